@@ -1,0 +1,343 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+/*
+ * libpmraid: software RAID for persistent memory.
+ *
+ * Calls return 0 or -errno, and pmraid_errormsg() says why. Any number of threads may share a
+ * handle. A forked child's copy of a handle gives -EBADF and holds no lock.
+ *
+ * A struct that starts with `sz` may grow: set it to sizeof the struct. A shorter one is read as if
+ * zero-filled, and a longer one is accepted if its tail is zero. Zero fields and NULL options mean
+ * the default. Unknown flags give -EINVAL.
+ *
+ * A "crash" is a power cut or a killed process. A "word" is 8 aligned bytes of the volume; at the
+ * ragged ends of a write, one byte.
+ */
+#ifndef LIBPMRAID_H
+#define LIBPMRAID_H
+
+#include <stddef.h>
+#include <stdint.h>
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+struct pmraid;
+
+#define PMRAID_MAX_MEMBERS 64
+/* Buffer sizes, with the terminating NUL. */
+#define PMRAID_NAME_BYTES 64
+#define PMRAID_UUID_BYTES 37
+#define PMRAID_PATH_BYTES 4096
+
+enum pmraid_level { /* 0 is invalid: nobody gets RAID 0 by forgetting */
+	PMRAID_LEVEL_0 = 1,
+	PMRAID_LEVEL_LINEAR,
+	PMRAID_LEVEL_1,
+	PMRAID_LEVEL_4,
+	PMRAID_LEVEL_5,
+	PMRAID_LEVEL_6,
+	PMRAID_LEVEL_10
+};
+
+enum pmraid_placement {
+	PMRAID_PLACE_AS_GIVEN,	  /* slots follow the order given */
+	PMRAID_PLACE_PER_NODE,	  /* one zone for each NUMA node */
+	PMRAID_PLACE_ACROSS_NODES /* neighbouring slots lie on different nodes */
+};
+
+/* Overwrite members that hold data. */
+#define PMRAID_CREATE_FORCE (1U << 0)
+/* Check everything and change nothing. The handle only describes what would be made. */
+#define PMRAID_CREATE_DRY_RUN (1U << 1)
+
+#define PMRAID_OPEN_READONLY (1U << 4)
+/* Go on without members that should be there. They are recorded as failed at the first write. */
+#define PMRAID_OPEN_DEGRADED (1U << 5)
+/* Fill the page tables now, so that no read or write pays for a page fault. */
+#define PMRAID_OPEN_PREFAULT (1U << 6)
+/* Start no service thread. */
+#define PMRAID_OPEN_NO_THREAD (1U << 7)
+/* Leave SIGBUS to the program, whose handler should call pmraid_handle_sigbus(). */
+#define PMRAID_OPEN_NO_SIGBUS_HANDLER (1U << 8)
+/*
+ * Only describe the volume, whatever its state and whoever holds it. The handle takes no lock and
+ * changes nothing; reads, writes and maps give -EBADF.
+ */
+#define PMRAID_OPEN_INSPECT (1U << 9)
+
+/* After a crash the whole write, or batch, is old or new. It does not isolate readers. */
+#define PMRAID_WRITE_ATOMIC (1U << 16)
+/* The old contents are not needed: faster on parity, but a crash leaves the range unspecified. */
+#define PMRAID_WRITE_FRESH (1U << 17)
+
+#define PMRAID_MAP_WRITE (1U << 20)
+
+/* Wipe a file or device even if it is not a member of a volume. */
+#define PMRAID_WIPE_FORCE (1U << 22)
+
+/* Called now and then during long work, on the thread that asked for it. */
+typedef void pmraid_progress_fn(void *arg, uint64_t done_bytes, uint64_t total_bytes);
+
+struct pmraid_create_opts {
+	size_t sz;
+	uint64_t flags; /* PMRAID_CREATE_*; PMRAID_OPEN_PREFAULT, _NO_THREAD, _NO_SIGBUS_HANDLER */
+	enum pmraid_level level;
+	enum pmraid_placement placement;
+	uint64_t chunk_bytes;  /* a power of two, 4 KiB to 1 GiB; levels 1 and linear have none */
+	uint64_t member_bytes; /* of files to be made; at least 32 MiB */
+	const char *name;      /* UTF-8 without control characters, at most 63 bytes */
+	pmraid_progress_fn *progress;
+	void *progress_arg;
+};
+
+struct pmraid_open_opts {
+	size_t sz;
+	uint64_t flags; /* PMRAID_OPEN_* */
+};
+
+struct pmraid_iov {
+	uint64_t offset;
+	const void *buf;
+	size_t len;
+};
+
+struct pmraid_extent {
+	size_t sz;
+	uint64_t offset, len;
+	uint64_t node_mask; /* nodes that hold a copy */
+	unsigned slot;
+	int node; /* -1: unknown */
+};
+
+/** pmraid_version() - the library's version, such as "0.1.0" */
+const char *pmraid_version(void);
+
+/** pmraid_errormsg() - this thread's last failure: which member, why, and what to do */
+const char *pmraid_errormsg(void);
+
+/**
+ * pmraid_create() - make a volume that reads as zeros, and open it for writing
+ * @members: devdax devices, namespaces or files. Files that do not exist are made, mode 0600.
+ *
+ * Crash: the members hold no volume, or an incomplete one that does not open whole.
+ *
+ * Return: 0; -EINVAL, -EEXIST (a member holds data), -EBUSY or -ENOSPC, with nothing changed.
+ */
+int pmraid_create(struct pmraid **vol, const char *const members[], size_t count,
+		  const struct pmraid_create_opts *opts);
+
+/**
+ * pmraid_open() - open a volume; a writing open recovers it after a crash
+ * @members: in any order. One entry may instead be a directory, "name=NAME" or "uuid=UUID".
+ *
+ * A volume has one writing handle, or any number of reading ones.
+ *
+ * Return: 0; -ENOENT if no member is found; -ENXIO if one is absent or an old copy, without
+ * PMRAID_OPEN_DEGRADED; -EIO if more are lost than the level tolerates; -EBUSY; -EUCLEAN for a
+ * read-only open of a volume that needs recovery; -ENOTUNIQ for diverged or duplicated members;
+ * -EINVAL for a member of another volume; -ENOTSUP for a newer format.
+ */
+int pmraid_open(struct pmraid **vol, const char *const members[], size_t count,
+		const struct pmraid_open_opts *opts);
+
+/**
+ * pmraid_close() - unmap the volume's maps and free the handle, even on failure
+ * @vol: may be NULL. No other call may be using it.
+ *
+ * Return: 0; -EIO if the volume could not be marked clean, so that the next open recovers it.
+ */
+int pmraid_close(struct pmraid *vol);
+
+/** pmraid_size() - the volume's capacity in bytes */
+uint64_t pmraid_size(const struct pmraid *vol);
+
+/**
+ * pmraid_read() - copy bytes out of the volume
+ *
+ * Any offset, length and alignment; no short transfers.
+ * Threads: a read that races a write sees each word old or new.
+ *
+ * Return: 0; -ERANGE; -EIO if some of the bytes cannot be recovered.
+ */
+int pmraid_read(struct pmraid *vol, void *buf, size_t len, uint64_t offset);
+
+/**
+ * pmraid_write() - store bytes and make them durable
+ * @buf: any alignment; not kept after the call
+ * @flags: PMRAID_WRITE_*
+ *
+ * Crash: each word is old or new, and nothing outside the range changes.
+ * Threads: safe; the caller orders overlapping writes. A call uses up to 64 KiB of stack.
+ *
+ * Return: 0; -ERANGE, -EROFS or -E2BIG, with nothing written; -EIO if too many members are lost.
+ */
+int pmraid_write(struct pmraid *vol, const void *buf, size_t len, uint64_t offset, unsigned flags);
+
+/** pmraid_writev() - pmraid_write() for a batch. Extents land in any order and must not overlap. */
+int pmraid_writev(struct pmraid *vol, const struct pmraid_iov *iov, size_t count, unsigned flags);
+
+/** pmraid_zero() - pmraid_write() of zeros */
+int pmraid_zero(struct pmraid *vol, size_t len, uint64_t offset, unsigned flags);
+
+/**
+ * pmraid_map() - one contiguous range for plain loads and stores
+ * @flags: PMRAID_MAP_WRITE, on levels 0 and linear only
+ *
+ * Any offset and length. A fault with no other copy is the caller's SIGBUS.
+ *
+ * Return: 0; -ENOTSUP on parity, for a writable mirror, or if the chunk is below a member's
+ * alignment; -ENOMEM if the process has too few mappings left; -ERANGE; -EROFS.
+ */
+int pmraid_map(struct pmraid *vol, void **addr, size_t len, uint64_t offset, unsigned flags);
+
+/** pmraid_unmap() - end the map that pmraid_map() returned as @addr */
+int pmraid_unmap(struct pmraid *vol, void *addr);
+
+/** pmraid_persist() - make stores to a range of a map durable */
+int pmraid_persist(struct pmraid *vol, const void *addr, size_t len);
+
+/**
+ * pmraid_locate() - the longest run from @offset on one member
+ *
+ * The member is the one that a read from this thread would use. For bytes that a degraded parity
+ * group computes, it is the slot that should hold them, with node -1 and an empty node mask.
+ */
+int pmraid_locate(struct pmraid *vol, uint64_t offset, struct pmraid_extent *extent);
+
+/**
+ * pmraid_handle_sigbus() - offer a SIGBUS to the library, from the program's own handler
+ * @siginfo: the handler's siginfo_t
+ * @context: the handler's third argument
+ *
+ * Does not return if the fault hit a member inside a library call: that call carries on.
+ *
+ * Return: 1 if the fault is mended and the handler should return; 0 if it is the program's.
+ */
+int pmraid_handle_sigbus(void *siginfo, void *context);
+
+enum pmraid_state {
+	PMRAID_STATE_HEALTHY = 1,
+	PMRAID_STATE_DEGRADED,
+	PMRAID_STATE_REBUILDING,
+	PMRAID_STATE_FAILED /* more members are lost than the level tolerates */
+};
+
+enum pmraid_member_state {
+	PMRAID_MEMBER_ACTIVE = 1,
+	PMRAID_MEMBER_MISSING,	 /* should be active, but was not found */
+	PMRAID_MEMBER_STALE,	 /* should be active, but what was found is an old copy */
+	PMRAID_MEMBER_FAILED,	 /* recorded as failed */
+	PMRAID_MEMBER_REBUILDING, /* being filled; not yet read from */
+	PMRAID_MEMBER_SPARE
+};
+
+enum pmraid_persistence {
+	PMRAID_PERSISTENCE_UNKNOWN,  /* the member is not there to ask */
+	PMRAID_PERSISTENCE_DAX,	     /* devdax, or a file on a DAX mount */
+	PMRAID_PERSISTENCE_VOLATILE, /* tmpfs, or a dax device that is RAM */
+	PMRAID_PERSISTENCE_PAGE,     /* any other file: msync */
+	PMRAID_PERSISTENCE_REMOTE
+};
+
+struct pmraid_info {
+	size_t sz;
+	enum pmraid_level level;
+	enum pmraid_placement placement;
+	enum pmraid_state state;
+	unsigned member_count, zone_count;
+	unsigned tolerates;	 /* how many members, whichever they are, a whole volume may lose */
+	unsigned tolerates_now;	 /* how many more this one may lose */
+	unsigned in_use;	 /* non-zero if another handle holds the volume (inspection only) */
+	unsigned needs_recovery; /* non-zero if its last writer crashed (inspection only) */
+	unsigned atomic_max_extents;
+	uint64_t atomic_max_bytes;
+	uint64_t size_bytes;
+	uint64_t chunk_bytes; /* 0 on levels 1 and linear */
+	uint64_t epoch;
+	uint64_t created;   /* seconds since 1970 */
+	const char *kernel; /* the instruction set in use, such as "avx2" */
+	char uuid[PMRAID_UUID_BYTES];
+	char name[PMRAID_NAME_BYTES];
+};
+
+struct pmraid_zone_info {
+	size_t sz;
+	uint64_t offset, size_bytes;
+	uint64_t row_bytes; /* data in one parity row, the best size for a fresh write; else 0 */
+	uint64_t node_mask; /* nodes of its members */
+	unsigned first_slot, member_count, group_count;
+	int node; /* the node of all its members; -1 if they differ or it is unknown */
+};
+
+struct pmraid_member_info {
+	size_t sz;
+	unsigned slot, zone;
+	enum pmraid_member_state state;
+	enum pmraid_persistence persistence;
+	int node;		/* -1: unknown, or not persistent memory */
+	unsigned emulated;	/* non-zero for a memmap= region: DRAM, lost with the power */
+	uint64_t shares_module; /* mask of the other slots of its group on one of its modules */
+	uint64_t size_bytes;	/* of the file or device; 0 if it was not found */
+	uint64_t data_offset;	/* from here on it holds md's layout... */
+	uint64_t data_bytes;	/* ...for this many bytes */
+	char uuid[PMRAID_UUID_BYTES];
+	char path[PMRAID_PATH_BYTES]; /* absolute; empty if it was not found */
+};
+
+/** pmraid_get_info() - describe the volume */
+int pmraid_get_info(struct pmraid *vol, struct pmraid_info *info);
+
+/** pmraid_zone_get_info() - describe a zone; -ERANGE past the last */
+int pmraid_zone_get_info(struct pmraid *vol, unsigned zone, struct pmraid_zone_info *info);
+
+/** pmraid_member_get_info() - describe the member in a slot; -ERANGE past the last */
+int pmraid_member_get_info(struct pmraid *vol, unsigned slot, struct pmraid_member_info *info);
+
+/* What one member's superblock says, which the other members may know to be out of date. */
+struct pmraid_examination {
+	size_t sz;
+	unsigned format_version;
+	unsigned valid_copies; /* of its two superblocks */
+	unsigned in_use;       /* non-zero if a writer has the volume open, or crashed */
+	enum pmraid_level level;
+	enum pmraid_placement placement;
+	enum pmraid_member_state state;
+	enum pmraid_persistence persistence;
+	int node;
+	unsigned slot, member_count; /* a spare has no slot */
+	uint64_t failed_slots;	     /* mask */
+	uint64_t size_bytes;	     /* of the volume */
+	uint64_t chunk_bytes, data_offset, data_bytes;
+	uint64_t epoch, epoch_id;
+	uint64_t created;
+	char volume_uuid[PMRAID_UUID_BYTES];
+	char member_uuid[PMRAID_UUID_BYTES];
+	char name[PMRAID_NAME_BYTES];
+	char path[PMRAID_PATH_BYTES];
+};
+
+/**
+ * pmraid_examine() - read one member's superblock, without a lock and changing nothing
+ *
+ * Return: 0; -ENODATA if it has none; -EBADMSG if both copies are damaged; -ENOTSUP if newer.
+ */
+int pmraid_examine(const char *member, struct pmraid_examination *found);
+
+/**
+ * pmraid_wipe() - make members blank, so that they no longer hold a volume or count as holding data
+ * @members: as for pmraid_open(), but they may be of different volumes
+ * @flags: PMRAID_WIPE_FORCE
+ *
+ * Zeroes the metadata and the last MiB. It is not a secure erase. All are checked before any is
+ * changed, and a member that is blank already is accepted.
+ *
+ * Return: 0; -EBUSY; -EEXIST if one holds other data, without PMRAID_WIPE_FORCE.
+ */
+int pmraid_wipe(const char *const members[], size_t count, unsigned flags);
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif

@@ -1,0 +1,19 @@
+# SPDX-License-Identifier: BSD-3-Clause
+project('libpmraid', 'c',
+  version: '0.1.0',
+  license: 'BSD-3-Clause',
+  meson_version: '>=1.0.0',
+  default_options: ['c_std=gnu11', 'warning_level=2', 'buildtype=debugoptimized'])
+
+cc = meson.get_compiler('c')
+add_project_arguments('-D_GNU_SOURCE', '-Wconversion', '-Wshadow', '-Wstrict-prototypes',
+  '-Wmissing-prototypes', '-Wformat=2', '-Wvla', language: 'c')
+
+public_include = include_directories('include')
+
+subdir('src')
+subdir('tools')
+subdir('examples')
+if get_option('tests').allowed()
+  subdir('tests')
+endif

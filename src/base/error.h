@@ -1,0 +1,19 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+/* The calling thread's last error message. */
+#ifndef BASE_ERROR_H
+#define BASE_ERROR_H
+
+#define ERROR_BYTES 1024
+
+/* Leaves errno alone. The arguments may include the last message. */
+void set_error(const char *format, ...) __attribute__((format(printf, 1, 2), cold));
+
+/* Sets the message, where the cause is known, and gives `code`: a negative errno. */
+#define refuse(code, ...) (set_error(__VA_ARGS__), (code))
+
+#define no_memory() refuse(-ENOMEM, "out of memory; free some and try again")
+
+/* strerror() that is safe in threads. Takes the error with either sign. */
+const char *error_text(int code);
+
+#endif

@@ -1,0 +1,138 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+/* One file or device, open, locked and mapped. */
+#ifndef MEMBER_MEMBER_H
+#define MEMBER_MEMBER_H
+
+#include <libpmraid.h>
+#include <pthread.h>
+#include <stdatomic.h>
+#include <stdbool.h>
+#include <stdint.h>
+#include <sys/types.h>
+
+#include "member/damage.h"
+
+#define MEMBER_MAX_MODULES 16
+
+enum member_access {
+	MEMBER_INSPECT, /* mapped read-only, no lock */
+	MEMBER_READ,	/* mapped read-only, shared lock */
+	MEMBER_WRITE	/* mapped writable, exclusive lock */
+};
+
+struct member_backing; /* descriptors and the libpmem2 map */
+struct kernel;
+
+struct member {
+	/* Set by member_open(), member_make() and member_plan(). */
+	char *base;	/* NULL for a planned file */
+	uint64_t bytes; /* what is mapped: the size, rounded down to `align` */
+	uint64_t align; /* of a mapping: a page, or the device's */
+	bool flush;	/* cached stores need writing back: not on eADR or `page` */
+	bool sync;	/* stores need msync: `page` */
+	bool emulated;	/* a memmap= region */
+	bool made;	/* a new file, so all zeros */
+	enum member_access access;
+	enum pmraid_persistence persistence;
+	int node;
+	unsigned module_count;
+	uint64_t modules[MEMBER_MAX_MODULES]; /* a number for each module it lies on */
+	char *path;			      /* absolute */
+	struct member_backing *backing;
+
+	/* Set by the volume that it joins. */
+	const struct kernel *kernel;
+	uint64_t data_offset;
+	unsigned slot;
+	uint8_t uuid[16];
+	uint64_t sequence; /* of its newest superblock */
+	struct member *next_retired;
+
+	struct damage damage;
+};
+
+/* What makes two names the same member. A file yet to be made is its directory and a name. */
+struct member_identity {
+	dev_t device;
+	ino_t inode;
+	char leaf[256]; /* empty if it exists */
+};
+
+/*
+ * The absolute path of the file or device that a user's name stands for, which need not exist; the
+ * caller frees it. Drops trailing slashes, and resolves "namespace1.0", "dax1.0" and "/dev/pmem1".
+ * A namespace on a DAX mount stands for a file with a fixed name at the top of that mount.
+ */
+int member_resolve(const char *name, char **path);
+
+/* Follows symbolic links. Two nodes of one device are the same; compare with memcmp(). */
+int member_identify(const char *path, struct member_identity *identity);
+
+/*
+ * Gives -ENOENT, -ENXIO or -ENODEV if it is not there, -ENODATA if it is too short to map, -EIO if
+ * it is unreadable, -EBUSY if it is locked, and -EINVAL for a kind of file that cannot be a member.
+ * Never blocks on a FIFO. A forked child inherits neither the lock nor the mapping.
+ */
+int member_open(const char *path, enum member_access access, struct member **member);
+
+/* Describes the file that member_make() would make, without making it. */
+int member_plan(const char *path, uint64_t bytes, struct member **member);
+
+/* Whether the file systems have room for all of the planned files, and for the holes of the rest. */
+int member_check_space(struct member *const members[], size_t count);
+
+/*
+ * Makes a file that did not exist: fully allocated, durable with its directory entry, and open for
+ * writing. It takes the owner and mode of `like`, or mode 0600 if that is NULL or a device. Leaves
+ * nothing behind on failure.
+ */
+int member_make(const char *path, uint64_t bytes, const struct member *like, struct member **member);
+
+/* Fills a sparse file's holes, so that no later store runs out of space. Keeps the contents. */
+int member_allocate(struct member *member);
+
+/* Removes a file that member_make() made. The member still needs closing. */
+void member_unmake(struct member *member);
+
+/* Takes NULL. In a forked child it frees memory and leaves the parent's lock alone. */
+void member_close(struct member *member);
+
+/* Lets go of the file and its lock, but leaves harmless zero pages where a reader may still be. */
+void member_retire(struct member *member);
+
+/* Whether some other open member holds a lock on it: any lock, or an exclusive one. Takes none. */
+bool member_is_held(const struct member *member, bool for_writing);
+
+/* Whether the file shrank below its mapping or the device went away. */
+bool member_has_vanished(const struct member *member);
+
+/* Clears poison from whole pages and maps them afresh. Their contents are then undefined. */
+int member_clear(struct member *member, uint64_t offset, uint64_t len);
+
+/* Pushes fenced metadata past the memory controller's queues, where the platform can. */
+void member_deep_flush(struct member *member, uint64_t offset, uint64_t len);
+
+/* Fills the page tables, without dirtying a `page` member. */
+void member_prefault(struct member *member);
+
+/*
+ * Maps a range over `addr` for a view, with MAP_SYNC where the member has it. All is aligned to
+ * `align`. Sets no message, and is safe in a signal handler.
+ */
+int member_map_at(const struct member *member, void *addr, uint64_t offset, size_t len, bool write);
+
+/* Paths that may be members: absolute, sorted, and no file twice. */
+struct path_list {
+	char **paths;
+	size_t count;
+};
+
+/* The regular files and dax devices in a directory, or linked from it, of at least `min_bytes`. */
+int member_list_directory(const char *directory, uint64_t min_bytes, struct path_list *list);
+
+/* Every dax device, and the files of at least `min_bytes` on DAX mounts, a few directories deep. */
+int member_list_system(uint64_t min_bytes, struct path_list *list);
+
+void path_list_free(struct path_list *list);
+
+#endif
