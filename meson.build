@@ -6,14 +6,18 @@ project('libpmraid', 'c',
   default_options: ['c_std=gnu11', 'warning_level=2', 'buildtype=debugoptimized'])
 
 cc = meson.get_compiler('c')
-add_project_arguments('-D_GNU_SOURCE', '-Wconversion', '-Wshadow', '-Wstrict-prototypes',
-  '-Wmissing-prototypes', '-Wformat=2', '-Wvla', language: 'c')
+add_project_arguments('-D_GNU_SOURCE', '-DPMRAID_VERSION="@0@"'.format(meson.project_version()),
+  '-Wconversion', '-Wshadow', '-Wstrict-prototypes', '-Wmissing-prototypes', '-Wformat=2', '-Wvla',
+  language: 'c')
 
 public_include = include_directories('include')
+install_headers('include/libpmraid.h')
 
 subdir('src')
 subdir('tools')
 subdir('examples')
-if get_option('tests').allowed()
+
+cmocka_dep = dependency('cmocka', required: get_option('tests'))
+if cmocka_dep.found()
   subdir('tests')
 endif

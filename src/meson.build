@@ -1,0 +1,71 @@
+# SPDX-License-Identifier: BSD-3-Clause
+src_include = include_directories('.')
+
+library_deps = [
+  dependency('libpmem2'),
+  dependency('libpmem'),
+  dependency('libndctl'),
+  dependency('libdaxctl'),
+  dependency('uuid'),
+  dependency('libisal'),
+  dependency('threads'),
+  # Inlined into each kernel, so that the hash uses that kernel's instruction set.
+  dependency('libxxhash').partial_dependency(compile_args: true, includes: true),
+]
+
+subdir('base')
+subdir('kernel')
+subdir('format')
+subdir('member')
+subdir('group')
+subdir('volume')
+
+# All but the member backends, so that a test can bring members of its own.
+core_sources = [base_sources, kernel_sources, format_sources, group_sources, volume_sources]
+foreach source : ['member/damage.c', 'member/guard.c', 'member/media.c', 'handle.c']
+  if import('fs').exists(source)
+    core_sources += files(source)
+  endif
+endforeach
+
+# The sources are compiled once, here, for both libraries and the tests. Nothing can interpose on
+# an internal name, so the compiler may inline it and the linker binds it directly.
+internal_lib = static_library('pmraid-internal', core_sources, member_backend_sources,
+  c_args: cc.get_supported_arguments('-fno-semantic-interposition', '-fno-plt'),
+  include_directories: [public_include, src_include],
+  dependencies: library_deps,
+  pic: true)
+
+# nodelete: the SIGBUS and fork handlers must outlive a dlclose().
+version_script = meson.current_source_dir() / 'libpmraid.map'
+pmraid_shared = shared_library('pmraid',
+  link_whole: internal_lib,
+  link_args: ['-Wl,--version-script=' + version_script, '-Wl,-Bsymbolic-functions',
+    '-Wl,-z,nodelete'],
+  link_depends: version_script,
+  dependencies: library_deps,
+  version: meson.project_version(),
+  install: true)
+
+# The static library is one object in which only pmraid_* is global, so that no internal name can
+# clash with one of the program's.
+merged_object = custom_target('pmraid-merged.o',
+  input: internal_lib,
+  output: 'pmraid-merged.o',
+  command: [cc.cmd_array(), '-r', '-nostdlib', '-o', '@OUTPUT@',
+    '-Wl,--whole-archive', '@INPUT@', '-Wl,--no-whole-archive'])
+localised_object = custom_target('pmraid.o',
+  input: merged_object,
+  output: 'pmraid.o',
+  command: [find_program('objcopy'), '--wildcard', '--keep-global-symbol=pmraid_*',
+    '@INPUT@', '@OUTPUT@'])
+pmraid_static = static_library('pmraid', localised_object,
+  link_language: 'c',
+  install: true)
+
+import('pkgconfig').generate(pmraid_shared,
+  name: 'libpmraid',
+  description: 'Software RAID for persistent memory')
+
+pmraid_dep = declare_dependency(link_with: pmraid_shared, include_directories: public_include)
+meson.override_dependency('libpmraid', pmraid_dep)

@@ -1,0 +1,13 @@
+# SPDX-License-Identifier: BSD-3-Clause
+
+# The library with its internal names visible, for tests of one layer.
+internal_dep = declare_dependency(link_with: internal_lib,
+  include_directories: [public_include, src_include],
+  dependencies: library_deps)
+
+subdir('support')
+subdir('kernel')
+subdir('member')
+subdir('unit')
+subdir('cli')
+subdir('build')
