@@ -1,0 +1,105 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+/* The seam's instructions. Include persist.h, not this. */
+#ifndef KERNEL_PERSIST_CPU_H
+#define KERNEL_PERSIST_CPU_H
+
+#include <stdatomic.h>
+#include <stdint.h>
+
+#include "kernel/kernel.h"
+#include "kernel/persist.h"
+
+#define compiler_barrier() __asm__ volatile("" ::: "memory")
+
+/* Picks the best flush instruction. Until then a slower one is used, which every CPU has. */
+void persist_init(void);
+
+/*
+ * The kernels' stores to media. `instruction(media, value)` is the one store that the product
+ * makes; `value` is a variable as wide as that store.
+ */
+#ifdef PMRAID_RECORD
+#define persist_store(instruction, media, value, streamed)                                         \
+	((void)(instruction), recorder_store(media, &(value), sizeof(value), streamed))
+#else
+#define persist_store(instruction, media, value, streamed) instruction(media, value)
+#endif
+
+#if defined(PMRAID_RECORD)
+
+static inline void cpu_flush(const void *media, size_t len)
+{
+	recorder_flush(media, len);
+}
+
+static inline void cpu_fence(enum fence_site site)
+{
+	recorder_fence(site);
+}
+
+#elif defined(__x86_64__)
+
+enum flush_instruction {
+	FLUSH_CLFLUSH,
+	FLUSH_CLFLUSHOPT,
+	FLUSH_CLWB
+};
+
+extern atomic_int persist_flush_instruction __attribute__((visibility("hidden")));
+
+static inline void cpu_flush(const void *media, size_t len)
+{
+	int instruction = atomic_load_explicit(&persist_flush_instruction, memory_order_relaxed);
+	uintptr_t end = (uintptr_t)media + len;
+
+	for (uintptr_t line = (uintptr_t)media & ~(uintptr_t)(LINE_BYTES - 1); line < end;
+	     line += LINE_BYTES) {
+		/* NOLINTNEXTLINE(bugprone-branch-clone): the check does not compare assembly. */
+		if (instruction == FLUSH_CLWB)
+			__asm__ volatile("clwb (%0)" : : "r"(line) : "memory");
+		else if (instruction == FLUSH_CLFLUSHOPT)
+			__asm__ volatile("clflushopt (%0)" : : "r"(line) : "memory");
+		else
+			__asm__ volatile("clflush (%0)" : : "r"(line) : "memory");
+	}
+}
+
+static inline void cpu_fence(enum fence_site site)
+{
+	(void)site;
+	__asm__ volatile("sfence" ::: "memory");
+}
+
+#else
+
+#include <libpmem.h>
+
+static inline void cpu_flush(const void *media, size_t len)
+{
+	pmem_flush(media, len);
+}
+
+static inline void cpu_fence(enum fence_site site)
+{
+	(void)site;
+	pmem_drain();
+}
+
+#endif
+
+static inline void persist_flush(const void *media, size_t len)
+{
+	compiler_barrier();
+	if (len)
+		cpu_flush(media, len);
+	compiler_barrier();
+}
+
+static inline void persist_fence(enum fence_site site)
+{
+	compiler_barrier();
+	cpu_fence(site);
+	compiler_barrier();
+}
+
+#endif
