@@ -1,7 +1,7 @@
 # SPDX-License-Identifier: BSD-3-Clause
 src_include = include_directories('.')
 
-library_deps = [
+linked_deps = [
   dependency('libpmem2'),
   dependency('libpmem'),
   dependency('libndctl'),
@@ -9,6 +9,8 @@ library_deps = [
   dependency('uuid'),
   dependency('libisal'),
   dependency('threads'),
+]
+library_deps = linked_deps + [
   # Inlined into each kernel, so that the hash uses that kernel's instruction set.
   dependency('libxxhash').partial_dependency(compile_args: true, includes: true),
 ]
@@ -65,7 +67,8 @@ pmraid_static = static_library('pmraid', localised_object,
 
 import('pkgconfig').generate(pmraid_shared,
   name: 'libpmraid',
-  description: 'Software RAID for persistent memory')
+  description: 'Software RAID for persistent memory',
+  libraries_private: linked_deps)
 
 pmraid_dep = declare_dependency(link_with: pmraid_shared, include_directories: public_include)
 meson.override_dependency('libpmraid', pmraid_dep)

@@ -1,1 +1,29 @@
 # SPDX-License-Identifier: BSD-3-Clause
+sanitizers = get_option('b_sanitize')
+
+if sanitizers == 'none'
+  header = meson.project_source_root() / 'include/libpmraid.h'
+  test('libraries_export_exactly_the_header', find_program('exports.sh'),
+    args: [header, pmraid_shared, pmraid_static],
+    suite: 'build')
+  test('installed_library_serves_c99_and_cxx', find_program('installed.sh'),
+    args: [meson.project_build_root(), files('consumer.c'), meson.project_version()],
+    depends: [pmraid_shared, pmraid_static],
+    suite: 'build')
+endif
+
+# These are built in any case, so that the linters see them.
+executable('consumer', 'consumer.c', dependencies: pmraid_dep)
+canary = executable('canary', 'canary.c', dependencies: dependency('threads'))
+
+foreach sanitizer, report : {
+  'address': 'heap-buffer-overflow',
+  'undefined': 'signed integer overflow',
+  'thread': 'data race',
+}
+  if sanitizers.contains(sanitizer)
+    test(sanitizer + '_sanitizer_stops_a_planted_bug', find_program('canary.sh'),
+      args: [canary, sanitizer, report],
+      suite: 'build')
+  endif
+endforeach
