@@ -1,0 +1,16 @@
+# SPDX-License-Identifier: BSD-3-Clause
+# All that touches real files and devices, so that a simulator can link its own members instead.
+member_backend_sources = files(
+  'clear.c',
+  'list.c',
+  'lock.c',
+  'make.c',
+  'mapping.c',
+  'mounts.c',
+  'namespace.c',
+  'open.c',
+  'probe.c',
+  'resolve.c',
+  'space.c',
+  'sysfs.c',
+)

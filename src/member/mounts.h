@@ -1,0 +1,18 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+/* The file systems that are mounted with DAX for every file. */
+#ifndef MEMBER_MOUNTS_H
+#define MEMBER_MOUNTS_H
+
+#include <stdbool.h>
+#include <sys/types.h>
+
+struct dax_mount {
+	const char *directory; /* valid during the visit */
+	dev_t device;
+	bool whole; /* not a bind mount of a subdirectory */
+};
+
+/* Stops at the first visit that gives an error, and returns it. */
+int dax_mounts_visit(int (*visit)(const struct dax_mount *mount, void *context), void *context);
+
+#endif

@@ -1,0 +1,34 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+/* Namespaces and dax devices, as libndctl and libdaxctl describe them. */
+#ifndef MEMBER_NAMESPACE_H
+#define MEMBER_NAMESPACE_H
+
+#include "member/member.h"
+#include "member/sysfs.h"
+
+enum namespace_mode {
+	NAMESPACE_DISABLED,
+	NAMESPACE_RAW,
+	NAMESPACE_SECTOR,
+	NAMESPACE_FSDAX,
+	NAMESPACE_DEVDAX,
+	NAMESPACE_SYSTEM_RAM
+};
+
+struct namespace_info {
+	char name[DEVICE_NAME_BYTES];	/* "namespace1.0"; empty for a dax device without one */
+	char device[DEVICE_NAME_BYTES]; /* "pmem1" or "dax1.0"; empty if disabled */
+	enum namespace_mode mode;
+	int node;
+	bool emulated; /* a memmap= region */
+	unsigned module_count;
+	uint64_t modules[MEMBER_MAX_MODULES]; /* valid until the next boot */
+};
+
+/* Looks up the name of a namespace or of its device. Gives -ENODEV if there is none. */
+int namespace_find(const char *name, struct namespace_info *info);
+
+/* Refuses a mode that gives no direct access, with the command that would change it. */
+int namespace_check_mode(const struct namespace_info *info);
+
+#endif

@@ -1,0 +1,124 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+/* What kind of memory a member is, and where it lies. */
+#include <errno.h>
+#include <linux/magic.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <sys/vfs.h>
+#include <unistd.h>
+
+#include "base/error.h"
+#include "member/backing.h"
+#include "member/namespace.h"
+
+static void take_place(struct member *member, const struct namespace_info *info)
+{
+	member->node = info->node;
+	member->emulated = info->emulated;
+	member->module_count = info->module_count;
+	memcpy(member->modules, info->modules, sizeof(member->modules));
+}
+
+static void choose_witness(struct member_backing *backing, mode_t type, dev_t device,
+			   const char *entry)
+{
+	sysfs_path(type, device, entry, backing->witness);
+	if (access(backing->witness, F_OK))
+		backing->witness[0] = '\0';
+}
+
+static int probe_dax_device(struct member *member, dev_t device)
+{
+	struct namespace_info info;
+	char name[DEVICE_NAME_BYTES];
+	int err;
+
+	member->backing->is_device = true;
+	member->backing->map_sync = true;
+	member->persistence = PMRAID_PERSISTENCE_VOLATILE;
+	choose_witness(member->backing, S_IFCHR, device, "/driver");
+	if (!sysfs_device_name(S_IFCHR, device, name))
+		return path_error(ENXIO, "open", member->path);
+	err = namespace_find(name, &info);
+	if (err)
+		return err == -ENODEV ? 0 : err;
+	if (info.name[0])
+		member->persistence = PMRAID_PERSISTENCE_DAX;
+	take_place(member, &info);
+	return namespace_check_mode(&info);
+}
+
+static const char *kind_of(mode_t mode)
+{
+	if (S_ISDIR(mode))
+		return "a directory";
+	if (S_ISBLK(mode))
+		return "a block device";
+	if (S_ISFIFO(mode))
+		return "a pipe";
+	return S_ISSOCK(mode) ? "a socket" : "a character device that is not dax";
+}
+
+int probe_kind(struct member *member, const struct stat *status)
+{
+	if (S_ISREG(status->st_mode))
+		return 0;
+	if (sysfs_is_dax_device(status))
+		return probe_dax_device(member, status->st_rdev);
+	return refuse(-EINVAL, "%s is %s; name a regular file, a dax device or a namespace",
+		      member->path, kind_of(status->st_mode));
+}
+
+/* The kernel is asked because the environment can force libpmem2's answer. */
+static int probe_map_sync(struct member *member, int fd)
+{
+	void *addr = mmap(NULL, member->align, PROT_READ, MAP_SHARED_VALIDATE | MAP_SYNC, fd, 0);
+
+	if (addr == MAP_FAILED)
+		return errno == ENOMEM ? path_error(ENOMEM, "map", member->path) : 0;
+	munmap(addr, member->align);
+	member->backing->map_sync = true;
+	member->persistence = PMRAID_PERSISTENCE_DAX;
+	return 0;
+}
+
+static int probe_disk(struct member *member, dev_t device)
+{
+	struct namespace_info info;
+	char name[DEVICE_NAME_BYTES];
+	int err;
+
+	choose_witness(member->backing, S_IFBLK, device, "");
+	if (!sysfs_is_pmem_disk(device, name))
+		return 0;
+	err = namespace_find(name, &info);
+	if (!err)
+		take_place(member, &info);
+	return err == -ENODEV ? 0 : err;
+}
+
+int probe_file(struct member *member, int fd)
+{
+	struct statfs file_system;
+	struct stat status;
+	uint32_t type;
+	int err;
+
+	member->align = (uint64_t)sysconf(_SC_PAGESIZE);
+	if (member->backing->is_device)
+		return 0;
+	if (fstat(fd, &status) || fstatfs(fd, &file_system))
+		return path_error(errno, "examine", member->path);
+	member->backing->file_system = status.st_dev;
+	type = (uint32_t)file_system.f_type;
+	if (type == HUGETLBFS_MAGIC)
+		member->align = (uint64_t)file_system.f_bsize;
+	member->backing->in_memory = type == TMPFS_MAGIC || type == RAMFS_MAGIC;
+	if (member->backing->in_memory || type == HUGETLBFS_MAGIC) {
+		member->persistence = PMRAID_PERSISTENCE_VOLATILE;
+		return 0;
+	}
+	member->persistence = PMRAID_PERSISTENCE_PAGE;
+	err = probe_map_sync(member, fd);
+	return err ? err : probe_disk(member, status.st_dev);
+}
