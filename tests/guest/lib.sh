@@ -123,3 +123,26 @@ unmount_all() {
 random_file() {
 	head -c "$2M" /dev/urandom >"$1"
 }
+
+# create ARGUMENT...: pmraid create, with what it says kept in create.log.
+create() {
+	pmraid create "$@" >create.log 2>&1 || fail "pmraid create $*: $(<create.log)"
+}
+
+# run_tests PROGRAM...: cmocka programs, cut down for emulation unless the run is a long one.
+run_tests() {
+	local program failures=0
+
+	[[ ${PMRAID_TEST_LONG:-} == 1 ]] || export PMRAID_TEST_QUICK=1
+	for program; do
+		# Passing needs a test that ran: a program may skip those that its members do not suit.
+		if env -u PMRAID_TEST_LONG "$program" >test.log 2>&1 && grep -q '^\[ *OK \]' test.log; then
+			echo "ok: ${program##*/}: $(grep -c '^\[ *OK \]' test.log) tests"
+		else
+			grep -v '^\[ *\(RUN\|OK\) *\]' test.log || true
+			echo "failed: ${program##*/}"
+			failures=$((failures + 1))
+		fi
+	done
+	((failures == 0))
+}

@@ -9,8 +9,7 @@ head -c $length /dev/zero | tr '\0' m >filled
 
 # count_faults LEVEL MEMBER...: sets `faults`, and checks that the stores reached the volume.
 count_faults() {
-	pmraid create --level "$1" --size 40M --force "${@:2}" >/dev/null 2>create.log ||
-		fail "$(<create.log)"
+	create --level "$1" --size 40M --force "${@:2}"
 	faults=$("$BUILD/tests/guest/map_faults" $offset $length "${@:2}")
 	pmraid read --offset $offset --length $length "${@:2}" | cmp - filled
 }

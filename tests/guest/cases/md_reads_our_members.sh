@@ -20,7 +20,7 @@ start_md() {
 
 	loops=()
 	for member in "${members[@]}"; do
-		loops+=("$(losetup --find --show --sizelimit $((data_offset + data_bytes)) "$member")")
+		loops+=("$(losetup --find --show "$member")")
 	done
 	mdadm --create /dev/md0 --quiet --run --metadata=1.2 --assume-clean \
 		--data-offset=$((data_offset >> 10))K --raid-devices=${#loops[@]} "$@" "${loops[@]}"
@@ -46,10 +46,9 @@ compare() {
 	local level=$1 size chunk offset options=("${@:3}")
 
 	mapfile -t members < <(seq -f "$mount/member%g" "$2")
-	pmraid create --level "$level" --size 32M "${members[@]}" >/dev/null 2>create.log ||
-		fail "$(<create.log)"
-	read -r size chunk data_offset data_bytes < <(pmraid detail --json "$mount" |
-		jq -r '[.size_bytes, .chunk_bytes // 0, (.members[0] | .data_offset, .data_bytes)] | @tsv')
+	create --level "$level" --size 32M "${members[@]}"
+	read -r size chunk data_offset < <(pmraid detail --json "$mount" |
+		jq -r '[.size_bytes, .chunk_bytes // 0, .members[0].data_offset] | @tsv')
 	offset=$(((size - window_bytes) / 2))
 	pmraid write --offset $((offset + margin)) "$mount" <data
 

@@ -1,0 +1,7 @@
+# SPDX-License-Identifier: BSD-3-Clause
+# shellcheck shell=bash
+# The tests that can take devices as members, on the NVDIMMs.
+
+use_devdax "${NVDIMMS[@]}"
+export PMRAID_TEST_DEVICES=${DEVICES[*]}
+run_tests "$BUILD"/tests/unit/test_{model,map}
