@@ -1,0 +1,100 @@
+// SPDX-License-Identifier: BSD-3-Clause
+/* pmraid-bench: libpmraid's speed as a ratio to a raw copy in the same run. */
+#include <stdlib.h>
+
+#include "benchmark.h"
+#include "cli/command.h"
+#include "cli/message.h"
+#include "cli/names.h"
+#include "runner.h"
+
+#define DEFAULT_ROUNDS 9
+#define QUICK_ROUNDS 3
+#define MAX_WORKING_SET_BYTES (MIB * GIB)
+
+static struct benchmark asked = { .dir = "/dev/shm" };
+static bool quick;
+
+static bool parse_levels(const char *option, const char *text, void *target)
+{
+	enum pmraid_level level;
+
+	if (!parse_level(option, text, &level))
+		return false;
+	*(unsigned *)target |= LEVEL_BIT(level);
+	return true;
+}
+
+static bool parse_working_set(const char *option, const char *text, void *target)
+{
+	const uint64_t *bytes = target;
+
+	if (!parse_size(option, text, target))
+		return false;
+	if (*bytes >= WORKING_SET_UNIT_BYTES && *bytes <= MAX_WORKING_SET_BYTES)
+		return true;
+	complain("--%s: '%s' is not from 1 MiB to 1 PiB; give a size such as 512M", option, text);
+	return false;
+}
+
+static bool parse_rounds(const char *option, const char *text, void *target)
+{
+	char *end;
+	long long rounds = strtoll(text, &end, 10);
+
+	if (*end || rounds < 1 || rounds > MAX_ROUNDS) {
+		complain("--%s: '%s' is not a number from 1 to %d", option, text, MAX_ROUNDS);
+		return false;
+	}
+	*(unsigned *)target = (unsigned)rounds;
+	return true;
+}
+
+static int run_command(const char *const operands[], size_t count)
+{
+	(void)operands;
+	(void)count;
+	if (!asked.levels)
+		asked.levels = quick ? LEVEL_BIT(PMRAID_LEVEL_5) : ~0U;
+	if (!asked.rounds)
+		asked.rounds = quick ? QUICK_ROUNDS : DEFAULT_ROUNDS;
+	return benchmark_run(&asked) ? STATUS_FAILED : STATUS_OK;
+}
+
+static const struct cli_option options[] = {
+	VALUE_OPTION("level", "LEVEL", parse_levels, &asked.levels,
+		     LEVEL_CHOICES "; may be repeated (default: all)"),
+	SWITCH_OPTION("quick", &quick, "3 rounds, and only level 5 unless --level is given"),
+	VALUE_OPTION("dir", "DIR", parse_string, &asked.dir,
+		     "on tmpfs or a DAX mount (default: /dev/shm)"),
+	SIZE_OPTION("working-set", parse_working_set, &asked.working_set_bytes,
+		    "of each side (default: 8 times the last-level cache)"),
+	VALUE_OPTION("rounds", "N", parse_rounds, &asked.rounds, "for each case (default: 9)"),
+	JSON_OPTION(&asked.json),
+	{ 0 },
+};
+
+static const struct command bench_command = {
+	.name = "bench",
+	.description =
+		"Time random reads and writes of 4 KiB and 256 KiB on one thread, beside \"raw\":\n"
+		"libpmem2's non-temporal copy and drain to one mapping, or memcpy for reads.\n"
+		"\n"
+		"In each round both sides take a turn at the whole working set, with the same\n"
+		"random data in the same order. Each case's last writes are read back and\n"
+		"compared. Levels 4, 5 and 6 have 4 data members and 64 KiB chunks.\n"
+		"\n"
+		"It makes its own files and unlinks them once they are mapped. Only SIGKILL or a\n"
+		"crash before then leaves a pmraid-bench.* directory behind.\n",
+	.examples = "  pmraid-bench --quick\n"
+		    "  pmraid-bench --level 1 --level 5 --rounds 21\n"
+		    "  pmraid-bench --dir /mnt/pmem0 --working-set 4G --json > speed.json\n",
+	.options = options,
+	.run = run_command,
+};
+
+int main(int argc, char **argv)
+{
+	command_prepare_process();
+	return command_run(&bench_command, "pmraid-bench", argc - 1, argv + 1);
+}

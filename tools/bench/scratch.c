@@ -1,0 +1,57 @@
+// SPDX-License-Identifier: BSD-3-Clause
+#include "scratch.h"
+
+#include <dirent.h>
+#include <errno.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "cli/message.h"
+
+int scratch_make(struct scratch *scratch, const char *parent)
+{
+	sigset_t held;
+
+	sigfillset(&held);
+	sigdelset(&held, SIGBUS); /* faults cannot wait */
+	sigdelset(&held, SIGSEGV);
+	pthread_sigmask(SIG_BLOCK, &held, &scratch->old_mask);
+
+	if (snprintf(scratch->path, sizeof(scratch->path), "%s/pmraid-bench.XXXXXX", parent) >=
+	    (int)sizeof(scratch->path))
+		errno = ENAMETOOLONG;
+	else if (mkdtemp(scratch->path))
+		return 0;
+	complain("cannot make files in %s: %s; name another directory with --dir", parent,
+		 strerror(errno));
+	pthread_sigmask(SIG_SETMASK, &scratch->old_mask, NULL);
+	return -1;
+}
+
+/* Whatever this misses, the rmdir() that follows reports. */
+static void unlink_files(const char *path)
+{
+	DIR *dir = opendir(path);
+	const struct dirent *entry;
+
+	if (!dir)
+		return;
+	while ((entry = readdir(dir)))
+		if (entry->d_name[0] != '.')
+			unlinkat(dirfd(dir), entry->d_name, 0);
+	closedir(dir);
+}
+
+int scratch_remove(struct scratch *scratch)
+{
+	int err;
+
+	unlink_files(scratch->path);
+	err = rmdir(scratch->path);
+	if (err)
+		complain("cannot remove %s: %s; remove it by hand", scratch->path, strerror(errno));
+	pthread_sigmask(SIG_SETMASK, &scratch->old_mask, NULL);
+	return err;
+}
