@@ -15,7 +15,12 @@
 #define BLOCK_VECS (BLOCK_BYTES / VEC_BYTES)
 
 /* Unrolled, so that an array of vectors stays in registers. */
-#define for_each_vec(i, count) PRAGMA(GCC unroll 16) for (size_t i = 0; (i) < (count); (i)++)
+#ifdef __clang__
+#define UNROLLED PRAGMA(clang loop unroll(full))
+#else
+#define UNROLLED PRAGMA(GCC unroll 16)
+#endif
+#define for_each_vec(i, count) UNROLLED for (size_t i = 0; (i) < (count); (i)++)
 
 typedef uint64_t unaligned_word __attribute__((aligned(1), may_alias));
 typedef vec unaligned_vec __attribute__((aligned(1), may_alias));
@@ -74,9 +79,11 @@ INLINE size_t lead_bytes(const char *pointer, size_t unit, size_t len)
 		return at;                                                                         \
 	}
 
+/* NOLINTBEGIN(bugprone-branch-clone): the branches differ in the recorder build. */
 DEFINE_COPY(byte, uint8_t)
 DEFINE_COPY(word, uint64_t)
 DEFINE_COPY(vec, vec)
+/* NOLINTEND(bugprone-branch-clone) */
 
 /* Copies through the cache, aligned on the side that is media: `dst` if `to_media`, else `src`. */
 INLINE void copy(char *dst, const char *src, size_t len, bool to_media)

@@ -63,8 +63,12 @@ INLINE void write_vecs(struct outputs to, const char *src, size_t at, size_t vec
 	for (unsigned member = 0; member < to.count; member++) {
 		char *media = to.media[member] + at;
 
-		for_each_vec (i, vecs)
+		for_each_vec (i, vecs) {
 			persist_store(vec_stream, media + i * VEC_BYTES, block[i], VEC_STREAMS);
+			/* In address order, so that each line is complete before the next begins.
+			 */
+			compiler_barrier();
+		}
 	}
 	if (to.has_p)
 		fold_vecs(to.p, at, block, vecs);
