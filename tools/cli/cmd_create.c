@@ -1,0 +1,190 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+/* pmraid create: make a volume. */
+#include <errno.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "command.h"
+#include "describe.h"
+#include "interrupt.h"
+#include "message.h"
+#include "names.h"
+#include "progress.h"
+#include "report.h"
+#include "size.h"
+
+static struct {
+	struct pmraid_create_opts opts;
+	bool force, dry_run, json;
+} settings;
+
+static const struct cli_option options[] = {
+	VALUE_OPTION("level", "L", parse_level, &settings.opts.level,
+		     LEVEL_CHOICES "; also raid5, mirror, stripe"),
+	VALUE_OPTION("placement", "P", parse_placement, &settings.opts.placement,
+		     PLACEMENT_CHOICES " (default as-given)"),
+	SIZE_OPTION("chunk", parse_chunk_size, &settings.opts.chunk_bytes,
+		    "a power of two from 4K (default 64K on parity, else 2M)"),
+	SIZE_OPTION("size", parse_member_size, &settings.opts.member_bytes,
+		    "of each file to be made; at least 32M"),
+	VALUE_OPTION("name", "NAME", parse_string, &settings.opts.name,
+		     "a name to find the volume by, as name=NAME"),
+	SWITCH_OPTION("force", &settings.force, "overwrite members that hold data"),
+	SWITCH_OPTION("dry-run", &settings.dry_run,
+		      "check everything, show the result, change nothing"),
+	JSON_OPTION(&settings.json),
+	{ 0 },
+};
+
+/* What a dry run found, which tells an interrupted create what to remove. */
+struct plan {
+	struct description *volume;
+	bool is_new[PMRAID_MAX_MEMBERS];
+};
+
+static void find_new_files(struct plan *plan)
+{
+	struct stat status;
+
+	for (unsigned i = 0; i < plan->volume->info.member_count; i++)
+		plan->is_new[i] = lstat(plan->volume->members[i].path, &status) && errno == ENOENT;
+}
+
+/* The library treats this as a crash: what is left holds no volume that opens whole. */
+static void abandon(const struct plan *plan)
+{
+	bool all_new = true;
+
+	for (unsigned i = 0; i < plan->volume->info.member_count; i++) {
+		const char *path = plan->volume->members[i].path;
+
+		if (!plan->is_new[i])
+			all_new = false;
+		else if (unlink(path) && errno != ENOENT)
+			complain("cannot remove %s: %s", path, strerror(errno));
+	}
+	complain("interrupted; no volume was made%s",
+		 all_new ? "" : ", and members that existed may be partly erased");
+	interrupt_deliver();
+}
+
+static void on_progress(void *plan, uint64_t done_bytes, uint64_t total_bytes)
+{
+	if (interrupted())
+		abandon(plan);
+	progress_update(done_bytes, total_bytes);
+}
+
+/* Calls the library, and leaves a description of the result in @volume. Returns a STATUS_*. */
+static int create(const char *const members[], size_t count, const struct pmraid_create_opts *opts,
+		  struct description **volume)
+{
+	struct pmraid *vol;
+	int err = pmraid_create(&vol, members, count, opts);
+
+	progress_clear();
+	if (err) {
+		complain_library();
+		return err == -EINVAL ? STATUS_USAGE : STATUS_FAILED;
+	}
+	*volume = describe(vol);
+	if (pmraid_close(vol)) {
+		complain_library();
+		return STATUS_FAILED;
+	}
+	return *volume ? STATUS_OK : STATUS_FAILED;
+}
+
+static int report(const struct description *volume)
+{
+	if (settings.json) {
+		struct json_object *object = description_json(volume);
+
+		report_add_bool(object, "dry_run", volume->planned);
+		report_print_json(object);
+	} else {
+		puts(volume->planned ? "Dry run: nothing was changed. This volume would be made.\n"
+				     : "Created a volume.\n");
+		description_print(volume);
+	}
+	if (!report_flush())
+		return STATUS_FAILED;
+	description_warn(volume);
+	return STATUS_OK;
+}
+
+/* A signal that came after the last report of progress still gets what it asked for. */
+static void undo(const struct plan *plan)
+{
+	for (unsigned i = 0; i < plan->volume->info.member_count; i++) {
+		const char *path = plan->volume->members[i].path;
+
+		if (!plan->is_new[i] && pmraid_wipe(&path, 1, 0))
+			complain_library();
+	}
+	abandon(plan);
+}
+
+static int carry_out(struct plan *plan, const char *const members[], size_t count)
+{
+	struct pmraid_create_opts opts = settings.opts;
+	struct description *volume = NULL;
+	int status;
+
+	opts.progress = on_progress;
+	opts.progress_arg = plan;
+	find_new_files(plan);
+	interrupt_defer();
+	progress_start("Creating");
+	status = create(members, count, &opts, &volume);
+	if (status != STATUS_OK)
+		interrupt_deliver();
+	else if (interrupted())
+		undo(plan);
+	else
+		status = report(volume);
+	free(volume);
+	return status;
+}
+
+static int run(const char *const members[], size_t count)
+{
+	struct pmraid_create_opts rehearsal;
+	struct plan plan = { 0 };
+	int status;
+
+	if (!settings.opts.level) {
+		complain("--level is missing; choose " LEVEL_CHOICES);
+		return STATUS_USAGE;
+	}
+	settings.opts.sz = sizeof(settings.opts);
+	settings.opts.flags = PMRAID_OPEN_NO_THREAD | (settings.force ? PMRAID_CREATE_FORCE : 0);
+	rehearsal = settings.opts;
+	rehearsal.flags |= PMRAID_CREATE_DRY_RUN;
+	status = create(members, count, &rehearsal, &plan.volume);
+	if (status == STATUS_OK) {
+		plan.volume->planned = true;
+		status = settings.dry_run ? report(plan.volume) : carry_out(&plan, members, count);
+	}
+	free(plan.volume);
+	return status;
+}
+
+const struct command create_command = {
+	.name = "create",
+	.summary = "make a volume",
+	.operands = "MEMBER...",
+	.description =
+		"Make a volume that reads as zeros; --level is required. A MEMBER is a devdax\n"
+		"device, a namespace or a file. Files that do not exist are made at --size.\n"
+		"K, M, G and T are powers of 1024.\n",
+	.examples =
+		"  pmraid-create --level 5 --size 1G /dev/shm/a /dev/shm/b /dev/shm/c\n"
+		"  pmraid-create --level mirror --name journal /dev/dax0.0 /dev/dax1.0\n"
+		"  pmraid-create --level 0 --placement per-node --dry-run namespace{0,1,2,3}.0\n",
+	.options = options,
+	.run = run,
+};

@@ -1,0 +1,63 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+/* pmraid detail: describe a volume, and judge it in the exit status. */
+#include <errno.h>
+#include <stdlib.h>
+
+#include "command.h"
+#include "describe.h"
+#include "message.h"
+#include "report.h"
+
+static bool json;
+
+static const struct cli_option options[] = {
+	JSON_OPTION(&json),
+	{ 0 },
+};
+
+static int report(const struct description *volume)
+{
+	if (json)
+		report_print_json(description_json(volume));
+	else
+		description_print(volume);
+	if (!report_flush())
+		return STATUS_UNKNOWN;
+	description_warn(volume);
+	if (volume->info.state == PMRAID_STATE_HEALTHY)
+		return STATUS_OK;
+	return volume->info.state == PMRAID_STATE_FAILED ? STATUS_UNUSABLE : STATUS_DEGRADED;
+}
+
+static int run(const char *const members[], size_t count)
+{
+	const struct pmraid_open_opts opts = { .sz = sizeof(opts), .flags = PMRAID_OPEN_INSPECT };
+	struct description *volume;
+	struct pmraid *vol;
+	int err = pmraid_open(&vol, members, count, &opts);
+	int status;
+
+	if (err) {
+		complain_library();
+		return err == -EIO || err == -ENOTRECOVERABLE ? STATUS_UNUSABLE : STATUS_UNKNOWN;
+	}
+	volume = describe(vol);
+	pmraid_close(vol); /* an inspection has nothing to write back */
+	status = volume ? report(volume) : STATUS_UNKNOWN;
+	free(volume);
+	return status;
+}
+
+const struct command detail_command = {
+	.name = "detail",
+	.summary = "describe a volume and its members",
+	.operands = "VOLUME",
+	.description =
+		"Describe a volume, even while it is in use, and change nothing. The exit status\n"
+		"is 0 if it is healthy, 1 if degraded or rebuilding, 2 if unusable, 4 if "
+		"unknown.\n",
+	.examples = "  pmraid detail /dev/shm/demo\n"
+		    "  pmraid detail --json name=journal | jq -r .state\n",
+	.options = options,
+	.run = run,
+};

@@ -1,0 +1,121 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+/* pmraid examine: what each member's own superblock says. */
+#include <inttypes.h>
+#include <stdio.h>
+
+#include "command.h"
+#include "message.h"
+#include "names.h"
+#include "report.h"
+#include "size.h"
+
+static bool json;
+
+static const struct cli_option options[] = {
+	JSON_OPTION(&json),
+	{ 0 },
+};
+
+static struct identity identity_of(const struct pmraid_examination *found)
+{
+	return (struct identity){
+		.name = found->name,
+		.uuid = found->volume_uuid,
+		.level = found->level,
+		.placement = found->placement,
+		.size_bytes = found->size_bytes,
+		.chunk_bytes = found->chunk_bytes,
+		.created = found->created,
+	};
+}
+
+static void print_member(const struct pmraid_examination *found)
+{
+	struct identity identity = identity_of(found);
+
+	report_field("Path", "%s", found->path);
+	report_identity(&identity);
+	report_field("Member UUID", "%s", found->member_uuid);
+	if (found->state != PMRAID_MEMBER_SPARE)
+		report_field("Slot", "%u (of 0 to %u)", found->slot, found->member_count - 1);
+	report_field("State", "%s, %s", or_unknown(member_state_name(found->state)),
+		     found->in_use ? "in use or crashed" : "clean");
+	if (found->failed_slots)
+		report_field("Failed", "%s", slots_text(found->failed_slots).text);
+	report_field("Persistence", "%s", or_unknown(persistence_name(found->persistence)));
+	if (found->node >= 0)
+		report_field("Node", "%d", found->node);
+	report_field("Data", "%s at offset %" PRIu64, size_short(found->data_bytes).text,
+		     found->data_offset);
+	report_field("Epoch", "%" PRIu64 " (id %016" PRIx64 ")", found->epoch, found->epoch_id);
+	report_field("Superblock", "format %u, %u of 2 copies valid", found->format_version,
+		     found->valid_copies);
+}
+
+static struct json_object *member_json(const struct pmraid_examination *found)
+{
+	struct identity identity = identity_of(found);
+	struct json_object *object = report_object();
+	char epoch_id[17]; /* a string: many JSON readers round numbers to 53 bits */
+
+	report_add_string(object, "path", found->path);
+	report_add_identity(object, &identity);
+	report_add_string(object, "member_uuid", found->member_uuid);
+	if (found->state == PMRAID_MEMBER_SPARE)
+		report_add(object, "slot", NULL);
+	else
+		report_add_number(object, "slot", found->slot);
+	report_add_number(object, "member_count", found->member_count);
+	report_add_string(object, "state", member_state_name(found->state));
+	report_add_bool(object, "in_use", found->in_use);
+	report_add_slots(object, "failed_slots", found->failed_slots);
+	report_add_string(object, "persistence", persistence_name(found->persistence));
+	report_add_node(object, found->node);
+	report_add_number(object, "data_offset", found->data_offset);
+	report_add_number(object, "data_bytes", found->data_bytes);
+	report_add_number(object, "epoch", found->epoch);
+	snprintf(epoch_id, sizeof(epoch_id), "%016" PRIx64, found->epoch_id);
+	report_add_string(object, "epoch_id", epoch_id);
+	report_add_number(object, "format_version", found->format_version);
+	report_add_number(object, "valid_copies", found->valid_copies);
+	return object;
+}
+
+static int run(const char *const members[], size_t count)
+{
+	struct json_object *array = json ? report_array() : NULL;
+	size_t shown = 0;
+
+	for (size_t i = 0; i < count; i++) {
+		struct pmraid_examination found = { .sz = sizeof(found) };
+
+		if (pmraid_examine(members[i], &found)) {
+			complain_library();
+			continue;
+		}
+		if (array) {
+			report_append(array, member_json(&found));
+		} else {
+			if (shown)
+				putchar('\n');
+			print_member(&found);
+		}
+		shown++;
+	}
+	if (array)
+		report_print_json(array);
+	return report_flush() && shown == count ? STATUS_OK : STATUS_FAILED;
+}
+
+const struct command examine_command = {
+	.name = "examine",
+	.summary = "show what each member's superblock says",
+	.operands = "MEMBER...",
+	.description =
+		"Show each member's own superblock, and change nothing. The other members may\n"
+		"know it to be out of date: 'pmraid detail' weighs them all.\n",
+	.examples = "  pmraid examine /dev/dax0.0\n"
+		    "  pmraid examine --json /dev/shm/demo/*\n",
+	.options = options,
+	.run = run,
+};

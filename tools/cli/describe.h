@@ -1,0 +1,26 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+/* The report on a whole volume, which create and detail share. */
+#ifndef CLI_DESCRIBE_H
+#define CLI_DESCRIBE_H
+
+#include <json.h>
+#include <libpmraid.h>
+#include <stdbool.h>
+
+struct description {
+	struct pmraid_info info;
+	struct pmraid_zone_info zones[PMRAID_MAX_MEMBERS];
+	struct pmraid_member_info members[PMRAID_MAX_MEMBERS];
+	bool planned; /* by a dry run: it has no UUID yet */
+};
+
+/* A snapshot to free, which outlives the handle. Complains and returns NULL on failure. */
+struct description *describe(struct pmraid *vol);
+
+void description_print(const struct description *volume);
+struct json_object *description_json(const struct description *volume);
+
+/* Warns, once for each kind of risk, of members that protect less than they seem to. */
+void description_warn(const struct description *volume);
+
+#endif

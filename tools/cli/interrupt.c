@@ -1,0 +1,59 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+#include "interrupt.h"
+
+#include <errno.h>
+#include <poll.h>
+#include <signal.h>
+
+#include "command.h"
+
+static const int signals[] = { SIGINT, SIGTERM, SIGHUP };
+static volatile sig_atomic_t caught;
+
+static void note_signal(int number)
+{
+	caught = number;
+}
+
+void interrupt_defer(void)
+{
+	const struct sigaction action = { .sa_handler = note_signal };
+
+	for (size_t i = 0; i < ARRAY_SIZE(signals); i++) {
+		struct sigaction old;
+
+		/* What nohup(1) ignores stays ignored. */
+		if (!sigaction(signals[i], NULL, &old) && old.sa_handler != SIG_IGN)
+			sigaction(signals[i], &action, NULL);
+	}
+}
+
+bool interrupted(void)
+{
+	return caught != 0;
+}
+
+bool interrupt_wait_readable(int fd)
+{
+	struct pollfd wanted = { .fd = fd, .events = POLLIN };
+	sigset_t blocked;
+	sigset_t usual;
+
+	/* Blocked outside ppoll(), no signal can slip in between the test and the wait. */
+	sigemptyset(&blocked);
+	for (size_t i = 0; i < ARRAY_SIZE(signals); i++)
+		sigaddset(&blocked, signals[i]);
+	sigprocmask(SIG_BLOCK, &blocked, &usual);
+	while (!caught && ppoll(&wanted, 1, NULL, &usual) < 0 && errno == EINTR)
+		;
+	sigprocmask(SIG_SETMASK, &usual, NULL);
+	return !caught;
+}
+
+void interrupt_deliver(void)
+{
+	if (!caught)
+		return;
+	signal(caught, SIG_DFL);
+	raise(caught);
+}

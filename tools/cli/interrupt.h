@@ -1,0 +1,17 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+/* Defers SIGINT, SIGTERM and SIGHUP until a command has tidied up. */
+#ifndef CLI_INTERRUPT_H
+#define CLI_INTERRUPT_H
+
+#include <stdbool.h>
+
+void interrupt_defer(void);
+bool interrupted(void);
+
+/* Waits until a read of @fd will not block. False if a signal came first. */
+bool interrupt_wait_readable(int fd);
+
+/* Dies of the signal that was deferred, if any, so that a calling script stops too. */
+void interrupt_deliver(void);
+
+#endif

@@ -1,0 +1,80 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+/* pmraid: finds the command and runs it. */
+#include <stdio.h>
+#include <string.h>
+
+#include "command.h"
+#include "message.h"
+#include "report.h"
+#include "suggest.h"
+
+static const struct command *const commands[] = {
+	&create_command, &write_command,   &read_command,
+	&detail_command, &examine_command, &wipe_command,
+};
+
+static void print_overview(FILE *out)
+{
+	fputs("Usage: pmraid COMMAND [OPTION]... VOLUME\n\n"
+	      "Software RAID for persistent memory.\n\nCommands:\n",
+	      out);
+	for (size_t i = 0; i < ARRAY_SIZE(commands); i++)
+		fprintf(out, "  %-12s%s\n", commands[i]->name, commands[i]->summary);
+	fputs("\nVOLUME is its members in any order, a directory that holds them, name=NAME or\n"
+	      "uuid=UUID. 'pmraid COMMAND --help' lists the options; --version shows the "
+	      "version.\n"
+	      "\nExamples:\n"
+	      "  mkdir /dev/shm/demo\n"
+	      "  pmraid create --level 5 --size 64M /dev/shm/demo/{a,b,c}\n"
+	      "  echo hello | pmraid write /dev/shm/demo\n"
+	      "  pmraid read --length 6 /dev/shm/demo\n"
+	      "  pmraid detail /dev/shm/demo\n",
+	      out);
+}
+
+static int dispatch(const char *name, int argc, char **argv)
+{
+	static char invocation[64];
+	struct suggestion nearest = { .typed = name + strspn(name, "-") };
+
+	for (size_t i = 0; i < ARRAY_SIZE(commands); i++) {
+		if (!strcmp(name, commands[i]->name)) {
+			snprintf(invocation, sizeof(invocation), "pmraid %s", name);
+			return command_run(commands[i], invocation, argc, argv);
+		}
+		suggest_consider(&nearest, commands[i]->name);
+	}
+	suggest_consider(&nearest, "help");
+	suggest_consider(&nearest, "version");
+	if (nearest.best)
+		complain("unknown command '%s'; did you mean '%s'?", name, nearest.best);
+	else if (name[0] == '-')
+		complain("expected a command before '%s'; see 'pmraid --help'", name);
+	else
+		complain("unknown command '%s'; see 'pmraid --help'", name);
+	return STATUS_USAGE;
+}
+
+static bool is_any_of(const char *arg, const char *word, const char *option, const char *letter)
+{
+	return !strcmp(arg, word) || !strcmp(arg, option) || !strcmp(arg, letter);
+}
+
+int main(int argc, char **argv)
+{
+	static char help[] = "--help";
+
+	command_prepare_process();
+	if (argc < 2) {
+		print_overview(stderr);
+		return STATUS_USAGE;
+	}
+	if (is_any_of(argv[1], "version", "--version", "-V"))
+		return command_print_version();
+	if (!is_any_of(argv[1], "help", "--help", "-h"))
+		return dispatch(argv[1], argc - 2, argv + 2);
+	if (argc > 2)
+		return dispatch(argv[2], 1, (char *[]){ help, NULL });
+	print_overview(stdout);
+	return report_flush() ? STATUS_OK : STATUS_FAILED;
+}

@@ -1,0 +1,208 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+#include "size.h"
+
+#include <ctype.h>
+#include <inttypes.h>
+#include <stdio.h>
+#include <string.h>
+#include <strings.h>
+
+#include "command.h"
+#include "message.h"
+
+#define DIGITS "0123456789"
+#define MIN_CHUNK_BYTES (4 * KIB)
+#define MAX_CHUNK_BYTES GIB
+#define MIN_MEMBER_BYTES (32 * MIB)
+
+static const char prefixes[] = "KMGTPE";
+
+struct size {
+	uint64_t bytes;
+	bool scaled;  /* it has a unit above bytes */
+	bool rounded; /* a fraction of a byte was dropped */
+};
+
+/* Text pasted from a document may hold no-break, figure, thin and narrow spaces. */
+static size_t space_len(const char *text)
+{
+	static const char *const spaces[] = {
+		" ", "\t", "\xc2\xa0", "\xe2\x80\x87", "\xe2\x80\x89", "\xe2\x80\xaf"
+	};
+
+	for (size_t i = 0; i < ARRAY_SIZE(spaces); i++)
+		if (!strncmp(text, spaces[i], strlen(spaces[i])))
+			return strlen(spaces[i]);
+	return 0;
+}
+
+static const char *skip_spaces(const char *text)
+{
+	while (space_len(text))
+		text += space_len(text);
+	return text;
+}
+
+static const char *skip_word(const char *text, const char *word)
+{
+	return strncasecmp(text, word, strlen(word)) ? text : text + strlen(word);
+}
+
+/* The power of two that a unit stands for, or -1. */
+static int unit_shift(const char *text)
+{
+	const char *prefix;
+
+	text = skip_spaces(text);
+	prefix = *text ? strchr(prefixes, toupper((unsigned char)*text)) : NULL;
+	if (prefix)
+		text = skip_word(skip_word(text + 1, "i"), "b");
+	else
+		text = skip_word(skip_word(skip_word(text, "bytes"), "byte"), "b");
+	if (*skip_spaces(text))
+		return -1;
+	return prefix ? 10 * (int)(prefix - prefixes + 1) : 0;
+}
+
+bool size_is_split(const char *number, const char *unit)
+{
+	int shift = unit_shift(unit);
+
+	if (number[strspn(number, DIGITS ".")])
+		return false;
+	/* A lone b, e or p is far more likely to be a member. */
+	return (shift >= 10 && shift <= 40) || !strcasecmp(unit, "bytes");
+}
+
+/* Long multiplication from the last digit, so that no number of digits loses precision. */
+static uint64_t scale_fraction(const char *digits, size_t count, uint64_t unit, bool *rounded)
+{
+	uint64_t carry = 0;
+
+	while (count--) {
+		carry += (uint64_t)(digits[count] - '0') * unit;
+		*rounded |= carry % 10 != 0;
+		carry /= 10;
+	}
+	return carry;
+}
+
+/* Returns NULL, or what is wrong with the text. */
+static const char *scan_size(const char *text, struct size *size)
+{
+	const char *whole = skip_spaces(text);
+	size_t whole_len = strspn(whole, DIGITS);
+	const char *fraction = whole + whole_len + (whole[whole_len] == '.');
+	size_t fraction_len = strspn(fraction, DIGITS);
+	int shift = unit_shift(fraction + fraction_len);
+	uint64_t units = 0;
+
+	if (*whole == '-')
+		return "is negative; a size is 0 or more";
+	if (whole_len && strchr(whole, ','))
+		return "has a comma; use a point for a fraction, as in 1.5G, and no separators";
+	if (whole_len + fraction_len == 0 || shift < 0)
+		return "is not a size; give bytes, or a number with K, M, G or T, as in 64K or "
+		       "1.5G";
+	for (size_t i = 0; i < whole_len; i++)
+		if (__builtin_mul_overflow(units, 10, &units) ||
+		    __builtin_add_overflow(units, whole[i] - '0', &units) ||
+		    units > (uint64_t)INT64_MAX >> shift)
+			return "is too large; a size must be below 8 EiB";
+	size->scaled = shift > 0;
+	size->bytes = (units << shift) +
+		      scale_fraction(fraction, fraction_len, UINT64_C(1) << shift, &size->rounded);
+	return NULL;
+}
+
+static bool read_size(const char *option, const char *text, bool may_round, struct size *size)
+{
+	const char *problem = scan_size(text, size);
+
+	if (!problem && size->rounded && !(may_round && size->scaled))
+		problem = "is not a whole number of bytes";
+	if (problem)
+		complain("--%s: '%s' %s", option, text, problem);
+	return !problem;
+}
+
+bool parse_size(const char *option, const char *text, void *target)
+{
+	struct size size = { 0 };
+
+	if (!read_size(option, text, false, &size))
+		return false;
+	*(uint64_t *)target = size.bytes;
+	return true;
+}
+
+static bool is_chunk(uint64_t bytes)
+{
+	return bytes >= MIN_CHUNK_BYTES && bytes <= MAX_CHUNK_BYTES && !(bytes & (bytes - 1));
+}
+
+bool parse_chunk_size(const char *option, const char *text, void *target)
+{
+	struct size size = { 0 };
+
+	if (!read_size(option, text, false, &size))
+		return false;
+	if (is_chunk(size.bytes)) {
+		*(uint64_t *)target = size.bytes;
+		return true;
+	}
+	if (!size.scaled && size.bytes < MIN_CHUNK_BYTES && is_chunk(size.bytes * MIN_CHUNK_BYTES))
+		complain("--%s: %s is below the smallest chunk, 4K; did you mean %" PRIu64 "%c?",
+			 option, size_short(size.bytes).text, size.bytes,
+			 is_chunk(size.bytes * KIB) ? 'K' : 'M');
+	else
+		complain("--%s: '%s' is not a power of two from 4K to 1G", option, text);
+	return false;
+}
+
+bool parse_member_size(const char *option, const char *text, void *target)
+{
+	struct size size = { 0 };
+
+	if (!read_size(option, text, true, &size))
+		return false;
+	if (size.bytes >= MIN_MEMBER_BYTES) {
+		*(uint64_t *)target = size.bytes;
+		return true;
+	}
+	if (!size.scaled && size.bytes && size.bytes <= 4 * KIB)
+		complain("--%s: %s is below the smallest member, 32M; did you mean %" PRIu64 "%c?",
+			 option, size_short(size.bytes).text, size.bytes,
+			 size.bytes * MIB >= MIN_MEMBER_BYTES ? 'M' : 'G');
+	else
+		complain("--%s: '%s' is below the smallest member; give 32M or more", option, text);
+	return false;
+}
+
+struct size_text size_short(uint64_t bytes)
+{
+	struct size_text out;
+	unsigned power = 0;
+	uint64_t unit = KIB;
+
+	if (bytes < KIB) {
+		snprintf(out.text, sizeof(out.text), "%" PRIu64 " byte%s", bytes,
+			 bytes == 1 ? "" : "s");
+		return out;
+	}
+	for (; bytes / unit >= KIB; power++)
+		unit *= KIB;
+	snprintf(out.text, sizeof(out.text), "%.*f %ciB", bytes % unit ? 1 : 0,
+		 (double)bytes / (double)unit, prefixes[power]);
+	return out;
+}
+
+struct size_text size_exact(uint64_t bytes)
+{
+	struct size_text out = size_short(bytes);
+	size_t len = strlen(out.text);
+
+	if (bytes >= KIB)
+		snprintf(out.text + len, sizeof(out.text) - len, " (%" PRIu64 " bytes)", bytes);
+	return out;
+}

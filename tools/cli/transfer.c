@@ -1,0 +1,128 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+#include "transfer.h"
+
+#include <errno.h>
+#include <inttypes.h>
+#include <stdlib.h>
+#include <sys/param.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "message.h"
+#include "progress.h"
+#include "report.h"
+#include "size.h"
+
+/* Blocks stay in the cache between the system call and the copy, unless a row is larger. */
+#define BLOCK_BYTES MIB
+#define MAX_BLOCK_BYTES (64 * MIB)
+#define PAGE_BYTES (4 * KIB)
+
+static int open_recovered(struct pmraid **vol, const char *const members[], size_t count,
+			  uint64_t flags)
+{
+	struct pmraid_open_opts opts = { .sz = sizeof(opts), .flags = flags };
+	struct pmraid_open_opts writing = { .sz = sizeof(writing),
+					    .flags = flags & ~(uint64_t)PMRAID_OPEN_READONLY };
+	struct pmraid *writer;
+	int err = pmraid_open(vol, members, count, &opts);
+
+	if (err != -EUCLEAN)
+		return err;
+	complain("the volume was not closed cleanly; recovering it first");
+	err = pmraid_open(&writer, members, count, &writing);
+	if (!err)
+		err = pmraid_close(writer);
+	return err ? err : pmraid_open(vol, members, count, &opts);
+}
+
+static bool stream_is_apart(const struct description *volume, int fd)
+{
+	struct stat stream;
+	struct stat member;
+
+	if (fstat(fd, &stream))
+		return true; /* its first use reports that */
+	for (unsigned i = 0; i < volume->info.member_count; i++) {
+		const char *path = volume->members[i].path;
+
+		if (!stat(path, &member) && member.st_dev == stream.st_dev &&
+		    member.st_ino == stream.st_ino) {
+			complain("standard %s is %s, a member of this volume; use another file",
+				 fd == STDIN_FILENO ? "input" : "output", path);
+			return false;
+		}
+	}
+	return true;
+}
+
+static void warn_if_degraded(const struct description *volume)
+{
+	uint64_t absent = 0;
+
+	for (unsigned i = 0; i < volume->info.member_count; i++)
+		if (volume->members[i].state != PMRAID_MEMBER_ACTIVE)
+			absent |= UINT64_C(1) << i;
+	if (absent)
+		complain("warning: the volume is degraded, without %s", slots_text(absent).text);
+}
+
+bool transfer_begin(struct transfer *transfer, const char *const members[], size_t count,
+		    uint64_t flags, int fd, uint64_t offset)
+{
+	struct pmraid *vol;
+
+	/* Only the pages that blocks touch are ever backed by memory. */
+	*transfer = (struct transfer){
+		.offset = offset, .buffer = must_have(aligned_alloc(PAGE_BYTES, MAX_BLOCK_BYTES))
+	};
+	if (open_recovered(&vol, members, count, flags)) {
+		complain_library();
+		return false;
+	}
+	transfer->vol = vol;
+	transfer->volume = describe(vol);
+	if (!transfer->volume || !stream_is_apart(transfer->volume, fd))
+		return false;
+	if (offset > pmraid_size(vol)) {
+		complain("--offset %" PRIu64 " is past the end of the volume, which holds %s",
+			 offset, size_exact(pmraid_size(vol)).text);
+		return false;
+	}
+	warn_if_degraded(transfer->volume);
+	return true;
+}
+
+size_t transfer_block(const struct transfer *transfer, uint64_t limit)
+{
+	const struct pmraid_zone_info *zone = transfer->volume->zones;
+	uint64_t block = BLOCK_BYTES;
+	uint64_t within;
+
+	if (!transfer_room(transfer))
+		return 0;
+	while (transfer->offset >= zone->offset + zone->size_bytes)
+		zone++;
+	if (zone->row_bytes && zone->row_bytes <= MAX_BLOCK_BYTES)
+		block = roundup(block, zone->row_bytes);
+	within = transfer->offset - zone->offset;
+	block = MIN(block - within % block, zone->size_bytes - within);
+	return (size_t)MIN(block, limit);
+}
+
+uint64_t transfer_room(const struct transfer *transfer)
+{
+	return pmraid_size(transfer->vol) - transfer->offset;
+}
+
+bool transfer_end(struct transfer *transfer)
+{
+	int err = pmraid_close(transfer->vol);
+
+	progress_clear();
+	if (err)
+		complain_library();
+	free(transfer->volume);
+	free(transfer->buffer);
+	return !err;
+}
