@@ -1,0 +1,168 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+/* What create makes, what it refuses, and what wipe takes back. */
+#include <signal.h>
+#include <sys/inotify.h>
+#include <unistd.h>
+
+#include "harness.h"
+
+#define CREATE "pmraid-create --level 5 --size 32M "
+
+static void create_reports_what_it_made(void **state)
+{
+	(void)state;
+	run(0, CREATE "--name scratch v/a v/b v/c");
+	assert_has(out, "Name         scratch\n");
+	assert_has(out, "Capacity     ");
+	assert_has(out, "Survives     the loss of any 1 member\n");
+	assert_has(out, "Node  Persistence");
+	assert_int_equal(count_of(out, "  active  "), 3);
+	run(0, "stat -c '%%a %%s' v/c");
+	assert_string_equal(out, "600 33554432\n");
+	run(0, "pmraid create --level 0 --size 32M x");
+	assert_has(out, "no redundancy");
+}
+
+static void volatile_members_get_one_warning(void **state)
+{
+	bool in_ram;
+
+	(void)state;
+	run(0, "stat -f -c %%T .");
+	in_ram = count_of(out, "tmpfs");
+	run(0, CREATE "v/a v/b v/c");
+	assert_int_equal(count_of(err, "warning: slots 0, 1, 2: volatile"), in_ram);
+	assert_int_equal(count_of(out, "volatile"), in_ram ? 3 : 0);
+	assert_int_equal(count_of(out, "warning"), 0);
+}
+
+static void a_dry_run_changes_nothing(void **state)
+{
+	int64_t planned;
+
+	(void)state;
+	run(0, CREATE "--dry-run --json --placement across-nodes v/a v/b v/c");
+	planned = json_number("/size_bytes");
+	assert_true(json_object_get_boolean(json_at("/dry_run")));
+	assert_null(json_at("/uuid"));
+	assert_string_equal(json_text("/placement"), "across-nodes");
+	run(0, "ls -A v");
+	assert_string_equal(out, "");
+	assert_int_equal(make_volume(), planned);
+	remember_files();
+	run(0, CREATE "--dry-run --force v/a v/b v/c");
+	assert_has(out, "nothing was changed");
+	assert_files_unchanged();
+}
+
+static void a_refused_create_leaves_nothing_behind(void **state)
+{
+	(void)state;
+	make_random_file("v/data", 32 * MIB);
+	remember_files();
+	refused(USAGE, "3", CREATE "v/a v/b");
+	refused(USAGE, "twice", CREATE "v/a v/b v/../v/a");
+	refused(USAGE, "--size", "pmraid-create --level 1 v/a v/b");
+	refused(1, "--force", CREATE "v/a v/b v/data");
+	refused(1, "space", "pmraid-create --level 5 --size 1000T v/a v/b v/c");
+	refused(1, "nowhere", CREATE "v/a v/b nowhere/c");
+	run(1, "ulimit -f 1000; " CREATE "v/a v/b v/c");
+	assert_files_unchanged();
+	run(0, CREATE "--force v/a v/b v/data");
+	run(0, "pmraid read --length 8M v | cmp -n 8388608 - /dev/zero");
+}
+
+static void an_interrupted_create_leaves_no_file(void **state)
+{
+	static const int signals[] = { SIGINT, SIGTERM };
+
+	(void)state;
+	for (size_t i = 0; i < ARRAY_SIZE(signals); i++) {
+		int watch = inotify_init1(IN_CLOEXEC);
+		char event[4096];
+		struct job job;
+
+		/* At the lowest priority, the tool yields to this process as soon as it wakes. */
+		assert_return_code(inotify_add_watch(watch, "v", IN_CREATE), 0);
+		job = start("exec nice -n 19 pmraid-create --level 5 --size 64M v/a v/b v/c");
+		assert_true(read(watch, event, sizeof(event)) > 0);
+		kill(job.pid, signals[i]);
+		finish(&job, KILLED_BY(signals[i]));
+		close(watch);
+		run(0, "ls -A v");
+		assert_string_equal(out, "");
+	}
+}
+
+static void wiped_members_can_be_used_again(void **state)
+{
+	(void)state;
+	make_volume();
+	refused(1, "--force", CREATE "v/a v/b v/c");
+	run(0, "pmraid wipe v/a v/b v/c");
+	assert_int_equal(count_of(out, "Wiped"), 3);
+	run(1, "pmraid examine v/a");
+	run(0, "pmraid-create --level 1 v/a v/b v/c");
+	run(0, "pmraid wipe --json v/");
+	assert_string_equal(json_text("/0/wiped"), "v/");
+	run(4, "pmraid detail v");
+}
+
+static void wipe_spares_other_data_and_volumes_in_use(void **state)
+{
+	struct job writer;
+
+	(void)state;
+	make_volume();
+	make_random_file("v/data", 32 * MIB);
+	remember_files();
+	refused(1, "--force", "pmraid wipe v/a v/data");
+	assert_files_unchanged();
+	writer = start("exec pmraid write v");
+	feed(&writer, "x");
+	await_drained(&writer);
+	run(1, "pmraid wipe --force v/a");
+	kill(writer.pid, SIGTERM);
+	finish(&writer, KILLED_BY(SIGTERM));
+	run(0, "pmraid detail v");
+	run(0, "pmraid wipe --force v/data && cmp -n 4096 v/data /dev/zero");
+}
+
+static void wipe_asks_only_at_a_prompt(void **state)
+{
+	struct job job;
+
+	(void)state;
+	make_volume();
+	job = start_on_terminal("exec pmraid wipe v/a");
+	feed(&job, "\n");
+	finish(&job, 1);
+	assert_has(out, "v/a, a member of volume ");
+	run(0, "pmraid detail v");
+
+	job = start_on_terminal("exec pmraid wipe v/a");
+	feed(&job, "y\n");
+	finish(&job, 0);
+	job = start_on_terminal("exec pmraid wipe --yes v/b");
+	finish(&job, 0);
+	job = start_on_terminal("pmraid wipe v/c && echo from a script");
+	finish(&job, 0);
+	run(1, "pmraid examine v/a v/b v/c");
+	assert_string_equal(out, "");
+}
+
+int main(void)
+{
+	const struct CMUnitTest tests[] = {
+		CLI_TEST(create_reports_what_it_made),
+		CLI_TEST(volatile_members_get_one_warning),
+		CLI_TEST(a_dry_run_changes_nothing),
+		CLI_TEST(a_refused_create_leaves_nothing_behind),
+		CLI_TEST(an_interrupted_create_leaves_no_file),
+		CLI_TEST(wiped_members_can_be_used_again),
+		CLI_TEST(wipe_spares_other_data_and_volumes_in_use),
+		CLI_TEST(wipe_asks_only_at_a_prompt),
+	};
+
+	return cmocka_run_group_tests(tests, NULL, NULL);
+}
