@@ -86,9 +86,7 @@ int absolute_path(const char *name, char **path)
 		forks_resume();
 	}
 	if (error)
-		return refuse(-error,
-			      "cannot find the working directory: %s; give %s by its full path",
-			      error_text(error), name);
+		return path_error(error, "find the working directory for", name);
 	return join(directory, name, path);
 }
 
@@ -159,7 +157,7 @@ int member_resolve(const char *name, char **path)
 {
 	char device[DEVICE_NAME_BYTES];
 	struct stat status;
-	char *absolute;
+	char *absolute = NULL;
 	int err;
 
 	if (!name || !name[0])
@@ -172,7 +170,7 @@ int member_resolve(const char *name, char **path)
 		return resolve_namespace(device, 0, path);
 	}
 	err = absolute_path(name, &absolute);
-	if (err)
+	if (!absolute)
 		return err;
 	if (stat(absolute, &status) || !S_ISBLK(status.st_mode) ||
 	    !sysfs_is_pmem_disk(status.st_rdev, device)) {

@@ -130,7 +130,7 @@ static void space_is_counted_over_all_members(void **state)
 	assert_false(file_exists(place.file.text));
 }
 
-static void set_limit(int resource, rlim_t value)
+static void set_limit(unsigned resource, rlim_t value)
 {
 	struct rlimit limit;
 
