@@ -15,13 +15,13 @@
 static struct benchmark asked = { .dir = "/dev/shm" };
 static bool quick;
 
-static bool parse_levels(const char *option, const char *text, void *target)
+static bool parse_level_bit(const char *option, const char *text, void *target)
 {
 	enum pmraid_level level;
 
 	if (!parse_level(option, text, &level))
 		return false;
-	*(unsigned *)target |= LEVEL_BIT(level);
+	*(unsigned *)target = LEVEL_BIT(level);
 	return true;
 }
 
@@ -62,8 +62,8 @@ static int run_command(const char *const operands[], size_t count)
 }
 
 static const struct cli_option options[] = {
-	VALUE_OPTION("level", "LEVEL", parse_levels, &asked.levels,
-		     LEVEL_CHOICES "; may be repeated (default: all)"),
+	VALUE_OPTION("level", "LEVEL", parse_level_bit, &asked.levels,
+		     LEVEL_CHOICES " (default: all)"),
 	SWITCH_OPTION("quick", &quick, "3 rounds, and only level 5 unless --level is given"),
 	VALUE_OPTION("dir", "DIR", parse_string, &asked.dir,
 		     "on tmpfs or a DAX mount (default: /dev/shm)"),
@@ -87,7 +87,7 @@ static const struct command bench_command = {
 		"It makes its own files and unlinks them once they are mapped. Only SIGKILL or a\n"
 		"crash before then leaves a pmraid-bench.* directory behind.\n",
 	.examples = "  pmraid-bench --quick\n"
-		    "  pmraid-bench --level 1 --level 5 --rounds 21\n"
+		    "  pmraid-bench --level 1 --rounds 21\n"
 		    "  pmraid-bench --dir /mnt/pmem0 --working-set 4G --json > speed.json\n",
 	.options = options,
 	.run = run_command,
