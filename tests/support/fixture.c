@@ -219,7 +219,7 @@ bool shape_survives(const struct shape *shape, uint64_t lost)
 	case PMRAID_LEVEL_6:
 		return count <= 2;
 	case PMRAID_LEVEL_10:
-		return !(lost & (lost >> 1) & UINT64_C(0x5555555555555555));
+		return (lost & (lost >> 1) & UINT64_C(0x5555555555555555)) == 0;
 	default:
 		return count == 0;
 	}

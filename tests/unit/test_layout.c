@@ -50,6 +50,8 @@ static struct row md_row(const struct shape *shape, uint64_t index)
 	if (shape->level == PMRAID_LEVEL_5 || shape->level == PMRAID_LEVEL_6)
 		p -= (unsigned)(index % n);
 	row.data_count = n / row.copies - row.parities;
+	if (!row.data_count)
+		fail_test("%u members leave no room for data", n);
 	for (unsigned i = 0; i < row.data_count; i++)
 		row.slot[i] = row.parities ? (p + row.parities + i) % n : i * row.copies;
 	for (unsigned i = 0; i < row.parities; i++)
