@@ -23,12 +23,8 @@ subdir('group')
 subdir('volume')
 
 # All but the member backends, so that a test can bring members of its own.
-core_sources = [base_sources, kernel_sources, format_sources, group_sources, volume_sources]
-foreach source : ['member/damage.c', 'member/guard.c', 'member/media.c', 'handle.c']
-  if import('fs').exists(source)
-    core_sources += files(source)
-  endif
-endforeach
+core_sources = [base_sources, kernel_sources, format_sources, group_sources, volume_sources,
+  files('member/damage.c', 'member/guard.c', 'member/media.c', 'handle.c')]
 
 # The sources are compiled once, here, for both libraries and the tests. Nothing can interpose on
 # an internal name, so the compiler may inline it and the linker binds it directly.
