@@ -25,6 +25,7 @@ extern "C" {
 struct pmraid;
 
 #define PMRAID_MAX_MEMBERS 64
+#define PMRAID_NO_SLOT (~0U)
 /* Buffer sizes, with the terminating NUL. */
 #define PMRAID_NAME_BYTES 64
 #define PMRAID_UUID_BYTES 37
@@ -225,9 +226,9 @@ enum pmraid_state {
 
 enum pmraid_member_state {
 	PMRAID_MEMBER_ACTIVE = 1,
-	PMRAID_MEMBER_MISSING,	 /* should be active, but was not found */
-	PMRAID_MEMBER_STALE,	 /* should be active, but what was found is an old copy */
-	PMRAID_MEMBER_FAILED,	 /* recorded as failed */
+	PMRAID_MEMBER_MISSING,	  /* should be active, but was not found */
+	PMRAID_MEMBER_STALE,	  /* should be active, but what was found is an old copy */
+	PMRAID_MEMBER_FAILED,	  /* recorded as failed */
 	PMRAID_MEMBER_REBUILDING, /* being filled; not yet read from */
 	PMRAID_MEMBER_SPARE
 };
@@ -305,7 +306,7 @@ struct pmraid_examination {
 	enum pmraid_member_state state;
 	enum pmraid_persistence persistence;
 	int node;
-	unsigned slot, member_count; /* a spare has no slot */
+	unsigned slot, member_count; /* PMRAID_NO_SLOT for a spare, or a member that was replaced */
 	uint64_t failed_slots;	     /* mask */
 	uint64_t size_bytes;	     /* of the volume */
 	uint64_t chunk_bytes, data_offset, data_bytes;

@@ -23,6 +23,8 @@
 	X(MIRROR_DATA)                                                                             \
 	X(PARITY_RECORD)                                                                           \
 	X(PARITY_DATA)                                                                             \
+	X(JOINER_DATA)                                                                             \
+	X(DIRTY_MARK)                                                                              \
 	X(ATOMIC_RECORD)                                                                           \
 	X(ATOMIC_RETIRE)                                                                           \
 	X(RECOVERY_MENDED)                                                                         \
@@ -32,7 +34,7 @@ enum fence_site {
 #define FENCE_ENUM(name) FENCE_##name,
 	FENCE_SITES(FENCE_ENUM)
 #undef FENCE_ENUM
-		FENCE_SITE_COUNT
+	FENCE_SITE_COUNT
 };
 
 #ifdef PMRAID_RECORD

@@ -8,13 +8,76 @@
 #include <stdbool.h>
 #include <stdint.h>
 
+#include "base/ranges.h"
+
+/*
+ * One word that keeps a group's I/O on the careful path. The low half counts the reasons, and the
+ * high half changes with each of them, so that a lock-free read can tell that one came and went.
+ */
+struct trouble {
+	_Atomic uint64_t word;
+};
+
+static inline uint64_t trouble_sample(const struct trouble *trouble)
+{
+	return atomic_load_explicit(&trouble->word, memory_order_acquire);
+}
+
+static inline bool is_troubled(uint64_t sample)
+{
+	return (uint32_t)sample;
+}
+
+/* Adds to the reasons: 1, -1, or 0 just to make readers start again. */
+static inline void trouble_change(struct trouble *trouble, int reasons)
+{
+	atomic_fetch_add(&trouble->word, (UINT64_C(1) << 32) + (uint64_t)(int64_t)reasons);
+}
+
 struct damage {
-	atomic_bool dead; /* it can no longer be relied on, and is to be failed */
+	atomic_bool dead;   /* it can no longer be relied on, and is to be failed */
+	atomic_bool listed; /* `bad` is not empty */
 	pthread_mutex_t sync_mutex;
+
+	pthread_mutex_t mutex;	 /* for the rest */
+	const char *cause;	 /* of its death */
+	struct trouble *trouble; /* has one reason while the member is dead or has bad blocks */
+	bool raised;
+	unsigned strikes;
+	uint64_t first_strike_ns;
+	struct ranges bad; /* whole blocks, from the start of the member, not to be read */
 };
 
 /* Whoever allocates a member calls these. */
 void damage_init(struct damage *damage);
 void damage_destroy(struct damage *damage);
+
+/* Reports to this word from now on; NULL for none. */
+void damage_report_to(struct damage *damage, struct trouble *trouble);
+
+static inline bool damage_is_fatal(const struct damage *damage)
+{
+	return atomic_load_explicit(&damage->dead, memory_order_acquire);
+}
+
+/* `cause` is a constant that completes "the member ...". */
+void damage_kill(struct damage *damage, const char *cause);
+
+/* Counts a fault. Return: whether the member keeps failing. */
+bool damage_strike(struct damage *damage);
+
+void damage_add(struct damage *damage, uint64_t offset, uint64_t len);
+void damage_remove(struct damage *damage, uint64_t offset, uint64_t len);
+
+/* The first bad block at or after `offset`; UINT64_MAX if there is none. */
+uint64_t damage_next(struct damage *damage, uint64_t offset);
+
+/* Whether the member is dead, or has a bad block in the range. */
+static inline bool damage_touches(struct damage *damage, uint64_t offset, uint64_t len)
+{
+	return damage_is_fatal(damage) ||
+	       (atomic_load_explicit(&damage->listed, memory_order_acquire) &&
+		damage_next(damage, offset) < offset + len);
+}
 
 #endif

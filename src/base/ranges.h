@@ -1,0 +1,29 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+/* A set of bytes, kept as sorted ranges that neither overlap nor touch. */
+#ifndef BASE_RANGES_H
+#define BASE_RANGES_H
+
+#include <stdbool.h>
+#include <stdint.h>
+
+#define MAX_RANGES 1024
+
+struct range {
+	uint64_t start, end;
+};
+
+struct ranges {
+	unsigned count;
+	struct range at[MAX_RANGES];
+};
+
+/* The first range that ends after `offset`, or NULL. */
+const struct range *ranges_next(const struct ranges *set, uint64_t offset);
+
+bool ranges_overlap(const struct ranges *set, uint64_t start, uint64_t end);
+
+/* These change nothing, and give false, if the result would have too many ranges. */
+bool ranges_add(struct ranges *set, uint64_t start, uint64_t end);
+bool ranges_remove(struct ranges *set, uint64_t start, uint64_t end);
+
+#endif

@@ -1,0 +1,99 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+/*
+ * The records in log cells and atomic lanes, to and from their bytes. See doc/format.md.
+ *
+ * They are checked with XXH3, not a CRC. Pages that end in their own CRC all have the same CRC, and
+ * so do sums of them: a new header over an old payload of such pages would pass for a whole record.
+ */
+#ifndef FORMAT_RECORD_H
+#define FORMAT_RECORD_H
+
+#include "format/bytes.h"
+#include "format/state.h"
+#include "kernel/kernel.h"
+
+#define RECORD_HEADER_BYTES 64
+#define RECORD_FIELD_BYTES 32
+#define MAX_PAYLOAD_BYTES (64 * KIB)
+#define MAX_RECORD_RANGE_BYTES MIB
+
+enum record_kind {
+	RECORD_INTENT = 1, /* the range is being written */
+	RECORD_PARITY,	   /* ...and the payload is the parity of the members outside `mask` */
+	RECORD_REPAIR,	   /* the range of the members in `mask` is being made from the others */
+	RECORD_ATOMIC
+};
+
+struct record {
+	enum record_kind kind;
+	uint64_t payload_bytes; /* 0, or `len` */
+	uint64_t offset, len;	/* on each member, from its data offset */
+	uint64_t mask;		/* positions in the group */
+};
+
+/* What a volume's records are checked with. */
+struct record_key {
+	const struct kernel *kernel;
+	uint64_t seed;
+};
+
+static inline uint64_t record_check(const struct record_key *key, const char *header,
+				    const char *payload, size_t payload_bytes)
+{
+	uint64_t seed = key->seed;
+
+	if (payload_bytes)
+		seed = key->kernel->hash(payload, payload_bytes, seed);
+	return key->kernel->hash(header + 8, RECORD_FIELD_BYTES, seed);
+}
+
+static inline void record_encode(const struct record_key *key, char header[RECORD_HEADER_BYTES],
+				 const struct record *record, const char *payload)
+{
+	put64(header + 8, record->kind | record->payload_bytes << 32);
+	put64(header + 16, record->offset);
+	put64(header + 24, record->len);
+	put64(header + 32, record->mask);
+	memset(header + 40, 0, RECORD_HEADER_BYTES - 40);
+	put64(header, record_check(key, header, payload, record->payload_bytes));
+}
+
+/* Whether the fields are in range. The check comes after, once the payload is read. */
+bool record_decode(const char header[RECORD_HEADER_BYTES], struct record *record);
+
+static inline bool record_is_whole(const struct record_key *key, const char *header,
+				   const struct record *record, const char *payload)
+{
+	return get64(header) == record_check(key, header, payload, record->payload_bytes);
+}
+
+#define ATOMIC_MAX_EXTENTS 128
+#define ATOMIC_MAX_BYTES (256 * KIB)
+#define LANE_MAX_HEADER_BYTES (64 + 16 * ATOMIC_MAX_EXTENTS)
+
+/* The header takes whole lines; the extents' bytes follow in order, each from a new line. */
+static inline size_t lane_header_bytes(size_t count)
+{
+	return round_up(16 + 16 * count, LINE_BYTES);
+}
+
+/* An extent with a NULL buffer is zeros, and has no bytes in the lane. */
+static inline size_t lane_extent_bytes(const struct pmraid_iov *extent)
+{
+	return extent->buf ? round_up(extent->len, LINE_BYTES) : 0;
+}
+
+void lane_encode(const struct record_key *key, char header[LANE_MAX_HEADER_BYTES],
+		 const struct pmraid_iov *extents, size_t count);
+
+/* Whether a lane's first line could start a record. */
+bool lane_is_started(const char line[LINE_BYTES]);
+
+/*
+ * Decodes a whole lane for a volume of `size` bytes; the extents point into it.
+ * Return: the number of extents, or 0 if there is no whole record.
+ */
+size_t lane_decode(const struct record_key *key, const char lane[LANE_BYTES], uint64_t size,
+		   struct pmraid_iov extents[ATOMIC_MAX_EXTENTS]);
+
+#endif

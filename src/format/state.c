@@ -1,0 +1,208 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+#include "format/state.h"
+
+#include <string.h>
+
+static const struct level_rules levels[] = {
+	[PMRAID_LEVEL_0] = { "0", LAYOUT_PLAIN, 1, 1, 0, 2 * MIB },
+	[PMRAID_LEVEL_LINEAR] = { "linear", LAYOUT_PLAIN, 1, 1, 0, 0 },
+	[PMRAID_LEVEL_1] = { "1", LAYOUT_MIRROR, 2, 0, 0, 0 },
+	[PMRAID_LEVEL_4] = { "4", LAYOUT_PARITY_LAST, 3, 0, 1, 64 * KIB },
+	[PMRAID_LEVEL_5] = { "5", LAYOUT_PARITY_ROTATING, 3, 0, 1, 64 * KIB },
+	[PMRAID_LEVEL_6] = { "6", LAYOUT_DOUBLE_ROTATING, 4, 0, 2, 64 * KIB },
+	[PMRAID_LEVEL_10] = { "10", LAYOUT_MIRROR, 4, 2, 0, 2 * MIB },
+};
+
+const struct area default_areas[AREA_COUNT] = {
+	[AREA_DIRTY_MAP] = { 128 * KIB, DIRTY_MAP_BYTES },
+	[AREA_LOG] = { 256 * KIB, CELL_BYTES *LOG_CELLS },
+	[AREA_LANES] = { 4608 * KIB, LANE_BYTES *LANES },
+};
+
+const struct level_rules *level_rules(enum pmraid_level level)
+{
+	return level >= PMRAID_LEVEL_0 && (size_t)level < COUNT_OF(levels) ? &levels[level] : NULL;
+}
+
+unsigned level_tolerance(const struct level_rules *rules, unsigned width)
+{
+	return rules->parities ? rules->parities : width - 1;
+}
+
+uint64_t zone_bytes(const struct state *state, const struct zone_shape *zone)
+{
+	unsigned data_members =
+		zone->width - level_tolerance(level_rules(state->level), zone->width);
+
+	return zone->data_bytes * data_members * zone->groups;
+}
+
+uint64_t state_bytes(const struct state *state)
+{
+	uint64_t bytes = 0;
+
+	for (unsigned zone = 0; zone < state->zone_count; zone++)
+		bytes += zone_bytes(state, &state->zones[zone]);
+	return bytes;
+}
+
+unsigned zone_of_slot(const struct state *state, unsigned slot)
+{
+	unsigned zone = 0;
+
+	for (; slot >= state->zones[zone].groups * state->zones[zone].width; zone++)
+		slot -= state->zones[zone].groups * state->zones[zone].width;
+	return zone;
+}
+
+/* The length of the printable character at `text`, or 0. */
+static unsigned printable_bytes(const unsigned char *text)
+{
+	static const uint32_t least[] = { 0, 0x20, 0xa0, 0x800, 0x10000 };
+	unsigned bytes = text[0] < 0x80 ? 1 : text[0] < 0xe0 ? 2 : text[0] < 0xf0 ? 3 : 4;
+	uint32_t code = bytes == 1 ? text[0] : text[0] & (0xffU >> (bytes + 1));
+
+	if (bytes > 1 && (text[0] < 0xc0 || text[0] > 0xf4))
+		return 0;
+	for (unsigned i = 1; i < bytes; i++) {
+		if ((text[i] & 0xc0) != 0x80)
+			return 0;
+		code = code << 6 | (text[i] & 0x3fU);
+	}
+	if (code < least[bytes] || code == 0x7f || code > 0x10ffff || (code >> 11) == 0xd800 >> 11)
+		return 0;
+	return bytes;
+}
+
+bool name_is_valid(const char *name)
+{
+	if (strnlen(name, PMRAID_NAME_BYTES) == PMRAID_NAME_BYTES)
+		return false;
+	while (*name) {
+		unsigned bytes = printable_bytes((const unsigned char *)name);
+
+		if (!bytes)
+			return false;
+		name += bytes;
+	}
+	return true;
+}
+
+/* Where the metadata ends, or 0 if its areas are out of order or of the wrong size. */
+static uint64_t metadata_end(const struct state *state)
+{
+	uint64_t end = 2 * SUPERBLOCK_BYTES;
+
+	for (unsigned id = 0; id < AREA_COUNT; id++) {
+		const struct area *area = &state->areas[id];
+
+		if (area->offset < end || area->offset > MAX_MEMBER_BYTES ||
+		    area->offset % BLOCK_BYTES || area->bytes != default_areas[id].bytes)
+			return 0;
+		end = area->offset + area->bytes;
+	}
+	return end;
+}
+
+static bool zone_is_valid(const struct zone_shape *zone, const struct level_rules *rules,
+			  uint64_t metadata_bytes)
+{
+	uint64_t chunk = zone->chunk_bytes;
+
+	if (zone->layout != rules->layout || zone->groups > MAX_SLOTS || zone->width > MAX_SLOTS ||
+	    zone->groups * zone->width < rules->least_members)
+		return false;
+	if (rules->width ? zone->width != rules->width : zone->groups != 1)
+		return false;
+	if (!rules->default_chunk) {
+		if (chunk || zone->groups != 1)
+			return false;
+	} else if (!is_power_of_two(chunk) || chunk < MIN_CHUNK_BYTES || chunk > MAX_CHUNK_BYTES) {
+		return false;
+	}
+	return zone->data_offset >= metadata_bytes && zone->data_offset % HUGE_PAGE_BYTES == 0 &&
+	       zone->data_bytes && zone->data_bytes % max64(chunk, HUGE_PAGE_BYTES) == 0 &&
+	       fits(zone->data_offset, zone->data_bytes, MAX_MEMBER_BYTES);
+}
+
+static bool shape_is_valid(const struct state *state)
+{
+	const struct level_rules *rules = level_rules(state->level);
+	uint64_t metadata_bytes = metadata_end(state);
+	unsigned slots = 0;
+
+	if (!rules || !metadata_bytes || state->placement > PMRAID_PLACE_ACROSS_NODES)
+		return false;
+	for (unsigned zone = 0; zone < state->zone_count; zone++) {
+		if (!zone_is_valid(&state->zones[zone], rules, metadata_bytes))
+			return false;
+		slots += state->zones[zone].groups * state->zones[zone].width;
+	}
+	return slots && slots == state->slot_count;
+}
+
+static bool same_uuid(const uint8_t *a, const uint8_t *b)
+{
+	return !memcmp(a, b, UUID_BYTES);
+}
+
+/* One member may not sit in two slots. */
+static bool slots_share_a_member(const struct slot_state *a, const struct slot_state *b)
+{
+	return same_uuid(a->holder, b->holder) || (a->joining && same_uuid(a->joiner, b->holder)) ||
+	       (b->joining && same_uuid(a->holder, b->joiner)) ||
+	       (a->joining && b->joining && same_uuid(a->joiner, b->joiner));
+}
+
+static bool slots_are_valid(const struct state *state)
+{
+	for (unsigned index = 0; index < state->slot_count; index++) {
+		const struct slot_state *slot = &state->slots[index];
+		const struct zone_shape *zone = &state->zones[zone_of_slot(state, index)];
+
+		if (slot->checkpoint > zone->data_bytes || slot->checkpoint % BLOCK_BYTES)
+			return false;
+		if (slot->joining && !slot->failed && same_uuid(slot->holder, slot->joiner))
+			return false;
+		if (slot->partial && !(slot->joining && slot->failed && slot->left_id))
+			return false;
+		for (unsigned other = 0; other < index; other++)
+			if (slots_share_a_member(slot, &state->slots[other]))
+				return false;
+	}
+	return true;
+}
+
+static bool history_is_valid(const struct state *state)
+{
+	bool found = false;
+
+	for (unsigned i = 0; i < state->history_count; i++) {
+		const struct epoch *epoch = &state->history[i];
+
+		if (!epoch->id || epoch->number >= bit(62))
+			return false;
+		found |= epoch->id == state->epoch_id && epoch->number == state->epoch_number;
+	}
+	return found;
+}
+
+static bool lost_ranges_are_valid(const struct state *state)
+{
+	uint64_t size = state_bytes(state);
+
+	for (unsigned i = 0; i < state->lost.count; i++) {
+		const struct range *range = &state->lost.at[i];
+
+		if (range->start >= range->end || range->end > size ||
+		    (i && range->start <= range[-1].end))
+			return false;
+	}
+	return true;
+}
+
+bool state_is_valid(const struct state *state)
+{
+	return name_is_valid(state->name) && shape_is_valid(state) && slots_are_valid(state) &&
+	       history_is_valid(state) && lost_ranges_are_valid(state);
+}

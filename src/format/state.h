@@ -1,0 +1,129 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+/* What every member's superblock says of the volume, as of one committed epoch. */
+#ifndef FORMAT_STATE_H
+#define FORMAT_STATE_H
+
+#include <libpmraid.h>
+#include <stdbool.h>
+#include <stdint.h>
+
+#include "base/bits.h"
+#include "base/ranges.h"
+
+#define MAX_SLOTS PMRAID_MAX_MEMBERS
+#define MAX_HISTORY 256
+#define UUID_BYTES 16
+
+#define BLOCK_BYTES (4 * KIB)
+#define MIN_MEMBER_BYTES (32 * MIB)
+#define MAX_MEMBER_BYTES (UINT64_C(1) << 50)
+#define MIN_CHUNK_BYTES BLOCK_BYTES
+#define MAX_CHUNK_BYTES GIB
+#define HUGE_PAGE_BYTES (2 * MIB)
+
+#define SUPERBLOCK_BYTES (64 * KIB) /* room for each of the two copies */
+#define DIRTY_MAP_BYTES (64 * KIB)
+#define LOG_CELLS 64
+#define CELL_BYTES (68 * KIB)
+#define LANES 8
+#define LANE_BYTES (268 * KIB)
+#define METADATA_BYTES (8 * MIB)
+
+enum layout {
+	LAYOUT_PLAIN = 1,
+	LAYOUT_MIRROR,
+	LAYOUT_PARITY_LAST,
+	LAYOUT_PARITY_ROTATING,
+	LAYOUT_DOUBLE_ROTATING
+};
+
+struct level_rules {
+	const char *name;
+	enum layout layout;
+	unsigned least_members; /* in a zone */
+	unsigned width;		/* members in a group; 0 for the whole zone */
+	unsigned parities;
+	uint64_t default_chunk; /* 0 if the level has no chunks */
+};
+
+/* NULL if there is no such level. */
+const struct level_rules *level_rules(enum pmraid_level level);
+
+/* How many members a group may lose. */
+unsigned level_tolerance(const struct level_rules *rules, unsigned width);
+
+enum area_id {
+	AREA_DIRTY_MAP,
+	AREA_LOG,
+	AREA_LANES,
+	AREA_COUNT
+};
+
+struct area {
+	uint64_t offset, bytes;
+};
+
+/* Where a new volume puts them. The sizes are the same in every volume. */
+extern const struct area default_areas[AREA_COUNT];
+
+struct zone_shape {
+	enum layout layout;
+	unsigned groups, width;
+	uint64_t chunk_bytes;
+	uint64_t data_offset, data_bytes; /* on each member */
+};
+
+struct slot_state {
+	uint8_t holder[UUID_BYTES];
+	bool failed;
+	/* While failed: an epoch that the holder took part in, since when the dirty map is kept. */
+	uint64_t left_id;
+	uint64_t left_branch; /* while failed: the branch epoch that the holder knows */
+	/* The holder's modules and their unsafe-shutdown count; device_id is 0 if unknown. */
+	uint64_t device_id, shutdown_count;
+
+	bool joining; /* a member is being filled, to become the holder */
+	bool partial; /* it needs only what the dirty map names */
+	uint8_t joiner[UUID_BYTES];
+	uint64_t checkpoint; /* it is filled up to here */
+};
+
+struct epoch {
+	uint64_t number, id;
+	bool branch; /* it let go of a member, which might go on to be written alone */
+};
+
+struct state {
+	uint8_t uuid[UUID_BYTES];
+	char name[PMRAID_NAME_BYTES];
+	uint64_t created;
+	uint64_t log_seed;
+	enum pmraid_level level;
+	enum pmraid_placement placement;
+	struct area areas[AREA_COUNT];
+	unsigned zone_count, slot_count;
+	struct zone_shape zones[MAX_SLOTS];
+
+	bool in_use;
+	struct slot_state slots[MAX_SLOTS];
+
+	uint64_t epoch_number, epoch_id;
+	uint64_t branch_id; /* of the last committed branch epoch */
+	uint64_t horizon;   /* the history lacks no ancestor with this number or a higher one */
+	unsigned history_count;
+	struct epoch history[MAX_HISTORY]; /* ancestors, this epoch, and proposals */
+
+	struct ranges lost; /* bytes of the volume with no copy left */
+};
+
+uint64_t zone_bytes(const struct state *state, const struct zone_shape *zone);
+uint64_t state_bytes(const struct state *state);
+unsigned zone_of_slot(const struct state *state, unsigned slot);
+
+/* Whether a name is UTF-8 without control characters, and short enough. */
+bool name_is_valid(const char *name);
+
+/* Whether every field is in range and agrees with the others, so that it is safe to act on. */
+bool state_is_valid(const struct state *state);
+
+#endif

@@ -1,0 +1,243 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+#include "format/superblock.h"
+
+#include <errno.h>
+#include <isa-l/crc.h>
+
+#include "format/bytes.h"
+
+static const char magic[8] = { 'P', 'M', 'R', 'A', 'I', 'D', 'S', 'B' };
+
+enum header_offset {
+	AT_CRC = 8,
+	AT_LENGTH = 12,
+	AT_VERSION = 16,
+	AT_ROLE = 20,
+	AT_INCOMPATIBLE = 32,
+	AT_SEQUENCE = 40,
+	AT_MEMBER_UUID = 48,
+	AT_VOLUME_UUID = 64,
+	AT_NAME = 80,
+	AT_CREATED = 144,
+	AT_LOG_SEED = 152,
+	AT_LEVEL = 160,
+	AT_PLACEMENT = 164,
+	AT_IN_USE = 168,
+	AT_EPOCH_NUMBER = 176,
+	AT_EPOCH_ID = 184,
+	AT_BRANCH_ID = 192,
+	AT_HORIZON = 200,
+	AT_ZONE_COUNT = 208,
+	AT_SLOT_COUNT = 212,
+	AT_HISTORY_COUNT = 216,
+	AT_LOST_COUNT = 220,
+	AT_AREAS = 224,
+	HEADER_BYTES = 512
+};
+
+#define ZONE_BYTES ((size_t)64)
+#define SLOT_BYTES ((size_t)96)
+#define PAIR_BYTES ((size_t)16) /* an area, an epoch or a lost range */
+
+#define SLOT_FAILED 1U
+#define SLOT_JOINING 2U
+#define SLOT_PARTIAL 4U
+#define EPOCH_BRANCH bit(63)
+
+static size_t encoded_bytes(const struct state *state)
+{
+	return round_up(HEADER_BYTES + state->zone_count * ZONE_BYTES +
+				state->slot_count * SLOT_BYTES +
+				(state->history_count + state->lost.count) * PAIR_BYTES,
+			256);
+}
+
+static uint32_t checksum(const char *bytes, size_t len)
+{
+	return ~crc32_iscsi((unsigned char *)bytes + AT_LENGTH, (int)(len - AT_LENGTH), ~0U);
+}
+
+void superblock_seal(char *bytes, size_t len)
+{
+	put32(bytes + AT_CRC, checksum(bytes, len));
+}
+
+static char *put_pair(char *at, uint64_t first, uint64_t second)
+{
+	put64(at, first);
+	put64(at + 8, second);
+	return at + PAIR_BYTES;
+}
+
+static void encode_header(char *bytes, const struct label *label, const struct state *state)
+{
+	memcpy(bytes, magic, sizeof(magic));
+	put32(bytes + AT_VERSION, FORMAT_VERSION);
+	put32(bytes + AT_ROLE, label->spare);
+	put64(bytes + AT_SEQUENCE, label->sequence);
+	memcpy(bytes + AT_MEMBER_UUID, label->uuid, UUID_BYTES);
+	memcpy(bytes + AT_VOLUME_UUID, state->uuid, UUID_BYTES);
+	memcpy(bytes + AT_NAME, state->name, PMRAID_NAME_BYTES);
+	put64(bytes + AT_CREATED, state->created);
+	put64(bytes + AT_LOG_SEED, state->log_seed);
+	put32(bytes + AT_LEVEL, state->level);
+	put32(bytes + AT_PLACEMENT, state->placement);
+	put32(bytes + AT_IN_USE, state->in_use);
+	put64(bytes + AT_EPOCH_NUMBER, state->epoch_number);
+	put64(bytes + AT_EPOCH_ID, state->epoch_id);
+	put64(bytes + AT_BRANCH_ID, state->branch_id);
+	put64(bytes + AT_HORIZON, state->horizon);
+	put32(bytes + AT_ZONE_COUNT, state->zone_count);
+	put32(bytes + AT_SLOT_COUNT, state->slot_count);
+	put32(bytes + AT_HISTORY_COUNT, state->history_count);
+	put32(bytes + AT_LOST_COUNT, state->lost.count);
+	for (unsigned id = 0; id < AREA_COUNT; id++)
+		put_pair(bytes + AT_AREAS + id * PAIR_BYTES, state->areas[id].offset,
+			 state->areas[id].bytes);
+}
+
+static void decode_header(const char *bytes, struct label *label, struct state *state)
+{
+	label->spare = get32(bytes + AT_ROLE);
+	label->sequence = get64(bytes + AT_SEQUENCE);
+	memcpy(label->uuid, bytes + AT_MEMBER_UUID, UUID_BYTES);
+	memcpy(state->uuid, bytes + AT_VOLUME_UUID, UUID_BYTES);
+	memcpy(state->name, bytes + AT_NAME, PMRAID_NAME_BYTES);
+	state->created = get64(bytes + AT_CREATED);
+	state->log_seed = get64(bytes + AT_LOG_SEED);
+	state->level = (enum pmraid_level)get32(bytes + AT_LEVEL);
+	state->placement = (enum pmraid_placement)get32(bytes + AT_PLACEMENT);
+	state->in_use = get32(bytes + AT_IN_USE);
+	state->epoch_number = get64(bytes + AT_EPOCH_NUMBER);
+	state->epoch_id = get64(bytes + AT_EPOCH_ID);
+	state->branch_id = get64(bytes + AT_BRANCH_ID);
+	state->horizon = get64(bytes + AT_HORIZON);
+	state->zone_count = get32(bytes + AT_ZONE_COUNT);
+	state->slot_count = get32(bytes + AT_SLOT_COUNT);
+	state->history_count = get32(bytes + AT_HISTORY_COUNT);
+	state->lost.count = get32(bytes + AT_LOST_COUNT);
+	for (unsigned id = 0; id < AREA_COUNT; id++) {
+		state->areas[id].offset = get64(bytes + AT_AREAS + id * PAIR_BYTES);
+		state->areas[id].bytes = get64(bytes + AT_AREAS + id * PAIR_BYTES + 8);
+	}
+}
+
+static void encode_zone(char *at, const struct zone_shape *zone)
+{
+	put32(at, zone->layout);
+	put32(at + 4, zone->groups);
+	put32(at + 8, zone->width);
+	put64(at + 16, zone->chunk_bytes);
+	put64(at + 24, zone->data_offset);
+	put64(at + 32, zone->data_bytes);
+}
+
+static struct zone_shape decode_zone(const char *at)
+{
+	return (struct zone_shape){ .layout = (enum layout)get32(at),
+				    .groups = get32(at + 4),
+				    .width = get32(at + 8),
+				    .chunk_bytes = get64(at + 16),
+				    .data_offset = get64(at + 24),
+				    .data_bytes = get64(at + 32) };
+}
+
+static void encode_slot(char *at, const struct slot_state *slot)
+{
+	memcpy(at, slot->holder, UUID_BYTES);
+	memcpy(at + 16, slot->joiner, UUID_BYTES);
+	put32(at + 32, (slot->failed ? SLOT_FAILED : 0) | (slot->joining ? SLOT_JOINING : 0) |
+			       (slot->partial ? SLOT_PARTIAL : 0));
+	put64(at + 40, slot->left_id);
+	put64(at + 48, slot->checkpoint);
+	put64(at + 56, slot->device_id);
+	put64(at + 64, slot->shutdown_count);
+	put64(at + 72, slot->left_branch);
+}
+
+static struct slot_state decode_slot(const char *at)
+{
+	uint32_t flags = get32(at + 32);
+	struct slot_state slot = { .failed = flags & SLOT_FAILED,
+				   .joining = flags & SLOT_JOINING,
+				   .partial = flags & SLOT_PARTIAL,
+				   .left_id = get64(at + 40),
+				   .checkpoint = get64(at + 48),
+				   .device_id = get64(at + 56),
+				   .shutdown_count = get64(at + 64),
+				   .left_branch = get64(at + 72) };
+
+	memcpy(slot.holder, at, UUID_BYTES);
+	memcpy(slot.joiner, at + 16, UUID_BYTES);
+	return slot;
+}
+
+size_t superblock_encode(char *bytes, const struct label *label, const struct state *state)
+{
+	size_t len = encoded_bytes(state);
+	char *at = bytes + HEADER_BYTES;
+
+	memset(bytes, 0, len);
+	encode_header(bytes, label, state);
+	for (unsigned i = 0; i < state->zone_count; i++, at += ZONE_BYTES)
+		encode_zone(at, &state->zones[i]);
+	for (unsigned i = 0; i < state->slot_count; i++, at += SLOT_BYTES)
+		encode_slot(at, &state->slots[i]);
+	for (unsigned i = 0; i < state->history_count; i++) {
+		const struct epoch *epoch = &state->history[i];
+
+		at = put_pair(at, epoch->id, epoch->number | (epoch->branch ? EPOCH_BRANCH : 0));
+	}
+	for (unsigned i = 0; i < state->lost.count; i++)
+		at = put_pair(at, state->lost.at[i].start, state->lost.at[i].end);
+	put32(bytes + AT_LENGTH, (uint32_t)len);
+	superblock_seal(bytes, len);
+	return len;
+}
+
+int superblock_length(const char prefix[SUPERBLOCK_PREFIX_BYTES], size_t *len)
+{
+	if (memcmp(prefix, magic, sizeof(magic)) != 0)
+		return -ENODATA;
+	*len = get32(prefix + AT_LENGTH);
+	return *len >= HEADER_BYTES && *len <= SUPERBLOCK_BYTES ? 0 : -EBADMSG;
+}
+
+static void decode_tables(const char *at, struct state *state)
+{
+	for (unsigned i = 0; i < state->zone_count; i++, at += ZONE_BYTES)
+		state->zones[i] = decode_zone(at);
+	for (unsigned i = 0; i < state->slot_count; i++, at += SLOT_BYTES)
+		state->slots[i] = decode_slot(at);
+	for (unsigned i = 0; i < state->history_count; i++, at += PAIR_BYTES)
+		state->history[i] = (struct epoch){ .id = get64(at),
+						    .number = get64(at + 8) & ~EPOCH_BRANCH,
+						    .branch = get64(at + 8) & EPOCH_BRANCH };
+	for (unsigned i = 0; i < state->lost.count; i++, at += PAIR_BYTES)
+		state->lost.at[i] = (struct range){ get64(at), get64(at + 8) };
+}
+
+int superblock_decode(const char *bytes, size_t len, struct superblock *superblock)
+{
+	struct state *state = &superblock->state;
+	size_t claimed;
+	int rc;
+
+	if (len < SUPERBLOCK_PREFIX_BYTES)
+		return -ENODATA;
+	rc = superblock_length(bytes, &claimed);
+	if (rc)
+		return rc;
+	if (claimed > len || get32(bytes + AT_CRC) != checksum(bytes, claimed))
+		return -EBADMSG;
+	if (get32(bytes + AT_VERSION) != FORMAT_VERSION || get64(bytes + AT_INCOMPATIBLE))
+		return -ENOTSUP;
+
+	decode_header(bytes, &superblock->label, state);
+	if (state->zone_count > MAX_SLOTS || state->slot_count > MAX_SLOTS ||
+	    state->history_count > MAX_HISTORY || state->lost.count > MAX_RANGES ||
+	    encoded_bytes(state) > claimed || superblock->label.sequence >= bit(62))
+		return -EBADMSG;
+	decode_tables(bytes + HEADER_BYTES, state);
+	return state_is_valid(state) ? 0 : -EBADMSG;
+}

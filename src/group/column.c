@@ -1,0 +1,119 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+#include "group/column.h"
+
+uint64_t column_usable(const struct group *group, const struct roster *roster, struct span span)
+{
+	uint64_t usable = roster->live;
+	unsigned position;
+
+	if (likely(!is_troubled(trouble_sample(&group->trouble))) && roster == group_roster(group))
+		return usable;
+	for_each_bit (position, roster->live)
+		if (!is_usable(group, roster->holder[position], span))
+			usable &= ~bit(position);
+	return usable;
+}
+
+struct fetch {
+	const struct group *group;
+	const struct roster *roster;
+	unsigned position;
+	uint64_t usable;
+	struct span span;
+	char *out;
+	bool found;
+};
+
+static void fetch_span(void *arg)
+{
+	struct fetch *fetch = arg;
+	const struct group *group = fetch->group;
+
+	fetch->found = fetch->usable & bit(fetch->position);
+	if (fetch->found)
+		group->key.kernel->load(
+			fetch->out,
+			data_at(group, fetch->roster->holder[fetch->position], fetch->span.offset),
+			fetch->span.len);
+	else if (group->ops->compute)
+		fetch->found = group->ops->compute(group, fetch->roster, fetch->usable,
+						   fetch->position, fetch->span, fetch->out);
+}
+
+size_t column_fetch(const struct group *group, const struct roster *roster, unsigned position,
+		    uint64_t excluded, struct span span, char *out)
+{
+	struct fetch fetch = { .group = group, .roster = roster, .position = position };
+	size_t done = 0;
+
+	while (done < span.len) {
+		fetch.span = (struct span){ span.offset + done, span.len - done };
+		fetch.usable = column_usable(group, roster, fetch.span);
+		if (fetch.usable != roster->live) {
+			fetch.span.len =
+				clip_to_unit(fetch.span.offset, fetch.span.len, BLOCK_BYTES);
+			fetch.usable = column_usable(group, roster, fetch.span);
+		}
+		fetch.usable &= ~excluded;
+		fetch.out = out + done;
+		if (!media_run(roster->all, roster->count, fetch_span, &fetch))
+			continue;
+		if (!fetch.found)
+			break;
+		done += fetch.span.len;
+	}
+	return done;
+}
+
+struct put {
+	const struct group *group;
+	struct member *member;
+	struct span span;
+	const char *src;
+	struct batch *batch;
+};
+
+static void put_span(void *arg)
+{
+	const struct put *put = arg;
+
+	column_store(put->group, put->member, put->span, put->src, put->batch);
+}
+
+bool column_put(const struct group *group, struct member *member, struct span span, const char *src,
+		struct batch *batch)
+{
+	struct put put = { group, member, span, src, batch };
+
+	return media_run(&member, 1, put_span, &put);
+}
+
+static bool refill_block(const struct group *group, const struct roster *roster, unsigned position,
+			 struct span span, struct batch *batch)
+{
+	_Alignas(LINE_BYTES) char block[BLOCK_BYTES];
+	struct member *joiner = roster->joiner[position];
+
+	if (column_fetch(group, roster, position, 0, span, block) < span.len)
+		return false;
+	while (is_usable(group, joiner, span))
+		if (column_put(group, joiner, span, block, batch))
+			return true;
+	return false;
+}
+
+bool column_refill_joiners(const struct group *group, const struct roster *roster,
+			   uint64_t positions, struct span span, struct batch *batch)
+{
+	uint64_t end = span.offset + span.len;
+	bool whole = true;
+	unsigned position;
+
+	for_each_bit (position, positions & roster->joining) {
+		for (struct span part = span; part.offset < end; part.offset += part.len) {
+			part.len = clip_to_unit(part.offset, end - part.offset, BLOCK_BYTES);
+			whole &= refill_block(group, roster, position, part, batch);
+		}
+	}
+	return whole;
+}

@@ -1,0 +1,68 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+#include "group/dirty.h"
+
+/* Any other byte means dirty, so that a page lost to poison errs on the safe side. */
+#define CLEAN 0x5a
+
+static uint64_t region_count(const struct group *group)
+{
+	return ((group->data_bytes - 1) >> group->dirty_shift) + 1;
+}
+
+bool dirty_mark(struct group *group, const struct roster *roster, struct span span)
+{
+	uint64_t first = span.offset >> group->dirty_shift;
+	uint64_t past = ((span.offset + span.len - 1) >> group->dirty_shift) + 1;
+	bool durable = true;
+	struct batch batch;
+
+	while (first < past && is_dirty(group, first << group->dirty_shift))
+		first++;
+	if (first == past)
+		return true;
+	batch_init(&batch);
+	for (unsigned i = 0; i < roster->count; i++)
+		durable &= member_store(roster->all[i], group->dirty_offset + first, NULL,
+					past - first, &batch);
+	/* The mark is durable before the member that is away falls behind. */
+	durable &= batch_fence(&batch, FENCE_DIRTY_MARK);
+	for (; first < past; first++)
+		atomic_store_explicit(&group->dirty[first], true, memory_order_release);
+	return durable;
+}
+
+void dirty_reset(struct group *group)
+{
+	for (uint64_t region = 0; region < region_count(group); region++)
+		atomic_store_explicit(&group->dirty[region], false, memory_order_relaxed);
+}
+
+void dirty_store(const struct group *group, struct member *member, struct batch *batch)
+{
+	uint64_t count = region_count(group);
+	char page[BLOCK_BYTES];
+
+	for (uint64_t first = 0; first < count; first += sizeof(page)) {
+		size_t len = min64(count - first, sizeof(page));
+
+		for (size_t i = 0; i < len; i++)
+			page[i] = is_dirty(group, (first + i) << group->dirty_shift) ? 0 : CLEAN;
+		member_store(member, group->dirty_offset + first, page, len, batch);
+	}
+}
+
+void dirty_load(struct group *group, struct member *member)
+{
+	uint64_t count = region_count(group);
+	char page[BLOCK_BYTES];
+
+	for (uint64_t first = 0; first < count; first += sizeof(page)) {
+		size_t len = min64(count - first, sizeof(page));
+		bool readable = member_load(member, group->dirty_offset + first, page, len);
+
+		for (size_t i = 0; i < len; i++)
+			if (!readable || page[i] != CLEAN)
+				atomic_store_explicit(&group->dirty[first + i], true,
+						      memory_order_relaxed);
+	}
+}

@@ -1,0 +1,26 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+/* The dirty map: which regions were written while a member was away. */
+#ifndef GROUP_DIRTY_H
+#define GROUP_DIRTY_H
+
+#include "group/group.h"
+
+static inline bool is_dirty(const struct group *group, uint64_t offset)
+{
+	return atomic_load_explicit(&group->dirty[offset >> group->dirty_shift],
+				    memory_order_acquire);
+}
+
+/* Durably marks a span on all of the roster's members. Return: false if one of them died. */
+bool dirty_mark(struct group *group, const struct roster *roster, struct span span);
+
+/* Makes every region clean, in DRAM. Nobody may be marking. */
+void dirty_reset(struct group *group);
+
+/* Stores the map that is in DRAM on a member. Nobody may be marking. */
+void dirty_store(const struct group *group, struct member *member, struct batch *batch);
+
+/* Adds the regions that a member's map names to those in DRAM. */
+void dirty_load(struct group *group, struct member *member);
+
+#endif

@@ -1,0 +1,130 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+#include "group/group.h"
+
+#include <errno.h>
+#include <stdlib.h>
+
+/* Plain and mirror groups have no chunks of their own; a lock covers 64 KiB. */
+#define REGION_SHIFT 16
+
+static const struct group_ops *const ops_of_layout[] = {
+	[LAYOUT_PLAIN] = &plain_ops,
+	[LAYOUT_MIRROR] = &mirror_ops,
+	[LAYOUT_PARITY_LAST] = &parity_ops,
+	[LAYOUT_PARITY_ROTATING] = &parity_ops,
+	[LAYOUT_DOUBLE_ROTATING] = &parity_ops,
+};
+
+int group_init(struct group *group, const struct state *state, const struct zone_shape *zone,
+	       unsigned first_slot, const struct kernel *kernel)
+{
+	const struct level_rules *rules = level_rules(state->level);
+	unsigned tolerance = level_tolerance(rules, zone->width);
+
+	*group = (struct group){
+		.ops = ops_of_layout[zone->layout],
+		.key = { kernel, state->log_seed },
+		.layout = zone->layout,
+		.first_slot = first_slot,
+		.width = zone->width,
+		.tolerance = tolerance,
+		.parities = rules->parities,
+		.data_members = zone->width - tolerance,
+		.row_shift = rules->parities ? lowest_bit(zone->chunk_bytes) : REGION_SHIFT,
+		.by_width = divisor_of(zone->width),
+		.by_data_members = divisor_of(zone->width - tolerance),
+		.data_offset = zone->data_offset,
+		.data_bytes = zone->data_bytes,
+		.log_offset = state->areas[AREA_LOG].offset,
+		.lanes_offset = state->areas[AREA_LANES].offset,
+		.dirty_offset = state->areas[AREA_DIRTY_MAP].offset,
+		.dirty_shift = REGION_SHIFT,
+	};
+	while (DIRTY_MAP_BYTES << group->dirty_shift < zone->data_bytes)
+		group->dirty_shift++;
+	if (tolerance)
+		group->dirty =
+			calloc((zone->data_bytes >> group->dirty_shift) + 1, sizeof(atomic_bool));
+	return tolerance && !group->dirty ? -ENOMEM : 0;
+}
+
+void group_destroy(struct group *group)
+{
+	struct roster *roster = atomic_load(&group->roster);
+
+	while (roster) {
+		struct roster *older = roster->older;
+
+		free(roster);
+		roster = older;
+	}
+	free(group->dirty);
+}
+
+static uint64_t enrol(struct roster *roster, struct member *const members[], unsigned width)
+{
+	uint64_t positions = 0;
+
+	for (unsigned position = 0; position < width; position++) {
+		struct member *member = members[position];
+
+		if (!member)
+			continue;
+		positions |= bit(position);
+		roster->all[roster->count++] = member;
+		roster->flush |= member->flush;
+		roster->sync |= member->sync;
+	}
+	return positions;
+}
+
+static bool same_roster(const struct roster *a, const struct roster *b)
+{
+	for (unsigned position = 0; position < MAX_SLOTS; position++)
+		if (a->holder[position] != b->holder[position] ||
+		    a->joiner[position] != b->joiner[position])
+			return false;
+	return a->tracking == b->tracking && a->frozen == b->frozen;
+}
+
+static bool is_enrolled(const struct roster *roster, const struct member *member)
+{
+	for (unsigned i = 0; i < roster->count; i++)
+		if (roster->all[i] == member)
+			return true;
+	return false;
+}
+
+void group_publish(struct group *group, const struct roster *draft, struct roster **reserve)
+{
+	struct roster *older = atomic_load(&group->roster);
+	struct roster *roster = *reserve;
+
+	if (older && same_roster(older, draft))
+		return;
+	*reserve = NULL;
+	*roster = *draft;
+	roster->older = older;
+	roster->live = enrol(roster, roster->holder, group->width);
+	roster->joining = enrol(roster, roster->joiner, group->width);
+	for (unsigned i = 0; i < roster->count; i++)
+		damage_report_to(&roster->all[i]->damage, &group->trouble);
+
+	atomic_store(&group->roster, roster);
+	trouble_change(&group->trouble, 0);
+	for (unsigned i = 0; older && i < older->count; i++)
+		if (!is_enrolled(roster, older->all[i]))
+			damage_report_to(&older->all[i]->damage, NULL);
+}
+
+void group_drain(struct group *group)
+{
+	for (unsigned lane = 0; lane < LANES; lane++) {
+		lock_take(&group->lanes[lane].lock);
+		lock_drop(&group->lanes[lane].lock);
+	}
+	for (unsigned cell = 0; cell < LOG_CELLS; cell++) {
+		lock_take(&group->locks[cell].lock);
+		lock_drop(&group->locks[cell].lock);
+	}
+}

@@ -1,0 +1,200 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+/*
+ * A group protects its bytes over its members: plain, mirror or parity.
+ *
+ * A "position" is a member's place in the group. Group offsets count the bytes that the group
+ * holds; member offsets count from the data offset, and name the same row on every member.
+ * Nothing here sets a message or changes the membership: a fault is noted on its member, the call
+ * leaves the other members consistent and returns false, and the volume takes it from there.
+ */
+#ifndef GROUP_GROUP_H
+#define GROUP_GROUP_H
+
+#include "base/lock.h"
+#include "format/record.h"
+#include "member/media.h"
+
+/* A group's membership. It never changes once published, and is freed only with the group. */
+struct roster {
+	uint64_t live; /* positions whose holder is in sync */
+	uint64_t
+		joining; /* positions with a member being filled, which is written but never read */
+	bool tracking;	 /* a member is away, so writes go in the dirty map */
+	bool frozen;	 /* a loss could not be recorded, so nothing may be written */
+	bool flush, sync; /* as for some member */
+	unsigned count;
+	struct member *all[2 * MAX_SLOTS]; /* the holders, then the joiners */
+	struct member *holder[MAX_SLOTS];
+	struct member *joiner[MAX_SLOTS];
+	struct roster *older;
+};
+
+/* Each lock owns the log cell of the same number on every member. */
+struct row_lock {
+	_Alignas(LINE_BYTES) struct lock lock;
+	/* The row that the cell holds an intent for, on all members of this roster; or NULL. */
+	const struct roster *named_on;
+	uint64_t named_row;
+};
+
+struct lane_lock {
+	_Alignas(LINE_BYTES) struct lock lock;
+};
+
+struct group {
+	const struct group_ops *ops;
+	_Atomic(struct roster *) roster;
+	struct trouble trouble;
+	struct record_key key;
+
+	enum layout layout;
+	unsigned first_slot, width;
+	unsigned tolerance, parities, data_members;
+	unsigned row_shift; /* of a row's bytes on one member */
+	struct divisor by_width, by_data_members;
+	uint64_t data_offset, data_bytes;
+	uint64_t log_offset, lanes_offset, dirty_offset;
+
+	unsigned dirty_shift;
+	atomic_bool *dirty; /* the regions that are durably marked */
+
+	struct row_lock locks[LOG_CELLS];
+	struct lane_lock lanes[LANES];
+};
+
+/* A write within one row, or of any length on a plain group. */
+struct piece {
+	uint64_t row;
+	uint64_t offset; /* in the group */
+	size_t len;
+	const char *src; /* NULL for zeros */
+	bool fresh;
+};
+
+/* A range of member offsets. */
+struct span {
+	uint64_t offset, len;
+};
+
+struct recovery;
+
+/* All need the row's lock, but for a plain group's write. */
+struct group_ops {
+	bool (*write)(struct group *group, const struct roster *roster, const struct piece *piece);
+	/* Makes a position's bytes from the `usable` others, unguarded. False if they are too few.
+	 */
+	bool (*compute)(const struct group *group, const struct roster *roster, uint64_t usable,
+			unsigned position, struct span span, char *out);
+	/* Makes the members agree where a record says a write was in flight. Safe to repeat. */
+	void (*mend)(struct recovery *recovery, unsigned position, const struct record *record);
+};
+
+extern const struct group_ops plain_ops, mirror_ops, parity_ops;
+
+int group_init(struct group *group, const struct state *state, const struct zone_shape *zone,
+	       unsigned first_slot, const struct kernel *kernel);
+void group_destroy(struct group *group);
+
+/*
+ * Makes `draft` the membership, if it differs; only its holders, joiners, `tracking` and `frozen`
+ * need be set. Uses up `*reserve`, an allocation made beforehand so that this cannot fail.
+ */
+void group_publish(struct group *group, const struct roster *draft, struct roster **reserve);
+
+static inline const struct roster *group_roster(const struct group *group)
+{
+	return atomic_load_explicit(&group->roster, memory_order_acquire);
+}
+
+/* The member offset of a row. */
+static inline uint64_t row_offset(const struct group *group, uint64_t row)
+{
+	return row << group->row_shift;
+}
+
+/* The bytes of data in a row. */
+static inline uint64_t row_bytes(const struct group *group)
+{
+	return (uint64_t)group->data_members << group->row_shift;
+}
+
+static inline uint64_t row_of(const struct group *group, uint64_t offset)
+{
+	return divide(offset >> group->row_shift, group->by_data_members);
+}
+
+/* Multiplying by the golden ratio spreads rows that lie a fixed stride apart. */
+static inline unsigned cell_of(uint64_t row)
+{
+	return (unsigned)(row * UINT64_C(0x9e3779b97f4a7c15) >> 58);
+}
+
+static inline uint64_t cell_offset(const struct group *group, unsigned cell)
+{
+	return group->log_offset + cell * CELL_BYTES;
+}
+
+static inline struct lock *row_lock(struct group *group, uint64_t row)
+{
+	return &group->locks[cell_of(row)].lock;
+}
+
+static inline char *data_at(const struct group *group, const struct member *member, uint64_t offset)
+{
+	return member->base + group->data_offset + offset;
+}
+
+static inline unsigned wrap(const struct group *group, unsigned position)
+{
+	return position >= group->width ? position - group->width : position;
+}
+
+/* The position of a parity row's first data chunk. The other data follow, then P, then Q. */
+static inline unsigned first_data_position(const struct group *group, uint64_t row)
+{
+	unsigned turn;
+
+	if (group->layout == LAYOUT_PARITY_LAST)
+		return 0;
+	turn = (unsigned)(row - divide(row, group->by_width) * group->width);
+	return wrap(group, group->width - 1 - turn + group->parities);
+}
+
+/* Where a byte of the group is read from, and how far that run goes. */
+struct spot {
+	unsigned position;
+	struct span span;
+};
+
+static inline struct spot group_spot(const struct group *group, const struct roster *roster,
+				     uint64_t offset)
+{
+	uint64_t chunk = bit(group->row_shift);
+	uint64_t column = offset & (chunk - 1);
+	uint64_t row;
+	unsigned index;
+
+	if (!group->parities)
+		return (struct spot){ roster->live ? lowest_bit(roster->live) : 0,
+				      { offset, group->data_bytes - offset } };
+	row = row_of(group, offset);
+	index = (unsigned)((offset >> group->row_shift) - row * group->data_members);
+	return (struct spot){ wrap(group, first_data_position(group, row) + index),
+			      { row_offset(group, row) + column, chunk - column } };
+}
+
+/* The member offsets that a piece may change. */
+static inline struct span piece_span(const struct group *group, const struct piece *piece)
+{
+	uint64_t chunk = bit(group->row_shift);
+	uint64_t column = piece->offset & (chunk - 1);
+
+	if (column + piece->len > chunk)
+		return (struct span){ row_offset(group, piece->row), chunk };
+	return (struct span){ row_offset(group, piece->row) + column, piece->len };
+}
+
+/* Waits until nobody holds a lock that they took before this call. */
+void group_drain(struct group *group);
+
+#endif

@@ -1,0 +1,135 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+#include "group/log.h"
+
+#include "group/column.h"
+#include "group/dirty.h"
+
+void log_retire_all(const struct group *group, struct member *member, struct batch *batch)
+{
+	for (unsigned cell = 0; cell < LOG_CELLS; cell++)
+		member_store(member, cell_offset(group, cell), NULL, RECORD_HEADER_BYTES, batch);
+}
+
+static bool fits_group(const struct group *group, const struct record *record)
+{
+	if (!fits(record->offset, record->len, group->data_bytes) ||
+	    record->mask & ~low_bits(group->width))
+		return false;
+	return !group->parities ||
+	       record->len == clip_to_unit(record->offset, record->len, bit(group->row_shift));
+}
+
+bool log_read(struct recovery *recovery, unsigned position, struct record *record, char *payload)
+{
+	const struct group *group = recovery->group;
+	struct member *member = recovery->roster->holder[position];
+	uint64_t offset = cell_offset(group, recovery->cell);
+	char header[RECORD_HEADER_BYTES];
+
+	/* A record that a killed process had retired must not come back at a power cut. */
+	if (member_load(member, offset, header, sizeof(header)) &&
+	    member_flush(member, offset, sizeof(header), &recovery->batch)) {
+		if (!record_decode(header, record) || !fits_group(group, record))
+			return false;
+		if (member_load(member, offset + sizeof(header), payload, record->payload_bytes))
+			return record_is_whole(&group->key, header, record, payload);
+	}
+	recovery->unreadable |= bit(position);
+	return false;
+}
+
+void log_mend_blocks(struct recovery *recovery, const struct record *record, void (*mend)(void *))
+{
+	const struct roster *roster = recovery->roster;
+	struct mending mending = { .recovery = recovery, .record = record };
+	uint64_t end = record->offset + record->len;
+
+	for (uint64_t at = record->offset; at < end;) {
+		mending.span = (struct span){ at, clip_to_unit(at, end - at, BLOCK_BYTES) };
+		mending.usable = column_usable(recovery->group, roster, mending.span);
+		if (media_run(roster->all, roster->count, mend, &mending))
+			at += mending.span.len;
+	}
+}
+
+void mending_keep(const struct mending *mending, unsigned position)
+{
+	struct recovery *recovery = mending->recovery;
+	struct member *member = recovery->roster->holder[position];
+	struct span span = mending->span;
+
+	if (member->flush)
+		persist_flush(data_at(recovery->group, member, span.offset), span.len);
+	batch_add(&recovery->batch, member, recovery->group->data_offset + span.offset, span.len);
+}
+
+void mending_store(const struct mending *mending, unsigned position, const char *src)
+{
+	struct recovery *recovery = mending->recovery;
+
+	column_store(recovery->group, recovery->roster->holder[position], mending->span, src,
+		     &recovery->batch);
+}
+
+/* A repair had cleared these blocks, or was about to, so they must not be believed. */
+static void resume_repair(const struct recovery *recovery, const struct record *record)
+{
+	const struct roster *roster = recovery->roster;
+	uint64_t offset = recovery->group->data_offset + record->offset;
+	unsigned position;
+
+	for_each_bit (position, record->mask & roster->live)
+		damage_add(&roster->holder[position]->damage, offset, record->len);
+	for_each_bit (position, roster->joining)
+		damage_add(&roster->joiner[position]->damage, offset, record->len);
+}
+
+static bool same_range(const struct record *a, const struct record *b)
+{
+	return a->kind == b->kind && a->offset == b->offset && a->len == b->len;
+}
+
+static void recover_cell(struct recovery *recovery)
+{
+	struct group *group = recovery->group;
+	const struct roster *roster = recovery->roster;
+	struct record records[MAX_SLOTS];
+	unsigned count = 0;
+	unsigned position;
+
+	for_each_bit (position, roster->live) {
+		struct record *record = &records[count];
+
+		if (!log_read(recovery, position, record, recovery->payload[0]))
+			continue;
+		if (!group->parities && count && same_range(record, record - 1))
+			continue;
+		count++;
+		if (record->kind == RECORD_REPAIR)
+			resume_repair(recovery, record);
+		else if (group->ops->mend)
+			group->ops->mend(recovery, position, record);
+	}
+	/* Members that are away or still joining may have missed these writes, or part of them. */
+	for (unsigned i = 0; i < count; i++) {
+		struct span span = { records[i].offset, records[i].len };
+
+		if (roster->tracking)
+			dirty_mark(group, roster, span);
+		column_refill_joiners(group, roster, roster->joining, span, &recovery->batch);
+	}
+	recovery->records += count;
+}
+
+void log_recover(struct recovery *recovery)
+{
+	recovery->roster = group_roster(recovery->group);
+	recovery->unreadable = 0;
+	recovery->records = 0;
+	batch_init(&recovery->batch);
+	for (recovery->cell = 0; recovery->cell < LOG_CELLS; recovery->cell++)
+		recover_cell(recovery);
+	/* The rows are durable and agree before they are read, and before their cells are reused.
+	 */
+	batch_fence(&recovery->batch, FENCE_RECOVERY_MENDED);
+}

@@ -1,0 +1,61 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+/* The write log: one cell on each member for each row lock. */
+#ifndef GROUP_LOG_H
+#define GROUP_LOG_H
+
+#include "group/group.h"
+
+/* Streams an encoded record into a cell, unguarded. The payload is padded to a whole line. */
+static inline void log_stream(const struct group *group, struct member *member, unsigned cell,
+			      const char *header, const char *payload, size_t payload_bytes,
+			      struct batch *batch)
+{
+	const struct kernel *kernel = group->key.kernel;
+	uint64_t offset = cell_offset(group, cell);
+	size_t padded = round_up(payload_bytes, LINE_BYTES);
+
+	kernel->stream(member->base + offset, header, RECORD_HEADER_BYTES, member->flush);
+	if (padded)
+		kernel->stream(member->base + offset + RECORD_HEADER_BYTES, payload, padded,
+			       member->flush);
+	batch_add(batch, member, offset, RECORD_HEADER_BYTES + padded);
+}
+
+/* Destroys every record in a member's log. */
+void log_retire_all(const struct group *group, struct member *member, struct batch *batch);
+
+/* One pass of recovery over a group. */
+struct recovery {
+	struct group *group;
+	const struct roster *roster;
+	unsigned cell;
+	uint64_t unreadable; /* positions whose log could not be read */
+	unsigned records;
+	struct batch batch;
+	char payload[2][MAX_PAYLOAD_BYTES]; /* [0] is that of the record being mended */
+};
+
+/* Whether a position's copy of the current cell holds a whole record that fits the group. */
+bool log_read(struct recovery *recovery, unsigned position, struct record *record, char *payload);
+
+/* What a mend does to one block, or part of one. It runs guarded, and again after a fault. */
+struct mending {
+	struct recovery *recovery;
+	const struct record *record;
+	struct span span;
+	uint64_t usable;
+};
+
+void log_mend_blocks(struct recovery *recovery, const struct record *record, void (*mend)(void *));
+
+/* For a mend: has the next fence make the span durable as it is, or with new bytes. */
+void mending_keep(const struct mending *mending, unsigned position);
+void mending_store(const struct mending *mending, unsigned position, const char *src);
+
+/*
+ * Mends every row that the logs name, before any other thread can use the group. Members may die,
+ * or turn out to have bad blocks, on the way. Needs only `group` set.
+ */
+void log_recover(struct recovery *recovery);
+
+#endif

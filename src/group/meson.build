@@ -1,0 +1,12 @@
+# SPDX-License-Identifier: BSD-3-Clause
+group_sources = files(
+  'column.c',
+  'dirty.c',
+  'group.c',
+  'log.c',
+  'mirror.c',
+  'parity.c',
+  'parity_mend.c',
+  'parity_write.c',
+  'plain.c',
+)

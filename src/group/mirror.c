@@ -1,0 +1,157 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+/* A group whose members all hold the same bytes. */
+#include "group/column.h"
+#include "group/log.h"
+
+struct mirror_write {
+	struct group *group;
+	const struct roster *roster;
+	const struct piece *piece;
+	struct row_lock *lock;
+	struct span span; /* what to store next */
+	bool careful;	  /* leave out the copies that are bad there */
+	struct batch batch;
+};
+
+static bool cell_names_row(const struct mirror_write *write)
+{
+	return write->lock->named_on == write->roster &&
+	       write->lock->named_row == write->piece->row;
+}
+
+static void log_intent(struct mirror_write *write)
+{
+	const struct group *group = write->group;
+	const struct roster *roster = write->roster;
+	uint64_t row = write->piece->row;
+	struct record record = { .kind = RECORD_INTENT,
+				 .offset = row_offset(group, row),
+				 .len = bit(group->row_shift) };
+	_Alignas(LINE_BYTES) char header[RECORD_HEADER_BYTES];
+
+	write->lock->named_on = NULL;
+	record_encode(&group->key, header, &record, NULL);
+	for (unsigned i = 0; i < roster->count; i++)
+		log_stream(group, roster->all[i], cell_of(row), header, NULL, 0, &write->batch);
+	/* Every copy names the region before any two can differ in it. */
+	if (batch_fence(&write->batch, FENCE_MIRROR_INTENT)) {
+		write->lock->named_on = roster;
+		write->lock->named_row = row;
+	}
+}
+
+static void store_copies(void *arg)
+{
+	struct mirror_write *write = arg;
+	const struct group *group = write->group;
+	const struct roster *roster = write->roster;
+	const struct piece *piece = write->piece;
+	struct span span = write->span;
+	char *media[2 * MAX_SLOTS];
+	unsigned count = 0;
+
+	for (unsigned i = 0; i < roster->count; i++) {
+		struct member *member = roster->all[i];
+
+		if (unlikely(write->careful) && !is_usable(group, member, span))
+			continue;
+		media[count++] = data_at(group, member, span.offset);
+		batch_add(&write->batch, member, group->data_offset + span.offset, span.len);
+	}
+	if (count)
+		group->key.kernel->mirror(media, count,
+					  piece->src ? piece->src + (span.offset - piece->offset)
+						     : zeros,
+					  span.len, roster->flush);
+}
+
+static void log_and_store(void *arg)
+{
+	struct mirror_write *write = arg;
+
+	if (!cell_names_row(write))
+		log_intent(write);
+	if (likely(cell_names_row(write)))
+		store_copies(write);
+}
+
+/* After a fault: finishes the write wherever it can land, so that those copies agree. */
+static void store_by_block(struct mirror_write *write)
+{
+	uint64_t end = write->piece->offset + write->piece->len;
+
+	write->careful = true;
+	while (write->span.offset < end) {
+		write->span.len =
+			clip_to_unit(write->span.offset, end - write->span.offset, BLOCK_BYTES);
+		if (media_run(write->roster->all, write->roster->count, store_copies, write))
+			write->span.offset += write->span.len;
+	}
+}
+
+static bool mirror_write(struct group *group, const struct roster *roster,
+			 const struct piece *piece)
+{
+	struct mirror_write write;
+	bool whole;
+
+	write.group = group;
+	write.roster = roster;
+	write.piece = piece;
+	write.lock = &group->locks[cell_of(piece->row)];
+	write.span = (struct span){ piece->offset, piece->len };
+	write.careful = false;
+	batch_init(&write.batch);
+
+	whole = media_run(roster->all, roster->count, log_and_store, &write);
+	if (unlikely(!cell_names_row(&write)))
+		return false;
+	if (unlikely(!whole))
+		store_by_block(&write);
+	/* All copies are durable before the call returns, and before the cell names another row. */
+	return batch_fence(&write.batch, FENCE_MIRROR_DATA) && whole;
+}
+
+static bool mirror_compute(const struct group *group, const struct roster *roster, uint64_t usable,
+			   unsigned position, struct span span, char *out)
+{
+	(void)position;
+	if (usable)
+		group->key.kernel->load(
+			out, data_at(group, roster->holder[lowest_bit(usable)], span.offset),
+			span.len);
+	return usable;
+}
+
+static void mend_block(void *arg)
+{
+	const struct mending *mending = arg;
+	const struct group *group = mending->recovery->group;
+	const struct roster *roster = mending->recovery->roster;
+	_Alignas(LINE_BYTES) char first[BLOCK_BYTES];
+	_Alignas(LINE_BYTES) char other[BLOCK_BYTES];
+	unsigned position;
+
+	if (!mirror_compute(group, roster, mending->usable, 0, mending->span, first))
+		return;
+	mending_keep(mending, lowest_bit(mending->usable));
+	for_each_bit (position, mending->usable & (mending->usable - 1)) {
+		mirror_compute(group, roster, bit(position), position, mending->span, other);
+		if (memcmp(first, other, mending->span.len) != 0)
+			mending_store(mending, position, first);
+		else
+			mending_keep(mending, position);
+	}
+}
+
+static void mirror_mend(struct recovery *recovery, unsigned position, const struct record *record)
+{
+	(void)position;
+	log_mend_blocks(recovery, record, mend_block);
+}
+
+const struct group_ops mirror_ops = {
+	.write = mirror_write,
+	.compute = mirror_compute,
+	.mend = mirror_mend,
+};

@@ -1,0 +1,108 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+/* Recovery of a parity row. Parity plus payload is the parity of the written members alone. */
+#include "group/log.h"
+#include "group/parity.h"
+
+static struct row row_of_record(const struct recovery *recovery, const struct record *record)
+{
+	return row_at(recovery->group, recovery->roster,
+		      record->offset >> recovery->group->row_shift);
+}
+
+static uint64_t live_parities(const struct row *row)
+{
+	return indexes_of(row, row->roster->live) >> row->group->data_members;
+}
+
+static void add_payload(struct sum *sum, uint8_t factor, const struct mending *mending,
+			const struct row *row, unsigned parity)
+{
+	/* The first live parity's payload was read first. */
+	const char *payload = mending->recovery->payload[parity != lowest_bit(live_parities(row))];
+
+	if (mending->record->payload_bytes)
+		sum_add(sum, factor, payload + (mending->span.offset - mending->record->offset));
+}
+
+/* `unknown` is a written chunk that is gone, as a mask; it is taken to be what P makes it. */
+static void recompute(const struct mending *mending, const struct row *row, unsigned parity,
+		      uint64_t known, uint64_t unknown)
+{
+	unsigned data_members = row->group->data_members;
+	uint8_t through_p = unknown ? coefficient(parity, lowest_bit(unknown)) : 0;
+	_Alignas(LINE_BYTES) char block[BLOCK_BYTES];
+	struct sum sum = { .count = 0 };
+	unsigned index;
+
+	add_payload(&sum, 1, mending, row, parity);
+	if (unknown) {
+		add_payload(&sum, through_p, mending, row, 0);
+		sum_add(&sum, through_p, chunk_at(row, data_members, mending->span.offset));
+	}
+	for_each_bit (index, known)
+		sum_add(&sum, coefficient(parity, index) ^ through_p,
+			chunk_at(row, index, mending->span.offset));
+	sum_evaluate(row->group->key.kernel, &sum, mending->span.len, block);
+	mending_store(mending, position_of(row, data_members + parity), block);
+}
+
+static void mend_block(void *arg)
+{
+	const struct mending *mending = arg;
+	struct row row = row_of_record(mending->recovery, mending->record);
+	unsigned data_members = row.group->data_members;
+	uint64_t written = indexes_of(&row, mending->record->mask);
+	uint64_t usable = indexes_of(&row, mending->usable);
+	uint64_t unknown = written & ~usable;
+	unsigned to_spend = count_bits(unknown);
+	unsigned index;
+
+	for_each_bit (index, written & usable)
+		mending_keep(mending, position_of(&row, index));
+	/* Each written chunk that is gone takes one parity, as it is, to stand for it. */
+	for_each_bit (index, usable & ~low_bits(data_members)) {
+		if (to_spend) {
+			to_spend--;
+			mending_keep(mending, position_of(&row, index));
+		} else {
+			recompute(mending, &row, index - data_members, written & usable, unknown);
+		}
+	}
+}
+
+/*
+ * No data changes until every live parity has the record, and no cell is reused until the step is
+ * durable. So if they do not all hold it, the row is whole.
+ */
+static bool step_may_be_torn(struct recovery *recovery, unsigned position,
+			     const struct record *record)
+{
+	struct row row = row_of_record(recovery, record);
+	unsigned data_members = row.group->data_members;
+	uint64_t parities = live_parities(&row);
+	uint64_t written = indexes_of(&row, record->mask);
+	struct record second;
+
+	if (!parities || index_of(&row, position) != data_members + lowest_bit(parities))
+		return false;
+	if (!written || written >> data_members ||
+	    !record->payload_bytes != (written == low_bits(data_members)))
+		return false;
+	if (count_bits(parities) == 1)
+		return true;
+	return log_read(recovery, position_of(&row, data_members + 1), &second,
+			recovery->payload[1]) &&
+	       second.kind == record->kind && second.offset == record->offset &&
+	       second.len == record->len && second.mask == record->mask &&
+	       second.payload_bytes == record->payload_bytes;
+}
+
+void parity_mend(struct recovery *recovery, unsigned position, const struct record *record)
+{
+	if (record->kind == RECORD_INTENT)
+		member_flush(recovery->roster->holder[position],
+			     recovery->group->data_offset + record->offset, record->len,
+			     &recovery->batch);
+	else if (step_may_be_torn(recovery, position, record))
+		log_mend_blocks(recovery, record, mend_block);
+}

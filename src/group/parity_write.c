@@ -1,0 +1,312 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+/*
+ * A parity write is a run of steps. Each logs the parity of the bystanders, fences, streams the
+ * data and the parity, and fences. A step writes one member, or with `fresh` several.
+ */
+#include <stdlib.h>
+
+#include "group/column.h"
+#include "group/log.h"
+#include "group/parity.h"
+
+/* Holds the bystanders' parity and the new parity, for P and for Q; so it bounds a step. */
+#define SCRATCH_BYTES (32 * KIB)
+
+struct step {
+	struct row row;
+	const struct piece *piece;
+	uint64_t live;	   /* indexes */
+	unsigned parities; /* mask of those that are live: 1 for P, 2 for Q */
+	size_t room;	   /* of each buffer */
+	char *base[2];	   /* the bystanders' parity, from the start of the span */
+	char *carry[2];	   /* the new parity, by column modulo `room` */
+
+	unsigned first, count; /* the data chunks written */
+	struct span span;
+	bool carried; /* `carry` holds the row's parity for the span, from the step before */
+	bool logged;
+	bool careful; /* leave out the members that are bad in a tile */
+	size_t done;
+	struct batch batch;
+};
+
+static uint64_t written(const struct step *step)
+{
+	return low_bits(step->count) << step->first;
+}
+
+static bool has_bystanders(const struct step *step)
+{
+	return step->count < step->row.group->data_members;
+}
+
+static char *carry_at(const struct step *step, unsigned parity, uint64_t offset)
+{
+	return step->carry[parity] + (offset & (step->room - 1));
+}
+
+/* The old parity less the old data, which reads fewer members than the bystanders are. */
+static void subtract_old_data(const struct step *step, unsigned parity)
+{
+	const struct row *row = &step->row;
+	const struct kernel *kernel = row->group->key.kernel;
+	uint64_t offset = step->span.offset;
+	const char *terms[MAX_SLOTS];
+
+	terms[0] = step->carried ? carry_at(step, parity, offset)
+				 : chunk_at(row, row->group->data_members + parity, offset);
+	for (unsigned i = 0; i < step->count; i++)
+		terms[i + 1] = chunk_at(row, step->first + i, offset);
+	if (!parity) {
+		kernel->xor_all(step->base[0], terms, step->count + 1, step->span.len);
+		return;
+	}
+	for (unsigned i = 0; i < step->count; i++)
+		kernel->multiply_add(step->base[1], i ? step->base[1] : terms[0], terms[i + 1],
+				     powers_of_two[step->first + i], step->span.len);
+}
+
+static void find_base(const struct step *step, unsigned parity)
+{
+	unsigned data_members = step->row.group->data_members;
+	uint64_t bystanders = low_bits(data_members) & ~written(step);
+	uint8_t wanted[MAX_SLOTS];
+
+	if (likely(!(written(step) & ~step->live) &&
+		   (2 * step->count < data_members || step->carried || bystanders & ~step->live))) {
+		subtract_old_data(step, parity);
+		return;
+	}
+	for (unsigned i = 0; i < data_members; i++)
+		wanted[i] = bystanders & bit(i) ? coefficient(parity, i) : 0;
+	/* A roster that is not frozen has enough members. */
+	parity_combine(&step->row, wanted, step->live, step->span, step->base[parity]);
+}
+
+static bool log_step(struct step *step)
+{
+	const struct row *row = &step->row;
+	const struct group *group = row->group;
+	unsigned cell = cell_of(step->piece->row);
+	size_t len = step->span.len;
+	struct record record = { .kind = RECORD_INTENT, .offset = step->span.offset, .len = len };
+	_Alignas(LINE_BYTES) char header[RECORD_HEADER_BYTES];
+	unsigned parity;
+	unsigned index;
+
+	/* If the parity members are lost, this is how recovery finds what to make durable. */
+	record_encode(&group->key, header, &record, NULL);
+	for_each_bit (index, written(step) & step->live)
+		log_stream(group, chunk_holder(row, index), cell, header, NULL, 0, &step->batch);
+
+	record.kind = RECORD_PARITY;
+	record.mask = positions_of(row, written(step));
+	record.payload_bytes = has_bystanders(step) ? len : 0;
+	for_each_bit (parity, step->parities) {
+		char *base = step->base[parity & 1];
+
+		if (record.payload_bytes) {
+			find_base(step, parity & 1);
+			if (len % LINE_BYTES)
+				memset(base + len, 0, LINE_BYTES - len % LINE_BYTES);
+		}
+		record_encode(&group->key, header, &record, base);
+		log_stream(group, chunk_holder(row, group->data_members + parity), cell, header,
+			   base, record.payload_bytes, &step->batch);
+	}
+	/* The record is durable before data and parity can disagree. */
+	return batch_fence(&step->batch, FENCE_PARITY_RECORD);
+}
+
+/* The member to store a tile of a chunk on, or NULL. */
+static struct member *target(const struct step *step, unsigned index, struct span tile)
+{
+	struct member *member = chunk_holder(&step->row, index);
+
+	if (unlikely(step->careful) && member && !is_usable(step->row.group, member, tile))
+		return NULL;
+	return member;
+}
+
+static const char *source(const struct step *step, unsigned index, uint64_t offset)
+{
+	const struct group *group = step->row.group;
+	const struct piece *piece = step->piece;
+	uint64_t chunk = piece->row * group->data_members + index;
+	uint64_t column = offset - row_offset(group, piece->row);
+
+	return piece->src ? piece->src + ((chunk << group->row_shift) + column - piece->offset)
+			  : zeros;
+}
+
+static void store_tile(struct step *step, struct span tile)
+{
+	const struct group *group = step->row.group;
+	struct fold folds[2];
+	unsigned parity;
+
+	for (parity = 0; parity < 2; parity++) {
+		bool based = has_bystanders(step) && step->parities & bit(parity);
+
+		folds[parity] = (struct fold){ based ? step->base[parity] + step->done : NULL,
+					       carry_at(step, parity, tile.offset) };
+	}
+	for (unsigned index = step->first; index < step->first + step->count; index++) {
+		struct member *member = target(step, index, tile);
+
+		group->key.kernel->store_fold(
+			member ? data_at(group, member, tile.offset) : NULL,
+			source(step, index, tile.offset), tile.len, member && member->flush,
+			&folds[0], step->parities & 2 ? &folds[1] : NULL, powers_of_two[index]);
+		if (member)
+			batch_add(&step->batch, member, group->data_offset + tile.offset, tile.len);
+		folds[0].in = folds[0].out;
+		folds[1].in = folds[1].out;
+	}
+	for_each_bit (parity, step->parities) {
+		struct member *member = target(step, group->data_members + parity, tile);
+
+		if (member)
+			column_store(group, member, tile, folds[parity & 1].out, &step->batch);
+	}
+}
+
+/* Carries on from the tile that a fault cut short: `base` is unchanged, so that is safe. */
+static void log_and_store(void *arg)
+{
+	struct step *step = arg;
+
+	if (!step->logged)
+		step->logged = log_step(step);
+	while (step->logged && step->done < step->span.len) {
+		struct span tile = { step->span.offset + step->done, 0 };
+
+		tile.len = clip_to_unit(tile.offset, step->span.len - step->done, BLOCK_BYTES);
+		store_tile(step, tile);
+		step->done += tile.len;
+	}
+}
+
+static bool update_joiners(struct step *step)
+{
+	const struct row *row = &step->row;
+	uint64_t changed = written(step) | low_bits(row->group->parities)
+						   << row->group->data_members;
+	bool whole = column_refill_joiners(row->group, row->roster, positions_of(row, changed),
+					   step->span, &step->batch);
+
+	/* A joiner has the step before the record that would make recovery refill it is reused. */
+	return batch_fence(&step->batch, FENCE_JOINER_DATA) && whole;
+}
+
+static bool run_step(struct step *step)
+{
+	const struct roster *roster = step->row.roster;
+	bool whole;
+
+	step->logged = false;
+	step->careful = false;
+	step->done = 0;
+	while (unlikely(!media_run(roster->all, roster->count, log_and_store, step)) &&
+	       step->logged)
+		step->careful = true;
+	if (unlikely(!step->logged))
+		return false;
+	/* Data and parity are durable before the call returns, and before the cell is reused. */
+	whole = batch_fence(&step->batch, FENCE_PARITY_DATA);
+	if (unlikely(roster->joining))
+		whole &= update_joiners(step);
+	return whole && !step->careful;
+}
+
+/* Where a piece begins and ends in its row: data indexes, and columns in those chunks. */
+struct bounds {
+	unsigned first, last;
+	uint64_t start, end;
+};
+
+/* Writes one range of columns. No step ends inside a word, unless the piece does. */
+static bool write_window(struct step *step, const struct bounds *bounds, struct span window)
+{
+	uint64_t row_start = row_offset(step->row.group, step->piece->row);
+	uint64_t window_end = window.offset + window.len;
+	struct range carried = { 0, 0 };
+
+	for (step->first = bounds->first; step->first <= bounds->last; step->first += step->count) {
+		uint64_t start =
+			max64(window.offset, step->first == bounds->first ? bounds->start : 0);
+		uint64_t end =
+			min64(window_end, step->first == bounds->last ? bounds->end : window_end);
+
+		step->count = 1;
+		if (start >= end)
+			continue;
+		if (step->piece->fresh && end - start == window.len)
+			step->count = bounds->last - step->first + (bounds->end >= window_end);
+		step->span = (struct span){ row_start + start, end - start };
+		step->carried = carried.start <= start && end <= carried.end;
+		if (!run_step(step))
+			return false;
+		carried = (struct range){ start, end };
+	}
+	return true;
+}
+
+static bool write_windows(struct step *step)
+{
+	const struct group *group = step->row.group;
+	const struct piece *piece = step->piece;
+	uint64_t chunk = bit(group->row_shift);
+	uint64_t from = piece->offset - piece->row * row_bytes(group);
+	uint64_t to = from + piece->len - 1;
+	struct bounds bounds = { (unsigned)(from >> group->row_shift),
+				 (unsigned)(to >> group->row_shift), from & (chunk - 1),
+				 (to & (chunk - 1)) + 1 };
+	/* A fresh row has no bystanders, and needs no more scratch than a tile. */
+	bool whole_row = piece->fresh && piece->len == row_bytes(group);
+	uint64_t width = min64(chunk, whole_row ? MAX_PAYLOAD_BYTES : step->room);
+	uint64_t first_window = round_down(bounds.start, width);
+	bool one_chunk = bounds.first == bounds.last;
+
+	for (uint64_t at = one_chunk ? first_window : 0; at < (one_chunk ? bounds.end : chunk);
+	     at += width) {
+		if (bounds.last == bounds.first + 1 && at >= bounds.end)
+			at = max64(at, first_window);
+		if (!write_window(step, &bounds, (struct span){ at, width }))
+			return false;
+	}
+	return true;
+}
+
+bool parity_write(struct group *group, const struct roster *roster, const struct piece *piece)
+{
+	_Alignas(LINE_BYTES) char on_stack[SCRATCH_BYTES];
+	char *scratch = on_stack;
+	char *wide = NULL;
+	struct step step;
+	bool whole;
+
+	step.room = SCRATCH_BYTES >> group->parities;
+	/* Where a fence is an msync, fewer and longer steps are worth an allocation. */
+	if (unlikely(roster->sync) && piece->len > step.room) {
+		wide = aligned_alloc(LINE_BYTES, 4 * MAX_PAYLOAD_BYTES);
+		if (wide) {
+			scratch = wide;
+			step.room = MAX_PAYLOAD_BYTES;
+		}
+	}
+	step.row = row_at(group, roster, piece->row);
+	step.piece = piece;
+	step.live = indexes_of(&step.row, roster->live);
+	step.parities = (unsigned)(step.live >> group->data_members);
+	step.base[0] = scratch;
+	step.carry[0] = scratch + step.room;
+	step.base[1] = group->parities == 2 ? scratch + 2 * step.room : step.base[0];
+	step.carry[1] = step.base[1] + step.room;
+	batch_init(&step.batch);
+
+	whole = write_windows(&step);
+	if (wide)
+		free(wide);
+	return whole;
+}

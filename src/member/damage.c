@@ -1,0 +1,105 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+#include "member/damage.h"
+
+#include "base/system.h"
+#include "format/state.h"
+
+/* A member with this many faults in a minute keeps failing. */
+#define MOST_STRIKES 100
+#define STRIKE_WINDOW_NS (60 * UINT64_C(1000000000))
+
+void damage_init(struct damage *damage)
+{
+	atomic_init(&damage->dead, false);
+	atomic_init(&damage->listed, false);
+	pthread_mutex_init(&damage->sync_mutex, NULL);
+	pthread_mutex_init(&damage->mutex, NULL);
+	damage->cause = NULL;
+	damage->trouble = NULL;
+	damage->raised = false;
+	damage->strikes = 0;
+	damage->first_strike_ns = 0;
+	damage->bad.count = 0;
+}
+
+void damage_destroy(struct damage *damage)
+{
+	pthread_mutex_destroy(&damage->sync_mutex);
+	pthread_mutex_destroy(&damage->mutex);
+}
+
+static void report_and_unlock(struct damage *damage)
+{
+	bool raise = damage->trouble && (damage->bad.count || damage->cause);
+
+	if (damage->trouble && raise != damage->raised)
+		trouble_change(damage->trouble, raise ? 1 : -1);
+	damage->raised = raise;
+	atomic_store(&damage->listed, damage->bad.count != 0);
+	atomic_store(&damage->dead, damage->cause != NULL);
+	pthread_mutex_unlock(&damage->mutex);
+}
+
+void damage_report_to(struct damage *damage, struct trouble *trouble)
+{
+	pthread_mutex_lock(&damage->mutex);
+	if (damage->raised && trouble != damage->trouble) {
+		trouble_change(damage->trouble, -1);
+		damage->raised = false;
+	}
+	damage->trouble = trouble;
+	report_and_unlock(damage);
+}
+
+void damage_kill(struct damage *damage, const char *cause)
+{
+	pthread_mutex_lock(&damage->mutex);
+	if (!damage->cause)
+		damage->cause = cause;
+	report_and_unlock(damage);
+}
+
+bool damage_strike(struct damage *damage)
+{
+	uint64_t now = monotonic_ns();
+	bool out;
+
+	pthread_mutex_lock(&damage->mutex);
+	if (!damage->strikes || now - damage->first_strike_ns > STRIKE_WINDOW_NS) {
+		damage->strikes = 0;
+		damage->first_strike_ns = now;
+	}
+	out = ++damage->strikes > MOST_STRIKES;
+	pthread_mutex_unlock(&damage->mutex);
+	return out;
+}
+
+void damage_add(struct damage *damage, uint64_t offset, uint64_t len)
+{
+	pthread_mutex_lock(&damage->mutex);
+	if (!ranges_add(&damage->bad, round_down(offset, BLOCK_BYTES),
+			round_up(offset + len, BLOCK_BYTES)) &&
+	    !damage->cause)
+		damage->cause = "has more bad blocks than can be listed";
+	report_and_unlock(damage);
+}
+
+void damage_remove(struct damage *damage, uint64_t offset, uint64_t len)
+{
+	pthread_mutex_lock(&damage->mutex);
+	if (!ranges_remove(&damage->bad, offset, offset + len) && !damage->cause)
+		damage->cause = "has more bad blocks than can be listed";
+	report_and_unlock(damage);
+}
+
+uint64_t damage_next(struct damage *damage, uint64_t offset)
+{
+	const struct range *range;
+	uint64_t next;
+
+	pthread_mutex_lock(&damage->mutex);
+	range = ranges_next(&damage->bad, offset);
+	next = range ? max64(range->start, round_down(offset, BLOCK_BYTES)) : UINT64_MAX;
+	pthread_mutex_unlock(&damage->mutex);
+	return next;
+}

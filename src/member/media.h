@@ -1,0 +1,77 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+/*
+ * Loads, stores and fences on members, whichever way each is made durable.
+ *
+ * A failure sets no message. It is noted in the member's damage, for the volume to act on.
+ */
+#ifndef MEMBER_MEDIA_H
+#define MEMBER_MEDIA_H
+
+#include "base/bits.h"
+#include "kernel/kernel.h"
+#include "kernel/persist.h"
+#include "member/guard.h"
+
+#define ZEROS_BYTES (64 * KIB)
+extern const char *const zeros;
+
+/* The stores since the last fence that SFENCE alone will not make durable. */
+struct batch {
+	unsigned count;
+	struct pending {
+		struct member *member;
+		uint64_t start, end;
+	} pending[2 * PMRAID_MAX_MEMBERS];
+};
+
+static inline void batch_init(struct batch *batch)
+{
+	batch->count = 0;
+}
+
+void batch_widen(struct batch *batch, struct member *member, uint64_t offset, uint64_t len);
+bool batch_sync(struct batch *batch, enum fence_site site);
+
+/* To be called for each range that a kernel has stored to. */
+static inline void batch_add(struct batch *batch, struct member *member, uint64_t offset,
+			     uint64_t len)
+{
+	if (unlikely(member->sync))
+		batch_widen(batch, member, offset, len);
+}
+
+/* Makes the batch durable and empties it. Return: false if a member died instead. */
+static inline bool batch_fence(struct batch *batch, enum fence_site site)
+{
+	persist_fence(site);
+	return likely(!batch->count) || batch_sync(batch, site);
+}
+
+/*
+ * Works out what a fault means and notes it: the member is dead, or some of its data blocks are
+ * bad, or it was a passing fault. A page of metadata is cleared, since it was about to be
+ * overwritten.
+ */
+void member_note_fault(const struct fault *fault);
+
+/* guard_run() that notes the fault. */
+static inline bool media_run(struct member *const members[], unsigned count,
+			     void (*work)(void *arg), void *arg)
+{
+	struct fault fault;
+
+	if (likely(guard_run(members, count, work, arg, &fault)))
+		return true;
+	member_note_fault(&fault);
+	return false;
+}
+
+/* These are for metadata and guard themselves. A failed load or flush notes nothing. */
+bool member_load(struct member *member, uint64_t offset, void *buf, size_t len);
+/* Has the next fence make durable what a killed process may have left in the caches. */
+bool member_flush(struct member *member, uint64_t offset, size_t len, struct batch *batch);
+/* `src` may be NULL for zeros. Return: false if the member is dead. */
+bool member_store(struct member *member, uint64_t offset, const void *src, size_t len,
+		  struct batch *batch);
+
+#endif

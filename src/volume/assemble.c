@@ -1,0 +1,247 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+/* Deciding, from the superblocks alone, what the volume is and who sits in each slot. */
+#include <inttypes.h>
+#include <stdlib.h>
+
+#include "volume/gather.h"
+#include "volume/history.h"
+#include "volume/roster.h"
+
+/* How often an inspection reads the superblocks again while a writer is changing them. */
+#define INSPECT_TRIES 5
+
+static const struct state *state_of(const struct candidate *candidate)
+{
+	return &candidate->superblock->state;
+}
+
+static bool has_a_say(const struct candidate *candidate)
+{
+	return candidate->superblock && !candidate->superblock->label.spare;
+}
+
+static int check_one_volume(const struct gathering *gathering)
+{
+	const struct candidate *first = NULL;
+
+	for (const struct candidate *c = gathering->at; c < gathering->at + gathering->count; c++) {
+		if (c->problem == -ENOTSUP)
+			return refuse(-ENOTSUP,
+				      "%s is in a newer format than libpmraid " PMRAID_VERSION
+				      " reads; upgrade the library",
+				      c->member->path);
+		if (!c->superblock)
+			continue;
+		if (first && memcmp(state_of(first)->uuid, state_of(c)->uuid, UUID_BYTES) != 0)
+			return refuse(-EINVAL,
+				      "%s and %s are members of different volumes; "
+				      "name the members of one",
+				      first->member->path, c->member->path);
+		if (!first)
+			first = c;
+	}
+	return 0;
+}
+
+/* The member with the newest committed epoch. */
+static int find_head(const struct gathering *gathering, const struct candidate **found)
+{
+	const struct candidate *end = gathering->at + gathering->count;
+	const struct candidate *head = NULL;
+
+	for (const struct candidate *c = gathering->at; c < end; c++)
+		if (has_a_say(c) &&
+		    (!head || state_of(c)->epoch_number > state_of(head)->epoch_number))
+			head = c;
+	if (!head && gathering->denied)
+		return refuse(gathering->denied, "%s", gathering->denial);
+	if (!head)
+		return refuse(-ENOENT, "no volume found: %s",
+			      *gathering->absence ? gathering->absence : "only spares were named");
+	for (const struct candidate *c = gathering->at; c < end; c++)
+		if (has_a_say(c) && history_diverges(state_of(head), state_of(c)))
+			return refuse(
+				-ENOTUNIQ,
+				"%s and %s have diverged: each was written without the other; "
+				"name the one to keep with pmraid recover --winner",
+				head->member->path, c->member->path);
+	*found = head;
+	return 0;
+}
+
+/* It has the newest epoch or its proposal, so it has missed nothing. */
+static bool is_current(const struct pmraid *vol, const struct candidate *candidate)
+{
+	return history_has(state_of(candidate), vol->state.epoch_id);
+}
+
+static bool is_long_enough(const struct pmraid *vol, const struct member *member, unsigned slot)
+{
+	const struct zone_shape *zone = &vol->state.zones[zone_of_slot(&vol->state, slot)];
+
+	return member->bytes >= zone->data_offset + zone->data_bytes;
+}
+
+/* Gives the member to `*place` if it may sit there, or else notes it for reports. */
+static int offer(struct pmraid *vol, struct gathering *gathering, struct candidate *candidate,
+		 unsigned slot, struct member **place)
+{
+	struct member *member = candidate->member;
+	struct seat *seat = &vol->seats[slot];
+
+	if (place && !is_long_enough(vol, member, slot)) {
+		set_error("%s has shrunk to %" PRIu64 " bytes", member->path, member->bytes);
+		memcpy(gathering->absence, pmraid_errormsg(), strlen(pmraid_errormsg()) + 1);
+	} else if (place && is_current(vol, candidate)) {
+		if (*place)
+			return refuse(
+				-ENOTUNIQ,
+				"%s and %s are copies of the same member; leave one of them out",
+				(*place)->path, member->path);
+		history_carry_proposals(&vol->state, state_of(candidate));
+		volume_adopt(vol, member, slot);
+		*place = member;
+		candidate->member = NULL;
+		return 0;
+	} else {
+		seat->stale = true;
+	}
+	free(seat->last_path);
+	seat->last_path = strdup(member->path);
+	return seat->last_path ? 0 : no_memory();
+}
+
+static int seat_candidate(struct pmraid *vol, struct gathering *gathering,
+			  struct candidate *candidate)
+{
+	const uint8_t *uuid = candidate->member->uuid;
+
+	for (unsigned index = 0; index < vol->state.slot_count; index++) {
+		const struct slot_state *slot = &vol->state.slots[index];
+		struct seat *seat = &vol->seats[index];
+
+		if (slot->joining && !memcmp(slot->joiner, uuid, UUID_BYTES))
+			return offer(vol, gathering, candidate, index, &seat->joiner);
+		if (!memcmp(slot->holder, uuid, UUID_BYTES))
+			return offer(vol, gathering, candidate, index,
+				     slot->failed ? NULL : &seat->holder);
+	}
+	return 0; /* it was replaced */
+}
+
+/* The first slot that should have a holder and has none; or slot_count. */
+static unsigned first_absent(const struct pmraid *vol)
+{
+	unsigned slot = 0;
+
+	while (slot < vol->state.slot_count &&
+	       (vol->state.slots[slot].failed || vol->seats[slot].holder))
+		slot++;
+	return slot;
+}
+
+static int check_presence(const struct pmraid *vol, const struct gathering *gathering)
+{
+	unsigned slot = first_absent(vol);
+	const char *why = gathering->absence;
+
+	if (slot == vol->state.slot_count)
+		return 0;
+	if (gathering->denied)
+		return refuse(gathering->denied, "%s", gathering->denial);
+	if (vol->access == MEMBER_INSPECT || vol->flags & PMRAID_OPEN_DEGRADED)
+		return 0;
+	if (vol->seats[slot].stale)
+		return refuse(
+			-ENXIO,
+			"%s is an old copy of the member in slot %u; name the current one, or go "
+			"on without it with PMRAID_OPEN_DEGRADED",
+			vol->seats[slot].last_path, slot);
+	return refuse(-ENXIO,
+		      "the member in slot %u is missing%s%s%s; name it, or go on without it with "
+		      "PMRAID_OPEN_DEGRADED",
+		      slot, *why ? " (" : "", why, *why ? ")" : "");
+}
+
+static int seat_all(struct pmraid *vol, struct gathering *gathering)
+{
+	const struct candidate *head = NULL;
+	int rc = check_one_volume(gathering);
+
+	if (!rc)
+		rc = find_head(gathering, &head);
+	if (rc)
+		return rc;
+	vol->state = *state_of(head);
+	for (struct candidate *c = gathering->at; !rc && c < gathering->at + gathering->count;
+	     c++) {
+		if (!has_a_say(c))
+			continue;
+		if (vol->access == MEMBER_INSPECT)
+			vol->held_elsewhere |= member_is_held(c->member, vol->state.in_use);
+		rc = seat_candidate(vol, gathering, c);
+	}
+	return rc ? rc : check_presence(vol, gathering);
+}
+
+static int check_usable(const struct pmraid *vol)
+{
+	int rc = rosters_check_tolerance(vol, &vol->state);
+
+	if (!rc && vol->access == MEMBER_READ && vol->state.in_use)
+		return refuse(-EUCLEAN,
+			      "the volume's last writer crashed; open it for writing once, "
+			      "or run pmraid recover");
+	return rc;
+}
+
+static int assemble_once(const char *const names[], size_t count, uint64_t flags,
+			 struct pmraid **made)
+{
+	enum member_access access = flags & PMRAID_OPEN_INSPECT	   ? MEMBER_INSPECT
+				    : flags & PMRAID_OPEN_READONLY ? MEMBER_READ
+								   : MEMBER_WRITE;
+	struct gathering *gathering;
+	struct pmraid *vol;
+	int rc = volume_new(access, flags, &vol);
+
+	if (rc)
+		return rc;
+	rc = gather(names, count, access, vol->kernel, &gathering);
+	if (!rc) {
+		rc = seat_all(vol, gathering);
+		gathering_free(gathering);
+	}
+	if (!rc)
+		rc = volume_build(vol);
+	if (!rc && access != MEMBER_INSPECT)
+		rc = check_usable(vol);
+	if (rc)
+		volume_free(vol);
+	else
+		*made = vol;
+	return rc;
+}
+
+/* Without a lock, members may have been read several epochs apart. */
+static bool may_have_raced(const struct pmraid *vol)
+{
+	for (unsigned slot = 0; vol->access == MEMBER_INSPECT && slot < vol->state.slot_count;
+	     slot++)
+		if (vol->seats[slot].stale && !vol->state.slots[slot].failed)
+			return true;
+	return false;
+}
+
+int volume_assemble(const char *const names[], size_t count, const struct pmraid_open_opts *opts,
+		    struct pmraid **made)
+{
+	for (unsigned tries = 1;; tries++) {
+		int rc = assemble_once(names, count, opts->flags, made);
+
+		if (rc || tries == INSPECT_TRIES || !may_have_raced(*made))
+			return rc;
+		volume_free(*made);
+		*made = NULL;
+	}
+}

@@ -1,0 +1,216 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+/* Atomic writes: a redo log, in lanes. Log; fence; write in place; retire; fence. */
+#include <stdlib.h>
+
+#include "volume/settle.h"
+#include "volume/write.h"
+
+struct lane_write {
+	struct group *group;
+	uint64_t offset; /* of the lane on each member */
+	const struct pmraid_iov *extents;
+	size_t count;
+	unsigned copy_count;
+	struct member *copies[MAX_SLOTS];
+	struct batch batch;
+	_Alignas(LINE_BYTES) char header[LANE_MAX_HEADER_BYTES];
+};
+
+/* Each thread keeps to one lane, whose lock and pages then stay in its caches. */
+static unsigned take_lane(struct group *group)
+{
+	static _Thread_local unsigned favourite __attribute__((tls_model("initial-exec")));
+
+	for (unsigned tried = 0; tried < LANES; tried++) {
+		if (likely(lock_try(&group->lanes[favourite].lock)))
+			return favourite;
+		favourite = (favourite + 1) % LANES;
+	}
+	favourite = (favourite + 1) % LANES;
+	lock_take(&group->lanes[favourite].lock);
+	return favourite;
+}
+
+/* One more member than the group may lose. A later choice keeps those that are still there. */
+static void choose_copies(struct lane_write *write, const struct roster *roster, unsigned lane)
+{
+	const struct group *group = write->group;
+	unsigned position = lane - (unsigned)divide(lane, group->by_width) * group->width;
+
+	write->copy_count = 0;
+	for (unsigned i = 0; i < group->width && write->copy_count <= group->tolerance; i++) {
+		if (roster->holder[position])
+			write->copies[write->copy_count++] = roster->holder[position];
+		position = wrap(group, position + 1);
+	}
+}
+
+static void store_record(void *arg)
+{
+	struct lane_write *write = arg;
+	const struct kernel *kernel = write->group->key.kernel;
+	size_t at = lane_header_bytes(write->count);
+	char *media[MAX_SLOTS];
+	bool flush = false;
+
+	for (unsigned i = 0; i < write->copy_count; i++) {
+		const struct member *member = write->copies[i];
+
+		kernel->stream(member->base + write->offset, write->header, at, member->flush);
+		flush |= member->flush;
+	}
+	for (size_t e = 0; e < write->count; e++) {
+		const struct pmraid_iov *extent = &write->extents[e];
+
+		for (unsigned i = 0; i < write->copy_count; i++)
+			media[i] = write->copies[i]->base + write->offset + at;
+		if (extent->buf)
+			kernel->mirror(media, write->copy_count, extent->buf, extent->len, flush);
+		at += lane_extent_bytes(extent);
+	}
+	for (unsigned i = 0; i < write->copy_count; i++)
+		batch_add(&write->batch, write->copies[i], write->offset, at);
+}
+
+static void retire_record(void *arg)
+{
+	struct lane_write *write = arg;
+
+	for (unsigned i = 0; i < write->copy_count; i++) {
+		struct member *member = write->copies[i];
+
+		write->group->key.kernel->stream(member->base + write->offset, zeros, LINE_BYTES,
+						 member->flush);
+		batch_add(&write->batch, member, write->offset, LINE_BYTES);
+	}
+}
+
+/* Runs one phase on the lane's copies, again if a member fails, until it is durable. */
+static int run_phase(struct pmraid *vol, struct lane_write *write, unsigned lane,
+		     void (*phase)(void *), enum fence_site site)
+{
+	for (;;) {
+		const struct roster *roster = group_roster(write->group);
+		int rc;
+
+		if (unlikely(roster->frozen))
+			return refuse_frozen(vol);
+		choose_copies(write, roster, lane);
+		batch_init(&write->batch);
+		if (likely(media_run(write->copies, write->copy_count, phase, write) &&
+			   batch_fence(&write->batch, site)))
+			return 0;
+		rc = settle_members(vol, write->group);
+		if (rc)
+			return rc;
+	}
+}
+
+static int run_batch(struct pmraid *vol, struct lane_write *write, unsigned lane)
+{
+	int rc;
+
+	write->offset = write->group->lanes_offset + lane * LANE_BYTES;
+	lane_encode(&write->group->key, write->header, write->extents, write->count);
+	/* The whole batch can be redone before any of it is written in place. */
+	rc = run_phase(vol, write, lane, store_record, FENCE_ATOMIC_RECORD);
+	for (size_t i = 0; !rc && i < write->count; i++)
+		rc = write_extent(vol, &write->extents[i], true);
+	/* The record is gone before the call returns, or it could be redone over a later write. */
+	return rc ? rc : run_phase(vol, write, lane, retire_record, FENCE_ATOMIC_RETIRE);
+}
+
+/* Only recovery can now make the batch all old or all new. */
+static void interrupt(struct pmraid *vol)
+{
+	pthread_mutex_lock(&vol->membership);
+	atomic_store(&vol->interrupted, true);
+	atomic_store(&vol->allows, 0);
+	pthread_mutex_unlock(&vol->membership);
+}
+
+int write_atomically(struct pmraid *vol, const struct pmraid_iov *extents, size_t count)
+{
+	const struct pmraid_iov *first = extents;
+	struct lane_write write;
+	unsigned lane;
+	int rc;
+
+	while (!first->len)
+		first++;
+	write.group = volume_place(vol, first->offset).group;
+	write.extents = extents;
+	write.count = count;
+	lane = take_lane(write.group);
+	/* If the lane's last batch was interrupted, its record must stay. */
+	rc = volume_admit(vol, ALLOW_WRITES);
+	if (likely(!rc) && unlikely(group_roster(write.group)->frozen))
+		rc = refuse_frozen(vol);
+	if (likely(!rc)) {
+		rc = run_batch(vol, &write, lane);
+		if (unlikely(rc))
+			interrupt(vol);
+	}
+	lock_drop(&write.group->lanes[lane].lock);
+	return rc;
+}
+
+struct replay {
+	struct lane_write write;
+	struct pmraid_iov extents[ATOMIC_MAX_EXTENTS];
+	char lane[LANE_BYTES];
+};
+
+/* Return: the number of extents in the first whole copy of a lane's record, or 0. */
+static size_t find_record(const struct pmraid *vol, const struct roster *roster,
+			  struct replay *replay, uint64_t *unreadable)
+{
+	const struct lane_write *write = &replay->write;
+	unsigned position;
+
+	for_each_bit (position, roster->live) {
+		struct member *member = roster->holder[position];
+		size_t count;
+
+		if (!member_load(member, write->offset, replay->lane, LINE_BYTES)) {
+			*unreadable |= bit(position);
+			continue;
+		}
+		if (!lane_is_started(replay->lane))
+			continue;
+		/* Poison may lie beyond the end of the record, so see what the rest comes to. */
+		for (size_t at = 0; at < LANE_BYTES; at += BLOCK_BYTES)
+			if (!member_load(member, write->offset + at, replay->lane + at,
+					 BLOCK_BYTES))
+				*unreadable |= bit(position);
+		count = lane_decode(&write->group->key, replay->lane, vol->size, replay->extents);
+		if (count)
+			return count;
+	}
+	return 0;
+}
+
+int replay_lanes(struct pmraid *vol, struct group *group, uint64_t *unreadable)
+{
+	struct replay *replay = aligned_alloc(LINE_BYTES, sizeof(*replay));
+	struct lane_write *write;
+	int rc = 0;
+
+	if (!replay)
+		return no_memory();
+	write = &replay->write;
+	write->group = group;
+	write->extents = replay->extents;
+	for (unsigned lane = 0; !rc && lane < LANES; lane++) {
+		uint64_t unread = 0;
+
+		write->offset = group->lanes_offset + lane * LANE_BYTES;
+		write->count = find_record(vol, group_roster(group), replay, &unread);
+		if (write->count)
+			rc = run_batch(vol, write, lane);
+		else
+			*unreadable |= unread;
+	}
+	free(replay);
+	return rc;
+}

@@ -1,0 +1,117 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+#include "volume/blank.h"
+
+#include <errno.h>
+
+#include "base/error.h"
+#include "volume/gather.h"
+#include "volume/label.h"
+
+#define STRIDE_BYTES (16 * MIB)
+
+static int check_alive(const struct member *member)
+{
+	if (!damage_is_fatal(&member->damage))
+		return 0;
+	return refuse(-EIO, "%s %s; check it, or use another", member->path, member->damage.cause);
+}
+
+static void zero_range(struct member *member, uint64_t offset, uint64_t len, enum fence_site site)
+{
+	uint64_t data_offset = member->data_offset;
+	struct batch batch;
+
+	/* With all of it counted as metadata, poison that is in the way gets cleared. */
+	member->data_offset = member->bytes;
+	batch_init(&batch);
+	member_store(member, offset, NULL, len, &batch);
+	batch_fence(&batch, site);
+	member->data_offset = data_offset;
+}
+
+static int blank_member(struct member *member, const struct blanking *how, uint64_t *done,
+			uint64_t total)
+{
+	uint64_t end = how->whole ? member->bytes : min64(member->bytes, METADATA_BYTES);
+	uint64_t tail = min64(member->bytes - end, MIB);
+
+	for (uint64_t at = 0; at < end && !check_alive(member); at += STRIDE_BYTES) {
+		uint64_t len = min64(end - at, STRIDE_BYTES);
+
+		/* The zeros are durable before a superblock calls them data and parity. */
+		zero_range(member, at, len, FENCE_BLANK_MEMBER);
+		*done += len;
+		if (how->progress)
+			how->progress(how->progress_arg, *done, total);
+	}
+	if (tail)
+		zero_range(member, member->bytes - tail, tail, FENCE_BLANK_MEMBER);
+	return check_alive(member);
+}
+
+int blank_members(struct member *const members[], size_t count, const struct blanking *how)
+{
+	uint64_t total = 0;
+	uint64_t done = 0;
+	int rc = 0;
+
+	for (size_t i = 0; i < count; i++) {
+		if (members[i]->made)
+			continue;
+		total += members[i]->bytes;
+		/* No old superblock is left to vouch for bytes that have been zeroed. */
+		zero_range(members[i], 0, min64(members[i]->bytes, 2 * SUPERBLOCK_BYTES),
+			   FENCE_BLANK_SUPERBLOCKS);
+	}
+	for (size_t i = 0; !rc && i < count; i++)
+		if (!members[i]->made)
+			rc = blank_member(members[i], how, &done, total);
+	return rc;
+}
+
+static int choose_for_wipe(const struct gathering *gathering, bool force, struct member *members[],
+			   size_t *count)
+{
+	if (gathering->denied)
+		return refuse(gathering->denied, "%s", gathering->denial);
+	if (gathering->unopened || !gathering->count)
+		return refuse(-ENOENT, "%s", gathering->absence);
+	*count = 0;
+	for (const struct candidate *c = gathering->at; c < gathering->at + gathering->count; c++) {
+		bool ours = c->problem != -ENODATA;
+
+		if (!ours && !member_holds_data(c->member))
+			continue;
+		if (!ours && !force)
+			return refuse(
+				-EEXIST,
+				"%s holds data that is not a volume's; if it can go, wipe it with "
+				"PMRAID_WIPE_FORCE",
+				c->member->path);
+		members[(*count)++] = c->member;
+	}
+	return 0;
+}
+
+int pmraid_wipe(const char *const members[], size_t count, unsigned flags)
+{
+	struct member *chosen[MAX_CANDIDATES];
+	const struct kernel *kernel;
+	struct gathering *gathering;
+	int rc;
+
+	if (flags & ~PMRAID_WIPE_FORCE)
+		return refuse(-EINVAL, "unknown wipe flags %#x; use PMRAID_WIPE_FORCE or none",
+			      flags);
+	guard_install();
+	rc = kernel_select(&kernel);
+	if (!rc)
+		rc = gather(members, count, MEMBER_WRITE, kernel, &gathering);
+	if (rc)
+		return rc;
+	rc = choose_for_wipe(gathering, flags & PMRAID_WIPE_FORCE, chosen, &count);
+	if (!rc)
+		rc = blank_members(chosen, count, &(struct blanking){ .whole = false });
+	gathering_free(gathering);
+	return rc;
+}

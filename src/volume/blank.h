@@ -1,0 +1,17 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+/* Zeroing members that are in no volume, or are about to leave theirs. */
+#ifndef VOLUME_BLANK_H
+#define VOLUME_BLANK_H
+
+#include "member/member.h"
+
+struct blanking {
+	bool whole; /* else only the metadata and the last MiB */
+	pmraid_progress_fn *progress;
+	void *progress_arg;
+};
+
+/* Durably. New files are passed over. */
+int blank_members(struct member *const members[], size_t count, const struct blanking *how);
+
+#endif

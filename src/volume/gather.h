@@ -1,0 +1,48 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+/* From the names that a caller gives to open members and their superblocks. */
+#ifndef VOLUME_GATHER_H
+#define VOLUME_GATHER_H
+
+#include "base/error.h"
+#include "format/superblock.h"
+#include "member/member.h"
+
+/* Leaves room for spares, old copies and replaced members beside the largest volume. */
+#define MAX_CANDIDATES 256
+
+struct candidate {
+	struct member *member;	       /* NULL once the volume has taken it */
+	struct superblock *superblock; /* NULL if it has none that is valid */
+	int problem;		       /* then why not */
+	bool named;		       /* by the caller, as opposed to found */
+	struct member_identity identity;
+};
+
+struct gathering {
+	const struct kernel *kernel;
+	enum member_access access;
+	size_t count;
+	struct candidate at[MAX_CANDIDATES];
+	/* Why the first name that gave no member did not; empty if all did. */
+	char absence[ERROR_BYTES];
+	bool unopened; /* some name stands for nothing that could be opened */
+	/* The same for a file that a search was not allowed to look into. */
+	int denied;
+	char denial[ERROR_BYTES];
+};
+
+/* Checks a caller's list for NULL and for being empty. */
+int check_names(const char *const names[], size_t count);
+
+bool same_identity(const struct member_identity *a, const struct member_identity *b);
+
+/* The error for two names of one member. */
+int refuse_twice(const char *first, const char *second);
+
+/* Opens every named file that exists, and the members that a directory or a search turns up. */
+int gather(const char *const names[], size_t count, enum member_access access,
+	   const struct kernel *kernel, struct gathering **gathered);
+
+void gathering_free(struct gathering *gathering);
+
+#endif

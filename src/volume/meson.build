@@ -1,0 +1,23 @@
+# SPDX-License-Identifier: BSD-3-Clause
+volume_sources = files(
+  'assemble.c',
+  'atomic.c',
+  'blank.c',
+  'create.c',
+  'epoch.c',
+  'examine.c',
+  'gather.c',
+  'history.c',
+  'info.c',
+  'label.c',
+  'locate.c',
+  'mappings.c',
+  'plan.c',
+  'read.c',
+  'recover.c',
+  'roster.c',
+  'settle.c',
+  'view.c',
+  'volume.c',
+  'write.c',
+)

@@ -1,0 +1,102 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+/* Reading: without a lock while nothing is wrong, and under the row's lock otherwise. */
+#include <inttypes.h>
+
+#include "group/column.h"
+#include "volume/settle.h"
+
+struct load {
+	const struct kernel *kernel;
+	char *dst;
+	const char *media;
+	size_t len;
+};
+
+static void load(void *arg)
+{
+	const struct load *io = arg;
+
+	io->kernel->load(io->dst, io->media, io->len);
+}
+
+/* Orders the loads of media before the second look at the trouble word. */
+static void order_loads(void)
+{
+#ifndef __SANITIZE_THREAD__ /* which does not watch the media, and has no fences */
+	atomic_thread_fence(memory_order_acquire);
+#endif
+}
+
+/* Return: the bytes read; 0 if it takes more care. */
+static size_t read_directly(const struct place *place, char *dst)
+{
+	struct group *group = place->group;
+	uint64_t trouble = trouble_sample(&group->trouble);
+	const struct roster *roster = group_roster(group);
+	struct spot spot = group_spot(group, roster, place->offset);
+	struct member *const *member = &roster->holder[spot.position];
+	struct load io;
+
+	if (unlikely(is_troubled(trouble) || !*member))
+		return 0;
+	io = (struct load){ group->key.kernel, dst, data_at(group, *member, spot.span.offset),
+			    min64(place->len, spot.span.len) };
+	if (unlikely(!media_run(member, 1, load, &io)))
+		return 0;
+	order_loads();
+	return likely(trouble_sample(&group->trouble) == trouble) ? io.len : 0;
+}
+
+static int read_carefully(struct pmraid *vol, const struct place *place, uint64_t offset, char *dst,
+			  size_t *done)
+{
+	struct group *group = place->group;
+	struct lock *lock = row_lock(group, row_of(group, place->offset));
+	const struct roster *roster;
+	struct spot spot;
+
+	lock_take(lock);
+	roster = group_roster(group);
+	spot = group_spot(group, roster, place->offset);
+	spot.span.len = clip_to_unit(spot.span.offset, place->len, bit(group->row_shift));
+	*done = column_fetch(group, roster, spot.position, 0, spot.span, dst);
+	/* The read has its bytes whether or not the cause can be put right. */
+	if (unlikely(is_troubled(trouble_sample(&group->trouble))))
+		(void)settle_span(vol, group, spot.span);
+	lock_drop(lock);
+	if (likely(*done == spot.span.len))
+		return 0;
+	return refuse(-EIO,
+		      "no copy is left of the bytes at offset %" PRIu64
+		      "; bring back the lost members, or restore the range from a backup",
+		      offset + *done);
+}
+
+int pmraid_read(struct pmraid *vol, void *buf, size_t len, uint64_t offset)
+{
+	char *dst = buf;
+	int rc = volume_admit(vol, ALLOW_READS);
+
+	if (unlikely(rc))
+		return rc;
+	if (unlikely(!fits(offset, len, vol->size)))
+		return volume_check_range(vol, offset, len);
+	if (unlikely(!buf && len))
+		return refuse(-EINVAL, "the buffer is NULL; pass one of %zu bytes", len);
+	while (len) {
+		struct place place = volume_place(vol, offset);
+		size_t done;
+
+		place.len = min64(place.len, len);
+		done = read_directly(&place, dst);
+		if (unlikely(!done)) {
+			rc = read_carefully(vol, &place, offset, dst, &done);
+			if (rc)
+				return rc;
+		}
+		dst += done;
+		offset += done;
+		len -= done;
+	}
+	return 0;
+}

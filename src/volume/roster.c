@@ -1,0 +1,129 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+#include "volume/roster.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+
+#include "volume/view.h"
+
+int rosters_reserve(struct pmraid *vol)
+{
+	for (unsigned i = 0; i < vol->group_count; i++) {
+		if (!vol->reserves[i])
+			vol->reserves[i] = malloc(sizeof(struct roster));
+		if (!vol->reserves[i])
+			return no_memory();
+	}
+	return 0;
+}
+
+bool state_tracks(const struct state *state, const struct group *group)
+{
+	for (unsigned slot = group->first_slot; slot < group->first_slot + group->width; slot++)
+		if (state->slots[slot].failed && state->slots[slot].left_id)
+			return group->tolerance != 0;
+	return false;
+}
+
+/* Threads with an older roster may still be using it, so it stays mapped. */
+static void retire(struct pmraid *vol, struct member **member)
+{
+	(*member)->next_retired = vol->retired;
+	vol->retired = *member;
+	*member = NULL;
+}
+
+static bool is_member(const struct member *member, const uint8_t uuid[UUID_BYTES])
+{
+	return !memcmp(member->uuid, uuid, UUID_BYTES);
+}
+
+static void reseat(struct pmraid *vol, unsigned index)
+{
+	const struct slot_state *slot = &vol->state.slots[index];
+	struct seat *seat = &vol->seats[index];
+
+	if (seat->holder && (slot->failed || !is_member(seat->holder, slot->holder))) {
+		free(seat->last_path);
+		seat->last_path = strdup(seat->holder->path);
+		retire(vol, &seat->holder);
+	}
+	if (seat->joiner && !slot->failed && is_member(seat->joiner, slot->holder)) {
+		seat->holder = seat->joiner;
+		seat->joiner = NULL;
+	}
+	if (seat->joiner && !(slot->joining && is_member(seat->joiner, slot->joiner)))
+		retire(vol, &seat->joiner);
+}
+
+static struct member *enrolled(struct member *member, bool drop_dead)
+{
+	return member && !(drop_dead && damage_is_fatal(&member->damage)) ? member : NULL;
+}
+
+void rosters_publish(struct pmraid *vol, bool drop_dead)
+{
+	for (unsigned i = 0; i < vol->group_count; i++) {
+		struct group *group = &vol->groups[i];
+		struct roster draft = { .tracking = state_tracks(&vol->state, group) };
+
+		for (unsigned position = 0; position < group->width; position++) {
+			unsigned index = group->first_slot + position;
+			const struct slot_state *slot = &vol->state.slots[index];
+
+			reseat(vol, index);
+			draft.holder[position] = enrolled(vol->seats[index].holder, drop_dead);
+			draft.joiner[position] = enrolled(vol->seats[index].joiner, drop_dead);
+			draft.frozen |= (!slot->failed && !draft.holder[position]) ||
+					(slot->joining && !draft.joiner[position]);
+		}
+		views_follow(vol, group, &draft);
+		group_publish(group, &draft, &vol->reserves[i]);
+	}
+}
+
+static bool is_lost(const struct pmraid *vol, const struct state *state, unsigned slot)
+{
+	return state->slots[slot].failed ||
+	       (!vol->seats[slot].holder && !vol->seats[slot].joiner) ||
+	       (!vol->seats[slot].holder && state->slots[slot].joining);
+}
+
+static void describe_loss(const struct pmraid *vol, unsigned slot, char *text, size_t room)
+{
+	const struct seat *seat = &vol->seats[slot];
+	size_t used = strlen(text);
+	const char *comma = used ? ", " : "";
+
+	if (seat->holder && damage_is_fatal(&seat->holder->damage))
+		(void)snprintf(text + used, room - used, "%sslot %u (%s) %s", comma, slot,
+			       seat->holder->path, seat->holder->damage.cause);
+	else
+		(void)snprintf(text + used, room - used, "%sslot %u %s", comma, slot,
+			       vol->state.slots[slot].failed ? "has failed"
+			       : seat->stale		     ? "is an old copy"
+							     : "is missing");
+}
+
+int rosters_check_tolerance(const struct pmraid *vol, const struct state *state)
+{
+	for (const struct group *group = vol->groups; group < vol->groups + vol->group_count;
+	     group++) {
+		char text[ERROR_BYTES / 2] = "";
+		uint64_t lost = 0;
+		unsigned slot;
+
+		for (slot = group->first_slot; slot < group->first_slot + group->width; slot++)
+			if (is_lost(vol, state, slot))
+				lost |= bit(slot);
+		if (count_bits(lost) <= group->tolerance)
+			continue;
+		for_each_bit (slot, lost)
+			describe_loss(vol, slot, text, sizeof(text));
+		return refuse(-EIO,
+			      "more members are lost than level %s tolerates: %s; "
+			      "bring one back and open the volume again",
+			      level_rules(state->level)->name, text);
+	}
+	return 0;
+}

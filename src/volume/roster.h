@@ -1,0 +1,20 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+/* Turning the committed state and the seats into each group's roster. All needs `membership`. */
+#ifndef VOLUME_ROSTER_H
+#define VOLUME_ROSTER_H
+
+#include "volume/volume.h"
+
+/* Allocates what rosters_publish() needs, which cannot fail once an epoch is committed. */
+int rosters_reserve(struct pmraid *vol);
+
+/* With `drop_dead`, dead members leave even though the state does not record it. */
+void rosters_publish(struct pmraid *vol, bool drop_dead);
+
+/* Whether a group's dirty map is being kept. */
+bool state_tracks(const struct state *state, const struct group *group);
+
+/* -EIO, with a message, if a group has more failed or unseated slots than it tolerates. */
+int rosters_check_tolerance(const struct pmraid *vol, const struct state *state);
+
+#endif

@@ -1,0 +1,352 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+#include "volume/view.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+#include "volume/mappings.h"
+
+struct view {
+	_Atomic(struct pmraid *) vol; /* set last and cleared first; NULL while not in use */
+	_Atomic(char *) base;
+	_Atomic size_t bytes;
+	atomic_bool taken;
+	struct view *next;
+
+	char *addr;	 /* as the caller knows it */
+	uint64_t offset; /* in the volume, of `base` */
+	bool writable, flush, sync;
+	const struct member *shown[MAX_SLOTS]; /* for each group */
+};
+
+/* Entries are reused and never freed, so that pmraid_persist() can walk the list without a lock. */
+static _Atomic(struct view *) views;
+
+static struct view *view_take(void)
+{
+	struct view *view;
+
+	for (view = atomic_load(&views); view; view = view->next)
+		if (!atomic_exchange(&view->taken, true))
+			return view;
+	view = calloc(1, sizeof(*view));
+	if (!view)
+		return NULL;
+	view->taken = true;
+	view->next = atomic_load(&views);
+	while (!atomic_compare_exchange_weak(&views, &view->next, view))
+		;
+	return view;
+}
+
+static void view_release(struct view *view)
+{
+	atomic_store(&view->vol, NULL);
+	if (view->base)
+		munmap(view->base, view->bytes);
+	view->base = NULL;
+	atomic_store(&view->taken, false);
+}
+
+static uint64_t view_end(const struct pmraid *vol, const struct view *view)
+{
+	return min64(view->offset + view->bytes, vol->size);
+}
+
+/* Maps the runs of one group, or of all if it is NULL, from the members that the view shows. */
+static int stitch(const struct pmraid *vol, const struct view *view, const struct group *group)
+{
+	uint64_t end = view_end(vol, view);
+	int rc = 0;
+
+	for (uint64_t at = view->offset; !rc && at < end;) {
+		struct place place = volume_place(vol, at);
+
+		place.len = min64(place.len, end - at);
+		if (!group || place.group == group)
+			rc = member_map_at(view->shown[place.group - vol->groups],
+					   view->base + (at - view->offset),
+					   place.group->data_offset + place.offset, place.len,
+					   view->writable);
+		at += place.len;
+	}
+	return rc;
+}
+
+/* The alignment that suits every copy that a view may come to show. */
+static int find_alignment(const struct pmraid *vol, uint64_t *align)
+{
+	*align = (uint64_t)sysconf(_SC_PAGESIZE);
+	for (unsigned slot = 0; slot < vol->state.slot_count; slot++) {
+		const struct zone_shape *zone = &vol->state.zones[zone_of_slot(&vol->state, slot)];
+		const struct member *member = vol->seats[slot].holder;
+
+		if (!member)
+			continue;
+		if ((zone->groups > 1 && zone->chunk_bytes < member->align) ||
+		    (zone->data_offset | zone->data_bytes) % member->align)
+			return refuse(-ENOTSUP,
+				      "%s can only be mapped in units of %" PRIu64
+				      " KiB; use pmraid_read(), or make the volume with chunks "
+				      "that large",
+				      member->path, member->align / KIB);
+		*align = max64(*align, member->align);
+	}
+	return 0;
+}
+
+static int check_mappings(const struct pmraid *vol, const struct view *view)
+{
+	uint64_t end = view_end(vol, view);
+	uint64_t chunk = vol->state.zones[0].chunk_bytes;
+	uint64_t needed = 1;
+	uint64_t limit;
+	uint64_t left;
+
+	for (const struct zone *zone = vol->zones; zone < vol->zones + vol->zone_count; zone++) {
+		uint64_t from = max64(view->offset, zone->offset);
+		uint64_t to = min64(end, zone->end);
+
+		if (from < to)
+			needed += zone->group_count > 1 ? ((to - from - 1) >> zone->chunk_shift) + 1
+							: 1;
+	}
+	if (mappings_suffice(needed, &left, &limit))
+		return 0;
+	chunk = max64(chunk, MIN_CHUNK_BYTES);
+	while (chunk < MAX_CHUNK_BYTES && view->bytes / chunk >= max64(left, 1))
+		chunk *= 2;
+	return refuse(-ENOMEM,
+		      "mapping %" PRIu64 " chunks would exceed vm.max_map_count (%" PRIu64
+		      ", with %" PRIu64
+		      " to spare); map a smaller window, raise the limit, or use chunks of %" PRIu64
+		      " KiB",
+		      needed - 1, limit, left, chunk / KIB);
+}
+
+static int choose_copies(const struct pmraid *vol, struct view *view)
+{
+	uint64_t end = view_end(vol, view);
+
+	memset(view->shown, 0, sizeof(view->shown));
+	view->flush = view->sync = false;
+	for (uint64_t at = view->offset; at < end;) {
+		struct place place = volume_place(vol, at);
+		const struct roster *roster = group_roster(place.group);
+		const struct member *member =
+			roster->holder[group_spot(place.group, roster, 0).position];
+
+		if (!member)
+			return refuse(-EIO, "no copy is left of the bytes at offset %" PRIu64, at);
+		if (!view->shown[place.group - vol->groups])
+			view->shown[place.group - vol->groups] = member;
+		view->flush |= member->flush;
+		view->sync |= member->sync;
+		at += place.len;
+	}
+	return 0;
+}
+
+/* Addresses that agree with the volume's offsets in their low bits let the kernel use huge pages.
+ */
+static int reserve(struct view *view, uint64_t align)
+{
+	size_t bytes = view->bytes;
+	char *room = mmap(NULL, bytes + align, PROT_NONE,
+			  MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+	size_t lead;
+
+	if (room == MAP_FAILED)
+		return refuse(-ENOMEM,
+			      "there is no room for %zu bytes in the address space; "
+			      "map a smaller window",
+			      bytes);
+	lead = (view->offset - (uintptr_t)room) & (align - 1);
+	if (lead)
+		munmap(room, lead);
+	munmap(room + lead + bytes, align - lead);
+	view->base = room + lead;
+	return 0;
+}
+
+static int build(struct pmraid *vol, struct view *view, size_t len, uint64_t offset)
+{
+	uint64_t align;
+	int rc = find_alignment(vol, &align);
+
+	if (rc)
+		return rc;
+	view->offset = round_down(offset, align);
+	view->bytes = round_up(offset + max64(len, 1), align) - view->offset;
+	rc = check_mappings(vol, view);
+	if (!rc)
+		rc = choose_copies(vol, view);
+	if (!rc)
+		rc = reserve(view, max64(align, HUGE_PAGE_BYTES));
+	if (rc)
+		return rc;
+	rc = stitch(vol, view, NULL);
+	if (rc)
+		return refuse(rc, "cannot map the members: %s", error_text(rc));
+	view->addr = view->base + (offset - view->offset);
+	atomic_store(&view->vol, vol);
+	return 0;
+}
+
+static int check_map(struct pmraid *vol, size_t len, uint64_t offset, unsigned flags)
+{
+	int rc = volume_admit(vol, ALLOW_READS);
+
+	if (rc)
+		return rc;
+	if (flags & ~PMRAID_MAP_WRITE)
+		return refuse(-EINVAL, "unknown map flags %#x; use PMRAID_MAP_WRITE or none",
+			      flags);
+	if (vol->groups->parities)
+		return refuse(-ENOTSUP, "a parity volume cannot be mapped; "
+					"use pmraid_read() and pmraid_write()");
+	if (flags && vol->groups->tolerance)
+		return refuse(-ENOTSUP,
+			      "a mirror can only be mapped read-only, since a store would reach "
+			      "one copy; write with pmraid_write()");
+	if (flags && vol->access != MEMBER_WRITE)
+		return volume_admit_slowly(vol, ALLOW_WRITES);
+	return volume_check_range(vol, offset, len);
+}
+
+int pmraid_map(struct pmraid *vol, void **addr, size_t len, uint64_t offset, unsigned flags)
+{
+	struct view *view;
+	int rc = addr ? check_map(vol, len, offset, flags)
+		      : refuse(-EINVAL, "addr is NULL; pass where to put the address");
+
+	if (rc)
+		return rc;
+	view = view_take();
+	if (!view)
+		return no_memory();
+	view->writable = flags & PMRAID_MAP_WRITE;
+	pthread_mutex_lock(&vol->membership);
+	rc = build(vol, view, len, offset);
+	pthread_mutex_unlock(&vol->membership);
+	if (!rc && view->writable)
+		rc = volume_admit(vol, ALLOW_WRITES);
+	if (!rc) {
+		*addr = view->addr;
+		return 0;
+	}
+	pthread_mutex_lock(&vol->membership);
+	view_release(view);
+	pthread_mutex_unlock(&vol->membership);
+	return rc;
+}
+
+int pmraid_unmap(struct pmraid *vol, void *addr)
+{
+	struct view *view;
+	int rc = volume_check_handle(vol);
+
+	if (rc)
+		return rc;
+	pthread_mutex_lock(&vol->membership);
+	for (view = atomic_load(&views); view; view = view->next)
+		if (atomic_load(&view->vol) == vol && view->addr == addr)
+			break;
+	if (view)
+		view_release(view);
+	pthread_mutex_unlock(&vol->membership);
+	return view ? 0 : refuse(-EINVAL, "%p is not an address that pmraid_map() returned", addr);
+}
+
+static bool view_holds(const struct view *view, const struct pmraid *vol, const void *addr,
+		       size_t len)
+{
+	/* The second look at the owner rules out an entry that was reused in between. */
+	return atomic_load(&view->vol) == vol &&
+	       fits((uintptr_t)addr - (uintptr_t)view->base, len, view->bytes) &&
+	       atomic_load(&view->vol) == vol;
+}
+
+static const struct view *view_holding(const struct pmraid *vol, const void *addr, size_t len)
+{
+	static _Thread_local const struct view *last __attribute__((tls_model("initial-exec")));
+	const struct view *view = last;
+
+	if (likely(view && view_holds(view, vol, addr, len)))
+		return view;
+	for (view = atomic_load(&views); view && !view_holds(view, vol, addr, len);)
+		view = view->next;
+	last = view;
+	return view;
+}
+
+static void flush_range(void *arg)
+{
+	const struct member *range = arg;
+
+	persist_flush(range->base, range->bytes);
+}
+
+static bool flush_guarded(const void *addr, size_t len)
+{
+	struct member range; /* all that a guard looks at is where it is */
+	struct member *guarded = &range;
+	struct fault fault;
+
+	range.base = (char *)addr - (uintptr_t)addr % LINE_BYTES;
+	range.bytes = len + (uintptr_t)addr % LINE_BYTES;
+	return guard_run(&guarded, 1, flush_range, &range, &fault);
+}
+
+int pmraid_persist(struct pmraid *vol, const void *addr, size_t len)
+{
+	const struct view *view;
+	int rc = volume_admit(vol, ALLOW_READS);
+
+	if (unlikely(rc) || !len)
+		return rc;
+	view = view_holding(vol, addr, len);
+	if (unlikely(!view))
+		return refuse(-EINVAL, "%zu bytes at %p are not within a map of this volume", len,
+			      addr);
+	if (!view->writable)
+		return 0;
+	if (view->flush && !flush_guarded(addr, len))
+		rc = -EIO;
+	persist_fence(
+		FENCE_MAP_PERSIST); /* the caller's stores are durable before the call returns */
+	if (!rc && view->sync)
+		rc = persist_sync(addr, len, FENCE_MAP_PERSIST);
+	if (unlikely(rc))
+		return refuse(-EIO,
+			      "a member under the map has failed, so the stores may be lost: %s",
+			      error_text(rc));
+	return 0;
+}
+
+void views_follow(struct pmraid *vol, const struct group *group, const struct roster *roster)
+{
+	for (struct view *view = atomic_load(&views); view; view = view->next) {
+		const struct member **shown = &view->shown[group - vol->groups];
+
+		if (atomic_load(&view->vol) != vol || !*shown ||
+		    roster->holder[(*shown)->slot - group->first_slot] == *shown)
+			continue;
+		for (unsigned position = 0; position < group->width; position++) {
+			if (!roster->holder[position])
+				continue;
+			*shown = roster->holder[position];
+			if (!stitch(vol, view, group))
+				break;
+		}
+	}
+}
+
+void views_close(struct pmraid *vol)
+{
+	for (struct view *view = atomic_load(&views); view; view = view->next)
+		if (atomic_load(&view->vol) == vol)
+			view_release(view);
+}

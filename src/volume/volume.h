@@ -1,0 +1,135 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+/*
+ * An open volume: a run of zones, each striped over its groups.
+ *
+ * Lock order: atomic lanes, rows, then `membership`. So a member can be failed, and that recorded,
+ * by a thread that still holds the row in which it found the fault.
+ */
+#ifndef VOLUME_VOLUME_H
+#define VOLUME_VOLUME_H
+
+#include <errno.h>
+
+#include "base/error.h"
+#include "base/system.h"
+#include "format/superblock.h"
+#include "group/group.h"
+
+struct zone {
+	uint64_t offset, end;
+	struct group *groups;
+	unsigned group_count;
+	unsigned chunk_shift; /* if there are several groups */
+	struct divisor by_groups;
+};
+
+/* Who is in a slot. */
+struct seat {
+	struct member *holder, *joiner;
+	bool stale;	 /* an old copy was offered for it */
+	char *last_path; /* of a holder that is not seated, for reports */
+};
+
+enum {
+	ALLOW_READS = 1,
+	ALLOW_WRITES = 2 /* an epoch of this handle says that the volume is in use */
+};
+
+struct pmraid {
+	atomic_uint allows;
+	unsigned generation; /* the fork_generation that opened it */
+	uint64_t size;
+	const struct kernel *kernel;
+	enum member_access access;
+	unsigned zone_count, group_count, slot_count;
+	struct group *groups;
+	struct zone zones[MAX_SLOTS];
+
+	uint64_t flags;
+	bool held_elsewhere;	 /* when inspecting */
+	atomic_bool interrupted; /* an atomic batch is half written */
+
+	pthread_mutex_t membership; /* for all that follows */
+	bool superblocks_durable;   /* those that were found at open */
+	struct seat seats[MAX_SLOTS];
+	struct member *retired;
+	struct roster *reserves[MAX_SLOTS]; /* one for each group's next change */
+	struct state state, next;
+	struct batch batch; /* stores that the next epoch's first fence makes durable */
+	char encoded[SUPERBLOCK_BYTES];
+};
+
+/* Where a byte of the volume is in a group, and how far the two run together. */
+struct place {
+	struct group *group;
+	uint64_t offset, len;
+};
+
+static inline struct place volume_place(const struct pmraid *vol, uint64_t offset)
+{
+	const struct zone *zone = vol->zones;
+	uint64_t chunk;
+	uint64_t stripe;
+	uint64_t column;
+
+	while (offset >= zone->end)
+		zone++;
+	if (zone->group_count == 1)
+		return (struct place){ zone->groups, offset - zone->offset, zone->end - offset };
+	chunk = (offset - zone->offset) >> zone->chunk_shift;
+	column = (offset - zone->offset) & (bit(zone->chunk_shift) - 1);
+	stripe = divide(chunk, zone->by_groups);
+	return (struct place){ &zone->groups[chunk - stripe * zone->group_count],
+			       (stripe << zone->chunk_shift) + column,
+			       bit(zone->chunk_shift) - column };
+}
+
+/* For a node mask, which has no room for unknown nodes or those above 63. */
+static inline uint64_t node_bit(int node)
+{
+	return node >= 0 && node < 64 ? bit((unsigned)node) : 0;
+}
+
+struct group *group_of_slot(const struct pmraid *vol, unsigned slot);
+
+/* An empty volume, with its kernel chosen. */
+int volume_new(enum member_access access, uint64_t flags, struct pmraid **made);
+
+/* Readies an open member to sit in a slot. */
+void volume_adopt(struct pmraid *vol, struct member *member, unsigned slot);
+
+/* Sets up the zones and groups from `state` and `seats`. */
+int volume_build(struct pmraid *vol);
+
+/* Closes the members and frees it all, storing nothing. */
+void volume_free(struct pmraid *vol);
+
+/* Refuses NULL, and a handle that came through fork(). */
+int volume_check_handle(const struct pmraid *vol);
+int volume_check_range(const struct pmraid *vol, uint64_t offset, uint64_t len);
+
+int volume_check_slot(const struct pmraid *vol, unsigned slot);
+
+/* Whether a handle may read or write. The first write starts an epoch. */
+int volume_admit_slowly(struct pmraid *vol, unsigned need);
+
+static inline int volume_admit(struct pmraid *vol, unsigned need)
+{
+	if (likely(vol && vol->generation == fork_generation &&
+		   atomic_load_explicit(&vol->allows, memory_order_acquire) & need))
+		return 0;
+	return volume_admit_slowly(vol, need);
+}
+
+int volume_create(const char *const names[], size_t count, const struct pmraid_create_opts *opts,
+		  struct pmraid **made);
+int volume_assemble(const char *const names[], size_t count, const struct pmraid_open_opts *opts,
+		    struct pmraid **made);
+
+/* Brings a volume whose writer crashed back to a state that keeps the promises. */
+int volume_recover(struct pmraid *vol);
+
+/* Marks the volume clean, if this handle wrote to it. */
+int volume_finish(struct pmraid *vol);
+
+#endif
