@@ -41,11 +41,11 @@ static void a_dry_run_changes_nothing(void **state)
 	int64_t planned;
 
 	(void)state;
-	run(0, CREATE "--dry-run --json --placement across-nodes v/a v/b v/c");
+	run(0, CREATE "--dry-run --json --placement per-node v/a v/b v/c");
 	planned = json_number("/size_bytes");
 	assert_true(json_object_get_boolean(json_at("/dry_run")));
 	assert_null(json_at("/uuid"));
-	assert_string_equal(json_text("/placement"), "across-nodes");
+	assert_string_equal(json_text("/placement"), "per-node");
 	run(0, "ls -A v");
 	assert_string_equal(out, "");
 	assert_int_equal(make_volume(), planned);
