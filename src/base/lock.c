@@ -3,10 +3,12 @@
 
 #include <linux/futex.h>
 #include <sys/syscall.h>
+#include <time.h>
 #include <unistd.h>
 
 /* Some tens of microseconds: longer than a running thread holds a row for. */
 #define SPINS 1000
+#define NAP_NS 2000000
 
 static void relax(void)
 {
@@ -17,23 +19,33 @@ static void relax(void)
 #endif
 }
 
+static bool looks_free(const struct lock *lock)
+{
+	return !atomic_load_explicit(&lock->held, memory_order_relaxed);
+}
+
 void lock_wait(struct lock *lock)
 {
-	for (unsigned spin = 0; spin < SPINS; spin++) {
-		unsigned word = atomic_load_explicit(&lock->word, memory_order_relaxed);
+	const struct timespec nap = { .tv_nsec = NAP_NS };
 
-		if (word == LOCK_FREE && lock_try(lock))
-			return;
-		if (word == LOCK_WANTED)
-			break; /* others gave up spinning, so the holder is probably not running */
-		relax();
+	for (;;) {
+		for (unsigned spin = 0; spin < SPINS; spin++) {
+			if (looks_free(lock) && lock_try(lock))
+				return;
+			/* If others gave up spinning, the holder is probably not running. */
+			if (atomic_load_explicit(&lock->sleepers, memory_order_relaxed))
+				break;
+			relax();
+		}
+		atomic_fetch_add(&lock->sleepers, 1);
+		syscall(SYS_futex, &lock->held, FUTEX_WAIT_PRIVATE, 1, &nap, NULL, 0);
+		atomic_fetch_sub(&lock->sleepers, 1);
 	}
-	while (atomic_exchange_explicit(&lock->word, LOCK_WANTED, memory_order_acquire) !=
-	       LOCK_FREE)
-		syscall(SYS_futex, &lock->word, FUTEX_WAIT_PRIVATE, LOCK_WANTED, NULL, NULL, 0);
 }
 
 void lock_wake(struct lock *lock)
 {
-	syscall(SYS_futex, &lock->word, FUTEX_WAKE_PRIVATE, 1, NULL, NULL, 0);
+	/* The lock is seen to be free before a sleeper wakes to look. */
+	atomic_fetch_add(&lock->sleepers, 0);
+	syscall(SYS_futex, &lock->held, FUTEX_WAKE_PRIVATE, 1, NULL, NULL, 0);
 }

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
-/* A lock of one word for the data path: it spins briefly, then sleeps on a futex. */
+/* A lock for the data path: it spins briefly, then sleeps on a futex. */
 #ifndef BASE_LOCK_H
 #define BASE_LOCK_H
 
@@ -8,14 +8,9 @@
 
 #include "base/bits.h"
 
-enum {
-	LOCK_FREE,
-	LOCK_HELD,
-	LOCK_WANTED /* held, and someone may be asleep on it */
-};
-
 struct lock {
-	atomic_uint word;
+	atomic_uint held;
+	atomic_uint sleepers;
 };
 
 void lock_wait(struct lock *lock);
@@ -23,10 +18,7 @@ void lock_wake(struct lock *lock);
 
 static inline bool lock_try(struct lock *lock)
 {
-	unsigned expected = LOCK_FREE;
-
-	return atomic_compare_exchange_strong_explicit(&lock->word, &expected, LOCK_HELD,
-						       memory_order_acquire, memory_order_relaxed);
+	return !atomic_exchange_explicit(&lock->held, 1, memory_order_acquire);
 }
 
 static inline void lock_take(struct lock *lock)
@@ -35,10 +27,16 @@ static inline void lock_take(struct lock *lock)
 		lock_wait(lock);
 }
 
+/*
+ * A plain store, because an atomic one would stall the caller until its streamed stores had
+ * drained. The price is that a thread that is just falling asleep can be missed, so sleepers time
+ * out.
+ */
 static inline void lock_drop(struct lock *lock)
 {
-	if (unlikely(atomic_exchange_explicit(&lock->word, LOCK_FREE, memory_order_release) ==
-		     LOCK_WANTED))
+	atomic_store_explicit(&lock->held, 0, memory_order_release);
+	atomic_signal_fence(memory_order_seq_cst);
+	if (unlikely(atomic_load_explicit(&lock->sleepers, memory_order_relaxed)))
 		lock_wake(lock);
 }
 

@@ -78,8 +78,12 @@ struct span {
 
 struct recovery;
 
-/* All need the row's lock, but for a plain group's write. */
+/* All need the row's lock, but for `prefetch` and a plain group's write. */
 struct group_ops {
+	/* Starts fetching what a write will need, while the thread's last write is still draining.
+	 */
+	void (*prefetch)(const struct group *group, const struct roster *roster,
+			 const struct piece *piece);
 	bool (*write)(struct group *group, const struct roster *roster, const struct piece *piece);
 	/* Makes a position's bytes from the `usable` others, unguarded. False if they are too few.
 	 */
@@ -192,6 +196,14 @@ static inline struct span piece_span(const struct group *group, const struct pie
 	if (column + piece->len > chunk)
 		return (struct span){ row_offset(group, piece->row), chunk };
 	return (struct span){ row_offset(group, piece->row) + column, piece->len };
+}
+
+/* Enough lines to fill the CPU's queue of misses; its own prefetcher takes over from there. */
+#define PREFETCH_BYTES 512
+static inline void prefetch_start(const char *from, size_t len)
+{
+	for (size_t at = 0; at < min64(len, PREFETCH_BYTES); at += LINE_BYTES)
+		__builtin_prefetch(from + at);
 }
 
 /* Waits until nobody holds a lock that they took before this call. */

@@ -5,20 +5,20 @@
 
 #include "group/group.h"
 
-/* Streams an encoded record into a cell, unguarded. The payload is padded to a whole line. */
+/* Streams whole lines into a cell, from `at` bytes into it. Unguarded. */
 static inline void log_stream(const struct group *group, struct member *member, unsigned cell,
-			      const char *header, const char *payload, size_t payload_bytes,
-			      struct batch *batch)
+			      size_t at, const char *src, size_t len, struct batch *batch)
 {
-	const struct kernel *kernel = group->key.kernel;
-	uint64_t offset = cell_offset(group, cell);
-	size_t padded = round_up(payload_bytes, LINE_BYTES);
+	uint64_t offset = cell_offset(group, cell) + at;
 
-	kernel->stream(member->base + offset, header, RECORD_HEADER_BYTES, member->flush);
-	if (padded)
-		kernel->stream(member->base + offset + RECORD_HEADER_BYTES, payload, padded,
-			       member->flush);
-	batch_add(batch, member, offset, RECORD_HEADER_BYTES + padded);
+	group->key.kernel->stream(member->base + offset, src, len, member->flush);
+	batch_add(batch, member, offset, len);
+}
+
+static inline void log_header(const struct group *group, struct member *member, unsigned cell,
+			      const char *header, struct batch *batch)
+{
+	log_stream(group, member, cell, 0, header, RECORD_HEADER_BYTES, batch);
 }
 
 /* Destroys every record in a member's log. */

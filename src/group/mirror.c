@@ -32,7 +32,7 @@ static void log_intent(struct mirror_write *write)
 	write->lock->named_on = NULL;
 	record_encode(&group->key, header, &record, NULL);
 	for (unsigned i = 0; i < roster->count; i++)
-		log_stream(group, roster->all[i], cell_of(row), header, NULL, 0, &write->batch);
+		log_header(group, roster->all[i], cell_of(row), header, &write->batch);
 	/* Every copy names the region before any two can differ in it. */
 	if (batch_fence(&write->batch, FENCE_MIRROR_INTENT)) {
 		write->lock->named_on = roster;
@@ -112,6 +112,20 @@ static bool mirror_write(struct group *group, const struct roster *roster,
 	return batch_fence(&write.batch, FENCE_MIRROR_DATA) && whole;
 }
 
+/* One line of each page is enough to walk the page tables. */
+static void mirror_prefetch(const struct group *group, const struct roster *roster,
+			    const struct piece *piece)
+{
+	for (unsigned i = 0; i < roster->count; i++) {
+		const struct member *member = roster->all[i];
+
+		__builtin_prefetch(member->base + cell_offset(group, cell_of(piece->row)) + 2048);
+		__builtin_prefetch(data_at(group, member, piece->offset + piece->len - 1));
+	}
+	if (piece->src)
+		prefetch_start(piece->src, piece->len);
+}
+
 static bool mirror_compute(const struct group *group, const struct roster *roster, uint64_t usable,
 			   unsigned position, struct span span, char *out)
 {
@@ -151,6 +165,7 @@ static void mirror_mend(struct recovery *recovery, unsigned position, const stru
 }
 
 const struct group_ops mirror_ops = {
+	.prefetch = mirror_prefetch,
 	.write = mirror_write,
 	.compute = mirror_compute,
 	.mend = mirror_mend,

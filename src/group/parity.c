@@ -105,7 +105,24 @@ static bool parity_compute(const struct group *group, const struct roster *roste
 	return parity_combine(&row, wanted, indexes_of(&row, usable), span, out);
 }
 
+static void parity_prefetch(const struct group *group, const struct roster *roster,
+			    const struct piece *piece)
+{
+	struct row row = row_at(group, roster, piece->row);
+	struct spot spot = group_spot(group, roster, piece->offset);
+
+	if (piece->fresh && piece->len == row_bytes(group))
+		return;
+	if (roster->holder[spot.position])
+		prefetch_start(data_at(group, roster->holder[spot.position], spot.span.offset),
+			       piece->len);
+	for (unsigned index = group->data_members; index < group->width; index++)
+		if (chunk_holder(&row, index))
+			prefetch_start(chunk_at(&row, index, spot.span.offset), piece->len);
+}
+
 const struct group_ops parity_ops = {
+	.prefetch = parity_prefetch,
 	.write = parity_write,
 	.compute = parity_compute,
 	.mend = parity_mend,

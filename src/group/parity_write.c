@@ -83,13 +83,27 @@ static void find_base(const struct step *step, unsigned parity)
 	parity_combine(&step->row, wanted, step->live, step->span, step->base[parity]);
 }
 
+static void log_payload(struct step *step, unsigned parity)
+{
+	const struct group *group = step->row.group;
+	size_t len = step->span.len;
+
+	find_base(step, parity);
+	if (len % LINE_BYTES)
+		memset(step->base[parity] + len, 0, LINE_BYTES - len % LINE_BYTES);
+	log_stream(group, chunk_holder(&step->row, group->data_members + parity),
+		   cell_of(step->piece->row), RECORD_HEADER_BYTES, step->base[parity],
+		   round_up(len, LINE_BYTES), &step->batch);
+}
+
 static bool log_step(struct step *step)
 {
 	const struct row *row = &step->row;
 	const struct group *group = row->group;
 	unsigned cell = cell_of(step->piece->row);
-	size_t len = step->span.len;
-	struct record record = { .kind = RECORD_INTENT, .offset = step->span.offset, .len = len };
+	struct record record = { .kind = RECORD_INTENT,
+				 .offset = step->span.offset,
+				 .len = step->span.len };
 	_Alignas(LINE_BYTES) char header[RECORD_HEADER_BYTES];
 	unsigned parity;
 	unsigned index;
@@ -97,22 +111,18 @@ static bool log_step(struct step *step)
 	/* If the parity members are lost, this is how recovery finds what to make durable. */
 	record_encode(&group->key, header, &record, NULL);
 	for_each_bit (index, written(step) & step->live)
-		log_stream(group, chunk_holder(row, index), cell, header, NULL, 0, &step->batch);
+		log_header(group, chunk_holder(row, index), cell, header, &step->batch);
 
 	record.kind = RECORD_PARITY;
 	record.mask = positions_of(row, written(step));
-	record.payload_bytes = has_bystanders(step) ? len : 0;
+	record.payload_bytes = has_bystanders(step) ? record.len : 0;
 	for_each_bit (parity, step->parities) {
-		char *base = step->base[parity & 1];
-
-		if (record.payload_bytes) {
-			find_base(step, parity & 1);
-			if (len % LINE_BYTES)
-				memset(base + len, 0, LINE_BYTES - len % LINE_BYTES);
-		}
-		record_encode(&group->key, header, &record, base);
-		log_stream(group, chunk_holder(row, group->data_members + parity), cell, header,
-			   base, record.payload_bytes, &step->batch);
+		/* The payload goes first, so that it is hashed while it drains. */
+		if (record.payload_bytes)
+			log_payload(step, parity & 1);
+		record_encode(&group->key, header, &record, step->base[parity & 1]);
+		log_header(group, chunk_holder(row, group->data_members + parity), cell, header,
+			   &step->batch);
 	}
 	/* The record is durable before data and parity can disagree. */
 	return batch_fence(&step->batch, FENCE_PARITY_RECORD);

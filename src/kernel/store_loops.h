@@ -7,6 +7,8 @@
 #include "kernel/access.h"
 #include "kernel/parity_loops.h"
 
+#define TILE_BYTES ((size_t)4096)
+
 /* Where the bytes of one source go. */
 struct outputs {
 	char *const *media;
@@ -120,12 +122,6 @@ static RACY void stream(char *media, const char *src, size_t len, bool flush)
 	write_lines((struct outputs){ .media = &media, .count = 1, .flush = flush }, src, 0, len);
 }
 
-static RACY void mirror(char *const media[], unsigned count, const char *src, size_t len,
-			bool flush)
-{
-	write_range((struct outputs){ .media = media, .count = count, .flush = flush }, src, len);
-}
-
 static RACY void store_fold(char *media, const char *src, size_t len, bool flush,
 			    const struct fold *p, const struct fold *q, uint8_t coefficient)
 {
@@ -142,6 +138,32 @@ static RACY void store_fold(char *media, const char *src, size_t len, bool flush
 	to.q = *q;
 	to.coefficient = coefficient;
 	write_range(to, src, len);
+}
+
+/* Memory takes a page for one member faster than blocks for several in turn. */
+static RACY void mirror_by_tile(char *const media[], unsigned count, const char *src, size_t len,
+				bool flush)
+{
+	_Alignas(LINE_BYTES) char tile[TILE_BYTES];
+	const struct fold snapshot = { .out = tile };
+
+	for (size_t at = 0, bytes; at < len; at += bytes) {
+		bytes = TILE_BYTES - (uintptr_t)(media[0] + at) % TILE_BYTES;
+		bytes = bytes < len - at ? bytes : len - at;
+		store_fold(media[0] + at, src + at, bytes, flush, &snapshot, NULL, 0);
+		for (unsigned member = 1; member < count; member++)
+			store(media[member] + at, tile, bytes, flush);
+	}
+}
+
+static RACY void mirror(char *const media[], unsigned count, const char *src, size_t len,
+			bool flush)
+{
+	if (count > 1 && len >= TILE_BYTES)
+		mirror_by_tile(media, count, src, len, flush);
+	else
+		write_range((struct outputs){ .media = media, .count = count, .flush = flush }, src,
+			    len);
 }
 
 #endif

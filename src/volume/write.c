@@ -47,6 +47,8 @@ static int write_locked(struct pmraid *vol, struct group *group, struct piece *p
 
 	piece->row = row_of(group, piece->offset);
 	piece->len = min64(piece->len, (piece->row + 1) * row_bytes(group) - piece->offset);
+	if (group->ops->prefetch)
+		group->ops->prefetch(group, group_roster(group), piece);
 	lock = row_lock(group, piece->row);
 	lock_take(lock);
 	do
