@@ -95,6 +95,11 @@ struct pmraid_create_opts {
 struct pmraid_open_opts {
 	size_t sz;
 	uint64_t flags; /* PMRAID_OPEN_* */
+	/*
+	 * If the members have diverged: one of those whose writes are to be kept. A writing open
+	 * records the others as failed, for good; a read-only one just shows that side.
+	 */
+	const char *winner;
 };
 
 struct pmraid_iov {
@@ -260,6 +265,12 @@ struct pmraid_info {
 	const char *kernel; /* the instruction set in use, such as "avx2" */
 	char uuid[PMRAID_UUID_BYTES];
 	char name[PMRAID_NAME_BYTES];
+	/* What the open of this handle had to do. */
+	unsigned recovered;	    /* non-zero if the last writer had crashed */
+	unsigned recovered_records; /* log records whose rows were made consistent */
+	unsigned recovered_batches; /* atomic writes that were finished */
+	uint64_t recovery_ns;	    /* not counting the mapping of the members */
+	uint64_t dropped_slots;	    /* mask of the members that it recorded as failed */
 };
 
 struct pmraid_zone_info {
