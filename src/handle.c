@@ -50,7 +50,7 @@ int pmraid_open(struct pmraid **vol, const char *const members[], size_t count,
 		rc = check_call(vol, ours.flags, OPEN_FLAGS);
 	if (!rc)
 		rc = volume_assemble(members, count, &ours, &opened);
-	if (!rc && opened->access == MEMBER_WRITE && opened->state.in_use)
+	if (!rc && opened->access == MEMBER_WRITE)
 		rc = volume_recover(opened);
 	if (rc)
 		volume_free(opened);

@@ -1,2 +1,8 @@
 # SPDX-License-Identifier: BSD-3-Clause
-base_sources = files('error.c', 'lock.c', 'ranges.c', 'sized.c', 'system.c')
+base_sources = files(
+  'error.c',
+  'lock.c',
+  'ranges.c',
+  'sized.c',
+  'system.c',
+)

@@ -25,19 +25,14 @@ bool record_decode(const char header[RECORD_HEADER_BYTES], struct record *record
 		record->payload_bytes == record->len);
 }
 
-static uint64_t lane_check(const struct record_key *key, const char *header,
-			   const struct pmraid_iov *extents, size_t count)
+static uint64_t lane_check(const struct record_key *key, const char *header, size_t count,
+			   uint64_t data_check)
 {
-	uint64_t check = key->seed;
-
-	for (size_t i = 0; i < count; i++)
-		if (extents[i].buf)
-			check = key->kernel->hash(extents[i].buf, extents[i].len, check);
-	return key->kernel->hash(header + 8, 8 + 16 * count, check);
+	return key->kernel->hash(header + 8, 8 + 16 * count, data_check);
 }
 
 void lane_encode(const struct record_key *key, char header[LANE_MAX_HEADER_BYTES],
-		 const struct pmraid_iov *extents, size_t count)
+		 const struct pmraid_iov *extents, size_t count, uint64_t data_check)
 {
 	memset(header + lane_header_bytes(count) - LINE_BYTES, 0, LINE_BYTES);
 	put32(header + 8, RECORD_ATOMIC);
@@ -49,7 +44,7 @@ void lane_encode(const struct record_key *key, char header[LANE_MAX_HEADER_BYTES
 		put32(at + 8, (uint32_t)extents[i].len);
 		put32(at + 12, extents[i].buf ? 0 : EXTENT_ZEROS);
 	}
-	put64(header, lane_check(key, header, extents, count));
+	put64(header, lane_check(key, header, count, data_check));
 }
 
 bool lane_is_started(const char line[LINE_BYTES])
@@ -62,6 +57,7 @@ size_t lane_decode(const struct record_key *key, const char lane[LANE_BYTES], ui
 		   struct pmraid_iov extents[ATOMIC_MAX_EXTENTS])
 {
 	size_t count = get32(lane + 12);
+	uint64_t check = key->seed;
 	uint64_t total = 0;
 	const char *payload;
 
@@ -78,7 +74,10 @@ size_t lane_decode(const struct record_key *key, const char lane[LANE_BYTES], ui
 		total += extents[i].len;
 		if (total > ATOMIC_MAX_BYTES || !fits(extents[i].offset, extents[i].len, size))
 			return 0;
+		for (size_t done = 0; extents[i].buf && done < extents[i].len; done += BLOCK_BYTES)
+			check = key->kernel->hash(payload + done,
+						  min64(extents[i].len - done, BLOCK_BYTES), check);
 		payload += lane_extent_bytes(&extents[i]);
 	}
-	return get64(lane) == lane_check(key, lane, extents, count) ? count : 0;
+	return get64(lane) == lane_check(key, lane, count, check) ? count : 0;
 }

@@ -83,8 +83,9 @@ static inline size_t lane_extent_bytes(const struct pmraid_iov *extent)
 	return extent->buf ? round_up(extent->len, LINE_BYTES) : 0;
 }
 
+/* `data_check` starts as the seed, and takes in each extent's bytes a block at a time. */
 void lane_encode(const struct record_key *key, char header[LANE_MAX_HEADER_BYTES],
-		 const struct pmraid_iov *extents, size_t count);
+		 const struct pmraid_iov *extents, size_t count, uint64_t data_check);
 
 /* Whether a lane's first line could start a record. */
 bool lane_is_started(const char line[LINE_BYTES]);

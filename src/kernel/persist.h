@@ -15,6 +15,7 @@
 #define FENCE_SITES(X)                                                                             \
 	X(BLANK_SUPERBLOCKS)                                                                       \
 	X(BLANK_MEMBER)                                                                            \
+	X(CREATED)                                                                                 \
 	X(EPOCH_FOUND)                                                                             \
 	X(EPOCH_PROPOSED)                                                                          \
 	X(EPOCH_COMMITTED)                                                                         \
@@ -28,6 +29,7 @@
 	X(ATOMIC_RECORD)                                                                           \
 	X(ATOMIC_RETIRE)                                                                           \
 	X(RECOVERY_MENDED)                                                                         \
+	X(RECOVERY_LANES)                                                                          \
 	X(MAP_PERSIST)
 
 enum fence_site {

@@ -45,31 +45,45 @@ static void choose_copies(struct lane_write *write, const struct roster *roster,
 	}
 }
 
+/* Hashes and stores one snapshot, so that a buffer that changes cannot spoil the record. */
+static uint64_t store_block(const struct lane_write *write, size_t at, const char *src, size_t len,
+			    uint64_t check)
+{
+	const struct kernel *kernel = write->group->key.kernel;
+	_Alignas(LINE_BYTES) char block[BLOCK_BYTES];
+	size_t padded = round_up(len, LINE_BYTES);
+
+	kernel->load(block, src, len);
+	if (padded > len)
+		memset(block + len, 0, padded - len);
+	for (unsigned i = 0; i < write->copy_count; i++)
+		kernel->stream(write->copies[i]->base + write->offset + at, block, padded,
+			       write->copies[i]->flush);
+	return kernel->hash(block, len, check);
+}
+
 static void store_record(void *arg)
 {
 	struct lane_write *write = arg;
-	const struct kernel *kernel = write->group->key.kernel;
-	size_t at = lane_header_bytes(write->count);
-	char *media[MAX_SLOTS];
-	bool flush = false;
+	const struct record_key *key = &write->group->key;
+	size_t header_bytes = lane_header_bytes(write->count);
+	uint64_t check = key->seed;
+	size_t at = header_bytes;
 
+	for (const struct pmraid_iov *e = write->extents; e < write->extents + write->count; e++) {
+		for (size_t done = 0; e->buf && done < e->len; done += BLOCK_BYTES)
+			check = store_block(write, at + done, (const char *)e->buf + done,
+					    min64(e->len - done, BLOCK_BYTES), check);
+		at += lane_extent_bytes(e);
+	}
+	lane_encode(key, write->header, write->extents, write->count, check);
 	for (unsigned i = 0; i < write->copy_count; i++) {
-		const struct member *member = write->copies[i];
+		struct member *member = write->copies[i];
 
-		kernel->stream(member->base + write->offset, write->header, at, member->flush);
-		flush |= member->flush;
+		key->kernel->stream(member->base + write->offset, write->header, header_bytes,
+				    member->flush);
+		batch_add(&write->batch, member, write->offset, at);
 	}
-	for (size_t e = 0; e < write->count; e++) {
-		const struct pmraid_iov *extent = &write->extents[e];
-
-		for (unsigned i = 0; i < write->copy_count; i++)
-			media[i] = write->copies[i]->base + write->offset + at;
-		if (extent->buf)
-			kernel->mirror(media, write->copy_count, extent->buf, extent->len, flush);
-		at += lane_extent_bytes(extent);
-	}
-	for (unsigned i = 0; i < write->copy_count; i++)
-		batch_add(&write->batch, write->copies[i], write->offset, at);
 }
 
 static void retire_record(void *arg)
@@ -93,11 +107,10 @@ static int run_phase(struct pmraid *vol, struct lane_write *write, unsigned lane
 		const struct roster *roster = group_roster(write->group);
 		int rc;
 
-		if (unlikely(roster->frozen))
-			return refuse_frozen(vol);
 		choose_copies(write, roster, lane);
 		batch_init(&write->batch);
-		if (likely(media_run(write->copies, write->copy_count, phase, write) &&
+		if (likely(!roster->frozen &&
+			   media_run(write->copies, write->copy_count, phase, write) &&
 			   batch_fence(&write->batch, site)))
 			return 0;
 		rc = settle_members(vol, write->group);
@@ -111,7 +124,6 @@ static int run_batch(struct pmraid *vol, struct lane_write *write, unsigned lane
 	int rc;
 
 	write->offset = write->group->lanes_offset + lane * LANE_BYTES;
-	lane_encode(&write->group->key, write->header, write->extents, write->count);
 	/* The whole batch can be redone before any of it is written in place. */
 	rc = run_phase(vol, write, lane, store_record, FENCE_ATOMIC_RECORD);
 	for (size_t i = 0; !rc && i < write->count; i++)
@@ -145,7 +157,7 @@ int write_atomically(struct pmraid *vol, const struct pmraid_iov *extents, size_
 	/* If the lane's last batch was interrupted, its record must stay. */
 	rc = volume_admit(vol, ALLOW_WRITES);
 	if (likely(!rc) && unlikely(group_roster(write.group)->frozen))
-		rc = refuse_frozen(vol);
+		rc = settle_members(vol, write.group);
 	if (likely(!rc)) {
 		rc = run_batch(vol, &write, lane);
 		if (unlikely(rc))
@@ -190,8 +202,26 @@ static size_t find_record(const struct pmraid *vol, const struct roster *roster,
 	return 0;
 }
 
-int replay_lanes(struct pmraid *vol, struct group *group, uint64_t *unreadable)
+/*
+ * A torn record could be completed by the tearing of a later one, and one that a killed process
+ * retired may still be whole on the media. So no lane is left as it was found.
+ */
+static void retire_lanes(const struct group *group, struct batch *batch)
 {
+	const struct roster *roster = group_roster(group);
+
+	batch_init(batch);
+	for (unsigned i = 0; i < roster->count; i++)
+		for (unsigned lane = 0; lane < LANES; lane++)
+			member_store(roster->all[i], group->lanes_offset + lane * LANE_BYTES, NULL,
+				     LINE_BYTES, batch);
+	/* No record can come back, to be redone over a write that follows the open. */
+	batch_fence(batch, FENCE_RECOVERY_LANES);
+}
+
+int replay_lanes(struct pmraid *vol, struct group *group)
+{
+	uint64_t unreadable = 0;
 	struct replay *replay = aligned_alloc(LINE_BYTES, sizeof(*replay));
 	struct lane_write *write;
 	int rc = 0;
@@ -209,8 +239,13 @@ int replay_lanes(struct pmraid *vol, struct group *group, uint64_t *unreadable)
 		if (write->count)
 			rc = run_batch(vol, write, lane);
 		else
-			*unreadable |= unread;
+			unreadable |= unread;
+		vol->recovery.batches += write->count != 0;
 	}
+	if (!rc)
+		rc = settle_unreadable(vol, group, unreadable);
+	if (!rc)
+		retire_lanes(group, &write->batch);
 	free(replay);
 	return rc;
 }

@@ -209,7 +209,7 @@ int epoch_first(struct pmraid *vol)
 		label_write(survivors.at[i], state, false, vol->encoded, &vol->batch);
 	vol->superblocks_durable = true;
 	/* Both copies are durable before create returns. */
-	write_everywhere(vol, &survivors, state, FENCE_EPOCH_COMMITTED);
+	write_everywhere(vol, &survivors, state, FENCE_CREATED);
 	for (unsigned slot = 0; slot < state->slot_count; slot++) {
 		const struct member *member = vol->seats[slot].holder;
 

@@ -55,6 +55,11 @@ int pmraid_get_info(struct pmraid *vol, struct pmraid_info *info)
 	ours.kernel = vol->kernel->name;
 	uuid_unparse_lower(state->uuid, ours.uuid);
 	memcpy(ours.name, state->name, strlen(state->name));
+	ours.recovered = vol->recovery.done;
+	ours.recovered_records = vol->recovery.records;
+	ours.recovered_batches = vol->recovery.batches;
+	ours.recovery_ns = vol->recovery.ns;
+	ours.dropped_slots = vol->recovery.dropped_slots;
 	describe_redundancy(vol, &ours);
 	pthread_mutex_unlock(&vol->membership);
 	return sized_write(info, &ours, sizeof(ours), "pmraid_info");

@@ -17,7 +17,9 @@ volume_sources = files(
   'recover.c',
   'roster.c',
   'settle.c',
+  'show.c',
   'view.c',
+  'view_persist.c',
   'volume.c',
   'write.c',
 )

@@ -6,26 +6,18 @@
 #include "volume/settle.h"
 #include "volume/write.h"
 
-/* Without its log a member may disagree with the others anywhere. */
-static void give_up_on(const struct roster *roster, uint64_t positions)
-{
-	unsigned position;
-
-	for_each_bit (position, positions)
-		damage_kill(&roster->holder[position]->damage, "has a log that cannot be read");
-}
-
-/* Losing a member changes what the records mean, so it takes another pass. */
 static int mend_group(struct pmraid *vol, struct recovery *recovery)
 {
 	int rc;
 
+	/* Losing a member changes what the records mean, so that takes another pass. */
 	do {
 		log_recover(recovery);
-		give_up_on(recovery->roster, recovery->unreadable);
-		rc = settle_members(vol, recovery->group);
+		rc = settle_unreadable(vol, recovery->group, recovery->unreadable);
 	} while (!rc && group_roster(recovery->group) != recovery->roster);
-	return rc;
+	vol->recovery.records += recovery->records;
+	/* A block that could not be read was not mended, so it must not be believed later. */
+	return rc ? rc : settle_group(vol, recovery->group);
 }
 
 static int mend_groups(struct pmraid *vol)
@@ -43,22 +35,31 @@ static int mend_groups(struct pmraid *vol)
 	return rc;
 }
 
+static uint64_t failed_slots(const struct state *state)
+{
+	uint64_t failed = 0;
+
+	for (unsigned slot = 0; slot < state->slot_count; slot++)
+		failed |= state->slots[slot].failed ? bit(slot) : 0;
+	return failed;
+}
+
 int volume_recover(struct pmraid *vol)
 {
+	uint64_t failed = failed_slots(&vol->state);
+	uint64_t start = monotonic_ns();
+	bool crashed = vol->state.in_use;
+	int rc = 0;
+
 	/* Absent members are recorded as failed first: they are about to fall behind. */
-	int rc = volume_admit(vol, ALLOW_WRITES);
-
-	if (!rc)
+	if (crashed || vol->has_losers)
+		rc = volume_admit(vol, ALLOW_WRITES);
+	if (!rc && crashed)
 		rc = mend_groups(vol);
-	for (unsigned i = 0; !rc && i < vol->group_count; i++) {
-		struct group *group = &vol->groups[i];
-		const struct roster *roster = group_roster(group);
-		uint64_t unreadable = 0;
-
-		rc = replay_lanes(vol, group, &unreadable);
-		give_up_on(roster, unreadable);
-		if (!rc)
-			rc = settle_members(vol, group);
-	}
+	for (unsigned i = 0; !rc && crashed && i < vol->group_count; i++)
+		rc = replay_lanes(vol, &vol->groups[i]);
+	vol->recovery.done = crashed;
+	vol->recovery.ns = crashed ? monotonic_ns() - start : 0;
+	vol->recovery.dropped_slots = failed_slots(&vol->state) & ~failed;
 	return rc;
 }

@@ -4,7 +4,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-#include "volume/view.h"
+#include "volume/show.h"
 
 int rosters_reserve(struct pmraid *vol)
 {

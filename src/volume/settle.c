@@ -5,24 +5,24 @@
 #include "volume/epoch.h"
 #include "volume/roster.h"
 
-static bool has_dead_member(const struct group *group)
+static bool has_unrecorded_loss(const struct group *group)
 {
 	const struct roster *roster = group_roster(group);
 
 	for (unsigned i = 0; i < roster->count; i++)
 		if (damage_is_fatal(&roster->all[i]->damage))
 			return true;
-	return false;
+	return roster->frozen;
 }
 
 int settle_members(struct pmraid *vol, struct group *group)
 {
 	int rc = 0;
 
-	if (!has_dead_member(group))
+	if (!has_unrecorded_loss(group))
 		return 0;
 	pthread_mutex_lock(&vol->membership);
-	if (!has_dead_member(group)) {
+	if (!has_unrecorded_loss(group)) {
 		/* Another thread saw to it. */
 	} else if (vol->access == MEMBER_WRITE) {
 		rc = epoch_commit(vol, NULL, NULL);
@@ -45,12 +45,39 @@ int settle_span(struct pmraid *vol, struct group *group, struct span span)
 	return settle_members(vol, group);
 }
 
-int refuse_frozen(struct pmraid *vol)
+static uint64_t next_bad_block(const struct group *group, uint64_t offset)
 {
-	int rc;
+	const struct roster *roster = group_roster(group);
+	uint64_t next = UINT64_MAX;
 
-	pthread_mutex_lock(&vol->membership);
-	rc = epoch_commit(vol, NULL, NULL);
-	pthread_mutex_unlock(&vol->membership);
+	for (unsigned i = 0; i < roster->count; i++)
+		next = min64(next,
+			     damage_next(&roster->all[i]->damage, group->data_offset + offset));
+	return next - group->data_offset;
+}
+
+int settle_group(struct pmraid *vol, struct group *group)
+{
+	int rc = settle_members(vol, group);
+
+	for (uint64_t at = next_bad_block(group, 0); !rc && at < group->data_bytes;
+	     at = next_bad_block(group, at + BLOCK_BYTES)) {
+		struct lock *lock = row_lock(group, at >> group->row_shift);
+
+		lock_take(lock);
+		rc = settle_span(vol, group, (struct span){ at, BLOCK_BYTES });
+		lock_drop(lock);
+	}
 	return rc;
+}
+
+/* Without its log a member may disagree with the others anywhere. */
+int settle_unreadable(struct pmraid *vol, struct group *group, uint64_t positions)
+{
+	const struct roster *roster = group_roster(group);
+	unsigned position;
+
+	for_each_bit (position, positions & roster->live)
+		damage_kill(&roster->holder[position]->damage, "has a log that cannot be read");
+	return settle_members(vol, group);
 }

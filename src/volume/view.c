@@ -7,22 +7,14 @@
 #include <unistd.h>
 
 #include "volume/mappings.h"
+#include "volume/show.h"
 
-struct view {
-	_Atomic(struct pmraid *) vol; /* set last and cleared first; NULL while not in use */
-	_Atomic(char *) base;
-	_Atomic size_t bytes;
-	atomic_bool taken;
-	struct view *next;
-
-	char *addr;	 /* as the caller knows it */
-	uint64_t offset; /* in the volume, of `base` */
-	bool writable, flush, sync;
-	const struct member *shown[MAX_SLOTS]; /* for each group */
-};
-
-/* Entries are reused and never freed, so that pmraid_persist() can walk the list without a lock. */
 static _Atomic(struct view *) views;
+
+struct view *views_first(void)
+{
+	return atomic_load(&views);
+}
 
 static struct view *view_take(void)
 {
@@ -48,31 +40,6 @@ static void view_release(struct view *view)
 		munmap(view->base, view->bytes);
 	view->base = NULL;
 	atomic_store(&view->taken, false);
-}
-
-static uint64_t view_end(const struct pmraid *vol, const struct view *view)
-{
-	return min64(view->offset + view->bytes, vol->size);
-}
-
-/* Maps the runs of one group, or of all if it is NULL, from the members that the view shows. */
-static int stitch(const struct pmraid *vol, const struct view *view, const struct group *group)
-{
-	uint64_t end = view_end(vol, view);
-	int rc = 0;
-
-	for (uint64_t at = view->offset; !rc && at < end;) {
-		struct place place = volume_place(vol, at);
-
-		place.len = min64(place.len, end - at);
-		if (!group || place.group == group)
-			rc = member_map_at(view->shown[place.group - vol->groups],
-					   view->base + (at - view->offset),
-					   place.group->data_offset + place.offset, place.len,
-					   view->writable);
-		at += place.len;
-	}
-	return rc;
 }
 
 /* The alignment that suits every copy that a view may come to show. */
@@ -126,27 +93,14 @@ static int check_mappings(const struct pmraid *vol, const struct view *view)
 		      needed - 1, limit, left, chunk / KIB);
 }
 
-static int choose_copies(const struct pmraid *vol, struct view *view)
+static void find_persistence(const struct pmraid *vol, struct view *view)
 {
-	uint64_t end = view_end(vol, view);
-
-	memset(view->shown, 0, sizeof(view->shown));
 	view->flush = view->sync = false;
-	for (uint64_t at = view->offset; at < end;) {
-		struct place place = volume_place(vol, at);
-		const struct roster *roster = group_roster(place.group);
-		const struct member *member =
-			roster->holder[group_spot(place.group, roster, 0).position];
-
-		if (!member)
-			return refuse(-EIO, "no copy is left of the bytes at offset %" PRIu64, at);
-		if (!view->shown[place.group - vol->groups])
-			view->shown[place.group - vol->groups] = member;
-		view->flush |= member->flush;
-		view->sync |= member->sync;
-		at += place.len;
+	for (const struct group *group = vol->groups; group < vol->groups + vol->group_count;
+	     group++) {
+		view->flush |= group_roster(group)->flush;
+		view->sync |= group_roster(group)->sync;
 	}
-	return 0;
 }
 
 /* Addresses that agree with the volume's offsets in their low bits let the kernel use huge pages.
@@ -182,12 +136,12 @@ static int build(struct pmraid *vol, struct view *view, size_t len, uint64_t off
 	view->bytes = round_up(offset + max64(len, 1), align) - view->offset;
 	rc = check_mappings(vol, view);
 	if (!rc)
-		rc = choose_copies(vol, view);
-	if (!rc)
 		rc = reserve(view, max64(align, HUGE_PAGE_BYTES));
 	if (rc)
 		return rc;
-	rc = stitch(vol, view, NULL);
+	view->align = align;
+	find_persistence(vol, view);
+	rc = view_show(vol, view);
 	if (rc)
 		return refuse(rc, "cannot map the members: %s", error_text(rc));
 	view->addr = view->base + (offset - view->offset);
@@ -260,93 +214,15 @@ int pmraid_unmap(struct pmraid *vol, void *addr)
 	return view ? 0 : refuse(-EINVAL, "%p is not an address that pmraid_map() returned", addr);
 }
 
-static bool view_holds(const struct view *view, const struct pmraid *vol, const void *addr,
-		       size_t len)
-{
-	/* The second look at the owner rules out an entry that was reused in between. */
-	return atomic_load(&view->vol) == vol &&
-	       fits((uintptr_t)addr - (uintptr_t)view->base, len, view->bytes) &&
-	       atomic_load(&view->vol) == vol;
-}
-
-static const struct view *view_holding(const struct pmraid *vol, const void *addr, size_t len)
-{
-	static _Thread_local const struct view *last __attribute__((tls_model("initial-exec")));
-	const struct view *view = last;
-
-	if (likely(view && view_holds(view, vol, addr, len)))
-		return view;
-	for (view = atomic_load(&views); view && !view_holds(view, vol, addr, len);)
-		view = view->next;
-	last = view;
-	return view;
-}
-
-static void flush_range(void *arg)
-{
-	const struct member *range = arg;
-
-	persist_flush(range->base, range->bytes);
-}
-
-static bool flush_guarded(const void *addr, size_t len)
-{
-	struct member range; /* all that a guard looks at is where it is */
-	struct member *guarded = &range;
-	struct fault fault;
-
-	range.base = (char *)addr - (uintptr_t)addr % LINE_BYTES;
-	range.bytes = len + (uintptr_t)addr % LINE_BYTES;
-	return guard_run(&guarded, 1, flush_range, &range, &fault);
-}
-
-int pmraid_persist(struct pmraid *vol, const void *addr, size_t len)
-{
-	const struct view *view;
-	int rc = volume_admit(vol, ALLOW_READS);
-
-	if (unlikely(rc) || !len)
-		return rc;
-	view = view_holding(vol, addr, len);
-	if (unlikely(!view))
-		return refuse(-EINVAL, "%zu bytes at %p are not within a map of this volume", len,
-			      addr);
-	if (!view->writable)
-		return 0;
-	if (view->flush && !flush_guarded(addr, len))
-		rc = -EIO;
-	persist_fence(
-		FENCE_MAP_PERSIST); /* the caller's stores are durable before the call returns */
-	if (!rc && view->sync)
-		rc = persist_sync(addr, len, FENCE_MAP_PERSIST);
-	if (unlikely(rc))
-		return refuse(-EIO,
-			      "a member under the map has failed, so the stores may be lost: %s",
-			      error_text(rc));
-	return 0;
-}
-
-void views_follow(struct pmraid *vol, const struct group *group, const struct roster *roster)
-{
-	for (struct view *view = atomic_load(&views); view; view = view->next) {
-		const struct member **shown = &view->shown[group - vol->groups];
-
-		if (atomic_load(&view->vol) != vol || !*shown ||
-		    roster->holder[(*shown)->slot - group->first_slot] == *shown)
-			continue;
-		for (unsigned position = 0; position < group->width; position++) {
-			if (!roster->holder[position])
-				continue;
-			*shown = roster->holder[position];
-			if (!stitch(vol, view, group))
-				break;
-		}
-	}
-}
-
 void views_close(struct pmraid *vol)
 {
-	for (struct view *view = atomic_load(&views); view; view = view->next)
-		if (atomic_load(&view->vol) == vol)
-			view_release(view);
+	for (struct view *view = atomic_load(&views); view; view = view->next) {
+		if (atomic_load(&view->vol) != vol)
+			continue;
+		/* A forked child did not inherit the range, and may have put something else there.
+		 */
+		if (vol->generation != fork_generation)
+			view->base = NULL;
+		view_release(view);
+	}
 }

@@ -47,6 +47,21 @@ struct group *group_of_slot(const struct pmraid *vol, unsigned slot)
 	return group;
 }
 
+uint64_t volume_offset(const struct pmraid *vol, const struct group *group, uint64_t offset)
+{
+	const struct zone *zone = vol->zones;
+	uint64_t chunk;
+
+	while (group >= zone->groups + zone->group_count)
+		zone++;
+	if (zone->group_count == 1)
+		return zone->offset + offset;
+	chunk = (offset >> zone->chunk_shift) * zone->group_count +
+		(uint64_t)(group - zone->groups);
+	return zone->offset + (chunk << zone->chunk_shift) +
+	       (offset & (bit(zone->chunk_shift) - 1));
+}
+
 static int build_zone(struct pmraid *vol, const struct zone_shape *shape, unsigned *slot)
 {
 	struct zone *zone = &vol->zones[vol->zone_count++];

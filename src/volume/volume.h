@@ -27,6 +27,7 @@ struct zone {
 struct seat {
 	struct member *holder, *joiner;
 	bool stale;	 /* an old copy was offered for it */
+	bool loser;	 /* ...or one that diverged from the winner */
 	char *last_path; /* of a holder that is not seated, for reports */
 };
 
@@ -46,6 +47,12 @@ struct pmraid {
 	struct zone zones[MAX_SLOTS];
 
 	uint64_t flags;
+	bool has_losers; /* of a split brain, which the next epoch is to record */
+	struct {
+		bool done;
+		unsigned records, batches;
+		uint64_t ns, dropped_slots;
+	} recovery;
 	bool held_elsewhere;	 /* when inspecting */
 	atomic_bool interrupted; /* an atomic batch is half written */
 
@@ -90,6 +97,9 @@ static inline uint64_t node_bit(int node)
 	return node >= 0 && node < 64 ? bit((unsigned)node) : 0;
 }
 
+/* The reverse of volume_place(). */
+uint64_t volume_offset(const struct pmraid *vol, const struct group *group, uint64_t offset);
+
 struct group *group_of_slot(const struct pmraid *vol, unsigned slot);
 
 /* An empty volume, with its kernel chosen. */
@@ -126,7 +136,7 @@ int volume_create(const char *const names[], size_t count, const struct pmraid_c
 int volume_assemble(const char *const names[], size_t count, const struct pmraid_open_opts *opts,
 		    struct pmraid **made);
 
-/* Brings a volume whose writer crashed back to a state that keeps the promises. */
+/* Brings a volume just opened for writing to a state that keeps the promises, if it is not. */
 int volume_recover(struct pmraid *vol);
 
 /* Marks the volume clean, if this handle wrote to it. */

@@ -22,7 +22,7 @@ static int try_write(struct pmraid *vol, struct group *group, const struct piece
 {
 	const struct roster *roster;
 
-	if (unlikely(is_troubled(trouble_sample(&group->trouble)))) {
+	if (unlikely(is_troubled(trouble_sample(&group->trouble)) || group_roster(group)->frozen)) {
 		int rc = settle_span(vol, group, piece_span(group, piece));
 
 		if (rc)
@@ -30,7 +30,7 @@ static int try_write(struct pmraid *vol, struct group *group, const struct piece
 	}
 	roster = group_roster(group);
 	if (unlikely(roster->frozen))
-		return refuse_frozen(vol);
+		return -EAGAIN;
 	if (unlikely(roster->tracking) && !dirty_mark(group, roster, piece_span(group, piece)))
 		return -EAGAIN;
 	return likely(group->ops->write(group, roster, piece)) ? 0 : -EAGAIN;

@@ -11,10 +11,7 @@ int write_extent(struct pmraid *vol, const struct pmraid_iov *extent, bool fresh
 /* The batch is within the atomic limits, and has some bytes to write. */
 int write_atomically(struct pmraid *vol, const struct pmraid_iov *extents, size_t count);
 
-/*
- * Finishes the batches that a group's lanes hold. Members whose lanes cannot be read are added to
- * `unreadable`, by position.
- */
-int replay_lanes(struct pmraid *vol, struct group *group, uint64_t *unreadable);
+/* Finishes the batches that a group's lanes hold, and empties the lanes. */
+int replay_lanes(struct pmraid *vol, struct group *group);
 
 #endif

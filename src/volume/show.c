@@ -1,0 +1,175 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+#include "volume/show.h"
+
+#include <signal.h>
+#include <sys/mman.h>
+
+#include "group/column.h"
+
+/* A run of a view, and the block in it that matters most. */
+struct run {
+	const struct view *view;
+	const struct group *group;
+	char *addr;
+	struct span span, focus;
+};
+
+static bool show_copy(const struct run *run, const struct roster *roster, struct span clean,
+		      int *rc)
+{
+	for (unsigned position = 0; position < run->group->width; position++) {
+		struct member *member = roster->holder[position];
+
+		if (!member || (clean.len && !is_usable(run->group, member, clean)))
+			continue;
+		*rc = member_map_at(member, run->addr, run->group->data_offset + run->span.offset,
+				    run->span.len, run->view->writable);
+		if (!*rc)
+			return true;
+	}
+	return false;
+}
+
+/* A copy with no bad block in the run; failing that, none at its focus; failing that, any. */
+static int show_run(const struct run *run, const struct roster *roster)
+{
+	int rc = -EIO;
+
+	if (!show_copy(run, roster, run->span, &rc) && !show_copy(run, roster, run->focus, &rc))
+		show_copy(run, roster, (struct span){ 0, 0 }, &rc);
+	return rc;
+}
+
+/* The runs of one group as `roster` has it, or with both NULL, of every group as it is. */
+static int show_runs(const struct pmraid *vol, const struct view *view, const struct group *group,
+		     const struct roster *roster)
+{
+	uint64_t end = view_end(vol, view);
+
+	for (uint64_t at = view->offset; at < end;) {
+		struct place place = volume_place(vol, at);
+		struct run run = { view,
+				   place.group,
+				   view->base + (at - view->offset),
+				   { place.offset, min64(place.len, end - at) },
+				   { 0, 0 } };
+		int rc = 0;
+
+		if (!group || group == place.group)
+			rc = show_run(&run, roster ? roster : group_roster(place.group));
+		if (rc && !group)
+			return rc;
+		if (rc) /* better a fault than a copy that is falling behind */
+			mprotect(run.addr, run.span.len, PROT_NONE);
+		at += run.span.len;
+	}
+	return 0;
+}
+
+/* Shows the best copy of just the aligned unit round a byte of the volume. */
+static int show_unit(const struct pmraid *vol, const struct view *view, uint64_t offset)
+{
+	uint64_t start = round_down(offset, view->align);
+	struct place place = volume_place(vol, start);
+	struct run run = { view,
+			   place.group,
+			   view->base + (start - view->offset),
+			   { place.offset, view->align },
+			   { place.offset + (offset - start), 1 } };
+
+	return show_run(&run, group_roster(place.group));
+}
+
+static bool some_copy_reads(const struct place *place, bool *some_died)
+{
+	const struct roster *roster = group_roster(place->group);
+	uint64_t offset = place->group->data_offset + round_down(place->offset, BLOCK_BYTES);
+	char block[BLOCK_BYTES];
+	bool reads = false;
+	unsigned position;
+
+	for_each_bit (position, roster->live) {
+		struct member *member = roster->holder[position];
+
+		if (!damage_touches(&member->damage, offset, BLOCK_BYTES) &&
+		    !member_load(member, offset, block, sizeof(block)))
+			member_note_fault(&(struct fault){ member, offset, BLOCK_BYTES });
+		reads |= !damage_touches(&member->damage, offset, BLOCK_BYTES);
+		*some_died |= damage_is_fatal(&member->damage);
+	}
+	return reads;
+}
+
+static bool rescue_view(struct pmraid *vol, const struct view *view, uint64_t offset)
+{
+	struct place place = volume_place(vol, offset);
+	bool some_died = false;
+
+	if (!place.group->tolerance || !some_copy_reads(&place, &some_died))
+		return false;
+	if (some_died)
+		show_runs(vol, view, place.group, group_roster(place.group));
+	return !show_unit(vol, view, offset);
+}
+
+/*
+ * Runs in the SIGBUS handler. The signal came from a load of the view, and nothing that holds
+ * `membership` or a member's mutex touches one, so those are safe to take.
+ */
+static bool rescue(void *address)
+{
+	for (const struct view *view = views_first(); view; view = view->next) {
+		struct pmraid *vol = atomic_load(&view->vol);
+		uint64_t offset;
+		sigset_t bus;
+		bool mended;
+
+		if (!vol || !view_holds(view, vol, address, 1) ||
+		    vol->generation != fork_generation)
+			continue;
+		offset = view->offset + (uint64_t)((char *)address - view->base);
+		/* Trying the copies may fault again, and the host's handler may have that blocked.
+		 */
+		sigemptyset(&bus);
+		sigaddset(&bus, SIGBUS);
+		pthread_sigmask(SIG_UNBLOCK, &bus, NULL);
+		pthread_mutex_lock(&vol->membership);
+		mended = offset < vol->size && rescue_view(vol, view, offset);
+		pthread_mutex_unlock(&vol->membership);
+		return mended;
+	}
+	return false;
+}
+
+int view_show(const struct pmraid *vol, const struct view *view)
+{
+	guard_set_rescuer(rescue);
+	return show_runs(vol, view, NULL, NULL);
+}
+
+void views_follow(struct pmraid *vol, const struct group *group, const struct roster *next)
+{
+	const struct roster *roster = group_roster(group);
+	bool some_leave = false;
+	bool some_stay = false;
+
+	for (unsigned position = 0; roster && position < group->width; position++) {
+		some_leave |= roster->holder[position] &&
+			      roster->holder[position] != next->holder[position];
+		some_stay |= next->holder[position] != NULL;
+	}
+	for (const struct view *view = views_first(); some_leave && some_stay && view;
+	     view = view->next)
+		if (atomic_load(&view->vol) == vol)
+			show_runs(vol, view, group, next);
+}
+
+void views_avoid(struct pmraid *vol, const struct group *group, uint64_t offset)
+{
+	uint64_t at = volume_offset(vol, group, offset);
+
+	for (const struct view *view = views_first(); view; view = view->next)
+		if (atomic_load(&view->vol) == vol && at >= view->offset &&
+		    at < view_end(vol, view))
+			show_unit(vol, view, at);
+}
