@@ -3,71 +3,12 @@
 #include <inttypes.h>
 #include <stdlib.h>
 
-#include "volume/gather.h"
+#include "volume/elect.h"
 #include "volume/history.h"
 #include "volume/roster.h"
 
 /* How often an inspection reads the superblocks again while a writer is changing them. */
 #define INSPECT_TRIES 5
-
-static const struct state *state_of(const struct candidate *candidate)
-{
-	return &candidate->superblock->state;
-}
-
-static bool has_a_say(const struct candidate *candidate)
-{
-	return candidate->superblock && !candidate->superblock->label.spare;
-}
-
-static int check_one_volume(const struct gathering *gathering)
-{
-	const struct candidate *first = NULL;
-
-	for (const struct candidate *c = gathering->at; c < gathering->at + gathering->count; c++) {
-		if (c->problem == -ENOTSUP)
-			return refuse(-ENOTSUP,
-				      "%s is in a newer format than libpmraid " PMRAID_VERSION
-				      " reads; upgrade the library",
-				      c->member->path);
-		if (!c->superblock)
-			continue;
-		if (first && memcmp(state_of(first)->uuid, state_of(c)->uuid, UUID_BYTES) != 0)
-			return refuse(-EINVAL,
-				      "%s and %s are members of different volumes; "
-				      "name the members of one",
-				      first->member->path, c->member->path);
-		if (!first)
-			first = c;
-	}
-	return 0;
-}
-
-/* The member with the newest committed epoch. */
-static int find_head(const struct gathering *gathering, const struct candidate **found)
-{
-	const struct candidate *end = gathering->at + gathering->count;
-	const struct candidate *head = NULL;
-
-	for (const struct candidate *c = gathering->at; c < end; c++)
-		if (has_a_say(c) &&
-		    (!head || state_of(c)->epoch_number > state_of(head)->epoch_number))
-			head = c;
-	if (!head && gathering->denied)
-		return refuse(gathering->denied, "%s", gathering->denial);
-	if (!head)
-		return refuse(-ENOENT, "no volume found: %s",
-			      *gathering->absence ? gathering->absence : "only spares were named");
-	for (const struct candidate *c = gathering->at; c < end; c++)
-		if (has_a_say(c) && history_diverges(state_of(head), state_of(c)))
-			return refuse(
-				-ENOTUNIQ,
-				"%s and %s have diverged: each was written without the other; "
-				"name the one to keep with pmraid recover --winner",
-				head->member->path, c->member->path);
-	*found = head;
-	return 0;
-}
 
 /* It has the newest epoch or its proposal, so it has missed nothing. */
 static bool is_current(const struct pmraid *vol, const struct candidate *candidate)
@@ -92,7 +33,7 @@ static int offer(struct pmraid *vol, struct gathering *gathering, struct candida
 	if (place && !is_long_enough(vol, member, slot)) {
 		set_error("%s has shrunk to %" PRIu64 " bytes", member->path, member->bytes);
 		memcpy(gathering->absence, pmraid_errormsg(), strlen(pmraid_errormsg()) + 1);
-	} else if (place && is_current(vol, candidate)) {
+	} else if (place && !candidate->loser && is_current(vol, candidate)) {
 		if (*place)
 			return refuse(
 				-ENOTUNIQ,
@@ -105,6 +46,7 @@ static int offer(struct pmraid *vol, struct gathering *gathering, struct candida
 		return 0;
 	} else {
 		seat->stale = true;
+		seat->loser |= candidate->loser;
 	}
 	free(seat->last_path);
 	seat->last_path = strdup(member->path);
@@ -135,7 +77,7 @@ static unsigned first_absent(const struct pmraid *vol)
 	unsigned slot = 0;
 
 	while (slot < vol->state.slot_count &&
-	       (vol->state.slots[slot].failed || vol->seats[slot].holder))
+	       (vol->state.slots[slot].failed || vol->seats[slot].holder || vol->seats[slot].loser))
 		slot++;
 	return slot;
 }
@@ -163,13 +105,24 @@ static int check_presence(const struct pmraid *vol, const struct gathering *gath
 		      slot, *why ? " (" : "", why, *why ? ")" : "");
 }
 
-static int seat_all(struct pmraid *vol, struct gathering *gathering)
+/* The next epoch takes the loser's for ancestors, so that from then on it is merely stale. */
+static void note_loser(struct pmraid *vol, const struct state *lost)
+{
+	for (unsigned i = 0; i < lost->history_count; i++) {
+		struct epoch epoch = lost->history[i];
+
+		if ((epoch.id == lost->epoch_id || epoch.id == lost->branch_id) &&
+		    vol->loser_count < COUNT_OF(vol->losers))
+			vol->losers[vol->loser_count++] =
+				(struct epoch){ epoch.number, epoch.id, true };
+	}
+}
+
+static int seat_all(struct pmraid *vol, struct gathering *gathering, const char *winner)
 {
 	const struct candidate *head = NULL;
-	int rc = check_one_volume(gathering);
+	int rc = elect(gathering, winner, &head);
 
-	if (!rc)
-		rc = find_head(gathering, &head);
 	if (rc)
 		return rc;
 	vol->state = *state_of(head);
@@ -179,6 +132,9 @@ static int seat_all(struct pmraid *vol, struct gathering *gathering)
 			continue;
 		if (vol->access == MEMBER_INSPECT)
 			vol->held_elsewhere |= member_is_held(c->member, vol->state.in_use);
+		c->loser = have_diverged(head, c);
+		if (c->loser)
+			note_loser(vol, state_of(c));
 		rc = seat_candidate(vol, gathering, c);
 	}
 	return rc ? rc : check_presence(vol, gathering);
@@ -195,9 +151,10 @@ static int check_usable(const struct pmraid *vol)
 	return rc;
 }
 
-static int assemble_once(const char *const names[], size_t count, uint64_t flags,
-			 struct pmraid **made)
+static int assemble_once(const char *const names[], size_t count,
+			 const struct pmraid_open_opts *opts, struct pmraid **made)
 {
+	uint64_t flags = opts->flags;
 	enum member_access access = flags & PMRAID_OPEN_INSPECT	   ? MEMBER_INSPECT
 				    : flags & PMRAID_OPEN_READONLY ? MEMBER_READ
 								   : MEMBER_WRITE;
@@ -209,7 +166,7 @@ static int assemble_once(const char *const names[], size_t count, uint64_t flags
 		return rc;
 	rc = gather(names, count, access, vol->kernel, &gathering);
 	if (!rc) {
-		rc = seat_all(vol, gathering);
+		rc = seat_all(vol, gathering, opts->winner);
 		gathering_free(gathering);
 	}
 	if (!rc)
@@ -237,7 +194,7 @@ int volume_assemble(const char *const names[], size_t count, const struct pmraid
 		    struct pmraid **made)
 {
 	for (unsigned tries = 1;; tries++) {
-		int rc = assemble_once(names, count, opts->flags, made);
+		int rc = assemble_once(names, count, opts, made);
 
 		if (rc || tries == INSPECT_TRIES || !may_have_raced(*made))
 			return rc;

@@ -147,10 +147,24 @@ static enum attempt propose_and_commit(struct pmraid *vol, const struct survivor
 	memcpy(next->history, state->history, sizeof(next->history));
 	if (epoch.branch)
 		next->branch_id = epoch.id;
+	for (; vol->loser_count; vol->loser_count--)
+		history_add(next, vol->losers[vol->loser_count - 1]);
 	/* Every survivor has the epoch before any write relies on it. */
 	everywhere = write_everywhere(vol, survivors, next, FENCE_EPOCH_COMMITTED);
 	*state = *next;
 	return everywhere ? ATTEMPT_DONE : ATTEMPT_COMMITTED;
+}
+
+/* What the losers hold is no longer known, so none of them can catch up by the dirty map. */
+static void supersede_losers(struct pmraid *vol)
+{
+	struct state *next = &vol->next;
+
+	for (unsigned i = 0; i < vol->loser_count; i++)
+		next->epoch_number = max64(next->epoch_number, vol->losers[i].number + 1);
+	for (unsigned slot = 0; slot < next->slot_count; slot++)
+		if (!next->slots[slot].partial)
+			next->slots[slot].left_id = 0;
 }
 
 static int prepare(struct pmraid *vol, epoch_edit_fn *edit, void *arg, struct survivors *survivors)
@@ -166,6 +180,8 @@ static int prepare(struct pmraid *vol, epoch_edit_fn *edit, void *arg, struct su
 	rc = edit ? edit(vol, &vol->next, arg) : 0;
 	if (!rc)
 		record_departures(vol, survivors);
+	if (!rc && vol->loser_count)
+		supersede_losers(vol);
 	return rc;
 }
 

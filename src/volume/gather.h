@@ -15,6 +15,7 @@ struct candidate {
 	struct superblock *superblock; /* NULL if it has none that is valid */
 	int problem;		       /* then why not */
 	bool named;		       /* by the caller, as opposed to found */
+	bool loser;		       /* it diverged from the winner */
 	struct member_identity identity;
 };
 

@@ -4,6 +4,7 @@ volume_sources = files(
   'atomic.c',
   'blank.c',
   'create.c',
+  'elect.c',
   'epoch.c',
   'examine.c',
   'gather.c',

@@ -52,7 +52,7 @@ int volume_recover(struct pmraid *vol)
 	int rc = 0;
 
 	/* Absent members are recorded as failed first: they are about to fall behind. */
-	if (crashed || vol->has_losers)
+	if (crashed || vol->loser_count)
 		rc = volume_admit(vol, ALLOW_WRITES);
 	if (!rc && crashed)
 		rc = mend_groups(vol);

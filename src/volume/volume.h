@@ -47,7 +47,8 @@ struct pmraid {
 	struct zone zones[MAX_SLOTS];
 
 	uint64_t flags;
-	bool has_losers; /* of a split brain, which the next epoch is to record */
+	unsigned loser_count; /* of a split brain's epochs, which the next one is to supersede */
+	struct epoch losers[MAX_SLOTS];
 	struct {
 		bool done;
 		unsigned records, batches;

@@ -60,7 +60,7 @@ static void bad_arguments_are_refused(void **state)
 	longer.tail = 0;
 	assert_ok(pmraid_open(&fix->vol, fix->members, 2, &longer.opts));
 	fixture_close(fix);
-	longer.opts = (struct pmraid_open_opts){ sizeof(size_t), UINT64_MAX };
+	longer.opts = (struct pmraid_open_opts){ .sz = sizeof(size_t), .flags = UINT64_MAX };
 	assert_ok(pmraid_open(&fix->vol, fix->members, 2, &longer.opts));
 }
 

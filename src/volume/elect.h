@@ -1,0 +1,25 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+/* Choosing, among the members found, the one whose superblock describes the volume. */
+#ifndef VOLUME_ELECT_H
+#define VOLUME_ELECT_H
+
+#include "volume/gather.h"
+
+static inline const struct state *state_of(const struct candidate *candidate)
+{
+	return &candidate->superblock->state;
+}
+
+static inline bool has_a_say(const struct candidate *candidate)
+{
+	return candidate->superblock && !candidate->superblock->label.spare;
+}
+
+/* The member with the newest committed epoch; of those on the side of `winner`, unless it is NULL.
+ */
+int elect(const struct gathering *gathering, const char *winner, const struct candidate **head);
+
+/* Whether each was written without the other. */
+bool have_diverged(const struct candidate *a, const struct candidate *b);
+
+#endif
