@@ -34,6 +34,7 @@ extern const struct command write_command;
 extern const struct command read_command;
 extern const struct command detail_command;
 extern const struct command examine_command;
+extern const struct command recover_command;
 extern const struct command wipe_command;
 
 /* Runs @command, which the user called as @invocation, on the arguments that follow its name. */
