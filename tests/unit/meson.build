@@ -1,6 +1,7 @@
 # SPDX-License-Identifier: BSD-3-Clause
 # The shared library, through its public header only.
 unit_tests = ['create', 'handles', 'layout', 'map', 'model', 'open', 'threads']
+unit_tests += ['epochs', 'kill', 'recovery']
 
 # A sanitizer makes system calls of its own, and owns malloc.
 if get_option('b_sanitize') == 'none'
