@@ -10,6 +10,11 @@ if sanitizers == 'none'
     args: [meson.project_build_root(), files('consumer.c'), meson.project_version()],
     depends: [pmraid_shared, pmraid_static],
     suite: 'build')
+  if host_machine.cpu_family() == 'x86_64' and get_option('optimization') in ['2', '3']
+    test('machine_code_streams_flushes_and_fences', find_program('machine_code.sh'),
+      args: [pmraid_shared, meson.project_source_root() / 'src'],
+      suite: 'build')
+  endif
 endif
 
 # These are built in any case, so that the linters see them.

@@ -1,0 +1,96 @@
+# SPDX-License-Identifier: BSD-3-Clause
+# The rules of machine_code.sh, which names each input in `part`.
+#
+# A "carrier" is a function that takes a fence site and passes it on. A site is accounted for if
+# a statement that names it leads to an SFENCE through carriers alone, inlined or called. The msync
+# path does not count: members on persistent memory never take it.
+
+function base_name(path) { sub(/^(.*\/)?src\//, "", path); return path }
+function plain_address(hex) { sub(/^(0x)?0*/, "", hex); sub(/:$/, "", hex); return hex }
+# Without the suffix of a clone, such as store.part.0
+function plain_name(name) { gsub(/[<>:]/, "", name); sub(/\..*/, "", name); return name }
+
+function verdict(good, what) {
+	print (good ? "ok " : "MISSING ") what
+	if (!good)
+		failed = 1
+}
+
+# Follows a fencing instruction outwards. Returns whether it found a new function that fences.
+function credit(at,    depth) {
+	for (depth = 1; depth <= depths[at]; depth++) {
+		if (frame_line[at, depth] in site_at)
+			fenced[site_at[frame_line[at, depth]]] = 1
+		if (!(frame_name[at, depth] in carriers))
+			return 0
+	}
+	if (!depths[at] || (owner[at] in fences))
+		return 0
+	return fences[owner[at]] = 1
+}
+
+BEGIN {
+	register["sse2.c"] = "%xmm"; register["avx2.c"] = "%ymm"; register["avx512.c"] = "%zmm"
+	split("store stream mirror store_fold", storers)
+}
+
+part == "source" {
+	if (FNR == 1 || previous !~ /(,|\(|&&|\|\||=)$/)
+		statement = FNR
+	previous = $0
+	if (FILENAME ~ /kernel\/persist\.h$/ && match($0, /^\tX\([A-Z0-9_]+\)/))
+		sites[++site_count] = substr($0, 4, RLENGTH - 4)
+	if (/^[a-z]/ && match($0, /[a-z0-9_]+\(/))
+		declared = substr($0, RSTART, RLENGTH - 1)
+	if (/enum fence_site [a-z_]+[,)]/ && declared !~ /_sync$/)
+		carriers[declared] = 1
+	if (match($0, /FENCE_[A-Z0-9_]+/))
+		for (line = statement; line <= FNR; line++)
+			site_at[base_name(FILENAME) ":" line] = substr($0, RSTART + 6, RLENGTH - 6)
+}
+
+part == "symbols" && $4 == "FILE" { file = $8 }
+part == "symbols" && $4 == "FUNC" && $5 == "LOCAL" { file_of[plain_address($2)] = file }
+
+part == "frames" {
+	if (/^0x/)
+		at = plain_address($1)
+	else if (!/:/)
+		frame_name[at, ++depths[at]] = plain_name($1)
+	else
+		frame_line[at, depths[at]] = base_name($0 ~ / \(disc/ ? substr($0, 1, index($0, " (disc") - 1) : $0)
+}
+
+part == "code" && /^[0-9a-f]+ </ {
+	start = plain_address($1)
+	name = plain_name($2)
+	file = file_of[start]
+}
+part == "code" && $2 ~ /^(sfence|call|jmp)/ {
+	at = plain_address($1)
+	owner[at] = start
+	target[at] = $2 == "sfence" ? "sfence" : $3
+}
+part == "code" && $2 ~ /^v?movnt(dq|ps|pd)$/ { streams[file, name, substr($3, 1, 4)] = 1 }
+part == "code" && $2 == "clwb" { flushes[file] = 1 }
+
+END {
+	fences["sfence"] = 1
+	do {
+		more = 0
+		for (at in target)
+			if (target[at] in fences)
+				more += credit(at)
+	} while (more)
+
+	verdict(site_count, "list of sites in kernel/persist.h")
+	for (i = 1; i <= site_count; i++)
+		verdict(sites[i] in fenced, "fence at FENCE_" sites[i])
+	for (file in register) {
+		for (i in storers)
+			verdict((file, storers[i], register[file]) in streams,
+				"stream from " register[file] " in " storers[i] "() of " file)
+		verdict(file in flushes, "clwb in " file)
+	}
+	exit failed
+}
