@@ -12,6 +12,7 @@ struct benchmark {
 	unsigned levels; /* mask of LEVEL_BIT() */
 	const char *dir;
 	uint64_t working_set_bytes; /* 0: chosen from the size of the cache */
+	uint64_t volume_bytes;	    /* for recovery; 0: 1 GiB, then 10 GiB */
 	unsigned rounds;
 	bool json;
 };

@@ -56,6 +56,7 @@ static uint64_t last_level_cache_bytes(void)
 int machine_probe(struct machine *machine, const char *dir)
 {
 	struct statfs fs;
+	char kib[32];
 
 	*machine = (struct machine){ .cpu = "unknown" };
 	if (!realpath(dir, machine->dir) || statfs(machine->dir, &fs)) {
@@ -66,6 +67,13 @@ int machine_probe(struct machine *machine, const char *dir)
 	machine->on_tmpfs = fs.f_type == TMPFS_MAGIC;
 	/* A tmpfs without a size limit reports no blocks at all. */
 	machine->free_bytes = fs.f_blocks ? fs.f_bavail * (uint64_t)fs.f_bsize : UINT64_MAX;
+	/* A tmpfs may promise more than the memory that is left. */
+	if (machine->on_tmpfs && read_line("/proc/meminfo", "MemAvailable", kib, sizeof(kib))) {
+		uint64_t available = strtoull(kib, NULL, 10) * KIB;
+
+		if (available < machine->free_bytes)
+			machine->free_bytes = available;
+	}
 
 	read_line("/proc/cpuinfo", "model name", machine->cpu, sizeof(machine->cpu));
 	machine->cache_bytes = last_level_cache_bytes();

@@ -6,14 +6,14 @@
 #include "cli/command.h"
 #include "cli/message.h"
 #include "cli/names.h"
-#include "runner.h"
+#include "recovery.h"
 
 #define DEFAULT_ROUNDS 9
 #define QUICK_ROUNDS 3
 #define MAX_WORKING_SET_BYTES (MIB * GIB)
 
 static struct benchmark asked = { .dir = "/dev/shm" };
-static bool quick;
+static bool quick, recovery;
 
 static bool parse_level_bit(const char *option, const char *text, void *target)
 {
@@ -50,14 +50,39 @@ static bool parse_rounds(const char *option, const char *text, void *target)
 	return true;
 }
 
+static int run_recovery(void)
+{
+	if (asked.working_set_bytes) {
+		complain("--recovery has no working set; give --volume-size instead");
+		return STATUS_USAGE;
+	}
+	if (asked.levels & (LEVEL_BIT(PMRAID_LEVEL_0) | LEVEL_BIT(PMRAID_LEVEL_LINEAR))) {
+		complain("--recovery: levels 0 and linear have no write log; choose another "
+			 "--level");
+		return STATUS_USAGE;
+	}
+	if (!asked.levels)
+		asked.levels = LEVEL_BIT(PMRAID_LEVEL_1) | LEVEL_BIT(PMRAID_LEVEL_5) |
+			       LEVEL_BIT(PMRAID_LEVEL_6);
+	return recovery_run(&asked) ? STATUS_FAILED : STATUS_OK;
+}
+
 static int run_command(const char *const operands[], size_t count)
 {
 	(void)operands;
 	(void)count;
-	if (!asked.levels)
-		asked.levels = quick ? LEVEL_BIT(PMRAID_LEVEL_5) : ~0U;
+	if (!asked.levels && quick)
+		asked.levels = LEVEL_BIT(PMRAID_LEVEL_5);
 	if (!asked.rounds)
 		asked.rounds = quick ? QUICK_ROUNDS : DEFAULT_ROUNDS;
+	if (recovery)
+		return run_recovery();
+	if (asked.volume_bytes) {
+		complain("--volume-size needs --recovery; for speed, give --working-set");
+		return STATUS_USAGE;
+	}
+	if (!asked.levels)
+		asked.levels = ~0U;
 	return benchmark_run(&asked) ? STATUS_FAILED : STATUS_OK;
 }
 
@@ -70,6 +95,9 @@ static const struct cli_option options[] = {
 	SIZE_OPTION("working-set", parse_working_set, &asked.working_set_bytes,
 		    "of each side (default: 8 times the last-level cache)"),
 	VALUE_OPTION("rounds", "N", parse_rounds, &asked.rounds, "for each case (default: 9)"),
+	SWITCH_OPTION("recovery", &recovery, "time the open after a crash instead"),
+	SIZE_OPTION("volume-size", parse_working_set, &asked.volume_bytes,
+		    "for --recovery (default: 1G, then 10G)"),
 	JSON_OPTION(&asked.json),
 	{ 0 },
 };
@@ -84,10 +112,14 @@ static const struct command bench_command = {
 		"random data in the same order. Each case's last writes are read back and\n"
 		"compared. Levels 4, 5 and 6 have 4 data members and 64 KiB chunks.\n"
 		"\n"
-		"It makes its own files and unlinks them once they are mapped. Only SIGKILL or a\n"
-		"crash before then leaves a pmraid-bench.* directory behind.\n",
+		"With --recovery, a process that keeps the logs full is killed, and the next open\n"
+		"is timed beside a clean one, on levels 1, 5 and 6. Level 1 needs 20.1 GiB.\n"
+		"\n"
+		"It makes and removes its own files. Only SIGKILL or a crash can leave a\n"
+		"pmraid-bench.* directory behind.\n",
 	.examples = "  pmraid-bench --quick\n"
 		    "  pmraid-bench --level 1 --rounds 21\n"
+		    "  pmraid-bench --recovery --volume-size 2G\n"
 		    "  pmraid-bench --dir /mnt/pmem0 --working-set 4G --json > speed.json\n",
 	.options = options,
 	.run = run_command,

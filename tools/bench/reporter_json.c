@@ -69,16 +69,23 @@ static struct json_object *medium_json(const struct machine *machine,
 	return object;
 }
 
+static struct json_object *root_json(const struct run *run, const struct volume_facts *volume)
+{
+	struct json_object *root = report_object();
+
+	report_add_string(root, "version", pmraid_version());
+	report_add(root, "medium", medium_json(&run->machine, volume));
+	report_add_string(root, "cpu", run->machine.cpu);
+	report_add_string(root, "kernel", volume->kernel);
+	return root;
+}
+
 static void json_finish(const struct run *run, const struct level_result *results, unsigned count)
 {
-	struct json_object *root = report_object(), *levels = report_array();
+	struct json_object *root = root_json(run, &results[0].volume), *levels = report_array();
 
 	for (unsigned i = 0; i < count; i++)
 		report_append(levels, level_json(&results[i]));
-	report_add_string(root, "version", pmraid_version());
-	report_add(root, "medium", medium_json(&run->machine, &results[0].volume));
-	report_add_string(root, "cpu", run->machine.cpu);
-	report_add_string(root, "kernel", results[0].volume.kernel);
 	report_add_number(root, "cache_bytes", run->machine.cache_bytes);
 	report_add_bool(root, "cache_assumed", run->machine.cache_assumed);
 	report_add_number(root, "working_set_bytes", run->working_set_bytes);
@@ -88,4 +95,31 @@ static void json_finish(const struct run *run, const struct level_result *result
 	report_print_json(root);
 }
 
-const struct reporter reporter_json = { .finish = json_finish };
+static struct json_object *recovery_json(const struct recovery_result *result)
+{
+	struct json_object *object = report_object();
+
+	report_add_string(object, "level", level_name(result->layout->level));
+	report_add_number(object, "members", result->layout->members);
+	report_add_number(object, "size_bytes", result->size_bytes);
+	report_add(object, "clean_open_ns", summary_json(&result->clean_open_ns));
+	report_add(object, "crashed_open_ns", summary_json(&result->crashed_open_ns));
+	report_add(object, "recovery_ns", summary_json(&result->recovery_ns));
+	report_add(object, "records", summary_json(&result->records));
+	report_add(object, "batches", summary_json(&result->batches));
+	return object;
+}
+
+static void json_recovery(const struct run *run, const struct recovery_result *results,
+			  unsigned count)
+{
+	struct json_object *root = root_json(run, &results[0].volume), *volumes = report_array();
+
+	for (unsigned i = 0; i < count; i++)
+		report_append(volumes, recovery_json(&results[i]));
+	report_add_number(root, "rounds", run->rounds);
+	report_add(root, "volumes", volumes);
+	report_print_json(root);
+}
+
+const struct reporter reporter_json = { .finish = json_finish, .recovery = json_recovery };

@@ -5,6 +5,7 @@
 #include "cli/names.h"
 #include "cli/report.h"
 #include "reporter.h"
+#include "victim.h"
 
 static const char *medium_text(const struct machine *machine, const struct volume_facts *volume)
 {
@@ -13,15 +14,18 @@ static const char *medium_text(const struct machine *machine, const struct volum
 	return volume->emulated ? "DAX, emulated: DRAM, not persistent memory" : "DAX";
 }
 
-static void print_heading(const struct run *run, const struct volume_facts *volume)
+static void print_machine(const struct machine *machine, const struct volume_facts *volume)
 {
-	const struct machine *machine = &run->machine;
-
 	report_field("Medium", "%s (%s)", machine->dir, medium_text(machine, volume));
 	report_field("CPU", "%s, %s last-level cache%s", machine->cpu,
 		     size_short(machine->cache_bytes).text,
 		     machine->cache_assumed ? " (assumed)" : "");
 	report_field("Kernel", "%s", volume->kernel);
+}
+
+static void print_heading(const struct run *run, const struct volume_facts *volume)
+{
+	print_machine(&run->machine, volume);
 	report_field("Working set", "%s on each side%s", size_short(run->working_set_bytes).text,
 		     run_outgrows_cache(run) ? "" : " (too small: the cache affects the figures)");
 	report_field("Rounds", "%u, on one thread, at random offsets", run->rounds);
@@ -63,4 +67,26 @@ static void table_finish(const struct run *run, const struct level_result *resul
 	       "is (highest - lowest) / median. Each case's last writes were read back intact.\n");
 }
 
-const struct reporter reporter_table = { .progress = table_progress, .finish = table_finish };
+static void table_recovery(const struct run *run, const struct recovery_result *results,
+			   unsigned count)
+{
+	print_machine(&run->machine, &results[0].volume);
+	report_field("Rounds", "%u, each killing %d writing threads", run->rounds, VICTIM_THREADS);
+	printf("\n%-6s %9s %11s %13s %9s %8s %8s %8s\n", "level", "volume", "clean open",
+	       "crashed open", "recovery", "slowest", "records", "batches");
+	for (const struct recovery_result *r = results; r < results + count; r++)
+		printf("%-6s %9s %11.1f %13.1f %9.1f %8.1f %8.0f %8.0f\n",
+		       level_name(r->layout->level), size_short(r->size_bytes).text,
+		       r->clean_open_ns.median / 1e6, r->crashed_open_ns.median / 1e6,
+		       r->recovery_ns.median / 1e6, r->recovery_ns.max / 1e6, r->records.median,
+		       r->batches.median);
+	printf("\nTimes are in milliseconds. Figures are medians, but for the slowest recovery.\n"
+	       "A clean open only maps the members. Recovery is the library's own count of the\n"
+	       "time that it took to mend the log records and finish the atomic batches.\n");
+}
+
+const struct reporter reporter_table = {
+	.progress = table_progress,
+	.finish = table_finish,
+	.recovery = table_recovery,
+};

@@ -23,7 +23,7 @@ struct subject {
 	void *state; /* NULL until it is open */
 };
 
-static double now_seconds(void)
+double now_seconds(void)
 {
 	struct timespec now;
 
@@ -76,7 +76,7 @@ static int compare_doubles(const void *left, const void *right)
 }
 
 /* Sorts @values. */
-static struct summary summarise(double *values, unsigned count)
+struct summary summarise(double *values, unsigned count)
 {
 	struct summary summary;
 

@@ -49,6 +49,11 @@ static inline bool run_outgrows_cache(const struct run *run)
 	return run->working_set_bytes >= WORKING_SET_CACHES * run->machine.cache_bytes;
 }
 
+double now_seconds(void);
+
+/* Sorts @values. */
+struct summary summarise(double *values, unsigned count);
+
 /* The space that run_level() takes on the medium. */
 uint64_t run_footprint_bytes(const struct run *run, const struct layout *layout);
 

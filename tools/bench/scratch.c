@@ -55,3 +55,17 @@ int scratch_remove(struct scratch *scratch)
 	pthread_sigmask(SIG_SETMASK, &scratch->old_mask, NULL);
 	return err;
 }
+
+bool scratch_interrupted(void)
+{
+	static const int fatal[] = { SIGINT, SIGTERM, SIGHUP, SIGQUIT };
+	struct sigaction action;
+	sigset_t pending;
+
+	sigpending(&pending);
+	for (size_t i = 0; i < sizeof(fatal) / sizeof(fatal[0]); i++)
+		if (sigismember(&pending, fatal[i]) && !sigaction(fatal[i], NULL, &action) &&
+		    action.sa_handler != SIG_IGN)
+			return true;
+	return false;
+}

@@ -8,6 +8,7 @@
 
 #include <limits.h>
 #include <signal.h>
+#include <stdbool.h>
 
 /* Holds the path of a scratch directory and a short file name. */
 #define SCRATCH_FILE_PATH_BYTES (PATH_MAX + 32)
@@ -20,5 +21,8 @@ struct scratch {
 /* Holds signals back until scratch_remove(). Both return 0, or -1 after printing why. */
 int scratch_make(struct scratch *scratch, const char *parent);
 int scratch_remove(struct scratch *scratch);
+
+/* Whether a signal that ends the program is being held back. */
+bool scratch_interrupted(void);
 
 #endif

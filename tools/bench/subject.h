@@ -40,5 +40,7 @@ struct volume_facts {
 };
 
 int subject_pmraid_describe(void *state, struct volume_facts *facts);
+/* Where open() puts a member. @path holds SCRATCH_FILE_PATH_BYTES. */
+void subject_pmraid_member_path(char *path, const char *dir, unsigned slot);
 
 #endif

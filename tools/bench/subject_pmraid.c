@@ -31,6 +31,11 @@ static uint64_t volume_footprint_bytes(const struct subject_setup *setup)
 	return setup->layout->members * member_bytes(setup);
 }
 
+void subject_pmraid_member_path(char *path, const char *dir, unsigned slot)
+{
+	(void)snprintf(path, SCRATCH_FILE_PATH_BYTES, "%s/member%u", dir, slot);
+}
+
 static int volume_open(void **state, const char *dir, const struct subject_setup *setup)
 {
 	const struct pmraid_create_opts opts = {
@@ -45,7 +50,7 @@ static int volume_open(void **state, const char *dir, const struct subject_setup
 	struct pmraid *vol;
 
 	for (unsigned slot = 0; slot < setup->layout->members; slot++) {
-		(void)snprintf(paths[slot], sizeof(paths[slot]), "%s/member%u", dir, slot);
+		subject_pmraid_member_path(paths[slot], dir, slot);
 		members[slot] = paths[slot];
 	}
 	if (checked(pmraid_create(&vol, members, setup->layout->members, &opts)))
