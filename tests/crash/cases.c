@@ -1,0 +1,137 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+#include "cases.h"
+
+#include <inttypes.h>
+#include <stdio.h>
+#include <unistd.h>
+
+#include "members.h"
+#include "volume/volume.h"
+
+#define MOST_MEMBERS 5
+#define SAMPLES 6
+#define DEEPEN 40
+
+static const struct layout_case layouts[] = {
+	{ PMRAID_LEVEL_0, 2, 4 * KIB },	 { PMRAID_LEVEL_LINEAR, 2, 0 },
+	{ PMRAID_LEVEL_1, 2, 0 },	 { PMRAID_LEVEL_1, 3, 0 },
+	{ PMRAID_LEVEL_10, 4, 4 * KIB }, { PMRAID_LEVEL_4, 3, 4 * KIB },
+	{ PMRAID_LEVEL_5, 3, 4 * KIB },	 { PMRAID_LEVEL_5, 5, 4 * KIB },
+	{ PMRAID_LEVEL_5, 3, 32 * KIB }, /* more than one step to a chunk */
+	{ PMRAID_LEVEL_6, 4, 4 * KIB },	 { PMRAID_LEVEL_6, 5, 4 * KIB },
+};
+
+static const char *const medium_names[] = { "dax", "eADR", "page" };
+
+uint64_t case_count(void)
+{
+	return COUNT_OF(layouts) * workload_count * MEDIUM_COUNT << MOST_MEMBERS;
+}
+
+bool case_numbered(uint64_t number, struct crash_case *found)
+{
+	const struct workload *workload = &workloads[number % workload_count];
+	uint64_t rest = number / workload_count;
+	const struct layout_case *layout = &layouts[rest % COUNT_OF(layouts)];
+
+	rest /= COUNT_OF(layouts);
+	*found = (struct crash_case){ number, layout, workload, (enum medium)(rest % MEDIUM_COUNT),
+				      rest / MEDIUM_COUNT & low_bits(MOST_MEMBERS) };
+	return !(found->away >> layout->members) && layout_tolerates(layout, found->away) &&
+	       (!workload->suits || workload->suits(layout, found->away));
+}
+
+/* The volume offset of a later row in the same cell as row 0, with its parity placed alike or not.
+ */
+static uint64_t twin_row(const struct pmraid *vol, uint64_t after, bool alike)
+{
+	const struct group *group = vol->groups;
+	uint64_t row = row_of(group, volume_place(vol, after).offset) + 1;
+
+	while (cell_of(row) != cell_of(0) ||
+	       (group->parities && (row % group->width == 0) != alike))
+		row++;
+	return volume_offset(vol, group, row * row_bytes(group));
+}
+
+/* Where there are no parity rows, the first "row" ends where a region or a zone does. */
+static void choose_windows(struct world *world, const struct pmraid *vol)
+{
+	const struct group *group = vol->groups;
+	struct windows *windows = &world->windows;
+
+	world->chunk = world->layout.chunk_bytes ? world->layout.chunk_bytes : BLOCK_BYTES;
+	world->row = group->parities ? row_bytes(group) : 2 * world->chunk;
+	if (vol->zone_count > 1)
+		windows->offset[0] = vol->zones[0].end - world->row;
+	else if (!world->layout.chunk_bytes)
+		windows->offset[0] = row_bytes(group) - world->row;
+	windows->offset[1] = twin_row(vol, 3 * world->row, true);
+	windows->offset[2] =
+		twin_row(vol, group->parities ? 3 * world->row : windows->offset[1], false);
+	windows->len[0] = 3 * world->row;
+	windows->len[1] = windows->len[2] = world->row;
+	windows->total = 5 * world->row;
+}
+
+/* Leaves a closed volume whose windows hold random bytes. */
+static bool prepare(struct life *life)
+{
+	struct world *world = life->world;
+	size_t row;
+
+	if (!life_create(life, 0))
+		return false;
+	choose_windows(world, life->vol);
+	oracle_init(&life->oracle, &world->windows, NULL);
+	row = world->row;
+	return life_write(life,
+			  &(struct flight){
+				  0, 3, { { 0, 3 * row }, { 3 * row, row }, { 4 * row, row } } },
+			  false) &&
+	       life_close(life);
+}
+
+static const char *report(const struct crash_case *chosen, const struct world *world)
+{
+	static char text[8192];
+	char program[4096] = "test_crash";
+
+	if (!world->broken[0])
+		return NULL;
+	if (readlink("/proc/self/exe", program, sizeof(program) - 1) < 0)
+		perror("readlink");
+	(void)snprintf(text, sizeof(text),
+		       "level %s on %u %s members, slots %#" PRIx64 " away, workload \"%s\": %s\n"
+		       "Replay: PMRAID_TEST_SEED=%" PRIu64 " '%s' %" PRIu64,
+		       level_rules(chosen->layout->level)->name, chosen->layout->members,
+		       medium_names[chosen->medium], chosen->away, chosen->workload->name,
+		       world->broken, test_seed(), program, chosen->number);
+	return text;
+}
+
+const char *case_run(const struct crash_case *chosen, int disabled_site, struct tally *tally)
+{
+	struct world world = { .layout = *chosen->layout,
+			       .rng = rng_stream(2 * chosen->number),
+			       .samples = SAMPLES,
+			       .deepen = DEEPEN,
+			       .tally = tally };
+	struct life life = { .world = &world };
+
+	recorder_reset(chosen->medium, -1);
+	members_reset(0, 2 * chosen->number + 1);
+	run_begin_after_kill(&life.run);
+	if (prepare(&life)) {
+		recorder_reset(chosen->medium, disabled_site);
+		life.absent = chosen->away;
+		if (life_open(&life)) {
+			life_crashes(&life, true);
+			chosen->workload->run(&life);
+		}
+	}
+	volume_free(life.vol);
+	oracle_free(&life.oracle);
+	run_undo(&life.run);
+	return report(chosen, &world);
+}

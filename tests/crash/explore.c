@@ -1,0 +1,317 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+#include "explore.h"
+
+#include <inttypes.h>
+#include <stdio.h>
+#include <stdlib.h>
+
+#include "images.h"
+#include "members.h"
+#include "volume/volume.h"
+
+/* NOLINTBEGIN(misc-no-recursion): a recovery is crashed in its turn, to a fixed depth. */
+
+#define ALL_BUT_SPARES(layout) low_bits((layout)->members)
+
+bool layout_tolerates(const struct layout_case *layout, uint64_t lost)
+{
+	const struct level_rules *rules = level_rules(layout->level);
+	unsigned width = rules->width ? rules->width : layout->members;
+
+	for (unsigned first = 0; first < layout->members; first += width)
+		if (count_bits(lost >> first & low_bits(width)) > level_tolerance(rules, width))
+			return false;
+	return true;
+}
+
+static bool is_broken(const struct life *life)
+{
+	return life->world->broken[0];
+}
+
+bool life_expect(struct life *life, int rc, const char *what)
+{
+	if (rc)
+		world_fail(life->world,
+			   "after %u crashes, without devices %#" PRIx64 ", %s gave %d: %s",
+			   life->depth, life->absent, what, rc, pmraid_errormsg());
+	return !is_broken(life);
+}
+
+static int try_open(struct life *life, uint64_t flags)
+{
+	struct pmraid_open_opts opts = { .sz = sizeof(opts),
+					 .flags = flags | PMRAID_OPEN_NO_THREAD };
+	const char *names[DEVICES];
+	size_t count = 0;
+
+	/* With every member there, none may be taken for stale. */
+	if (life->absent || life->world->creating)
+		opts.flags |= PMRAID_OPEN_DEGRADED;
+	for (unsigned device = 0; device <= life->world->layout.members; device++)
+		if (!(life->absent & bit(device)))
+			names[count++] = device_names[device];
+	return pmraid_open(&life->vol, names, count, &opts);
+}
+
+static void find_gone(struct life *life)
+{
+	life->gone = 0;
+	for (unsigned slot = 0; slot < life->vol->slot_count; slot++)
+		life->gone |= life->vol->seats[slot].holder ? 0 : bit(slot);
+}
+
+bool life_open(struct life *life)
+{
+	if (!life_expect(life, try_open(life, 0), "open"))
+		return false;
+	find_gone(life);
+	return true;
+}
+
+bool life_close(struct life *life)
+{
+	int rc = pmraid_close(life->vol);
+
+	life->vol = NULL;
+	return life_expect(life, rc, "close");
+}
+
+void life_take_off(struct life *life, const struct flight *flight, bool zeros_only)
+{
+	life->oracle.flight = *flight;
+	for (unsigned i = 0; i < flight->count; i++) {
+		uint8_t *bytes = life->oracle.new + flight->extents[i].at;
+
+		if (zeros_only)
+			memset(bytes, 0, flight->extents[i].len);
+		else
+			rng_fill(&life->world->rng, bytes, flight->extents[i].len);
+	}
+	life->run.thread++;
+}
+
+bool life_write(struct life *life, const struct flight *flight, bool zeros_only)
+{
+	struct pmraid_iov iov[MAX_EXTENTS] = { { 0 } };
+	int rc;
+
+	life_take_off(life, flight, zeros_only);
+	for (unsigned i = 0; i < flight->count; i++)
+		iov[i] = (struct pmraid_iov){
+			window_offset(&life->world->windows, flight->extents[i].at),
+			life->oracle.new + flight->extents[i].at, flight->extents[i].len
+		};
+	rc = zeros_only ? pmraid_zero(life->vol, iov[0].len, iov[0].offset, flight->flags)
+			: pmraid_writev(life->vol, iov, flight->count, flight->flags);
+	oracle_settle(&life->oracle, life->oracle.new);
+	if (life_expect(life, rc, "write"))
+		life_point(life);
+	return !is_broken(life);
+}
+
+/* With `stable`, what is read now must stay so. */
+static bool check_contents(struct life *life, bool stable)
+{
+	const struct windows *windows = &life->world->windows;
+	uint8_t *found = malloc(windows->total);
+	const char *broken;
+	size_t at;
+
+	if (!found)
+		abort();
+	if (life_expect(life, windows_read(windows, life->vol, found), "read")) {
+		broken = oracle_judge(&life->oracle, found, &at);
+		if (broken)
+			world_fail(life->world,
+				   "after %u crashes, without devices %#" PRIx64
+				   ", at offset %" PRIu64 ": %s",
+				   life->depth, life->absent, window_offset(windows, at), broken);
+		else if (stable)
+			oracle_settle(&life->oracle, found);
+	}
+	free(found);
+	return !is_broken(life);
+}
+
+static void inherit(struct life *life, const struct life *parent, uint64_t absent)
+{
+	life->world = parent->world;
+	life->depth = parent->depth + 1;
+	life->absent = absent;
+	life->gone = parent->gone | (absent & ALL_BUT_SPARES(&life->world->layout));
+	life->vol = NULL;
+	oracle_init(&life->oracle, &life->world->windows, &parent->oracle);
+}
+
+static void end(struct life *life)
+{
+	volume_free(life->vol);
+	oracle_free(&life->oracle);
+	run_undo(&life->run);
+}
+
+/* Every further set of devices that may be lost, the empty one first. */
+static bool next_loss(const struct life *life, uint64_t *loss)
+{
+	const struct layout_case *layout = &life->world->layout;
+
+	while (++*loss <= ALL_BUT_SPARES(layout))
+		if (!(*loss & life->gone) && layout_tolerates(layout, life->gone | *loss))
+			return true;
+	return false;
+}
+
+/* A slot's device, which is the spare one once that has replaced the original. */
+static uint64_t devices_of(const struct life *life, uint64_t slots)
+{
+	return slots | (slots & life->world->replaced ? bit(life->world->layout.members) : 0);
+}
+
+static void reopen_without(const struct life *parent, const bool *kept, uint64_t loss)
+{
+	struct life life;
+
+	inherit(&life, parent, parent->absent | devices_of(parent, loss));
+	run_begin_after_cut(&life.run, kept);
+	life.run.listing = false;
+	life.world->tally->later_losses++;
+	if (life.world->creating ? !try_open(&life, 0) : life_open(&life))
+		check_contents(&life, false);
+	end(&life);
+}
+
+/* What was read stays, through a close or a power cut, whichever members are lost next. */
+static void check_stability(struct life *life)
+{
+	struct world *world = life->world;
+	bool *kept;
+
+	if (rng_below(&world->rng, 2) && !life_close(life))
+		return;
+	life_crashes(life, false);
+	kept = image_choose(&life->run, &world->rng, rng_below(&world->rng, 2) * IMAGE_RANDOM);
+	if (life->run.count)
+		reopen_without(life, kept, 0);
+	for (uint64_t loss = 0; !is_broken(life) && next_loss(life, &loss);)
+		reopen_without(life, kept, loss);
+	free(kept);
+}
+
+/* Writes over what was in flight, which a record that came back would undo. */
+static void write_again(struct life *life, struct flight flight)
+{
+	struct flight other = { PMRAID_WRITE_ATOMIC, flight.count, { { 0, 0 } } };
+
+	if (!flight.count)
+		return;
+	flight.flags = 0;
+	flight.count = 1;
+	flight.extents[0].len = min64(flight.extents[0].len, 300);
+	for (unsigned i = 0; i < other.count; i++) {
+		other.extents[i].at = life->world->windows.len[0] + (size_t)64 * i;
+		other.extents[i].len = 16;
+	}
+	if (life_write(life, &flight, false))
+		life_write(life, &other, false);
+}
+
+static void recover(const struct life *parent, const bool *kept, uint64_t absent)
+{
+	struct world *world = parent->world;
+	bool deep = parent->depth == 0 && !rng_below(&world->rng, kept ? world->deepen : 5);
+	/* Without a log, or a finished create, a power cut may still take back a killed process's
+	 * work. */
+	bool unlogged = !layout_tolerates(&world->layout, 1) &&
+			!(parent->oracle.flight.flags & PMRAID_WRITE_ATOMIC);
+	bool stable = !world->creating && (kept || !unlogged);
+	struct life life;
+
+	inherit(&life, parent, absent);
+	if (kept)
+		run_begin_after_cut(&life.run, kept);
+	else
+		run_begin_after_kill(&life.run);
+	world->tally->states++;
+	world->tally->kills += !kept;
+	world->tally->second_crashes += life.depth > 1;
+	life_crashes(&life, deep);
+	if ((world->creating ? !try_open(&life, 0) : life_open(&life)) &&
+	    check_contents(&life, stable)) {
+		find_gone(&life);
+		if (deep && stable)
+			write_again(&life, parent->oracle.flight);
+		if (deep && world->resume)
+			world->resume(&life);
+		if (!is_broken(&life))
+			check_stability(&life);
+	}
+	end(&life);
+}
+
+/* `kept` is NULL for a kill. */
+static void crash(const struct life *life, const bool *kept)
+{
+	struct world *world = life->world;
+	uint64_t loss = 0;
+
+	world->tally->images++;
+	if (life->absent && !rng_below(&world->rng, 4))
+		recover(life, kept, 0); /* the members that were away come back */
+	do
+		/* A second crash has a sample of the losses, or there would be no end of them. */
+		if (!life->depth || !loss || !rng_below(&world->rng, 3))
+			recover(life, kept, life->absent | devices_of(life, loss));
+	while (!is_broken(life) && next_loss(life, &loss));
+}
+
+static void on_point(void *arg, bool at_fence)
+{
+	struct life *life = arg;
+	struct world *world = life->world;
+	bool exhaustive = at_fence && !life->depth && life->run.count <= IMAGE_EXHAUSTIVE_STORES;
+	uint64_t images = exhaustive		     ? bit((unsigned)life->run.count)
+			  : at_fence && !life->depth ? world->samples
+						     : 1;
+
+	world->tally->exhausted_points += exhaustive;
+	for (uint64_t index = 0; index < images && !is_broken(life); index++) {
+		bool *kept = exhaustive ? image_numbered(&life->run, index)
+					: image_choose(&life->run, &world->rng,
+						       images > 1 ? index : IMAGE_RANDOM);
+
+		crash(life, kept);
+		free(kept);
+	}
+	if (life->run.count && !life->depth && !is_broken(life))
+		crash(life, NULL);
+	life->run.countdown = 1 + rng_below(&world->rng, at_fence ? 200 : 2000);
+}
+
+void life_crashes(struct life *life, bool crashes)
+{
+	life->run.on_point = crashes ? on_point : NULL;
+	life->run.arg = life;
+}
+
+void life_point(struct life *life)
+{
+	if (life->run.on_point)
+		on_point(life, true);
+}
+
+bool life_check_clean(struct life *parent)
+{
+	bool *kept = image_choose(&parent->run, &parent->world->rng, IMAGE_NONE);
+	struct life life;
+
+	inherit(&life, parent, parent->absent);
+	run_begin_after_cut(&life.run, kept);
+	if (life_expect(&life, try_open(&life, PMRAID_OPEN_READONLY), "a read-only open"))
+		check_contents(&life, false);
+	end(&life);
+	free(kept);
+	return !is_broken(parent);
+}
+
+/* NOLINTEND(misc-no-recursion) */

@@ -1,0 +1,72 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+/* Crashing a process at each point of its work, and checking what the next one finds. */
+#ifndef CRASH_EXPLORE_H
+#define CRASH_EXPLORE_H
+
+#include "oracle.h"
+#include "recorder.h"
+#include "rng.h"
+
+struct layout_case {
+	enum pmraid_level level;
+	unsigned members;
+	uint64_t chunk_bytes;
+};
+
+struct tally {
+	uint64_t images; /* of the media, after a power cut or a kill */
+	uint64_t states; /* images with a loss of members, each recovered and checked */
+	uint64_t exhausted_points, kills, second_crashes, later_losses;
+};
+
+struct life;
+
+/* One case: a volume, a medium and a workload. */
+struct world {
+	struct layout_case layout;
+	struct windows windows;
+	size_t chunk, row; /* window 0 is three rows; the others are rows that share its first one's
+			      cell */
+	struct rng rng;
+	unsigned samples;  /* images at a point with too many to try all */
+	unsigned deepen;   /* one recovery in so many is itself crashed, and followed by writes */
+	bool creating;	   /* so there may be no volume */
+	uint64_t replaced; /* the slot, as a mask, that the device after the last member may take */
+	void (*resume)(struct life *life); /* work that a recovered volume should finish; or NULL */
+	struct tally *tally;
+	char broken[1536]; /* the first promise that was */
+};
+
+/* One process's time with the volume. */
+struct life {
+	struct world *world;
+	struct run run;
+	unsigned depth;	 /* crashes before it */
+	uint64_t absent; /* devices that it is not given */
+	uint64_t gone;	 /* slots with no redundancy to give: absent, failed or half built */
+	struct oracle oracle;
+	struct pmraid *vol;
+};
+
+#define world_fail(world, ...)                                                                     \
+	((world)->broken[0] ? 0 : snprintf((world)->broken, sizeof((world)->broken), __VA_ARGS__))
+
+bool layout_tolerates(const struct layout_case *layout, uint64_t lost);
+
+/* From now on, crash at each fence and between them; or stop doing so. */
+void life_crashes(struct life *life, bool crashes);
+/* Crashes here, as between two calls. */
+void life_point(struct life *life);
+
+/* These note a failure in the world, and say whether there is still none. */
+bool life_expect(struct life *life, int rc, const char *what);
+bool life_open(struct life *life);
+bool life_close(struct life *life);
+/* After a power cut, the volume needs no recovery and holds what it should. */
+bool life_check_clean(struct life *life);
+/* Writes random bytes, or zeros, from a thread that has not written before. */
+bool life_write(struct life *life, const struct flight *flight, bool zeros);
+/* Makes `new` differ from `old` in the flight's extents. */
+void life_take_off(struct life *life, const struct flight *flight, bool zeros);
+
+#endif

@@ -1,0 +1,169 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+#include "members.h"
+
+#include <errno.h>
+#include <stdlib.h>
+#include <string.h>
+#include <uuid/uuid.h>
+
+#include "base/error.h"
+#include "member/member.h"
+#include "recorder.h"
+#include "rng.h"
+
+const char *const device_names[DEVICES] = { "0", "1", "2", "3", "4", "5", "6", "7" };
+
+static uint64_t existing_devices;
+static struct rng uuids;
+
+void members_reset(uint64_t existing, uint64_t seed)
+{
+	existing_devices = existing;
+	uuids = rng_stream(seed);
+}
+
+/* In place of libuuid's, so that a seed replays the same bytes. */
+void uuid_generate_random(uuid_t out)
+{
+	rng_fill(&uuids, out, sizeof(uuid_t));
+}
+
+static unsigned device_of(const char *path)
+{
+	return (unsigned)(path[0] - '0');
+}
+
+int member_resolve(const char *name, char **path)
+{
+	*path = strdup(name);
+	return *path ? 0 : -ENOMEM;
+}
+
+int member_identify(const char *path, struct member_identity *identity)
+{
+	*identity = (struct member_identity){ .inode = device_of(path) };
+	return 0;
+}
+
+int member_plan(const char *path, uint64_t bytes, struct member **made)
+{
+	struct member *member = malloc(sizeof(*member));
+	enum medium medium = recorder_medium();
+
+	if (!member)
+		return -ENOMEM;
+	memset(member, 0, offsetof(struct member, damage));
+	member->bytes = bytes;
+	member->align = BLOCK_BYTES;
+	member->flush = medium == MEDIUM_DAX;
+	member->sync = medium == MEDIUM_PAGE;
+	member->persistence = member->sync ? PMRAID_PERSISTENCE_PAGE : PMRAID_PERSISTENCE_DAX;
+	member->node = -1;
+	member->path = (char *)device_names[device_of(path)];
+	damage_init(&member->damage);
+	*made = member;
+	return 0;
+}
+
+int member_open(const char *path, enum member_access access, struct member **member)
+{
+	int rc;
+
+	if (!(existing_devices & bit(device_of(path))))
+		return refuse(-ENOENT, "%s does not exist", path);
+	rc = member_plan(path, DEVICE_BYTES, member);
+	if (rc)
+		return rc;
+	(*member)->base = device_base(device_of(path));
+	(*member)->access = access;
+	return 0;
+}
+
+int member_make(const char *path, uint64_t bytes, const struct member *like, struct member **member)
+{
+	int rc;
+
+	(void)bytes;
+	(void)like;
+	existing_devices |= bit(device_of(path));
+	rc = member_open(path, MEMBER_WRITE, member);
+	if (!rc)
+		(*member)->made = true;
+	return rc;
+}
+
+void member_close(struct member *member)
+{
+	if (member)
+		damage_destroy(&member->damage);
+	free(member);
+}
+
+/* Clearing is durable at once, and leaves rubbish. */
+int member_clear(struct member *member, uint64_t offset, uint64_t len)
+{
+	device_scribble(member->base + offset, len);
+	return 0;
+}
+
+int member_map_at(const struct member *member, void *addr, uint64_t offset, size_t len, bool write)
+{
+	(void)write;
+	return device_alias(device_of(member->path), addr, offset, len);
+}
+
+/* The rest has no bearing on what a crash leaves. */
+#pragma GCC diagnostic ignored "-Wunused-parameter"
+/* NOLINTBEGIN(misc-unused-parameters) */
+
+int member_check_space(struct member *const members[], size_t count)
+{
+	return 0;
+}
+
+int member_allocate(struct member *member)
+{
+	return 0;
+}
+
+void member_unmake(struct member *member)
+{
+}
+
+void member_retire(struct member *member)
+{
+}
+
+bool member_is_held(const struct member *member, bool for_writing)
+{
+	return false;
+}
+
+bool member_has_vanished(const struct member *member)
+{
+	return false;
+}
+
+void member_deep_flush(struct member *member, uint64_t offset, uint64_t len)
+{
+}
+
+void member_prefault(struct member *member)
+{
+}
+
+int member_list_directory(const char *directory, uint64_t min_bytes, struct path_list *list)
+{
+	return -ENOTSUP;
+}
+
+int member_list_system(uint64_t min_bytes, struct path_list *list)
+{
+	return -ENOTSUP;
+}
+
+void path_list_free(struct path_list *list)
+{
+}
+
+/* NOLINTEND(misc-unused-parameters) */

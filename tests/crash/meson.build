@@ -1,0 +1,17 @@
+# SPDX-License-Identifier: BSD-3-Clause
+sanitized = get_option('b_sanitize') != 'none'
+
+# The simulator has one thread, so there is nothing in it for the thread sanitizer.
+if get_option('b_sanitize') != 'thread'
+  crash_exe = executable('test_crash', core_sources,
+    files('cases.c', 'explore.c', 'images.c', 'members.c', 'oracle.c', 'recorder.c',
+      'test_crash.c', 'workloads.c'),
+    c_args: ['-DPMRAID_RECORD'] + (sanitized ? ['-DCRASH_SANITIZED'] : []),
+    include_directories: src_include,
+    dependencies: [support_dep, library_deps])
+
+  test('crash', crash_exe, suite: 'crash', timeout: 240, priority: 10)
+  if not sanitized
+    test('crash-fences', crash_exe, args: 'fences', suite: 'crash', timeout: 240, priority: 9)
+  endif
+endif

@@ -1,0 +1,46 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+/* What a volume may hold after a crash, in the few windows of it that a case uses. */
+#ifndef CRASH_ORACLE_H
+#define CRASH_ORACLE_H
+
+#include <libpmraid.h>
+#include <stdbool.h>
+
+#define WINDOWS 3
+#define MAX_EXTENTS 4
+
+struct windows {
+	uint64_t offset[WINDOWS];
+	size_t len[WINDOWS];
+	size_t total;
+};
+
+/* A write in flight. Its places are indexes into the windows, laid end to end. */
+struct flight {
+	unsigned flags; /* PMRAID_WRITE_* */
+	unsigned count;
+	struct {
+		size_t at, len;
+	} extents[MAX_EXTENTS];
+};
+
+struct oracle {
+	const struct windows *windows;
+	uint8_t *old, *new; /* the same while nothing is in flight */
+	struct flight flight;
+};
+
+uint64_t window_offset(const struct windows *windows, size_t at);
+int windows_read(const struct windows *windows, struct pmraid *vol, uint8_t *out);
+
+/* With NULL for `from`, it starts as zeros. */
+void oracle_init(struct oracle *oracle, const struct windows *windows, const struct oracle *from);
+void oracle_free(struct oracle *oracle);
+
+/* From now on these bytes, which may be `new`, are the only right ones. */
+void oracle_settle(struct oracle *oracle, const uint8_t *bytes);
+
+/* Return: NULL if the bytes keep the promises; else which is broken, and where. */
+const char *oracle_judge(const struct oracle *oracle, const uint8_t *found, size_t *at);
+
+#endif

@@ -1,0 +1,189 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+#include "workloads.h"
+
+#include <stdio.h>
+
+#include "members.h"
+
+static bool write_one(struct life *life, size_t at, size_t len, unsigned flags)
+{
+	return life_write(life, &(struct flight){ flags, 1, { { at, len } } }, false);
+}
+
+static void small(struct life *life)
+{
+	(void)(write_one(life, 64, 8, 0) && write_one(life, life->world->chunk + 128, 16, 0) &&
+	       write_one(life, 512, 256, 0));
+}
+
+static void ragged(struct life *life)
+{
+	(void)(write_one(life, 77, 1, 0) && write_one(life, 1003, 63, 0) &&
+	       write_one(life, life->world->chunk + 5, 257, 0));
+}
+
+static void crossing_chunks(struct life *life)
+{
+	size_t chunk = life->world->chunk;
+
+	(void)(write_one(life, chunk - 13, 31, 0) && write_one(life, chunk / 2 + 3, chunk + 1, 0));
+}
+
+static void several_rows(struct life *life)
+{
+	write_one(life, life->world->row - 203, life->world->row + 500, 0);
+}
+
+static void fresh(struct life *life)
+{
+	size_t chunk = life->world->chunk;
+	size_t row = life->world->row;
+
+	(void)(write_one(life, row, row, PMRAID_WRITE_FRESH) &&
+	       write_one(life, chunk - 101, 2 * chunk + 222, PMRAID_WRITE_FRESH));
+}
+
+static void atomic_single(struct life *life)
+{
+	size_t row = life->world->row;
+
+	(void)(write_one(life, row - 300, 700, PMRAID_WRITE_ATOMIC) &&
+	       write_one(life, row - 8, 24, 0) &&
+	       life_write(life, &(struct flight){ PMRAID_WRITE_ATOMIC, 1, { { row - 50, 99 } } },
+			  true));
+}
+
+static void atomic_batch(struct life *life)
+{
+	size_t row = life->world->row;
+	struct flight batch = {
+		PMRAID_WRITE_ATOMIC,
+		4,
+		{ { 3 * row + 9, 70 }, { 5, 3 }, { row, row }, { 2 * row + 640, 64 } }
+	};
+
+	(void)(life_write(life, &batch, false) && write_one(life, 0, 16, 0));
+}
+
+/* A record that outlived its write would undo the next one's parity. */
+static void one_row(struct life *life)
+{
+	size_t chunk = life->world->chunk;
+
+	(void)(write_one(life, 128, 128, 0) && write_one(life, chunk + 128, 128, 0) &&
+	       write_one(life, 192, 128, 0));
+}
+
+static void shared_cell(struct life *life)
+{
+	size_t row = life->world->row;
+
+	(void)(write_one(life, 256, 64, 0) && write_one(life, 3 * row + 256, 64, 0) &&
+	       write_one(life, 4 * row + 256, 64, 0) &&
+	       write_one(life, life->world->chunk + 256, 64, 0));
+}
+
+static void close_and_reopen(struct life *life)
+{
+	if (!write_one(life, 8, 40, 0) || !life_close(life) || !life_check_clean(life))
+		return;
+	life_point(life);
+	(void)(life_open(life) && write_one(life, 24, 40, 0) && life_close(life));
+}
+
+bool life_create(struct life *life, uint64_t flags)
+{
+	const struct layout_case *layout = &life->world->layout;
+	struct pmraid_create_opts opts = { .sz = sizeof(opts),
+					   .flags = flags | PMRAID_OPEN_NO_THREAD,
+					   .level = layout->level,
+					   .chunk_bytes = layout->chunk_bytes,
+					   .member_bytes = DEVICE_BYTES };
+
+	return life_expect(life, pmraid_create(&life->vol, device_names, layout->members, &opts),
+			   "create");
+}
+
+/* Whatever opens is the old volume or the new one, whole. */
+static void create_over(struct life *life)
+{
+	life_crashes(life, false);
+	if (!life_close(life))
+		return;
+	life_take_off(
+		life,
+		&(struct flight){ PMRAID_WRITE_ATOMIC, 1, { { 0, life->world->windows.total } } },
+		true);
+	life->world->creating = true;
+	life_crashes(life, true);
+	life_create(life, PMRAID_CREATE_FORCE);
+	life->world->creating = false;
+	oracle_settle(&life->oracle, life->oracle.new);
+	life_point(life);
+}
+
+static bool is_whole(const struct layout_case *layout, uint64_t away)
+{
+	(void)layout;
+	return !away;
+}
+
+static void store_through_a_map(struct life *life)
+{
+	struct flight flight = { 0, 1, { { life->world->row - 24, 56 } } };
+	size_t len = flight.extents[0].len;
+	void *addr;
+
+	if (!life_expect(life,
+			 pmraid_map(life->vol, &addr, len,
+				    window_offset(&life->world->windows, flight.extents[0].at),
+				    PMRAID_MAP_WRITE),
+			 "map"))
+		return;
+	life_take_off(life, &flight, false);
+	for (size_t at = 0; at < len; at += 8)
+		recorder_store((char *)addr + at, life->oracle.new + flight.extents[0].at + at, 8,
+			       false);
+	life_expect(life, pmraid_persist(life->vol, addr, len), "persist");
+	oracle_settle(&life->oracle, life->oracle.new);
+	life_point(life);
+	life_expect(life, pmraid_unmap(life->vol, addr), "unmap");
+}
+
+static bool is_plain(const struct layout_case *layout, uint64_t away)
+{
+	(void)away;
+	return !layout_tolerates(layout, 1);
+}
+
+static void random_writes(struct life *life)
+{
+	static const unsigned flags[] = { 0, 0, PMRAID_WRITE_FRESH, PMRAID_WRITE_ATOMIC };
+	struct world *world = life->world;
+
+	for (unsigned i = 0; i < 2; i++) {
+		size_t len = 1 + rng_below(&world->rng,
+					   rng_below(&world->rng, 3) ? 600 : world->row + 99);
+
+		if (!write_one(life, rng_below(&world->rng, 3 * world->row - len), len,
+			       flags[rng_below(&world->rng, COUNT_OF(flags))]))
+			return;
+	}
+}
+
+const struct workload workloads[] = {
+	{ "small", small, NULL },
+	{ "ragged", ragged, NULL },
+	{ "crossing chunks", crossing_chunks, NULL },
+	{ "several rows", several_rows, NULL },
+	{ "fresh", fresh, NULL },
+	{ "atomic", atomic_single, NULL },
+	{ "atomic batch", atomic_batch, NULL },
+	{ "one row", one_row, NULL },
+	{ "shared cell", shared_cell, NULL },
+	{ "close and reopen", close_and_reopen, NULL },
+	{ "create", create_over, is_whole },
+	{ "map", store_through_a_map, is_plain },
+	{ "random", random_writes, NULL },
+};
+const size_t workload_count = COUNT_OF(workloads);
