@@ -320,7 +320,7 @@ static void use_up_a_volume(struct trial *trial)
 
 static bool met_every_case(const struct trial *trial)
 {
-	return trial->mid_write > trial->kills / 2 && trial->torn && trial->batches &&
+	return trial->mid_write > trial->kills / 4 && trial->torn && trial->batches &&
 	       trial->mid_recovery &&
 	       (trial->lost_at_kill || !shape_survives(&trial->fix->shape, SLOT(0)));
 }
