@@ -44,7 +44,7 @@ part == "source" {
 		declared = substr($0, RSTART, RLENGTH - 1)
 	if (/enum fence_site [a-z_]+[,)]/ && declared !~ /_sync$/)
 		carriers[declared] = 1
-	if (match($0, /FENCE_[A-Z0-9_]+/))
+	if (!/[=!]= FENCE_/ && match($0, /FENCE_[A-Z0-9_]+/))
 		for (line = statement; line <= FNR; line++)
 			site_at[base_name(FILENAME) ":" line] = substr($0, RSTART + 6, RLENGTH - 6)
 }
