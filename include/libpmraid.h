@@ -62,8 +62,8 @@ enum pmraid_placement {
 /* Leave SIGBUS to the program, whose handler should call pmraid_handle_sigbus(). */
 #define PMRAID_OPEN_NO_SIGBUS_HANDLER (1U << 8)
 /*
- * Only describe the volume, whatever its state and whoever holds it. The handle takes no lock and
- * changes nothing; reads, writes and maps give -EBADF.
+ * Only describe the volume, whoever holds it and however many members are lost, though not if they
+ * have diverged. The handle takes no lock and changes nothing; reads, writes and maps give -EBADF.
  */
 #define PMRAID_OPEN_INSPECT (1U << 9)
 
