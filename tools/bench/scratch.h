@@ -1,7 +1,8 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 /*
  * A directory that lasts only while a subject makes and maps its files. From then on the files
- * have no names, and the kernel frees them however the process ends.
+ * have no names, and the kernel frees them however the process ends. Timing recovery needs the
+ * names, so there it lasts as long as the volume.
  */
 #ifndef BENCH_SCRATCH_H
 #define BENCH_SCRATCH_H
