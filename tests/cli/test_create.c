@@ -59,7 +59,14 @@ static void a_refused_create_leaves_nothing_behind(void **state)
 {
 	(void)state;
 	make_random_file("v/data", 32 * MIB);
+	make_random_file("v/small", MIB);
 	remember_files();
+	refused(USAGE, "3", CREATE "v/a v/small");
+	refused(USAGE, "64 members", CREATE "$(seq -f v/%g 65)");
+	refused(USAGE, "a name", CREATE "--name $(printf %0300d 0) v/a v/b v/c");
+	refused(1, "32 MiB", CREATE "--force v/a v/b v/small");
+	refused(1, "a directory", CREATE "v/a v/b v");
+	refused(1, "not dax", CREATE "v/a v/b /dev/null");
 	refused(USAGE, "3", CREATE "v/a v/b");
 	refused(USAGE, "twice", CREATE "v/a v/b v/../v/a");
 	refused(USAGE, "--size", "pmraid-create --level 1 v/a v/b");

@@ -78,6 +78,36 @@ static void on_progress(void *plan, uint64_t done_bytes, uint64_t total_bytes)
 	progress_update(done_bytes, total_bytes);
 }
 
+/* Whether @member draws @refusal even alone, under options that cannot be at fault. */
+static bool is_unfit(const char *member, const char *refusal)
+{
+	const struct pmraid_create_opts opts = {
+		.sz = sizeof(opts),
+		.flags = PMRAID_OPEN_NO_THREAD | PMRAID_CREATE_FORCE | PMRAID_CREATE_DRY_RUN,
+		.level = PMRAID_LEVEL_LINEAR,
+		.member_bytes = MIN_MEMBER_BYTES,
+	};
+	struct pmraid *vol;
+
+	if (pmraid_create(&vol, &member, 1, &opts))
+		return strcmp(pmraid_errormsg(), refusal) == 0;
+	(void)pmraid_close(vol);
+	return false;
+}
+
+/* The library gives -EINVAL both for a bad request and for an unfit member, which is no misuse. */
+static int status_of_invalid(const char *const members[], size_t count)
+{
+	char *refusal = strdup(pmraid_errormsg());
+	int status = refusal ? STATUS_USAGE : STATUS_FAILED;
+
+	for (size_t i = 0; status == STATUS_USAGE && i < count; i++)
+		if (members[i][0] && is_unfit(members[i], refusal))
+			status = STATUS_FAILED;
+	free(refusal);
+	return status;
+}
+
 /* Calls the library, and leaves a description of the result in @volume. Returns a STATUS_*. */
 static int create(const char *const members[], size_t count, const struct pmraid_create_opts *opts,
 		  struct description **volume)
@@ -88,7 +118,7 @@ static int create(const char *const members[], size_t count, const struct pmraid
 	progress_clear();
 	if (err) {
 		complain_library();
-		return err == -EINVAL ? STATUS_USAGE : STATUS_FAILED;
+		return err == -EINVAL ? status_of_invalid(members, count) : STATUS_FAILED;
 	}
 	*volume = describe(vol);
 	if (pmraid_close(vol)) {

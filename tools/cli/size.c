@@ -13,7 +13,6 @@
 #define DIGITS "0123456789"
 #define MIN_CHUNK_BYTES (4 * KIB)
 #define MAX_CHUNK_BYTES GIB
-#define MIN_MEMBER_BYTES (32 * MIB)
 
 static const char prefixes[] = "KMGTPE";
 

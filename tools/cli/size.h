@@ -9,6 +9,7 @@
 #define KIB (UINT64_C(1) << 10)
 #define MIB (UINT64_C(1) << 20)
 #define GIB (UINT64_C(1) << 30)
+#define MIN_MEMBER_BYTES (32 * MIB)
 
 /* A whole number of bytes, at most INT64_MAX. */
 bool parse_size(const char *option, const char *text, void *target);
