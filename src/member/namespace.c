@@ -6,6 +6,7 @@
 #include <fcntl.h>
 #include <ndctl/libndctl.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
@@ -82,13 +83,19 @@ static bool find_in_region(struct ndctl_region *region, const char *name,
 	return false;
 }
 
+/*
+ * The kernel names namespaceN.M, daxN.M and pmemN after region N. Looking into a region reads
+ * dozens of sysfs files, so the others are left alone.
+ */
 static bool find_namespace(struct ndctl_ctx *context, const char *name, struct namespace_info *info)
 {
+	unsigned long id = strtoul(name + strcspn(name, "0123456789"), NULL, 10);
+
 	for (struct ndctl_bus *bus = ndctl_bus_get_first(context); bus;
 	     bus = ndctl_bus_get_next(bus))
 		for (struct ndctl_region *region = ndctl_region_get_first(bus); region;
 		     region = ndctl_region_get_next(region))
-			if (find_in_region(region, name, info))
+			if (ndctl_region_get_id(region) == id && find_in_region(region, name, info))
 				return true;
 	return false;
 }
