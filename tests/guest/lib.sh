@@ -131,13 +131,14 @@ create() {
 
 # run_tests PROGRAM...: cmocka programs, cut down for emulation unless the run is a long one.
 run_tests() {
-	local program failures=0
+	local program start failures=0
 
 	[[ ${PMRAID_TEST_LONG:-} == 1 ]] || export PMRAID_TEST_QUICK=1
 	for program; do
+		start=$SECONDS
 		# Passing needs a test that ran: a program may skip those that its members do not suit.
 		if env -u PMRAID_TEST_LONG "$program" >test.log 2>&1 && grep -q '^\[ *OK \]' test.log; then
-			echo "ok: ${program##*/}: $(grep -c '^\[ *OK \]' test.log) tests"
+			echo "ok: ${program##*/}: $(grep -c '^\[ *OK \]' test.log) tests ($((SECONDS - start)) s)"
 		else
 			grep -v '^\[ *\(RUN\|OK\) *\]' test.log || true
 			echo "failed: ${program##*/}"

@@ -34,6 +34,12 @@ int fixture_setup(void **state)
 	return 0;
 }
 
+void fixture_skip(void **state)
+{
+	(void)state;
+	skip();
+}
+
 static void drop_model(struct fixture *fix)
 {
 	if (fix->model)

@@ -333,13 +333,13 @@ int main(void)
 		FIXTURE_TEST(a_member_named_twice_is_refused),
 		FIXTURE_TEST(unusable_members_are_refused),
 		FIXTURE_TEST(too_little_space_is_refused),
-		FIXTURE_TEST(data_is_not_overwritten_without_force),
+		SLOW_FIXTURE_TEST(data_is_not_overwritten_without_force),
 		FIXTURE_TEST(a_volume_over_old_bytes_reads_as_zeros),
-		FIXTURE_TEST(a_dry_run_describes_and_changes_nothing),
+		SLOW_FIXTURE_TEST(a_dry_run_describes_and_changes_nothing),
 		FIXTURE_TEST(options_of_any_size_are_understood),
-		FIXTURE_TEST(each_level_has_its_capacity_and_default_chunk),
+		SLOW_FIXTURE_TEST(each_level_has_its_capacity_and_default_chunk),
 		FIXTURE_TEST(new_files_are_private_allocated_and_described),
-		FIXTURE_TEST(wipe_checks_every_member_before_it_changes_one),
+		SLOW_FIXTURE_TEST(wipe_checks_every_member_before_it_changes_one),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);

@@ -175,7 +175,7 @@ int main(void)
 		FIXTURE_TEST(one_writer_or_many_readers),
 		FIXTURE_TEST(a_forked_copy_gives_errors_and_changes_nothing),
 		FIXTURE_TEST(a_forked_child_holds_no_lock),
-		FIXTURE_TEST(inspection_works_in_any_state_and_takes_no_lock),
+		SLOW_FIXTURE_TEST(inspection_works_in_any_state_and_takes_no_lock),
 		FIXTURE_TEST(a_killed_writer_leaves_its_writes_for_a_writing_open),
 	};
 

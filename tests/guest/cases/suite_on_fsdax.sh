@@ -1,5 +1,6 @@
 # SPDX-License-Identifier: BSD-3-Clause
 # shellcheck shell=bash
+# Seconds: 120
 # The unit tests, with their members on ext4 -o dax.
 
 use_fsdax "${MEMMAPS[0]}"
