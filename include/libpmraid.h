@@ -57,15 +57,26 @@ enum pmraid_placement {
 #define PMRAID_OPEN_DEGRADED (1U << 5)
 /* Fill the page tables now, so that no read or write pays for a page fault. */
 #define PMRAID_OPEN_PREFAULT (1U << 6)
-/* Start no service thread. */
+/* Start no service thread: no tool can reach the handle, and repairs run only in pmraid_wait(). */
 #define PMRAID_OPEN_NO_THREAD (1U << 7)
 /* Leave SIGBUS to the program, whose handler should call pmraid_handle_sigbus(). */
 #define PMRAID_OPEN_NO_SIGBUS_HANDLER (1U << 8)
 /*
  * Only describe the volume, whoever holds it and however many members are lost, though not if they
  * have diverged. The handle takes no lock and changes nothing; reads, writes and maps give -EBADF.
+ * Where a writing handle can be reached, as for PMRAID_OPEN_CONTROL, the answers are that one's.
  */
 #define PMRAID_OPEN_INSPECT (1U << 9)
+/*
+ * If another handle is writing to the volume, reach that one instead of failing with -EBUSY. The
+ * handle then describes and repairs the volume and gets its events; reads, writes and maps give
+ * -EBADF. The other's process must be of the same user, unless the caller is root.
+ */
+#define PMRAID_OPEN_CONTROL (1U << 10)
+/* Open despite -ENOTRECOVERABLE. Recent writes may be lost or inconsistent: scrub afterwards. */
+#define PMRAID_OPEN_ACCEPT_LOSS (1U << 11)
+/* With READONLY: open however many members are absent or cut short. What they held gives -EIO. */
+#define PMRAID_OPEN_SALVAGE (1U << 12)
 
 /* After a crash the whole write, or batch, is old or new. It does not isolate readers. */
 #define PMRAID_WRITE_ATOMIC (1U << 16)
@@ -76,6 +87,12 @@ enum pmraid_placement {
 
 /* Wipe a file or device even if it is not a member of a volume. */
 #define PMRAID_WIPE_FORCE (1U << 22)
+
+/* Take a file or device for a slot or a spare even if it holds other data. */
+#define PMRAID_JOIN_FORCE (1U << 23)
+
+/* Rewrite what a scrub finds wrong. */
+#define PMRAID_SCRUB_REPAIR (1U << 24)
 
 /* Called now and then during long work, on the thread that asked for it. */
 typedef void pmraid_progress_fn(void *arg, uint64_t done_bytes, uint64_t total_bytes);
@@ -142,7 +159,8 @@ int pmraid_create(struct pmraid **vol, const char *const members[], size_t count
  * Return: 0; -ENOENT if no member is found; -ENXIO if one is absent or an old copy, without
  * PMRAID_OPEN_DEGRADED; -EIO if more are lost than the level tolerates; -EBUSY; -EUCLEAN for a
  * read-only open of a volume that needs recovery; -ENOTUNIQ for diverged or duplicated members;
- * -EINVAL for a member of another volume; -ENOTSUP for a newer format.
+ * -EINVAL for a member of another volume; -ENOTSUP for a newer format; -ENOTRECOVERABLE if an
+ * unsafe shutdown, or poison in the logs, hit more members than the level tolerates.
  */
 int pmraid_open(struct pmraid **vol, const char *const members[], size_t count,
 		const struct pmraid_open_opts *opts);
@@ -254,15 +272,15 @@ struct pmraid_info {
 	unsigned member_count, zone_count;
 	unsigned tolerates;	 /* how many members, whichever they are, a whole volume may lose */
 	unsigned tolerates_now;	 /* how many more this one may lose */
-	unsigned in_use;	 /* non-zero if another handle holds the volume (inspection only) */
+	unsigned in_use;	 /* non-zero if another handle holds the volume */
 	unsigned needs_recovery; /* non-zero if its last writer crashed (inspection only) */
 	unsigned atomic_max_extents;
 	uint64_t atomic_max_bytes;
 	uint64_t size_bytes;
 	uint64_t chunk_bytes; /* 0 on levels 1 and linear */
 	uint64_t epoch;
-	uint64_t created;   /* seconds since 1970 */
-	const char *kernel; /* the instruction set in use, such as "avx2" */
+	uint64_t created; /* seconds since 1970 */
+	char kernel[16];  /* the instruction set in use, such as "avx2" */
 	char uuid[PMRAID_UUID_BYTES];
 	char name[PMRAID_NAME_BYTES];
 	/* What the open of this handle had to do. */
@@ -271,6 +289,10 @@ struct pmraid_info {
 	unsigned recovered_batches; /* atomic writes that were finished */
 	uint64_t recovery_ns;	    /* not counting the mapping of the members */
 	uint64_t dropped_slots;	    /* mask of the members that it recorded as failed */
+
+	uint64_t lost_bytes; /* with no copy left: see pmraid_next_lost() */
+	unsigned spare_count;
+	unsigned live; /* non-zero if this comes from the other handle, not from the superblocks */
 };
 
 struct pmraid_zone_info {
@@ -295,6 +317,11 @@ struct pmraid_member_info {
 	uint64_t data_bytes;	/* ...for this many bytes */
 	char uuid[PMRAID_UUID_BYTES];
 	char path[PMRAID_PATH_BYTES]; /* absolute; empty if it was not found */
+
+	int64_t bad_bytes; /* that are known and not yet repaired; -1 if the device cannot tell */
+	int64_t shutdown_count; /* unsafe shutdowns of its modules; -1 if the device cannot tell */
+	uint64_t rebuilt_bytes; /* of data_bytes, while a member is being filled for the slot... */
+	char rebuilding_path[PMRAID_PATH_BYTES]; /* ...which is this one; else empty */
 };
 
 /** pmraid_get_info() - describe the volume */
@@ -305,6 +332,163 @@ int pmraid_zone_get_info(struct pmraid *vol, unsigned zone, struct pmraid_zone_i
 
 /** pmraid_member_get_info() - describe the member in a slot; -ERANGE past the last */
 int pmraid_member_get_info(struct pmraid *vol, unsigned slot, struct pmraid_member_info *info);
+
+/** pmraid_spare_get_info() - describe a spare, from 0; -ERANGE past the last */
+int pmraid_spare_get_info(struct pmraid *vol, unsigned index, struct pmraid_member_info *info);
+
+/**
+ * pmraid_next_lost() - the first run at or after @offset whose bytes were lost to bad blocks
+ *
+ * Reads there give -EIO until it is written again. A volume lists up to 1,024 such runs.
+ *
+ * Return: 0, with the extent's offset and len set; -ENOENT when there is no more.
+ */
+int pmraid_next_lost(struct pmraid *vol, uint64_t offset, struct pmraid_extent *extent);
+
+/*
+ * Repair. It all works while other threads read and write. A rebuild or a scrub goes on in the
+ * service thread after the call that starts it has returned. A rebuild outlives the handle: the
+ * next writing open that is given the new member resumes it.
+ */
+
+/**
+ * pmraid_fail() - stop using the member in a slot, or the one being rebuilt there, and record that
+ *
+ * Return: 0, also if it had failed already; -EBUSY if the volume cannot do without it.
+ */
+int pmraid_fail(struct pmraid *vol, unsigned slot);
+
+/**
+ * pmraid_replace() - start filling another member for a slot
+ * @member: a spare, or as for pmraid_create(). A new file takes the others' size, owner and mode.
+ * @flags: PMRAID_JOIN_FORCE
+ *
+ * A member that still works stays in use until its successor is whole, on every level.
+ *
+ * Return: 0; -EEXIST if it holds other data; -EBUSY if the slot is being rebuilt; -EINVAL.
+ */
+int pmraid_replace(struct pmraid *vol, unsigned slot, const char *member, unsigned flags);
+
+/**
+ * pmraid_readd() - start bringing a failed member back into its slot
+ * @flags: PMRAID_JOIN_FORCE, for one that was written on its own meanwhile
+ *
+ * One that was absent, or failed by pmraid_fail(), gets only what it missed; any other gets it all.
+ *
+ * Return: 0; -EALREADY if it is in use there; -EINVAL if it is not a failed member of this volume.
+ */
+int pmraid_readd(struct pmraid *vol, const char *member, unsigned flags);
+
+/**
+ * pmraid_spare_add() - keep a member ready to take a failed one's slot by itself
+ *
+ * Arguments are as for pmraid_replace(). Later opens must be given it with the other members.
+ * A volume has at most 8 spares.
+ */
+int pmraid_spare_add(struct pmraid *vol, const char *member, unsigned flags);
+
+/** pmraid_spare_remove() - let go of a spare and leave it blank; -ENOENT if it is not one */
+int pmraid_spare_remove(struct pmraid *vol, const char *member);
+
+/**
+ * pmraid_scrub() - start reading every member, and checking that copies and parity agree
+ * @flags: PMRAID_SCRUB_REPAIR
+ *
+ * Poison is repaired either way, unless the handle is read-only. A rebuild goes first.
+ *
+ * Return: 0; -EBUSY if a scrub is running.
+ */
+int pmraid_scrub(struct pmraid *vol, unsigned flags);
+
+/** pmraid_scrub_cancel() - end the scrub, if one is running */
+int pmraid_scrub_cancel(struct pmraid *vol);
+
+/** pmraid_limit_rate() - slow rebuilds and scrubs to so many bytes of a member a second; 0 for none
+ */
+int pmraid_limit_rate(struct pmraid *vol, uint64_t bytes_per_second);
+
+/**
+ * pmraid_wait() - wait until no rebuild or scrub is left
+ * @timeout_ms: negative for no limit
+ *
+ * A handle with no service thread, such as a read-only one, does the work here: at least a little.
+ *
+ * Return: 0; -ETIMEDOUT if there is more to do; or the error that ended the last of them.
+ */
+int pmraid_wait(struct pmraid *vol, int timeout_ms);
+
+enum pmraid_activity {
+	PMRAID_ACTIVITY_IDLE,
+	PMRAID_ACTIVITY_REBUILD,
+	PMRAID_ACTIVITY_SCRUB
+};
+
+#define PMRAID_MESSAGE_BYTES 1024
+
+struct pmraid_progress {
+	size_t sz;
+	enum pmraid_activity activity;
+	unsigned slot; /* being rebuilt, or the last that was; else PMRAID_NO_SLOT */
+	uint64_t done_bytes, total_bytes;
+	uint64_t bytes_per_second, seconds_left; /* 0 until they can be told */
+	uint64_t rate_limit;
+	uint64_t copied_bytes; /* by this rebuild, or the last */
+
+	/* What this scrub, or the last, found. Sizes count whole 4 KiB blocks of rows. */
+	uint64_t mismatched_bytes, repaired_bytes;
+	uint64_t wrong_slots;	/* mask of members that the others proved wrong */
+	uint64_t suspect_slots; /* where nothing could be proved: those taken to be wrong... */
+	uint64_t trusted_slots; /* ...and those taken to be right: a mirror's first copy, or the
+				   data */
+
+	int error; /* 0, or -errno if the last rebuild or scrub ended early */
+	char message[PMRAID_MESSAGE_BYTES];
+};
+
+/** pmraid_get_progress() - how far the rebuild or scrub is */
+int pmraid_get_progress(struct pmraid *vol, struct pmraid_progress *progress);
+
+/* Later versions add types: pass over those that you do not know. */
+enum pmraid_event_type {
+	PMRAID_EVENT_MISSED = 1, /* `len` events were dropped, as nobody took them in time */
+	PMRAID_EVENT_MEMBER_FAILED,
+	PMRAID_EVENT_VOLUME_FAILED, /* more members are lost than the level tolerates */
+	PMRAID_EVENT_BLOCK_REPAIRED,
+	PMRAID_EVENT_DATA_LOST,
+	PMRAID_EVENT_REBUILD_STARTED,
+	PMRAID_EVENT_REBUILD_FINISHED,
+	PMRAID_EVENT_REBUILD_FAILED,
+	PMRAID_EVENT_SCRUB_STARTED,
+	PMRAID_EVENT_SCRUB_FINISHED, /* `len` bytes mismatched */
+	PMRAID_EVENT_MISMATCH
+};
+
+struct pmraid_event {
+	size_t sz;
+	enum pmraid_event_type type;
+	unsigned slot;	      /* or PMRAID_NO_SLOT */
+	uint64_t time_ns;     /* since 1970 */
+	uint64_t offset, len; /* in the volume for lost data; else from the member's data offset */
+	char message[PMRAID_MESSAGE_BYTES]; /* a sentence for people */
+	char path[PMRAID_PATH_BYTES];	    /* of the member, or empty */
+};
+
+/**
+ * pmraid_event_fd() - a descriptor that polls readable while there are events to take
+ *
+ * It belongs to the handle: do not read or close it. A handle keeps its last 128 events. One that
+ * reaches another (PMRAID_OPEN_INSPECT or _CONTROL) gets that one's events from this call on.
+ *
+ * Return: the descriptor; -ENOTCONN if it only inspects, and no writing handle can be reached.
+ */
+int pmraid_event_fd(struct pmraid *vol);
+
+/**
+ * pmraid_event_next() - take the oldest event, without waiting
+ *
+ * Return: 0; -EAGAIN if there is none; -ENOTCONN once the handle that it reached has closed.
+ */
+int pmraid_event_next(struct pmraid *vol, struct pmraid_event *event);
 
 /* What one member's superblock says, which the other members may know to be out of date. */
 struct pmraid_examination {

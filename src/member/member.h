@@ -23,6 +23,12 @@ enum member_access {
 struct member_backing; /* descriptors and the libpmem2 map */
 struct kernel;
 
+struct member_health {
+	uint64_t device_id; /* a hash of its modules' ids that outlasts a reboot; 0 if unknown */
+	uint64_t shutdown_count;
+	bool lists_bad_blocks;
+};
+
 struct member {
 	/* Set by member_open(), member_make() and member_plan(). */
 	char *base;	/* NULL for a planned file */
@@ -46,6 +52,9 @@ struct member {
 	unsigned slot;
 	uint8_t uuid[16];
 	uint64_t sequence; /* of its newest superblock */
+	struct member_health health;
+	bool spare;   /* its superblock says so */
+	bool retired; /* member_retire() has been called */
 	struct member *next_retired;
 
 	struct damage damage;
@@ -78,7 +87,8 @@ int member_open(const char *path, enum member_access access, struct member **mem
 /* Describes the file that member_make() would make, without making it. */
 int member_plan(const char *path, uint64_t bytes, struct member **member);
 
-/* Whether the file systems have room for all of the planned files, and for the holes of the rest. */
+/* Whether the file systems have room for all of the planned files, and for the holes of the rest.
+ */
 int member_check_space(struct member *const members[], size_t count);
 
 /*
@@ -86,7 +96,8 @@ int member_check_space(struct member *const members[], size_t count);
  * writing. It takes the owner and mode of `like`, or mode 0600 if that is NULL or a device. Leaves
  * nothing behind on failure.
  */
-int member_make(const char *path, uint64_t bytes, const struct member *like, struct member **member);
+int member_make(const char *path, uint64_t bytes, const struct member *like,
+		struct member **member);
 
 /* Fills a sparse file's holes, so that no later store runs out of space. Keeps the contents. */
 int member_allocate(struct member *member);
@@ -108,6 +119,15 @@ bool member_has_vanished(const struct member *member);
 
 /* Clears poison from whole pages and maps them afresh. Their contents are then undefined. */
 int member_clear(struct member *member, uint64_t offset, uint64_t len);
+
+/* Asks the device, and adds the bad blocks that it knows of to `damage`. Sets no message. */
+void member_read_health(struct member *member, struct member_health *health);
+
+/* Lets other processes learn a token, from 1 to 2^60, for as long as the member is held. */
+int member_advertise(struct member *member, uint64_t token);
+
+/* The token that the member's holder advertises, or 0. */
+uint64_t member_find_token(const struct member *member);
 
 /* Pushes fenced metadata past the memory controller's queues, where the platform can. */
 void member_deep_flush(struct member *member, uint64_t offset, uint64_t len);

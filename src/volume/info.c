@@ -52,7 +52,7 @@ int pmraid_get_info(struct pmraid *vol, struct pmraid_info *info)
 	ours.chunk_bytes = state->zones[0].chunk_bytes;
 	ours.epoch = state->epoch_number;
 	ours.created = state->created;
-	ours.kernel = vol->kernel->name;
+	memcpy(ours.kernel, vol->kernel->name, strlen(vol->kernel->name));
 	uuid_unparse_lower(state->uuid, ours.uuid);
 	memcpy(ours.name, state->name, strlen(state->name));
 	ours.recovered = vol->recovery.done;
