@@ -16,8 +16,9 @@ struct member_backing {
 	int lock_fd;   /* never mapped, as a mapping would keep its lock alive */
 	pid_t owner;   /* the process that opened it; 0 in a forked child */
 	bool is_device;
-	bool in_memory; /* on tmpfs or the like */
-	bool map_sync;	/* the kernel accepts MAP_SYNC */
+	bool in_memory;	      /* on tmpfs or the like */
+	bool map_sync;	      /* the kernel accepts MAP_SYNC */
+	bool spans_namespace; /* it, or its file system, is all of a devdax or fsdax namespace */
 	dev_t file_system;
 	char witness[SYSFS_PATH_BYTES]; /* exists while the device does; empty if nothing does */
 	struct pmem2_map *map;

@@ -10,6 +10,7 @@
 #include "member/backing.h"
 
 #define FIRST_PRIVATE_FD 3
+#define LARGEST_TOKEN (UINT64_C(1) << 60)
 
 static pthread_mutex_t fork_mutex = PTHREAD_MUTEX_INITIALIZER;
 static pthread_once_t handlers_once = PTHREAD_ONCE_INIT;
@@ -199,9 +200,9 @@ void backing_release(struct member_backing *backing)
 	forks_pause();
 	/* Closing is not enough: a child that has yet to run or exec still shares the lock. */
 	if (backing->lock_fd >= 0 && !backing_is_inherited(backing)) {
-		struct flock mark = beacon(F_UNLCK);
+		struct flock all = { .l_type = F_UNLCK, .l_whence = SEEK_SET };
 
-		(void)fcntl(backing->lock_fd, F_OFD_SETLK, &mark);
+		(void)fcntl(backing->lock_fd, F_OFD_SETLK, &all);
 		(void)flock(backing->lock_fd, LOCK_UN);
 	}
 	close_descriptors(backing);
@@ -216,4 +217,39 @@ bool member_is_held(const struct member *member, bool for_writing)
 	int fd = backing->lock_fd >= 0 ? backing->lock_fd : backing->fd;
 
 	return fd >= 0 && !fcntl(fd, F_OFD_GETLK, &query) && query.l_type != F_UNLCK;
+}
+
+/* A token is a lock on the byte at that offset, so it goes when its holder does. */
+static struct flock every_token(short type)
+{
+	return (struct flock){
+		.l_type = type, .l_whence = SEEK_SET, .l_start = 1, .l_len = (off_t)LARGEST_TOKEN
+	};
+}
+
+int member_advertise(struct member *member, uint64_t token)
+{
+	struct flock mark = beacon(member->access == MEMBER_WRITE ? F_WRLCK : F_RDLCK);
+	struct flock earlier = every_token(F_UNLCK);
+	int fd = member->backing->lock_fd;
+
+	if (fd < 0 || !token || token > LARGEST_TOKEN)
+		return refuse(-EINVAL, "%s must be held to advertise a token, from 1 to 2^60",
+			      member->path);
+	mark.l_start = (off_t)token;
+	if (fcntl(fd, F_OFD_SETLK, &earlier) || fcntl(fd, F_OFD_SETLK, &mark))
+		return path_error(errno, "lock", member->path);
+	return 0;
+}
+
+uint64_t member_find_token(const struct member *member)
+{
+	struct flock query = every_token(F_WRLCK);
+
+	if (fcntl(member->backing->fd, F_OFD_GETLK, &query) || query.l_type == F_UNLCK)
+		return 0;
+	/* The kernel joins token 1 to the beacon. Any other long lock is some other program's. */
+	if (query.l_start == 0 && query.l_len == 2)
+		return 1;
+	return query.l_len == 1 ? (uint64_t)query.l_start : 0;
 }

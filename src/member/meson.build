@@ -2,6 +2,7 @@
 # All that touches real files and devices, so that a simulator can link its own members instead.
 member_backend_sources = files(
   'clear.c',
+  'health.c',
   'list.c',
   'lock.c',
   'make.c',

@@ -116,8 +116,7 @@ static bool find_dax_device(struct daxctl_ctx *context, const char *name,
 	return false;
 }
 
-/* The libraries pass over what they cannot open, which would look like absence. */
-static int check_spare_descriptors(void)
+int namespace_check_descriptors(void)
 {
 	enum {
 		WALK_DESCRIPTORS = 4
@@ -142,7 +141,7 @@ int namespace_find(const char *name, struct namespace_info *info)
 {
 	struct ndctl_ctx *context = NULL;
 	struct daxctl_ctx *dax_context;
-	int err = check_spare_descriptors();
+	int err = namespace_check_descriptors();
 	bool found;
 
 	if (!err)

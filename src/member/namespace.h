@@ -28,6 +28,12 @@ struct namespace_info {
 /* Looks up the name of a namespace or of its device. Gives -ENODEV if there is none. */
 int namespace_find(const char *name, struct namespace_info *info);
 
+/*
+ * Whether enough descriptors are spare to walk sysfs. The libraries pass over what they cannot
+ * open, which would look like absence. Sets no message.
+ */
+int namespace_check_descriptors(void);
+
 /* Refuses a mode that gives no direct access, with the command that would change it. */
 int namespace_check_mode(const struct namespace_info *info);
 

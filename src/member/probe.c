@@ -42,8 +42,10 @@ static int probe_dax_device(struct member *member, dev_t device)
 	err = namespace_find(name, &info);
 	if (err)
 		return err == -ENODEV ? 0 : err;
-	if (info.name[0])
+	if (info.name[0]) {
 		member->persistence = PMRAID_PERSISTENCE_DAX;
+		member->backing->spans_namespace = true;
+	}
 	take_place(member, &info);
 	return namespace_check_mode(&info);
 }
@@ -92,9 +94,12 @@ static int probe_disk(struct member *member, dev_t device)
 	if (!sysfs_is_pmem_disk(device, name))
 		return 0;
 	err = namespace_find(name, &info);
-	if (!err)
-		take_place(member, &info);
-	return err == -ENODEV ? 0 : err;
+	if (err)
+		return err == -ENODEV ? 0 : err;
+	take_place(member, &info);
+	member->backing->spans_namespace =
+		info.mode == NAMESPACE_FSDAX && !sysfs_is_partition(device);
+	return 0;
 }
 
 int probe_file(struct member *member, int fd)
