@@ -278,6 +278,19 @@ static void a_view_shares_the_bytes_but_not_the_lock(void **state)
 	assert_sys(munmap(view, MIB));
 }
 
+static void the_health_of_an_ordinary_file_is_unknown(void **state)
+{
+	struct member_health health = { 1, 1, true };
+	struct member *member = must_make(place.file.text);
+
+	(void)state;
+	member_read_health(member, &health);
+	assert_int_equal(health.device_id, 0);
+	assert_false(health.lists_bad_blocks);
+	assert_false(damage_touches(&member->damage, 0, member->bytes));
+	member_close(member);
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -293,6 +306,7 @@ int main(void)
 		on_both(clearing_brings_back_only_its_pages),
 		on_both(a_shrunken_file_is_noticed_and_not_regrown),
 		on_both(a_view_shares_the_bytes_but_not_the_lock),
+		on_both(the_health_of_an_ordinary_file_is_unknown),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);

@@ -186,6 +186,46 @@ static void retiring_unlocks_and_leaves_harmless_pages(void **state)
 	member_close(next);
 }
 
+static void a_token_is_found_while_its_member_is_held(void **state)
+{
+	static const uint64_t tokens[] = { 1, UINT64_C(1) << 60, 2, 0x123456789abcdef };
+	struct member *writer = must_make(place.file.text);
+	struct member *inspector = must_open(place.file.text, MEMBER_INSPECT);
+
+	(void)state;
+	assert_int_equal(member_find_token(inspector), 0);
+	for (size_t i = 0; i < COUNT_OF(tokens); i++) {
+		assert_ok(member_advertise(writer, tokens[i]));
+		assert_int_equal(member_find_token(inspector), tokens[i]);
+		assert_true(member_is_held(inspector, true));
+		assert_false(member_is_held(writer, false));
+	}
+	assert_refused(member_advertise(writer, 0), EINVAL);
+	assert_refused(member_advertise(writer, (UINT64_C(1) << 60) + 1), EINVAL);
+	assert_refused(member_advertise(inspector, 5), EINVAL);
+	member_retire(writer);
+	assert_int_equal(member_find_token(inspector), 0);
+	assert_false(member_is_held(inspector, false));
+	member_close(writer);
+	member_close(inspector);
+}
+
+static void another_programs_lock_is_no_token(void **state)
+{
+	struct flock lock = { .l_type = F_WRLCK, .l_whence = SEEK_SET, .l_start = 8 };
+	struct member *inspector;
+	int fd;
+
+	(void)state;
+	file_resize(place.file.text, FILE_BYTES);
+	inspector = must_open(place.file.text, MEMBER_INSPECT);
+	fd = assert_sys(open(place.file.text, O_RDWR | O_CLOEXEC));
+	assert_sys(fcntl(fd, F_OFD_SETLK, &lock));
+	assert_int_equal(member_find_token(inspector), 0);
+	close(fd);
+	member_close(inspector);
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -196,6 +236,8 @@ int main(void)
 		on_both(forks_and_queries_never_make_an_open_fail),
 		on_tmpfs(standard_descriptors_are_never_used),
 		on_both(retiring_unlocks_and_leaves_harmless_pages),
+		on_both(a_token_is_found_while_its_member_is_held),
+		on_tmpfs(another_programs_lock_is_no_token),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);
