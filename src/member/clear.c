@@ -3,10 +3,12 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <libpmem2.h>
+#include <string.h>
 #include <unistd.h>
 
 #include "base/bits.h"
 #include "base/error.h"
+#include "format/state.h"
 #include "member/backing.h"
 
 /* Clears the listed bad blocks, but no byte of them outside the range. */
@@ -54,11 +56,34 @@ static int clear_device(const struct member *member, uint64_t offset, uint64_t l
 		member->path, error_text(errno_of_pmem2(err)));
 }
 
+/*
+ * Since Linux 5.19, writing a whole page of a DAX file through the driver clears it where it lies.
+ * That needs no free space, and keeps the huge page around it.
+ * Return: whether every block was written and then read back.
+ */
+static bool overwrite(const struct member *member, uint64_t offset, uint64_t len)
+{
+	int fd = member->backing->fd;
+	char block[BLOCK_BYTES];
+
+	if (!member->backing->map_sync || space_check_limit(member->path, offset + len))
+		return false;
+	for (uint64_t at = offset; at < offset + len; at += sizeof(block)) {
+		memset(block, 0, sizeof(block));
+		if (pwrite(fd, block, sizeof(block), (off_t)at) != (ssize_t)sizeof(block) ||
+		    pread(fd, block, sizeof(block), (off_t)at) != (ssize_t)sizeof(block))
+			return false;
+	}
+	return !fsync(fd);
+}
+
 static int clear_file(const struct member *member, uint64_t offset, uint64_t len)
 {
 	int fd = member->backing->fd;
 	int err;
 
+	if (overwrite(member, offset, len))
+		return 0;
 	while (fallocate(fd, FALLOC_FL_PUNCH_HOLE | FALLOC_FL_KEEP_SIZE, (off_t)offset, (off_t)len))
 		if (errno != EINTR)
 			return path_error(errno, "punch a hole in", member->path);
