@@ -144,12 +144,16 @@ static RACY void store_fold(char *media, const char *src, size_t len, bool flush
 static RACY void mirror_by_tile(char *const media[], unsigned count, const char *src, size_t len,
 				bool flush)
 {
-	_Alignas(LINE_BYTES) char tile[TILE_BYTES];
+	_Alignas(LINE_BYTES) char tile[TILE_BYTES + 2 * BLOCK_BYTES];
 	const struct fold snapshot = { .out = tile };
 
 	for (size_t at = 0, bytes; at < len; at += bytes) {
 		bytes = TILE_BYTES - (uintptr_t)(media[0] + at) % TILE_BYTES;
-		bytes = bytes < len - at ? bytes : len - at;
+		/* An end of less than a block joins its neighbour: alone it would not stream. */
+		if (bytes < BLOCK_BYTES)
+			bytes += TILE_BYTES;
+		if (bytes + BLOCK_BYTES > len - at)
+			bytes = len - at;
 		store_fold(media[0] + at, src + at, bytes, flush, &snapshot, NULL, 0);
 		for (unsigned member = 1; member < count; member++)
 			store(media[member] + at, tile, bytes, flush);
