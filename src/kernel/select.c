@@ -12,9 +12,9 @@
 
 const struct kernel *const kernel_list[] = {
 #ifdef __x86_64__
-	&kernel_avx512,	  &kernel_avx2, &kernel_sse2,
+	&kernel_avx512_gfni, &kernel_avx512, &kernel_avx2_gfni, &kernel_avx2, &kernel_sse2,
 #endif
-	&kernel_portable, NULL,
+	&kernel_portable,    NULL,
 };
 
 static int refuse_name(const char *name, const char *cause)

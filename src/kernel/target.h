@@ -31,5 +31,6 @@
 #define INLINE static inline __attribute__((always_inline)) RACY
 
 extern const struct kernel kernel_avx512, kernel_avx2, kernel_sse2, kernel_portable;
+extern const struct kernel kernel_avx512_gfni, kernel_avx2_gfni;
 
 #endif

@@ -31,6 +31,7 @@ function credit(at,    depth) {
 
 BEGIN {
 	register["sse2.c"] = "%xmm"; register["avx2.c"] = "%ymm"; register["avx512.c"] = "%zmm"
+	register["avx2_gfni.c"] = "%ymm"; register["avx512_gfni.c"] = "%zmm"
 	split("store stream mirror store_fold", storers)
 }
 

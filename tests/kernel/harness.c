@@ -48,6 +48,8 @@ int run_for_kernels(const struct CMUnitTest *tests, size_t count)
 	map_arenas();
 	for (const struct kernel *const *each = kernel_list; *each; each++)
 		failed += run_for(*each, tests, count);
+	failed += run_for(&kernel_avx512_gfni_emulated, tests, count);
+	failed += run_for(&kernel_avx2_gfni_emulated, tests, count);
 	return failed + run_for(&kernel_avx512_emulated, tests, count);
 }
 

@@ -9,8 +9,9 @@
 
 #define MAX_LEN (4096 + 320)
 
-/* The AVX-512 loops on SIMDe, for any CPU. */
+/* The AVX-512 and GFNI loops on SIMDe, for any CPU. */
 extern const struct kernel kernel_avx512_emulated;
+extern const struct kernel kernel_avx512_gfni_emulated, kernel_avx2_gfni_emulated;
 
 /* The kernel under test, and random numbers for it. */
 extern const struct kernel *kernel;

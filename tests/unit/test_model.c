@@ -102,7 +102,8 @@ static void any_member_may_be_lost_between_writes(void **state)
 
 static void every_kernel_matches_the_model(void **state)
 {
-	static const char *const kernels[] = { "portable", "sse2", "avx2", "avx512" };
+	static const char *const kernels[] = { "portable",  "sse2",   "avx2",
+					       "avx2-gfni", "avx512", "avx512-gfni" };
 	struct fixture *fix = *state;
 
 	for (size_t i = 0; i < COUNT_OF(kernels); i++) {

@@ -1,0 +1,11 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+/* The source of src/kernel/avx512_gfni.c, on SIMDe. */
+#include "emulated.h"
+
+#include "kernel/avx512_ops.h"
+
+#include "kernel/gf_affine.h"
+
+#include "kernel/loops.h"
+
+const struct kernel kernel_avx512_gfni_emulated = KERNEL_TABLE("avx512-gfni-emulated", on_any_cpu);
