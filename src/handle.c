@@ -1,13 +1,16 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 /* Opening and closing a handle. */
 #include "base/sized.h"
+#include "repair/control.h"
+#include "repair/repair.h"
 #include "volume/view.h"
 #include "volume/volume.h"
 
 #define HANDLE_FLAGS (PMRAID_OPEN_PREFAULT | PMRAID_OPEN_NO_THREAD | PMRAID_OPEN_NO_SIGBUS_HANDLER)
 #define CREATE_FLAGS (HANDLE_FLAGS | PMRAID_CREATE_FORCE | PMRAID_CREATE_DRY_RUN)
 #define OPEN_FLAGS                                                                                 \
-	(HANDLE_FLAGS | PMRAID_OPEN_READONLY | PMRAID_OPEN_DEGRADED | PMRAID_OPEN_INSPECT)
+	(HANDLE_FLAGS | PMRAID_OPEN_READONLY | PMRAID_OPEN_DEGRADED | PMRAID_OPEN_INSPECT |        \
+	 PMRAID_OPEN_CONTROL | PMRAID_OPEN_ACCEPT_LOSS | PMRAID_OPEN_SALVAGE)
 
 const char *pmraid_version(void)
 {
@@ -24,17 +27,83 @@ static int check_call(struct pmraid **vol, uint64_t flags, uint64_t known)
 	return 0;
 }
 
+static void discard(struct pmraid *vol)
+{
+	if (!vol)
+		return;
+	repair_close(vol);
+	control_disconnect(vol->client);
+	volume_free(vol);
+}
+
 int pmraid_create(struct pmraid **vol, const char *const members[], size_t count,
 		  const struct pmraid_create_opts *opts)
 {
 	struct pmraid_create_opts ours;
+	struct pmraid *made = NULL;
 	int rc = sized_read(&ours, sizeof(ours), opts, "pmraid_create_opts");
 
 	if (vol)
 		*vol = NULL;
 	if (!rc)
 		rc = check_call(vol, ours.flags, CREATE_FLAGS);
-	return rc ? rc : volume_create(members, count, &ours, vol);
+	if (!rc)
+		rc = volume_create(members, count, &ours, &made);
+	if (rc)
+		return rc;
+	rc = repair_open(made);
+	if (rc) {
+		volume_unmake(made);
+		discard(made);
+		return rc;
+	}
+	*vol = made;
+	return 0;
+}
+
+static int reach_the_writer(struct pmraid *vol)
+{
+	for (unsigned i = 0; i < vol->group_count; i++) {
+		const struct roster *roster = group_roster(&vol->groups[i]);
+
+		for (unsigned m = 0; m < roster->count; m++) {
+			uint64_t token = member_find_token(roster->all[m]);
+
+			if (token)
+				return control_connect(token, &vol->client);
+		}
+	}
+	return refuse(-EBUSY,
+		      "the volume is in use by a handle that is read-only or has no service "
+		      "thread; close that one first");
+}
+
+static int open_handle(const char *const members[], size_t count, struct pmraid_open_opts *opts,
+		       struct pmraid **vol)
+{
+	int rc = volume_assemble(members, count, opts, vol);
+
+	if (rc == -EBUSY && opts->flags & PMRAID_OPEN_CONTROL) {
+		opts->flags |= PMRAID_OPEN_INSPECT;
+		rc = volume_assemble(members, count, opts, vol);
+		if (!rc)
+			rc = reach_the_writer(*vol);
+	} else if (!rc && (*vol)->access == MEMBER_INSPECT) {
+		(void)reach_the_writer(*vol); /* failing that, the superblocks will do */
+	} else if (!rc && (*vol)->access == MEMBER_WRITE) {
+		rc = volume_recover(*vol);
+	}
+	return rc ? rc : repair_open(*vol);
+}
+
+static int check_combination(uint64_t flags)
+{
+	if (flags & PMRAID_OPEN_SALVAGE && !(flags & PMRAID_OPEN_READONLY))
+		return refuse(-EINVAL, "PMRAID_OPEN_SALVAGE needs PMRAID_OPEN_READONLY");
+	if (flags & PMRAID_OPEN_CONTROL && flags & (PMRAID_OPEN_READONLY | PMRAID_OPEN_INSPECT))
+		return refuse(-EINVAL, "PMRAID_OPEN_CONTROL is for changing a volume; "
+				       "leave out PMRAID_OPEN_READONLY and PMRAID_OPEN_INSPECT");
+	return 0;
 }
 
 int pmraid_open(struct pmraid **vol, const char *const members[], size_t count,
@@ -49,11 +118,11 @@ int pmraid_open(struct pmraid **vol, const char *const members[], size_t count,
 	if (!rc)
 		rc = check_call(vol, ours.flags, OPEN_FLAGS);
 	if (!rc)
-		rc = volume_assemble(members, count, &ours, &opened);
-	if (!rc && opened->access == MEMBER_WRITE)
-		rc = volume_recover(opened);
+		rc = check_combination(ours.flags);
+	if (!rc)
+		rc = open_handle(members, count, &ours, &opened);
 	if (rc)
-		volume_free(opened);
+		discard(opened);
 	else
 		*vol = opened;
 	return rc;
@@ -65,9 +134,10 @@ int pmraid_close(struct pmraid *vol)
 
 	if (!vol)
 		return 0;
+	repair_close(vol);
 	views_close(vol);
 	if (vol->generation == fork_generation)
 		rc = volume_finish(vol);
-	volume_free(vol);
+	discard(vol);
 	return rc;
 }

@@ -35,6 +35,15 @@ bool ranges_overlap(const struct ranges *set, uint64_t start, uint64_t end)
 	return next && next->start < end;
 }
 
+uint64_t ranges_bytes(const struct ranges *set)
+{
+	uint64_t bytes = 0;
+
+	for (unsigned i = 0; i < set->count; i++)
+		bytes += set->at[i].end - set->at[i].start;
+	return bytes;
+}
+
 /* Puts `count` ranges in the place of those from `first` up to `past`. */
 static bool splice(struct ranges *set, unsigned first, unsigned past, const struct range *with,
 		   unsigned count)

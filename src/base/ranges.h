@@ -22,6 +22,8 @@ const struct range *ranges_next(const struct ranges *set, uint64_t offset);
 
 bool ranges_overlap(const struct ranges *set, uint64_t start, uint64_t end);
 
+uint64_t ranges_bytes(const struct ranges *set);
+
 /* These change nothing, and give false, if the result would have too many ranges. */
 bool ranges_add(struct ranges *set, uint64_t start, uint64_t end);
 bool ranges_remove(struct ranges *set, uint64_t start, uint64_t end);

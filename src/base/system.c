@@ -1,10 +1,16 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 #include "base/system.h"
 
+#include <errno.h>
+#include <fcntl.h>
 #include <pthread.h>
 #include <string.h>
+#include <sys/eventfd.h>
 #include <time.h>
+#include <unistd.h>
 #include <uuid/uuid.h>
+
+#include "base/error.h"
 
 unsigned fork_generation;
 
@@ -25,6 +31,20 @@ uint64_t monotonic_ns(void)
 
 	clock_gettime(CLOCK_MONOTONIC, &now);
 	return (uint64_t)now.tv_sec * 1000000000 + (uint64_t)now.tv_nsec;
+}
+
+int make_eventfd(unsigned initial)
+{
+	int fd = eventfd(initial, EFD_CLOEXEC | EFD_NONBLOCK);
+	int low = fd;
+
+	if (fd >= 0 && fd <= STDERR_FILENO)
+		fd = fcntl(low, F_DUPFD_CLOEXEC, STDERR_FILENO + 1);
+	if (fd < 0)
+		fd = refuse(-errno, "cannot make a descriptor: %s", error_text(errno));
+	if (low >= 0 && low != fd)
+		close(low);
+	return fd;
 }
 
 static void count_fork(void)

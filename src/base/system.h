@@ -10,6 +10,9 @@ uint64_t random_id(void);
 
 uint64_t monotonic_ns(void);
 
+/* Non-blocking, and never one of the standard three. Return: it, or -errno with a message. */
+int make_eventfd(unsigned initial);
+
 /* Differs between a process and its forked child, once watch_forks() has been called. */
 extern unsigned fork_generation;
 void watch_forks(void);

@@ -73,19 +73,25 @@ struct zone_shape {
 	uint64_t data_offset, data_bytes; /* on each member */
 };
 
+/* A member's modules and their unsafe-shutdown count, as of the epoch. */
+struct baseline {
+	uint64_t device_id; /* 0 if unknown */
+	uint64_t shutdown_count;
+};
+
 struct slot_state {
 	uint8_t holder[UUID_BYTES];
 	bool failed;
 	/* While failed: an epoch that the holder took part in, since when the dirty map is kept. */
 	uint64_t left_id;
 	uint64_t left_branch; /* while failed: the branch epoch that the holder knows */
-	/* The holder's modules and their unsafe-shutdown count; device_id is 0 if unknown. */
-	uint64_t device_id, shutdown_count;
+	struct baseline holder_baseline;
 
 	bool joining; /* a member is being filled, to become the holder */
 	bool partial; /* it needs only what the dirty map names */
 	uint8_t joiner[UUID_BYTES];
 	uint64_t checkpoint; /* it is filled up to here */
+	struct baseline joiner_baseline;
 };
 
 struct epoch {

@@ -150,9 +150,9 @@ static void encode_slot(char *at, const struct slot_state *slot)
 			       (slot->partial ? SLOT_PARTIAL : 0));
 	put64(at + 40, slot->left_id);
 	put64(at + 48, slot->checkpoint);
-	put64(at + 56, slot->device_id);
-	put64(at + 64, slot->shutdown_count);
+	put_pair(at + 56, slot->holder_baseline.device_id, slot->holder_baseline.shutdown_count);
 	put64(at + 72, slot->left_branch);
+	put_pair(at + 80, slot->joiner_baseline.device_id, slot->joiner_baseline.shutdown_count);
 }
 
 static struct slot_state decode_slot(const char *at)
@@ -163,9 +163,9 @@ static struct slot_state decode_slot(const char *at)
 				   .partial = flags & SLOT_PARTIAL,
 				   .left_id = get64(at + 40),
 				   .checkpoint = get64(at + 48),
-				   .device_id = get64(at + 56),
-				   .shutdown_count = get64(at + 64),
-				   .left_branch = get64(at + 72) };
+				   .holder_baseline = { get64(at + 56), get64(at + 64) },
+				   .left_branch = get64(at + 72),
+				   .joiner_baseline = { get64(at + 80), get64(at + 88) } };
 
 	memcpy(slot.holder, at, UUID_BYTES);
 	memcpy(slot.joiner, at + 16, UUID_BYTES);

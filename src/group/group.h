@@ -89,6 +89,16 @@ struct group_ops {
 	 */
 	bool (*compute)(const struct group *group, const struct roster *roster, uint64_t usable,
 			unsigned position, struct span span, char *out);
+	/* The same when they are too few: as if the data that is gone were zeros. NULL for all
+	 * zeros. */
+	void (*invent)(const struct group *group, const struct roster *roster, uint64_t usable,
+		       unsigned position, struct span span, char *out);
+	/*
+	 * Compares up to a block of more members than it takes to hold the data, unguarded.
+	 * Return: the positions that are wrong, or else that are best taken to be.
+	 */
+	uint64_t (*blame)(const struct group *group, const struct roster *roster, uint64_t usable,
+			  struct span span, bool *proved);
 	/* Makes the members agree where a record says a write was in flight. Safe to repeat. */
 	void (*mend)(struct recovery *recovery, unsigned position, const struct record *record);
 };
@@ -187,6 +197,21 @@ static inline struct spot group_spot(const struct group *group, const struct ros
 			      { row_offset(group, row) + column, chunk - column } };
 }
 
+/* The group offset of a position's bytes at a member offset. False if they are parity. */
+static inline bool group_offset_of(const struct group *group, unsigned position, uint64_t offset,
+				   uint64_t *found)
+{
+	uint64_t row = offset >> group->row_shift;
+	unsigned index =
+		group->parities
+			? wrap(group, position + group->width - first_data_position(group, row))
+			: 0;
+
+	*found = row * row_bytes(group) + row_offset(group, index) +
+		 (offset - row_offset(group, row));
+	return index < group->data_members;
+}
+
 /* The member offsets that a piece may change. */
 static inline struct span piece_span(const struct group *group, const struct piece *piece)
 {
@@ -208,5 +233,9 @@ static inline void prefetch_start(const char *from, size_t len)
 
 /* Waits until nobody holds a lock that they took before this call. */
 void group_drain(struct group *group);
+
+/* Takes, or drops, every lane and row. */
+void group_lock_all(struct group *group);
+void group_unlock_all(struct group *group);
 
 #endif

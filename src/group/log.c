@@ -4,10 +4,18 @@
 #include "group/column.h"
 #include "group/dirty.h"
 
+void log_retire_lanes(const struct group *group, struct member *member, struct batch *batch)
+{
+	for (unsigned lane = 0; lane < LANES; lane++)
+		member_store(member, group->lanes_offset + lane * LANE_BYTES, NULL, LINE_BYTES,
+			     batch);
+}
+
 void log_retire_all(const struct group *group, struct member *member, struct batch *batch)
 {
 	for (unsigned cell = 0; cell < LOG_CELLS; cell++)
 		member_store(member, cell_offset(group, cell), NULL, RECORD_HEADER_BYTES, batch);
+	log_retire_lanes(group, member, batch);
 }
 
 static bool fits_group(const struct group *group, const struct record *record)

@@ -21,8 +21,10 @@ static inline void log_header(const struct group *group, struct member *member, 
 	log_stream(group, member, cell, 0, header, RECORD_HEADER_BYTES, batch);
 }
 
-/* Destroys every record in a member's log. */
+/* Destroys every record in a member's cells and lanes. */
 void log_retire_all(const struct group *group, struct member *member, struct batch *batch);
+
+void log_retire_lanes(const struct group *group, struct member *member, struct batch *batch);
 
 /* One pass of recovery over a group. */
 struct recovery {

@@ -1,5 +1,6 @@
 # SPDX-License-Identifier: BSD-3-Clause
 group_sources = files(
+  'block.c',
   'column.c',
   'dirty.c',
   'group.c',

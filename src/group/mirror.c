@@ -137,6 +137,34 @@ static bool mirror_compute(const struct group *group, const struct roster *roste
 	return usable;
 }
 
+static uint64_t agreeing_with(const struct group *group, const struct roster *roster,
+			      uint64_t usable, unsigned witness, struct span span)
+{
+	const char *bytes = data_at(group, roster->holder[witness], span.offset);
+	uint64_t agreeing = bit(witness);
+	unsigned position;
+
+	for_each_bit (position, usable & ~agreeing)
+		if (!memcmp(bytes, data_at(group, roster->holder[position], span.offset), span.len))
+			agreeing |= bit(position);
+	return agreeing;
+}
+
+static uint64_t mirror_blame(const struct group *group, const struct roster *roster,
+			     uint64_t usable, struct span span, bool *proved)
+{
+	unsigned witness;
+
+	for_each_bit (witness, usable) {
+		uint64_t agreeing = agreeing_with(group, roster, usable, witness, span);
+
+		*proved = 2 * count_bits(agreeing) > count_bits(usable);
+		if (*proved)
+			return usable & ~agreeing;
+	}
+	return usable & ~agreeing_with(group, roster, usable, lowest_bit(usable), span);
+}
+
 static void mend_block(void *arg)
 {
 	const struct mending *mending = arg;
@@ -168,5 +196,6 @@ const struct group_ops mirror_ops = {
 	.prefetch = mirror_prefetch,
 	.write = mirror_write,
 	.compute = mirror_compute,
+	.blame = mirror_blame,
 	.mend = mirror_mend,
 };

@@ -90,19 +90,73 @@ bool parity_combine(const struct row *row, const uint8_t wanted[], uint64_t usab
 	return true;
 }
 
+/* Chunk `index` from the `usable` ones, leaving out the data chunks that are not `counted`. */
+static bool make_chunk(const struct row *row, unsigned index, uint64_t counted, uint64_t usable,
+		       struct span span, char *out)
+{
+	unsigned data_members = row->group->data_members;
+	uint8_t wanted[MAX_SLOTS] = { 0 };
+	unsigned i;
+
+	for_each_bit (i, counted & low_bits(data_members))
+		wanted[i] =
+			index < data_members ? i == index : coefficient(index - data_members, i);
+	return parity_combine(row, wanted, usable, span, out);
+}
+
 static bool parity_compute(const struct group *group, const struct roster *roster, uint64_t usable,
 			   unsigned position, struct span span, char *out)
 {
 	struct row row = row_at(group, roster, span.offset >> group->row_shift);
-	unsigned index = index_of(&row, position);
-	uint8_t wanted[MAX_SLOTS] = { 0 };
 
-	if (index < group->data_members)
-		wanted[index] = 1;
-	else
-		for (unsigned i = 0; i < group->data_members; i++)
-			wanted[i] = coefficient(index - group->data_members, i);
-	return parity_combine(&row, wanted, indexes_of(&row, usable), span, out);
+	return make_chunk(&row, index_of(&row, position), UINT64_MAX, indexes_of(&row, usable),
+			  span, out);
+}
+
+static void parity_invent(const struct group *group, const struct roster *roster, uint64_t usable,
+			  unsigned position, struct span span, char *out)
+{
+	struct row row = row_at(group, roster, span.offset >> group->row_shift);
+	uint64_t known = indexes_of(&row, usable);
+
+	make_chunk(&row, index_of(&row, position), known, known, span, out);
+}
+
+/* The chunks that differ from what the first ones, as many as the data, make them. */
+static uint64_t disagreeing(const struct row *row, uint64_t usable, struct span span)
+{
+	_Alignas(LINE_BYTES) char block[BLOCK_BYTES];
+	uint64_t extra = usable;
+	uint64_t differing = 0;
+	unsigned index;
+
+	for (unsigned i = 0; i < row->group->data_members; i++)
+		extra &= extra - 1;
+	for_each_bit (index, extra) {
+		make_chunk(row, index, UINT64_MAX, usable & ~extra, span, block);
+		if (memcmp(block, chunk_at(row, index, span.offset), span.len) != 0)
+			differing |= bit(index);
+	}
+	return differing;
+}
+
+static uint64_t parity_blame(const struct group *group, const struct roster *roster,
+			     uint64_t usable, struct span span, bool *proved)
+{
+	struct row row = row_at(group, roster, span.offset >> group->row_shift);
+	uint64_t indexes = indexes_of(&row, usable);
+	uint64_t differing = disagreeing(&row, indexes, span);
+	unsigned index;
+
+	*proved = false;
+	/* With two parities to spare, the others agree without the one that is wrong. */
+	for_each_bit (index,
+		      differing && count_bits(indexes) > group->data_members + 1 ? indexes : 0) {
+		*proved = !disagreeing(&row, indexes & ~bit(index), span);
+		if (*proved)
+			return bit(position_of(&row, index));
+	}
+	return positions_of(&row, differing);
 }
 
 static void parity_prefetch(const struct group *group, const struct roster *roster,
@@ -125,5 +179,7 @@ const struct group_ops parity_ops = {
 	.prefetch = parity_prefetch,
 	.write = parity_write,
 	.compute = parity_compute,
+	.invent = parity_invent,
+	.blame = parity_blame,
 	.mend = parity_mend,
 };

@@ -23,6 +23,9 @@ static bool plain_write(struct group *group, const struct roster *roster, const 
 	struct plain_write write = { group, roster->holder[0], piece };
 	struct batch batch;
 
+	/* While its member is being replaced it is a mirror, with the row's lock held. */
+	if (unlikely(roster->joining))
+		return mirror_ops.write(group, roster, piece);
 	if (!media_run(roster->all, 1, store, &write))
 		return false;
 	batch_init(&batch);

@@ -26,6 +26,10 @@
 	X(PARITY_DATA)                                                                             \
 	X(JOINER_DATA)                                                                             \
 	X(DIRTY_MARK)                                                                              \
+	X(REBUILT)                                                                                 \
+	X(REPAIR_RECORD)                                                                           \
+	X(REPAIR_DATA)                                                                             \
+	X(REPAIR_RETIRE)                                                                           \
 	X(ATOMIC_RECORD)                                                                           \
 	X(ATOMIC_RETIRE)                                                                           \
 	X(RECOVERY_MENDED)                                                                         \

@@ -19,6 +19,7 @@ void damage_init(struct damage *damage)
 	damage->raised = false;
 	damage->strikes = 0;
 	damage->first_strike_ns = 0;
+	damage->last_repaired = 0;
 	damage->bad.count = 0;
 }
 
@@ -72,6 +73,27 @@ bool damage_strike(struct damage *damage)
 	out = ++damage->strikes > MOST_STRIKES;
 	pthread_mutex_unlock(&damage->mutex);
 	return out;
+}
+
+bool damage_follows_last(struct damage *damage, uint64_t offset)
+{
+	bool follows;
+
+	pthread_mutex_lock(&damage->mutex);
+	follows = offset == damage->last_repaired + BLOCK_BYTES;
+	damage->last_repaired = offset;
+	pthread_mutex_unlock(&damage->mutex);
+	return follows;
+}
+
+uint64_t damage_bad_bytes(struct damage *damage)
+{
+	uint64_t bytes;
+
+	pthread_mutex_lock(&damage->mutex);
+	bytes = ranges_bytes(&damage->bad);
+	pthread_mutex_unlock(&damage->mutex);
+	return bytes;
 }
 
 void damage_add(struct damage *damage, uint64_t offset, uint64_t len)

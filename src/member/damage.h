@@ -45,6 +45,7 @@ struct damage {
 	bool raised;
 	unsigned strikes;
 	uint64_t first_strike_ns;
+	uint64_t last_repaired;
 	struct ranges bad; /* whole blocks, from the start of the member, not to be read */
 };
 
@@ -65,6 +66,11 @@ void damage_kill(struct damage *damage, const char *cause);
 
 /* Counts a fault. Return: whether the member keeps failing. */
 bool damage_strike(struct damage *damage);
+
+/* Whether a repaired block comes straight after the last one that this was told of. */
+bool damage_follows_last(struct damage *damage, uint64_t offset);
+
+uint64_t damage_bad_bytes(struct damage *damage);
 
 void damage_add(struct damage *damage, uint64_t offset, uint64_t len);
 void damage_remove(struct damage *damage, uint64_t offset, uint64_t len);

@@ -16,11 +16,15 @@ static bool is_current(const struct pmraid *vol, const struct candidate *candida
 	return history_has(state_of(candidate), vol->state.epoch_id);
 }
 
-static bool is_long_enough(const struct pmraid *vol, const struct member *member, unsigned slot)
+static bool is_long_enough(const struct pmraid *vol, struct member *member, unsigned slot)
 {
 	const struct zone_shape *zone = &vol->state.zones[zone_of_slot(&vol->state, slot)];
 
-	return member->bytes >= zone->data_offset + zone->data_bytes;
+	uint64_t end = zone->data_offset + zone->data_bytes;
+
+	if (member->bytes < end && vol->flags & PMRAID_OPEN_SALVAGE)
+		damage_add(&member->damage, member->bytes, end - member->bytes);
+	return member->bytes >= end || vol->flags & PMRAID_OPEN_SALVAGE;
 }
 
 /* Gives the member to `*place` if it may sit there, or else notes it for reports. */
@@ -68,7 +72,12 @@ static int seat_candidate(struct pmraid *vol, struct gathering *gathering,
 			return offer(vol, gathering, candidate, index,
 				     slot->failed ? NULL : &seat->holder);
 	}
-	return 0; /* it was replaced */
+	/* If it is not a spare, it was replaced. */
+	if (candidate->member->spare && vol->spare_count < MAX_SPARES) {
+		vol->spares[vol->spare_count++] = candidate->member;
+		candidate->member = NULL;
+	}
+	return 0;
 }
 
 /* The first slot that should have a holder and has none; or slot_count. */
@@ -91,7 +100,8 @@ static int check_presence(const struct pmraid *vol, const struct gathering *gath
 		return 0;
 	if (gathering->denied)
 		return refuse(gathering->denied, "%s", gathering->denial);
-	if (vol->access == MEMBER_INSPECT || vol->flags & PMRAID_OPEN_DEGRADED)
+	if (vol->access == MEMBER_INSPECT ||
+	    vol->flags & (PMRAID_OPEN_DEGRADED | PMRAID_OPEN_SALVAGE))
 		return 0;
 	if (vol->seats[slot].stale)
 		return refuse(
@@ -128,11 +138,11 @@ static int seat_all(struct pmraid *vol, struct gathering *gathering, const char 
 	vol->state = *state_of(head);
 	for (struct candidate *c = gathering->at; !rc && c < gathering->at + gathering->count;
 	     c++) {
-		if (!has_a_say(c))
+		if (!c->superblock)
 			continue;
 		if (vol->access == MEMBER_INSPECT)
 			vol->held_elsewhere |= member_is_held(c->member, vol->state.in_use);
-		c->loser = have_diverged(head, c);
+		c->loser = has_a_say(c) && have_diverged(head, c);
 		if (c->loser)
 			note_loser(vol, state_of(c));
 		rc = seat_candidate(vol, gathering, c);
@@ -140,10 +150,22 @@ static int seat_all(struct pmraid *vol, struct gathering *gathering, const char 
 	return rc ? rc : check_presence(vol, gathering);
 }
 
-static int check_usable(const struct pmraid *vol)
+/* A write that takes no lock may have been in flight as the copying passed it. */
+static void resume_joiners(struct pmraid *vol)
+{
+	for (unsigned slot = 0; slot < vol->slot_count; slot++)
+		if (!vol->state.in_use || group_of_slot(vol, slot)->tolerance)
+			atomic_store(&vol->seats[slot].filled, vol->state.slots[slot].checkpoint);
+}
+
+static int check_usable(struct pmraid *vol)
 {
 	int rc = rosters_check_tolerance(vol, &vol->state);
 
+	if (rc && vol->flags & PMRAID_OPEN_SALVAGE) {
+		vol->unrecovered = vol->state.in_use;
+		return 0;
+	}
 	if (!rc && vol->access == MEMBER_READ && vol->state.in_use)
 		return refuse(-EUCLEAN,
 			      "the volume's last writer crashed; open it for writing once, "
@@ -171,6 +193,8 @@ static int assemble_once(const char *const names[], size_t count,
 	}
 	if (!rc)
 		rc = volume_build(vol);
+	if (!rc)
+		resume_joiners(vol);
 	if (!rc && access != MEMBER_INSPECT)
 		rc = check_usable(vol);
 	if (rc)

@@ -2,6 +2,7 @@
 /* Atomic writes: a redo log, in lanes. Log; fence; write in place; retire; fence. */
 #include <stdlib.h>
 
+#include "group/log.h"
 #include "volume/settle.h"
 #include "volume/write.h"
 
@@ -212,9 +213,7 @@ static void retire_lanes(const struct group *group, struct batch *batch)
 
 	batch_init(batch);
 	for (unsigned i = 0; i < roster->count; i++)
-		for (unsigned lane = 0; lane < LANES; lane++)
-			member_store(roster->all[i], group->lanes_offset + lane * LANE_BYTES, NULL,
-				     LINE_BYTES, batch);
+		log_retire_lanes(group, roster->all[i], batch);
 	/* No record can come back, to be redone over a write that follows the open. */
 	batch_fence(batch, FENCE_RECOVERY_LANES);
 }

@@ -5,6 +5,7 @@
 
 #include "base/error.h"
 #include "volume/gather.h"
+#include "volume/health.h"
 #include "volume/label.h"
 
 #define STRIDE_BYTES (16 * MIB)
@@ -63,9 +64,12 @@ int blank_members(struct member *const members[], size_t count, const struct bla
 		zero_range(members[i], 0, min64(members[i]->bytes, 2 * SUPERBLOCK_BYTES),
 			   FENCE_BLANK_SUPERBLOCKS);
 	}
-	for (size_t i = 0; !rc && i < count; i++)
+	for (size_t i = 0; !rc && i < count; i++) {
+		clear_listed(members[i], 0, members[i]->bytes);
+		members[i]->sequence = 0;
 		if (!members[i]->made)
 			rc = blank_member(members[i], how, &done, total);
+	}
 	return rc;
 }
 

@@ -174,13 +174,18 @@ static int describe_only(struct creation *creation)
 	return volume_build(creation->vol);
 }
 
+void volume_unmake(struct pmraid *vol)
+{
+	for (const struct seat *seat = vol->seats; seat < vol->seats + MAX_SLOTS; seat++)
+		if (seat->holder && seat->holder->made && seat->holder->base)
+			member_unmake(seat->holder);
+}
+
 static void undo(struct creation *creation)
 {
-	for (unsigned i = 0; i < creation->count; i++) {
-		if (creation->members[i]->made && creation->members[i]->base)
-			member_unmake(creation->members[i]);
+	for (unsigned i = 0; i < creation->count; i++)
 		creation->vol->seats[i].holder = creation->members[i];
-	}
+	volume_unmake(creation->vol);
 	volume_free(creation->vol);
 }
 

@@ -3,6 +3,7 @@
 
 #include "group/dirty.h"
 #include "group/log.h"
+#include "volume/health.h"
 #include "volume/history.h"
 #include "volume/label.h"
 #include "volume/roster.h"
@@ -57,6 +58,21 @@ static void record_departures(struct pmraid *vol, const struct survivors *surviv
 	}
 }
 
+static void record_progress_and_health(struct pmraid *vol, const struct survivors *survivors)
+{
+	for (unsigned i = 0; i < survivors->count; i++) {
+		const struct member *member = survivors->at[i];
+		struct slot_state *slot = &vol->next.slots[member->slot];
+
+		if (slot->joining && !memcmp(slot->joiner, member->uuid, UUID_BYTES)) {
+			slot->joiner_baseline = baseline_of(member);
+			slot->checkpoint = atomic_load(&vol->seats[member->slot].filled);
+		} else if (!memcmp(slot->holder, member->uuid, UUID_BYTES)) {
+			slot->holder_baseline = baseline_of(member);
+		}
+	}
+}
+
 static bool lets_go_of_a_member(const struct state *state, const struct state *next)
 {
 	for (unsigned index = 0; index < state->slot_count; index++) {
@@ -98,8 +114,13 @@ static bool write_everywhere(struct pmraid *vol, const struct survivors *survivo
 {
 	bool all = true;
 
-	for (unsigned i = 0; i < survivors->count; i++)
-		label_write(survivors->at[i], state, false, vol->encoded, &vol->batch);
+	for (unsigned i = 0; i < survivors->count; i++) {
+		struct member *member = survivors->at[i];
+
+		/* A spare stays one until the epoch that gives it a slot is committed. */
+		member->spare &= site == FENCE_EPOCH_PROPOSED;
+		label_write(member, state, vol->encoded, &vol->batch);
+	}
 	batch_fence(&vol->batch, site);
 	for (unsigned i = 0; i < survivors->count; i++) {
 		struct member *member = survivors->at[i];
@@ -178,11 +199,13 @@ static int prepare(struct pmraid *vol, epoch_edit_fn *edit, void *arg, struct su
 	vol->next.epoch_id = random_id();
 	find_survivors(vol, survivors);
 	rc = edit ? edit(vol, &vol->next, arg) : 0;
-	if (!rc)
-		record_departures(vol, survivors);
-	if (!rc && vol->loser_count)
+	if (rc)
+		return rc;
+	record_departures(vol, survivors);
+	record_progress_and_health(vol, survivors);
+	if (vol->loser_count)
 		supersede_losers(vol);
-	return rc;
+	return 0;
 }
 
 int epoch_commit(struct pmraid *vol, epoch_edit_fn *edit, void *arg)
@@ -222,7 +245,7 @@ int epoch_first(struct pmraid *vol)
 	history_add(state, (struct epoch){ 1, state->epoch_id, true });
 	find_survivors(vol, &survivors);
 	for (unsigned i = 0; i < survivors.count; i++)
-		label_write(survivors.at[i], state, false, vol->encoded, &vol->batch);
+		label_write(survivors.at[i], state, vol->encoded, &vol->batch);
 	vol->superblocks_durable = true;
 	/* Both copies are durable before create returns. */
 	write_everywhere(vol, &survivors, state, FENCE_CREATED);

@@ -14,6 +14,7 @@ struct member;
 struct events {
 	pthread_mutex_t mutex; /* taken last of all */
 	uint64_t count;	       /* ever raised */
+	uint64_t first_kept;
 	struct pmraid_event *ring;
 	uint64_t taken; /* the application's place */
 	int fd;		/* the application's eventfd, or -1 */

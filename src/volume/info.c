@@ -1,11 +1,16 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
-/* Describing a volume, its zones and its members. */
+#include "volume/info.h"
+
+#include <inttypes.h>
 #include <stdio.h>
-#include <stdlib.h>
 #include <uuid/uuid.h>
 
-#include "base/sized.h"
-#include "volume/volume.h"
+/* Padding is zeroed too, since answers may go to another process. */
+static void start(void *info, size_t sz)
+{
+	memset(info, 0, sz);
+	memcpy(info, &sz, sizeof(sz));
+}
 
 static void describe_redundancy(const struct pmraid *vol, struct pmraid_info *info)
 {
@@ -28,41 +33,37 @@ static void describe_redundancy(const struct pmraid *vol, struct pmraid_info *in
 	}
 }
 
-int pmraid_get_info(struct pmraid *vol, struct pmraid_info *info)
+void describe_volume(struct pmraid *vol, struct pmraid_info *info)
 {
-	const struct state *state;
-	struct pmraid_info ours;
-	int rc = volume_check_handle(vol);
+	const struct state *state = &vol->state;
 
-	if (rc)
-		return rc;
-	state = &vol->state;
-	memset(&ours, 0, sizeof(ours));
+	start(info, sizeof(*info));
 	pthread_mutex_lock(&vol->membership);
-	ours.level = state->level;
-	ours.placement = state->placement;
-	ours.member_count = state->slot_count;
-	ours.zone_count = state->zone_count;
-	ours.in_use = vol->held_elsewhere;
-	ours.needs_recovery =
+	info->level = state->level;
+	info->placement = state->placement;
+	info->member_count = state->slot_count;
+	info->zone_count = state->zone_count;
+	info->in_use = vol->held_elsewhere;
+	info->needs_recovery =
 		vol->access == MEMBER_INSPECT && state->in_use && !vol->held_elsewhere;
-	ours.atomic_max_extents = ATOMIC_MAX_EXTENTS;
-	ours.atomic_max_bytes = ATOMIC_MAX_BYTES;
-	ours.size_bytes = vol->size;
-	ours.chunk_bytes = state->zones[0].chunk_bytes;
-	ours.epoch = state->epoch_number;
-	ours.created = state->created;
-	memcpy(ours.kernel, vol->kernel->name, strlen(vol->kernel->name));
-	uuid_unparse_lower(state->uuid, ours.uuid);
-	memcpy(ours.name, state->name, strlen(state->name));
-	ours.recovered = vol->recovery.done;
-	ours.recovered_records = vol->recovery.records;
-	ours.recovered_batches = vol->recovery.batches;
-	ours.recovery_ns = vol->recovery.ns;
-	ours.dropped_slots = vol->recovery.dropped_slots;
-	describe_redundancy(vol, &ours);
+	info->atomic_max_extents = ATOMIC_MAX_EXTENTS;
+	info->atomic_max_bytes = ATOMIC_MAX_BYTES;
+	info->size_bytes = vol->size;
+	info->chunk_bytes = state->zones[0].chunk_bytes;
+	info->epoch = state->epoch_number;
+	info->created = state->created;
+	memcpy(info->kernel, vol->kernel->name, strlen(vol->kernel->name));
+	uuid_unparse_lower(state->uuid, info->uuid);
+	memcpy(info->name, state->name, strlen(state->name));
+	info->recovered = vol->recovery.done;
+	info->recovered_records = vol->recovery.records;
+	info->recovered_batches = vol->recovery.batches;
+	info->recovery_ns = vol->recovery.ns;
+	info->dropped_slots = vol->recovery.dropped_slots;
+	info->lost_bytes = ranges_bytes(&state->lost);
+	info->spare_count = vol->spare_count;
+	describe_redundancy(vol, info);
 	pthread_mutex_unlock(&vol->membership);
-	return sized_write(info, &ours, sizeof(ours), "pmraid_info");
 }
 
 static void describe_nodes(const struct zone *zone, struct pmraid_zone_info *info)
@@ -82,27 +83,23 @@ static void describe_nodes(const struct zone *zone, struct pmraid_zone_info *inf
 	}
 }
 
-int pmraid_zone_get_info(struct pmraid *vol, unsigned zone, struct pmraid_zone_info *info)
+int describe_zone(struct pmraid *vol, unsigned zone, struct pmraid_zone_info *info)
 {
-	struct pmraid_zone_info ours;
 	const struct zone *found;
-	int rc = volume_check_handle(vol);
 
-	if (rc)
-		return rc;
 	if (zone >= vol->zone_count)
 		return refuse(-ERANGE, "there is no zone %u; the last is %u", zone,
 			      vol->zone_count - 1);
 	found = &vol->zones[zone];
-	memset(&ours, 0, sizeof(ours));
-	ours.offset = found->offset;
-	ours.size_bytes = found->end - found->offset;
-	ours.row_bytes = found->groups->parities ? row_bytes(found->groups) : 0;
-	ours.first_slot = found->groups->first_slot;
-	ours.member_count = found->group_count * found->groups->width;
-	ours.group_count = found->group_count;
-	describe_nodes(found, &ours);
-	return sized_write(info, &ours, sizeof(ours), "pmraid_zone_info");
+	start(info, sizeof(*info));
+	info->offset = found->offset;
+	info->size_bytes = found->end - found->offset;
+	info->row_bytes = found->groups->parities ? row_bytes(found->groups) : 0;
+	info->first_slot = found->groups->first_slot;
+	info->member_count = found->group_count * found->groups->width;
+	info->group_count = found->group_count;
+	describe_nodes(found, info);
+	return 0;
 }
 
 static bool share_a_module(const struct member *a, const struct member *b)
@@ -114,62 +111,109 @@ static bool share_a_module(const struct member *a, const struct member *b)
 	return false;
 }
 
-static void describe_member(const struct pmraid *vol, const struct member *member,
-			    struct pmraid_member_info *info)
+static void describe_member(struct member *member, struct pmraid_member_info *info)
 {
-	const struct group *group = group_of_slot(vol, member->slot);
-	const struct roster *roster = group_roster(group);
+	uint64_t bad = damage_bad_bytes(&member->damage);
 
 	info->persistence = member->persistence;
 	info->node = member->node;
 	info->emulated = member->emulated;
 	info->size_bytes = member->bytes;
+	info->bad_bytes = bad || member->health.lists_bad_blocks ? (int64_t)bad : -1;
+	info->shutdown_count =
+		member->health.device_id ? (int64_t)member->health.shutdown_count : -1;
 	uuid_unparse_lower(member->uuid, info->uuid);
 	(void)snprintf(info->path, sizeof(info->path), "%s", member->path);
+}
+
+static void describe_seated(const struct group *group, const struct seat *seat,
+			    struct pmraid_member_info *info)
+{
+	const struct roster *roster = group_roster(group);
+	bool works = seat->holder && !damage_is_fatal(&seat->holder->damage);
+	struct member *member = works || !seat->joiner ? seat->holder : seat->joiner;
+
+	info->state = works	     ? PMRAID_MEMBER_ACTIVE
+		      : seat->joiner ? PMRAID_MEMBER_REBUILDING
+				     : PMRAID_MEMBER_FAILED;
+	describe_member(member, info);
 	for (unsigned i = 0; i < roster->count; i++)
 		if (roster->all[i]->slot != member->slot && share_a_module(member, roster->all[i]))
 			info->shares_module |= bit(roster->all[i]->slot);
-}
-
-static void describe_slot(const struct pmraid *vol, unsigned slot, struct pmraid_member_info *info)
-{
-	const struct seat *seat = &vol->seats[slot];
-	const struct group *group = group_of_slot(vol, slot);
-
-	info->slot = slot;
-	info->zone = zone_of_slot(&vol->state, slot);
-	info->data_offset = group->data_offset;
-	info->data_bytes = group->data_bytes;
-	if (seat->holder) {
-		info->state = damage_is_fatal(&seat->holder->damage) ? PMRAID_MEMBER_FAILED
-								     : PMRAID_MEMBER_ACTIVE;
-		describe_member(vol, seat->holder, info);
-	} else if (seat->joiner) {
-		info->state = PMRAID_MEMBER_REBUILDING;
-		describe_member(vol, seat->joiner, info);
-	} else {
-		info->state = vol->state.slots[slot].failed ? PMRAID_MEMBER_FAILED
-			      : seat->stale		    ? PMRAID_MEMBER_STALE
-							    : PMRAID_MEMBER_MISSING;
-		info->node = -1;
-		uuid_unparse_lower(vol->state.slots[slot].holder, info->uuid);
-		(void)snprintf(info->path, sizeof(info->path), "%s",
-			       seat->last_path ? seat->last_path : "");
+	if (seat->joiner) {
+		info->rebuilt_bytes = atomic_load(&seat->filled);
+		(void)snprintf(info->rebuilding_path, sizeof(info->rebuilding_path), "%s",
+			       seat->joiner->path);
 	}
 }
 
-int pmraid_member_get_info(struct pmraid *vol, unsigned slot, struct pmraid_member_info *info)
+static void describe_vacant(const struct slot_state *slot, const struct seat *seat,
+			    struct pmraid_member_info *info)
 {
-	struct pmraid_member_info ours;
-	int rc = volume_check_handle(vol);
+	info->state = slot->failed  ? PMRAID_MEMBER_FAILED
+		      : seat->stale ? PMRAID_MEMBER_STALE
+				    : PMRAID_MEMBER_MISSING;
+	info->node = -1;
+	info->bad_bytes = info->shutdown_count = -1;
+	uuid_unparse_lower(slot->holder, info->uuid);
+	(void)snprintf(info->path, sizeof(info->path), "%s",
+		       seat->last_path ? seat->last_path : "");
+}
 
-	if (!rc)
-		rc = volume_check_slot(vol, slot);
+int describe_slot(struct pmraid *vol, unsigned slot, struct pmraid_member_info *info)
+{
+	const struct group *group;
+	const struct seat *seat;
+	int rc = volume_check_slot(vol, slot);
+
 	if (rc)
 		return rc;
-	memset(&ours, 0, sizeof(ours));
+	group = group_of_slot(vol, slot);
+	seat = &vol->seats[slot];
+	start(info, sizeof(*info));
+	info->slot = slot;
+	info->data_offset = group->data_offset;
+	info->data_bytes = group->data_bytes;
 	pthread_mutex_lock(&vol->membership);
-	describe_slot(vol, slot, &ours);
+	info->zone = zone_of_slot(&vol->state, slot);
+	if (seat->holder || seat->joiner)
+		describe_seated(group, seat, info);
+	else
+		describe_vacant(&vol->state.slots[slot], seat, info);
 	pthread_mutex_unlock(&vol->membership);
-	return sized_write(info, &ours, sizeof(ours), "pmraid_member_info");
+	return 0;
+}
+
+int describe_spare(struct pmraid *vol, unsigned index, struct pmraid_member_info *info)
+{
+	int rc = 0;
+
+	start(info, sizeof(*info));
+	info->slot = PMRAID_NO_SLOT;
+	info->state = PMRAID_MEMBER_SPARE;
+	pthread_mutex_lock(&vol->membership);
+	if (index < vol->spare_count)
+		describe_member(vol->spares[index], info);
+	else
+		rc = refuse(-ERANGE, "there is no spare %u; the volume has %u", index,
+			    vol->spare_count);
+	pthread_mutex_unlock(&vol->membership);
+	return rc;
+}
+
+int describe_lost(struct pmraid *vol, uint64_t offset, struct pmraid_extent *extent)
+{
+	const struct range *range;
+
+	start(extent, sizeof(*extent));
+	extent->slot = PMRAID_NO_SLOT;
+	extent->node = -1;
+	pthread_mutex_lock(&vol->membership);
+	range = ranges_next(&vol->state.lost, offset);
+	if (range) {
+		extent->offset = max64(range->start, offset);
+		extent->len = range->end - extent->offset;
+	}
+	pthread_mutex_unlock(&vol->membership);
+	return range ? 0 : refuse(-ENOENT, "nothing is lost from offset %" PRIu64 " on", offset);
 }

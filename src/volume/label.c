@@ -71,13 +71,14 @@ int label_read(struct member *member, struct superblock *found)
 		return rc;
 	memcpy(member->uuid, found->label.uuid, UUID_BYTES);
 	member->sequence = found->label.sequence;
+	member->spare = found->label.spare;
 	return !copies[0] + !copies[1];
 }
 
-void label_write(struct member *member, const struct state *state, bool spare, char *scratch,
+void label_write(struct member *member, const struct state *state, char *scratch,
 		 struct batch *batch)
 {
-	struct label label = { .sequence = ++member->sequence, .spare = spare };
+	struct label label = { .sequence = ++member->sequence, .spare = member->spare };
 
 	memcpy(label.uuid, member->uuid, UUID_BYTES);
 	member_store(member, superblock_offset(label.sequence), scratch,

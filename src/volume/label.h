@@ -19,7 +19,7 @@ static inline uint64_t superblock_offset(uint64_t sequence)
 int label_read(struct member *member, struct superblock *found);
 
 /* Overwrites the older copy. `scratch` has SUPERBLOCK_BYTES. */
-void label_write(struct member *member, const struct state *state, bool spare, char *scratch,
+void label_write(struct member *member, const struct state *state, char *scratch,
 		 struct batch *batch);
 
 /* Has the next fence make the newer copy durable. */

@@ -3,6 +3,7 @@
 #include <inttypes.h>
 
 #include "group/column.h"
+#include "volume/lost.h"
 #include "volume/settle.h"
 
 struct load {
@@ -35,13 +36,15 @@ static size_t read_directly(const struct place *place, char *dst)
 	const struct roster *roster = group_roster(group);
 	struct spot spot = group_spot(group, roster, place->offset);
 	struct member *const *member = &roster->holder[spot.position];
+	struct fault fault;
 	struct load io;
 
 	if (unlikely(is_troubled(trouble) || !*member))
 		return 0;
 	io = (struct load){ group->key.kernel, dst, data_at(group, *member, spot.span.offset),
 			    min64(place->len, spot.span.len) };
-	if (unlikely(!media_run(member, 1, load, &io)))
+	/* Without the lock the member may have left, so the careful path notes the fault. */
+	if (unlikely(!guard_run(member, 1, load, &io, &fault)))
 		return 0;
 	order_loads();
 	return likely(trouble_sample(&group->trouble) == trouble) ? io.len : 0;
@@ -59,10 +62,13 @@ static int read_carefully(struct pmraid *vol, const struct place *place, uint64_
 	roster = group_roster(group);
 	spot = group_spot(group, roster, place->offset);
 	spot.span.len = clip_to_unit(spot.span.offset, place->len, bit(group->row_shift));
-	*done = column_fetch(group, roster, spot.position, 0, spot.span, dst);
+	*done = column_fetch(group, roster, spot.position,
+			     vol->unrecovered ? ~bit(spot.position) : 0, spot.span, dst);
 	/* The read has its bytes whether or not the cause can be put right. */
-	if (unlikely(is_troubled(trouble_sample(&group->trouble))))
+	if (unlikely(is_troubled(trouble_sample(&group->trouble)))) {
 		(void)settle_span(vol, group, spot.span);
+		*done = min64(*done, lost_first(vol, offset, *done) - offset);
+	}
 	lock_drop(lock);
 	if (likely(*done == spot.span.len))
 		return 0;

@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "group/log.h"
+#include "volume/health.h"
 #include "volume/settle.h"
 #include "volume/write.h"
 
@@ -52,7 +53,9 @@ int volume_recover(struct pmraid *vol)
 	int rc = 0;
 
 	/* Absent members are recorded as failed first: they are about to fall behind. */
-	if (crashed || vol->loser_count)
+	if (crashed)
+		rc = health_check_shutdowns(vol);
+	if (!rc && (crashed || vol->loser_count))
 		rc = volume_admit(vol, ALLOW_WRITES);
 	if (!rc && crashed)
 		rc = mend_groups(vol);

@@ -4,6 +4,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 
+#include "volume/lost.h"
 #include "volume/show.h"
 
 int rosters_reserve(struct pmraid *vol)
@@ -25,8 +26,7 @@ bool state_tracks(const struct state *state, const struct group *group)
 	return false;
 }
 
-/* Threads with an older roster may still be using it, so it stays mapped. */
-static void retire(struct pmraid *vol, struct member **member)
+void roster_retire(struct pmraid *vol, struct member **member)
 {
 	(*member)->next_retired = vol->retired;
 	vol->retired = *member;
@@ -46,19 +46,53 @@ static void reseat(struct pmraid *vol, unsigned index)
 	if (seat->holder && (slot->failed || !is_member(seat->holder, slot->holder))) {
 		free(seat->last_path);
 		seat->last_path = strdup(seat->holder->path);
-		retire(vol, &seat->holder);
+		roster_retire(vol, &seat->holder);
 	}
 	if (seat->joiner && !slot->failed && is_member(seat->joiner, slot->holder)) {
 		seat->holder = seat->joiner;
 		seat->joiner = NULL;
 	}
 	if (seat->joiner && !(slot->joining && is_member(seat->joiner, slot->joiner)))
-		retire(vol, &seat->joiner);
+		roster_retire(vol, &seat->joiner);
 }
 
 static struct member *enrolled(struct member *member, bool drop_dead)
 {
 	return member && !(drop_dead && damage_is_fatal(&member->damage)) ? member : NULL;
+}
+
+static void announce(struct pmraid *vol, unsigned index, bool drop_dead)
+{
+	struct seat *seat = &vol->seats[index];
+	const struct member *member = seat->holder;
+	bool is_out =
+		vol->state.slots[index].failed || (member && !enrolled(seat->holder, drop_dead));
+	bool is_news = is_out && !seat->announced && group_roster(group_of_slot(vol, index));
+
+	seat->announced = is_out;
+	if (is_news)
+		event_raise(&vol->events, PMRAID_EVENT_MEMBER_FAILED,
+			    (struct subject){ .slot = index, .member = member },
+			    "slot %u has failed: the member %s", index,
+			    !member			       ? "was absent"
+			    : damage_is_fatal(&member->damage) ? member->damage.cause
+							       : "was failed on request");
+}
+
+static void publish_group(struct pmraid *vol, unsigned i, const struct roster *draft)
+{
+	struct group *group = &vol->groups[i];
+	const struct roster *older = group_roster(group);
+
+	views_follow(vol, group, draft);
+	group_publish(group, draft, &vol->reserves[i]);
+	if (older && count_bits(older->live) >= group->data_members &&
+	    count_bits(group_roster(group)->live) < group->data_members)
+		event_raise(&vol->events, PMRAID_EVENT_VOLUME_FAILED,
+			    (struct subject){ .slot = PMRAID_NO_SLOT },
+			    "more members are lost than the level tolerates; bring one back and "
+			    "open the "
+			    "volume again");
 }
 
 void rosters_publish(struct pmraid *vol, bool drop_dead)
@@ -71,15 +105,16 @@ void rosters_publish(struct pmraid *vol, bool drop_dead)
 			unsigned index = group->first_slot + position;
 			const struct slot_state *slot = &vol->state.slots[index];
 
+			announce(vol, index, drop_dead);
 			reseat(vol, index);
 			draft.holder[position] = enrolled(vol->seats[index].holder, drop_dead);
 			draft.joiner[position] = enrolled(vol->seats[index].joiner, drop_dead);
 			draft.frozen |= (!slot->failed && !draft.holder[position]) ||
 					(slot->joining && !draft.joiner[position]);
 		}
-		views_follow(vol, group, &draft);
-		group_publish(group, &draft, &vol->reserves[i]);
+		publish_group(vol, i, &draft);
 	}
+	lost_publish(vol);
 }
 
 static bool is_lost(const struct pmraid *vol, const struct state *state, unsigned slot)

@@ -11,6 +11,9 @@ int rosters_reserve(struct pmraid *vol);
 /* With `drop_dead`, dead members leave even though the state does not record it. */
 void rosters_publish(struct pmraid *vol, bool drop_dead);
 
+/* Empties a seat. Threads with an older roster may still use its member, until volume_reap(). */
+void roster_retire(struct pmraid *vol, struct member **member);
+
 /* Whether a group's dirty map is being kept. */
 bool state_tracks(const struct state *state, const struct group *group);
 

@@ -1,18 +1,29 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 #include "volume/settle.h"
 
-#include "group/column.h"
+#include <inttypes.h>
+
+#include "group/block.h"
+#include "group/dirty.h"
 #include "volume/epoch.h"
+#include "volume/health.h"
+#include "volume/lost.h"
 #include "volume/roster.h"
+#include "volume/show.h"
+
+static bool has_dead_member(const struct roster *roster)
+{
+	for (unsigned i = 0; i < roster->count; i++)
+		if (damage_is_fatal(&roster->all[i]->damage))
+			return true;
+	return false;
+}
 
 static bool has_unrecorded_loss(const struct group *group)
 {
 	const struct roster *roster = group_roster(group);
 
-	for (unsigned i = 0; i < roster->count; i++)
-		if (damage_is_fatal(&roster->all[i]->damage))
-			return true;
-	return roster->frozen;
+	return roster->frozen || has_dead_member(roster);
 }
 
 int settle_members(struct pmraid *vol, struct group *group)
@@ -22,27 +33,106 @@ int settle_members(struct pmraid *vol, struct group *group)
 	if (!has_unrecorded_loss(group))
 		return 0;
 	pthread_mutex_lock(&vol->membership);
-	if (!has_unrecorded_loss(group)) {
-		/* Another thread saw to it. */
-	} else if (vol->access == MEMBER_WRITE) {
-		rc = epoch_commit(vol, NULL, NULL);
-	} else {
+	if (vol->access != MEMBER_WRITE) {
 		rc = rosters_reserve(vol);
 		if (!rc)
 			rosters_publish(vol, true);
+	} else if (has_unrecorded_loss(group)) { /* unless another thread saw to it */
+		rc = epoch_commit(vol, NULL, NULL);
 	}
 	pthread_mutex_unlock(&vol->membership);
 	return rc;
 }
 
-int settle_span(struct pmraid *vol, struct group *group, struct span span)
+/* Whether the group can do without a member. */
+static bool can_spare(const struct group *group, const struct member *member)
 {
 	const struct roster *roster = group_roster(group);
+	unsigned others = 0;
 
-	for (unsigned i = 0; i < roster->count; i++)
-		if (!is_usable(group, roster->all[i], span))
-			damage_kill(&roster->all[i]->damage, "has bad blocks");
-	return settle_members(vol, group);
+	for (unsigned i = 0; i < count_bits(roster->live); i++)
+		others += roster->all[i] != member && !damage_is_fatal(&roster->all[i]->damage);
+	return others >= group->data_members;
+}
+
+/* A run of bad blocks counts as one fault, and makes one event. */
+static void note_repair(struct pmraid *vol, const struct group *group, struct member *member,
+			uint64_t offset)
+{
+	if (damage_follows_last(&member->damage, group->data_offset + offset))
+		return;
+	event_raise(&vol->events, PMRAID_EVENT_BLOCK_REPAIRED,
+		    (struct subject){ member->slot, member, offset, BLOCK_BYTES },
+		    "slot %u had poison from member offset %" PRIu64 ", rewritten from the others",
+		    member->slot, offset);
+	if (damage_strike(&member->damage) && can_spare(group, member))
+		damage_kill(&member->damage, "keeps failing");
+}
+
+/* What must be on record, and out of sight, before the block changes. */
+static int prepare_block(struct pmraid *vol, struct group *group, uint64_t offset, uint64_t usable)
+{
+	int rc = 0;
+
+	if (count_bits(usable) < group->data_members)
+		rc = lost_record(vol, group, low_bits(group->width) & ~usable, offset);
+	if (!rc && !group->parities) {
+		uint64_t at = volume_offset(vol, group, offset);
+
+		pthread_mutex_lock(&vol->membership);
+		views_refresh(vol, (struct range){ at, at + BLOCK_BYTES });
+		pthread_mutex_unlock(&vol->membership);
+	}
+	return rc;
+}
+
+/* Return: 0, an error, or -EAGAIN once a new fault is noted. */
+static int try_block(struct pmraid *vol, struct group *group, uint64_t offset, uint64_t wrong)
+{
+	const struct roster *roster = group_roster(group);
+	struct span block = { offset, BLOCK_BYTES };
+	struct member *stuck;
+	unsigned position;
+	uint64_t readable;
+	int rc;
+
+	block_probe(group, roster, offset);
+	readable = column_usable(group, roster, block);
+	if (roster->frozen || has_dead_member(roster))
+		return -EAGAIN;
+	rc = prepare_block(vol, group, offset, readable & ~wrong);
+	if (rc)
+		return rc;
+	if (roster != group_roster(group) ||
+	    (roster->tracking && !dirty_mark(group, roster, block)) ||
+	    !block_rewrite(group, roster, offset, readable & ~wrong, &stuck))
+		return -EAGAIN;
+	if (stuck && !can_spare(group, stuck) && !damage_is_fatal(&stuck->damage))
+		return refuse(-EIO,
+			      "poison at member offset %" PRIu64 " of %s cannot be cleared; "
+			      "run as root, or replace the member",
+			      offset, stuck->path);
+	if (stuck)
+		damage_kill(&stuck->damage, "has poison that cannot be cleared");
+	for_each_bit (position,
+		      count_bits(readable) < group->data_members ? 0 : roster->live & ~readable)
+		if (roster->holder[position] != stuck)
+			note_repair(vol, group, roster->holder[position], offset);
+	return 0;
+}
+
+int settle_block(struct pmraid *vol, struct group *group, uint64_t offset, uint64_t wrong)
+{
+	int rc = volume_admit(vol, ALLOW_WRITES);
+
+	if (rc)
+		return rc;
+	do {
+		rc = settle_members(vol, group);
+		if (!rc)
+			rc = try_block(vol, group, offset, wrong);
+	} while (rc == -EAGAIN);
+	return rc ? rc : settle_members(vol, group);
 }
 
 static uint64_t next_bad_block(const struct group *group, uint64_t offset)
@@ -51,14 +141,27 @@ static uint64_t next_bad_block(const struct group *group, uint64_t offset)
 	uint64_t next = UINT64_MAX;
 
 	for (unsigned i = 0; i < roster->count; i++)
-		next = min64(next,
-			     damage_next(&roster->all[i]->damage, group->data_offset + offset));
+		if (atomic_load(&roster->all[i]->damage.listed))
+			next = min64(next, damage_next(&roster->all[i]->damage,
+						       group->data_offset + offset));
 	return next - group->data_offset;
+}
+
+int settle_span(struct pmraid *vol, struct group *group, struct span span)
+{
+	int rc = has_dead_member(group_roster(group)) ? settle_members(vol, group) : 0;
+
+	if (vol->access != MEMBER_WRITE)
+		return rc;
+	for (uint64_t at = next_bad_block(group, span.offset); !rc && at < span.offset + span.len;
+	     at = next_bad_block(group, at + BLOCK_BYTES))
+		rc = settle_block(vol, group, at, 0);
+	return rc;
 }
 
 int settle_group(struct pmraid *vol, struct group *group)
 {
-	int rc = settle_members(vol, group);
+	int rc = has_dead_member(group_roster(group)) ? settle_members(vol, group) : 0;
 
 	for (uint64_t at = next_bad_block(group, 0); !rc && at < group->data_bytes;
 	     at = next_bad_block(group, at + BLOCK_BYTES)) {
@@ -67,6 +170,9 @@ int settle_group(struct pmraid *vol, struct group *group)
 		lock_take(lock);
 		rc = settle_span(vol, group, (struct span){ at, BLOCK_BYTES });
 		lock_drop(lock);
+		/* One block that stays bad, and gives -EIO, need not keep the others so. */
+		if (rc != -ENOMEM && !group_roster(group)->frozen)
+			rc = 0;
 	}
 	return rc;
 }
@@ -77,7 +183,18 @@ int settle_unreadable(struct pmraid *vol, struct group *group, uint64_t position
 	const struct roster *roster = group_roster(group);
 	unsigned position;
 
-	for_each_bit (position, positions & roster->live)
-		damage_kill(&roster->holder[position]->damage, "has a log that cannot be read");
+	for_each_bit (position, positions & roster->live) {
+		struct member *member = roster->holder[position];
+
+		if (can_spare(group, member))
+			distrust(vol, member, "has a log that cannot be read");
+		else if (!(vol->flags & PMRAID_OPEN_ACCEPT_LOSS))
+			return refuse(-ENOTRECOVERABLE,
+				      "the log on %s cannot be read, and no other member can stand "
+				      "in: writes "
+				      "that were in flight may be inconsistent; open with "
+				      "PMRAID_OPEN_ACCEPT_LOSS and then scrub",
+				      member->path);
+	}
 	return settle_members(vol, group);
 }

@@ -6,16 +6,20 @@
 #include "volume/volume.h"
 
 /*
- * Takes a group's dead members out of its roster, and records that if the handle can.
+ * Takes a group's dead members out of its roster, and records all its losses if the handle can.
  * Return: 0; -EIO if a writing handle's group is frozen.
  */
 int settle_members(struct pmraid *vol, struct group *group);
 
-/* The same, and repairs the bad blocks in a span of one row, whose lock the caller holds. */
+/* Deals with dead members, and with bad blocks in a span of one row, whose lock the caller holds.
+ */
 int settle_span(struct pmraid *vol, struct group *group, struct span span);
 
 /* The same for all of a group's bad blocks. It takes the locks itself. */
 int settle_group(struct pmraid *vol, struct group *group);
+
+/* Makes one block anew where it is bad, and in the `wrong` positions. Needs the row's lock. */
+int settle_block(struct pmraid *vol, struct group *group, uint64_t offset, uint64_t wrong);
 
 /* Deals with holders, by position, whose logs recovery could not read. */
 int settle_unreadable(struct pmraid *vol, struct group *group, uint64_t positions);

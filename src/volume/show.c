@@ -3,6 +3,7 @@
 
 #include <signal.h>
 #include <sys/mman.h>
+#include <unistd.h>
 
 #include "group/column.h"
 
@@ -40,6 +41,45 @@ static int show_run(const struct run *run, const struct roster *roster)
 	return rc;
 }
 
+/* A mapping past the end of a file gives SIGBUS, as the poison did. */
+static void hide(char *addr, size_t len)
+{
+	int empty = memfd_create("pmraid-lost", MFD_CLOEXEC);
+
+	if (empty < 0 ||
+	    mmap(addr, len, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_FIXED, empty, 0) == MAP_FAILED)
+		mprotect(addr, len, PROT_NONE);
+	if (empty >= 0)
+		close(empty);
+}
+
+/* The parts of a run that are not lost are shown; so the zeros in place of the others never are. */
+static int show_around_lost(const struct pmraid *vol, struct run run, uint64_t offset,
+			    const struct roster *roster)
+{
+	uint64_t end = offset + run.span.len;
+	uint64_t align = run.view->align;
+	int rc = 0;
+
+	while (!rc && offset < end) {
+		const struct range *lost = ranges_next(&vol->state.lost, offset);
+		bool hidden = lost && round_down(lost->start, align) <= offset;
+		uint64_t until = !lost	  ? end
+				 : hidden ? round_up(lost->end, align)
+					  : round_down(lost->start, align);
+
+		run.span.len = min64(until, end) - offset;
+		if (hidden)
+			hide(run.addr, run.span.len);
+		else
+			rc = show_run(&run, roster);
+		run.addr += run.span.len;
+		run.span.offset += run.span.len;
+		offset += run.span.len;
+	}
+	return rc;
+}
+
 /* The runs of one group as `roster` has it, or with both NULL, of every group as it is. */
 static int show_runs(const struct pmraid *vol, const struct view *view, const struct group *group,
 		     const struct roster *roster)
@@ -56,7 +96,8 @@ static int show_runs(const struct pmraid *vol, const struct view *view, const st
 		int rc = 0;
 
 		if (!group || group == place.group)
-			rc = show_run(&run, roster ? roster : group_roster(place.group));
+			rc = show_around_lost(vol, run, at,
+					      roster ? roster : group_roster(place.group));
 		if (rc && !group)
 			return rc;
 		if (rc) /* better a fault than a copy that is falling behind */
@@ -77,7 +118,15 @@ static int show_unit(const struct pmraid *vol, const struct view *view, uint64_t
 			   { place.offset, view->align },
 			   { place.offset + (offset - start), 1 } };
 
-	return show_run(&run, group_roster(place.group));
+	return show_around_lost(vol, run, start, group_roster(place.group));
+}
+
+static void show_units(const struct pmraid *vol, const struct view *view, struct range range)
+{
+	for (uint64_t at = max64(range.start, view->offset);
+	     at < min64(range.end, view_end(vol, view));
+	     at = round_down(at, view->align) + view->align)
+		show_unit(vol, view, at);
 }
 
 static bool some_copy_reads(const struct place *place, bool *some_died)
@@ -103,9 +152,11 @@ static bool some_copy_reads(const struct place *place, bool *some_died)
 static bool rescue_view(struct pmraid *vol, const struct view *view, uint64_t offset)
 {
 	struct place place = volume_place(vol, offset);
+	uint64_t unit = round_down(offset, view->align);
 	bool some_died = false;
 
-	if (!place.group->tolerance || !some_copy_reads(&place, &some_died))
+	if (!place.group->tolerance || ranges_overlap(&vol->state.lost, unit, unit + view->align) ||
+	    !some_copy_reads(&place, &some_died))
 		return false;
 	if (some_died)
 		show_runs(vol, view, place.group, group_roster(place.group));
@@ -164,12 +215,17 @@ void views_follow(struct pmraid *vol, const struct group *group, const struct ro
 			show_runs(vol, view, group, next);
 }
 
-void views_avoid(struct pmraid *vol, const struct group *group, uint64_t offset)
+void views_refresh(struct pmraid *vol, struct range range)
 {
-	uint64_t at = volume_offset(vol, group, offset);
-
 	for (const struct view *view = views_first(); view; view = view->next)
-		if (atomic_load(&view->vol) == vol && at >= view->offset &&
-		    at < view_end(vol, view))
-			show_unit(vol, view, at);
+		if (atomic_load(&view->vol) == vol)
+			show_units(vol, view, range);
+}
+
+bool views_are_writable(const struct pmraid *vol)
+{
+	for (const struct view *view = views_first(); view; view = view->next)
+		if (atomic_load(&view->vol) == vol && view->writable)
+			return true;
+	return false;
 }

@@ -11,7 +11,9 @@ int view_show(const struct pmraid *vol, const struct view *view);
 /* Moves the views off the copies that a group's next roster lacks, before writes pass those by. */
 void views_follow(struct pmraid *vol, const struct group *group, const struct roster *next);
 
-/* Moves the views off the copies that are bad at a member offset, before those are cleared. */
-void views_avoid(struct pmraid *vol, const struct group *group, uint64_t offset);
+/* Chooses anew for a range of the volume: a copy that is not bad, or a fault if it is lost. */
+void views_refresh(struct pmraid *vol, struct range range);
+
+bool views_are_writable(const struct pmraid *vol);
 
 #endif

@@ -125,6 +125,23 @@ static int reserve(struct view *view, uint64_t align)
 	return 0;
 }
 
+/* The kernel gives a huge page only to a mapping that covers all of it, so the ends round out. */
+static uint64_t view_unit(const struct pmraid *vol, uint64_t align)
+{
+	for (const struct zone *zone = vol->zones; zone < vol->zones + vol->zone_count; zone++)
+		if (zone->group_count > 1 && bit(zone->chunk_shift) < HUGE_PAGE_BYTES)
+			return align;
+	return max64(align, HUGE_PAGE_BYTES);
+}
+
+static bool is_being_replaced(const struct pmraid *vol)
+{
+	for (unsigned slot = 0; slot < vol->slot_count; slot++)
+		if (vol->seats[slot].joiner)
+			return true;
+	return false;
+}
+
 static int build(struct pmraid *vol, struct view *view, size_t len, uint64_t offset)
 {
 	uint64_t align;
@@ -132,8 +149,12 @@ static int build(struct pmraid *vol, struct view *view, size_t len, uint64_t off
 
 	if (rc)
 		return rc;
-	view->offset = round_down(offset, align);
-	view->bytes = round_up(offset + max64(len, 1), align) - view->offset;
+	if (view->writable && is_being_replaced(vol))
+		return refuse(-EBUSY,
+			      "a member is being replaced, and stores through a map would miss its "
+			      "successor; wait for that with pmraid_wait()");
+	view->offset = round_down(offset, view_unit(vol, align));
+	view->bytes = round_up(offset + max64(len, 1), view_unit(vol, align)) - view->offset;
 	rc = check_mappings(vol, view);
 	if (!rc)
 		rc = reserve(view, max64(align, HUGE_PAGE_BYTES));
@@ -158,6 +179,10 @@ static int check_map(struct pmraid *vol, size_t len, uint64_t offset, unsigned f
 	if (flags & ~PMRAID_MAP_WRITE)
 		return refuse(-EINVAL, "unknown map flags %#x; use PMRAID_MAP_WRITE or none",
 			      flags);
+	if (vol->flags & PMRAID_OPEN_SALVAGE)
+		return refuse(-ENOTSUP,
+			      "a volume opened with PMRAID_OPEN_SALVAGE cannot be mapped; "
+			      "use pmraid_read()");
 	if (vol->groups->parities)
 		return refuse(-ENOTSUP, "a parity volume cannot be mapped; "
 					"use pmraid_read() and pmraid_write()");
@@ -166,7 +191,7 @@ static int check_map(struct pmraid *vol, size_t len, uint64_t offset, unsigned f
 			      "a mirror can only be mapped read-only, since a store would reach "
 			      "one copy; write with pmraid_write()");
 	if (flags && vol->access != MEMBER_WRITE)
-		return volume_admit_slowly(vol, ALLOW_WRITES);
+		return volume_check_access(vol, ALLOW_WRITES);
 	return volume_check_range(vol, offset, len);
 }
 

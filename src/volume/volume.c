@@ -27,6 +27,7 @@ int volume_new(enum member_access access, uint64_t flags, struct pmraid **made)
 	vol->access = access;
 	vol->flags = flags;
 	pthread_mutex_init(&vol->membership, NULL);
+	events_init(&vol->events);
 	*made = vol;
 	return 0;
 }
@@ -36,6 +37,10 @@ void volume_adopt(struct pmraid *vol, struct member *member, unsigned slot)
 	member->kernel = vol->kernel;
 	member->slot = slot;
 	member->data_offset = vol->state.zones[zone_of_slot(&vol->state, slot)].data_offset;
+	if (member->base)
+		member_read_health(member, &member->health);
+	if (vol->token)
+		(void)member_advertise(member, vol->token); /* any one of the members will do */
 }
 
 struct group *group_of_slot(const struct pmraid *vol, unsigned slot)
@@ -118,6 +123,7 @@ void volume_free(struct pmraid *vol)
 		member_close(vol->seats[slot].holder);
 		member_close(vol->seats[slot].joiner);
 		free(vol->seats[slot].last_path);
+		free(vol->seats[slot].rejoin_path);
 		free(vol->reserves[slot]);
 	}
 	while (vol->retired) {
@@ -126,12 +132,34 @@ void volume_free(struct pmraid *vol)
 		vol->retired = member->next_retired;
 		member_close(member);
 	}
+	for (unsigned i = 0; i < vol->spare_count; i++)
+		member_close(vol->spares[i]);
+	events_destroy(&vol->events);
 	for (unsigned i = 0; i < vol->group_count; i++)
 		group_destroy(&vol->groups[i]);
 	if (vol->generation == fork_generation)
 		pthread_mutex_destroy(&vol->membership);
 	free(vol->groups);
 	free(vol);
+}
+
+void volume_reap(struct pmraid *vol)
+{
+	struct member *newest;
+
+	pthread_mutex_lock(&vol->membership);
+	newest = vol->retired && !vol->retired->retired ? vol->retired : NULL;
+	pthread_mutex_unlock(&vol->membership);
+	/* A write with an older roster must still land on them, and its reads must be true. */
+	for (unsigned i = 0; newest && i < vol->group_count; i++)
+		group_drain(&vol->groups[i]);
+	pthread_mutex_lock(&vol->membership);
+	for (struct member *member = newest; member && !member->retired;
+	     member = member->next_retired) {
+		member_retire(member);
+		member->retired = true;
+	}
+	pthread_mutex_unlock(&vol->membership);
 }
 
 int volume_check_handle(const struct pmraid *vol)
@@ -162,18 +190,28 @@ int volume_check_slot(const struct pmraid *vol, unsigned slot)
 		      vol->slot_count - 1);
 }
 
-int volume_admit_slowly(struct pmraid *vol, unsigned need)
+int volume_check_access(const struct pmraid *vol, unsigned need)
 {
 	int rc = volume_check_handle(vol);
 
 	if (rc)
 		return rc;
 	if (vol->access == MEMBER_INSPECT)
-		return refuse(-EBADF, "this handle only describes the volume; open it without "
-				      "PMRAID_OPEN_INSPECT or PMRAID_CREATE_DRY_RUN");
+		return refuse(-EBADF,
+			      "this handle only describes the volume; open it without "
+			      "PMRAID_OPEN_INSPECT, PMRAID_OPEN_CONTROL or PMRAID_CREATE_DRY_RUN");
 	if (need == ALLOW_WRITES && vol->access != MEMBER_WRITE)
 		return refuse(-EROFS, "the volume is open read-only; open it without "
 				      "PMRAID_OPEN_READONLY to change it");
+	return 0;
+}
+
+int volume_admit_slowly(struct pmraid *vol, unsigned need)
+{
+	int rc = volume_check_access(vol, need);
+
+	if (rc)
+		return rc;
 	pthread_mutex_lock(&vol->membership);
 	if (atomic_load(&vol->interrupted))
 		rc = refuse(-EIO, "an atomic write could not be finished; close the volume, bring "

@@ -14,6 +14,9 @@
 #include "base/system.h"
 #include "format/superblock.h"
 #include "group/group.h"
+#include "volume/event.h"
+
+#define MAX_SPARES 8
 
 struct zone {
 	uint64_t offset, end;
@@ -26,9 +29,12 @@ struct zone {
 /* Who is in a slot. */
 struct seat {
 	struct member *holder, *joiner;
-	bool stale;	 /* an old copy was offered for it */
-	bool loser;	 /* ...or one that diverged from the winner */
-	char *last_path; /* of a holder that is not seated, for reports */
+	bool stale;		 /* an old copy was offered for it */
+	bool loser;		 /* ...or one that diverged from the winner */
+	bool announced;		 /* that the holder has failed */
+	char *last_path;	 /* of a holder that is not seated, for reports */
+	char *rejoin_path;	 /* of one that the open failed, though it can be filled again */
+	_Atomic uint64_t filled; /* the joiner is durably so up to this member offset */
 };
 
 enum {
@@ -54,13 +60,23 @@ struct pmraid {
 		unsigned records, batches;
 		uint64_t ns, dropped_slots;
 	} recovery;
+	bool unrecovered;	 /* salvaged after a crash, so parity may not agree with the data */
 	bool held_elsewhere;	 /* when inspecting */
 	atomic_bool interrupted; /* an atomic batch is half written */
+
+	/* Bit i is set if a lost range may touch a MiB whose number is i modulo 64. */
+	_Atomic uint64_t lost_filter;
+	uint64_t token; /* that members advertise, or 0 */
+	struct events events;
+	struct repair *repair; /* these two belong to the layer above */
+	struct control_client *client;
 
 	pthread_mutex_t membership; /* for all that follows */
 	bool superblocks_durable;   /* those that were found at open */
 	struct seat seats[MAX_SLOTS];
 	struct member *retired;
+	unsigned spare_count;
+	struct member *spares[MAX_SPARES];
 	struct roster *reserves[MAX_SLOTS]; /* one for each group's next change */
 	struct state state, next;
 	struct batch batch; /* stores that the next epoch's first fence makes durable */
@@ -115,6 +131,12 @@ int volume_build(struct pmraid *vol);
 /* Closes the members and frees it all, storing nothing. */
 void volume_free(struct pmraid *vol);
 
+/* Removes the files that the volume's creation made. */
+void volume_unmake(struct pmraid *vol);
+
+/* Lets go of the files of members that have left. The caller holds no lock of the volume's. */
+void volume_reap(struct pmraid *vol);
+
 /* Refuses NULL, and a handle that came through fork(). */
 int volume_check_handle(const struct pmraid *vol);
 int volume_check_range(const struct pmraid *vol, uint64_t offset, uint64_t len);
@@ -123,6 +145,8 @@ int volume_check_slot(const struct pmraid *vol, unsigned slot);
 
 /* Whether a handle may read or write. The first write starts an epoch. */
 int volume_admit_slowly(struct pmraid *vol, unsigned need);
+/* The same, but it starts nothing. */
+int volume_check_access(const struct pmraid *vol, unsigned need);
 
 static inline int volume_admit(struct pmraid *vol, unsigned need)
 {

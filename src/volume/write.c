@@ -4,6 +4,7 @@
 #include <inttypes.h>
 
 #include "group/dirty.h"
+#include "volume/lost.h"
 #include "volume/settle.h"
 
 /* A plain group needs its lock only to keep out of the way of a repair. */
@@ -12,7 +13,7 @@ static bool write_unlocked(struct group *group, const struct piece *piece)
 	uint64_t trouble = trouble_sample(&group->trouble);
 	const struct roster *roster = group_roster(group);
 
-	return likely(!is_troubled(trouble) && !roster->frozen) &&
+	return likely(!is_troubled(trouble) && !roster->frozen && !roster->joining) &&
 	       likely(group->ops->write(group, roster, piece)) &&
 	       likely(trouble_sample(&group->trouble) == trouble);
 }
@@ -23,8 +24,10 @@ static int try_write(struct pmraid *vol, struct group *group, const struct piece
 	const struct roster *roster;
 
 	if (unlikely(is_troubled(trouble_sample(&group->trouble)) || group_roster(group)->frozen)) {
-		int rc = settle_span(vol, group, piece_span(group, piece));
+		int rc = settle_members(vol, group);
 
+		if (!rc)
+			rc = settle_span(vol, group, piece_span(group, piece));
 		if (rc)
 			return rc;
 	}
@@ -40,7 +43,8 @@ static int try_write(struct pmraid *vol, struct group *group, const struct piece
  * The lock is held until a member that missed the write is repaired or recorded as failed, because
  * until then the cell's record is all that says so.
  */
-static int write_locked(struct pmraid *vol, struct group *group, struct piece *piece)
+static int write_locked(struct pmraid *vol, struct group *group, struct piece *piece,
+			uint64_t offset)
 {
 	struct lock *lock;
 	int rc;
@@ -54,6 +58,8 @@ static int write_locked(struct pmraid *vol, struct group *group, struct piece *p
 	do
 		rc = try_write(vol, group, piece);
 	while (unlikely(rc == -EAGAIN));
+	if (unlikely(atomic_load_explicit(&vol->lost_filter, memory_order_relaxed)) && !rc)
+		rc = lost_forget(vol, offset, piece->len);
 	lock_drop(lock);
 	return rc;
 }
@@ -72,7 +78,7 @@ int write_extent(struct pmraid *vol, const struct pmraid_iov *extent, bool fresh
 		if (!src && !place.group->parities)
 			piece.len = clip_to_unit(piece.offset, piece.len, ZEROS_BYTES);
 		if (place.group->tolerance || !write_unlocked(place.group, &piece)) {
-			int rc = write_locked(vol, place.group, &piece);
+			int rc = write_locked(vol, place.group, &piece, extent->offset + done);
 
 			if (unlikely(rc))
 				return rc;
@@ -133,7 +139,7 @@ static inline int check_batch(struct pmraid *vol, const struct pmraid_iov *iov, 
 	if (unlikely(rc))
 		return rc;
 	if (unlikely(vol->access != MEMBER_WRITE))
-		return volume_admit_slowly(vol, ALLOW_WRITES);
+		return volume_check_access(vol, ALLOW_WRITES);
 	for (size_t i = 0; i < count; i++) {
 		if (unlikely(!fits(iov[i].offset, iov[i].len, vol->size)))
 			return volume_check_range(vol, iov[i].offset, iov[i].len);

@@ -34,7 +34,7 @@ extern const struct subject_ops subject_raw;
 
 /* What the library says of a volume that subject_pmraid opened. */
 struct volume_facts {
-	const char *kernel;
+	char kernel[16];
 	uint64_t chunk_bytes;
 	bool emulated;
 };

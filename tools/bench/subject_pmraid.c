@@ -82,7 +82,7 @@ int subject_pmraid_describe(void *state, struct volume_facts *facts)
 	if (checked(pmraid_get_info(state, &info)) ||
 	    checked(pmraid_member_get_info(state, 0, &member)))
 		return -1;
-	facts->kernel = info.kernel;
+	memcpy(facts->kernel, info.kernel, sizeof(facts->kernel));
 	facts->chunk_bytes = info.chunk_bytes;
 	facts->emulated = member.emulated || member.persistence == PMRAID_PERSISTENCE_VOLATILE;
 	return 0;

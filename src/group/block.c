@@ -1,0 +1,200 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+#include "group/block.h"
+
+#include "group/log.h"
+
+/* A guarded look at a block. */
+struct look {
+	const struct group *group;
+	const struct roster *roster;
+	struct span block;
+	uint64_t usable;
+	unsigned position;
+	uint64_t blamed;
+	bool proved;
+	_Alignas(LINE_BYTES) char bytes[BLOCK_BYTES];
+};
+
+static void look_init(struct look *look, const struct group *group, const struct roster *roster,
+		      uint64_t offset)
+{
+	look->group = group;
+	look->roster = roster;
+	look->block = (struct span){ offset, BLOCK_BYTES };
+	look->blamed = 0;
+	look->proved = false;
+}
+
+static void look_until_done(struct look *look, void (*work)(void *))
+{
+	do
+		look->usable = column_usable(look->group, look->roster, look->block);
+	while (!media_run(look->roster->all, look->roster->count, work, look));
+}
+
+static void load_each(void *arg)
+{
+	struct look *look = arg;
+	unsigned position;
+
+	for_each_bit (position, look->usable)
+		look->group->key.kernel->load(
+			look->bytes,
+			data_at(look->group, look->roster->holder[position], look->block.offset),
+			BLOCK_BYTES);
+}
+
+void block_probe(const struct group *group, const struct roster *roster, uint64_t offset)
+{
+	struct look look;
+
+	look_init(&look, group, roster, offset);
+	look_until_done(&look, load_each);
+}
+
+static void compare(void *arg)
+{
+	struct look *look = arg;
+
+	if (count_bits(look->usable) > look->group->data_members)
+		look->blamed = look->group->ops->blame(look->group, look->roster, look->usable,
+						       look->block, &look->proved);
+	else
+		load_each(look);
+}
+
+uint64_t block_check(const struct group *group, const struct roster *roster, uint64_t offset,
+		     bool *proved)
+{
+	struct look look;
+
+	look_init(&look, group, roster, offset);
+	look_until_done(&look, compare);
+	*proved = look.proved;
+	return look.blamed;
+}
+
+static bool is_enough(const struct group *group, uint64_t usable)
+{
+	return count_bits(usable) >= group->data_members;
+}
+
+static void make_contents(void *arg)
+{
+	struct look *look = arg;
+	const struct group *group = look->group;
+
+	if (is_enough(group, look->usable) && look->usable & bit(look->position))
+		group->key.kernel->load(
+			look->bytes,
+			data_at(group, look->roster->holder[look->position], look->block.offset),
+			BLOCK_BYTES);
+	else if (is_enough(group, look->usable))
+		group->ops->compute(group, look->roster, look->usable, look->position, look->block,
+				    look->bytes);
+	else if (group->ops->invent)
+		group->ops->invent(group, look->roster, look->usable, look->position, look->block,
+				   look->bytes);
+	else
+		memset(look->bytes, 0, BLOCK_BYTES);
+}
+
+/* Writes the first `len` bytes of the row's cell on every member. */
+static bool put_in_cell(const struct look *look, const char *header, size_t len,
+			struct batch *batch)
+{
+	uint64_t offset =
+		cell_offset(look->group, cell_of(look->block.offset >> look->group->row_shift));
+	bool alive = true;
+
+	for (unsigned i = 0; i < look->roster->count; i++)
+		alive &= member_store(look->roster->all[i], offset, header, len, batch);
+	return alive;
+}
+
+static bool log_repair(struct group *group, const struct look *look, uint64_t targets,
+		       struct batch *batch)
+{
+	struct record record = { RECORD_REPAIR, 0, look->block.offset, BLOCK_BYTES, targets };
+	char header[RECORD_HEADER_BYTES];
+	bool alive;
+
+	group->locks[cell_of(record.offset >> group->row_shift)].named_on = NULL;
+	record_encode(&group->key, header, &record, NULL);
+	alive = put_in_cell(look, header, sizeof(header), batch);
+	/* The block is known to be bad before clearing makes it readable rubbish. */
+	return batch_fence(batch, FENCE_REPAIR_RECORD) && alive;
+}
+
+/* Return: false if the member is still bad there. */
+static bool put_block(const struct look *look, struct member *member, struct batch *batch)
+{
+	uint64_t offset = look->group->data_offset + look->block.offset;
+	char check[BLOCK_BYTES];
+
+	if (is_usable(look->group, member, look->block) &&
+	    column_put(look->group, member, look->block, look->bytes, batch))
+		return true;
+	/* Where it cannot be cleared, storing whole lines may still do it. */
+	(void)member_clear(member, offset, BLOCK_BYTES);
+	return column_put(look->group, member, look->block, look->bytes, batch) &&
+	       member_load(member, offset, check, sizeof(check));
+}
+
+/* Parity that stood for data that is now given up must change too. */
+static uint64_t find_targets(const struct look *look)
+{
+	uint64_t targets = look->roster->live & ~look->usable;
+	unsigned position;
+	uint64_t unused;
+
+	for_each_bit (position, is_enough(look->group, look->usable) ? 0 : look->usable)
+		if (!group_offset_of(look->group, position, look->block.offset, &unused))
+			targets |= bit(position);
+	return targets;
+}
+
+bool block_rewrite(struct group *group, const struct roster *roster, uint64_t offset,
+		   uint64_t usable, struct member **stuck)
+{
+	struct member *rewritten[2 * MAX_SLOTS];
+	unsigned count = 0;
+	struct batch batch;
+	struct look look;
+	uint64_t targets;
+	unsigned position;
+
+	look_init(&look, group, roster, offset);
+	look.usable = usable;
+	targets = find_targets(&look);
+	*stuck = NULL;
+	batch_init(&batch);
+	if (!log_repair(group, &look, targets, &batch))
+		return false;
+	for_each_bit (position, targets | roster->joining) {
+		struct member *both[] = { targets & bit(position) ? roster->holder[position] : NULL,
+					  roster->joiner[position] };
+
+		look.position = position;
+		if (!media_run(roster->all, roster->count, make_contents, &look))
+			return false;
+		for (unsigned i = 0; i < COUNT_OF(both); i++) {
+			if (both[i] && put_block(&look, both[i], &batch))
+				rewritten[count++] = both[i];
+			else if (both[i])
+				*stuck = both[i];
+		}
+	}
+	/* The block is durable before its record goes. */
+	if (!batch_fence(&batch, FENCE_REPAIR_DATA))
+		return false;
+	while (count--)
+		damage_remove(&rewritten[count]->damage, group->data_offset + offset, BLOCK_BYTES);
+	/* Only the check is zeroed: one word cannot tear, so no later record can revive this one.
+	 */
+	put_in_cell(&look, NULL, sizeof(uint64_t), &batch);
+	/* The record is gone before the row is written, or recovery would distrust the new bytes.
+	 */
+	batch_fence(&batch, FENCE_REPAIR_RETIRE);
+	return true;
+}

@@ -1,0 +1,23 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+/* Checking and rewriting one block of a group's members. All of it needs the row's lock. */
+#ifndef GROUP_BLOCK_H
+#define GROUP_BLOCK_H
+
+#include "group/column.h"
+
+/* Reads it on every holder, so that each one that is bad there is noted. */
+void block_probe(const struct group *group, const struct roster *roster, uint64_t offset);
+
+/* Reads it on every holder, and compares. Return: as `blame` of the group's operations. */
+uint64_t block_check(const struct group *group, const struct roster *roster, uint64_t offset,
+		     bool *proved);
+
+/*
+ * Makes it anew from the `usable` positions, on the other holders and on the joiners, and clears
+ * poison on the way. If they are too few, the data that is gone becomes zeros.
+ * Return: false if a new fault got in the way. `*stuck` is a member that is still bad, or NULL.
+ */
+bool block_rewrite(struct group *group, const struct roster *roster, uint64_t offset,
+		   uint64_t usable, struct member **stuck);
+
+#endif

@@ -1,0 +1,236 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+#include "repair/join.h"
+
+#include <stdlib.h>
+
+#include "group/log.h"
+#include "repair/recruit.h"
+#include "repair/spare.h"
+#include "volume/epoch.h"
+#include "volume/health.h"
+#include "volume/history.h"
+#include "volume/roster.h"
+#include "volume/show.h"
+
+static bool works(const struct member *member)
+{
+	return member && !damage_is_fatal(&member->damage);
+}
+
+static int record_failure(struct pmraid *vol, struct state *next, void *arg)
+{
+	unsigned index = *(const unsigned *)arg;
+	const struct group *group = group_of_slot(vol, index);
+	struct slot_state *slot = &next->slots[index];
+	unsigned others = 0;
+
+	if (slot->failed) {
+		slot->joining = slot->partial = false;
+		slot->checkpoint = 0;
+		return 0;
+	}
+	for (unsigned other = group->first_slot; other < group->first_slot + group->width; other++)
+		others += other != index && works(vol->seats[other].holder);
+	if (others < group->data_members)
+		return refuse(
+			-EBUSY,
+			"slot %u cannot be failed: its data has no other copy; replace it instead, "
+			"or first rebuild the members that are lost",
+			index);
+	/* It takes part in this epoch, so that an older copy of it cannot later pass for it. */
+	if (works(vol->seats[index].holder)) {
+		slot->failed = true;
+		slot->left_id = next->epoch_id;
+		slot->left_branch = next->epoch_id;
+	}
+	return 0;
+}
+
+int join_fail(struct repair *repair, unsigned slot)
+{
+	struct pmraid *vol = repair->vol;
+	int rc = volume_check_slot(vol, slot);
+
+	if (rc)
+		return rc;
+	pthread_mutex_lock(&vol->membership);
+	if (!vol->state.slots[slot].failed || vol->state.slots[slot].joining)
+		rc = epoch_commit(vol, record_failure, &slot);
+	pthread_mutex_unlock(&vol->membership);
+	volume_reap(vol);
+	return rc;
+}
+
+static int check_no_writable_view(const struct pmraid *vol)
+{
+	if (!views_are_writable(vol))
+		return 0;
+	return refuse(-EBUSY,
+		      "stores through a writable map would miss the new member; unmap it first");
+}
+
+struct joining {
+	struct member *member;
+	bool partial;
+};
+
+static int record_joiner(struct pmraid *vol, struct state *next, void *arg)
+{
+	const struct joining *joining = arg;
+	struct member *member = joining->member;
+	struct slot_state *slot = &next->slots[member->slot];
+
+	if (check_no_writable_view(vol))
+		return -EBUSY;
+	slot->joining = true;
+	slot->partial = joining->partial;
+	memcpy(slot->joiner, member->uuid, UUID_BYTES);
+	/* What it logged before it left would be replayed once it holds the slot. */
+	if (joining->partial)
+		log_retire_all(group_of_slot(vol, member->slot), member, &vol->batch);
+	return 0;
+}
+
+int join_begin(struct repair *repair, unsigned slot, struct member *member, bool partial)
+{
+	struct pmraid *vol = repair->vol;
+	struct seat *seat = &vol->seats[slot];
+	bool is_new = member->made && !member->spare;
+	int rc;
+
+	pthread_mutex_lock(&vol->membership);
+	volume_adopt(vol, member, slot);
+	health_tidy(vol, member);
+	vol->superblocks_durable = false;
+	seat->joiner = member;
+	atomic_store(&seat->filled, 0);
+	rc = epoch_commit(vol, record_joiner, &(struct joining){ member, partial });
+	if (!rc && seat->joiner != member)
+		rc = refuse(-EIO, "%s %s; use another", member->path, member->damage.cause);
+	if (rc && seat->joiner && !vol->state.slots[slot].joining)
+		roster_retire(vol, &seat->joiner);
+	if (rc && is_new)
+		member_unmake(member);
+	pthread_mutex_unlock(&vol->membership);
+	volume_reap(vol);
+	if (!rc) {
+		repair->rebuild.halted = false;
+		repair_keep_error(repair, 0);
+	}
+	return rc;
+}
+
+/* Asking again for a rebuild that is under way, as after a crash, just has it go on. */
+static int answer_for_seated(struct repair *repair, const struct member *member, unsigned slot)
+{
+	const struct group *group = group_of_slot(repair->vol, member->slot);
+
+	if (slot != member->slot)
+		return refuse(-EINVAL, "%s is the member in slot %u; use another for slot %u",
+			      member->path, member->slot, slot);
+	if (group_roster(group)->joiner[slot - group->first_slot] != member)
+		return refuse(-EALREADY, "%s is in use in slot %u already, and has missed nothing",
+			      member->path, slot);
+	repair->rebuild.halted = false;
+	repair_keep_error(repair, 0);
+	return volume_admit(repair->vol, ALLOW_WRITES);
+}
+
+static int check_slot_is_open(struct pmraid *vol, unsigned slot)
+{
+	int rc = 0;
+
+	pthread_mutex_lock(&vol->membership);
+	if (vol->seats[slot].joiner)
+		rc = refuse(-EBUSY, "slot %u is being rebuilt on %s; wait for that to finish", slot,
+			    vol->seats[slot].joiner->path);
+	else
+		rc = check_no_writable_view(vol);
+	pthread_mutex_unlock(&vol->membership);
+	return rc;
+}
+
+int join_replace(struct repair *repair, unsigned slot, const char *path, bool force)
+{
+	struct pmraid *vol = repair->vol;
+	struct member *member = seated_at(vol, path);
+	int rc = volume_check_slot(vol, slot);
+
+	if (rc)
+		return rc;
+	if (member)
+		return answer_for_seated(repair, member, slot);
+	rc = check_slot_is_open(vol, slot);
+	if (!rc)
+		rc = spare_take(vol, group_of_slot(vol, slot), path, &member);
+	if (!rc && !member)
+		rc = recruit(vol, group_of_slot(vol, slot), path, force, &member);
+	return rc ? rc : join_begin(repair, slot, member, false);
+}
+
+/* Finds the slot that a member left, and whether it needs only what the dirty map names. */
+static int judge_returner(struct pmraid *vol, struct member *member, bool force, unsigned *slot,
+			  bool *partial)
+{
+	struct superblock *theirs;
+	bool diverged = false;
+	int rc = recruit_read(vol, member, &theirs);
+
+	if (rc)
+		return rc;
+	*slot = PMRAID_NO_SLOT;
+	pthread_mutex_lock(&vol->membership);
+	for (unsigned index = 0; theirs && index < vol->slot_count; index++) {
+		const struct slot_state *ours = &vol->state.slots[index];
+
+		if (vol->seats[index].holder || memcmp(ours->holder, member->uuid, UUID_BYTES) != 0)
+			continue;
+		*slot = index;
+		diverged = history_diverges(&vol->state, &theirs->state);
+		/* One that is only absent is about to be recorded as having left at this epoch. */
+		*partial = !diverged &&
+			   history_has(&theirs->state,
+				       ours->failed ? ours->left_id : vol->state.epoch_id);
+	}
+	pthread_mutex_unlock(&vol->membership);
+	free(theirs);
+	if (*slot == PMRAID_NO_SLOT)
+		return refuse(-EINVAL,
+			      "%s is not a failed member of this volume; give it a slot with "
+			      "pmraid replace",
+			      member->path);
+	if (diverged && !force)
+		return refuse(-EEXIST,
+			      "%s was written apart from this volume; if that can go, overwrite it "
+			      "with PMRAID_JOIN_FORCE",
+			      member->path);
+	rc = check_slot_is_open(vol, *slot);
+	return rc ? rc : recruit_check_size(group_of_slot(vol, *slot), member);
+}
+
+int join_readd(struct repair *repair, const char *path, bool force)
+{
+	struct pmraid *vol = repair->vol;
+	struct member *member = seated_at(vol, path);
+	bool partial = false;
+	unsigned slot;
+	int rc;
+
+	if (member)
+		return answer_for_seated(repair, member, member->slot);
+	volume_reap(vol);
+	rc = member_open(path, MEMBER_WRITE, &member);
+	if (rc)
+		return rc;
+	rc = judge_returner(vol, member, force, &slot, &partial);
+	if (!rc)
+		rc = volume_admit(vol, ALLOW_WRITES);
+	/* A new identity, so that it cannot pass for a member that needs less if this is cut short.
+	 */
+	if (!rc && !partial)
+		rc = recruit_blank(vol, member);
+	if (!rc)
+		return join_begin(repair, slot, member, partial);
+	member_close(member);
+	return rc;
+}

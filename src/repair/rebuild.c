@@ -1,0 +1,219 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+#include "repair/rebuild.h"
+
+#include "group/column.h"
+#include "group/dirty.h"
+#include "volume/epoch.h"
+#include "volume/roster.h"
+#include "volume/settle.h"
+
+/* A crash costs at most this share of the rebuild, and at most a GiB of it. */
+#define CHECKPOINTS 16
+/* The most that is copied under a row's lock at once. */
+#define STEP_BYTES (64 * KIB)
+
+unsigned rebuild_next_slot(const struct pmraid *vol)
+{
+	unsigned found = PMRAID_NO_SLOT;
+
+	for (const struct group *group = vol->groups; group < vol->groups + vol->group_count;
+	     group++) {
+		const struct roster *roster = group_roster(group);
+
+		if (roster->joining & ~roster->live)
+			return group->first_slot + lowest_bit(roster->joining & ~roster->live);
+		if (roster->joining && found == PMRAID_NO_SLOT)
+			found = group->first_slot + lowest_bit(roster->joining);
+	}
+	return found;
+}
+
+static int check_joiner(const struct group *group, const struct member *joiner)
+{
+	bool dead = damage_is_fatal(&joiner->damage);
+
+	if (!dead && group_roster(group)->joiner[joiner->slot - group->first_slot] == joiner)
+		return 0;
+	return refuse(-EIO, "%s %s while it was being filled for slot %u; replace it", joiner->path,
+		      dead ? joiner->damage.cause : "was failed", joiner->slot);
+}
+
+/* Return: 0, an error, or -EAGAIN once a fault is noted. */
+static int try_copy(struct pmraid *vol, struct group *group, const struct member *joiner,
+		    struct span span)
+{
+	const struct roster *roster;
+	struct batch batch;
+	bool whole;
+	int rc = settle_members(vol, group);
+
+	if (!rc)
+		rc = settle_span(vol, group, span);
+	if (!rc)
+		rc = check_joiner(group, joiner);
+	if (rc)
+		return rc;
+	roster = group_roster(group);
+	batch_init(&batch);
+	whole = column_refill_joiners(group, roster, bit(joiner->slot - group->first_slot), span,
+				      &batch);
+	/* The copy is durable before a checkpoint says so, and before a write to the row follows
+	 * it. */
+	whole &= batch_fence(&batch, FENCE_REBUILT);
+	return whole && roster == group_roster(group) ? 0 : -EAGAIN;
+}
+
+static int copy_span(struct pmraid *vol, struct group *group, const struct member *joiner,
+		     struct span span)
+{
+	struct lock *lock = row_lock(group, span.offset >> group->row_shift);
+	int rc;
+
+	lock_take(lock);
+	do
+		rc = try_copy(vol, group, joiner, span);
+	while (rc == -EAGAIN);
+	lock_drop(lock);
+	return rc;
+}
+
+static int make_holder(struct pmraid *vol, struct state *next, void *arg)
+{
+	struct member *joiner = arg;
+	struct group *group = group_of_slot(vol, joiner->slot);
+	struct slot_state *slot = &next->slots[joiner->slot];
+	int rc = check_joiner(group, joiner);
+
+	if (rc)
+		return rc;
+	*slot = (struct slot_state){ .failed = false };
+	memcpy(slot->holder, joiner->uuid, UUID_BYTES);
+	if (state_tracks(next, group))
+		dirty_store(group, joiner, &vol->batch);
+	return 0;
+}
+
+/* No write may be in flight: its records would be on too few of the new set of members. */
+static int promote(struct pmraid *vol, struct group *group, const struct member *joiner)
+{
+	int rc = settle_group(vol, group);
+
+	if (rc)
+		return rc;
+	group_lock_all(group);
+	pthread_mutex_lock(&vol->membership);
+	rc = epoch_commit(vol, make_holder, (void *)joiner);
+	pthread_mutex_unlock(&vol->membership);
+	group_unlock_all(group);
+	volume_reap(vol);
+	if (!rc && group_roster(group)->holder[joiner->slot - group->first_slot] != joiner)
+		rc = check_joiner(group, joiner);
+	return rc;
+}
+
+static int begin(struct repair *repair, unsigned slot)
+{
+	struct pmraid *vol = repair->vol;
+	const struct group *group = group_of_slot(vol, slot);
+	const struct member *joiner = group_roster(group)->joiner[slot - group->first_slot];
+	int rc = volume_admit(vol, ALLOW_WRITES);
+
+	repair->rebuild.joiner = joiner;
+	if (rc || !joiner)
+		return rc;
+	pthread_mutex_lock(&vol->membership);
+	repair->rebuild.partial = vol->state.slots[slot].partial;
+	pthread_mutex_unlock(&vol->membership);
+	repair->rebuild.checkpoint = atomic_load(&vol->seats[slot].filled);
+	repair->report.slot = slot;
+	repair->report.copied_bytes = 0;
+	repair_begin(repair, repair->rebuild.checkpoint);
+	event_raise(&vol->events, PMRAID_EVENT_REBUILD_STARTED,
+		    (struct subject){ slot, joiner, repair->rebuild.checkpoint,
+				      group->data_bytes - repair->rebuild.checkpoint },
+		    "slot %u is being rebuilt%s", slot,
+		    repair->rebuild.partial ? ", where its member missed writes" : "");
+	return 0;
+}
+
+static void end(struct repair *repair, int rc)
+{
+	const struct member *joiner = repair->rebuild.joiner;
+	struct subject subject = { .slot = joiner->slot, .member = joiner };
+	const struct group *group = group_of_slot(repair->vol, joiner->slot);
+
+	repair_keep_error(repair, rc);
+	if (rc)
+		event_raise(&repair->vol->events, PMRAID_EVENT_REBUILD_FAILED, subject,
+			    "the rebuild of slot %u stopped: %s", joiner->slot, pmraid_errormsg());
+	else
+		event_raise(&repair->vol->events, PMRAID_EVENT_REBUILD_FINISHED, subject,
+			    "slot %u is rebuilt", joiner->slot);
+	/* If it is the joiner that broke, another may do better. */
+	(void)settle_members(repair->vol, group_of_slot(repair->vol, joiner->slot));
+	repair->rebuild.halted =
+		rc && group_roster(group)->joiner[joiner->slot - group->first_slot];
+	repair->rebuild.joiner = NULL;
+	repair_begin(repair, repair->scrub.done_bytes);
+}
+
+static int fill(struct repair *repair, struct group *group, uint64_t budget, uint64_t *copied)
+{
+	const struct member *joiner = repair->rebuild.joiner;
+	_Atomic uint64_t *filled = &repair->vol->seats[joiner->slot].filled;
+	uint64_t at = atomic_load(filled);
+	int rc = check_joiner(group, joiner);
+
+	while (!rc && at < group->data_bytes && *copied < budget) {
+		uint64_t len = group->data_bytes - at;
+
+		/* A region that is written from now on is written on the joiner too. */
+		if (repair->rebuild.partial && !is_dirty(group, at)) {
+			len = clip_to_unit(at, len, bit(group->dirty_shift));
+		} else {
+			len = clip_to_unit(at, min64(len, budget - *copied),
+					   min64(bit(group->row_shift), STEP_BYTES));
+			rc = copy_span(repair->vol, group, joiner, (struct span){ at, len });
+			*copied += len;
+		}
+		if (!rc)
+			atomic_store(filled, at += len);
+	}
+	return rc;
+}
+
+uint64_t rebuild_slice(struct repair *repair, uint64_t budget)
+{
+	struct pmraid *vol = repair->vol;
+	unsigned slot =
+		repair->rebuild.joiner ? repair->rebuild.joiner->slot : rebuild_next_slot(vol);
+	struct group *group;
+	uint64_t copied = 0;
+	uint64_t at;
+	int rc;
+
+	if (slot == PMRAID_NO_SLOT)
+		return 0;
+	group = group_of_slot(vol, slot);
+	rc = repair->rebuild.joiner ? 0 : begin(repair, slot);
+	if (!repair->rebuild.joiner)
+		return 0;
+	if (!rc)
+		rc = fill(repair, group, budget, &copied);
+	repair->report.copied_bytes += copied;
+	at = atomic_load(&vol->seats[slot].filled);
+	if (!rc && at == group->data_bytes) {
+		end(repair, promote(vol, group, repair->rebuild.joiner));
+		return copied;
+	}
+	if (!rc && at - repair->rebuild.checkpoint >= min64(group->data_bytes / CHECKPOINTS, GIB)) {
+		repair->rebuild.checkpoint = at;
+		pthread_mutex_lock(&vol->membership);
+		rc = epoch_commit(vol, NULL,
+				  NULL); /* every epoch records how far the joiners are */
+		pthread_mutex_unlock(&vol->membership);
+	}
+	if (rc)
+		end(repair, rc);
+	return copied;
+}

@@ -1,0 +1,14 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+/* Filling a joiner, and giving it its slot. */
+#ifndef REPAIR_REBUILD_H
+#define REPAIR_REBUILD_H
+
+#include "repair/repair.h"
+
+/* A slot with a joiner, those that have no holder first; or PMRAID_NO_SLOT. */
+unsigned rebuild_next_slot(const struct pmraid *vol);
+
+/* Needs `admin`. Return: the bytes that it copied, at most `budget`. */
+uint64_t rebuild_slice(struct repair *repair, uint64_t budget);
+
+#endif

@@ -1,0 +1,206 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+/* Deciding what to do next, at what pace, and saying how it goes. */
+#include "repair/repair.h"
+
+#include <sched.h>
+#include <stdio.h>
+#include <stdlib.h>
+
+#include "repair/join.h"
+#include "repair/rebuild.h"
+#include "repair/scrub.h"
+#include "repair/service.h"
+#include "repair/spare.h"
+#include "volume/health.h"
+#include "volume/settle.h"
+
+#define SLICE_BYTES MIB
+#define WATCH_NS SECOND_NS
+
+void repair_lock(struct repair *repair)
+{
+	atomic_fetch_add(&repair->callers, 1);
+	pthread_mutex_lock(&repair->admin);
+	atomic_fetch_sub(&repair->callers, 1);
+}
+
+void repair_unlock(struct repair *repair)
+{
+	pthread_mutex_unlock(&repair->admin);
+	service_wake(repair->service);
+}
+
+void repair_begin(struct repair *repair, uint64_t done_bytes)
+{
+	repair->began_ns = monotonic_ns();
+	repair->began_bytes = done_bytes;
+}
+
+void repair_keep_error(struct repair *repair, int rc)
+{
+	repair->report.error = rc;
+	(void)snprintf(repair->report.message, sizeof(repair->report.message), "%s",
+		       rc ? pmraid_errormsg() : "");
+}
+
+/* A handle opened without some member must not be the cause of its being recorded as failed. */
+static bool may_change_unasked(const struct pmraid *vol)
+{
+	if (vol->access != MEMBER_WRITE || atomic_load(&vol->interrupted))
+		return false;
+	for (unsigned i = 0; !(atomic_load(&vol->allows) & ALLOW_WRITES) && i < vol->group_count;
+	     i++)
+		if (group_roster(&vol->groups[i])->frozen)
+			return false;
+	return true;
+}
+
+/* Finds the members that went away while nobody touched them, and the faults that nobody settled.
+ */
+static void watch(struct repair *repair)
+{
+	struct pmraid *vol = repair->vol;
+	bool due = repair->service && monotonic_ns() - repair->watched_ns >= WATCH_NS;
+
+	if (due)
+		repair->watched_ns = monotonic_ns();
+	for (unsigned i = 0; i < vol->group_count; i++) {
+		struct group *group = &vol->groups[i];
+		const struct roster *roster = group_roster(group);
+		uint64_t trouble;
+
+		for (unsigned m = 0; due && m < roster->count; m++)
+			if (member_has_vanished(roster->all[m]))
+				damage_kill(&roster->all[m]->damage, "shrank or went away");
+		trouble = trouble_sample(&group->trouble);
+		if (is_troubled(trouble) && (trouble != repair->troubles[i] || due))
+			(void)settle_group(vol, group); /* whoever next needs the group is told */
+		repair->troubles[i] = trouble;
+	}
+}
+
+static bool rebuild_is_due(struct repair *repair)
+{
+	return may_change_unasked(repair->vol) && !repair->rebuild.halted &&
+	       (repair->rebuild.joiner || rebuild_next_slot(repair->vol) != PMRAID_NO_SLOT ||
+		spare_is_due(repair->vol));
+}
+
+static int work(struct repair *repair)
+{
+	uint64_t rate = repair->report.rate_limit;
+	uint64_t budget =
+		rate ? min64(max64(round_down(rate / 16, BLOCK_BYTES), BLOCK_BYTES), SLICE_BYTES)
+		     : SLICE_BYTES;
+	uint64_t now = monotonic_ns();
+	uint64_t bytes;
+
+	if (may_change_unasked(repair->vol))
+		watch(repair);
+	volume_reap(repair->vol);
+	if (!rebuild_is_due(repair) && !repair->scrub.running)
+		return WATCH_NS / 1000000;
+	if (rebuild_is_due(repair))
+		spares_activate(repair);
+	if (rate && now < repair->resume_ns)
+		return (int)min64((repair->resume_ns - now) / 1000000 + 1, WATCH_NS / 1000000);
+	bytes = rebuild_is_due(repair) ? rebuild_slice(repair, budget)
+				       : scrub_slice(repair, budget);
+	/* A late start is made up for, but not a long pause. */
+	if (rate)
+		repair->resume_ns =
+			max64(repair->resume_ns, now - SECOND_NS / 100) + bytes * SECOND_NS / rate;
+	return 0;
+}
+
+int repair_work(struct repair *repair)
+{
+	int wait_ms;
+
+	for (unsigned tries = 0; tries < 1000 && atomic_load(&repair->callers); tries++)
+		sched_yield();
+	pthread_mutex_lock(&repair->admin);
+	wait_ms = work(repair);
+	pthread_mutex_unlock(&repair->admin);
+	return wait_ms;
+}
+
+void repair_report(struct repair *repair, struct pmraid_progress *progress)
+{
+	struct pmraid *vol = repair->vol;
+	uint64_t elapsed_us = (monotonic_ns() - repair->began_ns) / 1000;
+	unsigned slot = rebuild_next_slot(vol);
+	bool timed = repair->scrub.running;
+
+	memcpy(progress, &repair->report, sizeof(*progress));
+	if (rebuild_is_due(repair) || (vol->access == MEMBER_INSPECT && slot != PMRAID_NO_SLOT)) {
+		timed = repair->rebuild.joiner;
+		progress->activity = PMRAID_ACTIVITY_REBUILD;
+		progress->slot = timed ? repair->rebuild.joiner->slot : slot;
+		if (progress->slot != PMRAID_NO_SLOT) {
+			progress->done_bytes = atomic_load(&vol->seats[progress->slot].filled);
+			progress->total_bytes = group_of_slot(vol, progress->slot)->data_bytes;
+		}
+	} else if (repair->scrub.running) {
+		progress->activity = PMRAID_ACTIVITY_SCRUB;
+		progress->done_bytes = repair->scrub.done_bytes;
+		for (unsigned i = 0; i < vol->group_count; i++)
+			progress->total_bytes += vol->groups[i].data_bytes;
+	}
+	if (timed && elapsed_us && progress->done_bytes > repair->began_bytes) {
+		double speed = (double)(progress->done_bytes - repair->began_bytes) * 1e6 /
+			       (double)elapsed_us;
+
+		progress->bytes_per_second = (uint64_t)speed;
+		progress->seconds_left =
+			(uint64_t)((double)(progress->total_bytes - progress->done_bytes) / speed) +
+			1;
+	}
+}
+
+/* What the open found: bad blocks, and members that it failed but that can be filled again. */
+static void act_on_health(struct repair *repair)
+{
+	struct pmraid *vol = repair->vol;
+
+	for (unsigned i = 0; i < vol->group_count; i++) {
+		const struct roster *roster = group_roster(&vol->groups[i]);
+
+		for (unsigned m = 0; m < roster->count; m++)
+			health_tidy(vol, roster->all[m]);
+	}
+	if (!may_change_unasked(vol))
+		return;
+	watch(repair);
+	for (unsigned slot = 0; slot < vol->slot_count; slot++)
+		if (vol->seats[slot].rejoin_path) /* if this fails, the slot just stays failed */
+			(void)join_replace(repair, slot, vol->seats[slot].rejoin_path, true);
+}
+
+int repair_open(struct pmraid *vol)
+{
+	struct repair *repair = calloc(1, sizeof(*repair));
+
+	if (!repair)
+		return no_memory();
+	repair->vol = vol;
+	repair->report.sz = sizeof(repair->report);
+	repair->report.slot = PMRAID_NO_SLOT;
+	repair->watched_ns = monotonic_ns();
+	pthread_mutex_init(&repair->admin, NULL);
+	vol->repair = repair;
+	if (vol->access != MEMBER_INSPECT)
+		act_on_health(repair);
+	return vol->access == MEMBER_WRITE && !(vol->flags & PMRAID_OPEN_NO_THREAD)
+		       ? service_start(repair)
+		       : 0;
+}
+
+void repair_close(struct pmraid *vol)
+{
+	if (!vol->repair)
+		return;
+	service_stop(vol->repair);
+	free(vol->repair);
+	vol->repair = NULL;
+}

@@ -1,0 +1,19 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+/* Hot spares. All of it needs `admin`. */
+#ifndef REPAIR_SPARE_H
+#define REPAIR_SPARE_H
+
+#include "repair/repair.h"
+
+int spare_add(struct pmraid *vol, const char *path, bool force);
+int spare_remove(struct pmraid *vol, const char *path);
+
+/* Takes the spare at a path for a group. `*member` is NULL if there is no such spare. */
+int spare_take(struct pmraid *vol, const struct group *group, const char *path,
+	       struct member **member);
+
+/* Whether some failed slot is waiting for a spare that suits it. */
+bool spare_is_due(struct pmraid *vol);
+void spares_activate(struct repair *repair);
+
+#endif

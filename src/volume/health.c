@@ -1,0 +1,86 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+#include "volume/health.h"
+
+#include <stdlib.h>
+
+struct baseline baseline_of(const struct member *member)
+{
+	return (struct baseline){ member->health.device_id, member->health.shutdown_count };
+}
+
+void distrust(struct pmraid *vol, struct member *member, const char *cause)
+{
+	struct seat *seat = &vol->seats[member->slot];
+
+	if (!seat->rejoin_path)
+		seat->rejoin_path = strdup(member->path);
+	damage_kill(&member->damage, cause);
+}
+
+/* Under another id the modules have moved, and the counts cannot be compared. */
+static bool shut_down_unsafely(const struct member *member, struct baseline was)
+{
+	return member && was.device_id && member->health.device_id == was.device_id &&
+	       member->health.shutdown_count != was.shutdown_count;
+}
+
+static int check_group(struct pmraid *vol, const struct group *group)
+{
+	static const char cause[] = "may have lost writes in an unsafe shutdown";
+	const struct roster *roster = group_roster(group);
+	uint64_t suspects = 0;
+	unsigned position;
+
+	for (position = 0; position < group->width; position++) {
+		const struct slot_state *slot = &vol->state.slots[group->first_slot + position];
+
+		if (shut_down_unsafely(roster->holder[position], slot->holder_baseline))
+			suspects |= bit(position);
+		if (shut_down_unsafely(roster->joiner[position], slot->joiner_baseline))
+			distrust(vol, roster->joiner[position], cause);
+	}
+	if (count_bits(roster->live & ~suspects) >= group->data_members) {
+		for_each_bit (position, suspects)
+			distrust(vol, roster->holder[position], cause);
+	} else if (suspects && !(vol->flags & PMRAID_OPEN_ACCEPT_LOSS)) {
+		return refuse(
+			-ENOTRECOVERABLE,
+			"an unsafe shutdown hit %u of the members, %s among them, which is more "
+			"than "
+			"the level tolerates: recent writes may be lost; restore a backup, or open "
+			"with PMRAID_OPEN_ACCEPT_LOSS and then scrub",
+			count_bits(suspects), roster->holder[lowest_bit(suspects)]->path);
+	}
+	return 0;
+}
+
+int health_check_shutdowns(struct pmraid *vol)
+{
+	int rc = 0;
+
+	for (unsigned i = 0; !rc && i < vol->group_count; i++)
+		rc = check_group(vol, &vol->groups[i]);
+	return rc;
+}
+
+void clear_listed(struct member *member, uint64_t start, uint64_t end)
+{
+	for (uint64_t at = damage_next(&member->damage, start); at < end;
+	     at = damage_next(&member->damage, at + BLOCK_BYTES))
+		if (!member_clear(member, at, BLOCK_BYTES))
+			damage_remove(&member->damage, at, BLOCK_BYTES);
+}
+
+void health_tidy(const struct pmraid *vol, struct member *member)
+{
+	const struct group *group = group_of_slot(vol, member->slot);
+	uint64_t data_end = group->data_offset + group->data_bytes;
+
+	if (!atomic_load(&member->damage.listed))
+		return;
+	/* A superblock with poison in it was not the one in use, and a cleared map is all dirty. */
+	if (vol->access == MEMBER_WRITE)
+		clear_listed(member, 0, group->data_offset);
+	damage_remove(&member->damage, 0, group->data_offset);
+	damage_remove(&member->damage, data_end, MAX_MEMBER_BYTES);
+}

@@ -1,0 +1,22 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+/* Acting on what the devices report: unsafe shutdowns, and bad blocks outside the data. */
+#ifndef VOLUME_HEALTH_H
+#define VOLUME_HEALTH_H
+
+#include "volume/volume.h"
+
+struct baseline baseline_of(const struct member *member);
+
+/* Kills a member that works but cannot be believed, and has it filled again after the open. */
+void distrust(struct pmraid *vol, struct member *member, const char *cause);
+
+/* For a volume that was in use: distrusts the members that lost power without flushing. */
+int health_check_shutdowns(struct pmraid *vol);
+
+/* Clears the listed bad blocks in a range whose contents are not needed. */
+void clear_listed(struct member *member, uint64_t start, uint64_t end);
+
+/* Deals with a member's listed bad blocks outside its data, once the logs have been read. */
+void health_tidy(const struct pmraid *vol, struct member *member);
+
+#endif

@@ -1,0 +1,124 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+#include "volume/lost.h"
+
+#include <inttypes.h>
+
+#include "volume/epoch.h"
+#include "volume/show.h"
+
+static uint64_t filter_of(uint64_t start, uint64_t end)
+{
+	uint64_t filter = 0;
+
+	for (uint64_t mib = start / MIB; mib <= (end - 1) / MIB && filter != UINT64_MAX; mib++)
+		filter |= bit((unsigned)(mib % 64));
+	return filter;
+}
+
+uint64_t lost_first(struct pmraid *vol, uint64_t offset, uint64_t len)
+{
+	uint64_t filter = atomic_load(&vol->lost_filter);
+	const struct range *range;
+	uint64_t first;
+
+	if (likely(!filter) || !len || !(filter & filter_of(offset, offset + len)))
+		return UINT64_MAX;
+	pthread_mutex_lock(&vol->membership);
+	range = ranges_next(&vol->state.lost, offset);
+	first = range && range->start < offset + len ? max64(range->start, offset) : UINT64_MAX;
+	pthread_mutex_unlock(&vol->membership);
+	return first;
+}
+
+void lost_publish(struct pmraid *vol)
+{
+	const struct ranges *lost = &vol->state.lost;
+	uint64_t filter = 0;
+	bool had_any;
+
+	for (unsigned i = 0; i < lost->count; i++)
+		filter |= filter_of(lost->at[i].start, lost->at[i].end);
+	had_any = atomic_exchange(&vol->lost_filter, filter);
+	for (unsigned i = 0; had_any != !!filter && i < vol->group_count; i++)
+		trouble_change(&vol->groups[i].trouble, filter ? 1 : -1);
+}
+
+static int refuse_full(void)
+{
+	return refuse(-ENOSPC,
+		      "the volume lists %d lost ranges, which is the limit; rewrite some of "
+		      "them whole",
+		      MAX_RANGES);
+}
+
+struct losses {
+	unsigned count;
+	uint64_t offsets[MAX_SLOTS];
+};
+
+static int add_losses(struct pmraid *vol, struct state *next, void *arg)
+{
+	const struct losses *losses = arg;
+
+	(void)vol;
+	for (unsigned i = 0; i < losses->count; i++)
+		if (!ranges_add(&next->lost, losses->offsets[i], losses->offsets[i] + BLOCK_BYTES))
+			return refuse_full();
+	return 0;
+}
+
+static bool is_listed(const struct pmraid *vol, uint64_t offset)
+{
+	const struct range *range = ranges_next(&vol->state.lost, offset);
+
+	return range && range->start <= offset && range->end >= offset + BLOCK_BYTES;
+}
+
+int lost_record(struct pmraid *vol, const struct group *group, uint64_t positions, uint64_t offset)
+{
+	struct losses losses = { 0 };
+	unsigned position;
+	int rc = 0;
+
+	pthread_mutex_lock(&vol->membership);
+	for_each_bit (position, group->parities ? positions : 1) {
+		uint64_t in_group;
+
+		if (group_offset_of(group, position, offset, &in_group) &&
+		    !is_listed(vol, volume_offset(vol, group, in_group)))
+			losses.offsets[losses.count++] = volume_offset(vol, group, in_group);
+	}
+	if (losses.count)
+		rc = epoch_commit(vol, add_losses, &losses);
+	for (unsigned i = 0; !rc && i < losses.count; i++)
+		event_raise(
+			&vol->events, PMRAID_EVENT_DATA_LOST,
+			(struct subject){ PMRAID_NO_SLOT, NULL, losses.offsets[i], BLOCK_BYTES },
+			"no copy is left of the 4 KiB at offset %" PRIu64 "; write them again",
+			losses.offsets[i]);
+	pthread_mutex_unlock(&vol->membership);
+	return rc;
+}
+
+static int remove_range(struct pmraid *vol, struct state *next, void *arg)
+{
+	const struct range *range = arg;
+
+	(void)vol;
+	return ranges_remove(&next->lost, range->start, range->end) ? 0 : refuse_full();
+}
+
+int lost_forget(struct pmraid *vol, uint64_t offset, uint64_t len)
+{
+	struct range range = { offset, offset + len };
+	int rc;
+
+	if (likely(lost_first(vol, offset, len) == UINT64_MAX))
+		return 0;
+	pthread_mutex_lock(&vol->membership);
+	rc = epoch_commit(vol, remove_range, &range);
+	if (!rc)
+		views_refresh(vol, range);
+	pthread_mutex_unlock(&vol->membership);
+	return rc;
+}
