@@ -34,7 +34,8 @@ struct kernel {
 	/* store() for log records: `media` and `len` are whole lines, streamed however few. */
 	void (*stream)(char *media, const char *src, size_t len, bool flush);
 	/* store() to `count` members, whose pointers are congruent modulo 4096. */
-	void (*mirror)(char *const media[], unsigned count, const char *src, size_t len, bool flush);
+	void (*mirror)(char *const media[], unsigned count, const char *src, size_t len,
+		       bool flush);
 	/*
 	 * store(), unless `media` is NULL, that also folds the source into `p` with coefficient 1
 	 * and, unless `q` is NULL, into `q` with `coefficient`.
@@ -43,7 +44,8 @@ struct kernel {
 			   const struct fold *p, const struct fold *q, uint8_t coefficient);
 
 	/* These write to DRAM. `dst` may equal a source, and is otherwise never read. */
-	void (*xor_all)(char *dst, const char *const src[], unsigned count /* 1 to 65 */, size_t len);
+	void (*xor_all)(char *dst, const char *const src[], unsigned count /* 1 to 65 */,
+			size_t len);
 	/* dst = base + coefficient * src */
 	void (*multiply_add)(char *dst, const char *base, const char *src, uint8_t coefficient,
 			     size_t len);
