@@ -1,8 +1,10 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 /* What a namespace knows of its own health. Whatever it cannot tell is left unknown. */
+#include <fcntl.h>
 #include <isa-l/crc64.h>
 #include <libpmem2.h>
 #include <string.h>
+#include <unistd.h>
 
 #include "base/bits.h"
 #include "member/backing.h"
@@ -24,6 +26,25 @@ static void read_shutdowns(const struct pmem2_source *source, struct member_heal
 	hash = crc64_ecma_refl_base(0, (const unsigned char *)id, strnlen(id, sizeof(id)));
 	health->device_id = hash ? hash : 1;
 	health->shutdown_count = count;
+}
+
+/* The usual answer for a file, at the cost of one read instead of a walk through every region. */
+static bool disk_lists_nothing(const struct member_backing *backing)
+{
+	char path[SYSFS_PATH_BYTES];
+	bool empty;
+	char first;
+	int fd;
+
+	if (backing->is_device)
+		return false;
+	sysfs_path(S_IFBLK, backing->file_system, "/badblocks", path);
+	fd = open_private(path, O_RDONLY);
+	if (fd < 0)
+		return false;
+	empty = read(fd, &first, 1) == 0;
+	close(fd);
+	return empty;
 }
 
 /* Return: whether the whole list was read. For a dax device that takes root. */
@@ -56,6 +77,6 @@ void member_read_health(struct member *member, struct member_health *health)
 	/* Each question walks sysfs, and a region without modules has no count to give. */
 	if (member->module_count)
 		read_shutdowns(source, health);
-	health->lists_bad_blocks = read_bad_blocks(member, source);
+	health->lists_bad_blocks = disk_lists_nothing(backing) || read_bad_blocks(member, source);
 	pmem2_source_delete(&source);
 }
