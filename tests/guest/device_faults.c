@@ -1,0 +1,144 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+/* The kernel poisons a member's page, or takes its device away, in the middle of a call. */
+#include <pthread.h>
+#include <signal.h>
+#include <stdatomic.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/mman.h>
+
+#include "faults.h"
+
+/*
+ * MADV_HWPOISON signals its caller at once, and leaves no lasting fault. So that this happens
+ * inside a call, the call is given a buffer that faults, and the handler of that fault does the
+ * poisoning.
+ */
+static struct {
+	char *buffer, *victim;
+	volatile sig_atomic_t sprung, ignored;
+} trap;
+
+static void spring_trap(int signo)
+{
+	(void)signo;
+	trap.sprung = 1;
+	if (mprotect(trap.buffer, BLOCK, PROT_READ | PROT_WRITE) ||
+	    madvise(trap.victim, BLOCK, MADV_HWPOISON))
+		abort();
+	trap.ignored = 1; /* the library's handler would have jumped past this */
+}
+
+/* Where the library has mapped a byte of a member. */
+static char *find_mapped(const char *path, uint64_t offset)
+{
+	FILE *maps = fopen("/proc/self/maps", "re");
+	char line[SCRATCH_PATH_BYTES * 2];
+	void *base = NULL;
+
+	if (!maps)
+		fail_test("cannot list the mappings");
+	while (!base && fgets(line, sizeof(line), maps))
+		if (strstr(line, path))
+			assert_int_equal(sscanf(line, "%p", &base), 1);
+	(void)fclose(maps);
+	if (!base)
+		fail_test("%s is not mapped", path);
+	return (char *)base + offset;
+}
+
+/* `offset` is in the first chunk, where it is also the offset in the member's data. */
+static void set_trap(struct fixture *fix, uint64_t offset)
+{
+	struct sigaction action = { .sa_handler = spring_trap,
+				    .sa_flags = (int)(SA_NODEFER | SA_RESETHAND) };
+	struct pmraid_extent extent = { .sz = sizeof(extent) };
+	struct pmraid_member_info member;
+
+	assert_ok(pmraid_locate(fix->vol, offset, &extent));
+	member = member_info(fix->vol, extent.slot);
+	trap.victim = find_mapped(member.path, member.data_offset + offset);
+	trap.sprung = trap.ignored = 0;
+	assert_sys(sigaction(SIGSEGV, &action, NULL));
+	assert_sys(mprotect(trap.buffer, BLOCK, PROT_NONE));
+}
+
+static void poison_a_read_and_a_write(struct fixture *fix, enum pmraid_level level,
+				      unsigned members)
+{
+	create_filled(fix, level, members);
+
+	set_trap(fix, BLOCK);
+	assert_ok(pmraid_read(fix->vol, trap.buffer, BLOCK, BLOCK));
+	assert_true(trap.sprung && !trap.ignored);
+	model_compare(fix, trap.buffer, BLOCK, BLOCK);
+
+	memcpy(fix->model + 3 * BLOCK, trap.buffer, BLOCK);
+	set_trap(fix, 3 * BLOCK);
+	assert_ok(pmraid_write(fix->vol, trap.buffer, BLOCK, 3 * BLOCK, 0));
+	assert_true(trap.sprung && !trap.ignored);
+
+	model_check(fix, FILLED_BYTES, 0);
+	model_write(fix, 4 * BLOCK, 100, 0);
+	assert_whole(fix);
+}
+
+static void poison_never_fails_a_call(void **state)
+{
+	trap.buffer = must_alloc(BLOCK);
+	poison_a_read_and_a_write(*state, PMRAID_LEVEL_1, 2);
+	poison_a_read_and_a_write(*state, PMRAID_LEVEL_5, 3);
+	poison_a_read_and_a_write(*state, PMRAID_LEVEL_6, 4);
+	free(trap.buffer);
+}
+
+static struct {
+	atomic_bool done;
+	bool taken;
+} unbinding;
+
+static void *unbind(void *path)
+{
+	unbinding.taken =
+		sysfs_write("/sys/bus/dax/drivers/device_dax/unbind", strrchr(path, '/') + 1);
+	unbinding.done = true;
+	return NULL;
+}
+
+/* The second device is left unbound. */
+static void a_writer_outlives_an_unbound_device(void **state)
+{
+	struct pmraid_event event = { .sz = sizeof(event) };
+	struct fixture *fix = *state;
+	pthread_t thread;
+
+	create_filled(fix, PMRAID_LEVEL_5, 3);
+	assert_int_equal(pthread_create(&thread, NULL, unbind, fix->paths[1].text), 0);
+	while (!unbinding.done)
+		model_write(fix, FILLED_BYTES / 2, rng_below(&fix->rng, FILLED_BYTES / 2), 0);
+	pthread_join(thread, NULL);
+	assert_true(unbinding.taken);
+	model_check(fix, FILLED_BYTES, 0);
+	model_run(fix, 20);
+
+	assert_int_equal(member_info(fix->vol, 1).state, PMRAID_MEMBER_FAILED);
+	assert_ok(pmraid_event_next(fix->vol, &event));
+	assert_int_equal(event.type, PMRAID_EVENT_MEMBER_FAILED);
+	assert_int_equal(event.slot, 1);
+
+	/* Only a failure that was recorded opens without PMRAID_OPEN_DEGRADED. */
+	fix->away = SLOT(1);
+	fixture_open(fix, PMRAID_OPEN_READONLY);
+	model_check_windows(fix);
+}
+
+int main(int argc, char *argv[])
+{
+	const struct CMUnitTest tests[] = {
+		FIXTURE_TEST(poison_never_fails_a_call),
+		FIXTURE_TEST(a_writer_outlives_an_unbound_device),
+	};
+
+	return run_named_test(argc, argv, tests, COUNT_OF(tests));
+}
