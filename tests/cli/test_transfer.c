@@ -162,6 +162,24 @@ static void skip_lost_keeps_what_survives(void **state)
 	    "cmp -n 2M copy data && cmp -n 2M -i 2M copy /dev/zero && cmp -n 2M -i 4M copy data");
 }
 
+static void skip_lost_salvages_a_failed_volume(void **state)
+{
+	(void)state;
+	make_random_file("data", 192 * KIB);
+	run(0, "pmraid create --level 0 --chunk 64K --size 32M v/a v/b v/c && "
+	       "pmraid write v < data && rm v/b");
+	remember_files();
+	run(1, "pmraid read --degraded v");
+	assert_string_equal(out, "");
+	run(1, "pmraid read --skip-lost --offset 100 --length 196508 v > copy");
+	assert_has(err, "lost 64 KiB (65536 bytes) at offset 65536;");
+	assert_int_equal(count_of(err, "zeros stand in"), 1);
+	run(0,
+	    "dd if=/dev/zero of=data bs=64K seek=1 count=1 conv=notrunc && cmp -i 100:0 data copy");
+	run(0, "pmraid read --skip-lost --length 64K v | cmp -n 64K - data");
+	assert_files_unchanged();
+}
+
 static void a_terminal_gets_text_only(void **state)
 {
 	struct job job;
@@ -212,6 +230,7 @@ int main(void)
 		CLI_TEST(a_signal_closes_the_volume_cleanly),
 		CLI_TEST(read_recovers_after_a_killed_writer),
 		CLI_TEST(skip_lost_keeps_what_survives),
+		CLI_TEST(skip_lost_salvages_a_failed_volume),
 		CLI_TEST(a_terminal_gets_text_only),
 		CLI_TEST(progress_shows_on_a_terminal_only),
 	};

@@ -7,9 +7,12 @@
 
 static void help_shows_examples(void **state)
 {
-	static const char *const commands[] = { "pmraid",	  "pmraid-create", "pmraid create",
-						"pmraid write",	  "pmraid read",   "pmraid detail",
-						"pmraid examine", "pmraid wipe" };
+	static const char *const commands[] = {
+		"pmraid",	  "pmraid-create", "pmraid create",  "pmraid write",
+		"pmraid read",	  "pmraid detail", "pmraid examine", "pmraid wipe",
+		"pmraid recover", "pmraid fail",   "pmraid replace", "pmraid re-add",
+		"pmraid spare",	  "pmraid scrub",  "pmraid monitor"
+	};
 
 	(void)state;
 	for (size_t i = 0; i < ARRAY_SIZE(commands); i++) {
@@ -50,6 +53,14 @@ static void malformed_command_lines_are_refused(void **state)
 	refused(USAGE, "takes no value", "pmraid-create --force=no v/a");
 	refused(USAGE, "expected VOLUME", "pmraid detail");
 	refused(USAGE, "empty", "pmraid wipe ''");
+	refused(USAGE, "--slot is missing", "pmraid fail v");
+	refused(USAGE, "not a number", "pmraid fail --slot -1 v");
+	refused(USAGE, "not a number", "pmraid fail --slot 4294967296 v");
+	refused(USAGE, "not a number", "pmraid replace --slot v/a --with v/d v");
+	refused(USAGE, "--with is missing", "pmraid replace --slot 0 v");
+	refused(USAGE, "not both", "pmraid spare --add v/d --remove v/e v");
+	refused(USAGE, "leave out --repair", "pmraid scrub --cancel --repair v");
+	refused(USAGE, "not a size", "pmraid scrub --rate fast v");
 	refused(USAGE, "'--'", "pmraid read --=1 v");
 }
 

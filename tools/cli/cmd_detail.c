@@ -1,6 +1,5 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 /* pmraid detail: describe a volume, and judge it in the exit status. */
-#include <errno.h>
 #include <stdlib.h>
 
 #include "command.h"
@@ -39,7 +38,7 @@ static int run(const char *const members[], size_t count)
 
 	if (err) {
 		complain_library();
-		return err == -EIO || err == -ENOTRECOVERABLE ? STATUS_UNUSABLE : STATUS_UNKNOWN;
+		return status_of_refusal(err);
 	}
 	volume = describe(vol);
 	pmraid_close(vol); /* an inspection has nothing to write back */

@@ -36,7 +36,7 @@ static void print_member(const struct pmraid_examination *found)
 	report_field("Path", "%s", found->path);
 	report_identity(&identity);
 	report_field("Member UUID", "%s", found->member_uuid);
-	if (found->state != PMRAID_MEMBER_SPARE)
+	if (found->slot != PMRAID_NO_SLOT)
 		report_field("Slot", "%u (of 0 to %u)", found->slot, found->member_count - 1);
 	report_field("State", "%s, %s", or_unknown(member_state_name(found->state)),
 		     found->in_use ? "in use or crashed" : "clean");
@@ -61,10 +61,7 @@ static struct json_object *member_json(const struct pmraid_examination *found)
 	report_add_string(object, "path", found->path);
 	report_add_identity(object, &identity);
 	report_add_string(object, "member_uuid", found->member_uuid);
-	if (found->state == PMRAID_MEMBER_SPARE)
-		report_add(object, "slot", NULL);
-	else
-		report_add_number(object, "slot", found->slot);
+	report_add_known(object, "slot", found->slot, found->slot != PMRAID_NO_SLOT);
 	report_add_number(object, "member_count", found->member_count);
 	report_add_string(object, "state", member_state_name(found->state));
 	report_add_bool(object, "in_use", found->in_use);

@@ -55,6 +55,17 @@ static void note_loss(struct losses *losses, uint64_t offset, size_t len)
 	losses->any = true;
 }
 
+/* How much of an unreadable piece lies on one side of a listed loss's edge. */
+static size_t up_to_edge(struct pmraid *vol, uint64_t offset, size_t piece)
+{
+	struct pmraid_extent lost = { .sz = sizeof(lost) };
+
+	if (pmraid_next_lost(vol, offset, &lost))
+		return piece;
+	return (size_t)MIN(piece,
+			   (lost.offset > offset ? lost.offset : lost.offset + lost.len) - offset);
+}
+
 /* Reads a block that failed again, in small pieces, to keep all that survives. */
 static int salvage(struct transfer *transfer, size_t len, struct losses *losses)
 {
@@ -64,6 +75,14 @@ static int salvage(struct transfer *transfer, size_t len, struct losses *losses)
 
 		piece = (size_t)MIN(len - at, SALVAGE_BYTES - offset % SALVAGE_BYTES);
 		err = pmraid_read(transfer->vol, transfer->buffer + at, piece, offset);
+		if (err == -EIO) {
+			size_t part = up_to_edge(transfer->vol, offset, piece);
+
+			if (part < piece)
+				err = pmraid_read(transfer->vol, transfer->buffer + at, part,
+						  offset);
+			piece = part;
+		}
 		if (err == -EIO) {
 			memset(transfer->buffer + at, 0, piece);
 			note_loss(losses, offset, piece);
@@ -142,7 +161,8 @@ static bool copy_out(struct transfer *transfer)
 
 static int run(const char *const members[], size_t count)
 {
-	uint64_t flags = PMRAID_OPEN_READONLY | (settings.degraded ? PMRAID_OPEN_DEGRADED : 0);
+	uint64_t flags = PMRAID_OPEN_READONLY | (settings.degraded ? PMRAID_OPEN_DEGRADED : 0) |
+			 (settings.skip_lost ? PMRAID_OPEN_SALVAGE : 0);
 	struct transfer transfer;
 	bool ok =
 		transfer_begin(&transfer, members, count, flags, STDOUT_FILENO, settings.offset) &&

@@ -6,20 +6,22 @@
 
 #include "command.h"
 #include "message.h"
-#include "names.h"
+#include "repair.h"
 #include "report.h"
 #include "sides.h"
 
+static struct repair repair = REPAIR_DEFAULTS;
 static struct {
-	bool degraded, json;
+	bool accept_loss;
 	const char *winner;
 } settings;
 
 static const struct cli_option options[] = {
-	DEGRADED_OPTION(&settings.degraded),
 	VALUE_OPTION("winner", "MEMBER", parse_string, (void *)&settings.winner,
 		     "if members have diverged, keep this one's side"),
-	JSON_OPTION(&settings.json),
+	SWITCH_OPTION("accept-loss", &settings.accept_loss,
+		      "go on after an unsafe shutdown that may have lost writes"),
+	REPAIR_OPTIONS(repair),
 	{ 0 },
 };
 
@@ -30,13 +32,14 @@ static void print_outcome(const struct pmraid_info *info)
 			     (double)info->recovery_ns / 1e6);
 		report_field("Log records", "%u replayed", info->recovered_records);
 		report_field("Batches", "%u finished", info->recovered_batches);
-	} else if (!info->dropped_slots) {
+	} else if (!info->dropped_slots && !repair.progress.copied_bytes && !settings.accept_loss) {
 		report_field("Recovered", "nothing to do: the volume was closed cleanly");
 	}
 	if (info->dropped_slots)
 		report_field("Dropped", "%s, now recorded as failed",
 			     slots_text(info->dropped_slots).text);
-	report_field("State", "%s", or_unknown(state_name(info->state)));
+	if (repair.progress.copied_bytes)
+		report_field("Rebuilt", "slot %u", repair.progress.slot);
 }
 
 static struct json_object *outcome_json(const struct pmraid_info *info)
@@ -48,7 +51,6 @@ static struct json_object *outcome_json(const struct pmraid_info *info)
 	report_add_number(object, "recovered_batches", info->recovered_batches);
 	report_add_number(object, "recovery_ns", info->recovery_ns);
 	report_add_slots(object, "dropped_slots", info->dropped_slots);
-	report_add_string(object, "state", state_name(info->state));
 	return object;
 }
 
@@ -57,7 +59,7 @@ static void explain_ambiguity(const char *const members[], size_t count)
 	/* Looking for the sides replaces the library's message. */
 	char *reason = must_have(strdup(pmraid_errormsg()));
 
-	if (sides_report(members, count, settings.json))
+	if (sides_report(members, count, repair.json))
 		complain("the members have diverged, and nothing was changed; choose a side with "
 			 "--winner, which gives up what was written to the others");
 	else
@@ -68,33 +70,25 @@ static void explain_ambiguity(const char *const members[], size_t count)
 static int run(const char *const members[], size_t count)
 {
 	const struct pmraid_open_opts opts = {
-		.sz = sizeof(opts),
-		.flags = PMRAID_OPEN_NO_THREAD | (settings.degraded ? PMRAID_OPEN_DEGRADED : 0),
+		.flags = settings.accept_loss ? PMRAID_OPEN_ACCEPT_LOSS : 0,
 		.winner = settings.winner,
 	};
-	struct pmraid_info info = { .sz = sizeof(info) };
-	struct pmraid *vol;
-	int err = pmraid_open(&vol, members, count, &opts);
+	bool ok = repair_open(&repair, members, count, opts);
 
-	if (err == -ENOTUNIQ && !settings.winner) {
+	if (repair.open_error == -ENOTUNIQ && !settings.winner)
 		explain_ambiguity(members, count);
-		return STATUS_FAILED;
-	}
-	if (!err) {
-		int described = pmraid_get_info(vol, &info);
-
-		err = pmraid_close(vol);
-		err = err ? err : described;
-	}
-	if (err) {
-		complain_library();
-		return STATUS_FAILED;
-	}
-	if (settings.json)
-		report_print_json(outcome_json(&info));
 	else
-		print_outcome(&info);
-	return report_flush() ? STATUS_OK : STATUS_FAILED;
+		repair_check(repair.open_error);
+	ok = ok && repair_prepare(&repair) && repair_await_rebuilds(&repair);
+	if (!repair_end(&repair) || !ok)
+		return STATUS_FAILED;
+	if (settings.accept_loss)
+		complain("note: run 'pmraid scrub --repair' next, and have the application check "
+			 "its data");
+	if (!repair.json)
+		print_outcome(&repair.volume->info);
+	ok = repair_report(&repair, repair.json ? outcome_json(&repair.volume->info) : NULL);
+	return ok ? STATUS_OK : STATUS_FAILED;
 }
 
 const struct command recover_command = {
@@ -104,7 +98,8 @@ const struct command recover_command = {
 	.description =
 		"Recover a volume whose last writer crashed, and say what that took. If its\n"
 		"members were written apart, show each side; --winner then keeps one, and\n"
-		"records the members of the others as failed, for good.\n",
+		"records the members of the others as failed, for good. A rebuild that was cut\n"
+		"short is finished.\n",
 	.examples = "  pmraid recover /dev/shm/demo\n"
 		    "  pmraid recover --winner /dev/dax0.0 /dev/dax0.0 /dev/dax1.0\n",
 	.options = options,

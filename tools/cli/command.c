@@ -2,6 +2,7 @@
 /* What happens around every command: help, version and the command line. */
 #include "command.h"
 
+#include <errno.h>
 #include <fcntl.h>
 #include <libpmraid.h>
 #include <signal.h>
@@ -21,6 +22,11 @@ void command_prepare_process(void)
 			_exit(STATUS_FAILED);
 	signal(SIGPIPE, SIG_IGN);
 	signal(SIGXFSZ, SIG_IGN);
+}
+
+int status_of_refusal(int err)
+{
+	return err == -EIO || err == -ENOTRECOVERABLE ? STATUS_UNUSABLE : STATUS_UNKNOWN;
 }
 
 int command_print_version(void)

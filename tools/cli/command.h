@@ -35,7 +35,16 @@ extern const struct command read_command;
 extern const struct command detail_command;
 extern const struct command examine_command;
 extern const struct command recover_command;
+extern const struct command fail_command;
+extern const struct command replace_command;
+extern const struct command readd_command;
+extern const struct command spare_command;
+extern const struct command scrub_command;
+extern const struct command monitor_command;
 extern const struct command wipe_command;
+
+/* How a command that judges a volume exits when pmraid_open() gave @err. */
+int status_of_refusal(int err);
 
 /* Runs @command, which the user called as @invocation, on the arguments that follow its name. */
 int command_run(const struct command *command, const char *invocation, int argc, char **argv);

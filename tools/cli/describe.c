@@ -1,17 +1,50 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 #include "describe.h"
 
+#include <errno.h>
+#include <inttypes.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
 #include "message.h"
 #include "names.h"
+#include "progress.h"
 #include "report.h"
 #include "size.h"
 #include "text.h"
 
-struct description *describe(struct pmraid *vol)
+static int gather_spares(struct pmraid *vol, struct description *volume)
+{
+	unsigned count = 0;
+	int err = 0;
+
+	while (!err && count < volume->info.spare_count && count < MAX_SPARES) {
+		volume->spares[count].sz = sizeof(volume->spares[count]);
+		err = pmraid_spare_get_info(vol, count, &volume->spares[count]);
+		count += !err;
+	}
+	volume->info.spare_count = count;
+	return err == -ERANGE ? 0 : err; /* one took a slot meanwhile */
+}
+
+static int gather_lost(struct pmraid *vol, struct description *volume)
+{
+	struct pmraid_extent run = { .sz = sizeof(run) };
+
+	while (volume->info.lost_bytes && volume->lost_count < MAX_LOST_RANGES &&
+	       run.offset + run.len < volume->info.size_bytes) {
+		int err = pmraid_next_lost(vol, run.offset + run.len, &run);
+
+		if (err)
+			return err == -ENOENT ? 0 : err;
+		volume->lost[volume->lost_count].offset = run.offset;
+		volume->lost[volume->lost_count++].len = run.len;
+	}
+	return 0;
+}
+
+struct description *describe_quietly(struct pmraid *vol)
 {
 	struct description *volume = must_have(calloc(1, sizeof(*volume)));
 	int err;
@@ -26,11 +59,22 @@ struct description *describe(struct pmraid *vol)
 		volume->members[i].sz = sizeof(volume->members[i]);
 		err = pmraid_member_get_info(vol, i, &volume->members[i]);
 	}
-	if (!err)
+	volume->progress.sz = sizeof(volume->progress);
+	if (!err && volume->info.live)
+		err = pmraid_get_progress(vol, &volume->progress);
+	if (!err && !gather_spares(vol, volume) && !gather_lost(vol, volume))
 		return volume;
-	complain_library();
 	free(volume);
 	return NULL;
+}
+
+struct description *describe(struct pmraid *vol)
+{
+	struct description *volume = describe_quietly(vol);
+
+	if (!volume)
+		complain_library();
+	return volume;
 }
 
 static struct identity identity_of(const struct description *volume)
@@ -51,7 +95,9 @@ static struct identity identity_of(const struct description *volume)
 static void print_state(const struct pmraid_info *info)
 {
 	report_field("State", "%s%s%s", or_unknown(state_name(info->state)),
-		     info->in_use ? ", in use" : "",
+		     info->live	    ? ", in use (live, as its holder sees it)"
+		     : info->in_use ? ", in use"
+				    : "",
 		     info->needs_recovery ? ", needs recovery (the next read or write does it)"
 					  : "");
 	if (info->state == PMRAID_STATE_FAILED)
@@ -63,6 +109,59 @@ static void print_state(const struct pmraid_info *info)
 		report_field("Survives", "no further loss for certain");
 	else
 		report_field("Survives", "no loss of a member: this level has no redundancy");
+}
+
+static void print_work(const struct description *volume)
+{
+	const struct pmraid_progress *job = &volume->progress;
+
+	for (unsigned i = 0; i < volume->info.member_count; i++) {
+		const struct pmraid_member_info *member = &volume->members[i];
+		const struct pmraid_progress paused = { .done_bytes = member->rebuilt_bytes,
+							.total_bytes = member->data_bytes };
+		bool running = job->activity == PMRAID_ACTIVITY_REBUILD && job->slot == i;
+
+		if (member->rebuilding_path[0])
+			report_field("Rebuild", "slot %u on %s: %s%s", i, member->rebuilding_path,
+				     progress_pace(running ? job : &paused).text,
+				     running || volume->info.in_use
+					     ? ""
+					     : ", paused ('pmraid recover' resumes it)");
+	}
+	if (job->activity == PMRAID_ACTIVITY_SCRUB)
+		report_field("Scrub", "%s; %s mismatched so far", progress_pace(job).text,
+			     size_short(job->mismatched_bytes).text);
+	if (job->rate_limit)
+		report_field("Rate limit", "%s/s", size_short(job->rate_limit).text);
+}
+
+void description_print_spares(const struct description *volume)
+{
+	for (unsigned i = 0; i < volume->info.spare_count; i++) {
+		const struct pmraid_member_info *spare = &volume->spares[i];
+
+		if (spare->path[0])
+			report_field("Spare", "%s", spare->path);
+		else
+			report_field("Spare", "not found (UUID %s)", spare->uuid);
+	}
+}
+
+void description_print_lost(const struct description *volume)
+{
+	for (unsigned i = 0; i < volume->lost_count; i++)
+		report_field("Lost", "%s at offset %" PRIu64, size_exact(volume->lost[i].len).text,
+			     volume->lost[i].offset);
+}
+
+static void print_health(const struct pmraid_member_info *member)
+{
+	printf("%9s  ",
+	       member->bad_bytes < 0 ? "unknown" : size_short((uint64_t)member->bad_bytes).text);
+	if (member->shutdown_count < 0)
+		printf("%9s  ", "unknown");
+	else
+		printf("%9" PRId64 "  ", member->shutdown_count);
 }
 
 static void print_member(const struct pmraid_member_info *member, bool zoned)
@@ -79,6 +178,7 @@ static void print_member(const struct pmraid_member_info *member, bool zoned)
 	printf("%-10s  %4s  %-11s  %10s  ", or_unknown(member_state_name(member->state)), node,
 	       persistence ? persistence : "-",
 	       member->size_bytes ? size_short(member->size_bytes).text : "-");
+	print_health(member);
 	text_print(stdout, path, strlen(path));
 	putchar('\n');
 }
@@ -90,7 +190,10 @@ void description_print(const struct description *volume)
 
 	report_identity(&identity);
 	print_state(&volume->info);
-	printf("\nSlot  %sState       Node  Persistence        Size  Path\n",
+	print_work(volume);
+	description_print_spares(volume);
+	description_print_lost(volume);
+	printf("\nSlot  %sState       Node  Persistence        Size        Bad  Shutdowns  Path\n",
 	       zoned ? "Zone  " : "");
 	for (unsigned i = 0; i < volume->info.member_count; i++)
 		print_member(&volume->members[i], zoned);
@@ -112,9 +215,10 @@ static struct json_object *zone_json(const struct pmraid_zone_info *zone)
 static struct json_object *member_json(const struct pmraid_member_info *member, bool planned)
 {
 	struct json_object *object = report_object();
+	bool placed = member->slot != PMRAID_NO_SLOT;
 
-	report_add_number(object, "slot", member->slot);
-	report_add_number(object, "zone", member->zone);
+	report_add_known(object, "slot", member->slot, placed);
+	report_add_known(object, "zone", member->zone, placed);
 	report_add_string(object, "path", member->path[0] ? member->path : NULL);
 	report_add_string(object, "uuid", member->uuid[0] && !planned ? member->uuid : NULL);
 	report_add_string(object, "state", member_state_name(member->state));
@@ -122,12 +226,56 @@ static struct json_object *member_json(const struct pmraid_member_info *member, 
 	report_add_string(object, "persistence", persistence_name(member->persistence));
 	report_add_bool(object, "emulated", member->emulated);
 	report_add_slots(object, "shares_module_with", member->shares_module);
-	if (member->size_bytes)
-		report_add_number(object, "size_bytes", member->size_bytes);
-	else
-		report_add(object, "size_bytes", NULL);
+	report_add_known(object, "size_bytes", member->size_bytes, member->size_bytes != 0);
 	report_add_number(object, "data_offset", member->data_offset);
 	report_add_number(object, "data_bytes", member->data_bytes);
+	report_add_known(object, "bad_bytes", (uint64_t)member->bad_bytes, member->bad_bytes >= 0);
+	report_add_known(object, "shutdown_count", (uint64_t)member->shutdown_count,
+			 member->shutdown_count >= 0);
+	report_add_string(object, "rebuilding_path",
+			  member->rebuilding_path[0] ? member->rebuilding_path : NULL);
+	report_add_known(object, "rebuilt_bytes", member->rebuilt_bytes,
+			 member->rebuilding_path[0] != '\0');
+	return object;
+}
+
+void description_add_spares(struct json_object *object, const struct description *volume)
+{
+	struct json_object *spares = report_array();
+
+	for (unsigned i = 0; i < volume->info.spare_count; i++)
+		report_append(spares, member_json(&volume->spares[i], false));
+	report_add(object, "spares", spares);
+}
+
+static struct json_object *lost_json(const struct description *volume)
+{
+	struct json_object *ranges = report_array();
+
+	for (unsigned i = 0; i < volume->lost_count; i++) {
+		struct json_object *range = report_object();
+
+		report_add_number(range, "offset", volume->lost[i].offset);
+		report_add_number(range, "len", volume->lost[i].len);
+		report_append(ranges, range);
+	}
+	return ranges;
+}
+
+static struct json_object *progress_json(const struct pmraid_progress *job)
+{
+	struct json_object *object;
+
+	if (job->activity == PMRAID_ACTIVITY_IDLE)
+		return NULL;
+	object = report_object();
+	report_add_string(object, "activity", activity_name(job->activity));
+	report_add_known(object, "slot", job->slot, job->activity == PMRAID_ACTIVITY_REBUILD);
+	report_add_number(object, "done_bytes", job->done_bytes);
+	report_add_number(object, "total_bytes", job->total_bytes);
+	report_add_known(object, "bytes_per_second", job->bytes_per_second,
+			 job->bytes_per_second != 0);
+	report_add_known(object, "seconds_left", job->seconds_left, job->bytes_per_second != 0);
 	return object;
 }
 
@@ -144,6 +292,7 @@ struct json_object *description_json(const struct description *volume)
 	report_add_number(object, "tolerates", info->tolerates);
 	report_add_number(object, "tolerates_now", info->tolerates_now);
 	report_add_bool(object, "in_use", info->in_use);
+	report_add_bool(object, "live", info->live);
 	report_add_bool(object, "needs_recovery", info->needs_recovery);
 	report_add_number(object, "epoch", info->epoch);
 	report_add_string(object, "kernel", info->kernel);
@@ -153,6 +302,11 @@ struct json_object *description_json(const struct description *volume)
 	for (unsigned i = 0; i < info->member_count; i++)
 		report_append(members, member_json(&volume->members[i], volume->planned));
 	report_add(object, "members", members);
+	description_add_spares(object, volume);
+	report_add_number(object, "lost_bytes", info->lost_bytes);
+	report_add(object, "lost", lost_json(volume));
+	report_add(object, "progress", progress_json(&volume->progress));
+	report_add_number(object, "rate_limit", volume->progress.rate_limit);
 	return object;
 }
 

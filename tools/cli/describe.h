@@ -7,18 +7,34 @@
 #include <libpmraid.h>
 #include <stdbool.h>
 
+#define MAX_SPARES 8
+#define MAX_LOST_RANGES 1024
+
 struct description {
 	struct pmraid_info info;
 	struct pmraid_zone_info zones[PMRAID_MAX_MEMBERS];
 	struct pmraid_member_info members[PMRAID_MAX_MEMBERS];
+	struct pmraid_member_info spares[MAX_SPARES];
+	struct pmraid_progress progress; /* idle unless the volume is live */
+	struct {
+		uint64_t offset, len;
+	} lost[MAX_LOST_RANGES];
+	unsigned lost_count;
 	bool planned; /* by a dry run: it has no UUID yet */
 };
 
 /* A snapshot to free, which outlives the handle. Complains and returns NULL on failure. */
 struct description *describe(struct pmraid *vol);
+/* The same without the complaint. */
+struct description *describe_quietly(struct pmraid *vol);
 
 void description_print(const struct description *volume);
 struct json_object *description_json(const struct description *volume);
+
+/* Parts of those two. */
+void description_print_spares(const struct description *volume);
+void description_print_lost(const struct description *volume);
+void description_add_spares(struct json_object *object, const struct description *volume);
 
 /* Warns, once for each kind of risk, of members that protect less than they seem to. */
 void description_warn(const struct description *volume);

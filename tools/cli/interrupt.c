@@ -33,8 +33,9 @@ bool interrupted(void)
 	return caught != 0;
 }
 
-bool interrupt_wait_readable(int fd)
+bool interrupt_poll(int fd, int timeout_ms)
 {
+	const struct timespec timeout = { timeout_ms / 1000, timeout_ms % 1000 * 1000000L };
 	struct pollfd wanted = { .fd = fd, .events = POLLIN };
 	sigset_t blocked;
 	sigset_t usual;
@@ -44,10 +45,16 @@ bool interrupt_wait_readable(int fd)
 	for (size_t i = 0; i < ARRAY_SIZE(signals); i++)
 		sigaddset(&blocked, signals[i]);
 	sigprocmask(SIG_BLOCK, &blocked, &usual);
-	while (!caught && ppoll(&wanted, 1, NULL, &usual) < 0 && errno == EINTR)
+	while (!caught && ppoll(&wanted, 1, timeout_ms < 0 ? NULL : &timeout, &usual) < 0 &&
+	       errno == EINTR)
 		;
 	sigprocmask(SIG_SETMASK, &usual, NULL);
 	return !caught;
+}
+
+bool interrupt_wait_readable(int fd)
+{
+	return interrupt_poll(fd, -1);
 }
 
 void interrupt_deliver(void)

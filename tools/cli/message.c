@@ -21,6 +21,10 @@ static const struct translation {
 	{ "PMRAID_CREATE_FORCE", "--force" },
 	{ "PMRAID_CREATE_DRY_RUN", "--dry-run" },
 	{ "PMRAID_WIPE_FORCE", "--force" },
+	{ "PMRAID_JOIN_FORCE", "--force" },
+	{ "PMRAID_SCRUB_REPAIR", "'pmraid scrub --repair'" },
+	{ "PMRAID_OPEN_ACCEPT_LOSS", "'pmraid recover --accept-loss'" },
+	{ "PMRAID_OPEN_SALVAGE", "'pmraid read --skip-lost'" },
 	{ "PMRAID_PLACE_AS_GIVEN", "--placement as-given" },
 	{ "PMRAID_PLACE_PER_NODE", "--placement per-node" },
 	{ "PMRAID_PLACE_ACROSS_NODES", "--placement across-nodes" },
@@ -56,15 +60,13 @@ void complain(const char *format, ...)
 static void print_word(const char *word, size_t len)
 {
 	size_t start = word[0] == '(';
-	size_t end = len;
 
-	while (end > start && strchr(".,;:)", word[end - 1]))
-		end--;
 	for (size_t i = 0; i < ARRAY_SIZE(translations); i++) {
 		const struct translation *entry = &translations[i];
+		size_t end = start + strlen(entry->library);
 
-		if (strlen(entry->library) == end - start &&
-		    !strncmp(word + start, entry->library, end - start)) {
+		if (!strncmp(word + start, entry->library, end - start) &&
+		    end + strspn(word + end, ".,;:)") == len) {
 			fprintf(stderr, "%.*s%s%.*s", (int)start, word, entry->tool,
 				(int)(len - end), word + end);
 			return;

@@ -1,6 +1,7 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 #include "names.h"
 
+#include <stdlib.h>
 #include <string.h>
 #include <strings.h>
 
@@ -90,6 +91,19 @@ bool parse_string(const char *option, const char *text, void *target)
 	return true;
 }
 
+bool parse_slot(const char *option, const char *text, void *target)
+{
+	unsigned long slot = strtoul(text, NULL, 10);
+
+	if (text[strspn(text, "0123456789")] || slot >= PMRAID_MAX_MEMBERS) {
+		complain("--%s: '%s' is not a number from 0 to %d; 'pmraid detail' shows the slots",
+			 option, text, PMRAID_MAX_MEMBERS - 1);
+		return false;
+	}
+	*(unsigned *)target = (unsigned)slot;
+	return true;
+}
+
 const char *level_name(enum pmraid_level level)
 {
 	return LOOK_UP(levels, level);
@@ -145,4 +159,33 @@ const char *persistence_name(enum pmraid_persistence persistence)
 	};
 
 	return LOOK_UP(names, persistence);
+}
+
+const char *activity_name(enum pmraid_activity activity)
+{
+	static const char *const names[] = {
+		[PMRAID_ACTIVITY_REBUILD] = "rebuild",
+		[PMRAID_ACTIVITY_SCRUB] = "scrub",
+	};
+
+	return LOOK_UP(names, activity);
+}
+
+const char *event_name(enum pmraid_event_type type)
+{
+	static const char *const names[] = {
+		[PMRAID_EVENT_MISSED] = "events-missed",
+		[PMRAID_EVENT_MEMBER_FAILED] = "member-failed",
+		[PMRAID_EVENT_VOLUME_FAILED] = "volume-failed",
+		[PMRAID_EVENT_BLOCK_REPAIRED] = "block-repaired",
+		[PMRAID_EVENT_DATA_LOST] = "data-lost",
+		[PMRAID_EVENT_REBUILD_STARTED] = "rebuild-started",
+		[PMRAID_EVENT_REBUILD_FINISHED] = "rebuild-finished",
+		[PMRAID_EVENT_REBUILD_FAILED] = "rebuild-failed",
+		[PMRAID_EVENT_SCRUB_STARTED] = "scrub-started",
+		[PMRAID_EVENT_SCRUB_FINISHED] = "scrub-finished",
+		[PMRAID_EVENT_MISMATCH] = "mismatch",
+	};
+
+	return LOOK_UP(names, type);
 }

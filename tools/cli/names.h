@@ -12,6 +12,7 @@
 bool parse_level(const char *option, const char *text, void *target);
 bool parse_placement(const char *option, const char *text, void *target);
 bool parse_string(const char *option, const char *text, void *target);
+bool parse_slot(const char *option, const char *text, void *target);
 
 /* Each is NULL for a value that is unknown. */
 const char *level_name(enum pmraid_level level);
@@ -20,5 +21,7 @@ const char *placement_name(enum pmraid_placement placement);
 const char *state_name(enum pmraid_state state);
 const char *member_state_name(enum pmraid_member_state state);
 const char *persistence_name(enum pmraid_persistence persistence);
+const char *activity_name(enum pmraid_activity activity);
+const char *event_name(enum pmraid_event_type type);
 
 #endif

@@ -1,7 +1,10 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 #include "progress.h"
 
+#include <inttypes.h>
+#include <stdbool.h>
 #include <stdio.h>
+#include <string.h>
 #include <sys/ioctl.h>
 #include <sys/param.h>
 #include <time.h>
@@ -12,6 +15,7 @@
 #define QUIET_SECONDS 0.25
 #define REDRAW_SECONDS 0.1
 #define BAR_CELLS 20
+#define FULL_BAR "####################"
 #define LINE_BYTES 256
 
 static struct {
@@ -20,7 +24,7 @@ static struct {
 	int drawn_columns;
 } bar;
 
-static double now_seconds(void)
+double now_seconds(void)
 {
 	struct timespec now;
 
@@ -55,24 +59,71 @@ static int format_line(char *line, uint64_t done, uint64_t total, double seconds
 				speed.text);
 	share = (double)MIN(done, total) / (double)total;
 	return snprintf(line, LINE_BYTES, "%s [%-*.*s] %3d%%  %s of %s, %s/s", bar.label, BAR_CELLS,
-			(int)(share * BAR_CELLS), "####################", (int)(share * 100),
+			(int)(share * BAR_CELLS), FULL_BAR, (int)(share * 100),
 			size_short(done).text, size_short(total).text, speed.text);
+}
+
+static bool is_due(void)
+{
+	double now = now_seconds();
+
+	if (!bar.label || now < bar.next_draw)
+		return false;
+	bar.next_draw = now + REDRAW_SECONDS;
+	return true;
+}
+
+static void draw(const char *line)
+{
+	int columns = usable_columns();
+
+	bar.drawn_columns = MIN(MAX((int)strlen(line), bar.drawn_columns), columns);
+	fprintf(stderr, "\r%-*.*s", bar.drawn_columns, bar.drawn_columns, line);
 }
 
 void progress_update(uint64_t done_bytes, uint64_t total_bytes)
 {
 	char line[LINE_BYTES];
-	double now = now_seconds();
-	int columns;
-	int len;
 
-	if (!bar.label || now < bar.next_draw)
+	if (!is_due())
 		return;
-	bar.next_draw = now + REDRAW_SECONDS;
-	len = format_line(line, done_bytes, total_bytes, now - bar.started);
-	columns = usable_columns();
-	bar.drawn_columns = MIN(MAX(len, bar.drawn_columns), columns);
-	fprintf(stderr, "\r%-*.*s", bar.drawn_columns, bar.drawn_columns, line);
+	format_line(line, done_bytes, total_bytes, now_seconds() - bar.started);
+	draw(line);
+}
+
+static double share_done(const struct pmraid_progress *job)
+{
+	if (!job->total_bytes)
+		return 0;
+	return (double)MIN(job->done_bytes, job->total_bytes) / (double)job->total_bytes;
+}
+
+struct pace_text progress_pace(const struct pmraid_progress *job)
+{
+	struct pace_text out;
+	char speed[32] = "";
+	char left[48] = "";
+
+	if (job->bytes_per_second)
+		snprintf(speed, sizeof(speed), ", %.20s/s", size_short(job->bytes_per_second).text);
+	if (job->seconds_left)
+		snprintf(left, sizeof(left), ", %" PRIu64 ":%02" PRIu64 " left",
+			 job->seconds_left / 60, job->seconds_left % 60);
+	snprintf(out.text, sizeof(out.text), "%d%% of %.20s%s%s", (int)(share_done(job) * 100),
+		 size_short(job->total_bytes).text, speed, left);
+	return out;
+}
+
+void progress_show_job(const struct pmraid_progress *job)
+{
+	char line[LINE_BYTES];
+
+	if (job->activity == PMRAID_ACTIVITY_IDLE || !is_due())
+		return;
+	snprintf(line, sizeof(line), "%s [%-*.*s] %s",
+		 job->activity == PMRAID_ACTIVITY_SCRUB ? "Scrubbing" : "Rebuilding", BAR_CELLS,
+		 (int)(share_done(job) * BAR_CELLS), FULL_BAR, progress_pace(job).text);
+	draw(line);
 }
 
 void progress_clear(void)

@@ -41,7 +41,7 @@ const char *or_unknown(const char *word)
 	return word ? word : "unknown";
 }
 
-static const char *format_time(char *text, size_t size, uint64_t seconds)
+const char *format_time(char *text, size_t size, uint64_t seconds)
 {
 	time_t when = (time_t)seconds;
 	struct tm utc;
@@ -117,6 +117,11 @@ void report_add_number(struct json_object *object, const char *key, uint64_t val
 	report_add(object, key, must_have(json_object_new_uint64(value)));
 }
 
+void report_add_known(struct json_object *object, const char *key, uint64_t value, bool known)
+{
+	report_add(object, key, known ? must_have(json_object_new_uint64(value)) : NULL);
+}
+
 void report_add_bool(struct json_object *object, const char *key, bool value)
 {
 	report_add(object, key, must_have(json_object_new_boolean(value)));
@@ -136,10 +141,9 @@ void report_add_slots(struct json_object *object, const char *key, uint64_t slot
 	report_add(object, key, array);
 }
 
-void report_print_json(struct json_object *root)
+static void print_json(struct json_object *root, int layout)
 {
-	const int style =
-		JSON_C_TO_STRING_PRETTY | JSON_C_TO_STRING_SPACED | JSON_C_TO_STRING_NOSLASHESCAPE;
+	const int style = layout | JSON_C_TO_STRING_NOSLASHESCAPE;
 	const char *text = must_have((void *)json_object_to_json_string_ext(root, style));
 
 	/* json-c leaves DEL and the C1 controls raw, and a terminal would obey them. */
@@ -153,6 +157,16 @@ void report_print_json(struct json_object *root)
 	}
 	putchar('\n');
 	json_object_put(root);
+}
+
+void report_print_json(struct json_object *root)
+{
+	print_json(root, JSON_C_TO_STRING_PRETTY | JSON_C_TO_STRING_SPACED);
+}
+
+void report_print_json_line(struct json_object *root)
+{
+	print_json(root, JSON_C_TO_STRING_PLAIN);
 }
 
 struct slots_text slots_text(uint64_t slots)

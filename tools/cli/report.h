@@ -16,6 +16,9 @@ bool report_flush(void);
 
 const char *or_unknown(const char *word);
 
+/* Fills and returns @text, in ISO 8601 and UTC; NULL for 0, or a time out of range. */
+const char *format_time(char *text, size_t size, uint64_t seconds);
+
 /* What a volume and each of its members both record. */
 struct identity {
 	const char *name, *uuid;
@@ -35,13 +38,16 @@ void report_append(struct json_object *array, struct json_object *value);
 /* NULL gives null. */
 void report_add_string(struct json_object *object, const char *key, const char *value);
 void report_add_number(struct json_object *object, const char *key, uint64_t value);
+/* null unless @known. */
+void report_add_known(struct json_object *object, const char *key, uint64_t value, bool known);
 void report_add_bool(struct json_object *object, const char *key, bool value);
 void report_add_node(struct json_object *object, int node);
 /* A mask, as an array of numbers. */
 void report_add_slots(struct json_object *object, const char *key, uint64_t slots);
 
-/* Prints and frees @root. */
+/* These print and free @root. */
 void report_print_json(struct json_object *root);
+void report_print_json_line(struct json_object *root);
 
 struct slots_text {
 	char text[8 + 4 * PMRAID_MAX_MEMBERS];

@@ -1,7 +1,6 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 #include "sides.h"
 
-#include <dirent.h>
 #include <errno.h>
 #include <inttypes.h>
 #include <stdlib.h>
@@ -10,6 +9,7 @@
 #include "describe.h"
 #include "message.h"
 #include "report.h"
+#include "survey.h"
 #include "text.h"
 
 #define SHELL_SAFE "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_+=:,./-"
@@ -28,34 +28,6 @@ struct survey {
 	struct side *sides;
 	size_t side_count;
 };
-
-static void add_member(struct survey *survey, const char *path)
-{
-	struct pmraid_examination found = { .sz = sizeof(found) };
-
-	if (pmraid_examine(path, &found) || found.slot >= PMRAID_MAX_MEMBERS)
-		return;
-	survey->found =
-		must_have(reallocarray(survey->found, survey->found_count + 1, sizeof(found)));
-	survey->found[survey->found_count++] = found;
-}
-
-static void add_operand(struct survey *survey, const char *operand)
-{
-	DIR *dir = opendir(operand);
-
-	if (!dir) {
-		add_member(survey, operand);
-		return;
-	}
-	for (const struct dirent *entry = readdir(dir); entry; entry = readdir(dir)) {
-		char path[2 * PMRAID_PATH_BYTES];
-
-		snprintf(path, sizeof(path), "%s/%s", operand, entry->d_name);
-		add_member(survey, path);
-	}
-	closedir(dir);
-}
 
 static int newest_first(const void *left, const void *right)
 {
@@ -233,14 +205,14 @@ bool sides_report(const char *const operands[], size_t count, bool json)
 {
 	struct survey survey = { .operands = operands, .operand_count = count };
 
-	for (size_t i = 0; i < count; i++)
-		add_operand(&survey, operands[i]);
+	survey.found = survey_members(operands, count, &survey.found_count);
 	if (!survey.found)
 		return false;
 	qsort(survey.found, survey.found_count, sizeof(*survey.found), newest_first);
 	survey.sides = must_have(calloc(survey.found_count, sizeof(*survey.sides)));
 	for (size_t i = 0; i < survey.found_count; i++)
-		join_side(&survey, &survey.found[i]);
+		if (survey.found[i].slot < PMRAID_MAX_MEMBERS)
+			join_side(&survey, &survey.found[i]);
 	if (survey.side_count > 1)
 		print_sides(&survey, json);
 	free(survey.sides);

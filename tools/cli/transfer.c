@@ -23,7 +23,8 @@ static int open_recovered(struct pmraid **vol, const char *const members[], size
 {
 	struct pmraid_open_opts opts = { .sz = sizeof(opts), .flags = flags };
 	struct pmraid_open_opts writing = { .sz = sizeof(writing),
-					    .flags = flags & ~(uint64_t)PMRAID_OPEN_READONLY };
+					    .flags = flags & ~(uint64_t)(PMRAID_OPEN_READONLY |
+									 PMRAID_OPEN_SALVAGE) };
 	struct pmraid *writer;
 	int err = pmraid_open(vol, members, count, &opts);
 

@@ -1,0 +1,143 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+/* pmraid re-add: bring failed members back into their slots. */
+#include <stdlib.h>
+#include <string.h>
+
+#include "command.h"
+#include "interrupt.h"
+#include "message.h"
+#include "repair.h"
+#include "report.h"
+#include "survey.h"
+
+static struct repair repair = REPAIR_DEFAULTS;
+static struct {
+	const char *member;
+	bool force;
+} settings;
+
+static const struct cli_option options[] = {
+	VALUE_OPTION("member", "MEMBER", parse_string, (void *)&settings.member,
+		     "which one (default: every failed member that is present)"),
+	SWITCH_OPTION("force", &settings.force,
+		      "take it even if it was written on its own, and lose that"),
+	REPAIR_OPTIONS(repair),
+	{ 0 },
+};
+
+static struct {
+	uint64_t slots;
+	uint64_t copied_bytes[PMRAID_MAX_MEMBERS];
+} readded;
+
+static bool readd(const char *member)
+{
+	struct pmraid_examination found = { .sz = sizeof(found) };
+
+	if (!repair_check(
+		    pmraid_readd(repair.vol, member, settings.force ? PMRAID_JOIN_FORCE : 0)) ||
+	    !repair_check(pmraid_examine(member, &found)) || !repair_has_slot(&repair, found.slot))
+		return false;
+	repair_remind(&repair, member);
+	if (!repair_await_slot(&repair, found.slot))
+		return false;
+	readded.slots |= UINT64_C(1) << found.slot;
+	readded.copied_bytes[found.slot] = repair.progress.copied_bytes;
+	return true;
+}
+
+/* An application knows nothing of a member that came back after it opened the volume. */
+static bool look_for(const struct pmraid_member_info *member, struct pmraid_examination *found)
+{
+	size_t count;
+	struct pmraid_examination *all =
+		survey_members(repair.operands, repair.operand_count, &count);
+	bool present = member->path[0] && !pmraid_examine(member->path, found) &&
+		       !strcmp(found->member_uuid, member->uuid);
+
+	for (size_t i = 0; !present && i < count; i++) {
+		*found = all[i];
+		present = !strcmp(found->member_uuid, member->uuid);
+	}
+	free(all);
+	return present;
+}
+
+static bool readd_all(void)
+{
+	uint64_t absent = 0;
+	bool ok = true;
+
+	for (unsigned slot = 0; slot < repair.volume->info.member_count; slot++) {
+		const struct pmraid_member_info *member = &repair.volume->members[slot];
+		struct pmraid_examination found = { .sz = sizeof(found) };
+
+		if (member->state == PMRAID_MEMBER_ACTIVE || member->rebuilding_path[0])
+			continue;
+		if (!look_for(member, &found))
+			absent |= UINT64_C(1) << slot;
+		else if (!readd(found.path))
+			ok = false;
+		if (interrupted())
+			return false;
+	}
+	if (absent)
+		complain("no member was found for %s; name one with --member, or use 'pmraid "
+			 "replace'",
+			 slots_text(absent).text);
+	return ok && (readded.slots || !absent) && repair_settle(&repair);
+}
+
+static void report_slot(struct json_object *array, unsigned slot)
+{
+	const struct pmraid_member_info *member = &repair.volume->members[slot];
+	struct json_object *object;
+
+	if (!array) {
+		report_field("Re-added", "slot %u, %s: copied %s of %s", slot, member->path,
+			     size_short(readded.copied_bytes[slot]).text,
+			     size_short(member->data_bytes).text);
+		return;
+	}
+	object = report_object();
+	report_add_number(object, "slot", slot);
+	report_add_string(object, "path", member->path);
+	report_add_number(object, "copied_bytes", readded.copied_bytes[slot]);
+	report_append(array, object);
+}
+
+static bool report(void)
+{
+	struct json_object *object = repair.json ? report_object() : NULL;
+	struct json_object *array = repair.json ? report_array() : NULL;
+
+	for (uint64_t left = readded.slots; left; left &= left - 1)
+		report_slot(array, (unsigned)__builtin_ctzll(left));
+	if (object)
+		report_add(object, "readded", array);
+	else if (!readded.slots)
+		report_field("Re-added", "nothing to do: no member has failed");
+	return repair_report(&repair, object);
+}
+
+static int run(const char *const members[], size_t count)
+{
+	bool ok = repair_begin(&repair, members, count) &&
+		  (settings.member ? readd(settings.member) : readd_all());
+
+	ok = repair_end(&repair) && ok;
+	return ok && report() ? STATUS_OK : STATUS_FAILED;
+}
+
+const struct command readd_command = {
+	.name = "re-add",
+	.summary = "bring a failed member back, copying what it missed",
+	.operands = "VOLUME",
+	.description =
+		"Bring failed members back into their slots, and return when they are rebuilt.\n"
+		"One that was absent, or failed by 'pmraid fail', gets only what it missed.\n",
+	.examples = "  pmraid re-add /dev/shm/demo\n"
+		    "  pmraid re-add --member /dev/dax1.0 name=journal\n",
+	.options = options,
+	.run = run,
+};

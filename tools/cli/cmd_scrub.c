@@ -1,0 +1,128 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+/* pmraid scrub: check that copies and parity agree, and judge the volume in the exit status. */
+#include "command.h"
+#include "message.h"
+#include "repair.h"
+#include "report.h"
+
+static struct repair repair = REPAIR_DEFAULTS;
+static struct {
+	bool repair, cancel;
+} settings;
+
+static const struct cli_option options[] = {
+	SWITCH_OPTION("repair", &settings.repair, "rewrite what is wrong"),
+	SWITCH_OPTION("cancel", &settings.cancel, "end the scrub that is running"),
+	REPAIR_OPTIONS(repair),
+	{ 0 },
+};
+
+static void print_members(const char *label, uint64_t slots, const char *remark)
+{
+	for (; slots; slots &= slots - 1) {
+		int slot = __builtin_ctzll(slots);
+
+		report_field(label, "slot %d, %s%s", slot, repair.volume->members[slot].path,
+			     remark);
+	}
+}
+
+static void print_findings(const struct pmraid_progress *found)
+{
+	if (!found->mismatched_bytes)
+		report_field("Mismatched", "nothing");
+	else
+		report_field("Mismatched", "%s", size_exact(found->mismatched_bytes).text);
+	print_members("Wrong", found->wrong_slots, ": the others prove it");
+	print_members("Suspect", found->suspect_slots, ": taken to be wrong, without proof");
+	print_members("Trusted", found->trusted_slots, "");
+	if (found->repaired_bytes)
+		report_field("Repaired", "%s", size_exact(found->repaired_bytes).text);
+	else if (found->mismatched_bytes && !settings.repair)
+		report_field("Repaired", "nothing: --repair rewrites what is wrong or suspect");
+	description_print_lost(repair.volume);
+}
+
+static struct json_object *findings_json(const struct pmraid_progress *found)
+{
+	struct json_object *object = report_object();
+
+	report_add_number(object, "mismatched_bytes", found->mismatched_bytes);
+	report_add_number(object, "repaired_bytes", found->repaired_bytes);
+	report_add_slots(object, "wrong_slots", found->wrong_slots);
+	report_add_slots(object, "suspect_slots", found->suspect_slots);
+	report_add_slots(object, "trusted_slots", found->trusted_slots);
+	report_add_number(object, "lost_bytes", repair.volume->info.lost_bytes);
+	return object;
+}
+
+static int judge(const struct pmraid_info *info, const struct pmraid_progress *found)
+{
+	if (info->state == PMRAID_STATE_FAILED)
+		return STATUS_UNUSABLE;
+	if (info->state != PMRAID_STATE_HEALTHY || info->lost_bytes ||
+	    found->mismatched_bytes > found->repaired_bytes)
+		return STATUS_DEGRADED;
+	return STATUS_OK;
+}
+
+static int scrub(const char *const members[], size_t count)
+{
+	unsigned flags = settings.repair ? PMRAID_SCRUB_REPAIR : 0;
+	bool ok = repair_begin(&repair, members, count) &&
+		  repair_check(pmraid_scrub(repair.vol, flags)) && repair_await_scrub(&repair);
+	int status;
+
+	ok = repair_end(&repair) && ok;
+	if (!repair.volume)
+		return status_of_refusal(repair.open_error);
+	status = judge(&repair.volume->info, &repair.progress);
+	if (!ok)
+		return status == STATUS_UNUSABLE ? status : STATUS_UNKNOWN;
+	if (!repair.json)
+		print_findings(&repair.progress);
+	ok = repair_report(&repair, repair.json ? findings_json(&repair.progress) : NULL);
+	return ok ? status : STATUS_UNKNOWN;
+}
+
+static int cancel(const char *const members[], size_t count)
+{
+	struct json_object *object = NULL;
+	bool ok = repair_begin(&repair, members, count);
+	bool running = ok && repair.volume->progress.activity == PMRAID_ACTIVITY_SCRUB;
+
+	ok = ok && repair_check(pmraid_scrub_cancel(repair.vol)) && repair_settle(&repair);
+	if (!repair_end(&repair) || !ok)
+		return STATUS_FAILED;
+	if (repair.json) {
+		object = report_object();
+		report_add_bool(object, "cancelled", running);
+	} else {
+		report_field("Scrub", running ? "cancelled" : "none was running");
+	}
+	return repair_report(&repair, object) ? STATUS_OK : STATUS_FAILED;
+}
+
+static int run(const char *const members[], size_t count)
+{
+	if (settings.cancel && (settings.repair || repair.rate != RATE_UNCHANGED)) {
+		complain("--cancel starts no scrub; leave out %s",
+			 settings.repair ? "--repair" : "--rate");
+		return STATUS_USAGE;
+	}
+	return settings.cancel ? cancel(members, count) : scrub(members, count);
+}
+
+const struct command scrub_command = {
+	.name = "scrub",
+	.summary = "check that copies and parity agree",
+	.operands = "VOLUME",
+	.description =
+		"Read every member, and check that copies and parity agree. The exit status is 0\n"
+		"if the volume is healthy or all was repaired, 1 if it is degraded, mismatched or\n"
+		"has lost data, 2 if unusable, 4 if the scrub did not finish.\n",
+	.examples = "  pmraid scrub /dev/shm/demo\n"
+		    "  pmraid scrub --repair --rate 200M name=journal\n",
+	.options = options,
+	.run = run,
+};

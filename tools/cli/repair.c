@@ -1,0 +1,263 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+#include "repair.h"
+
+#include <errno.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "interrupt.h"
+#include "message.h"
+#include "progress.h"
+#include "report.h"
+#include "survey.h"
+
+#define POLL_MS 100
+
+bool repair_check(int err)
+{
+	if (err)
+		complain_library();
+	return !err;
+}
+
+static struct description *inspect(const struct repair *repair)
+{
+	const struct pmraid_open_opts opts = { .sz = sizeof(opts), .flags = PMRAID_OPEN_INSPECT };
+	struct description *volume;
+	struct pmraid *vol;
+
+	if (pmraid_open(&vol, repair->operands, repair->operand_count, &opts))
+		return NULL;
+	volume = describe_quietly(vol);
+	pmraid_close(vol);
+	return volume;
+}
+
+static bool refresh(struct repair *repair)
+{
+	struct description *volume = describe_quietly(repair->vol);
+
+	/* The holder may be another command, which leaves as soon as its work is called off. */
+	for (int tries = 0; !volume && repair->live && tries < 2; tries++)
+		volume = inspect(repair);
+	if (!volume) {
+		complain_library();
+		return false;
+	}
+	free(repair->volume);
+	repair->volume = volume;
+	return true;
+}
+
+static bool read_progress(struct repair *repair)
+{
+	repair->progress.sz = sizeof(repair->progress);
+	return repair_check(pmraid_get_progress(repair->vol, &repair->progress));
+}
+
+bool repair_open(struct repair *repair, const char *const operands[], size_t count,
+		 struct pmraid_open_opts opts)
+{
+	struct pmraid *vol;
+
+	opts.sz = sizeof(opts);
+	opts.flags |= repair->degraded ? PMRAID_OPEN_DEGRADED : 0;
+	repair->operands = operands;
+	repair->operand_count = count;
+	interrupt_defer();
+	repair->open_error = pmraid_open(&vol, operands, count, &opts);
+	repair->vol = repair->open_error ? NULL : vol;
+	return !repair->open_error;
+}
+
+bool repair_prepare(struct repair *repair)
+{
+	if (!refresh(repair))
+		return false;
+	repair->live = repair->volume->info.live;
+	if (repair->rate == RATE_UNCHANGED)
+		return true;
+	if (!read_progress(repair) || !repair_check(pmraid_limit_rate(repair->vol, repair->rate)))
+		return false;
+	repair->old_rate = repair->progress.rate_limit;
+	return true;
+}
+
+bool repair_begin(struct repair *repair, const char *const operands[], size_t count)
+{
+	repair_open(repair, operands, count,
+		    (struct pmraid_open_opts){ .flags = PMRAID_OPEN_CONTROL });
+	return repair_check(repair->open_error) && repair_prepare(repair);
+}
+
+bool repair_has_slot(const struct repair *repair, unsigned slot)
+{
+	unsigned count = repair->volume->info.member_count;
+
+	if (slot >= count)
+		complain("there is no slot %u: this volume has slots 0 to %u", slot, count - 1);
+	return slot < count;
+}
+
+static uint64_t rebuilding_slots(const struct description *volume)
+{
+	uint64_t slots = 0;
+
+	for (unsigned i = 0; i < volume->info.member_count; i++)
+		if (volume->members[i].rebuilding_path[0])
+			slots |= UINT64_C(1) << i;
+	return slots;
+}
+
+static void explain_interruption(struct repair *repair, bool scrubbing)
+{
+	if (scrubbing && repair_check(pmraid_scrub_cancel(repair->vol)))
+		complain("interrupted; the scrub is cancelled, and the next starts from the "
+			 "beginning");
+	if (!refresh(repair) || !rebuilding_slots(repair->volume)) {
+		if (!scrubbing)
+			complain("interrupted; no rebuild is left to do");
+	} else if (repair->live) {
+		complain("interrupted; the rebuild goes on in the application, and 'pmraid detail' "
+			 "shows how far it is");
+	} else {
+		complain("interrupted; the rebuild resumes when the volume is next opened for "
+			 "writing, or with 'pmraid recover'");
+	}
+}
+
+/* A holder keeps the error of its last job, which may be a scrub of long ago. */
+static bool error_is_old_news(const struct repair *repair)
+{
+	return repair->progress.error && (repair->live || repair->called_off) &&
+	       !rebuilding_slots(repair->volume);
+}
+
+static bool await(struct repair *repair, bool scrubbing)
+{
+	const struct pmraid_progress *now = &repair->progress;
+	int err;
+
+	progress_start("Waiting");
+	while ((err = pmraid_wait(repair->vol, POLL_MS)) == -ETIMEDOUT) {
+		if (interrupted()) {
+			explain_interruption(repair, scrubbing);
+			return false;
+		}
+		if (!read_progress(repair))
+			return false;
+		/* Somebody else's scrub is not worth waiting for. */
+		if (!scrubbing && now->activity == PMRAID_ACTIVITY_SCRUB) {
+			if (!refresh(repair))
+				return false;
+			if (!rebuilding_slots(repair->volume))
+				break;
+		}
+		progress_show_job(now);
+	}
+	progress_clear();
+	if (err == -ENOTCONN)
+		return repair_check(err);
+	if (!read_progress(repair) || !refresh(repair))
+		return false;
+	if (!err || err == -ETIMEDOUT || (!scrubbing && error_is_old_news(repair)))
+		return true;
+	complain("%s", now->error ? now->message : strerror(-err));
+	return false;
+}
+
+bool repair_await_rebuilds(struct repair *repair)
+{
+	return await(repair, false);
+}
+
+bool repair_await_scrub(struct repair *repair)
+{
+	return await(repair, true);
+}
+
+bool repair_settle(struct repair *repair)
+{
+	/* A rate limit lasts only as long as the command does. */
+	if (repair->live && repair->rate == RATE_UNCHANGED)
+		return refresh(repair);
+	return repair_await_rebuilds(repair);
+}
+
+bool repair_await_slot(struct repair *repair, unsigned slot)
+{
+	const struct pmraid_member_info *member;
+	char joining[PMRAID_PATH_BYTES];
+
+	if (!refresh(repair))
+		return false;
+	member = &repair->volume->members[slot];
+	memcpy(joining, member->rebuilding_path, sizeof(joining));
+	if (!repair_await_rebuilds(repair))
+		return false;
+	member = &repair->volume->members[slot];
+	if (member->state == PMRAID_MEMBER_ACTIVE &&
+	    (joining[0] ? !strcmp(member->path, joining) : !repair->progress.error))
+		return true;
+	complain("the rebuild of slot %u ended early: %s", slot,
+		 repair->progress.error ? repair->progress.message : "its member was failed");
+	return false;
+}
+
+bool repair_end(struct repair *repair)
+{
+	bool ok = true;
+
+	if (repair->live && repair->old_rate != RATE_UNCHANGED) {
+		int err = pmraid_limit_rate(repair->vol, repair->old_rate);
+
+		/* A holder that has gone took its limit along. */
+		ok = err == -ENOTCONN || repair_check(err);
+	}
+	ok = repair_check(pmraid_close(repair->vol)) && ok;
+	repair->vol = NULL;
+	interrupt_deliver();
+	return ok;
+}
+
+static bool operands_find(const struct repair *repair, const struct pmraid_examination *member)
+{
+	const char *first = repair->operands[0];
+	struct pmraid_examination *found;
+	bool among = false;
+	size_t count;
+
+	if (!strncmp(first, "name=", 5) || !strncmp(first, "uuid=", 5))
+		return member->persistence == PMRAID_PERSISTENCE_DAX;
+	found = survey_members(repair->operands, repair->operand_count, &count);
+	for (size_t i = 0; i < count; i++)
+		among = among || !strcmp(found[i].member_uuid, member->member_uuid);
+	free(found);
+	return among;
+}
+
+void repair_remind(const struct repair *repair, const char *member)
+{
+	struct pmraid_examination found = { .sz = sizeof(found) };
+
+	if (!pmraid_examine(member, &found) && !operands_find(repair, &found))
+		complain("note: %s is outside the VOLUME that you gave; name it too from now on, "
+			 "here and in the application",
+			 found.path);
+}
+
+bool repair_report(struct repair *repair, struct json_object *object)
+{
+	const char *state = state_name(repair->volume->info.state);
+
+	if (object) {
+		report_add_string(object, "state", state);
+		report_add_bool(object, "live", repair->live);
+		report_print_json(object);
+	} else {
+		report_field("State", "%s", or_unknown(state));
+	}
+	free(repair->volume);
+	repair->volume = NULL;
+	return report_flush();
+}

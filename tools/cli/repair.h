@@ -1,0 +1,82 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+/* What the commands that repair a volume have in common, whether or not an application holds it. */
+#ifndef CLI_REPAIR_H
+#define CLI_REPAIR_H
+
+#include <json.h>
+#include <libpmraid.h>
+#include <stdbool.h>
+
+#include "describe.h"
+#include "names.h"
+#include "options.h"
+#include "size.h"
+
+#define RATE_UNCHANGED UINT64_MAX
+
+struct repair {
+	/* From the command line. */
+	bool degraded, json;
+	uint64_t rate;
+	const char *const *operands;
+	size_t operand_count;
+
+	struct pmraid *vol;
+	int open_error;
+	bool live;	 /* the work is done by the application that holds the volume */
+	bool called_off; /* this command ended a rebuild on purpose */
+	uint64_t old_rate;
+	struct description *volume;	 /* as last seen; it outlives the handle */
+	struct pmraid_progress progress; /* when the last wait ended */
+};
+
+#define REPAIR_DEFAULTS                                                                            \
+	{                                                                                          \
+		.rate = RATE_UNCHANGED, .old_rate = RATE_UNCHANGED                                 \
+	}
+#define REPAIR_OPTIONS(repair)                                                                     \
+	SIZE_OPTION("rate", parse_size, &(repair).rate,                                            \
+		    "at most so much of a member a second; 0 for no limit"),                       \
+		DEGRADED_OPTION(&(repair).degraded), JSON_OPTION(&(repair).json)
+#define SLOT_OPTION(target)                                                                        \
+	VALUE_OPTION("slot", "N", parse_slot, target, "the slot, as 'pmraid detail' shows it")
+#define JOIN_FORCE_OPTION(target)                                                                  \
+	SWITCH_OPTION("force", target, "take the member even if it holds other data")
+
+/*
+ * Unless it says otherwise, a call that returns false has complained.
+ *
+ * Opens the volume, or reaches its holder, and defers signals. Call repair_end() either way.
+ */
+bool repair_begin(struct repair *repair, const char *const operands[], size_t count);
+
+/* The two halves of that. The first leaves the complaint about `open_error` to the caller. */
+bool repair_open(struct repair *repair, const char *const operands[], size_t count,
+		 struct pmraid_open_opts opts);
+bool repair_prepare(struct repair *repair);
+
+/* Whether a library call that returned @err succeeded. */
+bool repair_check(int err);
+
+bool repair_has_slot(const struct repair *repair, unsigned slot);
+
+/* These show progress until the work has ended, or a signal comes, and then refresh `volume`. */
+bool repair_await_rebuilds(struct repair *repair);
+bool repair_await_scrub(struct repair *repair);
+
+/* Waits for rebuilds that began by themselves, unless the holder can be left to finish them. */
+bool repair_settle(struct repair *repair);
+
+/* Waits for rebuilds, and requires that @slot is then filled by the member that was joining it. */
+bool repair_await_slot(struct repair *repair, unsigned slot);
+
+/* Puts the holder's rate limit back and closes the volume. Dies of a signal that was deferred. */
+bool repair_end(struct repair *repair);
+
+/* Tells the user to name @member from now on, if VOLUME as it was given does not find it. */
+void repair_remind(const struct repair *repair, const char *member);
+
+/* Ends a report with the volume's state: in @object, or as text if that is NULL. Frees `volume`. */
+bool repair_report(struct repair *repair, struct json_object *object);
+
+#endif
