@@ -352,7 +352,9 @@ int pmraid_next_lost(struct pmraid *vol, uint64_t offset, struct pmraid_extent *
  */
 
 /**
- * pmraid_fail() - stop using the member in a slot, or the one being rebuilt there, and record that
+ * pmraid_fail() - stop using the member in a slot, and record that
+ *
+ * If it has failed already and the slot is being rebuilt, this calls the rebuild off.
  *
  * Return: 0, also if it had failed already; -EBUSY if the volume cannot do without it.
  */
@@ -413,7 +415,8 @@ int pmraid_limit_rate(struct pmraid *vol, uint64_t bytes_per_second);
  *
  * A handle with no service thread, such as a read-only one, does the work here: at least a little.
  *
- * Return: 0; -ETIMEDOUT if there is more to do; or the error that ended the last of them.
+ * Return: 0; -ETIMEDOUT if there is more to do; or the error that ended the last of them, until
+ * another is started.
  */
 int pmraid_wait(struct pmraid *vol, int timeout_ms);
 
@@ -479,7 +482,8 @@ struct pmraid_event {
  * It belongs to the handle: do not read or close it. A handle keeps its last 128 events. One that
  * reaches another (PMRAID_OPEN_INSPECT or _CONTROL) gets that one's events from this call on.
  *
- * Return: the descriptor; -ENOTCONN if it only inspects, and no writing handle can be reached.
+ * Return: the descriptor; -ENOTCONN if it only inspects, and no writing handle can be reached;
+ * -EUSERS if 16 others are taking that one's events.
  */
 int pmraid_event_fd(struct pmraid *vol);
 

@@ -22,6 +22,7 @@
 #define HUGE_PAGE_BYTES (2 * MIB)
 
 #define SUPERBLOCK_BYTES (64 * KIB) /* room for each of the two copies */
+#define CLAIM_OFFSET (192 * KIB)    /* of the word that marks a member being taken in */
 #define DIRTY_MAP_BYTES (64 * KIB)
 #define LOG_CELLS 64
 #define CELL_BYTES (68 * KIB)

@@ -13,6 +13,7 @@
 
 /* Each place that fences, so that a test can take one away and see a promise break. */
 #define FENCE_SITES(X)                                                                             \
+	X(CLAIMED)                                                                                 \
 	X(BLANK_SUPERBLOCKS)                                                                       \
 	X(BLANK_MEMBER)                                                                            \
 	X(CREATED)                                                                                 \

@@ -68,7 +68,9 @@ static int check_expendable(struct pmraid *vol, struct member *member)
 		return rc;
 	pthread_mutex_lock(&vol->membership);
 	if (!superblock)
-		what = member_holds_data(member) ? "holds data" : NULL;
+		what = !member_is_claimed(member, vol->state.log_seed) && member_holds_data(member)
+			       ? "holds data"
+			       : NULL;
 	else if (memcmp(superblock->state.uuid, vol->state.uuid, UUID_BYTES) != 0)
 		what = "holds data: it is a member of another volume";
 	else if (!superblock->label.spare && history_diverges(&vol->state, &superblock->state))
@@ -90,7 +92,7 @@ int recruit_blank(struct pmraid *vol, struct member *member)
 	if (rc)
 		return rc;
 	member_read_health(member, &member->health);
-	return blank_members(&member, 1, &(struct blanking){ .whole = false });
+	return blank_members(&member, 1, &(struct blanking){ .claim = vol->groups->key.seed });
 }
 
 static int make_like_the_others(const struct group *group, const char *path, struct member **member)

@@ -17,17 +17,44 @@ static int check_alive(const struct member *member)
 	return refuse(-EIO, "%s %s; check it, or use another", member->path, member->damage.cause);
 }
 
-static void zero_range(struct member *member, uint64_t offset, uint64_t len, enum fence_site site)
+static void overwrite(struct member *member, uint64_t offset, const void *src, uint64_t len,
+		      struct batch *batch)
 {
 	uint64_t data_offset = member->data_offset;
-	struct batch batch;
 
 	/* With all of it counted as metadata, poison that is in the way gets cleared. */
 	member->data_offset = member->bytes;
-	batch_init(&batch);
-	member_store(member, offset, NULL, len, &batch);
-	batch_fence(&batch, site);
+	member_store(member, offset, src, len, batch);
 	member->data_offset = data_offset;
+}
+
+static void store_claim(struct member *member, uint64_t claim)
+{
+	char word[sizeof(claim)];
+	struct batch batch;
+
+	put64(word, claim);
+	batch_init(&batch);
+	overwrite(member, CLAIM_OFFSET, word, sizeof(word), &batch);
+	/* If what follows is cut short, the member is still known for ours, and needs no force. */
+	batch_fence(&batch, FENCE_CLAIMED);
+}
+
+bool member_is_claimed(struct member *member, uint64_t claim)
+{
+	char word[sizeof(claim)];
+
+	return member_load(member, CLAIM_OFFSET, word, sizeof(word)) && get64(word) == claim;
+}
+
+static void blank_superblocks(struct member *member)
+{
+	struct batch batch;
+
+	batch_init(&batch);
+	overwrite(member, 0, NULL, min64(member->bytes, 2 * SUPERBLOCK_BYTES), &batch);
+	/* No old superblock is left to vouch for bytes that have been zeroed. */
+	batch_fence(&batch, FENCE_BLANK_SUPERBLOCKS);
 }
 
 static int blank_member(struct member *member, const struct blanking *how, uint64_t *done,
@@ -35,18 +62,25 @@ static int blank_member(struct member *member, const struct blanking *how, uint6
 {
 	uint64_t end = how->whole ? member->bytes : min64(member->bytes, METADATA_BYTES);
 	uint64_t tail = min64(member->bytes - end, MIB);
+	uint64_t at = 0;
+	struct batch batch;
 
-	for (uint64_t at = 0; at < end && !check_alive(member); at += STRIDE_BYTES) {
+	batch_init(&batch);
+	overwrite(member, member->bytes - tail, NULL, tail, &batch);
+	if (how->claim) {
+		overwrite(member, 0, NULL, CLAIM_OFFSET, &batch);
+		at = CLAIM_OFFSET + sizeof(how->claim);
+	}
+	for (; at < end && !check_alive(member); at += STRIDE_BYTES) {
 		uint64_t len = min64(end - at, STRIDE_BYTES);
 
-		/* The zeros are durable before a superblock calls them data and parity. */
-		zero_range(member, at, len, FENCE_BLANK_MEMBER);
+		overwrite(member, at, NULL, len, &batch);
+		/* The zeros are durable before a superblock calls them data, parity and logs. */
+		batch_fence(&batch, FENCE_BLANK_MEMBER);
 		*done += len;
 		if (how->progress)
 			how->progress(how->progress_arg, *done, total);
 	}
-	if (tail)
-		zero_range(member, member->bytes - tail, tail, FENCE_BLANK_MEMBER);
 	return check_alive(member);
 }
 
@@ -57,12 +91,12 @@ int blank_members(struct member *const members[], size_t count, const struct bla
 	int rc = 0;
 
 	for (size_t i = 0; i < count; i++) {
-		if (members[i]->made)
-			continue;
-		total += members[i]->bytes;
-		/* No old superblock is left to vouch for bytes that have been zeroed. */
-		zero_range(members[i], 0, min64(members[i]->bytes, 2 * SUPERBLOCK_BYTES),
-			   FENCE_BLANK_SUPERBLOCKS);
+		if (how->claim)
+			store_claim(members[i], how->claim);
+		if (!members[i]->made) {
+			total += members[i]->bytes;
+			blank_superblocks(members[i]);
+		}
 	}
 	for (size_t i = 0; !rc && i < count; i++) {
 		clear_listed(members[i], 0, members[i]->bytes);

@@ -153,7 +153,7 @@ static void seat_members(struct creation *creation)
 static int make(struct creation *creation)
 {
 	const struct pmraid_create_opts *opts = creation->opts;
-	struct blanking blanking = { true, opts->progress, opts->progress_arg };
+	struct blanking blanking = { true, opts->progress, opts->progress_arg, 0 };
 	int rc = allocate(creation);
 
 	if (rc)

@@ -11,6 +11,8 @@
 #define MOST_MEMBERS 5
 #define SAMPLES 6
 #define DEEPEN 40
+/* Quick to rebuild, though only with the smallest chunks do two rows share a cell. */
+#define SMALL_DATA_BYTES HUGE_PAGE_BYTES
 
 static const struct layout_case layouts[] = {
 	{ PMRAID_LEVEL_0, 2, 4 * KIB },	 { PMRAID_LEVEL_LINEAR, 2, 0 },
@@ -66,9 +68,19 @@ static void choose_windows(struct world *world, const struct pmraid *vol)
 		windows->offset[0] = vol->zones[0].end - world->row;
 	else if (!world->layout.chunk_bytes)
 		windows->offset[0] = row_bytes(group) - world->row;
-	windows->offset[1] = twin_row(vol, 3 * world->row, true);
-	windows->offset[2] =
-		twin_row(vol, group->parities ? 3 * world->row : windows->offset[1], false);
+	if (group->data_bytes == SMALL_DATA_BYTES) {
+		windows->offset[1] =
+			bit(group->row_shift) == BLOCK_BYTES
+				? twin_row(vol, 3 * world->row, true)
+				: volume_offset(vol, group,
+						group->data_bytes / 4 * group->data_members);
+		windows->offset[2] =
+			volume_offset(vol, group, group->data_bytes / 4 * 3 * group->data_members);
+	} else {
+		windows->offset[1] = twin_row(vol, 3 * world->row, true);
+		windows->offset[2] =
+			twin_row(vol, group->parities ? 3 * world->row : windows->offset[1], false);
+	}
 	windows->len[0] = 3 * world->row;
 	windows->len[1] = windows->len[2] = world->row;
 	windows->total = 5 * world->row;
@@ -114,13 +126,15 @@ const char *case_run(const struct crash_case *chosen, int disabled_site, struct 
 {
 	struct world world = { .layout = *chosen->layout,
 			       .rng = rng_stream(2 * chosen->number),
-			       .samples = SAMPLES,
+			       .samples = chosen->workload->rebuilds ? SAMPLES / 2 : SAMPLES,
 			       .deepen = DEEPEN,
 			       .tally = tally };
 	struct life life = { .world = &world };
 
 	recorder_reset(chosen->medium, -1);
-	members_reset(0, 2 * chosen->number + 1);
+	members_reset(0,
+		      chosen->workload->rebuilds ? METADATA_BYTES + SMALL_DATA_BYTES : DEVICE_BYTES,
+		      2 * chosen->number + 1);
 	run_begin_after_kill(&life.run);
 	if (prepare(&life)) {
 		recorder_reset(chosen->medium, disabled_site);

@@ -54,18 +54,24 @@ static int try_open(struct life *life, uint64_t flags)
 	return pmraid_open(&life->vol, names, count, &opts);
 }
 
-static void find_gone(struct life *life)
+void life_find_gone(struct life *life)
 {
 	life->gone = 0;
-	for (unsigned slot = 0; slot < life->vol->slot_count; slot++)
-		life->gone |= life->vol->seats[slot].holder ? 0 : bit(slot);
+	for (unsigned slot = 0; slot < life->vol->slot_count; slot++) {
+		const struct seat *seat = &life->vol->seats[slot];
+		const struct member *newest = seat->joiner ? seat->joiner : seat->holder;
+
+		life->gone |= seat->holder && !seat->holder->damage.listed ? 0 : bit(slot);
+		if (newest && newest->path == device_names[life->world->layout.members])
+			life->replaced = bit(slot);
+	}
 }
 
 bool life_open(struct life *life)
 {
 	if (!life_expect(life, try_open(life, 0), "open"))
 		return false;
-	find_gone(life);
+	life_find_gone(life);
 	return true;
 }
 
@@ -134,12 +140,20 @@ static bool check_contents(struct life *life, bool stable)
 	return !is_broken(life);
 }
 
+bool life_check(struct life *life)
+{
+	return check_contents(life, false);
+}
+
 static void inherit(struct life *life, const struct life *parent, uint64_t absent)
 {
 	life->world = parent->world;
 	life->depth = parent->depth + 1;
 	life->absent = absent;
+	life->replaced = parent->replaced;
 	life->gone = parent->gone | (absent & ALL_BUT_SPARES(&life->world->layout));
+	if (absent & ~ALL_BUT_SPARES(&life->world->layout))
+		life->gone |= life->replaced;
 	life->vol = NULL;
 	oracle_init(&life->oracle, &life->world->windows, &parent->oracle);
 }
@@ -165,7 +179,7 @@ static bool next_loss(const struct life *life, uint64_t *loss)
 /* A slot's device, which is the spare one once that has replaced the original. */
 static uint64_t devices_of(const struct life *life, uint64_t slots)
 {
-	return slots | (slots & life->world->replaced ? bit(life->world->layout.members) : 0);
+	return slots | (slots & life->replaced ? bit(life->world->layout.members) : 0);
 }
 
 static void reopen_without(const struct life *parent, const bool *kept, uint64_t loss)
@@ -238,10 +252,11 @@ static void recover(const struct life *parent, const bool *kept, uint64_t absent
 	life_crashes(&life, deep);
 	if ((world->creating ? !try_open(&life, 0) : life_open(&life)) &&
 	    check_contents(&life, stable)) {
-		find_gone(&life);
+		life_find_gone(&life);
 		if (deep && stable)
 			write_again(&life, parent->oracle.flight);
-		if (deep && world->resume)
+		if (world->resume && !is_broken(&life) &&
+		    (deep || !rng_below(&world->rng, life.depth == 1 ? 2 : 8)))
 			world->resume(&life);
 		if (!is_broken(&life))
 			check_stability(&life);
@@ -258,6 +273,11 @@ static void crash(const struct life *life, const bool *kept)
 	world->tally->images++;
 	if (life->absent && !rng_below(&world->rng, 4))
 		recover(life, kept, 0); /* the members that were away come back */
+	/* Of a slot's two devices, only one is lost. */
+	if (life->replaced && layout_tolerates(&world->layout, life->gone | life->replaced))
+		recover(life, kept,
+			life->absent | (rng_below(&world->rng, 2) ? life->replaced
+								  : bit(world->layout.members)));
 	do
 		/* A second crash has a sample of the losses, or there would be no end of them. */
 		if (!life->depth || !loss || !rng_below(&world->rng, 3))

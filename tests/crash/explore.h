@@ -28,10 +28,9 @@ struct world {
 	size_t chunk, row; /* window 0 is three rows; the others are rows that share its first one's
 			      cell */
 	struct rng rng;
-	unsigned samples;  /* images at a point with too many to try all */
-	unsigned deepen;   /* one recovery in so many is itself crashed, and followed by writes */
-	bool creating;	   /* so there may be no volume */
-	uint64_t replaced; /* the slot, as a mask, that the device after the last member may take */
+	unsigned samples; /* images at a point with too many to try all */
+	unsigned deepen;  /* one recovery in so many is itself crashed, and followed by writes */
+	bool creating;	  /* so there may be no volume */
 	void (*resume)(struct life *life); /* work that a recovered volume should finish; or NULL */
 	struct tally *tally;
 	char broken[1536]; /* the first promise that was */
@@ -43,7 +42,10 @@ struct life {
 	struct run run;
 	unsigned depth;	 /* crashes before it */
 	uint64_t absent; /* devices that it is not given */
-	uint64_t gone;	 /* slots with no redundancy to give: absent, failed or half built */
+	uint64_t
+		gone; /* slots with no redundancy to give: absent, failed, poisoned or half built */
+	uint64_t replaced; /* the slot, as a mask, that the device after the last member has or may
+			      take */
 	struct oracle oracle;
 	struct pmraid *vol;
 };
@@ -53,6 +55,9 @@ struct life {
 
 bool layout_tolerates(const struct layout_case *layout, uint64_t lost);
 
+/* Sets `gone` from the handle. */
+void life_find_gone(struct life *life);
+
 /* From now on, crash at each fence and between them; or stop doing so. */
 void life_crashes(struct life *life, bool crashes);
 /* Crashes here, as between two calls. */
@@ -60,6 +65,7 @@ void life_point(struct life *life);
 
 /* These note a failure in the world, and say whether there is still none. */
 bool life_expect(struct life *life, int rc, const char *what);
+bool life_check(struct life *life);
 bool life_open(struct life *life);
 bool life_close(struct life *life);
 /* After a power cut, the volume needs no recovery and holds what it should. */

@@ -7,6 +7,7 @@
 #include <uuid/uuid.h>
 
 #include "base/error.h"
+#include "format/bytes.h"
 #include "member/member.h"
 #include "recorder.h"
 #include "rng.h"
@@ -14,10 +15,18 @@
 const char *const device_names[DEVICES] = { "0", "1", "2", "3", "4", "5", "6", "7" };
 
 static uint64_t existing_devices;
+static uint64_t member_bytes;
+static uint64_t poison_offset;
 static struct rng uuids;
 
-void members_reset(uint64_t existing, uint64_t seed)
+/* Poison is a pattern on the media, so that undoing a run brings it back. */
+#define POISON UINT64_C(0xbadb10c4badb10c4)
+#define RUBBISH UINT64_C(0xdeadbeefdeadbeef)
+
+void members_reset(uint64_t existing, uint64_t device_bytes, uint64_t seed)
 {
+	member_bytes = device_bytes;
+	poison_offset = 0;
 	existing_devices = existing;
 	uuids = rng_stream(seed);
 }
@@ -53,7 +62,8 @@ int member_plan(const char *path, uint64_t bytes, struct member **made)
 	if (!member)
 		return -ENOMEM;
 	memset(member, 0, offsetof(struct member, damage));
-	member->bytes = bytes;
+	(void)bytes;
+	member->bytes = member_bytes;
 	member->align = BLOCK_BYTES;
 	member->flush = medium == MEDIUM_DAX;
 	member->sync = medium == MEDIUM_PAGE;
@@ -102,8 +112,21 @@ void member_close(struct member *member)
 /* Clearing is durable at once, and leaves rubbish. */
 int member_clear(struct member *member, uint64_t offset, uint64_t len)
 {
-	device_scribble(member->base + offset, len);
+	device_scribble(member->base + offset, len, RUBBISH);
 	return 0;
+}
+
+void member_poison(unsigned device, uint64_t offset)
+{
+	poison_offset = offset;
+	device_scribble(device_base(device) + offset, BLOCK_BYTES, POISON);
+}
+
+void member_read_health(struct member *member, struct member_health *health)
+{
+	*health = (struct member_health){ .lists_bad_blocks = true };
+	if (poison_offset && get64(member->base + poison_offset) == POISON)
+		damage_add(&member->damage, poison_offset, BLOCK_BYTES);
 }
 
 int member_map_at(const struct member *member, void *addr, uint64_t offset, size_t len, bool write)
@@ -122,6 +145,16 @@ int member_check_space(struct member *const members[], size_t count)
 }
 
 int member_allocate(struct member *member)
+{
+	return 0;
+}
+
+int member_advertise(struct member *member, uint64_t token)
+{
+	return 0;
+}
+
+uint64_t member_find_token(const struct member *member)
 {
 	return 0;
 }

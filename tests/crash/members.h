@@ -8,6 +8,9 @@
 extern const char *const device_names[];
 
 /* Devices in `existing` open; the others are blank, and are made first. Also seeds the UUIDs. */
-void members_reset(uint64_t existing, uint64_t seed);
+void members_reset(uint64_t existing, uint64_t device_bytes, uint64_t seed);
+
+/* Makes a block one that the device lists as bad, until it is cleared. One place at a time. */
+void member_poison(unsigned device, uint64_t offset);
 
 #endif

@@ -4,7 +4,7 @@ sanitized = get_option('b_sanitize') != 'none'
 # The simulator has one thread, so there is nothing in it for the thread sanitizer.
 if get_option('b_sanitize') != 'thread'
   crash_exe = executable('test_crash', core_sources,
-    files('cases.c', 'explore.c', 'images.c', 'members.c', 'oracle.c', 'recorder.c',
+    files('cases.c', 'explore.c', 'images.c', 'members.c', 'oracle.c', 'recorder.c', 'repairs.c',
       'test_crash.c', 'workloads.c'),
     c_args: ['-DPMRAID_RECORD'] + (sanitized ? ['-DCRASH_SANITIZED'] : []),
     include_directories: src_include,

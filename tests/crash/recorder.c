@@ -208,6 +208,10 @@ void recorder_store(void *media, const void *src, size_t len, bool streamed)
 	char *at = on_device(media);
 	size_t before = journal.count;
 
+	/* The kernels store at most a line at once. Zeroing and rebuilding mostly change nothing.
+	 */
+	if (len >= WORD && !may_be_pending(run, at) && !memcmp(at, src, len))
+		return;
 	for (size_t done = 0; done < len;) {
 		size_t lead = (uintptr_t)(at + done) % WORD;
 		size_t bytes = min64(WORD - lead, len - done);
@@ -316,11 +320,11 @@ int recorder_sync(const void *media, size_t len, enum fence_site site)
 	return 0;
 }
 
-void device_scribble(char *media, size_t len)
+void device_scribble(char *media, size_t len, uint64_t pattern)
 {
 	settle_pages(sim.run, media, len);
 	for (size_t at = 0; at < len; at += WORD)
-		set_word((uint64_t *)(void *)(media + at), UINT64_C(0xdeadbeefdeadbeef) + at);
+		set_word((uint64_t *)(void *)(media + at), pattern);
 	if (sim.run->on_point)
 		sim.run->on_point(sim.run->arg, true);
 }

@@ -50,8 +50,8 @@ enum medium recorder_medium(void);
 char *device_base(unsigned device);
 /* Maps part of a device a second time, and takes stores there for stores to the device. */
 int device_alias(unsigned device, void *addr, uint64_t offset, size_t len);
-/* Durably replaces whole words with rubbish. */
-void device_scribble(char *media, size_t len);
+/* Durably fills whole words with a pattern. */
+void device_scribble(char *media, size_t len, uint64_t pattern);
 /* Which device and which of its areas a word is in, as a small number. */
 unsigned area_of(const uint64_t *word);
 

@@ -93,19 +93,34 @@ static const char *const telling_workloads[FENCE_SITE_COUNT] = {
 	[FENCE_ATOMIC_RETIRE] = "atomic",
 	[FENCE_RECOVERY_LANES] = "atomic",
 	[FENCE_MAP_PERSIST] = "map",
+	[FENCE_JOINER_DATA] = "rebuild",
+	[FENCE_CLAIMED] = "spare",
+	[FENCE_REBUILT] = "rebuild",
+	[FENCE_DIRTY_MARK] = "re-add",
+	[FENCE_REPAIR_RECORD] = "poison",
+	[FENCE_REPAIR_DATA] = "poison",
+	[FENCE_REPAIR_RETIRE] = "poison",
 };
+
+/*
+ * On DAX a thread's next fence makes up for a missing one, so that is the harder proof. These three
+ * are followed by such a fence before their own thread relies on them: they are needed as an msync,
+ * and for other threads.
+ */
+static enum medium medium_for(int site)
+{
+	return site == FENCE_RECOVERY_MENDED || site == FENCE_DIRTY_MARK || site == FENCE_REBUILT
+		       ? MEDIUM_PAGE
+		       : MEDIUM_DAX;
+}
 
 static void show_need_for(int site)
 {
 	const char *workload = telling_workloads[site] ? telling_workloads[site] : "small";
-	/*
-	 * On DAX the next fence makes up for a missing one, so that is the harder proof. The mend's
-	 * is followed by the lanes' with nothing at stake between; it is needed as an msync.
-	 */
-	enum medium medium = site == FENCE_RECOVERY_MENDED ? MEDIUM_PAGE : MEDIUM_DAX;
+	enum medium medium = medium_for(site);
 	struct tally tally = { 0 };
 
-	for (uint64_t step = 0; tally.states < WANTED_STATES_LONG / 20;) {
+	for (uint64_t step = 0; tally.states < WANTED_STATES;) {
 		struct crash_case chosen = next_case(&step);
 		uint64_t seen = fences_seen[site];
 		const char *broken;
@@ -117,10 +132,10 @@ static void show_need_for(int site)
 		broken = case_run(&chosen, site, &tally);
 		if (!broken)
 			continue;
-		assert_true(fences_seen[site] > seen);
 		print_message("without %s: %.*s\n", site_names[site], (int)strcspn(broken, "\n"),
 			      broken);
 		run_or_fail(&chosen, &tally); /* so it is the fence that makes the difference */
+		assert_true(fences_seen[site] > seen);
 		return;
 	}
 	fail_test("no promise broke without the fence %s: remove it, or extend the simulator",
@@ -131,9 +146,7 @@ static void every_fence_is_needed(void **state)
 {
 	(void)state;
 	for (int site = 0; site < FENCE_SITE_COUNT; site++)
-		/* Nothing can join a group yet, so nothing reads what these order. */
-		if (site != FENCE_JOINER_DATA && site != FENCE_DIRTY_MARK)
-			show_need_for(site);
+		show_need_for(site);
 }
 
 static void the_case_keeps_its_promises(void **state)

@@ -4,8 +4,9 @@
 #include <stdio.h>
 
 #include "members.h"
+#include "repairs.h"
 
-static bool write_one(struct life *life, size_t at, size_t len, unsigned flags)
+bool write_one(struct life *life, size_t at, size_t len, unsigned flags)
 {
 	return life_write(life, &(struct flight){ flags, 1, { { at, len } } }, false);
 }
@@ -172,18 +173,24 @@ static void random_writes(struct life *life)
 }
 
 const struct workload workloads[] = {
-	{ "small", small, NULL },
-	{ "ragged", ragged, NULL },
-	{ "crossing chunks", crossing_chunks, NULL },
-	{ "several rows", several_rows, NULL },
-	{ "fresh", fresh, NULL },
-	{ "atomic", atomic_single, NULL },
-	{ "atomic batch", atomic_batch, NULL },
-	{ "one row", one_row, NULL },
-	{ "shared cell", shared_cell, NULL },
-	{ "close and reopen", close_and_reopen, NULL },
-	{ "create", create_over, is_whole },
-	{ "map", store_through_a_map, is_plain },
-	{ "random", random_writes, NULL },
+	{ "small", small, NULL, false },
+	{ "ragged", ragged, NULL, false },
+	{ "crossing chunks", crossing_chunks, NULL, false },
+	{ "several rows", several_rows, NULL, false },
+	{ "fresh", fresh, NULL, false },
+	{ "atomic", atomic_single, NULL, false },
+	{ "atomic batch", atomic_batch, NULL, false },
+	{ "one row", one_row, NULL, false },
+	{ "shared cell", shared_cell, NULL, false },
+	{ "close and reopen", close_and_reopen, NULL, false },
+	{ "create", create_over, is_whole, false },
+	{ "map", store_through_a_map, is_plain, false },
+	{ "random", random_writes, NULL, false },
+	{ "rebuild", rebuild_a_lost_member, lacks_a_member, true },
+	{ "replace", replace_a_working_member, has_slot_0, true },
+	{ "spare", fail_over_to_a_spare, is_whole_and_redundant, true },
+	{ "re-add", fail_and_readd, can_lose_slot_0, true },
+	{ "re-add after a crash", readd_after_a_crash, can_lose_slot_0, true },
+	{ "poison", heal_poison, can_lose_slot_0, false },
 };
 const size_t workload_count = COUNT_OF(workloads);

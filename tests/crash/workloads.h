@@ -11,10 +11,13 @@ struct workload {
 	void (*run)(struct life *life);
 	/* Whether it makes sense with these members away; NULL for always. */
 	bool (*suits)(const struct layout_case *layout, uint64_t away);
+	bool rebuilds; /* so its members are as small as the format allows */
 };
 
 extern const struct workload workloads[];
 extern const size_t workload_count;
+
+bool write_one(struct life *life, size_t at, size_t len, unsigned flags);
 
 /* Makes the world's volume on the first devices, and opens it. */
 bool life_create(struct life *life, uint64_t flags);

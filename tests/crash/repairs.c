@@ -1,0 +1,164 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+#include "repairs.h"
+
+#include <stdio.h>
+
+#include "members.h"
+#include "volume/volume.h"
+
+bool lacks_a_member(const struct layout_case *layout, uint64_t away)
+{
+	(void)layout;
+	return away;
+}
+
+bool has_slot_0(const struct layout_case *layout, uint64_t away)
+{
+	(void)layout;
+	return !(away & 1);
+}
+
+bool can_lose_slot_0(const struct layout_case *layout, uint64_t away)
+{
+	return !(away & 1) && layout_tolerates(layout, away | 1);
+}
+
+/* With a member away, the spare would go to that one's slot. */
+bool is_whole_and_redundant(const struct layout_case *layout, uint64_t away)
+{
+	return !away && layout_tolerates(layout, 1);
+}
+
+static const char *new_device(const struct life *life)
+{
+	return device_names[life->world->layout.members];
+}
+
+/* One slice of the work, on a thread of its own. Return: whether there is more. */
+static bool work_a_little(struct life *life)
+{
+	int rc;
+
+	life->run.thread++;
+	rc = pmraid_wait(life->vol, 0);
+	return life_expect(life, rc == -ETIMEDOUT ? 0 : rc, "the rebuild") && rc;
+}
+
+static void finish(struct life *life)
+{
+	while (work_a_little(life))
+		;
+	life_find_gone(life);
+	if (life_check(life))
+		life_point(life);
+}
+
+/* What an operator does after a crash: puts every member back, and has the rebuilds finish. */
+static void make_whole(struct life *life)
+{
+	unsigned slot;
+
+	while (work_a_little(life))
+		;
+	life_find_gone(life);
+	for_each_bit (slot, life->gone) {
+		unsigned device = life->replaced & bit(slot) ? life->world->layout.members : slot;
+		int rc;
+
+		life->absent &= ~bit(device);
+		rc = pmraid_readd(life->vol, device_names[device], 0);
+		if (rc == -EINVAL || rc == -ENOENT) /* it never held the slot */
+			rc = pmraid_replace(life->vol, slot, device_names[device], 0);
+		if (!life_expect(life, rc, "bringing a member back"))
+			return;
+	}
+	finish(life);
+	if (life->gone)
+		world_fail(life->world, "a slot is still empty after the rebuilds");
+}
+
+/* The first slice passes window 0 and stops short of window 2, so writes land on both sides. */
+static void write_beside_the_rebuild(struct life *life)
+{
+	size_t row = life->world->row;
+
+	life->world->resume = make_whole;
+	life_point(life);
+	work_a_little(life);
+	if (write_one(life, life->world->chunk - 40, 80, 0) &&
+	    write_one(life, 4 * row + 8, 40, 0) &&
+	    write_one(life, row - 24, 16, PMRAID_WRITE_ATOMIC))
+		finish(life);
+	write_one(life, 16, 16, 0);
+}
+
+static void replace_slot(struct life *life, unsigned slot)
+{
+	life->replaced = bit(slot);
+	life->world->resume = make_whole;
+	if (life_expect(life, pmraid_replace(life->vol, slot, new_device(life), 0), "replace"))
+		write_beside_the_rebuild(life);
+}
+
+void rebuild_a_lost_member(struct life *life)
+{
+	replace_slot(life, lowest_bit(life->gone));
+}
+
+void replace_a_working_member(struct life *life)
+{
+	replace_slot(life, 0);
+}
+
+static bool fail_slot_0(struct life *life)
+{
+	life->gone |= 1;
+	life->world->resume = make_whole;
+	return life_expect(life, pmraid_fail(life->vol, 0), "fail");
+}
+
+void fail_over_to_a_spare(struct life *life)
+{
+	life->replaced = 1;
+	life->world->resume = make_whole;
+	if (life_expect(life, pmraid_spare_add(life->vol, new_device(life), 0), "adding a spare") &&
+	    fail_slot_0(life))
+		write_beside_the_rebuild(life);
+}
+
+void fail_and_readd(struct life *life)
+{
+	size_t row = life->world->row;
+
+	if (!write_one(life, 8, 8, 0) || !fail_slot_0(life) || !write_one(life, 40, 24, 0) ||
+	    !write_one(life, 3 * row + 8, 40, 0))
+		return;
+	if (life_expect(life, pmraid_readd(life->vol, device_names[0], 0), "re-add"))
+		write_beside_the_rebuild(life);
+}
+
+/* A member that is lost in the crash itself has missed part of what was in flight. */
+void readd_after_a_crash(struct life *life)
+{
+	size_t row = life->world->row;
+
+	life->world->resume = make_whole;
+	(void)(write_one(life, 8, 40, 0) && write_one(life, 4 * row - 24, 16, PMRAID_WRITE_ATOMIC));
+}
+
+void heal_poison(struct life *life)
+{
+	const struct group *group = life->vol->groups;
+	uint64_t offset =
+		group->data_offset + (group->parities ? 0 : life->world->windows.offset[0]);
+
+	life_crashes(life, false);
+	if (!write_one(life, 8, 8, 0) || !life_close(life))
+		return;
+	member_poison(0, offset);
+	life->gone |= 1;
+	life_crashes(life, true);
+	if (life_open(life) && life_check(life))
+		(void)(write_one(life, 16, 24, 0) &&
+		       write_one(life, life->world->chunk + 16, 24, 0));
+}

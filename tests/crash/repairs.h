@@ -1,0 +1,20 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+/* The workloads that repair a volume. */
+#ifndef CRASH_REPAIRS_H
+#define CRASH_REPAIRS_H
+
+#include "workloads.h"
+
+void rebuild_a_lost_member(struct life *life);
+void replace_a_working_member(struct life *life);
+void fail_over_to_a_spare(struct life *life);
+void fail_and_readd(struct life *life);
+void readd_after_a_crash(struct life *life);
+void heal_poison(struct life *life);
+
+bool lacks_a_member(const struct layout_case *layout, uint64_t away);
+bool has_slot_0(const struct layout_case *layout, uint64_t away);
+bool is_whole_and_redundant(const struct layout_case *layout, uint64_t away);
+bool can_lose_slot_0(const struct layout_case *layout, uint64_t away);
+
+#endif
