@@ -8,6 +8,9 @@
 #define MOST_STRIKES 100
 #define STRIKE_WINDOW_NS (60 * UINT64_C(1000000000))
 
+/* Neighbouring blocks that are repaired further apart in time are separate faults. */
+#define RUN_GAP_NS UINT64_C(1000000000)
+
 void damage_init(struct damage *damage)
 {
 	atomic_init(&damage->dead, false);
@@ -19,7 +22,7 @@ void damage_init(struct damage *damage)
 	damage->raised = false;
 	damage->strikes = 0;
 	damage->first_strike_ns = 0;
-	damage->last_repaired = 0;
+	damage->last_repaired = damage->last_repair_ns = 0;
 	damage->bad.count = 0;
 }
 
@@ -77,11 +80,14 @@ bool damage_strike(struct damage *damage)
 
 bool damage_follows_last(struct damage *damage, uint64_t offset)
 {
+	uint64_t now = monotonic_ns();
 	bool follows;
 
 	pthread_mutex_lock(&damage->mutex);
-	follows = offset == damage->last_repaired + BLOCK_BYTES;
+	follows = offset == damage->last_repaired + BLOCK_BYTES &&
+		  now - damage->last_repair_ns < RUN_GAP_NS;
 	damage->last_repaired = offset;
+	damage->last_repair_ns = now;
 	pthread_mutex_unlock(&damage->mutex);
 	return follows;
 }

@@ -45,7 +45,7 @@ struct damage {
 	bool raised;
 	unsigned strikes;
 	uint64_t first_strike_ns;
-	uint64_t last_repaired;
+	uint64_t last_repaired, last_repair_ns;
 	struct ranges bad; /* whole blocks, from the start of the member, not to be read */
 };
 

@@ -4,6 +4,7 @@
 #include <stdlib.h>
 
 #include "group/log.h"
+#include "repair/rebuild.h"
 #include "repair/recruit.h"
 #include "repair/spare.h"
 #include "volume/epoch.h"
@@ -58,6 +59,8 @@ int join_fail(struct repair *repair, unsigned slot)
 		rc = epoch_commit(vol, record_failure, &slot);
 	pthread_mutex_unlock(&vol->membership);
 	volume_reap(vol);
+	if (!rc)
+		rebuild_notice_loss(repair);
 	return rc;
 }
 
@@ -98,6 +101,7 @@ int join_begin(struct repair *repair, unsigned slot, struct member *member, bool
 	bool is_new = member->made && !member->spare;
 	int rc;
 
+	rebuild_notice_loss(repair);
 	pthread_mutex_lock(&vol->membership);
 	volume_adopt(vol, member, slot);
 	health_tidy(vol, member);

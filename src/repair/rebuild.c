@@ -182,6 +182,15 @@ static int fill(struct repair *repair, struct group *group, uint64_t budget, uin
 	return rc;
 }
 
+void rebuild_notice_loss(struct repair *repair)
+{
+	const struct member *joiner = repair->rebuild.joiner;
+	int rc = joiner ? check_joiner(group_of_slot(repair->vol, joiner->slot), joiner) : 0;
+
+	if (rc)
+		end(repair, rc);
+}
+
 uint64_t rebuild_slice(struct repair *repair, uint64_t budget)
 {
 	struct pmraid *vol = repair->vol;

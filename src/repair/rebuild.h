@@ -11,4 +11,6 @@ unsigned rebuild_next_slot(const struct pmraid *vol);
 /* Needs `admin`. Return: the bytes that it copied, at most `budget`. */
 uint64_t rebuild_slice(struct repair *repair, uint64_t budget);
 
+/* Ends the rebuild now if its joiner has left, so that the next is not blamed. Needs `admin`. */
+void rebuild_notice_loss(struct repair *repair);
 #endif

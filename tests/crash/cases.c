@@ -11,7 +11,7 @@
 #define MOST_MEMBERS 5
 #define SAMPLES 6
 #define DEEPEN 40
-/* Quick to rebuild, though only with the smallest chunks do two rows share a cell. */
+/* Quick to rebuild, though only three members with small chunks have rows that share a cell. */
 #define SMALL_DATA_BYTES HUGE_PAGE_BYTES
 
 static const struct layout_case layouts[] = {
@@ -70,7 +70,7 @@ static void choose_windows(struct world *world, const struct pmraid *vol)
 		windows->offset[0] = row_bytes(group) - world->row;
 	if (group->data_bytes == SMALL_DATA_BYTES) {
 		windows->offset[1] =
-			bit(group->row_shift) == BLOCK_BYTES
+			bit(group->row_shift) == BLOCK_BYTES && group->width == 3
 				? twin_row(vol, 3 * world->row, true)
 				: volume_offset(vol, group,
 						group->data_bytes / 4 * group->data_members);
