@@ -230,6 +230,24 @@ int pmraid_persist(struct pmraid *vol, const void *addr, size_t len);
 int pmraid_locate(struct pmraid *vol, uint64_t offset, struct pmraid_extent *extent);
 
 /**
+ * pmraid_next_local() - the first run at or after @offset with a copy on @node
+ * @node: as in struct pmraid_member_info; -1 finds the members whose node is unknown
+ *
+ * The extent's slot is that of the copy on @node.
+ *
+ * Return: 0; -ENOENT when there is no more.
+ */
+int pmraid_next_local(struct pmraid *vol, int node, uint64_t offset, struct pmraid_extent *extent);
+
+/**
+ * pmraid_bind_thread() - run the calling thread on the CPUs nearest to a byte
+ *
+ * Those are the CPUs of the nearest node that has any that the process may use: its cpuset, and its
+ * affinity when it started. If the byte's node is unknown, the thread stays as it is.
+ */
+int pmraid_bind_thread(struct pmraid *vol, uint64_t offset);
+
+/**
  * pmraid_handle_sigbus() - offer a SIGBUS to the library, from the program's own handler
  * @siginfo: the handler's siginfo_t
  * @context: the handler's third argument
@@ -293,6 +311,11 @@ struct pmraid_info {
 	uint64_t lost_bytes; /* with no copy left: see pmraid_next_lost() */
 	unsigned spare_count;
 	unsigned live; /* non-zero if this comes from the other handle, not from the superblocks */
+	/*
+	 * Of the bytes that members move for a thread that works all over one zone from the best
+	 * node for it, the percentage that is local. -1 if a member's node is unknown.
+	 */
+	int local_read_percent, local_write_percent;
 };
 
 struct pmraid_zone_info {
@@ -302,6 +325,16 @@ struct pmraid_zone_info {
 	uint64_t node_mask; /* nodes of its members */
 	unsigned first_slot, member_count, group_count;
 	int node; /* the node of all its members; -1 if they differ or it is unknown */
+};
+
+/*
+ * What reads and writes have moved on a slot since the handle was opened: data and parity, but not
+ * logs, the old bytes that parity needs, repairs or maps. An access is local if the thread ran on
+ * the member's node, or on the nearest one with CPUs. With several nodes, an unknown one is remote.
+ */
+struct pmraid_traffic {
+	uint64_t local_bytes, remote_bytes;
+	uint64_t local_count, remote_count;
 };
 
 struct pmraid_member_info {
@@ -322,6 +355,8 @@ struct pmraid_member_info {
 	int64_t shutdown_count; /* unsafe shutdowns of its modules; -1 if the device cannot tell */
 	uint64_t rebuilt_bytes; /* of data_bytes, while a member is being filled for the slot... */
 	char rebuilding_path[PMRAID_PATH_BYTES]; /* ...which is this one; else empty */
+
+	struct pmraid_traffic reads, writes;
 };
 
 /** pmraid_get_info() - describe the volume */

@@ -13,6 +13,7 @@
 #include "base/lock.h"
 #include "format/record.h"
 #include "member/media.h"
+#include "member/topology.h"
 
 /* A group's membership. It never changes once published, and is freed only with the group. */
 struct roster {
@@ -26,6 +27,8 @@ struct roster {
 	struct member *all[2 * MAX_SLOTS]; /* the holders, then the joiners */
 	struct member *holder[MAX_SLOTS];
 	struct member *joiner[MAX_SLOTS];
+	uint8_t nearest[MAX_NODES]; /* the live position that a thread on each node reads a mirror
+				       from */
 	struct roster *older;
 };
 
@@ -110,8 +113,9 @@ int group_init(struct group *group, const struct state *state, const struct zone
 void group_destroy(struct group *group);
 
 /*
- * Makes `draft` the membership, if it differs; only its holders, joiners, `tracking` and `frozen`
- * need be set. Uses up `*reserve`, an allocation made beforehand so that this cannot fail.
+ * Makes `draft` the membership, if it differs; only its holders, joiners, `tracking`, `frozen` and
+ * `nearest` need be set. Uses up `*reserve`, an allocation made beforehand so that this cannot
+ * fail.
  */
 void group_publish(struct group *group, const struct roster *draft, struct roster **reserve);
 
@@ -174,14 +178,14 @@ static inline unsigned first_data_position(const struct group *group, uint64_t r
 	return wrap(group, group->width - 1 - turn + group->parities);
 }
 
-/* Where a byte of the group is read from, and how far that run goes. */
+/* Where a thread on `node` reads a byte of the group from, and how far that run goes. */
 struct spot {
 	unsigned position;
 	struct span span;
 };
 
 static inline struct spot group_spot(const struct group *group, const struct roster *roster,
-				     uint64_t offset)
+				     unsigned node, uint64_t offset)
 {
 	uint64_t chunk = bit(group->row_shift);
 	uint64_t column = offset & (chunk - 1);
@@ -189,7 +193,7 @@ static inline struct spot group_spot(const struct group *group, const struct ros
 	unsigned index;
 
 	if (!group->parities)
-		return (struct spot){ roster->live ? lowest_bit(roster->live) : 0,
+		return (struct spot){ roster->nearest[node],
 				      { offset, group->data_bytes - offset } };
 	row = row_of(group, offset);
 	index = (unsigned)((offset >> group->row_shift) - row * group->data_members);

@@ -163,7 +163,7 @@ static void parity_prefetch(const struct group *group, const struct roster *rost
 			    const struct piece *piece)
 {
 	struct row row = row_at(group, roster, piece->row);
-	struct spot spot = group_spot(group, roster, piece->offset);
+	struct spot spot = group_spot(group, roster, 0, piece->offset);
 
 	if (piece->fresh && piece->len == row_bytes(group))
 		return;

@@ -50,6 +50,7 @@ struct member {
 	const struct kernel *kernel;
 	uint64_t data_offset;
 	unsigned slot;
+	int home; /* the node whose threads are local to it, or -1 */
 	uint8_t uuid[16];
 	uint64_t sequence; /* of its newest superblock */
 	struct member_health health;

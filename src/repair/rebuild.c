@@ -3,6 +3,7 @@
 
 #include "group/column.h"
 #include "group/dirty.h"
+#include "repair/service.h"
 #include "volume/epoch.h"
 #include "volume/roster.h"
 #include "volume/settle.h"
@@ -207,6 +208,7 @@ uint64_t rebuild_slice(struct repair *repair, uint64_t budget)
 	rc = repair->rebuild.joiner ? 0 : begin(repair, slot);
 	if (!repair->rebuild.joiner)
 		return 0;
+	service_go_near(repair, repair->rebuild.joiner->node);
 	if (!rc)
 		rc = fill(repair, group, budget, &copied);
 	repair->report.copied_bytes += copied;

@@ -4,6 +4,7 @@
 #include <inttypes.h>
 
 #include "group/block.h"
+#include "repair/service.h"
 #include "volume/settle.h"
 
 /* So that a member that is wrong throughout does not push the other events out. */
@@ -97,6 +98,20 @@ static int check_span(struct repair *repair, struct group *group, struct span sp
 	return rc;
 }
 
+/* The majority's, where there is one. */
+static int commonest_node(const struct roster *roster)
+{
+	unsigned lead = 0;
+	int node = -1;
+
+	for (unsigned i = 0; i < roster->count; i++) {
+		if (!lead)
+			node = roster->all[i]->node;
+		lead = roster->all[i]->node == node ? lead + 1 : lead - 1;
+	}
+	return node;
+}
+
 uint64_t scrub_slice(struct repair *repair, uint64_t budget)
 {
 	struct pmraid *vol = repair->vol;
@@ -110,6 +125,7 @@ uint64_t scrub_slice(struct repair *repair, uint64_t budget)
 		struct lock *lock = row_lock(group, at >> group->row_shift);
 		int rc;
 
+		service_go_near(repair, commonest_node(group_roster(group)));
 		lock_take(lock);
 		rc = check_span(repair, group, span);
 		lock_drop(lock);

@@ -13,6 +13,7 @@ struct service {
 	bool started;
 	atomic_bool stopping;
 	int wake_fd;
+	int near; /* the node that it was last moved for */
 	struct control_server *server;
 };
 
@@ -73,6 +74,7 @@ int service_start(struct repair *repair)
 	if (!service)
 		return no_memory();
 	repair->service = service;
+	service->near = -1;
 	service->wake_fd = make_eventfd(0);
 	if (service->wake_fd < 0)
 		return service->wake_fd;
@@ -81,6 +83,17 @@ int service_start(struct repair *repair)
 	if (!control_listen(token, &service->server))
 		advertise(repair->vol, token);
 	return start_thread(repair);
+}
+
+/* Only the service thread works where there is one. */
+void service_go_near(struct repair *repair, int node)
+{
+	struct service *service = repair->service;
+
+	if (!service || service->near == node)
+		return;
+	service->near = node;
+	(void)topology_bind(&repair->vol->topology, node);
 }
 
 void service_wake(struct service *service)

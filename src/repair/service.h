@@ -7,6 +7,9 @@
 
 int service_start(struct repair *repair);
 
+/* Moves the caller near a node if it is the service thread; a program's own threads stay put. */
+void service_go_near(struct repair *repair, int node);
+
 /* These two do nothing where there is no thread. */
 void service_wake(struct service *service);
 void service_stop(struct repair *repair);

@@ -5,6 +5,8 @@
 #include <stdio.h>
 #include <uuid/uuid.h>
 
+#include "volume/locality.h"
+
 /* Padding is zeroed too, since answers may go to another process. */
 static void start(void *info, size_t sz)
 {
@@ -63,6 +65,7 @@ void describe_volume(struct pmraid *vol, struct pmraid_info *info)
 	info->lost_bytes = ranges_bytes(&state->lost);
 	info->spare_count = vol->spare_count;
 	describe_redundancy(vol, info);
+	locality_estimate(vol, info);
 	pthread_mutex_unlock(&vol->membership);
 }
 
@@ -174,6 +177,8 @@ int describe_slot(struct pmraid *vol, unsigned slot, struct pmraid_member_info *
 	info->slot = slot;
 	info->data_offset = group->data_offset;
 	info->data_bytes = group->data_bytes;
+	info->reads = traffic_sum(&vol->traffic, slot, READS);
+	info->writes = traffic_sum(&vol->traffic, slot, WRITES);
 	pthread_mutex_lock(&vol->membership);
 	info->zone = zone_of_slot(&vol->state, slot);
 	if (seat->holder || seat->joiner)

@@ -1,7 +1,5 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
-/* Where a byte of the volume lives. */
-#include <inttypes.h>
-
+/* Where a byte of the volume lives, and getting near it. */
 #include "base/sized.h"
 #include "volume/volume.h"
 
@@ -11,7 +9,7 @@ static struct pmraid_extent run_at(const struct pmraid *vol, uint64_t offset)
 	struct place place = volume_place(vol, offset);
 	const struct group *group = place.group;
 	const struct roster *roster = group_roster(group);
-	struct spot spot = group_spot(group, roster, place.offset);
+	struct spot spot = group_spot(group, roster, topology_here(&vol->topology), place.offset);
 	const struct member *member = roster->holder[spot.position];
 	struct pmraid_extent run = { .offset = offset,
 				     .len = min64(place.len, spot.span.len),
@@ -24,15 +22,76 @@ static struct pmraid_extent run_at(const struct pmraid *vol, uint64_t offset)
 	return run;
 }
 
+static int check_offset(const struct pmraid *vol, uint64_t offset)
+{
+	int rc = volume_check_handle(vol);
+
+	return rc ? rc : volume_check_range(vol, offset, 1);
+}
+
 int pmraid_locate(struct pmraid *vol, uint64_t offset, struct pmraid_extent *extent)
 {
 	struct pmraid_extent run;
-	int rc = volume_check_handle(vol);
+	int rc = check_offset(vol, offset);
 
-	if (!rc)
-		rc = volume_check_range(vol, offset, 1);
 	if (rc)
 		return rc;
 	run = run_at(vol, offset);
 	return sized_write(extent, &run, sizeof(run), "pmraid_extent");
+}
+
+/* Makes a run that of its copy on `node`, if it has one. */
+static bool take_copy_on(const struct pmraid *vol, int node, struct pmraid_extent *run)
+{
+	const struct group *group = group_of_slot(vol, run->slot);
+	const struct roster *roster = group_roster(group);
+	unsigned position;
+
+	for_each_bit (position, roster->live & (group->parities ? bit(run->slot - group->first_slot)
+								: UINT64_MAX)) {
+		if (roster->holder[position]->node == node) {
+			run->slot = group->first_slot + position;
+			run->node = node;
+			return true;
+		}
+	}
+	return false;
+}
+
+int pmraid_next_local(struct pmraid *vol, int node, uint64_t offset, struct pmraid_extent *extent)
+{
+	int rc = volume_check_handle(vol);
+
+	if (rc)
+		return rc;
+	for (const struct zone *zone = vol->zones; zone < vol->zones + vol->zone_count; zone++) {
+		/* Within two rows, or one stripe, every member that ever holds data has had a
+		 * chunk. */
+		for (unsigned runs = 2 * zone->group_count * zone->groups->width;
+		     runs && offset < zone->end; runs--) {
+			struct pmraid_extent run = run_at(vol, offset);
+
+			if (take_copy_on(vol, node, &run))
+				return sized_write(extent, &run, sizeof(run), "pmraid_extent");
+			offset += run.len;
+		}
+		offset = max64(offset, zone->end);
+	}
+	return refuse(-ENOENT, "no more of the volume has a copy on node %d", node);
+}
+
+int pmraid_bind_thread(struct pmraid *vol, uint64_t offset)
+{
+	const struct roster *roster;
+	struct pmraid_extent run;
+	int rc = check_offset(vol, offset);
+
+	if (rc)
+		return rc;
+	run = run_at(vol, offset);
+	roster = group_roster(group_of_slot(vol, run.slot));
+	/* Bytes that a degraded group computes are nearest to its other members. */
+	if (run.node < 0 && roster->live)
+		run.node = roster->all[0]->node;
+	return topology_bind(&vol->topology, run.node);
 }

@@ -29,12 +29,13 @@ static void order_loads(void)
 }
 
 /* Return: the bytes read; 0 if it takes more care. */
-static size_t read_directly(const struct place *place, char *dst)
+static size_t read_directly(const struct pmraid *vol, const struct place *place, unsigned node,
+			    char *dst)
 {
 	struct group *group = place->group;
 	uint64_t trouble = trouble_sample(&group->trouble);
 	const struct roster *roster = group_roster(group);
-	struct spot spot = group_spot(group, roster, place->offset);
+	struct spot spot = group_spot(group, roster, node, place->offset);
 	struct member *const *member = &roster->holder[spot.position];
 	struct fault fault;
 	struct load io;
@@ -47,6 +48,7 @@ static size_t read_directly(const struct place *place, char *dst)
 	if (unlikely(!guard_run(member, 1, load, &io, &fault)))
 		return 0;
 	order_loads();
+	traffic_count(&vol->traffic, *member, node, READS, io.len);
 	return likely(trouble_sample(&group->trouble) == trouble) ? io.len : 0;
 }
 
@@ -55,15 +57,17 @@ static int read_carefully(struct pmraid *vol, const struct place *place, uint64_
 {
 	struct group *group = place->group;
 	struct lock *lock = row_lock(group, row_of(group, place->offset));
+	unsigned node = topology_here(&vol->topology);
 	const struct roster *roster;
 	struct spot spot;
 
 	lock_take(lock);
 	roster = group_roster(group);
-	spot = group_spot(group, roster, place->offset);
+	spot = group_spot(group, roster, node, place->offset);
 	spot.span.len = clip_to_unit(spot.span.offset, place->len, bit(group->row_shift));
 	*done = column_fetch(group, roster, spot.position,
 			     vol->unrecovered ? ~bit(spot.position) : 0, spot.span, dst);
+	traffic_count_spot(&vol->traffic, group, node, spot);
 	/* The read has its bytes whether or not the cause can be put right. */
 	if (unlikely(is_troubled(trouble_sample(&group->trouble)))) {
 		(void)settle_span(vol, group, spot.span);
@@ -94,7 +98,7 @@ int pmraid_read(struct pmraid *vol, void *buf, size_t len, uint64_t offset)
 		size_t done;
 
 		place.len = min64(place.len, len);
-		done = read_directly(&place, dst);
+		done = read_directly(vol, &place, topology_here(&vol->topology), dst);
 		if (unlikely(!done)) {
 			rc = read_carefully(vol, &place, offset, dst, &done);
 			if (rc)

@@ -79,10 +79,31 @@ static void announce(struct pmraid *vol, unsigned index, bool drop_dead)
 							       : "was failed on request");
 }
 
-static void publish_group(struct pmraid *vol, unsigned i, const struct roster *draft)
+static uint8_t nearest_holder(const struct pmraid *vol, const struct group *group,
+			      const struct roster *draft, unsigned node)
+{
+	unsigned least = UINT32_MAX;
+	uint8_t nearest = 0;
+
+	for (uint8_t position = 0; position < group->width; position++) {
+		const struct member *member = draft->holder[position];
+
+		if (member && topology_distance(&vol->topology, node, member->node) < least) {
+			least = topology_distance(&vol->topology, node, member->node);
+			nearest = position;
+		}
+	}
+	return nearest;
+}
+
+static void publish_group(struct pmraid *vol, unsigned i, struct roster *draft)
 {
 	struct group *group = &vol->groups[i];
 	const struct roster *older = group_roster(group);
+	unsigned node;
+
+	for_each_bit (node, vol->topology.cpu_nodes | 1)
+		draft->nearest[node] = nearest_holder(vol, group, draft, node);
 
 	views_follow(vol, group, draft);
 	group_publish(group, draft, &vol->reserves[i]);

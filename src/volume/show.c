@@ -18,8 +18,9 @@ struct run {
 static bool show_copy(const struct run *run, const struct roster *roster, struct span clean,
 		      int *rc)
 {
-	for (unsigned position = 0; position < run->group->width; position++) {
-		struct member *member = roster->holder[position];
+	for (unsigned i = 0; i < run->group->width; i++) {
+		struct member *member =
+			roster->holder[wrap(run->group, roster->nearest[run->view->node] + i)];
 
 		if (!member || (clean.len && !is_usable(run->group, member, clean)))
 			continue;
@@ -201,15 +202,14 @@ int view_show(const struct pmraid *vol, const struct view *view)
 void views_follow(struct pmraid *vol, const struct group *group, const struct roster *next)
 {
 	const struct roster *roster = group_roster(group);
-	bool some_leave = false;
+	bool some_change = false;
 	bool some_stay = false;
 
 	for (unsigned position = 0; roster && position < group->width; position++) {
-		some_leave |= roster->holder[position] &&
-			      roster->holder[position] != next->holder[position];
+		some_change |= roster->holder[position] != next->holder[position];
 		some_stay |= next->holder[position] != NULL;
 	}
-	for (const struct view *view = views_first(); some_leave && some_stay && view;
+	for (const struct view *view = views_first(); some_change && some_stay && view;
 	     view = view->next)
 		if (atomic_load(&view->vol) == vol)
 			show_runs(vol, view, group, next);

@@ -8,7 +8,8 @@
 /* Maps the members under a new view, and from then on mends its faults. Sets no message. */
 int view_show(const struct pmraid *vol, const struct view *view);
 
-/* Moves the views off the copies that a group's next roster lacks, before writes pass those by. */
+/* Moves the views to the nearest copies in a group's next roster, before writes pass the others by.
+ */
 void views_follow(struct pmraid *vol, const struct group *group, const struct roster *next);
 
 /* Chooses anew for a range of the volume: a copy that is not bad, or a fault if it is lost. */

@@ -161,6 +161,7 @@ static int build(struct pmraid *vol, struct view *view, size_t len, uint64_t off
 	if (rc)
 		return rc;
 	view->align = align;
+	view->node = topology_here(&vol->topology);
 	find_persistence(vol, view);
 	rc = view_show(vol, view);
 	if (rc)

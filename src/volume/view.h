@@ -15,6 +15,7 @@ struct view {
 	char *addr;	 /* as the caller knows it */
 	uint64_t offset; /* in the volume, of `base` */
 	uint64_t align;
+	unsigned node; /* of the thread that made it, whose copy of a mirror it shows */
 	bool writable, flush, sync;
 };
 

@@ -28,6 +28,7 @@ int volume_new(enum member_access access, uint64_t flags, struct pmraid **made)
 	vol->flags = flags;
 	pthread_mutex_init(&vol->membership, NULL);
 	events_init(&vol->events);
+	topology_read(&vol->topology);
 	*made = vol;
 	return 0;
 }
@@ -36,6 +37,7 @@ void volume_adopt(struct pmraid *vol, struct member *member, unsigned slot)
 {
 	member->kernel = vol->kernel;
 	member->slot = slot;
+	member->home = topology_home(&vol->topology, member->node);
 	member->data_offset = vol->state.zones[zone_of_slot(&vol->state, slot)].data_offset;
 	if (member->base)
 		member_read_health(member, &member->health);
@@ -102,6 +104,8 @@ int volume_build(struct pmraid *vol)
 		rc = build_zone(vol, &state->zones[zone], &slot);
 	if (!rc)
 		rc = rosters_reserve(vol);
+	if (!rc)
+		rc = traffic_init(&vol->traffic, slot);
 	if (rc)
 		return rc;
 	vol->slot_count = slot;
@@ -135,6 +139,7 @@ void volume_free(struct pmraid *vol)
 	for (unsigned i = 0; i < vol->spare_count; i++)
 		member_close(vol->spares[i]);
 	events_destroy(&vol->events);
+	traffic_destroy(&vol->traffic);
 	for (unsigned i = 0; i < vol->group_count; i++)
 		group_destroy(&vol->groups[i]);
 	if (vol->generation == fork_generation)

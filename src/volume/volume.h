@@ -15,6 +15,7 @@
 #include "format/superblock.h"
 #include "group/group.h"
 #include "volume/event.h"
+#include "volume/traffic.h"
 
 #define MAX_SPARES 8
 
@@ -50,7 +51,9 @@ struct pmraid {
 	enum member_access access;
 	unsigned zone_count, group_count, slot_count;
 	struct group *groups;
+	struct traffic traffic;
 	struct zone zones[MAX_SLOTS];
+	struct topology topology;
 
 	uint64_t flags;
 	unsigned loser_count; /* of a split brain's epochs, which the next one is to supersede */

@@ -83,6 +83,8 @@ int write_extent(struct pmraid *vol, const struct pmraid_iov *extent, bool fresh
 			if (unlikely(rc))
 				return rc;
 		}
+		traffic_count_piece(&vol->traffic, place.group, topology_here(&vol->topology),
+				    &piece);
 		done += piece.len;
 	}
 	return 0;

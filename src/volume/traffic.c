@@ -1,0 +1,122 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+#include "volume/traffic.h"
+
+#include <errno.h>
+#include <sys/mman.h>
+
+#include "base/error.h"
+
+_Thread_local unsigned traffic_shard;
+
+/* A shard passes to a later thread with its counts, which only ever add up. */
+static atomic_bool shard_is_taken[OWN_SHARDS];
+static atomic_uint shards_ever_used;
+static pthread_key_t at_thread_exit;
+static bool has_key;
+
+static void release_shard(void *taken)
+{
+	traffic_shard = OWN_SHARDS + 1; /* for I/O from a later destructor */
+	atomic_store((atomic_bool *)taken, false);
+}
+
+static void make_key(void)
+{
+	has_key = !pthread_key_create(&at_thread_exit, release_shard);
+}
+
+unsigned traffic_claim_shard(void)
+{
+	unsigned shard = 0;
+	unsigned used = atomic_load(&shards_ever_used);
+
+	while (shard < OWN_SHARDS && (atomic_load(&shard_is_taken[shard]) ||
+				      atomic_exchange(&shard_is_taken[shard], true)))
+		shard++;
+	if (shard < OWN_SHARDS && has_key)
+		pthread_setspecific(at_thread_exit, &shard_is_taken[shard]);
+	while (used <= shard && !atomic_compare_exchange_weak(&shards_ever_used, &used, shard + 1))
+		;
+	traffic_shard = shard + 1;
+	return traffic_shard;
+}
+
+/* Mapped, so that only the shards in use take memory, each near the thread that first counts. */
+int traffic_init(struct traffic *traffic, unsigned slots)
+{
+	static pthread_once_t once = PTHREAD_ONCE_INIT;
+	size_t bytes = (OWN_SHARDS + 1) * sizeof(struct tallies) * slots;
+	void *tallies =
+		mmap(NULL, bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+
+	if (tallies == MAP_FAILED)
+		return no_memory();
+	pthread_once(&once, make_key);
+	*traffic = (struct traffic){ tallies, slots, bytes };
+	return 0;
+}
+
+void traffic_destroy(struct traffic *traffic)
+{
+	if (traffic->tallies)
+		munmap(traffic->tallies, traffic->bytes);
+}
+
+void traffic_count_piece(const struct traffic *traffic, const struct group *group, unsigned node,
+			 const struct piece *piece)
+{
+	const struct roster *roster = group_roster(group);
+	uint64_t chunk = bit(group->row_shift);
+	uint64_t from = piece->offset - piece->row * row_bytes(group);
+	unsigned first;
+
+	if (!group->parities) {
+		for (unsigned i = 0; i < roster->count; i++)
+			traffic_count(traffic, roster->all[i], node, WRITES, piece->len);
+		return;
+	}
+	first = first_data_position(group, piece->row);
+	for (uint64_t at = from, len; at < from + piece->len; at += len) {
+		const struct member *member =
+			roster->holder[wrap(group, first + (unsigned)(at >> group->row_shift))];
+
+		len = clip_to_unit(at, from + piece->len - at, chunk);
+		if (member)
+			traffic_count(traffic, member, node, WRITES, len);
+	}
+	/* Unless the write is fresh, parity is stored once for each data chunk. */
+	for (unsigned index = group->data_members; index < group->width; index++)
+		if (roster->holder[wrap(group, first + index)])
+			traffic_count(traffic, roster->holder[wrap(group, first + index)], node,
+				      WRITES, piece->fresh ? min64(piece->len, chunk) : piece->len);
+}
+
+void traffic_count_spot(const struct traffic *traffic, const struct group *group, unsigned node,
+			struct spot spot)
+{
+	const struct roster *roster = group_roster(group);
+
+	if (roster->holder[spot.position]) {
+		traffic_count(traffic, roster->holder[spot.position], node, READS, spot.span.len);
+		return;
+	}
+	for (unsigned i = 0; i < min64(count_bits(roster->live), group->data_members); i++)
+		traffic_count(traffic, roster->all[i], node, READS, spot.span.len);
+}
+
+struct pmraid_traffic traffic_sum(const struct traffic *traffic, unsigned slot,
+				  enum direction direction)
+{
+	struct pmraid_traffic sum = { 0 };
+
+	for (size_t shard = 0; shard < atomic_load(&shards_ever_used); shard++) {
+		const struct tally *tally =
+			traffic->tallies[shard * traffic->slots + slot].of[direction];
+
+		sum.local_bytes += atomic_load_explicit(&tally[0].bytes, memory_order_relaxed);
+		sum.local_count += atomic_load_explicit(&tally[0].count, memory_order_relaxed);
+		sum.remote_bytes += atomic_load_explicit(&tally[1].bytes, memory_order_relaxed);
+		sum.remote_count += atomic_load_explicit(&tally[1].count, memory_order_relaxed);
+	}
+	return sum;
+}

@@ -1,0 +1,68 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+/* Counting local and remote accesses. Each thread counts in cache lines of its own. */
+#ifndef VOLUME_TRAFFIC_H
+#define VOLUME_TRAFFIC_H
+
+#include "group/group.h"
+
+/* Threads beyond this many at once share one more shard, with atomic additions. */
+#define OWN_SHARDS 512
+
+enum direction {
+	READS,
+	WRITES
+};
+
+/* One slot's, in one shard. */
+struct tallies {
+	_Alignas(LINE_BYTES) struct tally {
+		_Atomic uint64_t bytes, count;
+	} of[2][2]; /* by direction, and by whether it is remote */
+};
+
+struct traffic {
+	struct tallies *tallies; /* by shard, then slot */
+	unsigned slots;
+	size_t bytes;
+};
+
+int traffic_init(struct traffic *traffic, unsigned slots);
+void traffic_destroy(struct traffic *traffic);
+
+/* One more than the calling thread's shard; 0 until it has one. */
+extern _Thread_local unsigned traffic_shard __attribute__((tls_model("initial-exec")));
+unsigned traffic_claim_shard(void);
+
+/* Counts an access by the calling thread, which is on `node`. */
+static inline void traffic_count(const struct traffic *traffic, const struct member *member,
+				 unsigned node, enum direction direction, uint64_t bytes)
+{
+	size_t shard = (likely(traffic_shard) ? traffic_shard : traffic_claim_shard()) - 1;
+	struct tally *tally = &traffic->tallies[shard * traffic->slots + member->slot]
+				       .of[direction][member->home != (int)node];
+
+	if (unlikely(shard == OWN_SHARDS)) {
+		atomic_fetch_add_explicit(&tally->bytes, bytes, memory_order_relaxed);
+		atomic_fetch_add_explicit(&tally->count, 1, memory_order_relaxed);
+		return;
+	}
+	atomic_store_explicit(&tally->bytes,
+			      atomic_load_explicit(&tally->bytes, memory_order_relaxed) + bytes,
+			      memory_order_relaxed);
+	atomic_store_explicit(&tally->count,
+			      atomic_load_explicit(&tally->count, memory_order_relaxed) + 1,
+			      memory_order_relaxed);
+}
+
+/* Counts what a piece stored on each holder. */
+void traffic_count_piece(const struct traffic *traffic, const struct group *group, unsigned node,
+			 const struct piece *piece);
+
+/* Counts a read at a spot; if its holder is gone, on the members that stand in for it. */
+void traffic_count_spot(const struct traffic *traffic, const struct group *group, unsigned node,
+			struct spot spot);
+
+struct pmraid_traffic traffic_sum(const struct traffic *traffic, unsigned slot,
+				  enum direction direction);
+
+#endif
