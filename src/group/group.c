@@ -144,3 +144,17 @@ void group_unlock_all(struct group *group)
 	for (unsigned lane = 0; lane < LANES; lane++)
 		lock_drop(&group->lanes[lane].lock);
 }
+
+bool group_can_spare(const struct group *group, const struct member *member)
+{
+	const struct roster *roster = group_roster(group);
+	unsigned others = 0;
+
+	for (unsigned i = 0; i < count_bits(roster->live); i++) {
+		const struct damage *damage = &roster->all[i]->damage;
+
+		others += roster->all[i] != member && !damage_is_fatal(damage) &&
+			  !atomic_load(&damage->listed);
+	}
+	return others >= group->data_members;
+}

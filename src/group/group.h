@@ -235,6 +235,9 @@ static inline void prefetch_start(const char *from, size_t len)
 		__builtin_prefetch(from + at);
 }
 
+/* Whether the other holders have all the data: enough of them are alive and have no bad blocks. */
+bool group_can_spare(const struct group *group, const struct member *member);
+
 /* Waits until nobody holds a lock that they took before this call. */
 void group_drain(struct group *group);
 

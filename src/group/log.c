@@ -80,12 +80,13 @@ void mending_store(const struct mending *mending, unsigned position, const char 
 }
 
 /* A repair had cleared these blocks, or was about to, so they must not be believed. */
-static void resume_repair(const struct recovery *recovery, const struct record *record)
+static void resume_repair(struct recovery *recovery, const struct record *record)
 {
 	const struct roster *roster = recovery->roster;
 	uint64_t offset = recovery->group->data_offset + record->offset;
 	unsigned position;
 
+	recovery->repairs[recovery->cell] = (struct span){ record->offset, 1 };
 	for_each_bit (position, record->mask & roster->live)
 		damage_add(&roster->holder[position]->damage, offset, record->len);
 	for_each_bit (position, roster->joining)
@@ -134,6 +135,7 @@ void log_recover(struct recovery *recovery)
 	recovery->roster = group_roster(recovery->group);
 	recovery->unreadable = 0;
 	recovery->records = 0;
+	memset(recovery->repairs, 0, sizeof(recovery->repairs));
 	batch_init(&recovery->batch);
 	for (recovery->cell = 0; recovery->cell < LOG_CELLS; recovery->cell++)
 		recover_cell(recovery);

@@ -33,6 +33,8 @@ struct recovery {
 	unsigned cell;
 	uint64_t unreadable; /* positions whose log could not be read */
 	unsigned records;
+	/* The block that each cell says was being repaired; `len` is 0 for none. */
+	struct span repairs[LOG_CELLS];
 	struct batch batch;
 	char payload[2][MAX_PAYLOAD_BYTES]; /* [0] is that of the record being mended */
 };

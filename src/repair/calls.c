@@ -136,8 +136,10 @@ int pmraid_wait(struct pmraid *vol, int timeout_ms)
 {
 	uint64_t deadline =
 		timeout_ms < 0 ? UINT64_MAX : monotonic_ns() + (uint64_t)timeout_ms * 1000000;
-	int rc = vol && vol->client ? volume_check_handle(vol)
-				    : volume_check_access(vol, ALLOW_READS);
+	int rc = volume_check_handle(vol);
+
+	if (!rc && !vol->client)
+		rc = volume_check_access(vol, ALLOW_READS);
 
 	for (uint64_t round = 1; !rc; round++) {
 		struct pmraid_progress progress = { .sz = sizeof(progress) };

@@ -11,6 +11,7 @@
 #include "volume/health.h"
 #include "volume/history.h"
 #include "volume/roster.h"
+#include "volume/settle.h"
 #include "volume/show.h"
 
 static bool works(const struct member *member)
@@ -23,16 +24,13 @@ static int record_failure(struct pmraid *vol, struct state *next, void *arg)
 	unsigned index = *(const unsigned *)arg;
 	const struct group *group = group_of_slot(vol, index);
 	struct slot_state *slot = &next->slots[index];
-	unsigned others = 0;
 
 	if (slot->failed) {
 		slot->joining = slot->partial = false;
 		slot->checkpoint = 0;
 		return 0;
 	}
-	for (unsigned other = group->first_slot; other < group->first_slot + group->width; other++)
-		others += other != index && works(vol->seats[other].holder);
-	if (others < group->data_members)
+	if (!group_can_spare(group, vol->seats[index].holder))
 		return refuse(
 			-EBUSY,
 			"slot %u cannot be failed: its data has no other copy; replace it instead, "
@@ -54,6 +52,9 @@ int join_fail(struct repair *repair, unsigned slot)
 
 	if (rc)
 		return rc;
+	/* The others' bad blocks may need this member. */
+	if (!group_roster(group_of_slot(vol, slot))->frozen)
+		(void)settle_group(vol, group_of_slot(vol, slot));
 	pthread_mutex_lock(&vol->membership);
 	if (!vol->state.slots[slot].failed || vol->state.slots[slot].joining)
 		rc = epoch_commit(vol, record_failure, &slot);
@@ -118,6 +119,9 @@ int join_begin(struct repair *repair, unsigned slot, struct member *member, bool
 	pthread_mutex_unlock(&vol->membership);
 	volume_reap(vol);
 	if (!rc) {
+		/* A write that knows nothing of the joiner must have marked its region before that
+		 * is skipped. */
+		group_drain(group_of_slot(vol, slot));
 		repair->rebuild.halted = false;
 		repair_keep_error(repair, 0);
 	}
@@ -183,6 +187,7 @@ static int judge_returner(struct pmraid *vol, struct member *member, bool force,
 	if (rc)
 		return rc;
 	*slot = PMRAID_NO_SLOT;
+	member_read_health(member, &member->health);
 	pthread_mutex_lock(&vol->membership);
 	for (unsigned index = 0; theirs && index < vol->slot_count; index++) {
 		const struct slot_state *ours = &vol->state.slots[index];
@@ -192,7 +197,7 @@ static int judge_returner(struct pmraid *vol, struct member *member, bool force,
 		*slot = index;
 		diverged = history_diverges(&vol->state, &theirs->state);
 		/* One that is only absent is about to be recorded as having left at this epoch. */
-		*partial = !diverged &&
+		*partial = !diverged && !shut_down_unsafely(member, ours->holder_baseline) &&
 			   history_has(&theirs->state,
 				       ours->failed ? ours->left_id : vol->state.epoch_id);
 	}

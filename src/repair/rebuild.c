@@ -87,6 +87,12 @@ static int make_holder(struct pmraid *vol, struct state *next, void *arg)
 
 	if (rc)
 		return rc;
+	/* A write that a second loss cut short may have reached the parity and not the joiner. */
+	if (group_roster(group)->frozen)
+		return refuse(-EIO,
+			      "another member was lost before slot %u was rebuilt; bring it back "
+			      "and open the volume again",
+			      joiner->slot);
 	*slot = (struct slot_state){ .failed = false };
 	memcpy(slot->holder, joiner->uuid, UUID_BYTES);
 	if (state_tracks(next, group))
@@ -153,7 +159,7 @@ static void end(struct repair *repair, int rc)
 	/* If it is the joiner that broke, another may do better. */
 	(void)settle_members(repair->vol, group_of_slot(repair->vol, joiner->slot));
 	repair->rebuild.halted =
-		rc && group_roster(group)->joiner[joiner->slot - group->first_slot];
+		rc && group_roster(group)->joiner[joiner->slot - group->first_slot] == joiner;
 	repair->rebuild.joiner = NULL;
 	repair_begin(repair, repair->scrub.done_bytes);
 }

@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "group/log.h"
+#include "volume/lost.h"
 #include "volume/settle.h"
 #include "volume/write.h"
 
@@ -157,6 +158,8 @@ int write_atomically(struct pmraid *vol, const struct pmraid_iov *extents, size_
 	lane = take_lane(write.group);
 	/* If the lane's last batch was interrupted, its record must stay. */
 	rc = volume_admit(vol, ALLOW_WRITES);
+	if (likely(!rc) && unlikely(atomic_load_explicit(&vol->lost_filter, memory_order_relaxed)))
+		rc = lost_check_room(vol, extents, count);
 	if (likely(!rc) && unlikely(group_roster(write.group)->frozen))
 		rc = settle_members(vol, write.group);
 	if (likely(!rc)) {
@@ -218,6 +221,22 @@ static void retire_lanes(const struct group *group, struct batch *batch)
 	batch_fence(batch, FENCE_RECOVERY_LANES);
 }
 
+/* What stops a batch in one range, such as poison that cannot be cleared, would stop every open. */
+static int judge_replay(const struct pmraid *vol, int rc)
+{
+	for (unsigned i = 0; i < vol->group_count; i++)
+		if (group_roster(&vol->groups[i])->frozen)
+			return rc;
+	if (rc != -EIO && rc != -ENOSPC)
+		return rc;
+	if (vol->flags & PMRAID_OPEN_ACCEPT_LOSS)
+		return 0;
+	return refuse(-ENOTRECOVERABLE,
+		      "an atomic write cannot be finished (%s); to leave it half done, open with "
+		      "PMRAID_OPEN_ACCEPT_LOSS",
+		      pmraid_errormsg());
+}
+
 int replay_lanes(struct pmraid *vol, struct group *group)
 {
 	uint64_t unreadable = 0;
@@ -236,7 +255,7 @@ int replay_lanes(struct pmraid *vol, struct group *group)
 		write->offset = group->lanes_offset + lane * LANE_BYTES;
 		write->count = find_record(vol, group_roster(group), replay, &unread);
 		if (write->count)
-			rc = run_batch(vol, write, lane);
+			rc = judge_replay(vol, run_batch(vol, write, lane));
 		else
 			unreadable |= unread;
 		vol->recovery.batches += write->count != 0;

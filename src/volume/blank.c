@@ -114,7 +114,6 @@ static int choose_for_wipe(const struct gathering *gathering, bool force, struct
 		return refuse(gathering->denied, "%s", gathering->denial);
 	if (gathering->unopened || !gathering->count)
 		return refuse(-ENOENT, "%s", gathering->absence);
-	*count = 0;
 	for (const struct candidate *c = gathering->at; c < gathering->at + gathering->count; c++) {
 		bool ours = c->problem != -ENODATA;
 
@@ -134,6 +133,7 @@ static int choose_for_wipe(const struct gathering *gathering, bool force, struct
 int pmraid_wipe(const char *const members[], size_t count, unsigned flags)
 {
 	struct member *chosen[MAX_CANDIDATES];
+	size_t chosen_count = 0;
 	const struct kernel *kernel;
 	struct gathering *gathering;
 	int rc;
@@ -147,9 +147,9 @@ int pmraid_wipe(const char *const members[], size_t count, unsigned flags)
 		rc = gather(members, count, MEMBER_WRITE, kernel, &gathering);
 	if (rc)
 		return rc;
-	rc = choose_for_wipe(gathering, flags & PMRAID_WIPE_FORCE, chosen, &count);
+	rc = choose_for_wipe(gathering, flags & PMRAID_WIPE_FORCE, chosen, &chosen_count);
 	if (!rc)
-		rc = blank_members(chosen, count, &(struct blanking){ .whole = false });
+		rc = blank_members(chosen, chosen_count, &(struct blanking){ .whole = false });
 	gathering_free(gathering);
 	return rc;
 }

@@ -15,9 +15,10 @@ static inline bool has_a_say(const struct candidate *candidate)
 	return candidate->superblock && !candidate->superblock->label.spare;
 }
 
-/* The member with the newest committed epoch; of those on the side of `winner`, unless it is NULL.
+/* The member with the newest committed epoch; of those on the side of the winner, if one is named.
  */
-int elect(const struct gathering *gathering, const char *winner, const struct candidate **head);
+int elect(const struct gathering *gathering, const char *winner_name,
+	  const struct candidate **found);
 
 /* Whether each was written without the other. */
 bool have_diverged(const struct candidate *a, const struct candidate *b);

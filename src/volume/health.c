@@ -18,7 +18,7 @@ void distrust(struct pmraid *vol, struct member *member, const char *cause)
 }
 
 /* Under another id the modules have moved, and the counts cannot be compared. */
-static bool shut_down_unsafely(const struct member *member, struct baseline was)
+bool shut_down_unsafely(const struct member *member, struct baseline was)
 {
 	return member && was.device_id && member->health.device_id == was.device_id &&
 	       member->health.shutdown_count != was.shutdown_count;

@@ -7,6 +7,9 @@
 
 struct baseline baseline_of(const struct member *member);
 
+/* Takes NULL. */
+bool shut_down_unsafely(const struct member *member, struct baseline was);
+
 /* Kills a member that works but cannot be believed, and has it filled again after the open. */
 void distrust(struct pmraid *vol, struct member *member, const char *cause);
 

@@ -122,3 +122,18 @@ int lost_forget(struct pmraid *vol, uint64_t offset, uint64_t len)
 	pthread_mutex_unlock(&vol->membership);
 	return rc;
 }
+
+int lost_check_room(struct pmraid *vol, const struct pmraid_iov *extents, size_t count)
+{
+	size_t needed;
+
+	pthread_mutex_lock(&vol->membership);
+	needed = vol->state.lost.count;
+	for (size_t i = 0; i < count; i++) {
+		const struct range *range = ranges_next(&vol->state.lost, extents[i].offset);
+
+		needed += range && range->start < extents[i].offset;
+	}
+	pthread_mutex_unlock(&vol->membership);
+	return needed > MAX_RANGES ? refuse_full() : 0;
+}

@@ -14,6 +14,9 @@ int lost_record(struct pmraid *vol, const struct group *group, uint64_t position
 /* Records that a range has been written, if any of it was lost. */
 int lost_forget(struct pmraid *vol, uint64_t offset, uint64_t len);
 
+/* Refuses a batch that might split more lost ranges than the list has room for. */
+int lost_check_room(struct pmraid *vol, const struct pmraid_iov *extents, size_t count);
+
 /* Keeps I/O on the careful path while the state lists anything. Needs `membership`. */
 void lost_publish(struct pmraid *vol);
 

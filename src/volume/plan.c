@@ -226,7 +226,7 @@ int plan_shape(const struct pmraid_create_opts *opts, struct member *members[], 
 	for (; !rc; chunk *= 2) {
 		rc = shape_zones(opts, members, count, chunk, state);
 		if (rc || !may_grow || chunk == MAX_CHUNK_BYTES ||
-		    state_bytes(state) / chunk <= MOST_DEFAULT_CHUNKS)
+		    state_bytes(state) <= chunk * MOST_DEFAULT_CHUNKS)
 			break;
 	}
 	return rc;

@@ -76,10 +76,11 @@ static int read_carefully(struct pmraid *vol, const struct place *place, uint64_
 	lock_drop(lock);
 	if (likely(*done == spot.span.len))
 		return 0;
-	return refuse(-EIO,
-		      "no copy is left of the bytes at offset %" PRIu64
-		      "; bring back the lost members, or restore the range from a backup",
-		      offset + *done);
+	return refuse(
+		-EIO,
+		"no copy is left of the bytes at offset %" PRIu64
+		"; restore them from a backup, or bring back the members if too many are lost",
+		offset + *done);
 }
 
 int pmraid_read(struct pmraid *vol, void *buf, size_t len, uint64_t offset)

@@ -17,6 +17,10 @@ static int mend_group(struct pmraid *vol, struct recovery *recovery)
 		rc = settle_unreadable(vol, recovery->group, recovery->unreadable);
 	} while (!rc && group_roster(recovery->group) != recovery->roster);
 	vol->recovery.records += recovery->records;
+	/* These go first: the repair of another block could overwrite their records. */
+	for (unsigned cell = 0; !rc && cell < LOG_CELLS; cell++)
+		if (recovery->repairs[cell].len)
+			(void)settle_span(vol, recovery->group, recovery->repairs[cell]);
 	/* A block that could not be read was not mended, so it must not be believed later. */
 	return rc ? rc : settle_group(vol, recovery->group);
 }

@@ -44,17 +44,6 @@ int settle_members(struct pmraid *vol, struct group *group)
 	return rc;
 }
 
-/* Whether the group can do without a member. */
-static bool can_spare(const struct group *group, const struct member *member)
-{
-	const struct roster *roster = group_roster(group);
-	unsigned others = 0;
-
-	for (unsigned i = 0; i < count_bits(roster->live); i++)
-		others += roster->all[i] != member && !damage_is_fatal(&roster->all[i]->damage);
-	return others >= group->data_members;
-}
-
 /* A run of bad blocks counts as one fault, and makes one event. */
 static void note_repair(struct pmraid *vol, const struct group *group, struct member *member,
 			uint64_t offset)
@@ -65,7 +54,7 @@ static void note_repair(struct pmraid *vol, const struct group *group, struct me
 		    (struct subject){ member->slot, member, offset, BLOCK_BYTES },
 		    "slot %u had poison from member offset %" PRIu64 ", rewritten from the others",
 		    member->slot, offset);
-	if (damage_strike(&member->damage) && can_spare(group, member))
+	if (damage_strike(&member->damage) && group_can_spare(group, member))
 		damage_kill(&member->damage, "keeps failing");
 }
 
@@ -107,7 +96,7 @@ static int try_block(struct pmraid *vol, struct group *group, uint64_t offset, u
 	    (roster->tracking && !dirty_mark(group, roster, block)) ||
 	    !block_rewrite(group, roster, offset, readable & ~wrong, &stuck))
 		return -EAGAIN;
-	if (stuck && !can_spare(group, stuck) && !damage_is_fatal(&stuck->damage))
+	if (stuck && !group_can_spare(group, stuck) && !damage_is_fatal(&stuck->damage))
 		return refuse(-EIO,
 			      "poison at member offset %" PRIu64 " of %s cannot be cleared; "
 			      "run as root, or replace the member",
@@ -186,7 +175,7 @@ int settle_unreadable(struct pmraid *vol, struct group *group, uint64_t position
 	for_each_bit (position, positions & roster->live) {
 		struct member *member = roster->holder[position];
 
-		if (can_spare(group, member))
+		if (group_can_spare(group, member))
 			distrust(vol, member, "has a log that cannot be read");
 		else if (!(vol->flags & PMRAID_OPEN_ACCEPT_LOSS))
 			return refuse(-ENOTRECOVERABLE,

@@ -32,16 +32,6 @@ static bool show_copy(const struct run *run, const struct roster *roster, struct
 	return false;
 }
 
-/* A copy with no bad block in the run; failing that, none at its focus; failing that, any. */
-static int show_run(const struct run *run, const struct roster *roster)
-{
-	int rc = -EIO;
-
-	if (!show_copy(run, roster, run->span, &rc) && !show_copy(run, roster, run->focus, &rc))
-		show_copy(run, roster, (struct span){ 0, 0 }, &rc);
-	return rc;
-}
-
 /* A mapping past the end of a file gives SIGBUS, as the poison did. */
 static void hide(char *addr, size_t len)
 {
@@ -52,6 +42,28 @@ static void hide(char *addr, size_t len)
 		mprotect(addr, len, PROT_NONE);
 	if (empty >= 0)
 		close(empty);
+}
+
+/*
+ * Shows the start of a run, and sets its length to how much. A mirror's bad block may be in the
+ * middle of a repair, and read as rubbish: where every copy has one, the first load gets to choose.
+ */
+static int show_run(struct run *run, const struct roster *roster)
+{
+	const struct span any = { 0, 0 };
+	uint64_t align = run->view->align;
+	int rc = -EIO;
+
+	if (!run->group->tolerance) {
+		show_copy(run, roster, any, &rc);
+		return rc;
+	}
+	while (!show_copy(run, roster, run->span, &rc) && rc == -EIO && run->span.len > align)
+		run->span.len = round_up(run->span.len / 2, align);
+	if (rc != -EIO || (run->focus.len && show_copy(run, roster, run->focus, &rc)))
+		return rc;
+	hide(run->addr, run->span.len);
+	return 0;
 }
 
 /* The parts of a run that are not lost are shown; so the zeros in place of the others never are. */

@@ -45,21 +45,21 @@ unsigned traffic_claim_shard(void)
 int traffic_init(struct traffic *traffic, unsigned slots)
 {
 	static pthread_once_t once = PTHREAD_ONCE_INIT;
-	size_t bytes = (OWN_SHARDS + 1) * sizeof(struct tallies) * slots;
-	void *tallies =
+	size_t bytes = (OWN_SHARDS + 1) * sizeof(struct slot_counters) * slots;
+	void *counters =
 		mmap(NULL, bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
 
-	if (tallies == MAP_FAILED)
+	if (counters == MAP_FAILED)
 		return no_memory();
 	pthread_once(&once, make_key);
-	*traffic = (struct traffic){ tallies, slots, bytes };
+	*traffic = (struct traffic){ counters, slots, bytes };
 	return 0;
 }
 
 void traffic_destroy(struct traffic *traffic)
 {
-	if (traffic->tallies)
-		munmap(traffic->tallies, traffic->bytes);
+	if (traffic->counters)
+		munmap(traffic->counters, traffic->bytes);
 }
 
 void traffic_count_piece(const struct traffic *traffic, const struct group *group, unsigned node,
@@ -110,13 +110,13 @@ struct pmraid_traffic traffic_sum(const struct traffic *traffic, unsigned slot,
 	struct pmraid_traffic sum = { 0 };
 
 	for (size_t shard = 0; shard < atomic_load(&shards_ever_used); shard++) {
-		const struct tally *tally =
-			traffic->tallies[shard * traffic->slots + slot].of[direction];
+		const struct counter *counter =
+			traffic->counters[shard * traffic->slots + slot].of[direction];
 
-		sum.local_bytes += atomic_load_explicit(&tally[0].bytes, memory_order_relaxed);
-		sum.local_count += atomic_load_explicit(&tally[0].count, memory_order_relaxed);
-		sum.remote_bytes += atomic_load_explicit(&tally[1].bytes, memory_order_relaxed);
-		sum.remote_count += atomic_load_explicit(&tally[1].count, memory_order_relaxed);
+		sum.local_bytes += atomic_load_explicit(&counter[0].bytes, memory_order_relaxed);
+		sum.local_count += atomic_load_explicit(&counter[0].count, memory_order_relaxed);
+		sum.remote_bytes += atomic_load_explicit(&counter[1].bytes, memory_order_relaxed);
+		sum.remote_count += atomic_load_explicit(&counter[1].count, memory_order_relaxed);
 	}
 	return sum;
 }

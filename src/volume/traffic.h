@@ -14,14 +14,14 @@ enum direction {
 };
 
 /* One slot's, in one shard. */
-struct tallies {
-	_Alignas(LINE_BYTES) struct tally {
+struct slot_counters {
+	_Alignas(LINE_BYTES) struct counter {
 		_Atomic uint64_t bytes, count;
 	} of[2][2]; /* by direction, and by whether it is remote */
 };
 
 struct traffic {
-	struct tallies *tallies; /* by shard, then slot */
+	struct slot_counters *counters; /* by shard, then slot */
 	unsigned slots;
 	size_t bytes;
 };
@@ -38,19 +38,19 @@ static inline void traffic_count(const struct traffic *traffic, const struct mem
 				 unsigned node, enum direction direction, uint64_t bytes)
 {
 	size_t shard = (likely(traffic_shard) ? traffic_shard : traffic_claim_shard()) - 1;
-	struct tally *tally = &traffic->tallies[shard * traffic->slots + member->slot]
-				       .of[direction][member->home != (int)node];
+	struct counter *counter = &traffic->counters[shard * traffic->slots + member->slot]
+					   .of[direction][member->home != (int)node];
 
 	if (unlikely(shard == OWN_SHARDS)) {
-		atomic_fetch_add_explicit(&tally->bytes, bytes, memory_order_relaxed);
-		atomic_fetch_add_explicit(&tally->count, 1, memory_order_relaxed);
+		atomic_fetch_add_explicit(&counter->bytes, bytes, memory_order_relaxed);
+		atomic_fetch_add_explicit(&counter->count, 1, memory_order_relaxed);
 		return;
 	}
-	atomic_store_explicit(&tally->bytes,
-			      atomic_load_explicit(&tally->bytes, memory_order_relaxed) + bytes,
+	atomic_store_explicit(&counter->bytes,
+			      atomic_load_explicit(&counter->bytes, memory_order_relaxed) + bytes,
 			      memory_order_relaxed);
-	atomic_store_explicit(&tally->count,
-			      atomic_load_explicit(&tally->count, memory_order_relaxed) + 1,
+	atomic_store_explicit(&counter->count,
+			      atomic_load_explicit(&counter->count, memory_order_relaxed) + 1,
 			      memory_order_relaxed);
 }
 

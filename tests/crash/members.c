@@ -54,24 +54,24 @@ int member_identify(const char *path, struct member_identity *identity)
 	return 0;
 }
 
-int member_plan(const char *path, uint64_t bytes, struct member **made)
+int member_plan(const char *path, uint64_t bytes, struct member **member)
 {
-	struct member *member = malloc(sizeof(*member));
+	struct member *made = malloc(sizeof(*made));
 	enum medium medium = recorder_medium();
 
-	if (!member)
+	if (!made)
 		return -ENOMEM;
-	memset(member, 0, offsetof(struct member, damage));
+	memset(made, 0, offsetof(struct member, damage));
 	(void)bytes;
-	member->bytes = member_bytes;
-	member->align = BLOCK_BYTES;
-	member->flush = medium == MEDIUM_DAX;
-	member->sync = medium == MEDIUM_PAGE;
-	member->persistence = member->sync ? PMRAID_PERSISTENCE_PAGE : PMRAID_PERSISTENCE_DAX;
-	member->node = -1;
-	member->path = (char *)device_names[device_of(path)];
-	damage_init(&member->damage);
-	*made = member;
+	made->bytes = member_bytes;
+	made->align = BLOCK_BYTES;
+	made->flush = medium == MEDIUM_DAX;
+	made->sync = medium == MEDIUM_PAGE;
+	made->persistence = made->sync ? PMRAID_PERSISTENCE_PAGE : PMRAID_PERSISTENCE_DAX;
+	made->node = -1;
+	made->path = (char *)device_names[device_of(path)];
+	damage_init(&made->damage);
+	*member = made;
 	return 0;
 }
 

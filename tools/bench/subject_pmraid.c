@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: BSD-3-Clause
 /* libpmraid, used as a program would: the public calls, with default flags. */
 #include <stdio.h>
+#include <string.h>
 
 #include "cli/message.h"
 #include "scratch.h"
