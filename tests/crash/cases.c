@@ -127,7 +127,7 @@ const char *case_run(const struct crash_case *chosen, int disabled_site, struct 
 	struct world world = { .layout = *chosen->layout,
 			       .rng = rng_stream(2 * chosen->number),
 			       .samples = chosen->workload->rebuilds ? SAMPLES / 2 : SAMPLES,
-			       .deepen = DEEPEN,
+			       .deepen = chosen->workload->rebuilds ? 2 * DEEPEN : DEEPEN,
 			       .tally = tally };
 	struct life life = { .world = &world };
 

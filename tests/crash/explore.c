@@ -233,7 +233,8 @@ static void write_again(struct life *life, struct flight flight)
 static void recover(const struct life *parent, const bool *kept, uint64_t absent)
 {
 	struct world *world = parent->world;
-	bool deep = parent->depth == 0 && !rng_below(&world->rng, kept ? world->deepen : 5);
+	bool deep = parent->depth == 0 &&
+		    !rng_below(&world->rng, kept ? world->deepen : world->deepen / 4);
 	/* Without a log, or a finished create, a power cut may still take back a killed process's
 	 * work. */
 	bool unlogged = !layout_tolerates(&world->layout, 1) &&

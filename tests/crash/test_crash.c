@@ -20,7 +20,9 @@ static const char *const site_names[] = { FENCE_SITES(SITE_NAME) };
 /* Under a sanitizer the run looks for memory errors, and a few states do. */
 #ifdef CRASH_SANITIZED
 #define WANTED_STATES 10000
+#define WIDEST_REBUILD 2
 #else
+#define WIDEST_REBUILD 4
 #define WANTED_STATES 100000
 #endif
 #define WANTED_STATES_LONG (UINT64_C(100) * WANTED_STATES)
@@ -36,6 +38,15 @@ static void run_or_fail(const struct crash_case *chosen, struct tally *tally)
 
 	if (broken)
 		fail_test("%s", broken);
+}
+
+/* Each state of a rebuild is rebuilt to the end, which on wide or large rows is for the long run.
+ */
+static bool is_slow(const struct crash_case *chosen, unsigned most_members)
+{
+	return chosen->workload->rebuilds && !test_is_long() &&
+	       (chosen->layout->members > most_members ||
+		chosen->layout->chunk_bytes > BLOCK_BYTES);
 }
 
 /* The next sensible case in this seed's order. */
@@ -60,18 +71,22 @@ static void promises_hold_after_any_crash(void **state)
 
 	(void)state;
 #ifndef CRASH_SANITIZED
-	/* Every workload on every whole layout, whatever the seed; then the other cases. */
+	/* The workloads on every whole layout, whatever the seed; then the other cases. */
 	for (uint64_t number = 0; number < case_count(); number++) {
-		if (case_numbered(number, &chosen) && !chosen.away && chosen.medium == MEDIUM_DAX) {
+		if (case_numbered(number, &chosen) && !chosen.away && chosen.medium == MEDIUM_DAX &&
+		    !is_slow(&chosen, 3)) {
 			run_or_fail(&chosen, &tally);
 			cases++;
 		}
 	}
 	wanted = max64(wanted, tally.states + WANTED_STATES / 2);
 #endif
-	for (uint64_t step = 0; tally.states < wanted; cases++) {
+	for (uint64_t step = 0; tally.states < wanted;) {
 		chosen = next_case(&step);
-		run_or_fail(&chosen, &tally);
+		if (!is_slow(&chosen, WIDEST_REBUILD)) {
+			run_or_fail(&chosen, &tally);
+			cases++;
+		}
 	}
 	print_message("%" PRIu64 " cases, %" PRIu64 " images, %" PRIu64 " states (%" PRIu64
 		      " after a kill, %" PRIu64 " after a second crash), %" PRIu64
