@@ -44,3 +44,16 @@ foreach name : ['faults', 'lost', 'repair', 'scrub', 'stress']
     suite: 'unit',
     timeout: 300)
 endforeach
+
+# The library's own objects, on a pretended machine with five nodes.
+machine_wraps = []
+foreach name : ['topology_read', 'member_open', 'member_make', 'member_plan', 'sched_getcpu',
+    'sched_setaffinity']
+  machine_wraps += '-Wl,--wrap=' + name
+endforeach
+test('placement',
+  executable('test_placement', 'test_placement.c', 'machine.c',
+    link_args: machine_wraps,
+    dependencies: [support_dep, internal_dep]),
+  suite: 'unit',
+  timeout: 300)

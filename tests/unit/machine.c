@@ -1,0 +1,129 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+#include <errno.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+#include "member/member.h"
+#include "member/topology.h"
+
+/* After the library, whose units it then shares. */
+#include "machine.h"
+
+struct machine machine;
+_Thread_local unsigned thread_cpus = ALL_CPUS;
+
+void pretend_topology(struct topology *topology) __asm__("__wrap_topology_read");
+int pretend_getcpu(void) __asm__("__wrap_sched_getcpu");
+int pretend_affinity(pid_t pid, size_t size,
+		     const cpu_set_t *set) __asm__("__wrap_sched_setaffinity");
+__typeof__(member_open) pretend_open __asm__("__wrap_member_open");
+__typeof__(member_open) real_open __asm__("__real_member_open");
+__typeof__(member_plan) pretend_plan __asm__("__wrap_member_plan");
+__typeof__(member_plan) real_plan __asm__("__real_member_plan");
+__typeof__(member_make) pretend_make __asm__("__wrap_member_make");
+__typeof__(member_make) real_make __asm__("__real_member_make");
+
+void pretend_topology(struct topology *topology)
+{
+	static const int position[] = { 0, 1, 2, 3, 2 };
+
+	topology->nodes = 0x1f;
+	topology->cpu_nodes = 0xf;
+	topology->allowed[0] = machine.allowed;
+	for (unsigned cpu = 0; cpu < 2 * CPU_NODES; cpu++)
+		topology->node_of_cpu[cpu] = (uint8_t)(cpu / 2);
+	for (size_t from = 0; from < COUNT_OF(position); from++)
+		for (size_t to = 0; to < COUNT_OF(position); to++)
+			topology->distance[from][to] =
+				(uint8_t)(20 + 10 * abs(position[from] - position[to]));
+}
+
+int pretend_getcpu(void)
+{
+	return __builtin_ctz(thread_cpus);
+}
+
+int pretend_affinity(pid_t pid, size_t size, const cpu_set_t *set)
+{
+	unsigned cpus = 0;
+
+	for (unsigned cpu = 0; cpu < 2 * CPU_NODES; cpu++)
+		if (CPU_ISSET_S(cpu, size, set))
+			cpus |= machine.cpuset & 1U << cpu;
+	if (pid || !cpus) {
+		errno = EINVAL;
+		return -1;
+	}
+	thread_cpus = cpus;
+	machine.bound |= cpus;
+	return 0;
+}
+
+static size_t file_number(const char *path)
+{
+	return strtoul(strrchr(path, '/') + strlen("/member"), NULL, 10);
+}
+
+static int put_on_node(int err, struct member *const *member)
+{
+	if (!err) {
+		char node = machine.nodes[file_number((*member)->path)];
+
+		(*member)->node = node == '?' ? -1 : node - '0';
+	}
+	return err;
+}
+
+int pretend_open(const char *path, enum member_access access, struct member **member)
+{
+	return put_on_node(real_open(path, access, member), member);
+}
+
+int pretend_plan(const char *path, uint64_t bytes, struct member **member)
+{
+	return put_on_node(real_plan(path, bytes, member), member);
+}
+
+int pretend_make(const char *path, uint64_t bytes, const struct member *like,
+		 struct member **member)
+{
+	return put_on_node(real_make(path, bytes, like, member), member);
+}
+
+int machine_create(struct fixture *fix, enum pmraid_level level, enum pmraid_placement placement,
+		   const char *nodes)
+{
+	const struct pmraid_create_opts opts = { .sz = sizeof(opts),
+						 .level = level,
+						 .placement = placement,
+						 .chunk_bytes = MACHINE_CHUNK_BYTES,
+						 .member_bytes = MEMBER_BYTES };
+	int err;
+
+	fixture_close(fix);
+	if (fix->model)
+		munmap(fix->model, fix->size);
+	fix->model = NULL;
+	fix->away = 0;
+	for (unsigned i = 0; i < PMRAID_MAX_MEMBERS; i++) {
+		fix->members[i] = fix->paths[i].text;
+		unlink(fix->members[i]);
+	}
+	machine = (struct machine){ .nodes = nodes, .allowed = ALL_CPUS, .cpuset = ALL_CPUS };
+	thread_cpus = ALL_CPUS;
+	fix->shape = (struct shape){ .level = level,
+				     .members = (unsigned)strlen(nodes),
+				     .chunk_bytes = MACHINE_CHUNK_BYTES };
+	err = pmraid_create(&fix->vol, fix->members, fix->shape.members, &opts);
+	if (err)
+		return err;
+	for (unsigned slot = 0; slot < fix->shape.members; slot++)
+		fix->members[slot] = fix->paths[file_number(member_info(fix->vol, slot).path)].text;
+	fix->size = pmraid_size(fix->vol);
+	fix->model = mmap(NULL, fix->size, PROT_READ | PROT_WRITE,
+			  MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+	assert_ptr_not_equal(fix->model, MAP_FAILED);
+	return 0;
+}
