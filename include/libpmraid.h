@@ -571,6 +571,113 @@ int pmraid_examine(const char *member, struct pmraid_examination *found);
  */
 int pmraid_wipe(const char *const members[], size_t count, unsigned flags);
 
+/*
+ * Discovery. A survey is a snapshot of what was found: it takes no lock, changes nothing and keeps
+ * nothing open. Later versions add values to these enumerations.
+ */
+struct pmraid_survey;
+
+#define PMRAID_DEVICE_BYTES 32
+
+enum pmraid_mode {
+	PMRAID_MODE_DISABLED = 1,
+	PMRAID_MODE_RAW,
+	PMRAID_MODE_SECTOR,
+	PMRAID_MODE_FSDAX,
+	PMRAID_MODE_DEVDAX,
+	PMRAID_MODE_SYSTEM_RAM
+};
+
+/* How far a store must get to outlast a power cut, as the firmware declares it. */
+enum pmraid_domain {
+	PMRAID_DOMAIN_UNKNOWN,
+	PMRAID_DOMAIN_NONE,
+	PMRAID_DOMAIN_MEMORY_CONTROLLER, /* ADR */
+	PMRAID_DOMAIN_CPU_CACHE		 /* eADR */
+};
+
+enum pmraid_health {
+	PMRAID_HEALTH_UNKNOWN, /* nothing is known to be wrong, but a module did not answer */
+	PMRAID_HEALTH_OK,
+	PMRAID_HEALTH_WARNING, /* it has bad blocks, or a module needs attention */
+	PMRAID_HEALTH_CRITICAL /* a module has lost data, or may */
+};
+
+/* A namespace, or a dax device that has none. */
+struct pmraid_survey_namespace {
+	size_t sz;
+	enum pmraid_mode mode;
+	enum pmraid_domain domain;
+	enum pmraid_health health;
+	int node;	       /* -1: unknown */
+	unsigned emulated;     /* non-zero for a memmap= region */
+	unsigned usable;       /* non-zero if it is devdax, or fsdax on a DAX mount */
+	uint64_t size_bytes;   /* that its mode leaves for data */
+	uint64_t align_bytes;  /* 0 if it declares none */
+	int64_t bad_bytes;     /* -1 if the device cannot tell, or not to this user */
+	int error;	       /* 0, or -errno if it is usable but could not all be read */
+	unsigned volume_count; /* with a member on it; the next two name the first of them */
+	char volume_uuid[PMRAID_UUID_BYTES];
+	char volume_name[PMRAID_NAME_BYTES];
+	char name[PMRAID_DEVICE_BYTES];	     /* such as "namespace1.0", or empty */
+	char device[PMRAID_DEVICE_BYTES];    /* such as "dax1.0" or "pmem1", or empty */
+	char mount_point[PMRAID_PATH_BYTES]; /* or empty; a DAX mount if it has one */
+	/* For people: why it is not usable and the commands that would fix that, or the error. */
+	char message[PMRAID_MESSAGE_BYTES];
+};
+
+struct pmraid_survey_volume {
+	size_t sz;
+	enum pmraid_level level;
+	enum pmraid_state state; /* 0 if the members that were found give an error... */
+	int error;		 /* ...which is that of pmraid_open() with PMRAID_OPEN_INSPECT */
+	unsigned member_count;	 /* slots */
+	unsigned found_count;	 /* files and devices, with spares and failed members */
+	unsigned in_use;	 /* non-zero if a handle holds it */
+	uint64_t size_bytes;
+	char uuid[PMRAID_UUID_BYTES];
+	char name[PMRAID_NAME_BYTES];
+	char message[PMRAID_MESSAGE_BYTES]; /* of the error */
+};
+
+/* A member, or a file or device that may be one but could not be read. */
+struct pmraid_survey_member {
+	size_t sz;
+	int error;			     /* 0, or that of pmraid_examine() */
+	char volume_uuid[PMRAID_UUID_BYTES]; /* empty after an error */
+	char device[PMRAID_DEVICE_BYTES];    /* of the namespace that it lies on, or empty */
+	char path[PMRAID_PATH_BYTES];
+	char message[PMRAID_MESSAGE_BYTES]; /* of the error */
+};
+
+/**
+ * pmraid_survey() - find namespaces, volumes and their members
+ * @directories: whose files, and links to files or devices, are looked at; no namespace is listed.
+ *	With a @count of 0: every namespace and dax device, and the files of DAX mounts down to
+ *three directories below the top, passing over the directories that the caller may not list.
+ * @flags: 0
+ *
+ * Return: 0, also if nothing is found or a member cannot be read; -ENOENT, -ENOTDIR or -EACCES for
+ * one of @directories.
+ */
+int pmraid_survey(struct pmraid_survey **survey, const char *const directories[], size_t count,
+		  unsigned flags);
+
+/** pmraid_survey_get_namespace() - describe a namespace, from 0; -ERANGE past the last */
+int pmraid_survey_get_namespace(const struct pmraid_survey *survey, unsigned index,
+				struct pmraid_survey_namespace *info);
+
+/** pmraid_survey_get_volume() - describe a volume, from 0; -ERANGE past the last */
+int pmraid_survey_get_volume(const struct pmraid_survey *survey, unsigned index,
+			     struct pmraid_survey_volume *info);
+
+/** pmraid_survey_get_member() - describe a member of any volume, from 0; -ERANGE past the last */
+int pmraid_survey_get_member(const struct pmraid_survey *survey, unsigned index,
+			     struct pmraid_survey_member *info);
+
+/** pmraid_survey_free() - free a survey, which may be NULL */
+void pmraid_survey_free(struct pmraid_survey *survey);
+
 #ifdef __cplusplus
 }
 #endif

@@ -156,4 +156,15 @@ int member_list_system(uint64_t min_bytes, struct path_list *list);
 
 void path_list_free(struct path_list *list);
 
+struct namespace_list {
+	struct pmraid_survey_namespace *at; /* the caller frees it, even after a failure */
+	size_t count;
+};
+
+/* Every namespace and dax device, in the order of their names, without the volumes on them. */
+int member_list_namespaces(struct namespace_list *list);
+
+/* The dax device that a path is, or the pmem disk that it lies on; else an empty name. */
+void member_name_device(const char *path, char name[PMRAID_DEVICE_BYTES]);
+
 #endif

@@ -3,6 +3,7 @@
 member_backend_sources = files(
   'clear.c',
   'health.c',
+  'inventory.c',
   'list.c',
   'lock.c',
   'make.c',

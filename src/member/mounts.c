@@ -8,6 +8,7 @@
 #include <sys/sysmacros.h>
 
 #include "member/backing.h"
+#include "member/sysfs.h"
 
 #define MOUNT_TABLE "/proc/self/mountinfo"
 
@@ -46,21 +47,33 @@ static bool has_dax_option(char *options)
 	return false;
 }
 
-/* Whether a line is of a DAX mount that no later mount hides. */
-static bool parse_mount(char *line, struct dax_mount *mount)
+/* `number` is "MAJOR:MINOR". */
+static bool is_pmem_disk(const char *number)
+{
+	char name[DEVICE_NAME_BYTES];
+	char *end;
+	unsigned high = (unsigned)strtoul(number, &end, 10);
+
+	return high && *end == ':' &&
+	       sysfs_is_pmem_disk(makedev(high, (unsigned)strtoul(end + 1, NULL, 10)), name);
+}
+
+/* Whether a line is of a wanted mount that no later mount hides. */
+static bool parse_mount(char *line, bool only_dax, struct dax_mount *mount)
 {
 	char *options = strrchr(line, ' ');
 	char *fields[FIELD_COUNT];
 	char number[DEVICE_NAME_BYTES];
 	struct stat status;
 
-	if (!options || !has_dax_option(options + 1))
-		return false;
+	mount->dax = options && has_dax_option(options + 1);
 	for (int i = 0; i < FIELD_COUNT; i++) {
 		fields[i] = strsep(&line, " ");
 		if (!fields[i])
 			return false;
 	}
+	if (!mount->dax && (only_dax || !is_pmem_disk(fields[FIELD_DEVICE])))
+		return false;
 	unescape(fields[FIELD_DIRECTORY]);
 	if (stat(fields[FIELD_DIRECTORY], &status) || !S_ISDIR(status.st_mode))
 		return false;
@@ -71,7 +84,8 @@ static bool parse_mount(char *line, struct dax_mount *mount)
 	return strcmp(number, fields[FIELD_DEVICE]) == 0;
 }
 
-int dax_mounts_visit(int (*visit)(const struct dax_mount *mount, void *context), void *context)
+static int visit_mounts(bool only_dax, int (*visit)(const struct dax_mount *mount, void *context),
+			void *context)
 {
 	FILE *table = fopen(MOUNT_TABLE, "re");
 	char *line = NULL;
@@ -83,7 +97,7 @@ int dax_mounts_visit(int (*visit)(const struct dax_mount *mount, void *context),
 	while (!err && getline(&line, &capacity, table) > 0) {
 		struct dax_mount mount;
 
-		if (parse_mount(line, &mount))
+		if (parse_mount(line, only_dax, &mount))
 			err = visit(&mount, context);
 	}
 	if (!err && !feof(table))
@@ -91,4 +105,14 @@ int dax_mounts_visit(int (*visit)(const struct dax_mount *mount, void *context),
 	free(line);
 	(void)fclose(table);
 	return err;
+}
+
+int dax_mounts_visit(int (*visit)(const struct dax_mount *mount, void *context), void *context)
+{
+	return visit_mounts(true, visit, context);
+}
+
+int pmem_mounts_visit(int (*visit)(const struct dax_mount *mount, void *context), void *context)
+{
+	return visit_mounts(false, visit, context);
 }

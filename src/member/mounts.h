@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
-/* The file systems that are mounted with DAX for every file. */
+/* The file systems that are mounted with DAX for every file, or could be. */
 #ifndef MEMBER_MOUNTS_H
 #define MEMBER_MOUNTS_H
 
@@ -10,9 +10,13 @@ struct dax_mount {
 	const char *directory; /* valid during the visit */
 	dev_t device;
 	bool whole; /* not a bind mount of a subdirectory */
+	bool dax;
 };
 
 /* Stops at the first visit that gives an error, and returns it. */
 int dax_mounts_visit(int (*visit)(const struct dax_mount *mount, void *context), void *context);
+
+/* The same, and also the mounts of pmem disks that lack DAX. */
+int pmem_mounts_visit(int (*visit)(const struct dax_mount *mount, void *context), void *context);
 
 #endif

@@ -17,10 +17,12 @@ static void set_name(char to[DEVICE_NAME_BYTES], const char *from)
 	(void)snprintf(to, DEVICE_NAME_BYTES, "%s", from ? from : "");
 }
 
-static void describe_dax_device(struct daxctl_dev *device, struct namespace_info *info)
+void namespace_describe_dax(struct daxctl_dev *device, struct namespace_info *info)
 {
 	set_name(info->device, daxctl_dev_get_devname(device));
-	info->mode = daxctl_dev_get_memory(device) ? NAMESPACE_SYSTEM_RAM : NAMESPACE_DEVDAX;
+	info->mode = daxctl_dev_get_memory(device) ? PMRAID_MODE_SYSTEM_RAM : PMRAID_MODE_DEVDAX;
+	if (!daxctl_dev_is_enabled(device))
+		info->mode = PMRAID_MODE_DISABLED;
 }
 
 /* The device belongs to whatever has claimed the namespace. */
@@ -35,21 +37,21 @@ static void describe_device(struct ndctl_namespace *namespace, struct namespace_
 		struct daxctl_dev *device = region ? daxctl_dev_get_first(region) : NULL;
 
 		if (device)
-			describe_dax_device(device, info);
+			namespace_describe_dax(device, info);
 	} else if (pfn) {
 		set_name(info->device, ndctl_pfn_get_block_device(pfn));
-		info->mode = NAMESPACE_FSDAX;
+		info->mode = PMRAID_MODE_FSDAX;
 	} else if (btt) {
 		set_name(info->device, ndctl_btt_get_block_device(btt));
-		info->mode = NAMESPACE_SECTOR;
+		info->mode = PMRAID_MODE_SECTOR;
 	} else {
 		bool direct = ndctl_namespace_get_mode(namespace) == NDCTL_NS_MODE_FSDAX;
 
 		set_name(info->device, ndctl_namespace_get_block_device(namespace));
-		info->mode = direct ? NAMESPACE_FSDAX : NAMESPACE_RAW;
+		info->mode = direct ? PMRAID_MODE_FSDAX : PMRAID_MODE_RAW;
 	}
 	if (!info->device[0])
-		info->mode = NAMESPACE_DISABLED;
+		info->mode = PMRAID_MODE_DISABLED;
 }
 
 static void describe_place(struct ndctl_region *region, struct namespace_info *info)
@@ -65,6 +67,14 @@ static void describe_place(struct ndctl_region *region, struct namespace_info *i
 		info->modules[info->module_count++] = ndctl_dimm_get_id(dimm);
 }
 
+void namespace_describe(struct ndctl_namespace *namespace, struct namespace_info *info)
+{
+	*info = (struct namespace_info){ 0 };
+	set_name(info->name, ndctl_namespace_get_devname(namespace));
+	describe_device(namespace, info);
+	describe_place(ndctl_namespace_get_region(namespace), info);
+}
+
 static bool find_in_region(struct ndctl_region *region, const char *name,
 			   struct namespace_info *info)
 {
@@ -72,13 +82,9 @@ static bool find_in_region(struct ndctl_region *region, const char *name,
 	     namespace = ndctl_namespace_get_next(namespace)) {
 		if (!ndctl_namespace_get_size(namespace))
 			continue; /* the seed that a region keeps for its next namespace */
-		*info = (struct namespace_info){ 0 };
-		set_name(info->name, ndctl_namespace_get_devname(namespace));
-		describe_device(namespace, info);
-		if (strcmp(name, info->name) == 0 || strcmp(name, info->device) == 0) {
-			describe_place(region, info);
+		namespace_describe(namespace, info);
+		if (strcmp(name, info->name) == 0 || strcmp(name, info->device) == 0)
 			return true;
-		}
 	}
 	return false;
 }
@@ -110,7 +116,7 @@ static bool find_dax_device(struct daxctl_ctx *context, const char *name,
 		     device = daxctl_dev_get_next(device))
 			if (strcmp(name, daxctl_dev_get_devname(device)) == 0) {
 				*info = (struct namespace_info){ .node = -1 };
-				describe_dax_device(device, info);
+				namespace_describe_dax(device, info);
 				return true;
 			}
 	return false;
@@ -137,23 +143,31 @@ int namespace_check_descriptors(void)
 	return err;
 }
 
-int namespace_find(const char *name, struct namespace_info *info)
+int namespace_new_context(const char *wanted, struct ndctl_ctx **context)
 {
-	struct ndctl_ctx *context = NULL;
-	struct daxctl_ctx *dax_context;
 	int err = namespace_check_descriptors();
-	bool found;
 
 	if (!err)
-		err = ndctl_new(&context);
+		err = ndctl_new(context);
 	if (err)
 		return refuse(err,
 			      "cannot look up %s: %s; check the limits on open files and memory",
-			      name, error_text(err));
-	dax_context = ndctl_get_daxctl_ctx(context);
-	ndctl_set_log_priority(context, 0); /* they would print */
-	daxctl_set_log_priority(dax_context, 0);
-	found = find_namespace(context, name, info) || find_dax_device(dax_context, name, info);
+			      wanted, error_text(err));
+	ndctl_set_log_priority(*context, 0); /* they would print */
+	daxctl_set_log_priority(ndctl_get_daxctl_ctx(*context), 0);
+	return 0;
+}
+
+int namespace_find(const char *name, struct namespace_info *info)
+{
+	struct ndctl_ctx *context = NULL;
+	int err = namespace_new_context(name, &context);
+	bool found;
+
+	if (err)
+		return err;
+	found = find_namespace(context, name, info) ||
+		find_dax_device(ndctl_get_daxctl_ctx(context), name, info);
 	ndctl_unref(context);
 	if (!found)
 		return refuse(-ENODEV, "this machine has no %s; `ndctl list` shows its namespaces",
@@ -161,23 +175,36 @@ int namespace_find(const char *name, struct namespace_info *info)
 	return 0;
 }
 
+int namespace_refuse_unmounted(const struct namespace_info *info)
+{
+	return refuse(
+		-EINVAL,
+		"%s (/dev/%s) has no DAX mount; mount it with `mount -o dax /dev/%s DIRECTORY` "
+		"(if it is blank, after `mkfs.ext4 -b 4096 /dev/%s`), or erase it and make it a "
+		"dax device with `ndctl create-namespace -f -e %s -m devdax`",
+		info->name, info->device, info->device, info->device, info->name);
+}
+
 int namespace_check_mode(const struct namespace_info *info)
 {
 	switch (info->mode) {
-	case NAMESPACE_DISABLED:
+	case PMRAID_MODE_DISABLED:
+		if (info->device[0])
+			return refuse(-ENXIO, "/dev/%s is disabled; run `daxctl enable-device %s`",
+				      info->device, info->device);
 		return refuse(-ENXIO, "%s is disabled; run `ndctl enable-namespace %s`", info->name,
 			      info->name);
-	case NAMESPACE_RAW:
-	case NAMESPACE_SECTOR:
+	case PMRAID_MODE_RAW:
+	case PMRAID_MODE_SECTOR:
 		return refuse(
 			-EINVAL,
 			"%s (/dev/%s) is in %s mode, which has no direct access; "
 			"`ndctl create-namespace -f -e %s -m devdax` converts it and erases it",
-			info->name, info->device, info->mode == NAMESPACE_RAW ? "raw" : "sector",
+			info->name, info->device, info->mode == PMRAID_MODE_RAW ? "raw" : "sector",
 			info->name);
-	case NAMESPACE_SYSTEM_RAM:
+	case PMRAID_MODE_SYSTEM_RAM:
 		return refuse(-EINVAL,
-			      "/dev/%s is in use as system RAM; "
+			      "/dev/%s is in system-ram mode, which gives it to the kernel; "
 			      "`daxctl reconfigure-device -f -m devdax %s` takes it back",
 			      info->device, info->device);
 	default:

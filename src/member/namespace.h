@@ -6,19 +6,14 @@
 #include "member/member.h"
 #include "member/sysfs.h"
 
-enum namespace_mode {
-	NAMESPACE_DISABLED,
-	NAMESPACE_RAW,
-	NAMESPACE_SECTOR,
-	NAMESPACE_FSDAX,
-	NAMESPACE_DEVDAX,
-	NAMESPACE_SYSTEM_RAM
-};
+struct daxctl_dev;
+struct ndctl_ctx;
+struct ndctl_namespace;
 
 struct namespace_info {
 	char name[DEVICE_NAME_BYTES];	/* "namespace1.0"; empty for a dax device without one */
 	char device[DEVICE_NAME_BYTES]; /* "pmem1" or "dax1.0"; empty if disabled */
-	enum namespace_mode mode;
+	enum pmraid_mode mode;
 	int node;
 	bool emulated; /* a memmap= region */
 	unsigned module_count;
@@ -36,5 +31,16 @@ int namespace_check_descriptors(void);
 
 /* Refuses a mode that gives no direct access, with the command that would change it. */
 int namespace_check_mode(const struct namespace_info *info);
+
+/* Refuses an fsdax namespace that has no DAX mount, with the commands that would give it one. */
+int namespace_refuse_unmounted(const struct namespace_info *info);
+
+/* A silent context, for ndctl_unref(). `wanted` is what the message says could not be looked up. */
+int namespace_new_context(const char *wanted, struct ndctl_ctx **context);
+
+void namespace_describe(struct ndctl_namespace *namespace, struct namespace_info *info);
+
+/* Sets only the device and the mode. */
+void namespace_describe_dax(struct daxctl_dev *device, struct namespace_info *info);
 
 #endif

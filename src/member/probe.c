@@ -98,7 +98,7 @@ static int probe_disk(struct member *member, dev_t device)
 		return err == -ENODEV ? 0 : err;
 	take_place(member, &info);
 	member->backing->spans_namespace =
-		info.mode == NAMESPACE_FSDAX && !sysfs_is_partition(device);
+		info.mode == PMRAID_MODE_FSDAX && !sysfs_is_partition(device);
 	return 0;
 }
 

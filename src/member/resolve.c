@@ -138,19 +138,27 @@ static int resolve_namespace(const char *name, dev_t partition, char **path)
 		err = namespace_check_mode(&info);
 	if (err)
 		return err;
-	if (info.mode == NAMESPACE_DEVDAX)
+	if (info.mode == PMRAID_MODE_DEVDAX)
 		return join("/dev", info.device, path);
 	err = dax_mounts_visit(consider_mount, &search);
 	if (err)
 		return err;
 	if (search.device)
 		return join(search.directory, NAMESPACE_FILE, path);
-	return refuse(
-		-EINVAL,
-		"%s (/dev/%s) has no DAX mount; mount it with `mount -o dax /dev/%s DIRECTORY` "
-		"(if it is blank, after `mkfs.ext4 -b 4096 /dev/%s`), or erase it and make it a "
-		"dax device with `ndctl create-namespace -f -e %s -m devdax`",
-		info.name, info.device, info.device, info.device, info.name);
+	return namespace_refuse_unmounted(&info);
+}
+
+/* A dax device that is disabled or system RAM has no node in /dev, which alone would not say why.
+ */
+static int check_dax_node(const char *path)
+{
+	const char *name = path + strlen("/dev/");
+	struct namespace_info info;
+
+	if (strncmp(path, "/dev/", strlen("/dev/")) != 0 || !is_numbered(name, "dax") ||
+	    !access(path, F_OK) || namespace_find(name, &info))
+		return 0;
+	return namespace_check_mode(&info);
 }
 
 int member_resolve(const char *name, char **path)
@@ -163,15 +171,19 @@ int member_resolve(const char *name, char **path)
 	if (!name || !name[0])
 		return refuse(-EINVAL,
 			      "a member's name is empty; name a file, a dax device or a namespace");
-	if (is_numbered(name, "dax"))
-		return join("/dev", name, path);
 	if (is_numbered(name, "namespace")) {
 		(void)snprintf(device, sizeof(device), "%.*s", (int)strcspn(name, "/"), name);
 		return resolve_namespace(device, 0, path);
 	}
-	err = absolute_path(name, &absolute);
+	err = is_numbered(name, "dax") ? join("/dev", name, &absolute)
+				       : absolute_path(name, &absolute);
 	if (!absolute)
 		return err;
+	err = check_dax_node(absolute);
+	if (err) {
+		free(absolute);
+		return err;
+	}
 	if (stat(absolute, &status) || !S_ISBLK(status.st_mode) ||
 	    !sysfs_is_pmem_disk(status.st_rdev, device)) {
 		*path = absolute;

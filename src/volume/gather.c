@@ -10,9 +10,6 @@
 
 #include "volume/label.h"
 
-/* Low enough to find a member that has shrunk, and say so. */
-#define LEAST_SEARCHED_BYTES (2 * SUPERBLOCK_BYTES)
-
 /* Which of the members that a search finds are wanted. */
 struct filter {
 	const char *text; /* as the caller gave it */

@@ -9,6 +9,8 @@
 
 /* Leaves room for spares, old copies and replaced members beside the largest volume. */
 #define MAX_CANDIDATES 256
+/* Low enough to find a member that has shrunk, and say so. */
+#define LEAST_SEARCHED_BYTES (2 * SUPERBLOCK_BYTES)
 
 struct candidate {
 	struct member *member;	       /* NULL once the volume has taken it */

@@ -23,6 +23,7 @@ volume_sources = files(
   'roster.c',
   'settle.c',
   'show.c',
+  'survey.c',
   'traffic.c',
   'view.c',
   'view_persist.c',

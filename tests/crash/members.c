@@ -195,6 +195,16 @@ int member_list_system(uint64_t min_bytes, struct path_list *list)
 	return -ENOTSUP;
 }
 
+int member_list_namespaces(struct namespace_list *list)
+{
+	return -ENOTSUP;
+}
+
+void member_name_device(const char *path, char name[PMRAID_DEVICE_BYTES])
+{
+	name[0] = 0;
+}
+
 void path_list_free(struct path_list *list)
 {
 }
