@@ -5,6 +5,7 @@
 #include <stdio.h>
 
 #include "cli/message.h"
+#include "cli/progress.h"
 #include "cli/names.h"
 #include "cli/report.h"
 #include "reporter.h"

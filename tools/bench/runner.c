@@ -4,9 +4,9 @@
 #include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
-#include <time.h>
 
 #include "cli/message.h"
+#include "cli/progress.h"
 #include "scratch.h"
 
 /* Each plan has a seed of its own, so that no case can pass its check on another's data. */
@@ -22,14 +22,6 @@ struct subject {
 	const struct subject_ops *ops;
 	void *state; /* NULL until it is open */
 };
-
-double now_seconds(void)
-{
-	struct timespec now;
-
-	clock_gettime(CLOCK_MONOTONIC, &now);
-	return (double)now.tv_sec + (double)now.tv_nsec / 1e9;
-}
 
 static int play(const struct subject *subject, const struct plan *plan)
 {

@@ -49,8 +49,6 @@ static inline bool run_outgrows_cache(const struct run *run)
 	return run->working_set_bytes >= WORKING_SET_CACHES * run->machine.cache_bytes;
 }
 
-double now_seconds(void);
-
 /* Sorts @values. */
 struct summary summarise(double *values, unsigned count);
 
