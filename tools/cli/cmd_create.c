@@ -7,6 +7,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "advice.h"
 #include "command.h"
 #include "describe.h"
 #include "interrupt.h"
@@ -42,6 +43,7 @@ static const struct cli_option options[] = {
 /* What a dry run found, which tells an interrupted create what to remove. */
 struct plan {
 	struct description *volume;
+	struct advice advice;
 	bool is_new[PMRAID_MAX_MEMBERS];
 };
 
@@ -96,16 +98,15 @@ static bool is_unfit(const char *member, const char *refusal)
 }
 
 /* The library gives -EINVAL both for a bad request and for an unfit member, which is no misuse. */
-static int status_of_invalid(const char *const members[], size_t count)
+static bool is_misuse(const char *const members[], size_t count)
 {
 	char *refusal = strdup(pmraid_errormsg());
-	int status = refusal ? STATUS_USAGE : STATUS_FAILED;
+	bool misuse = refusal != NULL;
 
-	for (size_t i = 0; status == STATUS_USAGE && i < count; i++)
-		if (members[i][0] && is_unfit(members[i], refusal))
-			status = STATUS_FAILED;
+	for (size_t i = 0; misuse && i < count; i++)
+		misuse = !members[i][0] || !is_unfit(members[i], refusal);
 	free(refusal);
-	return status;
+	return misuse;
 }
 
 /* Calls the library, and leaves a description of the result in @volume. Returns a STATUS_*. */
@@ -118,7 +119,7 @@ static int create(const char *const members[], size_t count, const struct pmraid
 	progress_clear();
 	if (err) {
 		complain_library();
-		return err == -EINVAL ? status_of_invalid(members, count) : STATUS_FAILED;
+		return err == -EINVAL && is_misuse(members, count) ? STATUS_USAGE : STATUS_FAILED;
 	}
 	*volume = describe(vol);
 	if (pmraid_close(vol)) {
@@ -128,17 +129,19 @@ static int create(const char *const members[], size_t count, const struct pmraid
 	return *volume ? STATUS_OK : STATUS_FAILED;
 }
 
-static int report(const struct description *volume)
+static int report(const struct description *volume, const struct advice *advice)
 {
 	if (settings.json) {
 		struct json_object *object = description_json(volume);
 
 		report_add_bool(object, "dry_run", volume->planned);
+		advice_add(object, advice);
 		report_print_json(object);
 	} else {
 		puts(volume->planned ? "Dry run: nothing was changed. This volume would be made.\n"
 				     : "Created a volume.\n");
 		description_print(volume);
+		advice_print(advice, &volume->info);
 	}
 	if (!report_flush())
 		return STATUS_FAILED;
@@ -175,7 +178,7 @@ static int carry_out(struct plan *plan, const char *const members[], size_t coun
 	else if (interrupted())
 		undo(plan);
 	else
-		status = report(volume);
+		status = report(volume, &plan->advice);
 	free(volume);
 	return status;
 }
@@ -197,7 +200,9 @@ static int run(const char *const members[], size_t count)
 	status = create(members, count, &rehearsal, &plan.volume);
 	if (status == STATUS_OK) {
 		plan.volume->planned = true;
-		status = settings.dry_run ? report(plan.volume) : carry_out(&plan, members, count);
+		plan.advice = advice_find(members, count, &rehearsal, &plan.volume->info);
+		status = settings.dry_run ? report(plan.volume, &plan.advice)
+					  : carry_out(&plan, members, count);
 	}
 	free(plan.volume);
 	return status;

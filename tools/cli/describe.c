@@ -7,6 +7,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "locality.h"
 #include "message.h"
 #include "names.h"
 #include "progress.h"
@@ -190,13 +191,16 @@ void description_print(const struct description *volume)
 
 	report_identity(&identity);
 	print_state(&volume->info);
+	locality_print_nodes(volume);
 	print_work(volume);
 	description_print_spares(volume);
 	description_print_lost(volume);
+	locality_print_zones(volume);
 	printf("\nSlot  %sState       Node  Persistence        Size        Bad  Shutdowns  Path\n",
 	       zoned ? "Zone  " : "");
 	for (unsigned i = 0; i < volume->info.member_count; i++)
 		print_member(&volume->members[i], zoned);
+	locality_print_traffic(volume);
 }
 
 static struct json_object *zone_json(const struct pmraid_zone_info *zone)
@@ -209,10 +213,12 @@ static struct json_object *zone_json(const struct pmraid_zone_info *zone)
 	report_add_number(object, "first_slot", zone->first_slot);
 	report_add_number(object, "member_count", zone->member_count);
 	report_add_node(object, zone->node);
+	report_add_slots(object, "nodes", zone->node_mask);
 	return object;
 }
 
-static struct json_object *member_json(const struct pmraid_member_info *member, bool planned)
+static struct json_object *member_json(const struct description *volume,
+				       const struct pmraid_member_info *member)
 {
 	struct json_object *object = report_object();
 	bool placed = member->slot != PMRAID_NO_SLOT;
@@ -220,7 +226,8 @@ static struct json_object *member_json(const struct pmraid_member_info *member, 
 	report_add_known(object, "slot", member->slot, placed);
 	report_add_known(object, "zone", member->zone, placed);
 	report_add_string(object, "path", member->path[0] ? member->path : NULL);
-	report_add_string(object, "uuid", member->uuid[0] && !planned ? member->uuid : NULL);
+	report_add_string(object, "uuid",
+			  member->uuid[0] && !volume->planned ? member->uuid : NULL);
 	report_add_string(object, "state", member_state_name(member->state));
 	report_add_node(object, member->node);
 	report_add_string(object, "persistence", persistence_name(member->persistence));
@@ -236,6 +243,7 @@ static struct json_object *member_json(const struct pmraid_member_info *member, 
 			  member->rebuilding_path[0] ? member->rebuilding_path : NULL);
 	report_add_known(object, "rebuilt_bytes", member->rebuilt_bytes,
 			 member->rebuilding_path[0] != '\0');
+	locality_add_traffic(object, member, placed && volume->info.live);
 	return object;
 }
 
@@ -244,7 +252,7 @@ void description_add_spares(struct json_object *object, const struct description
 	struct json_object *spares = report_array();
 
 	for (unsigned i = 0; i < volume->info.spare_count; i++)
-		report_append(spares, member_json(&volume->spares[i], false));
+		report_append(spares, member_json(volume, &volume->spares[i]));
 	report_add(object, "spares", spares);
 }
 
@@ -299,8 +307,10 @@ struct json_object *description_json(const struct description *volume)
 	for (unsigned i = 0; i < info->zone_count; i++)
 		report_append(zones, zone_json(&volume->zones[i]));
 	report_add(object, "zones", zones);
+	locality_add_nodes(object, volume);
+	locality_add_shares(object, info);
 	for (unsigned i = 0; i < info->member_count; i++)
-		report_append(members, member_json(&volume->members[i], volume->planned));
+		report_append(members, member_json(volume, &volume->members[i]));
 	report_add(object, "members", members);
 	description_add_spares(object, volume);
 	report_add_number(object, "lost_bytes", info->lost_bytes);

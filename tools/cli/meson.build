@@ -3,6 +3,7 @@ cli_json_dep = dependency('json-c', version: '>=0.14', include_type: 'system')
 cli_deps = [pmraid_dep, cli_json_dep]
 
 cli_lib = static_library('cli',
+  'advice.c',
   'cmd_create.c',
   'cmd_detail.c',
   'cmd_examine.c',
@@ -20,6 +21,7 @@ cli_lib = static_library('cli',
   'describe.c',
   'hook.c',
   'interrupt.c',
+  'locality.c',
   'message.c',
   'names.c',
   'notice.c',
