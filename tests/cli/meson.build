@@ -7,7 +7,8 @@ cli_test_deps = [cmocka_dep, cli_json_dep]
 cli_harness = static_library('cli_harness', 'harness.c', 'holder.c',
   c_args: cli_test_args, dependencies: cli_test_deps)
 
-foreach name : ['usage', 'create', 'transfer', 'report', 'recover', 'repair', 'scrub', 'monitor']
+foreach name : ['usage', 'create', 'transfer', 'report', 'recover', 'repair', 'scrub', 'monitor',
+                'discovery']
   test('cli_' + name,
     executable('test_cli_' + name, 'test_' + name + '.c',
       c_args: cli_test_args, link_with: cli_harness, dependencies: cli_test_deps),

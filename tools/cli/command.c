@@ -63,7 +63,7 @@ int command_run(const struct command *command, const char *invocation, int argc,
 		return command_print_version();
 	if (!options_parse(command->options, argc, argv, &count))
 		return STATUS_USAGE;
-	if (command->operands && !count) {
+	if (command->operands && command->operands[0] != '[' && !count) {
 		complain("expected %s; see '%s --help'", command->operands, invocation);
 		return STATUS_USAGE;
 	}

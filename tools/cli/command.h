@@ -22,7 +22,7 @@ enum {
 struct command {
 	const char *name;
 	const char *summary;
-	const char *operands; /* as the usage line shows them; NULL if it takes none */
+	const char *operands; /* as the usage line shows them, in [] if optional; NULL for none */
 	const char *description;
 	const char *examples;
 	const struct cli_option *options;			/* ends with an empty entry */
@@ -34,6 +34,8 @@ extern const struct command write_command;
 extern const struct command read_command;
 extern const struct command detail_command;
 extern const struct command examine_command;
+extern const struct command list_command;
+extern const struct command namespaces_command;
 extern const struct command recover_command;
 extern const struct command fail_command;
 extern const struct command replace_command;

@@ -3,6 +3,10 @@
 #ifndef CLI_MESSAGE_H
 #define CLI_MESSAGE_H
 
+#define NO_HARDWARE                                                                                \
+	"this machine has no persistent memory; to emulate some, see \"With memmap=\" in "         \
+	"doc/getting-started.md"
+
 void message_set_program(const char *name);
 
 __attribute__((format(printf, 1, 2))) void complain(const char *format, ...);

@@ -1,0 +1,139 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+/* pmraid list: the volumes on this machine's persistent memory, or in some directories. */
+#include <stdio.h>
+#include <string.h>
+
+#include "command.h"
+#include "message.h"
+#include "names.h"
+#include "report.h"
+#include "size.h"
+#include "text.h"
+
+#define ROW "%-36s  %-6s  %10s  %-10s  %-8s  "
+
+static bool json;
+
+static const struct cli_option options[] = {
+	JSON_OPTION(&json),
+	{ 0 },
+};
+
+static void print_volume(const struct pmraid_survey_volume *volume, bool first)
+{
+	char found[32];
+
+	if (first)
+		printf(ROW "NAME\n", "UUID", "LEVEL", "SIZE", "STATE", "FOUND");
+	snprintf(found, sizeof(found), "%u of %u", volume->found_count, volume->member_count);
+	printf(ROW, volume->uuid, or_unknown(level_name(volume->level)),
+	       size_short(volume->size_bytes).text, or_unknown(state_name(volume->state)), found);
+	text_print(stdout, volume->name, strlen(volume->name));
+	putchar('\n');
+}
+
+static struct json_object *volume_json(const struct pmraid_survey *survey,
+				       const struct pmraid_survey_volume *volume)
+{
+	struct pmraid_survey_member member = { .sz = sizeof(member) };
+	struct json_object *object = report_object();
+	struct json_object *found = report_array();
+
+	report_add_string(object, "uuid", volume->uuid);
+	report_add_string(object, "name", volume->name);
+	report_add_string(object, "level", level_name(volume->level));
+	report_add_number(object, "size_bytes", volume->size_bytes);
+	report_add_string(object, "state", state_name(volume->state));
+	report_add_string(object, "error", volume->error ? volume->message : NULL);
+	report_add_bool(object, "in_use", volume->in_use);
+	report_add_number(object, "member_count", volume->member_count);
+	for (unsigned i = 0; !pmraid_survey_get_member(survey, i, &member); i++) {
+		struct json_object *entry;
+
+		if (strcmp(member.volume_uuid, volume->uuid) != 0)
+			continue;
+		entry = report_object();
+		report_add_string(entry, "path", member.path);
+		report_add_string(entry, "device", *member.device ? member.device : NULL);
+		report_append(found, entry);
+	}
+	report_add(object, "found", found);
+	return object;
+}
+
+/* Says where a volume could be hiding. Returns whether there is any such place. */
+static bool warn_of_gaps(const struct pmraid_survey *survey)
+{
+	struct pmraid_survey_namespace entry = { .sz = sizeof(entry) };
+	struct pmraid_survey_member member = { .sz = sizeof(member) };
+	bool any = false;
+
+	for (unsigned i = 0; !pmraid_survey_get_member(survey, i, &member); i++) {
+		if (member.error)
+			complain("%s", member.message);
+		any |= member.error != 0;
+	}
+	for (unsigned i = 0; !pmraid_survey_get_namespace(survey, i, &entry); i++) {
+		if (entry.usable
+			    ? !entry.error || !*entry.mount_point
+			    : entry.mode != PMRAID_MODE_FSDAX && entry.mode != PMRAID_MODE_DISABLED)
+			continue;
+		complain("could not search all of %s; 'pmraid namespaces' says why",
+			 *entry.name ? entry.name : entry.device);
+		any = true;
+	}
+	return any;
+}
+
+static void explain_nothing(const struct pmraid_survey *survey, bool system, bool gaps)
+{
+	struct pmraid_survey_namespace entry = { .sz = sizeof(entry) };
+
+	if (system && pmraid_survey_get_namespace(survey, 0, &entry))
+		complain(NO_HARDWARE ". For volumes on files, name their directory");
+	else
+		complain("found no volume%s", gaps ? " in what could be read" : "");
+}
+
+static int run(const char *const directories[], size_t count)
+{
+	struct pmraid_survey_volume volume = { .sz = sizeof(volume) };
+	struct pmraid_survey *survey;
+	struct json_object *array;
+	unsigned index;
+	bool gaps;
+
+	if (pmraid_survey(&survey, directories, count, 0)) {
+		complain_library();
+		return STATUS_FAILED;
+	}
+	gaps = warn_of_gaps(survey);
+	array = json ? report_array() : NULL;
+	for (index = 0; !pmraid_survey_get_volume(survey, index, &volume); index++) {
+		if (volume.error)
+			complain("volume %s: %s", volume.uuid, volume.message);
+		if (array)
+			report_append(array, volume_json(survey, &volume));
+		else
+			print_volume(&volume, !index);
+	}
+	if (!index)
+		explain_nothing(survey, !count, gaps);
+	pmraid_survey_free(survey);
+	if (array)
+		report_print_json(array);
+	return report_flush() ? STATUS_OK : STATUS_FAILED;
+}
+
+const struct command list_command = {
+	.name = "list",
+	.summary = "show the volumes on this machine, or in directories",
+	.operands = "[DIRECTORY...]",
+	.description =
+		"Show the volumes on dax devices and DAX mounts, or else those whose members are\n"
+		"in the directories given. Change nothing.\n",
+	.examples = "  pmraid list\n"
+		    "  pmraid list --json /dev/shm/demo\n",
+	.options = options,
+	.run = run,
+};
