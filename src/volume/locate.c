@@ -83,15 +83,17 @@ int pmraid_next_local(struct pmraid *vol, int node, uint64_t offset, struct pmra
 int pmraid_bind_thread(struct pmraid *vol, uint64_t offset)
 {
 	const struct roster *roster;
+	const struct group *group;
 	struct pmraid_extent run;
 	int rc = check_offset(vol, offset);
 
 	if (rc)
 		return rc;
 	run = run_at(vol, offset);
-	roster = group_roster(group_of_slot(vol, run.slot));
+	group = group_of_slot(vol, run.slot);
+	roster = group_roster(group);
 	/* Bytes that a degraded group computes are nearest to its other members. */
-	if (run.node < 0 && roster->live)
+	if (!roster->holder[run.slot - group->first_slot] && roster->live)
 		run.node = roster->all[0]->node;
 	return topology_bind(&vol->topology, run.node);
 }

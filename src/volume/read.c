@@ -48,8 +48,10 @@ static size_t read_directly(const struct pmraid *vol, const struct place *place,
 	if (unlikely(!guard_run(member, 1, load, &io, &fault)))
 		return 0;
 	order_loads();
+	if (unlikely(trouble_sample(&group->trouble) != trouble))
+		return 0;
 	traffic_count(&vol->traffic, *member, node, READS, io.len);
-	return likely(trouble_sample(&group->trouble) == trouble) ? io.len : 0;
+	return io.len;
 }
 
 static int read_carefully(struct pmraid *vol, const struct place *place, uint64_t offset, char *dst,
