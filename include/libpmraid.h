@@ -359,6 +359,15 @@ struct pmraid_member_info {
 	struct pmraid_traffic reads, writes;
 };
 
+struct pmraid_costs {
+	size_t sz;
+	uint64_t stored_bytes; /* on members: data, parity, logs and superblocks */
+	uint64_t fences;
+};
+
+/** pmraid_get_thread_costs() - what the calling thread's calls have cost so far, on all volumes */
+int pmraid_get_thread_costs(struct pmraid_costs *costs);
+
 /** pmraid_get_info() - describe the volume */
 int pmraid_get_info(struct pmraid *vol, struct pmraid_info *info);
 

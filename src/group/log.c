@@ -68,7 +68,8 @@ void mending_keep(const struct mending *mending, unsigned position)
 
 	if (member->flush)
 		persist_flush(data_at(recovery->group, member, span.offset), span.len);
-	batch_add(&recovery->batch, member, recovery->group->data_offset + span.offset, span.len);
+	batch_include(&recovery->batch, member, recovery->group->data_offset + span.offset,
+		      span.len);
 }
 
 void mending_store(const struct mending *mending, unsigned position, const char *src)

@@ -1,10 +1,18 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 #include "member/media.h"
 
+#include "base/sized.h"
 #include "format/state.h"
 
 static _Alignas(4096) char zero_bytes[ZEROS_BYTES];
 const char *const zeros = zero_bytes;
+
+_Thread_local struct pmraid_costs thread_costs;
+
+int pmraid_get_thread_costs(struct pmraid_costs *costs)
+{
+	return sized_write(costs, &thread_costs, sizeof(thread_costs), "pmraid_costs");
+}
 
 void batch_widen(struct batch *batch, struct member *member, uint64_t offset, uint64_t len)
 {
@@ -94,7 +102,7 @@ bool member_flush(struct member *member, uint64_t offset, size_t len, struct bat
 	struct transfer io = { .member = member, .offset = offset, .len = len };
 	struct fault fault;
 
-	batch_add(batch, member, offset, len);
+	batch_include(batch, member, offset, len);
 	return !member->flush || guard_run(&member, 1, do_flush, &io, &fault);
 }
 

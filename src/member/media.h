@@ -32,17 +32,28 @@ static inline void batch_init(struct batch *batch)
 void batch_widen(struct batch *batch, struct member *member, uint64_t offset, uint64_t len);
 bool batch_sync(struct batch *batch, enum fence_site site);
 
-/* To be called for each range that a kernel has stored to. */
-static inline void batch_add(struct batch *batch, struct member *member, uint64_t offset,
-			     uint64_t len)
+extern _Thread_local struct pmraid_costs thread_costs __attribute__((tls_model("initial-exec")));
+
+/* For a range that was stored to by other hands. */
+static inline void batch_include(struct batch *batch, struct member *member, uint64_t offset,
+				 uint64_t len)
 {
 	if (unlikely(member->sync))
 		batch_widen(batch, member, offset, len);
 }
 
+/* To be called for each range that a kernel has stored to. */
+static inline void batch_add(struct batch *batch, struct member *member, uint64_t offset,
+			     uint64_t len)
+{
+	thread_costs.stored_bytes += len;
+	batch_include(batch, member, offset, len);
+}
+
 /* Makes the batch durable and empties it. Return: false if a member died instead. */
 static inline bool batch_fence(struct batch *batch, enum fence_site site)
 {
+	thread_costs.fences++;
 	persist_fence(site);
 	return likely(!batch->count) || batch_sync(batch, site);
 }

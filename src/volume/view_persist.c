@@ -43,7 +43,7 @@ static bool add_pages(const struct pmraid *vol, uint64_t offset, size_t len, str
 		if (!member)
 			return false;
 		place.len = min64(place.len, end - offset);
-		batch_add(batch, member, place.group->data_offset + place.offset, place.len);
+		batch_include(batch, member, place.group->data_offset + place.offset, place.len);
 		offset += place.len;
 	}
 	return true;

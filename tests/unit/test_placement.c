@@ -222,6 +222,15 @@ static void binding_takes_the_nearest_cpus_that_are_allowed(void **state)
 	assert_message_has("cpuset");
 }
 
+static void binding_to_an_unknown_node_changes_nothing_on_parity(void **state)
+{
+	struct fixture *fix = *state;
+
+	assert_ok(CREATE(4, AS_GIVEN, "1?2"));
+	assert_int_equal(bind_at(fix, CHUNK), ALL_CPUS);
+	assert_int_equal(bind_at(fix, 0), CPUS_OF(1));
+}
+
 static void odd_nodes_have_zones_of_their_own(void **state)
 {
 	struct pmraid_extent run = { .sz = sizeof(run) };
@@ -409,6 +418,7 @@ int main(void)
 		FIXTURE_TEST(a_refusal_names_the_short_node),
 		FIXTURE_TEST(locate_and_next_local_agree_with_brute_force),
 		FIXTURE_TEST(binding_takes_the_nearest_cpus_that_are_allowed),
+		FIXTURE_TEST(binding_to_an_unknown_node_changes_nothing_on_parity),
 		FIXTURE_TEST(odd_nodes_have_zones_of_their_own),
 		FIXTURE_TEST(nodes_are_read_at_each_open),
 		FIXTURE_TEST(a_mirror_serves_the_nearest_copy_that_works),
