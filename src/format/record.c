@@ -17,6 +17,9 @@ bool record_decode(const char header[RECORD_HEADER_BYTES], struct record *record
 				   .offset = get64(header + 16),
 				   .len = get64(header + 24),
 				   .mask = get64(header + 32) };
+	if (kind == RECORD_REDO)
+		return record->len && record->len <= MAX_PAYLOAD_BYTES &&
+		       record->payload_bytes == record->len;
 	if (kind < RECORD_INTENT || kind > RECORD_REPAIR || !record->len ||
 	    record->len > MAX_RECORD_RANGE_BYTES)
 		return false;

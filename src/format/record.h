@@ -21,7 +21,8 @@ enum record_kind {
 	RECORD_INTENT = 1, /* the range is being written */
 	RECORD_PARITY,	   /* ...and the payload is the parity of the members outside `mask` */
 	RECORD_REPAIR,	   /* the range of the members in `mask` is being made from the others */
-	RECORD_ATOMIC
+	RECORD_ATOMIC,
+	RECORD_REDO /* the payload is this member's new bytes, and `mask` the number of the write */
 };
 
 struct record {

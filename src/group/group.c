@@ -4,6 +4,8 @@
 #include <errno.h>
 #include <stdlib.h>
 
+#include "base/system.h"
+
 /* Plain and mirror groups have no chunks of their own; a lock covers 64 KiB. */
 #define REGION_SHIFT 16
 
@@ -40,6 +42,10 @@ int group_init(struct group *group, const struct state *state, const struct zone
 		.dirty_offset = state->areas[AREA_DIRTY_MAP].offset,
 		.dirty_shift = REGION_SHIFT,
 	};
+	/* From a random start, so that no number repeats one that an earlier handle left in a cell.
+	 */
+	for (uint64_t cell = 0, start = random_id(); cell < LOG_CELLS; cell++)
+		group->locks[cell].redo_number = start;
 	while (DIRTY_MAP_BYTES << group->dirty_shift < zone->data_bytes)
 		group->dirty_shift++;
 	if (tolerance)

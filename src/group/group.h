@@ -38,6 +38,7 @@ struct row_lock {
 	/* The row that the cell holds an intent for, on all members of this roster; or NULL. */
 	const struct roster *named_on;
 	uint64_t named_row;
+	uint64_t redo_number; /* of the cell's last redo record */
 };
 
 struct lane_lock {

@@ -21,7 +21,8 @@ void log_retire_all(const struct group *group, struct member *member, struct bat
 static bool fits_group(const struct group *group, const struct record *record)
 {
 	if (!fits(record->offset, record->len, group->data_bytes) ||
-	    record->mask & ~low_bits(group->width))
+	    (record->kind == RECORD_REDO ? !group->parities
+					 : record->mask & ~low_bits(group->width)))
 		return false;
 	return !group->parities ||
 	       record->len == clip_to_unit(record->offset, record->len, bit(group->row_shift));
@@ -99,19 +100,41 @@ static bool same_range(const struct record *a, const struct record *b)
 	return a->kind == b->kind && a->offset == b->offset && a->len == b->len;
 }
 
+/*
+ * A redo record that is passed over now must not be replayed later, when the member that lacks it
+ * is lost or the tearing of another write completes it. Only the check is zeroed, as that cannot
+ * tear.
+ */
+static void retire_passed_over(struct recovery *recovery, uint64_t positions)
+{
+	uint64_t offset = cell_offset(recovery->group, recovery->cell);
+	unsigned position;
+
+	for_each_bit (position, positions) {
+		struct member *member = recovery->roster->holder[position];
+		uint64_t check;
+
+		if (member_load(member, offset, &check, sizeof(check)) && check)
+			member_store(member, offset, NULL, sizeof(check), &recovery->batch);
+	}
+}
+
 static void recover_cell(struct recovery *recovery)
 {
 	struct group *group = recovery->group;
 	const struct roster *roster = recovery->roster;
 	struct record records[MAX_SLOTS];
 	unsigned count = 0;
+	uint64_t standing = 0;
 	unsigned position;
 
+	recovery->redone = false;
 	for_each_bit (position, roster->live) {
 		struct record *record = &records[count];
 
 		if (!log_read(recovery, position, record, recovery->payload[0]))
 			continue;
+		standing |= record->kind == RECORD_REDO ? 0 : bit(position);
 		if (!group->parities && count && same_range(record, record - 1))
 			continue;
 		count++;
@@ -120,6 +143,9 @@ static void recover_cell(struct recovery *recovery)
 		else if (group->ops->mend)
 			group->ops->mend(recovery, position, record);
 	}
+	/* Without an unreadable member, the next pass may find that the others all agree. */
+	if (group->parities && !recovery->redone && !recovery->unreadable)
+		retire_passed_over(recovery, roster->live & ~standing);
 	/* Members that are away or still joining may have missed these writes, or part of them. */
 	for (unsigned i = 0; i < count; i++) {
 		struct span span = { records[i].offset, records[i].len };

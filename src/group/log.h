@@ -31,6 +31,8 @@ struct recovery {
 	struct group *group;
 	const struct roster *roster;
 	unsigned cell;
+	unsigned position;   /* whose redo record is being replayed */
+	bool redone;	     /* the cell's redo records are being replayed */
 	uint64_t unreadable; /* positions whose log could not be read */
 	unsigned records;
 	/* The block that each cell says was being repaired; `len` is 0 for none. */

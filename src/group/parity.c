@@ -165,7 +165,7 @@ static void parity_prefetch(const struct group *group, const struct roster *rost
 	struct row row = row_at(group, roster, piece->row);
 	struct spot spot = group_spot(group, roster, 0, piece->offset);
 
-	if (piece->fresh && piece->len == row_bytes(group))
+	if (piece->len == row_bytes(group))
 		return;
 	if (roster->holder[spot.position])
 		prefetch_start(data_at(group, roster->holder[spot.position], spot.span.offset),

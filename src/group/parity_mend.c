@@ -70,6 +70,12 @@ static void mend_block(void *arg)
 	}
 }
 
+static bool same_step(const struct record *a, const struct record *b)
+{
+	return a->kind == b->kind && a->offset == b->offset && a->len == b->len &&
+	       a->mask == b->mask && a->payload_bytes == b->payload_bytes;
+}
+
 /*
  * No data changes until every live parity has the record, and no cell is reused until the step is
  * durable. So if they do not all hold it, the row is whole.
@@ -92,9 +98,46 @@ static bool step_may_be_torn(struct recovery *recovery, unsigned position,
 		return true;
 	return log_read(recovery, position_of(&row, data_members + 1), &second,
 			recovery->payload[1]) &&
-	       second.kind == record->kind && second.offset == record->offset &&
-	       second.len == record->len && second.mask == record->mask &&
-	       second.payload_bytes == record->payload_bytes;
+	       same_step(&second, record);
+}
+
+static void redo_block(void *arg)
+{
+	const struct mending *mending = arg;
+	const struct recovery *recovery = mending->recovery;
+
+	if (mending->usable & bit(recovery->position))
+		mending_store(mending, recovery->position,
+			      recovery->payload[1] +
+				      (mending->span.offset - mending->record->offset));
+}
+
+/*
+ * If any live member lacks the record, the row is whole: either the step had not begun, or a later
+ * write has reused that cell. Such a write logs on more members than can be lost.
+ */
+static void redo(struct recovery *recovery, const struct record *record)
+{
+	const struct roster *roster = recovery->roster;
+	uint64_t payload = cell_offset(recovery->group, recovery->cell) + RECORD_HEADER_BYTES;
+	struct record theirs;
+	unsigned position;
+
+	for_each_bit (position, roster->live) {
+		if (!log_read(recovery, position, &theirs, recovery->payload[1]) ||
+		    !same_step(&theirs, record))
+			return;
+		member_flush(roster->holder[position], payload, record->len, &recovery->batch);
+	}
+	recovery->redone = true;
+	/* A killed process's records are durable before the row relies on them. */
+	if (!batch_fence(&recovery->batch, FENCE_RECOVERY_REDO))
+		return; /* a member died, so there will be another pass */
+	for_each_bit (position, roster->live) {
+		recovery->position = position;
+		if (log_read(recovery, position, &theirs, recovery->payload[1]))
+			log_mend_blocks(recovery, record, redo_block);
+	}
 }
 
 void parity_mend(struct recovery *recovery, unsigned position, const struct record *record)
@@ -103,6 +146,8 @@ void parity_mend(struct recovery *recovery, unsigned position, const struct reco
 		member_flush(recovery->roster->holder[position],
 			     recovery->group->data_offset + record->offset, record->len,
 			     &recovery->batch);
-	else if (step_may_be_torn(recovery, position, record))
+	else if (record->kind == RECORD_REDO && position == lowest_bit(recovery->roster->live))
+		redo(recovery, record);
+	else if (record->kind == RECORD_PARITY && step_may_be_torn(recovery, position, record))
 		log_mend_blocks(recovery, record, mend_block);
 }

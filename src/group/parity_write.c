@@ -1,7 +1,8 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 /*
  * A parity write is a run of steps. Each logs the parity of the bystanders, fences, streams the
- * data and the parity, and fences. A step writes one member, or with `fresh` several.
+ * data and the parity, and fences. A step writes one member, or with `fresh` several. A whole row
+ * has no bystanders: unless it is fresh, its steps log the new bytes of every member instead.
  */
 #include <stdlib.h>
 
@@ -24,6 +25,7 @@ struct step {
 	unsigned first, count; /* the data chunks written */
 	struct span span;
 	bool carried; /* `carry` holds the row's parity for the span, from the step before */
+	uint64_t *redo_number; /* if the new bytes are logged; else NULL */
 	bool logged;
 	bool careful; /* leave out the members that are bad in a tile */
 	size_t done;
@@ -149,6 +151,47 @@ static const char *source(const struct step *step, unsigned index, uint64_t offs
 			  : zeros;
 }
 
+static void log_chunk(struct step *step, unsigned index, const struct record *record,
+		      const char *bytes)
+{
+	const struct group *group = step->row.group;
+	struct member *member = chunk_holder(&step->row, index);
+	_Alignas(LINE_BYTES) char header[RECORD_HEADER_BYTES];
+
+	if (!member)
+		return;
+	log_stream(group, member, cell_of(step->piece->row), RECORD_HEADER_BYTES, bytes,
+		   record->len, &step->batch);
+	record_encode(&group->key, header, record, bytes);
+	log_header(group, member, cell_of(step->piece->row), header, &step->batch);
+}
+
+/* It reads nothing from the members, and stores less than a step for each of them would. */
+static bool log_new_bytes(struct step *step)
+{
+	const struct group *group = step->row.group;
+	struct span span = step->span;
+	struct record record = { RECORD_REDO, span.len, span.offset, span.len,
+				 ++*step->redo_number };
+	struct fold folds[2] = { { NULL, step->carry[0] }, { NULL, step->carry[1] } };
+	char *snapshot = step->base[0];
+	unsigned parity;
+
+	for (unsigned index = 0; index < group->data_members; index++) {
+		group->key.kernel->load(snapshot, source(step, index, span.offset), span.len);
+		log_chunk(step, index, &record, snapshot);
+		group->key.kernel->store_fold(NULL, snapshot, span.len, false, &folds[0],
+					      step->parities & 2 ? &folds[1] : NULL,
+					      powers_of_two[index]);
+		folds[0].in = folds[0].out;
+		folds[1].in = folds[1].out;
+	}
+	for_each_bit (parity, step->parities)
+		log_chunk(step, group->data_members + parity, &record, step->carry[parity & 1]);
+	/* Every member has its record before any of them changes. */
+	return batch_fence(&step->batch, FENCE_PARITY_REDO);
+}
+
 static void store_tile(struct step *step, struct span tile)
 {
 	const struct group *group = step->row.group;
@@ -187,7 +230,7 @@ static void log_and_store(void *arg)
 	struct step *step = arg;
 
 	if (!step->logged)
-		step->logged = log_step(step);
+		step->logged = step->redo_number ? log_new_bytes(step) : log_step(step);
 	while (step->logged && step->done < step->span.len) {
 		struct span tile = { step->span.offset + step->done, 0 };
 
@@ -251,7 +294,7 @@ static bool write_window(struct step *step, const struct bounds *bounds, struct 
 		step->count = 1;
 		if (start >= end)
 			continue;
-		if (step->piece->fresh && end - start == window.len)
+		if ((step->piece->fresh || step->redo_number) && end - start == window.len)
 			step->count = bounds->last - step->first + (bounds->end >= window_end);
 		step->span = (struct span){ row_start + start, end - start };
 		step->carried = carried.start <= start && end <= carried.end;
@@ -307,6 +350,9 @@ bool parity_write(struct group *group, const struct roster *roster, const struct
 	}
 	step.row = row_at(group, roster, piece->row);
 	step.piece = piece;
+	step.redo_number = !piece->fresh && piece->len == row_bytes(group)
+				   ? &group->locks[cell_of(piece->row)].redo_number
+				   : NULL;
 	step.live = indexes_of(&step.row, roster->live);
 	step.parities = (unsigned)(step.live >> group->data_members);
 	step.base[0] = scratch;

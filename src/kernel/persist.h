@@ -24,6 +24,7 @@
 	X(MIRROR_INTENT)                                                                           \
 	X(MIRROR_DATA)                                                                             \
 	X(PARITY_RECORD)                                                                           \
+	X(PARITY_REDO)                                                                             \
 	X(PARITY_DATA)                                                                             \
 	X(JOINER_DATA)                                                                             \
 	X(DIRTY_MARK)                                                                              \
@@ -33,6 +34,7 @@
 	X(REPAIR_RETIRE)                                                                           \
 	X(ATOMIC_RECORD)                                                                           \
 	X(ATOMIC_RETIRE)                                                                           \
+	X(RECOVERY_REDO)                                                                           \
 	X(RECOVERY_MENDED)                                                                         \
 	X(RECOVERY_LANES)                                                                          \
 	X(MAP_PERSIST)

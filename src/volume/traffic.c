@@ -84,11 +84,14 @@ void traffic_count_piece(const struct traffic *traffic, const struct group *grou
 		if (member)
 			traffic_count(traffic, member, node, WRITES, len);
 	}
-	/* Unless the write is fresh, parity is stored once for each data chunk. */
+	/* Unless the write is fresh or a whole row, parity is stored once for each data chunk. */
 	for (unsigned index = group->data_members; index < group->width; index++)
 		if (roster->holder[wrap(group, first + index)])
 			traffic_count(traffic, roster->holder[wrap(group, first + index)], node,
-				      WRITES, piece->fresh ? min64(piece->len, chunk) : piece->len);
+				      WRITES,
+				      piece->fresh || piece->len == row_bytes(group)
+					      ? min64(piece->len, chunk)
+					      : piece->len);
 }
 
 void traffic_count_spot(const struct traffic *traffic, const struct group *group, unsigned node,

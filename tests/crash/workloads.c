@@ -35,6 +35,15 @@ static void several_rows(struct life *life)
 	write_one(life, life->world->row - 203, life->world->row + 500, 0);
 }
 
+/* Its records outlive it on the members that the next write does not touch. */
+static void whole_rows(struct life *life)
+{
+	size_t row = life->world->row;
+
+	(void)(write_one(life, 0, row, 0) && write_one(life, 0, row, 0) &&
+	       write_one(life, 64, 24, 0));
+}
+
 static void fresh(struct life *life)
 {
 	size_t chunk = life->world->chunk;
@@ -177,6 +186,7 @@ const struct workload workloads[] = {
 	{ "ragged", ragged, NULL, false },
 	{ "crossing chunks", crossing_chunks, NULL, false },
 	{ "several rows", several_rows, NULL, false },
+	{ "whole rows", whole_rows, NULL, false },
 	{ "fresh", fresh, NULL, false },
 	{ "atomic", atomic_single, NULL, false },
 	{ "atomic batch", atomic_batch, NULL, false },
