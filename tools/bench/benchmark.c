@@ -2,7 +2,9 @@
 #include "benchmark.h"
 
 #include <inttypes.h>
+#include <stdlib.h>
 
+#include "catalogue.h"
 #include "cli/message.h"
 #include "cli/report.h"
 #include "reporter.h"
@@ -10,11 +12,6 @@
 static uint64_t divide_up(uint64_t value, uint64_t unit)
 {
 	return (value + unit - 1) / unit;
-}
-
-static bool is_chosen(const struct benchmark *benchmark, const struct layout *layout)
-{
-	return benchmark->levels & LEVEL_BIT(layout->level);
 }
 
 static uint64_t working_set_bytes(const struct benchmark *benchmark, const struct machine *machine)
@@ -26,15 +23,18 @@ static uint64_t working_set_bytes(const struct benchmark *benchmark, const struc
 	return divide_up(bytes, WORKING_SET_UNIT_BYTES) * WORKING_SET_UNIT_BYTES;
 }
 
-/* Levels run one after another, so the largest decides. */
-static int check_space(const struct benchmark *benchmark, const struct run *run)
+/* Trials run one after another, so the largest decides. */
+static int check_space(const struct run *run, const struct trials *trials)
 {
 	uint64_t needed_mib = 0, free_mib = run->machine.free_bytes / MIB;
 
-	for (unsigned i = 0; i < LAYOUT_COUNT; i++) {
-		uint64_t mib = divide_up(run_footprint_bytes(run, &layouts[i]), MIB);
+	for (const struct trial *t = trials->list; t < trials->list + trials->count; t++) {
+		struct subject_setup setup = trial_setup(run, t);
+		uint64_t mib = divide_up(subject_pmraid.footprint_bytes(&setup), MIB);
 
-		if (is_chosen(benchmark, &layouts[i]) && mib > needed_mib)
+		if (t->peer->open)
+			mib += divide_up(t->peer->footprint_bytes(&setup), MIB);
+		if (mib > needed_mib)
 			needed_mib = mib;
 	}
 	if (needed_mib <= free_mib)
@@ -47,29 +47,57 @@ static int check_space(const struct benchmark *benchmark, const struct run *run)
 	return -1;
 }
 
+static int check_trials(const struct run *run, const struct trials *trials)
+{
+	bool any = false;
+
+	for (const struct trial *t = trials->list; t < trials->list + trials->count; t++) {
+		any |= t->peer->open != NULL;
+		if (run->named.count && run->named.count < t->layout.members) {
+			complain("\"%s\" needs %u members; name more, or choose a --level", t->name,
+				 t->layout.members);
+			return -1;
+		}
+	}
+	if (any)
+		return check_space(run, trials);
+	if (trials->count)
+		complain("this build lacks %s; install its development files and build again",
+			 trials->list->peer->name);
+	else
+		complain("no case matches --only; give part of a name, such as \"level 5, 4 KiB\"");
+	return -1;
+}
+
+/* Once for each volume of the usual width. */
+static int measure_overheads(const struct run *run, struct results *results)
+{
+	const struct trials *trials = &results->trials;
+
+	for (const struct trial *t = trials->list; t < trials->list + trials->count; t++)
+		if (!t->base_threads &&
+		    t->layout.members == layout_of(t->layout.level, 0).members &&
+		    overhead_measure(run, t, &results->overheads[results->overhead_count++]))
+			return -1;
+	return 0;
+}
+
 int benchmark_run(const struct benchmark *benchmark)
 {
 	const struct reporter *reporter = benchmark->json ? &reporter_json : &reporter_table;
-	struct level_result results[LAYOUT_COUNT];
-	struct run run = { .rounds = benchmark->rounds };
-	unsigned count = 0;
+	struct run run = { .rounds = benchmark->rounds, .named = benchmark->named };
+	struct results results = { .mode = benchmark->mode };
+	int err;
 
 	if (machine_probe(&run.machine, benchmark->dir))
 		return -1;
 	run.working_set_bytes = working_set_bytes(benchmark, &run.machine);
-	if (check_space(benchmark, &run))
-		return -1;
-
-	for (unsigned i = 0; i < LAYOUT_COUNT; i++) {
-		if (!is_chosen(benchmark, &layouts[i]))
-			continue;
-		if (run_level(&run, &layouts[i], &results[count++]))
-			return -1;
-		if (reporter->progress)
-			reporter->progress(&run, results, count);
-		if (!report_flush())
-			return -1;
-	}
-	reporter->finish(&run, results, count);
-	return report_flush() ? 0 : -1;
+	results.trials = catalogue_list(benchmark, run.working_set_bytes);
+	err = check_trials(&run, &results.trials) ||
+	      (benchmark->mode == MODE_SCALE && measure_overheads(&run, &results)) ||
+	      trials_run(&run, &results.trials);
+	if (!err)
+		reporter->speed(&run, &results);
+	free(results.trials.list);
+	return !err && report_flush() ? 0 : -1;
 }

@@ -1,15 +1,32 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
-/* A whole run: sizes it for the machine, then runs and reports each level. */
+/* A whole run: sizes it for the machine, then runs and reports its trials. */
 #ifndef BENCH_BENCHMARK_H
 #define BENCH_BENCHMARK_H
 
-#include <stdbool.h>
-#include <stdint.h>
+#include "subject.h"
 
 #define LEVEL_BIT(level) (1U << (level))
+#define MAX_CHOICES 32
+
+/* The values of an option that takes a list. */
+struct choices {
+	uint64_t values[MAX_CHOICES];
+	unsigned count;
+};
+
+enum mode {
+	MODE_SWEEP,
+	MODE_TARGETS,
+	MODE_SCALE
+};
 
 struct benchmark {
+	enum mode mode;
 	unsigned levels; /* mask of LEVEL_BIT() */
+	struct choices sizes, patterns, operations, threads, flags;
+	unsigned members; /* 0: as is usual for the level */
+	struct named_members named;
+	const char *only; /* NULL, or what the name of a trial must contain */
 	const char *dir;
 	uint64_t working_set_bytes; /* 0: chosen from the size of the cache */
 	uint64_t volume_bytes;	    /* for recovery; 0: 1 GiB, then 10 GiB */

@@ -15,4 +15,28 @@ struct layout {
 #define LAYOUT_COUNT 7
 extern const struct layout layouts[LAYOUT_COUNT];
 
+/* The usual volume of @level; with @members, unless that is 0. */
+struct layout layout_of(enum pmraid_level level, unsigned members);
+
+/* The slot that the degraded cases do without. */
+#define LOST_SLOT 0
+
+/* Where level 5 keeps a byte and its parity: left-symmetric. */
+struct place {
+	unsigned slot, parity_slot;
+	uint64_t offset; /* from the start of the data of both */
+};
+
+static inline struct place layout_place(const struct layout *layout, uint64_t offset)
+{
+	uint64_t chunk = offset / layout->chunk_bytes, row = chunk / layout->data_members;
+	unsigned parity = layout->members - 1 - (unsigned)(row % layout->members);
+
+	return (struct place){
+		.slot = (parity + 1 + (unsigned)(chunk % layout->data_members)) % layout->members,
+		.parity_slot = parity,
+		.offset = row * layout->chunk_bytes + offset % layout->chunk_bytes,
+	};
+}
+
 #endif

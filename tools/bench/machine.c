@@ -82,3 +82,12 @@ int machine_probe(struct machine *machine, const char *dir)
 		machine->cache_bytes = ASSUMED_CACHE_BYTES;
 	return 0;
 }
+
+uint64_t machine_anonymous_bytes(void)
+{
+	char kib[32];
+
+	if (!read_line("/proc/self/smaps_rollup", "Anonymous", kib, sizeof(kib)))
+		return 0;
+	return strtoull(kib, NULL, 10) * KIB;
+}

@@ -22,4 +22,7 @@ struct machine {
 /* Return: 0, or -1 after printing why @dir cannot be used. */
 int machine_probe(struct machine *machine, const char *dir);
 
+/* The resident anonymous memory of this process; 0 if the system does not say. */
+uint64_t machine_anonymous_bytes(void);
+
 #endif

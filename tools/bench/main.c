@@ -1,8 +1,7 @@
 // SPDX-License-Identifier: BSD-3-Clause
-/* pmraid-bench: libpmraid's speed as a ratio to a raw copy in the same run. */
-#include <stdlib.h>
-
+/* pmraid-bench: libpmraid's speed as a ratio to a peer in the same run. */
 #include "benchmark.h"
+#include "choices.h"
 #include "cli/command.h"
 #include "cli/message.h"
 #include "cli/names.h"
@@ -13,17 +12,8 @@
 #define MAX_WORKING_SET_BYTES (MIB * GIB)
 
 static struct benchmark asked = { .dir = "/dev/shm" };
-static bool quick, recovery;
-
-static bool parse_level_bit(const char *option, const char *text, void *target)
-{
-	enum pmraid_level level;
-
-	if (!parse_level(option, text, &level))
-		return false;
-	*(unsigned *)target = LEVEL_BIT(level);
-	return true;
-}
+static struct choices levels;
+static bool quick, recovery, targets, scale;
 
 static bool parse_working_set(const char *option, const char *text, void *target)
 {
@@ -35,19 +25,6 @@ static bool parse_working_set(const char *option, const char *text, void *target
 		return true;
 	complain("--%s: '%s' is not from 1 MiB to 1 PiB; give a size such as 512M", option, text);
 	return false;
-}
-
-static bool parse_rounds(const char *option, const char *text, void *target)
-{
-	char *end;
-	long long rounds = strtoll(text, &end, 10);
-
-	if (*end || rounds < 1 || rounds > MAX_ROUNDS) {
-		complain("--%s: '%s' is not a number from 1 to %d", option, text, MAX_ROUNDS);
-		return false;
-	}
-	*(unsigned *)target = (unsigned)rounds;
-	return true;
 }
 
 static int run_recovery(void)
@@ -67,29 +44,91 @@ static int run_recovery(void)
 	return recovery_run(&asked) ? STATUS_FAILED : STATUS_OK;
 }
 
+/* Return: why the options do not go together, or NULL. */
+static const char *find_conflict(size_t named)
+{
+	bool sweeps = asked.sizes.count || asked.patterns.count || asked.operations.count ||
+		      asked.threads.count || asked.flags.count || asked.members;
+
+	if (targets + scale + recovery > 1)
+		return "give only one of --targets, --scale and --recovery";
+	if (sweeps && (targets || scale || recovery))
+		return "--targets, --scale and --recovery have cases of their own; leave out "
+		       "--size, --pattern, --op, --threads, --flags and --members";
+	if (named && (scale || recovery))
+		return "--scale and --recovery make their own members; give --dir instead";
+	if (named > PMRAID_MAX_MEMBERS)
+		return "a volume has at most 64 members; name fewer";
+	if (named && asked.members)
+		return "give either --members or the members themselves";
+	if (named && !targets && !asked.levels)
+		return "named members need a --level, or --targets";
+	if (asked.named.force && !named)
+		return "--force needs the members that it may overwrite";
+	if (asked.only && recovery)
+		return "--recovery has no --only; give --level instead";
+	if (asked.volume_bytes && !recovery)
+		return "--volume-size needs --recovery; for speed, give --working-set";
+	return NULL;
+}
+
+static void set_default(struct choices *choices, struct choices usual)
+{
+	if (!choices->count)
+		*choices = usual;
+}
+
 static int run_command(const char *const operands[], size_t count)
 {
-	(void)operands;
-	(void)count;
-	if (!asked.levels && quick)
+	const char *conflict;
+
+	for (unsigned i = 0; i < levels.count; i++)
+		asked.levels |= LEVEL_BIT(levels.values[i]);
+	conflict = find_conflict(count);
+	if (conflict) {
+		complain("%s", conflict);
+		return STATUS_USAGE;
+	}
+	if (!asked.levels && (scale || (quick && !targets)))
 		asked.levels = LEVEL_BIT(PMRAID_LEVEL_5);
 	if (!asked.rounds)
 		asked.rounds = quick ? QUICK_ROUNDS : DEFAULT_ROUNDS;
 	if (recovery)
 		return run_recovery();
-	if (asked.volume_bytes) {
-		complain("--volume-size needs --recovery; for speed, give --working-set");
-		return STATUS_USAGE;
-	}
+
 	if (!asked.levels)
 		asked.levels = ~0U;
+	if (targets || scale)
+		asked.mode = targets ? MODE_TARGETS : MODE_SCALE;
+	asked.named.paths = operands;
+	asked.named.count = (unsigned)count;
+	if (count)
+		asked.members = (unsigned)count;
+	set_default(&asked.sizes, (struct choices){ { 4 * KIB, 256 * KIB }, 2 });
+	set_default(&asked.operations, (struct choices){ { OPERATION_READ, OPERATION_WRITE }, 2 });
+	set_default(&asked.patterns, (struct choices){ { false }, 1 });
+	set_default(&asked.threads, (struct choices){ { 1 }, 1 });
+	set_default(&asked.flags, (struct choices){ { 0 }, 1 });
 	return benchmark_run(&asked) ? STATUS_FAILED : STATUS_OK;
 }
 
 static const struct cli_option options[] = {
-	VALUE_OPTION("level", "LEVEL", parse_level_bit, &asked.levels,
-		     LEVEL_CHOICES " (default: all)"),
-	SWITCH_OPTION("quick", &quick, "3 rounds, and only level 5 unless --level is given"),
+	VALUE_OPTION("level", "LIST", parse_levels, &levels, LEVEL_CHOICES " (default: all)"),
+	VALUE_OPTION("size", "LIST", parse_sizes, &asked.sizes, "from 64 to 1M (default: 4K,256K)"),
+	VALUE_OPTION("pattern", "LIST", parse_patterns, &asked.patterns,
+		     "random (default) or sequential"),
+	VALUE_OPTION("op", "LIST", parse_operations, &asked.operations,
+		     "read, write or mixed (default: read,write)"),
+	VALUE_OPTION("threads", "LIST", parse_threads, &asked.threads, "up to 256 (default: 1)"),
+	VALUE_OPTION("flags", "LIST", parse_flags, &asked.flags,
+		     "of writes: default, fresh or atomic"),
+	VALUE_OPTION("members", "N", parse_members, &asked.members, "of each volume"),
+	SWITCH_OPTION("targets", &targets, "run the project's targets against their peers"),
+	SWITCH_OPTION("scale", &scale, "ten times the size, 12 members and 64 threads"),
+	VALUE_OPTION("only", "TEXT", parse_string, &asked.only,
+		     "cases with TEXT in \"NAME against PEER\""),
+	SWITCH_OPTION("quick", &quick, "3 rounds, and level 5 unless --level or --targets"),
+	SWITCH_OPTION("force", &asked.named.force, "overwrite named members that hold data"),
 	VALUE_OPTION("dir", "DIR", parse_string, &asked.dir,
 		     "on tmpfs or a DAX mount (default: /dev/shm)"),
 	SIZE_OPTION("working-set", parse_working_set, &asked.working_set_bytes,
@@ -104,13 +143,22 @@ static const struct cli_option options[] = {
 
 static const struct command bench_command = {
 	.name = "bench",
+	.operands = "[MEMBER...]",
 	.description =
-		"Time random reads and writes of 4 KiB and 256 KiB on one thread, beside \"raw\":\n"
-		"libpmem2's non-temporal copy and drain to one mapping, or memcpy for reads.\n"
+		"Time reads and writes beside \"raw\": libpmem2's non-temporal copy and drain to\n"
+		"one mapping, or memcpy for reads. Each LIST takes values with commas between\n"
+		"them, and every combination is run. Mixed is half reads and half writes.\n"
 		"\n"
-		"In each round both sides take a turn at the whole working set, with the same\n"
-		"random data in the same order. Each case's last writes are read back and\n"
-		"compared. Levels 4, 5 and 6 have 4 data members and 64 KiB chunks.\n"
+		"In each round both sides take a turn at the same requests, all over the working\n"
+		"set, with random data. Each case's last writes are read back and compared.\n"
+		"Levels 4, 5 and 6 have 4 data members and 64 KiB chunks.\n"
+		"\n"
+		"The peers of --targets are also libpmemobj with one replica (a plain copy, or a\n"
+		"transaction for atomic writes), libpmemblk, and level 5 made of ISA-L and\n"
+		"libpmem2 with the write hole open. A missed target does not fail the run.\n"
+		"\n"
+		"Named members are overwritten and left blank. The peers still run in --dir,\n"
+		"which must be on the same kind of memory.\n"
 		"\n"
 		"With --recovery, a process that keeps the logs full is killed, and the next open\n"
 		"is timed beside a clean one, on levels 1, 5 and 6. Level 1 needs 20.1 GiB.\n"
@@ -118,7 +166,9 @@ static const struct command bench_command = {
 		"It makes and removes its own files. Only SIGKILL or a crash can leave a\n"
 		"pmraid-bench.* directory behind.\n",
 	.examples = "  pmraid-bench --quick\n"
-		    "  pmraid-bench --level 1 --rounds 21\n"
+		    "  pmraid-bench --targets --only 'level 5'\n"
+		    "  pmraid-bench --level 1,5 --size 64,4K,1M --op write --threads 1,2\n"
+		    "  pmraid-bench --level 1 --dir /mnt/pmem0 /dev/dax1.0 /dev/dax2.0\n"
 		    "  pmraid-bench --recovery --volume-size 2G\n"
 		    "  pmraid-bench --dir /mnt/pmem0 --working-set 4G --json > speed.json\n",
 	.options = options,

@@ -5,20 +5,14 @@
 #include <stdio.h>
 
 #include "cli/message.h"
-#include "cli/progress.h"
 #include "cli/names.h"
+#include "cli/progress.h"
 #include "cli/report.h"
 #include "reporter.h"
 #include "scratch.h"
 #include "victim.h"
 
 #define MAX_SIZES 2
-
-struct members {
-	char paths[PMRAID_MAX_MEMBERS][SCRATCH_FILE_PATH_BYTES];
-	const char *list[PMRAID_MAX_MEMBERS];
-	unsigned count;
-};
 
 /* Return: how long the open took in nanoseconds, or -1 after printing why. */
 static double time_open(const struct members *members, bool crashed, struct pmraid_info *info)
@@ -82,11 +76,7 @@ static int run_in(const char *dir, const struct subject_setup *setup, unsigned r
 	void *vol;
 	int err;
 
-	members.count = setup->layout->members;
-	for (unsigned slot = 0; slot < members.count; slot++) {
-		subject_pmraid_member_path(members.paths[slot], dir, slot);
-		members.list[slot] = members.paths[slot];
-	}
+	members_list(&members, dir, setup->layout->members);
 	result->layout = setup->layout;
 	if (subject_pmraid.open(&vol, dir, setup))
 		return -1;
@@ -119,7 +109,8 @@ static unsigned list_volumes(const struct benchmark *benchmark, struct subject_s
 			if (benchmark->levels & LEVEL_BIT(layouts[i].level))
 				setups[count++] =
 					(struct subject_setup){ .layout = &layouts[i],
-								.working_set_bytes = sizes[size] };
+								.working_set_bytes = sizes[size],
+								.dir = benchmark->dir };
 	return count;
 }
 

@@ -3,13 +3,18 @@
 #ifndef BENCH_REPORTER_H
 #define BENCH_REPORTER_H
 
+#include "overhead.h"
 #include "recovery.h"
 
-/* Each call gets all the @count levels that have run so far. */
+struct results {
+	enum mode mode;
+	struct trials trials;
+	struct overhead overheads[2 * LAYOUT_COUNT];
+	unsigned overhead_count;
+};
+
 struct reporter {
-	/* After each level; may be NULL. */
-	void (*progress)(const struct run *run, const struct level_result *results, unsigned count);
-	void (*finish)(const struct run *run, const struct level_result *results, unsigned count);
+	void (*speed)(const struct run *run, const struct results *results);
 	/* The whole report of --recovery. */
 	void (*recovery)(const struct run *run, const struct recovery_result *results,
 			 unsigned count);

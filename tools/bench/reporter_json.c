@@ -26,72 +26,100 @@ static struct json_object *summary_json(const struct summary *summary)
 	return object;
 }
 
-static struct json_object *case_json(const struct case_result *result)
+static struct json_object *side_json(const struct trial *trial, enum side side)
 {
+	const struct side_result *result = &trial->sides[side];
 	struct json_object *object = report_object();
-	struct json_object *speeds = report_object(), *ratios = report_object();
 
-	for (unsigned id = 0; id < SUBJECT_COUNT; id++) {
-		report_add(speeds, subjects[id]->name, summary_json(&result->bytes_per_second[id]));
-		if (id != SUBJECT_PMRAID)
-			report_add(ratios, subjects[id]->name, summary_json(&result->ratio[id]));
+	report_add(object, "bytes_per_second", summary_json(&result->bytes_per_second));
+	report_add_known(object, "p50_ns", (uint64_t)result->p50_ns, result->p50_ns > 0);
+	report_add_known(object, "p999_ns", (uint64_t)result->p999_ns, result->p999_ns > 0);
+	if (trial->base_threads)
+		report_add(object, "gain", summary_json(&result->gain));
+	return object;
+}
+
+static struct json_object *trial_json(const struct trial *trial)
+{
+	const struct workload *workload = &trial->workload;
+	struct json_object *object = report_object();
+
+	report_add_string(object, "name", trial->name);
+	report_add_string(object, "against", trial->peer->name);
+	if (trial->target > 0) {
+		add_figure(object, "target", trial->target);
+		report_add_bool(object, "met", trial_met(trial));
 	}
-	report_add_string(object, "operation", operation_name(result->workload->operation));
-	report_add_number(object, "request_bytes", result->workload->request_bytes);
-	report_add_number(object, "checked_bytes", result->checked_bytes);
-	report_add(object, "bytes_per_second", speeds);
-	report_add(object, "ratio", ratios);
+	report_add(object, "ratio", summary_json(&trial->ratio));
+	report_add_string(object, "level", level_name(trial->layout.level));
+	report_add_number(object, "members", trial->layout.members);
+	report_add_string(object, "operation", operation_name(workload->operation));
+	report_add_string(object, "pattern", workload->sequential ? "sequential" : "random");
+	report_add_string(object, "flags", flags_name(workload->flags));
+	report_add_number(object, "request_bytes", workload->request_bytes);
+	report_add_number(object, "threads", trial->threads);
+	report_add_number(object, "working_set_bytes", trial->working_set_bytes);
+	report_add_number(object, "checked_bytes", trial->checked_bytes);
+	add_figure(object, "stored_bytes_per_write", trial->stored_bytes);
+	add_figure(object, "fences_per_write", trial->fences);
+	report_add(object, "pmraid", side_json(trial, SIDE_OURS));
+	report_add(object, "peer", side_json(trial, SIDE_PEER));
 	return object;
 }
 
-static struct json_object *level_json(const struct level_result *result)
-{
-	struct json_object *object = report_object(), *cases = report_array();
-
-	for (unsigned i = 0; i < WORKLOAD_COUNT; i++)
-		report_append(cases, case_json(&result->cases[i]));
-	report_add_string(object, "level", level_name(result->layout->level));
-	report_add_number(object, "members", result->layout->members);
-	report_add_number(object, "data_members", result->layout->data_members);
-	report_add_number(object, "chunk_bytes", result->volume.chunk_bytes);
-	report_add(object, "cases", cases);
-	return object;
-}
-
-static struct json_object *medium_json(const struct machine *machine,
-				       const struct volume_facts *volume)
+static struct json_object *overhead_json(const struct overhead *overhead)
 {
 	struct json_object *object = report_object();
 
-	report_add_string(object, "type", machine->on_tmpfs ? "tmpfs" : "dax");
-	report_add_string(object, "directory", machine->dir);
-	report_add_bool(object, "emulated", volume->emulated);
+	report_add_string(object, "level", level_name(overhead->level));
+	report_add_number(object, "size_bytes", overhead->size_bytes);
+	report_add(object, "open_ns", summary_json(&overhead->open_ns));
+	report_add_number(object, "volume_dram_bytes", overhead->volume_dram_bytes);
+	report_add_number(object, "thread_dram_bytes", overhead->thread_dram_bytes);
+	report_add_bool(object, "met", overhead_met(overhead));
 	return object;
 }
 
 static struct json_object *root_json(const struct run *run, const struct volume_facts *volume)
 {
-	struct json_object *root = report_object();
+	struct json_object *root = report_object(), *machine = report_object();
 
+	report_add_string(machine, "cpu", run->machine.cpu);
+	report_add_string(machine, "kernel", volume->kernel);
+	report_add_number(machine, "cache_bytes", run->machine.cache_bytes);
+	report_add_bool(machine, "cache_assumed", run->machine.cache_assumed);
+	report_add_string(machine, "medium", run->machine.on_tmpfs ? "tmpfs" : "dax");
+	report_add_string(machine, "directory", run->machine.dir);
+	report_add_bool(machine, "emulated", volume->emulated);
 	report_add_string(root, "version", pmraid_version());
-	report_add(root, "medium", medium_json(&run->machine, volume));
-	report_add_string(root, "cpu", run->machine.cpu);
-	report_add_string(root, "kernel", volume->kernel);
+	report_add(root, "machine", machine);
+	report_add_number(root, "rounds", run->rounds);
 	return root;
 }
 
-static void json_finish(const struct run *run, const struct level_result *results, unsigned count)
+static void json_speed(const struct run *run, const struct results *results)
 {
-	struct json_object *root = root_json(run, &results[0].volume), *levels = report_array();
+	struct json_object *root = root_json(run, &run->volume);
+	struct json_object *cases = report_array(), *skipped = report_array();
+	const struct trials *trials = &results->trials;
 
-	for (unsigned i = 0; i < count; i++)
-		report_append(levels, level_json(&results[i]));
-	report_add_number(root, "cache_bytes", run->machine.cache_bytes);
-	report_add_bool(root, "cache_assumed", run->machine.cache_assumed);
+	for (const struct trial *t = trials->list; t < trials->list + trials->count; t++) {
+		if (t->measured)
+			report_append(cases, trial_json(t));
+		else
+			report_append(skipped, must_have(json_object_new_string(t->name)));
+	}
 	report_add_number(root, "working_set_bytes", run->working_set_bytes);
 	report_add_bool(root, "outgrows_cache", run_outgrows_cache(run));
-	report_add_number(root, "rounds", run->rounds);
-	report_add(root, "levels", levels);
+	report_add(root, results->mode == MODE_TARGETS ? "targets" : "cases", cases);
+	report_add(root, "skipped", skipped);
+	if (results->mode == MODE_SCALE) {
+		struct json_object *volumes = report_array();
+
+		for (unsigned i = 0; i < results->overhead_count; i++)
+			report_append(volumes, overhead_json(&results->overheads[i]));
+		report_add(root, "volumes", volumes);
+	}
 	report_print_json(root);
 }
 
@@ -117,9 +145,8 @@ static void json_recovery(const struct run *run, const struct recovery_result *r
 
 	for (unsigned i = 0; i < count; i++)
 		report_append(volumes, recovery_json(&results[i]));
-	report_add_number(root, "rounds", run->rounds);
 	report_add(root, "volumes", volumes);
 	report_print_json(root);
 }
 
-const struct reporter reporter_json = { .finish = json_finish, .recovery = json_recovery };
+const struct reporter reporter_json = { .speed = json_speed, .recovery = json_recovery };

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: BSD-3-Clause
-/* The report for people, printed level by level as the run goes on. */
+/* The report for people. */
 #include <stdio.h>
+#include <string.h>
 
 #include "cli/names.h"
 #include "cli/report.h"
@@ -23,48 +24,99 @@ static void print_machine(const struct machine *machine, const struct volume_fac
 	report_field("Kernel", "%s", volume->kernel);
 }
 
-static void print_heading(const struct run *run, const struct volume_facts *volume)
+static int name_width(const struct trials *trials)
 {
-	print_machine(&run->machine, volume);
+	size_t width = 0;
+
+	for (unsigned i = 0; i < trials->count; i++)
+		if (strlen(trials->list[i].name) > width)
+			width = strlen(trials->list[i].name);
+	return (int)width;
+}
+
+static void print_figure(int width, int decimals, double value)
+{
+	if (value > 0)
+		printf(" %*.*f", width, decimals, value);
+	else
+		printf(" %*s", width, "-");
+}
+
+static void print_ratios(const struct trials *trials, bool targets)
+{
+	int width = name_width(trials);
+
+	printf("\n%-*s %-10s %7s %12s %10s %6s %6s%s\n", width, "case", "against", "threads",
+	       "pmraid GiB/s", "peer GiB/s", "ratio", "spread", targets ? " target" : "");
+	for (const struct trial *t = trials->list; t < trials->list + trials->count; t++) {
+		printf("%-*s %-10s", width, t->name, t->peer->name);
+		if (!t->measured) {
+			printf(" not measured: this build lacks the peer\n");
+			continue;
+		}
+		printf(" %7u %12.2f %10.2f %6.2f %5.0f%%", t->threads,
+		       t->sides[SIDE_OURS].bytes_per_second.median / GIB,
+		       t->sides[SIDE_PEER].bytes_per_second.median / GIB, t->ratio.median,
+		       100 * t->ratio.spread);
+		if (targets)
+			printf(" %6.2f %s", t->target, trial_met(t) ? "met" : "missed");
+		if (t->base_threads)
+			printf(" (gains %.2f and %.2f)", t->sides[SIDE_OURS].gain.median,
+			       t->sides[SIDE_PEER].gain.median);
+		printf("\n");
+	}
+}
+
+static void print_costs(const struct trials *trials)
+{
+	int width = name_width(trials);
+
+	printf("\n%-*s %-10s %7s %8s %8s %8s %10s %8s %6s\n", width, "case", "against", "threads",
+	       "p50", "p99.9", "peer p50", "peer p99.9", "stored", "fences");
+	for (const struct trial *t = trials->list; t < trials->list + trials->count; t++) {
+		if (t->sides[SIDE_OURS].p50_ns <= 0)
+			continue;
+		printf("%-*s %-10s %7u", width, t->name, t->peer->name, t->threads);
+		print_figure(8, 0, t->sides[SIDE_OURS].p50_ns);
+		print_figure(8, 0, t->sides[SIDE_OURS].p999_ns);
+		print_figure(8, 0, t->sides[SIDE_PEER].p50_ns);
+		print_figure(10, 0, t->sides[SIDE_PEER].p999_ns);
+		print_figure(8, 0, t->stored_bytes);
+		print_figure(6, 2, t->fences);
+		printf("\n");
+	}
+}
+
+static void print_overheads(const struct overhead *overheads, unsigned count)
+{
+	printf("\n%-6s %10s %8s %14s %14s\n", "level", "volume", "open ms", "DRAM a volume",
+	       "DRAM a thread");
+	for (const struct overhead *o = overheads; o < overheads + count; o++)
+		printf("%-6s %10s %8.2f %14s %14s %s\n", level_name(o->level),
+		       size_short(o->size_bytes).text, o->open_ns.median / 1e6,
+		       size_short(o->volume_dram_bytes).text, size_short(o->thread_dram_bytes).text,
+		       overhead_met(o) ? "met" : "missed");
+	printf("\nDRAM is anonymous resident memory, with stacks but without page tables. The\n"
+	       "limits are %s a volume and %s a thread.\n",
+	       size_short(VOLUME_DRAM_LIMIT_BYTES).text, size_short(THREAD_DRAM_LIMIT_BYTES).text);
+}
+
+static void table_speed(const struct run *run, const struct results *results)
+{
+	print_machine(&run->machine, &run->volume);
 	report_field("Working set", "%s on each side%s", size_short(run->working_set_bytes).text,
 		     run_outgrows_cache(run) ? "" : " (too small: the cache affects the figures)");
-	report_field("Rounds", "%u, on one thread, at random offsets", run->rounds);
-	printf("\n%-7s %7s %13s %13s %10s %6s %7s\n", "level", "members", "case", "pmraid GiB/s",
-	       "raw GiB/s", "ratio", "spread");
-}
-
-static void print_case(const struct layout *layout, const struct case_result *result)
-{
-	const struct summary *ratio = &result->ratio[SUBJECT_RAW];
-
-	printf("%-7s %7u %7s %-5s %13.2f %10.2f %6.2f %6.0f%%\n", level_name(layout->level),
-	       layout->members, size_short(result->workload->request_bytes).text,
-	       operation_name(result->workload->operation),
-	       result->bytes_per_second[SUBJECT_PMRAID].median / GIB,
-	       result->bytes_per_second[SUBJECT_RAW].median / GIB, ratio->median,
-	       100 * ratio->spread);
-}
-
-static void table_progress(const struct run *run, const struct level_result *results,
-			   unsigned count)
-{
-	const struct level_result *latest = &results[count - 1];
-
-	if (count == 1)
-		print_heading(run, &latest->volume);
-	for (unsigned i = 0; i < WORKLOAD_COUNT; i++)
-		print_case(latest->layout, &latest->cases[i]);
-}
-
-static void table_finish(const struct run *run, const struct level_result *results, unsigned count)
-{
-	(void)run;
-	(void)results;
-	(void)count;
+	report_field("Rounds", "%u", run->rounds);
+	print_ratios(&results->trials, results->mode == MODE_TARGETS);
+	print_costs(&results->trials);
+	if (results->overhead_count)
+		print_overheads(results->overheads, results->overhead_count);
 	printf("\nRaw is libpmem2's non-temporal copy and drain to one mapping, or memcpy for "
 	       "reads.\n"
-	       "Figures are medians. The ratio, pmraid to raw, is taken in each round; its spread\n"
-	       "is (highest - lowest) / median. Each case's last writes were read back intact.\n");
+	       "Figures are medians. The ratio, pmraid to its peer, is taken in each round; its\n"
+	       "spread is (highest - lowest) / median. Latencies are in nanoseconds, with one\n"
+	       "reading of the clock. Bytes stored and fences are pmraid's, for each write.\n"
+	       "Each case's last writes were read back intact.\n");
 }
 
 static void table_recovery(const struct run *run, const struct recovery_result *results,
@@ -86,7 +138,6 @@ static void table_recovery(const struct run *run, const struct recovery_result *
 }
 
 const struct reporter reporter_table = {
-	.progress = table_progress,
-	.finish = table_finish,
+	.speed = table_speed,
 	.recovery = table_recovery,
 };

@@ -1,64 +1,18 @@
 // SPDX-License-Identifier: BSD-3-Clause
 #include "runner.h"
 
-#include <inttypes.h>
 #include <stdlib.h>
-#include <string.h>
 
 #include "cli/message.h"
 #include "cli/progress.h"
-#include "scratch.h"
 
-/* Each plan has a seed of its own, so that no case can pass its check on another's data. */
-#define FILL_SEED 0
-#define CASE_SEED(index) ((index) + 1)
-
-const struct subject_ops *const subjects[SUBJECT_COUNT] = {
-	[SUBJECT_RAW] = &subject_raw,
-	[SUBJECT_PMRAID] = &subject_pmraid,
+/* The subjects stay open from one trial to the next if they can: making them takes longest. */
+struct stage {
+	struct run *run;
+	const struct trial *last;
+	struct subject sides[SIDE_COUNT];
+	uint64_t seed; /* new for each plan, so that none can pass its check on another's data */
 };
-
-struct subject {
-	const struct subject_ops *ops;
-	void *state; /* NULL until it is open */
-};
-
-static int play(const struct subject *subject, const struct plan *plan)
-{
-	const struct request *request = plan->requests, *end = request + plan->count;
-	size_t len = plan->workload.request_bytes;
-	int err = 0;
-
-	if (plan->workload.operation == OPERATION_WRITE)
-		for (; request < end && !err; request++)
-			err = subject->ops->write(subject->state, request->data, len,
-						  request->offset);
-	else
-		for (; request < end && !err; request++)
-			err = subject->ops->read(subject->state, plan->buffer, len,
-						 request->offset);
-	return err;
-}
-
-/* Compares the whole working set with what the plan's writes stored. */
-static int check(const struct subject *subject, const struct plan *plan)
-{
-	size_t len = plan->workload.request_bytes;
-
-	for (size_t i = 0; i < plan->count; i++) {
-		const struct request *request = &plan->requests[i];
-
-		if (subject->ops->read(subject->state, plan->buffer, len, request->offset))
-			return -1;
-		if (memcmp(plan->buffer, request->data, len) != 0) {
-			complain("%s read back other bytes than the %zu written at offset %" PRIu64
-				 "; this is a bug or faulty memory, so please report it",
-				 subject->ops->name, len, request->offset);
-			return -1;
-		}
-	}
-	return 0;
-}
 
 static int compare_doubles(const void *left, const void *right)
 {
@@ -80,117 +34,218 @@ struct summary summarise(double *values, unsigned count)
 	return summary;
 }
 
-/* The subjects take turns at the same requests, so that a change in the load meets them all. */
-static int time_rounds(const struct run *run, const struct subject *opened, struct plan *plan,
-		       struct case_result *result)
+struct subject_setup trial_setup(const struct run *run, const struct trial *trial)
 {
-	double speeds[SUBJECT_COUNT][MAX_ROUNDS], ratios[SUBJECT_COUNT][MAX_ROUNDS];
+	return (struct subject_setup){
+		.layout = &trial->layout,
+		.working_set_bytes = trial->working_set_bytes,
+		.on_tmpfs = run->machine.on_tmpfs,
+		.dir = run->machine.dir,
+		.named = run->named,
+	};
+}
 
-	for (unsigned round = 0; round < run->rounds; round++) {
-		plan_shuffle(plan);
-		for (unsigned id = 0; id < SUBJECT_COUNT; id++) {
-			double start = now_seconds();
+static bool is_repair(const struct trial *trial)
+{
+	return trial->workload.operation == OPERATION_REBUILD ||
+	       trial->workload.operation == OPERATION_SCRUB;
+}
 
-			if (play(&opened[id], plan))
+static int time_repair(const struct subject *subject, enum operation operation, double *speed)
+{
+	const struct subject_ops *ops = subject->ops;
+	uint64_t bytes;
+	double start;
+
+	if (operation == OPERATION_REBUILD && ops->replace(subject->state))
+		return -1;
+	start = now_seconds();
+	if ((operation == OPERATION_REBUILD ? ops->rebuild : ops->scrub)(subject->state, &bytes))
+		return -1;
+	*speed = (double)bytes / (now_seconds() - start);
+	return 0;
+}
+
+static void deal(struct plan *plan, const struct trial *trial)
+{
+	plan_shuffle(plan);
+	if (trial->workload.operation == OPERATION_DEGRADED_READ)
+		plan_keep_lost(plan, &trial->layout);
+}
+
+/* The sides take turns at the same requests, and at going first. */
+static int time_round(const struct stage *stage, const struct trial *trial, struct plan *plan,
+		      unsigned threads, unsigned round, double speeds[SIDE_COUNT][MAX_ROUNDS])
+{
+	deal(plan, trial);
+	for (unsigned turn = 0; turn < SIDE_COUNT; turn++) {
+		unsigned side = (turn + round) % SIDE_COUNT;
+		struct pass pass = { .threads = threads };
+		double *speed = &speeds[side][round];
+
+		if (is_repair(trial)) {
+			if (time_repair(&stage->sides[side], trial->workload.operation, speed))
 				return -1;
-			speeds[id][round] =
-				(double)run->working_set_bytes / (now_seconds() - start);
+			continue;
 		}
-		for (unsigned id = 0; id < SUBJECT_COUNT; id++)
-			ratios[id][round] = speeds[SUBJECT_PMRAID][round] / speeds[id][round];
-	}
-	for (unsigned id = 0; id < SUBJECT_COUNT; id++) {
-		result->bytes_per_second[id] = summarise(speeds[id], run->rounds);
-		result->ratio[id] = summarise(ratios[id], run->rounds);
+		if (pass_run(&pass, &stage->sides[side], plan))
+			return -1;
+		*speed = (double)(plan->count * plan->workload.request_bytes) / pass.seconds;
 	}
 	return 0;
 }
 
-static int run_case(const struct run *run, const struct subject *opened, unsigned index,
-		    struct case_result *result)
+static int time_rounds(const struct stage *stage, struct trial *trial, struct plan *plan)
 {
-	struct plan plan;
-	int err;
+	double speeds[SIDE_COUNT][MAX_ROUNDS], base[SIDE_COUNT][MAX_ROUNDS];
+	double gains[SIDE_COUNT][MAX_ROUNDS], ratios[MAX_ROUNDS];
+	unsigned rounds = stage->run->rounds, from = trial->base_threads;
 
-	*result = (struct case_result){ .workload = &workloads[index] };
-	if (plan_init(&plan, result->workload, run->working_set_bytes, CASE_SEED(index)))
-		return -1;
-	err = time_rounds(run, opened, &plan, result);
-	if (plan.workload.operation == OPERATION_WRITE) {
-		for (unsigned id = 0; id < SUBJECT_COUNT && !err; id++)
-			err = check(&opened[id], &plan);
-		result->checked_bytes = plan.count * plan.workload.request_bytes;
+	for (unsigned round = 0; round < rounds; round++) {
+		if ((from && time_round(stage, trial, plan, from, round, base)) ||
+		    time_round(stage, trial, plan, trial->threads, round, speeds))
+			return -1;
+		for (unsigned side = 0; side < SIDE_COUNT; side++)
+			gains[side][round] = speeds[side][round] / (from ? base[side][round] : 1);
+		ratios[round] = gains[SIDE_OURS][round] / gains[SIDE_PEER][round];
 	}
-	plan_free(&plan);
-	return err;
+	for (unsigned side = 0; side < SIDE_COUNT; side++) {
+		trial->sides[side].bytes_per_second = summarise(speeds[side], rounds);
+		if (from)
+			trial->sides[side].gain = summarise(gains[side], rounds);
+	}
+	trial->ratio = summarise(ratios, rounds);
+	return 0;
 }
 
-/* Some CPUs move zeros faster than real data, so no case may meet a blank medium. */
-static int fill(const struct run *run, const struct subject *opened)
+/* A pass of its own, so that reading the clock takes nothing from the throughput. */
+static int time_requests(const struct stage *stage, struct trial *trial, struct plan *plan)
 {
-	static const struct workload filling = { OPERATION_WRITE, WORKING_SET_UNIT_BYTES };
-	struct plan plan;
+	double *latencies, writes = 0;
 	int err = 0;
 
-	if (plan_init(&plan, &filling, run->working_set_bytes, FILL_SEED))
-		return -1;
-	plan_shuffle(&plan);
-	for (unsigned id = 0; id < SUBJECT_COUNT && !err; id++)
-		err = play(&opened[id], &plan);
-	plan_free(&plan);
+	deal(plan, trial);
+	latencies = (double *)(void *)buffer_new(plan->count * sizeof(*latencies));
+	for (size_t i = 0; i < plan->count; i++)
+		writes += plan->requests[i].data != NULL;
+	for (unsigned side = 0; side < SIDE_COUNT && !err; side++) {
+		struct pass pass = { .threads = trial->threads, .latencies_ns = latencies };
+
+		err = pass_run(&pass, &stage->sides[side], plan);
+		trial->sides[side].p50_ns = summarise(latencies, (unsigned)plan->count).median;
+		trial->sides[side].p999_ns = latencies[plan->count * 999 / 1000];
+		if (side == SIDE_OURS && writes > 0) {
+			trial->stored_bytes = (double)pass.stored_bytes / writes;
+			trial->fences = (double)pass.fences / writes;
+		}
+	}
+	free(latencies);
 	return err;
 }
 
-static struct subject_setup setup_for(const struct run *run, const struct layout *layout)
+/*
+ * Some CPUs move zeros faster than real data, so no case may meet a blank medium. @filling then
+ * says what both sides hold.
+ */
+static int fill(struct stage *stage, const struct trial *trial, struct plan *filling)
 {
-	return (struct subject_setup){
-		.layout = layout,
-		.working_set_bytes = run->working_set_bytes,
-		.on_tmpfs = run->machine.on_tmpfs,
-	};
+	static const struct workload whole = { .operation = OPERATION_WRITE,
+					       .request_bytes = WORKING_SET_UNIT_BYTES };
+
+	plan_init(filling, &whole, trial->working_set_bytes, stage->seed++);
+	plan_shuffle(filling);
+	for (const struct subject *s = stage->sides; s < stage->sides + SIDE_COUNT; s++) {
+		struct pass pass = { .threads = 1 };
+
+		if (pass_run(&pass, s, filling) ||
+		    (trial->workload.operation == OPERATION_DEGRADED_READ &&
+		     s->ops->degrade(s->state)))
+			return -1;
+	}
+	return 0;
 }
 
-static int open_subject(const struct run *run, const struct layout *layout, struct subject *subject)
+static int measure(struct stage *stage, struct trial *trial)
 {
-	struct subject_setup setup = setup_for(run, layout);
+	enum operation operation = trial->workload.operation;
+	bool writes = operation == OPERATION_WRITE || operation == OPERATION_MIXED;
+	struct plan filling, plan;
+	int err = fill(stage, trial, &filling);
+
+	plan_init(&plan, &trial->workload, trial->working_set_bytes, stage->seed++);
+	if (!err)
+		err = time_rounds(stage, trial, &plan);
+	if (!err && !is_repair(trial))
+		err = time_requests(stage, trial, &plan);
+	for (unsigned side = 0; side < SIDE_COUNT && !err; side++) {
+		trial->checked_bytes = 0;
+		err = pass_check(&stage->sides[side], writes ? &plan : &filling,
+				 &trial->checked_bytes);
+	}
+	plan_free(&plan);
+	plan_free(&filling);
+	trial->measured = !err;
+	return err;
+}
+
+static int close_side(struct subject *subject)
+{
+	void *state = subject->state;
+
+	subject->state = NULL;
+	return state ? subject->ops->close(state) : 0;
+}
+
+static int open_side(const struct run *run, const struct trial *trial, struct subject *subject)
+{
+	struct subject_setup setup = trial_setup(run, trial);
 	struct scratch scratch;
 	int err;
 
+	if (subject->state)
+		return 0;
 	if (scratch_make(&scratch, run->machine.dir))
 		return -1;
 	err = subject->ops->open(&subject->state, scratch.path, &setup);
 	return scratch_remove(&scratch) ? -1 : err;
 }
 
-uint64_t run_footprint_bytes(const struct run *run, const struct layout *layout)
+static bool same_volume(const struct trial *a, const struct trial *b)
 {
-	struct subject_setup setup = setup_for(run, layout);
-	uint64_t bytes = 0;
-
-	for (unsigned id = 0; id < SUBJECT_COUNT; id++)
-		bytes += subjects[id]->footprint_bytes(&setup);
-	return bytes;
+	return a->layout.level == b->layout.level && a->layout.members == b->layout.members &&
+	       a->working_set_bytes == b->working_set_bytes;
 }
 
-int run_level(const struct run *run, const struct layout *layout, struct level_result *result)
+static int set_stage(struct stage *stage, const struct trial *trial)
 {
-	struct subject opened[SUBJECT_COUNT] = { 0 };
+	struct subject *ours = &stage->sides[SIDE_OURS], *peer = &stage->sides[SIDE_PEER];
+	const struct trial *last = stage->last ? stage->last : trial;
+	bool spoilt = last->workload.operation == OPERATION_DEGRADED_READ ||
+		      last->working_set_bytes != trial->working_set_bytes;
+
+	stage->last = trial;
+	if (((spoilt || !same_volume(last, trial)) && close_side(ours)) ||
+	    ((spoilt || last->peer != trial->peer) && close_side(peer)))
+		return -1;
+	ours->ops = &subject_pmraid;
+	peer->ops = trial->peer;
+	if (open_side(stage->run, trial, ours) || open_side(stage->run, trial, peer))
+		return -1;
+	return subject_pmraid_describe(ours->state, &stage->run->volume);
+}
+
+int trials_run(struct run *run, const struct trials *trials)
+{
+	const struct trial *end = trials->list + trials->count;
+	struct stage stage = { .run = run };
 	int err = 0;
 
-	result->layout = layout;
-	for (unsigned id = 0; id < SUBJECT_COUNT && !err; id++) {
-		opened[id].ops = subjects[id];
-		err = open_subject(run, layout, &opened[id]);
-	}
-	if (!err)
-		err = subject_pmraid_describe(opened[SUBJECT_PMRAID].state, &result->volume);
-	if (!err)
-		err = fill(run, opened);
-	for (unsigned index = 0; index < WORKLOAD_COUNT && !err; index++)
-		err = run_case(run, opened, index, &result->cases[index]);
-
-	for (unsigned id = 0; id < SUBJECT_COUNT; id++)
-		if (opened[id].state && opened[id].ops->close(opened[id].state))
-			err = -1;
-	return err;
+	/* Those that share a volume run together. */
+	for (struct trial *first = trials->list; first < end; first++)
+		for (struct trial *trial = first; trial < end && !err; trial++)
+			if (!trial->measured && trial->peer->open && same_volume(first, trial))
+				err = set_stage(&stage, trial) || measure(&stage, trial);
+	for (unsigned side = 0; side < SIDE_COUNT; side++)
+		err |= close_side(&stage.sides[side]);
+	return err ? -1 : 0;
 }

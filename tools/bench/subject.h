@@ -6,11 +6,21 @@
 #include <stdbool.h>
 
 #include "layout.h"
+#include "scratch.h"
+
+/* Members that the user gave for our side, in place of scratch files. */
+struct named_members {
+	const char *const *paths;
+	unsigned count;
+	bool force;
+};
 
 struct subject_setup {
 	const struct layout *layout;
 	uint64_t working_set_bytes;
 	bool on_tmpfs;
+	const char *dir; /* in which scratch directories are made */
+	struct named_members named;
 };
 
 /* Calls that return int give 0, or -1 after printing why. */
@@ -25,12 +35,23 @@ struct subject_ops {
 	int (*open)(void **state, const char *dir, const struct subject_setup *setup);
 	int (*read)(void *state, void *buf, size_t len, uint64_t offset);
 	/* Durable on return. */
-	int (*write)(void *state, const void *buf, size_t len, uint64_t offset);
+	int (*write)(void *state, const void *buf, size_t len, uint64_t offset, unsigned flags);
+	/* Only level 5 needs these four. The first goes on without LOST_SLOT. */
+	int (*degrade)(void *state);
+	/* Puts a member that holds nothing of use in LOST_SLOT. Not timed. */
+	int (*replace)(void *state);
+	int (*rebuild)(void *state, uint64_t *written_bytes);
+	/* A mismatch is a failure. */
+	int (*scrub)(void *state, uint64_t *read_bytes);
 	int (*close)(void *state);
 };
 
 extern const struct subject_ops subject_pmraid;
 extern const struct subject_ops subject_raw;
+extern const struct subject_ops subject_isal;
+/* These have only a name if their library was missing at build time. */
+extern const struct subject_ops subject_pmemobj;
+extern const struct subject_ops subject_pmemblk;
 
 /* What the library says of a volume that subject_pmraid opened. */
 struct volume_facts {
@@ -40,7 +61,14 @@ struct volume_facts {
 };
 
 int subject_pmraid_describe(void *state, struct volume_facts *facts);
-/* Where open() puts a member. @path holds SCRATCH_FILE_PATH_BYTES. */
-void subject_pmraid_member_path(char *path, const char *dir, unsigned slot);
+
+/* The scratch files that open() makes in a directory. */
+struct members {
+	char paths[PMRAID_MAX_MEMBERS][SCRATCH_FILE_PATH_BYTES];
+	const char *list[PMRAID_MAX_MEMBERS];
+	unsigned count;
+};
+
+void members_list(struct members *members, const char *dir, unsigned count);
 
 #endif

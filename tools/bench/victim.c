@@ -57,14 +57,14 @@ static void *write_until_killed(void *arg)
 
 static _Noreturn void be_victim(const char *const members[], size_t count, uint64_t seed)
 {
-	static const struct workload pieces = { OPERATION_WRITE, PIECE_BYTES };
+	static const struct workload pieces = { .operation = OPERATION_WRITE,
+						.request_bytes = PIECE_BYTES };
 	struct pmraid_info info = { .sz = sizeof(info) };
 	struct writer writers[VICTIM_THREADS], all;
 
 	if (pmraid_open(&all.vol, members, count, NULL) || pmraid_get_info(all.vol, &info))
 		give_up();
-	if (plan_init(&all.plan, &pieces, info.size_bytes, seed))
-		_exit(1);
+	plan_init(&all.plan, &pieces, info.size_bytes, seed);
 	plan_shuffle(&all.plan);
 	all.count = all.plan.count / VICTIM_THREADS;
 	all.batch_extents = info.atomic_max_bytes / PIECE_BYTES;

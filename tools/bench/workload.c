@@ -13,17 +13,29 @@
  * write, and few enough that the source stays in the cache, as a program's fresh output would.
  */
 #define WINDOW_BYTES (16 * KIB)
-
-const struct workload workloads[WORKLOAD_COUNT] = {
-	{ OPERATION_READ, 4 * KIB },
-	{ OPERATION_WRITE, 4 * KIB },
-	{ OPERATION_READ, 256 * KIB },
-	{ OPERATION_WRITE, 256 * KIB },
-};
+/* With more blocks than this, each round takes another sample of them. */
+#define MAX_REQUESTS (128 * KIB)
 
 const char *operation_name(enum operation operation)
 {
-	return operation == OPERATION_READ ? "read" : "write";
+	static const char *const names[] = { "read",	      "write",	 "mixed",
+					     "degraded read", "rebuild", "scrub" };
+
+	return names[operation];
+}
+
+const char *flags_name(unsigned flags)
+{
+	if (!flags)
+		return "default";
+	return flags & PMRAID_WRITE_ATOMIC ? "atomic" : "fresh";
+}
+
+unsigned char *buffer_new(size_t bytes)
+{
+	size_t whole = (bytes + PAGE_BYTES - 1) / PAGE_BYTES * PAGE_BYTES;
+
+	return memset(must_have(aligned_alloc(PAGE_BYTES, whole)), 1, whole);
 }
 
 /* SplitMix64. */
@@ -36,33 +48,50 @@ static uint64_t draw(struct plan *plan)
 	return value ^ (value >> 31);
 }
 
-/* Whole pages, as aligned_alloc() asks. */
 static size_t pool_bytes(const struct plan *plan)
 {
-	return (plan->workload.request_bytes + WINDOW_BYTES + PAGE_BYTES - 1) / PAGE_BYTES *
-	       PAGE_BYTES;
+	return plan->workload.request_bytes + WINDOW_BYTES;
 }
 
-int plan_init(struct plan *plan, const struct workload *workload, uint64_t working_set_bytes,
-	      uint64_t seed)
+static size_t full_count(const struct plan *plan)
+{
+	/* Large requests are how a subject is filled, so they leave out nothing. */
+	if (plan->workload.request_bytes == WORKING_SET_UNIT_BYTES)
+		return plan->blocks;
+	return plan->blocks < MAX_REQUESTS ? plan->blocks : MAX_REQUESTS;
+}
+
+void plan_init(struct plan *plan, const struct workload *workload, uint64_t working_set_bytes,
+	       uint64_t seed)
 {
 	*plan = (struct plan){
 		.workload = *workload,
-		.count = working_set_bytes / workload->request_bytes,
+		.blocks = working_set_bytes / workload->request_bytes,
 		.random_state = seed,
 	};
-	plan->requests = calloc(plan->count, sizeof(*plan->requests));
-	plan->pool = aligned_alloc(PAGE_BYTES, pool_bytes(plan));
-	plan->buffer = aligned_alloc(PAGE_BYTES, pool_bytes(plan));
-	if (!plan->requests || !plan->pool || !plan->buffer) {
-		plan_free(plan);
-		complain("out of memory; choose a smaller --working-set");
-		return -1;
-	}
-	memset(plan->buffer, 0, pool_bytes(plan)); /* no timed read pays for a page fault */
-	for (size_t i = 0; i < plan->count; i++)
-		plan->requests[i].offset = i * workload->request_bytes;
-	return 0;
+	plan->count = full_count(plan);
+	plan->requests = must_have(calloc(plan->count, sizeof(*plan->requests)));
+	plan->pool = buffer_new(pool_bytes(plan));
+}
+
+/* In order, going on from the last round; or any block of the @index-th equal share. */
+static uint64_t draw_block(struct plan *plan, size_t index)
+{
+	uint64_t first = index * plan->blocks / plan->count;
+	uint64_t end = (index + 1) * plan->blocks / plan->count;
+
+	if (plan->workload.sequential)
+		return plan->next_block++ % plan->blocks;
+	return first + draw(plan) % (end - first);
+}
+
+static const unsigned char *draw_data(struct plan *plan)
+{
+	enum operation operation = plan->workload.operation;
+
+	if (operation == OPERATION_WRITE || (operation == OPERATION_MIXED && draw(plan) % 2))
+		return plan->pool + draw(plan) % (WINDOW_BYTES / LINE_BYTES) * LINE_BYTES;
+	return NULL;
 }
 
 void plan_shuffle(struct plan *plan)
@@ -72,20 +101,28 @@ void plan_shuffle(struct plan *plan)
 
 		memcpy(plan->pool + at, &word, sizeof(word));
 	}
-	for (size_t left = plan->count; left > 0; left--) {
-		struct request *last = &plan->requests[left - 1];
-		struct request *chosen = &plan->requests[draw(plan) % left];
-		uint64_t offset = chosen->offset;
+	plan->count = full_count(plan);
+	for (size_t i = 0; i < plan->count; i++) {
+		size_t to = plan->workload.sequential ? i : draw(plan) % (i + 1);
 
-		chosen->offset = last->offset;
-		last->offset = offset;
-		last->data = plan->pool + draw(plan) % (WINDOW_BYTES / LINE_BYTES) * LINE_BYTES;
+		plan->requests[i] = plan->requests[to];
+		plan->requests[to].offset = draw_block(plan, i) * plan->workload.request_bytes;
+		plan->requests[to].data = draw_data(plan);
 	}
+}
+
+void plan_keep_lost(struct plan *plan, const struct layout *layout)
+{
+	size_t kept = 0;
+
+	for (size_t i = 0; i < plan->count; i++)
+		if (layout_place(layout, plan->requests[i].offset).slot == LOST_SLOT)
+			plan->requests[kept++] = plan->requests[i];
+	plan->count = kept;
 }
 
 void plan_free(struct plan *plan)
 {
 	free(plan->requests);
 	free(plan->pool);
-	free(plan->buffer);
 }

@@ -3,52 +3,65 @@
 #ifndef BENCH_WORKLOAD_H
 #define BENCH_WORKLOAD_H
 
+#include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
 
 #include "cli/size.h"
+#include "layout.h"
 
-/* A working set is a multiple of this, and so of every request size. */
+/* A working set is a multiple of this, which is also the largest request. */
 #define WORKING_SET_UNIT_BYTES MIB
 
 enum operation {
 	OPERATION_READ,
-	OPERATION_WRITE
+	OPERATION_WRITE,
+	OPERATION_MIXED,	 /* half reads, half writes */
+	OPERATION_DEGRADED_READ, /* only of the chunks of LOST_SLOT */
+	OPERATION_REBUILD,
+	OPERATION_SCRUB
 };
+
+#define MAX_THREADS 256
 
 struct workload {
 	enum operation operation;
 	size_t request_bytes;
+	bool sequential;
+	unsigned flags; /* PMRAID_WRITE_* */
 };
 
-#define WORKLOAD_COUNT 4
-extern const struct workload workloads[WORKLOAD_COUNT];
-
+const char *flags_name(unsigned flags);
 const char *operation_name(enum operation operation);
 
 struct request {
 	uint64_t offset;
-	const unsigned char *data; /* what a write stores */
+	const unsigned char *data; /* what a write stores; NULL for a read */
 };
 
 /*
- * One round: every block of the working set once, in random order. No block comes twice, so a
- * round finds little in the cache, and its requests say exactly what a subject should then hold.
+ * One round: blocks from all over the working set. No block comes twice, so a round
+ * finds little in the cache, and its requests say exactly what a subject should then hold.
  */
 struct plan {
 	struct workload workload;
 	struct request *requests;
 	size_t count;
-	unsigned char *pool;   /* random bytes, which the requests point into */
-	unsigned char *buffer; /* where a read lands */
+	unsigned char *pool; /* random bytes, which the requests point into */
+	uint64_t blocks, next_block;
 	uint64_t random_state;
 };
 
-/* Return: 0, or -1 after printing why. Call plan_shuffle() before each round. */
-int plan_init(struct plan *plan, const struct workload *workload, uint64_t working_set_bytes,
-	      uint64_t seed);
+/* Memory with its pages in place, to be freed with free(). */
+unsigned char *buffer_new(size_t bytes);
+
+/* Call plan_shuffle() before each round. */
+void plan_init(struct plan *plan, const struct workload *workload, uint64_t working_set_bytes,
+	       uint64_t seed);
 /* Draws a new order and new data. */
 void plan_shuffle(struct plan *plan);
+/* Drops the requests for chunks that are not on LOST_SLOT, until the next shuffle. */
+void plan_keep_lost(struct plan *plan, const struct layout *layout);
 void plan_free(struct plan *plan);
 
 #endif

@@ -1,0 +1,178 @@
+// SPDX-License-Identifier: BSD-3-Clause
+#include "pass.h"
+
+#include <inttypes.h>
+#include <pthread.h>
+#include <sched.h>
+#include <stdatomic.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "cli/message.h"
+#include "cli/progress.h"
+
+struct team {
+	const struct pass *pass;
+	const struct subject *subject;
+	const struct plan *plan;
+	atomic_uint absent; /* threads that are not yet ready to start */
+};
+
+struct player {
+	struct team *team;
+	pthread_t thread;
+	unsigned index;
+	double start, end;
+	struct pmraid_costs before, after;
+	int err;
+};
+
+/* A store fence orders streamed stores but does not wait for them: the clock would not either. */
+static void wait_for_stores(void)
+{
+#ifdef __x86_64__
+	__builtin_ia32_mfence();
+#else
+	__sync_synchronize();
+#endif
+}
+
+static int play(const struct team *team, size_t first, size_t end, unsigned char *buffer)
+{
+	const struct subject_ops *ops = team->subject->ops;
+	const struct workload workload = team->plan->workload;
+	const struct request *requests = team->plan->requests;
+	double *latencies_ns = team->pass->latencies_ns;
+	void *state = team->subject->state;
+	int err = 0;
+
+	for (size_t i = first; i < end && !err; i++) {
+		const struct request request = requests[i];
+		double start = latencies_ns ? now_seconds() : 0;
+
+		if (request.data)
+			err = ops->write(state, request.data, workload.request_bytes,
+					 request.offset, workload.flags);
+		else
+			err = ops->read(state, buffer, workload.request_bytes, request.offset);
+		if (!latencies_ns)
+			continue;
+		if (request.data)
+			wait_for_stores();
+		latencies_ns[i] = (now_seconds() - start) * 1e9;
+	}
+	return err;
+}
+
+static void *take_part(void *arg)
+{
+	struct player *player = arg;
+	struct team *team = player->team;
+	size_t count = team->plan->count, threads = team->pass->threads;
+	unsigned char *buffer = buffer_new(team->plan->workload.request_bytes);
+
+	player->before.sz = player->after.sz = sizeof(struct pmraid_costs);
+	player->err = pmraid_get_thread_costs(&player->before);
+	atomic_fetch_sub(&team->absent, 1);
+	while (atomic_load(&team->absent))
+		sched_yield();
+	player->start = now_seconds();
+	player->err |= play(team, count * player->index / threads,
+			    count * (player->index + 1) / threads, buffer);
+	player->end = now_seconds();
+	player->err |= pmraid_get_thread_costs(&player->after);
+	free(buffer);
+	return NULL;
+}
+
+/* A pass is over before the scheduler would spread new threads, so they are dealt to the CPUs. */
+static int start_player(struct player *player)
+{
+	cpu_set_t allowed, one;
+	pthread_attr_t attr;
+	int err = pthread_attr_init(&attr);
+
+	if (err)
+		return err;
+	if (!sched_getaffinity(0, sizeof(allowed), &allowed)) {
+		unsigned skip = player->index % (unsigned)CPU_COUNT(&allowed);
+		size_t cpu = 0;
+
+		while (!CPU_ISSET(cpu, &allowed) || skip--)
+			cpu++;
+		CPU_ZERO(&one);
+		CPU_SET(cpu, &one);
+		err = pthread_attr_setaffinity_np(&attr, sizeof(one), &one);
+	}
+	if (!err)
+		err = pthread_create(&player->thread, &attr, take_part, player);
+	pthread_attr_destroy(&attr);
+	return err;
+}
+
+static int run_threads(struct player *players, unsigned count)
+{
+	unsigned started = 0;
+	int err = 0;
+
+	while (started < count && !(err = start_player(&players[started])))
+		started++;
+	if (err) {
+		complain("cannot start a thread: %s; choose fewer --threads", strerror(err));
+		atomic_fetch_sub(&players->team->absent, count - started);
+	}
+	while (started)
+		pthread_join(players[--started].thread, NULL);
+	return err;
+}
+
+int pass_run(struct pass *pass, const struct subject *subject, const struct plan *plan)
+{
+	struct team team = { pass, subject, plan, pass->threads };
+	struct player players[MAX_THREADS] = { 0 };
+	double start, end;
+
+	for (unsigned i = 0; i < pass->threads; i++)
+		players[i] = (struct player){ .team = &team, .index = i };
+	if (pass->threads == 1)
+		take_part(players);
+	else if (run_threads(players, pass->threads))
+		return -1;
+
+	start = players[0].start;
+	end = players[0].end;
+	for (const struct player *p = players; p < players + pass->threads; p++) {
+		if (p->err)
+			return -1;
+		start = p->start < start ? p->start : start;
+		end = p->end > end ? p->end : end;
+		pass->stored_bytes += p->after.stored_bytes - p->before.stored_bytes;
+		pass->fences += p->after.fences - p->before.fences;
+	}
+	pass->seconds = end - start;
+	return 0;
+}
+
+int pass_check(const struct subject *subject, const struct plan *plan, uint64_t *bytes)
+{
+	size_t len = plan->workload.request_bytes;
+	unsigned char *buffer = buffer_new(len);
+	int err = 0;
+
+	for (size_t i = 0; i < plan->count && !err; i++) {
+		const struct request *request = &plan->requests[i];
+
+		if (!request->data)
+			continue;
+		err = subject->ops->read(subject->state, buffer, len, request->offset);
+		if (!err && memcmp(buffer, request->data, len) != 0) {
+			complain("%s read back other bytes than the %zu written at offset %" PRIu64
+				 "; this is a bug or faulty memory, so please report it",
+				 subject->ops->name, len, request->offset);
+			err = -1;
+		}
+		*bytes += len;
+	}
+	free(buffer);
+	return err;
+}
