@@ -43,9 +43,9 @@ on_pmraid() {
 # report TITLE MD_NAME OUR_NAME
 report() {
 	jq -rs '["write", "read"][] as $job | map(.jobs[] | select(.jobname == $job)[$job].iops) |
-		[$job, (.[] | round), (.[1] / .[0] * 10 | round / 10)] | @tsv' "$2.json" "$3.json" |
+		[$job, (.[] | round), (.[1] / .[0])] | @tsv' "$2.json" "$3.json" |
 		while read -r job md ours ratio; do
-			printf '%-18s%-7s%10s%16s%18s\n' "$1" "$job" "$md" "$ours" "$ratio"
+			printf '%-18s%-7s%10s%16s%18.1f\n' "$1" "$job" "$md" "$ours" "$ratio"
 		done
 }
 
