@@ -59,6 +59,7 @@ struct group {
 	uint64_t data_offset, data_bytes;
 	uint64_t log_offset, lanes_offset, dirty_offset;
 
+	atomic_uint blocks_in_repair; /* which may read as rubbish without a fault */
 	unsigned dirty_shift;
 	atomic_bool *dirty; /* the regions that are durably marked */
 

@@ -125,10 +125,12 @@ static void recover_cell(struct recovery *recovery)
 	const struct roster *roster = recovery->roster;
 	struct record records[MAX_SLOTS];
 	unsigned count = 0;
+	uint64_t unreadable_before = recovery->unreadable;
 	uint64_t standing = 0;
 	unsigned position;
 
 	recovery->redone = false;
+	recovery->unreadable = 0;
 	for_each_bit (position, roster->live) {
 		struct record *record = &records[count];
 
@@ -146,6 +148,7 @@ static void recover_cell(struct recovery *recovery)
 	/* Without an unreadable member, the next pass may find that the others all agree. */
 	if (group->parities && !recovery->redone && !recovery->unreadable)
 		retire_passed_over(recovery, roster->live & ~standing);
+	recovery->unreadable |= unreadable_before;
 	/* Members that are away or still joining may have missed these writes, or part of them. */
 	for (unsigned i = 0; i < count; i++) {
 		struct span span = { records[i].offset, records[i].len };

@@ -166,30 +166,54 @@ static void log_chunk(struct step *step, unsigned index, const struct record *re
 	log_header(group, member, cell_of(step->piece->row), header, &step->batch);
 }
 
+/* The scratch then holds the whole step, so that the log and the row get the same bytes. */
+static char *new_bytes(const struct step *step, unsigned index)
+{
+	return step->base[0] + index * step->span.len;
+}
+
 /* It reads nothing from the members, and stores less than a step for each of them would. */
 static bool log_new_bytes(struct step *step)
 {
 	const struct group *group = step->row.group;
+	unsigned data_members = group->data_members;
 	struct span span = step->span;
 	struct record record = { RECORD_REDO, span.len, span.offset, span.len,
 				 ++*step->redo_number };
-	struct fold folds[2] = { { NULL, step->carry[0] }, { NULL, step->carry[1] } };
-	char *snapshot = step->base[0];
-	unsigned parity;
+	const char *data[MAX_SLOTS];
 
-	for (unsigned index = 0; index < group->data_members; index++) {
-		group->key.kernel->load(snapshot, source(step, index, span.offset), span.len);
-		log_chunk(step, index, &record, snapshot);
-		group->key.kernel->store_fold(NULL, snapshot, span.len, false, &folds[0],
-					      step->parities & 2 ? &folds[1] : NULL,
-					      powers_of_two[index]);
-		folds[0].in = folds[0].out;
-		folds[1].in = folds[1].out;
+	for (unsigned index = 0; index < data_members; index++) {
+		data[index] = new_bytes(step, index);
+		group->key.kernel->load(new_bytes(step, index), source(step, index, span.offset),
+					span.len);
+		log_chunk(step, index, &record, data[index]);
 	}
-	for_each_bit (parity, step->parities)
-		log_chunk(step, group->data_members + parity, &record, step->carry[parity & 1]);
+	group->key.kernel->xor_all(new_bytes(step, data_members), data, data_members, span.len);
+	log_chunk(step, data_members, &record, new_bytes(step, data_members));
+	if (step->parities & 2) {
+		char *q = new_bytes(step, data_members + 1);
+
+		for (unsigned index = 1; index < data_members; index++)
+			group->key.kernel->multiply_add(q, index > 1 ? q : new_bytes(step, 0),
+							new_bytes(step, index),
+							powers_of_two[index], span.len);
+		log_chunk(step, data_members + 1, &record, q);
+	}
 	/* Every member has its record before any of them changes. */
 	return batch_fence(&step->batch, FENCE_PARITY_REDO);
+}
+
+static void store_new_bytes(struct step *step, struct span tile)
+{
+	unsigned index;
+
+	for_each_bit (index, step->live) {
+		struct member *member = target(step, index, tile);
+
+		if (member)
+			column_store(step->row.group, member, tile,
+				     new_bytes(step, index) + step->done, &step->batch);
+	}
 }
 
 static void store_tile(struct step *step, struct span tile)
@@ -235,7 +259,10 @@ static void log_and_store(void *arg)
 		struct span tile = { step->span.offset + step->done, 0 };
 
 		tile.len = clip_to_unit(tile.offset, step->span.len - step->done, BLOCK_BYTES);
-		store_tile(step, tile);
+		if (step->redo_number)
+			store_new_bytes(step, tile);
+		else
+			store_tile(step, tile);
 		step->done += tile.len;
 	}
 }
@@ -305,6 +332,19 @@ static bool write_window(struct step *step, const struct bounds *bounds, struct 
 	return true;
 }
 
+static uint64_t widest_window(const struct step *step)
+{
+	const struct group *group = step->row.group;
+	uint64_t width = MAX_PAYLOAD_BYTES;
+
+	if (step->piece->len != row_bytes(group))
+		return step->room;
+	/* A fresh row has no bystanders, and needs no more scratch than a tile. */
+	while (step->redo_number && width * group->width > step->room << group->parities)
+		width /= 2;
+	return width;
+}
+
 static bool write_windows(struct step *step)
 {
 	const struct group *group = step->row.group;
@@ -315,9 +355,7 @@ static bool write_windows(struct step *step)
 	struct bounds bounds = { (unsigned)(from >> group->row_shift),
 				 (unsigned)(to >> group->row_shift), from & (chunk - 1),
 				 (to & (chunk - 1)) + 1 };
-	/* A fresh row has no bystanders, and needs no more scratch than a tile. */
-	bool whole_row = piece->fresh && piece->len == row_bytes(group);
-	uint64_t width = min64(chunk, whole_row ? MAX_PAYLOAD_BYTES : step->room);
+	uint64_t width = min64(chunk, widest_window(step));
 	uint64_t first_window = round_down(bounds.start, width);
 	bool one_chunk = bounds.first == bounds.last;
 

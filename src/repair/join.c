@@ -103,6 +103,8 @@ int join_begin(struct repair *repair, unsigned slot, struct member *member, bool
 	int rc;
 
 	rebuild_notice_loss(repair);
+	if (vol->flags & PMRAID_OPEN_PREFAULT)
+		member_prefault(member);
 	pthread_mutex_lock(&vol->membership);
 	volume_adopt(vol, member, slot);
 	health_tidy(vol, member);

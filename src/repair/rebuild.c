@@ -87,12 +87,6 @@ static int make_holder(struct pmraid *vol, struct state *next, void *arg)
 
 	if (rc)
 		return rc;
-	/* A write that a second loss cut short may have reached the parity and not the joiner. */
-	if (group_roster(group)->frozen)
-		return refuse(-EIO,
-			      "another member was lost before slot %u was rebuilt; bring it back "
-			      "and open the volume again",
-			      joiner->slot);
 	*slot = (struct slot_state){ .failed = false };
 	memcpy(slot->holder, joiner->uuid, UUID_BYTES);
 	if (state_tracks(next, group))
@@ -108,8 +102,11 @@ static int promote(struct pmraid *vol, struct group *group, const struct member 
 	if (rc)
 		return rc;
 	group_lock_all(group);
+	/* A write that a second loss cut short may have reached the parity and not the joiner. */
+	rc = settle_members(vol, group);
 	pthread_mutex_lock(&vol->membership);
-	rc = epoch_commit(vol, make_holder, (void *)joiner);
+	if (!rc)
+		rc = epoch_commit(vol, make_holder, (void *)joiner);
 	pthread_mutex_unlock(&vol->membership);
 	group_unlock_all(group);
 	volume_reap(vol);
@@ -214,9 +211,10 @@ uint64_t rebuild_slice(struct repair *repair, uint64_t budget)
 	rc = repair->rebuild.joiner ? 0 : begin(repair, slot);
 	if (!repair->rebuild.joiner)
 		return 0;
-	service_go_near(repair, repair->rebuild.joiner->node);
-	if (!rc)
+	if (!rc) {
+		service_go_near(repair, repair->rebuild.joiner->node);
 		rc = fill(repair, group, budget, &copied);
+	}
 	repair->report.copied_bytes += copied;
 	at = atomic_load(&vol->seats[slot].filled);
 	if (!rc && at == group->data_bytes) {

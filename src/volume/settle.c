@@ -116,11 +116,13 @@ int settle_block(struct pmraid *vol, struct group *group, uint64_t offset, uint6
 
 	if (rc)
 		return rc;
+	atomic_fetch_add(&group->blocks_in_repair, 1);
 	do {
 		rc = settle_members(vol, group);
 		if (!rc)
 			rc = try_block(vol, group, offset, wrong);
 	} while (rc == -EAGAIN);
+	atomic_fetch_sub(&group->blocks_in_repair, 1);
 	return rc ? rc : settle_members(vol, group);
 }
 

@@ -46,7 +46,8 @@ static void hide(char *addr, size_t len)
 
 /*
  * Shows the start of a run, and sets its length to how much. A mirror's bad block may be in the
- * middle of a repair, and read as rubbish: where every copy has one, the first load gets to choose.
+ * middle of a repair, and read as rubbish: where every copy has one, a load gets to choose, and
+ * faults again while any repair is running.
  */
 static int show_run(struct run *run, const struct roster *roster)
 {
@@ -60,7 +61,8 @@ static int show_run(struct run *run, const struct roster *roster)
 	}
 	while (!show_copy(run, roster, run->span, &rc) && rc == -EIO && run->span.len > align)
 		run->span.len = round_up(run->span.len / 2, align);
-	if (rc != -EIO || (run->focus.len && show_copy(run, roster, run->focus, &rc)))
+	if (rc != -EIO || (run->focus.len && !atomic_load(&run->group->blocks_in_repair) &&
+			   show_copy(run, roster, run->focus, &rc)))
 		return rc;
 	hide(run->addr, run->span.len);
 	return 0;
