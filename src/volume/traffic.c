@@ -62,20 +62,14 @@ void traffic_destroy(struct traffic *traffic)
 		munmap(traffic->counters, traffic->bytes);
 }
 
-void traffic_count_piece(const struct traffic *traffic, const struct group *group, unsigned node,
-			 const struct piece *piece)
+void traffic_count_parity(const struct traffic *traffic, const struct group *group, unsigned node,
+			  const struct piece *piece)
 {
 	const struct roster *roster = group_roster(group);
 	uint64_t chunk = bit(group->row_shift);
 	uint64_t from = piece->offset - piece->row * row_bytes(group);
-	unsigned first;
+	unsigned first = first_data_position(group, piece->row);
 
-	if (!group->parities) {
-		for (unsigned i = 0; i < roster->count; i++)
-			traffic_count(traffic, roster->all[i], node, WRITES, piece->len);
-		return;
-	}
-	first = first_data_position(group, piece->row);
 	for (uint64_t at = from, len; at < from + piece->len; at += len) {
 		const struct member *member =
 			roster->holder[wrap(group, first + (unsigned)(at >> group->row_shift))];

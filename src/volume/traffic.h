@@ -54,9 +54,21 @@ static inline void traffic_count(const struct traffic *traffic, const struct mem
 			      memory_order_relaxed);
 }
 
-/* Counts what a piece stored on each holder. */
-void traffic_count_piece(const struct traffic *traffic, const struct group *group, unsigned node,
-			 const struct piece *piece);
+void traffic_count_parity(const struct traffic *traffic, const struct group *group, unsigned node,
+			  const struct piece *piece);
+
+/* Counts what a piece stored on each member. */
+static inline void traffic_count_piece(const struct traffic *traffic, const struct group *group,
+				       unsigned node, const struct piece *piece)
+{
+	const struct roster *roster = group_roster(group);
+
+	if (group->parities)
+		traffic_count_parity(traffic, group, node, piece);
+	else
+		for (unsigned i = 0; i < roster->count; i++)
+			traffic_count(traffic, roster->all[i], node, WRITES, piece->len);
+}
 
 /* Counts a read at a spot; if its holder is gone, on the members that stand in for it. */
 void traffic_count_spot(const struct traffic *traffic, const struct group *group, unsigned node,

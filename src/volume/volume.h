@@ -151,12 +151,15 @@ int volume_admit_slowly(struct pmraid *vol, unsigned need);
 /* The same, but it starts nothing. */
 int volume_check_access(const struct pmraid *vol, unsigned need);
 
+static inline bool volume_allows(const struct pmraid *vol, unsigned need)
+{
+	return likely(vol && vol->generation == fork_generation &&
+		      atomic_load_explicit(&vol->allows, memory_order_acquire) & need);
+}
+
 static inline int volume_admit(struct pmraid *vol, unsigned need)
 {
-	if (likely(vol && vol->generation == fork_generation &&
-		   atomic_load_explicit(&vol->allows, memory_order_acquire) & need))
-		return 0;
-	return volume_admit_slowly(vol, need);
+	return volume_allows(vol, need) ? 0 : volume_admit_slowly(vol, need);
 }
 
 int volume_create(const char *const names[], size_t count, const struct pmraid_create_opts *opts,

@@ -8,7 +8,7 @@
 #include "volume/settle.h"
 
 /* A plain group needs its lock only to keep out of the way of a repair. */
-static bool write_unlocked(struct group *group, const struct piece *piece)
+static inline bool write_unlocked(struct group *group, const struct piece *piece)
 {
 	uint64_t trouble = trouble_sample(&group->trouble);
 	const struct roster *roster = group_roster(group);
@@ -175,8 +175,29 @@ static int refuse_null_buffer(void)
 	return refuse(-EINVAL, "a buffer is NULL; to write zeros, use pmraid_zero()");
 }
 
+/*
+ * The usual write to a plain group: within one chunk, with nothing wrong. It is so short that the
+ * general path's calls would cost a twentieth of it. Return: false to take that path after all.
+ */
+static inline bool write_one_chunk(struct pmraid *vol, const void *buf, size_t len, uint64_t offset)
+{
+	struct place place;
+	struct piece piece;
+
+	if (!volume_allows(vol, ALLOW_WRITES) || !len || !buf || !fits(offset, len, vol->size))
+		return false;
+	place = volume_place(vol, offset);
+	piece = (struct piece){ .offset = place.offset, .len = len, .src = buf };
+	if (place.group->tolerance || place.len < len || !write_unlocked(place.group, &piece))
+		return false;
+	traffic_count_piece(&vol->traffic, place.group, topology_here(&vol->topology), &piece);
+	return true;
+}
+
 int pmraid_write(struct pmraid *vol, const void *buf, size_t len, uint64_t offset, unsigned flags)
 {
+	if (!(flags & ~PMRAID_WRITE_FRESH) && write_one_chunk(vol, buf, len, offset))
+		return 0;
 	if (unlikely(!buf && len))
 		return refuse_null_buffer();
 	return write_batch(vol, &(struct pmraid_iov){ offset, buf, len }, 1, flags);

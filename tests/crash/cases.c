@@ -144,7 +144,7 @@ const char *case_run(const struct crash_case *chosen, int disabled_site, struct 
 			chosen->workload->run(&life);
 		}
 	}
-	volume_free(life.vol);
+	life_abandon(&life);
 	oracle_free(&life.oracle);
 	run_undo(&life.run);
 	return report(chosen, &world);

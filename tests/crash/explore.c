@@ -7,7 +7,7 @@
 
 #include "images.h"
 #include "members.h"
-#include "volume/volume.h"
+#include "repair/repair.h"
 
 /* NOLINTBEGIN(misc-no-recursion): a recovery is crashed in its turn, to a fixed depth. */
 
@@ -158,9 +158,16 @@ static void inherit(struct life *life, const struct life *parent, uint64_t absen
 	oracle_init(&life->oracle, &life->world->windows, &parent->oracle);
 }
 
+void life_abandon(struct life *life)
+{
+	if (life->vol)
+		repair_close(life->vol);
+	volume_free(life->vol);
+}
+
 static void end(struct life *life)
 {
-	volume_free(life->vol);
+	life_abandon(life);
 	oracle_free(&life->oracle);
 	run_undo(&life->run);
 }

@@ -55,6 +55,9 @@ struct life {
 
 bool layout_tolerates(const struct layout_case *layout, uint64_t lost);
 
+/* Frees the handle, storing nothing. */
+void life_abandon(struct life *life);
+
 /* Sets `gone` from the handle. */
 void life_find_gone(struct life *life);
 
