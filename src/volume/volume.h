@@ -99,8 +99,9 @@ static inline struct place volume_place(const struct pmraid *vol, uint64_t offse
 	uint64_t stripe;
 	uint64_t column;
 
-	while (offset >= zone->end)
-		zone++;
+	/* A search without a branch on the offset, which would be mispredicted. */
+	for (unsigned left = vol->zone_count; left > 1; left -= left / 2)
+		zone += (size_t)(left / 2) * (offset >= zone[left / 2].offset);
 	if (zone->group_count == 1)
 		return (struct place){ zone->groups, offset - zone->offset, zone->end - offset };
 	chunk = (offset - zone->offset) >> zone->chunk_shift;
