@@ -1,6 +1,6 @@
 # SPDX-License-Identifier: BSD-3-Clause
 # shellcheck shell=bash
-# Seconds: 60
+# Seconds: 65
 # Reboots: once
 # Discovery agrees with ndctl, explains what cannot be used, and finds a renumbered volume.
 

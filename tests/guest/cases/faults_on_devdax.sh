@@ -1,6 +1,6 @@
 # SPDX-License-Identifier: BSD-3-Clause
 # shellcheck shell=bash
-# Seconds: 30
+# Seconds: 25
 # Poison, and a device that is taken from under a writer.
 
 use_devdax "${NVDIMMS[@]:0:4}"

@@ -1,6 +1,6 @@
 # SPDX-License-Identifier: BSD-3-Clause
 # shellcheck shell=bash
-# Seconds: 30
+# Seconds: 10
 # Poison and listed bad blocks under files on ext4 -o dax.
 
 use_fsdax "${MEMMAPS[0]}"

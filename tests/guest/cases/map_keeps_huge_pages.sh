@@ -1,6 +1,6 @@
 # SPDX-License-Identifier: BSD-3-Clause
 # shellcheck shell=bash
-# Seconds: 10
+# Seconds: 20
 # Filling a 16 MiB map takes 4,096 faults with small pages, and 8 or 9 with huge ones.
 
 length=$((16 << 20))

@@ -1,6 +1,6 @@
 # SPDX-License-Identifier: BSD-3-Clause
 # shellcheck shell=bash
-# Seconds: 60
+# Seconds: 75
 # Where the accesses of one bound thread a node go. This says nothing of how long they take.
 
 # remote_shares MEMBER...: runs the threads, and sets `shares` to the percentages of the bytes read

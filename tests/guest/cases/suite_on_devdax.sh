@@ -1,6 +1,6 @@
 # SPDX-License-Identifier: BSD-3-Clause
 # shellcheck shell=bash
-# Seconds: 30
+# Seconds: 95
 # The tests that can take devices as members, on the NVDIMMs.
 
 use_devdax "${NVDIMMS[@]}"
