@@ -83,10 +83,11 @@ static void promises_hold_after_any_crash(void **state)
 #endif
 	for (uint64_t step = 0; tally.states < wanted;) {
 		chosen = next_case(&step);
-		if (!is_slow(&chosen, WIDEST_REBUILD)) {
-			run_or_fail(&chosen, &tally);
-			cases++;
-		}
+		if (is_slow(&chosen, WIDEST_REBUILD))
+			continue;
+		run_or_fail(&chosen, &tally);
+		if (++cases % 500 == 0)
+			print_message("%" PRIu64 " states so far\n", tally.states);
 	}
 	print_message("%" PRIu64 " cases, %" PRIu64 " images, %" PRIu64 " states (%" PRIu64
 		      " after a kill, %" PRIu64 " after a second crash), %" PRIu64

@@ -122,7 +122,7 @@ static void print_option(const char *name, const char *value, const char *help)
 	char left[64];
 
 	snprintf(left, sizeof(left), "--%s %s", name, value ? value : "");
-	printf("  %-18s%s\n", left, help);
+	printf("  %-19s %s\n", left, help);
 }
 
 void options_print_help(const struct cli_option *options)
