@@ -118,6 +118,9 @@ bool member_is_held(const struct member *member, bool for_writing);
 /* Whether the file shrank below its mapping or the device went away. */
 bool member_has_vanished(const struct member *member);
 
+/* Whether the file has no name left: it works, but is gone once it is closed. */
+bool member_is_deleted(const struct member *member);
+
 /* Clears poison from whole pages and maps them afresh. Their contents are then undefined. */
 int member_clear(struct member *member, uint64_t offset, uint64_t len);
 

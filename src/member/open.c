@@ -137,3 +137,11 @@ bool member_has_vanished(const struct member *member)
 	errno = saved;
 	return vanished;
 }
+
+bool member_is_deleted(const struct member *member)
+{
+	struct stat status;
+
+	return !member->backing->is_device && !fstat(member->backing->fd, &status) &&
+	       !status.st_nlink;
+}

@@ -14,7 +14,8 @@ bool is_at_path(const struct member *member, const char *path)
 {
 	struct member_identity identities[2];
 
-	return member && !member_identify(member->path, &identities[0]) &&
+	return member && !member_is_deleted(member) &&
+	       !member_identify(member->path, &identities[0]) &&
 	       !member_identify(path, &identities[1]) &&
 	       same_identity(&identities[0], &identities[1]);
 }

@@ -57,26 +57,29 @@ static bool may_change_unasked(const struct pmraid *vol)
 
 /* Finds the members that went away while nobody touched them, and the faults that nobody settled.
  */
-static void watch(struct repair *repair)
+static void watch(struct repair *repair, bool due)
 {
 	struct pmraid *vol = repair->vol;
-	bool due = repair->service && monotonic_ns() - repair->watched_ns >= WATCH_NS;
 
 	if (due)
 		repair->watched_ns = monotonic_ns();
 	for (unsigned i = 0; i < vol->group_count; i++) {
 		struct group *group = &vol->groups[i];
-		const struct roster *roster = group_roster(group);
 		uint64_t trouble;
 
-		for (unsigned m = 0; due && m < roster->count; m++)
-			if (member_has_vanished(roster->all[m]))
-				damage_kill(&roster->all[m]->damage, "shrank or went away");
+		if (due)
+			health_find_vanished(group);
 		trouble = trouble_sample(&group->trouble);
 		if (is_troubled(trouble) && (trouble != repair->troubles[i] || due))
 			(void)settle_group(vol, group); /* whoever next needs the group is told */
 		repair->troubles[i] = trouble;
 	}
+}
+
+void repair_look(struct repair *repair)
+{
+	if (may_change_unasked(repair->vol))
+		watch(repair, true);
 }
 
 static bool rebuild_is_due(struct repair *repair)
@@ -96,7 +99,7 @@ static int work(struct repair *repair)
 	uint64_t bytes;
 
 	if (may_change_unasked(repair->vol))
-		watch(repair);
+		watch(repair, repair->service && now - repair->watched_ns >= WATCH_NS);
 	volume_reap(repair->vol);
 	if (!rebuild_is_due(repair) && !repair->scrub.running)
 		return WATCH_NS / 1000000;
@@ -171,7 +174,7 @@ static void act_on_health(struct repair *repair)
 	}
 	if (!may_change_unasked(vol))
 		return;
-	watch(repair);
+	watch(repair, false);
 	for (unsigned slot = 0; slot < vol->slot_count; slot++)
 		if (vol->seats[slot].rejoin_path) /* if this fails, the slot just stays failed */
 			(void)join_replace(repair, slot, vol->seats[slot].rejoin_path, true);

@@ -54,6 +54,8 @@ int repair_work(struct repair *repair);
 
 /* These need `admin`. */
 void repair_report(struct repair *repair, struct pmraid_progress *progress);
+/* Brings the membership up to date with the files, before a decision that rests on it. */
+void repair_look(struct repair *repair);
 /* Starts the clock for a job. */
 void repair_begin(struct repair *repair, uint64_t done_bytes);
 /* Keeps this thread's error as the job's; 0 forgets the last. */

@@ -76,6 +76,7 @@ static int change(struct repair *repair, const struct request *request)
 	if (request->flags & ~known)
 		return refuse(-EINVAL, "flags %#x are unknown, or not for this call",
 			      request->flags & ~known);
+	repair_look(repair);
 	switch (request->call) {
 	case CALL_SCRUB:
 		return scrub_start(repair, request->flags & PMRAID_SCRUB_REPAIR);

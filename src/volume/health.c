@@ -63,6 +63,25 @@ int health_check_shutdowns(struct pmraid *vol)
 	return rc;
 }
 
+void health_find_vanished(const struct group *group)
+{
+	const struct roster *roster = group_roster(group);
+	unsigned lasting = 0;
+
+	for (unsigned i = 0; i < roster->count; i++) {
+		struct member *member = roster->all[i];
+
+		if (member_has_vanished(member))
+			damage_kill(&member->damage, "shrank or went away");
+		lasting += i < count_bits(roster->live) && !damage_is_fatal(&member->damage) &&
+			   !member_is_deleted(member);
+	}
+	/* A deleted file that the group cannot do without stays, so that it can still be copied. */
+	for (unsigned i = 0; lasting >= group->data_members && i < roster->count; i++)
+		if (member_is_deleted(roster->all[i]))
+			damage_kill(&roster->all[i]->damage, "was deleted");
+}
+
 void clear_listed(struct member *member, uint64_t start, uint64_t end)
 {
 	for (uint64_t at = damage_next(&member->damage, start); at < end;

@@ -16,6 +16,10 @@ void distrust(struct pmraid *vol, struct member *member, const char *cause);
 /* For a volume that was in use: distrusts the members that lost power without flushing. */
 int health_check_shutdowns(struct pmraid *vol);
 
+/* Kills the members that have shrunk, gone away or been deleted, though nothing has touched them.
+ */
+void health_find_vanished(const struct group *group);
+
 /* Clears the listed bad blocks in a range whose contents are not needed. */
 void clear_listed(struct member *member, uint64_t start, uint64_t end);
 

@@ -177,6 +177,11 @@ bool member_has_vanished(const struct member *member)
 	return false;
 }
 
+bool member_is_deleted(const struct member *member)
+{
+	return false;
+}
+
 void member_deep_flush(struct member *member, uint64_t offset, uint64_t len)
 {
 }

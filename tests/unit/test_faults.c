@@ -4,6 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
+#include <unistd.h>
 
 #include "injury.h"
 #include "process.h"
@@ -409,8 +410,40 @@ static void a_mirror_map_stays_right_through_poison_failure_and_replacement(void
 	assert_whole(fix);
 }
 
+static void a_deleted_member_does_not_count_as_a_copy(void **state)
+{
+	struct fixture *fix = *state;
+
+	fixture_create_as(fix, PMRAID_LEVEL_1, 2, 0);
+	model_write(fix, 4096, 0, 0);
+	assert_sys(unlink(fix->members[1]));
+	assert_refused(pmraid_fail(fix->vol, 0), EBUSY);
+	assert_int_equal(member_info(fix->vol, 1).state, PMRAID_MEMBER_FAILED);
+	assert_ok(pmraid_replace(fix->vol, 1, fix->members[1], 0));
+	assert_ok(pmraid_wait(fix->vol, -1));
+	fixture_take_away(fix, 0);
+	model_check(fix, 4096, 0);
+}
+
+static void a_deleted_last_copy_can_still_be_replaced(void **state)
+{
+	struct fixture *fix = *state;
+
+	fixture_create_as(fix, PMRAID_LEVEL_0, 1, 0);
+	model_write(fix, 4096, 0, 0);
+	assert_sys(unlink(fix->members[0]));
+	assert_ok(pmraid_replace(fix->vol, 0, fix->members[0], 0));
+	assert_ok(pmraid_wait(fix->vol, -1));
+	fixture_open(fix, 0);
+	model_check(fix, 4096, 0);
+}
+
 int main(void)
 {
+	const struct CMUnitTest deletions[] = {
+		FIXTURE_TEST(a_deleted_member_does_not_count_as_a_copy),
+		FIXTURE_TEST(a_deleted_last_copy_can_still_be_replaced),
+	};
 	/* First, while the library has not yet had a reason to set its handler. */
 	int failed = RUN_FOR_SHAPES(a_program_may_keep_sigbus_and_pass_faults_on, redundant);
 
@@ -430,5 +463,6 @@ int main(void)
 	failed += RUN_FOR_SHAPES(a_fault_in_the_callers_buffer_is_the_callers, every);
 	failed += RUN_FOR_SHAPES(a_mirror_map_stays_right_through_poison_failure_and_replacement,
 				 mirrors);
+	failed += cmocka_run_group_tests(deletions, NULL, NULL);
 	return failed != 0;
 }
