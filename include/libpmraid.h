@@ -5,9 +5,9 @@
  * Calls return 0 or -errno, and pmraid_errormsg() says why. Any number of threads may share a
  * handle. A forked child's copy of a handle gives -EBADF and holds no lock.
  *
- * A struct that starts with `sz` may grow: set it to sizeof the struct. A shorter one is read as if
- * zero-filled, and a longer one is accepted if its tail is zero. Zero fields and NULL options mean
- * the default. Unknown flags give -EINVAL.
+ * A struct that starts with `sz` may grow: set it to sizeof the struct, never 0. A shorter one is
+ * read as if zero-filled, and a longer one is accepted if its tail is zero. Zero fields and NULL
+ * options mean the default. Unknown flags give -EINVAL.
  *
  * A "crash" is a power cut or a killed process. A "word" is 8 aligned bytes of the volume; at the
  * ragged ends of a write, one byte.
@@ -157,10 +157,10 @@ int pmraid_create(struct pmraid **vol, const char *const members[], size_t count
  * A volume has one writing handle, or any number of reading ones.
  *
  * Return: 0; -ENOENT if no member is found; -ENXIO if one is absent or an old copy, without
- * PMRAID_OPEN_DEGRADED; -EIO if more are lost than the level tolerates; -EBUSY; -EUCLEAN for a
- * read-only open of a volume that needs recovery; -ENOTUNIQ for diverged or duplicated members;
- * -EINVAL for a member of another volume; -ENOTSUP for a newer format; -ENOTRECOVERABLE if an
- * unsafe shutdown, or poison in the logs, hit more members than the level tolerates.
+ * PMRAID_OPEN_DEGRADED; otherwise -EIO if more are lost than the level tolerates; -EBUSY; -EUCLEAN
+ * for a read-only open of a volume that needs recovery; -ENOTUNIQ for diverged or duplicated
+ * members; -EINVAL for a member of another volume; -ENOTSUP for a newer format; -ENOTRECOVERABLE if
+ * an unsafe shutdown, or poison in the logs, hit more members than the level tolerates.
  */
 int pmraid_open(struct pmraid **vol, const char *const members[], size_t count,
 		const struct pmraid_open_opts *opts);

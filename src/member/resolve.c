@@ -171,6 +171,11 @@ int member_resolve(const char *name, char **path)
 	if (!name || !name[0])
 		return refuse(-EINVAL,
 			      "a member's name is empty; name a file, a dax device or a namespace");
+	if (!strncmp(name + strspn(name, "abcdefghijklmnopqrstuvwxyz+"), "://", 3))
+		return refuse(-ENOTSUP,
+			      "%s is a URI, and remote members are not supported; name a file, a "
+			      "dax device or a namespace",
+			      name);
 	if (is_numbered(name, "namespace")) {
 		(void)snprintf(device, sizeof(device), "%.*s", (int)strcspn(name, "/"), name);
 		return resolve_namespace(device, 0, path);

@@ -103,6 +103,9 @@ static int check_presence(const struct pmraid *vol, const struct gathering *gath
 	if (vol->access == MEMBER_INSPECT ||
 	    vol->flags & (PMRAID_OPEN_DEGRADED | PMRAID_OPEN_SALVAGE))
 		return 0;
+	if (rosters_check_tolerance(vol, &vol->state))
+		return refuse(-ENXIO, "%s%s%s%s", pmraid_errormsg(), *why ? " (" : "", why,
+			      *why ? ")" : "");
 	if (vol->seats[slot].stale)
 		return refuse(
 			-ENXIO,
@@ -147,6 +150,8 @@ static int seat_all(struct pmraid *vol, struct gathering *gathering, const char 
 			note_loser(vol, state_of(c));
 		rc = seat_candidate(vol, gathering, c);
 	}
+	if (!rc)
+		rc = volume_build(vol);
 	return rc ? rc : check_presence(vol, gathering);
 }
 
@@ -191,8 +196,6 @@ static int assemble_once(const char *const names[], size_t count,
 		rc = seat_all(vol, gathering, opts->winner);
 		gathering_free(gathering);
 	}
-	if (!rc)
-		rc = volume_build(vol);
 	if (!rc)
 		resume_joiners(vol);
 	if (!rc && access != MEMBER_INSPECT)

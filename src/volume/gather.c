@@ -64,6 +64,16 @@ static void note_absence(struct gathering *gathering, bool unopened)
 	keep_message(gathering->absence);
 }
 
+/* That matters only if a slot is left empty: it may be a member that has failed anyway. */
+static bool is_denied(struct gathering *gathering, int rc)
+{
+	if (rc != -EACCES && rc != -EPERM)
+		return false;
+	keep_message(gathering->denial);
+	gathering->denied = rc;
+	return true;
+}
+
 static void candidate_close(struct candidate *candidate)
 {
 	member_close(candidate->member);
@@ -108,6 +118,8 @@ static int add_path(struct gathering *gathering, const char *path, bool named)
 			      MAX_CANDIDATES);
 	if (!rc)
 		rc = candidate_open(gathering, path, gathering->access, &candidate);
+	if (is_denied(gathering, rc))
+		return 0;
 	if (!rc)
 		gathering->at[gathering->count++] = candidate;
 	if (means_absent(rc) || means_absent(candidate.problem))
@@ -141,11 +153,8 @@ static int add_if_wanted(struct gathering *gathering, const char *path, struct f
 	struct candidate peek = { 0 };
 	int rc = candidate_open(gathering, path, MEMBER_INSPECT, &peek);
 
-	if (rc == -EACCES || rc == -EPERM) {
-		keep_message(gathering->denial);
-		gathering->denied = rc;
+	if (is_denied(gathering, rc))
 		return 0;
-	}
 	if (rc)
 		return means_absent(rc) || rc == -EINVAL ? 0 : rc;
 	rc = apply_filter(filter, &peek);

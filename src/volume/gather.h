@@ -29,7 +29,7 @@ struct gathering {
 	/* Why the first name that gave no member did not; empty if all did. */
 	char absence[ERROR_BYTES];
 	bool unopened; /* some name stands for nothing that could be opened */
-	/* The same for a file that a search was not allowed to look into. */
+	/* The same for a file that we were not allowed to open. */
 	int denied;
 	char denial[ERROR_BYTES];
 };

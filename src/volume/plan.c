@@ -116,6 +116,12 @@ static int refuse_across(struct member *const members[], unsigned count, int cro
 	char texts[2][32];
 	const char *other = "another node";
 
+	if (crowded < 0 && found == count)
+		return refuse(
+			-EINVAL,
+			"across-nodes placement needs members on different NUMA nodes, and these "
+			"are on no known node; use persistent memory, or place them as given");
+
 	for (unsigned i = 0; i < count; i++)
 		if (members[i]->node != crowded)
 			other = node_text(members[i]->node, texts[1]);

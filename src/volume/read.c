@@ -44,7 +44,8 @@ static size_t read_directly(const struct pmraid *vol, const struct place *place,
 		return 0;
 	io = (struct load){ group->key.kernel, dst, data_at(group, *member, spot.span.offset),
 			    min64(place->len, spot.span.len) };
-	/* The page walk overlaps the guard, and the end of the last read. More lines gain nothing. */
+	/* The page walk overlaps the guard, and the end of the last read. More lines gain nothing.
+	 */
 	prefetch_start(io.media, min64(io.len, (size_t)2 * LINE_BYTES));
 	/* Without the lock the member may have left, so the careful path notes the fault. */
 	if (unlikely(!guard_run(member, 1, load, &io, &fault)))

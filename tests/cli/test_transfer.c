@@ -218,11 +218,33 @@ static void progress_shows_on_a_terminal_only(void **state)
 	assert_string_equal(err, "");
 }
 
+static void too_many_missing_members_are_not_met_with_advice_to_go_on(void **state)
+{
+	(void)state;
+	make_volume();
+	refused(1, "more members are lost", "pmraid read v/c");
+	assert_int_equal(count_of(err, "--degraded"), 0);
+	refused(2, "more members are lost", "pmraid scrub v/c");
+}
+
+static void a_name_that_is_no_member_is_not_passed_over(void **state)
+{
+	(void)state;
+	make_volume();
+	make_random_file("data", MIB);
+	refused(1, "put < before it", "pmraid write v data < /dev/null");
+	run(0, "pmraid read --length 1 v copy > /dev/null");
+	assert_has(err, "copy is not a member");
+	refused(1, "not supported", "pmraid create --level 1 --size 32M p nbd+unix:///");
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		CLI_TEST(every_level_returns_what_was_written),
 		CLI_TEST(a_missing_member_needs_degraded),
+		CLI_TEST(too_many_missing_members_are_not_met_with_advice_to_go_on),
+		CLI_TEST(a_name_that_is_no_member_is_not_passed_over),
 		CLI_TEST(a_range_past_the_end_changes_nothing),
 		CLI_TEST(a_pipe_is_stored_up_to_the_end),
 		CLI_TEST(a_member_is_never_the_stream),

@@ -40,8 +40,10 @@ static void whole_rows(struct life *life)
 {
 	size_t row = life->world->row;
 
-	(void)(write_one(life, 0, row, 0) && write_one(life, 0, row, 0) &&
-	       write_one(life, 64, 24, 0));
+	for (unsigned pass = 0; pass < 2; pass++)
+		if (!write_one(life, 0, row, 0))
+			return;
+	write_one(life, 64, 24, 0);
 }
 
 static void fresh(struct life *life)

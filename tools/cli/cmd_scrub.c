@@ -1,5 +1,7 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 /* pmraid scrub: check that copies and parity agree, and judge the volume in the exit status. */
+#include <errno.h>
+
 #include "command.h"
 #include "message.h"
 #include "repair.h"
@@ -66,6 +68,21 @@ static int judge(const struct pmraid_info *info, const struct pmraid_progress *f
 	return STATUS_OK;
 }
 
+/* An open without --degraded stops at the first absent member, however many more there are. */
+static int status_of_unopened(const char *const members[], size_t count, int err)
+{
+	struct pmraid_open_opts opts = { .sz = sizeof(opts), .flags = PMRAID_OPEN_INSPECT };
+	struct pmraid_info info = { .sz = sizeof(info) };
+	struct pmraid *vol;
+	bool failed;
+
+	if (err != -ENXIO || pmraid_open(&vol, members, count, &opts))
+		return status_of_refusal(err);
+	failed = !pmraid_get_info(vol, &info) && info.state == PMRAID_STATE_FAILED;
+	pmraid_close(vol);
+	return failed ? STATUS_UNUSABLE : STATUS_UNKNOWN;
+}
+
 static int scrub(const char *const members[], size_t count)
 {
 	unsigned flags = settings.repair ? PMRAID_SCRUB_REPAIR : 0;
@@ -75,7 +92,7 @@ static int scrub(const char *const members[], size_t count)
 
 	ok = repair_end(&repair) && ok;
 	if (!repair.volume)
-		return status_of_refusal(repair.open_error);
+		return status_of_unopened(members, count, repair.open_error);
 	status = judge(&repair.volume->info, &repair.progress);
 	if (!ok)
 		return status == STATUS_UNUSABLE ? status : STATUS_UNKNOWN;

@@ -4,6 +4,7 @@
 #include <errno.h>
 #include <inttypes.h>
 #include <stdlib.h>
+#include <string.h>
 #include <sys/param.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -57,6 +58,27 @@ static bool stream_is_apart(const struct description *volume, int fd)
 	return true;
 }
 
+/* With every slot filled, a file that is no member was probably meant as the data. */
+static bool names_only_members(const struct description *volume, const char *const operands[],
+			       size_t count, int fd)
+{
+	struct pmraid_examination found = { .sz = sizeof(found) };
+
+	for (size_t i = 0; volume->info.state == PMRAID_STATE_HEALTHY && i < count; i++) {
+		int err = pmraid_examine(operands[i], &found);
+
+		if (err == -ENODATA && fd == STDIN_FILENO) {
+			complain("%s is not a member of the volume; to store it, put < before it",
+				 operands[i]);
+			return false;
+		}
+		if (err == -ENODATA || (err == -ENOENT && !strchr(operands[i], '=')))
+			complain("warning: %s is not a member of the volume, and is ignored",
+				 operands[i]);
+	}
+	return true;
+}
+
 static void warn_if_degraded(const struct description *volume)
 {
 	uint64_t absent = 0;
@@ -83,7 +105,8 @@ bool transfer_begin(struct transfer *transfer, const char *const members[], size
 	}
 	transfer->vol = vol;
 	transfer->volume = describe(vol);
-	if (!transfer->volume || !stream_is_apart(transfer->volume, fd))
+	if (!transfer->volume || !stream_is_apart(transfer->volume, fd) ||
+	    !names_only_members(transfer->volume, members, count, fd))
 		return false;
 	if (offset > pmraid_size(vol)) {
 		complain("--offset %" PRIu64 " is past the end of the volume, which holds %s",
