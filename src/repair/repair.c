@@ -55,8 +55,7 @@ static bool may_change_unasked(const struct pmraid *vol)
 	return true;
 }
 
-/* Finds the members that went away while nobody touched them, and the faults that nobody settled.
- */
+/* Deals with the faults that nobody settled and, when `due`, with members that went away. */
 static void watch(struct repair *repair, bool due)
 {
 	struct pmraid *vol = repair->vol;

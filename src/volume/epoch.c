@@ -263,8 +263,7 @@ static int mark_clean(struct pmraid *vol, struct state *next, void *arg)
 {
 	(void)arg;
 	next->in_use = false;
-	/* Old records are harmless while only we write, but other hands may change a closed volume.
-	 */
+	/* Old records are harmless to us, but other hands may change a closed volume. */
 	for (const struct group *group = vol->groups; group < vol->groups + vol->group_count;
 	     group++) {
 		const struct roster *roster = group_roster(group);

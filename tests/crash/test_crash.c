@@ -183,6 +183,9 @@ int main(int argc, char **argv)
 {
 	struct CMUnitTest tests[] = { cmocka_unit_test(promises_hold_after_any_crash) };
 
+	/* The usual run checks the same states each time; the long one looks for new ones. */
+	if (!test_is_long())
+		setenv("PMRAID_TEST_SEED", "1", 0);
 	if (argc > 1 && !strcmp(argv[1], "fences")) {
 		tests[0] = (struct CMUnitTest)cmocka_unit_test(every_fence_is_needed);
 	} else if (argc > 1) {
