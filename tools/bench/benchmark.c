@@ -51,7 +51,9 @@ static int check_trials(const struct run *run, const struct trials *trials)
 {
 	bool any = false;
 
-	for (const struct trial *t = trials->list; t < trials->list + trials->count; t++) {
+	for (size_t i = 0; i < trials->count; i++) {
+		const struct trial *t = &trials->list[i];
+
 		any |= t->peer->open != NULL;
 		if (run->named.count && run->named.count < t->layout.members) {
 			complain("\"%s\" needs %u members; name more, or choose a --level", t->name,
