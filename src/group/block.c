@@ -74,11 +74,6 @@ uint64_t block_check(const struct group *group, const struct roster *roster, uin
 	return look.blamed;
 }
 
-static bool is_enough(const struct group *group, uint64_t usable)
-{
-	return count_bits(usable) >= group->data_members;
-}
-
 static void make_contents(void *arg)
 {
 	struct look *look = arg;

@@ -237,6 +237,12 @@ static inline void prefetch_start(const char *from, size_t len)
 		__builtin_prefetch(from + at);
 }
 
+/* Whether the members in these positions have all the data between them. */
+static inline bool is_enough(const struct group *group, uint64_t positions)
+{
+	return count_bits(positions) >= group->data_members;
+}
+
 /* Whether the other holders have all the data: enough of them are alive and have no bad blocks. */
 bool group_can_spare(const struct group *group, const struct member *member);
 

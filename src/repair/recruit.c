@@ -112,7 +112,7 @@ int recruit(struct pmraid *vol, const struct group *group, const char *path, boo
 {
 	int rc;
 
-	if (count_bits(group_roster(group)->live) < group->data_members)
+	if (!is_enough(group, group_roster(group)->live))
 		return refuse(-EIO,
 			      "more members are lost than the level tolerates, so there is nothing "
 			      "to rebuild from; bring one back and open the volume again");

@@ -92,7 +92,7 @@ static int check_span(struct repair *repair, struct group *group, struct span sp
 	}
 	if (!rc && is_troubled(trouble_sample(&group->trouble)))
 		rc = settle_span(repair->vol, group, span);
-	if (!rc && count_bits(group_roster(group)->live) < group->data_members)
+	if (!rc && !is_enough(group, group_roster(group)->live))
 		rc = refuse(-EIO,
 			    "more members are lost than the level tolerates; see pmraid detail");
 	return rc;

@@ -145,7 +145,7 @@ static unsigned find_match(struct pmraid *vol, unsigned *slot)
 		const struct group *group = group_of_slot(vol, *slot);
 
 		if (vol->state.slots[*slot].failed && !vol->seats[*slot].joiner &&
-		    count_bits(group_roster(group)->live) >= group->data_members)
+		    is_enough(group, group_roster(group)->live))
 			index = best_spare(vol, group);
 		if (index != NO_SPARE)
 			break;

@@ -39,7 +39,7 @@ static int check_group(struct pmraid *vol, const struct group *group)
 		if (shut_down_unsafely(roster->joiner[position], slot->joiner_baseline))
 			distrust(vol, roster->joiner[position], cause);
 	}
-	if (count_bits(roster->live & ~suspects) >= group->data_members) {
+	if (is_enough(group, roster->live & ~suspects)) {
 		for_each_bit (position, suspects)
 			distrust(vol, roster->holder[position], cause);
 	} else if (suspects && !(vol->flags & PMRAID_OPEN_ACCEPT_LOSS)) {

@@ -107,8 +107,7 @@ static void publish_group(struct pmraid *vol, unsigned i, struct roster *draft)
 
 	views_follow(vol, group, draft);
 	group_publish(group, draft, &vol->reserves[i]);
-	if (older && count_bits(older->live) >= group->data_members &&
-	    count_bits(group_roster(group)->live) < group->data_members)
+	if (older && is_enough(group, older->live) && !is_enough(group, group_roster(group)->live))
 		event_raise(&vol->events, PMRAID_EVENT_VOLUME_FAILED,
 			    (struct subject){ .slot = PMRAID_NO_SLOT },
 			    "more members are lost than the level tolerates; bring one back and "

@@ -63,7 +63,7 @@ static int prepare_block(struct pmraid *vol, struct group *group, uint64_t offse
 {
 	int rc = 0;
 
-	if (count_bits(usable) < group->data_members)
+	if (!is_enough(group, usable))
 		rc = lost_record(vol, group, low_bits(group->width) & ~usable, offset);
 	if (!rc && !group->parities) {
 		uint64_t at = volume_offset(vol, group, offset);
@@ -103,8 +103,7 @@ static int try_block(struct pmraid *vol, struct group *group, uint64_t offset, u
 			      offset, stuck->path);
 	if (stuck)
 		damage_kill(&stuck->damage, "has poison that cannot be cleared");
-	for_each_bit (position,
-		      count_bits(readable) < group->data_members ? 0 : roster->live & ~readable)
+	for_each_bit (position, !is_enough(group, readable) ? 0 : roster->live & ~readable)
 		if (roster->holder[position] != stuck)
 			note_repair(vol, group, roster->holder[position], offset);
 	return 0;
