@@ -198,7 +198,12 @@ int pmraid_read(struct pmraid *vol, void *buf, size_t len, uint64_t offset);
  */
 int pmraid_write(struct pmraid *vol, const void *buf, size_t len, uint64_t offset, unsigned flags);
 
-/** pmraid_writev() - pmraid_write() for a batch. Extents land in any order and must not overlap. */
+/**
+ * pmraid_writev() - pmraid_write() for a batch
+ *
+ * Extents land in any order and must not overlap. Overlaps give -EINVAL, but are looked for only
+ * between extents at most 128 apart in @iov.
+ */
 int pmraid_writev(struct pmraid *vol, const struct pmraid_iov *iov, size_t count, unsigned flags);
 
 /** pmraid_zero() - pmraid_write() of zeros */
