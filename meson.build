@@ -15,7 +15,10 @@ install_headers('include/libpmraid.h')
 
 subdir('src')
 subdir('tools')
+subdir('plugins')
 subdir('examples')
+subdir('data')
+subdir('doc/man')
 
 cmocka_dep = dependency('cmocka', required: get_option('tests'))
 if cmocka_dep.found()
