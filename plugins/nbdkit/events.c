@@ -1,0 +1,82 @@
+// SPDX-License-Identifier: BSD-3-Clause
+#include "events.h"
+
+#include <nbdkit-plugin.h>
+
+#include <errno.h>
+#include <poll.h>
+#include <stdbool.h>
+#include <string.h>
+#include <sys/eventfd.h>
+#include <unistd.h>
+
+/* nbdkit's log has only errors and debugging. A type that we do not know may well be bad news. */
+static bool is_routine(const struct pmraid_event *event)
+{
+	switch (event->type) {
+	case PMRAID_EVENT_REBUILD_STARTED:
+	case PMRAID_EVENT_REBUILD_FINISHED:
+	case PMRAID_EVENT_SCRUB_STARTED:
+		return true;
+	case PMRAID_EVENT_SCRUB_FINISHED:
+		return !event->len;
+	default:
+		return false;
+	}
+}
+
+static void log_pending(struct pmraid *vol)
+{
+	struct pmraid_event event = { .sz = sizeof(event) };
+
+	while (!pmraid_event_next(vol, &event)) {
+		if (is_routine(&event))
+			nbdkit_debug("%s", event.message);
+		else
+			nbdkit_error("%s", event.message);
+	}
+}
+
+static void *follow(void *arg)
+{
+	const struct event_log *log = arg;
+	struct pollfd fds[] = { { .fd = log->stop_fd, .events = POLLIN },
+				{ .fd = log->event_fd, .events = POLLIN } };
+
+	while (!fds[0].revents) {
+		if (TEMP_FAILURE_RETRY(poll(fds, 2, -1)) < 0) {
+			nbdkit_error("the volume's events are no longer logged: %s",
+				     strerror(errno));
+			break;
+		}
+		log_pending(log->vol);
+	}
+	return NULL;
+}
+
+int event_log_start(struct event_log *log, struct pmraid *vol)
+{
+	int error;
+
+	log->vol = vol;
+	log->event_fd = pmraid_event_fd(vol);
+	if (log->event_fd < 0) {
+		nbdkit_error("%s", pmraid_errormsg());
+		return -1;
+	}
+	log->stop_fd = eventfd(0, EFD_CLOEXEC);
+	error = log->stop_fd < 0 ? errno : pthread_create(&log->thread, NULL, follow, log);
+	if (!error)
+		return 0;
+	nbdkit_error("cannot follow the volume's events: %s", strerror(error));
+	if (log->stop_fd >= 0)
+		(void)close(log->stop_fd);
+	return -1;
+}
+
+void event_log_stop(struct event_log *log)
+{
+	(void)eventfd_write(log->stop_fd, 1);
+	(void)pthread_join(log->thread, NULL);
+	(void)close(log->stop_fd);
+}
