@@ -30,10 +30,12 @@ static void log_pending(struct pmraid *vol)
 	struct pmraid_event event = { .sz = sizeof(event) };
 
 	while (!pmraid_event_next(vol, &event)) {
+		const char *colon = event.path[0] ? ": " : "";
+
 		if (is_routine(&event))
-			nbdkit_debug("%s", event.message);
+			nbdkit_debug("%s%s%s", event.path, colon, event.message);
 		else
-			nbdkit_error("%s", event.message);
+			nbdkit_error("%s%s%s", event.path, colon, event.message);
 	}
 }
 

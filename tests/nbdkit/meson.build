@@ -1,1 +1,16 @@
 # SPDX-License-Identifier: BSD-3-Clause
+# A stock nbdkit cannot load a plugin that was built with a sanitizer.
+if not nbdkit_dep.found() or not is_variable('pmraid_exe') or get_option('b_sanitize') != 'none'
+  subdir_done()
+endif
+nbd_client_dep = dependency('libnbd', required: false)
+if not nbd_client_dep.found()
+  subdir_done()
+endif
+
+nbd_test_client = executable('client', 'client.c', dependencies: nbd_client_dep)
+foreach name : ['fio', 'image', 'zero', 'readonly', 'degraded', 'repair', 'kill', 'background',
+                'parameters']
+  test('nbdkit_' + name, find_program('test.sh'),
+    args: [nbdkit_plugin, pmraid_exe, nbd_test_client, name], suite: 'nbdkit', timeout: 180)
+endforeach

@@ -1,0 +1,106 @@
+nbdkit-pmraid-plugin(1)
+
+; SPDX-License-Identifier: BSD-3-Clause
+
+# NAME
+
+nbdkit-pmraid-plugin - serve a libpmraid volume over NBD
+
+# SYNOPSIS
+
+*nbdkit* [_options_] *pmraid* [*volume=*]_VOLUME_... [*readonly=*_BOOL_] [*degraded=*_BOOL_] [*atomic=*_BOOL_]
+
+# DESCRIPTION
+
+This plugin for *nbdkit*(1) makes a volume a disk, for file systems, virtual
+machines and programs that cannot link libpmraid. Each request crosses a socket,
+so it is much slower than the library, and there is no DAX.
+
+A write is durable when it is acknowledged, with or without FUA or a flush.
+Requests run in parallel, on any number of connections, and may have any
+alignment. Zeroing is supported. Trimming and fast zeroing are not offered,
+since a volume has no holes.
+
+The server holds the volume from its start to its exit, and recovers it first
+if its last writer crashed. A volume that does not open gives the reason and
+exit status 1 before nbdkit goes into the background or starts the command of
+*--run*. While a writing server runs, *pmraid detail*, *fail*, *replace*,
+*scrub* and the other repair commands of *pmraid*(1) act through it.
+
+# PARAMETERS
+
+\[*volume=*]_VOLUME_
+	A directory that holds the members, *name=*_NAME_ or *uuid=*_UUID_; or
+	one member, with the parameter repeated for each. Paths may be relative.
+	*volume=* is needed only before a path that contains "=".
+
+*readonly=true*
+	Open the volume for reading, as nbdkit's *-r* does too. That needs no
+	write access to the members, and admits other readers but no writer.
+	After a crash, run *pmraid recover* first.
+
+*degraded=true*
+	Go on without members that are absent but not yet recorded as failed.
+	The first write records them.
+
+*atomic=true*
+	After a crash, each write request is all old or all new; otherwise only
+	each aligned 8 bytes are. The server declares 256 KiB as its largest
+	request, and refuses a longer write with EINVAL. Zeroing is not atomic,
+	and nor is a write that the client splits into several requests.
+
+# DIAGNOSTICS
+
+Failed members, repaired blocks, lost data, mismatches and failed rebuilds are
+logged as errors: to standard error, or to syslog in the background. With *-v*,
+the start and end of each rebuild and scrub are logged too.
+
+A client gets EIO for bytes that cannot be recovered, and for writes once more
+members are lost than the level tolerates.
+
+# EXAMPLES
+
+Copy a disk image to the volume called db:
+
+```
+nbdkit -U - pmraid name=db --run 'nbdcopy disk.img "$uri"'
+```
+
+Put a file system on it:
+
+```
+nbdkit -U /run/db.sock -P /run/db.pid pmraid name=db
+modprobe nbd
+nbd-client -unix /run/db.sock /dev/nbd0 -block-size 4096 -connections 4
+mkfs.xfs /dev/nbd0
+mount /dev/nbd0 /mnt
+```
+
+Replace a member meanwhile, and later stop:
+
+```
+pmraid replace --slot 1 --with /dev/dax3.0 name=db
+umount /mnt
+nbd-client -d /dev/nbd0
+kill "$(cat /run/db.pid)"
+```
+
+# NOTES
+
+Without *-U* or *-i*, nbdkit listens on every network interface, and lets anyone
+write.
+
+Do not swap to a volume that is served from the same machine: the server may
+need memory to free memory.
+
+With nbdkit's *-u*, the members must be open to that user as well.
+
+# FILES
+
+_LIBDIR_/nbdkit/plugins/nbdkit-pmraid-plugin.so
+	If libpmraid was installed under another prefix than nbdkit, give this
+	path in place of *pmraid*.
+
+# SEE ALSO
+
+*pmraid*(1), *nbdkit*(1), *nbdcopy*(1), *nbd-client*(8)

@@ -1,0 +1,220 @@
+#!/bin/bash
+# SPDX-License-Identifier: BSD-3-Clause
+# Usage: test.sh PLUGIN PMRAID CLIENT CASE
+# $uri in single quotes is for nbdkit's --run to expand.
+# shellcheck disable=SC2016
+set -Eeuo pipefail
+
+# shellcheck source=tests/nbdkit/lib.sh
+. "$(dirname "$0")/lib.sh"
+
+case_fio() {
+	create 5 a b c
+	serve vol
+	expect "what is offered" "$(nbdinfo --json "$URI" | jq -c '.exports[0] | [."export-size",
+		.is_read_only, .can_fua, .can_flush, .can_multi_conn, .can_zero, .can_trim,
+		.can_fast_zero, .block_size_minimum, .block_size_preferred]')" \
+		"[$(detail .size_bytes),false,true,true,true,true,false,false,1,4096]"
+	verify --fsync=16
+	pmraid scrub vol >scrub.log 2>&1 || fail "$(<scrub.log)"
+	stop
+	expect "the log" "$(<server.log)" ""
+}
+
+# The image's holes arrive as zeroing, over old bytes.
+case_image() {
+	create 6 a b c d
+	fill
+	mke2fs -q -t ext4 -d "$SOURCE/src" image 16M >/dev/null
+	captive vol --run 'nbdcopy --flush image "$uri"'
+	pmraid read --length 16M vol | cmp - image
+	captive vol/d vol/a volume=vol/c "$PWD/vol/b" --run 'nbdcopy "$uri" copy'
+	cmp -n 16M image copy
+	e2fsck -fn copy
+}
+
+case_zero() {
+	create 5 a b c
+	fill
+	serve vol
+	"$CLIENT" "$URI" zero 4097 3000001
+	dd if=/dev/zero of=data bs=3000001 count=1 seek=4097 oflag=seek_bytes conv=notrunc status=none
+	holds data
+	stop
+}
+
+case_readonly() {
+	local option
+
+	create 1 a b
+	fill
+	chmod a-w vol/*
+	serve -r vol
+	# Root could write all the same.
+	expect "access to the members" "$(awk '/\/vol\// {print $2}' "/proc/$server/maps" | sort -u)" r--s
+	refused "not permitted" "$CLIENT" "$URI" write 0 4096
+	for option in -r -fr --read-only --readonly readonly=true; do
+		captive vol "$option" --run 'nbdinfo --is read-only "$uri"'
+	done
+	holds data
+	chmod u+w vol/*
+	refused "in use" captive vol --run true
+	stop
+}
+
+case_degraded() {
+	create 5 a b c
+	fill
+	rm vol/b
+	refused "add degraded=true" captive vol --run true
+	serve vol degraded=true
+	grep -q "is degraded" server.log
+	holds data
+	verify
+	stop
+	expect "the absent member" "$(detail '.members[1].state')" failed
+
+	# What a member held is an error, never wrong bytes.
+	rm -r vol
+	create linear a b
+	serve vol
+	truncate -s 0 vol/b
+	refused "Input/output error" "$CLIENT" "$URI" read $((30 << 20)) 4096
+	grep -q "read of 4096 bytes at $((30 << 20))" server.log
+	kill "$server"
+	wait "$server"
+}
+
+has_lines() {
+	(($(wc -l <"$1") >= $2))
+}
+
+# start_stream: a client that writes until the server goes. Returns when it is well under way.
+start_stream() {
+	: >acknowledged
+	"$CLIENT" "$URI" stream >>acknowledged &
+	stream=$!
+	eventually has_lines acknowledged 40
+}
+
+case_repair() {
+	create 5 a b c
+	serve vol
+	verify
+	start_stream
+	expect "detail reaches the server" "$(detail '.live and .members[0].writes.local_bytes +
+		.members[0].writes.remote_bytes > 0')" true
+	pmraid fail --slot 1 vol
+	eventually grep -q "error: .*vol/b" server.log
+	rm vol/b
+	pmraid replace --slot 1 --with vol/new vol
+	expect "state" "$(detail .state)" healthy
+	kill -0 "$stream"
+	stop
+	wait "$stream"
+
+	# Without another member, the new one has to be right.
+	rm vol/a
+	serve vol degraded=true
+	verify --verify_only
+	"$CLIENT" "$URI" check "$(tail -n 1 acknowledged)"
+	stop
+}
+
+case_kill() {
+	local round
+
+	create 5 a b c
+	serve vol atomic=true
+	expect "the largest request" \
+		"$(nbdinfo --json "$URI" | jq '.exports[0].block_size_maximum')" $((256 << 10))
+	refused "Invalid argument" "$CLIENT" "$URI" write 0 $(((256 << 10) + 1))
+	for round in 1 2 3 4 5; do
+		start_stream
+		kill -9 "$server"
+		wait "$server" 2>/dev/null || true
+		wait "$stream"
+		expect "round $round left a crash" "$(detail .needs_recovery)" true
+		((round > 1)) || refused "recover" captive -r vol --run true
+		serve vol atomic=true
+		"$CLIENT" "$URI" check "$(tail -n 1 acknowledged)"
+	done
+	pmraid scrub vol >scrub.log 2>&1 || fail "$(<scrub.log)"
+	stop
+}
+
+is_closed() {
+	[[ $(detail .in_use) == false ]]
+}
+
+case_background() {
+	create 10 a b c d
+	fill
+	nbdkit -U "$SOCKET" -P daemon.pid "$PLUGIN" vol
+	expect "held as soon as nbdkit returns" "$(detail .live)" true
+	holds data
+	refused "in use" nbdkit -U "$SOCKET.2" "$PLUGIN" vol
+	kill "$(<daemon.pid)"
+	eventually is_closed
+	rm daemon.pid
+	expect "closed cleanly" "$(detail .needs_recovery)" false
+
+	# The trial open succeeds as root, and the forked server's does not.
+	((EUID == 0)) || return 0
+	refused "the server did not start" nbdkit -U "$SOCKET.2" -u 65534 "$PLUGIN" vol
+}
+
+# not_started TEXT ARGUMENT...
+not_started() {
+	refused "$1" nbdkit -U "$SOCKET" -P daemon.pid "$PLUGIN" "${@:2}"
+	[[ ! -e $SOCKET && ! -e daemon.pid ]] || fail "${*:2} left a socket or a pid file"
+}
+
+case_parameters() {
+	local absent=nbdkit-test-$$
+
+	create 1 a b
+	not_started "no volume is named"
+	not_started "volume= is empty" volume=
+	not_started "no parameter 'colour'" vol colour=red
+	not_started "give degraded=true or" vol degraded=perhaps
+	not_started "$PWD/absent" absent
+	not_started "degraded=true" vol/a
+	refused "$PWD/absent" captive absent --run 'touch ran'
+	[[ ! -e ran ]] || fail "--run ran without a volume"
+
+	# These are not paths, and reach the library as they are.
+	for name in "name=$absent" "volume=name=$absent" "none://$absent" namespace999.0; do
+		not_started "${name##*=}" "$name"
+		! captive "$name" --run true 2>&1 | grep -F "$PWD" || fail "$name was taken for a path"
+	done
+}
+
+clean_up() {
+	local pid
+
+	for pid in $(jobs -pr) $(cat daemon.pid 2>/dev/null); do
+		kill -9 "$pid" 2>/dev/null || true
+	done
+	rm -rf "$work" "$sockets"
+}
+
+SOURCE=$(realpath "$(dirname "$0")/../..")
+PLUGIN=$(realpath "$1")
+PATH=$(dirname "$(realpath "$2")"):$PATH:/usr/sbin:/sbin
+CLIENT=$(realpath "$3")
+for program in nbdkit nbdcopy nbdinfo fio jq mke2fs; do
+	command -v "$program" >/dev/null && continue
+	echo "$program is missing; run tools/install-deps test"
+	exit 77
+done
+
+# A socket's path has to be short.
+sockets=$(mktemp -d /tmp/pmraid-nbd.XXXXXX)
+work=$(mktemp -d "${PMRAID_TEST_DIR:-/dev/shm}/pmraid-nbd.XXXXXX")
+SOCKET=$sockets/socket
+URI="nbd+unix:///?socket=$SOCKET"
+trap clean_up EXIT
+trap 'fail "line $LINENO: $BASH_COMMAND"' ERR
+cd -P "$work"
+"case_$4"
