@@ -1,6 +1,24 @@
 # SPDX-License-Identifier: BSD-3-Clause
-hello_exe = executable('hello', 'hello.c', dependencies: pmraid_dep)
+if meson.is_subproject()
+  subdir_done()
+endif
+
+examples = {}
+foreach name : ['hello', 'direct', 'events']
+  examples += {name: executable(name, name + '.c', dependencies: pmraid_dep)}
+endforeach
+
+# Two compilers' sanitizers cannot share a process.
+if (add_languages('cpp', required: false, native: false) and
+    (get_option('b_sanitize') == 'none' or meson.get_compiler('cpp').get_id() == cc.get_id()))
+  examples += {'kv': executable('kv', 'kv.cpp',
+    cpp_args: '-Wconversion',
+    override_options: ['cpp_std=c++17'],
+    dependencies: [pmraid_dep, dependency('threads')])}
+endif
 
 if get_option('tests').allowed()
-  test('hello', hello_exe, args: meson.current_build_dir(), suite: 'examples')
+  foreach name, example : examples
+    test(name, example, args: '/dev/shm', suite: 'examples', timeout: 120)
+  endforeach
 endif
