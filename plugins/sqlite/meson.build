@@ -1,1 +1,20 @@
 # SPDX-License-Identifier: BSD-3-Clause
+sqlite_dep = dependency('sqlite3', version: '>=3.33', required: get_option('sqlite'))
+
+if sqlite_dep.found()
+  # It calls whichever SQLite loads it, so it takes only the headers.
+  sqlite_vfs = shared_module('pmraid-sqlite',
+    'failure.c',
+    'file.c',
+    'flush.c',
+    'layout.c',
+    'locks.c',
+    'overlay.c',
+    'shared.c',
+    'store.c',
+    'vfs.c',
+    dependencies: [pmraid_dep, dependency('threads'),
+      sqlite_dep.partial_dependency(compile_args: true, includes: true)],
+    gnu_symbol_visibility: 'hidden',
+    install: true)
+endif

@@ -1,0 +1,19 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+/* SQLite passes on only a code, so the cause goes to its log and to pmraid_errormsg() in SQL. */
+#ifndef SQLITE_FAILURE_H
+#define SQLITE_FAILURE_H
+
+#include <sqlite3ext.h>
+
+SQLITE_EXTENSION_INIT3
+
+/* Return: `code`. */
+__attribute__((format(printf, 2, 3))) int failure(int code, const char *format, ...);
+
+/* The same, with the library's message. */
+int library_failure(int code);
+
+/* This thread's last; empty if there was none. */
+const char *last_failure(void);
+
+#endif

@@ -1,0 +1,26 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+/* What SQLite takes for a file: one connection's database, journal or WAL. */
+#ifndef SQLITE_FILE_H
+#define SQLITE_FILE_H
+
+#include "shared.h"
+
+struct file {
+	sqlite3_file base;
+	struct shared_volume *shared;
+	enum file_kind kind;
+	/* Of a database. */
+	const char *name;
+	struct holder holder;
+	LIST_ENTRY(file) link;
+};
+
+/* Takes xOpen's arguments. */
+int file_open_database(struct file *file, const char *name, int flags, int *out_flags);
+
+/* The open database whose journal or WAL has this name, and which of them; else NULL. */
+struct file *file_owner(const char *name, enum file_kind *kind);
+
+void file_open_side(struct file *file, const struct file *database, enum file_kind kind);
+
+#endif

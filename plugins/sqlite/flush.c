@@ -1,0 +1,223 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+#include "flush.h"
+
+#include <string.h>
+
+#include "failure.h"
+
+#define LINE_BYTES 64
+
+struct extents {
+	size_t count;
+	uint64_t bytes;
+	struct pmraid_iov at[OVERLAY_BLOCKS + 1];
+};
+
+static void extents_add(struct extents *list, uint64_t offset, const char *buf, size_t len)
+{
+	list->at[list->count++] = (struct pmraid_iov){ offset, buf, len };
+	list->bytes += len;
+}
+
+int check_room(const struct store *store, uint64_t database_bytes, uint64_t side_bytes)
+{
+	if (layout_room(store->volume_bytes, database_bytes, side_bytes) >= 0)
+		return SQLITE_OK;
+	return failure(SQLITE_FULL,
+		       "the volume has no room for the database and its journal; "
+		       "delete rows in small transactions, or move to a larger volume");
+}
+
+static void encode_lengths(const struct store *store, enum file_kind changed, struct header *header)
+{
+	uint64_t lengths[FILE_KINDS];
+
+	for (unsigned kind = 0; kind < FILE_KINDS; kind++)
+		lengths[kind] = kind == changed ? store->files[kind].length
+						: store->files[kind].stored_length;
+	header_encode(header, lengths);
+}
+
+/* The header goes first, or what a crash leaves of a first transaction would look foreign. */
+static int claim_volume(struct store *store)
+{
+	struct header header;
+
+	if (!store->blank)
+		return SQLITE_OK;
+	encode_lengths(store, FILE_KINDS, &header);
+	if (pmraid_write(store->vol, &header, sizeof(header), 0, PMRAID_WRITE_ATOMIC))
+		return library_failure(SQLITE_IOERR_WRITE);
+	store->blank = false;
+	return SQLITE_OK;
+}
+
+/* Blocks past the stored length mean nothing until the header takes them in, so need no log. */
+static int write_new_blocks(struct store *store, enum file_kind kind)
+{
+	struct stored_file *file = &store->files[kind];
+	struct pmraid_iov runs[OVERLAY_BLOCKS];
+	struct pmraid_iov *last = NULL;
+	size_t count = 0;
+	int rc = claim_volume(store);
+
+	if (rc)
+		return rc;
+	for (unsigned i = 0; i < file->pending.count; i++) {
+		uint64_t offset = layout_place(store->volume_bytes, kind, file->pending.starts[i]);
+		const char *block = file->pending.blocks[i];
+
+		if (file->pending.starts[i] < file->stored_length)
+			continue;
+		if (!last || last->offset + last->len != offset ||
+		    (const char *)last->buf + last->len != block) {
+			last = &runs[count++];
+			*last = (struct pmraid_iov){ offset, block, 0 };
+		}
+		last->len += BLOCK_BYTES;
+	}
+	if (count && pmraid_writev(store->vol, runs, count, PMRAID_WRITE_FRESH))
+		return library_failure(SQLITE_IOERR_WRITE);
+	overlay_cut(&file->pending, file->stored_length);
+	return SQLITE_OK;
+}
+
+/* Lists each block from its first changed line to its last. One that is unreadable is all new. */
+static void list_changes(struct store *store, enum file_kind kind, struct extents *changes)
+{
+	struct overlay *pending = &store->files[kind].pending;
+	_Alignas(LINE_BYTES) char old[BLOCK_BYTES];
+
+	changes->count = 0;
+	changes->bytes = 0;
+	for (unsigned i = 0; i < pending->count; i++) {
+		uint64_t offset = layout_place(store->volume_bytes, kind, pending->starts[i]);
+		const char *block = pending->blocks[i];
+		size_t start = 0, end = BLOCK_BYTES;
+
+		if (!pmraid_read(store->vol, old, sizeof(old), offset)) {
+			while (start < end && !memcmp(block + start, old + start, LINE_BYTES))
+				start += LINE_BYTES;
+			while (start < end && !memcmp(block + end - LINE_BYTES,
+						      old + end - LINE_BYTES, LINE_BYTES))
+				end -= LINE_BYTES;
+		}
+		if (start < end)
+			extents_add(changes, offset + start, block + start, end - start);
+	}
+}
+
+/*
+ * Even under a journal the batches are atomic. On levels 0 and linear, what a killed plain write
+ * leaves can be visible and not durable, and list_changes() would then take it for stored.
+ */
+static int write_batches(struct store *store, const struct extents *changes)
+{
+	size_t count;
+
+	for (size_t first = 0; first < changes->count; first += count) {
+		const struct pmraid_iov *batch = &changes->at[first];
+		uint64_t bytes = 0;
+
+		for (count = 0;
+		     first + count < changes->count && count < store->atomic_max_extents &&
+		     bytes + batch[count].len <= store->atomic_max_bytes;
+		     count++)
+			bytes += batch[count].len;
+		if (pmraid_writev(store->vol, batch, count, PMRAID_WRITE_ATOMIC))
+			return library_failure(SQLITE_IOERR_WRITE);
+		store->batches++;
+	}
+	return SQLITE_OK;
+}
+
+static bool is_stored(const struct stored_file *file)
+{
+	return !file->pending.count && file->length == file->stored_length;
+}
+
+/* Stores what is new, and lists the rest. The header comes last: a length never shows garbage. */
+static int prepare(struct store *store, enum file_kind kind, struct extents *changes,
+		   struct header *header)
+{
+	const struct stored_file *file = &store->files[kind];
+	int rc = write_new_blocks(store, kind);
+
+	if (rc)
+		return rc;
+	list_changes(store, kind, changes);
+	if (file->length != file->stored_length)
+		extents_add(changes, 0, (const char *)header, sizeof(*header));
+	return SQLITE_OK;
+}
+
+static int finish(struct store *store, enum file_kind kind, const struct extents *changes,
+		  struct header *header)
+{
+	struct stored_file *file = &store->files[kind];
+	int rc;
+
+	encode_lengths(store, kind, header);
+	rc = write_batches(store, changes);
+	if (rc)
+		return rc;
+	file->pending.count = 0;
+	file->stored_length = file->length;
+	return SQLITE_OK;
+}
+
+static int flush_side(struct store *store, enum file_kind kind)
+{
+	struct extents changes;
+	struct header header;
+	int rc;
+
+	if (is_stored(&store->files[kind]))
+		return SQLITE_OK;
+	rc = check_room(store, claim_of(store, FILE_DATABASE), claim_of(store, kind));
+	if (!rc)
+		rc = prepare(store, kind, &changes, &header);
+	if (!rc)
+		rc = finish(store, kind, &changes, &header);
+	store->journalled |= !rc;
+	return rc;
+}
+
+static int flush_database(struct store *store, bool consistent)
+{
+	struct extents changes;
+	struct header header;
+	int rc;
+
+	if (is_stored(&store->files[FILE_DATABASE]))
+		return SQLITE_OK;
+	rc = prepare(store, FILE_DATABASE, &changes, &header);
+	if (rc)
+		return rc;
+	if (!consistent || is_journalled(store) || changes.count > store->atomic_max_extents ||
+	    changes.bytes > store->atomic_max_bytes) {
+		/* What can undo or redo a page is durable before the page changes. */
+		rc = flush_side(store, FILE_JOURNAL);
+		if (!rc)
+			rc = flush_side(store, FILE_WAL);
+	}
+	return rc ? rc : finish(store, FILE_DATABASE, &changes, &header);
+}
+
+int flush_file(struct store *store, enum file_kind kind)
+{
+	return kind == FILE_DATABASE ? flush_database(store, true) : flush_side(store, kind);
+}
+
+int flush_for_room(struct store *store, enum file_kind kind)
+{
+	int rc;
+
+	if (kind != FILE_DATABASE)
+		return flush_side(store, kind);
+	/* A transaction that mostly appends can be of any size and still end in one batch. */
+	rc = write_new_blocks(store, kind);
+	if (rc || !overlay_is_full(&store->files[kind].pending))
+		return rc;
+	return flush_database(store, false);
+}

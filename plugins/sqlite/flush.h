@@ -1,0 +1,32 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+/* Moving a store's pending blocks to its volume. The caller holds the store's lock for writing. */
+#ifndef SQLITE_FLUSH_H
+#define SQLITE_FLUSH_H
+
+#include "store.h"
+
+/* Whether the volume has a journal or WAL, so that the database there need not be consistent. */
+static inline bool is_journalled(const struct store *store)
+{
+	return store->files[FILE_JOURNAL].stored_length || store->files[FILE_WAL].stored_length ||
+	       store->files[FILE_WAL].length;
+}
+
+/* How much of the volume a file needs. */
+static inline uint64_t claim_of(const struct store *store, enum file_kind kind)
+{
+	const struct stored_file *file = &store->files[kind];
+
+	return file->length > file->stored_length ? file->length : file->stored_length;
+}
+
+/* SQLITE_FULL unless a database and a journal or WAL of these lengths fit. */
+int check_room(const struct store *store, uint64_t database_bytes, uint64_t side_bytes);
+
+/* Makes a file durable as SQLite sees it, after whatever has to go before it. */
+int flush_file(struct store *store, enum file_kind kind);
+
+/* Frees some of a full overlay, in the middle of a transaction. */
+int flush_for_room(struct store *store, enum file_kind kind);
+
+#endif

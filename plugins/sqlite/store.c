@@ -1,0 +1,299 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+#include "store.h"
+
+#include <string.h>
+
+#include "failure.h"
+#include "flush.h"
+
+static uint64_t larger(uint64_t a, uint64_t b)
+{
+	return a > b ? a : b;
+}
+
+/* As much of a range as lies in its first block. */
+static size_t piece_of(uint64_t offset, uint64_t len)
+{
+	size_t rest = BLOCK_BYTES - offset % BLOCK_BYTES;
+
+	return len < rest ? (size_t)len : rest;
+}
+
+int store_init(struct store *store, struct pmraid *vol)
+{
+	struct pmraid_info info = { .sz = sizeof(info) };
+	pthread_rwlockattr_t attributes;
+	uint64_t lengths[FILE_KINDS];
+	int rc;
+
+	if (pmraid_get_info(vol, &info))
+		return library_failure(SQLITE_CANTOPEN);
+	rc = header_read(vol, lengths, &store->blank);
+	if (rc)
+		return rc;
+	store->vol = vol;
+	store->volume_bytes = info.size_bytes;
+	store->atomic_max_bytes = info.atomic_max_bytes;
+	store->atomic_max_extents = info.atomic_max_extents;
+	for (unsigned kind = 0; kind < FILE_KINDS; kind++)
+		store->files[kind].length = store->files[kind].stored_length = lengths[kind];
+	/* In WAL mode, readers would otherwise keep the writer out for good. */
+	pthread_rwlockattr_init(&attributes);
+	pthread_rwlockattr_setkind_np(&attributes, PTHREAD_RWLOCK_PREFER_WRITER_NONRECURSIVE_NP);
+	pthread_rwlock_init(&store->lock, &attributes);
+	pthread_rwlockattr_destroy(&attributes);
+	return SQLITE_OK;
+}
+
+void store_destroy(struct store *store)
+{
+	pthread_rwlock_destroy(&store->lock);
+}
+
+static int unlock(struct store *store, int rc)
+{
+	pthread_rwlock_unlock(&store->lock);
+	return rc;
+}
+
+uint64_t store_length(struct store *store, enum file_kind kind)
+{
+	uint64_t length;
+
+	pthread_rwlock_rdlock(&store->lock);
+	length = store->files[kind].length;
+	pthread_rwlock_unlock(&store->lock);
+	return length;
+}
+
+static int read_volume(struct store *store, enum file_kind kind, char *buf, size_t len,
+		       uint64_t offset)
+{
+	if (pmraid_read(store->vol, buf, len, layout_place(store->volume_bytes, kind, offset)))
+		return library_failure(SQLITE_IOERR_READ);
+	return SQLITE_OK;
+}
+
+int store_read(struct store *store, enum file_kind kind, char *buf, size_t len, uint64_t offset)
+{
+	struct stored_file *file = &store->files[kind];
+	int rc = SQLITE_OK;
+
+	pthread_rwlock_rdlock(&store->lock);
+	while (len && offset < file->length && !rc) {
+		size_t piece =
+			piece_of(offset, len < file->length - offset ? len : file->length - offset);
+		const char *block = overlay_find(&file->pending, offset - offset % BLOCK_BYTES);
+
+		if (block)
+			memcpy(buf, block + offset % BLOCK_BYTES, piece);
+		else
+			rc = read_volume(store, kind, buf, piece, offset);
+		buf += piece;
+		offset += piece;
+		len -= piece;
+	}
+	pthread_rwlock_unlock(&store->lock);
+	if (rc || !len)
+		return rc;
+	memset(buf, 0, len);
+	return SQLITE_IOERR_SHORT_READ;
+}
+
+/* A rollback writes back what the volume still has, and must not need room to do so. */
+static bool changes_nothing(struct store *store, const char *buf, size_t len, uint64_t offset)
+{
+	char old[BLOCK_BYTES];
+
+	return offset + len <= store->files[FILE_DATABASE].stored_length &&
+	       !read_volume(store, FILE_DATABASE, old, len, offset) && !memcmp(old, buf, len);
+}
+
+/* The range lies in one block, and starts at or before the end of the file. */
+static int put(struct store *store, enum file_kind kind, const char *buf, size_t len,
+	       uint64_t offset)
+{
+	struct stored_file *file = &store->files[kind];
+	uint64_t start = offset - offset % BLOCK_BYTES;
+	char *block = overlay_find(&file->pending, start);
+	int rc;
+
+	if (!block && overlay_is_full(&file->pending)) {
+		if (kind == FILE_DATABASE && offset + len <= file->length &&
+		    changes_nothing(store, buf, len, offset))
+			return SQLITE_OK;
+		rc = flush_for_room(store, kind);
+		if (rc)
+			return rc;
+	}
+	if (!block) {
+		block = overlay_add(&file->pending, start);
+		if (len < BLOCK_BYTES && start >= file->length) {
+			memset(block, 0, BLOCK_BYTES);
+		} else if (len < BLOCK_BYTES &&
+			   read_volume(store, kind, block, BLOCK_BYTES, start)) {
+			file->pending.count--;
+			return SQLITE_IOERR_WRITE;
+		}
+	}
+	memcpy(block + (offset - start), buf, len);
+	file->length = larger(file->length, offset + len);
+	return SQLITE_OK;
+}
+
+static int pad_to(struct store *store, enum file_kind kind, uint64_t length)
+{
+	static const char zeros[BLOCK_BYTES];
+	const struct stored_file *file = &store->files[kind];
+	int rc = SQLITE_OK;
+
+	while (file->length < length && !rc)
+		rc = put(store, kind, zeros, piece_of(file->length, length - file->length),
+			 file->length);
+	return rc;
+}
+
+/* What the journal or WAL takes of the volume. One that is only in DRAM takes nothing. */
+static uint64_t side_claim(const struct store *store)
+{
+	return is_journalled(store) ? claim_of(store, FILE_JOURNAL) + claim_of(store, FILE_WAL) : 0;
+}
+
+/* Gets ready for a change that reaches as far as `end`. */
+static int admit(struct store *store, enum file_kind kind, uint64_t end)
+{
+	uint64_t database = claim_of(store, FILE_DATABASE);
+	uint64_t claim = larger(claim_of(store, kind), end);
+	int rc;
+
+	if (kind == FILE_DATABASE)
+		return check_room(store, claim, side_claim(store));
+	if (claim_of(store, kind == FILE_WAL ? FILE_JOURNAL : FILE_WAL))
+		return failure(SQLITE_IOERR_WRITE,
+			       "a volume cannot hold a journal and a WAL at once; "
+			       "close the database and open it again");
+	if (kind == FILE_JOURNAL)
+		return is_journalled(store) ? check_room(store, database, claim) : SQLITE_OK;
+	/* Every frame may be a new page, and a WAL that could not be checkpointed would never go.
+	 */
+	rc = check_room(store, database + end, claim);
+	/* A checkpoint that was not synced goes before the frames that it copied are reused. */
+	return rc ? rc : flush_file(store, FILE_DATABASE);
+}
+
+int store_write(struct store *store, enum file_kind kind, const char *buf, size_t len,
+		uint64_t offset)
+{
+	int rc;
+
+	pthread_rwlock_wrlock(&store->lock);
+	rc = admit(store, kind, offset + len);
+	if (!rc)
+		rc = pad_to(store, kind, offset);
+	for (size_t done = 0, piece; done < len && !rc; done += piece) {
+		piece = piece_of(offset + done, len - done);
+		rc = put(store, kind, buf + done, piece, offset + done);
+	}
+	return unlock(store, rc);
+}
+
+static int shrink(struct store *store, enum file_kind kind, uint64_t length)
+{
+	struct stored_file *file = &store->files[kind];
+	bool stored = kind != FILE_DATABASE && is_journalled(store);
+	/* The pages are durable before what could undo or redo them is gone. */
+	int rc = stored ? flush_file(store, FILE_DATABASE) : SQLITE_OK;
+
+	if (rc)
+		return rc;
+	file->length = length;
+	overlay_cut(&file->pending, length);
+	if (!stored)
+		return SQLITE_OK;
+	rc = flush_file(store, kind);
+	/* A journal that is still on the volume is still hot. */
+	if (rc)
+		file->length = larger(length, file->stored_length);
+	return rc;
+}
+
+int store_truncate(struct store *store, enum file_kind kind, uint64_t length)
+{
+	int rc = SQLITE_OK;
+
+	pthread_rwlock_wrlock(&store->lock);
+	if (length < store->files[kind].length) {
+		rc = shrink(store, kind, length);
+	} else if (length > store->files[kind].length) {
+		rc = admit(store, kind, length);
+		if (!rc)
+			rc = pad_to(store, kind, length);
+	}
+	return unlock(store, rc);
+}
+
+int store_sync(struct store *store, enum file_kind kind)
+{
+	/* A journal is stored when the database needs it, and often never. */
+	if (kind == FILE_JOURNAL)
+		return SQLITE_OK;
+	pthread_rwlock_wrlock(&store->lock);
+	return unlock(store, flush_file(store, kind));
+}
+
+static void end_transaction(struct store *store)
+{
+	store->batches = 0;
+	store->journalled = false;
+}
+
+int store_commit(struct store *store)
+{
+	int rc;
+
+	pthread_rwlock_wrlock(&store->lock);
+	rc = flush_file(store, FILE_WAL);
+	if (!rc && store->journalled)
+		store->journal_commits++;
+	else if (!rc && store->batches == 1)
+		store->atomic_commits++;
+	/* SQLite shortens the file only once the commit is made. */
+	if (!rc)
+		rc = flush_file(store, FILE_DATABASE);
+	end_transaction(store);
+	return unlock(store, rc);
+}
+
+void store_abandon(struct store *store)
+{
+	pthread_rwlock_wrlock(&store->lock);
+	if (!is_journalled(store)) {
+		for (unsigned kind = 0; kind < FILE_KINDS; kind++) {
+			store->files[kind].pending.count = 0;
+			store->files[kind].length = store->files[kind].stored_length;
+		}
+	}
+	end_transaction(store);
+	pthread_rwlock_unlock(&store->lock);
+}
+
+char *store_describe(struct store *store)
+{
+	static const char *const states[] = { "unknown", "healthy", "degraded", "rebuilding",
+					      "failed" };
+	struct pmraid_info info = { .sz = sizeof(info) };
+	char *json;
+
+	pthread_rwlock_rdlock(&store->lock);
+	if (pmraid_get_info(store->vol, &info) || info.state > PMRAID_STATE_FAILED)
+		info.state = 0;
+	json = sqlite3_mprintf("{\"state\":\"%s\",\"atomic_commits\":%llu,\"journal_commits\":%llu,"
+			       "\"free_bytes\":%lld}",
+			       states[info.state], (sqlite3_uint64)store->atomic_commits,
+			       (sqlite3_uint64)store->journal_commits,
+			       (sqlite3_int64)layout_room(store->volume_bytes,
+							  claim_of(store, FILE_DATABASE),
+							  side_claim(store)));
+	pthread_rwlock_unlock(&store->lock);
+	return json;
+}

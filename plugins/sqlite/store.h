@@ -1,0 +1,59 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+/*
+ * A database, its journal and its WAL on one volume. Calls return SQLite's codes, and any thread
+ * may make them.
+ *
+ * Writes gather in DRAM. If a transaction's changes fit one atomic batch, that batch is its commit,
+ * and its journal never reaches the volume. If they do not, the journal is stored first, and from
+ * there on SQLite's own protocol is what makes the transaction safe.
+ */
+#ifndef SQLITE_STORE_H
+#define SQLITE_STORE_H
+
+#include <pthread.h>
+
+#include "layout.h"
+#include "overlay.h"
+
+struct stored_file {
+	uint64_t length;	/* as SQLite sees it */
+	uint64_t stored_length; /* as the header has it */
+	struct overlay pending;
+};
+
+struct store {
+	pthread_rwlock_t lock;
+	struct pmraid *vol;
+	uint64_t volume_bytes, atomic_max_bytes;
+	unsigned atomic_max_extents;
+	bool blank;
+	/* Of the transaction that is under way. */
+	unsigned batches;
+	bool journalled;
+	uint64_t atomic_commits, journal_commits;
+	struct stored_file files[FILE_KINDS];
+};
+
+/* `store` is zeroed. It does not own the handle. */
+int store_init(struct store *store, struct pmraid *vol);
+void store_destroy(struct store *store);
+
+uint64_t store_length(struct store *store, enum file_kind kind);
+int store_read(struct store *store, enum file_kind kind, char *buf, size_t len, uint64_t offset);
+int store_write(struct store *store, enum file_kind kind, const char *buf, size_t len,
+		uint64_t offset);
+int store_truncate(struct store *store, enum file_kind kind, uint64_t length);
+
+/* For the database, only where it is consistent: at the end of a commit, rollback or checkpoint. */
+int store_sync(struct store *store, enum file_kind kind);
+
+/* The transaction has been committed: stores whatever SQLite did not sync. */
+int store_commit(struct store *store);
+
+/* The writer has let go: forgets a transaction of which nothing is on the volume. */
+void store_abandon(struct store *store);
+
+/* JSON, for sqlite3_free(); NULL without memory. */
+char *store_describe(struct store *store);
+
+#endif
