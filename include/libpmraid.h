@@ -2,6 +2,10 @@
 /*
  * libpmraid: software RAID for persistent memory.
  *
+ * A volume is one range of bytes, kept on up to 64 members: devdax devices or files. Each member
+ * has a slot, numbered from 0. A zone is a part of the range with members of its own, and a group
+ * is those of a zone that protect one another. In a mask, bit n stands for slot n, or NUMA node n.
+ *
  * Calls return 0 or -errno, and pmraid_errormsg() says why. Any number of threads may share a
  * handle. A forked child's copy of a handle gives -EBADF and holds no lock.
  *
@@ -12,6 +16,7 @@
  * A "crash" is a power cut or a killed process. A "word" is 8 aligned bytes of the volume; at the
  * ragged ends of a write, one byte.
  */
+/* The man pages are made from these comments; doc/man/api.awk says how to write them. */
 #ifndef LIBPMRAID_H
 #define LIBPMRAID_H
 
@@ -26,6 +31,7 @@ struct pmraid;
 
 #define PMRAID_MAX_MEMBERS 64
 #define PMRAID_NO_SLOT (~0U)
+
 /* Buffer sizes, with the terminating NUL. */
 #define PMRAID_NAME_BYTES 64
 #define PMRAID_UUID_BYTES 37
@@ -83,6 +89,7 @@ enum pmraid_placement {
 /* The old contents are not needed: faster on parity, but a crash leaves the range unspecified. */
 #define PMRAID_WRITE_FRESH (1U << 17)
 
+/* Allow stores: on levels 0 and linear only. */
 #define PMRAID_MAP_WRITE (1U << 20)
 
 /* Wipe a file or device even if it is not a member of a volume. */
@@ -99,7 +106,8 @@ typedef void pmraid_progress_fn(void *arg, uint64_t done_bytes, uint64_t total_b
 
 struct pmraid_create_opts {
 	size_t sz;
-	uint64_t flags; /* PMRAID_CREATE_*; PMRAID_OPEN_PREFAULT, _NO_THREAD, _NO_SIGBUS_HANDLER */
+	uint64_t flags; /* PMRAID_CREATE_*, PMRAID_OPEN_PREFAULT, PMRAID_OPEN_NO_THREAD and
+			   PMRAID_OPEN_NO_SIGBUS_HANDLER */
 	enum pmraid_level level;
 	enum pmraid_placement placement;
 	uint64_t chunk_bytes;  /* a power of two, 4 KiB to 1 GiB; levels 1 and linear have none */
@@ -119,12 +127,14 @@ struct pmraid_open_opts {
 	const char *winner;
 };
 
+/* One extent of a batch: `len` bytes from `buf` go to `offset` in the volume. */
 struct pmraid_iov {
 	uint64_t offset;
 	const void *buf;
 	size_t len;
 };
 
+/* A run of the volume's bytes, and where it lies. */
 struct pmraid_extent {
 	size_t sz;
 	uint64_t offset, len;
@@ -133,15 +143,29 @@ struct pmraid_extent {
 	int node; /* -1: unknown */
 };
 
-/** pmraid_version() - the library's version, such as "0.1.0" */
+/** DOC: the version, and why a call failed */
+
+/**
+ * pmraid_version() - the library's version
+ *
+ * Return: a constant string, such as "0.1.0".
+ */
 const char *pmraid_version(void);
 
-/** pmraid_errormsg() - this thread's last failure: which member, why, and what to do */
+/**
+ * pmraid_errormsg() - this thread's last failure: which member, why, and what to do
+ *
+ * Return: a string of the library's, which the thread's next failure overwrites; never NULL.
+ */
 const char *pmraid_errormsg(void);
+
+/** DOC: make a volume */
 
 /**
  * pmraid_create() - make a volume that reads as zeros, and open it for writing
+ * @vol: gets the handle, for pmraid_close()
  * @members: devdax devices, namespaces or files. Files that do not exist are made, mode 0600.
+ * @opts: must give the level
  *
  * Crash: the members hold no volume, or an incomplete one that does not open whole.
  *
@@ -150,9 +174,13 @@ const char *pmraid_errormsg(void);
 int pmraid_create(struct pmraid **vol, const char *const members[], size_t count,
 		  const struct pmraid_create_opts *opts);
 
+/** DOC: open and close a volume */
+
 /**
  * pmraid_open() - open a volume; a writing open recovers it after a crash
+ * @vol: gets the handle
  * @members: in any order. One entry may instead be a directory, "name=NAME" or "uuid=UUID".
+ * @opts: NULL to open a whole volume for writing
  *
  * A volume has one writing handle, or any number of reading ones.
  *
@@ -173,8 +201,14 @@ int pmraid_open(struct pmraid **vol, const char *const members[], size_t count,
  */
 int pmraid_close(struct pmraid *vol);
 
-/** pmraid_size() - the volume's capacity in bytes */
+/**
+ * pmraid_size() - the volume's capacity
+ *
+ * Return: a number of bytes; 0 if @vol is NULL.
+ */
 uint64_t pmraid_size(const struct pmraid *vol);
+
+/** DOC: read and write a volume */
 
 /**
  * pmraid_read() - copy bytes out of the volume
@@ -182,7 +216,7 @@ uint64_t pmraid_size(const struct pmraid *vol);
  * Any offset, length and alignment; no short transfers.
  * Threads: a read that races a write sees each word old or new.
  *
- * Return: 0; -ERANGE; -EIO if some of the bytes cannot be recovered.
+ * Return: 0; -ERANGE past the volume's end; -EIO if some of the bytes cannot be recovered.
  */
 int pmraid_read(struct pmraid *vol, void *buf, size_t len, uint64_t offset);
 
@@ -194,7 +228,9 @@ int pmraid_read(struct pmraid *vol, void *buf, size_t len, uint64_t offset);
  * Crash: each word is old or new, and nothing outside the range changes.
  * Threads: safe; the caller orders overlapping writes. A call uses up to 64 KiB of stack.
  *
- * Return: 0; -ERANGE, -EROFS or -E2BIG, with nothing written; -EIO if too many members are lost.
+ * Return: 0; -ERANGE past the volume's end, -EROFS on a read-only handle, or -E2BIG for an atomic
+ * write above the limits that pmraid_get_info() gives, each with nothing written; -EIO if too many
+ * members are lost.
  */
 int pmraid_write(struct pmraid *vol, const void *buf, size_t len, uint64_t offset, unsigned flags);
 
@@ -203,15 +239,24 @@ int pmraid_write(struct pmraid *vol, const void *buf, size_t len, uint64_t offse
  *
  * Extents land in any order and must not overlap. Overlaps give -EINVAL, but are looked for only
  * between extents at most 128 apart in @iov.
+ *
+ * Return: as for pmraid_write().
  */
 int pmraid_writev(struct pmraid *vol, const struct pmraid_iov *iov, size_t count, unsigned flags);
 
-/** pmraid_zero() - pmraid_write() of zeros */
+/**
+ * pmraid_zero() - pmraid_write() of zeros
+ *
+ * Return: as for pmraid_write().
+ */
 int pmraid_zero(struct pmraid *vol, size_t len, uint64_t offset, unsigned flags);
+
+/** DOC: map a volume into memory */
 
 /**
  * pmraid_map() - one contiguous range for plain loads and stores
- * @flags: PMRAID_MAP_WRITE, on levels 0 and linear only
+ * @addr: gets the address of the byte at @offset
+ * @flags: PMRAID_MAP_*
  *
  * Any offset and length. A fault with no other copy is the caller's SIGBUS.
  *
@@ -220,17 +265,29 @@ int pmraid_zero(struct pmraid *vol, size_t len, uint64_t offset, unsigned flags)
  */
 int pmraid_map(struct pmraid *vol, void **addr, size_t len, uint64_t offset, unsigned flags);
 
-/** pmraid_unmap() - end the map that pmraid_map() returned as @addr */
+/**
+ * pmraid_unmap() - end the map that pmraid_map() returned as @addr
+ *
+ * Return: 0; -EINVAL for any other address.
+ */
 int pmraid_unmap(struct pmraid *vol, void *addr);
 
-/** pmraid_persist() - make stores to a range of a map durable */
+/**
+ * pmraid_persist() - make stores to a range of a map durable
+ *
+ * Return: 0; -EINVAL if the range is not within one map; -EIO if a member under it has failed.
+ */
 int pmraid_persist(struct pmraid *vol, const void *addr, size_t len);
+
+/** DOC: find the NUMA node that holds a byte */
 
 /**
  * pmraid_locate() - the longest run from @offset on one member
  *
  * The member is the one that a read from this thread would use. For bytes that a degraded parity
  * group computes, it is the slot that should hold them, with node -1 and an empty node mask.
+ *
+ * Return: 0; -ERANGE past the volume's end.
  */
 int pmraid_locate(struct pmraid *vol, uint64_t offset, struct pmraid_extent *extent);
 
@@ -249,8 +306,17 @@ int pmraid_next_local(struct pmraid *vol, int node, uint64_t offset, struct pmra
  *
  * Those are the CPUs of the nearest node that has any that the process may use: its cpuset, and its
  * affinity when it started. If the byte's node is unknown, the thread stays as it is.
+ *
+ * Return: 0; -ERANGE past the volume's end.
  */
 int pmraid_bind_thread(struct pmraid *vol, uint64_t offset);
+
+/**
+ * DOC: share SIGBUS with the library
+ *
+ * Poison, or a member that has gone, raises SIGBUS. The library installs a handler for it, unless
+ * given PMRAID_OPEN_NO_SIGBUS_HANDLER.
+ */
 
 /**
  * pmraid_handle_sigbus() - offer a SIGBUS to the library, from the program's own handler
@@ -297,13 +363,13 @@ struct pmraid_info {
 	unsigned tolerates_now;	 /* how many more this one may lose */
 	unsigned in_use;	 /* non-zero if another handle holds the volume */
 	unsigned needs_recovery; /* non-zero if its last writer crashed (inspection only) */
-	unsigned atomic_max_extents;
-	uint64_t atomic_max_bytes;
+	unsigned atomic_max_extents; /* in one atomic write */
+	uint64_t atomic_max_bytes;   /* in one atomic write */
 	uint64_t size_bytes;
 	uint64_t chunk_bytes; /* 0 on levels 1 and linear */
-	uint64_t epoch;
-	uint64_t created; /* seconds since 1970 */
-	char kernel[16];  /* the instruction set in use, such as "avx2" */
+	uint64_t epoch;	      /* the membership counter */
+	uint64_t created;     /* seconds since 1970 */
+	char kernel[16];      /* the instruction set in use, such as "avx2" */
 	char uuid[PMRAID_UUID_BYTES];
 	char name[PMRAID_NAME_BYTES];
 	/* What the open of this handle had to do. */
@@ -351,15 +417,15 @@ struct pmraid_member_info {
 	unsigned emulated;	/* non-zero for a memmap= region: DRAM, lost with the power */
 	uint64_t shares_module; /* mask of the other slots of its group on one of its modules */
 	uint64_t size_bytes;	/* of the file or device; 0 if it was not found */
-	uint64_t data_offset;	/* from here on it holds md's layout... */
-	uint64_t data_bytes;	/* ...for this many bytes */
+	uint64_t data_offset;	/* from here on it holds md's layout */
+	uint64_t data_bytes;	/* the length of that */
 	char uuid[PMRAID_UUID_BYTES];
 	char path[PMRAID_PATH_BYTES]; /* absolute; empty if it was not found */
 
 	int64_t bad_bytes; /* that are known and not yet repaired; -1 if the device cannot tell */
 	int64_t shutdown_count; /* unsafe shutdowns of its modules; -1 if the device cannot tell */
-	uint64_t rebuilt_bytes; /* of data_bytes, while a member is being filled for the slot... */
-	char rebuilding_path[PMRAID_PATH_BYTES]; /* ...which is this one; else empty */
+	uint64_t rebuilt_bytes; /* of data_bytes, while a member is being filled for the slot */
+	char rebuilding_path[PMRAID_PATH_BYTES]; /* of that member; else empty */
 
 	struct pmraid_traffic reads, writes;
 };
@@ -370,8 +436,12 @@ struct pmraid_costs {
 	uint64_t fences;
 };
 
+/** DOC: count the stores and fences of a thread's calls */
+
 /** pmraid_get_thread_costs() - what the calling thread's calls have cost so far, on all volumes */
 int pmraid_get_thread_costs(struct pmraid_costs *costs);
+
+/** DOC: describe a volume, its zones and its members */
 
 /** pmraid_get_info() - describe the volume */
 int pmraid_get_info(struct pmraid *vol, struct pmraid_info *info);
@@ -394,10 +464,12 @@ int pmraid_spare_get_info(struct pmraid *vol, unsigned index, struct pmraid_memb
  */
 int pmraid_next_lost(struct pmraid *vol, uint64_t offset, struct pmraid_extent *extent);
 
-/*
- * Repair. It all works while other threads read and write. A rebuild or a scrub goes on in the
- * service thread after the call that starts it has returned. A rebuild outlives the handle: the
- * next writing open that is given the new member resumes it.
+/**
+ * DOC: fail, replace and bring back members
+ *
+ * It all works while other threads read and write. A rebuild goes on in the service thread after
+ * the call that starts it has returned: see pmraid_wait(). It outlives the handle: the next writing
+ * open that is given the new member resumes it.
  */
 
 /**
@@ -412,7 +484,7 @@ int pmraid_fail(struct pmraid *vol, unsigned slot);
 /**
  * pmraid_replace() - start filling another member for a slot
  * @member: a spare, or as for pmraid_create(). A new file takes the others' size, owner and mode.
- * @flags: PMRAID_JOIN_FORCE
+ * @flags: PMRAID_JOIN_*
  *
  * A member that still works stays in use until its successor is whole, on every level.
  *
@@ -422,7 +494,7 @@ int pmraid_replace(struct pmraid *vol, unsigned slot, const char *member, unsign
 
 /**
  * pmraid_readd() - start bringing a failed member back into its slot
- * @flags: PMRAID_JOIN_FORCE, for one that was written on its own meanwhile
+ * @flags: PMRAID_JOIN_*; one that was written on its own meanwhile needs PMRAID_JOIN_FORCE
  *
  * One that was absent, or failed by pmraid_fail(), gets only what it missed; any other gets it all.
  *
@@ -442,8 +514,14 @@ int pmraid_spare_add(struct pmraid *vol, const char *member, unsigned flags);
 int pmraid_spare_remove(struct pmraid *vol, const char *member);
 
 /**
+ * DOC: scrub a volume, and follow a scrub or a rebuild
+ *
+ * A scrub goes on in the service thread, while other threads read and write.
+ */
+
+/**
  * pmraid_scrub() - start reading every member, and checking that copies and parity agree
- * @flags: PMRAID_SCRUB_REPAIR
+ * @flags: PMRAID_SCRUB_*
  *
  * Poison is repaired either way, unless the handle is read-only. A rebuild goes first.
  *
@@ -454,7 +532,9 @@ int pmraid_scrub(struct pmraid *vol, unsigned flags);
 /** pmraid_scrub_cancel() - end the scrub, if one is running */
 int pmraid_scrub_cancel(struct pmraid *vol);
 
-/** pmraid_limit_rate() - slow rebuilds and scrubs to so many bytes of a member a second; 0 for none
+/**
+ * pmraid_limit_rate() - slow rebuilds and scrubs
+ * @bytes_per_second: of one member; 0 for no limit
  */
 int pmraid_limit_rate(struct pmraid *vol, uint64_t bytes_per_second);
 
@@ -475,6 +555,7 @@ enum pmraid_activity {
 	PMRAID_ACTIVITY_SCRUB
 };
 
+/* The buffer size of a message for people. */
 #define PMRAID_MESSAGE_BYTES 1024
 
 struct pmraid_progress {
@@ -489,9 +570,8 @@ struct pmraid_progress {
 	/* What this scrub, or the last, found. Sizes count whole 4 KiB blocks of rows. */
 	uint64_t mismatched_bytes, repaired_bytes;
 	uint64_t wrong_slots;	/* mask of members that the others proved wrong */
-	uint64_t suspect_slots; /* where nothing could be proved: those taken to be wrong... */
-	uint64_t trusted_slots; /* ...and those taken to be right: a mirror's first copy, or the
-				   data */
+	uint64_t suspect_slots; /* where nothing could be proved: those taken to be wrong */
+	uint64_t trusted_slots; /* and those taken to be right: a mirror's first copy, or data */
 
 	int error; /* 0, or -errno if the last rebuild or scrub ended early */
 	char message[PMRAID_MESSAGE_BYTES];
@@ -499,6 +579,8 @@ struct pmraid_progress {
 
 /** pmraid_get_progress() - how far the rebuild or scrub is */
 int pmraid_get_progress(struct pmraid *vol, struct pmraid_progress *progress);
+
+/** DOC: be told of failures and repairs */
 
 /* Later versions add types: pass over those that you do not know. */
 enum pmraid_event_type {
@@ -529,7 +611,8 @@ struct pmraid_event {
  * pmraid_event_fd() - a descriptor that polls readable while there are events to take
  *
  * It belongs to the handle: do not read or close it. A handle keeps its last 128 events. One that
- * reaches another (PMRAID_OPEN_INSPECT or _CONTROL) gets that one's events from this call on.
+ * reaches another (PMRAID_OPEN_INSPECT or PMRAID_OPEN_CONTROL) gets that one's events from this
+ * call on.
  *
  * Return: the descriptor; -ENOTCONN if it only inspects, and no writing handle can be reached;
  * -EUSERS if 16 others are taking that one's events.
@@ -542,6 +625,8 @@ int pmraid_event_fd(struct pmraid *vol);
  * Return: 0; -EAGAIN if there is none; -ENOTCONN once the handle that it reached has closed.
  */
 int pmraid_event_next(struct pmraid *vol, struct pmraid_event *event);
+
+/** DOC: examine or wipe members without opening their volume */
 
 /* What one member's superblock says, which the other members may know to be out of date. */
 struct pmraid_examination {
@@ -576,7 +661,7 @@ int pmraid_examine(const char *member, struct pmraid_examination *found);
 /**
  * pmraid_wipe() - make members blank, so that they no longer hold a volume or count as holding data
  * @members: as for pmraid_open(), but they may be of different volumes
- * @flags: PMRAID_WIPE_FORCE
+ * @flags: PMRAID_WIPE_*
  *
  * Zeroes the metadata and the last MiB. It is not a secure erase. All are checked before any is
  * changed, and a member that is blank already is accepted.
@@ -585,12 +670,16 @@ int pmraid_examine(const char *member, struct pmraid_examination *found);
  */
 int pmraid_wipe(const char *const members[], size_t count, unsigned flags);
 
-/*
- * Discovery. A survey is a snapshot of what was found: it takes no lock, changes nothing and keeps
- * nothing open. Later versions add values to these enumerations.
+/**
+ * DOC: find persistent memory and volumes
+ *
+ * A survey is a snapshot of what was found: it takes no lock, changes nothing and keeps nothing
+ * open. Later versions add values to these enumerations.
  */
+
 struct pmraid_survey;
 
+/* The buffer size of a device's name. */
 #define PMRAID_DEVICE_BYTES 32
 
 enum pmraid_mode {
@@ -643,8 +732,8 @@ struct pmraid_survey_namespace {
 struct pmraid_survey_volume {
 	size_t sz;
 	enum pmraid_level level;
-	enum pmraid_state state; /* 0 if the members that were found give an error... */
-	int error;		 /* ...which is that of pmraid_open() with PMRAID_OPEN_INSPECT */
+	enum pmraid_state state; /* 0 if the members that were found give an error */
+	int error;		 /* 0, or that of pmraid_open() with PMRAID_OPEN_INSPECT */
 	unsigned member_count;	 /* slots */
 	unsigned found_count;	 /* files and devices, with spares and failed members */
 	unsigned in_use;	 /* non-zero if a handle holds it */
@@ -666,10 +755,12 @@ struct pmraid_survey_member {
 
 /**
  * pmraid_survey() - find namespaces, volumes and their members
- * @directories: whose files, and links to files or devices, are looked at; no namespace is listed.
- *	With a @count of 0: every namespace and dax device, and the files of DAX mounts down to
- *three directories below the top, passing over the directories that the caller may not list.
+ * @survey: gets the result, for pmraid_survey_free()
+ * @directories: whose files, and links to files or devices, are looked at; no namespace is listed
  * @flags: 0
+ *
+ * With a @count of 0 it looks at every namespace and dax device, and at the files of DAX mounts
+ * down to three directories below the top, passing over those that the caller may not list.
  *
  * Return: 0, also if nothing is found or a member cannot be read; -ENOENT, -ENOTDIR or -EACCES for
  * one of @directories.

@@ -1,0 +1,114 @@
+pmraid-bench(1)
+
+; SPDX-License-Identifier: BSD-3-Clause
+
+# NAME
+
+pmraid-bench - measure libpmraid beside a peer
+
+# SYNOPSIS
+
+*pmraid-bench* [_OPTION_]... [_MEMBER_]...++
+*pmraid-bench* *--targets* [_OPTION_]... [_MEMBER_]...++
+*pmraid-bench* *--scale* | *--recovery* [_OPTION_]...
+
+# DESCRIPTION
+
+*pmraid-bench* gives each speed as a ratio to a peer that ran the same requests
+in the same run, so that a busy machine weighs on both. *--help* describes the
+method and the peers.
+
+By default it works on files of its own. *A named member is overwritten*, and
+needs *--level* or *--targets*.
+
+# OPTIONS
+
+## The sweep
+
+A _LIST_ has commas between its values, and each combination is a case. Of these
+options, the other modes take only *--level*.
+
+*--level* _LIST_
+	Levels, as for *pmraid-create*(1). By default, all.
+
+*--size* _LIST_
+	Bytes in a request, from 64 to 1M. By default, 4K and 256K.
+
+*--pattern* _LIST_
+	*random*, the default, or *sequential*.
+
+*--op* _LIST_
+	*read*, *write*, or *mixed* for half of each. By default, the first two.
+
+*--threads* _LIST_
+	From 1, the default, to 256.
+
+*--flags* _LIST_
+	*default*, *fresh* or *atomic*: see *pmraid_write*(3).
+
+*--members* _N_
+	How many members each volume has, when none are named.
+
+## Other modes
+
+*--targets*
+	The cases for which the project has a target. Missing one is no failure.
+
+*--scale*
+	What changes with ten times the size, 12 members and 64 threads.
+
+*--recovery*
+	How long the open takes after a writer is killed. Not for levels 0 and
+	linear, which have no write log.
+
+*--volume-size* _SIZE_
+	The one size for *--recovery*, in place of 1G and then 10G.
+
+## The run
+
+*--only* _TEXT_
+	Keep the cases whose "NAME against PEER" holds _TEXT_. Not with
+	*--recovery*.
+
+*--rounds* _N_
+	Each figure is the median of so many; 9 by default.
+
+*--quick*
+	Changes the defaults to 3 rounds and, except with *--targets*, level 5.
+
+*--dir* _DIR_
+	Where its files go, instead of /dev/shm: tmpfs or a DAX mount.
+
+*--working-set* _SIZE_
+	The bytes that each side's requests range over. The default is 8 times the
+	last-level cache. Not with *--recovery*.
+
+*--force*
+	Without it, a named member that holds data is refused.
+
+*--json*
+	See *pmraid*(1).
+
+# JSON
+
+One object, printed only if the whole run succeeds. A figure that is taken in
+each round has *median*, *min*, *max* and *spread*.
+
+*version*, *machine*, *rounds*
+	What ran, where, and how often.
+
+*cases*, or *targets* with *--targets* (array)
+	Each has its *name*, the peer that it ran *against*, the *ratio*, and its
+	parameters. The objects *pmraid* and *peer* have *bytes_per_second*,
+	*p50_ns* and *p999_ns*. A case with a *target* says whether it was *met*.
+
+*skipped* (array)
+	The names of the cases that were not measured.
+
+*volumes* (array)
+	With *--scale*, the time to open each and its DRAM. With *--recovery*, in
+	place of the cases: *clean_open_ns*, *crashed_open_ns* and *recovery_ns*.
+
+# SEE ALSO
+
+*pmraid*(1), *libpmraid*(7), *fio*(1)

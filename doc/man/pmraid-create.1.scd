@@ -1,0 +1,76 @@
+pmraid-create(1)
+
+; SPDX-License-Identifier: BSD-3-Clause
+
+# NAME
+
+pmraid-create - make a volume
+
+# SYNOPSIS
+
+*pmraid-create* *--level* _LEVEL_ [_OPTION_]... _MEMBER_...++
+*pmraid create* *--level* _LEVEL_ [_OPTION_]... _MEMBER_...
+
+# DESCRIPTION
+
+The new volume reads as zeros. A refusal changes nothing. After SIGINT or SIGTERM
+there is no volume and no new file, but members that existed may be partly
+erased.
+
+The report and its warnings are those of *pmraid-detail*(1). It also names a
+better placement, if there is one, and its cost.
+
+# OPTIONS
+
+*--level* _LEVEL_
+	*0* (*stripe*), *linear*, *1* (*mirror*), *4*, *5*, *6* or *10*; also
+	*raid5*, *RAID-5* and so on. There is no default.
+
+*--placement* _PLACEMENT_
+	*as-given*, the default, fills the slots in the order of the operands.
+	*per-node* makes a zone for each NUMA node. *across-nodes* puts
+	neighbouring slots on different nodes.
+
+*--chunk* _SIZE_
+	A power of two from 4K to 1G. The default is 64K on parity, and 2M or more
+	on levels 0 and 10. Levels 1 and linear have no chunk.
+
+*--size* _SIZE_
+	Members that do not exist are made as files of this size, at least 32M.
+
+*--name* _NAME_
+	For *name=*_NAME_: up to 63 bytes of UTF-8, without control characters.
+
+*--force*
+	Without it, a member that holds data is refused.
+
+*--dry-run*
+	Make every check and print the report, but no volume.
+
+*--json*
+	See *pmraid*(1).
+
+# JSON
+
+The object of *pmraid-detail*(1), in which *uuid* and *created* are null in a dry
+run. It adds:
+
+*dry_run* (boolean)
+	Whether *--dry-run* was given.
+
+*better_placement* (object)
+	Null, or *placement*, *local_read_percent*, *local_write_percent*,
+	*size_bytes* and *tolerates*.
+
+# EXAMPLES
+
+Level 6 on four files of 64 MiB:
+
+```
+mkdir /dev/shm/trial
+pmraid-create --level 6 --size 64M /dev/shm/trial/{a,b,c,d}
+```
+
+# SEE ALSO
+
+*pmraid*(1), *pmraid-namespaces*(1), *pmraid-wipe*(1), *pmraid_create*(3)

@@ -1,0 +1,131 @@
+pmraid-detail(1)
+
+; SPDX-License-Identifier: BSD-3-Clause
+
+# NAME
+
+pmraid-detail - describe a volume and its members
+
+# SYNOPSIS
+
+*pmraid detail* [*--json*] _VOLUME_
+
+# DESCRIPTION
+
+*detail* shows a volume's members, spares and lost ranges, and how far a rebuild
+or scrub is. It shows the slots on each NUMA node, the zones, and the share of
+reads and writes that a well-bound thread will find local. It warns of members
+that lose their data with the power or share a module.
+
+It changes nothing, and works on a volume in use. While an application holds it,
+each member's local and remote reads and writes are shown too.
+
+# OPTIONS
+
+*--json*
+	See *pmraid*(1).
+
+# JSON
+
+## The volume
+
+*name*, *uuid*, *created* (string)
+	The name is "" if it has none. The time is ISO 8601, in UTC.
+
+*level*, *placement* (string)
+	As *pmraid-create*(1) names them: "5", "linear", "as-given".
+
+*size_bytes*, *chunk_bytes* (number)
+	The chunk is 0 on levels 1 and linear.
+
+*state* (string)
+	"healthy", "degraded", "rebuilding" or "failed".
+
+*tolerates*, *tolerates_now* (number)
+	How many members, whichever they are, it may lose when whole, and now.
+
+*in_use*, *needs_recovery* (boolean)
+	It is open elsewhere; its last writer crashed.
+
+*live* (boolean)
+	The answers come from the application that holds it.
+
+*epoch* (number), *kernel* (string)
+	The membership counter; the instruction set in use.
+
+*zones* (array)
+	Each has *offset*, *size_bytes*, *row_bytes*, *first_slot*,
+	*member_count*, *node* (-1 if mixed or unknown), and the array *nodes*.
+
+*nodes* (array)
+	Each has *node* and the array *slots*.
+
+*local_read_percent*, *local_write_percent* (number)
+	For a well-bound thread; null if a member's node is unknown.
+
+*members*, *spares* (array)
+	Members are in slot order. A spare's *slot* and *zone* are null.
+
+*lost_bytes* (number), *lost* (array)
+	What has no copy left. Each range has *offset* and *len*.
+
+*progress* (object)
+	Null unless work is running: *activity* ("rebuild" or "scrub"), *slot*,
+	*done_bytes*, *total_bytes*, *bytes_per_second* and *seconds_left*.
+
+*rate_limit* (number)
+	On that work, in bytes a second; 0 for none.
+
+## A member or spare
+
+*slot*, *zone* (number)
+	From 0.
+
+*path*, *uuid* (string)
+	The path is absolute, or null if the member was not found.
+
+*state* (string)
+	"active", "missing", "stale", "failed", "rebuilding" or "spare".
+
+*node* (number)
+	Its NUMA node; -1 if it has none, as outside persistent memory.
+
+*persistence* (string)
+	"dax", "volatile" or "page"; "remote" is reserved.
+
+*emulated* (boolean)
+	It is a memmap= region.
+
+*shares_module_with* (array)
+	Other slots of its group on the same module.
+
+*size_bytes*, *data_offset*, *data_bytes* (number)
+	The member's size, and where its data lies.
+
+*bad_bytes*, *shutdown_count* (number)
+	Known bad blocks, and unsafe shutdowns; null if the device cannot tell.
+
+*rebuilding_path* (string), *rebuilt_bytes* (number)
+	The member being filled for this slot, and how far it is; else null.
+
+*reads*, *writes* (object)
+	Null unless *live*: *local_count*, *local_bytes*, *remote_count* and
+	*remote_bytes* since the holder opened the volume.
+
+# EXIT STATUS
+
+*0*
+	The volume is healthy.
+
+*1*
+	It is degraded or rebuilding.
+
+*2*
+	It is unusable.
+
+*4*
+	*detail* could not tell.
+
+# SEE ALSO
+
+*pmraid*(1), *pmraid-examine*(1), *pmraid-monitor*(1), *pmraid_get_info*(3)

@@ -1,0 +1,39 @@
+pmraid-examine(1)
+
+; SPDX-License-Identifier: BSD-3-Clause
+
+# NAME
+
+pmraid-examine - show what each member's superblock says
+
+# SYNOPSIS
+
+*pmraid examine* [*--json*] _MEMBER_...
+
+# DESCRIPTION
+
+*examine* reads each member alone, so the other members may know what it shows to
+be out of date. It changes nothing.
+
+# OPTIONS
+
+*--json*
+	See *pmraid*(1).
+
+# JSON
+
+An array, with an object for each member that could be read. Fields that
+*pmraid-detail*(1) also has are as there.
+
+Of the volume
+	*name*, *uuid*, *created*, *level*, *placement*, *size_bytes*,
+	*chunk_bytes*, *member_count* and *failed_slots*.
+
+Of the member
+	*path*, *member_uuid*, *slot*, *state*, *in_use*, *persistence*, *node*,
+	*data_offset*, *data_bytes*, *epoch*, *epoch_id* (a hexadecimal string),
+	*format_version* and *valid_copies*.
+
+# SEE ALSO
+
+*pmraid*(1), *pmraid-detail*(1), *pmraid_examine*(3)

@@ -1,0 +1,36 @@
+pmraid-fail(1)
+
+; SPDX-License-Identifier: BSD-3-Clause
+
+# NAME
+
+pmraid-fail - stop using a member
+
+# SYNOPSIS
+
+*pmraid fail* *--slot* _N_ [_OPTION_]... _VOLUME_
+
+# DESCRIPTION
+
+*fail* records a slot's member as failed, unless the volume cannot do without it.
+On a slot that has failed already, it calls off the rebuild.
+
+# OPTIONS
+
+*--slot* _N_
+	From 0, as in *pmraid-detail*(1).
+
+*--degraded*, *--rate* _SIZE_, *--json*
+	See *pmraid*(1).
+
+# JSON
+
+*slot* (number), *path* (string)
+	The member that was failed.
+
+*spare* (string)
+	The path of the one that takes its place, or null.
+
+# SEE ALSO
+
+*pmraid*(1), *pmraid-replace*(1), *pmraid-re-add*(1), *pmraid_fail*(3)

@@ -1,0 +1,96 @@
+pmraid-monitor(1)
+
+; SPDX-License-Identifier: BSD-3-Clause
+
+# NAME
+
+pmraid-monitor - print a volume's events, and run a program for each
+
+# SYNOPSIS
+
+*pmraid monitor* [*--program* _PATH_] [*--json*] _VOLUME_
+
+# DESCRIPTION
+
+*monitor* prints and flushes a line for each event, starting with whatever is
+wrong already. It takes no lock, so it can run before, beside and after the
+application. While it reaches none, it inspects the volume once a second and
+reports only changes of state and lost data.
+
+It exits 0 on SIGTERM, SIGINT or SIGHUP, and 1 if the volume or the program is
+not found at the start.
+
+# OPTIONS
+
+*--program* _PATH_
+	An executable file: it is not looked up in $PATH and never given to a
+	shell. It gets four arguments: the event, the volume's UUID, the slot and
+	the member's path. The last two are empty if the event has none. Its
+	output goes to standard error.
+
+	It runs for one event at a time and in order. Events queue up behind a
+	slow run, though for no more than 30 seconds each, and a run that fails is
+	reported and not repeated. After the signal the queue gets 5 more seconds.
+
+*--json*
+	See *pmraid*(1).
+
+# EVENTS
+
+Pass over events that you do not know: later versions add some.
+
+*member-failed*
+	A member was taken out of use.
+
+*volume-degraded*, *volume-rebuilding*, *volume-healthy*, *volume-failed*
+	The volume's new state. One that passes quickly may be skipped.
+
+*block-repaired*
+	Poison was rewritten from redundancy. Many of these foretell a failure.
+
+*data-lost*
+	A range has no copy left.
+
+*rebuild-started*, *rebuild-finished*, *rebuild-failed*
+	A member is being filled, is whole, or could not be filled.
+
+*scrub-started*, *scrub-finished*, *mismatch*
+	The *len* of *scrub-finished* is the bytes that mismatched.
+
+*events-missed*
+	*len* events were dropped, as the monitor did not take them in time.
+
+*member-missing*, *member-stale*, *member-rebuilding*, *member-active*
+	A slot's state, found by inspection.
+
+*volume-unreadable*
+	No member is found any more, or they have diverged.
+
+# JSON
+
+An object a line, with *time*, *event*, *uuid*, *slot*, *path*, *offset*, *len*
+and *message*. The offset is in the volume for *data-lost*, and otherwise from
+the member's data offset.
+
+# SYSTEMD
+
+*pmraid-monitor@*_NAME_*.service* follows the volume *name=*_NAME_ and logs its
+events to the journal. It runs as root, so that it reaches any user's
+application, and tries again every 10 seconds while the volume is not found.
+
+```
+systemctl enable --now pmraid-monitor@db
+```
+
+To give options, or the volume in another way, set these with *systemctl edit
+pmraid-monitor@db*. Both are split at spaces.
+
+```
+[Service]
+Environment="OPTIONS=--program /usr/local/bin/page-me"
+Environment="VOLUME=/dev/dax0.0 /dev/dax1.0"
+```
+
+# SEE ALSO
+
+*pmraid*(1), *pmraid-detail*(1), *pmraid_event_fd*(3), *systemctl*(1)

@@ -1,0 +1,37 @@
+pmraid-re-add(1)
+
+; SPDX-License-Identifier: BSD-3-Clause
+
+# NAME
+
+pmraid-re-add - bring a failed member back, copying what it missed
+
+# SYNOPSIS
+
+*pmraid re-add* [*--member* _MEMBER_] [_OPTION_]... _VOLUME_
+
+# DESCRIPTION
+
+*re-add* brings back every failed member that is present, and says how much it
+copied. It exits 1 if slots have failed and none of their members is found.
+
+# OPTIONS
+
+*--member* _MEMBER_
+	Bring back only this one.
+
+*--force*
+	Without it, a member that was written on its own meanwhile is refused.
+	Those writes are lost.
+
+*--degraded*, *--rate* _SIZE_, *--json*
+	See *pmraid*(1).
+
+# JSON
+
+*readded* (array)
+	An object for each member, with the fields of *pmraid-replace*(1).
+
+# SEE ALSO
+
+*pmraid*(1), *pmraid-replace*(1), *pmraid-recover*(1), *pmraid_readd*(3)

@@ -1,0 +1,57 @@
+pmraid-recover(1)
+
+; SPDX-License-Identifier: BSD-3-Clause
+
+# NAME
+
+pmraid-recover - mend a volume after a crash, or settle a split brain
+
+# SYNOPSIS
+
+*pmraid recover* [*--winner* _MEMBER_] [*--accept-loss*] [_OPTION_]... _VOLUME_
+
+# DESCRIPTION
+
+*recover* mends a volume whose last writer crashed, as any writing open does, and
+says what that took. A clean volume is left as it is. It also finishes any
+rebuild that is due.
+
+If members were written apart (a split brain), it changes nothing, exits 1, and
+shows each side: its members, its epoch, the slots it calls failed, and the
+command that keeps it. To see the sides, give the members or their directory, not
+*name=* or *uuid=*. A higher epoch does not mean newer data: to look at a side
+first, give only its members to *pmraid-read*(1).
+
+# OPTIONS
+
+*--winner* _MEMBER_
+	Keep the side of this member, and record the others as failed, for good.
+
+*--accept-loss*
+	Open a volume after an unsafe shutdown that hit more members than the
+	level tolerates.
+
+*--degraded*, *--rate* _SIZE_, *--json*
+	See *pmraid*(1). With *--degraded*, recovery records absent members as
+	failed.
+
+# JSON
+
+*recovered* (boolean)
+	Whether the last writer had crashed.
+
+*recovered_records*, *recovered_batches*, *recovery_ns* (number)
+	Log records that were replayed, atomic writes that were finished, and the
+	time that took.
+
+*dropped_slots* (array)
+	Those that it recorded as failed.
+
+*sides* (array)
+	The only field when it refuses a split brain. Each side has *members*
+	(*slot* and *path*), *epoch*, *failed_slots* and *command*, which is null
+	if the side has too few members to win.
+
+# SEE ALSO
+
+*pmraid*(1), *pmraid-re-add*(1), *pmraid-scrub*(1), *pmraid_open*(3)

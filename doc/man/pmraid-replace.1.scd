@@ -1,0 +1,43 @@
+pmraid-replace(1)
+
+; SPDX-License-Identifier: BSD-3-Clause
+
+# NAME
+
+pmraid-replace - rebuild a slot on another member
+
+# SYNOPSIS
+
+*pmraid replace* *--slot* _N_ *--with* _MEMBER_ [_OPTION_]... _VOLUME_
+
+# DESCRIPTION
+
+*replace* returns when the new member is whole. The old one may be failed, absent
+or still at work. In the last case it stays in use until then, on every level.
+
+# OPTIONS
+
+*--slot* _N_
+	From 0, as in *pmraid-detail*(1).
+
+*--with* _MEMBER_
+	A spare or another member. A file that does not exist is made, with the
+	others' size, owner and mode.
+
+*--force*
+	Without it, a member that holds other data is refused.
+
+*--degraded*, *--rate* _SIZE_, *--json*
+	See *pmraid*(1).
+
+# JSON
+
+*slot* (number), *path* (string)
+	The new member.
+
+*copied_bytes* (number)
+	How much was copied to it.
+
+# SEE ALSO
+
+*pmraid*(1), *pmraid-re-add*(1), *pmraid-spare*(1), *pmraid_replace*(3)

@@ -1,0 +1,36 @@
+pmraid-write(1)
+
+; SPDX-License-Identifier: BSD-3-Clause
+
+# NAME
+
+pmraid-write - copy standard input to a volume
+
+# SYNOPSIS
+
+*pmraid write* [*--offset* _SIZE_] [*--fresh*] [*--degraded*] _VOLUME_
+
+# DESCRIPTION
+
+The input may not be a terminal or a member. A file that does not fit is refused
+before anything changes. A pipe is stored up to the end of the volume; if more
+follows, *write* says how much it stored and exits 1.
+
+On SIGINT, SIGTERM or SIGHUP it stores what it has read, closes the volume
+cleanly, and ends by that signal.
+
+# OPTIONS
+
+*--offset* _SIZE_
+	Start at this byte of the volume instead of the first.
+
+*--fresh*
+	Faster on parity, but a crash then leaves the range being written
+	unspecified rather than old or new.
+
+*--degraded*
+	See *pmraid*(1).
+
+# SEE ALSO
+
+*pmraid*(1), *pmraid-read*(1), *pmraid_write*(3)

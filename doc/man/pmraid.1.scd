@@ -1,0 +1,118 @@
+pmraid(1)
+
+; SPDX-License-Identifier: BSD-3-Clause
+
+# NAME
+
+pmraid - manage software RAID on persistent memory
+
+# SYNOPSIS
+
+*pmraid* _COMMAND_ [_OPTION_]... [_OPERAND_]...
+
+# DESCRIPTION
+
+*pmraid* makes, describes and repairs the volumes that programs use through
+*libpmraid*(7). Options go anywhere, as *--opt* _x_ or *--opt=*_x_, and *--* ends
+them.
+
+Reports go to standard output; errors, warnings and progress go to standard
+error. The progress bar appears only on a terminal, after a quarter of a second.
+
+# COMMANDS
+
+Making and destroying a volume
+	*pmraid-create*(1), *pmraid-wipe*(1)
+
+Copying data
+	*pmraid-write*(1), *pmraid-read*(1)
+
+Looking, without changing anything
+	*pmraid-detail*(1), *pmraid-examine*(1), *pmraid-list*(1),
+	*pmraid-namespaces*(1), *pmraid-monitor*(1)
+
+After a crash or a split brain
+	*pmraid-recover*(1)
+
+Repair
+	*pmraid-fail*(1), *pmraid-replace*(1), *pmraid-re-add*(1),
+	*pmraid-spare*(1), *pmraid-scrub*(1)
+
+# OPERANDS
+
+_MEMBER_
+	A devdax device, a namespace or a file.
+
+_VOLUME_
+	Its members in any order, a directory that holds them, *name=*_NAME_ or
+	*uuid=*_UUID_. A name or UUID is looked for where *pmraid-list*(1) looks
+	by default: on dax devices and DAX mounts.
+
+_SIZE_
+	65536, 64k, 64K, 64KB, 64KiB and "64 K" are the same: K, M, G, T, P and E
+	are always powers of 1,024. Fractions take a point, as in 1.5G, and must
+	come to whole bytes, except for the size of a new member, which rounds
+	down. Commas, negative sizes and sizes of 8 EiB or more are refused.
+
+# COMMON OPTIONS
+
+Every command takes the first two. Its page says which of the others it takes.
+
+*-h*, *--help*
+	Show a summary of the options, with examples.
+
+*-V*, *--version*
+	Show the version.
+
+*--degraded*
+	Needed when a member is absent that is not yet recorded as failed. The
+	first write or repair records it.
+
+*--rate* _SIZE_
+	Limit a rebuild or scrub to so many bytes of a member a second; 0 is no
+	limit. An application gets its old limit back when the command ends,
+	unless by SIGKILL.
+
+*--json*
+	Print JSON instead of text.
+
+# REPAIR
+
+The repair commands work the same on a volume that an application holds: they
+ask it to do the work, beside its reads and writes. Only *recover*, *read* and
+*write* need the volume to themselves.
+
+When a spare takes a slot, the command waits for that rebuild, unless an
+application holds the volume and no *--rate* is given.
+
+On SIGINT, SIGTERM or SIGHUP a scrub is cancelled. A rebuild goes on in the
+application, or resumes at the next writing open: *recover* will do, or the same
+*replace* again.
+
+# JSON
+
+A field is always present and keeps its type, except that it is null when
+unknown. Sizes and offsets are numbers of bytes. The output is valid UTF-8: a
+byte of a path that is not becomes U+FFFD. Text reports show such bytes, and
+control characters, as \\xNN.
+
+*recover* and the repair commands print one object. Beside the fields on the
+command's page it has the volume's *state* afterwards, and *live*, as in
+*pmraid-detail*(1).
+
+# EXIT STATUS
+
+*pmraid-detail*(1) and *pmraid-scrub*(1) have their own, but share 64.
+
+*0*
+	Success.
+
+*1*
+	Failure, such as a member that is too small or in the wrong mode.
+
+*64*
+	Bad usage, such as too few members for the level.
+
+# SEE ALSO
+
+*pmraid-bench*(1), *libpmraid*(7), *ndctl*(1), *mdadm*(8)
