@@ -10,7 +10,7 @@ pmraid-bench - measure libpmraid beside a peer
 
 *pmraid-bench* [_OPTION_]... [_MEMBER_]...++
 *pmraid-bench* *--targets* [_OPTION_]... [_MEMBER_]...++
-*pmraid-bench* *--scale* | *--recovery* [_OPTION_]...
+*pmraid-bench* *--scale* | *--recovery* | *--sqlite* [_OPTION_]...
 
 # DESCRIPTION
 
@@ -64,11 +64,15 @@ options, the other modes take only *--level*.
 *--volume-size* _SIZE_
 	The one size for *--recovery*, in place of 1G and then 10G.
 
+*--sqlite*
+	SQLite's commits through the pmraid VFS, beside its default one. The levels
+	are then 0, 1 and 5 by default, and the working set 64M.
+
 ## The run
 
 *--only* _TEXT_
 	Keep the cases whose "NAME against PEER" holds _TEXT_. Not with
-	*--recovery*.
+	*--recovery* or *--sqlite*.
 
 *--rounds* _N_
 	Each figure is the median of so many; 9 by default.
@@ -101,6 +105,9 @@ each round has *median*, *min*, *max* and *spread*.
 	Each has its *name*, the peer that it ran *against*, the *ratio*, and its
 	parameters. The objects *pmraid* and *peer* have *bytes_per_second*,
 	*p50_ns* and *p999_ns*. A case with a *target* says whether it was *met*.
+
+	With *--sqlite*, each has the objects *pmraid*, *journal* and *wal* instead,
+	with *commits_per_second* and, for the two peers, the *ratio*.
 
 *skipped* (array)
 	The names of the cases that were not measured.
