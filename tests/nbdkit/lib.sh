@@ -77,7 +77,8 @@ stop() {
 
 # captive ARGUMENT...: a server that lives as long as the command of its --run.
 captive() {
-	nbdkit -U - "$PLUGIN" "$@"
+	rm -f "$SOCKET.captive"
+	nbdkit -U "$SOCKET.captive" "$PLUGIN" "$@"
 }
 
 # verify OPTION...: four fio jobs, each with a connection and 4 MiB of its own.
