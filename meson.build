@@ -3,7 +3,8 @@ project('libpmraid', 'c',
   version: '0.1.0',
   license: 'BSD-3-Clause',
   meson_version: '>=1.0.0',
-  default_options: ['c_std=gnu11', 'warning_level=2', 'buildtype=debugoptimized'])
+  # werror: a parent project's -Werror does not reach us.
+  default_options: ['c_std=gnu11', 'warning_level=2', 'werror=false', 'buildtype=debugoptimized'])
 
 cc = meson.get_compiler('c')
 add_project_arguments('-D_GNU_SOURCE', '-DPMRAID_VERSION="@0@"'.format(meson.project_version()),
@@ -13,14 +14,27 @@ add_project_arguments('-D_GNU_SOURCE', '-DPMRAID_VERSION="@0@"'.format(meson.pro
 public_include = include_directories('include')
 install_headers('include/libpmraid.h')
 
+# A subproject is the library alone, and the parts that are enabled by name.
+every_part = not meson.is_subproject() or get_option('tests').enabled()
+
 subdir('src')
 subdir('tools')
-subdir('plugins')
-subdir('examples')
-subdir('data')
-subdir('doc/man')
+if every_part or get_option('sqlite').enabled() or get_option('nbdkit').enabled()
+  subdir('plugins')
+endif
+if every_part
+  subdir('examples')
+endif
+if every_part or have_tools
+  subdir('data')
+endif
+if every_part or get_option('man').enabled()
+  subdir('doc/man')
+endif
 
-cmocka_dep = dependency('cmocka', required: get_option('tests'))
+tests_option = get_option('tests').disable_auto_if(not every_part).require(have_tools,
+  error_message: 'the tests run the tools; install json-c and leave -Dtools on')
+cmocka_dep = dependency('cmocka', required: tests_option)
 if cmocka_dep.found()
   subdir('tests')
 endif

@@ -1,5 +1,4 @@
 # SPDX-License-Identifier: BSD-3-Clause
-cli_json_dep = dependency('json-c', version: '>=0.14', include_type: 'system')
 cli_deps = [pmraid_dep, cli_json_dep]
 
 cli_lib = static_library('cli',
