@@ -1,1 +1,39 @@
 # SPDX-License-Identifier: BSD-3-Clause
+volumes_dir = meson.current_source_dir() / 'volumes'
+samples_dep = declare_dependency(
+  link_with: static_library('samples', 'samples.c', dependencies: support_dep),
+  dependencies: [support_dep, pmraid_dep])
+
+test('old_volumes_still_work',
+  executable('test_volumes', 'test_volumes.c',
+    c_args: '-DVOLUMES_DIR="@0@"'.format(volumes_dir),
+    dependencies: samples_dep),
+  suite: 'compat',
+  timeout: 120)
+run_target('add-volumes',
+  command: [executable('make_volumes', 'make_volumes.c', dependencies: samples_dep), volumes_dir])
+
+# The baseline is made of gcc's debugging information.
+if cc.get_id() == 'gcc' and get_option('b_sanitize') == 'none' and find_program('abidiff',
+    required: get_option('tests')).found()
+  # The library again, with types for the sources of its public functions, whatever -g the build has.
+  typed_lib = shared_library('pmraid',
+    base_sources, volume_sources, repair_sources,
+    files('../../src/handle.c', '../../src/member/guard.c', '../../src/member/media.c'),
+    c_args: ['-g2', '-O0', '-U_FORTIFY_SOURCE'],
+    link_args: '-Wl,--version-script=' + version_script,
+    link_depends: version_script,
+    dependencies: internal_dep,
+    version: meson.project_version(),
+    build_by_default: false)
+
+  abi = find_program('abi.sh')
+  include_dir = meson.project_source_root() / 'include'
+  abi_args = [meson.current_source_dir() / 'abi', include_dir, typed_lib, pmraid_shared]
+  test('abi_is_compatible_with_the_baseline', abi, args: ['check', abi_args],
+    suite: 'compat', timeout: 60)
+  test('abi_check_judges_planted_changes', find_program('abi_planted.sh'),
+    args: include_dir / 'libpmraid.h',
+    suite: 'compat', timeout: 60)
+  run_target('abi-baseline', command: [abi, 'record', abi_args])
+endif

@@ -1,0 +1,77 @@
+#!/bin/bash
+# SPDX-License-Identifier: BSD-3-Clause
+# abi.sh check|record BASELINE_DIR INCLUDE_DIR TYPED_LIBRARY LIBRARY
+#
+# `check` fails if a program that was built against the baseline could break. `record` rewrites
+# the baseline. TYPED_LIBRARY is the same code as LIBRARY, with full debugging information.
+set -euo pipefail
+export LC_ALL=C
+
+here=$(dirname "$(realpath "$0")")
+action=$1 baseline=$2 include=$3 typed=$4 library=$5
+work=$(mktemp -d)
+trap 'rm -rf "$work"' EXIT
+
+die() {
+	echo "abi: $*" >&2
+	exit 1
+}
+
+interface() {
+	objdump -p "$1" | grep SONAME
+	nm -D --defined-only --format=just-symbols "$1"
+}
+
+dump_types() {
+	abidw --headers-dir "$include" --drop-private-types --drop-undefined-syms --no-architecture \
+		--no-corpus-path --no-comp-dir-path --short-locs --no-show-locs --no-elf-needed \
+		--no-parameter-names --type-id-style hash "$typed"
+}
+
+# Without debugging information, abidiff compares names alone and is content.
+insist_on_types() {
+	local kind name
+
+	while read -r kind name; do
+		grep -qE "<$kind name='$name' .*(size-in-bits|id)='[^/]*>\$" "$work/types.xml" ||
+			die "$typed does not describe $name; it must be compiled with -g"
+	done < <(
+		sed -nE 's/^struct (pmraid_\w+) \{.*/class-decl \1/p; s/^enum (pmraid_\w+) \{.*/enum-decl \1/p' \
+			"$include/libpmraid.h"
+		interface "$library" | sed -nE 's/^(pmraid_\w+).*/function-decl \1/p'
+	)
+}
+
+# Macros leave no trace in a library, so a program prints them.
+dump_constants() {
+	{
+		printf '#include <%s>\n' libpmraid.h stdio.h
+		echo 'int main(void) {'
+		cc -E -dM "$include/libpmraid.h" | sed -nE \
+			's/^#define (PMRAID_\w+) .*/printf("\1 %#llx\\n", (unsigned long long)(\1));/p' | sort
+		echo '}'
+	} | cc -I "$include" -x c - -o "$work/constants"
+	"$work/constants"
+}
+
+check() {
+	local gone
+
+	gone=$(grep -vxFf "$work/constants.txt" "$baseline/constants.txt") || (($? == 1))
+	[[ -z $gone ]] || die "incompatible: these constants have changed or gone:"$'\n'"$gone"
+	awk -f "$here/ungrow.awk" "$baseline/types.xml" "$work/types.xml" >"$work/ungrown.xml"
+	abidiff --no-default-suppression --no-added-syms "$baseline/types.xml" "$work/ungrown.xml" ||
+		die "incompatible: programs built against the baseline would break"
+	echo "Compatible with the baseline"
+}
+
+diff <(interface "$typed") <(interface "$library") || die "$typed does not stand for $library"
+dump_types >"$work/types.xml"
+insist_on_types
+dump_constants >"$work/constants.txt"
+
+case $action in
+check) check ;;
+record) mkdir -p "$baseline" && cp "$work/types.xml" "$work/constants.txt" "$baseline" ;;
+*) die "the action is '$action'; give check or record" ;;
+esac

@@ -1,0 +1,141 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+/* make_volumes DIRECTORY: packs each sample that the directory lacks, and leaves the others. */
+#include <signal.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+#include "process.h"
+#include "samples.h"
+
+struct job {
+	const struct sample *sample;
+	struct path dir;
+	char archive[PMRAID_PATH_BYTES];
+};
+
+static void write_spans(struct pmraid *vol, const struct span spans[], size_t count,
+			enum generation generation, unsigned flags)
+{
+	struct pmraid_iov iov[FIRST_SPANS + LATE_SPANS] = { 0 };
+	size_t used;
+
+	for (used = 0; used < count && spans[used].len; used++) {
+		uint8_t *buf = must_alloc(spans[used].len);
+
+		sample_fill(buf, spans[used], generation);
+		iov[used] = (struct pmraid_iov){ spans[used].offset, buf, spans[used].len };
+	}
+	assert_ok(pmraid_writev(vol, iov, used, flags));
+	while (used--)
+		free((void *)iov[used].buf);
+}
+
+static void die(int number)
+{
+	(void)number;
+	(void)raise(SIGKILL);
+}
+
+/* The next store to the member's data kills this process. Its logs can still be written. */
+static void set_trap(struct pmraid *vol, unsigned slot)
+{
+	const struct pmraid_member_info member = member_info(vol, slot);
+	FILE *maps = fopen("/proc/self/maps", "re");
+	char line[1024];
+	void *base = NULL;
+
+	if (!maps)
+		fail_test("cannot read /proc/self/maps");
+	while (!base && fgets(line, sizeof(line), maps))
+		if (strstr(line, member.path))
+			assert_int_equal(sscanf(line, "%p", &base), 1);
+	(void)fclose(maps);
+	if (!base)
+		fail_test("%s is not mapped", member.path);
+	(void)signal(SIGSEGV, die);
+	assert_sys(mprotect((char *)base + member.data_offset, member.data_bytes, PROT_READ));
+}
+
+static int live(void *arg)
+{
+	const struct job *job = arg;
+	const struct sample *sample = job->sample;
+	const struct pmraid_create_opts opts = {
+		.sz = sizeof(opts),
+		.level = sample->shape.level,
+		.chunk_bytes = sample->shape.chunk_bytes,
+		.member_bytes = MEMBER_BYTES,
+		.name = sample->name,
+	};
+	struct path paths[PMRAID_MAX_MEMBERS];
+	const char *members[PMRAID_MAX_MEMBERS];
+	struct span first[FIRST_SPANS];
+	struct pmraid *vol;
+
+	for (unsigned slot = 0; slot < sample->shape.members; slot++) {
+		paths[slot] = sample_member(job->dir.text, slot);
+		members[slot] = paths[slot].text;
+	}
+	assert_ok(pmraid_create(&vol, members, sample->shape.members, &opts));
+	for (unsigned i = 0; i < FIRST_SPANS; i++)
+		first[i] = first_span(i, pmraid_size(vol));
+	write_spans(vol, first, FIRST_SPANS, FIRST, 0);
+
+	if (sample->ending == DEGRADED)
+		assert_ok(pmraid_fail(vol, sample->slot));
+	if (sample->ending >= KILLED)
+		set_trap(vol, sample->slot);
+	if (sample->ending != CLOSED)
+		write_spans(vol, sample->late, LATE_SPANS, LATE,
+			    sample->ending == KILLED_IN_BATCH ? PMRAID_WRITE_ATOMIC : 0);
+	assert_ok(pmraid_close(vol));
+	return 0;
+}
+
+/* tar looks for zeros only in a file that has holes already, and members are allocated in full. */
+static void make_sparse(const char *dir, unsigned slot)
+{
+	const struct path member = sample_member(dir, slot), copy = path_join(dir, "copy");
+
+	file_copy(member.text, copy.text);
+	assert_sys(rename(copy.text, member.text));
+}
+
+static int pack(void *arg)
+{
+	const struct job *job = arg;
+
+	for (unsigned slot = 0; slot < job->sample->shape.members; slot++)
+		make_sparse(job->dir.text, slot);
+	return execlp("tar", "tar", "--sparse", "--hole-detection=raw", "--sort=name", "--owner=0",
+		      "--group=0", "--numeric-owner", "--mtime=@0", "-cJf", job->archive, "-C",
+		      job->dir.text, ".", NULL);
+}
+
+int main(int argc, char *argv[])
+{
+	if (argc != 2) {
+		fprintf(stderr, "usage: make_volumes DIRECTORY\n");
+		return 64;
+	}
+	for (size_t i = 0; i < sample_count; i++) {
+		struct job job = { .sample = &samples[i] };
+		bool made;
+
+		snprintf(job.archive, sizeof(job.archive), "%s/%s.tar.xz", argv[1],
+			 samples[i].name);
+		if (file_exists(job.archive))
+			continue;
+		job.dir = scratch_make(NULL);
+		made = child_run(live, &job) == (samples[i].ending >= KILLED ? -SIGKILL : 0) &&
+		       !child_run(pack, &job);
+		scratch_remove(job.dir.text);
+		printf("%s %s\n", made ? "Made" : "Could not make", job.archive);
+		if (!made)
+			return 1;
+	}
+	return 0;
+}
