@@ -3,10 +3,18 @@ sanitized = get_option('b_sanitize') != 'none'
 
 # The simulator has one thread, so there is nothing in it for the thread sanitizer.
 if get_option('b_sanitize') != 'thread'
-  crash_exe = executable('test_crash', core_sources,
+  simulated_sources = []
+  foreach source : core_sources
+    if source not in [base_sources, kernel_sources]
+      simulated_sources += source
+    endif
+  endforeach
+
+  crash_exe = executable('test_crash', simulated_sources,
     files('cases.c', 'explore.c', 'images.c', 'members.c', 'oracle.c', 'recorder.c', 'repairs.c',
       'test_crash.c', 'workloads.c'),
     c_args: ['-DPMRAID_RECORD'] + (sanitized ? ['-DCRASH_SANITIZED'] : []),
+    link_with: recorded_kernels,
     include_directories: src_include,
     dependencies: [support_dep, library_deps])
 
