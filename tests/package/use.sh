@@ -1,0 +1,74 @@
+# SPDX-License-Identifier: BSD-3-Clause
+# shellcheck shell=bash
+# use.sh ROOT LIBDIR: a user with no privileges works with what is installed, on plain files.
+set -Eeuo pipefail
+trap 'echo "use.sh:$LINENO: failed: $BASH_COMMAND" | cat log - >&3' ERR
+root=$1 libdir=$2
+exec 3>&2 >log 2>&1
+((EUID != 0))
+
+build_a_program() {
+	local flags
+
+	read -ra flags <<<"$(PKG_CONFIG_PATH=$libdir/pkgconfig \
+		pkg-config --define-variable=prefix="$root/usr" --cflags --libs libpmraid)"
+	cc "$root/usr/share/doc/libpmraid-dev/examples/hello.c" "${flags[@]}" -o hello
+	[[ $(ldd hello) == *"$libdir/libpmraid.so.0"* ]]
+	[[ $(./hello .) == *'Hello, persistent world' ]]
+}
+
+holds_the_data() {
+	pmraid read --length 1M volume | cmp - data
+}
+
+store_and_repair() {
+	local status=0
+
+	mkdir volume
+	head -c 1M /dev/urandom >data
+	pmraid-create --level 5 --size 32M volume/{a,b,c}
+	pmraid write volume <data
+	pmraid fail --slot 1 volume
+	pmraid detail volume || status=$?
+	((status == 1))
+	holds_the_data
+	pmraid wipe volume/b
+	pmraid replace --slot 1 --with volume/b volume
+	pmraid scrub volume
+	[[ $(pmraid list --json volume | jq -r '.[].state') == healthy ]]
+	holds_the_data
+}
+
+# The plugin holds the volume, and the tools reach it there. Scrubs are run until the
+# monitor has attached and reports one.
+serve_and_monitor() {
+	# shellcheck disable=SC2016
+	nbdkit -U - "$libdir/nbdkit/plugins/nbdkit-pmraid-plugin.so" volume --run '
+		set -e
+		nbdcopy "$uri" image
+		pmraid monitor --json volume >events &
+		trap "kill $!; wait $!" EXIT
+		for try in $(seq 200); do
+			pmraid scrub volume
+			! grep -q scrub-finished events || break
+		done'
+	grep scrub-finished events
+	cmp -n 1M image data
+}
+
+sql() {
+	sqlite3 -bail :memory: '.load libpmraid-sqlite' ".open file:$PWD/db?vfs=pmraid" "$1"
+}
+
+keep_a_database() {
+	mkdir db
+	pmraid create --level 1 --size 32M db/{a,b}
+	sql 'CREATE TABLE t(x); INSERT INTO t VALUES (42)'
+	[[ $(sql 'SELECT x FROM t') == 42 ]]
+}
+
+build_a_program
+store_and_repair
+serve_and_monitor
+keep_a_database
+pmraid-bench --version
