@@ -79,6 +79,9 @@ static int file_size(sqlite3_file *base, sqlite3_int64 *size)
 
 static int file_lock(sqlite3_file *base, int level)
 {
+	/* Or the last reader to close would start to checkpoint a WAL. */
+	if (level > SQLITE_LOCK_SHARED && !file_of(base)->writable)
+		return SQLITE_READONLY;
 	return locks_raise(locks_of(base), &file_of(base)->holder, level);
 }
 
@@ -197,14 +200,15 @@ static const sqlite3_io_methods methods = {
 
 int file_open_database(struct file *file, const char *name, int flags, int *out_flags)
 {
-	bool writable = flags & SQLITE_OPEN_READWRITE;
 	int rc;
 
-	*file = (struct file){ .kind = FILE_DATABASE, .name = name };
-	rc = shared_open(name, &writable, &file->shared);
+	*file = (struct file){ .kind = FILE_DATABASE,
+			       .name = name,
+			       .writable = flags & SQLITE_OPEN_READWRITE };
+	rc = shared_open(name, &file->writable, &file->shared);
 	if (rc)
 		return rc;
-	if (!writable)
+	if (!file->writable)
 		flags = (flags & ~(SQLITE_OPEN_READWRITE | SQLITE_OPEN_CREATE)) |
 			SQLITE_OPEN_READONLY;
 	if (out_flags)

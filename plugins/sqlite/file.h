@@ -11,6 +11,7 @@ struct file {
 	enum file_kind kind;
 	/* Of a database. */
 	const char *name;
+	bool writable;
 	struct holder holder;
 	LIST_ENTRY(file) link;
 };

@@ -42,6 +42,12 @@ static int open_handle(const struct request *request, uint64_t flags, struct pmr
 
 static int refuse(int error)
 {
+	static const char flag[] = "PMRAID_OPEN_DEGRADED";
+	const char *message = pmraid_errormsg(), *named = strstr(message, flag);
+
+	if (named)
+		return failure(SQLITE_CANTOPEN, "%.*sdegraded=1%s", (int)(named - message), message,
+			       named + strlen(flag));
 	if (error == -EBUSY)
 		return library_failure(SQLITE_BUSY);
 	if (error == -ENOENT)

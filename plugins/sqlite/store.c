@@ -1,10 +1,18 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 #include "store.h"
 
+#include <endian.h>
 #include <string.h>
 
 #include "failure.h"
 #include "flush.h"
+
+/* From SQLite's file format. */
+#define WAL_HEADER_BYTES 32
+#define WAL_PAGE_SIZE_AT 8
+#define FRAME_HEADER_BYTES 24
+#define FRAME_PAGE_AT 0
+#define FRAME_PAGE_COUNT_AT 4
 
 static uint64_t larger(uint64_t a, uint64_t b)
 {
@@ -164,7 +172,6 @@ static int admit(struct store *store, enum file_kind kind, uint64_t end)
 {
 	uint64_t database = claim_of(store, FILE_DATABASE);
 	uint64_t claim = larger(claim_of(store, kind), end);
-	int rc;
 
 	if (kind == FILE_DATABASE)
 		return check_room(store, claim, side_claim(store));
@@ -172,13 +179,45 @@ static int admit(struct store *store, enum file_kind kind, uint64_t end)
 		return failure(SQLITE_IOERR_WRITE,
 			       "a volume cannot hold a journal and a WAL at once; "
 			       "close the database and open it again");
-	if (kind == FILE_JOURNAL)
-		return is_journalled(store) ? check_room(store, database, claim) : SQLITE_OK;
-	/* Every frame may be a new page, and a WAL that could not be checkpointed would never go.
-	 */
-	rc = check_room(store, database + end, claim);
+	return kind == FILE_WAL || is_journalled(store) ? check_room(store, database, claim)
+							: SQLITE_OK;
+}
+
+static uint64_t big_endian_at(const char *buf)
+{
+	uint32_t value;
+
+	memcpy(&value, buf, sizeof(value));
+	return be32toh(value);
+}
+
+/*
+ * A WAL with no room for its checkpoint would never go. Frames of existing pages need none, so rows
+ * can be deleted on a full volume. In a WAL that was found there, any frame may be a new page.
+ */
+static int admit_to_wal(struct store *store, const char *buf, size_t len, uint64_t offset)
+{
+	uint64_t database = store->wal_database_bytes;
 	/* A checkpoint that was not synced goes before the frames that it copied are reused. */
-	return rc ? rc : flush_file(store, FILE_DATABASE);
+	int rc = flush_file(store, FILE_DATABASE);
+
+	if (rc)
+		return rc;
+	if (!offset && len == WAL_HEADER_BYTES) {
+		store->wal_page_bytes = big_endian_at(buf + WAL_PAGE_SIZE_AT);
+		database = 0;
+	} else if (!store->wal_page_bytes) {
+		database = claim_of(store, FILE_DATABASE) + offset + len;
+	} else if (len == FRAME_HEADER_BYTES) {
+		uint64_t pages = larger(big_endian_at(buf + FRAME_PAGE_AT),
+					big_endian_at(buf + FRAME_PAGE_COUNT_AT));
+
+		database = larger(database, pages * store->wal_page_bytes);
+	}
+	rc = check_room(store, database, larger(claim_of(store, FILE_WAL), offset + len));
+	if (!rc)
+		store->wal_database_bytes = database;
+	return rc;
 }
 
 int store_write(struct store *store, enum file_kind kind, const char *buf, size_t len,
@@ -188,12 +227,18 @@ int store_write(struct store *store, enum file_kind kind, const char *buf, size_
 
 	pthread_rwlock_wrlock(&store->lock);
 	rc = admit(store, kind, offset + len);
+	if (!rc && kind == FILE_WAL)
+		rc = admit_to_wal(store, buf, len, offset);
 	if (!rc)
 		rc = pad_to(store, kind, offset);
 	for (size_t done = 0, piece; done < len && !rc; done += piece) {
 		piece = piece_of(offset + done, len - done);
 		rc = put(store, kind, buf + done, piece, offset + done);
 	}
+	/* Under the old header, frames that are partly reused would replay only its first commits.
+	 */
+	if (!rc && kind == FILE_WAL && !offset)
+		rc = flush_file(store, kind);
 	return unlock(store, rc);
 }
 
@@ -232,13 +277,28 @@ int store_truncate(struct store *store, enum file_kind kind, uint64_t length)
 	return unlock(store, rc);
 }
 
+static void forget_changes(struct stored_file *file)
+{
+	file->pending.count = 0;
+	file->length = file->stored_length;
+}
+
 int store_sync(struct store *store, enum file_kind kind)
 {
+	int rc;
+
 	/* A journal is stored when the database needs it, and often never. */
 	if (kind == FILE_JOURNAL)
 		return SQLITE_OK;
 	pthread_rwlock_wrlock(&store->lock);
-	return unlock(store, flush_file(store, kind));
+	rc = flush_file(store, kind);
+	/*
+	 * The volume has the database as it was. The rollback that follows does not restore free
+	 * pages that were taken, so it would find as little room to store them.
+	 */
+	if (rc == SQLITE_FULL && !is_journalled(store))
+		forget_changes(&store->files[kind]);
+	return unlock(store, rc);
 }
 
 static void end_transaction(struct store *store)
@@ -267,12 +327,9 @@ int store_commit(struct store *store)
 void store_abandon(struct store *store)
 {
 	pthread_rwlock_wrlock(&store->lock);
-	if (!is_journalled(store)) {
-		for (unsigned kind = 0; kind < FILE_KINDS; kind++) {
-			store->files[kind].pending.count = 0;
-			store->files[kind].length = store->files[kind].stored_length;
-		}
-	}
+	if (!is_journalled(store))
+		for (unsigned kind = 0; kind < FILE_KINDS; kind++)
+			forget_changes(&store->files[kind]);
 	end_transaction(store);
 	pthread_rwlock_unlock(&store->lock);
 }

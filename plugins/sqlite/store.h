@@ -31,6 +31,8 @@ struct store {
 	unsigned batches;
 	bool journalled;
 	uint64_t atomic_commits, journal_commits;
+	/* Of the WAL: 0 until its header is written; and how long its frames make the database. */
+	uint64_t wal_page_bytes, wal_database_bytes;
 	struct stored_file files[FILE_KINDS];
 };
 
