@@ -1,0 +1,87 @@
+#!/bin/bash
+# SPDX-License-Identifier: BSD-3-Clause
+# Usage: shell.sh SQLITE3 MODULE PMRAID
+# The stock shell keeps real files in a database on a volume.
+set -euo pipefail
+
+sqlite3=$1 module=${2%.so} pmraid=$3
+top=$(mktemp -d "${PMRAID_TEST_DIR:-/dev/shm}/test-sqlite.XXXXXX")
+trap 'rm -rf "$top"' EXIT
+vol=$top/vol
+megabytes=100
+[[ ${PMRAID_TEST_QUICK:-} != 1 ]] || megabytes=10
+
+# on_volume PARAMETERS COMMAND...
+on_volume() {
+	"$sqlite3" -bail -init /dev/null :memory: '.log stderr' ".load '$module'" \
+		".open 'file:$vol?vfs=pmraid$1'" "${@:2}"
+}
+
+# gives EXPECTED COMMAND...
+gives() {
+	local got
+
+	got=$("${@:2}")
+	if [[ $got != "$1" ]]; then
+		echo "FAIL: ${*:2} gave '$got', not '$1'"
+		exit 1
+	fi
+}
+
+# make_volume LEVEL SIZE MEMBER...
+make_volume() {
+	local members=("${@:3}")
+
+	rm -rf "$vol"
+	mkdir "$vol"
+	"$pmraid" create --level "$1" --size "$2" "${members[@]/#/$vol/}" >/dev/null 2>"$top/errors" ||
+		{ cat "$top/errors" && exit 1; }
+}
+
+# Readable files under /usr, until they come to so many megabytes.
+list_files() {
+	{ find /usr -type f -readable -size +0 -size -4096k ! -name '*.pyc' \
+		-printf '%s\t%p\n' 2>/dev/null || true; } |
+		awk -F '\t' -v most="$1" 'NF == 2 && !/"/ { print $2; if ((sum += $1) >= most * 1e6) exit }'
+}
+
+# load_files MEGABYTES
+load_files() {
+	list_files "$1" >"$top/list"
+	on_volume '' 'CREATE TABLE names(name)' '.mode tabs' ".import '$top/list' names" \
+		'CREATE TABLE files(name TEXT PRIMARY KEY, data BLOB)' \
+		'INSERT INTO files SELECT name, readfile(name) FROM names'
+}
+
+# check_files MEGABYTES PARAMETERS
+check_files() {
+	gives $'ok\n1|'"$(wc -l <"$top/list")" on_volume "$2" 'PRAGMA integrity_check' \
+		"SELECT sum(length(data)) >= $1 * 1e6, sum(data = readfile(name)) FROM files"
+}
+
+make_volume 5 80M a b c
+load_files "$megabytes"
+check_files "$megabytes" ''
+rm "$vol/b"
+check_files "$megabytes" '&degraded=1&mode=ro'
+echo "ok: $megabytes MB of files, also with a member lost"
+
+for level in 0 linear 1 4 5 6 10; do
+	make_volume "$level" 32M a b c d
+	load_files 2
+	[[ $level == 0 || $level == linear ]] || rm "$vol/a"
+	check_files 2 '&degraded=1'
+	echo "ok: level $level"
+done
+
+on_volume '&degraded=1' ".backup '$top/copy.db'"
+gives wal "$sqlite3" -init /dev/null "$top/copy.db" 'PRAGMA journal_mode = WAL'
+make_volume 1 32M a b
+on_volume '' ".restore '$top/copy.db'"
+check_files 2 ''
+echo "ok: .backup and .restore"
+
+"$pmraid" read --offset 4096 "$vol" >"$top/read.db"
+gives ok "$sqlite3" -init /dev/null "$top/read.db" 'PRAGMA integrity_check'
+gives "$(wc -l <"$top/list")" "$sqlite3" -init /dev/null "$top/read.db" 'SELECT count(*) FROM files'
+echo "ok: pmraid read copies the database out"
