@@ -5,6 +5,7 @@
 #include "cli/command.h"
 #include "cli/message.h"
 #include "cli/names.h"
+#include "commits.h"
 #include "recovery.h"
 
 #define DEFAULT_ROUNDS 9
@@ -13,7 +14,7 @@
 
 static struct benchmark asked = { .dir = "/dev/shm" };
 static struct choices levels;
-static bool quick, recovery, targets, scale;
+static bool quick, recovery, targets, scale, sqlite;
 
 static bool parse_working_set(const char *option, const char *text, void *target)
 {
@@ -44,19 +45,33 @@ static int run_recovery(void)
 	return recovery_run(&asked) ? STATUS_FAILED : STATUS_OK;
 }
 
+static int run_sqlite(void)
+{
+#ifdef HAVE_SQLITE
+	if (!asked.levels)
+		asked.levels = LEVEL_BIT(PMRAID_LEVEL_0) | LEVEL_BIT(PMRAID_LEVEL_1) |
+			       LEVEL_BIT(PMRAID_LEVEL_5);
+	return commits_run(&asked) ? STATUS_FAILED : STATUS_OK;
+#else
+	complain("this build lacks SQLite; install its development files and build again");
+	return STATUS_FAILED;
+#endif
+}
+
 /* Return: why the options do not go together, or NULL. */
 static const char *find_conflict(size_t named)
 {
 	bool sweeps = asked.sizes.count || asked.patterns.count || asked.operations.count ||
 		      asked.threads.count || asked.flags.count || asked.members;
 
-	if (targets + scale + recovery > 1)
-		return "give only one of --targets, --scale and --recovery";
-	if (sweeps && (targets || scale || recovery))
-		return "--targets, --scale and --recovery have cases of their own; leave out "
-		       "--size, --pattern, --op, --threads, --flags and --members";
-	if (named && (scale || recovery))
-		return "--scale and --recovery make their own members; give --dir instead";
+	if (targets + scale + recovery + sqlite > 1)
+		return "give only one of --targets, --scale, --recovery and --sqlite";
+	if (sweeps && (targets || scale || recovery || sqlite))
+		return "--targets, --scale, --recovery and --sqlite have cases of their own; "
+		       "leave out --size, --pattern, --op, --threads, --flags and --members";
+	if (named && (scale || recovery || sqlite))
+		return "--scale, --recovery and --sqlite make their own members; give --dir "
+		       "instead";
 	if (named > PMRAID_MAX_MEMBERS)
 		return "a volume has at most 64 members; name fewer";
 	if (named && asked.members)
@@ -65,8 +80,8 @@ static const char *find_conflict(size_t named)
 		return "named members need a --level, or --targets";
 	if (asked.named.force && !named)
 		return "--force needs the members that it may overwrite";
-	if (asked.only && recovery)
-		return "--recovery has no --only; give --level instead";
+	if (asked.only && (recovery || sqlite))
+		return "--recovery and --sqlite have no --only; give --level instead";
 	if (asked.volume_bytes && !recovery)
 		return "--volume-size needs --recovery; for speed, give --working-set";
 	return NULL;
@@ -95,6 +110,8 @@ static int run_command(const char *const operands[], size_t count)
 		asked.rounds = quick ? QUICK_ROUNDS : DEFAULT_ROUNDS;
 	if (recovery)
 		return run_recovery();
+	if (sqlite)
+		return run_sqlite();
 
 	if (!asked.levels)
 		asked.levels = ~0U;
@@ -137,6 +154,7 @@ static const struct cli_option options[] = {
 	SWITCH_OPTION("recovery", &recovery, "time the open after a crash instead"),
 	SIZE_OPTION("volume-size", parse_working_set, &asked.volume_bytes,
 		    "for --recovery (default: 1G, then 10G)"),
+	SWITCH_OPTION("sqlite", &sqlite, "time SQLite's commits instead"),
 	JSON_OPTION(&asked.json),
 	{ 0 },
 };
@@ -163,6 +181,10 @@ static const struct command bench_command = {
 		"With --recovery, a process that keeps the logs full is killed, and the next open\n"
 		"is timed beside a clean one, on levels 1, 5 and 6. Level 1 needs 20.1 GiB.\n"
 		"\n"
+		"With --sqlite, transactions of 1 and of 1,024 random rows are committed through\n"
+		"the pmraid VFS on levels 0, 1 and 5, beside SQLite's default VFS in --dir with\n"
+		"its rollback journal and with WAL. The working set is 64M by default.\n"
+		"\n"
 		"It makes and removes its own files. Only SIGKILL or a crash can leave a\n"
 		"pmraid-bench.* directory behind.\n",
 	.examples = "  pmraid-bench --quick\n"
@@ -170,6 +192,7 @@ static const struct command bench_command = {
 		    "  pmraid-bench --level 1,5 --size 64,4K,1M --op write --threads 1,2\n"
 		    "  pmraid-bench --level 1 --dir /mnt/pmem0 /dev/dax1.0 /dev/dax2.0\n"
 		    "  pmraid-bench --recovery --volume-size 2G\n"
+		    "  pmraid-bench --sqlite --dir /mnt/pmem0\n"
 		    "  pmraid-bench --dir /mnt/pmem0 --working-set 4G --json > speed.json\n",
 	.options = options,
 	.run = run_command,

@@ -9,6 +9,23 @@ foreach name : ['libpmemobj', 'libpmemblk']
   endif
 endforeach
 
+bench_sqlite = dependency('sqlite3', required: get_option('sqlite'))
+bench_sqlite_sources = []
+if bench_sqlite.found()
+  # The way from the installed program to the module, so that the prefix can be moved.
+  bench_libdir = get_option('libdir')
+  if bench_libdir.startswith('/') or get_option('bindir').startswith('/')
+    bench_libdir = get_option('prefix') / bench_libdir
+  else
+    foreach part : get_option('bindir').split('/')
+      bench_libdir = '..' / bench_libdir
+    endforeach
+  endif
+  bench_peers += bench_sqlite
+  bench_args += ['-DHAVE_SQLITE', '-DMODULE_DIR="@0@"'.format(bench_libdir)]
+  bench_sqlite_sources = ['commits.c', 'database.c']
+endif
+
 pmraid_bench_exe = executable('pmraid-bench',
   'benchmark.c',
   'catalogue.c',
@@ -30,6 +47,7 @@ pmraid_bench_exe = executable('pmraid-bench',
   'subject_raw.c',
   'victim.c',
   'workload.c',
+  bench_sqlite_sources,
   include_directories: include_directories('..'),
   link_with: cli_lib,
   dependencies: [cli_deps, bench_peers, dependency('threads')],
@@ -37,5 +55,7 @@ pmraid_bench_exe = executable('pmraid-bench',
   install: true)
 
 if get_option('tests').allowed()
-  test('bench', find_program('test-bench'), args: pmraid_bench_exe, suite: 'bench', timeout: 120)
+  test('bench', find_program('test-bench'),
+    args: [pmraid_bench_exe, bench_sqlite.found() ? 'with-sqlite' : 'without-sqlite'],
+    suite: 'bench', timeout: 120)
 endif

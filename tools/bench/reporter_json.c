@@ -149,4 +149,45 @@ static void json_recovery(const struct run *run, const struct recovery_result *r
 	report_print_json(root);
 }
 
-const struct reporter reporter_json = { .speed = json_speed, .recovery = json_recovery };
+static struct json_object *commit_json(const struct commit_result *result)
+{
+	static const char *const names[STORE_COUNT] = { "pmraid", "journal", "wal" };
+	struct json_object *object = report_object();
+
+	report_add_string(object, "level", level_name(result->layout->level));
+	report_add_number(object, "members", result->layout->members);
+	report_add_number(object, "rows_per_commit", result->rows);
+	report_add_number(object, "commits_per_round", result->commits);
+	report_add_number(object, "atomic_commits", result->paths.atomic);
+	report_add_number(object, "journal_commits", result->paths.journal);
+	report_add_number(object, "checked_rows", result->checked_rows);
+	for (unsigned store = 0; store < STORE_COUNT; store++) {
+		struct json_object *side = report_object();
+
+		report_add(side, "commits_per_second",
+			   summary_json(&result->commits_per_second[store]));
+		if (store != STORE_PMRAID)
+			report_add(side, "ratio", summary_json(&result->ratios[store]));
+		report_add(object, names[store], side);
+	}
+	return object;
+}
+
+static void json_commits(const struct run *run, const struct commit_results *results)
+{
+	struct json_object *root = root_json(run, &run->volume), *cases = report_array();
+
+	for (unsigned i = 0; i < results->count; i++)
+		report_append(cases, commit_json(&results->list[i]));
+	report_add_string(root, "sqlite_version", results->sqlite_version);
+	report_add_number(root, "working_set_bytes", run->working_set_bytes);
+	report_add_number(root, "row_bytes", ROW_BYTES);
+	report_add(root, "cases", cases);
+	report_print_json(root);
+}
+
+const struct reporter reporter_json = {
+	.speed = json_speed,
+	.recovery = json_recovery,
+	.commits = json_commits,
+};

@@ -137,7 +137,41 @@ static void table_recovery(const struct run *run, const struct recovery_result *
 	       "time that it took to mend the log records and finish the atomic batches.\n");
 }
 
+static void print_commits(const struct commit_result *result, enum store peer, const char *name)
+{
+	const struct commit_paths *paths = &result->paths;
+	const char *path = paths->atomic ? "atomic" : "journal";
+
+	printf("%-6s %5u %-8s %-8s %10.0f %10.0f %6.2f %5.0f%%\n",
+	       level_name(result->layout->level), result->rows,
+	       paths->atomic && paths->journal ? "both" : path, name,
+	       result->commits_per_second[STORE_PMRAID].median,
+	       result->commits_per_second[peer].median, result->ratios[peer].median,
+	       100 * result->ratios[peer].spread);
+}
+
+static void table_commits(const struct run *run, const struct commit_results *results)
+{
+	print_machine(&run->machine, &run->volume);
+	report_field("SQLite", "%s", results->sqlite_version);
+	report_field("Working set", "%s on each side, in rows of %d random bytes",
+		     size_short(run->working_set_bytes).text, ROW_BYTES);
+	report_field("Rounds", "%u", run->rounds);
+	printf("\n%-6s %5s %-8s %-8s %10s %10s %6s %6s\n", "level", "rows", "commit", "against",
+	       "pmraid /s", "peer /s", "ratio", "spread");
+	for (unsigned i = 0; i < results->count; i++) {
+		print_commits(&results->list[i], STORE_JOURNAL, "journal");
+		print_commits(&results->list[i], STORE_WAL, "WAL");
+	}
+	printf("\nFigures are median commits a second, each of which changes so many random rows.\n"
+	       "The peers are SQLite's default VFS on one file, with no redundancy: its rollback\n"
+	       "journal with synchronous=EXTRA, and WAL with synchronous=FULL.%s\n"
+	       "Each case's last rows were read back intact.\n",
+	       run->machine.on_tmpfs ? " On tmpfs their\nfsync has nothing to do." : "");
+}
+
 const struct reporter reporter_table = {
 	.speed = table_speed,
 	.recovery = table_recovery,
+	.commits = table_commits,
 };
