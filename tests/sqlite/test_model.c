@@ -144,7 +144,7 @@ static void random_sql_matches_a_file(void **state)
 	struct pair pair = { .fix = *state };
 
 	make_volume(pair.fix, PMRAID_LEVEL_5, 5);
-	for (unsigned page_size = 512; page_size <= 65536; page_size *= 2) {
+	for (unsigned page_size = 512; page_size <= 65536; page_size *= test_is_quick() ? 8 : 2) {
 		open_pair(&pair);
 		assert_int_equal(on_both(&pair,
 					 "PRAGMA journal_mode = DELETE; DROP TABLE IF EXISTS t;"
