@@ -12,7 +12,7 @@ endforeach
 if (add_languages('cpp', required: false, native: false) and
     (get_option('b_sanitize') == 'none' or meson.get_compiler('cpp').get_id() == cc.get_id()))
   examples += {'kv': executable('kv', 'kv.cpp',
-    cpp_args: '-Wconversion',
+    cpp_args: ['-Wconversion', '-Wshadow'],
     override_options: ['cpp_std=c++17'],
     dependencies: [pmraid_dep, dependency('threads')])}
 endif

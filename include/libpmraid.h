@@ -754,7 +754,7 @@ struct pmraid_survey_member {
 };
 
 /**
- * pmraid_survey() - find namespaces, volumes and their members
+ * pmraid_survey_take() - find namespaces, volumes and their members
  * @survey: gets the result, for pmraid_survey_free()
  * @directories: whose files, and links to files or devices, are looked at; no namespace is listed
  * @flags: 0
@@ -765,8 +765,8 @@ struct pmraid_survey_member {
  * Return: 0, also if nothing is found or a member cannot be read; -ENOENT, -ENOTDIR or -EACCES for
  * one of @directories.
  */
-int pmraid_survey(struct pmraid_survey **survey, const char *const directories[], size_t count,
-		  unsigned flags);
+int pmraid_survey_take(struct pmraid_survey **survey, const char *const directories[], size_t count,
+		       unsigned flags);
 
 /** pmraid_survey_get_namespace() - describe a namespace, from 0; -ERANGE past the last */
 int pmraid_survey_get_namespace(const struct pmraid_survey *survey, unsigned index,

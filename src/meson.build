@@ -35,6 +35,7 @@ internal_lib = static_library('pmraid-internal', core_sources, member_backend_so
   c_args: cc.get_supported_arguments('-fno-semantic-interposition', '-fno-plt'),
   include_directories: [public_include, src_include],
   dependencies: library_deps,
+  override_options: 'b_lto=false', # objcopy, below, cannot hide the names in LTO's objects
   pic: true)
 
 # nodelete: the SIGBUS and fork handlers must outlive a dlclose().

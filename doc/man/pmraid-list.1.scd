@@ -40,4 +40,4 @@ An array of volumes.
 
 # SEE ALSO
 
-*pmraid*(1), *pmraid-namespaces*(1), *pmraid_survey*(3)
+*pmraid*(1), *pmraid-namespaces*(1), *pmraid_survey_take*(3)

@@ -61,4 +61,4 @@ An array of namespaces.
 
 # SEE ALSO
 
-*pmraid*(1), *pmraid-list*(1), *pmraid_survey*(3), *ndctl-list*(1)
+*pmraid*(1), *pmraid-list*(1), *pmraid_survey_take*(3), *ndctl-list*(1)

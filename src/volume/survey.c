@@ -200,8 +200,8 @@ static int fill(struct pmraid_survey *survey, const char *const directories[], s
 	return rc;
 }
 
-int pmraid_survey(struct pmraid_survey **survey, const char *const directories[], size_t count,
-		  unsigned flags)
+int pmraid_survey_take(struct pmraid_survey **survey, const char *const directories[], size_t count,
+		       unsigned flags)
 {
 	struct pmraid_survey *fresh;
 	int rc;
@@ -210,7 +210,7 @@ int pmraid_survey(struct pmraid_survey **survey, const char *const directories[]
 		return refuse(-EINVAL, "pass somewhere to put the survey, not NULL");
 	*survey = NULL;
 	if (flags)
-		return refuse(-EINVAL, "pmraid_survey() knows no flags %#x; pass 0", flags);
+		return refuse(-EINVAL, "pmraid_survey_take() knows no flags %#x; pass 0", flags);
 	fresh = calloc(1, sizeof(*fresh));
 	if (!fresh)
 		return no_memory();
@@ -225,7 +225,7 @@ int pmraid_survey(struct pmraid_survey **survey, const char *const directories[]
 static int refuse_index(const struct pmraid_survey *survey, const char *kind, unsigned index)
 {
 	if (!survey)
-		return refuse(-EINVAL, "pass a survey from pmraid_survey(), not NULL");
+		return refuse(-EINVAL, "pass a survey from pmraid_survey_take(), not NULL");
 	return refuse(-ERANGE, "the survey has no %s %u; they count from 0", kind, index);
 }
 

@@ -103,7 +103,7 @@ static int run(const char *const directories[], size_t count)
 	unsigned index;
 	bool gaps;
 
-	if (pmraid_survey(&survey, directories, count, 0)) {
+	if (pmraid_survey_take(&survey, directories, count, 0)) {
 		complain_library();
 		return STATUS_FAILED;
 	}

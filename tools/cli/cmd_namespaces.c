@@ -106,7 +106,7 @@ static int run(const char *const operands[], size_t count)
 	struct json_object *array;
 	unsigned index;
 
-	if (pmraid_survey(&survey, operands, count, 0)) {
+	if (pmraid_survey_take(&survey, operands, count, 0)) {
 		complain_library();
 		return STATUS_FAILED;
 	}

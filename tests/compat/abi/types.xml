@@ -29,11 +29,11 @@
     <elf-symbol name='pmraid_spare_add' version='LIBPMRAID_0.1' is-default-version='yes' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='pmraid_spare_get_info' version='LIBPMRAID_0.1' is-default-version='yes' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='pmraid_spare_remove' version='LIBPMRAID_0.1' is-default-version='yes' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
-    <elf-symbol name='pmraid_survey' version='LIBPMRAID_0.1' is-default-version='yes' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='pmraid_survey_free' version='LIBPMRAID_0.1' is-default-version='yes' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='pmraid_survey_get_member' version='LIBPMRAID_0.1' is-default-version='yes' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='pmraid_survey_get_namespace' version='LIBPMRAID_0.1' is-default-version='yes' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='pmraid_survey_get_volume' version='LIBPMRAID_0.1' is-default-version='yes' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='pmraid_survey_take' version='LIBPMRAID_0.1' is-default-version='yes' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='pmraid_unmap' version='LIBPMRAID_0.1' is-default-version='yes' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='pmraid_version' version='LIBPMRAID_0.1' is-default-version='yes' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='pmraid_wait' version='LIBPMRAID_0.1' is-default-version='yes' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
@@ -896,7 +896,7 @@
     <pointer-type-def type-id='24c73ab5' size-in-bits='64' id='2f0f55e5'/>
     <pointer-type-def type-id='60835008' size-in-bits='64' id='ed7adffe'/>
     <class-decl name='pmraid_survey' is-struct='yes' visibility='default' is-declaration-only='yes' id='d2ef786d'/>
-    <function-decl name='pmraid_survey' mangled-name='pmraid_survey' visibility='default' binding='global' size-in-bits='64' elf-symbol-id='pmraid_survey@@LIBPMRAID_0.1'>
+    <function-decl name='pmraid_survey_take' mangled-name='pmraid_survey_take' visibility='default' binding='global' size-in-bits='64' elf-symbol-id='pmraid_survey_take@@LIBPMRAID_0.1'>
       <parameter type-id='d35a8ca5'/>
       <parameter type-id='13956559'/>
       <parameter type-id='b59d7dce'/>
