@@ -2,9 +2,10 @@
 /*
  * libpmraid: software RAID for persistent memory.
  *
- * A volume is one range of bytes, kept on up to 64 members: devdax devices or files. Each member
- * has a slot, numbered from 0. A zone is a part of the range with members of its own, and a group
- * is those of a zone that protect one another. In a mask, bit n stands for slot n, or NUMA node n.
+ * A volume is one range of bytes, kept on up to 64 members: devdax devices, files, or in a mirror,
+ * NBD exports. Each member has a slot, numbered from 0. A zone is a part of the range with members
+ * of its own, and a group is those of a zone that protect one another. In a mask, bit n stands for
+ * slot n, or NUMA node n.
  *
  * Calls return 0 or -errno, and pmraid_errormsg() says why. Any number of threads may share a
  * handle. A forked child's copy of a handle gives -EBADF and holds no lock.
@@ -115,6 +116,7 @@ struct pmraid_create_opts {
 	const char *name;      /* UTF-8 without control characters, at most 63 bytes */
 	pmraid_progress_fn *progress;
 	void *progress_arg;
+	uint64_t timeout_ms; /* as in struct pmraid_open_opts */
 };
 
 struct pmraid_open_opts {
@@ -125,6 +127,11 @@ struct pmraid_open_opts {
 	 * records the others as failed, for good; a read-only one just shows that side.
 	 */
 	const char *winner;
+	/*
+	 * A remote member is failed, or at open taken to be absent, once its server has left a
+	 * request unanswered for this long. The default is 5,000, and the most is a day.
+	 */
+	uint64_t timeout_ms;
 };
 
 /* One extent of a batch: `len` bytes from `buf` go to `offset` in the volume. */

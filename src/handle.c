@@ -51,7 +51,7 @@ int pmraid_create(struct pmraid **vol, const char *const members[], size_t count
 		rc = volume_create(members, count, &ours, &made);
 	if (rc)
 		return rc;
-	rc = repair_open(made);
+	rc = repair_open(made, members, count);
 	if (rc) {
 		volume_unmake(made);
 		discard(made);
@@ -61,18 +61,37 @@ int pmraid_create(struct pmraid **vol, const char *const members[], size_t count
 	return 0;
 }
 
+/* A remote member keeps a token after its writer has gone, and so does a copy of it. */
+static int reach_by_remote(struct pmraid *vol, const struct member *member)
+{
+	struct request request = { .call = CALL_MEMBER_INFO, .number = member->slot };
+	uint64_t token = member_find_token(member);
+	union answer answer;
+
+	if (!token || control_connect(token, &vol->client))
+		return -ECONNREFUSED;
+	if (!control_call(vol->client, &request, &answer) &&
+	    !strncmp(answer.member.path, member->path, sizeof(answer.member.path)))
+		return 0;
+	control_disconnect(vol->client);
+	vol->client = NULL;
+	return -ECONNREFUSED;
+}
+
 static int reach_the_writer(struct pmraid *vol)
 {
-	for (unsigned i = 0; i < vol->group_count; i++) {
-		const struct roster *roster = group_roster(&vol->groups[i]);
+	for (unsigned slot = 0; slot < 2 * vol->slot_count; slot++) {
+		const struct seat *seat = &vol->seats[slot % vol->slot_count];
+		const struct member *member = slot < vol->slot_count ? seat->holder : seat->joiner;
+		uint64_t token = member && !member->link ? member_find_token(member) : 0;
 
-		for (unsigned m = 0; m < roster->count; m++) {
-			uint64_t token = member_find_token(roster->all[m]);
-
-			if (token)
-				return control_connect(token, &vol->client);
-		}
+		if (token)
+			return control_connect(token, &vol->client);
 	}
+	for (unsigned slot = 0; slot < vol->slot_count; slot++)
+		if (vol->seats[slot].holder && vol->seats[slot].holder->link &&
+		    !reach_by_remote(vol, vol->seats[slot].holder))
+			return 0;
 	return refuse(-EBUSY,
 		      "the volume is in use by a handle that is read-only or has no service "
 		      "thread; close that one first");
@@ -83,6 +102,13 @@ static int open_handle(const char *const members[], size_t count, struct pmraid_
 {
 	int rc = volume_assemble(members, count, opts, vol);
 
+	/* No lock shows a writer that has only remote members left. */
+	if (!rc && opts->flags & PMRAID_OPEN_CONTROL && atomic_load(&(*vol)->remote) &&
+	    !reach_the_writer(*vol)) {
+		discard(*vol);
+		*vol = NULL;
+		rc = -EBUSY;
+	}
 	if (rc == -EBUSY && opts->flags & PMRAID_OPEN_CONTROL) {
 		opts->flags |= PMRAID_OPEN_INSPECT;
 		rc = volume_assemble(members, count, opts, vol);
@@ -93,7 +119,7 @@ static int open_handle(const char *const members[], size_t count, struct pmraid_
 	} else if (!rc && (*vol)->access == MEMBER_WRITE) {
 		rc = volume_recover(*vol);
 	}
-	return rc ? rc : repair_open(*vol);
+	return rc ? rc : repair_open(*vol, members, count);
 }
 
 static int check_combination(uint64_t flags)

@@ -1,6 +1,8 @@
 # SPDX-License-Identifier: BSD-3-Clause
 src_include = include_directories('.')
 
+libnbd_dep = dependency('libnbd', version: '>=1.10', required: get_option('remote'))
+
 linked_deps = [
   dependency('libpmem2'),
   dependency('libpmem'),
@@ -10,7 +12,7 @@ linked_deps = [
   dependency('uuid'),
   dependency('libisal'),
   dependency('threads'),
-]
+] + (libnbd_dep.found() ? [libnbd_dep] : [])
 library_deps = linked_deps + [
   # Inlined into each kernel, so that the hash uses that kernel's instruction set.
   dependency('libxxhash').partial_dependency(compile_args: true, includes: true),

@@ -23,6 +23,7 @@
 
 #define SUPERBLOCK_BYTES (64 * KIB) /* room for each of the two copies */
 #define CLAIM_OFFSET (192 * KIB)    /* of the word that marks a member being taken in */
+#define TOKEN_OFFSET (196 * KIB)    /* of the word that leads tools to a remote member's writer */
 #define DIRTY_MAP_BYTES (64 * KIB)
 #define LOG_CELLS 64
 #define CELL_BYTES (68 * KIB)

@@ -38,10 +38,7 @@ static void load_each(void *arg)
 	unsigned position;
 
 	for_each_bit (position, look->usable)
-		look->group->key.kernel->load(
-			look->bytes,
-			data_at(look->group, look->roster->holder[position], look->block.offset),
-			BLOCK_BYTES);
+		column_load(look->group, look->roster->holder[position], look->block, look->bytes);
 }
 
 void block_probe(const struct group *group, const struct roster *roster, uint64_t offset)
@@ -80,10 +77,7 @@ static void make_contents(void *arg)
 	const struct group *group = look->group;
 
 	if (is_enough(group, look->usable) && look->usable & bit(look->position))
-		group->key.kernel->load(
-			look->bytes,
-			data_at(group, look->roster->holder[look->position], look->block.offset),
-			BLOCK_BYTES);
+		column_load(group, look->roster->holder[look->position], look->block, look->bytes);
 	else if (is_enough(group, look->usable))
 		group->ops->compute(group, look->roster, look->usable, look->position, look->block,
 				    look->bytes);

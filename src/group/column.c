@@ -1,6 +1,8 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 #include "group/column.h"
 
+#include <stdlib.h>
+
 uint64_t column_usable(const struct group *group, const struct roster *roster, struct span span)
 {
 	uint64_t usable = roster->live;
@@ -31,10 +33,7 @@ static void fetch_span(void *arg)
 
 	fetch->found = fetch->usable & bit(fetch->position);
 	if (fetch->found)
-		group->key.kernel->load(
-			fetch->out,
-			data_at(group, fetch->roster->holder[fetch->position], fetch->span.offset),
-			fetch->span.len);
+		column_load(group, fetch->roster->holder[fetch->position], fetch->span, fetch->out);
 	else if (group->ops->compute)
 		fetch->found = group->ops->compute(group, fetch->roster, fetch->usable,
 						   fetch->position, fetch->span, fetch->out);
@@ -55,6 +54,8 @@ size_t column_fetch(const struct group *group, const struct roster *roster, unsi
 			fetch.usable = column_usable(group, roster, fetch.span);
 		}
 		fetch.usable &= ~excluded;
+		if (unlikely(roster->remote) && fetch.usable & roster->local)
+			fetch.usable &= roster->local;
 		fetch.out = out + done;
 		if (!media_run(roster->all, roster->count, fetch_span, &fetch))
 			continue;
@@ -63,6 +64,22 @@ size_t column_fetch(const struct group *group, const struct roster *roster, unsi
 		done += fetch.span.len;
 	}
 	return done;
+}
+
+bool column_agrees(const struct group *group, const struct roster *roster, struct span span)
+{
+	char *first = malloc(2 * span.len);
+	bool agrees = first && column_usable(group, roster, span) == roster->live;
+
+	for (unsigned i = 0; agrees && i < count_bits(roster->live); i++) {
+		char *bytes = i ? first + span.len : first;
+
+		agrees = member_load(roster->all[i], group->data_offset + span.offset, bytes,
+				     span.len) &&
+			 (!i || !memcmp(first, bytes, span.len));
+	}
+	free(first);
+	return agrees;
 }
 
 struct put {
@@ -85,34 +102,49 @@ bool column_put(const struct group *group, struct member *member, struct span sp
 {
 	struct put put = { group, member, span, src, batch };
 
+	if (unlikely(member->link))
+		return member_store(member, group->data_offset + span.offset, src, span.len, batch);
 	return media_run(&member, 1, put_span, &put);
 }
 
-static bool refill_block(const struct group *group, const struct roster *roster, unsigned position,
-			 struct span span, struct batch *batch)
+static bool refill(const struct group *group, const struct roster *roster, unsigned position,
+		   struct span span, char *scratch, struct batch *batch)
 {
-	_Alignas(LINE_BYTES) char block[BLOCK_BYTES];
 	struct member *joiner = roster->joiner[position];
 
-	if (column_fetch(group, roster, position, 0, span, block) < span.len)
+	if (column_fetch(group, roster, position, 0, span, scratch) < span.len)
 		return false;
 	while (is_usable(group, joiner, span))
-		if (column_put(group, joiner, span, block, batch))
+		if (column_put(group, joiner, span, scratch, batch))
 			return true;
 	return false;
+}
+
+/* One request each way, where going block by block takes many. */
+static bool refill_at_once(const struct group *group, const struct roster *roster,
+			   unsigned position, struct span span, struct batch *batch)
+{
+	char *scratch = malloc(span.len);
+	bool done = scratch && refill(group, roster, position, span, scratch, batch);
+
+	free(scratch);
+	return done;
 }
 
 bool column_refill_joiners(const struct group *group, const struct roster *roster,
 			   uint64_t positions, struct span span, struct batch *batch)
 {
+	_Alignas(LINE_BYTES) char block[BLOCK_BYTES];
 	uint64_t end = span.offset + span.len;
 	bool whole = true;
 	unsigned position;
 
 	for_each_bit (position, positions & roster->joining) {
+		if (roster->remote && refill_at_once(group, roster, position, span, batch))
+			continue;
 		for (struct span part = span; part.offset < end; part.offset += part.len) {
 			part.len = clip_to_unit(part.offset, end - part.offset, BLOCK_BYTES);
-			whole &= refill_block(group, roster, position, part, batch);
+			whole &= refill(group, roster, position, part, block, batch);
 		}
 	}
 	return whole;

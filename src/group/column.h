@@ -5,7 +5,19 @@
 
 #include "group/group.h"
 
-/* Unguarded. */
+/* Needs a guard, which a remote member that cannot be read escapes to as a fault would. */
+static inline void column_load(const struct group *group, struct member *member, struct span span,
+			       char *out)
+{
+	uint64_t offset = group->data_offset + span.offset;
+
+	if (likely(!member->link))
+		group->key.kernel->load(out, member->base + offset, span.len);
+	else if (!member_load(member, offset, out, span.len))
+		guard_escape(&(struct fault){ member, offset, bit(group->row_shift) });
+}
+
+/* Unguarded, and not for a remote member. */
 static inline void column_store(const struct group *group, struct member *member, struct span span,
 				const char *src, struct batch *batch)
 {
@@ -27,6 +39,12 @@ uint64_t column_usable(const struct group *group, const struct roster *roster, s
  */
 size_t column_fetch(const struct group *group, const struct roster *roster, unsigned position,
 		    uint64_t excluded, struct span span, char *out);
+
+/*
+ * Whether every holder of a mirror can be read there, and has the same bytes. It takes a remote one
+ * a single round trip, where going block by block takes many. Notes no fault.
+ */
+bool column_agrees(const struct group *group, const struct roster *roster, struct span span);
 
 /* Guarded. Return: false after a fault, which is noted. */
 bool column_put(const struct group *group, struct member *member, struct span span, const char *src,

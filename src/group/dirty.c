@@ -9,26 +9,43 @@ static uint64_t region_count(const struct group *group)
 	return ((group->data_bytes - 1) >> group->dirty_shift) + 1;
 }
 
-bool dirty_mark(struct group *group, const struct roster *roster, struct span span)
+static uint64_t region_after(const struct group *group, struct span span)
+{
+	return ((span.offset + span.len - 1) >> group->dirty_shift) + 1;
+}
+
+bool dirty_begin_mark(const struct group *group, const struct roster *roster, struct span span,
+		      struct batch *batch)
 {
 	uint64_t first = span.offset >> group->dirty_shift;
-	uint64_t past = ((span.offset + span.len - 1) >> group->dirty_shift) + 1;
-	bool durable = true;
-	struct batch batch;
+	uint64_t past = region_after(group, span);
 
 	while (first < past && is_dirty(group, first << group->dirty_shift))
 		first++;
-	if (first == past)
-		return true;
+	for (unsigned i = 0; first < past && i < roster->count; i++)
+		member_store(roster->all[i], group->dirty_offset + first, NULL, past - first,
+			     batch);
+	return first < past;
+}
+
+bool dirty_end_mark(struct group *group, const struct roster *roster, struct span span)
+{
+	for (uint64_t region = span.offset >> group->dirty_shift;
+	     region < region_after(group, span); region++)
+		atomic_store_explicit(&group->dirty[region], true, memory_order_release);
+	return !roster_has_dead(roster);
+}
+
+bool dirty_mark(struct group *group, const struct roster *roster, struct span span)
+{
+	struct batch batch;
+
 	batch_init(&batch);
-	for (unsigned i = 0; i < roster->count; i++)
-		durable &= member_store(roster->all[i], group->dirty_offset + first, NULL,
-					past - first, &batch);
+	if (!dirty_begin_mark(group, roster, span, &batch))
+		return true;
 	/* The mark is durable before the member that is away falls behind. */
-	durable &= batch_fence(&batch, FENCE_DIRTY_MARK);
-	for (; first < past; first++)
-		atomic_store_explicit(&group->dirty[first], true, memory_order_release);
-	return durable;
+	batch_fence(&batch, FENCE_DIRTY_MARK);
+	return dirty_end_mark(group, roster, span);
 }
 
 void dirty_reset(struct group *group)

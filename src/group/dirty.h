@@ -14,6 +14,14 @@ static inline bool is_dirty(const struct group *group, uint64_t offset)
 /* Durably marks a span on all of the roster's members. Return: false if one of them died. */
 bool dirty_mark(struct group *group, const struct roster *roster, struct span span);
 
+/*
+ * dirty_mark() in two halves, so that many marks can share the fence between them. The first says
+ * whether it had anything to store.
+ */
+bool dirty_begin_mark(const struct group *group, const struct roster *roster, struct span span,
+		      struct batch *batch);
+bool dirty_end_mark(struct group *group, const struct roster *roster, struct span span);
+
 /* Makes every region clean, in DRAM. Nobody may be marking. */
 void dirty_reset(struct group *group);
 

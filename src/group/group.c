@@ -80,6 +80,7 @@ static uint64_t enrol(struct roster *roster, struct member *const members[], uns
 		roster->all[roster->count++] = member;
 		roster->flush |= member->flush;
 		roster->sync |= member->sync;
+		roster->remote |= member->link != NULL;
 	}
 	return positions;
 }
@@ -105,6 +106,7 @@ void group_publish(struct group *group, const struct roster *draft, struct roste
 {
 	struct roster *older = atomic_load(&group->roster);
 	struct roster *roster = *reserve;
+	unsigned position;
 
 	if (older && same_roster(older, draft))
 		return;
@@ -113,6 +115,8 @@ void group_publish(struct group *group, const struct roster *draft, struct roste
 	roster->older = older;
 	roster->live = enrol(roster, roster->holder, group->width);
 	roster->joining = enrol(roster, roster->joiner, group->width);
+	for_each_bit (position, roster->live)
+		roster->local |= roster->holder[position]->link ? 0 : bit(position);
 	for (unsigned i = 0; i < roster->count; i++)
 		damage_report_to(&roster->all[i]->damage, &group->trouble);
 

@@ -23,6 +23,8 @@ struct roster {
 	bool tracking;	 /* a member is away, so writes go in the dirty map */
 	bool frozen;	 /* a loss could not be recorded, so nothing may be written */
 	bool flush, sync; /* as for some member */
+	bool remote;	  /* some member is */
+	uint64_t local;	  /* the live positions whose holder is not remote */
 	unsigned count;
 	struct member *all[2 * MAX_SLOTS]; /* the holders, then the joiners */
 	struct member *holder[MAX_SLOTS];
@@ -126,6 +128,14 @@ static inline const struct roster *group_roster(const struct group *group)
 	return atomic_load_explicit(&group->roster, memory_order_acquire);
 }
 
+static inline bool roster_has_dead(const struct roster *roster)
+{
+	for (unsigned i = 0; i < roster->count; i++)
+		if (damage_is_fatal(&roster->all[i]->damage))
+			return true;
+	return false;
+}
+
 /* The member offset of a row. */
 static inline uint64_t row_offset(const struct group *group, uint64_t row)
 {
@@ -216,6 +226,13 @@ static inline bool group_offset_of(const struct group *group, unsigned position,
 	*found = row * row_bytes(group) + row_offset(group, index) +
 		 (offset - row_offset(group, row));
 	return index < group->data_members;
+}
+
+/* Sets a piece's row, and ends the piece there at the latest. */
+static inline void piece_clip_to_row(const struct group *group, struct piece *piece)
+{
+	piece->row = row_of(group, piece->offset);
+	piece->len = min64(piece->len, (piece->row + 1) * row_bytes(group) - piece->offset);
 }
 
 /* The member offsets that a piece may change. */

@@ -65,20 +65,26 @@ void mending_keep(const struct mending *mending, unsigned position)
 {
 	struct recovery *recovery = mending->recovery;
 	struct member *member = recovery->roster->holder[position];
-	struct span span = mending->span;
+	uint64_t offset = recovery->group->data_offset + mending->span.offset;
 
+	if (member->link) {
+		member_flush(member, offset, mending->span.len, &recovery->batch);
+		return;
+	}
 	if (member->flush)
-		persist_flush(data_at(recovery->group, member, span.offset), span.len);
-	batch_include(&recovery->batch, member, recovery->group->data_offset + span.offset,
-		      span.len);
+		persist_flush(member->base + offset, mending->span.len);
+	batch_include(&recovery->batch, member, offset, mending->span.len);
 }
 
 void mending_store(const struct mending *mending, unsigned position, const char *src)
 {
 	struct recovery *recovery = mending->recovery;
+	struct member *member = recovery->roster->holder[position];
 
-	column_store(recovery->group, recovery->roster->holder[position], mending->span, src,
-		     &recovery->batch);
+	if (member->link)
+		column_put(recovery->group, member, mending->span, src, &recovery->batch);
+	else
+		column_store(recovery->group, member, mending->span, src, &recovery->batch);
 }
 
 /* A repair had cleared these blocks, or was about to, so they must not be believed. */
@@ -160,6 +166,20 @@ static void recover_cell(struct recovery *recovery)
 	recovery->records += count;
 }
 
+/*
+ * A file may have been a remote member, whose log does not say where its server left bytes in the
+ * page cache. Syncing it all costs only as much as there are of those.
+ */
+static void keep_page_caches(struct recovery *recovery)
+{
+	const struct group *group = recovery->group;
+	unsigned position;
+
+	for_each_bit (position, group->layout == LAYOUT_MIRROR ? recovery->roster->live : 0)
+		batch_include(&recovery->batch, recovery->roster->holder[position],
+			      group->data_offset, group->data_bytes);
+}
+
 void log_recover(struct recovery *recovery)
 {
 	recovery->roster = group_roster(recovery->group);
@@ -169,6 +189,7 @@ void log_recover(struct recovery *recovery)
 	batch_init(&recovery->batch);
 	for (recovery->cell = 0; recovery->cell < LOG_CELLS; recovery->cell++)
 		recover_cell(recovery);
+	keep_page_caches(recovery);
 	/* The rows are durable and agree before they are read, and before their cells are reused.
 	 */
 	batch_fence(&recovery->batch, FENCE_RECOVERY_MENDED);

@@ -21,6 +21,17 @@ static inline void log_header(const struct group *group, struct member *member, 
 	log_stream(group, member, cell, 0, header, RECORD_HEADER_BYTES, batch);
 }
 
+/* The record that says that a row of a mirror is being written. */
+static inline void log_encode_intent(const struct group *group, uint64_t row,
+				     char header[RECORD_HEADER_BYTES])
+{
+	struct record record = { .kind = RECORD_INTENT,
+				 .offset = row_offset(group, row),
+				 .len = bit(group->row_shift) };
+
+	record_encode(&group->key, header, &record, NULL);
+}
+
 /* Destroys every record in a member's cells and lanes. */
 void log_retire_all(const struct group *group, struct member *member, struct batch *batch);
 

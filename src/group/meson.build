@@ -10,4 +10,6 @@ group_sources = files(
   'parity_mend.c',
   'parity_write.c',
   'plain.c',
+  'relay.c',
+  'returner.c',
 )

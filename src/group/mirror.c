@@ -2,6 +2,7 @@
 /* A group whose members all hold the same bytes. */
 #include "group/column.h"
 #include "group/log.h"
+#include "group/relay.h"
 
 struct mirror_write {
 	struct group *group;
@@ -24,13 +25,10 @@ static void log_intent(struct mirror_write *write)
 	const struct group *group = write->group;
 	const struct roster *roster = write->roster;
 	uint64_t row = write->piece->row;
-	struct record record = { .kind = RECORD_INTENT,
-				 .offset = row_offset(group, row),
-				 .len = bit(group->row_shift) };
 	_Alignas(LINE_BYTES) char header[RECORD_HEADER_BYTES];
 
 	write->lock->named_on = NULL;
-	record_encode(&group->key, header, &record, NULL);
+	log_encode_intent(group, row, header);
 	for (unsigned i = 0; i < roster->count; i++)
 		log_header(group, roster->all[i], cell_of(row), header, &write->batch);
 	/* Every copy names the region before any two can differ in it. */
@@ -95,6 +93,9 @@ static bool mirror_write(struct group *group, const struct roster *roster,
 	struct mirror_write write;
 	bool whole;
 
+	if (unlikely(roster->remote))
+		return relay_write(
+			&(struct relay){ .group = group, .roster = roster, .piece = *piece }, 1);
 	write.group = group;
 	write.roster = roster;
 	write.piece = piece;
@@ -116,6 +117,8 @@ static bool mirror_write(struct group *group, const struct roster *roster,
 static void mirror_prefetch(const struct group *group, const struct roster *roster,
 			    const struct piece *piece)
 {
+	if (unlikely(roster->remote))
+		return;
 	for (unsigned i = 0; i < roster->count; i++) {
 		const struct member *member = roster->all[i];
 
@@ -131,21 +134,31 @@ static bool mirror_compute(const struct group *group, const struct roster *roste
 {
 	(void)position;
 	if (usable)
-		group->key.kernel->load(
-			out, data_at(group, roster->holder[lowest_bit(usable)], span.offset),
-			span.len);
+		column_load(group, roster->holder[lowest_bit(usable)], span, out);
 	return usable;
+}
+
+/* Up to a block of a copy: where it lies, or fetched into `scratch`. */
+static const char *bytes_of(const struct group *group, struct member *member, struct span span,
+			    char *scratch)
+{
+	if (likely(!member->link))
+		return data_at(group, member, span.offset);
+	column_load(group, member, span, scratch);
+	return scratch;
 }
 
 static uint64_t agreeing_with(const struct group *group, const struct roster *roster,
 			      uint64_t usable, unsigned witness, struct span span)
 {
-	const char *bytes = data_at(group, roster->holder[witness], span.offset);
+	char scratch[2][BLOCK_BYTES];
+	const char *bytes = bytes_of(group, roster->holder[witness], span, scratch[0]);
 	uint64_t agreeing = bit(witness);
 	unsigned position;
 
 	for_each_bit (position, usable & ~agreeing)
-		if (!memcmp(bytes, data_at(group, roster->holder[position], span.offset), span.len))
+		if (!memcmp(bytes, bytes_of(group, roster->holder[position], span, scratch[1]),
+			    span.len))
 			agreeing |= bit(position);
 	return agreeing;
 }
@@ -188,8 +201,16 @@ static void mend_block(void *arg)
 
 static void mirror_mend(struct recovery *recovery, unsigned position, const struct record *record)
 {
-	(void)position;
-	log_mend_blocks(recovery, record, mend_block);
+	const struct roster *roster = recovery->roster;
+	struct span span = { record->offset, record->len };
+
+	if (!roster->remote || !column_agrees(recovery->group, roster, span)) {
+		log_mend_blocks(recovery, record, mend_block);
+		return;
+	}
+	for_each_bit (position, roster->live)
+		member_flush(roster->holder[position], recovery->group->data_offset + span.offset,
+			     span.len, &recovery->batch);
 }
 
 const struct group_ops mirror_ops = {

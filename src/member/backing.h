@@ -45,6 +45,19 @@ int backing_track(struct member_backing *backing);
 void backing_untrack(struct member_backing *backing);
 bool backing_is_inherited(const struct member_backing *backing);
 
+/*
+ * A member or a socket open as descriptor 1 or 2, even for a moment, would take the host's output.
+ * Between these, the vacant standard descriptors are filled with ones that cannot be written.
+ */
+struct plugs {
+	int count;
+	int fds[3];
+};
+
+/* Return: false, with errno set, if no descriptor is left. */
+bool plugs_insert(struct plugs *plugs);
+void plugs_remove(struct plugs *plugs);
+
 /* open() that gives a close-on-exec descriptor above 2, or a negative errno. Sets no message. */
 int open_private(const char *path, int flags);
 
@@ -76,6 +89,22 @@ int mapping_refresh(struct member *member, uint64_t offset, uint64_t len);
 
 /* A libpmem2 error as a negative errno. */
 int errno_of_pmem2(int code);
+
+/* remote.c: what the calls of member.h do for a remote member. */
+
+int remote_resolve(const char *name, char **path);
+void remote_identify(const char *uri, struct member_identity *identity);
+int remote_advertise(const struct member *member, uint64_t token);
+uint64_t remote_find_token(const struct member *member);
+
+/* dial.c */
+
+/* Sets `link`, even on failure, and then `bytes` and `align`. */
+int link_open(struct member *member, const struct dialling *how);
+void link_close(struct member *member);
+
+/* In a forked child: closes its descriptors. The rest may be in any state, and is left alone. */
+void link_disown(struct link *link);
 
 /* resolve.c */
 

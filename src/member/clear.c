@@ -106,7 +106,7 @@ int member_clear(struct member *member, uint64_t offset, uint64_t len)
 		return refuse(-EINVAL, "only whole pages within %s can be cleared", member->path);
 	if (member_has_vanished(member))
 		return refuse(-EIO, "%s has shrunk or gone away; replace it", member->path);
-	if (!len)
+	if (!len || member->link) /* a server clears what it can when it is written */
 		return 0;
 	err = member->backing->is_device ? clear_device(member, offset, len)
 					 : clear_file(member, offset, len);

@@ -40,6 +40,14 @@ bool guard_run(struct member *const members[], unsigned count, void (*work)(void
 	return true;
 }
 
+void guard_escape(const struct fault *fault)
+{
+	struct guard *guard = innermost;
+
+	*guard->fault = *fault;
+	siglongjmp(guard->escape, 1);
+}
+
 void guard_set_rescuer(bool (*rescuer)(void *address))
 {
 	atomic_store(&rescue, rescuer);

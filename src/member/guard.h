@@ -21,6 +21,9 @@ void guard_install(void);
 bool guard_run(struct member *const members[], unsigned count, void (*work)(void *arg), void *arg,
 	       struct fault *fault);
 
+/* Cuts the guarded work short as a fault would: a remote member has no SIGBUS to do it. */
+_Noreturn void guard_escape(const struct fault *fault);
+
 /* Names a function, safe in a signal handler, that may mend a fault outside any guard. */
 void guard_set_rescuer(bool (*rescuer)(void *address));
 

@@ -54,6 +54,8 @@ static void disown_in_child(void)
 {
 	for (struct member_backing *at = LIST_FIRST(&tracked); at; at = LIST_NEXT(at, link)) {
 		close_descriptors(at);
+		if (at->member->link)
+			link_disown(at->member->link);
 		if (at->owner)
 			fill_gap(at->member);
 		at->owner = 0;
@@ -94,29 +96,37 @@ bool backing_is_inherited(const struct member_backing *backing)
 	return backing->owner != getpid();
 }
 
-/*
- * A member open as descriptor 1 or 2, even for a moment, would take the host's output over its
- * superblock. Vacant standard descriptors are plugged first with ones that cannot be written.
- */
-static int open_above_standard(const char *path, int flags)
+bool plugs_insert(struct plugs *plugs)
 {
-	int plugs[FIRST_PRIVATE_FD];
-	int count = 0;
 	int fd;
 
+	plugs->count = 0;
 	while ((fd = open("/", O_PATH | O_CLOEXEC)) >= 0 && fd < FIRST_PRIVATE_FD &&
-	       count < FIRST_PRIVATE_FD)
-		plugs[count++] = fd;
-	if (fd >= 0) {
+	       plugs->count < FIRST_PRIVATE_FD)
+		plugs->fds[plugs->count++] = fd;
+	if (fd >= 0)
 		close(fd);
+	return fd >= 0;
+}
+
+void plugs_remove(struct plugs *plugs)
+{
+	while (plugs->count)
+		close(plugs->fds[--plugs->count]);
+}
+
+static int open_above_standard(const char *path, int flags)
+{
+	struct plugs plugs;
+	int fd = -1;
+
+	if (plugs_insert(&plugs))
 		do
 			fd = open(path, flags | O_CLOEXEC | O_NOCTTY | O_NONBLOCK, 0600);
 		while (fd < 0 && errno == EINTR);
-	}
 	if (fd < 0)
 		fd = -errno;
-	while (count)
-		close(plugs[--count]);
+	plugs_remove(&plugs);
 	return fd;
 }
 
@@ -233,6 +243,8 @@ int member_advertise(struct member *member, uint64_t token)
 	struct flock earlier = every_token(F_UNLCK);
 	int fd = member->backing->lock_fd;
 
+	if (member->link)
+		return remote_advertise(member, token);
 	if (fd < 0 || !token || token > LARGEST_TOKEN)
 		return refuse(-EINVAL, "%s must be held to advertise a token, from 1 to 2^60",
 			      member->path);
@@ -246,6 +258,8 @@ uint64_t member_find_token(const struct member *member)
 {
 	struct flock query = every_token(F_WRLCK);
 
+	if (member->link)
+		return remote_find_token(member);
 	if (fcntl(member->backing->fd, F_OFD_GETLK, &query) || query.l_type == F_UNLCK)
 		return 0;
 	/* The kernel joins token 1 to the beacon. Any other long lock is some other program's. */

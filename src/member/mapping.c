@@ -11,6 +11,7 @@
 #include "base/bits.h"
 #include "base/error.h"
 #include "member/backing.h"
+#include "member/link.h"
 
 struct map_call {
 	struct pmem2_config *config;
@@ -191,6 +192,8 @@ void member_retire(struct member *member)
 	if (member->base && !backing_is_inherited(member->backing) &&
 	    !cover_with_zeros(member, PROT_READ | PROT_WRITE))
 		(void)cover_with_zeros(member, PROT_READ);
+	if (member->link)
+		(void)link_drain(member->link, 0);
 	backing_release(member->backing);
 }
 

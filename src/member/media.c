@@ -3,6 +3,7 @@
 
 #include "base/sized.h"
 #include "format/state.h"
+#include "member/link.h"
 
 static _Alignas(4096) char zero_bytes[ZEROS_BYTES];
 const char *const zeros = zero_bytes;
@@ -14,7 +15,7 @@ int pmraid_get_thread_costs(struct pmraid_costs *costs)
 	return sized_write(costs, &thread_costs, sizeof(thread_costs), "pmraid_costs");
 }
 
-void batch_widen(struct batch *batch, struct member *member, uint64_t offset, uint64_t len)
+static struct pending *pending_for(struct batch *batch, struct member *member)
 {
 	struct pending *pending = batch->pending;
 
@@ -22,8 +23,15 @@ void batch_widen(struct batch *batch, struct member *member, uint64_t offset, ui
 		pending++;
 	if (pending == batch->pending + batch->count) {
 		batch->count++;
-		*pending = (struct pending){ member, offset, offset + len };
+		*pending = (struct pending){ .member = member, .start = UINT64_MAX };
 	}
+	return pending;
+}
+
+void batch_widen(struct batch *batch, struct member *member, uint64_t offset, uint64_t len)
+{
+	struct pending *pending = pending_for(batch, member);
+
 	pending->start = min64(pending->start, offset);
 	pending->end = max64(pending->end, offset + len);
 }
@@ -45,9 +53,16 @@ static bool sync_member(const struct pending *pending, enum fence_site site)
 bool batch_sync(struct batch *batch, enum fence_site site)
 {
 	bool durable = true;
+	const struct pending *end = batch->pending + batch->count;
 
-	for (unsigned i = 0; i < batch->count; i++)
-		durable &= sync_member(&batch->pending[i], site);
+	for (const struct pending *pending = batch->pending; pending < end; pending++)
+		if (!pending->member->link)
+			durable &= sync_member(pending, site);
+	/* Last, as the servers have been at work meanwhile. */
+	for (const struct pending *pending = batch->pending; pending < end; pending++)
+		if (pending->member->link)
+			durable &= link_fence(pending->member->link, pending->ticket,
+					      pending->leftovers, site);
 	batch->count = 0;
 	return durable;
 }
@@ -94,7 +109,10 @@ bool member_load(struct member *member, uint64_t offset, void *buf, size_t len)
 	struct transfer io = { .member = member, .offset = offset, .len = len, .dst = buf };
 	struct fault fault;
 
-	return fits(offset, len, member->bytes) && guard_run(&member, 1, do_load, &io, &fault);
+	if (!fits(offset, len, member->bytes))
+		return false;
+	return member->link ? link_read(member->link, offset, buf, len)
+			    : guard_run(&member, 1, do_load, &io, &fault);
 }
 
 bool member_flush(struct member *member, uint64_t offset, size_t len, struct batch *batch)
@@ -102,6 +120,8 @@ bool member_flush(struct member *member, uint64_t offset, size_t len, struct bat
 	struct transfer io = { .member = member, .offset = offset, .len = len };
 	struct fault fault;
 
+	if (member->link)
+		pending_for(batch, member)->leftovers = true;
 	batch_include(batch, member, offset, len);
 	return !member->flush || guard_run(&member, 1, do_flush, &io, &fault);
 }
@@ -111,6 +131,14 @@ bool member_store(struct member *member, uint64_t offset, const void *src, size_
 {
 	struct transfer io = { .member = member, .offset = offset, .len = len, .src = src };
 
+	if (member->link) {
+		uint64_t ticket = link_write(member->link, offset, src, len);
+
+		/* Even if it is dead, so that the fence says so too. */
+		pending_for(batch, member)->ticket = ticket;
+		thread_costs.stored_bytes += len;
+		return ticket;
+	}
 	while (!damage_is_fatal(&member->damage)) {
 		if (media_run(&member, 1, do_store, &io)) {
 			batch_add(batch, member, offset, len);

@@ -20,7 +20,9 @@ struct batch {
 	unsigned count;
 	struct pending {
 		struct member *member;
-		uint64_t start, end;
+		uint64_t start, end; /* of a `page` member */
+		uint64_t ticket;     /* of a remote one's last write */
+		bool leftovers;	     /* as for link_fence() */
 	} pending[2 * PMRAID_MAX_MEMBERS];
 };
 
@@ -77,7 +79,10 @@ static inline bool media_run(struct member *const members[], unsigned count,
 	return false;
 }
 
-/* These are for metadata and guard themselves. A failed load or flush notes nothing. */
+/*
+ * These are for metadata, and for all of a remote member. They guard themselves. A failed load or
+ * flush notes nothing.
+ */
 bool member_load(struct member *member, uint64_t offset, void *buf, size_t len);
 /* Has the next fence make durable what a killed process may have left in the caches. */
 bool member_flush(struct member *member, uint64_t offset, size_t len, struct batch *batch);

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
-/* One file or device, open, locked and mapped. */
+/* One file or device, open, locked and mapped; or one NBD export, connected. */
 #ifndef MEMBER_MEMBER_H
 #define MEMBER_MEMBER_H
 
@@ -8,8 +8,10 @@
 #include <stdatomic.h>
 #include <stdbool.h>
 #include <stdint.h>
+#include <string.h>
 #include <sys/types.h>
 
+#include "format/state.h"
 #include "member/damage.h"
 
 #define MEMBER_MAX_MODULES 16
@@ -22,6 +24,7 @@ enum member_access {
 
 struct member_backing; /* descriptors and the libpmem2 map */
 struct kernel;
+struct link;
 
 struct member_health {
 	uint64_t device_id; /* a hash of its modules' ids that outlasts a reboot; 0 if unknown */
@@ -29,21 +32,28 @@ struct member_health {
 	bool lists_bad_blocks;
 };
 
+/* Bytes of data that a remote member has acknowledged, and that nothing has written since. */
+struct witness {
+	uint64_t offset, len; /* from the data offset; `len` is 0 for none */
+	uint64_t hash;
+};
+
 struct member {
-	/* Set by member_open(), member_make() and member_plan(). */
-	char *base;	/* NULL for a planned file */
-	uint64_t bytes; /* what is mapped: the size, rounded down to `align` */
-	uint64_t align; /* of a mapping: a page, or the device's */
-	bool flush;	/* cached stores need writing back: not on eADR or `page` */
-	bool sync;	/* stores need msync: `page` */
-	bool emulated;	/* a memmap= region */
-	bool made;	/* a new file, so all zeros */
+	/* Set by member_open(), member_connect(), member_make() and member_plan(). */
+	char *base;	   /* NULL for a planned file, and for a remote member */
+	struct link *link; /* of a remote member; else NULL */
+	uint64_t bytes;	   /* what is mapped: the size, rounded down to `align` */
+	uint64_t align;	   /* of a mapping: a page, or the device's */
+	bool flush;	   /* cached stores need writing back: not on eADR or `page` */
+	bool sync;	   /* stores need msync: `page` */
+	bool emulated;	   /* a memmap= region */
+	bool made;	   /* a new file, so all zeros */
 	enum member_access access;
 	enum pmraid_persistence persistence;
 	int node;
 	unsigned module_count;
 	uint64_t modules[MEMBER_MAX_MODULES]; /* a number for each module it lies on */
-	char *path;			      /* absolute */
+	char *path;			      /* absolute, or a URI */
 	struct member_backing *backing;
 
 	/* Set by the volume that it joins. */
@@ -52,14 +62,31 @@ struct member {
 	unsigned slot;
 	int home; /* the node whose threads are local to it, or -1 */
 	uint8_t uuid[16];
-	uint64_t sequence; /* of its newest superblock */
+	uint64_t sequence, epoch_id; /* of its newest superblock */
 	struct member_health health;
 	bool spare;   /* its superblock says so */
 	bool retired; /* member_retire() has been called */
 	struct member *next_retired;
+	/* Of a remote member. */
+	atomic_bool astray; /* it may differ from the others where no log or map says so */
+	struct witness witnesses[LOG_CELLS]; /* each belongs to the row lock of its number */
 
 	struct damage damage;
 };
+
+/* Whether it is a file that is yet to be made. */
+static inline bool member_is_planned(const struct member *member)
+{
+	return !member->base && !member->link;
+}
+
+static inline bool is_uri(const char *name)
+{
+	size_t len =
+		strspn(name, "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789+");
+
+	return len && !strncmp(name + len, "://", 3);
+}
 
 /* What makes two names the same member. A file yet to be made is its directory and a name. */
 struct member_identity {
@@ -72,6 +99,7 @@ struct member_identity {
  * The absolute path of the file or device that a user's name stands for, which need not exist; the
  * caller frees it. Drops trailing slashes, and resolves "namespace1.0", "dax1.0" and "/dev/pmem1".
  * A namespace on a DAX mount stands for a file with a fixed name at the top of that mount.
+ * An NBD URI stays as it is.
  */
 int member_resolve(const char *name, char **path);
 
@@ -84,6 +112,29 @@ int member_identify(const char *path, struct member_identity *identity);
  * Never blocks on a FIFO. A forked child inherits neither the lock nor the mapping.
  */
 int member_open(const char *path, enum member_access access, struct member **member);
+
+#define DEFAULT_TIMEOUT_MS 5000
+
+struct dialling {
+	uint64_t timeout_ms;	   /* for the connection, and then for each request */
+	const atomic_bool *cancel; /* gives up early once this is set; may be NULL */
+};
+
+/*
+ * member_open() for a URI. It takes no lock. Gives -ENXIO if the server cannot be reached, -EACCES
+ * if it refuses us or TLS fails, and for writing, -EROFS or -ENOTSUP if it could not keep a write.
+ */
+int member_connect(const char *uri, enum member_access access, const struct dialling *how,
+		   struct member **member);
+
+/* Whichever of the two suits what member_resolve() gave. */
+static inline int member_reach(const char *path, enum member_access access, uint64_t timeout_ms,
+			       struct member **member)
+{
+	if (is_uri(path))
+		return member_connect(path, access, &(struct dialling){ timeout_ms, NULL }, member);
+	return member_open(path, access, member);
+}
 
 /* Describes the file that member_make() would make, without making it. */
 int member_plan(const char *path, uint64_t bytes, struct member **member);
@@ -130,7 +181,7 @@ void member_read_health(struct member *member, struct member_health *health);
 /* Lets other processes learn a token, from 1 to 2^60, for as long as the member is held. */
 int member_advertise(struct member *member, uint64_t token);
 
-/* The token that the member's holder advertises, or 0. */
+/* The token that the member's holder advertises, or 0. A remote one's holder may be long gone. */
 uint64_t member_find_token(const struct member *member);
 
 /* Pushes fenced metadata past the memory controller's queues, where the platform can. */

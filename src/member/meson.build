@@ -12,7 +12,10 @@ member_backend_sources = files(
   'namespace.c',
   'open.c',
   'probe.c',
+  'remote.c',
   'resolve.c',
   'space.c',
   'sysfs.c',
 )
+
+member_backend_sources += libnbd_dep.found() ? files('dial.c', 'link.c', 'queue.c') : files('link_none.c')

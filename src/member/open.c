@@ -112,6 +112,8 @@ void member_close(struct member *member)
 {
 	if (!member)
 		return;
+	if (member->link && !backing_is_inherited(member->backing))
+		link_close(member);
 	mapping_destroy(member);
 	backing_release(member->backing);
 	backing_untrack(member->backing);
@@ -128,7 +130,9 @@ bool member_has_vanished(const struct member *member)
 	struct stat status;
 	bool vanished;
 
-	if (backing->witness[0] && access(backing->witness, F_OK) && errno == ENOENT)
+	if (member->link)
+		vanished = false; /* its link says so itself */
+	else if (backing->witness[0] && access(backing->witness, F_OK) && errno == ENOENT)
 		vanished = true;
 	else if (fstat(backing->fd, &status))
 		vanished = errno != ENOMEM;

@@ -171,11 +171,8 @@ int member_resolve(const char *name, char **path)
 	if (!name || !name[0])
 		return refuse(-EINVAL,
 			      "a member's name is empty; name a file, a dax device or a namespace");
-	if (!strncmp(name + strspn(name, "abcdefghijklmnopqrstuvwxyz+"), "://", 3))
-		return refuse(-ENOTSUP,
-			      "%s is a URI, and remote members are not supported; name a file, a "
-			      "dax device or a namespace",
-			      name);
+	if (is_uri(name))
+		return remote_resolve(name, path);
 	if (is_numbered(name, "namespace")) {
 		(void)snprintf(device, sizeof(device), "%.*s", (int)strcspn(name, "/"), name);
 		return resolve_namespace(device, 0, path);
@@ -206,6 +203,10 @@ int member_identify(const char *path, struct member_identity *identity)
 	const char *leaf;
 
 	memset(identity, 0, sizeof(*identity));
+	if (is_uri(path)) {
+		remote_identify(path, identity);
+		return 0;
+	}
 	if (stat(path, &status)) {
 		if (errno != ENOENT)
 			return path_error(errno, "find", path);

@@ -66,7 +66,7 @@ static uint64_t bytes_wanted(const struct member *member)
 {
 	struct stat status;
 
-	if (member->backing->is_device)
+	if (member->backing->is_device || member->link)
 		return 0;
 	if (!member->base)
 		return member->bytes;
@@ -140,7 +140,8 @@ int member_allocate(struct member *member)
 	int err;
 
 	/* On a disk the count of blocks includes metadata, so it can hide small holes. */
-	if (member->backing->is_device || (!has_holes && member->backing->in_memory))
+	if (member->backing->is_device || member->link ||
+	    (!has_holes && member->backing->in_memory))
 		return 0;
 	err = member_check_space(&member, 1);
 	return err ? err : space_reserve(member, 0, member->bytes, FALLOC_FL_KEEP_SIZE);

@@ -4,7 +4,9 @@
 #include <stdlib.h>
 
 #include "group/log.h"
+#include "group/returner.h"
 #include "repair/rebuild.h"
+#include "repair/reconnect.h"
 #include "repair/recruit.h"
 #include "repair/spare.h"
 #include "volume/epoch.h"
@@ -60,9 +62,11 @@ int join_fail(struct repair *repair, unsigned slot)
 		rc = epoch_commit(vol, record_failure, &slot);
 	pthread_mutex_unlock(&vol->membership);
 	volume_reap(vol);
-	if (!rc)
-		rebuild_notice_loss(repair);
-	return rc;
+	if (rc)
+		return rc;
+	rebuild_notice_loss(repair);
+	reconnect_forget(repair, slot);
+	return 0;
 }
 
 static int check_no_writable_view(const struct pmraid *vol)
@@ -102,6 +106,7 @@ int join_begin(struct repair *repair, unsigned slot, struct member *member, bool
 	bool is_new = member->made && !member->spare;
 	int rc;
 
+	repair->joins++;
 	rebuild_notice_loss(repair);
 	if (vol->flags & PMRAID_OPEN_PREFAULT)
 		member_prefault(member);
@@ -175,7 +180,19 @@ int join_replace(struct repair *repair, unsigned slot, const char *path, bool fo
 		rc = spare_take(vol, group_of_slot(vol, slot), path, &member);
 	if (!rc && !member)
 		rc = recruit(vol, group_of_slot(vol, slot), path, force, &member);
-	return rc ? rc : join_begin(repair, slot, member, false);
+	if (!rc)
+		rc = join_begin(repair, slot, member, false);
+	return rc ? rc : reconnect_remember(repair, path);
+}
+
+int join_anew(struct repair *repair, unsigned slot, struct member *member)
+{
+	int rc = recruit_prepare(repair->vol, group_of_slot(repair->vol, slot), member, false);
+
+	if (!rc)
+		return join_begin(repair, slot, member, false);
+	member_close(member);
+	return rc;
 }
 
 /* Finds the slot that a member left, and whether it needs only what the dirty map names. */
@@ -219,23 +236,33 @@ static int judge_returner(struct pmraid *vol, struct member *member, bool force,
 	return rc ? rc : recruit_check_size(group_of_slot(vol, *slot), member);
 }
 
-int join_readd(struct repair *repair, const char *path, bool force)
+/* What the superblock of a mirror's copy cannot tell. */
+static bool needs_only_the_dirty_map(struct pmraid *vol, unsigned slot, struct member *member)
+{
+	struct group *group = group_of_slot(vol, slot);
+	const struct member *former;
+
+	if (group->layout != LAYOUT_MIRROR)
+		return true;
+	pthread_mutex_lock(&vol->membership);
+	for (former = vol->retired; former && memcmp(former->uuid, member->uuid, UUID_BYTES) != 0;)
+		former = former->next_retired;
+	pthread_mutex_unlock(&vol->membership);
+	return (!former || (former->retired && returner_kept_writes(group, member, former))) &&
+	       returner_mark_logged(group, member);
+}
+
+int join_return(struct repair *repair, struct member *member, bool force)
 {
 	struct pmraid *vol = repair->vol;
-	struct member *member = seated_at(vol, path);
 	bool partial = false;
 	unsigned slot;
-	int rc;
+	int rc = judge_returner(vol, member, force, &slot, &partial);
 
-	if (member)
-		return answer_for_seated(repair, member, member->slot);
-	volume_reap(vol);
-	rc = member_open(path, MEMBER_WRITE, &member);
-	if (rc)
-		return rc;
-	rc = judge_returner(vol, member, force, &slot, &partial);
 	if (!rc)
 		rc = volume_admit(vol, ALLOW_WRITES);
+	if (!rc && partial)
+		partial = needs_only_the_dirty_map(vol, slot, member);
 	/* A new identity, so that it cannot pass for a member that needs less if this is cut short.
 	 */
 	if (!rc && !partial)
@@ -244,4 +271,21 @@ int join_readd(struct repair *repair, const char *path, bool force)
 		return join_begin(repair, slot, member, partial);
 	member_close(member);
 	return rc;
+}
+
+int join_readd(struct repair *repair, const char *path, bool force)
+{
+	struct member *member = seated_at(repair->vol, path);
+	int rc;
+
+	/* A remote one may just have come back by itself. */
+	if (member && member->link &&
+	    !group_roster(group_of_slot(repair->vol, member->slot))->joining)
+		return 0;
+	if (member)
+		return answer_for_seated(repair, member, member->slot);
+	rc = recruit_open(repair->vol, path, &member);
+	if (!rc)
+		rc = join_return(repair, member, force);
+	return rc ? rc : reconnect_remember(repair, path);
 }

@@ -6,6 +6,7 @@ repair_sources = files(
   'control_wire.c',
   'join.c',
   'rebuild.c',
+  'reconnect.c',
   'recruit.c',
   'repair.c',
   'request.c',

@@ -23,4 +23,18 @@ int recruit_blank(struct pmraid *vol, struct member *member);
 int recruit(struct pmraid *vol, const struct group *group, const char *path, bool force,
 	    struct member **member);
 
+/* What recruit() does to a member that is open. It stays the caller's. */
+int recruit_prepare(struct pmraid *vol, const struct group *group, struct member *member,
+		    bool force);
+
+/* Opens a file, device or URI for writing, once this handle has let go of it. */
+int recruit_open(struct pmraid *vol, const char *path, struct member **member);
+
+/* Needs no lock. `unsure` is for a server that may still have writes of an earlier connection. */
+int recruit_connect(const char *uri, const struct dialling *how, bool unsure,
+		    struct member **member);
+
+/* The last member at this URI to have left the volume, or NULL. Needs `membership`. */
+struct member *find_former(const struct pmraid *vol, const char *uri);
+
 #endif

@@ -8,10 +8,12 @@
 
 #include "repair/join.h"
 #include "repair/rebuild.h"
+#include "repair/reconnect.h"
 #include "repair/scrub.h"
 #include "repair/service.h"
 #include "repair/spare.h"
 #include "volume/health.h"
+#include "volume/rival.h"
 #include "volume/settle.h"
 
 #define SLICE_BYTES MIB
@@ -66,8 +68,10 @@ static void watch(struct repair *repair, bool due)
 		struct group *group = &vol->groups[i];
 		uint64_t trouble;
 
-		if (due)
+		if (due) {
 			health_find_vanished(group);
+			rivals_watch(vol, group);
+		}
 		trouble = trouble_sample(&group->trouble);
 		if (is_troubled(trouble) && (trouble != repair->troubles[i] || due))
 			(void)settle_group(vol, group); /* whoever next needs the group is told */
@@ -85,7 +89,7 @@ static bool rebuild_is_due(struct repair *repair)
 {
 	return may_change_unasked(repair->vol) && !repair->rebuild.halted &&
 	       (repair->rebuild.joiner || rebuild_next_slot(repair->vol) != PMRAID_NO_SLOT ||
-		spare_is_due(repair->vol));
+		spare_is_due(repair));
 }
 
 static int work(struct repair *repair)
@@ -95,13 +99,17 @@ static int work(struct repair *repair)
 		rate ? min64(max64(round_down(rate / 16, BLOCK_BYTES), BLOCK_BYTES), SLICE_BYTES)
 		     : SLICE_BYTES;
 	uint64_t now = monotonic_ns();
+	int idle_ms = WATCH_NS / 1000000;
 	uint64_t bytes;
 
 	if (may_change_unasked(repair->vol))
-		watch(repair, repair->service && now - repair->watched_ns >= WATCH_NS);
+		watch(repair, (repair->service || repair->far_ends) &&
+				      now - repair->watched_ns >= WATCH_NS);
 	volume_reap(repair->vol);
+	if (repair->far_ends && may_change_unasked(repair->vol))
+		idle_ms = reconnect_work(repair);
 	if (!rebuild_is_due(repair) && !repair->scrub.running)
-		return WATCH_NS / 1000000;
+		return idle_ms;
 	if (rebuild_is_due(repair))
 		spares_activate(repair);
 	if (rate && now < repair->resume_ns)
@@ -177,9 +185,10 @@ static void act_on_health(struct repair *repair)
 	for (unsigned slot = 0; slot < vol->slot_count; slot++)
 		if (vol->seats[slot].rejoin_path) /* if this fails, the slot just stays failed */
 			(void)join_replace(repair, slot, vol->seats[slot].rejoin_path, true);
+	reconnect_found(repair);
 }
 
-int repair_open(struct pmraid *vol)
+int repair_open(struct pmraid *vol, const char *const names[], size_t count)
 {
 	struct repair *repair = calloc(1, sizeof(*repair));
 
@@ -191,6 +200,9 @@ int repair_open(struct pmraid *vol)
 	repair->watched_ns = monotonic_ns();
 	pthread_mutex_init(&repair->admin, NULL);
 	vol->repair = repair;
+	for (size_t i = 0; vol->access == MEMBER_WRITE && i < count; i++)
+		if (reconnect_remember(repair, names[i]))
+			return -ENOMEM;
 	if (vol->access != MEMBER_INSPECT)
 		act_on_health(repair);
 	return vol->access == MEMBER_WRITE && !(vol->flags & PMRAID_OPEN_NO_THREAD)
@@ -202,6 +214,8 @@ void repair_close(struct pmraid *vol)
 {
 	if (!vol->repair)
 		return;
+	service_halt(vol->repair);
+	reconnect_stop(vol->repair);
 	service_stop(vol->repair);
 	free(vol->repair);
 	vol->repair = NULL;

@@ -37,12 +37,15 @@ struct repair {
 		uint64_t offset, done_bytes;
 	} scrub;
 
+	struct far_end *far_ends; /* the URIs that it has been given */
+	uint64_t joins;		  /* that have been tried */
+
 	uint64_t watched_ns;
 	uint64_t troubles[MAX_SLOTS]; /* each group's word, when it was last dealt with */
 };
 
-/* Sets up a handle's repair, and starts what is due. */
-int repair_open(struct pmraid *vol);
+/* Sets up a handle's repair, and starts what is due. `names` are those that it was opened with. */
+int repair_open(struct pmraid *vol, const char *const names[], size_t count);
 void repair_close(struct pmraid *vol);
 
 void repair_lock(struct repair *repair);

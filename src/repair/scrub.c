@@ -76,9 +76,12 @@ static void report_mismatch(struct repair *repair, const struct group *group,
 
 static int check_span(struct repair *repair, struct group *group, struct span span)
 {
+	bool agrees =
+		group_roster(group)->remote && column_agrees(group, group_roster(group), span);
 	int rc = 0;
 
-	for (uint64_t at = span.offset; !rc && at < span.offset + span.len; at += BLOCK_BYTES) {
+	for (uint64_t at = span.offset; !agrees && !rc && at < span.offset + span.len;
+	     at += BLOCK_BYTES) {
 		const struct roster *roster = group_roster(group);
 		bool proved;
 		uint64_t blamed = block_check(group, roster, at, &proved);

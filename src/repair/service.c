@@ -102,6 +102,17 @@ void service_wake(struct service *service)
 		eventfd_write(service->wake_fd, 1);
 }
 
+void service_halt(struct repair *repair)
+{
+	struct service *service = repair->service;
+
+	if (!service || !service->started || repair->vol->generation != fork_generation)
+		return;
+	atomic_store(&service->stopping, true);
+	service_wake(service);
+	pthread_join(service->thread, NULL);
+}
+
 void service_stop(struct repair *repair)
 {
 	struct service *service = repair->service;
@@ -109,11 +120,6 @@ void service_stop(struct repair *repair)
 
 	if (!service)
 		return;
-	if (service->started && !forked) {
-		atomic_store(&service->stopping, true);
-		service_wake(service);
-		pthread_join(service->thread, NULL);
-	}
 	control_stop(service->server, &repair->vol->events, forked);
 	repair->vol->events.wake_fd = -1;
 	if (service->wake_fd >= 0)

@@ -12,6 +12,8 @@ void service_go_near(struct repair *repair, int node);
 
 /* These two do nothing where there is no thread. */
 void service_wake(struct service *service);
+/* Ends the thread; then service_stop() frees the rest, once nothing can call service_wake(). */
+void service_halt(struct repair *repair);
 void service_stop(struct repair *repair);
 
 #endif

@@ -2,6 +2,7 @@
 #include "repair/spare.h"
 
 #include "repair/join.h"
+#include "repair/reconnect.h"
 #include "repair/recruit.h"
 #include "volume/blank.h"
 #include "volume/label.h"
@@ -67,6 +68,11 @@ int spare_add(struct pmraid *vol, const char *path, bool force)
 			      member->slot);
 	if (spare_at(vol, path) != NO_SPARE)
 		return 0;
+	if (is_uri(path))
+		return refuse(
+			-ENOTSUP,
+			"a spare cannot be remote; when a slot needs %.768s, use pmraid replace",
+			path);
 	if (!vol->groups->tolerance)
 		return refuse(-EINVAL,
 			      "a level without redundancy has nothing to rebuild a spare from; "
@@ -136,8 +142,9 @@ static unsigned best_spare(const struct pmraid *vol, const struct group *group)
 }
 
 /* Return: the spare, or NO_SPARE. */
-static unsigned find_match(struct pmraid *vol, unsigned *slot)
+static unsigned find_match(const struct repair *repair, unsigned *slot)
 {
+	struct pmraid *vol = repair->vol;
 	unsigned index = NO_SPARE;
 
 	pthread_mutex_lock(&vol->membership);
@@ -145,7 +152,7 @@ static unsigned find_match(struct pmraid *vol, unsigned *slot)
 		const struct group *group = group_of_slot(vol, *slot);
 
 		if (vol->state.slots[*slot].failed && !vol->seats[*slot].joiner &&
-		    is_enough(group, group_roster(group)->live))
+		    is_enough(group, group_roster(group)->live) && !reconnect_awaits(repair, *slot))
 			index = best_spare(vol, group);
 		if (index != NO_SPARE)
 			break;
@@ -154,11 +161,11 @@ static unsigned find_match(struct pmraid *vol, unsigned *slot)
 	return index;
 }
 
-bool spare_is_due(struct pmraid *vol)
+bool spare_is_due(const struct repair *repair)
 {
 	unsigned slot;
 
-	return find_match(vol, &slot) != NO_SPARE;
+	return find_match(repair, &slot) != NO_SPARE;
 }
 
 void spares_activate(struct repair *repair)
@@ -166,8 +173,8 @@ void spares_activate(struct repair *repair)
 	struct pmraid *vol = repair->vol;
 	unsigned slot;
 
-	for (unsigned index = find_match(vol, &slot); index != NO_SPARE;
-	     index = find_match(vol, &slot)) {
+	for (unsigned index = find_match(repair, &slot); index != NO_SPARE;
+	     index = find_match(repair, &slot)) {
 		struct member *spare = take(vol, index);
 		int rc = join_begin(repair, slot, spare, false);
 

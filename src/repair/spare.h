@@ -13,7 +13,7 @@ int spare_take(struct pmraid *vol, const struct group *group, const char *path,
 	       struct member **member);
 
 /* Whether some failed slot is waiting for a spare that suits it. */
-bool spare_is_due(struct pmraid *vol);
+bool spare_is_due(const struct repair *repair);
 void spares_activate(struct repair *repair);
 
 #endif

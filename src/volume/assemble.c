@@ -61,6 +61,10 @@ static int seat_candidate(struct pmraid *vol, struct gathering *gathering,
 			  struct candidate *candidate)
 {
 	const uint8_t *uuid = candidate->member->uuid;
+	int rc = check_remote_level(candidate->member->path, vol->state.level);
+
+	if (rc)
+		return rc;
 
 	for (unsigned index = 0; index < vol->state.slot_count; index++) {
 		const struct slot_state *slot = &vol->state.slots[index];
@@ -73,7 +77,7 @@ static int seat_candidate(struct pmraid *vol, struct gathering *gathering,
 				     slot->failed ? NULL : &seat->holder);
 	}
 	/* If it is not a spare, it was replaced. */
-	if (candidate->member->spare && vol->spare_count < MAX_SPARES) {
+	if (candidate->member->spare && !candidate->member->link && vol->spare_count < MAX_SPARES) {
 		vol->spares[vol->spare_count++] = candidate->member;
 		candidate->member = NULL;
 	}
@@ -187,11 +191,11 @@ static int assemble_once(const char *const names[], size_t count,
 								   : MEMBER_WRITE;
 	struct gathering *gathering;
 	struct pmraid *vol;
-	int rc = volume_new(access, flags, &vol);
+	int rc = volume_new(access, flags, opts->timeout_ms, &vol);
 
 	if (rc)
 		return rc;
-	rc = gather(names, count, access, vol->kernel, &gathering);
+	rc = gather(names, count, access, vol->timeout_ms, vol->kernel, &gathering);
 	if (!rc) {
 		rc = seat_all(vol, gathering, opts->winner);
 		gathering_free(gathering);

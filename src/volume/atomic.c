@@ -14,6 +14,7 @@ struct lane_write {
 	size_t count;
 	unsigned copy_count;
 	struct member *copies[MAX_SLOTS];
+	char *image; /* of the record, for remote copies to get in one request; else NULL */
 	struct batch batch;
 	_Alignas(LINE_BYTES) char header[LANE_MAX_HEADER_BYTES];
 };
@@ -47,6 +48,36 @@ static void choose_copies(struct lane_write *write, const struct roster *roster,
 	}
 }
 
+/* Puts whole lines of the record on the local copies, and in the image. */
+static inline void store_lines(const struct lane_write *write, size_t at, const char *src,
+			       size_t len)
+{
+	for (unsigned i = 0; i < write->copy_count; i++) {
+		const struct member *member = write->copies[i];
+
+		if (likely(member->base))
+			write->group->key.kernel->stream(member->base + write->offset + at, src,
+							 len, member->flush);
+	}
+	if (unlikely(write->image))
+		memcpy(write->image + at, src, len);
+}
+
+/* Has the next fence make the start of the lane durable. `image` is what remote copies get. */
+static inline void add_lines(struct lane_write *write, const char *image, size_t len)
+{
+	for (unsigned i = 0; i < write->copy_count; i++) {
+		struct member *member = write->copies[i];
+
+		/* Whole blocks, which most servers that have a minimum take without a read. */
+		if (unlikely(member->link))
+			member_store(member, write->offset, image, round_up(len, BLOCK_BYTES),
+				     &write->batch);
+		else
+			batch_add(&write->batch, member, write->offset, len);
+	}
+}
+
 /* Hashes and stores one snapshot, so that a buffer that changes cannot spoil the record. */
 static uint64_t store_block(const struct lane_write *write, size_t at, const char *src, size_t len,
 			    uint64_t check)
@@ -58,9 +89,7 @@ static uint64_t store_block(const struct lane_write *write, size_t at, const cha
 	kernel->load(block, src, len);
 	if (padded > len)
 		memset(block + len, 0, padded - len);
-	for (unsigned i = 0; i < write->copy_count; i++)
-		kernel->stream(write->copies[i]->base + write->offset + at, block, padded,
-			       write->copies[i]->flush);
+	store_lines(write, at, block, padded);
 	return kernel->hash(block, len, check);
 }
 
@@ -79,26 +108,31 @@ static void store_record(void *arg)
 		at += lane_extent_bytes(e);
 	}
 	lane_encode(key, write->header, write->extents, write->count, check);
-	for (unsigned i = 0; i < write->copy_count; i++) {
-		struct member *member = write->copies[i];
-
-		key->kernel->stream(member->base + write->offset, write->header, header_bytes,
-				    member->flush);
-		batch_add(&write->batch, member, write->offset, at);
-	}
+	store_lines(write, 0, write->header, header_bytes);
+	add_lines(write, write->image, at);
 }
 
 static void retire_record(void *arg)
 {
 	struct lane_write *write = arg;
 
-	for (unsigned i = 0; i < write->copy_count; i++) {
-		struct member *member = write->copies[i];
+	store_lines(write, 0, zeros, LINE_BYTES);
+	add_lines(write, zeros, LINE_BYTES);
+}
 
-		write->group->key.kernel->stream(member->base + write->offset, zeros, LINE_BYTES,
-						 member->flush);
-		batch_add(&write->batch, member, write->offset, LINE_BYTES);
-	}
+/* No remote member becomes a holder while the lane is held, so the answer lasts for the batch. */
+static inline int make_image(struct lane_write *write)
+{
+	const struct roster *roster = group_roster(write->group);
+	size_t bytes = lane_header_bytes(write->count);
+
+	write->image = NULL;
+	if (likely(roster->local == roster->live))
+		return 0;
+	for (size_t i = 0; i < write->count; i++)
+		bytes += lane_extent_bytes(&write->extents[i]);
+	write->image = calloc(1, round_up(bytes, BLOCK_BYTES));
+	return write->image ? 0 : no_memory();
 }
 
 /* Runs one phase on the lane's copies, again if a member fails, until it is durable. */
@@ -128,10 +162,14 @@ static int run_batch(struct pmraid *vol, struct lane_write *write, unsigned lane
 	write->offset = write->group->lanes_offset + lane * LANE_BYTES;
 	/* The whole batch can be redone before any of it is written in place. */
 	rc = run_phase(vol, write, lane, store_record, FENCE_ATOMIC_RECORD);
-	for (size_t i = 0; !rc && i < write->count; i++)
-		rc = write_extent(vol, &write->extents[i], true);
+	if (likely(!rc))
+		rc = write_extents(vol, write->extents, write->count, true);
 	/* The record is gone before the call returns, or it could be redone over a later write. */
-	return rc ? rc : run_phase(vol, write, lane, retire_record, FENCE_ATOMIC_RETIRE);
+	if (likely(!rc))
+		rc = run_phase(vol, write, lane, retire_record, FENCE_ATOMIC_RETIRE);
+	if (unlikely(write->image))
+		free(write->image);
+	return rc;
 }
 
 /* Only recovery can now make the batch all old or all new. */
@@ -162,6 +200,8 @@ int write_atomically(struct pmraid *vol, const struct pmraid_iov *extents, size_
 		rc = lost_check_room(vol, extents, count);
 	if (likely(!rc) && unlikely(group_roster(write.group)->frozen))
 		rc = settle_members(vol, write.group);
+	if (likely(!rc))
+		rc = make_image(&write);
 	if (likely(!rc)) {
 		rc = run_batch(vol, &write, lane);
 		if (unlikely(rc))
@@ -255,9 +295,11 @@ int replay_lanes(struct pmraid *vol, struct group *group)
 		write->offset = group->lanes_offset + lane * LANE_BYTES;
 		write->count = find_record(vol, group_roster(group), replay, &unread);
 		if (write->count)
-			rc = judge_replay(vol, run_batch(vol, write, lane));
+			rc = make_image(write);
 		else
 			unreadable |= unread;
+		if (write->count && !rc)
+			rc = judge_replay(vol, run_batch(vol, write, lane));
 		vol->recovery.batches += write->count != 0;
 	}
 	if (!rc)

@@ -144,7 +144,7 @@ int pmraid_wipe(const char *const members[], size_t count, unsigned flags)
 	guard_install();
 	rc = kernel_select(&kernel);
 	if (!rc)
-		rc = gather(members, count, MEMBER_WRITE, kernel, &gathering);
+		rc = gather(members, count, MEMBER_WRITE, DEFAULT_TIMEOUT_MS, kernel, &gathering);
 	if (rc)
 		return rc;
 	rc = choose_for_wipe(gathering, flags & PMRAID_WIPE_FORCE, chosen, &chosen_count);

@@ -5,6 +5,7 @@
 #include <time.h>
 #include <uuid/uuid.h>
 
+#include "volume/alias.h"
 #include "volume/blank.h"
 #include "volume/epoch.h"
 #include "volume/gather.h"
@@ -21,16 +22,17 @@ struct creation {
 
 static int refuse_too_small(const char *path)
 {
-	return refuse(
-		-EINVAL,
-		"%s is smaller than the 32 MiB that a member needs; enlarge it, or remove it so "
-		"that it is made anew",
-		path);
+	return refuse(-EINVAL, "%s is smaller than the 32 MiB that a member needs; enlarge it%s",
+		      path,
+		      is_uri(path) ? " on its server" : ", or remove it so that it is made anew");
 }
 
 static int open_or_plan(const struct creation *creation, const char *path, struct member **member)
 {
-	int rc = member_open(path, MEMBER_WRITE, member);
+	int rc = check_remote_level(path, creation->opts->level);
+
+	if (!rc)
+		rc = member_reach(path, MEMBER_WRITE, creation->vol->timeout_ms, member);
 
 	if (rc == -ENODATA)
 		return refuse_too_small(path);
@@ -69,6 +71,8 @@ static int refuse_data(struct member *member)
 	int copies = superblock ? label_read(member, superblock) : -ENOMEM;
 
 	free(superblock);
+	if (copies == -ENXIO)
+		return copies;
 	return refuse(-EEXIST,
 		      "%s holds data%s; if it can go, overwrite it with PMRAID_CREATE_FORCE",
 		      member->path, copies > 0 ? ": it is a member of a volume" : "");
@@ -76,7 +80,7 @@ static int refuse_data(struct member *member)
 
 static int check_member(const struct creation *creation, struct member *member)
 {
-	if (!member->base)
+	if (member_is_planned(member))
 		return 0;
 	if (!(creation->opts->flags & PMRAID_CREATE_FORCE) && member_holds_data(member))
 		return refuse_data(member);
@@ -114,12 +118,12 @@ static int allocate(struct creation *creation)
 	int rc = 0;
 
 	for (unsigned i = 0; i < creation->count; i++)
-		total += creation->members[i]->base ? 0 : opts->member_bytes;
+		total += member_is_planned(creation->members[i]) ? opts->member_bytes : 0;
 	for (unsigned i = 0; !rc && i < creation->count; i++) {
 		struct member *planned = creation->members[i];
 		struct member *made;
 
-		if (planned->base) {
+		if (!member_is_planned(planned)) {
 			rc = member_allocate(planned);
 			continue;
 		}
@@ -154,8 +158,10 @@ static int make(struct creation *creation)
 {
 	const struct pmraid_create_opts *opts = creation->opts;
 	struct blanking blanking = { true, opts->progress, opts->progress_arg, 0 };
-	int rc = allocate(creation);
+	int rc = check_distinct(creation->members, creation->count);
 
+	if (!rc)
+		rc = allocate(creation);
 	if (rc)
 		return rc;
 	seat_members(creation);
@@ -199,7 +205,8 @@ int volume_create(const char *const names[], size_t count, const struct pmraid_c
 	if (!rc)
 		rc = plan_check_options(opts, count);
 	if (!rc)
-		rc = volume_new(dry ? MEMBER_INSPECT : MEMBER_WRITE, opts->flags, &creation.vol);
+		rc = volume_new(dry ? MEMBER_INSPECT : MEMBER_WRITE, opts->flags, opts->timeout_ms,
+				&creation.vol);
 	if (rc)
 		return rc;
 	rc = plan(&creation, names, count);

@@ -6,6 +6,7 @@
 #include "volume/health.h"
 #include "volume/history.h"
 #include "volume/label.h"
+#include "volume/rival.h"
 #include "volume/roster.h"
 
 /* The members that take part in an epoch; among them may be one that it lets go of. */
@@ -38,14 +39,23 @@ static bool survives(const struct survivors *survivors, const uint8_t uuid[UUID_
 	return false;
 }
 
+/*
+ * A member that is only absent can catch up later. So can a remote one: whoever was writing to it
+ * still holds the row, and will mark it. One that broke cannot be believed.
+ */
+static uint64_t left_id_of(const struct pmraid *vol, const struct member *member)
+{
+	return !member || (member->link && !atomic_load(&member->astray)) ? vol->state.epoch_id : 0;
+}
+
 static void record_departures(struct pmraid *vol, const struct survivors *survivors)
 {
 	for (unsigned index = 0; index < vol->next.slot_count; index++) {
 		struct slot_state *slot = &vol->next.slots[index];
 
 		if (slot->joining && !survives(survivors, slot->joiner)) {
-			if (slot->partial && vol->seats[index].joiner)
-				slot->left_id = 0;
+			if (slot->partial)
+				slot->left_id = left_id_of(vol, vol->seats[index].joiner);
 			slot->joining = slot->partial = false;
 			slot->checkpoint = 0;
 		}
@@ -53,8 +63,7 @@ static void record_departures(struct pmraid *vol, const struct survivors *surviv
 			continue;
 		slot->failed = true;
 		slot->left_branch = vol->state.branch_id;
-		/* One that is only absent can catch up later. One that broke cannot be believed. */
-		slot->left_id = vol->seats[index].holder ? 0 : vol->state.epoch_id;
+		slot->left_id = left_id_of(vol, vol->seats[index].holder);
 	}
 }
 
@@ -197,6 +206,7 @@ static int prepare(struct pmraid *vol, epoch_edit_fn *edit, void *arg, struct su
 	vol->next.in_use = true;
 	vol->next.epoch_number = history_next_number(&vol->state);
 	vol->next.epoch_id = random_id();
+	rivals_check(vol);
 	find_survivors(vol, survivors);
 	rc = edit ? edit(vol, &vol->next, arg) : 0;
 	if (rc)

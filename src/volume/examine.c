@@ -83,7 +83,7 @@ int pmraid_examine(const char *member, struct pmraid_examination *found)
 	if (rc)
 		return rc;
 	guard_install();
-	rc = member_open(path, MEMBER_INSPECT, &opened);
+	rc = member_reach(path, MEMBER_INSPECT, DEFAULT_TIMEOUT_MS, &opened);
 	free(path);
 	if (rc)
 		return rc;

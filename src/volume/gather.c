@@ -83,7 +83,7 @@ static void candidate_close(struct candidate *candidate)
 static int candidate_open(const struct gathering *gathering, const char *path,
 			  enum member_access access, struct candidate *candidate)
 {
-	int rc = member_open(path, access, &candidate->member);
+	int rc = member_reach(path, access, gathering->timeout_ms, &candidate->member);
 
 	if (rc)
 		return rc;
@@ -96,7 +96,7 @@ static int candidate_open(const struct gathering *gathering, const char *path,
 	free(candidate->superblock);
 	candidate->superblock = NULL;
 	candidate->problem = rc;
-	if (rc != -ENOMEM)
+	if (rc != -ENOMEM && rc != -ENXIO)
 		return 0;
 	member_close(candidate->member);
 	return rc;
@@ -223,7 +223,7 @@ static int add_name(struct gathering *gathering, const char *name)
 	}
 	if (rc)
 		return rc;
-	if (!stat(path, &status) && S_ISDIR(status.st_mode))
+	if (!is_uri(path) && !stat(path, &status) && S_ISDIR(status.st_mode))
 		rc = add_directory(gathering, path);
 	else
 		rc = add_path(gathering, path, true);
@@ -231,7 +231,7 @@ static int add_name(struct gathering *gathering, const char *name)
 	return rc;
 }
 
-int gather(const char *const names[], size_t count, enum member_access access,
+int gather(const char *const names[], size_t count, enum member_access access, uint64_t timeout_ms,
 	   const struct kernel *kernel, struct gathering **gathered)
 {
 	struct gathering *gathering;
@@ -244,6 +244,7 @@ int gather(const char *const names[], size_t count, enum member_access access,
 		return no_memory();
 	gathering->kernel = kernel;
 	gathering->access = access;
+	gathering->timeout_ms = timeout_ms;
 	gathering->count = 0;
 	gathering->denied = 0;
 	gathering->unopened = false;

@@ -24,6 +24,7 @@ struct candidate {
 struct gathering {
 	const struct kernel *kernel;
 	enum member_access access;
+	uint64_t timeout_ms;
 	size_t count;
 	struct candidate at[MAX_CANDIDATES];
 	/* Why the first name that gave no member did not; empty if all did. */
@@ -43,7 +44,7 @@ bool same_identity(const struct member_identity *a, const struct member_identity
 int refuse_twice(const char *first, const char *second);
 
 /* Opens every named file that exists, and the members that a directory or a search turns up. */
-int gather(const char *const names[], size_t count, enum member_access access,
+int gather(const char *const names[], size_t count, enum member_access access, uint64_t timeout_ms,
 	   const struct kernel *kernel, struct gathering **gathered);
 
 void gathering_free(struct gathering *gathering);

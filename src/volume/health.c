@@ -12,7 +12,8 @@ void distrust(struct pmraid *vol, struct member *member, const char *cause)
 {
 	struct seat *seat = &vol->seats[member->slot];
 
-	if (!seat->rejoin_path)
+	/* A remote one is reconnected, and its log read then. */
+	if (!seat->rejoin_path && !member->link)
 		seat->rejoin_path = strdup(member->path);
 	damage_kill(&member->damage, cause);
 }

@@ -40,6 +40,9 @@ static int explain(const struct member *member, const int rc[2])
 {
 	if (rc[0] == -ENOMEM || rc[1] == -ENOMEM)
 		return no_memory();
+	if (member->link && damage_is_fatal(&member->damage))
+		return refuse(-ENXIO, "%s %s; check its NBD server", member->path,
+			      member->damage.cause);
 	if (rc[0] == -ENOTSUP || rc[1] == -ENOTSUP)
 		return refuse(-ENOTSUP,
 			      "%s is in a newer format than libpmraid " PMRAID_VERSION
@@ -50,10 +53,11 @@ static int explain(const struct member *member, const int rc[2])
 	if (rc[0] == -ENODATA && rc[1] == -ENODATA)
 		return refuse(-ENODATA, "%s is not a member of a volume: it has no superblock",
 			      member->path);
-	return refuse(-EBADMSG, "both superblocks of %s are damaged", member->path);
+	return refuse(-EBADMSG, "both superblocks of %s are damaged%s", member->path,
+		      member->link ? ", or its server cannot read them" : "");
 }
 
-int label_read(struct member *member, struct superblock *found)
+int label_peek(struct member *member, struct superblock *found)
 {
 	struct superblock *second = malloc(sizeof(*second));
 	int copies[2];
@@ -67,12 +71,20 @@ int label_read(struct member *member, struct superblock *found)
 	if (!rc && !copies[1] && (copies[0] || second->label.sequence > found->label.sequence))
 		*found = *second;
 	free(second);
-	if (rc)
-		return rc;
+	return rc ? rc : !copies[0] + !copies[1];
+}
+
+int label_read(struct member *member, struct superblock *found)
+{
+	int copies = label_peek(member, found);
+
+	if (copies < 0)
+		return copies;
 	memcpy(member->uuid, found->label.uuid, UUID_BYTES);
+	member->epoch_id = found->state.epoch_id;
 	member->sequence = found->label.sequence;
 	member->spare = found->label.spare;
-	return !copies[0] + !copies[1];
+	return copies;
 }
 
 void label_write(struct member *member, const struct state *state, char *scratch,
@@ -81,6 +93,7 @@ void label_write(struct member *member, const struct state *state, char *scratch
 	struct label label = { .sequence = ++member->sequence, .spare = member->spare };
 
 	memcpy(label.uuid, member->uuid, UUID_BYTES);
+	member->epoch_id = state->epoch_id;
 	member_store(member, superblock_offset(label.sequence), scratch,
 		     superblock_encode(scratch, &label, state), batch);
 }
@@ -96,12 +109,13 @@ void label_flush(struct member *member, struct batch *batch)
 
 static bool is_blank(struct member *member, uint64_t offset, uint64_t len)
 {
-	char block[BLOCK_BYTES];
+	char bytes[8 * BLOCK_BYTES]; /* each load may be a round trip */
 
-	for (uint64_t at = offset; at < offset + len; at += sizeof(block))
-		if (!member_load(member, at, block, sizeof(block)) ||
-		    memcmp(block, zeros, sizeof(block)) != 0)
+	for (uint64_t at = offset, part; at < offset + len; at += part) {
+		part = min64(offset + len - at, sizeof(bytes));
+		if (!member_load(member, at, bytes, part) || memcmp(bytes, zeros, part) != 0)
 			return false;
+	}
 	return true;
 }
 

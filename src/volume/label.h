@@ -14,9 +14,13 @@ static inline uint64_t superblock_offset(uint64_t sequence)
 
 /*
  * Reads the newer valid copy, and gives the member its UUID and sequence.
- * Return: the number of valid copies; -ENODATA, -EBADMSG, -ENOTSUP or -ENOMEM, with a message.
+ * Return: the number of valid copies; -ENODATA, -EBADMSG, -ENOTSUP or -ENOMEM, or -ENXIO if a
+ * remote member died, with a message.
  */
 int label_read(struct member *member, struct superblock *found);
+
+/* The same, but it leaves the member as it is. */
+int label_peek(struct member *member, struct superblock *found);
 
 /* Overwrites the older copy. `scratch` has SUPERBLOCK_BYTES. */
 void label_write(struct member *member, const struct state *state, char *scratch,

@@ -1,5 +1,6 @@
 # SPDX-License-Identifier: BSD-3-Clause
 volume_sources = files(
+  'alias.c',
   'assemble.c',
   'atomic.c',
   'blank.c',
@@ -20,6 +21,7 @@ volume_sources = files(
   'plan.c',
   'read.c',
   'recover.c',
+  'rival.c',
   'roster.c',
   'settle.c',
   'show.c',
@@ -28,5 +30,6 @@ volume_sources = files(
   'view.c',
   'view_persist.c',
   'volume.c',
+  'wave.c',
   'write.c',
 )

@@ -40,7 +40,7 @@ static size_t read_directly(const struct pmraid *vol, const struct place *place,
 	struct fault fault;
 	struct load io;
 
-	if (unlikely(is_troubled(trouble) || !*member))
+	if (unlikely(is_troubled(trouble) || !*member || !(*member)->base))
 		return 0;
 	io = (struct load){ group->key.kernel, dst, data_at(group, *member, spot.span.offset),
 			    min64(place->len, spot.span.len) };
@@ -81,6 +81,13 @@ static int read_carefully(struct pmraid *vol, const struct place *place, uint64_
 	lock_drop(lock);
 	if (likely(*done == spot.span.len))
 		return 0;
+	if (roster->live != roster->local)
+		return refuse(
+			-EIO,
+			"the bytes at offset %" PRIu64
+			" are left only on a remote member, which cannot read them; check its "
+			"NBD server",
+			offset + *done);
 	return refuse(
 		-EIO,
 		"no copy is left of the bytes at offset %" PRIu64

@@ -88,8 +88,13 @@ static uint8_t nearest_holder(const struct pmraid *vol, const struct group *grou
 	for (uint8_t position = 0; position < group->width; position++) {
 		const struct member *member = draft->holder[position];
 
-		if (member && topology_distance(&vol->topology, node, member->node) < least) {
-			least = topology_distance(&vol->topology, node, member->node);
+		unsigned distance = !member ? UINT32_MAX
+				    : member->link
+					    ? UINT32_MAX - 1
+					    : topology_distance(&vol->topology, node, member->node);
+
+		if (distance < least) {
+			least = distance;
 			nearest = position;
 		}
 	}
@@ -117,6 +122,7 @@ static void publish_group(struct pmraid *vol, unsigned i, struct roster *draft)
 
 void rosters_publish(struct pmraid *vol, bool drop_dead)
 {
+	bool remote = false;
 	for (unsigned i = 0; i < vol->group_count; i++) {
 		struct group *group = &vol->groups[i];
 		struct roster draft = { .tracking = state_tracks(&vol->state, group) };
@@ -133,7 +139,9 @@ void rosters_publish(struct pmraid *vol, bool drop_dead)
 					(slot->joining && !draft.joiner[position]);
 		}
 		publish_group(vol, i, &draft);
+		remote |= group_roster(group)->remote;
 	}
+	atomic_store_explicit(&vol->remote, remote, memory_order_relaxed);
 	lost_publish(vol);
 }
 

@@ -11,19 +11,19 @@
 #include "volume/roster.h"
 #include "volume/show.h"
 
-static bool has_dead_member(const struct roster *roster)
-{
-	for (unsigned i = 0; i < roster->count; i++)
-		if (damage_is_fatal(&roster->all[i]->damage))
-			return true;
-	return false;
-}
-
 static bool has_unrecorded_loss(const struct group *group)
 {
 	const struct roster *roster = group_roster(group);
 
-	return roster->frozen || has_dead_member(roster);
+	return roster->frozen || roster_has_dead(roster);
+}
+
+/* The caller is about to give up its row without marking what these members missed. */
+static void lose_track(const struct roster *roster)
+{
+	for (unsigned i = 0; i < roster->count; i++)
+		if (damage_is_fatal(&roster->all[i]->damage))
+			atomic_store(&roster->all[i]->astray, true);
 }
 
 int settle_members(struct pmraid *vol, struct group *group)
@@ -39,6 +39,8 @@ int settle_members(struct pmraid *vol, struct group *group)
 			rosters_publish(vol, true);
 	} else if (has_unrecorded_loss(group)) { /* unless another thread saw to it */
 		rc = epoch_commit(vol, NULL, NULL);
+		if (rc)
+			lose_track(group_roster(group));
 	}
 	pthread_mutex_unlock(&vol->membership);
 	return rc;
@@ -75,6 +77,28 @@ static int prepare_block(struct pmraid *vol, struct group *group, uint64_t offse
 	return rc;
 }
 
+/*
+ * A server's error may pass, so it is no ground for giving data up. The block is no longer listed
+ * as bad there, and the next read tries again.
+ */
+static int keep_remote_block(const struct group *group, const struct roster *roster,
+			     uint64_t offset)
+{
+	unsigned position;
+	int rc = 0;
+
+	for_each_bit (position, roster->live & ~roster->local) {
+		struct member *member = roster->holder[position];
+
+		damage_remove(&member->damage, group->data_offset + offset, BLOCK_BYTES);
+		rc = refuse(-EIO,
+			    "the server of %s cannot read member offset %" PRIu64
+			    ", and no other copy is left; see its log, or write those bytes again",
+			    member->path, offset);
+	}
+	return rc;
+}
+
 /* Return: 0, an error, or -EAGAIN once a new fault is noted. */
 static int try_block(struct pmraid *vol, struct group *group, uint64_t offset, uint64_t wrong)
 {
@@ -87,9 +111,11 @@ static int try_block(struct pmraid *vol, struct group *group, uint64_t offset, u
 
 	block_probe(group, roster, offset);
 	readable = column_usable(group, roster, block);
-	if (roster->frozen || has_dead_member(roster))
+	if (roster->frozen || roster_has_dead(roster))
 		return -EAGAIN;
-	rc = prepare_block(vol, group, offset, readable & ~wrong);
+	rc = readable ? 0 : keep_remote_block(group, roster, offset);
+	if (!rc)
+		rc = prepare_block(vol, group, offset, readable & ~wrong);
 	if (rc)
 		return rc;
 	if (roster != group_roster(group) ||
@@ -139,7 +165,7 @@ static uint64_t next_bad_block(const struct group *group, uint64_t offset)
 
 int settle_span(struct pmraid *vol, struct group *group, struct span span)
 {
-	int rc = has_dead_member(group_roster(group)) ? settle_members(vol, group) : 0;
+	int rc = roster_has_dead(group_roster(group)) ? settle_members(vol, group) : 0;
 
 	if (vol->access != MEMBER_WRITE)
 		return rc;
@@ -151,7 +177,7 @@ int settle_span(struct pmraid *vol, struct group *group, struct span span)
 
 int settle_group(struct pmraid *vol, struct group *group)
 {
-	int rc = has_dead_member(group_roster(group)) ? settle_members(vol, group) : 0;
+	int rc = roster_has_dead(group_roster(group)) ? settle_members(vol, group) : 0;
 
 	for (uint64_t at = next_bad_block(group, 0); !rc && at < group->data_bytes;
 	     at = next_bad_block(group, at + BLOCK_BYTES)) {
@@ -176,6 +202,8 @@ int settle_unreadable(struct pmraid *vol, struct group *group, uint64_t position
 	for_each_bit (position, positions & roster->live) {
 		struct member *member = roster->holder[position];
 
+		if (member->link && damage_is_fatal(&member->damage))
+			continue;
 		if (group_can_spare(group, member))
 			distrust(vol, member, "has a log that cannot be read");
 		else if (!(vol->flags & PMRAID_OPEN_ACCEPT_LOSS))

@@ -22,7 +22,7 @@ static bool show_copy(const struct run *run, const struct roster *roster, struct
 		struct member *member =
 			roster->holder[wrap(run->group, roster->nearest[run->view->node] + i)];
 
-		if (!member || (clean.len && !is_usable(run->group, member, clean)))
+		if (!member || member->link || (clean.len && !is_usable(run->group, member, clean)))
 			continue;
 		*rc = member_map_at(member, run->addr, run->group->data_offset + run->span.offset,
 				    run->span.len, run->view->writable);
@@ -152,7 +152,7 @@ static bool some_copy_reads(const struct place *place, bool *some_died)
 	bool reads = false;
 	unsigned position;
 
-	for_each_bit (position, roster->live) {
+	for_each_bit (position, roster->local) {
 		struct member *member = roster->holder[position];
 
 		if (!damage_touches(&member->damage, offset, BLOCK_BYTES) &&

@@ -50,7 +50,7 @@ static int find_alignment(const struct pmraid *vol, uint64_t *align)
 		const struct zone_shape *zone = &vol->state.zones[zone_of_slot(&vol->state, slot)];
 		const struct member *member = vol->seats[slot].holder;
 
-		if (!member)
+		if (!member || member->link)
 			continue;
 		if ((zone->groups > 1 && zone->chunk_bytes < member->align) ||
 		    (zone->data_offset | zone->data_bytes) % member->align)
@@ -142,11 +142,24 @@ static bool is_being_replaced(const struct pmraid *vol)
 	return false;
 }
 
+static int check_local(const struct pmraid *vol)
+{
+	for (const struct group *group = vol->groups; group < vol->groups + vol->group_count;
+	     group++)
+		if (group_roster(group)->live && !group_roster(group)->local)
+			return refuse(-ENOTSUP,
+				      "some of the volume has only remote copies, which cannot "
+				      "be mapped; use pmraid_read()");
+	return 0;
+}
+
 static int build(struct pmraid *vol, struct view *view, size_t len, uint64_t offset)
 {
 	uint64_t align;
 	int rc = find_alignment(vol, &align);
 
+	if (!rc)
+		rc = check_local(vol);
 	if (rc)
 		return rc;
 	if (view->writable && is_being_replaced(vol))

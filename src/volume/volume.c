@@ -8,7 +8,9 @@
 #include "volume/epoch.h"
 #include "volume/roster.h"
 
-int volume_new(enum member_access access, uint64_t flags, struct pmraid **made)
+#define MOST_TIMEOUT_MS (UINT64_C(24) * 60 * 60 * 1000)
+
+int volume_new(enum member_access access, uint64_t flags, uint64_t timeout_ms, struct pmraid **made)
 {
 	const struct kernel *kernel;
 	struct pmraid *vol;
@@ -16,6 +18,10 @@ int volume_new(enum member_access access, uint64_t flags, struct pmraid **made)
 
 	if (rc)
 		return rc;
+	if (timeout_ms > MOST_TIMEOUT_MS)
+		return refuse(-EINVAL,
+			      "a timeout of %" PRIu64 " ms is more than a day; give a shorter one",
+			      timeout_ms);
 	vol = calloc(1, sizeof(*vol));
 	if (!vol)
 		return no_memory();
@@ -26,6 +32,7 @@ int volume_new(enum member_access access, uint64_t flags, struct pmraid **made)
 	vol->kernel = kernel;
 	vol->access = access;
 	vol->flags = flags;
+	vol->timeout_ms = timeout_ms ? timeout_ms : DEFAULT_TIMEOUT_MS;
 	pthread_mutex_init(&vol->membership, NULL);
 	events_init(&vol->events);
 	topology_read(&vol->topology);
@@ -33,11 +40,22 @@ int volume_new(enum member_access access, uint64_t flags, struct pmraid **made)
 	return 0;
 }
 
+int check_remote_level(const char *path, enum pmraid_level level)
+{
+	if (!is_uri(path) || level_rules(level)->layout == LAYOUT_MIRROR)
+		return 0;
+	return refuse(
+		-EINVAL,
+		"%.768s is remote, which only a member of level 1 or 10 can be; for level %s, "
+		"name a file or a device",
+		path, level_rules(level)->name);
+}
+
 void volume_adopt(struct pmraid *vol, struct member *member, unsigned slot)
 {
 	member->kernel = vol->kernel;
 	member->slot = slot;
-	member->home = topology_home(&vol->topology, member->node);
+	member->home = member->link ? -1 : topology_home(&vol->topology, member->node);
 	member->data_offset = vol->state.zones[zone_of_slot(&vol->state, slot)].data_offset;
 	if (member->base)
 		member_read_health(member, &member->health);

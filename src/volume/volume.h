@@ -47,6 +47,7 @@ struct pmraid {
 	atomic_uint allows;
 	unsigned generation; /* the fork_generation that opened it */
 	uint64_t size;
+	atomic_bool remote; /* some group has a remote member */
 	const struct kernel *kernel;
 	enum member_access access;
 	unsigned zone_count, group_count, slot_count;
@@ -55,7 +56,7 @@ struct pmraid {
 	struct zone zones[MAX_SLOTS];
 	struct topology topology;
 
-	uint64_t flags;
+	uint64_t flags, timeout_ms;
 	unsigned loser_count; /* of a split brain's epochs, which the next one is to supersede */
 	struct epoch losers[MAX_SLOTS];
 	struct {
@@ -124,7 +125,11 @@ uint64_t volume_offset(const struct pmraid *vol, const struct group *group, uint
 struct group *group_of_slot(const struct pmraid *vol, unsigned slot);
 
 /* An empty volume, with its kernel chosen. */
-int volume_new(enum member_access access, uint64_t flags, struct pmraid **made);
+int volume_new(enum member_access access, uint64_t flags, uint64_t timeout_ms,
+	       struct pmraid **made);
+
+/* Refuses a URI where the level is not a mirror. */
+int check_remote_level(const char *path, enum pmraid_level level);
 
 /* Readies an open member to sit in a slot. */
 void volume_adopt(struct pmraid *vol, struct member *member, unsigned slot);

@@ -26,8 +26,14 @@ static int try_write(struct pmraid *vol, struct group *group, const struct piece
 	if (unlikely(is_troubled(trouble_sample(&group->trouble)) || group_roster(group)->frozen)) {
 		int rc = settle_members(vol, group);
 
-		if (!rc)
-			rc = settle_span(vol, group, piece_span(group, piece));
+		if (rc)
+			return rc;
+		/* A repair reuses the cell, which may be all that says what a remote member missed.
+		 */
+		roster = group_roster(group);
+		if (roster->tracking && !dirty_mark(group, roster, piece_span(group, piece)))
+			return -EAGAIN;
+		rc = settle_span(vol, group, piece_span(group, piece));
 		if (rc)
 			return rc;
 	}
@@ -43,23 +49,36 @@ static int try_write(struct pmraid *vol, struct group *group, const struct piece
  * The lock is held until a member that missed the write is repaired or recorded as failed, because
  * until then the cell's record is all that says so.
  */
+static inline int write_until_settled(struct pmraid *vol, struct group *group,
+				      const struct piece *piece, uint64_t offset)
+{
+	int rc;
+
+	do
+		rc = try_write(vol, group, piece);
+	while (unlikely(rc == -EAGAIN));
+	if (unlikely(atomic_load_explicit(&vol->lost_filter, memory_order_relaxed)) && !rc)
+		rc = lost_forget(vol, offset, piece->len);
+	return rc;
+}
+
+int write_piece(struct pmraid *vol, struct group *group, const struct piece *piece)
+{
+	return write_until_settled(vol, group, piece, volume_offset(vol, group, piece->offset));
+}
+
 static int write_locked(struct pmraid *vol, struct group *group, struct piece *piece,
 			uint64_t offset)
 {
 	struct lock *lock;
 	int rc;
 
-	piece->row = row_of(group, piece->offset);
-	piece->len = min64(piece->len, (piece->row + 1) * row_bytes(group) - piece->offset);
+	piece_clip_to_row(group, piece);
 	if (group->ops->prefetch)
 		group->ops->prefetch(group, group_roster(group), piece);
 	lock = row_lock(group, piece->row);
 	lock_take(lock);
-	do
-		rc = try_write(vol, group, piece);
-	while (unlikely(rc == -EAGAIN));
-	if (unlikely(atomic_load_explicit(&vol->lost_filter, memory_order_relaxed)) && !rc)
-		rc = lost_forget(vol, offset, piece->len);
+	rc = write_until_settled(vol, group, piece, offset);
 	lock_drop(lock);
 	return rc;
 }
@@ -165,9 +184,7 @@ static inline int write_batch(struct pmraid *vol, const struct pmraid_iov *iov, 
 		return rc < 0 ? rc : 0;
 	if (flags & PMRAID_WRITE_ATOMIC)
 		return write_atomically(vol, iov, count);
-	for (size_t i = 0; !rc && i < count; i++)
-		rc = write_extent(vol, &iov[i], flags & PMRAID_WRITE_FRESH);
-	return rc;
+	return write_extents(vol, iov, count, flags & PMRAID_WRITE_FRESH);
 }
 
 static int refuse_null_buffer(void)

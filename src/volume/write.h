@@ -8,6 +8,24 @@
 /* A NULL buffer is zeros. */
 int write_extent(struct pmraid *vol, const struct pmraid_iov *extent, bool fresh);
 
+/* One piece, whose row's lock the caller holds. */
+int write_piece(struct pmraid *vol, struct group *group, const struct piece *piece);
+
+/* For a mirror with remote members: as many pieces at once as can share their round trips. */
+int write_in_waves(struct pmraid *vol, const struct pmraid_iov *extents, size_t count);
+
+static inline int write_extents(struct pmraid *vol, const struct pmraid_iov *extents, size_t count,
+				bool fresh)
+{
+	int rc = 0;
+
+	if (unlikely(atomic_load_explicit(&vol->remote, memory_order_relaxed)))
+		return write_in_waves(vol, extents, count);
+	for (size_t i = 0; !rc && i < count; i++)
+		rc = write_extent(vol, &extents[i], fresh);
+	return rc;
+}
+
 /* The batch is within the atomic limits, and has some bytes to write. */
 int write_atomically(struct pmraid *vol, const struct pmraid_iov *extents, size_t count);
 

@@ -8,6 +8,7 @@
 
 #include "base/error.h"
 #include "format/bytes.h"
+#include "member/link.h"
 #include "member/member.h"
 #include "recorder.h"
 #include "rng.h"
@@ -138,6 +139,32 @@ int member_map_at(const struct member *member, void *addr, uint64_t offset, size
 /* The rest has no bearing on what a crash leaves. */
 #pragma GCC diagnostic ignored "-Wunused-parameter"
 /* NOLINTBEGIN(misc-unused-parameters) */
+
+int member_connect(const char *uri, enum member_access access, const struct dialling *how,
+		   struct member **member)
+{
+	return -ENOTSUP;
+}
+
+uint64_t link_write(struct link *link, uint64_t offset, const void *src, size_t len)
+{
+	return 0;
+}
+
+bool link_read(struct link *link, uint64_t offset, void *buf, size_t len)
+{
+	return false;
+}
+
+bool link_fence(struct link *link, uint64_t ticket, bool leftovers, enum fence_site site)
+{
+	return false;
+}
+
+enum link_rest link_drain(struct link *link, uint64_t wait_ms)
+{
+	return LINK_QUIET;
+}
 
 int member_check_space(struct member *const members[], size_t count)
 {

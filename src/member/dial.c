@@ -1,0 +1,217 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+/* The life of a link: connecting, agreeing terms with the server, and closing. */
+#include <errno.h>
+#include <inttypes.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "base/bits.h"
+#include "base/error.h"
+#include "base/system.h"
+#include "format/state.h"
+#include "member/backing.h"
+#include "member/queue.h"
+
+#define SLICE_MS 50
+#define LONGEST_GOODBYE_NS (1000 * MS_NS)
+/* Longer requests gain nothing, and keep other threads' waiting. */
+#define LONGEST_REQUEST MIB
+#define LONGEST_ZERO (16 * MIB)
+
+/* libnbd's message, without the name of its function. */
+static const char *libnbd_message(void)
+{
+	const char *message = nbd_get_error();
+	const char *colon = message ? strstr(message, ": ") : NULL;
+
+	if (colon && !strncmp(message, "nbd_", strlen("nbd_")))
+		return colon + 2;
+	return message ? message : "the server closed the connection";
+}
+
+/* Only a server that cannot be reached is an absent member. A wrong key or URI is the caller's. */
+static int explain(const struct member *member)
+{
+	const char *why = libnbd_message();
+	int error = nbd_get_errno();
+	bool of_keys = member->link->tls && error == ENOENT && !strstr(why, "connect:") &&
+		       !strstr(why, "export");
+
+	if (error == ENOMEM || error == EMFILE || error == ENFILE)
+		return path_error(error, "connect to", member->path);
+	if (strstr(why, "requires TLS"))
+		return refuse(-EACCES, "the server of %.512s requires TLS; use an nbds:// URI",
+			      member->path);
+	if (of_keys || strstr(why, "gnutls") || strstr(why, "TLS"))
+		return refuse(-EACCES,
+			      "no TLS session could be set up with %.512s (%s); check the keys or "
+			      "certificates at both ends",
+			      member->path, why);
+	if (error == EACCES || error == EPERM)
+		return refuse(-EACCES, "%.512s may not be used (%s); check who its server admits",
+			      member->path, why);
+	if (error == EINVAL)
+		return refuse(
+			-EINVAL,
+			"%.512s is not a URI that can be used (%s); write nbd://HOST:PORT/EXPORT "
+			"or nbd+unix:///EXPORT?socket=PATH",
+			member->path, why);
+	return refuse(-ENXIO, "cannot reach %.512s (%s); check that its NBD server is running",
+		      member->path, why);
+}
+
+static int shake_hands(const struct member *member, const struct dialling *how)
+{
+	struct nbd_handle *handle = member->link->handle;
+	uint64_t deadline_ns = monotonic_ns() + member->link->timeout_ns;
+
+	/* Keys are files, and a URI only ever comes from the caller. */
+	if (nbd_set_uri_allow_local_file(handle, true) || nbd_aio_connect_uri(handle, member->path))
+		return explain(member);
+	while (nbd_aio_is_connecting(handle)) {
+		if (monotonic_ns() > deadline_ns || (how->cancel && atomic_load(how->cancel)))
+			return refuse(
+				-ENXIO,
+				"%.512s did not answer within %" PRIu64
+				" ms; check its NBD server, and that no other client holds it",
+				member->path, how->timeout_ms);
+		if (nbd_poll(handle, SLICE_MS) < 0 && nbd_get_errno() != EINTR)
+			return explain(member);
+	}
+	return nbd_aio_is_ready(handle) ? 0 : explain(member);
+}
+
+static int connect_quietly(const struct member *member, const struct dialling *how)
+{
+	struct plugs plugs;
+	sigset_t saved;
+	int rc;
+
+	plugs_insert(&plugs);
+	sigpipe_hold(&saved);
+	rc = shake_hands(member, how);
+	sigpipe_drop(&saved, rc != 0);
+	plugs_remove(&plugs);
+	return rc;
+}
+
+static size_t block_size(const struct link *link, int which, size_t otherwise)
+{
+	int64_t bytes = nbd_get_block_size(link->handle, which);
+
+	return bytes > 0 ? (size_t)bytes : otherwise;
+}
+
+static int agree_sizes(struct member *member)
+{
+	struct link *link = member->link;
+	int64_t size = nbd_get_size(link->handle);
+	size_t most = block_size(link, LIBNBD_SIZE_MAXIMUM, LONGEST_ZERO);
+
+	link->least_bytes = block_size(link, LIBNBD_SIZE_MINIMUM, 1);
+	if (!is_power_of_two(link->least_bytes) || link->least_bytes > SUPERBLOCK_BYTES ||
+	    most < link->least_bytes)
+		return refuse(-ENOTSUP,
+			      "the server of %s asks for requests of %zu to %zu bytes; give it a "
+			      "minimum that is a power of two up to 64 KiB",
+			      member->path, link->least_bytes, most);
+	most = round_down(most, link->least_bytes);
+	link->most_bytes = min64(most, LONGEST_REQUEST);
+	link->most_zero_bytes = nbd_can_zero(link->handle) > 0 ? min64(most, LONGEST_ZERO) : 0;
+	member->align = BLOCK_BYTES;
+	member->bytes =
+		round_down(size > 0 ? (uint64_t)size : 0, max64(BLOCK_BYTES, link->least_bytes));
+	if (!member->bytes)
+		return refuse(-ENODATA, "%s holds only %" PRId64 " bytes; export more",
+			      member->path, size);
+	return 0;
+}
+
+static int agree_terms(struct member *member)
+{
+	struct link *link = member->link;
+	struct stat status;
+
+	link->socket = nbd_aio_get_fd(link->handle);
+	if (!fstat(link->socket, &status))
+		link->socket_inode = status.st_ino;
+	link->fua = nbd_can_fua(link->handle) > 0;
+	link->can_flush = nbd_can_flush(link->handle) > 0;
+	if (member->access == MEMBER_WRITE && nbd_is_read_only(link->handle))
+		return refuse(-EROFS,
+			      "%s is a read-only export; have its server export it for writing",
+			      member->path);
+	if (member->access == MEMBER_WRITE && !link->fua && !link->can_flush)
+		return refuse(
+			-ENOTSUP,
+			"the server of %s has neither FUA nor flush, so no write could be made "
+			"durable; use a server that has one",
+			member->path);
+	return agree_sizes(member);
+}
+
+int link_open(struct member *member, const struct dialling *how)
+{
+	struct link *link = calloc(1, sizeof(*link));
+	int rc;
+
+	if (!link)
+		return no_memory();
+	link->damage = &member->damage;
+	link->timeout_ns = how->timeout_ms * MS_NS;
+	link->tls = !strncmp(member->path, "nbds", strlen("nbds"));
+	link->socket = -1;
+	TAILQ_INIT(&link->requests);
+	TAILQ_INIT(&link->sleepers);
+	pthread_mutex_init(&link->mutex, NULL);
+	for (unsigned i = 0; i < EDGE_LOCKS; i++)
+		pthread_mutex_init(&link->edges[i], NULL);
+	forks_pause();
+	link->wake_fd = make_eventfd(0);
+	member->link = link;
+	forks_resume();
+	if (link->wake_fd < 0)
+		return link->wake_fd;
+	link->handle = nbd_create();
+	rc = link->handle ? connect_quietly(member, how) : no_memory();
+	if (rc && link->handle) {
+		nbd_close(link->handle);
+		link->handle = NULL;
+	}
+	return rc ? rc : agree_terms(member);
+}
+
+void link_close(struct member *member)
+{
+	struct link *link = member->link;
+
+	/* A server that admits one client has to see this one go before the next can come. */
+	pthread_mutex_lock(&link->mutex);
+	queue_hang_up(link, damage_is_fatal(link->damage)
+				    ? 0
+				    : monotonic_ns() + min64(link->timeout_ns, LONGEST_GOODBYE_NS));
+	pthread_mutex_unlock(&link->mutex);
+	forks_pause();
+	member->link = NULL;
+	if (link->wake_fd >= 0)
+		close(link->wake_fd);
+	forks_resume();
+	for (unsigned i = 0; i < EDGE_LOCKS; i++)
+		pthread_mutex_destroy(&link->edges[i]);
+	pthread_mutex_destroy(&link->mutex);
+	free(link);
+}
+
+void link_disown(struct link *link)
+{
+	struct stat status;
+
+	/* libnbd closes the socket when the connection dies, and the number may be in use again. */
+	if (!fstat(link->socket, &status) && S_ISSOCK(status.st_mode) &&
+	    status.st_ino == link->socket_inode)
+		close(link->socket);
+	if (link->wake_fd >= 0)
+		close(link->wake_fd);
+	link->socket = link->wake_fd = -1;
+}
