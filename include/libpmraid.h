@@ -174,9 +174,13 @@ const char *pmraid_errormsg(void);
  * @members: devdax devices, namespaces or files. Files that do not exist are made, mode 0600.
  * @opts: must give the level
  *
+ * On levels 1 and 10 a member may be remote: an nbd://, nbds://, nbd+unix:// or nbds+unix:// URI.
+ *
  * Crash: the members hold no volume, or an incomplete one that does not open whole.
  *
- * Return: 0; -EINVAL, -EEXIST (a member holds data), -EBUSY or -ENOSPC, with nothing changed.
+ * Return: 0; -EINVAL, -EEXIST (a member holds data), -EBUSY or -ENOSPC, with nothing changed;
+ * for a remote member, -ENXIO if it cannot be reached, -EACCES if TLS fails, -EROFS if it is
+ * read-only, or -ENOTSUP if it has neither FUA nor flush, or the library was built without them.
  */
 int pmraid_create(struct pmraid **vol, const char *const members[], size_t count,
 		  const struct pmraid_create_opts *opts);
@@ -189,13 +193,16 @@ int pmraid_create(struct pmraid **vol, const char *const members[], size_t count
  * @members: in any order. One entry may instead be a directory, "name=NAME" or "uuid=UUID".
  * @opts: NULL to open a whole volume for writing
  *
- * A volume has one writing handle, or any number of reading ones.
+ * A volume has one writing handle, or any number of reading ones. A remote member has no lock to
+ * ensure that: a second writer on it is detected, and not prevented. A writing handle keeps trying
+ * the URIs of members that have failed, and brings each up to date when it answers.
  *
  * Return: 0; -ENOENT if no member is found; -ENXIO if one is absent or an old copy, without
  * PMRAID_OPEN_DEGRADED; otherwise -EIO if more are lost than the level tolerates; -EBUSY; -EUCLEAN
  * for a read-only open of a volume that needs recovery; -ENOTUNIQ for diverged or duplicated
  * members; -EINVAL for a member of another volume; -ENOTSUP for a newer format; -ENOTRECOVERABLE if
- * an unsafe shutdown, or poison in the logs, hit more members than the level tolerates.
+ * an unsafe shutdown, or poison in the logs, hit more members than the level tolerates; for a
+ * remote member that answers, the errors of pmraid_create().
  */
 int pmraid_open(struct pmraid **vol, const char *const members[], size_t count,
 		const struct pmraid_open_opts *opts);
@@ -265,10 +272,11 @@ int pmraid_zero(struct pmraid *vol, size_t len, uint64_t offset, unsigned flags)
  * @addr: gets the address of the byte at @offset
  * @flags: PMRAID_MAP_*
  *
- * Any offset and length. A fault with no other copy is the caller's SIGBUS.
+ * Any offset and length. A fault with no other local copy is the caller's SIGBUS.
  *
- * Return: 0; -ENOTSUP on parity, for a writable mirror, or if the chunk is below a member's
- * alignment; -ENOMEM if the process has too few mappings left; -ERANGE; -EROFS.
+ * Return: 0; -ENOTSUP on parity, for a writable mirror, if only remote copies are left, or if the
+ * chunk is below a member's alignment; -ENOMEM if the process has too few mappings left; -ERANGE;
+ * -EROFS.
  */
 int pmraid_map(struct pmraid *vol, void **addr, size_t len, uint64_t offset, unsigned flags);
 
@@ -427,7 +435,7 @@ struct pmraid_member_info {
 	uint64_t data_offset;	/* from here on it holds md's layout */
 	uint64_t data_bytes;	/* the length of that */
 	char uuid[PMRAID_UUID_BYTES];
-	char path[PMRAID_PATH_BYTES]; /* absolute; empty if it was not found */
+	char path[PMRAID_PATH_BYTES]; /* absolute, or a URI; empty if it was not found */
 
 	int64_t bad_bytes; /* that are known and not yet repaired; -1 if the device cannot tell */
 	int64_t shutdown_count; /* unsafe shutdowns of its modules; -1 if the device cannot tell */
@@ -482,7 +490,8 @@ int pmraid_next_lost(struct pmraid *vol, uint64_t offset, struct pmraid_extent *
 /**
  * pmraid_fail() - stop using the member in a slot, and record that
  *
- * If it has failed already and the slot is being rebuilt, this calls the rebuild off.
+ * If it has failed already and the slot is being rebuilt, this calls the rebuild off. This handle
+ * then no longer reconnects to a remote member that was there.
  *
  * Return: 0, also if it had failed already; -EBUSY if the volume cannot do without it.
  */
@@ -503,9 +512,11 @@ int pmraid_replace(struct pmraid *vol, unsigned slot, const char *member, unsign
  * pmraid_readd() - start bringing a failed member back into its slot
  * @flags: PMRAID_JOIN_*; one that was written on its own meanwhile needs PMRAID_JOIN_FORCE
  *
- * One that was absent, or failed by pmraid_fail(), gets only what it missed; any other gets it all.
+ * One that was absent, remote, or failed by pmraid_fail() gets only what it missed; any other gets
+ * it all.
  *
- * Return: 0; -EALREADY if it is in use there; -EINVAL if it is not a failed member of this volume.
+ * Return: 0, also for a remote one that has come back by itself; -EALREADY if it is in use there;
+ * -EINVAL if it is not a failed member of this volume.
  */
 int pmraid_readd(struct pmraid *vol, const char *member, unsigned flags);
 
@@ -513,7 +524,7 @@ int pmraid_readd(struct pmraid *vol, const char *member, unsigned flags);
  * pmraid_spare_add() - keep a member ready to take a failed one's slot by itself
  *
  * Arguments are as for pmraid_replace(). Later opens must be given it with the other members.
- * A volume has at most 8 spares.
+ * A volume has at most 8 spares, and they cannot be remote.
  */
 int pmraid_spare_add(struct pmraid *vol, const char *member, unsigned flags);
 

@@ -56,7 +56,7 @@
     <var-decl name='fork_generation' type-id='f0981eeb' visibility='default'/>
   </abi-instr>
   <abi-instr address-size='64' path='handle.c' language='LANG_C11'>
-    <class-decl name='pmraid_create_opts' size-in-bits='512' is-struct='yes' visibility='default' id='edf83f9e'>
+    <class-decl name='pmraid_create_opts' size-in-bits='576' is-struct='yes' visibility='default' id='edf83f9e'>
       <data-member access='public' layout-offset-in-bits='0'>
         <var-decl name='sz' type-id='b59d7dce' visibility='default'/>
       </data-member>
@@ -84,8 +84,11 @@
       <data-member access='public' layout-offset-in-bits='448'>
         <var-decl name='progress_arg' type-id='eaa32e2f' visibility='default'/>
       </data-member>
+      <data-member access='public' layout-offset-in-bits='512'>
+        <var-decl name='timeout_ms' type-id='9c313c2d' visibility='default'/>
+      </data-member>
     </class-decl>
-    <class-decl name='pmraid_open_opts' size-in-bits='192' is-struct='yes' visibility='default' id='a104841a'>
+    <class-decl name='pmraid_open_opts' size-in-bits='256' is-struct='yes' visibility='default' id='a104841a'>
       <data-member access='public' layout-offset-in-bits='0'>
         <var-decl name='sz' type-id='b59d7dce' visibility='default'/>
       </data-member>
@@ -94,6 +97,9 @@
       </data-member>
       <data-member access='public' layout-offset-in-bits='128'>
         <var-decl name='winner' type-id='80f4b756' visibility='default'/>
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='192'>
+        <var-decl name='timeout_ms' type-id='9c313c2d' visibility='default'/>
       </data-member>
     </class-decl>
     <typedef-decl name='pmraid_progress_fn' type-id='7c5064e4' id='3b665d94'/>
