@@ -15,7 +15,7 @@
 #define KIB UINT64_C(1024)
 #endif
 #ifndef MIB
-#define MIB (KIB * KIB)
+#define MIB (1024 * KIB)
 #endif
 #define COUNT_OF(array) (sizeof(array) / sizeof((array)[0]))
 
