@@ -1,11 +1,15 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 /* Reads, writes and fences of any shape, as the requests that a server takes. */
+#include <poll.h>
 #include <stdlib.h>
 #include <string.h>
 
 #include "base/bits.h"
 #include "base/system.h"
 #include "member/queue.h"
+
+#define GRACE_NS (1000 * MS_NS)
+#define NAP_MS 10
 
 /* `request` may be NULL. */
 static uint64_t send_request(struct link *link, struct request *request)
@@ -33,6 +37,8 @@ static struct request *fetch(struct link *link, uint64_t offset, size_t len)
 	pthread_mutex_lock(&link->mutex);
 	ticket = queue_send(link, request);
 	alive = ticket && queue_await(link, ticket);
+	if (alive && !atomic_load(&link->heard_ns))
+		atomic_store(&link->heard_ns, monotonic_ns());
 	request->wanted = false;
 	if (request->in_flight)
 		request = NULL;
@@ -151,6 +157,17 @@ bool link_fence(struct link *link, uint64_t ticket, bool leftovers, enum fence_s
 		durable = flush(link, ticket, leftovers);
 	pthread_mutex_unlock(&link->mutex);
 	return durable;
+}
+
+void link_outwait(struct link *link, const atomic_bool *cancel)
+{
+	char byte;
+
+	if (!atomic_load(&link->heard_ns) && !link_read(link, 0, &byte, sizeof(byte)))
+		return;
+	while (monotonic_ns() - atomic_load(&link->heard_ns) < min64(link->timeout_ns, GRACE_NS) &&
+	       !(cancel && atomic_load(cancel)))
+		(void)poll(NULL, 0, NAP_MS);
 }
 
 enum link_rest link_drain(struct link *link, uint64_t wait_ms)

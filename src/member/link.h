@@ -9,6 +9,7 @@
 #ifndef MEMBER_LINK_H
 #define MEMBER_LINK_H
 
+#include <stdatomic.h>
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
@@ -31,6 +32,13 @@ bool link_read(struct link *link, uint64_t offset, void *buf, size_t len);
  * connection left in the server's cache. Return: false if the member is dead.
  */
 bool link_fence(struct link *link, uint64_t ticket, bool leftovers, enum fence_site site);
+
+/*
+ * Gives the server time to carry out the writes of a connection that has ended, which would
+ * otherwise land on top of ours. NBD cannot say when it has, so this is a bound and not a proof.
+ * The time counts from the server's first answer. `cancel` may be NULL.
+ */
+void link_outwait(struct link *link, const atomic_bool *cancel);
 
 enum link_rest {
 	LINK_BUSY,  /* the server has yet to answer requests, which could still change the member */

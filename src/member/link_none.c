@@ -40,6 +40,10 @@ bool link_fence(struct link *link, uint64_t ticket, bool leftovers, enum fence_s
 	return false;
 }
 
+void link_outwait(struct link *link, const atomic_bool *cancel)
+{
+}
+
 enum link_rest link_drain(struct link *link, uint64_t wait_ms)
 {
 	return LINK_QUIET;

@@ -304,16 +304,23 @@ static void wake_sleepers(struct link *link, bool relieve)
 
 bool queue_await(struct link *link, uint64_t ticket)
 {
+	uint64_t excused_ns = 0;
 	int cancel_state;
 
 	/* A thread that was cancelled in here would leave the others waiting for it. */
 	pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &cancel_state);
 	while (!is_over(link, ticket)) {
+		uint64_t deadline_ns = TAILQ_FIRST(&link->requests)->deadline_ns;
+
 		if (link->polling) {
 			sleep_until(link, ticket);
 			continue;
 		}
-		if (!queue_poll(link, TAILQ_FIRST(&link->requests)->deadline_ns))
+		/* If the time ran out while nobody was waiting, the request may not have been sent.
+		 */
+		if (!excused_ns && monotonic_ns() > deadline_ns)
+			excused_ns = monotonic_ns() + link->timeout_ns / 4;
+		if (!queue_poll(link, max64(deadline_ns, excused_ns)))
 			time_out(link);
 		wake_sleepers(link, false);
 	}

@@ -46,6 +46,7 @@ struct link {
 	bool fua, can_flush, tls;
 	int socket, wake_fd;
 	ino_t socket_inode;
+	_Atomic uint64_t heard_ns; /* when the first read was answered, or 0 */
 	/* For blocks that are read, patched and written back. Taken before `mutex`. */
 	pthread_mutex_t edges[EDGE_LOCKS];
 

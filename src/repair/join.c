@@ -65,7 +65,7 @@ int join_fail(struct repair *repair, unsigned slot)
 	if (rc)
 		return rc;
 	rebuild_notice_loss(repair);
-	reconnect_forget(repair, slot);
+	repair->dismissed |= bit(slot);
 	return 0;
 }
 
@@ -107,6 +107,7 @@ int join_begin(struct repair *repair, unsigned slot, struct member *member, bool
 	int rc;
 
 	repair->joins++;
+	repair->dismissed &= ~bit(slot);
 	rebuild_notice_loss(repair);
 	if (vol->flags & PMRAID_OPEN_PREFAULT)
 		member_prefault(member);
@@ -210,15 +211,16 @@ static int judge_returner(struct pmraid *vol, struct member *member, bool force,
 	pthread_mutex_lock(&vol->membership);
 	for (unsigned index = 0; theirs && index < vol->slot_count; index++) {
 		const struct slot_state *ours = &vol->state.slots[index];
+		/* One that is only absent is about to be recorded as having left at this epoch. */
+		uint64_t left_id = ours->failed ? ours->left_id : vol->state.epoch_id;
 
 		if (vol->seats[index].holder || memcmp(ours->holder, member->uuid, UUID_BYTES) != 0)
 			continue;
 		*slot = index;
-		diverged = history_diverges(&vol->state, &theirs->state);
-		/* One that is only absent is about to be recorded as having left at this epoch. */
+		diverged = history_diverges(&vol->state, &theirs->state) ||
+			   history_went_on(&vol->state, &theirs->state, left_id);
 		*partial = !diverged && !shut_down_unsafely(member, ours->holder_baseline) &&
-			   history_has(&theirs->state,
-				       ours->failed ? ours->left_id : vol->state.epoch_id);
+			   history_has(&theirs->state, left_id);
 	}
 	pthread_mutex_unlock(&vol->membership);
 	free(theirs);
@@ -252,13 +254,15 @@ static bool needs_only_the_dirty_map(struct pmraid *vol, unsigned slot, struct m
 	       returner_mark_logged(group, member);
 }
 
-int join_return(struct repair *repair, struct member *member, bool force)
+int join_return(struct repair *repair, struct member *member, bool force, uint64_t barred)
 {
 	struct pmraid *vol = repair->vol;
 	bool partial = false;
 	unsigned slot;
 	int rc = judge_returner(vol, member, force, &slot, &partial);
 
+	if (!rc && barred & bit(slot))
+		rc = refuse(-EPERM, "%s was failed on request; use pmraid re-add", member->path);
 	if (!rc)
 		rc = volume_admit(vol, ALLOW_WRITES);
 	if (!rc && partial)
@@ -286,6 +290,6 @@ int join_readd(struct repair *repair, const char *path, bool force)
 		return answer_for_seated(repair, member, member->slot);
 	rc = recruit_open(repair->vol, path, &member);
 	if (!rc)
-		rc = join_return(repair, member, force);
+		rc = join_return(repair, member, force, 0);
 	return rc ? rc : reconnect_remember(repair, path);
 }

@@ -12,8 +12,11 @@ int join_readd(struct repair *repair, const char *path, bool force);
 /* Makes a member the slot's joiner. The volume closes it, whether or not that works. */
 int join_begin(struct repair *repair, unsigned slot, struct member *member, bool partial);
 
-/* join_readd() and join_replace() of a member that is open. They take it over, even on failure. */
-int join_return(struct repair *repair, struct member *member, bool force);
+/*
+ * join_readd() and join_replace() of a member that is open. They take it over, even on failure.
+ * `barred` are slots that it may not go back to.
+ */
+int join_return(struct repair *repair, struct member *member, bool force, uint64_t barred);
 int join_anew(struct repair *repair, unsigned slot, struct member *member);
 
 #endif

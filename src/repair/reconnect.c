@@ -52,6 +52,7 @@ int reconnect_remember(struct repair *repair, const char *name)
 		repair->far_ends = end;
 	}
 	end->forgotten = false;
+	atomic_store(&repair->vol->given_uri, true);
 	return 0;
 }
 
@@ -66,21 +67,13 @@ static unsigned last_slot(const struct pmraid *vol, const struct far_end *end)
 	return former ? former->slot : PMRAID_NO_SLOT;
 }
 
-void reconnect_forget(struct repair *repair, unsigned slot)
-{
-	pthread_mutex_lock(&repair->vol->membership);
-	for (struct far_end *end = repair->far_ends; end; end = end->next)
-		end->forgotten |=
-			last_slot(repair->vol, end) == slot && !seated_at(repair->vol, end->uri);
-	pthread_mutex_unlock(&repair->vol->membership);
-}
-
 /* One that has never answered may belong in any slot whose member can still catch up. */
 static bool may_fill(const struct pmraid *vol, const struct far_end *end, unsigned slot)
 {
 	unsigned last = last_slot(vol, end);
 
-	return !end->forgotten && vol->state.slots[slot].failed && !vol->seats[slot].joiner &&
+	return !end->forgotten && !(end->repair->dismissed & bit(slot)) &&
+	       vol->state.slots[slot].failed && !vol->seats[slot].joiner &&
 	       (last == PMRAID_NO_SLOT ? vol->state.slots[slot].left_id != 0 : last == slot) &&
 	       !seated_at(vol, end->uri);
 }
@@ -159,7 +152,7 @@ static void take_back(struct far_end *end, const struct member *former)
 	else if (was_being_filled(vol, end->member, former))
 		rc = join_anew(repair, former->slot, end->member);
 	else
-		rc = join_return(repair, end->member, false);
+		rc = join_return(repair, end->member, false, repair->dismissed);
 	end->delay_ms = doubled(end->delay_ms, LONGEST_DELAY_MS);
 	if (repair->joins != joins)
 		end->penalty_ms = doubled(end->penalty_ms, LONGEST_PENALTY_MS);
@@ -188,6 +181,7 @@ void reconnect_found(struct repair *repair)
 		end->forgotten = slot != PMRAID_NO_SLOT && vol->seats[slot].loser;
 		if (slot == PMRAID_NO_SLOT || !is_wanted(vol, end, &former) || former)
 			continue;
+		end->unsure = true;
 		dial(end);
 		take_back(end, NULL);
 	}
@@ -217,7 +211,7 @@ static int tend(struct far_end *end)
 	if (now < end->due_ns)
 		return (int)min64((end->due_ns - now) / (SECOND_NS / 1000) + 1, IDLE_MS);
 	/* A write of the last connection that landed late would undo the catching up. */
-	rest = !former ? LINK_QUIET : former->retired ? link_drain(former->link, 0) : LINK_BUSY;
+	rest = !former ? LINK_UNSURE : former->retired ? link_drain(former->link, 0) : LINK_BUSY;
 	if (rest == LINK_BUSY)
 		return FIRST_DELAY_MS;
 	end->unsure = rest == LINK_UNSURE;

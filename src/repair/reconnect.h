@@ -11,9 +11,6 @@
 /* Remembers a name, if it is a URI. */
 int reconnect_remember(struct repair *repair, const char *name);
 
-/* Stops trying the member that last sat in a slot. */
-void reconnect_forget(struct repair *repair, unsigned slot);
-
 /* Whether a vacant slot is being kept for a remote member. Needs `membership` too. */
 bool reconnect_awaits(const struct repair *repair, unsigned slot);
 

@@ -2,7 +2,6 @@
 #include "repair/recruit.h"
 
 #include <inttypes.h>
-#include <poll.h>
 #include <stdlib.h>
 #include <uuid/uuid.h>
 
@@ -11,9 +10,6 @@
 #include "volume/gather.h"
 #include "volume/history.h"
 #include "volume/label.h"
-
-#define GRACE_MS 1000
-#define NAP_MS 20
 
 bool is_at_path(const struct member *member, const char *path)
 {
@@ -53,21 +49,15 @@ int recruit_connect(const char *uri, const struct dialling *how, bool unsure,
 		    struct member **member)
 {
 	int rc = member_connect(uri, MEMBER_WRITE, how, member);
-	char byte;
 
-	if (rc || !unsure || !member_load(*member, 0, &byte, sizeof(byte)))
-		return rc;
-	/* The server is seen to be at work, and gets time for what the last connection left it. */
-	for (uint64_t ms = 0;
-	     ms < min64(how->timeout_ms, GRACE_MS) && !(how->cancel && atomic_load(how->cancel));
-	     ms += NAP_MS)
-		(void)poll(NULL, 0, NAP_MS);
-	return 0;
+	if (!rc && unsure)
+		link_outwait((*member)->link, how->cancel);
+	return rc;
 }
 
 int recruit_open(struct pmraid *vol, const char *path, struct member **member)
 {
-	enum link_rest rest = LINK_QUIET;
+	enum link_rest rest = LINK_UNSURE;
 	const struct member *former;
 	int rc;
 

@@ -39,6 +39,7 @@ struct repair {
 
 	struct far_end *far_ends; /* the URIs that it has been given */
 	uint64_t joins;		  /* that have been tried */
+	uint64_t dismissed;	  /* slots that were failed on request, and are not reconnected */
 
 	uint64_t watched_ns;
 	uint64_t troubles[MAX_SLOTS]; /* each group's word, when it was last dealt with */

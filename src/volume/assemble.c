@@ -195,6 +195,9 @@ static int assemble_once(const char *const names[], size_t count,
 
 	if (rc)
 		return rc;
+	for (size_t i = 0; names && i < count; i++)
+		if (names[i] && is_uri(names[i]))
+			atomic_store(&vol->given_uri, true);
 	rc = gather(names, count, access, vol->timeout_ms, vol->kernel, &gathering);
 	if (!rc) {
 		rc = seat_all(vol, gathering, opts->winner);

@@ -54,8 +54,11 @@ static void record_departures(struct pmraid *vol, const struct survivors *surviv
 		struct slot_state *slot = &vol->next.slots[index];
 
 		if (slot->joining && !survives(survivors, slot->joiner)) {
-			if (slot->partial)
-				slot->left_id = left_id_of(vol, vol->seats[index].joiner);
+			uint64_t left_id = left_id_of(vol, vol->seats[index].joiner);
+
+			/* One that died as it joined knows no later epoch than before. */
+			if (slot->partial && (vol->state.slots[index].joining || !left_id))
+				slot->left_id = left_id;
 			slot->joining = slot->partial = false;
 			slot->checkpoint = 0;
 		}

@@ -12,6 +12,14 @@ bool history_has(const struct state *state, uint64_t id)
 	return false;
 }
 
+bool history_went_on(const struct state *head, const struct state *other, uint64_t id)
+{
+	for (unsigned i = 0; i < other->history_count; i++)
+		if (other->history[i].id == id && other->history[i].number < other->epoch_number)
+			return !history_has(head, other->epoch_id);
+	return false;
+}
+
 uint64_t history_next_number(const struct state *state)
 {
 	uint64_t highest = 0;

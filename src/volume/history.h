@@ -7,6 +7,9 @@
 
 bool history_has(const struct state *state, uint64_t id);
 
+/* Whether `other` went on from the epoch `id` to one that `head` does not know. */
+bool history_went_on(const struct state *head, const struct state *other, uint64_t id);
+
 /* A number above every epoch and proposal in the history. */
 uint64_t history_next_number(const struct state *state);
 

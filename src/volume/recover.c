@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "group/log.h"
+#include "member/link.h"
 #include "volume/health.h"
 #include "volume/settle.h"
 #include "volume/write.h"
@@ -49,6 +50,17 @@ static uint64_t failed_slots(const struct state *state)
 	return failed;
 }
 
+static void outwait_the_last_writer(const struct pmraid *vol)
+{
+	for (unsigned i = 0; i < vol->group_count; i++) {
+		const struct roster *roster = group_roster(&vol->groups[i]);
+
+		for (unsigned m = 0; m < roster->count; m++)
+			if (roster->all[m]->link)
+				link_outwait(roster->all[m]->link, NULL);
+	}
+}
+
 int volume_recover(struct pmraid *vol)
 {
 	uint64_t failed = failed_slots(&vol->state);
@@ -56,6 +68,8 @@ int volume_recover(struct pmraid *vol)
 	bool crashed = vol->state.in_use;
 	int rc = 0;
 
+	if (crashed)
+		outwait_the_last_writer(vol);
 	/* Absent members are recorded as failed first: they are about to fall behind. */
 	if (crashed)
 		rc = health_check_shutdowns(vol);

@@ -99,6 +99,29 @@ static int keep_remote_block(const struct group *group, const struct roster *ros
 	return rc;
 }
 
+/*
+ * Zeros in the block's place would reach a remote copy as soon as it came back, over the only good
+ * bytes. So the block stays bad until then, or until its region is written or rebuilt.
+ */
+static int wait_for_remote_block(struct pmraid *vol, const struct group *group, uint64_t offset)
+{
+	bool rebuilt_whole = false;
+
+	if (!atomic_load(&vol->given_uri) || group->layout != LAYOUT_MIRROR ||
+	    !group_roster(group)->tracking || is_dirty(group, offset))
+		return 0;
+	pthread_mutex_lock(&vol->membership);
+	for (unsigned slot = group->first_slot; slot < group->first_slot + group->width; slot++)
+		rebuilt_whole |= vol->state.slots[slot].joining && !vol->state.slots[slot].partial;
+	pthread_mutex_unlock(&vol->membership);
+	return rebuilt_whole
+		       ? 0
+		       : refuse(-EIO,
+				"member offset %" PRIu64
+				" has poison, and its other copy is away; bring that one back",
+				offset);
+}
+
 /* Return: 0, an error, or -EAGAIN once a new fault is noted. */
 static int try_block(struct pmraid *vol, struct group *group, uint64_t offset, uint64_t wrong)
 {
@@ -114,6 +137,8 @@ static int try_block(struct pmraid *vol, struct group *group, uint64_t offset, u
 	if (roster->frozen || roster_has_dead(roster))
 		return -EAGAIN;
 	rc = readable ? 0 : keep_remote_block(group, roster, offset);
+	if (!rc && !readable)
+		rc = wait_for_remote_block(vol, group, offset);
 	if (!rc)
 		rc = prepare_block(vol, group, offset, readable & ~wrong);
 	if (rc)

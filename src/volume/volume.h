@@ -65,6 +65,7 @@ struct pmraid {
 		uint64_t ns, dropped_slots;
 	} recovery;
 	bool unrecovered;	 /* salvaged after a crash, so parity may not agree with the data */
+	atomic_bool given_uri;	 /* so a member that is away may come back by itself */
 	bool held_elsewhere;	 /* when inspecting */
 	atomic_bool interrupted; /* an atomic batch is half written */
 
