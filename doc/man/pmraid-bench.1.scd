@@ -10,7 +10,7 @@ pmraid-bench - measure libpmraid beside a peer
 
 *pmraid-bench* [_OPTION_]... [_MEMBER_]...++
 *pmraid-bench* *--targets* [_OPTION_]... [_MEMBER_]...++
-*pmraid-bench* *--scale* | *--recovery* | *--sqlite* [_OPTION_]...
+*pmraid-bench* *--scale* | *--recovery* | *--sqlite* | *--remote* [_OPTION_]...
 
 # DESCRIPTION
 
@@ -68,6 +68,20 @@ options, the other modes take only *--level*.
 	SQLite's commits through the pmraid VFS, beside its default one. The levels
 	are then 0, 1 and 5 by default, and the working set 64M.
 
+*--remote*
+	Writes to a level 1 volume of a local member and a remote one, beside bare
+	libnbd writes with FUA to another export of the same server. That is an
+	*nbdkit*(1) from PATH, on files in *--dir*, which ends with the benchmark.
+	What was written is then compared with those files.
+
+	Sequential writes of 4 KiB and 64 KiB have a target of 0.8, and random ones
+	0.45. The other cases have none: a batch of 16 extents against 16 writes in
+	a row, an atomic write, and 4 threads against 4 with a connection each.
+
+*--tcp*
+	With *--remote*, use TCP on loopback instead of a Unix socket. Any user of
+	the machine can reach the server meanwhile.
+
 ## The run
 
 *--only* _TEXT_
@@ -78,7 +92,8 @@ options, the other modes take only *--level*.
 	Each figure is the median of so many; 9 by default.
 
 *--quick*
-	Changes the defaults to 3 rounds and, except with *--targets*, level 5.
+	Changes the defaults to 3 rounds and, except with *--targets* or
+	*--remote*, level 5.
 
 *--dir* _DIR_
 	Where its files go, instead of /dev/shm: tmpfs or a DAX mount.
@@ -108,6 +123,9 @@ each round has *median*, *min*, *max* and *spread*.
 
 	With *--sqlite*, each has the objects *pmraid*, *journal* and *wal* instead,
 	with *commits_per_second* and, for the two peers, the *ratio*.
+
+*transport*
+	With *--remote*: *unix* or *tcp*.
 
 *skipped* (array)
 	The names of the cases that were not measured.

@@ -7,6 +7,7 @@
 #include "catalogue.h"
 #include "cli/message.h"
 #include "cli/report.h"
+#include "remote.h"
 #include "reporter.h"
 
 static uint64_t divide_up(uint64_t value, uint64_t unit)
@@ -84,10 +85,21 @@ static int measure_overheads(const struct run *run, struct results *results)
 	return 0;
 }
 
+static int run_trials(struct run *run, const struct results *results)
+{
+#ifdef HAVE_LIBNBD
+	if (results->mode == MODE_REMOTE)
+		return remote_run(run, &results->trials);
+#endif
+	return trials_run(run, &results->trials);
+}
+
 int benchmark_run(const struct benchmark *benchmark)
 {
 	const struct reporter *reporter = benchmark->json ? &reporter_json : &reporter_table;
-	struct run run = { .rounds = benchmark->rounds, .named = benchmark->named };
+	struct run run = { .rounds = benchmark->rounds,
+			   .named = benchmark->named,
+			   .tcp = benchmark->tcp };
 	struct results results = { .mode = benchmark->mode };
 	int err;
 
@@ -97,7 +109,7 @@ int benchmark_run(const struct benchmark *benchmark)
 	results.trials = catalogue_list(benchmark, run.working_set_bytes);
 	err = check_trials(&run, &results.trials) ||
 	      (benchmark->mode == MODE_SCALE && measure_overheads(&run, &results)) ||
-	      trials_run(&run, &results.trials);
+	      run_trials(&run, &results);
 	if (!err)
 		reporter->speed(&run, &results);
 	free(results.trials.list);

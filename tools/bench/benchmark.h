@@ -17,7 +17,8 @@ struct choices {
 enum mode {
 	MODE_SWEEP,
 	MODE_TARGETS,
-	MODE_SCALE
+	MODE_SCALE,
+	MODE_REMOTE
 };
 
 struct benchmark {
@@ -31,6 +32,7 @@ struct benchmark {
 	uint64_t working_set_bytes; /* 0: chosen from the size of the cache */
 	uint64_t volume_bytes;	    /* for recovery; 0: 1 GiB, then 10 GiB */
 	unsigned rounds;
+	bool tcp;
 	bool json;
 };
 

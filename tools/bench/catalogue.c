@@ -8,6 +8,7 @@
 #include "cli/command.h"
 #include "cli/message.h"
 #include "cli/names.h"
+#include "remote.h"
 
 #define EVERY_LEVEL (~0U)
 #define LEVEL(name) LEVEL_BIT(PMRAID_LEVEL_##name)
@@ -48,6 +49,28 @@ static const struct target {
 	{ EVERY_LEVEL, "gain from 1 to 2 threads", OPERATION_WRITE, 4 * KIB, &subject_raw, 0.9, 0,
 	  2 },
 };
+
+/* Short rounds, so that both sides meet the scheduler in the same mood. */
+#define REMOTE_ROUND_REQUESTS 2048
+
+static const struct remote_case {
+	const char *name;
+	struct workload workload;
+	unsigned threads;
+	double ratio;
+} remote_cases[] = {
+	{ "4 KiB sequential write", { .request_bytes = 4 * KIB, .sequential = true }, 1, 0.8 },
+	{ "64 KiB sequential write", { .request_bytes = 64 * KIB, .sequential = true }, 1, 0.8 },
+	{ "4 KiB random write", { .request_bytes = 4 * KIB }, 1, 0.45 },
+	{ "64 KiB random write", { .request_bytes = 64 * KIB }, 1, 0.45 },
+	{ "batch of 16 x 4 KiB", { .request_bytes = 4 * KIB, .batch = MAX_BATCH }, 1, 0 },
+	{ "atomic 4 KiB write", { .request_bytes = 4 * KIB, .flags = PMRAID_WRITE_ATOMIC }, 1, 0 },
+	{ "4 KiB write, 4 threads", { .request_bytes = 4 * KIB }, REMOTE_THREADS, 0 },
+};
+
+#ifndef HAVE_LIBNBD
+const struct subject_ops subject_nbd = { .name = "libnbd" };
+#endif
 
 struct listing {
 	const struct benchmark *benchmark;
@@ -139,6 +162,18 @@ static void add_scale(struct listing *listing, struct trial trial)
 	add(listing, busier, "gain from 2 to 64 threads");
 }
 
+static void add_remote(struct listing *listing, struct trial trial, const struct remote_case *c)
+{
+	trial.layout = layout_of(PMRAID_LEVEL_1, 0);
+	trial.workload = c->workload;
+	trial.workload.operation = OPERATION_WRITE;
+	trial.workload.round_requests = REMOTE_ROUND_REQUESTS;
+	trial.peer = &subject_nbd;
+	trial.threads = c->threads;
+	trial.target = c->ratio;
+	add(listing, trial, c->name);
+}
+
 struct trials catalogue_list(const struct benchmark *benchmark, uint64_t working_set_bytes)
 {
 	struct listing listing = { .benchmark = benchmark };
@@ -149,6 +184,11 @@ struct trials catalogue_list(const struct benchmark *benchmark, uint64_t working
 		.threads = 1,
 	};
 
+	if (benchmark->mode == MODE_REMOTE) {
+		for (size_t i = 0; i < ARRAY_SIZE(remote_cases); i++)
+			add_remote(&listing, trial, &remote_cases[i]);
+		return listing.trials;
+	}
 	if (benchmark->mode == MODE_TARGETS) {
 		for (size_t i = 0; i < ARRAY_SIZE(targets); i++)
 			add_target(&listing, trial, &targets[i]);

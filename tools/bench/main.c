@@ -14,7 +14,7 @@
 
 static struct benchmark asked = { .dir = "/dev/shm" };
 static struct choices levels;
-static bool quick, recovery, targets, scale, sqlite;
+static bool quick, recovery, targets, scale, sqlite, remote;
 
 static bool parse_working_set(const char *option, const char *text, void *target)
 {
@@ -58,20 +58,34 @@ static int run_sqlite(void)
 #endif
 }
 
+static int run_remote(void)
+{
+	if (asked.levels & ~LEVEL_BIT(PMRAID_LEVEL_1)) {
+		complain("--remote measures level 1; leave out --level");
+		return STATUS_USAGE;
+	}
+	asked.levels = LEVEL_BIT(PMRAID_LEVEL_1);
+	asked.mode = MODE_REMOTE;
+	return benchmark_run(&asked) ? STATUS_FAILED : STATUS_OK;
+}
+
 /* Return: why the options do not go together, or NULL. */
 static const char *find_conflict(size_t named)
 {
 	bool sweeps = asked.sizes.count || asked.patterns.count || asked.operations.count ||
 		      asked.threads.count || asked.flags.count || asked.members;
 
-	if (targets + scale + recovery + sqlite > 1)
-		return "give only one of --targets, --scale, --recovery and --sqlite";
-	if (sweeps && (targets || scale || recovery || sqlite))
-		return "--targets, --scale, --recovery and --sqlite have cases of their own; "
+	if (targets + scale + recovery + sqlite + remote > 1)
+		return "give only one of --targets, --scale, --recovery, --sqlite and --remote";
+	if (sweeps && (targets || scale || recovery || sqlite || remote))
+		return "--targets, --scale, --recovery, --sqlite and --remote have cases of their "
+		       "own; "
 		       "leave out --size, --pattern, --op, --threads, --flags and --members";
-	if (named && (scale || recovery || sqlite))
-		return "--scale, --recovery and --sqlite make their own members; give --dir "
-		       "instead";
+	if (named && (scale || recovery || sqlite || remote))
+		return "--scale, --recovery, --sqlite and --remote make their own members; give "
+		       "--dir instead";
+	if (asked.tcp && !remote)
+		return "--tcp needs --remote";
 	if (named > PMRAID_MAX_MEMBERS)
 		return "a volume has at most 64 members; name fewer";
 	if (named && asked.members)
@@ -104,7 +118,7 @@ static int run_command(const char *const operands[], size_t count)
 		complain("%s", conflict);
 		return STATUS_USAGE;
 	}
-	if (!asked.levels && (scale || (quick && !targets)))
+	if (!asked.levels && (scale || (quick && !targets && !remote)))
 		asked.levels = LEVEL_BIT(PMRAID_LEVEL_5);
 	if (!asked.rounds)
 		asked.rounds = quick ? QUICK_ROUNDS : DEFAULT_ROUNDS;
@@ -112,6 +126,8 @@ static int run_command(const char *const operands[], size_t count)
 		return run_recovery();
 	if (sqlite)
 		return run_sqlite();
+	if (remote)
+		return run_remote();
 
 	if (!asked.levels)
 		asked.levels = ~0U;
@@ -155,6 +171,8 @@ static const struct cli_option options[] = {
 	SIZE_OPTION("volume-size", parse_working_set, &asked.volume_bytes,
 		    "for --recovery (default: 1G, then 10G)"),
 	SWITCH_OPTION("sqlite", &sqlite, "time SQLite's commits instead"),
+	SWITCH_OPTION("remote", &remote, "time writes to a mirror with a remote copy instead"),
+	SWITCH_OPTION("tcp", &asked.tcp, "for --remote: loopback TCP, not a Unix socket"),
 	JSON_OPTION(&asked.json),
 	{ 0 },
 };
@@ -185,6 +203,9 @@ static const struct command bench_command = {
 		"the pmraid VFS on levels 0, 1 and 5, beside SQLite's default VFS in --dir with\n"
 		"its rollback journal and with WAL. The working set is 64M by default.\n"
 		"\n"
+		"With --remote, it starts nbdkit on files in --dir, and times writes to a mirror\n"
+		"of a local member and an export, beside libnbd's FUA writes to another export.\n"
+		"\n"
 		"It makes and removes its own files. Only SIGKILL or a crash can leave a\n"
 		"pmraid-bench.* directory behind.\n",
 	.examples = "  pmraid-bench --quick\n"
@@ -193,6 +214,7 @@ static const struct command bench_command = {
 		    "  pmraid-bench --level 1 --dir /mnt/pmem0 /dev/dax1.0 /dev/dax2.0\n"
 		    "  pmraid-bench --recovery --volume-size 2G\n"
 		    "  pmraid-bench --sqlite --dir /mnt/pmem0\n"
+		    "  pmraid-bench --remote --tcp\n"
 		    "  pmraid-bench --dir /mnt/pmem0 --working-set 4G --json > speed.json\n",
 	.options = options,
 	.run = run_command,

@@ -26,6 +26,13 @@ if bench_sqlite.found()
   bench_sqlite_sources = ['commits.c', 'database.c']
 endif
 
+bench_remote_sources = []
+if libnbd_dep.found()
+  bench_peers += libnbd_dep
+  bench_args += '-DHAVE_LIBNBD'
+  bench_remote_sources = ['remote.c', 'server.c', 'subject_mirror.c', 'subject_nbd.c']
+endif
+
 pmraid_bench_exe = executable('pmraid-bench',
   'benchmark.c',
   'catalogue.c',
@@ -47,6 +54,7 @@ pmraid_bench_exe = executable('pmraid-bench',
   'subject_raw.c',
   'victim.c',
   'workload.c',
+  bench_remote_sources,
   bench_sqlite_sources,
   include_directories: include_directories('..'),
   link_with: cli_lib,
@@ -56,6 +64,7 @@ pmraid_bench_exe = executable('pmraid-bench',
 
 if get_option('tests').allowed()
   test('bench', find_program('test-bench'),
-    args: [pmraid_bench_exe, bench_sqlite.found() ? 'with-sqlite' : 'without-sqlite'],
+    args: [pmraid_bench_exe, bench_sqlite.found() ? 'with-sqlite' : 'without-sqlite',
+      libnbd_dep.found() ? 'with-remote' : 'without-remote'],
     suite: 'bench', timeout: 120)
 endif

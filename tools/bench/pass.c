@@ -64,11 +64,39 @@ static int play(const struct team *team, size_t first, size_t end, unsigned char
 	return err;
 }
 
+/* The latency of a request is that of its batch. */
+static int play_batches(const struct team *team, size_t first, size_t end)
+{
+	const struct workload *workload = &team->plan->workload;
+	const struct request *requests = team->plan->requests;
+	double *latencies_ns = team->pass->latencies_ns;
+	struct pmraid_iov iov[MAX_BATCH];
+
+	for (size_t at = first; at < end; at += workload->batch) {
+		size_t count = end - at < workload->batch ? end - at : workload->batch;
+		double start = latencies_ns ? now_seconds() : 0, ns;
+
+		for (size_t i = 0; i < count; i++)
+			iov[i] =
+				(struct pmraid_iov){ requests[at + i].offset, requests[at + i].data,
+						     workload->request_bytes };
+		if (team->subject->ops->writev(team->subject->state, iov, count, workload->flags))
+			return -1;
+		if (!latencies_ns)
+			continue;
+		ns = (now_seconds() - start) * 1e9;
+		for (size_t i = 0; i < count; i++)
+			latencies_ns[at + i] = ns;
+	}
+	return 0;
+}
+
 static void *take_part(void *arg)
 {
 	struct player *player = arg;
 	struct team *team = player->team;
 	size_t count = team->plan->count, threads = team->pass->threads;
+	size_t first = count * player->index / threads, end = count * (player->index + 1) / threads;
 	unsigned char *buffer = buffer_new(team->plan->workload.request_bytes);
 
 	player->before.sz = player->after.sz = sizeof(struct pmraid_costs);
@@ -77,8 +105,8 @@ static void *take_part(void *arg)
 	while (atomic_load(&team->absent))
 		sched_yield();
 	player->start = now_seconds();
-	player->err |= play(team, count * player->index / threads,
-			    count * (player->index + 1) / threads, buffer);
+	player->err |= team->plan->workload.batch ? play_batches(team, first, end)
+						  : play(team, first, end, buffer);
 	player->end = now_seconds();
 	player->err |= pmraid_get_thread_costs(&player->after);
 	free(buffer);

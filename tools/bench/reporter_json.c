@@ -57,6 +57,8 @@ static struct json_object *trial_json(const struct trial *trial)
 	report_add_string(object, "pattern", workload->sequential ? "sequential" : "random");
 	report_add_string(object, "flags", flags_name(workload->flags));
 	report_add_number(object, "request_bytes", workload->request_bytes);
+	if (workload->batch)
+		report_add_number(object, "batch", workload->batch);
 	report_add_number(object, "threads", trial->threads);
 	report_add_number(object, "working_set_bytes", trial->working_set_bytes);
 	report_add_number(object, "checked_bytes", trial->checked_bytes);
@@ -110,6 +112,8 @@ static void json_speed(const struct run *run, const struct results *results)
 			report_append(skipped, must_have(json_object_new_string(t->name)));
 	}
 	report_add_number(root, "working_set_bytes", run->working_set_bytes);
+	if (results->mode == MODE_REMOTE)
+		report_add_string(root, "transport", run->tcp ? "tcp" : "unix");
 	report_add_bool(root, "outgrows_cache", run_outgrows_cache(run));
 	report_add(root, results->mode == MODE_TARGETS ? "targets" : "cases", cases);
 	report_add(root, "skipped", skipped);

@@ -42,12 +42,15 @@ static void print_figure(int width, int decimals, double value)
 		printf(" %*s", width, "-");
 }
 
-static void print_ratios(const struct trials *trials, bool targets)
+static void print_ratios(const struct trials *trials, enum mode mode)
 {
+	bool remote = mode == MODE_REMOTE, targets = remote || mode == MODE_TARGETS;
+	double unit = remote ? MIB : GIB;
 	int width = name_width(trials);
 
 	printf("\n%-*s %-10s %7s %12s %10s %6s %6s%s\n", width, "case", "against", "threads",
-	       "pmraid GiB/s", "peer GiB/s", "ratio", "spread", targets ? " target" : "");
+	       remote ? "pmraid MiB/s" : "pmraid GiB/s", remote ? "peer MiB/s" : "peer GiB/s",
+	       "ratio", "spread", targets ? " target" : "");
 	for (const struct trial *t = trials->list; t < trials->list + trials->count; t++) {
 		printf("%-*s %-10s", width, t->name, t->peer->name);
 		if (!t->measured) {
@@ -55,10 +58,10 @@ static void print_ratios(const struct trials *trials, bool targets)
 			continue;
 		}
 		printf(" %7u %12.2f %10.2f %6.2f %5.0f%%", t->threads,
-		       t->sides[SIDE_OURS].bytes_per_second.median / GIB,
-		       t->sides[SIDE_PEER].bytes_per_second.median / GIB, t->ratio.median,
+		       t->sides[SIDE_OURS].bytes_per_second.median / unit,
+		       t->sides[SIDE_PEER].bytes_per_second.median / unit, t->ratio.median,
 		       100 * t->ratio.spread);
-		if (targets)
+		if (t->target > 0)
 			printf(" %6.2f %s", t->target, trial_met(t) ? "met" : "missed");
 		if (t->base_threads)
 			printf(" (gains %.2f and %.2f)", t->sides[SIDE_OURS].gain.median,
@@ -101,19 +104,29 @@ static void print_overheads(const struct overhead *overheads, unsigned count)
 	       size_short(VOLUME_DRAM_LIMIT_BYTES).text, size_short(THREAD_DRAM_LIMIT_BYTES).text);
 }
 
+static const char raw_legend[] =
+	"Raw is libpmem2's non-temporal copy and drain to one mapping, or memcpy for reads.";
+static const char remote_legend[] =
+	"The volume has a local member and a remote one. The peer is one FUA write at a\n"
+	"time to another export of that server, with a connection for each thread. A batch\n"
+	"has the latency of all its extents, and the stores and fences of one. The checks\n"
+	"read the server's files.";
+
 static void table_speed(const struct run *run, const struct results *results)
 {
 	print_machine(&run->machine, &run->volume);
 	report_field("Working set", "%s on each side%s", size_short(run->working_set_bytes).text,
 		     run_outgrows_cache(run) ? "" : " (too small: the cache affects the figures)");
 	report_field("Rounds", "%u", run->rounds);
-	print_ratios(&results->trials, results->mode == MODE_TARGETS);
+	if (results->mode == MODE_REMOTE)
+		report_field("Server", "nbdkit's file plugin on this machine, over %s",
+			     run->tcp ? "loopback TCP" : "a Unix socket");
+	print_ratios(&results->trials, results->mode);
 	print_costs(&results->trials);
 	if (results->overhead_count)
 		print_overheads(results->overheads, results->overhead_count);
-	printf("\nRaw is libpmem2's non-temporal copy and drain to one mapping, or memcpy for "
-	       "reads.\n"
-	       "Figures are medians. The ratio, pmraid to its peer, is taken in each round; its\n"
+	printf("\n%s\n", results->mode == MODE_REMOTE ? remote_legend : raw_legend);
+	printf("Figures are medians. The ratio, pmraid to its peer, is taken in each round; its\n"
 	       "spread is (highest - lowest) / median. Latencies are in nanoseconds, with one\n"
 	       "reading of the clock. Bytes stored and fences are pmraid's, for each write.\n"
 	       "Each case's last writes were read back intact.\n");

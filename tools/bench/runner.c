@@ -234,6 +234,17 @@ static int set_stage(struct stage *stage, const struct trial *trial)
 	return subject_pmraid_describe(ours->state, &stage->run->volume);
 }
 
+int trials_run_on(struct run *run, const struct trials *trials,
+		  const struct subject sides[SIDE_COUNT])
+{
+	struct stage stage = { .run = run, .sides = { sides[SIDE_OURS], sides[SIDE_PEER] } };
+
+	for (unsigned i = 0; i < trials->count; i++)
+		if (measure(&stage, &trials->list[i]))
+			return -1;
+	return 0;
+}
+
 int trials_run(struct run *run, const struct trials *trials)
 {
 	const struct trial *end = trials->list + trials->count;

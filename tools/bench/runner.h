@@ -21,6 +21,7 @@ struct run {
 	struct named_members named;
 	uint64_t working_set_bytes;
 	unsigned rounds;
+	bool tcp; /* the server of --remote is on loopback, not on a Unix socket */
 };
 
 /* One figure over all rounds. */
@@ -75,5 +76,8 @@ struct subject_setup trial_setup(const struct run *run, const struct trial *tria
 
 /* Return: 0, or -1 after printing why. */
 int trials_run(struct run *run, const struct trials *trials);
+/* The same, on subjects that the caller opens and closes. */
+int trials_run_on(struct run *run, const struct trials *trials,
+		  const struct subject sides[SIDE_COUNT]);
 
 #endif

@@ -8,6 +8,8 @@
 #include "layout.h"
 #include "scratch.h"
 
+struct server;
+
 /* Members that the user gave for our side, in place of scratch files. */
 struct named_members {
 	const char *const *paths;
@@ -21,6 +23,7 @@ struct subject_setup {
 	bool on_tmpfs;
 	const char *dir; /* in which scratch directories are made */
 	struct named_members named;
+	const struct server *server; /* for the subjects of --remote */
 };
 
 /* Calls that return int give 0, or -1 after printing why. */
@@ -36,6 +39,8 @@ struct subject_ops {
 	int (*read)(void *state, void *buf, size_t len, uint64_t offset);
 	/* Durable on return. */
 	int (*write)(void *state, const void *buf, size_t len, uint64_t offset, unsigned flags);
+	/* Only a workload with batches needs this. */
+	int (*writev)(void *state, const struct pmraid_iov *iov, size_t count, unsigned flags);
 	/* Only level 5 needs these four. The first goes on without LOST_SLOT. */
 	int (*degrade)(void *state);
 	/* Puts a member that holds nothing of use in LOST_SLOT. Not timed. */
@@ -60,6 +65,7 @@ struct volume_facts {
 	bool emulated;
 };
 
+int volume_describe(struct pmraid *vol, struct volume_facts *facts);
 int subject_pmraid_describe(void *state, struct volume_facts *facts);
 
 /* The scratch files that open() makes in a directory. */

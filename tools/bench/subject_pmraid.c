@@ -197,18 +197,23 @@ static int volume_close(void *state)
 	return err;
 }
 
-int subject_pmraid_describe(void *state, struct volume_facts *facts)
+int volume_describe(struct pmraid *vol, struct volume_facts *facts)
 {
 	struct pmraid_info info = { .sz = sizeof(info) };
 	struct pmraid_member_info member = { .sz = sizeof(member) };
 
-	if (checked(pmraid_get_info(handle(state), &info)) ||
-	    checked(pmraid_member_get_info(handle(state), 0, &member)))
+	if (checked(pmraid_get_info(vol, &info)) ||
+	    checked(pmraid_member_get_info(vol, 0, &member)))
 		return -1;
 	memcpy(facts->kernel, info.kernel, sizeof(facts->kernel));
 	facts->chunk_bytes = info.chunk_bytes;
 	facts->emulated = member.emulated || member.persistence == PMRAID_PERSISTENCE_VOLATILE;
 	return 0;
+}
+
+int subject_pmraid_describe(void *state, struct volume_facts *facts)
+{
+	return volume_describe(handle(state), facts);
 }
 
 const struct subject_ops subject_pmraid = {

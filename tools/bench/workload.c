@@ -55,10 +55,12 @@ static size_t pool_bytes(const struct plan *plan)
 
 static size_t full_count(const struct plan *plan)
 {
+	size_t most = plan->workload.round_requests ? plan->workload.round_requests : MAX_REQUESTS;
+
 	/* Large requests are how a subject is filled, so they leave out nothing. */
 	if (plan->workload.request_bytes == WORKING_SET_UNIT_BYTES)
 		return plan->blocks;
-	return plan->blocks < MAX_REQUESTS ? plan->blocks : MAX_REQUESTS;
+	return plan->blocks < most ? plan->blocks : most;
 }
 
 void plan_init(struct plan *plan, const struct workload *workload, uint64_t working_set_bytes,

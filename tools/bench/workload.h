@@ -23,12 +23,15 @@ enum operation {
 };
 
 #define MAX_THREADS 256
+#define MAX_BATCH 16
 
 struct workload {
 	enum operation operation;
 	size_t request_bytes;
 	bool sequential;
-	unsigned flags; /* PMRAID_WRITE_* */
+	unsigned flags;	       /* PMRAID_WRITE_* */
+	unsigned batch;	       /* unless 0, writes go so many to a call */
+	size_t round_requests; /* unless 0, the most in a round */
 };
 
 const char *flags_name(unsigned flags);

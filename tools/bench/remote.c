@@ -1,0 +1,37 @@
+// SPDX-License-Identifier: BSD-3-Clause
+#include "remote.h"
+
+#include "server.h"
+
+/* Once both sides are connected, the files and the socket need no names. */
+static int open_sides(const struct run *run, const struct trial *trial, struct server *server,
+		      struct subject sides[SIDE_COUNT])
+{
+	struct subject_setup setup = trial_setup(run, trial);
+	struct scratch scratch;
+	int err;
+
+	if (scratch_make(&scratch, run->machine.dir))
+		return -1;
+	setup.server = server;
+	err = server_start(server, scratch.path, run->tcp);
+	for (struct subject *s = sides; s < sides + SIDE_COUNT && !err; s++)
+		err = s->ops->open(&s->state, scratch.path, &setup);
+	server->dir = NULL;
+	return scratch_remove(&scratch) ? -1 : err;
+}
+
+int remote_run(struct run *run, const struct trials *trials)
+{
+	struct subject sides[SIDE_COUNT] = { { .ops = &subject_mirror }, { .ops = &subject_nbd } };
+	struct server server = { 0 };
+	int err = open_sides(run, trials->list, &server, sides) ||
+		  subject_mirror_describe(sides[SIDE_OURS].state, &run->volume) ||
+		  trials_run_on(run, trials, sides);
+
+	for (struct subject *s = sides; s < sides + SIDE_COUNT; s++)
+		if (s->state)
+			err |= s->ops->close(s->state);
+	server_stop(&server);
+	return err ? -1 : 0;
+}
