@@ -33,10 +33,12 @@ better placement, if there is one, and its cost.
 
 *--chunk* _SIZE_
 	A power of two from 4K to 1G. The default is 64K on parity, and 2M or more
-	on levels 0 and 10. Levels 1 and linear have no chunk.
+	on levels 0 and 10. Levels 1 and linear have no chunk, and ignore it with a
+	warning.
 
 *--size* _SIZE_
 	Members that do not exist are made as files of this size, at least 32M.
+	A remote member has the size of its export.
 
 *--name* _NAME_
 	For *name=*_NAME_: up to 63 bytes of UTF-8, without control characters.
@@ -47,7 +49,7 @@ better placement, if there is one, and its cost.
 *--dry-run*
 	Make every check and print the report, but no volume.
 
-*--json*
+*--timeout* _SECONDS_, *--json*
 	See *pmraid*(1).
 
 # JSON

@@ -22,7 +22,7 @@ each member's local and remote reads and writes are shown too.
 
 # OPTIONS
 
-*--json*
+*--timeout* _SECONDS_, *--json*
 	See *pmraid*(1).
 
 # JSON
@@ -91,7 +91,8 @@ each member's local and remote reads and writes are shown too.
 	Its NUMA node; -1 if it has none, as outside persistent memory.
 
 *persistence* (string)
-	"dax", "volatile" or "page"; "remote" is reserved.
+	"dax", "volatile", "page" or "remote". What a remote member's server stores
+	it on is not known, and draws no warning.
 
 *emulated* (boolean)
 	It is a memmap= region.

@@ -15,12 +15,15 @@ pmraid-fail - stop using a member
 *fail* records a slot's member as failed, unless the volume cannot do without it.
 On a slot that has failed already, it calls off the rebuild.
 
+An application that holds the volume stops reconnecting to a remote member that
+is failed in this way. The next writing open that is given its URI brings it back.
+
 # OPTIONS
 
 *--slot* _N_
 	From 0, as in *pmraid-detail*(1).
 
-*--degraded*, *--rate* _SIZE_, *--json*
+*--degraded*, *--rate* _SIZE_, *--timeout* _SECONDS_, *--json*
 	See *pmraid*(1).
 
 # JSON

@@ -32,7 +32,7 @@ not found at the start.
 	slow run, though for no more than 30 seconds each, and a run that fails is
 	reported and not repeated. After the signal the queue gets 5 more seconds.
 
-*--json*
+*--timeout* _SECONDS_, *--json*
 	See *pmraid*(1).
 
 # EVENTS

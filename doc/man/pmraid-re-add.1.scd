@@ -15,6 +15,9 @@ pmraid-re-add - bring a failed member back, copying what it missed
 *re-add* brings back every failed member that is present, and says how much it
 copied. It exits 1 if slots have failed and none of their members is found.
 
+A remote member that answers comes back by itself, to any writer that is given
+its URI. *re-add* then waits until it is up to date, or says why it is refused.
+
 # OPTIONS
 
 *--member* _MEMBER_
@@ -24,7 +27,7 @@ copied. It exits 1 if slots have failed and none of their members is found.
 	Without it, a member that was written on its own meanwhile is refused.
 	Those writes are lost.
 
-*--degraded*, *--rate* _SIZE_, *--json*
+*--degraded*, *--rate* _SIZE_, *--timeout* _SECONDS_, *--json*
 	See *pmraid*(1).
 
 # JSON

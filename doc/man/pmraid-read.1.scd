@@ -29,7 +29,7 @@ terminal gets plain text only. If the reader of a pipe leaves early, *read* exit
 	cannot be read, list those ranges and exit 1. They are exact for bad
 	blocks, and otherwise in units of 4 KiB.
 
-*--degraded*
+*--degraded*, *--timeout* _SECONDS_
 	See *pmraid*(1).
 
 # SEE ALSO

@@ -31,7 +31,7 @@ first, give only its members to *pmraid-read*(1).
 	Open a volume after an unsafe shutdown that hit more members than the
 	level tolerates.
 
-*--degraded*, *--rate* _SIZE_, *--json*
+*--degraded*, *--rate* _SIZE_, *--timeout* _SECONDS_, *--json*
 	See *pmraid*(1). With *--degraded*, recovery records absent members as
 	failed.
 

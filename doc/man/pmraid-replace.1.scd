@@ -27,7 +27,7 @@ or still at work. In the last case it stays in use until then, on every level.
 *--force*
 	Without it, a member that holds other data is refused.
 
-*--degraded*, *--rate* _SIZE_, *--json*
+*--degraded*, *--rate* _SIZE_, *--timeout* _SECONDS_, *--json*
 	See *pmraid*(1).
 
 # JSON

@@ -26,7 +26,7 @@ _Trusted_: a mirror's first copy, or the data rather than the parity.
 *--cancel*
 	End a scrub that is running, instead of starting one.
 
-*--degraded*, *--rate* _SIZE_, *--json*
+*--degraded*, *--rate* _SIZE_, *--timeout* _SECONDS_, *--json*
 	See *pmraid*(1).
 
 # JSON

@@ -13,7 +13,8 @@ pmraid-spare - add, remove or list spares
 # DESCRIPTION
 
 *spare* lists the spares that wait, after adding or removing one. A spare must be
-among the members that the application opens.
+among the members that the application opens, and cannot be remote. It does not
+take the slot of a remote member whose return is awaited.
 
 # OPTIONS
 
@@ -23,7 +24,7 @@ among the members that the application opens.
 *--remove* _MEMBER_
 	The spare is left blank.
 
-*--degraded*, *--rate* _SIZE_, *--json*
+*--degraded*, *--rate* _SIZE_, *--timeout* _SECONDS_, *--json*
 	See *pmraid*(1).
 
 # JSON

@@ -28,7 +28,7 @@ cleanly, and ends by that signal.
 	Faster on parity, but a crash then leaves the range being written
 	unspecified rather than old or new.
 
-*--degraded*
+*--degraded*, *--timeout* _SECONDS_
 	See *pmraid*(1).
 
 # SEE ALSO

@@ -41,12 +41,16 @@ Repair
 # OPERANDS
 
 _MEMBER_
-	A devdax device, a namespace or a file.
+	A devdax device, a namespace or a file. On levels 1 and 10 it may be remote:
+	an NBD export, as *nbd://*_HOST_[*:*_PORT_][*/*_EXPORT_] or
+	*nbd+unix:///*[_EXPORT_]*?socket=*_PATH_, or with *nbds* for TLS. Quote a URI
+	that has a ? or &.
 
 _VOLUME_
 	Its members in any order, a directory that holds them, *name=*_NAME_ or
 	*uuid=*_UUID_. A name or UUID is looked for where *pmraid-list*(1) looks
-	by default: on dax devices and DAX mounts.
+	by default: on dax devices and DAX mounts. Remote members are never looked
+	for: add their URIs.
 
 _SIZE_
 	65536, 64k, 64K, 64KB, 64KiB and "64 K" are the same: K, M, G, T, P and E
@@ -72,6 +76,12 @@ Every command takes the first two. Its page says which of the others it takes.
 	Limit a rebuild or scrub to so many bytes of a member a second; 0 is no
 	limit. An application gets its old limit back when the command ends,
 	unless by SIGKILL.
+
+*--timeout* _SECONDS_
+	How long a remote member's server may leave a request unanswered, before
+	the member is failed or, at the start, taken to be absent. Write 2, 0.5, 2s
+	or 500ms, from 1ms to a day. The default is 5 seconds, which *examine* and
+	*wipe* always use. An application that holds the volume keeps its own.
 
 *--json*
 	Print JSON instead of text.

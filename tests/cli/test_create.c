@@ -158,9 +158,19 @@ static void wipe_asks_only_at_a_prompt(void **state)
 	assert_string_equal(out, "");
 }
 
+static void a_chunk_that_has_no_effect_draws_a_warning(void **state)
+{
+	(void)state;
+	run(0, "pmraid create --dry-run --level linear --chunk 64K --size 32M v/a v/b");
+	assert_has(err, "--chunk is ignored");
+	run(0, "pmraid create --dry-run --level 0 --chunk 64K --size 32M v/a v/b");
+	assert_int_equal(count_of(err, "--chunk"), 0);
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
+		CLI_TEST(a_chunk_that_has_no_effect_draws_a_warning),
 		CLI_TEST(create_reports_what_it_made),
 		CLI_TEST(volatile_members_get_one_warning),
 		CLI_TEST(a_dry_run_changes_nothing),

@@ -235,7 +235,6 @@ static void a_name_that_is_no_member_is_not_passed_over(void **state)
 	refused(1, "put < before it", "pmraid write v data < /dev/null");
 	run(0, "pmraid read --length 1 v copy > /dev/null");
 	assert_has(err, "copy is not a member");
-	refused(1, "not supported", "pmraid create --level 1 --size 32M p nbd+unix:///");
 }
 
 int main(void)

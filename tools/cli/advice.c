@@ -5,6 +5,7 @@
 
 #include "locality.h"
 #include "names.h"
+#include "reach.h"
 #include "report.h"
 #include "size.h"
 
@@ -31,7 +32,7 @@ struct advice advice_find(const char *const members[], size_t count,
 
 		trial.placement = placements[i];
 		if (trial.placement == chosen->placement ||
-		    pmraid_create(&vol, members, count, &trial))
+		    reach_create(&vol, members, count, &trial))
 			continue;
 		if (!pmraid_get_info(vol, &info) &&
 		    locality_of(&info) > locality_of(&advice.better))

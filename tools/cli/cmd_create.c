@@ -14,6 +14,7 @@
 #include "message.h"
 #include "names.h"
 #include "progress.h"
+#include "reach.h"
 #include "report.h"
 #include "size.h"
 
@@ -36,6 +37,7 @@ static const struct cli_option options[] = {
 	SWITCH_OPTION("force", &settings.force, "overwrite members that hold data"),
 	SWITCH_OPTION("dry-run", &settings.dry_run,
 		      "check everything, show the result, change nothing"),
+	TIMEOUT_OPTION,
 	JSON_OPTION(&settings.json),
 	{ 0 },
 };
@@ -51,8 +53,11 @@ static void find_new_files(struct plan *plan)
 {
 	struct stat status;
 
-	for (unsigned i = 0; i < plan->volume->info.member_count; i++)
-		plan->is_new[i] = lstat(plan->volume->members[i].path, &status) && errno == ENOENT;
+	for (unsigned i = 0; i < plan->volume->info.member_count; i++) {
+		const char *path = plan->volume->members[i].path;
+
+		plan->is_new[i] = !is_uri(path) && lstat(path, &status) && errno == ENOENT;
+	}
 }
 
 /* The library treats this as a crash: what is left holds no volume that opens whole. */
@@ -91,7 +96,7 @@ static bool is_unfit(const char *member, const char *refusal)
 	};
 	struct pmraid *vol;
 
-	if (pmraid_create(&vol, &member, 1, &opts))
+	if (reach_create(&vol, &member, 1, &opts))
 		return strcmp(pmraid_errormsg(), refusal) == 0;
 	(void)pmraid_close(vol);
 	return false;
@@ -114,7 +119,7 @@ static int create(const char *const members[], size_t count, const struct pmraid
 		  struct description **volume)
 {
 	struct pmraid *vol;
-	int err = pmraid_create(&vol, members, count, opts);
+	int err = reach_create(&vol, members, count, opts);
 
 	progress_clear();
 	if (err) {
@@ -145,6 +150,9 @@ static int report(const struct description *volume, const struct advice *advice)
 	}
 	if (!report_flush())
 		return STATUS_FAILED;
+	if (settings.opts.chunk_bytes && !volume->info.chunk_bytes)
+		complain("warning: level %s has no chunks, so --chunk is ignored",
+			 level_name(volume->info.level));
 	description_warn(volume);
 	return STATUS_OK;
 }
@@ -214,11 +222,12 @@ const struct command create_command = {
 	.operands = "MEMBER...",
 	.description =
 		"Make a volume that reads as zeros; --level is required. A MEMBER is a devdax\n"
-		"device, a namespace or a file. Files that do not exist are made at --size.\n"
-		"K, M, G and T are powers of 1024.\n",
+		"device, a namespace, a file or, on levels 1 and 10, an NBD URI. Files that do\n"
+		"not exist are made at --size. K, M, G and T are powers of 1024.\n",
 	.examples =
 		"  pmraid-create --level 5 --size 1G /dev/shm/a /dev/shm/b /dev/shm/c\n"
 		"  pmraid-create --level mirror --name journal /dev/dax0.0 /dev/dax1.0\n"
+		"  pmraid-create --level mirror /dev/dax0.0 nbd://standby/journal\n"
 		"  pmraid-create --level 0 --placement per-node --dry-run namespace{0,1,2,3}.0\n",
 	.options = options,
 	.run = run,

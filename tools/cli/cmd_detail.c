@@ -5,11 +5,13 @@
 #include "command.h"
 #include "describe.h"
 #include "message.h"
+#include "reach.h"
 #include "report.h"
 
 static bool json;
 
 static const struct cli_option options[] = {
+	TIMEOUT_OPTION,
 	JSON_OPTION(&json),
 	{ 0 },
 };
@@ -33,7 +35,7 @@ static int run(const char *const members[], size_t count)
 	const struct pmraid_open_opts opts = { .sz = sizeof(opts), .flags = PMRAID_OPEN_INSPECT };
 	struct description *volume;
 	struct pmraid *vol;
-	int err = pmraid_open(&vol, members, count, &opts);
+	int err = reach_open(&vol, members, count, &opts);
 	int status;
 
 	if (err) {

@@ -52,6 +52,10 @@ static bool report(const struct pmraid_member_info *before)
 		if (spare)
 			report_field("Spare", "%s takes its place", spare);
 	}
+	if (is_uri(path) && !spare)
+		complain("note: a later open that is given %s brings it back; leave it out to keep "
+			 "it failed",
+			 path);
 	return repair_report(&repair, object);
 }
 

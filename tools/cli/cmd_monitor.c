@@ -13,6 +13,7 @@
 #include "message.h"
 #include "names.h"
 #include "progress.h"
+#include "reach.h"
 #include "report.h"
 #include "size.h"
 
@@ -28,6 +29,7 @@ static struct {
 static const struct cli_option options[] = {
 	VALUE_OPTION("program", "PATH", parse_string, (void *)&settings.program,
 		     "run this for each event, as: PATH EVENT UUID SLOT MEMBER"),
+	TIMEOUT_OPTION,
 	SWITCH_OPTION("json", &settings.json, "print each event as a line of JSON"),
 	{ 0 },
 };
@@ -136,7 +138,7 @@ static bool inspect(struct monitor *monitor)
 	struct pmraid *vol;
 	int fd;
 
-	if (pmraid_open(&vol, monitor->members, monitor->count, &opts))
+	if (reach_open(&vol, monitor->members, monitor->count, &opts))
 		return false;
 	/* Subscribing comes first, so that no change falls between the picture and the events. */
 	fd = pmraid_event_fd(vol);

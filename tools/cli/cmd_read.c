@@ -10,6 +10,7 @@
 #include "command.h"
 #include "message.h"
 #include "progress.h"
+#include "reach.h"
 #include "size.h"
 #include "text.h"
 #include "transfer.h"
@@ -28,6 +29,7 @@ static const struct cli_option options[] = {
 	SIZE_OPTION("length", parse_size, &settings.length,
 		    "how much to read (default: to the end)"),
 	DEGRADED_OPTION(&settings.degraded),
+	TIMEOUT_OPTION,
 	SWITCH_OPTION("skip-lost", &settings.skip_lost,
 		      "give zeros for lost bytes, list them, and exit 1"),
 	{ 0 },

@@ -30,20 +30,74 @@ static struct {
 	uint64_t copied_bytes[PMRAID_MAX_MEMBERS];
 } readded;
 
-static bool readd(const char *member)
+/* The slot that uses @uri or is being filled on it, as last seen; else PMRAID_NO_SLOT. */
+static unsigned slot_of_uri(const char *uri)
+{
+	for (unsigned slot = 0; slot < repair.volume->info.member_count; slot++) {
+		const struct pmraid_member_info *member = &repair.volume->members[slot];
+
+		if (!strcmp(member->rebuilding_path, uri) ||
+		    (member->state == PMRAID_MEMBER_ACTIVE && !strcmp(member->path, uri)))
+			return slot;
+	}
+	return PMRAID_NO_SLOT;
+}
+
+/* Of a member that has just been taken back. */
+static bool find_slot(const char *member, unsigned *slot)
 {
 	struct pmraid_examination found = { .sz = sizeof(found) };
 
+	if (!repair_refresh(&repair))
+		return false;
+	*slot = slot_of_uri(member);
+	if (*slot != PMRAID_NO_SLOT)
+		return true;
+	if (!repair_check(pmraid_examine(member, &found)))
+		return false;
+	*slot = found.slot;
+	return repair_has_slot(&repair, *slot);
+}
+
+static bool await_return(unsigned slot)
+{
+	if (!repair_await_slot(&repair, slot))
+		return false;
+	readded.slots |= UINT64_C(1) << slot;
+	readded.copied_bytes[slot] = repair.progress.copied_bytes;
+	return true;
+}
+
+static bool readd(const char *member)
+{
+	unsigned slot;
+
 	if (!repair_check(
 		    pmraid_readd(repair.vol, member, settings.force ? PMRAID_JOIN_FORCE : 0)) ||
-	    !repair_check(pmraid_examine(member, &found)) || !repair_has_slot(&repair, found.slot))
+	    !find_slot(member, &slot))
 		return false;
 	repair_remind(&repair, member);
-	if (!repair_await_slot(&repair, found.slot))
-		return false;
-	readded.slots |= UINT64_C(1) << found.slot;
-	readded.copied_bytes[found.slot] = repair.progress.copied_bytes;
-	return true;
+	return await_return(slot);
+}
+
+/* Only the library can tell whose a URI is, as it may hold the one connection that is allowed. */
+static bool readd_uris(void)
+{
+	bool ok = true;
+
+	for (size_t i = 0; i < repair.operand_count && !interrupted(); i++) {
+		const char *uri = repair.operands[i];
+		unsigned slot;
+
+		if (!is_uri(uri) || repair.volume->info.state == PMRAID_STATE_HEALTHY)
+			continue;
+		slot = slot_of_uri(uri);
+		if (slot == PMRAID_NO_SLOT)
+			ok = readd(uri) && ok;
+		else if (repair.volume->members[slot].state != PMRAID_MEMBER_ACTIVE)
+			ok = await_return(slot) && ok;
+	}
+	return ok;
 }
 
 /* An application knows nothing of a member that came back after it opened the volume. */
@@ -51,8 +105,9 @@ static bool look_for(const struct pmraid_member_info *member, struct pmraid_exam
 {
 	size_t count;
 	struct pmraid_examination *all =
-		survey_members(repair.operands, repair.operand_count, &count);
-	bool present = member->path[0] && !pmraid_examine(member->path, found) &&
+		survey_local_members(repair.operands, repair.operand_count, &count);
+	bool present = member->path[0] && !repair_is_operand_uri(&repair, member->path) &&
+		       !pmraid_examine(member->path, found) &&
 		       !strcmp(found->member_uuid, member->uuid);
 
 	for (size_t i = 0; !present && i < count; i++) {
@@ -66,9 +121,9 @@ static bool look_for(const struct pmraid_member_info *member, struct pmraid_exam
 static bool readd_all(void)
 {
 	uint64_t absent = 0;
-	bool ok = true;
+	bool ok = readd_uris();
 
-	for (unsigned slot = 0; slot < repair.volume->info.member_count; slot++) {
+	for (unsigned slot = 0; slot < repair.volume->info.member_count && !interrupted(); slot++) {
 		const struct pmraid_member_info *member = &repair.volume->members[slot];
 		struct pmraid_examination found = { .sz = sizeof(found) };
 
@@ -78,9 +133,9 @@ static bool readd_all(void)
 			absent |= UINT64_C(1) << slot;
 		else if (!readd(found.path))
 			ok = false;
-		if (interrupted())
-			return false;
 	}
+	if (interrupted())
+		return false;
 	if (absent)
 		complain("no member was found for %s; name one with --member, or use 'pmraid "
 			 "replace'",

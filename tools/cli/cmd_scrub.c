@@ -76,7 +76,7 @@ static int status_of_unopened(const char *const members[], size_t count, int err
 	struct pmraid *vol;
 	bool failed;
 
-	if (err != -ENXIO || pmraid_open(&vol, members, count, &opts))
+	if (err != -ENXIO || reach_open(&vol, members, count, &opts))
 		return status_of_refusal(err);
 	failed = !pmraid_get_info(vol, &info) && info.state == PMRAID_STATE_FAILED;
 	pmraid_close(vol);

@@ -12,6 +12,7 @@
 #include "interrupt.h"
 #include "message.h"
 #include "progress.h"
+#include "reach.h"
 #include "size.h"
 #include "transfer.h"
 
@@ -24,6 +25,7 @@ static const struct cli_option options[] = {
 	SIZE_OPTION("offset", parse_size, &settings.offset,
 		    "where in the volume to start (default 0)"),
 	DEGRADED_OPTION(&settings.degraded),
+	TIMEOUT_OPTION,
 	SWITCH_OPTION("fresh", &settings.fresh,
 		      "faster on parity, but a crash leaves the range unspecified"),
 	{ 0 },

@@ -26,14 +26,14 @@ static struct description *inspect(const struct repair *repair)
 	struct description *volume;
 	struct pmraid *vol;
 
-	if (pmraid_open(&vol, repair->operands, repair->operand_count, &opts))
+	if (reach_open(&vol, repair->operands, repair->operand_count, &opts))
 		return NULL;
 	volume = describe_quietly(vol);
 	pmraid_close(vol);
 	return volume;
 }
 
-static bool refresh(struct repair *repair)
+bool repair_refresh(struct repair *repair)
 {
 	struct description *volume = describe_quietly(repair->vol);
 
@@ -65,14 +65,14 @@ bool repair_open(struct repair *repair, const char *const operands[], size_t cou
 	repair->operands = operands;
 	repair->operand_count = count;
 	interrupt_defer();
-	repair->open_error = pmraid_open(&vol, operands, count, &opts);
+	repair->open_error = reach_open(&vol, operands, count, &opts);
 	repair->vol = repair->open_error ? NULL : vol;
 	return !repair->open_error;
 }
 
 bool repair_prepare(struct repair *repair)
 {
-	if (!refresh(repair))
+	if (!repair_refresh(repair))
 		return false;
 	repair->live = repair->volume->info.live;
 	if (repair->rate == RATE_UNCHANGED)
@@ -114,7 +114,7 @@ static void explain_interruption(struct repair *repair, bool scrubbing)
 	if (scrubbing && repair_check(pmraid_scrub_cancel(repair->vol)))
 		complain("interrupted; the scrub is cancelled, and the next starts from the "
 			 "beginning");
-	if (!refresh(repair) || !rebuilding_slots(repair->volume)) {
+	if (!repair_refresh(repair) || !rebuilding_slots(repair->volume)) {
 		if (!scrubbing)
 			complain("interrupted; no rebuild is left to do");
 	} else if (repair->live) {
@@ -148,7 +148,7 @@ static bool await(struct repair *repair, bool scrubbing)
 			return false;
 		/* Somebody else's scrub is not worth waiting for. */
 		if (!scrubbing && now->activity == PMRAID_ACTIVITY_SCRUB) {
-			if (!refresh(repair))
+			if (!repair_refresh(repair))
 				return false;
 			if (!rebuilding_slots(repair->volume))
 				break;
@@ -158,7 +158,7 @@ static bool await(struct repair *repair, bool scrubbing)
 	progress_clear();
 	if (err == -ENOTCONN)
 		return repair_check(err);
-	if (!read_progress(repair) || !refresh(repair))
+	if (!read_progress(repair) || !repair_refresh(repair))
 		return false;
 	if (!err || err == -ETIMEDOUT || (!scrubbing && error_is_old_news(repair)))
 		return true;
@@ -180,7 +180,7 @@ bool repair_settle(struct repair *repair)
 {
 	/* A rate limit lasts only as long as the command does. */
 	if (repair->live && repair->rate == RATE_UNCHANGED)
-		return refresh(repair);
+		return repair_refresh(repair);
 	return repair_await_rebuilds(repair);
 }
 
@@ -189,7 +189,7 @@ bool repair_await_slot(struct repair *repair, unsigned slot)
 	const struct pmraid_member_info *member;
 	char joining[PMRAID_PATH_BYTES];
 
-	if (!refresh(repair))
+	if (!repair_refresh(repair))
 		return false;
 	member = &repair->volume->members[slot];
 	memcpy(joining, member->rebuilding_path, sizeof(joining));
@@ -229,21 +229,30 @@ static bool operands_find(const struct repair *repair, const struct pmraid_exami
 
 	if (!strncmp(first, "name=", 5) || !strncmp(first, "uuid=", 5))
 		return member->persistence == PMRAID_PERSISTENCE_DAX;
-	found = survey_members(repair->operands, repair->operand_count, &count);
+	found = survey_local_members(repair->operands, repair->operand_count, &count);
 	for (size_t i = 0; i < count; i++)
 		among = among || !strcmp(found[i].member_uuid, member->member_uuid);
 	free(found);
 	return among;
 }
 
+bool repair_is_operand_uri(const struct repair *repair, const char *member)
+{
+	for (size_t i = 0; is_uri(member) && i < repair->operand_count; i++)
+		if (!strcmp(repair->operands[i], member))
+			return true;
+	return false;
+}
+
 void repair_remind(const struct repair *repair, const char *member)
 {
 	struct pmraid_examination found = { .sz = sizeof(found) };
 
-	if (!pmraid_examine(member, &found) && !operands_find(repair, &found))
+	if (is_uri(member) ? !repair_is_operand_uri(repair, member)
+			   : !pmraid_examine(member, &found) && !operands_find(repair, &found))
 		complain("note: %s is outside the VOLUME that you gave; name it too from now on, "
 			 "here and in the application",
-			 found.path);
+			 is_uri(member) ? member : found.path);
 }
 
 bool repair_report(struct repair *repair, struct json_object *object)

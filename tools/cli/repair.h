@@ -10,6 +10,7 @@
 #include "describe.h"
 #include "names.h"
 #include "options.h"
+#include "reach.h"
 #include "size.h"
 
 #define RATE_UNCHANGED UINT64_MAX
@@ -37,7 +38,7 @@ struct repair {
 #define REPAIR_OPTIONS(repair)                                                                     \
 	SIZE_OPTION("rate", parse_size, &(repair).rate,                                            \
 		    "at most so much of a member a second; 0 for no limit"),                       \
-		DEGRADED_OPTION(&(repair).degraded), JSON_OPTION(&(repair).json)
+		DEGRADED_OPTION(&(repair).degraded), TIMEOUT_OPTION, JSON_OPTION(&(repair).json)
 #define SLOT_OPTION(target)                                                                        \
 	VALUE_OPTION("slot", "N", parse_slot, target, "the slot, as 'pmraid detail' shows it")
 #define JOIN_FORCE_OPTION(target)                                                                  \
@@ -78,5 +79,11 @@ void repair_remind(const struct repair *repair, const char *member);
 
 /* Ends a report with the volume's state: in @object, or as text if that is NULL. Frees `volume`. */
 bool repair_report(struct repair *repair, struct json_object *object);
+
+/* Looks at the volume again. */
+bool repair_refresh(struct repair *repair);
+
+/* Whether @member is a URI that VOLUME names. It does not complain. */
+bool repair_is_operand_uri(const struct repair *repair, const char *member);
 
 #endif

@@ -8,6 +8,7 @@
 
 #include "describe.h"
 #include "message.h"
+#include "reach.h"
 #include "report.h"
 #include "survey.h"
 #include "text.h"
@@ -46,7 +47,7 @@ static int inspect(struct pmraid **vol, const char *const members[], size_t coun
 					       .flags = PMRAID_OPEN_INSPECT,
 					       .winner = winner };
 
-	return pmraid_open(vol, members, count, &opts);
+	return reach_open(vol, members, count, &opts);
 }
 
 /* Epochs that differ may be ancestor and descendant, which only the library can tell. */

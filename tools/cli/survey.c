@@ -6,6 +6,7 @@
 #include <stdlib.h>
 
 #include "message.h"
+#include "reach.h"
 
 struct findings {
 	struct pmraid_examination *members;
@@ -38,6 +39,18 @@ static void add_operand(struct findings *findings, const char *operand)
 		add_member(findings, path);
 	}
 	closedir(dir);
+}
+
+struct pmraid_examination *survey_local_members(const char *const operands[], size_t count,
+						size_t *found_count)
+{
+	struct findings findings = { 0 };
+
+	for (size_t i = 0; i < count; i++)
+		if (!is_uri(operands[i]))
+			add_operand(&findings, operands[i]);
+	*found_count = findings.count;
+	return findings.members;
 }
 
 struct pmraid_examination *survey_members(const char *const operands[], size_t count,

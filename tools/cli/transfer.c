@@ -11,6 +11,7 @@
 
 #include "message.h"
 #include "progress.h"
+#include "reach.h"
 #include "report.h"
 #include "size.h"
 
@@ -27,15 +28,15 @@ static int open_recovered(struct pmraid **vol, const char *const members[], size
 					    .flags = flags & ~(uint64_t)(PMRAID_OPEN_READONLY |
 									 PMRAID_OPEN_SALVAGE) };
 	struct pmraid *writer;
-	int err = pmraid_open(vol, members, count, &opts);
+	int err = reach_open(vol, members, count, &opts);
 
 	if (err != -EUCLEAN)
 		return err;
 	complain("the volume was not closed cleanly; recovering it first");
-	err = pmraid_open(&writer, members, count, &writing);
+	err = reach_open(&writer, members, count, &writing);
 	if (!err)
 		err = pmraid_close(writer);
-	return err ? err : pmraid_open(vol, members, count, &opts);
+	return err ? err : reach_open(vol, members, count, &opts);
 }
 
 static bool stream_is_apart(const struct description *volume, int fd)
@@ -65,7 +66,7 @@ static bool names_only_members(const struct description *volume, const char *con
 	struct pmraid_examination found = { .sz = sizeof(found) };
 
 	for (size_t i = 0; volume->info.state == PMRAID_STATE_HEALTHY && i < count; i++) {
-		int err = pmraid_examine(operands[i], &found);
+		int err = is_uri(operands[i]) ? 0 : pmraid_examine(operands[i], &found);
 
 		if (err == -ENODATA && fd == STDIN_FILENO) {
 			complain("%s is not a member of the volume; to store it, put < before it",
