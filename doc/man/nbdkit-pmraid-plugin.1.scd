@@ -8,7 +8,7 @@ nbdkit-pmraid-plugin - serve a libpmraid volume over NBD
 
 # SYNOPSIS
 
-*nbdkit* [_options_] *pmraid* [*volume=*]_VOLUME_... [*readonly=*_BOOL_] [*degraded=*_BOOL_] [*atomic=*_BOOL_]
+*nbdkit* [_options_] *pmraid* [*volume=*]_VOLUME_... [*readonly=*_BOOL_] [*degraded=*_BOOL_] [*atomic=*_BOOL_] [*timeout=*_SECONDS_]
 
 # DESCRIPTION
 
@@ -32,7 +32,8 @@ exit status 1 before nbdkit goes into the background or starts the command of
 \[*volume=*]_VOLUME_
 	A directory that holds the members, *name=*_NAME_ or *uuid=*_UUID_; or
 	one member, with the parameter repeated for each. Paths may be relative.
-	*volume=* is needed only before a path that contains "=".
+	A remote member is its URI. *volume=* is needed only before a path that
+	contains "=".
 
 *readonly=true*
 	Open the volume for reading, as nbdkit's *-r* does too. That needs no
@@ -48,6 +49,9 @@ exit status 1 before nbdkit goes into the background or starts the command of
 	each aligned 8 bytes are. The server declares 256 KiB as its largest
 	request, and refuses a longer write with EINVAL. Zeroing is not atomic,
 	and nor is a write that the client splits into several requests.
+
+*timeout=*_SECONDS_
+	For remote members: as *--timeout* in *pmraid*(1).
 
 # DIAGNOSTICS
 

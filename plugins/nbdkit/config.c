@@ -7,6 +7,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "cli/duration.h"
+
 static bool starts_with(const char *text, const char *prefix)
 {
 	return !strncmp(text, prefix, strlen(prefix));
@@ -73,6 +75,14 @@ static int set_flag(bool *flag, const char *key, const char *value)
 	return 0;
 }
 
+static int set_timeout(struct config *config, const char *value)
+{
+	if (duration_parse(value, &config->timeout_ms))
+		return 0;
+	nbdkit_error("timeout=%s " DURATION_REFUSAL, value);
+	return -1;
+}
+
 int config_set(struct config *config, const char *key, const char *value)
 {
 	if (!value[0]) {
@@ -90,8 +100,11 @@ int config_set(struct config *config, const char *key, const char *value)
 		return set_flag(&config->degraded, key, value);
 	if (!strcmp(key, "atomic"))
 		return set_flag(&config->atomic, key, value);
+	if (!strcmp(key, "timeout"))
+		return set_timeout(config, value);
 	nbdkit_error(
-		"there is no parameter '%s'; use volume, name, uuid, readonly, degraded or atomic",
+		"there is no parameter '%s'; use volume, name, uuid, readonly, degraded, atomic "
+		"or timeout",
 		key);
 	return -1;
 }

@@ -5,10 +5,12 @@
 
 #include <stdbool.h>
 #include <stddef.h>
+#include <stdint.h>
 
 struct config {
 	const char **members; /* for pmraid_open(), from any working directory */
 	size_t count;
+	uint64_t timeout_ms;
 	bool readonly, degraded, atomic;
 };
 

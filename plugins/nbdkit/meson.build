@@ -13,6 +13,7 @@ endif
 nbdkit_plugin = shared_module('nbdkit-pmraid-plugin', 'config.c', 'events.c', 'handover.c', 'plugin.c',
   name_prefix: '',
   c_args: '-DNBDKIT_API_VERSION=2',
+  include_directories: include_directories('../../tools'),
   gnu_symbol_visibility: 'hidden',
   dependencies: [nbdkit_dep, pmraid_dep, dependency('threads')],
   install: true,

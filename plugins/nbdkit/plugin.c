@@ -49,6 +49,7 @@ static int open_volume(uint64_t flags)
 		.sz = sizeof(opts),
 		.flags = flags | (config.readonly ? PMRAID_OPEN_READONLY : 0) |
 			 (config.degraded ? PMRAID_OPEN_DEGRADED : 0),
+		.timeout_ms = config.timeout_ms,
 	};
 	int err = pmraid_open(&vol, config.members, config.count, &opts);
 
@@ -208,6 +209,7 @@ static struct nbdkit_plugin plugin = {
 		"[volume=]VOLUME  (required) A directory, name=NAME, uuid=UUID, or each member.\n"
 		"readonly=BOOL    Open for reading only, as -r does.\n"
 		"degraded=BOOL    Go on without members that are absent.\n"
+		"timeout=SECONDS  How long to wait for a remote member's server (default 5).\n"
 		"atomic=BOOL      Make each write atomic, and refuse those above 256 KiB.",
 	.magic_config_key = "volume",
 	.config = plugin_config,

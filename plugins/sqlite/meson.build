@@ -15,6 +15,7 @@ if sqlite_dep.found()
     'vfs.c',
     dependencies: [pmraid_dep, dependency('threads'),
       sqlite_dep.partial_dependency(compile_args: true, includes: true)],
+    include_directories: include_directories('../../tools'),
     gnu_symbol_visibility: 'hidden',
     install: true)
 endif

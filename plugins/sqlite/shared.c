@@ -7,6 +7,8 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "cli/duration.h"
+
 /* Members and spares. */
 #define MAX_NAMES (PMRAID_MAX_MEMBERS + 8)
 
@@ -16,7 +18,7 @@ static LIST_HEAD(, shared_volume) volumes;
 struct request {
 	const char *names[MAX_NAMES];
 	size_t count;
-	uint64_t flags;
+	uint64_t flags, timeout_ms;
 };
 
 /* A name that exists is taken whole, commas and all. */
@@ -35,7 +37,9 @@ static int split_names(char *text, struct request *request)
 
 static int open_handle(const struct request *request, uint64_t flags, struct pmraid **vol)
 {
-	struct pmraid_open_opts opts = { .sz = sizeof(opts), .flags = request->flags | flags };
+	struct pmraid_open_opts opts = { .sz = sizeof(opts),
+					 .flags = request->flags | flags,
+					 .timeout_ms = request->timeout_ms };
 
 	return pmraid_open(vol, request->names, request->count, &opts);
 }
@@ -171,6 +175,7 @@ static int join(const struct request *request, bool *writable, struct shared_vol
 int shared_open(const char *name, bool *writable, struct shared_volume **shared)
 {
 	struct request request = { 0 };
+	const char *timeout = sqlite3_uri_parameter(name, "timeout");
 	char *text = strdup(name);
 	int rc = text ? split_names(text, &request) : SQLITE_NOMEM;
 
@@ -178,6 +183,8 @@ int shared_open(const char *name, bool *writable, struct shared_volume **shared)
 		request.flags |= PMRAID_OPEN_DEGRADED;
 	if (sqlite3_uri_boolean(name, "prefault", 0))
 		request.flags |= PMRAID_OPEN_PREFAULT;
+	if (timeout && !duration_parse(timeout, &request.timeout_ms))
+		rc = failure(SQLITE_CANTOPEN, "timeout=%s " DURATION_REFUSAL, timeout);
 	if (!rc)
 		rc = join(&request, writable, shared);
 	free(text);

@@ -170,6 +170,22 @@ not_started() {
 	[[ ! -e $SOCKET && ! -e daemon.pid ]] || fail "${*:2} left a socket or a pid file"
 }
 
+case_remote() {
+	local far="nbd+unix:///?socket=$sockets/far" far_pid
+
+	truncate -s 32M far
+	nbdkit -f --exit-with-parent -U "$sockets/far" -P far.pid file far 2>far.log &
+	far_pid=$!
+	eventually test -s far.pid
+	mkdir vol
+	pmraid create --level 1 --size 32M vol/a "$far" >create.log 2>&1 || fail "$(<create.log)"
+	head -c 1M /dev/urandom >data
+	captive vol "$far" timeout=1000s --run "nbdcopy data \"\$uri\""
+	pmraid read --degraded --length 1M far 2>/dev/null | cmp - data
+	kill -STOP "$far_pid"
+	not_started "did not answer within 50 ms" vol "$far" timeout=50ms
+}
+
 case_parameters() {
 	local absent=nbdkit-test-$$
 
@@ -178,6 +194,7 @@ case_parameters() {
 	not_started "volume= is empty" volume=
 	not_started "no parameter 'colour'" vol colour=red
 	not_started "give degraded=true or" vol degraded=perhaps
+	not_started "timeout=soon is not a time" vol timeout=soon
 	not_started "$PWD/absent" absent
 	not_started "degraded=true" vol/a
 	refused "$PWD/absent" captive absent --run 'touch ran'

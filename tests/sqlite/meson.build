@@ -20,5 +20,7 @@ endforeach
 sqlite_shell = find_program('sqlite3', required: get_option('sqlite'))
 if sqlite_shell.found() and get_option('b_sanitize') == 'none'
   test('sqlite-shell', find_program('shell.sh'),
-    args: [sqlite_shell.full_path(), sqlite_vfs, pmraid_exe], suite: 'sqlite', timeout: 300)
+    args: [sqlite_shell.full_path(), sqlite_vfs, pmraid_exe,
+      libnbd_dep.found() ? 'with-remote' : 'without-remote'],
+    suite: 'sqlite', timeout: 300)
 endif

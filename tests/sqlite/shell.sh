@@ -1,10 +1,11 @@
 #!/bin/bash
 # SPDX-License-Identifier: BSD-3-Clause
-# Usage: shell.sh SQLITE3 MODULE PMRAID
+# Usage: shell.sh SQLITE3 MODULE PMRAID with-remote|without-remote
 # The stock shell keeps real files in a database on a volume.
 set -euo pipefail
 
-sqlite3=$1 module=${2%.so} pmraid=$3
+sqlite3=$1 module=$(realpath "$2") pmraid=$(realpath "$3") remote=$4
+module=${module%.so}
 top=$(mktemp -d "${PMRAID_TEST_DIR:-/dev/shm}/test-sqlite.XXXXXX")
 trap 'rm -rf "$top"' EXIT
 vol=$top/vol
@@ -85,3 +86,32 @@ echo "ok: .backup and .restore"
 gives ok "$sqlite3" -init /dev/null "$top/read.db" 'PRAGMA integrity_check'
 gives "$(wc -l <"$top/list")" "$sqlite3" -init /dev/null "$top/read.db" 'SELECT count(*) FROM files'
 echo "ok: pmraid read copies the database out"
+
+# complains TEXT PARAMETERS
+complains() {
+	if [[ $(on_volume "$2" 2>&1 </dev/null) != *"$1"* ]]; then
+		echo "FAIL: opening with $2 did not say '$1'"
+		exit 1
+	fi
+}
+
+complains 'timeout=soon is not a time' '&timeout=soon'
+[[ $remote == with-remote ]] || exit 0
+
+cd "$top"
+truncate -s 32M far
+nbdkit -f --exit-with-parent -U socket -P pid file far 2>server.log &
+server=$!
+trap 'kill -KILL "$server"; rm -rf "$top"' EXIT
+disown
+until [[ -s pid ]]; do
+	kill -0 "$server"
+	sleep 0.02
+done
+"$pmraid" create --level 1 --size 32M near 'nbd+unix:///?socket=socket' &>/dev/null
+vol='near,nbd+unix:///%3Fsocket=socket'
+load_files 2
+vol=far check_files 2 '&degraded=1&mode=ro'
+kill -STOP "$server"
+complains 'did not answer within 50 ms' '&timeout=0.05'
+echo "ok: a remote member holds the database"

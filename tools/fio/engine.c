@@ -58,6 +58,28 @@ static int fail_job(struct thread_data *td, int error, const char *why)
 	return 1;
 }
 
+/* As strsep() at a colon, but "\:" stands for a colon, as in fio's own lists of files. */
+static char *next_member(char **rest)
+{
+	char *member = *rest, *from = member, *to = member;
+
+	while (*from && *from != ':') {
+		from += from[0] == '\\' && from[1] == ':';
+		*to++ = *from++;
+	}
+	*rest = *from ? from + 1 : NULL;
+	*to = '\0';
+	return member;
+}
+
+static bool has_bare_uri(const char *volume)
+{
+	for (const char *at = volume; (at = strstr(at, "://")); at++)
+		if (at == volume || at[-1] != '\\')
+			return true;
+	return false;
+}
+
 /* Return: NULL, with the job failed, if it does not open. */
 static struct pmraid *open_volume(struct thread_data *td, uint64_t flags)
 {
@@ -74,7 +96,7 @@ static struct pmraid *open_volume(struct thread_data *td, uint64_t flags)
 		return NULL;
 	}
 	while (rest && count < MAX_ENTRIES)
-		members[count++] = strsep(&rest, ":");
+		members[count++] = next_member(&rest);
 	err = rest ? -E2BIG : pmraid_open(&vol, members, count, &opts);
 	if (err)
 		fail_job(td, -err, rest ? "pmraid_volume has too many members" : pmraid_errormsg());
@@ -92,6 +114,9 @@ static const char *unsuitable(const struct thread_data *td)
 		return "set thread=1: jobs share one handle, which forked jobs cannot do";
 	if (!job->volume)
 		return "set pmraid_volume to a directory, name=NAME, uuid=UUID or MEMBER:MEMBER...";
+	if (has_bare_uri(job->volume))
+		return "colons part the members; in a URI write each as \\:, as in "
+		       "nbd\\://HOST\\:PORT";
 	if (td->o.nr_files != 1)
 		return "a job works on one volume; leave out nrfiles and filename";
 	if (td->o.oatomic)
