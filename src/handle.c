@@ -2,6 +2,7 @@
 /* Opening and closing a handle. */
 #include "base/sized.h"
 #include "repair/control.h"
+#include "repair/reach.h"
 #include "repair/repair.h"
 #include "volume/view.h"
 #include "volume/volume.h"
@@ -61,47 +62,15 @@ int pmraid_create(struct pmraid **vol, const char *const members[], size_t count
 	return 0;
 }
 
-/* A remote member keeps a token after its writer has gone, and so does a copy of it. */
-static int reach_by_remote(struct pmraid *vol, const struct member *member)
-{
-	struct request request = { .call = CALL_MEMBER_INFO, .number = member->slot };
-	uint64_t token = member_find_token(member);
-	union answer answer;
-
-	if (!token || control_connect(token, &vol->client))
-		return -ECONNREFUSED;
-	if (!control_call(vol->client, &request, &answer) &&
-	    !strncmp(answer.member.path, member->path, sizeof(answer.member.path)))
-		return 0;
-	control_disconnect(vol->client);
-	vol->client = NULL;
-	return -ECONNREFUSED;
-}
-
-static int reach_the_writer(struct pmraid *vol)
-{
-	for (unsigned slot = 0; slot < 2 * vol->slot_count; slot++) {
-		const struct seat *seat = &vol->seats[slot % vol->slot_count];
-		const struct member *member = slot < vol->slot_count ? seat->holder : seat->joiner;
-		uint64_t token = member && !member->link ? member_find_token(member) : 0;
-
-		if (token)
-			return control_connect(token, &vol->client);
-	}
-	for (unsigned slot = 0; slot < vol->slot_count; slot++)
-		if (vol->seats[slot].holder && vol->seats[slot].holder->link &&
-		    !reach_by_remote(vol, vol->seats[slot].holder))
-			return 0;
-	return refuse(-EBUSY,
-		      "the volume is in use by a handle that is read-only or has no service "
-		      "thread; close that one first");
-}
-
 static int open_handle(const char *const members[], size_t count, struct pmraid_open_opts *opts,
 		       struct pmraid **vol)
 {
-	int rc = volume_assemble(members, count, opts, vol);
+	int rc;
 
+	if (opts->flags & (PMRAID_OPEN_CONTROL | PMRAID_OPEN_INSPECT) &&
+	    reach_without_dialling(members, count, opts, vol))
+		return repair_open(*vol, members, count);
+	rc = volume_assemble(members, count, opts, vol);
 	/* No lock shows a writer that has only remote members left. */
 	if (!rc && opts->flags & PMRAID_OPEN_CONTROL && atomic_load(&(*vol)->remote) &&
 	    !reach_the_writer(*vol)) {

@@ -5,6 +5,7 @@ repair_sources = files(
   'control_server.c',
   'control_wire.c',
   'join.c',
+  'reach.c',
   'rebuild.c',
   'reconnect.c',
   'recruit.c',
