@@ -78,25 +78,34 @@ static int prepare_block(struct pmraid *vol, struct group *group, uint64_t offse
 }
 
 /*
- * A server's error may pass, so it is no ground for giving data up. The block is no longer listed
- * as bad there, and the next read tries again.
+ * A server's error may pass, so it is no ground for giving data up. It was noted for a whole row:
+ * the blocks of that with no other copy are no longer listed as bad, and the next read tries again.
  */
+static void forget_server_errors(const struct group *group, const struct roster *roster,
+				 uint64_t offset)
+{
+	uint64_t start = round_down(offset, bit(group->row_shift));
+	unsigned position;
+
+	for (uint64_t at = start; at < start + bit(group->row_shift); at += BLOCK_BYTES)
+		if (!column_usable(group, roster, (struct span){ at, BLOCK_BYTES }))
+			for_each_bit (position, roster->live & ~roster->local)
+				damage_remove(&roster->holder[position]->damage,
+					      group->data_offset + at, BLOCK_BYTES);
+}
+
 static int keep_remote_block(const struct group *group, const struct roster *roster,
 			     uint64_t offset)
 {
-	unsigned position;
-	int rc = 0;
+	uint64_t remote = roster->live & ~roster->local;
 
-	for_each_bit (position, roster->live & ~roster->local) {
-		struct member *member = roster->holder[position];
-
-		damage_remove(&member->damage, group->data_offset + offset, BLOCK_BYTES);
-		rc = refuse(-EIO,
-			    "the server of %s cannot read member offset %" PRIu64
-			    ", and no other copy is left; see its log, or write those bytes again",
-			    member->path, offset);
-	}
-	return rc;
+	if (!remote)
+		return 0;
+	forget_server_errors(group, roster, offset);
+	return refuse(-EIO,
+		      "the server of %s cannot read member offset %" PRIu64
+		      ", and no other copy is left; see its log, or write those bytes again",
+		      roster->holder[lowest_bit(remote)]->path, offset);
 }
 
 /*
@@ -153,7 +162,8 @@ static int try_block(struct pmraid *vol, struct group *group, uint64_t offset, u
 			      "run as root, or replace the member",
 			      offset, stuck->path);
 	if (stuck)
-		damage_kill(&stuck->damage, "has poison that cannot be cleared");
+		damage_kill(&stuck->damage, stuck->link ? "could not be read by its server"
+							: "has poison that cannot be cleared");
 	for_each_bit (position, !is_enough(group, readable) ? 0 : roster->live & ~readable)
 		if (roster->holder[position] != stuck)
 			note_repair(vol, group, roster->holder[position], offset);
@@ -192,6 +202,8 @@ int settle_span(struct pmraid *vol, struct group *group, struct span span)
 {
 	int rc = roster_has_dead(group_roster(group)) ? settle_members(vol, group) : 0;
 
+	if (vol->access != MEMBER_WRITE && group_roster(group)->remote)
+		forget_server_errors(group, group_roster(group), span.offset);
 	if (vol->access != MEMBER_WRITE)
 		return rc;
 	for (uint64_t at = next_bad_block(group, span.offset); !rc && at < span.offset + span.len;
