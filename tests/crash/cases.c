@@ -15,28 +15,51 @@
 #define SMALL_DATA_BYTES HUGE_PAGE_BYTES
 
 static const struct layout_case layouts[] = {
-	{ PMRAID_LEVEL_0, 2, 4 * KIB },	 { PMRAID_LEVEL_LINEAR, 2, 0 },
-	{ PMRAID_LEVEL_1, 2, 0 },	 { PMRAID_LEVEL_1, 3, 0 },
-	{ PMRAID_LEVEL_10, 4, 4 * KIB }, { PMRAID_LEVEL_4, 3, 4 * KIB },
-	{ PMRAID_LEVEL_5, 3, 4 * KIB },	 { PMRAID_LEVEL_5, 5, 4 * KIB },
-	{ PMRAID_LEVEL_5, 3, 32 * KIB }, /* more than one step to a chunk */
-	{ PMRAID_LEVEL_6, 4, 4 * KIB },	 { PMRAID_LEVEL_6, 5, 4 * KIB },
+	{ PMRAID_LEVEL_0, 2, 4 * KIB, 0 },  { PMRAID_LEVEL_LINEAR, 2, 0, 0 },
+	{ PMRAID_LEVEL_1, 2, 0, 0 },	    { PMRAID_LEVEL_1, 3, 0, 0 },
+	{ PMRAID_LEVEL_10, 4, 4 * KIB, 0 }, { PMRAID_LEVEL_4, 3, 4 * KIB, 0 },
+	{ PMRAID_LEVEL_5, 3, 4 * KIB, 0 },  { PMRAID_LEVEL_5, 5, 4 * KIB, 0 },
+	{ PMRAID_LEVEL_5, 3, 32 * KIB, 0 }, /* more than one step to a chunk */
+	{ PMRAID_LEVEL_6, 4, 4 * KIB, 0 },  { PMRAID_LEVEL_6, 5, 4 * KIB, 0 },
+};
+
+static const struct layout_case remote_layouts[] = {
+	{ PMRAID_LEVEL_1, 2, 0, 0x2 },	      /* local, remote */
+	{ PMRAID_LEVEL_1, 2, 0, 0x5 },	      /* remote, local; a new member is remote too */
+	{ PMRAID_LEVEL_1, 3, 0, 0x4 },	      /* local, local, remote */
+	{ PMRAID_LEVEL_1, 3, 0, 0x6 },	      /* local, remote, remote */
+	{ PMRAID_LEVEL_10, 4, 4 * KIB, 0x6 }, /* local, remote; remote, local */
 };
 
 static const char *const medium_names[] = { "dax", "eADR", "page" };
 
-uint64_t case_count(void)
+static size_t count_layouts(bool remote)
 {
-	return COUNT_OF(layouts) * workload_count * MEDIUM_COUNT << MOST_MEMBERS;
+	return remote ? COUNT_OF(remote_layouts) : COUNT_OF(layouts);
+}
+
+static size_t count_workloads(bool remote)
+{
+	return workload_count + (remote ? remote_workload_count : 0);
+}
+
+uint64_t case_count(bool remote)
+{
+	return count_layouts(remote) * count_workloads(remote) * MEDIUM_COUNT << MOST_MEMBERS;
 }
 
 bool case_numbered(uint64_t number, struct crash_case *found)
 {
-	const struct workload *workload = &workloads[number % workload_count];
-	uint64_t rest = number / workload_count;
-	const struct layout_case *layout = &layouts[rest % COUNT_OF(layouts)];
+	bool remote = number >= FIRST_REMOTE_CASE;
+	size_t index = number % FIRST_REMOTE_CASE % count_workloads(remote);
+	uint64_t rest = number % FIRST_REMOTE_CASE / count_workloads(remote);
+	const struct workload *workload = index < workload_count
+						  ? &workloads[index]
+						  : &remote_workloads[index - workload_count];
+	const struct layout_case *layout =
+		&(remote ? remote_layouts : layouts)[rest % count_layouts(remote)];
 
-	rest /= COUNT_OF(layouts);
+	rest /= count_layouts(remote);
 	*found = (struct crash_case){ number, layout, workload, (enum medium)(rest % MEDIUM_COUNT),
 				      rest / MEDIUM_COUNT & low_bits(MOST_MEMBERS) };
 	return !(found->away >> layout->members) && layout_tolerates(layout, found->away) &&
@@ -114,15 +137,16 @@ static const char *report(const struct crash_case *chosen, const struct world *w
 	if (readlink("/proc/self/exe", program, sizeof(program) - 1) < 0)
 		perror("readlink");
 	(void)snprintf(text, sizeof(text),
-		       "level %s on %u %s members, slots %#" PRIx64 " away, workload \"%s\": %s\n"
+		       "level %s on %u %s members, devices %#" PRIx64 " remote, slots %#" PRIx64
+		       " away, workload \"%s\": %s\n"
 		       "Replay: PMRAID_TEST_SEED=%" PRIu64 " '%s' %" PRIu64,
 		       level_rules(chosen->layout->level)->name, chosen->layout->members,
-		       medium_names[chosen->medium], chosen->away, chosen->workload->name,
-		       world->broken, test_seed(), program, chosen->number);
+		       medium_names[chosen->medium], chosen->layout->remote, chosen->away,
+		       chosen->workload->name, world->broken, test_seed(), program, chosen->number);
 	return text;
 }
 
-const char *case_run(const struct crash_case *chosen, int disabled_site, struct tally *tally)
+const char *case_run(const struct crash_case *chosen, struct omission omission, struct tally *tally)
 {
 	struct world world = { .layout = *chosen->layout,
 			       .rng = rng_stream(2 * chosen->number),
@@ -131,13 +155,13 @@ const char *case_run(const struct crash_case *chosen, int disabled_site, struct 
 			       .tally = tally };
 	struct life life = { .world = &world };
 
-	recorder_reset(chosen->medium, -1);
-	members_reset(0,
+	recorder_reset(chosen->medium, world.layout.remote, (struct omission){ 0 });
+	members_reset(world.layout.remote,
 		      chosen->workload->rebuilds ? METADATA_BYTES + SMALL_DATA_BYTES : DEVICE_BYTES,
 		      2 * chosen->number + 1);
-	run_begin_after_kill(&life.run);
+	run_begin(&life.run, NULL, 0);
 	if (prepare(&life)) {
-		recorder_reset(chosen->medium, disabled_site);
+		recorder_reset(chosen->medium, world.layout.remote, omission);
 		life.absent = chosen->away;
 		if (life_open(&life)) {
 			life_crashes(&life, true);

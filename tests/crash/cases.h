@@ -14,12 +14,16 @@ struct crash_case {
 	uint64_t away;
 };
 
-uint64_t case_count(void);
+/* Those with remote members are numbered from here, and the others from 0. */
+#define FIRST_REMOTE_CASE UINT64_C(1000000000000)
+
+uint64_t case_count(bool remote);
 
 /* Return: false if the number names a combination that makes no sense. */
 bool case_numbered(uint64_t number, struct crash_case *found);
 
 /* Return: NULL, or the promise that was broken and the command that replays it. */
-const char *case_run(const struct crash_case *chosen, int disabled_site, struct tally *tally);
+const char *case_run(const struct crash_case *chosen, struct omission omission,
+		     struct tally *tally);
 
 #endif

@@ -11,6 +11,7 @@
 
 /* NOLINTBEGIN(misc-no-recursion): a recovery is crashed in its turn, to a fixed depth. */
 
+#define ALL_DEVICES low_bits(DEVICES)
 #define ALL_BUT_SPARES(layout) low_bits((layout)->members)
 
 bool layout_tolerates(const struct layout_case *layout, uint64_t lost)
@@ -22,6 +23,11 @@ bool layout_tolerates(const struct layout_case *layout, uint64_t lost)
 		if (count_bits(lost >> first & low_bits(width)) > level_tolerance(rules, width))
 			return false;
 	return true;
+}
+
+const char *life_device(const struct life *life, unsigned device)
+{
+	return device_name(device, life->world->layout.remote & bit(device) && !life->as_files);
 }
 
 static bool is_broken(const struct life *life)
@@ -50,7 +56,7 @@ static int try_open(struct life *life, uint64_t flags)
 		opts.flags |= PMRAID_OPEN_DEGRADED;
 	for (unsigned device = 0; device <= life->world->layout.members; device++)
 		if (!(life->absent & bit(device)))
-			names[count++] = device_names[device];
+			names[count++] = life_device(life, device);
 	return pmraid_open(&life->vol, names, count, &opts);
 }
 
@@ -62,7 +68,7 @@ void life_find_gone(struct life *life)
 		const struct member *newest = seat->joiner ? seat->joiner : seat->holder;
 
 		life->gone |= seat->holder && !seat->holder->damage.listed ? 0 : bit(slot);
-		if (newest && newest->path == device_names[life->world->layout.members])
+		if (newest && device_of(newest->path) == life->world->layout.members)
 			life->replaced = bit(slot);
 	}
 }
@@ -151,6 +157,7 @@ static void inherit(struct life *life, const struct life *parent, uint64_t absen
 	life->depth = parent->depth + 1;
 	life->absent = absent;
 	life->replaced = parent->replaced;
+	life->as_files = parent->as_files;
 	life->gone = parent->gone | (absent & ALL_BUT_SPARES(&life->world->layout));
 	if (absent & ~ALL_BUT_SPARES(&life->world->layout))
 		life->gone |= life->replaced;
@@ -194,7 +201,7 @@ static void reopen_without(const struct life *parent, const bool *kept, uint64_t
 	struct life life;
 
 	inherit(&life, parent, parent->absent | devices_of(parent, loss));
-	run_begin_after_cut(&life.run, kept);
+	run_begin(&life.run, kept, 0);
 	life.run.listing = false;
 	life.world->tally->later_losses++;
 	if (life.world->creating ? !try_open(&life, 0) : life_open(&life))
@@ -237,25 +244,33 @@ static void write_again(struct life *life, struct flight flight)
 		life_write(life, &other, false);
 }
 
-static void recover(const struct life *parent, const bool *kept, uint64_t absent)
+/* As for run_begin(). */
+struct outage {
+	const bool *kept;
+	uint64_t powered;
+};
+
+static void recover(const struct life *parent, struct outage outage, uint64_t absent)
 {
 	struct world *world = parent->world;
+	uint64_t local = ALL_BUT_SPARES(&world->layout) & ~world->layout.remote;
+	bool cut = outage.powered != ALL_DEVICES;
 	bool deep = parent->depth == 0 &&
-		    !rng_below(&world->rng, kept ? world->deepen : world->deepen / 4);
+		    !rng_below(&world->rng, cut ? world->deepen : world->deepen / 4);
 	/* Without a log, or a finished create, a power cut may still take back a killed process's
 	 * work. */
 	bool unlogged = !layout_tolerates(&world->layout, 1) &&
 			!(parent->oracle.flight.flags & PMRAID_WRITE_ATOMIC);
-	bool stable = !world->creating && (kept || !unlogged);
+	bool stable = !world->creating && (cut || !unlogged);
 	struct life life;
 
 	inherit(&life, parent, absent);
-	if (kept)
-		run_begin_after_cut(&life.run, kept);
-	else
-		run_begin_after_kill(&life.run);
+	life.as_files = !(local & ~absent) && rng_below(&world->rng, 2);
+	run_begin(&life.run, outage.kept, outage.powered);
 	world->tally->states++;
-	world->tally->kills += !kept;
+	world->tally->kills += !cut;
+	world->tally->primary_cuts += cut && outage.powered;
+	world->tally->opened_as_files += life.as_files;
 	world->tally->second_crashes += life.depth > 1;
 	life_crashes(&life, deep);
 	if ((world->creating ? !try_open(&life, 0) : life_open(&life)) &&
@@ -272,25 +287,40 @@ static void recover(const struct life *parent, const bool *kept, uint64_t absent
 	end(&life);
 }
 
-/* `kept` is NULL for a kill. */
-static void crash(const struct life *life, const bool *kept)
+static void crash(const struct life *life, struct outage outage)
 {
 	struct world *world = life->world;
+	uint64_t unreachable = life->gone & world->layout.remote & ~life->absent & ~life->replaced;
 	uint64_t loss = 0;
 
 	world->tally->images++;
 	if (life->absent && !rng_below(&world->rng, 4))
-		recover(life, kept, 0); /* the members that were away come back */
+		recover(life, outage, 0); /* the members that were away come back */
+	if (unreachable && !rng_below(&world->rng, 2))
+		recover(life, outage, life->absent | unreachable);
 	/* Of a slot's two devices, only one is lost. */
 	if (life->replaced && layout_tolerates(&world->layout, life->gone | life->replaced))
-		recover(life, kept,
+		recover(life, outage,
 			life->absent | (rng_below(&world->rng, 2) ? life->replaced
 								  : bit(world->layout.members)));
 	do
 		/* A second crash has a sample of the losses, or there would be no end of them. */
 		if (!life->depth || !loss || !rng_below(&world->rng, 3))
-			recover(life, kept, life->absent | devices_of(life, loss));
+			recover(life, outage, life->absent | devices_of(life, loss));
 	while (!is_broken(life) && next_loss(life, &loss));
+}
+
+/* The servers live on, with whichever requests had reached them, after a cut or a kill here. */
+static void crash_the_primary(const struct life *life)
+{
+	struct world *world = life->world;
+	bool *kept = image_choose(&life->run, &world->rng, IMAGE_ALL + rng_below(&world->rng, 3));
+	bool killed = !rng_below(&world->rng, 3);
+
+	for (size_t i = 0; killed && i < life->run.count; i++)
+		kept[i] |= !life->run.pending[i].ticket;
+	crash(life, (struct outage){ kept, killed ? ALL_DEVICES : world->layout.remote });
+	free(kept);
 }
 
 static void on_point(void *arg, bool at_fence)
@@ -308,11 +338,14 @@ static void on_point(void *arg, bool at_fence)
 					: image_choose(&life->run, &world->rng,
 						       images > 1 ? index : IMAGE_RANDOM);
 
-		crash(life, kept);
+		crash(life, (struct outage){ kept, 0 });
 		free(kept);
 	}
 	if (life->run.count && !life->depth && !is_broken(life))
-		crash(life, NULL);
+		crash(life, (struct outage){ NULL, ALL_DEVICES });
+	if (world->layout.remote && life->run.count && !is_broken(life) &&
+	    (!life->depth || !rng_below(&world->rng, 3)))
+		crash_the_primary(life);
 	life->run.countdown = 1 + rng_below(&world->rng, at_fence ? 200 : 2000);
 }
 
@@ -328,13 +361,23 @@ void life_point(struct life *life)
 		on_point(life, true);
 }
 
+bool life_check_copies(struct life *life)
+{
+	bool *kept = image_choose(&life->run, &life->world->rng, IMAGE_NONE);
+
+	for (uint64_t loss = 0; !is_broken(life) && next_loss(life, &loss);)
+		reopen_without(life, kept, loss);
+	free(kept);
+	return !is_broken(life);
+}
+
 bool life_check_clean(struct life *parent)
 {
 	bool *kept = image_choose(&parent->run, &parent->world->rng, IMAGE_NONE);
 	struct life life;
 
 	inherit(&life, parent, parent->absent);
-	run_begin_after_cut(&life.run, kept);
+	run_begin(&life.run, kept, 0);
 	if (life_expect(&life, try_open(&life, PMRAID_OPEN_READONLY), "a read-only open"))
 		check_contents(&life, false);
 	end(&life);

@@ -11,12 +11,15 @@ struct layout_case {
 	enum pmraid_level level;
 	unsigned members;
 	uint64_t chunk_bytes;
+	uint64_t remote; /* the devices that are far, which may include the one after the last
+			    member */
 };
 
 struct tally {
 	uint64_t images; /* of the media, after a power cut or a kill */
 	uint64_t states; /* images with a loss of members, each recovered and checked */
 	uint64_t exhausted_points, kills, second_crashes, later_losses;
+	uint64_t primary_cuts, opened_as_files, link_deaths, partial_returns;
 };
 
 struct life;
@@ -46,6 +49,7 @@ struct life {
 		gone; /* slots with no redundancy to give: absent, failed, poisoned or half built */
 	uint64_t replaced; /* the slot, as a mask, that the device after the last member has or may
 			      take */
+	bool as_files;	   /* it runs where the far devices are, and opens them without a server */
 	struct oracle oracle;
 	struct pmraid *vol;
 };
@@ -54,6 +58,8 @@ struct life {
 	((world)->broken[0] ? 0 : snprintf((world)->broken, sizeof((world)->broken), __VA_ARGS__))
 
 bool layout_tolerates(const struct layout_case *layout, uint64_t lost);
+
+const char *life_device(const struct life *life, unsigned device);
 
 /* Frees the handle, storing nothing. */
 void life_abandon(struct life *life);
@@ -73,6 +79,8 @@ bool life_open(struct life *life);
 bool life_close(struct life *life);
 /* After a power cut, the volume needs no recovery and holds what it should. */
 bool life_check_clean(struct life *life);
+/* After a power cut, the volume holds what it should whichever members are lost. */
+bool life_check_copies(struct life *life);
 /* Writes random bytes, or zeros, from a thread that has not written before. */
 bool life_write(struct life *life, const struct flight *flight, bool zeros);
 /* Makes `new` differ from `old` in the flight's extents. */

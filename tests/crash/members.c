@@ -8,12 +8,10 @@
 
 #include "base/error.h"
 #include "format/bytes.h"
-#include "member/link.h"
+#include "links.h"
 #include "member/member.h"
 #include "recorder.h"
 #include "rng.h"
-
-const char *const device_names[DEVICES] = { "0", "1", "2", "3", "4", "5", "6", "7" };
 
 static uint64_t existing_devices;
 static uint64_t member_bytes;
@@ -38,9 +36,17 @@ void uuid_generate_random(uuid_t out)
 	rng_fill(&uuids, out, sizeof(uuid_t));
 }
 
-static unsigned device_of(const char *path)
+const char *device_name(unsigned device, bool by_uri)
 {
-	return (unsigned)(path[0] - '0');
+	static const char *const uris[DEVICES] = { "nbd://0", "nbd://1", "nbd://2", "nbd://3",
+						   "nbd://4", "nbd://5", "nbd://6", "nbd://7" };
+
+	return uris[device] + (by_uri ? 0 : strlen("nbd://"));
+}
+
+unsigned device_of(const char *name)
+{
+	return (unsigned)(name[strlen(name) - 1] - '0');
 }
 
 int member_resolve(const char *name, char **path)
@@ -58,7 +64,7 @@ int member_identify(const char *path, struct member_identity *identity)
 int member_plan(const char *path, uint64_t bytes, struct member **member)
 {
 	struct member *made = malloc(sizeof(*made));
-	enum medium medium = recorder_medium();
+	enum medium medium = device_medium(device_of(path));
 
 	if (!made)
 		return -ENOMEM;
@@ -70,7 +76,7 @@ int member_plan(const char *path, uint64_t bytes, struct member **member)
 	made->sync = medium == MEDIUM_PAGE;
 	made->persistence = made->sync ? PMRAID_PERSISTENCE_PAGE : PMRAID_PERSISTENCE_DAX;
 	made->node = -1;
-	made->path = (char *)device_names[device_of(path)];
+	made->path = (char *)device_name(device_of(path), is_uri(path));
 	damage_init(&made->damage);
 	*member = made;
 	return 0;
@@ -90,6 +96,24 @@ int member_open(const char *path, enum member_access access, struct member **mem
 	return 0;
 }
 
+int member_connect(const char *uri, enum member_access access, const struct dialling *how,
+		   struct member **member)
+{
+	int rc = member_plan(uri, DEVICE_BYTES, member);
+
+	(void)how;
+	if (rc)
+		return rc;
+	(*member)->bytes = DEVICE_BYTES;
+	(*member)->sync = false;
+	(*member)->persistence = PMRAID_PERSISTENCE_REMOTE;
+	(*member)->access = access;
+	(*member)->link = link_new(*member, device_of(uri));
+	if (!(*member)->link)
+		abort();
+	return 0;
+}
+
 int member_make(const char *path, uint64_t bytes, const struct member *like, struct member **member)
 {
 	int rc;
@@ -105,8 +129,10 @@ int member_make(const char *path, uint64_t bytes, const struct member *like, str
 
 void member_close(struct member *member)
 {
-	if (member)
-		damage_destroy(&member->damage);
+	if (!member)
+		return;
+	damage_destroy(&member->damage);
+	free(member->link);
 	free(member);
 }
 
@@ -126,7 +152,7 @@ void member_poison(unsigned device, uint64_t offset)
 void member_read_health(struct member *member, struct member_health *health)
 {
 	*health = (struct member_health){ .lists_bad_blocks = true };
-	if (poison_offset && get64(member->base + poison_offset) == POISON)
+	if (poison_offset && member->base && get64(member->base + poison_offset) == POISON)
 		damage_add(&member->damage, poison_offset, BLOCK_BYTES);
 }
 
@@ -139,36 +165,6 @@ int member_map_at(const struct member *member, void *addr, uint64_t offset, size
 /* The rest has no bearing on what a crash leaves. */
 #pragma GCC diagnostic ignored "-Wunused-parameter"
 /* NOLINTBEGIN(misc-unused-parameters) */
-
-int member_connect(const char *uri, enum member_access access, const struct dialling *how,
-		   struct member **member)
-{
-	return -ENOTSUP;
-}
-
-uint64_t link_write(struct link *link, uint64_t offset, const void *src, size_t len)
-{
-	return 0;
-}
-
-bool link_read(struct link *link, uint64_t offset, void *buf, size_t len)
-{
-	return false;
-}
-
-bool link_fence(struct link *link, uint64_t ticket, bool leftovers, enum fence_site site)
-{
-	return false;
-}
-
-void link_outwait(struct link *link, const atomic_bool *cancel)
-{
-}
-
-enum link_rest link_drain(struct link *link, uint64_t wait_ms)
-{
-	return LINK_QUIET;
-}
 
 int member_check_space(struct member *const members[], size_t count)
 {

@@ -1,11 +1,14 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
-/* The library's member backend, on the recorder's devices, which are named "0" to "7". */
+/* The library's member backend, on the recorder's devices. */
 #ifndef CRASH_MEMBERS_H
 #define CRASH_MEMBERS_H
 
+#include <stdbool.h>
 #include <stdint.h>
 
-extern const char *const device_names[];
+/* "0" to "7" for the files, and "nbd://0" and so on for their exports. */
+const char *device_name(unsigned device, bool by_uri);
+unsigned device_of(const char *name);
 
 /* Devices in `existing` open; the others are blank, and are made first. Also seeds the UUIDs. */
 void members_reset(uint64_t existing, uint64_t device_bytes, uint64_t seed);

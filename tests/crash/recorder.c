@@ -8,9 +8,11 @@
 #include <unistd.h>
 
 #include "kernel/kernel.h"
+#include "member/media.h"
 
 #define WORD sizeof(uint64_t)
 #define MAX_ALIASES 64
+#define SERVER_THREAD UINT32_MAX
 
 uint64_t fences_seen[FENCE_SITE_COUNT];
 
@@ -18,7 +20,8 @@ static struct {
 	int fd;
 	char *base;
 	enum medium medium;
-	int disabled_site;
+	uint64_t far;
+	struct omission omission;
 	struct run *run;
 	unsigned alias_count;
 	struct alias {
@@ -58,7 +61,7 @@ static void set_word(uint64_t *word, uint64_t value)
 	*word = value;
 }
 
-void recorder_reset(enum medium medium, int disabled_site)
+void recorder_reset(enum medium medium, uint64_t far_devices, struct omission omission)
 {
 	if (!sim.base) {
 		sim.fd = memfd_create("media", MFD_CLOEXEC);
@@ -70,13 +73,24 @@ void recorder_reset(enum medium medium, int disabled_site)
 			abort();
 	}
 	sim.medium = medium;
-	sim.disabled_site = disabled_site;
+	sim.far = far_devices;
+	sim.omission = omission;
 	sim.alias_count = 0;
 }
 
-enum medium recorder_medium(void)
+const struct run *recorder_run(void)
 {
-	return sim.medium;
+	return sim.run;
+}
+
+enum medium device_medium(unsigned device)
+{
+	return sim.far & bit(device) ? MEDIUM_PAGE : sim.medium;
+}
+
+static unsigned device_at(const void *media)
+{
+	return (unsigned)((uint64_t)((const char *)media - sim.base) / DEVICE_BYTES);
 }
 
 char *device_base(unsigned device)
@@ -149,35 +163,44 @@ static void begin(struct run *run)
 	run->journal_mark = journal.count;
 	run->listing = true;
 	run->thread = 1;
-	run->count = run->room = 0;
-	run->pending = NULL;
+	run->count = run->room = run->late_count = 0;
+	run->pending = run->late = NULL;
 	run->on_point = NULL;
 	run->countdown = 0;
 	sim.run = run;
 }
 
-void run_begin_after_kill(struct run *run)
+/* Stores a word again, after it was taken back. */
+static void land(struct run *run, struct store store, bool durable)
 {
-	begin(run);
-	/* With eADR, all that a load can see is durable once the thread has left the CPU. */
-	for (size_t i = 0; run->outer && sim.medium != MEDIUM_EADR && i < run->outer->count; i++) {
-		struct store orphan = run->outer->pending[i];
-
-		orphan.thread = 0;
-		add_pending(run, orphan);
-	}
+	store.before = *store.word;
+	store.thread = 0;
+	if (!durable)
+		add_pending(run, store);
+	set_word(store.word, store.after);
 }
 
-void run_begin_after_cut(struct run *run, const bool *kept)
+void run_begin(struct run *run, const bool *kept, uint64_t powered)
 {
-	const struct run *cut = sim.run;
+	const struct run *crashed = sim.run;
 
 	begin(run);
-	for (size_t i = cut->count; i--;)
-		set_word(cut->pending[i].word, cut->pending[i].before);
-	for (size_t i = 0; i < cut->count; i++)
-		if (kept[i])
-			set_word(cut->pending[i].word, cut->pending[i].after);
+	if (!crashed)
+		return;
+	for (size_t i = crashed->count; i--;)
+		set_word(crashed->pending[i].word, crashed->pending[i].before);
+	for (size_t i = 0; i < crashed->count; i++) {
+		unsigned device = device_at(crashed->pending[i].word);
+
+		/* With eADR, all that a load can see is durable once the thread has left the CPU.
+		 */
+		if (!kept || kept[i])
+			land(run, crashed->pending[i],
+			     !(powered & bit(device)) || device_medium(device) == MEDIUM_EADR);
+	}
+	for (size_t i = 0; i < crashed->late_count; i++)
+		if (powered & bit(device_at(crashed->late[i].word)))
+			land(run, crashed->late[i], false);
 }
 
 void run_undo(struct run *run)
@@ -187,29 +210,30 @@ void run_undo(struct run *run)
 		*journal.changes[journal.count].word = journal.changes[journal.count].was;
 	}
 	free(run->pending);
+	free(run->late);
 	sim.run = run->outer;
 }
 
-static void store_word(struct run *run, uint64_t *word, uint64_t value, bool streamed)
+static void store_word(struct run *run, uint64_t *word, uint64_t value, bool streamed,
+		       uint64_t ticket)
 {
-	bool needs_only_a_fence =
-		sim.medium == MEDIUM_EADR || (sim.medium == MEDIUM_DAX && streamed);
+	enum medium medium = device_medium(device_at(word));
+	bool needs_only_a_fence = medium == MEDIUM_EADR || (medium == MEDIUM_DAX && streamed);
 
 	/* Storing what is there matters only if that is not durable yet. */
 	if (run->listing && (value != *word || may_be_pending(run, word)))
 		add_pending(run, (struct store){ word, *word, value,
-						 needs_only_a_fence ? run->thread : 0 });
+						 needs_only_a_fence ? run->thread : 0, ticket });
 	set_word(word, value);
 }
 
-void recorder_store(void *media, const void *src, size_t len, bool streamed)
+/* Within one line. */
+static void store_bytes(char *at, const void *src, size_t len, bool streamed, uint64_t ticket)
 {
 	struct run *run = sim.run;
-	char *at = on_device(media);
 	size_t before = journal.count;
 
-	/* The kernels store at most a line at once. Zeroing and rebuilding mostly change nothing.
-	 */
+	/* Zeroing and rebuilding mostly change nothing. */
 	if (len >= WORD && !may_be_pending(run, at) && !memcmp(at, src, len))
 		return;
 	for (size_t done = 0; done < len;) {
@@ -222,11 +246,17 @@ void recorder_store(void *media, const void *src, size_t len, bool streamed)
 			memcpy(&value, (const char *)src + done, WORD);
 		else
 			memcpy((char *)&value + lead, (const char *)src + done, bytes);
-		store_word(run, word, value, streamed);
+		store_word(run, word, value, streamed, ticket);
 		done += bytes;
 	}
 	if (run->on_point && journal.count != before && run->countdown && !--run->countdown)
 		run->on_point(run->arg, false);
+}
+
+/* The kernels store at most a line at once. */
+void recorder_store(void *media, const void *src, size_t len, bool streamed)
+{
+	store_bytes(on_device(media), src, len, streamed, 0);
 }
 
 static void flush_line(struct run *run, const char *line)
@@ -242,7 +272,8 @@ void recorder_flush(const void *media, size_t len)
 
 	for (const char *line = (const char *)media - (uintptr_t)media % LINE_BYTES;
 	     sim.medium == MEDIUM_DAX && line < end; line += LINE_BYTES)
-		flush_line(sim.run, on_device(line));
+		if (device_medium(device_at(on_device(line))) == MEDIUM_DAX)
+			flush_line(sim.run, on_device(line));
 }
 
 static int by_address(const void *a, const void *b)
@@ -256,7 +287,7 @@ static int by_address(const void *a, const void *b)
 }
 
 /* A store that becomes durable also settles the earlier stores to its word. */
-static void settle_earlier_stores(struct run *run)
+static void settle_earlier_stores(struct run *run, unsigned thread)
 {
 	/* NOLINTNEXTLINE(bugprone-sizeof-expression): an array of pointers */
 	const size_t each = sizeof(struct store *);
@@ -268,36 +299,42 @@ static void settle_earlier_stores(struct run *run)
 		order[i] = &run->pending[i];
 	qsort(order, run->count, each, by_address);
 	for (size_t i = run->count - 1; i; i--)
-		if (order[i]->thread == run->thread && order[i - 1]->word == order[i]->word)
-			order[i - 1]->thread = run->thread;
+		if (order[i]->thread == thread && order[i - 1]->word == order[i]->word)
+			order[i - 1]->thread = thread;
 	free(order);
 }
 
 /* Return: whether the site has its effect. */
-static bool reach(struct run *run, enum fence_site site)
+static bool reach(struct run *run, enum fence_site site, bool remote)
 {
 	fences_seen[site]++;
 	if (run->on_point && run->count)
 		run->on_point(run->arg, true);
-	return (int)site != sim.disabled_site;
+	if (site != sim.omission.site)
+		return true;
+	return sim.omission.part != OMIT_BOTH &&
+	       (run->outer || sim.omission.part != (remote ? OMIT_REMOTE : OMIT_LOCAL));
+}
+
+static void settle_thread(struct run *run, unsigned thread)
+{
+	size_t ready = 0;
+	size_t left = 0;
+
+	for (size_t i = 0; i < run->count; i++)
+		ready += run->pending[i].thread == thread;
+	if (ready && ready < run->count)
+		settle_earlier_stores(run, thread);
+	for (size_t i = 0; i < run->count; i++)
+		if (run->pending[i].thread != thread)
+			run->pending[left++] = run->pending[i];
+	run->count = left;
 }
 
 void recorder_fence(enum fence_site site)
 {
-	struct run *run = sim.run;
-	size_t ready = 0;
-	size_t left = 0;
-
-	if (sim.medium == MEDIUM_PAGE || !reach(run, site))
-		return;
-	for (size_t i = 0; i < run->count; i++)
-		ready += run->pending[i].thread == run->thread;
-	if (ready && ready < run->count)
-		settle_earlier_stores(run);
-	for (size_t i = 0; i < run->count; i++)
-		if (run->pending[i].thread != run->thread)
-			run->pending[left++] = run->pending[i];
-	run->count = left;
+	if (sim.medium != MEDIUM_PAGE && reach(sim.run, site, false))
+		settle_thread(sim.run, sim.run->thread);
 }
 
 static void settle_pages(struct run *run, const void *media, size_t len)
@@ -315,7 +352,7 @@ static void settle_pages(struct run *run, const void *media, size_t len)
 
 int recorder_sync(const void *media, size_t len, enum fence_site site)
 {
-	if (reach(sim.run, site))
+	if (reach(sim.run, site, false))
 		settle_pages(sim.run, media, len);
 	return 0;
 }
@@ -327,4 +364,91 @@ void device_scribble(char *media, size_t len, uint64_t pattern)
 		set_word((uint64_t *)(void *)(media + at), pattern);
 	if (sim.run->on_point)
 		sim.run->on_point(sim.run->arg, true);
+}
+
+static void store_lines(char *media, const char *src, size_t len, uint64_t ticket)
+{
+	for (size_t done = 0, part; done < len; done += part) {
+		part = clip_to_unit((uintptr_t)media + done, len - done, LINE_BYTES);
+		store_bytes(media + done, src + done, part, false, ticket);
+	}
+}
+
+void server_write(char *media, const void *src, size_t len, uint64_t ticket)
+{
+	for (size_t done = 0, part; done < len; done += part) {
+		const char *from = src ? (const char *)src + done : zeros;
+
+		part = clip_to_unit((uintptr_t)media + done, len - done, BLOCK_BYTES);
+		if (sim.run->count || memcmp(media + done, from, part) != 0)
+			store_lines(media + done, from, part, ticket);
+	}
+}
+
+void server_flush(unsigned device, uint64_t first, uint64_t last, enum fence_site site)
+{
+	struct run *run = sim.run;
+
+	if (!reach(run, site, true))
+		return;
+	for (struct store *store = run->pending; store && store < run->pending + run->count;
+	     store++)
+		if (device_at(store->word) == device && store->ticket >= first &&
+		    store->ticket <= last)
+			store->thread = SERVER_THREAD;
+	settle_thread(run, SERVER_THREAD);
+}
+
+/* Undoes a device's pending stores from a ticket on. The caller frees those that were `kept`. */
+static size_t take_back(unsigned device, uint64_t first, const bool *kept, struct store **taken)
+{
+	struct run *run = sim.run;
+	size_t count = 0;
+	size_t left = 0;
+
+	*taken = calloc(run->count + 1, sizeof(**taken));
+	if (!*taken)
+		abort();
+	for (size_t i = run->count; i--;)
+		if (device_at(run->pending[i].word) == device && run->pending[i].ticket >= first)
+			set_word(run->pending[i].word, run->pending[i].before);
+	for (size_t i = 0; i < run->count; i++)
+		if (device_at(run->pending[i].word) != device || run->pending[i].ticket < first)
+			run->pending[left++] = run->pending[i];
+		else if (kept[i])
+			(*taken)[count++] = run->pending[i];
+	run->count = left;
+	return count;
+}
+
+void server_cut(unsigned device, const bool *kept)
+{
+	struct store *taken;
+	size_t count = take_back(device, 0, kept, &taken);
+
+	for (size_t i = 0; i < count; i++)
+		land(sim.run, taken[i], true);
+	free(taken);
+}
+
+void server_disconnect(unsigned device, uint64_t opened, const bool *kept, bool late)
+{
+	struct run *run = sim.run;
+
+	server_catch_up(device);
+	free(run->late);
+	run->late_count = take_back(device, opened + 1, kept, &run->late);
+	if (!late)
+		server_catch_up(device);
+}
+
+void server_catch_up(unsigned device)
+{
+	struct run *run = sim.run;
+
+	if (!run->late_count || device_at(run->late->word) != device)
+		return;
+	for (size_t i = 0; i < run->late_count; i++)
+		land(run, run->late[i], false);
+	run->late_count = 0;
 }

@@ -5,6 +5,8 @@
  * The members' mappings hold what a load would see. A "run" is one process on one boot: it lists
  * the stores that are not yet durable. Runs nest, so that a crash can be explored from inside a
  * fence and then undone.
+ *
+ * A device may be far: a file on another host, whose page cache outlives a power cut of this one.
  */
 #ifndef CRASH_RECORDER_H
 #define CRASH_RECORDER_H
@@ -29,6 +31,7 @@ struct store {
 	uint64_t *word;
 	uint64_t before, after;
 	unsigned thread; /* whose fence will make it durable; 0 for nobody's */
+	uint64_t ticket; /* of the request that brought it over a link; else 0 */
 };
 
 struct run {
@@ -39,14 +42,28 @@ struct run {
 	size_t count, room;
 	struct store *pending;
 	uint64_t lines[512]; /* a filter of the lines with pending stores */
+	size_t late_count;
+	struct store *late; /* sent over a link that has died, and yet to land */
 	/* Called before each fence, and after `countdown` more stores. */
 	void (*on_point)(void *arg, bool at_fence);
 	void *arg;
 	uint64_t countdown;
 };
 
-void recorder_reset(enum medium medium, int disabled_site /* -1: none */);
-enum medium recorder_medium(void);
+/* A fence site to take away. Either half is taken from the first run only, not from recoveries. */
+struct omission {
+	enum fence_site site;
+	enum {
+		OMIT_NOTHING,
+		OMIT_LOCAL,
+		OMIT_REMOTE,
+		OMIT_BOTH
+	} part;
+};
+
+void recorder_reset(enum medium medium, uint64_t far_devices, struct omission omission);
+const struct run *recorder_run(void);
+enum medium device_medium(unsigned device);
 char *device_base(unsigned device);
 /* Maps part of a device a second time, and takes stores there for stores to the device. */
 int device_alias(unsigned device, void *addr, uint64_t offset, size_t len);
@@ -55,13 +72,24 @@ void device_scribble(char *media, size_t len, uint64_t pattern);
 /* Which device and which of its areas a word is in, as a small number. */
 unsigned area_of(const uint64_t *word);
 
-/* Starts a run after the current one, if any, was killed: its pending stores stay pending. */
-void run_begin_after_kill(struct run *run);
-/* Starts a run after a power cut that kept the current run's pending stores for which `kept` is
- * set. */
-void run_begin_after_cut(struct run *run, const bool *kept);
+/*
+ * Starts a run after the current one, if any, has crashed. Of its pending stores, those for which
+ * `kept` is set are there, or all for NULL. On the `powered` devices they are still pending.
+ */
+void run_begin(struct run *run, const bool *kept, uint64_t powered);
 /* Puts the media back as it was before the run began. */
 void run_undo(struct run *run);
+
+/* A far device's server. `src` may be NULL for zeros. */
+void server_write(char *media, const void *src, size_t len, uint64_t ticket);
+/* Makes the stores with these tickets durable, both ends included. */
+void server_flush(unsigned device, uint64_t first, uint64_t last, enum fence_site site);
+/* It loses power while the run goes on. */
+void server_cut(unsigned device, const bool *kept);
+/* Of the stores with later tickets than `opened`, only the `kept` arrive: now, or `late`. */
+void server_disconnect(unsigned device, uint64_t opened, const bool *kept, bool late);
+/* The late stores land. */
+void server_catch_up(unsigned device);
 
 /* How often each site has fenced since the program began. */
 extern uint64_t fences_seen[FENCE_SITE_COUNT];

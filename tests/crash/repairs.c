@@ -23,15 +23,20 @@ bool can_lose_slot_0(const struct layout_case *layout, uint64_t away)
 	return !(away & 1) && layout_tolerates(layout, away | 1);
 }
 
-/* With a member away, the spare would go to that one's slot. */
-bool is_whole_and_redundant(const struct layout_case *layout, uint64_t away)
+bool can_poison_slot_0(const struct layout_case *layout, uint64_t away)
 {
-	return !away && layout_tolerates(layout, 1);
+	return can_lose_slot_0(layout, away) && !(layout->remote & 1);
+}
+
+/* With a member away, the spare would go to that one's slot. */
+bool can_take_a_spare(const struct layout_case *layout, uint64_t away)
+{
+	return !away && layout_tolerates(layout, 1) && !(layout->remote & bit(layout->members));
 }
 
 static const char *new_device(const struct life *life)
 {
-	return device_names[life->world->layout.members];
+	return life_device(life, life->world->layout.members);
 }
 
 /* One slice of the work, on a thread of its own. Return: whether there is more. */
@@ -53,8 +58,27 @@ static void finish(struct life *life)
 		life_point(life);
 }
 
-/* What an operator does after a crash: puts every member back, and has the rebuilds finish. */
-static void make_whole(struct life *life)
+void compare_copies(struct life *life)
+{
+	const struct pmraid *vol = life->vol;
+
+	for (const struct group *group = vol->groups; group < vol->groups + vol->group_count;
+	     group++) {
+		const struct roster *roster = group_roster(group);
+		const char *first = device_base(device_of(roster->all[0]->path));
+
+		for (unsigned i = 1; i < roster->count; i++)
+			if (memcmp(first + group->data_offset,
+				   device_base(device_of(roster->all[i]->path)) +
+					   group->data_offset,
+				   group->data_bytes) != 0)
+				world_fail(life->world,
+					   "after %u crashes, the copies %s and %s differ",
+					   life->depth, roster->all[0]->path, roster->all[i]->path);
+	}
+}
+
+void make_whole(struct life *life)
 {
 	unsigned slot;
 
@@ -66,15 +90,17 @@ static void make_whole(struct life *life)
 		int rc;
 
 		life->absent &= ~bit(device);
-		rc = pmraid_readd(life->vol, device_names[device], 0);
+		rc = pmraid_readd(life->vol, life_device(life, device), 0);
 		if (rc == -EINVAL || rc == -ENOENT) /* it never held the slot */
-			rc = pmraid_replace(life->vol, slot, device_names[device], 0);
+			rc = pmraid_replace(life->vol, slot, life_device(life, device), 0);
 		if (!life_expect(life, rc, "bringing a member back"))
 			return;
 	}
 	finish(life);
 	if (life->gone)
 		world_fail(life->world, "a slot is still empty after the rebuilds");
+	if (life->world->layout.remote)
+		compare_copies(life);
 }
 
 /* The first slice passes window 0 and stops short of window 2, so writes land on both sides. */
@@ -133,7 +159,7 @@ void fail_and_readd(struct life *life)
 	if (!write_one(life, 8, 8, 0) || !fail_slot_0(life) || !write_one(life, 40, 24, 0) ||
 	    !write_one(life, 3 * row + 8, 40, 0))
 		return;
-	if (life_expect(life, pmraid_readd(life->vol, device_names[0], 0), "re-add"))
+	if (life_expect(life, pmraid_readd(life->vol, life_device(life, 0), 0), "re-add"))
 		write_beside_the_rebuild(life);
 }
 

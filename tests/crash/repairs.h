@@ -5,6 +5,11 @@
 
 #include "workloads.h"
 
+/* What an operator does after a crash: puts every member back, and has the rebuilds finish. */
+void make_whole(struct life *life);
+/* Of a mirror: all of their bytes, where reads of the windows see only some. */
+void compare_copies(struct life *life);
+
 void rebuild_a_lost_member(struct life *life);
 void replace_a_working_member(struct life *life);
 void fail_over_to_a_spare(struct life *life);
@@ -14,7 +19,8 @@ void heal_poison(struct life *life);
 
 bool lacks_a_member(const struct layout_case *layout, uint64_t away);
 bool has_slot_0(const struct layout_case *layout, uint64_t away);
-bool is_whole_and_redundant(const struct layout_case *layout, uint64_t away);
+bool can_take_a_spare(const struct layout_case *layout, uint64_t away);
 bool can_lose_slot_0(const struct layout_case *layout, uint64_t away);
+bool can_poison_slot_0(const struct layout_case *layout, uint64_t away);
 
 #endif

@@ -3,6 +3,7 @@
  * The power-cut simulator. It runs the library itself, over a recorder in place of the seam.
  *
  *   test_crash           a run of at least 100,000 states; ten million with PMRAID_TEST_LONG=1
+ *   test_crash remote    only the part of that run that has remote members
  *   test_crash fences    takes away each fence site in turn, and expects a broken promise
  *   test_crash NUMBER    replays one case
  */
@@ -20,10 +21,12 @@ static const char *const site_names[] = { FENCE_SITES(SITE_NAME) };
 /* Under a sanitizer the run looks for memory errors, and a few states do. */
 #ifdef CRASH_SANITIZED
 #define WANTED_STATES 10000
+#define SANITIZED true
 #define WIDEST_REBUILD 2
 #else
 #define WIDEST_REBUILD 4
 #define WANTED_STATES 100000
+#define SANITIZED false
 #endif
 #define WANTED_STATES_LONG (UINT64_C(100) * WANTED_STATES)
 
@@ -34,7 +37,7 @@ static uint64_t replayed_case;
 
 static void run_or_fail(const struct crash_case *chosen, struct tally *tally)
 {
-	const char *broken = case_run(chosen, -1, tally);
+	const char *broken = case_run(chosen, (struct omission){ 0 }, tally);
 
 	if (broken)
 		fail_test("%s", broken);
@@ -49,16 +52,18 @@ static bool is_slow(const struct crash_case *chosen, unsigned most_members)
 		chosen->layout->chunk_bytes > BLOCK_BYTES);
 }
 
-/* The next sensible case in this seed's order. */
-static struct crash_case next_case(uint64_t *step)
+/* The next sensible case in this seed's order, with remote members or without. */
+static struct crash_case next_case(uint64_t *step, bool remote)
 {
 	struct crash_case chosen;
-	uint64_t count = case_count();
+	uint64_t first = remote ? FIRST_REMOTE_CASE : 0;
+	uint64_t count = case_count(remote);
 
 	do
 		++*step;
-	while (!case_numbered(
-		*step / count * count + (test_seed() % count + *step * STRIDE) % count, &chosen));
+	while (!case_numbered(first + *step / count * count +
+				      (test_seed() % count + *step * STRIDE) % count,
+			      &chosen));
 	return chosen;
 }
 
@@ -72,7 +77,7 @@ static void promises_hold_after_any_crash(void **state)
 	(void)state;
 #ifndef CRASH_SANITIZED
 	/* The workloads on every whole layout, whatever the seed; then the other cases. */
-	for (uint64_t number = 0; number < case_count(); number++) {
+	for (uint64_t number = 0; number < case_count(false); number++) {
 		if (case_numbered(number, &chosen) && !chosen.away && chosen.medium == MEDIUM_DAX &&
 		    !is_slow(&chosen, 3)) {
 			run_or_fail(&chosen, &tally);
@@ -82,7 +87,7 @@ static void promises_hold_after_any_crash(void **state)
 	wanted = max64(wanted, tally.states + WANTED_STATES / 2);
 #endif
 	for (uint64_t step = 0; tally.states < wanted;) {
-		chosen = next_case(&step);
+		chosen = next_case(&step, false);
 		if (is_slow(&chosen, WIDEST_REBUILD))
 			continue;
 		run_or_fail(&chosen, &tally);
@@ -96,6 +101,52 @@ static void promises_hold_after_any_crash(void **state)
 		      tally.later_losses, tally.exhausted_points);
 	assert_true(tally.kills && tally.second_crashes && tally.later_losses &&
 		    tally.exhausted_points);
+}
+
+static bool is_named(const struct crash_case *chosen, const char *name)
+{
+	return !strcmp(chosen->workload->name, name);
+}
+
+/* The usual run: most workloads on the simplest layout, and the most telling on the others. */
+static bool is_staple(const struct crash_case *chosen)
+{
+	const struct layout_case *layout = chosen->layout;
+	bool simplest = layout->members == 2 && layout->remote == 0x2;
+	bool several_links = layout->level == PMRAID_LEVEL_1 && count_bits(layout->remote) > 1;
+
+	if (chosen->away || chosen->medium != MEDIUM_DAX)
+		return false;
+	if (is_named(chosen, "link dies in a batch"))
+		return layout->members <= WIDEST_REBUILD;
+	if (is_named(chosen, "failover"))
+		return layout->members == 2 || (several_links && !SANITIZED);
+	if (is_named(chosen, "waves"))
+		return layout->members != 3 && layout->members <= WIDEST_REBUILD;
+	return simplest && !SANITIZED && !is_named(chosen, "spare");
+}
+
+static void promises_hold_with_remote_members(void **state)
+{
+	uint64_t wanted = test_is_long() ? WANTED_STATES_LONG / 5 : 0;
+	struct tally tally = { 0 };
+	struct crash_case chosen;
+
+	(void)state;
+	for (uint64_t number = 0; number < case_count(true); number++)
+		if (case_numbered(FIRST_REMOTE_CASE + number, &chosen) && is_staple(&chosen))
+			run_or_fail(&chosen, &tally);
+	for (uint64_t step = 0; tally.states < wanted;) {
+		chosen = next_case(&step, true);
+		run_or_fail(&chosen, &tally);
+	}
+	print_message("%" PRIu64 " states with remote members (%" PRIu64
+		      " after a cut of the primary alone, %" PRIu64 " opened as files), %" PRIu64
+		      " deaths of a link, %" PRIu64 " returns by the dirty map\n",
+		      tally.states, tally.primary_cuts, tally.opened_as_files, tally.link_deaths,
+		      tally.partial_returns);
+	assert_true(tally.primary_cuts && tally.opened_as_files && tally.link_deaths &&
+		    tally.partial_returns);
 }
 
 /* The workload that shows a site's need soonest, where that is not "small". */
@@ -125,46 +176,87 @@ static const char *const telling_workloads[FENCE_SITE_COUNT] = {
  * are followed by such a fence before their own thread relies on them: they are needed as an msync,
  * and for other threads.
  */
-static enum medium medium_for(int site)
+static enum medium medium_for(enum fence_site site)
 {
 	return site == FENCE_RECOVERY_MENDED || site == FENCE_DIRTY_MARK || site == FENCE_REBUILT
 		       ? MEDIUM_PAGE
 		       : MEDIUM_DAX;
 }
 
-static void show_need_for(int site)
+struct proof {
+	struct omission omission;
+	const char *workload;
+	enum medium medium;
+	uint64_t remote, away; /* the latter only with the former */
+};
+
+static bool serves(const struct crash_case *chosen, const struct proof *proof)
 {
-	const char *workload = telling_workloads[site] ? telling_workloads[site] : "small";
-	enum medium medium = medium_for(site);
+	const struct layout_case *layout = chosen->layout;
+
+	/* Small volumes are quickest. */
+	if (chosen->medium != proof->medium || !is_named(chosen, proof->workload) ||
+	    layout->members > 3 || layout->chunk_bytes > BLOCK_BYTES)
+		return false;
+	return !proof->remote || (layout->remote == proof->remote && chosen->away == proof->away);
+}
+
+static void show_need_for(const struct proof *proof)
+{
+	static const char *const parts[] = { [OMIT_LOCAL] = " on local members",
+					     [OMIT_REMOTE] = " on remote members",
+					     [OMIT_BOTH] = "" };
+	enum fence_site site = proof->omission.site;
+	const char *part = parts[proof->omission.part];
 	struct tally tally = { 0 };
 
 	for (uint64_t step = 0; tally.states < WANTED_STATES;) {
-		struct crash_case chosen = next_case(&step);
+		struct crash_case chosen = next_case(&step, proof->remote);
 		uint64_t seen = fences_seen[site];
-		const char *broken;
+		const char *broken =
+			serves(&chosen, proof) ? case_run(&chosen, proof->omission, &tally) : NULL;
 
-		/* Small volumes are quickest. */
-		if (chosen.medium != medium || strcmp(chosen.workload->name, workload) != 0 ||
-		    chosen.layout->members > 3 || chosen.layout->chunk_bytes > BLOCK_BYTES)
-			continue;
-		broken = case_run(&chosen, site, &tally);
 		if (!broken)
 			continue;
-		print_message("without %s: %.*s\n", site_names[site], (int)strcspn(broken, "\n"),
-			      broken);
+		print_message("without %s%s: %.*s\n", site_names[site], part,
+			      (int)strcspn(broken, "\n"), broken);
 		run_or_fail(&chosen, &tally); /* so it is the fence that makes the difference */
 		assert_true(fences_seen[site] > seen);
 		return;
 	}
-	fail_test("no promise broke without the fence %s: remove it, or extend the simulator",
-		  site_names[site]);
+	fail_test("no promise broke without the fence %s%s: remove it, or extend the simulator",
+		  site_names[site], part);
 }
 
 static void every_fence_is_needed(void **state)
 {
 	(void)state;
-	for (int site = 0; site < FENCE_SITE_COUNT; site++)
-		show_need_for(site);
+	for (enum fence_site site = 0; site < FENCE_SITE_COUNT; site++)
+		show_need_for(&(struct proof){
+			.omission = { site, OMIT_BOTH },
+			.workload = telling_workloads[site] ? telling_workloads[site] : "small",
+			.medium = medium_for(site) });
+}
+
+/*
+ * These sites are shared with local volumes. In the first run of these cases, only the path for
+ * remote members reaches them, and each half must be needed by itself.
+ */
+static void every_fence_is_needed_beside_a_link(void **state)
+{
+	static const struct proof proofs[] = {
+		{ { FENCE_MIRROR_INTENT, OMIT_LOCAL }, "waves", MEDIUM_DAX, 0x2, 0 },
+		{ { FENCE_MIRROR_INTENT, OMIT_REMOTE }, "waves", MEDIUM_DAX, 0x6, 0 },
+		{ { FENCE_MIRROR_DATA, OMIT_LOCAL }, "waves", MEDIUM_DAX, 0x2, 0 },
+		{ { FENCE_MIRROR_DATA, OMIT_REMOTE }, "waves", MEDIUM_DAX, 0x2, 0 },
+		{ { FENCE_DIRTY_MARK, OMIT_LOCAL }, "degraded waves", MEDIUM_PAGE, 0x6, 0x4 },
+		{ { FENCE_DIRTY_MARK, OMIT_REMOTE }, "degraded waves", MEDIUM_DAX, 0x2, 0x1 },
+		{ { FENCE_ATOMIC_RECORD, OMIT_REMOTE }, "atomic", MEDIUM_DAX, 0x2, 0 },
+	};
+
+	(void)state;
+	for (size_t i = 0; i < COUNT_OF(proofs); i++)
+		show_need_for(&proofs[i]);
 }
 
 static void the_case_keeps_its_promises(void **state)
@@ -181,16 +273,22 @@ static void the_case_keeps_its_promises(void **state)
 
 int main(int argc, char **argv)
 {
-	struct CMUnitTest tests[] = { cmocka_unit_test(promises_hold_after_any_crash) };
+	const struct CMUnitTest crashes[] = { cmocka_unit_test(promises_hold_after_any_crash),
+					      cmocka_unit_test(promises_hold_with_remote_members) };
+	const struct CMUnitTest fences[] = { cmocka_unit_test(every_fence_is_needed),
+					     cmocka_unit_test(
+						     every_fence_is_needed_beside_a_link) };
+	const struct CMUnitTest replay[] = { cmocka_unit_test(the_case_keeps_its_promises) };
 
 	/* The usual run checks the same states each time; the long one looks for new ones. */
 	if (!test_is_long())
 		setenv("PMRAID_TEST_SEED", "1", 0);
-	if (argc > 1 && !strcmp(argv[1], "fences")) {
-		tests[0] = (struct CMUnitTest)cmocka_unit_test(every_fence_is_needed);
-	} else if (argc > 1) {
-		replayed_case = strtoull(argv[1], NULL, 10);
-		tests[0] = (struct CMUnitTest)cmocka_unit_test(the_case_keeps_its_promises);
-	}
-	return cmocka_run_group_tests(tests, NULL, NULL);
+	if (argc > 1 && !strcmp(argv[1], "fences"))
+		return cmocka_run_group_tests(fences, NULL, NULL);
+	if (argc > 1 && !strcmp(argv[1], "remote"))
+		cmocka_set_test_filter("*remote*");
+	if (argc == 1 || !strcmp(argv[1], "remote"))
+		return cmocka_run_group_tests(crashes, NULL, NULL);
+	replayed_case = strtoull(argv[1], NULL, 10);
+	return cmocka_run_group_tests(replay, NULL, NULL);
 }

@@ -3,7 +3,7 @@
 
 #include <stdio.h>
 
-#include "members.h"
+#include "outages.h"
 #include "repairs.h"
 
 bool write_one(struct life *life, size_t at, size_t len, unsigned flags)
@@ -95,6 +95,24 @@ static void shared_cell(struct life *life)
 	       write_one(life, life->world->chunk + 256, 64, 0));
 }
 
+/* Pieces that share a row, a wave, and a cell, which the last has to wait for. */
+static void waves(struct life *life)
+{
+	size_t row = life->world->row;
+	struct flight batch = {
+		0, 4, { { 16, 24 }, { row - 20, 44 }, { 3 * row + 8, 16 }, { 4 * row + 3, 30 } }
+	};
+
+	(void)(life_write(life, &batch, false) && write_one(life, 24, 8, 0));
+}
+
+/* Once a cell names another row, only the dirty map says what the absent member has missed. */
+static void waves_while_degraded(struct life *life)
+{
+	life->world->resume = make_whole;
+	waves(life);
+}
+
 static void close_and_reopen(struct life *life)
 {
 	if (!write_one(life, 8, 40, 0) || !life_close(life) || !life_check_clean(life))
@@ -111,8 +129,11 @@ bool life_create(struct life *life, uint64_t flags)
 					   .level = layout->level,
 					   .chunk_bytes = layout->chunk_bytes,
 					   .member_bytes = DEVICE_BYTES };
+	const char *names[DEVICES];
 
-	return life_expect(life, pmraid_create(&life->vol, device_names, layout->members, &opts),
+	for (unsigned device = 0; device < layout->members; device++)
+		names[device] = life_device(life, device);
+	return life_expect(life, pmraid_create(&life->vol, names, layout->members, &opts),
 			   "create");
 }
 
@@ -200,9 +221,21 @@ const struct workload workloads[] = {
 	{ "random", random_writes, NULL, false },
 	{ "rebuild", rebuild_a_lost_member, lacks_a_member, true },
 	{ "replace", replace_a_working_member, has_slot_0, true },
-	{ "spare", fail_over_to_a_spare, is_whole_and_redundant, true },
+	{ "spare", fail_over_to_a_spare, can_take_a_spare, true },
 	{ "re-add", fail_and_readd, can_lose_slot_0, true },
 	{ "re-add after a crash", readd_after_a_crash, can_lose_slot_0, true },
-	{ "poison", heal_poison, can_lose_slot_0, false },
+	{ "poison", heal_poison, can_poison_slot_0, false },
 };
 const size_t workload_count = COUNT_OF(workloads);
+
+const struct workload remote_workloads[] = {
+	{ "waves", waves, NULL, false },
+	{ "degraded waves", waves_while_degraded, lacks_a_member, false },
+	{ "failover", fail_over_and_back, NULL, true },
+	{ "link dies in a write", lose_link_in_a_write, can_lose_a_link, true },
+	{ "link dies in a batch", lose_link_in_a_batch, can_lose_a_link, true },
+	{ "link dies in an atomic batch", lose_link_in_an_atomic_batch, can_lose_a_link, true },
+	{ "link dies in an epoch", lose_link_in_an_epoch, can_lose_a_link, true },
+	{ "link dies in its return", lose_link_in_its_return, can_lose_a_link, true },
+};
+const size_t remote_workload_count = COUNT_OF(remote_workloads);

@@ -16,6 +16,9 @@ struct workload {
 
 extern const struct workload workloads[];
 extern const size_t workload_count;
+/* Layouts with remote members get these too. */
+extern const struct workload remote_workloads[];
+extern const size_t remote_workload_count;
 
 bool write_one(struct life *life, size_t at, size_t len, unsigned flags);
 

@@ -1,0 +1,112 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+#include "links.h"
+
+#include <stdlib.h>
+
+#include "images.h"
+#include "member/link.h"
+
+struct link {
+	struct member *member;
+	unsigned device;
+	uint64_t opened; /* its tickets are above this, and those of earlier links are not */
+	bool unsure;	 /* it ended before the server had answered */
+};
+
+static uint64_t last_ticket;
+static struct doom doom;
+static const struct run *doomed_run;
+
+struct link *link_new(struct member *member, unsigned device)
+{
+	struct link *link = malloc(sizeof(*link));
+
+	if (link)
+		*link = (struct link){ member, device, last_ticket, false };
+	return link;
+}
+
+bool links_have_died(void)
+{
+	return doomed_run && !doom.steps;
+}
+
+bool links_doom(struct doom next)
+{
+	bool died = links_have_died();
+
+	doom = next;
+	doomed_run = next.steps ? recorder_run() : NULL;
+	return died;
+}
+
+static bool is_alive(const struct link *link)
+{
+	return !damage_is_fatal(&link->member->damage);
+}
+
+static void die(struct link *link)
+{
+	bool *kept = image_choose(doomed_run, doom.rng, rng_below(doom.rng, 2 * IMAGE_RANDOM));
+
+	if (doom.end == END_SERVER_CUT)
+		server_cut(link->device, kept);
+	else
+		server_disconnect(link->device, link->opened, kept, doom.end == END_LATE);
+	free(kept);
+	link->unsure = rng_below(doom.rng, 2);
+	*doom.gone |= bit(link->device);
+	damage_kill(&link->member->damage, "lost its connection");
+}
+
+/* Reads do not count, since the library makes some of them by the clock. */
+static bool survives_a_step(struct link *link)
+{
+	if (is_alive(link) && doomed_run == recorder_run() && doom.device == link->device &&
+	    doom.steps && !--doom.steps)
+		die(link);
+	return is_alive(link);
+}
+
+uint64_t link_write(struct link *link, uint64_t offset, const void *src, size_t len)
+{
+	uint64_t ticket = ++last_ticket;
+
+	if (!fits(offset, len, link->member->bytes) || link->member->access != MEMBER_WRITE)
+		abort();
+	if (!survives_a_step(link))
+		return 0;
+	server_write(device_base(link->device) + offset, src, len, ticket);
+	return ticket;
+}
+
+bool link_read(struct link *link, uint64_t offset, void *buf, size_t len)
+{
+	if (is_alive(link))
+		memcpy(buf, device_base(link->device) + offset, len);
+	return is_alive(link);
+}
+
+bool link_fence(struct link *link, uint64_t ticket, bool leftovers, enum fence_site site)
+{
+	if (!survives_a_step(link))
+		return false;
+	server_flush(link->device, leftovers ? 0 : link->opened + 1, max64(ticket, link->opened),
+		     site);
+	return true;
+}
+
+void link_outwait(struct link *link, const atomic_bool *cancel)
+{
+	(void)cancel;
+	server_catch_up(link->device);
+}
+
+enum link_rest link_drain(struct link *link, uint64_t wait_ms)
+{
+	(void)wait_ms;
+	if (link->unsure)
+		return LINK_UNSURE;
+	server_catch_up(link->device);
+	return LINK_QUIET;
+}
