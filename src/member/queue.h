@@ -61,7 +61,7 @@ struct link {
 	uint64_t flush_ticket, flush_covers; /* the last flush, and the last ticket before it */
 };
 
-/* GnuTLS writes to its socket without MSG_NOSIGNAL, so libnbd runs between these. */
+/* Not every libnbd has GnuTLS write with MSG_NOSIGNAL, so it runs between these. */
 void sigpipe_hold(sigset_t *saved);
 void sigpipe_drop(const sigset_t *saved, bool may_be_pending);
 

@@ -31,6 +31,7 @@ struct rig {
 #test ": " name, test, rig_setup, rig_teardown, (void *)(variant)                  \
 	}
 /* Left out under PMRAID_TEST_QUICK: it waits, and another test takes nearly the same paths. */
+/* NOLINTNEXTLINE(bugprone-macro-parentheses): it is an initialiser */
 #define SLOW(test) skip_if_quick((struct CMUnitTest)test)
 struct CMUnitTest skip_if_quick(struct CMUnitTest test);
 int rig_setup(void **state);

@@ -1,6 +1,7 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 /* When a remote member is taken back, and what is believed of the export that answers. */
 #include <errno.h>
+#include <string.h>
 #include <unistd.h>
 
 #include "rig.h"
@@ -42,6 +43,35 @@ static void without_a_thread_it_returns_in_wait(void **state)
 	model_write(rig->fix, 4 * KIB, 7 * SPAN_BYTES, 0);
 	assert_int_equal(trace_since(rig->far, 0)->count, 0);
 	assert_int_equal(await_health(rig), 2 * REGION_BYTES);
+	assert_mirrored(rig);
+}
+
+static void each_kind_of_write_is_caught_up(void **state)
+{
+	struct rig *rig = *state;
+	struct fixture *fix = rig->fix;
+	struct pmraid_iov iov[4];
+
+	rig_plan(rig, PMRAID_LEVEL_1, rig->variant);
+	rig_serve(rig, PLAIN);
+	assert_ok(rig_try_create(rig, 0));
+	model_write(fix, MIB, 0, 0);
+	lose_the_server(rig);
+	for (unsigned atomic = 0; atomic < 2; atomic++) {
+		for (unsigned i = 0; i < COUNT_OF(iov); i++) {
+			uint64_t offset = (1 + atomic) * MIB + 3 * REGION_BYTES * i + 1;
+
+			iov[i] = (struct pmraid_iov){ offset, fix->model + offset, 100 };
+			rng_fill(&fix->rng, fix->model + offset, iov[i].len);
+		}
+		assert_ok(pmraid_writev(fix->vol, iov, COUNT_OF(iov),
+					atomic ? PMRAID_WRITE_ATOMIC : 0));
+	}
+	model_write(fix, 5 * REGION_BYTES, 4 * MIB, 0);
+	memset(fix->model, 0, 2 * REGION_BYTES);
+	assert_ok(pmraid_zero(fix->vol, 2 * REGION_BYTES, 0, 0));
+	server_start(rig->far, PLAIN);
+	assert_int_equal(await_health(rig), (1 + 2 * COUNT_OF(iov) + 5 + 2) * REGION_BYTES);
 	assert_mirrored(rig);
 }
 
@@ -210,11 +240,14 @@ int main(void)
 	const struct CMUnitTest tests[] = {
 		SLOW(RIG_TEST(an_idle_server_is_missed)),
 		RIG_TEST(without_a_thread_it_returns_in_wait),
-		RIG_TEST(it_returns_after_a_degraded_open),
+		RIG_VARIANT(each_kind_of_write_is_caught_up, "by a local copy", "LR"),
+		RIG_VARIANT(each_kind_of_write_is_caught_up, "by a remote copy", "RR"),
+		SLOW(RIG_TEST(it_returns_after_a_degraded_open)),
 		SLOW(RIG_TEST(the_next_handle_takes_it_back)),
 		RIG_TEST(a_late_write_does_not_undo_the_catch_up),
-		RIG_TEST(failing_it_ends_the_reconnecting),
-		RIG_VARIANT(a_stranger_is_left_alone, "blank", &(struct stranger){ make_blank }),
+		SLOW(RIG_TEST(failing_it_ends_the_reconnecting)),
+		SLOW(RIG_VARIANT(a_stranger_is_left_alone, "blank",
+				 &(struct stranger){ make_blank })),
 		RIG_VARIANT(a_stranger_is_left_alone, "foreign",
 			    &(struct stranger){ make_foreign }),
 		RIG_VARIANT(a_snapshot_gets_a_full_copy, "of an older epoch", &(bool){ false }),

@@ -181,7 +181,7 @@ int main(void)
 	const struct CMUnitTest tests[] = {
 		REFUSAL(neither_fua_nor_flush, ENOTSUP, "neither FUA nor flush"),
 		REFUSAL(read_only, EROFS, "read-only"),
-		REFUSAL(too_short, EINVAL, "small"),
+		SLOW(REFUSAL(too_short, EINVAL, "small")),
 		REFUSAL(holding_data, EEXIST, "holds data"),
 		REFUSAL(bad_scheme, ENOTSUP, "not an NBD URI"),
 		REFUSAL(no_socket_in_the_uri, EINVAL, "socket=PATH"),
@@ -189,7 +189,7 @@ int main(void)
 		REFUSAL(closed_port, ENXIO, "cannot reach"),
 		REFUSAL(frozen, ENXIO, "did not answer within 100 ms"),
 		RIG_TEST(parity_takes_no_export),
-		RIG_TEST(one_export_is_not_two_members),
+		SLOW(RIG_TEST(one_export_is_not_two_members)),
 		RIG_TEST(a_spare_cannot_be_remote),
 		RIG_TEST(a_read_only_export_opens_only_for_reading),
 	};

@@ -137,7 +137,7 @@ int main(void)
 		RIG_VARIANT(the_server_is_killed, "flush", NO_FUA CACHED),
 		SLOW(RIG_TEST(the_server_is_frozen)),
 		SLOW(RIG_TEST(one_of_two_servers_is_killed)),
-		RIG_TEST(the_server_is_killed_while_it_catches_up),
+		SLOW(RIG_TEST(the_server_is_killed_while_it_catches_up)),
 		RIG_TEST(the_server_is_killed_during_its_first_copy),
 	};
 
