@@ -28,6 +28,7 @@ struct link *link_new(struct member *member, unsigned device);
 /* For the current run only. Return: whether the doom that it replaces had come to pass. */
 bool links_doom(struct doom doom);
 
+/* Whether the current doom has come to pass. */
 bool links_have_died(void);
 
 #endif

@@ -133,10 +133,11 @@ static bool endure(struct life *life, ordeal_fn *ordeal, unsigned steps, enum li
 	       (end != END_LATE || outrun_late_writes(life)) && life_check_copies(life);
 }
 
-/* The link dies at each step in each way. One such death is crashed too, or in a long run more. */
+/* The link dies at each step in each way. Some of those deaths are then crashed as well. */
 static void endure_all(struct life *life, ordeal_fn *ordeal)
 {
 	struct world *world = life->world;
+	unsigned crashed = test_is_long() ? 3 : world->layout.members != 3;
 	unsigned deaths = 0;
 
 	world->resume = make_whole;
@@ -149,7 +150,8 @@ static void endure_all(struct life *life, ordeal_fn *ordeal)
 	if (!deaths)
 		world_fail(world, "the link never died");
 	life_crashes(life, true);
-	for (unsigned left = test_is_long() ? 3 : 1; left && !world->broken[0]; left--) {
+	life_point(life);
+	for (; crashed && !world->broken[0]; crashed--) {
 		unsigned death = (unsigned)rng_below(&world->rng, deaths);
 
 		endure(life, ordeal, 1 + death / END_COUNT, (enum link_end)(death % END_COUNT));

@@ -391,11 +391,13 @@ void server_flush(unsigned device, uint64_t first, uint64_t last, enum fence_sit
 
 	if (!reach(run, site, true))
 		return;
-	for (struct store *store = run->pending; store && store < run->pending + run->count;
-	     store++)
+	for (size_t i = 0; i < run->count; i++) {
+		struct store *store = &run->pending[i];
+
 		if (device_at(store->word) == device && store->ticket >= first &&
 		    store->ticket <= last)
 			store->thread = SERVER_THREAD;
+	}
 	settle_thread(run, SERVER_THREAD);
 }
 

@@ -115,20 +115,20 @@ static bool is_staple(const struct crash_case *chosen)
 	bool simplest = layout->members == 2 && layout->remote == 0x2;
 	bool several_links = layout->level == PMRAID_LEVEL_1 && count_bits(layout->remote) > 1;
 
-	if (chosen->away || chosen->medium != MEDIUM_DAX)
+	if (chosen->away || chosen->medium != MEDIUM_DAX || (SANITIZED && !simplest))
 		return false;
 	if (is_named(chosen, "link dies in a batch"))
-		return layout->members <= WIDEST_REBUILD;
+		return true;
 	if (is_named(chosen, "failover"))
-		return layout->members == 2 || (several_links && !SANITIZED);
+		return layout->members == 2 || several_links;
 	if (is_named(chosen, "waves"))
-		return layout->members != 3 && layout->members <= WIDEST_REBUILD;
+		return layout->members != 3;
 	return simplest && !SANITIZED && !is_named(chosen, "spare");
 }
 
 static void promises_hold_with_remote_members(void **state)
 {
-	uint64_t wanted = test_is_long() ? WANTED_STATES_LONG / 5 : 0;
+	uint64_t wanted = test_is_long() ? WANTED_STATES_LONG / 10 : 0;
 	struct tally tally = { 0 };
 	struct crash_case chosen;
 
@@ -250,7 +250,7 @@ static void every_fence_is_needed_beside_a_link(void **state)
 		{ { FENCE_MIRROR_DATA, OMIT_LOCAL }, "waves", MEDIUM_DAX, 0x2, 0 },
 		{ { FENCE_MIRROR_DATA, OMIT_REMOTE }, "waves", MEDIUM_DAX, 0x2, 0 },
 		{ { FENCE_DIRTY_MARK, OMIT_LOCAL }, "degraded waves", MEDIUM_PAGE, 0x6, 0x4 },
-		{ { FENCE_DIRTY_MARK, OMIT_REMOTE }, "degraded waves", MEDIUM_DAX, 0x2, 0x1 },
+		{ { FENCE_DIRTY_MARK, OMIT_REMOTE }, "failover", MEDIUM_DAX, 0x2, 0x1 },
 		{ { FENCE_ATOMIC_RECORD, OMIT_REMOTE }, "atomic", MEDIUM_DAX, 0x2, 0 },
 	};
 

@@ -110,7 +110,10 @@ static void waves(struct life *life)
 static void waves_while_degraded(struct life *life)
 {
 	life->world->resume = make_whole;
+	life_crashes(life, false);
 	waves(life);
+	life_crashes(life, true);
+	life_point(life);
 }
 
 static void close_and_reopen(struct life *life)
