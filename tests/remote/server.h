@@ -13,6 +13,8 @@
 #define PLAIN ""
 #define LOGGED "--filter=log logfile=log "
 #define NO_FUA "--filter=fua "
+/* With more, nbdkit 1.32 may abort when a client vanishes with requests in flight. */
+#define ONE_THREAD "--threads=1 "
 /* What was neither flushed nor written with FUA dies with the server. */
 #define CACHED "--filter=cache cache=writeback "
 /* Any request of another size or alignment is an error. */

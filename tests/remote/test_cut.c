@@ -54,7 +54,7 @@ static void the_link_goes_down_and_up(void **state)
 	rig->far->uri = format_text("nbd://" FAR_ADDRESS ":10809");
 	rig->far->listen = format_text("--ipaddr " FAR_ADDRESS " --port 10809");
 	assert_sys(setns(far_side, CLONE_NEWNET));
-	rig_serve(rig, PLAIN);
+	rig_serve(rig, ONE_THREAD);
 	assert_sys(setns(near_side, CLONE_NEWNET));
 	assert_ok(rig_try_create(rig, 0));
 	rig_reopen_impatient(rig, 0);

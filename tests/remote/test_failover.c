@@ -13,7 +13,7 @@
 #define EXTENTS 4
 #define SHARE_BYTES (SPAN_BYTES / EXTENTS)
 #define LONGEST_EXTENT (48 * KIB)
-#define SERVER_OPTIONS NO_FUA CACHED
+#define SERVER_OPTIONS ONE_THREAD NO_FUA CACHED
 
 /* In memory that the writer shares with the test. */
 struct writer {
@@ -124,7 +124,7 @@ static void the_far_copy_survives_the_writer(void **state)
 	writer->rig = rig;
 	writer->flags = *(const unsigned *)rig->variant;
 	rig_start_mirror(rig, SERVER_OPTIONS, 0);
-	for (unsigned round = 0; round < test_rounds(16); round++) {
+	for (unsigned round = 0; round < (test_is_long() ? 100 : test_rounds(16)); round++) {
 		kill_a_writer(rig, writer);
 		/* Seldom by URI, where recovery gives the dead writer's requests a second. */
 		take_over(rig, round % 16 == (writer->flags ? 1 : 8));
