@@ -23,4 +23,7 @@ if sqlite_shell.found() and get_option('b_sanitize') == 'none'
     args: [sqlite_shell.full_path(), sqlite_vfs, pmraid_exe,
       libnbd_dep.found() ? 'with-remote' : 'without-remote'],
     suite: 'sqlite', timeout: 300)
+  test('old_databases_still_work', find_program('old_databases.sh'),
+    args: [sqlite_shell.full_path(), sqlite_vfs, pmraid_exe],
+    suite: ['sqlite', 'compat'], timeout: 60)
 endif
