@@ -4,8 +4,25 @@
 #include <libpmraid.h>
 #include <stdarg.h>
 #include <stdio.h>
+#include <string.h>
+
+#define LINE_BYTES 190
 
 static _Thread_local char message[2 * PMRAID_MESSAGE_BYTES];
+
+/* SQLite cuts a line of its log at about 200 bytes, and the remedy comes last. */
+static void log_in_lines(int code, const char *text)
+{
+	while (*text) {
+		size_t len = strnlen(text, LINE_BYTES);
+		const char *space = text[len] ? memrchr(text, ' ', len) : NULL;
+
+		if (space)
+			len = (size_t)(space - text);
+		sqlite3_log(code, "pmraid: %.*s", (int)len, text);
+		text += len + (space != NULL);
+	}
+}
 
 int failure(int code, const char *format, ...)
 {
@@ -14,7 +31,7 @@ int failure(int code, const char *format, ...)
 	va_start(args, format);
 	vsnprintf(message, sizeof(message), format, args);
 	va_end(args);
-	sqlite3_log(code, "pmraid: %s", message);
+	log_in_lines(code, message);
 	return code;
 }
 

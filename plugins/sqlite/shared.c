@@ -172,6 +172,19 @@ static int join(const struct request *request, bool *writable, struct shared_vol
 	return rc;
 }
 
+/* SQLite gives the default for a word that it does not know. */
+static int read_switch(const char *name, const char *key, uint64_t flag, struct request *request)
+{
+	const char *value = sqlite3_uri_parameter(name, key);
+	int on = sqlite3_uri_boolean(name, key, 0);
+
+	if (value && on != sqlite3_uri_boolean(name, key, 1))
+		return failure(SQLITE_CANTOPEN, "%s=%s is neither on nor off; give 1 or 0", key,
+			       value);
+	request->flags |= on ? flag : 0;
+	return SQLITE_OK;
+}
+
 int shared_open(const char *name, bool *writable, struct shared_volume **shared)
 {
 	struct request request = { 0 };
@@ -179,10 +192,10 @@ int shared_open(const char *name, bool *writable, struct shared_volume **shared)
 	char *text = strdup(name);
 	int rc = text ? split_names(text, &request) : SQLITE_NOMEM;
 
-	if (sqlite3_uri_boolean(name, "degraded", 0))
-		request.flags |= PMRAID_OPEN_DEGRADED;
-	if (sqlite3_uri_boolean(name, "prefault", 0))
-		request.flags |= PMRAID_OPEN_PREFAULT;
+	if (!rc)
+		rc = read_switch(name, "degraded", PMRAID_OPEN_DEGRADED, &request);
+	if (!rc)
+		rc = read_switch(name, "prefault", PMRAID_OPEN_PREFAULT, &request);
 	if (timeout && !duration_parse(timeout, &request.timeout_ms))
 		rc = failure(SQLITE_CANTOPEN, "timeout=%s " DURATION_REFUSAL, timeout);
 	if (!rc)

@@ -2,6 +2,7 @@
 /* The life of a link: connecting, agreeing terms with the server, and closing. */
 #include <errno.h>
 #include <inttypes.h>
+#include <poll.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
@@ -15,6 +16,7 @@
 
 #define SLICE_MS 50
 #define LONGEST_GOODBYE_NS (1000 * MS_NS)
+#define LONGEST_QUEUEING_NS (500 * MS_NS)
 /* Longer requests gain nothing, and keep other threads' waiting. */
 #define LONGEST_REQUEST MIB
 #define LONGEST_ZERO (16 * MIB)
@@ -30,11 +32,16 @@ static const char *libnbd_message(void)
 	return message ? message : "the server closed the connection";
 }
 
-/* Only a server that cannot be reached is an absent member. A wrong key or URI is the caller's. */
+/*
+ * Only a server that cannot be reached is an absent member. A wrong key or URI is the caller's.
+ * -EAGAIN is for the answers of a server that has all the clients that it admits.
+ */
 static int explain(const struct member *member)
 {
 	const char *why = libnbd_message();
 	int error = nbd_get_errno();
+	bool hung_up =
+		error == ECONNRESET || strstr(why, "disconnected") || strstr(why, "external event");
 	bool of_keys = member->link->tls && error == ENOENT && !strstr(why, "connect:") &&
 		       !strstr(why, "export");
 
@@ -43,20 +50,32 @@ static int explain(const struct member *member)
 	if (strstr(why, "requires TLS"))
 		return refuse(-EACCES, "the server of %.512s requires TLS; use an nbds:// URI",
 			      member->path);
+	if (strstr(why, "getlogin"))
+		return refuse(-EINVAL, "%.512s names no user for its key; write nbds://USER@HOST",
+			      member->path);
 	if (of_keys || strstr(why, "gnutls") || strstr(why, "TLS"))
 		return refuse(-EACCES,
 			      "no TLS session could be set up with %.512s (%s); check the keys or "
-			      "certificates at both ends",
+			      "certificates at both ends, or leave it out to go on without it",
 			      member->path, why);
 	if (error == EACCES || error == EPERM)
 		return refuse(-EACCES, "%.512s may not be used (%s); check who its server admits",
 			      member->path, why);
-	if (error == EINVAL)
+	/* libnbd gives that for a hang-up before its first step, too. */
+	if (error == EINVAL && !hung_up)
 		return refuse(
 			-EINVAL,
 			"%.512s is not a URI that can be used (%s); write nbd://HOST:PORT/EXPORT "
-			"or nbd+unix:///EXPORT?socket=PATH",
+			"or nbd+unix:///EXPORT?socket=PATH, with %%20 for a space and so on",
 			member->path, why);
+	if (strstr(why, "no export"))
+		return refuse(-EAGAIN, "cannot reach %.512s (%s); nbdinfo --list shows the exports",
+			      member->path, why);
+	if (hung_up)
+		return refuse(-EAGAIN,
+			      "the server of %.512s hung up; check its log, and that no other "
+			      "client holds it",
+			      member->path);
 	return refuse(-ENXIO, "cannot reach %.512s (%s); check that its NBD server is running",
 		      member->path, why);
 }
@@ -94,6 +113,29 @@ static int connect_quietly(const struct member *member, const struct dialling *h
 	sigpipe_drop(&saved, rc != 0);
 	plugs_remove(&plugs);
 	return rc;
+}
+
+/* A tool that looks at the member for a moment must not keep a writer from a one-client server. */
+static int connect_patiently(const struct member *member, const struct dialling *how)
+{
+	struct link *link = member->link;
+	uint64_t deadline_ns = monotonic_ns() + min64(link->timeout_ns, LONGEST_QUEUEING_NS);
+
+	for (;;) {
+		int rc;
+
+		link->handle = nbd_create();
+		if (!link->handle)
+			return no_memory();
+		rc = connect_quietly(member, how);
+		if (!rc)
+			return 0;
+		nbd_close(link->handle);
+		link->handle = NULL;
+		if (rc != -EAGAIN || monotonic_ns() > deadline_ns)
+			return rc == -EAGAIN ? -ENXIO : rc;
+		(void)poll(NULL, 0, SLICE_MS);
+	}
 }
 
 static size_t block_size(const struct link *link, int which, size_t otherwise)
@@ -173,12 +215,7 @@ int link_open(struct member *member, const struct dialling *how)
 	forks_resume();
 	if (link->wake_fd < 0)
 		return link->wake_fd;
-	link->handle = nbd_create();
-	rc = link->handle ? connect_quietly(member, how) : no_memory();
-	if (rc && link->handle) {
-		nbd_close(link->handle);
-		link->handle = NULL;
-	}
+	rc = connect_patiently(member, how);
 	return rc ? rc : agree_terms(member);
 }
 

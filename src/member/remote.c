@@ -13,7 +13,7 @@
 
 int remote_resolve(const char *name, char **path)
 {
-	static const char *const schemes[] = { "nbd:", "nbds:", "nbd+unix:", "nbds+unix:" };
+	static const char *const schemes[] = { "nbd://", "nbds://", "nbd+unix://", "nbds+unix://" };
 
 	if (strlen(name) >= PMRAID_PATH_BYTES)
 		return path_error(ENAMETOOLONG, "use", name);
@@ -25,7 +25,7 @@ int remote_resolve(const char *name, char **path)
 	}
 	return refuse(-ENOTSUP,
 		      "%.768s is not an NBD URI; a remote member starts with nbd://, nbds://, "
-		      "nbd+unix:// or nbds+unix://",
+		      "nbd+unix:// or nbds+unix://, and a file of such a name with ./",
 		      name);
 }
 

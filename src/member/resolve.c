@@ -5,6 +5,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <strings.h>
 #include <unistd.h>
 
 #include "base/error.h"
@@ -161,6 +162,13 @@ static int check_dax_node(const char *path)
 	return namespace_check_mode(&info);
 }
 
+/* Such as QEMU's nbd:HOST:PORT, which must not be made as a local file. */
+static bool resembles_nbd_uri(const char *name)
+{
+	return !strncasecmp(name, "nbd", strlen("nbd")) &&
+	       name[strspn(name, "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ+")] == ':';
+}
+
 int member_resolve(const char *name, char **path)
 {
 	char device[DEVICE_NAME_BYTES];
@@ -171,7 +179,7 @@ int member_resolve(const char *name, char **path)
 	if (!name || !name[0])
 		return refuse(-EINVAL,
 			      "a member's name is empty; name a file, a dax device or a namespace");
-	if (is_uri(name))
+	if (is_uri(name) || resembles_nbd_uri(name))
 		return remote_resolve(name, path);
 	if (is_numbered(name, "namespace")) {
 		(void)snprintf(device, sizeof(device), "%.*s", (int)strcspn(name, "/"), name);

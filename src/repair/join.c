@@ -166,6 +166,18 @@ static int check_slot_is_open(struct pmraid *vol, unsigned slot)
 	return rc;
 }
 
+/* Nobody asked for its return, so it gives way to a member that is asked for. */
+static bool is_catching_up(struct pmraid *vol, unsigned slot)
+{
+	bool found;
+
+	pthread_mutex_lock(&vol->membership);
+	found = vol->seats[slot].joiner && vol->seats[slot].joiner->link &&
+		vol->state.slots[slot].partial;
+	pthread_mutex_unlock(&vol->membership);
+	return found;
+}
+
 int join_replace(struct repair *repair, unsigned slot, const char *path, bool force)
 {
 	struct pmraid *vol = repair->vol;
@@ -176,11 +188,18 @@ int join_replace(struct repair *repair, unsigned slot, const char *path, bool fo
 		return rc;
 	if (member)
 		return answer_for_seated(repair, member, slot);
-	rc = check_slot_is_open(vol, slot);
+	rc = is_catching_up(vol, slot) ? 0 : check_slot_is_open(vol, slot);
 	if (!rc)
 		rc = spare_take(vol, group_of_slot(vol, slot), path, &member);
 	if (!rc && !member)
 		rc = recruit(vol, group_of_slot(vol, slot), path, force, &member);
+	if (!rc && is_catching_up(vol, slot)) {
+		rc = join_fail(repair, slot);
+		if (rc && member->made && !member->spare)
+			member_unmake(member);
+		if (rc)
+			member_close(member);
+	}
 	if (!rc)
 		rc = join_begin(repair, slot, member, false);
 	return rc ? rc : reconnect_remember(repair, path);

@@ -99,7 +99,7 @@ static void a_frozen_server_is_given_the_timeout(void **state)
 	(void)state;
 	assert_return_code(kill(server.pid, SIGSTOP), 0);
 	refused(1, "within 20 ms", "pmraid read --timeout 0.02 v " FAR);
-	refused(1, "within 30 ms", "pmraid recover --timeout 30ms v " FAR);
+	refused(1, "within 30 ms", "pmraid recover --timeout '30 MS' v " FAR);
 	refused(1, "within 40 ms", "pmraid create --timeout .04s --level 1 --size 32M new " FAR);
 	stop(&server);
 	refused(USAGE, "from 1ms to a day", "pmraid detail --timeout 0 v");

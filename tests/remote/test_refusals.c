@@ -48,6 +48,11 @@ static void bad_scheme(struct rig *rig)
 	rig->far->uri = format_text("nbd+tunnel:///?socket=%s/socket", rig->far->dir.text);
 }
 
+static void qemus_spelling(struct rig *rig)
+{
+	rig->far->uri = format_text("nbd:unix:socket");
+}
+
 static void no_socket_in_the_uri(struct rig *rig)
 {
 	rig->far->uri = format_text("nbd+unix:///export");
@@ -176,6 +181,22 @@ static void a_read_only_export_opens_only_for_reading(void **state)
 	model_check(rig->fix, MIB, 0);
 }
 
+/* Whichever step of the handshake it ends at, being turned away is no fault of the URI. */
+static void a_server_with_its_one_client_is_absent(void **state)
+{
+	struct rig *rig = *state;
+	struct pmraid_open_opts opts = { .sz = sizeof(opts), .timeout_ms = 60 };
+	const char *uri;
+	struct pmraid *second;
+
+	rig_start_mirror(rig, "--filter=limit", PMRAID_OPEN_NO_THREAD);
+	uri = rig->far->uri.text;
+	for (unsigned attempt = 0; attempt < 8; attempt++) {
+		assert_refused(pmraid_open(&second, &uri, 1, &opts), ENOENT);
+		assert_message_has("no other client");
+	}
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -184,6 +205,7 @@ int main(void)
 		SLOW(REFUSAL(too_short, EINVAL, "small")),
 		REFUSAL(holding_data, EEXIST, "holds data"),
 		REFUSAL(bad_scheme, ENOTSUP, "not an NBD URI"),
+		REFUSAL(qemus_spelling, ENOTSUP, "not an NBD URI"),
 		REFUSAL(no_socket_in_the_uri, EINVAL, "socket=PATH"),
 		REFUSAL(no_socket, ENXIO, "cannot reach"),
 		REFUSAL(closed_port, ENXIO, "cannot reach"),
@@ -191,6 +213,7 @@ int main(void)
 		RIG_TEST(parity_takes_no_export),
 		SLOW(RIG_TEST(one_export_is_not_two_members)),
 		RIG_TEST(a_spare_cannot_be_remote),
+		RIG_TEST(a_server_with_its_one_client_is_absent),
 		RIG_TEST(a_read_only_export_opens_only_for_reading),
 	};
 

@@ -96,6 +96,8 @@ complains() {
 }
 
 complains 'timeout=soon is not a time' '&timeout=soon'
+complains 'degraded=maybe is neither' '&degraded=maybe'
+vol=$vol/a,$top/$(printf 'long%.0s' {1..50}) complains 'degraded=1' ''
 [[ $remote == with-remote ]] || exit 0
 
 cd "$top"

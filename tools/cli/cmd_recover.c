@@ -25,6 +25,11 @@ static const struct cli_option options[] = {
 	{ 0 },
 };
 
+static bool has_losers(const struct pmraid_info *info)
+{
+	return settings.winner && info->state == PMRAID_STATE_DEGRADED;
+}
+
 static void print_outcome(const struct pmraid_info *info)
 {
 	if (info->recovered) {
@@ -32,9 +37,12 @@ static void print_outcome(const struct pmraid_info *info)
 			     (double)info->recovery_ns / 1e6);
 		report_field("Log records", "%u replayed", info->recovered_records);
 		report_field("Batches", "%u finished", info->recovered_batches);
-	} else if (!info->dropped_slots && !repair.progress.copied_bytes && !settings.accept_loss) {
+	} else if (!info->dropped_slots && !repair.progress.copied_bytes && !settings.accept_loss &&
+		   !has_losers(info)) {
 		report_field("Recovered", "nothing to do: the volume was closed cleanly");
 	}
+	if (has_losers(info))
+		report_field("Kept", "the side of %s", settings.winner);
 	if (info->dropped_slots)
 		report_field("Dropped", "%s, now recorded as failed",
 			     slots_text(info->dropped_slots).text);
@@ -85,6 +93,10 @@ static int run(const char *const members[], size_t count)
 	if (settings.accept_loss)
 		complain("note: run 'pmraid scrub --repair' next, and have the application check "
 			 "its data");
+	if (has_losers(&repair.volume->info))
+		complain("note: 'pmraid re-add' overwrites the members of the other side, and so "
+			 "does "
+			 "any writing open that is given the URI of a remote one");
 	if (!repair.json)
 		print_outcome(&repair.volume->info);
 	ok = repair_report(&repair, repair.json ? outcome_json(&repair.volume->info) : NULL);

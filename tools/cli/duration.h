@@ -6,6 +6,7 @@
 #include <stdbool.h>
 #include <stdint.h>
 #include <string.h>
+#include <strings.h>
 
 #define DURATION_MAX_MS (24 * 60 * 60 * 1000)
 /* Follows the text that was refused. */
@@ -24,9 +25,10 @@ static inline bool duration_parse(const char *text, uint64_t *ms)
 			value += weight * (*text - '0');
 		}
 	}
-	if (!*text || !strcmp(text, "s"))
+	text += strspn(text, " ");
+	if (!*text || !strcasecmp(text, "s"))
 		value *= 1000;
-	else if (strcmp(text, "ms") != 0)
+	else if (strcasecmp(text, "ms") != 0)
 		return false;
 	value += 0.5;
 	if (value < 1 || value >= DURATION_MAX_MS + 1)
