@@ -12,10 +12,12 @@ linked_deps = [
   dependency('uuid'),
   dependency('libisal'),
   dependency('threads'),
-] + (libnbd_dep.found() ? [libnbd_dep] : [])
+] + (libnbd_dep.found() ? [dependency('dl')] : [])
 library_deps = linked_deps + [
   # Inlined into each kernel, so that the hash uses that kernel's instruction set.
   dependency('libxxhash').partial_dependency(compile_args: true, includes: true),
+  # Loaded when it is first needed.
+  libnbd_dep.partial_dependency(compile_args: true, includes: true),
 ]
 
 subdir('base')

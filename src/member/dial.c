@@ -24,7 +24,7 @@
 /* libnbd's message, without the name of its function. */
 static const char *libnbd_message(void)
 {
-	const char *message = nbd_get_error();
+	const char *message = nbd.get_error();
 	const char *colon = message ? strstr(message, ": ") : NULL;
 
 	if (colon && !strncmp(message, "nbd_", strlen("nbd_")))
@@ -39,7 +39,7 @@ static const char *libnbd_message(void)
 static int explain(const struct member *member)
 {
 	const char *why = libnbd_message();
-	int error = nbd_get_errno();
+	int error = nbd.get_errno();
 	bool hung_up =
 		error == ECONNRESET || strstr(why, "disconnected") || strstr(why, "external event");
 	bool of_keys = member->link->tls && error == ENOENT && !strstr(why, "connect:") &&
@@ -86,19 +86,19 @@ static int shake_hands(const struct member *member, const struct dialling *how)
 	uint64_t deadline_ns = monotonic_ns() + member->link->timeout_ns;
 
 	/* Keys are files, and a URI only ever comes from the caller. */
-	if (nbd_set_uri_allow_local_file(handle, true) || nbd_aio_connect_uri(handle, member->path))
+	if (nbd.set_uri_allow_local_file(handle, true) || nbd.aio_connect_uri(handle, member->path))
 		return explain(member);
-	while (nbd_aio_is_connecting(handle)) {
+	while (nbd.aio_is_connecting(handle)) {
 		if (monotonic_ns() > deadline_ns || (how->cancel && atomic_load(how->cancel)))
 			return refuse(
 				-ENXIO,
 				"%.512s did not answer within %" PRIu64
 				" ms; check its NBD server, and that no other client holds it",
 				member->path, how->timeout_ms);
-		if (nbd_poll(handle, SLICE_MS) < 0 && nbd_get_errno() != EINTR)
+		if (nbd.poll(handle, SLICE_MS) < 0 && nbd.get_errno() != EINTR)
 			return explain(member);
 	}
-	return nbd_aio_is_ready(handle) ? 0 : explain(member);
+	return nbd.aio_is_ready(handle) ? 0 : explain(member);
 }
 
 static int connect_quietly(const struct member *member, const struct dialling *how)
@@ -124,13 +124,13 @@ static int connect_patiently(const struct member *member, const struct dialling 
 	for (;;) {
 		int rc;
 
-		link->handle = nbd_create();
+		link->handle = nbd.create();
 		if (!link->handle)
 			return no_memory();
 		rc = connect_quietly(member, how);
 		if (!rc)
 			return 0;
-		nbd_close(link->handle);
+		nbd.close(link->handle);
 		link->handle = NULL;
 		if (rc != -EAGAIN || monotonic_ns() > deadline_ns)
 			return rc == -EAGAIN ? -ENXIO : rc;
@@ -140,7 +140,7 @@ static int connect_patiently(const struct member *member, const struct dialling 
 
 static size_t block_size(const struct link *link, int which, size_t otherwise)
 {
-	int64_t bytes = nbd_get_block_size(link->handle, which);
+	int64_t bytes = nbd.get_block_size(link->handle, which);
 
 	return bytes > 0 ? (size_t)bytes : otherwise;
 }
@@ -148,7 +148,7 @@ static size_t block_size(const struct link *link, int which, size_t otherwise)
 static int agree_sizes(struct member *member)
 {
 	struct link *link = member->link;
-	int64_t size = nbd_get_size(link->handle);
+	int64_t size = nbd.get_size(link->handle);
 	size_t most = block_size(link, LIBNBD_SIZE_MAXIMUM, LONGEST_ZERO);
 
 	link->least_bytes = block_size(link, LIBNBD_SIZE_MINIMUM, 1);
@@ -160,7 +160,7 @@ static int agree_sizes(struct member *member)
 			      member->path, link->least_bytes, most);
 	most = round_down(most, link->least_bytes);
 	link->most_bytes = min64(most, LONGEST_REQUEST);
-	link->most_zero_bytes = nbd_can_zero(link->handle) > 0 ? min64(most, LONGEST_ZERO) : 0;
+	link->most_zero_bytes = nbd.can_zero(link->handle) > 0 ? min64(most, LONGEST_ZERO) : 0;
 	member->align = BLOCK_BYTES;
 	member->bytes =
 		round_down(size > 0 ? (uint64_t)size : 0, max64(BLOCK_BYTES, link->least_bytes));
@@ -175,12 +175,12 @@ static int agree_terms(struct member *member)
 	struct link *link = member->link;
 	struct stat status;
 
-	link->socket = nbd_aio_get_fd(link->handle);
+	link->socket = nbd.aio_get_fd(link->handle);
 	if (!fstat(link->socket, &status))
 		link->socket_inode = status.st_ino;
-	link->fua = nbd_can_fua(link->handle) > 0;
-	link->can_flush = nbd_can_flush(link->handle) > 0;
-	if (member->access == MEMBER_WRITE && nbd_is_read_only(link->handle))
+	link->fua = nbd.can_fua(link->handle) > 0;
+	link->can_flush = nbd.can_flush(link->handle) > 0;
+	if (member->access == MEMBER_WRITE && nbd.is_read_only(link->handle))
 		return refuse(-EROFS,
 			      "%s is a read-only export; have its server export it for writing",
 			      member->path);
@@ -195,8 +195,12 @@ static int agree_terms(struct member *member)
 
 int link_open(struct member *member, const struct dialling *how)
 {
-	struct link *link = calloc(1, sizeof(*link));
-	int rc;
+	struct link *link;
+	int rc = libnbd_load(member->path);
+
+	if (rc)
+		return rc;
+	link = calloc(1, sizeof(*link));
 
 	if (!link)
 		return no_memory();

@@ -18,4 +18,4 @@ member_backend_sources = files(
   'sysfs.c',
 )
 
-member_backend_sources += libnbd_dep.found() ? files('dial.c', 'link.c', 'queue.c') : files('link_none.c')
+member_backend_sources += libnbd_dep.found() ? files('dial.c', 'link.c', 'nbd.c', 'queue.c') : files('link_none.c')

@@ -54,7 +54,7 @@ void sigpipe_drop(const sigset_t *saved, bool may_be_pending)
 
 static bool is_connected(const struct link *link)
 {
-	return link->handle && !nbd_aio_is_dead(link->handle) && !nbd_aio_is_closed(link->handle);
+	return link->handle && !nbd.aio_is_dead(link->handle) && !nbd.aio_is_closed(link->handle);
 }
 
 static void enter_libnbd(const struct link *link, sigset_t *saved)
@@ -139,16 +139,16 @@ static void issue(struct link *link, struct request *request)
 
 	enter_libnbd(link, &saved);
 	if (request->kind == REQUEST_READ)
-		cookie = nbd_aio_pread(handle, request->data, request->len, request->offset, done,
+		cookie = nbd.aio_pread(handle, request->data, request->len, request->offset, done,
 				       0);
 	else if (request->kind == REQUEST_WRITE)
-		cookie = nbd_aio_pwrite(handle, request->data, request->len, request->offset, done,
+		cookie = nbd.aio_pwrite(handle, request->data, request->len, request->offset, done,
 					fua);
 	else if (request->kind == REQUEST_ZERO) /* a hole could run out of space later */
-		cookie = nbd_aio_zero(handle, request->len, request->offset, done,
+		cookie = nbd.aio_zero(handle, request->len, request->offset, done,
 				      fua | LIBNBD_CMD_FLAG_NO_HOLE);
 	else
-		cookie = nbd_aio_flush(handle, done, 0);
+		cookie = nbd.aio_flush(handle, done, 0);
 	leave_libnbd(link, &saved);
 	if (cookie < 0)
 		damage_kill(link->damage, "lost its connection");
@@ -197,7 +197,7 @@ uint64_t queue_send(struct link *link, struct request *request)
 	link->bytes += payload_bytes(request);
 	issue(link, request);
 	if (link->polling && (damage_is_fatal(link->damage) ||
-			      nbd_aio_get_direction(link->handle) & LIBNBD_AIO_DIRECTION_WRITE))
+			      nbd.aio_get_direction(link->handle) & LIBNBD_AIO_DIRECTION_WRITE))
 		eventfd_write(link->wake_fd, 1);
 	return damage_is_fatal(link->damage) ? 0 : ticket;
 }
@@ -208,11 +208,11 @@ static void notify(struct link *link, short events)
 
 	enter_libnbd(link, &saved);
 	if (is_connected(link) && events & ~POLLOUT &&
-	    nbd_aio_get_direction(link->handle) & LIBNBD_AIO_DIRECTION_READ)
-		(void)nbd_aio_notify_read(link->handle);
+	    nbd.aio_get_direction(link->handle) & LIBNBD_AIO_DIRECTION_READ)
+		(void)nbd.aio_notify_read(link->handle);
 	if (is_connected(link) && events & ~POLLIN &&
-	    nbd_aio_get_direction(link->handle) & LIBNBD_AIO_DIRECTION_WRITE)
-		(void)nbd_aio_notify_write(link->handle);
+	    nbd.aio_get_direction(link->handle) & LIBNBD_AIO_DIRECTION_WRITE)
+		(void)nbd.aio_notify_write(link->handle);
 	leave_libnbd(link, &saved);
 }
 
@@ -227,7 +227,7 @@ bool queue_poll(struct link *link, uint64_t deadline_ns)
 
 	if (link->polling || !is_connected(link))
 		return false;
-	direction = nbd_aio_get_direction(link->handle);
+	direction = nbd.aio_get_direction(link->handle);
 	fds[0].events = (short)((direction & LIBNBD_AIO_DIRECTION_READ ? POLLIN : 0) |
 				(direction & LIBNBD_AIO_DIRECTION_WRITE ? POLLOUT : 0));
 	link->polling = true;
@@ -248,7 +248,7 @@ static void close_handle(struct link *link)
 	sigset_t saved;
 
 	enter_libnbd(link, &saved);
-	nbd_close(link->handle);
+	nbd.close(link->handle);
 	link->handle = NULL;
 	leave_libnbd(link, &saved);
 }
@@ -337,7 +337,7 @@ void queue_hang_up(struct link *link, uint64_t deadline_ns)
 		return;
 	if (is_connected(link) && !link->count) {
 		enter_libnbd(link, &saved);
-		(void)nbd_aio_disconnect(link->handle, 0);
+		(void)nbd.aio_disconnect(link->handle, 0);
 		leave_libnbd(link, &saved);
 		while (queue_poll(link, deadline_ns) && monotonic_ns() < deadline_ns)
 			;

@@ -7,13 +7,13 @@
 #ifndef MEMBER_QUEUE_H
 #define MEMBER_QUEUE_H
 
-#include <libnbd.h>
 #include <signal.h>
 #include <sys/queue.h>
 #include <sys/types.h>
 
 #include "member/damage.h"
 #include "member/link.h"
+#include "member/nbd.h"
 
 #define EDGE_LOCKS 16
 #define MS_NS UINT64_C(1000000)

@@ -21,12 +21,18 @@ static int reach_by_remote(struct pmraid *vol, const struct member *member)
 	return -ECONNREFUSED;
 }
 
+static uint64_t find_local_token(const struct member *member)
+{
+	return member && !member->link ? member_find_token(member) : 0;
+}
+
 int reach_the_writer(struct pmraid *vol)
 {
-	for (unsigned slot = 0; slot < 2 * vol->slot_count; slot++) {
-		const struct seat *seat = &vol->seats[slot % vol->slot_count];
-		const struct member *member = slot < vol->slot_count ? seat->holder : seat->joiner;
-		uint64_t token = member && !member->link ? member_find_token(member) : 0;
+	for (unsigned slot = 0; slot < vol->slot_count; slot++) {
+		uint64_t token = find_local_token(vol->seats[slot].holder);
+
+		if (!token)
+			token = find_local_token(vol->seats[slot].joiner);
 
 		if (token)
 			return control_connect(token, &vol->client);

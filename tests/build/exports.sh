@@ -19,4 +19,8 @@ if [[ $dynamic != *NODELETE* ]]; then
 	echo "$2 can be unloaded while its signal handler is installed"
 	exit 1
 fi
+if [[ $dynamic == *libnbd* ]]; then
+	echo "$2 makes every program load libnbd"
+	exit 1
+fi
 echo "$(wc -l <<<"$declared") functions"

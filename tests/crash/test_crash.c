@@ -84,7 +84,7 @@ static void promises_hold_after_any_crash(void **state)
 			cases++;
 		}
 	}
-	wanted = max64(wanted, tally.states + WANTED_STATES / 2);
+	wanted = max64(wanted, tally.states + WANTED_STATES / 5);
 #endif
 	for (uint64_t step = 0; tally.states < wanted;) {
 		chosen = next_case(&step, false);

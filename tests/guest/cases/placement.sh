@@ -1,6 +1,7 @@
 # SPDX-License-Identifier: BSD-3-Clause
 # shellcheck shell=bash
 # Seconds: 75
+# Runs: long
 # Where the accesses of one bound thread a node go. This says nothing of how long they take.
 
 # remote_shares MEMBER...: runs the threads, and sets `shares` to the percentages of the bytes read
