@@ -18,8 +18,11 @@ if get_option('b_sanitize') != 'thread'
     include_directories: src_include,
     dependencies: [support_dep, library_deps])
 
-  test('crash', crash_exe, suite: 'crash', timeout: 240, priority: 10)
+  # Poisoning each allocation would add a quarter to the time: every state is a new open.
+  crash_env = ['MALLOC_PERTURB_=0']
+  test('crash', crash_exe, env: crash_env, suite: 'crash', timeout: 240, priority: 10)
   if not sanitized
-    test('crash-fences', crash_exe, args: 'fences', suite: 'crash', timeout: 240, priority: 9)
+    test('crash-fences', crash_exe, args: 'fences', env: crash_env, suite: 'crash', timeout: 240,
+      priority: 9)
   endif
 endif

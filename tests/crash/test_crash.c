@@ -76,8 +76,13 @@ static void promises_hold_after_any_crash(void **state)
 
 	(void)state;
 #ifndef CRASH_SANITIZED
-	/* The workloads on every whole layout, whatever the seed; then the other cases. */
+	/*
+	 * The workloads on every whole layout, whatever the seed; then the other cases. The usual
+	 * run takes half of them, like the dark squares of a chessboard.
+	 */
 	for (uint64_t number = 0; number < case_count(false); number++) {
+		if (!test_is_long() && (number / workload_count + number % workload_count) % 2)
+			continue;
 		if (case_numbered(number, &chosen) && !chosen.away && chosen.medium == MEDIUM_DAX &&
 		    !is_slow(&chosen, 3)) {
 			run_or_fail(&chosen, &tally);

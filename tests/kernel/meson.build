@@ -32,5 +32,5 @@ test('kernel-recorded',
     link_with: recorded_kernels,
     include_directories: src_include,
     dependencies: support_dep),
-  suite: 'kernel',
+  suite: ['kernel', 'crash'],
   timeout: 300)

@@ -1,6 +1,6 @@
 # SPDX-License-Identifier: BSD-3-Clause
 # shellcheck shell=bash
-# Seconds: 45
+# Seconds: 55
 # The tools take namespaces by the names that people know them by, and say where each member lives.
 
 # members FIELDS VOLUME...: those fields of each member, on one line.

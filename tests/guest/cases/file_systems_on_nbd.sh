@@ -1,6 +1,6 @@
 # SPDX-License-Identifier: BSD-3-Clause
 # shellcheck shell=bash
-# Seconds: 25
+# Seconds: 15
 # ext4 and XFS on the nbdkit plugin, each losing a member of a RAID 6 under load.
 
 load nbd xfs

@@ -1,6 +1,6 @@
 # SPDX-License-Identifier: BSD-3-Clause
 # shellcheck shell=bash
-# Seconds: 30
+# Seconds: 38
 # Linux md, laid over our members, reads back our data and agrees with our parity and copies.
 
 export MDADM_NO_UDEV=1

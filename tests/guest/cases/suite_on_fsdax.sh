@@ -1,6 +1,6 @@
 # SPDX-License-Identifier: BSD-3-Clause
 # shellcheck shell=bash
-# Seconds: 75
+# Seconds: 65
 # The unit tests of I/O, with their members on ext4 -o dax.
 
 use_fsdax "${MEMMAPS[0]}"
