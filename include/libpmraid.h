@@ -37,6 +37,7 @@ struct pmraid;
 #define PMRAID_NAME_BYTES 64
 #define PMRAID_UUID_BYTES 37
 #define PMRAID_PATH_BYTES 4096
+#define PMRAID_MESSAGE_BYTES 1024 /* of a message for people */
 
 enum pmraid_level { /* 0 is invalid: nobody gets RAID 0 by forgetting */
 	PMRAID_LEVEL_0 = 1,
@@ -443,6 +444,10 @@ struct pmraid_member_info {
 	char rebuilding_path[PMRAID_PATH_BYTES]; /* of that member; else empty */
 
 	struct pmraid_traffic reads, writes;
+
+	/* For people: what this member cannot do that its kind suggests, and the remedy; or empty.
+	 */
+	char caveat[PMRAID_MESSAGE_BYTES];
 };
 
 struct pmraid_costs {
@@ -573,9 +578,6 @@ enum pmraid_activity {
 	PMRAID_ACTIVITY_SCRUB
 };
 
-/* The buffer size of a message for people. */
-#define PMRAID_MESSAGE_BYTES 1024
-
 struct pmraid_progress {
 	size_t sz;
 	enum pmraid_activity activity;
@@ -593,6 +595,9 @@ struct pmraid_progress {
 
 	int error; /* 0, or -errno if the last rebuild or scrub ended early */
 	char message[PMRAID_MESSAGE_BYTES];
+
+	/* Masks of the members on which the scrub found one superblock bad, and wrote it anew. */
+	uint64_t damaged_superblock_slots, repaired_superblock_slots;
 };
 
 /** pmraid_get_progress() - how far the rebuild or scrub is */
@@ -612,7 +617,12 @@ enum pmraid_event_type {
 	PMRAID_EVENT_REBUILD_FAILED,
 	PMRAID_EVENT_SCRUB_STARTED,
 	PMRAID_EVENT_SCRUB_FINISHED, /* `len` bytes mismatched */
-	PMRAID_EVENT_MISMATCH
+	PMRAID_EVENT_MISMATCH,
+	PMRAID_EVENT_SPARE_DROPPED,
+	PMRAID_EVENT_RANGE_IN_DOUBT,   /* a member may have given wrong bytes there before it failed
+					*/
+	PMRAID_EVENT_NO_SPACE,	       /* a member's file system is full */
+	PMRAID_EVENT_HANDLER_DISPLACED /* the program has replaced the library's SIGBUS handler */
 };
 
 struct pmraid_event {

@@ -127,7 +127,7 @@ const struct tally *take_events(struct pmraid *vol)
 
 	memset(&tally, 0, sizeof(tally));
 	while (!(result = pmraid_event_next(vol, &event))) {
-		assert_in_range(event.type, PMRAID_EVENT_MISSED, PMRAID_EVENT_MISMATCH);
+		assert_in_range(event.type, PMRAID_EVENT_MISSED, EVENT_TYPES - 1);
 		assert_true(event.message[0]);
 		tally.count[event.type]++;
 		tally.last[event.type] = event;

@@ -38,10 +38,12 @@ struct place {
 	uint64_t at;	 /* in each of their files */
 };
 
+#define EVENT_TYPES (PMRAID_EVENT_HANDLER_DISPLACED + 1)
+
 /* The events taken so far, by type. */
 struct tally {
-	unsigned count[PMRAID_EVENT_MISMATCH + 1];
-	struct pmraid_event last[PMRAID_EVENT_MISMATCH + 1];
+	unsigned count[EVENT_TYPES];
+	struct pmraid_event last[EVENT_TYPES];
 };
 
 /* Creates and fills the volume, with the library's SIGBUS handler in place. */

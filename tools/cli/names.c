@@ -185,6 +185,10 @@ const char *event_name(enum pmraid_event_type type)
 		[PMRAID_EVENT_SCRUB_STARTED] = "scrub-started",
 		[PMRAID_EVENT_SCRUB_FINISHED] = "scrub-finished",
 		[PMRAID_EVENT_MISMATCH] = "mismatch",
+		[PMRAID_EVENT_SPARE_DROPPED] = "spare-dropped",
+		[PMRAID_EVENT_RANGE_IN_DOUBT] = "range-in-doubt",
+		[PMRAID_EVENT_NO_SPACE] = "no-space",
+		[PMRAID_EVENT_HANDLER_DISPLACED] = "handler-displaced",
 	};
 
 	return LOOK_UP(names, type);
