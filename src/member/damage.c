@@ -16,6 +16,7 @@ void damage_init(struct damage *damage)
 	atomic_init(&damage->dead, false);
 	atomic_init(&damage->listed, false);
 	pthread_mutex_init(&damage->sync_mutex, NULL);
+	pthread_mutex_init(&damage->clear_mutex, NULL);
 	pthread_mutex_init(&damage->mutex, NULL);
 	damage->cause = NULL;
 	damage->trouble = NULL;
@@ -29,6 +30,7 @@ void damage_init(struct damage *damage)
 void damage_destroy(struct damage *damage)
 {
 	pthread_mutex_destroy(&damage->sync_mutex);
+	pthread_mutex_destroy(&damage->clear_mutex);
 	pthread_mutex_destroy(&damage->mutex);
 }
 

@@ -38,6 +38,7 @@ struct damage {
 	atomic_bool dead;   /* it can no longer be relied on, and is to be failed */
 	atomic_bool listed; /* `bad` is not empty */
 	pthread_mutex_t sync_mutex;
+	pthread_mutex_t clear_mutex; /* held while poison is cleared from the metadata */
 
 	pthread_mutex_t mutex;	 /* for the rest */
 	const char *cause;	 /* of its death */

@@ -148,20 +148,36 @@ bool member_store(struct member *member, uint64_t offset, const void *src, size_
 	return false;
 }
 
-/* The kernel may blame a whole huge page, so find the blocks of it that really fault. */
-static bool list_bad_blocks(const struct fault *fault)
+/*
+ * Where the cause of a fault may lie. On a dax device the kernel names the head of the huge page,
+ * and a caller that saw only an address cannot know its size.
+ */
+static struct range suspect_range(const struct fault *fault)
 {
-	struct member *member = fault->member;
-	uint64_t span = min64(max64(fault->span, BLOCK_BYTES), GIB);
+	const struct member *member = fault->member;
+	uint64_t least = member->link ? BLOCK_BYTES : max64(member->align, BLOCK_BYTES);
+	uint64_t span = min64(max64(fault->span, least), GIB);
 	uint64_t start = round_down(fault->offset, span);
-	uint64_t end = min64(start + span, member->bytes);
+
+	return (struct range){ start, min64(start + span, member->bytes) };
+}
+
+static bool block_loads(struct member *member, uint64_t offset)
+{
 	char block[BLOCK_BYTES];
+
+	return member_load(member, offset, block, sizeof(block));
+}
+
+/* Return: whether the range has a bad block. */
+static bool list_bad_blocks(struct member *member, struct range range)
+{
 	bool found = false;
 
-	for (uint64_t at = max64(start, member->data_offset); at < end; at += BLOCK_BYTES) {
+	for (uint64_t at = range.start; at < range.end; at += BLOCK_BYTES) {
 		if (damage_touches(&member->damage, at, BLOCK_BYTES)) {
 			found = true;
-		} else if (!member_load(member, at, block, sizeof(block))) {
+		} else if (!block_loads(member, at)) {
 			damage_add(&member->damage, at, BLOCK_BYTES);
 			found = true;
 		}
@@ -169,21 +185,37 @@ static bool list_bad_blocks(const struct fault *fault)
 	return found;
 }
 
+/* The mutex keeps a second thread from clearing a block that the first has since stored to. */
+static void clear_metadata(struct member *member, struct range range)
+{
+	struct damage *damage = &member->damage;
+
+	pthread_mutex_lock(&damage->clear_mutex);
+	for (uint64_t at = range.start; at < range.end && !damage_is_fatal(damage);
+	     at += BLOCK_BYTES)
+		if (!block_loads(member, at) && member_clear(member, at, BLOCK_BYTES))
+			damage_kill(damage, "has poison in its metadata that cannot be cleared");
+	pthread_mutex_unlock(&damage->clear_mutex);
+}
+
 void member_note_fault(const struct fault *fault)
 {
 	struct member *member = fault->member;
 	struct damage *damage = &member->damage;
-	bool in_data = fault->offset >= member->data_offset;
+	struct range range = suspect_range(fault);
+	struct range metadata = { range.start, min64(range.end, member->data_offset) };
+	struct range data = { max64(range.start, member->data_offset), range.end };
 
 	if (damage_is_fatal(damage))
 		return;
-	if (member_has_vanished(member))
+	if (member_has_vanished(member)) {
 		damage_kill(damage, "shrank or went away");
-	else if (in_data && list_bad_blocks(fault))
 		return;
-	else if (damage_strike(damage))
+	}
+	if (list_bad_blocks(member, data) && metadata.start >= metadata.end)
+		return;
+	if (damage_strike(damage))
 		damage_kill(damage, "keeps failing");
-	else if (!in_data &&
-		 member_clear(member, round_down(fault->offset, BLOCK_BYTES), BLOCK_BYTES))
-		damage_kill(damage, "has poison in its metadata that cannot be cleared");
+	else if (member->access == MEMBER_WRITE)
+		clear_metadata(member, metadata);
 }

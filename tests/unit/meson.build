@@ -57,3 +57,11 @@ test('placement',
     dependencies: [support_dep, internal_dep]),
   suite: 'unit',
   timeout: 300)
+
+# The library's own objects, with a pretended page size.
+test('pages',
+  executable('test_pages', 'test_pages.c', link_with: injury_lib,
+    link_args: '-Wl,--wrap=member_read_health',
+    dependencies: [support_dep, internal_dep]),
+  suite: 'unit',
+  timeout: 300)
