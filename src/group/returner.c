@@ -66,12 +66,11 @@ bool returner_mark_logged(struct group *group, struct member *member)
 }
 
 bool returner_kept_writes(const struct group *group, struct member *member,
-			  const struct member *former)
+			  const struct witness witnesses[LOG_CELLS])
 {
 	char block[BLOCK_BYTES];
 
-	for (const struct witness *witness = former->witnesses;
-	     witness < former->witnesses + LOG_CELLS; witness++)
+	for (const struct witness *witness = witnesses; witness < witnesses + LOG_CELLS; witness++)
 		if (witness->len &&
 		    (!member_load(member, group->data_offset + witness->offset, block,
 				  witness->len) ||

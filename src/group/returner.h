@@ -13,11 +13,10 @@
 bool returner_mark_logged(struct group *group, struct member *member);
 
 /*
- * Whether a remote member still has the last writes that it acknowledged, back when it was
- * `former`. Its epoch cannot tell it from a snapshot of that time, or from a server that ignores
- * FUA.
+ * Whether a remote member still has the last writes that it acknowledged before it left. Its epoch
+ * cannot tell it from a snapshot of that time, or from a server that ignores FUA.
  */
 bool returner_kept_writes(const struct group *group, struct member *member,
-			  const struct member *former);
+			  const struct witness witnesses[LOG_CELLS]);
 
 #endif

@@ -235,8 +235,6 @@ void link_close(struct member *member)
 	pthread_mutex_unlock(&link->mutex);
 	forks_pause();
 	member->link = NULL;
-	if (link->wake_fd >= 0)
-		close(link->wake_fd);
 	forks_resume();
 	for (unsigned i = 0; i < EDGE_LOCKS; i++)
 		pthread_mutex_destroy(&link->edges[i]);

@@ -11,9 +11,11 @@
 #include <sys/eventfd.h>
 #include <sys/ioctl.h>
 #include <sys/socket.h>
+#include <unistd.h>
 
 #include "base/bits.h"
 #include "base/system.h"
+#include "member/backing.h"
 
 /* A request's timeout starts when it is sent, so the queue ahead of it has to be short. */
 #define MOST_REQUESTS 256
@@ -329,18 +331,27 @@ bool queue_await(struct link *link, uint64_t ticket)
 	return !damage_is_fatal(link->damage);
 }
 
-void queue_hang_up(struct link *link, uint64_t deadline_ns)
+static void say_goodbye(struct link *link, uint64_t deadline_ns)
 {
 	sigset_t saved;
 
-	if (!link->handle)
-		return;
-	if (is_connected(link) && !link->count) {
-		enter_libnbd(link, &saved);
-		(void)nbd.aio_disconnect(link->handle, 0);
-		leave_libnbd(link, &saved);
-		while (queue_poll(link, deadline_ns) && monotonic_ns() < deadline_ns)
-			;
-	}
-	close_handle(link);
+	enter_libnbd(link, &saved);
+	(void)nbd.aio_disconnect(link->handle, 0);
+	leave_libnbd(link, &saved);
+	while (queue_poll(link, deadline_ns) && monotonic_ns() < deadline_ns)
+		;
+}
+
+void queue_hang_up(struct link *link, uint64_t deadline_ns)
+{
+	if (is_connected(link) && !link->count)
+		say_goodbye(link, deadline_ns);
+	if (link->handle)
+		close_handle(link);
+	/* A forked child closes these too, and must not find numbers that are in use again. */
+	forks_pause();
+	if (link->wake_fd >= 0)
+		close(link->wake_fd);
+	link->socket = link->wake_fd = -1;
+	forks_resume();
 }

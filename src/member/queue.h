@@ -81,7 +81,10 @@ uint64_t queue_answered(const struct link *link);
 /* Moves the connection on, unless another thread is doing so. Return: false if nothing came. */
 bool queue_poll(struct link *link, uint64_t deadline_ns);
 
-/* Closes the connection. If it is sound, the server is told, and given until then to close it. */
+/*
+ * Closes the connection and the link's descriptors. If the connection is sound, the server is told,
+ * and given until then to close it. No other thread may be polling.
+ */
 void queue_hang_up(struct link *link, uint64_t deadline_ns);
 
 #endif

@@ -5,6 +5,7 @@
 
 #include "group/log.h"
 #include "group/returner.h"
+#include "repair/former.h"
 #include "repair/rebuild.h"
 #include "repair/reconnect.h"
 #include "repair/recruit.h"
@@ -104,8 +105,12 @@ int join_begin(struct repair *repair, unsigned slot, struct member *member, bool
 	struct pmraid *vol = repair->vol;
 	struct seat *seat = &vol->seats[slot];
 	bool is_new = member->made && !member->spare;
-	int rc;
+	int rc = reconnect_follow(repair, member, slot);
 
+	if (rc) {
+		member_close(member);
+		return rc;
+	}
 	repair->joins++;
 	repair->dismissed &= ~bit(slot);
 	rebuild_notice_loss(repair);
@@ -211,7 +216,7 @@ int join_anew(struct repair *repair, unsigned slot, struct member *member)
 
 	if (!rc)
 		return join_begin(repair, slot, member, false);
-	member_close(member);
+	reconnect_discard(repair, member);
 	return rc;
 }
 
@@ -258,19 +263,16 @@ static int judge_returner(struct pmraid *vol, struct member *member, bool force,
 }
 
 /* What the superblock of a mirror's copy cannot tell. */
-static bool needs_only_the_dirty_map(struct pmraid *vol, unsigned slot, struct member *member)
+static bool needs_only_the_dirty_map(struct repair *repair, unsigned slot, struct member *member)
 {
-	struct group *group = group_of_slot(vol, slot);
-	const struct member *former;
+	struct group *group = group_of_slot(repair->vol, slot);
+	const struct former *former = reconnect_recall(repair, member);
 
 	if (group->layout != LAYOUT_MIRROR)
 		return true;
-	pthread_mutex_lock(&vol->membership);
-	for (former = vol->retired; former && memcmp(former->uuid, member->uuid, UUID_BYTES) != 0;)
-		former = former->next_retired;
-	pthread_mutex_unlock(&vol->membership);
-	return (!former || (former->retired && returner_kept_writes(group, member, former))) &&
-	       returner_mark_logged(group, member);
+	if (former && !(former->left && returner_kept_writes(group, member, former->witnesses)))
+		return false;
+	return returner_mark_logged(group, member);
 }
 
 int join_return(struct repair *repair, struct member *member, bool force, uint64_t barred)
@@ -285,14 +287,14 @@ int join_return(struct repair *repair, struct member *member, bool force, uint64
 	if (!rc)
 		rc = volume_admit(vol, ALLOW_WRITES);
 	if (!rc && partial)
-		partial = needs_only_the_dirty_map(vol, slot, member);
+		partial = needs_only_the_dirty_map(repair, slot, member);
 	/* A new identity, so that it cannot pass for a member that needs less if this is cut short.
 	 */
 	if (!rc && !partial)
 		rc = recruit_blank(vol, member);
 	if (!rc)
 		return join_begin(repair, slot, member, partial);
-	member_close(member);
+	reconnect_discard(repair, member);
 	return rc;
 }
 

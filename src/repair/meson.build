@@ -4,6 +4,7 @@ repair_sources = files(
   'control_client.c',
   'control_server.c',
   'control_wire.c',
+  'former.c',
   'join.c',
   'reach.c',
   'rebuild.c',

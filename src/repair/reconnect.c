@@ -3,7 +3,7 @@
 
 #include <stdlib.h>
 
-#include "member/link.h"
+#include "repair/former.h"
 #include "repair/join.h"
 #include "repair/recruit.h"
 #include "repair/service.h"
@@ -11,7 +11,7 @@
 
 #define FIRST_DELAY_MS 100
 #define LONGEST_DELAY_MS 5000
-/* After joins that came to nothing: each costs epochs, and memory until the handle closes. */
+/* After joins that came to nothing: each costs epochs. */
 #define LONGEST_PENALTY_MS (5 * 60 * 1000)
 #define IDLE_MS 1000
 
@@ -22,49 +22,114 @@ struct far_end {
 	bool forgotten;
 	uint64_t due_ns, delay_ms, penalty_ms;
 	int refusal; /* the last that was reported */
+	struct former former;
 
 	/* Connecting can take the whole timeout, so where there are threads it has its own. */
 	bool dialling;
 	pthread_t thread;
 	atomic_bool done, cancel;
 	bool unsure;
+	bool overtaken; /* a caller's connection joined the volume meanwhile */
 	int result;
 	struct member *member;
 	char message[ERROR_BYTES];
 };
 
-int reconnect_remember(struct repair *repair, const char *name)
+static struct far_end *find_end(const struct repair *repair, const char *uri)
 {
 	struct far_end *end = repair->far_ends;
 
+	while (end && strcmp(end->uri, uri) != 0)
+		end = end->next;
+	return end;
+}
+
+/* A new one is not tried until it is remembered. Return: NULL if there is no memory. */
+static struct far_end *find_or_add_end(struct repair *repair, const char *uri)
+{
+	struct far_end *end = find_end(repair, uri);
+
+	if (end)
+		return end;
+	end = calloc(1, sizeof(*end));
+	if (!end || !(end->uri = strdup(uri))) {
+		free(end);
+		return NULL;
+	}
+	end->repair = repair;
+	end->forgotten = true;
+	former_init(&end->former, repair->vol, uri);
+	end->next = repair->far_ends;
+	repair->far_ends = end;
+	return end;
+}
+
+int reconnect_remember(struct repair *repair, const char *name)
+{
+	struct far_end *end;
+
 	if (!is_uri(name))
 		return 0;
-	while (end && strcmp(end->uri, name) != 0)
-		end = end->next;
-	if (!end) {
-		end = calloc(1, sizeof(*end));
-		if (!end || !(end->uri = strdup(name))) {
-			free(end);
-			return no_memory();
-		}
-		end->repair = repair;
-		end->next = repair->far_ends;
-		repair->far_ends = end;
-	}
+	end = find_or_add_end(repair, name);
+	if (!end)
+		return no_memory();
 	end->forgotten = false;
 	atomic_store(&repair->vol->given_uri, true);
 	return 0;
 }
 
+int reconnect_follow(struct repair *repair, struct member *member, unsigned slot)
+{
+	struct far_end *own = member->link ? find_or_add_end(repair, member->path) : NULL;
+
+	if (member->link && !own)
+		return no_memory();
+	for (struct far_end *end = repair->far_ends; end; end = end->next)
+		if (former_is(&end->former, member))
+			end->former.superseded = true;
+	if (own) {
+		own->overtaken = own->dialling;
+		former_follow(&own->former, member, slot);
+	}
+	return 0;
+}
+
+void reconnect_discard(struct repair *repair, struct member *member)
+{
+	struct far_end *end = member->link ? find_end(repair, member->path) : NULL;
+
+	if (end && damage_is_fatal(&member->damage))
+		end->former.rest = LINK_UNSURE;
+	member_close(member);
+}
+
+bool reconnect_still_needs(const struct repair *repair, const struct member *member)
+{
+	for (const struct far_end *end = repair->far_ends; end; end = end->next)
+		if (end->former.member == member)
+			return true;
+	return false;
+}
+
+const struct former *reconnect_recall(struct repair *repair, const struct member *member)
+{
+	for (struct far_end *end = repair->far_ends; end; end = end->next) {
+		if (former_is(&end->former, member)) {
+			former_update(&end->former, repair->vol, 0);
+			return &end->former;
+		}
+	}
+	return NULL;
+}
+
 /* The slot that it last sat in or was offered for; or PMRAID_NO_SLOT. Needs `membership`. */
 static unsigned last_slot(const struct pmraid *vol, const struct far_end *end)
 {
-	const struct member *former = find_former(vol, end->uri);
-
-	for (unsigned slot = 0; !former && slot < vol->slot_count; slot++)
+	for (unsigned slot = 0; end->former.slot == PMRAID_NO_SLOT && slot < vol->slot_count;
+	     slot++)
 		if (vol->seats[slot].last_path && !strcmp(vol->seats[slot].last_path, end->uri))
 			return slot;
-	return former ? former->slot : PMRAID_NO_SLOT;
+	return end->former.slot;
 }
 
 /* One that has never answered may belong in any slot whose member can still catch up. */
@@ -86,13 +151,12 @@ bool reconnect_awaits(const struct repair *repair, unsigned slot)
 	return false;
 }
 
-static bool is_wanted(struct pmraid *vol, struct far_end *end, struct member **former)
+static bool is_wanted(struct pmraid *vol, struct far_end *end)
 {
 	bool wanted = false;
 	unsigned last;
 
 	pthread_mutex_lock(&vol->membership);
-	*former = find_former(vol, end->uri);
 	last = last_slot(vol, end);
 	for (unsigned slot = 0; slot < vol->slot_count; slot++)
 		wanted |=
@@ -120,12 +184,12 @@ static void *dial(void *arg)
 }
 
 /* One that dropped out while it was being filled whole is not a holder, and starts again. */
-static bool was_being_filled(struct pmraid *vol, struct member *member, const struct member *former)
+static bool was_being_filled(struct pmraid *vol, struct member *member, const struct former *former)
 {
 	struct superblock *found;
 	bool same;
 
-	if (!former || recruit_read(vol, member, &found) || !found)
+	if (former->slot == PMRAID_NO_SLOT || recruit_read(vol, member, &found) || !found)
 		return false;
 	free(found);
 	pthread_mutex_lock(&vol->membership);
@@ -140,8 +204,9 @@ static uint64_t doubled(uint64_t ms, uint64_t most)
 	return min64(max64(2 * ms, FIRST_DELAY_MS), most);
 }
 
-static void take_back(struct far_end *end, const struct member *former)
+static void take_back(struct far_end *end)
 {
+	const struct former *former = &end->former;
 	struct repair *repair = end->repair;
 	struct pmraid *vol = repair->vol;
 	uint64_t joins = repair->joins;
@@ -163,8 +228,8 @@ static void take_back(struct far_end *end, const struct member *former)
 	end->refusal = rc;
 	if (rc)
 		event_raise(&vol->events, PMRAID_EVENT_REBUILD_FAILED,
-			    (struct subject){ .slot = former ? former->slot : PMRAID_NO_SLOT,
-					      .member = former },
+			    (struct subject){ .slot = former->slot,
+					      .member = &(struct member){ .path = end->uri } },
 			    "a remote member cannot be taken back: %s", pmraid_errormsg());
 }
 
@@ -174,34 +239,33 @@ void reconnect_found(struct repair *repair)
 
 	for (struct far_end *end = repair->far_ends; end; end = end->next) {
 		unsigned slot = last_slot(vol, end);
-		struct member *former;
 
 		/* The loser of a split brain is not overwritten by the open that names the winner.
 		 */
 		end->forgotten = slot != PMRAID_NO_SLOT && vol->seats[slot].loser;
-		if (slot == PMRAID_NO_SLOT || !is_wanted(vol, end, &former) || former)
+		if (slot == PMRAID_NO_SLOT || end->former.slot != PMRAID_NO_SLOT ||
+		    !is_wanted(vol, end))
 			continue;
 		end->unsure = true;
 		dial(end);
-		take_back(end, NULL);
+		take_back(end);
 	}
 }
 
 /* Return: as reconnect_work(). */
 static int tend(struct far_end *end)
 {
-	struct member *former;
-	bool wanted = is_wanted(end->repair->vol, end, &former);
+	enum link_rest rest = former_update(&end->former, end->repair->vol, 0);
+	bool wanted = is_wanted(end->repair->vol, end);
 	uint64_t now = monotonic_ns();
-	enum link_rest rest;
 
 	if (end->dialling && !atomic_load(&end->done))
 		return IDLE_MS;
 	if (end->dialling) {
 		pthread_join(end->thread, NULL);
 		end->dialling = false;
-		if (wanted)
-			take_back(end, former);
+		if (wanted && !end->overtaken)
+			take_back(end);
 		else if (!end->result)
 			member_close(end->member);
 		return 0;
@@ -211,27 +275,41 @@ static int tend(struct far_end *end)
 	if (now < end->due_ns)
 		return (int)min64((end->due_ns - now) / (SECOND_NS / 1000) + 1, IDLE_MS);
 	/* A write of the last connection that landed late would undo the catching up. */
-	rest = !former ? LINK_UNSURE : former->retired ? link_drain(former->link, 0) : LINK_BUSY;
 	if (rest == LINK_BUSY)
 		return FIRST_DELAY_MS;
 	end->unsure = rest == LINK_UNSURE;
+	end->overtaken = false;
 	atomic_store(&end->done, false);
 	end->dialling = end->repair->service && !pthread_create(&end->thread, NULL, dial, end);
 	if (end->dialling)
 		return IDLE_MS;
 	dial(end);
-	take_back(end, former);
+	take_back(end);
 	return 0;
+}
+
+static void remove_end(struct far_end **place)
+{
+	struct far_end *end = *place;
+
+	*place = end->next;
+	free(end->uri);
+	free(end);
 }
 
 int reconnect_work(struct repair *repair)
 {
 	int wait_ms = IDLE_MS;
 
-	for (struct far_end *end = repair->far_ends; end; end = end->next) {
+	for (struct far_end **place = &repair->far_ends; *place;) {
+		struct far_end *end = *place;
 		int next_ms = tend(end);
 
 		wait_ms = next_ms < wait_ms ? next_ms : wait_ms;
+		if (end->forgotten && !end->dialling && !end->former.member)
+			remove_end(place);
+		else
+			place = &end->next;
 	}
 	return wait_ms;
 }
@@ -247,8 +325,6 @@ void reconnect_stop(struct repair *repair)
 			if (!end->result)
 				member_close(end->member);
 		}
-		repair->far_ends = end->next;
-		free(end->uri);
-		free(end);
+		remove_end(&repair->far_ends);
 	}
 }
