@@ -5,10 +5,14 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <strings.h>
 #include <sys/stat.h>
+#include <unistd.h>
 #include <uuid/uuid.h>
 
 #include "volume/label.h"
+
+#define KEY_BYTES 5 /* of "name=" and of "uuid=" */
 
 /* Which of the members that a search finds are wanted. */
 struct filter {
@@ -127,6 +131,40 @@ static int add_path(struct gathering *gathering, const char *path, bool named)
 	return means_absent(rc) ? 0 : rc;
 }
 
+static bool is_search(const char *name)
+{
+	return !strncmp(name, "name=", KEY_BYTES) || !strncmp(name, "uuid=", KEY_BYTES);
+}
+
+static int parse_filter(const char *text, struct filter *filter)
+{
+	*filter =
+		(struct filter){ .text = text, .name = text + KEY_BYTES, .by_uuid = *text == 'u' };
+	if (filter->by_uuid && uuid_parse(filter->name, filter->uuid))
+		return refuse(-EINVAL, "'%s' is not a UUID; copy it from pmraid detail",
+			      filter->name);
+	if (!*filter->name)
+		return refuse(-EINVAL, "name= needs the name of a volume after it");
+	return 0;
+}
+
+static bool is_wanted(const struct filter *filter, const struct state *state)
+{
+	return filter->by_uuid ? !uuid_compare(state->uuid, filter->uuid)
+			       : !strcmp(state->name, filter->name);
+}
+
+static int refuse_namesakes(const struct filter *filter, const struct state *other)
+{
+	char first[PMRAID_UUID_BYTES], second[PMRAID_UUID_BYTES];
+
+	uuid_unparse_lower(filter->uuid, first);
+	uuid_unparse_lower(other->uuid, second);
+	return refuse(-ENOTUNIQ,
+		      "more than one volume has %s; give uuid=%s or uuid=%s in its place",
+		      filter->text, first, second);
+}
+
 /* Return: 1 if the member is wanted, 0 if not, or an error. */
 static int apply_filter(struct filter *filter, const struct candidate *candidate)
 {
@@ -134,14 +172,10 @@ static int apply_filter(struct filter *filter, const struct candidate *candidate
 
 	if (!filter)
 		return candidate->problem != -ENODATA;
-	if (!state)
-		return 0;
-	if (filter->by_uuid ? uuid_compare(state->uuid, filter->uuid) != 0
-			    : strcmp(state->name, filter->name) != 0)
+	if (!state || !is_wanted(filter, state))
 		return 0;
 	if (filter->matched && uuid_compare(state->uuid, filter->uuid) != 0)
-		return refuse(-ENOTUNIQ,
-			      "more than one volume has %s; choose one with uuid=", filter->text);
+		return refuse_namesakes(filter, state);
 	uuid_copy(filter->uuid, state->uuid);
 	filter->matched = true;
 	return 1;
@@ -189,23 +223,60 @@ static int add_directory(struct gathering *gathering, const char *directory)
 
 static int add_search(struct gathering *gathering, const char *text)
 {
-	struct filter filter = { .text = text, .name = text + 5, .by_uuid = text[0] == 'u' };
+	struct filter filter;
 	struct path_list list;
-	int rc;
+	int rc = parse_filter(text, &filter);
 
-	if (filter.by_uuid && uuid_parse(filter.name, filter.uuid))
-		return refuse(-EINVAL, "'%s' is not a UUID; copy it from pmraid detail",
-			      filter.name);
-	if (!*filter.name)
-		return refuse(-EINVAL, "name= needs the name of a volume after it");
-	rc = member_list_system(LEAST_SEARCHED_BYTES, &list);
 	if (!rc)
-		rc = add_list(gathering, &list, &filter);
-	if (!rc && !filter.matched) {
-		set_error("no dax device or DAX mount holds a volume with %s", text);
-		note_absence(gathering, true);
+		rc = member_list_system(LEAST_SEARCHED_BYTES, &list);
+	return rc ? rc : add_list(gathering, &list, &filter);
+}
+
+static int refuse_mismatch(const struct filter *filter, const struct candidate *other)
+{
+	const struct state *state = &other->superblock->state;
+	char uuid[PMRAID_UUID_BYTES];
+
+	uuid_unparse_lower(state->uuid, uuid);
+	return refuse(-EINVAL,
+		      "%.128s does not match %.512s, whose volume has %s%s and uuid=%s; correct "
+		      "the one that is wrong",
+		      filter->text, other->member->path, *state->name ? "name=" : "no name",
+		      state->name, uuid);
+}
+
+/*
+ * A name= or uuid= must match a member that was gathered, by its own search or from the other
+ * names. Otherwise a search that finds nothing would leave the caller with a volume that it did not
+ * mean. Whether all members are of one volume is for the caller to check, since a wipe takes
+ * several.
+ */
+static int check_search(struct gathering *gathering, const char *text)
+{
+	const struct candidate *other = NULL;
+	struct filter filter;
+	int rc = parse_filter(text, &filter);
+
+	if (rc)
+		return rc;
+	for (const struct candidate *c = gathering->at; c < gathering->at + gathering->count; c++) {
+		if (c->superblock && is_wanted(&filter, &c->superblock->state))
+			return 0;
+		if (c->superblock && !other)
+			other = c;
 	}
-	return rc;
+	if (other)
+		return refuse_mismatch(&filter, other);
+	set_error("no dax device or DAX mount holds a volume with %s", text);
+	note_absence(gathering, true);
+	return 0;
+}
+
+/* Such as fstab's UUID=, which must not pass for an absent member. */
+static bool is_search_in_capitals(const char *name)
+{
+	return (!strncasecmp(name, "name=", KEY_BYTES) || !strncasecmp(name, "uuid=", KEY_BYTES)) &&
+	       access(name, F_OK);
 }
 
 static int add_name(struct gathering *gathering, const char *name)
@@ -214,8 +285,11 @@ static int add_name(struct gathering *gathering, const char *name)
 	char *path;
 	int rc;
 
-	if (!strncmp(name, "name=", 5) || !strncmp(name, "uuid=", 5))
+	if (is_search(name))
 		return add_search(gathering, name);
+	if (is_search_in_capitals(name))
+		return refuse(-EINVAL,
+			      "there is no file %.512s; write name= and uuid= in lower case", name);
 	rc = member_resolve(name, &path);
 	if (means_absent(rc)) {
 		note_absence(gathering, true);
@@ -251,6 +325,9 @@ int gather(const char *const names[], size_t count, enum member_access access, u
 	gathering->absence[0] = gathering->denial[0] = '\0';
 	for (size_t i = 0; !rc && i < count; i++)
 		rc = add_name(gathering, names[i]);
+	for (size_t i = 0; !rc && i < count; i++)
+		if (is_search(names[i]))
+			rc = check_search(gathering, names[i]);
 	if (rc)
 		gathering_free(gathering);
 	else

@@ -43,7 +43,10 @@ bool same_identity(const struct member_identity *a, const struct member_identity
 /* The error for two names of one member. */
 int refuse_twice(const char *first, const char *second);
 
-/* Opens every named file that exists, and the members that a directory or a search turns up. */
+/*
+ * Opens every named file that exists, and the members that a directory or a search turns up.
+ * -EINVAL if there are members, and a name= or uuid= matches none of them.
+ */
 int gather(const char *const names[], size_t count, enum member_access access, uint64_t timeout_ms,
 	   const struct kernel *kernel, struct gathering **gathered);
 

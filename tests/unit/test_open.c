@@ -1,6 +1,7 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 /* Opening never guesses, and a refused open changes nothing. */
 #include <errno.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/fsuid.h>
@@ -166,6 +167,43 @@ static void members_of_another_volume_are_refused(void **state)
 	assert_true(open_changing_nothing(fix, &dir, 1, 0) < 0);
 }
 
+static void a_name_or_uuid_must_match_the_members_beside_it(void **state)
+{
+	static const uint64_t flags[] = { 0, PMRAID_OPEN_READONLY, PMRAID_OPEN_DEGRADED,
+					  PMRAID_OPEN_INSPECT, PMRAID_OPEN_CONTROL };
+	static const char *const wrong[] = { "name=test", "name=Prod", "name=pro", "NAME=test",
+					     "uuid=00000000-0000-4000-8000-000000000001" };
+	const struct pmraid_create_opts opts = { .sz = sizeof(opts),
+						 .level = PMRAID_LEVEL_1,
+						 .member_bytes = MEMBER_BYTES,
+						 .name = "prod" };
+	struct fixture *fix = *state;
+	const char *dir = fix->dir.text;
+	const char **m = fix->members;
+	struct pmraid *other;
+	char uuid[64];
+
+	assert_ok(pmraid_create(&fix->vol, m, 2, &opts));
+	(void)snprintf(uuid, sizeof(uuid), "uuid=%s", volume_info(fix->vol).uuid);
+	assert_refused(open_members(&other, LIST("name=test", dir), PMRAID_OPEN_CONTROL), EINVAL);
+	fixture_close(fix);
+	for (size_t i = 0; i < COUNT_OF(wrong); i++) {
+		for (size_t f = 0; f < COUNT_OF(flags); f++) {
+			assert_refused(open_members(&other, LIST(wrong[i], dir), flags[f]), EINVAL);
+			assert_message_has(wrong[i]);
+		}
+		assert_refused(open_members(&other, LIST(m[0], m[1], uuid, wrong[i]), 0), EINVAL);
+		assert_refused(pmraid_wipe(LIST(dir, wrong[i]), 0), EINVAL);
+	}
+	assert_message_has("name=prod");
+	assert_refused(open_members(&other, LIST(uuid), 0), ENOENT);
+	assert_message_has(uuid);
+	assert_ok(open_members(&fix->vol, LIST("name=prod", dir, uuid), 0));
+	fixture_close(fix);
+	assert_ok(pmraid_wipe(LIST("name=prod", dir), 0));
+	assert_refused(open_members(&other, m, 2, 0), ENOENT);
+}
+
 static void links_lead_to_members_but_do_not_count_twice(void **state)
 {
 	struct fixture *fix = populate(state, PMRAID_LEVEL_1, 2);
@@ -275,6 +313,7 @@ int main(void)
 		SLOW_FIXTURE_TEST(members_of_another_volume_are_refused),
 		SLOW_FIXTURE_TEST(links_lead_to_members_but_do_not_count_twice),
 		SLOW_FIXTURE_TEST(a_directory_opens_and_its_other_files_are_ignored),
+		FIXTURE_TEST(a_name_or_uuid_must_match_the_members_beside_it),
 		FIXTURE_TEST(truncated_and_overwritten_members_count_as_lost),
 		FIXTURE_TEST(a_forbidden_member_is_not_taken_for_lost),
 		FIXTURE_TEST(running_out_of_descriptors_is_not_taken_for_a_loss),
