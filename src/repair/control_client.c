@@ -5,6 +5,7 @@
  */
 #include <errno.h>
 #include <poll.h>
+#include <stdatomic.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/epoll.h>
@@ -29,6 +30,7 @@ struct control_client {
 	struct ucred holder;
 	/* The holder's sockets outlive it in a forked child; this tells of its death. May be -1. */
 	int pid_fd;
+	atomic_bool dropped; /* the holder has ended the subscription, and has not closed */
 
 	pthread_mutex_t mutex; /* guards the rest */
 	int events_fd;	       /* the connection that subscribed, or -1 */
@@ -226,6 +228,7 @@ static bool tame(uint32_t call, union answer *answer)
 		terminate(answer->member.uuid);
 		terminate(answer->member.path);
 		terminate(answer->member.rebuilding_path);
+		terminate(answer->member.caveat);
 		return is_slot_or_none(answer->member.slot);
 	case CALL_NEXT_LOST:
 		answer->sz = sizeof(answer->extent);
@@ -305,11 +308,17 @@ int control_event_next(struct control_client *client, struct pmraid_event *event
 	error = receive(client, client->events_fd, &packet);
 	if (error == -EAGAIN)
 		return refuse(error, "there is no event; poll pmraid_event_fd() for the next");
+	if (error == -ENOTCONN && atomic_load(&client->dropped))
+		return refuse(error,
+			      "the application gave this reader's place to another, as it had "
+			      "stopped taking events; open the volume again");
 	if (!error &&
 	    (packet.header.type != WIRE_EVENT || !is_slot_or_none(packet.body.event.slot)))
 		error = -EPROTO;
 	if (error)
 		return explain(client, error);
+	if (packet.header.result == -EUSERS)
+		atomic_store(&client->dropped, true);
 	*event = packet.body.event;
 	event->sz = sizeof(*event);
 	terminate(event->message);

@@ -3,6 +3,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <poll.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <time.h>
@@ -181,6 +182,23 @@ static void admit(struct control_server *server)
 	*client = (struct client){ .fd = fd, .heard = ++server->ticks };
 }
 
+/* Tells a subscriber whose socket is full of the events that it will never get. */
+static void send_missed(const struct client *client, struct events *events, int result,
+			const char *why)
+{
+	struct pmraid_event missed = { .sz = sizeof(missed),
+				       .type = PMRAID_EVENT_MISSED,
+				       .slot = PMRAID_NO_SLOT,
+				       .len = events_end(events) - client->place };
+	struct timespec now;
+
+	clock_gettime(CLOCK_REALTIME, &now);
+	missed.time_ns = (uint64_t)now.tv_sec * 1000000000 + (uint64_t)now.tv_nsec;
+	(void)snprintf(missed.message, sizeof(missed.message), "%s", why);
+	set_buffer(client->fd, LAST_BUFFER_BYTES);
+	(void)wire_send(client->fd, WIRE_EVENT, result, &missed, sizeof(missed));
+}
+
 /* With no room left, a subscriber that has stopped reading gives way. */
 static int subscribe(struct control_server *server, struct client *client, struct events *events)
 {
@@ -197,6 +215,8 @@ static int subscribe(struct control_server *server, struct client *client, struc
 		if (!stalled)
 			return refuse(-EUSERS, "%d handles follow the volume's events; close one",
 				      MAX_SUBSCRIBERS);
+		send_missed(stalled, events, -EUSERS,
+			    "this reader took no events for too long, and gave way to another");
 		drop(stalled);
 	}
 	client->subscribed = true;
@@ -326,21 +346,10 @@ void control_serve(struct control_server *server, struct pmraid *vol, struct eve
 
 static void send_last_events(struct client *client, struct events *events)
 {
-	struct pmraid_event missed = { .sz = sizeof(missed),
-				       .type = PMRAID_EVENT_MISSED,
-				       .slot = PMRAID_NO_SLOT,
-				       .message = "the last events were not taken in time" };
-	struct timespec now;
-
 	set_buffer(client->fd, CLOSING_BUFFER_BYTES);
 	send_events(client, events);
-	if (!client->full)
-		return;
-	clock_gettime(CLOCK_REALTIME, &now);
-	missed.time_ns = (uint64_t)now.tv_sec * 1000000000 + (uint64_t)now.tv_nsec;
-	missed.len = events_end(events) - client->place;
-	set_buffer(client->fd, LAST_BUFFER_BYTES);
-	(void)wire_send(client->fd, WIRE_EVENT, 0, &missed, sizeof(missed));
+	if (client->full)
+		send_missed(client, events, 0, "the last events were not taken in time");
 }
 
 void control_stop(struct control_server *server, struct events *events, bool forked)

@@ -22,7 +22,7 @@ enum wire_type {
 	WIRE_REQUEST,
 	WIRE_SUBSCRIBE,
 	WIRE_ANSWER, /* to each of those; with a result other than 0, the body is the message */
-	WIRE_EVENT,
+	WIRE_EVENT,  /* with the result -EUSERS, the last: the subscriber is dropped as stalled */
 	WIRE_EVICTED /* what has no answer was not run: connect again */
 };
 

@@ -13,6 +13,7 @@
 #include "repair/control_wire.h"
 
 #define FLOOD 1000
+#define MOST_SUBSCRIBERS 16
 
 static struct control_client *client;
 static pthread_t thread;
@@ -85,6 +86,8 @@ static void answers_of_any_length_or_content_are_safe(void **state)
 	assert_int_equal(strlen(answer.member.uuid), PMRAID_UUID_BYTES - 1);
 	assert_int_equal(strlen(answer.member.path), PMRAID_PATH_BYTES - 1);
 	assert_int_equal(strlen(answer.member.rebuilding_path), PMRAID_PATH_BYTES - 1);
+	assert_int_equal(strnlen(answer.member.caveat, PMRAID_MESSAGE_BYTES),
+			 PMRAID_MESSAGE_BYTES - 1);
 
 	set_script(WIRE_VERSION, 0, numbers, numbers + 2);
 	assert_ok(control_call(client, &request, &answer));
@@ -118,27 +121,43 @@ static void *serve_until_subscribed(void *arg)
 	return arg;
 }
 
-/* Floods a subscriber that reads nothing until the end. Returns how many it was told it missed. */
-static uint64_t missed_of(unsigned count, int message_bytes)
+static struct control_client *subscribe(uint64_t token)
 {
-	uint64_t token = random_id(), next = 0, missed = 0;
+	struct control_client *made;
 	struct pmraid_event event;
-	int result;
 
-	events_init(&events);
 	subscribed = false;
-	assert_ok(control_listen(token, &server));
 	assert_int_equal(pthread_create(&thread, NULL, serve_until_subscribed, NULL), 0);
-	assert_ok(control_connect(token, &client));
-	assert_refused(control_event_next(client, &event), EAGAIN);
+	assert_ok(control_connect(token, &made));
+	assert_refused(control_event_next(made, &event), EAGAIN);
 	subscribed = true;
 	assert_int_equal(pthread_join(thread, NULL), 0);
+	return made;
+}
+
+/* Starts a server, and floods a subscriber that reads nothing. Returns the server's token. */
+static uint64_t flood(unsigned count, int message_bytes)
+{
+	uint64_t token = random_id();
+
+	events_init(&events);
+	assert_ok(control_listen(token, &server));
+	client = subscribe(token);
 	for (unsigned i = 0; i < count; i++) {
 		event_raise(&events, PMRAID_EVENT_MISMATCH, (struct subject){ .offset = i }, "%*d",
 			    message_bytes, 0);
 		control_serve(server, NULL, &events, -1, 0);
 	}
-	control_stop(server, &events, false);
+	return token;
+}
+
+/* Reads the flood up to an end that has @cause. Returns how many it was told it missed. */
+static uint64_t drain(unsigned count, const char *cause)
+{
+	uint64_t next = 0, missed = 0;
+	struct pmraid_event event;
+	int result;
+
 	while (!(result = control_event_next(client, &event))) {
 		if (event.type == PMRAID_EVENT_MISSED) {
 			missed += event.len;
@@ -148,10 +167,33 @@ static uint64_t missed_of(unsigned count, int message_bytes)
 		}
 	}
 	assert_refused(result, ENOTCONN);
+	assert_message_has(cause);
 	assert_int_equal(next, count);
 	control_disconnect(client);
-	events_destroy(&events);
 	return missed;
+}
+
+static uint64_t missed_of(unsigned count, int message_bytes)
+{
+	flood(count, message_bytes);
+	control_stop(server, &events, false);
+	events_destroy(&events);
+	return drain(count, "has closed");
+}
+
+static void a_stalled_subscriber_that_gives_way_is_told_why(void **state)
+{
+	struct control_client *others[MOST_SUBSCRIBERS];
+	uint64_t token = flood(KEPT_EVENTS, 1000);
+
+	(void)state;
+	for (unsigned i = 0; i < MOST_SUBSCRIBERS; i++)
+		others[i] = subscribe(token);
+	assert_in_range(drain(KEPT_EVENTS, "stopped taking events"), 1, KEPT_EVENTS - 1);
+	for (unsigned i = 0; i < MOST_SUBSCRIBERS; i++)
+		control_disconnect(others[i]);
+	control_stop(server, &events, false);
+	events_destroy(&events);
 }
 
 static void a_slow_subscriber_gets_each_event_or_word_that_it_missed_it(void **state)
@@ -169,6 +211,7 @@ int main(void)
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(answers_of_any_length_or_content_are_safe),
 		cmocka_unit_test(a_slow_subscriber_gets_each_event_or_word_that_it_missed_it),
+		cmocka_unit_test(a_stalled_subscriber_that_gives_way_is_told_why),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL) != 0;
