@@ -38,10 +38,12 @@ better placement, if there is one, and its cost.
 
 *--size* _SIZE_
 	Members that do not exist are made as files of this size, at least 32M.
-	A remote member has the size of its export.
+	One that exists keeps its size, with a warning, and a remote member has
+	the size of its export.
 
 *--name* _NAME_
-	For *name=*_NAME_: up to 63 bytes of UTF-8, without control characters.
+	For *name=*_NAME_: up to 63 bytes of UTF-8, without control characters. If
+	a search already finds a volume of that name, a warning says which.
 
 *--force*
 	Without it, a member that holds data is refused.

@@ -15,7 +15,8 @@ pmraid-detail - describe a volume and its members
 *detail* shows a volume's members, spares and lost ranges, and how far a rebuild
 or scrub is. It shows the slots on each NUMA node, the zones, and the share of
 reads and writes that a well-bound thread will find local. It warns of members
-that lose their data with the power or share a module.
+that lose their data with the power or share a module, and shows a _Caveat_ for
+one that cannot do all that its kind suggests.
 
 It changes nothing, and works on a volume in use. While an application holds it,
 each member's local and remote reads and writes are shown too.
@@ -39,7 +40,8 @@ each member's local and remote reads and writes are shown too.
 	The chunk is 0 on levels 1 and linear.
 
 *state* (string)
-	"healthy", "degraded", "rebuilding" or "failed".
+	"healthy", "degraded", "rebuilding" or "failed". A volume that has lost data
+	is never healthy, even with every member active.
 
 *tolerates*, *tolerates_now* (number)
 	How many members, whichever they are, it may lose when whole, and now.
@@ -69,6 +71,9 @@ each member's local and remote reads and writes are shown too.
 *lost_bytes* (number), *lost* (array)
 	What has no copy left. Each range has *offset* and *len*.
 
+*remedy* (string)
+	What to do about lost data; null if there is none.
+
 *progress* (object)
 	Null unless work is running: *activity* ("rebuild" or "scrub"), *slot*,
 	*done_bytes*, *total_bytes*, *bytes_per_second* and *seconds_left*.
@@ -97,6 +102,9 @@ each member's local and remote reads and writes are shown too.
 *emulated* (boolean)
 	It is a memmap= region.
 
+*caveat* (string)
+	What it cannot do that its kind suggests, and the remedy; or null.
+
 *shares_module_with* (array)
 	Other slots of its group on the same module.
 
@@ -119,7 +127,7 @@ each member's local and remote reads and writes are shown too.
 	The volume is healthy.
 
 *1*
-	It is degraded or rebuilding.
+	It is degraded or rebuilding, or has lost data.
 
 *2*
 	It is unusable.

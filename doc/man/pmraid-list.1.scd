@@ -15,9 +15,9 @@ pmraid-list - show the volumes on this machine, or in directories
 With no _DIRECTORY_, *list* looks at dax devices and at DAX mounts, down to three
 directories below the top. The column FOUND counts spares and failed members too.
 
-It warns of files, devices and mounts that it could not read, but passes over a
-mount's subdirectories that you may not list. It exits 0 whatever it finds, even
-on a machine with no persistent memory.
+It warns of lost data, and of files, devices and mounts that it could not read,
+but passes over a mount's subdirectories that you may not list. It exits 0
+whatever it finds, even on a machine with no persistent memory.
 
 # OPTIONS
 
@@ -28,7 +28,7 @@ on a machine with no persistent memory.
 
 An array of volumes.
 
-*uuid*, *name*, *level*, *size_bytes*, *state*, *in_use*
+*uuid*, *name*, *level*, *size_bytes*, *state*, *lost_bytes*, *remedy*, *in_use*
 	As in *pmraid-detail*(1).
 
 *member_count* (number), *found* (array)

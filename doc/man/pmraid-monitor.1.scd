@@ -17,6 +17,9 @@ wrong already. It takes no lock, so it can run before, beside and after the
 application. While it reaches none, it inspects the volume once a second and
 reports only changes of state and lost data.
 
+An application has room for 16 readers of its events. A 17th takes the place of
+one that has stalled, or else inspects until there is room. Each says so.
+
 It exits 0 on SIGTERM, SIGINT or SIGHUP, and 1 if the volume or the program is
 not found at the start.
 
@@ -49,7 +52,21 @@ Pass over events that you do not know: later versions add some.
 	Poison was rewritten from redundancy. Many of these foretell a failure.
 
 *data-lost*
-	A range has no copy left.
+	A range has no copy left. The volume is degraded until it is written again.
+
+*range-in-doubt*
+	A member may have given wrong bytes in that range before it failed. Have
+	the application check its data.
+
+*no-space*
+	A member's file system is full. Nothing is lost: make room.
+
+*spare-dropped*
+	A spare has gone or was overwritten, and no longer waits. Add another.
+
+*handler-displaced*
+	The application has replaced the library's SIGBUS handler, so a lost member
+	may kill it. See *pmraid_handle_sigbus*(3).
 
 *rebuild-started*, *rebuild-finished*, *rebuild-failed*
 	A member is being filled, is whole, or could not be filled.

@@ -13,7 +13,8 @@ pmraid-re-add - bring a failed member back, copying what it missed
 # DESCRIPTION
 
 *re-add* brings back every failed member that is present, and says how much it
-copied. It exits 1 if slots have failed and none of their members is found.
+copied. It exits 1 if slots have failed and none of their members is found, or if
+the volume has lost data.
 
 A remote member that answers comes back by itself, to any writer that is given
 its URI. *re-add* then waits until it is up to date, or says why it is refused.

@@ -15,6 +15,10 @@ pmraid-replace - rebuild a slot on another member
 *replace* returns when the new member is whole. The old one may be failed, absent
 or still at work. In the last case it stays in use until then, on every level.
 
+It warns at the start if the new member is less durable than the volume, as a
+file under a mount point that is not mounted may be. It exits 1 if the volume has
+lost data, in this rebuild or before; the member is replaced all the same.
+
 # OPTIONS
 
 *--slot* _N_

@@ -12,7 +12,8 @@ pmraid-scrub - check that copies and parity agree
 
 # DESCRIPTION
 
-*scrub* reads every member. It repairs poison even without *--repair*.
+*scrub* reads every member. It repairs poison, and a damaged one of a member's
+two superblocks, even without *--repair*.
 
 Where copies or parity disagree, level 6 and mirrors of three or more can prove
 which member is _Wrong_. Otherwise the report names a _Suspect_ and whom it has
@@ -31,11 +32,14 @@ _Trusted_: a mirror's first copy, or the data rather than the parity.
 
 # JSON
 
-*mismatched_bytes*, *repaired_bytes*, *lost_bytes* (number)
-	What disagreed, what was rewritten, and what has no copy left.
+*mismatched_bytes*, *repaired_bytes* (number)
+	What disagreed, and what was rewritten.
 
 *wrong_slots*, *suspect_slots*, *trusted_slots* (array)
 	As above.
+
+*damaged_superblock_slots*, *repaired_superblock_slots* (array)
+	The members that had a damaged superblock, and those that have it no more.
 
 *cancelled* (boolean)
 	With *--cancel*, in place of those: whether a scrub was running.
@@ -46,7 +50,8 @@ _Trusted_: a mirror's first copy, or the data rather than the parity.
 	The volume is healthy, and any mismatch was repaired.
 
 *1*
-	It is degraded or rebuilding, a mismatch is left, or data is lost.
+	It is degraded or rebuilding, a mismatch or a damaged superblock is left,
+	or data is lost.
 
 *2*
 	It is unusable.

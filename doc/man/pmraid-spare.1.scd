@@ -19,7 +19,7 @@ take the slot of a remote member whose return is awaited.
 # OPTIONS
 
 *--add* _MEMBER_, *--force*
-	As *--with* and *--force* in *pmraid-replace*(1).
+	As *--with* and *--force* in *pmraid-replace*(1), with its warnings.
 
 *--remove* _MEMBER_
 	The spare is left blank.

@@ -50,13 +50,34 @@ _VOLUME_
 	Its members in any order, a directory that holds them, *name=*_NAME_ or
 	*uuid=*_UUID_. A name or UUID is looked for where *pmraid-list*(1) looks
 	by default: on dax devices and DAX mounts. Remote members are never looked
-	for: add their URIs.
+	for: add their URIs. Beside other words, a name or UUID must be that of
+	the volume that they name, wherever it lies.
 
 _SIZE_
 	65536, 64k, 64K, 64KB, 64KiB and "64 K" are the same: K, M, G, T, P and E
 	are always powers of 1,024. Fractions take a point, as in 1.5G, and must
 	come to whole bytes, except for the size of a new member, which rounds
 	down. Commas, negative sizes and sizes of 8 EiB or more are refused.
+
+# WORDS THAT ARE NOT WHAT THEY SEEM
+
+A word in a _VOLUME_ that gives no member draws a warning, since it may name one
+that is absent or has been replaced. One that was clearly meant as something else
+is bad usage:
+
+- An option without its dashes, as in *scrub cancel*; _KEY_*=*_VALUE_; or a word
+  with pasted quotes, pasted spaces or a carriage return. These pass only in a
+  list of members, while a slot is empty.
+- A number, a misspelt option, or a verb such as *stop*. These pass in any list
+  of members, or while a slot is empty.
+- A word before *--* that starts with a typographic dash, unless there is such a
+  file.
+
+Nor is a file made of such a dash, an option's name, *name=*, *uuid=*, *missing*
+or what pasting has spoilt. Write *./*_WORD_ to mean the file.
+
+An option that cannot apply, such as *--timeout* with no remote member, draws a
+warning. One that only permits something, such as *--degraded*, does not.
 
 # COMMON OPTIONS
 
@@ -75,7 +96,7 @@ Every command takes the first two. Its page says which of the others it takes.
 *--rate* _SIZE_
 	Limit a rebuild or scrub to so many bytes of a member a second; 0 is no
 	limit. An application gets its old limit back when the command ends,
-	unless by SIGKILL.
+	unless by SIGKILL. A number below 1M with no unit draws a warning.
 
 *--timeout* _SECONDS_
 	How long a remote member's server may leave a request unanswered, before
@@ -95,6 +116,10 @@ ask it to do the work, beside its reads and writes. Only *recover*, *read* and
 When a spare takes a slot, the command waits for that rebuild, unless an
 application holds the volume and no *--rate* is given.
 
+Each of them, and *recover*, reports any data that the volume has lost. *replace*,
+*re-add* and *scrub* then exit 1; the others do so if they waited for a rebuild
+that may have lost it.
+
 On SIGINT, SIGTERM or SIGHUP a scrub is cancelled. A rebuild goes on in the
 application, or resumes at the next writing open: *recover* will do, or the same
 *replace* again.
@@ -107,8 +132,8 @@ byte of a path that is not becomes U+FFFD. Text reports show such bytes, and
 control characters, as \\xNN.
 
 *recover* and the repair commands print one object. Beside the fields on the
-command's page it has the volume's *state* afterwards, and *live*, as in
-*pmraid-detail*(1).
+command's page it has the volume's *state* afterwards, *live*, *lost_bytes*, *lost*
+and *remedy*, as in *pmraid-detail*(1).
 
 # EXIT STATUS
 

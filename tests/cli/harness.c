@@ -55,7 +55,7 @@ __attribute__((noreturn)) static void become_shell(const char *command, int in, 
 	signal(SIGPIPE, SIG_DFL);
 	alarm(TIMEOUT_SECONDS);
 	if (dup2(in, 0) == 0 && dup2(to, 1) == 1 && dup2(errors, 2) == 2 &&
-	    asprintf(&path, "%s:%s", TOOLS_DIR, inherited ? inherited : "/usr/bin:/bin") > 0 &&
+	    asprintf(&path, "%s:%s", TOOLS_PATH, inherited ? inherited : "/usr/bin:/bin") > 0 &&
 	    !setenv("PATH", path, 1))
 		execl("/bin/sh", "sh", "-c", command, (char *)NULL);
 	_exit(127);

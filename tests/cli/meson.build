@@ -1,14 +1,27 @@
 # SPDX-License-Identifier: BSD-3-Clause
 cli_test_args = [
-  '-DTOOLS_DIR="@0@"'.format(import('fs').parent(pmraid_exe.full_path())),
+  '-DTOOLS_PATH="@0@:@1@"'.format(import('fs').parent(pmraid_exe.full_path()),
+    meson.current_build_dir()),
   '-DVERSION="@0@"'.format(meson.project_version()),
 ]
 cli_test_deps = [cmocka_dep, cli_json_dep]
 cli_harness = static_library('cli_harness', 'harness.c', 'holder.c',
   c_args: cli_test_args, dependencies: cli_test_deps)
 
+# The tool itself, on a machine whose files pretend to be other kinds of member.
+pretend_wraps = []
+foreach name : ['survey_take', 'member_get_info', 'spare_get_info', 'examine']
+  pretend_wraps += '-Wl,--wrap=pmraid_' + name
+endforeach
+pretend_exe = executable('pmraid-pretend', 'pretend.c',
+  objects: pmraid_exe.extract_objects('pmraid.c'),
+  link_args: pretend_wraps, link_with: cli_lib, dependencies: cli_deps)
+
+poisoned_exe = executable('poisoned-holder', 'poisoned_holder.c',
+  link_with: injury_lib, dependencies: [support_dep, pmraid_dep])
+
 cli_tests = ['usage', 'create', 'transfer', 'report', 'recover', 'repair', 'scrub', 'monitor',
-             'discovery']
+             'discovery', 'words', 'risks']
 if libnbd_dep.found()
   cli_tests += 'remote'
 endif
@@ -17,5 +30,6 @@ foreach name : cli_tests
   test('cli_' + name,
     executable('test_cli_' + name, 'test_' + name + '.c',
       c_args: cli_test_args, link_with: cli_harness, dependencies: cli_test_deps),
-    depends: [pmraid_exe, pmraid_create_exe], suite: 'cli', timeout: 180)
+    depends: [pmraid_exe, pmraid_create_exe, pretend_exe, poisoned_exe],
+    suite: 'cli', timeout: 180)
 endforeach

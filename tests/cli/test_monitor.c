@@ -101,6 +101,29 @@ static void it_follows_one_application_after_another(void **state)
 		"member-failed rebuild-started rebuild-finished scrub-started scrub-finished\n");
 }
 
+static void a_stalled_monitor_is_told_why_it_was_dropped(void **state)
+{
+	struct job monitor, others[16];
+
+	(void)state;
+	fill_volume("1", "a b");
+	hold();
+	monitor = start("exec pmraid monitor v > log 2> notes");
+	await_success("grep -q attached notes");
+	assert_return_code(kill(monitor.pid, SIGSTOP), 0);
+	run(0, "for i in $(seq 15); do pmraid fail --slot 0 v && pmraid re-add v || exit; done");
+	for (size_t i = 0; i < ARRAY_SIZE(others); i++)
+		others[i] = start("exec pmraid monitor v 2> crowd$$");
+	await_success("[ $(grep -l attached crowd* | wc -l) = 16 ]");
+	assert_return_code(kill(monitor.pid, SIGCONT), 0);
+	await_success("grep -q '16 handles' notes");
+	run(0, "grep -q events-missed log && grep -q stalled notes && ! grep -q closed notes");
+	for (size_t i = 0; i < ARRAY_SIZE(others); i++)
+		stop(&others[i]);
+	await_success("[ $(grep -c attached notes) = 2 ]");
+	stop(&monitor);
+}
+
 static void names_reach_the_program_as_they_are(void **state)
 {
 	struct job monitor;
@@ -164,6 +187,7 @@ int main(void)
 		OFFLINE_AND_LIVE(a_degraded_volume_is_reported_at_the_start),
 		HOLDER_TEST(changes_are_seen_with_no_application),
 		HOLDER_TEST(it_follows_one_application_after_another),
+		HOLDER_TEST(a_stalled_monitor_is_told_why_it_was_dropped),
 		HOLDER_TEST(names_reach_the_program_as_they_are),
 		HOLDER_TEST(a_program_is_never_given_to_a_shell),
 		HOLDER_TEST(a_slow_and_failing_program_loses_no_events),

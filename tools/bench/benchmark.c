@@ -48,6 +48,18 @@ static int check_space(const struct run *run, const struct trials *trials)
 	return -1;
 }
 
+static void warn_of_surplus_members(const struct run *run, const struct trials *trials)
+{
+	unsigned used = 0;
+
+	for (size_t i = 0; i < trials->count; i++)
+		if (trials->list[i].layout.members > used)
+			used = trials->list[i].layout.members;
+	for (unsigned i = used; used && i < run->named.count; i++)
+		complain("warning: no case has more than %u members, so %s is ignored", used,
+			 run->named.paths[i]);
+}
+
 static int check_trials(const struct run *run, const struct trials *trials)
 {
 	bool any = false;
@@ -62,6 +74,7 @@ static int check_trials(const struct run *run, const struct trials *trials)
 			return -1;
 		}
 	}
+	warn_of_surplus_members(run, trials);
 	if (any)
 		return check_space(run, trials);
 	if (trials->count)

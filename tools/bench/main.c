@@ -1,10 +1,14 @@
 // SPDX-License-Identifier: BSD-3-Clause
 /* pmraid-bench: libpmraid's speed as a ratio to a peer in the same run. */
+#include <string.h>
+
 #include "benchmark.h"
 #include "choices.h"
 #include "cli/command.h"
 #include "cli/message.h"
 #include "cli/names.h"
+#include "cli/newfile.h"
+#include "cli/text.h"
 #include "commits.h"
 #include "recovery.h"
 
@@ -101,6 +105,41 @@ static const char *find_conflict(size_t named)
 	return NULL;
 }
 
+/* The shell splits "--op read write" and "--size 4 K", whose last words must not become files. */
+static bool check_members(const char *const members[], size_t count)
+{
+	static const char *const values[] = { "random", "sequential", "read",  "write",
+					      "mixed",	"default",    "fresh", "atomic",
+					      "linear", "K",	      "KB",    "KiB",
+					      "M",	"MB",	      "MiB",   NULL };
+
+	for (size_t i = 0; i < count; i++) {
+		const char *word = members[i];
+
+		if (newfile_is_bare(word) &&
+		    (size_is_valid(word) || strchr(word, ',') || text_is_among(word, values))) {
+			complain("'%s' would become a member file; write a LIST with commas and no "
+				 "spaces, or for a file ./%s",
+				 word, word);
+			return false;
+		}
+	}
+	return newfile_check(members, count);
+}
+
+static void warn_of_idle_options(void)
+{
+	bool writes = !asked.operations.count;
+
+	for (unsigned i = 0; i < asked.operations.count; i++)
+		writes |= asked.operations.values[i] != OPERATION_READ;
+	if (asked.flags.count && !writes)
+		complain("warning: --op names no writes, so --flags is ignored");
+	if (quick && asked.rounds && (asked.levels || targets || remote))
+		complain("warning: --quick only sets defaults that other options replace, and is "
+			 "ignored");
+}
+
 static void set_default(struct choices *choices, struct choices usual)
 {
 	if (!choices->count)
@@ -118,6 +157,8 @@ static int run_command(const char *const operands[], size_t count)
 		complain("%s", conflict);
 		return STATUS_USAGE;
 	}
+	warn_of_idle_options();
+	newfile_warn(operands, count);
 	if (!asked.levels && (scale || (quick && !targets && !remote)))
 		asked.levels = LEVEL_BIT(PMRAID_LEVEL_5);
 	if (!asked.rounds)
@@ -217,6 +258,7 @@ static const struct command bench_command = {
 		    "  pmraid-bench --remote --tcp\n"
 		    "  pmraid-bench --dir /mnt/pmem0 --working-set 4G --json > speed.json\n",
 	.options = options,
+	.check = check_members,
 	.run = run_command,
 };
 

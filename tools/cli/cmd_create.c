@@ -13,9 +13,13 @@
 #include "interrupt.h"
 #include "message.h"
 #include "names.h"
+#include "namesake.h"
+#include "newfile.h"
+#include "paste.h"
 #include "progress.h"
 #include "reach.h"
 #include "report.h"
+#include "risk.h"
 #include "size.h"
 
 static struct {
@@ -134,8 +138,47 @@ static int create(const char *const members[], size_t count, const struct pmraid
 	return *volume ? STATUS_OK : STATUS_FAILED;
 }
 
-static int report(const struct description *volume, const struct advice *advice)
+static void warn_of_unused_size(const struct plan *plan)
 {
+	uint64_t bytes = settings.opts.member_bytes;
+	uint64_t differing = 0;
+	bool any_new = false;
+
+	for (unsigned i = 0; i < plan->volume->info.member_count; i++) {
+		const struct pmraid_member_info *member = &plan->volume->members[i];
+
+		any_new |= plan->is_new[i];
+		if (!plan->is_new[i] && !is_uri(member->path) && member->size_bytes != bytes)
+			differing |= UINT64_C(1) << i;
+	}
+	if (bytes && !any_new)
+		complain("warning: every member exists and keeps its size, so --size is ignored");
+	else if (bytes && differing)
+		complain("warning: %s: a member that exists keeps its size, so --size is ignored "
+			 "there",
+			 slots_text(differing).text);
+}
+
+static void warn(const struct description *volume, const struct plan *plan)
+{
+	const char *name = volume->info.name;
+
+	if (settings.opts.chunk_bytes && !volume->info.chunk_bytes)
+		complain("warning: level %s has no chunks, so --chunk is ignored",
+			 level_name(volume->info.level));
+	warn_of_unused_size(plan);
+	if (paste_is_quoted(name) || is_search(name))
+		complain("warning: the volume's name is all of '%s', so it is found as name=%s",
+			 name, name);
+	namesake_warn(volume);
+	risk_warn(volume);
+	risk_warn_of_caveats(volume);
+}
+
+static int report(const struct description *volume, const struct plan *plan)
+{
+	const struct advice *advice = &plan->advice;
+
 	if (settings.json) {
 		struct json_object *object = description_json(volume);
 
@@ -150,10 +193,7 @@ static int report(const struct description *volume, const struct advice *advice)
 	}
 	if (!report_flush())
 		return STATUS_FAILED;
-	if (settings.opts.chunk_bytes && !volume->info.chunk_bytes)
-		complain("warning: level %s has no chunks, so --chunk is ignored",
-			 level_name(volume->info.level));
-	description_warn(volume);
+	warn(volume, plan);
 	return STATUS_OK;
 }
 
@@ -177,7 +217,6 @@ static int carry_out(struct plan *plan, const char *const members[], size_t coun
 
 	opts.progress = on_progress;
 	opts.progress_arg = plan;
-	find_new_files(plan);
 	interrupt_defer();
 	progress_start("Creating");
 	status = create(members, count, &opts, &volume);
@@ -186,7 +225,7 @@ static int carry_out(struct plan *plan, const char *const members[], size_t coun
 	else if (interrupted())
 		undo(plan);
 	else
-		status = report(volume, &plan->advice);
+		status = report(volume, plan);
 	free(volume);
 	return status;
 }
@@ -208,8 +247,11 @@ static int run(const char *const members[], size_t count)
 	status = create(members, count, &rehearsal, &plan.volume);
 	if (status == STATUS_OK) {
 		plan.volume->planned = true;
+		find_new_files(&plan);
+		newfile_warn(members, count);
+		reach_warn_if_all_local(members, count);
 		plan.advice = advice_find(members, count, &rehearsal, &plan.volume->info);
-		status = settings.dry_run ? report(plan.volume, &plan.advice)
+		status = settings.dry_run ? report(plan.volume, &plan)
 					  : carry_out(&plan, members, count);
 	}
 	free(plan.volume);
@@ -230,5 +272,6 @@ const struct command create_command = {
 		"  pmraid-create --level mirror /dev/dax0.0 nbd://standby/journal\n"
 		"  pmraid-create --level 0 --placement per-node --dry-run namespace{0,1,2,3}.0\n",
 	.options = options,
+	.check = newfile_check,
 	.run = run,
 };

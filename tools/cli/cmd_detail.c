@@ -4,9 +4,12 @@
 
 #include "command.h"
 #include "describe.h"
+#include "loss.h"
 #include "message.h"
 #include "reach.h"
 #include "report.h"
+#include "risk.h"
+#include "stray.h"
 
 static bool json;
 
@@ -18,14 +21,17 @@ static const struct cli_option options[] = {
 
 static int report(const struct description *volume)
 {
-	if (json)
+	if (json) {
 		report_print_json(description_json(volume));
-	else
+	} else {
 		description_print(volume);
+		risk_print_caveats(volume);
+	}
 	if (!report_flush())
 		return STATUS_UNKNOWN;
-	description_warn(volume);
-	if (volume->info.state == PMRAID_STATE_HEALTHY)
+	risk_warn(volume);
+	loss_complain(volume);
+	if (volume->info.state == PMRAID_STATE_HEALTHY && !volume->info.lost_bytes)
 		return STATUS_OK;
 	return volume->info.state == PMRAID_STATE_FAILED ? STATUS_UNUSABLE : STATUS_DEGRADED;
 }
@@ -44,6 +50,8 @@ static int run(const char *const members[], size_t count)
 	}
 	volume = describe(vol);
 	pmraid_close(vol); /* an inspection has nothing to write back */
+	if (volume)
+		stray_warn(volume, members, count, NULL);
 	status = volume ? report(volume) : STATUS_UNKNOWN;
 	free(volume);
 	return status;
@@ -55,10 +63,12 @@ const struct command detail_command = {
 	.operands = "VOLUME",
 	.description =
 		"Describe a volume, even while it is in use, and change nothing. The exit status\n"
-		"is 0 if it is healthy, 1 if degraded or rebuilding, 2 if unusable, 4 if "
-		"unknown.\n",
+		"is 0 if it is healthy, 1 if degraded, rebuilding or with data lost, 2 if "
+		"unusable,\n"
+		"4 if unknown.\n",
 	.examples = "  pmraid detail /dev/shm/demo\n"
 		    "  pmraid detail --json name=journal | jq -r .state\n",
 	.options = options,
+	.check = stray_check,
 	.run = run,
 };

@@ -6,6 +6,7 @@
 #include "command.h"
 #include "message.h"
 #include "names.h"
+#include "reach.h"
 #include "report.h"
 #include "size.h"
 
@@ -87,7 +88,12 @@ static int run(const char *const members[], size_t count)
 		struct pmraid_examination found = { .sz = sizeof(found) };
 
 		if (pmraid_examine(members[i], &found)) {
-			complain_library();
+			if (is_search(members[i]))
+				complain("'%s' names a volume; give its members, or use 'pmraid "
+					 "detail'",
+					 members[i]);
+			else
+				complain_library();
 			continue;
 		}
 		if (array) {

@@ -6,6 +6,7 @@
 #include "message.h"
 #include "repair.h"
 #include "report.h"
+#include "stray.h"
 
 static struct repair repair = REPAIR_DEFAULTS;
 static unsigned slot = PMRAID_NO_SLOT;
@@ -42,6 +43,7 @@ static bool report(const struct pmraid_member_info *before)
 	const char *path = repair.called_off ? before->rebuilding_path : before->path;
 	struct json_object *object = repair.json ? report_object() : NULL;
 	const char *spare = successor(before);
+	bool lost = repair_met_loss(&repair);
 
 	if (object) {
 		report_add_number(object, "slot", slot);
@@ -56,7 +58,7 @@ static bool report(const struct pmraid_member_info *before)
 		complain("note: a later open that is given %s brings it back; leave it out to keep "
 			 "it failed",
 			 path);
-	return repair_report(&repair, object);
+	return repair_report(&repair, object) && !lost;
 }
 
 static int run(const char *const members[], size_t count)
@@ -83,5 +85,6 @@ const struct command fail_command = {
 		"alone is safer: it keeps the redundancy.\n",
 	.examples = "  pmraid fail --slot 1 /dev/shm/demo\n",
 	.options = options,
+	.check = stray_check,
 	.run = run,
 };

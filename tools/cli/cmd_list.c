@@ -1,9 +1,11 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 /* pmraid list: the volumes on this machine's persistent memory, or in some directories. */
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 
 #include "command.h"
+#include "loss.h"
 #include "message.h"
 #include "names.h"
 #include "report.h"
@@ -19,6 +21,33 @@ static const struct cli_option options[] = {
 	{ 0 },
 };
 
+/* A survey has only the state, so this inspects the members that it found. */
+static uint64_t find_lost_bytes(const struct pmraid_survey *survey,
+				const struct pmraid_survey_volume *volume)
+{
+	const struct pmraid_open_opts opts = { .sz = sizeof(opts), .flags = PMRAID_OPEN_INSPECT };
+	struct pmraid_survey_member member = { .sz = sizeof(member) };
+	struct pmraid_info info = { .sz = sizeof(info) };
+	struct pmraid *vol;
+	size_t count = 0;
+	char **paths;
+
+	if (volume->error || volume->state == PMRAID_STATE_HEALTHY)
+		return 0;
+	paths = (char **)must_have(calloc(volume->found_count, sizeof(*paths)));
+	for (unsigned i = 0; !pmraid_survey_get_member(survey, i, &member); i++)
+		if (!strcmp(member.volume_uuid, volume->uuid) && count < volume->found_count)
+			paths[count++] = must_have(strdup(member.path));
+	if (pmraid_open(&vol, (const char *const *)paths, count, &opts) ||
+	    pmraid_get_info(vol, &info))
+		complain("volume %s: %s", volume->uuid, pmraid_errormsg());
+	pmraid_close(vol);
+	while (count)
+		free(paths[--count]);
+	free((void *)paths);
+	return info.lost_bytes;
+}
+
 static void print_volume(const struct pmraid_survey_volume *volume, bool first)
 {
 	char found[32];
@@ -33,7 +62,8 @@ static void print_volume(const struct pmraid_survey_volume *volume, bool first)
 }
 
 static struct json_object *volume_json(const struct pmraid_survey *survey,
-				       const struct pmraid_survey_volume *volume)
+				       const struct pmraid_survey_volume *volume,
+				       uint64_t lost_bytes)
 {
 	struct pmraid_survey_member member = { .sz = sizeof(member) };
 	struct json_object *object = report_object();
@@ -45,6 +75,7 @@ static struct json_object *volume_json(const struct pmraid_survey *survey,
 	report_add_number(object, "size_bytes", volume->size_bytes);
 	report_add_string(object, "state", state_name(volume->state));
 	report_add_string(object, "error", volume->error ? volume->message : NULL);
+	loss_add_total(object, lost_bytes);
 	report_add_bool(object, "in_use", volume->in_use);
 	report_add_number(object, "member_count", volume->member_count);
 	for (unsigned i = 0; !pmraid_survey_get_member(survey, i, &member); i++) {
@@ -110,10 +141,14 @@ static int run(const char *const directories[], size_t count)
 	gaps = warn_of_gaps(survey);
 	array = json ? report_array() : NULL;
 	for (index = 0; !pmraid_survey_get_volume(survey, index, &volume); index++) {
+		uint64_t lost_bytes = find_lost_bytes(survey, &volume);
+
+		if (lost_bytes)
+			complain("volume %s: %s", volume.uuid, loss_sentence(lost_bytes).text);
 		if (volume.error)
 			complain("volume %s: %s", volume.uuid, volume.message);
 		if (array)
-			report_append(array, volume_json(survey, &volume));
+			report_append(array, volume_json(survey, &volume, lost_bytes));
 		else
 			print_volume(&volume, !index);
 	}

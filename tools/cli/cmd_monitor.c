@@ -10,12 +10,13 @@
 #include "describe.h"
 #include "hook.h"
 #include "interrupt.h"
+#include "loss.h"
 #include "message.h"
 #include "names.h"
 #include "progress.h"
 #include "reach.h"
 #include "report.h"
-#include "size.h"
+#include "stray.h"
 
 #define INSPECT_SECONDS 1.0
 #define INSPECT_MS 1000
@@ -42,6 +43,7 @@ struct monitor {
 	char uuid[PMRAID_UUID_BYTES];
 	struct description *known; /* NULL if the volume could not be read, or not yet */
 	enum pmraid_state state;   /* as last reported */
+	bool crowded_out; /* the application has no room for another reader, as last reported */
 	bool output_failed;
 };
 
@@ -89,23 +91,24 @@ static void publish_differences(struct monitor *monitor, const struct descriptio
 		return;
 	event.offset = now->lost[0].offset;
 	event.len = now->lost[0].len;
-	snprintf(event.message, sizeof(event.message),
-		 "%s in all is lost; 'pmraid detail' lists the ranges",
-		 size_short(now->info.lost_bytes).text);
+	snprintf(event.message, sizeof(event.message), "%s",
+		 loss_sentence(now->info.lost_bytes).text);
 	publish(monitor, event_name(PMRAID_EVENT_DATA_LOST), &event);
 }
 
-static void publish_state(struct monitor *monitor, enum pmraid_state state)
+static void publish_state(struct monitor *monitor, const struct pmraid_info *info)
 {
 	struct pmraid_event event = observation(PMRAID_NO_SLOT);
-	const char *word = or_unknown(state_name(state));
+	const char *word = or_unknown(state_name(info->state));
 	char name[32];
 
-	if (state == monitor->state)
+	if (info->state == monitor->state)
 		return;
-	monitor->state = state;
+	monitor->state = info->state;
 	snprintf(name, sizeof(name), "volume-%s", word);
-	snprintf(event.message, sizeof(event.message), "the volume is %s", word);
+	snprintf(event.message, sizeof(event.message), "the volume is %s%s%s", word,
+		 info->lost_bytes ? ": " : "",
+		 info->lost_bytes ? loss_sentence(info->lost_bytes).text : "");
 	publish(monitor, name, &event);
 }
 
@@ -115,7 +118,7 @@ static void remember(struct monitor *monitor, struct description *now)
 	free(monitor->known);
 	monitor->known = now;
 	if (now)
-		publish_state(monitor, now->info.state);
+		publish_state(monitor, &now->info);
 }
 
 static void publish_unreadable(struct monitor *monitor)
@@ -142,6 +145,9 @@ static bool inspect(struct monitor *monitor)
 		return false;
 	/* Subscribing comes first, so that no change falls between the picture and the events. */
 	fd = pmraid_event_fd(vol);
+	if (fd == -EUSERS && !monitor->crowded_out)
+		complain("%s. Until then, inspecting the volume every second", pmraid_errormsg());
+	monitor->crowded_out = fd == -EUSERS;
 	now = describe_quietly(vol);
 	if (now && fd >= 0) {
 		monitor->holder = vol;
@@ -161,6 +167,21 @@ static bool inspect(struct monitor *monitor)
 	return true;
 }
 
+/* Says why no more events come, after pmraid_event_next() gave @err. */
+static void explain_end(struct monitor *monitor, int err)
+{
+	struct pmraid_info info = { .sz = sizeof(info) };
+
+	if (err != -ENOTCONN)
+		complain_library();
+	else if (pmraid_get_info(monitor->holder, &info) == -ENOTCONN)
+		complain("the application has closed the volume, or died; waiting for the next");
+	else
+		complain("this monitor stalled, so the application gave its place to another "
+			 "reader; "
+			 "attaching again when there is room");
+}
+
 static void take_events(struct monitor *monitor, bool look_anyway)
 {
 	struct pmraid_event event = { .sz = sizeof(event) };
@@ -176,10 +197,10 @@ static void take_events(struct monitor *monitor, bool look_anyway)
 		any = true;
 	}
 	if (err != -EAGAIN) {
+		explain_end(monitor, err);
 		pmraid_close(monitor->holder);
 		monitor->holder = NULL;
 		monitor->event_fd = -1;
-		complain("the application has closed the volume; waiting for the next");
 		return;
 	}
 	now = any || look_anyway ? describe_quietly(monitor->holder) : NULL;
@@ -221,7 +242,9 @@ static int run(const char *const members[], size_t count)
 		complain_library();
 		return STATUS_FAILED;
 	}
-	if (!monitor.holder)
+	if (monitor.known)
+		stray_warn(monitor.known, members, count, NULL);
+	if (!monitor.holder && !monitor.crowded_out)
 		complain("no application can be reached; inspecting the volume every second");
 	watch(&monitor);
 	pmraid_close(monitor.holder);
@@ -241,5 +264,6 @@ const struct command monitor_command = {
 	.examples = "  pmraid monitor /dev/shm/demo\n"
 		    "  pmraid monitor --json --program /usr/local/bin/page-me name=journal\n",
 	.options = options,
+	.check = stray_check,
 	.run = run,
 };

@@ -12,6 +12,7 @@
 #include "progress.h"
 #include "reach.h"
 #include "size.h"
+#include "stray.h"
 #include "text.h"
 #include "transfer.h"
 
@@ -189,5 +190,6 @@ const struct command read_command = {
 	.examples = "  pmraid read --length 10M /dev/shm/demo > backup.tar\n"
 		    "  pmraid read --degraded /dev/dax0.0 /dev/dax2.0 | sha256sum\n",
 	.options = options,
+	.check = stray_check,
 	.run = run,
 };

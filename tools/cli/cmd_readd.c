@@ -8,16 +8,16 @@
 #include "message.h"
 #include "repair.h"
 #include "report.h"
+#include "stray.h"
 #include "survey.h"
 
 static struct repair repair = REPAIR_DEFAULTS;
 static struct {
-	const char *member;
 	bool force;
 } settings;
 
 static const struct cli_option options[] = {
-	VALUE_OPTION("member", "MEMBER", parse_string, (void *)&settings.member,
+	VALUE_OPTION("member", "MEMBER", parse_string, (void *)&repair.member,
 		     "which one (default: every failed member that is present)"),
 	SWITCH_OPTION("force", &settings.force,
 		      "take it even if it was written on its own, and lose that"),
@@ -76,7 +76,7 @@ static bool readd(const char *member)
 		    pmraid_readd(repair.vol, member, settings.force ? PMRAID_JOIN_FORCE : 0)) ||
 	    !find_slot(member, &slot))
 		return false;
-	repair_remind(&repair, member);
+	repair_welcome(&repair, member);
 	return await_return(slot);
 }
 
@@ -89,7 +89,7 @@ static bool readd_uris(void)
 		const char *uri = repair.operands[i];
 		unsigned slot;
 
-		if (!is_uri(uri) || repair.volume->info.state == PMRAID_STATE_HEALTHY)
+		if (!is_uri(uri) || !description_inactive_slots(repair.volume))
 			continue;
 		slot = slot_of_uri(uri);
 		if (slot == PMRAID_NO_SLOT)
@@ -165,6 +165,7 @@ static bool report(void)
 {
 	struct json_object *object = repair.json ? report_object() : NULL;
 	struct json_object *array = repair.json ? report_array() : NULL;
+	bool lost = repair.volume->info.lost_bytes;
 
 	for (uint64_t left = readded.slots; left; left &= left - 1)
 		report_slot(array, (unsigned)__builtin_ctzll(left));
@@ -172,13 +173,13 @@ static bool report(void)
 		report_add(object, "readded", array);
 	else if (!readded.slots)
 		report_field("Re-added", "nothing to do: no member has failed");
-	return repair_report(&repair, object);
+	return repair_report(&repair, object) && !lost;
 }
 
 static int run(const char *const members[], size_t count)
 {
 	bool ok = repair_begin(&repair, members, count) &&
-		  (settings.member ? readd(settings.member) : readd_all());
+		  (repair.member ? readd(repair.member) : readd_all());
 
 	ok = repair_end(&repair) && ok;
 	return ok && report() ? STATUS_OK : STATUS_FAILED;
@@ -194,5 +195,6 @@ const struct command readd_command = {
 	.examples = "  pmraid re-add /dev/shm/demo\n"
 		    "  pmraid re-add --member /dev/dax1.0 name=journal\n",
 	.options = options,
+	.check = stray_check,
 	.run = run,
 };

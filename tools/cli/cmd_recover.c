@@ -9,6 +9,7 @@
 #include "repair.h"
 #include "report.h"
 #include "sides.h"
+#include "stray.h"
 
 static struct repair repair = REPAIR_DEFAULTS;
 static struct {
@@ -25,9 +26,9 @@ static const struct cli_option options[] = {
 	{ 0 },
 };
 
-static bool has_losers(const struct pmraid_info *info)
+static bool has_losers(void)
 {
-	return settings.winner && info->state == PMRAID_STATE_DEGRADED;
+	return settings.winner && description_inactive_slots(repair.volume);
 }
 
 static void print_outcome(const struct pmraid_info *info)
@@ -38,10 +39,10 @@ static void print_outcome(const struct pmraid_info *info)
 		report_field("Log records", "%u replayed", info->recovered_records);
 		report_field("Batches", "%u finished", info->recovered_batches);
 	} else if (!info->dropped_slots && !repair.progress.copied_bytes && !settings.accept_loss &&
-		   !has_losers(info)) {
+		   !has_losers()) {
 		report_field("Recovered", "nothing to do: the volume was closed cleanly");
 	}
-	if (has_losers(info))
+	if (has_losers())
 		report_field("Kept", "the side of %s", settings.winner);
 	if (info->dropped_slots)
 		report_field("Dropped", "%s, now recorded as failed",
@@ -82,6 +83,7 @@ static int run(const char *const members[], size_t count)
 		.winner = settings.winner,
 	};
 	bool ok = repair_open(&repair, members, count, opts);
+	bool lost;
 
 	if (repair.open_error == -ENOTUNIQ && !settings.winner)
 		explain_ambiguity(members, count);
@@ -93,14 +95,18 @@ static int run(const char *const members[], size_t count)
 	if (settings.accept_loss)
 		complain("note: run 'pmraid scrub --repair' next, and have the application check "
 			 "its data");
-	if (has_losers(&repair.volume->info))
+	if (has_losers())
 		complain("note: 'pmraid re-add' overwrites the members of the other side, and so "
 			 "does "
 			 "any writing open that is given the URI of a remote one");
+	else if (settings.winner && !repair.volume->info.dropped_slots &&
+		 !repair.progress.copied_bytes)
+		complain("warning: the members have not diverged, so --winner is ignored");
+	lost = repair_met_loss(&repair);
 	if (!repair.json)
 		print_outcome(&repair.volume->info);
 	ok = repair_report(&repair, repair.json ? outcome_json(&repair.volume->info) : NULL);
-	return ok ? STATUS_OK : STATUS_FAILED;
+	return ok && !lost ? STATUS_OK : STATUS_FAILED;
 }
 
 const struct command recover_command = {
@@ -115,5 +121,6 @@ const struct command recover_command = {
 	.examples = "  pmraid recover /dev/shm/demo\n"
 		    "  pmraid recover --winner /dev/dax0.0 /dev/dax0.0 /dev/dax1.0\n",
 	.options = options,
+	.check = stray_check,
 	.run = run,
 };

@@ -2,19 +2,20 @@
 /* pmraid replace: fill another member for a slot. */
 #include "command.h"
 #include "message.h"
+#include "newfile.h"
 #include "repair.h"
 #include "report.h"
+#include "stray.h"
 
 static struct repair repair = REPAIR_DEFAULTS;
 static struct {
 	unsigned slot;
-	const char *with;
 	bool force;
 } settings = { .slot = PMRAID_NO_SLOT };
 
 static const struct cli_option options[] = {
 	SLOT_OPTION(&settings.slot),
-	VALUE_OPTION("with", "MEMBER", parse_string, (void *)&settings.with,
+	VALUE_OPTION("with", "MEMBER", parse_new_member, (void *)&repair.member,
 		     "the new member; a file that does not exist is made"),
 	JOIN_FORCE_OPTION(&settings.force),
 	REPAIR_OPTIONS(repair),
@@ -27,10 +28,10 @@ static bool replace(void)
 
 	if (!repair_has_slot(&repair, settings.slot))
 		return false;
-	if (!repair_check(pmraid_replace(repair.vol, settings.slot, settings.with, flags)))
+	if (!repair_check(pmraid_replace(repair.vol, settings.slot, repair.member, flags)))
 		return false;
 	/* Said first, since an interrupted rebuild needs the new member too. */
-	repair_remind(&repair, settings.with);
+	repair_welcome(&repair, repair.member);
 	return repair_await_slot(&repair, settings.slot);
 }
 
@@ -38,6 +39,7 @@ static bool report(void)
 {
 	const char *path = repair.volume->members[settings.slot].path;
 	struct json_object *object = repair.json ? report_object() : NULL;
+	bool lost = repair.volume->info.lost_bytes;
 
 	if (object) {
 		report_add_number(object, "slot", settings.slot);
@@ -47,14 +49,14 @@ static bool report(void)
 		report_field("Replaced", "slot %u with %s", settings.slot, path);
 		report_field("Copied", "%s", size_short(repair.progress.copied_bytes).text);
 	}
-	return repair_report(&repair, object);
+	return repair_report(&repair, object) && !lost;
 }
 
 static int run(const char *const members[], size_t count)
 {
 	bool ok;
 
-	if (settings.slot == PMRAID_NO_SLOT || !settings.with) {
+	if (settings.slot == PMRAID_NO_SLOT || !repair.member) {
 		complain("%s is missing; give --slot N --with MEMBER",
 			 settings.slot == PMRAID_NO_SLOT ? "--slot" : "--with");
 		return STATUS_USAGE;
@@ -70,10 +72,12 @@ const struct command replace_command = {
 	.operands = "VOLUME",
 	.description =
 		"Fill another member for a slot, and return when it is rebuilt. A member that\n"
-		"still works stays in use until then. An interrupted rebuild resumes.\n",
+		"still works stays in use until then. An interrupted rebuild resumes. The\n"
+		"exit status is 1 if the volume has lost data.\n",
 	.examples = "  pmraid replace --slot 1 --with /dev/shm/demo/d /dev/shm/demo\n"
 		    "  pmraid replace --slot 0 --with /dev/dax3.0 --rate 500M --degraded "
 		    "name=journal\n",
 	.options = options,
+	.check = stray_check,
 	.run = run,
 };

@@ -6,6 +6,7 @@
 #include "message.h"
 #include "repair.h"
 #include "report.h"
+#include "stray.h"
 
 static struct repair repair = REPAIR_DEFAULTS;
 static struct {
@@ -29,6 +30,11 @@ static void print_members(const char *label, uint64_t slots, const char *remark)
 	}
 }
 
+static uint64_t unrepaired_superblocks(const struct pmraid_progress *found)
+{
+	return found->damaged_superblock_slots & ~found->repaired_superblock_slots;
+}
+
 static void print_findings(const struct pmraid_progress *found)
 {
 	if (!found->mismatched_bytes)
@@ -42,7 +48,10 @@ static void print_findings(const struct pmraid_progress *found)
 		report_field("Repaired", "%s", size_exact(found->repaired_bytes).text);
 	else if (found->mismatched_bytes && !settings.repair)
 		report_field("Repaired", "nothing: --repair rewrites what is wrong or suspect");
-	description_print_lost(repair.volume);
+	print_members("Superblock", found->repaired_superblock_slots,
+		      ": one of its two was damaged, and is repaired");
+	print_members("Superblock", unrepaired_superblocks(found),
+		      ": one of its two is damaged, and could not be repaired");
 }
 
 static struct json_object *findings_json(const struct pmraid_progress *found)
@@ -54,7 +63,8 @@ static struct json_object *findings_json(const struct pmraid_progress *found)
 	report_add_slots(object, "wrong_slots", found->wrong_slots);
 	report_add_slots(object, "suspect_slots", found->suspect_slots);
 	report_add_slots(object, "trusted_slots", found->trusted_slots);
-	report_add_number(object, "lost_bytes", repair.volume->info.lost_bytes);
+	report_add_slots(object, "damaged_superblock_slots", found->damaged_superblock_slots);
+	report_add_slots(object, "repaired_superblock_slots", found->repaired_superblock_slots);
 	return object;
 }
 
@@ -63,7 +73,7 @@ static int judge(const struct pmraid_info *info, const struct pmraid_progress *f
 	if (info->state == PMRAID_STATE_FAILED)
 		return STATUS_UNUSABLE;
 	if (info->state != PMRAID_STATE_HEALTHY || info->lost_bytes ||
-	    found->mismatched_bytes > found->repaired_bytes)
+	    found->mismatched_bytes > found->repaired_bytes || unrepaired_superblocks(found))
 		return STATUS_DEGRADED;
 	return STATUS_OK;
 }
@@ -141,5 +151,6 @@ const struct command scrub_command = {
 	.examples = "  pmraid scrub /dev/shm/demo\n"
 		    "  pmraid scrub --repair --rate 200M name=journal\n",
 	.options = options,
+	.check = stray_check,
 	.run = run,
 };

@@ -2,8 +2,10 @@
 /* pmraid spare: add, remove and list the members that wait for a slot. */
 #include "command.h"
 #include "message.h"
+#include "newfile.h"
 #include "repair.h"
 #include "report.h"
+#include "stray.h"
 
 static struct repair repair = REPAIR_DEFAULTS;
 static struct {
@@ -12,7 +14,7 @@ static struct {
 } settings;
 
 static const struct cli_option options[] = {
-	VALUE_OPTION("add", "MEMBER", parse_string, (void *)&settings.add,
+	VALUE_OPTION("add", "MEMBER", parse_new_member, (void *)&settings.add,
 		     "keep this one ready; a file that does not exist is made"),
 	VALUE_OPTION("remove", "MEMBER", parse_string, (void *)&settings.remove,
 		     "let go of this one, and leave it blank"),
@@ -26,7 +28,7 @@ static bool add(void)
 	if (!repair_check(pmraid_spare_add(repair.vol, settings.add,
 					   settings.force ? PMRAID_JOIN_FORCE : 0)))
 		return false;
-	repair_remind(&repair, settings.add);
+	repair_welcome(&repair, settings.add);
 	return true;
 }
 
@@ -49,6 +51,7 @@ static bool look(const char *const members[], size_t count)
 static bool report(void)
 {
 	struct json_object *object = repair.json ? report_object() : NULL;
+	bool lost = repair.member && repair_met_loss(&repair);
 
 	if (object)
 		description_add_spares(object, repair.volume);
@@ -56,7 +59,15 @@ static bool report(void)
 		description_print_spares(repair.volume);
 	else
 		report_field("Spare", "none waiting");
-	return repair_report(&repair, object);
+	return repair_report(&repair, object) && !lost;
+}
+
+static void warn_of_idle_options(void)
+{
+	if (settings.force && !settings.add)
+		complain("warning: --force is ignored without --add");
+	if (repair.rate != RATE_UNCHANGED && !repair.member)
+		complain("warning: --rate is ignored, since listing the spares starts no rebuild");
 }
 
 static int run(const char *const members[], size_t count)
@@ -67,7 +78,9 @@ static int run(const char *const members[], size_t count)
 		complain("give --add or --remove, not both");
 		return STATUS_USAGE;
 	}
-	ok = settings.add || settings.remove ? change(members, count) : look(members, count);
+	repair.member = settings.add ? settings.add : settings.remove;
+	warn_of_idle_options();
+	ok = repair.member ? change(members, count) : look(members, count);
 	ok = repair_end(&repair) && ok;
 	return ok && report() ? STATUS_OK : STATUS_FAILED;
 }
@@ -82,5 +95,6 @@ const struct command spare_command = {
 	.examples = "  pmraid spare --add /dev/shm/demo/spare /dev/shm/demo\n"
 		    "  pmraid spare /dev/shm/demo\n",
 	.options = options,
+	.check = stray_check,
 	.run = run,
 };

@@ -14,6 +14,7 @@
 #include "progress.h"
 #include "reach.h"
 #include "size.h"
+#include "stray.h"
 #include "transfer.h"
 
 static struct {
@@ -146,5 +147,6 @@ const struct command write_command = {
 	.examples = "  pmraid write /dev/shm/demo < backup.tar\n"
 		    "  tar c photos | pmraid write --offset 1G name=scratch\n",
 	.options = options,
+	.check = stray_check,
 	.run = run,
 };

@@ -71,5 +71,7 @@ int command_run(const struct command *command, const char *invocation, int argc,
 		complain("unexpected argument '%s'; see '%s --help'", argv[0], invocation);
 		return STATUS_USAGE;
 	}
+	if (command->check && !command->check((const char *const *)argv, count))
+		return STATUS_USAGE;
 	return command->run((const char *const *)argv, count);
 }

@@ -25,7 +25,9 @@ struct command {
 	const char *operands; /* as the usage line shows them, in [] if optional; NULL for none */
 	const char *description;
 	const char *examples;
-	const struct cli_option *options;			/* ends with an empty entry */
+	const struct cli_option *options; /* ends with an empty entry */
+	/* Complains and returns false if the operands are bad usage. May be NULL. */
+	bool (*check)(const char *const operands[], size_t count);
 	int (*run)(const char *const operands[], size_t count); /* returns a STATUS_* */
 };
 

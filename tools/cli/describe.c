@@ -8,6 +8,7 @@
 #include <string.h>
 
 #include "locality.h"
+#include "loss.h"
 #include "message.h"
 #include "names.h"
 #include "progress.h"
@@ -78,6 +79,28 @@ struct description *describe(struct pmraid *vol)
 	return volume;
 }
 
+uint64_t description_inactive_slots(const struct description *volume)
+{
+	uint64_t slots = 0;
+
+	for (unsigned i = 0; i < volume->info.member_count; i++)
+		if (volume->members[i].state != PMRAID_MEMBER_ACTIVE)
+			slots |= UINT64_C(1) << i;
+	return slots;
+}
+
+const struct pmraid_member_info *description_find(const struct description *volume,
+						  const char *member_uuid)
+{
+	for (unsigned i = 0; i < volume->info.member_count; i++)
+		if (!strcmp(volume->members[i].uuid, member_uuid))
+			return &volume->members[i];
+	for (unsigned i = 0; i < volume->info.spare_count; i++)
+		if (!strcmp(volume->spares[i].uuid, member_uuid))
+			return &volume->spares[i];
+	return NULL;
+}
+
 static struct identity identity_of(const struct description *volume)
 {
 	const struct pmraid_info *info = &volume->info;
@@ -95,7 +118,8 @@ static struct identity identity_of(const struct description *volume)
 
 static void print_state(const struct pmraid_info *info)
 {
-	report_field("State", "%s%s%s", or_unknown(state_name(info->state)),
+	report_field("State", "%s%s%s%s", or_unknown(state_name(info->state)),
+		     info->lost_bytes ? ", with data lost" : "",
 		     info->live	    ? ", in use (live, as its holder sees it)"
 		     : info->in_use ? ", in use"
 				    : "",
@@ -148,13 +172,6 @@ void description_print_spares(const struct description *volume)
 	}
 }
 
-void description_print_lost(const struct description *volume)
-{
-	for (unsigned i = 0; i < volume->lost_count; i++)
-		report_field("Lost", "%s at offset %" PRIu64, size_exact(volume->lost[i].len).text,
-			     volume->lost[i].offset);
-}
-
 static void print_health(const struct pmraid_member_info *member)
 {
 	printf("%9s  ",
@@ -194,7 +211,7 @@ void description_print(const struct description *volume)
 	locality_print_nodes(volume);
 	print_work(volume);
 	description_print_spares(volume);
-	description_print_lost(volume);
+	loss_print(volume);
 	locality_print_zones(volume);
 	printf("\nSlot  %sState       Node  Persistence        Size        Bad  Shutdowns  Path\n",
 	       zoned ? "Zone  " : "");
@@ -232,6 +249,7 @@ static struct json_object *member_json(const struct description *volume,
 	report_add_node(object, member->node);
 	report_add_string(object, "persistence", persistence_name(member->persistence));
 	report_add_bool(object, "emulated", member->emulated);
+	report_add_string(object, "caveat", member->caveat[0] ? member->caveat : NULL);
 	report_add_slots(object, "shares_module_with", member->shares_module);
 	report_add_known(object, "size_bytes", member->size_bytes, member->size_bytes != 0);
 	report_add_number(object, "data_offset", member->data_offset);
@@ -254,20 +272,6 @@ void description_add_spares(struct json_object *object, const struct description
 	for (unsigned i = 0; i < volume->info.spare_count; i++)
 		report_append(spares, member_json(volume, &volume->spares[i]));
 	report_add(object, "spares", spares);
-}
-
-static struct json_object *lost_json(const struct description *volume)
-{
-	struct json_object *ranges = report_array();
-
-	for (unsigned i = 0; i < volume->lost_count; i++) {
-		struct json_object *range = report_object();
-
-		report_add_number(range, "offset", volume->lost[i].offset);
-		report_add_number(range, "len", volume->lost[i].len);
-		report_append(ranges, range);
-	}
-	return ranges;
 }
 
 static struct json_object *progress_json(const struct pmraid_progress *job)
@@ -313,38 +317,8 @@ struct json_object *description_json(const struct description *volume)
 		report_append(members, member_json(volume, &volume->members[i]));
 	report_add(object, "members", members);
 	description_add_spares(object, volume);
-	report_add_number(object, "lost_bytes", info->lost_bytes);
-	report_add(object, "lost", lost_json(volume));
+	loss_add(object, volume);
 	report_add(object, "progress", progress_json(&volume->progress));
 	report_add_number(object, "rate_limit", volume->progress.rate_limit);
 	return object;
-}
-
-static void warn_of(uint64_t slots, const char *risk)
-{
-	if (slots)
-		complain("warning: %s: %s", slots_text(slots).text, risk);
-}
-
-void description_warn(const struct description *volume)
-{
-	uint64_t in_ram = 0;
-	uint64_t emulated = 0;
-	uint64_t sharing = 0;
-
-	for (unsigned i = 0; i < volume->info.member_count; i++) {
-		const struct pmraid_member_info *member = &volume->members[i];
-		uint64_t bit = UINT64_C(1) << i;
-
-		if (member->emulated)
-			emulated |= bit;
-		else if (member->persistence == PMRAID_PERSISTENCE_VOLATILE)
-			in_ram |= bit;
-		if (member->shares_module)
-			sharing |= bit;
-	}
-	warn_of(in_ram, "volatile memory, which loses its data at a reboot or power cut");
-	warn_of(emulated, "a memmap= region is DRAM, which loses its data with the power");
-	warn_of(sharing, "on a shared module, whose failure would take several members of a group "
-			 "at once; use namespaces that are not interleaved");
 }

@@ -28,15 +28,17 @@ struct description *describe(struct pmraid *vol);
 /* The same without the complaint. */
 struct description *describe_quietly(struct pmraid *vol);
 
+/* A mask. The volume's state does not tell, since lost data degrades it too. */
+uint64_t description_inactive_slots(const struct description *volume);
+/* The member of a slot, or the spare; NULL if there is none. */
+const struct pmraid_member_info *description_find(const struct description *volume,
+						  const char *member_uuid);
+
 void description_print(const struct description *volume);
 struct json_object *description_json(const struct description *volume);
 
 /* Parts of those two. */
 void description_print_spares(const struct description *volume);
-void description_print_lost(const struct description *volume);
 void description_add_spares(struct json_object *object, const struct description *volume);
-
-/* Warns, once for each kind of risk, of members that protect less than they seem to. */
-void description_warn(const struct description *volume);
 
 #endif

@@ -1,46 +1,133 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 #include "options.h"
 
+#include <ctype.h>
 #include <stdint.h>
 #include <stdio.h>
 #include <string.h>
 #include <unistd.h>
 
 #include "message.h"
-#include "size.h"
+#include "paste.h"
 #include "suggest.h"
 
+#define MOST_TYPOS 2
+#define SHORTEST_TYPO 4
+
 struct parser {
-	const struct cli_option *options;
 	char **next, **end;
-	uint64_t seen; /* mask of the options given */
 };
 
-static const struct cli_option *find_option(const struct cli_option *options, const char *arg)
+static const struct cli_option *known;
+static uint64_t seen; /* mask of the options that were given a value */
+
+static uint64_t bit_of(const struct cli_option *option)
 {
-	size_t dashes = strspn(arg, "-");
-	int len = (int)strcspn(arg, "=");
+	return UINT64_C(1) << (option - known);
+}
+
+static bool spells(const char *word, const char *name)
+{
+	for (;; word++, name++) {
+		word = paste_skip_dashes(word + strspn(word, "_"));
+		name += *name == '-';
+		if (!*name)
+			return !*word || *word == '=';
+		if (tolower((unsigned char)*word) != *name)
+			return false;
+	}
+}
+
+const char *options_spelt(const char *word)
+{
+	if (*word == '_')
+		return NULL;
+	for (const struct cli_option *option = known; option->name; option++)
+		if (spells(word, option->name))
+			return option->name;
+	return spells(word, "help") ? "help" : NULL;
+}
+
+/* The result's `typed` is no longer valid. */
+static struct suggestion find_nearest(const char *word)
+{
+	const char *start = paste_skip_dashes(word);
 	char name[64];
 	struct suggestion nearest = { .typed = name };
 
-	snprintf(name, sizeof(name), "%.*s", len - (int)dashes, arg + dashes);
-	for (const struct cli_option *option = options; option->name; option++) {
-		if (dashes == 2 && !strcmp(name, option->name))
-			return option;
+	snprintf(name, sizeof(name), "%.*s", (int)strcspn(start, "="), start);
+	for (const struct cli_option *option = known; option->name; option++)
 		suggest_consider(&nearest, option->name);
-	}
 	suggest_consider(&nearest, "help");
 	suggest_consider(&nearest, "version");
-	if (nearest.best)
-		complain("unknown option '%.*s'; did you mean --%s?", len, arg, nearest.best);
-	else
-		complain("unknown option '%.*s'; see --help", len, arg);
+	nearest.typed = NULL;
+	return nearest;
+}
+
+const char *options_nearest(const char *word)
+{
+	struct suggestion nearest = find_nearest(word);
+
+	/* Short words, and numbered ones such as slot1, are what people call their members. */
+	if (strlen(word) < SHORTEST_TYPO || strpbrk(word, "0123456789"))
+		return NULL;
+	return nearest.distance <= MOST_TYPOS ? nearest.best : NULL;
+}
+
+const char *options_lacking_number(void)
+{
+	for (const struct cli_option *option = known; option->name; option++)
+		if (option->value && !(seen & bit_of(option)) &&
+		    (!strcmp(option->value, "N") || !strcmp(option->value, "SIZE")))
+			return option->name;
 	return NULL;
 }
 
+static const struct cli_option *find_option(const char *arg)
+{
+	size_t len = strcspn(arg, "=");
+	const char *meant = options_spelt(arg);
+
+	for (const struct cli_option *option = known; option->name; option++)
+		if (len == 2 + strlen(option->name) && !strncmp(arg, "--", 2) &&
+		    !strncmp(arg + 2, option->name, len - 2))
+			return option;
+	if (!meant)
+		meant = find_nearest(arg).best;
+	if (meant)
+		complain("unknown option '%.*s'; did you mean --%s?", (int)len, arg, meant);
+	else
+		complain("unknown option '%.*s'; see --help", (int)len, arg);
+	return NULL;
+}
+
+static bool starts_with_dash(const char *arg)
+{
+	return paste_skip_dashes(arg) != arg;
+}
+
+/* Whether an option's value was left out, and this is the next option. */
+static bool is_next_option(const char *arg)
+{
+	return !strncmp(arg, "--", 2) || (starts_with_dash(arg) && options_spelt(arg));
+}
+
+/* A word processor turns "--" into one long dash. The word is a path only if there is such a file.
+ */
+static bool check_operand(const char *arg)
+{
+	const char *meant = find_nearest(arg).best;
+
+	if (!starts_with_dash(arg) || !access(arg, F_OK))
+		return true;
+	complain("'%s' starts with a typographic dash; type --%s, or ./%s for a file", arg,
+		 meant ? meant : "OPTION", arg);
+	return false;
+}
+
 /* The shell splits "--chunk 64 K" in three, and K must not be taken for a member. */
-static bool parse_split_size(struct parser *parser, const struct cli_option *option,
-			     const char *number)
+static bool parse_split_value(struct parser *parser, const struct cli_option *option,
+			      const char *number)
 {
 	const char *unit = *parser->next++;
 	char joined[128];
@@ -59,27 +146,25 @@ static bool parse_split_size(struct parser *parser, const struct cli_option *opt
 
 static bool parse_value(struct parser *parser, const struct cli_option *option, const char *text)
 {
-	uint64_t bit = UINT64_C(1) << (option - parser->options);
-
-	if (!text && parser->next < parser->end && strncmp(*parser->next, "--", 2) != 0)
+	if (!text && parser->next < parser->end && !is_next_option(*parser->next))
 		text = *parser->next++;
 	if (!text || !*text) {
 		complain("--%s needs a value: --%s %s", option->name, option->name, option->value);
 		return false;
 	}
-	if (parser->seen & bit) {
+	if (seen & bit_of(option)) {
 		complain("--%s is given twice; keep one", option->name);
 		return false;
 	}
-	parser->seen |= bit;
-	if (option->takes_unit && parser->next < parser->end && size_is_split(text, *parser->next))
-		return parse_split_size(parser, option, text);
+	seen |= bit_of(option);
+	if (option->is_split && parser->next < parser->end && option->is_split(text, *parser->next))
+		return parse_split_value(parser, option, text);
 	return option->parse(option->name, text, option->target);
 }
 
 static bool parse_option(struct parser *parser, const char *arg)
 {
-	const struct cli_option *option = find_option(parser->options, arg);
+	const struct cli_option *option = find_option(arg);
 	const char *equals = strchr(arg, '=');
 
 	if (!option)
@@ -96,9 +181,11 @@ static bool parse_option(struct parser *parser, const char *arg)
 
 bool options_parse(const struct cli_option *options, int argc, char **argv, size_t *operand_count)
 {
-	struct parser parser = { .options = options, .next = argv, .end = argv + argc };
+	struct parser parser = { .next = argv, .end = argv + argc };
 	bool only_operands = false;
 
+	known = options;
+	seen = 0;
 	*operand_count = 0;
 	while (parser.next < parser.end) {
 		char *arg = *parser.next++;
@@ -107,6 +194,8 @@ bool options_parse(const struct cli_option *options, int argc, char **argv, size
 			complain("an argument is empty; is a shell variable unset?");
 			return false;
 		}
+		if (!only_operands && arg[0] != '-' && !check_operand(arg))
+			return false;
 		if (only_operands || arg[0] != '-')
 			argv[(*operand_count)++] = arg;
 		else if (!strcmp(arg, "--"))

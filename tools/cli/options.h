@@ -6,6 +6,8 @@
 #include <stdbool.h>
 #include <stddef.h>
 
+#include "size.h"
+
 struct cli_option {
 	const char *name;  /* without the dashes */
 	const char *value; /* its name in the help; NULL for a switch, whose target is a bool */
@@ -13,20 +15,21 @@ struct cli_option {
 	/* Stores the value, or complains and returns false. */
 	bool (*parse)(const char *option, const char *text, void *target);
 	void *target;
-	bool takes_unit; /* "64 K" may come as two arguments */
+	/* Whether two arguments are one value, as with "64 K". May be NULL. */
+	bool (*is_split)(const char *number, const char *unit);
 };
 
 #define SWITCH_OPTION(name, target, help)                                                          \
 	{                                                                                          \
-		(name), NULL, (help), NULL, (target), false                                        \
+		(name), NULL, (help), NULL, (target), NULL                                         \
 	}
 #define VALUE_OPTION(name, value, parse, target, help)                                             \
 	{                                                                                          \
-		(name), (value), (help), (parse), (target), false                                  \
+		(name), (value), (help), (parse), (target), NULL                                   \
 	}
 #define SIZE_OPTION(name, parse, target, help)                                                     \
 	{                                                                                          \
-		(name), "SIZE", (help), (parse), (target), true                                    \
+		(name), "SIZE", (help), (parse), (target), size_is_split                           \
 	}
 
 #define JSON_OPTION(target) SWITCH_OPTION("json", target, "print the report as JSON")
@@ -35,6 +38,15 @@ struct cli_option {
 
 /* Fills the targets and moves the operands to the front of @argv, or complains and fails. */
 bool options_parse(const struct cli_option *options, int argc, char **argv, size_t *operand_count);
+
+/* These three look at the options of the last options_parse(), and give a name or NULL. */
+
+/* The option that @word spells, whatever its dashes and case, and up to any '='. */
+const char *options_spelt(const char *word);
+/* The option that @word may be a typo for. */
+const char *options_nearest(const char *word);
+/* The first option that takes a number and was not given. */
+const char *options_lacking_number(void);
 
 void options_print_help(const struct cli_option *options);
 

@@ -5,6 +5,7 @@
 
 #include "command.h"
 #include "message.h"
+#include "paste.h"
 #include "report.h"
 #include "suggest.h"
 
@@ -36,7 +37,7 @@ static void print_overview(FILE *out)
 static int dispatch(const char *name, int argc, char **argv)
 {
 	static char invocation[64];
-	struct suggestion nearest = { .typed = name + strspn(name, "-") };
+	struct suggestion nearest = { .typed = paste_skip_dashes(name) };
 
 	for (size_t i = 0; i < ARRAY_SIZE(commands); i++) {
 		if (!strcmp(name, commands[i]->name)) {
@@ -49,7 +50,7 @@ static int dispatch(const char *name, int argc, char **argv)
 	suggest_consider(&nearest, "version");
 	if (nearest.best)
 		complain("unknown command '%s'; did you mean '%s'?", name, nearest.best);
-	else if (name[0] == '-')
+	else if (nearest.typed != name)
 		complain("expected a command before '%s'; see 'pmraid --help'", name);
 	else
 		complain("unknown command '%s'; see 'pmraid --help'", name);
@@ -61,6 +62,12 @@ static bool is_any_of(const char *arg, const char *word, const char *option, con
 	return !strcmp(arg, word) || !strcmp(arg, option) || !strcmp(arg, letter);
 }
 
+static void warn_of_surplus(int argc, char **argv, int used)
+{
+	for (int i = used; i < argc; i++)
+		complain("warning: '%s' is ignored after '%s'", argv[i], argv[used - 1]);
+}
+
 int main(int argc, char **argv)
 {
 	static char help[] = "--help";
@@ -70,11 +77,14 @@ int main(int argc, char **argv)
 		print_overview(stderr);
 		return STATUS_USAGE;
 	}
-	if (is_any_of(argv[1], "version", "--version", "-V"))
+	if (is_any_of(argv[1], "version", "--version", "-V")) {
+		warn_of_surplus(argc, argv, 2);
 		return command_print_version();
+	}
 	if (!is_any_of(argv[1], "help", "--help", "-h"))
 		return dispatch(argv[1], argc - 2, argv + 2);
-	if (argc > 2)
+	warn_of_surplus(argc, argv, 3);
+	if (argc > 2 && !is_any_of(argv[2], "help", "--help", "-h"))
 		return dispatch(argv[2], 1, (char *[]){ help, NULL });
 	print_overview(stdout);
 	return report_flush() ? STATUS_OK : STATUS_FAILED;

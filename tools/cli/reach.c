@@ -5,6 +5,7 @@
 
 #include "duration.h"
 #include "message.h"
+#include "text.h"
 
 static uint64_t timeout_ms;
 
@@ -15,6 +16,24 @@ bool parse_timeout(const char *option, const char *text, void *target)
 		return true;
 	complain("--%s: '%s' " DURATION_REFUSAL, option, text);
 	return false;
+}
+
+bool timeout_is_split(const char *number, const char *unit)
+{
+	/* A lone s is as likely to be a member. Those that are not accepted get a clear refusal. */
+	static const char *const units[] = { "ms",	"sec", "secs",	  "second",
+					     "seconds", "min", "minutes", NULL };
+
+	return !number[strspn(number, "0123456789.")] && text_is_among(unit, units);
+}
+
+void reach_warn_if_all_local(const char *const members[], size_t count)
+{
+	for (size_t i = 0; i < count; i++)
+		if (is_uri(members[i]))
+			return;
+	if (timeout_ms)
+		complain("warning: no remote member is named, so --timeout is ignored");
 }
 
 int reach_open(struct pmraid **vol, const char *const members[], size_t count,
@@ -40,4 +59,9 @@ bool is_uri(const char *member)
 	size_t scheme = strspn(member, "abcdefghijklmnopqrstuvwxyz+");
 
 	return scheme && !strncmp(member + scheme, "://", strlen("://"));
+}
+
+bool is_search(const char *word)
+{
+	return !strncmp(word, "name=", strlen("name=")) || !strncmp(word, "uuid=", strlen("uuid="));
 }

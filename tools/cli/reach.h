@@ -8,10 +8,16 @@
 #include "options.h"
 
 #define TIMEOUT_OPTION                                                                             \
-	VALUE_OPTION("timeout", "SECONDS", parse_timeout, NULL,                                    \
-		     "to wait for a remote member's server (default 5)")
+	{                                                                                          \
+		"timeout", "SECONDS", "to wait for a remote member's server (default 5)",          \
+			parse_timeout, NULL, timeout_is_split                                      \
+	}
 
 bool parse_timeout(const char *option, const char *text, void *target);
+bool timeout_is_split(const char *number, const char *unit);
+
+/* Warns if --timeout was given, and none of @members is a URI. */
+void reach_warn_if_all_local(const char *const members[], size_t count);
 
 /* pmraid_open() and pmraid_create(), with the --timeout that was given. */
 int reach_open(struct pmraid **vol, const char *const members[], size_t count,
@@ -24,5 +30,8 @@ int reach_create(struct pmraid **vol, const char *const members[], size_t count,
  * its server may admit only one client.
  */
 bool is_uri(const char *member);
+
+/* Whether the word is name=NAME or uuid=UUID. */
+bool is_search(const char *word);
 
 #endif

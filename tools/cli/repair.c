@@ -6,9 +6,11 @@
 #include <string.h>
 
 #include "interrupt.h"
+#include "loss.h"
 #include "message.h"
 #include "progress.h"
 #include "report.h"
+#include "stray.h"
 #include "survey.h"
 
 #define POLL_MS 100
@@ -75,6 +77,9 @@ bool repair_prepare(struct repair *repair)
 	if (!repair_refresh(repair))
 		return false;
 	repair->live = repair->volume->info.live;
+	repair->standard = risk_standard(repair->volume);
+	repair->old_lost_bytes = repair->volume->info.lost_bytes;
+	stray_warn(repair->volume, repair->operands, repair->operand_count, repair->member);
 	if (repair->rate == RATE_UNCHANGED)
 		return true;
 	if (!read_progress(repair) || !repair_check(pmraid_limit_rate(repair->vol, repair->rate)))
@@ -222,13 +227,13 @@ bool repair_end(struct repair *repair)
 
 static bool operands_find(const struct repair *repair, const struct pmraid_examination *member)
 {
-	const char *first = repair->operands[0];
 	struct pmraid_examination *found;
 	bool among = false;
 	size_t count;
 
-	if (!strncmp(first, "name=", 5) || !strncmp(first, "uuid=", 5))
-		return member->persistence == PMRAID_PERSISTENCE_DAX;
+	for (size_t i = 0; i < repair->operand_count; i++)
+		if (is_search(repair->operands[i]) && member->persistence == PMRAID_PERSISTENCE_DAX)
+			return true;
 	found = survey_local_members(repair->operands, repair->operand_count, &count);
 	for (size_t i = 0; i < count; i++)
 		among = among || !strcmp(found[i].member_uuid, member->member_uuid);
@@ -244,29 +249,55 @@ bool repair_is_operand_uri(const struct repair *repair, const char *member)
 	return false;
 }
 
-void repair_remind(const struct repair *repair, const char *member)
+void repair_welcome(struct repair *repair, const char *member)
 {
 	struct pmraid_examination found = { .sz = sizeof(found) };
+	bool local = !is_uri(member) && !pmraid_examine(member, &found);
 
+	if (local) {
+		risk_warn_joining(repair->standard, &found);
+		memcpy(repair->newcomer, found.member_uuid, sizeof(repair->newcomer));
+	}
 	if (is_uri(member) ? !repair_is_operand_uri(repair, member)
-			   : !pmraid_examine(member, &found) && !operands_find(repair, &found))
+			   : local && !operands_find(repair, &found))
 		complain("note: %s is outside the VOLUME that you gave; name it too from now on, "
 			 "here and in the application",
 			 is_uri(member) ? member : found.path);
 }
 
+bool repair_met_loss(const struct repair *repair)
+{
+	uint64_t lost_bytes = repair->volume->info.lost_bytes;
+
+	/* A rebuild that the open resumed may meet the loss before the volume is first described.
+	 */
+	return lost_bytes > repair->old_lost_bytes ||
+	       (lost_bytes && !repair->live && repair->progress.copied_bytes);
+}
+
 bool repair_report(struct repair *repair, struct json_object *object)
 {
-	const char *state = state_name(repair->volume->info.state);
+	const struct description *volume = repair->volume;
+	const struct pmraid_member_info *newcomer =
+		repair->newcomer[0] ? description_find(volume, repair->newcomer) : NULL;
+	const char *state = state_name(volume->info.state);
+	bool ok;
 
 	if (object) {
+		loss_add(object, volume);
 		report_add_string(object, "state", state);
 		report_add_bool(object, "live", repair->live);
 		report_print_json(object);
 	} else {
-		report_field("State", "%s", or_unknown(state));
+		loss_print(volume);
+		report_field("State", "%s%s", or_unknown(state),
+			     volume->info.lost_bytes ? ", with data lost" : "");
 	}
+	ok = report_flush();
+	if (newcomer)
+		risk_warn_joined(repair->standard, newcomer);
+	loss_complain(volume);
 	free(repair->volume);
 	repair->volume = NULL;
-	return report_flush();
+	return ok;
 }

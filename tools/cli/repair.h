@@ -11,6 +11,7 @@
 #include "names.h"
 #include "options.h"
 #include "reach.h"
+#include "risk.h"
 #include "size.h"
 
 #define RATE_UNCHANGED UINT64_MAX
@@ -21,14 +22,18 @@ struct repair {
 	uint64_t rate;
 	const char *const *operands;
 	size_t operand_count;
+	const char *member; /* that an option names, or NULL */
 
 	struct pmraid *vol;
 	int open_error;
 	bool live;	 /* the work is done by the application that holds the volume */
 	bool called_off; /* this command ended a rebuild on purpose */
 	uint64_t old_rate;
-	struct description *volume;	 /* as last seen; it outlives the handle */
-	struct pmraid_progress progress; /* when the last wait ended */
+	struct standard standard; /* before any change */
+	uint64_t old_lost_bytes;
+	char newcomer[PMRAID_UUID_BYTES]; /* the last local member that was welcomed */
+	struct description *volume;	  /* as last seen; it outlives the handle */
+	struct pmraid_progress progress;  /* when the last wait ended */
 };
 
 #define REPAIR_DEFAULTS                                                                            \
@@ -36,7 +41,7 @@ struct repair {
 		.rate = RATE_UNCHANGED, .old_rate = RATE_UNCHANGED                                 \
 	}
 #define REPAIR_OPTIONS(repair)                                                                     \
-	SIZE_OPTION("rate", parse_size, &(repair).rate,                                            \
+	SIZE_OPTION("rate", parse_rate, &(repair).rate,                                            \
 		    "at most so much of a member a second; 0 for no limit"),                       \
 		DEGRADED_OPTION(&(repair).degraded), TIMEOUT_OPTION, JSON_OPTION(&(repair).json)
 #define SLOT_OPTION(target)                                                                        \
@@ -74,10 +79,19 @@ bool repair_await_slot(struct repair *repair, unsigned slot);
 /* Puts the holder's rate limit back and closes the volume. Dies of a signal that was deferred. */
 bool repair_end(struct repair *repair);
 
-/* Tells the user to name @member from now on, if VOLUME as it was given does not find it. */
-void repair_remind(const struct repair *repair, const char *member);
+/*
+ * For a member that has just begun to join. Warns if it is less durable than the others, and tells
+ * the user to name it from now on if VOLUME as it was given does not find it.
+ */
+void repair_welcome(struct repair *repair, const char *member);
 
-/* Ends a report with the volume's state: in @object, or as text if that is NULL. Frees `volume`. */
+/* Whether a rebuild that this command waited for has, or may have, lost data. */
+bool repair_met_loss(const struct repair *repair);
+
+/*
+ * Ends a report with the volume's state and its lost data: in @object, or as text if that is NULL.
+ * Frees `volume`.
+ */
 bool repair_report(struct repair *repair, struct json_object *object);
 
 /* Looks at the volume again. */

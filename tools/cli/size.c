@@ -7,8 +7,8 @@
 #include <string.h>
 #include <strings.h>
 
-#include "command.h"
 #include "message.h"
+#include "paste.h"
 
 #define DIGITS "0123456789"
 #define MIN_CHUNK_BYTES (4 * KIB)
@@ -22,26 +22,6 @@ struct size {
 	bool rounded; /* a fraction of a byte was dropped */
 };
 
-/* Text pasted from a document may hold no-break, figure, thin and narrow spaces. */
-static size_t space_len(const char *text)
-{
-	static const char *const spaces[] = {
-		" ", "\t", "\xc2\xa0", "\xe2\x80\x87", "\xe2\x80\x89", "\xe2\x80\xaf"
-	};
-
-	for (size_t i = 0; i < ARRAY_SIZE(spaces); i++)
-		if (!strncmp(text, spaces[i], strlen(spaces[i])))
-			return strlen(spaces[i]);
-	return 0;
-}
-
-static const char *skip_spaces(const char *text)
-{
-	while (space_len(text))
-		text += space_len(text);
-	return text;
-}
-
 static const char *skip_word(const char *text, const char *word)
 {
 	return strncasecmp(text, word, strlen(word)) ? text : text + strlen(word);
@@ -52,13 +32,13 @@ static int unit_shift(const char *text)
 {
 	const char *prefix;
 
-	text = skip_spaces(text);
+	text = paste_skip_spaces(text);
 	prefix = *text ? strchr(prefixes, toupper((unsigned char)*text)) : NULL;
 	if (prefix)
 		text = skip_word(skip_word(text + 1, "i"), "b");
 	else
 		text = skip_word(skip_word(skip_word(text, "bytes"), "byte"), "b");
-	if (*skip_spaces(text))
+	if (*paste_skip_spaces(text))
 		return -1;
 	return prefix ? 10 * (int)(prefix - prefixes + 1) : 0;
 }
@@ -89,14 +69,14 @@ static uint64_t scale_fraction(const char *digits, size_t count, uint64_t unit, 
 /* Returns NULL, or what is wrong with the text. */
 static const char *scan_size(const char *text, struct size *size)
 {
-	const char *whole = skip_spaces(text);
+	const char *whole = paste_skip_spaces(text);
 	size_t whole_len = strspn(whole, DIGITS);
 	const char *fraction = whole + whole_len + (whole[whole_len] == '.');
 	size_t fraction_len = strspn(fraction, DIGITS);
 	int shift = unit_shift(fraction + fraction_len);
 	uint64_t units = 0;
 
-	if (*whole == '-')
+	if (paste_skip_dashes(whole) != whole)
 		return "is negative; a size is 0 or more";
 	if (whole_len && strchr(whole, ','))
 		return "has a comma; use a point for a fraction, as in 1.5G, and no separators";
@@ -131,6 +111,28 @@ bool parse_size(const char *option, const char *text, void *target)
 
 	if (!read_size(option, text, false, &size))
 		return false;
+	*(uint64_t *)target = size.bytes;
+	return true;
+}
+
+bool size_is_valid(const char *text)
+{
+	struct size size = { 0 };
+
+	return !scan_size(text, &size);
+}
+
+bool parse_rate(const char *option, const char *text, void *target)
+{
+	struct size size = { 0 };
+
+	if (!read_size(option, text, false, &size))
+		return false;
+	/* md and LVM take a bare number for KiB, and people tend to mean MiB. */
+	if (!size.scaled && size.bytes && size.bytes < MIB)
+		complain("warning: --%s %s is only %s a second; did you mean %" PRIu64 "%c?",
+			 option, text, size_short(size.bytes).text, size.bytes,
+			 size.bytes < 10000 ? 'M' : 'K');
 	*(uint64_t *)target = size.bytes;
 	return true;
 }

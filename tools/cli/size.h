@@ -14,9 +14,12 @@
 /* A whole number of bytes, at most INT64_MAX. */
 bool parse_size(const char *option, const char *text, void *target);
 bool parse_chunk_size(const char *option, const char *text, void *target);
+/* Bytes a second. Warns of a number so small that its unit was probably left out. */
+bool parse_rate(const char *option, const char *text, void *target);
 /* Rounds a size such as 1.1G down to whole bytes. */
 bool parse_member_size(const char *option, const char *text, void *target);
 
+bool size_is_valid(const char *text);
 /* Whether two arguments are a number and its unit. */
 bool size_is_split(const char *number, const char *unit);
 

@@ -4,6 +4,7 @@
 #include <stdint.h>
 #include <stdlib.h>
 #include <string.h>
+#include <strings.h>
 
 #include "message.h"
 
@@ -48,6 +49,13 @@ bool text_is_plain(const char *text, size_t len)
 			return false;
 	}
 	return true;
+}
+
+bool text_is_among(const char *word, const char *const words[])
+{
+	while (*words && strcasecmp(word, *words) != 0)
+		words++;
+	return *words != NULL;
 }
 
 void text_print(FILE *out, const char *text, size_t len)

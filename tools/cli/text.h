@@ -16,6 +16,9 @@ bool text_is_control(const char *text);
 /* Whether the bytes are UTF-8 with no controls but tabs and line ends. */
 bool text_is_plain(const char *text, size_t len);
 
+/* Whether @word is one of @words, which end with NULL, in any case. */
+bool text_is_among(const char *word, const char *const words[]);
+
 /* Prints controls and invalid bytes as \xNN, and the rest as it is. */
 void text_print(FILE *out, const char *text, size_t len);
 

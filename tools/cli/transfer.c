@@ -14,6 +14,7 @@
 #include "reach.h"
 #include "report.h"
 #include "size.h"
+#include "stray.h"
 
 /* Blocks stay in the cache between the system call and the copy, unless a row is larger. */
 #define BLOCK_BYTES MIB
@@ -60,33 +61,25 @@ static bool stream_is_apart(const struct description *volume, int fd)
 }
 
 /* With every slot filled, a file that is no member was probably meant as the data. */
-static bool names_only_members(const struct description *volume, const char *const operands[],
-			       size_t count, int fd)
+static bool names_no_data(const struct description *volume, const char *const operands[],
+			  size_t count)
 {
 	struct pmraid_examination found = { .sz = sizeof(found) };
 
-	for (size_t i = 0; volume->info.state == PMRAID_STATE_HEALTHY && i < count; i++) {
-		int err = is_uri(operands[i]) ? 0 : pmraid_examine(operands[i], &found);
-
-		if (err == -ENODATA && fd == STDIN_FILENO) {
+	for (size_t i = 0; !description_inactive_slots(volume) && i < count; i++) {
+		if (!is_uri(operands[i]) && pmraid_examine(operands[i], &found) == -ENODATA) {
 			complain("%s is not a member of the volume; to store it, put < before it",
 				 operands[i]);
 			return false;
 		}
-		if (err == -ENODATA || (err == -ENOENT && !strchr(operands[i], '=')))
-			complain("warning: %s is not a member of the volume, and is ignored",
-				 operands[i]);
 	}
 	return true;
 }
 
 static void warn_if_degraded(const struct description *volume)
 {
-	uint64_t absent = 0;
+	uint64_t absent = description_inactive_slots(volume);
 
-	for (unsigned i = 0; i < volume->info.member_count; i++)
-		if (volume->members[i].state != PMRAID_MEMBER_ACTIVE)
-			absent |= UINT64_C(1) << i;
 	if (absent)
 		complain("warning: the volume is degraded, without %s", slots_text(absent).text);
 }
@@ -107,8 +100,9 @@ bool transfer_begin(struct transfer *transfer, const char *const members[], size
 	transfer->vol = vol;
 	transfer->volume = describe(vol);
 	if (!transfer->volume || !stream_is_apart(transfer->volume, fd) ||
-	    !names_only_members(transfer->volume, members, count, fd))
+	    (fd == STDIN_FILENO && !names_no_data(transfer->volume, members, count)))
 		return false;
+	stray_warn(transfer->volume, members, count, NULL);
 	if (offset > pmraid_size(vol)) {
 		complain("--offset %" PRIu64 " is past the end of the volume, which holds %s",
 			 offset, size_exact(pmraid_size(vol)).text);

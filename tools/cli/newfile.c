@@ -1,0 +1,124 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+#include "newfile.h"
+
+#include <fnmatch.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "message.h"
+#include "names.h"
+#include "options.h"
+#include "paste.h"
+#include "reach.h"
+
+static bool matches(const char *pattern, const char *word)
+{
+	return !fnmatch(pattern, word, 0);
+}
+
+static bool is_device_name(const char *word)
+{
+	return matches("dax[0-9]*.[0-9]*", word) || matches("namespace[0-9]*.[0-9]*", word);
+}
+
+static bool is_new(const char *word)
+{
+	return !is_uri(word) && !is_device_name(word) && access(word, F_OK);
+}
+
+bool newfile_is_bare(const char *word)
+{
+	return !strchr(word, '/') && is_new(word);
+}
+
+static bool check_word(const char *word)
+{
+	const char *option = options_spelt(word);
+	const char *damage = paste_damage(word);
+	bool search =
+		!fnmatch("name=*", word, FNM_CASEFOLD) || !fnmatch("uuid=*", word, FNM_CASEFOLD);
+
+	/* An open would never take name=db for a file, even if there is one. */
+	if (!is_search(word) && !is_new(word))
+		return true;
+	if (option && *word != '-')
+		complain("'%s' would become a member file; did you mean --%s? For a file, write "
+			 "./%s",
+			 word, option, word);
+	else if (search)
+		complain("'%s' names a volume, and a member is needed here; for a file, write ./%s",
+			 word, word);
+	else if (damage)
+		complain("'%s' would become a member file, but it %s", word, damage);
+	else if (!strcmp(word, "missing"))
+		complain("no slot can be left 'missing', as it can with mdadm; name a member, or "
+			 "for "
+			 "a file write ./missing");
+	else if (!strcmp(word, "create"))
+		complain("'create' would become a member file; leave it out, or write ./create");
+	else
+		return true;
+	return false;
+}
+
+bool newfile_check(const char *const members[], size_t count)
+{
+	for (size_t i = 0; i < count; i++)
+		if (!check_word(members[i]))
+			return false;
+	return true;
+}
+
+/* Such as the name in "create db /dev/dax0.0 /dev/dax1.0", where other programs take one. */
+static bool is_odd_one_out(const char *const members[], size_t count, size_t index)
+{
+	for (size_t i = 0; i < count; i++)
+		if (i != index && (is_uri(members[i]) ||
+				   !(strchr(members[i], '/') || is_device_name(members[i]))))
+			return false;
+	return count > 2;
+}
+
+static const char *oddity(const char *const members[], size_t count, size_t index)
+{
+	const char *word = members[index];
+
+	if (!is_new(word))
+		return NULL;
+	if (matches("*[*]*", word) || matches("*{*,*}*", word) || matches("*{*..*}*", word))
+		return "the shell did not expand it";
+	if (matches("*,", word))
+		return "its name ends in a comma";
+	if (strchr(word, '/'))
+		return NULL;
+	if (strchr(word, '='))
+		return "it looks like a setting";
+	if (matches("[\"']*", word) || matches("*[\"']", word))
+		return "the shell did not take its quote for one";
+	return is_odd_one_out(members, count, index) ? "it is alone in the working directory"
+						     : NULL;
+}
+
+void newfile_warn(const char *const members[], size_t count)
+{
+	for (size_t i = 0; i < count; i++) {
+		const char *why = oddity(members, count, i);
+
+		if (why)
+			complain("warning: '%s' is taken for a member file to be made, though %s",
+				 members[i], why);
+	}
+}
+
+bool parse_new_member(const char *option, const char *text, void *target)
+{
+	if (*text != '-' && paste_skip_dashes(text) != text && is_new(text)) {
+		complain("--%s: '%s' starts with a typographic dash; for a file, write ./%s",
+			 option, text, text);
+		return false;
+	}
+	if (!newfile_check(&text, 1))
+		return false;
+	newfile_warn(&text, 1);
+	return parse_string(option, text, target);
+}
