@@ -81,6 +81,7 @@ static int check_no_writable_view(const struct pmraid *vol)
 struct joining {
 	struct member *member;
 	bool partial;
+	bool returns; /* it has been in the slot before, and has not been blanked */
 };
 
 static int record_joiner(struct pmraid *vol, struct state *next, void *arg)
@@ -95,13 +96,14 @@ static int record_joiner(struct pmraid *vol, struct state *next, void *arg)
 	slot->partial = joining->partial;
 	memcpy(slot->joiner, member->uuid, UUID_BYTES);
 	/* What it logged before it left would be replayed once it holds the slot. */
-	if (joining->partial)
+	if (joining->returns)
 		log_retire_all(group_of_slot(vol, member->slot), member, &vol->batch);
 	return 0;
 }
 
-int join_begin(struct repair *repair, unsigned slot, struct member *member, bool partial)
+static int begin(struct repair *repair, unsigned slot, struct joining joining)
 {
+	struct member *member = joining.member;
 	struct pmraid *vol = repair->vol;
 	struct seat *seat = &vol->seats[slot];
 	bool is_new = member->made && !member->spare;
@@ -122,7 +124,7 @@ int join_begin(struct repair *repair, unsigned slot, struct member *member, bool
 	vol->superblocks_durable = false;
 	seat->joiner = member;
 	atomic_store(&seat->filled, 0);
-	rc = epoch_commit(vol, record_joiner, &(struct joining){ member, partial });
+	rc = epoch_commit(vol, record_joiner, &joining);
 	if (!rc && seat->joiner != member)
 		rc = refuse(-EIO, "%s %s; use another", member->path, member->damage.cause);
 	if (rc && seat->joiner && !vol->state.slots[slot].joining)
@@ -139,6 +141,11 @@ int join_begin(struct repair *repair, unsigned slot, struct member *member, bool
 		repair_keep_error(repair, 0);
 	}
 	return rc;
+}
+
+int join_begin(struct repair *repair, unsigned slot, struct member *member, bool partial)
+{
+	return begin(repair, slot, (struct joining){ member, partial, partial });
 }
 
 /* Asking again for a rebuild that is under way, as after a crash, just has it go on. */
@@ -210,56 +217,87 @@ int join_replace(struct repair *repair, unsigned slot, const char *path, bool fo
 	return rc ? rc : reconnect_remember(repair, path);
 }
 
-int join_anew(struct repair *repair, unsigned slot, struct member *member)
-{
-	int rc = recruit_prepare(repair->vol, group_of_slot(repair->vol, slot), member, false);
+/* How a member that is offered back stands to the volume. */
+struct verdict {
+	unsigned slot; /* PMRAID_NO_SLOT if it has none to go back to */
+	bool diverged;
+	bool partial; /* it needs only what the dirty map names */
+};
 
-	if (!rc)
-		return join_begin(repair, slot, member, false);
-	reconnect_discard(repair, member);
-	return rc;
+static struct verdict judge_holder(const struct state *ours, const struct state *theirs,
+				   const struct member *member, unsigned index)
+{
+	const struct slot_state *slot = &ours->slots[index];
+	/* One that is only absent is about to be recorded as having left at this epoch. */
+	uint64_t left_id = slot->failed ? slot->left_id : ours->epoch_id;
+	bool diverged = history_diverges(ours, theirs) || history_went_on(ours, theirs, left_id);
+
+	return (struct verdict){ index, diverged,
+				 !diverged && !shut_down_unsafely(member, slot->holder_baseline) &&
+					 history_has(theirs, left_id) };
 }
 
-/* Finds the slot that a member left, and whether it needs only what the dirty map names. */
-static int judge_returner(struct pmraid *vol, struct member *member, bool force, unsigned *slot,
-			  bool *partial)
+/*
+ * A slot goes on naming its joiner after a rebuild is cut short. Such a member holds nothing of its
+ * own, unless it says that it became the holder, in an epoch that we do not know.
+ */
+static struct verdict judge_joiner(const struct state *ours, const struct state *theirs,
+				   const struct member *member, unsigned index)
+{
+	bool went_on = !memcmp(theirs->slots[index].holder, member->uuid, UUID_BYTES) &&
+		       !history_has(ours, theirs->epoch_id);
+
+	return (struct verdict){ index, went_on || history_diverges(ours, theirs), false };
+}
+
+/* Needs `membership`. */
+static struct verdict judge(const struct pmraid *vol, const struct state *theirs,
+			    const struct member *member)
+{
+	const struct state *ours = &vol->state;
+	struct verdict verdict = { .slot = PMRAID_NO_SLOT };
+
+	if (memcmp(theirs->uuid, ours->uuid, UUID_BYTES) != 0 ||
+	    theirs->slot_count != ours->slot_count)
+		return verdict;
+	for (unsigned index = 0; index < vol->slot_count; index++) {
+		const struct seat *seat = &vol->seats[index];
+
+		if (!memcmp(ours->slots[index].holder, member->uuid, UUID_BYTES))
+			return seat->holder ? (struct verdict){ .slot = PMRAID_NO_SLOT }
+					    : judge_holder(ours, theirs, member, index);
+		if (!seat->holder && !memcmp(ours->slots[index].joiner, member->uuid, UUID_BYTES))
+			verdict = judge_joiner(ours, theirs, member, index);
+	}
+	return verdict;
+}
+
+static int judge_returner(struct pmraid *vol, struct member *member, bool force,
+			  struct verdict *verdict)
 {
 	struct superblock *theirs;
-	bool diverged = false;
 	int rc = recruit_read(vol, member, &theirs);
 
 	if (rc)
 		return rc;
-	*slot = PMRAID_NO_SLOT;
 	member_read_health(member, &member->health);
 	pthread_mutex_lock(&vol->membership);
-	for (unsigned index = 0; theirs && index < vol->slot_count; index++) {
-		const struct slot_state *ours = &vol->state.slots[index];
-		/* One that is only absent is about to be recorded as having left at this epoch. */
-		uint64_t left_id = ours->failed ? ours->left_id : vol->state.epoch_id;
-
-		if (vol->seats[index].holder || memcmp(ours->holder, member->uuid, UUID_BYTES) != 0)
-			continue;
-		*slot = index;
-		diverged = history_diverges(&vol->state, &theirs->state) ||
-			   history_went_on(&vol->state, &theirs->state, left_id);
-		*partial = !diverged && !shut_down_unsafely(member, ours->holder_baseline) &&
-			   history_has(&theirs->state, left_id);
-	}
+	if (theirs)
+		*verdict = judge(vol, &theirs->state, member);
 	pthread_mutex_unlock(&vol->membership);
 	free(theirs);
-	if (*slot == PMRAID_NO_SLOT)
+	if (verdict->slot == PMRAID_NO_SLOT)
 		return refuse(-EINVAL,
 			      "%s is not a failed member of this volume; give it a slot with "
 			      "pmraid replace",
 			      member->path);
-	if (diverged && !force)
+	if (verdict->diverged && !force)
 		return refuse(-EEXIST,
 			      "%s was written apart from this volume; if that can go, overwrite it "
 			      "with PMRAID_JOIN_FORCE",
 			      member->path);
-	rc = check_slot_is_open(vol, *slot);
-	return rc ? rc : recruit_check_size(group_of_slot(vol, *slot), member);
+	rc = check_slot_is_open(vol, verdict->slot);
+	return rc ? rc : recruit_check_size(group_of_slot(vol, verdict->slot), member);
 }
 
 /* What the superblock of a mirror's copy cannot tell. */
@@ -275,25 +313,50 @@ static bool needs_only_the_dirty_map(struct repair *repair, unsigned slot, struc
 	return returner_mark_logged(group, member);
 }
 
+static int forget_left_id(struct pmraid *vol, struct state *next, void *arg)
+{
+	(void)vol;
+	next->slots[*(const unsigned *)arg].left_id = 0;
+	return 0;
+}
+
+/*
+ * A member that needs everything keeps its identity and a superblock, so that it is known again if
+ * the copying is cut short. Its superblock is about to gain our history, so the others first record
+ * that no history lets it catch up by the dirty map.
+ */
+static int prepare_full_copy(struct pmraid *vol, unsigned index, struct member *member)
+{
+	const struct slot_state *slot = &vol->state.slots[index];
+	int rc = member_allocate(member);
+
+	if (!rc && damage_is_fatal(&member->damage))
+		rc = refuse(-EIO, "%s %s; check it, or use another", member->path,
+			    member->damage.cause);
+	pthread_mutex_lock(&vol->membership);
+	if (!rc && slot->left_id && !memcmp(slot->holder, member->uuid, UUID_BYTES))
+		rc = epoch_commit(vol, forget_left_id, &index);
+	pthread_mutex_unlock(&vol->membership);
+	return rc;
+}
+
 int join_return(struct repair *repair, struct member *member, bool force, uint64_t barred)
 {
 	struct pmraid *vol = repair->vol;
-	bool partial = false;
-	unsigned slot;
-	int rc = judge_returner(vol, member, force, &slot, &partial);
+	struct verdict verdict = { .slot = PMRAID_NO_SLOT };
+	int rc = judge_returner(vol, member, force, &verdict);
 
-	if (!rc && barred & bit(slot))
+	if (!rc && barred & bit(verdict.slot))
 		rc = refuse(-EPERM, "%s was failed on request; use pmraid re-add", member->path);
 	if (!rc)
 		rc = volume_admit(vol, ALLOW_WRITES);
-	if (!rc && partial)
-		partial = needs_only_the_dirty_map(repair, slot, member);
-	/* A new identity, so that it cannot pass for a member that needs less if this is cut short.
-	 */
-	if (!rc && !partial)
-		rc = recruit_blank(vol, member);
+	if (!rc && verdict.partial)
+		verdict.partial = needs_only_the_dirty_map(repair, verdict.slot, member);
+	if (!rc && !verdict.partial)
+		rc = prepare_full_copy(vol, verdict.slot, member);
 	if (!rc)
-		return join_begin(repair, slot, member, partial);
+		return begin(repair, verdict.slot,
+			     (struct joining){ member, verdict.partial, true });
 	reconnect_discard(repair, member);
 	return rc;
 }

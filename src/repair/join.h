@@ -13,10 +13,9 @@ int join_readd(struct repair *repair, const char *path, bool force);
 int join_begin(struct repair *repair, unsigned slot, struct member *member, bool partial);
 
 /*
- * join_readd() and join_replace() of a member that is open. They take it over, even on failure.
- * `barred` are slots that it may not go back to.
+ * join_readd() of a member that is open. It takes it over, even on failure. `barred` are slots that
+ * it may not go back to.
  */
 int join_return(struct repair *repair, struct member *member, bool force, uint64_t barred);
-int join_anew(struct repair *repair, unsigned slot, struct member *member);
 
 #endif

@@ -7,7 +7,6 @@
 #include "repair/join.h"
 #include "repair/recruit.h"
 #include "repair/service.h"
-#include "volume/label.h"
 
 #define FIRST_DELAY_MS 100
 #define LONGEST_DELAY_MS 5000
@@ -132,21 +131,29 @@ static unsigned last_slot(const struct pmraid *vol, const struct far_end *end)
 	return end->former.slot;
 }
 
-/* One that has never answered may belong in any slot whose member can still catch up. */
+/* One whose slot is not known may belong in any that is vacant. */
 static bool may_fill(const struct pmraid *vol, const struct far_end *end, unsigned slot)
 {
 	unsigned last = last_slot(vol, end);
 
 	return !end->forgotten && !(end->repair->dismissed & bit(slot)) &&
 	       vol->state.slots[slot].failed && !vol->seats[slot].joiner &&
-	       (last == PMRAID_NO_SLOT ? vol->state.slots[slot].left_id != 0 : last == slot) &&
-	       !seated_at(vol, end->uri);
+	       (last == PMRAID_NO_SLOT || last == slot) && !seated_at(vol, end->uri);
+}
+
+/* Whether the slot's holder can still catch up, or was doing so when it was last seen. */
+static bool is_expected_back(const struct slot_state *slot)
+{
+	return slot->left_id || !memcmp(slot->joiner, slot->holder, UUID_BYTES);
 }
 
 bool reconnect_awaits(const struct repair *repair, unsigned slot)
 {
+	const struct pmraid *vol = repair->vol;
+
 	for (const struct far_end *end = repair->far_ends; end; end = end->next)
-		if (!end->refusal && may_fill(repair->vol, end, slot))
+		if (!end->refusal && may_fill(vol, end, slot) &&
+		    (last_slot(vol, end) == slot || is_expected_back(&vol->state.slots[slot])))
 			return true;
 	return false;
 }
@@ -183,22 +190,6 @@ static void *dial(void *arg)
 	return NULL;
 }
 
-/* One that dropped out while it was being filled whole is not a holder, and starts again. */
-static bool was_being_filled(struct pmraid *vol, struct member *member, const struct former *former)
-{
-	struct superblock *found;
-	bool same;
-
-	if (former->slot == PMRAID_NO_SLOT || recruit_read(vol, member, &found) || !found)
-		return false;
-	free(found);
-	pthread_mutex_lock(&vol->membership);
-	same = !memcmp(member->uuid, former->uuid, UUID_BYTES) &&
-	       memcmp(member->uuid, vol->state.slots[former->slot].holder, UUID_BYTES) != 0;
-	pthread_mutex_unlock(&vol->membership);
-	return same;
-}
-
 static uint64_t doubled(uint64_t ms, uint64_t most)
 {
 	return min64(max64(2 * ms, FIRST_DELAY_MS), most);
@@ -206,7 +197,6 @@ static uint64_t doubled(uint64_t ms, uint64_t most)
 
 static void take_back(struct far_end *end)
 {
-	const struct former *former = &end->former;
 	struct repair *repair = end->repair;
 	struct pmraid *vol = repair->vol;
 	uint64_t joins = repair->joins;
@@ -214,8 +204,6 @@ static void take_back(struct far_end *end)
 
 	if (rc)
 		set_error("%s", end->message);
-	else if (was_being_filled(vol, end->member, former))
-		rc = join_anew(repair, former->slot, end->member);
 	else
 		rc = join_return(repair, end->member, false, repair->dismissed);
 	end->delay_ms = doubled(end->delay_ms, LONGEST_DELAY_MS);
@@ -228,7 +216,7 @@ static void take_back(struct far_end *end)
 	end->refusal = rc;
 	if (rc)
 		event_raise(&vol->events, PMRAID_EVENT_REBUILD_FAILED,
-			    (struct subject){ .slot = former->slot,
+			    (struct subject){ .slot = end->former.slot,
 					      .member = &(struct member){ .path = end->uri } },
 			    "a remote member cannot be taken back: %s", pmraid_errormsg());
 }

@@ -15,10 +15,10 @@ if is_variable('nbdkit_plugin') and get_option('b_sanitize') == 'none'
 endif
 
 foreach name : ['cut', 'errors', 'failover', 'flaps', 'io', 'reconnect', 'refusals', 'requests',
-    'return', 'threads', 'tls']
+    'restart', 'return', 'threads', 'tls']
   test('remote-' + name,
     executable('test_' + name, 'test_' + name + '.c',
-      link_with: name == 'return' ? [rig_lib, injury_lib] : rig_lib,
+      link_with: name in ['restart', 'return'] ? [rig_lib, injury_lib] : rig_lib,
       dependencies: [support_dep, pmraid_dep, dependency('threads')]),
     env: remote_env,
     depends: remote_depends,
