@@ -204,6 +204,9 @@ static void mirror_mend(struct recovery *recovery, unsigned position, const stru
 	const struct roster *roster = recovery->roster;
 	struct span span = { record->offset, record->len };
 
+	for_each_bit (position, roster->live & ~roster->local)
+		relay_rewrite(roster->holder[position], recovery->group->data_offset + span.offset,
+			      span.len, &recovery->batch);
 	if (!roster->remote || !column_agrees(recovery->group, roster, span)) {
 		log_mend_blocks(recovery, record, mend_block);
 		return;

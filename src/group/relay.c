@@ -6,6 +6,7 @@
 #include "group/column.h"
 #include "group/dirty.h"
 #include "group/log.h"
+#include "member/link.h"
 
 static struct span span_of(const struct relay *relay)
 {
@@ -15,6 +16,11 @@ static struct span span_of(const struct relay *relay)
 static struct row_lock *lock_of(const struct relay *relay)
 {
 	return &relay->group->locks[cell_of(relay->piece.row)];
+}
+
+static bool needs_rewriting(const struct member *member)
+{
+	return member->link && !link_flushes_leftovers(member->link);
 }
 
 static bool mark_dirty(const struct relay relays[], const struct relay *end, struct batch *batch)
@@ -41,14 +47,18 @@ static bool mark_dirty(const struct relay relays[], const struct relay *end, str
  * single remote member can go without, and save its round trip: if it survives alone there is
  * nothing for it to differ from, and a local member that comes back brings its own log. Recovery
  * does not read a joiner's log, though, so a remote holder cannot leave the intent to one.
+ * Nor can a member go without if recovery must know which of its bytes to write again.
  */
 static bool remote_needs_intents(const struct roster *roster)
 {
 	unsigned holders = count_bits(roster->live);
 	unsigned remotes = 0;
 
-	for (unsigned i = 0; i < roster->count; i++)
+	for (unsigned i = 0; i < roster->count; i++) {
+		if (needs_rewriting(roster->all[i]))
+			return true;
 		remotes += roster->all[i]->link != NULL;
+	}
 	return remotes > 1 || (roster->local != roster->live && roster->count > holders);
 }
 
@@ -178,4 +188,44 @@ bool relay_write(struct relay relays[], unsigned count)
 				relay->roster->all[i]->witnesses[cell_of(relay->piece.row)] =
 					relay->witness;
 	return true;
+}
+
+static bool rewrite(struct member *member, uint64_t offset, size_t len, char *scratch,
+		    struct batch *batch)
+{
+	return member_load(member, offset, scratch, len) &&
+	       member_store(member, offset, scratch, len, batch);
+}
+
+void relay_rewrite(struct member *member, uint64_t offset, size_t len, struct batch *batch)
+{
+	char block[BLOCK_BYTES];
+	char *whole;
+	bool done;
+
+	if (!needs_rewriting(member))
+		return;
+	whole = malloc(len);
+	done = whole && rewrite(member, offset, len, whole, batch);
+	free(whole);
+	/* A block that the server cannot read is not believed, so it need not be durable. */
+	for (uint64_t at = offset, part; !done && at < offset + len; at += part) {
+		part = clip_to_unit(at, offset + len - at, sizeof(block));
+		(void)rewrite(member, at, part, block, batch);
+	}
+}
+
+void relay_rewrite_cells(const struct group *group)
+{
+	const struct roster *roster = group_roster(group);
+	struct batch batch;
+
+	batch_init(&batch);
+	for (unsigned i = 0; i < count_bits(roster->live); i++)
+		for (unsigned cell = 0; cell < LOG_CELLS; cell++)
+			relay_rewrite(roster->all[i], cell_offset(group, cell), RECORD_HEADER_BYTES,
+				      &batch);
+	/* A record that the last writer had retired cannot come back at a power cut. */
+	if (batch.count)
+		batch_fence(&batch, FENCE_RECOVERY_MENDED);
 }

@@ -19,4 +19,14 @@ struct relay {
  */
 bool relay_write(struct relay relays[], unsigned count);
 
+/*
+ * Goes with member_flush(), which cannot reach an earlier connection's writes on every server.
+ * On such a member this reads the range and writes it again, so that the batch's fence makes it
+ * durable. On any other it does nothing. Nobody else may be writing the range.
+ */
+void relay_rewrite(struct member *member, uint64_t offset, size_t len, struct batch *batch);
+
+/* The same for the holders' log cells, with a fence, before recovery reads them. */
+void relay_rewrite_cells(const struct group *group);
+
 #endif

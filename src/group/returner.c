@@ -5,6 +5,7 @@
 
 #include "group/column.h"
 #include "group/dirty.h"
+#include "group/relay.h"
 
 /* `scratch` has room for the span twice. */
 static bool mark_unless_equal(struct group *group, struct member *member, struct span span,
@@ -18,8 +19,10 @@ static bool mark_unless_equal(struct group *group, struct member *member, struct
 	/* A killed process may have left it equal, and not durable. */
 	if (column_fetch(group, roster, roster->nearest[0], 0, span, scratch) == span.len &&
 	    member_load(member, offset, scratch + span.len, span.len) &&
-	    !memcmp(scratch, scratch + span.len, span.len))
+	    !memcmp(scratch, scratch + span.len, span.len)) {
+		relay_rewrite(member, offset, span.len, batch);
 		return member_flush(member, offset, span.len, batch);
+	}
 	/* If a holder dies of it, the others have the mark. */
 	(void)dirty_mark(group, roster, span);
 	return true;

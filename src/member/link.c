@@ -159,6 +159,11 @@ bool link_fence(struct link *link, uint64_t ticket, bool leftovers, enum fence_s
 	return durable;
 }
 
+bool link_flushes_leftovers(const struct link *link)
+{
+	return link->multi_conn && link->can_flush;
+}
+
 void link_outwait(struct link *link, const atomic_bool *cancel)
 {
 	char byte;
@@ -168,6 +173,13 @@ void link_outwait(struct link *link, const atomic_bool *cancel)
 	while (monotonic_ns() - atomic_load(&link->heard_ns) < min64(link->timeout_ns, GRACE_NS) &&
 	       !(cancel && atomic_load(cancel)))
 		(void)poll(NULL, 0, NAP_MS);
+}
+
+/* A server without multi-conn may cache each connection's writes apart, and store them late. */
+static bool may_land_late(const struct link *link)
+{
+	return link->unanswered ||
+	       (!link->multi_conn && !link->fua && link->write_ticket > link->flush_covers);
 }
 
 enum link_rest link_drain(struct link *link, uint64_t wait_ms)
@@ -180,7 +192,7 @@ enum link_rest link_drain(struct link *link, uint64_t wait_ms)
 		;
 	if (!link->count && !link->polling) {
 		queue_hang_up(link, 0);
-		rest = link->unanswered ? LINK_UNSURE : LINK_QUIET;
+		rest = may_land_late(link) ? LINK_UNSURE : LINK_QUIET;
 	}
 	pthread_mutex_unlock(&link->mutex);
 	return rest;

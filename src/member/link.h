@@ -29,9 +29,13 @@ bool link_read(struct link *link, uint64_t offset, void *buf, size_t len);
 
 /*
  * Waits until the writes up to `ticket` are durable. With `leftovers`, so is whatever an earlier
- * connection left in the server's cache. Return: false if the member is dead.
+ * connection left in the server's cache, if link_flushes_leftovers().
+ * Return: false if the member is dead.
  */
 bool link_fence(struct link *link, uint64_t ticket, bool leftovers, enum fence_site site);
+
+/* NBD promises that a flush covers other connections only where the server offers multi-conn. */
+bool link_flushes_leftovers(const struct link *link);
 
 /*
  * Gives the server time to carry out the writes of a connection that has ended, which would
@@ -43,7 +47,7 @@ void link_outwait(struct link *link, const atomic_bool *cancel);
 enum link_rest {
 	LINK_BUSY,  /* the server has yet to answer requests, which could still change the member */
 	LINK_QUIET, /* it has answered them all, and the connection is closed */
-	LINK_UNSURE /* the connection ended first */
+	LINK_UNSURE /* the connection ended first, or with writes in a cache of its own */
 };
 
 /* For a member that has been retired. Waits up to `wait_ms` for it not to be busy. */

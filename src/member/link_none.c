@@ -40,6 +40,11 @@ bool link_fence(struct link *link, uint64_t ticket, bool leftovers, enum fence_s
 	return false;
 }
 
+bool link_flushes_leftovers(const struct link *link)
+{
+	return false;
+}
+
 void link_outwait(struct link *link, const atomic_bool *cancel)
 {
 }

@@ -25,6 +25,7 @@
 	X(aio_zero)                                                                                \
 	X(can_flush)                                                                               \
 	X(can_fua)                                                                                 \
+	X(can_multi_conn)                                                                          \
 	X(can_zero)                                                                                \
 	X(close)                                                                                   \
 	X(create)                                                                                  \

@@ -191,6 +191,8 @@ uint64_t queue_send(struct link *link, struct request *request)
 		return 0;
 	}
 	ticket = request->ticket = ++link->last_ticket;
+	if (request->kind == REQUEST_WRITE || request->kind == REQUEST_ZERO)
+		link->write_ticket = ticket;
 	request->deadline_ns = monotonic_ns() + link->timeout_ns;
 	request->in_flight = true;
 	request->error = ENOTCONN;

@@ -43,7 +43,7 @@ struct link {
 	struct damage *damage;
 	uint64_t timeout_ns;
 	size_t least_bytes, most_bytes, most_zero_bytes; /* of one request; the last may be 0 */
-	bool fua, can_flush, tls;
+	bool fua, can_flush, multi_conn, tls;
 	int socket, wake_fd;
 	ino_t socket_inode;
 	_Atomic uint64_t heard_ns; /* when the first read was answered, or 0 */
@@ -55,8 +55,8 @@ struct link {
 	TAILQ_HEAD(, request) requests;
 	TAILQ_HEAD(, sleeper) sleepers;
 	bool polling;
-	bool unanswered; /* the connection ended with a write in flight */
-	uint64_t last_ticket;
+	bool unanswered;		     /* the connection ended with a write in flight */
+	uint64_t last_ticket, write_ticket;  /* of the last request, and of the last write */
 	size_t count, bytes;		     /* in flight */
 	uint64_t flush_ticket, flush_covers; /* the last flush, and the last ticket before it */
 };

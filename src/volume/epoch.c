@@ -3,6 +3,7 @@
 
 #include "group/dirty.h"
 #include "group/log.h"
+#include "group/relay.h"
 #include "volume/health.h"
 #include "volume/history.h"
 #include "volume/label.h"
@@ -146,8 +147,13 @@ static bool write_everywhere(struct pmraid *vol, const struct survivors *survivo
 
 static void flush_superblocks(struct pmraid *vol, const struct survivors *survivors)
 {
-	for (unsigned i = 0; i < survivors->count; i++)
-		label_flush(survivors->at[i], &vol->batch);
+	for (unsigned i = 0; i < survivors->count; i++) {
+		struct member *member = survivors->at[i];
+
+		relay_rewrite(member, superblock_offset(member->sequence), SUPERBLOCK_BYTES,
+			      &vol->batch);
+		label_flush(member, &vol->batch);
+	}
 	/* A killed process's last copy is durable before the one before it is overwritten. */
 	batch_fence(&vol->batch, FENCE_EPOCH_FOUND);
 	vol->superblocks_durable = true;

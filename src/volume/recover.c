@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "group/log.h"
+#include "group/relay.h"
 #include "member/link.h"
 #include "volume/health.h"
 #include "volume/settle.h"
@@ -12,6 +13,7 @@ static int mend_group(struct pmraid *vol, struct recovery *recovery)
 {
 	int rc;
 
+	relay_rewrite_cells(recovery->group);
 	/* Losing a member changes what the records mean, so that takes another pass. */
 	do {
 		log_recover(recovery);

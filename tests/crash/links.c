@@ -6,6 +6,12 @@
 #include "images.h"
 #include "member/link.h"
 
+/*
+ * The servers that offer multi-conn. On the others a flush leaves an earlier link's writes as they
+ * are. The layouts have a lone remote member of each kind, and both kinds together.
+ */
+#define MULTI_CONN_DEVICES bit(1)
+
 struct link {
 	struct member *member;
 	unsigned device;
@@ -87,10 +93,16 @@ bool link_read(struct link *link, uint64_t offset, void *buf, size_t len)
 	return is_alive(link);
 }
 
+bool link_flushes_leftovers(const struct link *link)
+{
+	return MULTI_CONN_DEVICES & bit(link->device);
+}
+
 bool link_fence(struct link *link, uint64_t ticket, bool leftovers, enum fence_site site)
 {
 	if (!survives_a_step(link))
 		return false;
+	leftovers &= link_flushes_leftovers(link);
 	server_flush(link->device, leftovers ? 0 : link->opened + 1, max64(ticket, link->opened),
 		     site);
 	return true;
