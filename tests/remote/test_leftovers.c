@@ -8,10 +8,15 @@
 
 #include "process.h"
 #include "rig.h"
+#include "trace.h"
 
 #define SINGLE_CONN "--filter=multi-conn multi-conn-mode=disable "
 #define AT (5 * REGION_BYTES + 100)
 #define LEN (2 * REGION_BYTES)
+/* As doc/format.md gives them. */
+#define LOG_OFFSET (256 * KIB)
+#define CELL_BYTES (68 * KIB)
+#define CELLS 64
 
 static struct server *cache_of(struct rig *rig)
 {
@@ -70,6 +75,63 @@ static void what_recovery_read_outlasts_the_cache(void **state)
 	model_check(fix, LEN, AT);
 }
 
+struct offer {
+	const char *options;
+	bool rewrites;
+};
+
+static const struct offer single_conn = { LOGGED SINGLE_CONN, true };
+static const struct offer multi_conn = { LOGGED, false };
+
+static bool was_written(const struct trace *trace, uint64_t offset)
+{
+	for (const struct command *command = trace->commands;
+	     command < trace->commands + trace->count; command++)
+		if (command->kind == COMMAND_WRITE && command->fua &&
+		    offset - command->offset < command->len)
+			return true;
+	return false;
+}
+
+static void recovery_rewrites_the_log_where_it_must(void **state)
+{
+	struct rig *rig = *state;
+	const struct offer *offer = rig->variant;
+	const struct trace *trace;
+	uint64_t mark;
+
+	rig_start_mirror(rig, offer->options, 0);
+	fixture_close(rig->fix);
+	assert_int_equal(child_run(write_and_die, rig), 0);
+	mark = trace_mark(rig->far);
+	rig_reopen(rig, PMRAID_OPEN_NO_THREAD);
+	trace = trace_since(rig->far, mark);
+	for (unsigned cell = 0; cell < CELLS; cell++)
+		assert_int_equal(was_written(trace, LOG_OFFSET + cell * CELL_BYTES),
+				 offer->rewrites);
+}
+
+/* Its own log names the region, which is equal on both copies and so is not copied. */
+static void a_return_rewrites_what_it_keeps_where_it_must(void **state)
+{
+	struct rig *rig = *state;
+	const struct offer *offer = rig->variant;
+	uint64_t mark;
+
+	rig_plan(rig, PMRAID_LEVEL_1, "RR");
+	rig_serve(rig, offer->options);
+	assert_ok(rig_try_create(rig, PMRAID_OPEN_NO_THREAD));
+	model_write(rig->fix, 100, AT, 0);
+	assert_ok(pmraid_fail(rig->fix->vol, 1));
+	mark = trace_mark(rig->far);
+	assert_ok(pmraid_readd(rig->fix->vol, rig->far->uri.text, 0));
+	assert_int_equal(await_health(rig), 0);
+	assert_int_equal(was_written(trace_since(rig->far, mark),
+				     member_info(rig->fix->vol, 1).data_offset + AT),
+			 offer->rewrites);
+	assert_mirrored(rig);
+}
+
 static uint64_t now_ms(void)
 {
 	struct timespec now;
@@ -103,6 +165,10 @@ int main(void)
 		RIG_VARIANT(what_recovery_read_outlasts_the_cache, "alone", &(uint64_t){ SLOT(1) }),
 		SLOW(RIG_VARIANT(what_recovery_read_outlasts_the_cache, "beside a local copy",
 				 &(uint64_t){ SLOT(0) | SLOT(1) })),
+		RIG_VARIANT(recovery_rewrites_the_log_where_it_must, "single", &single_conn),
+		SLOW(RIG_VARIANT(recovery_rewrites_the_log_where_it_must, "multi", &multi_conn)),
+		RIG_VARIANT(a_return_rewrites_what_it_keeps_where_it_must, "single", &single_conn),
+		RIG_VARIANT(a_return_rewrites_what_it_keeps_where_it_must, "multi", &multi_conn),
 		SLOW(RIG_TEST(an_unflushed_write_is_given_time_to_land)),
 	};
 
