@@ -5,6 +5,7 @@
 #include <poll.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/socket.h>
 #include <unistd.h>
 
 #include "base/bits.h"
@@ -13,6 +14,7 @@
 #include "format/state.h"
 #include "member/backing.h"
 #include "member/queue.h"
+#include "member/uri.h"
 
 #define SLICE_MS 50
 #define LONGEST_GOODBYE_NS (1000 * MS_NS)
@@ -33,6 +35,24 @@ static const char *libnbd_message(void)
 }
 
 /*
+ * libnbd gives no errno when it cannot make a TCP socket or look up a name, so we try for a socket
+ * ourselves. Return: what this process is short of, or 0.
+ */
+static int find_shortage(const char *why)
+{
+	int fd = socket(AF_INET6, SOCK_STREAM | SOCK_CLOEXEC, 0);
+	bool has_ipv6 = fd >= 0 || errno != EAFNOSUPPORT;
+
+	if (!has_ipv6)
+		fd = socket(AF_INET, SOCK_STREAM | SOCK_CLOEXEC, 0);
+	if (fd < 0)
+		return errno == ENOBUFS ? ENOMEM : errno;
+	close(fd);
+	/* No address was even tried, so another thread has freed a descriptor since. */
+	return has_ipv6 && strstr(why, "could not connect") ? EMFILE : 0;
+}
+
+/*
  * Only a server that cannot be reached is an absent member. A wrong key or URI is the caller's.
  * -EAGAIN is for the answers of a server that has all the clients that it admits.
  */
@@ -45,6 +65,8 @@ static int explain(const struct member *member)
 	bool of_keys = member->link->tls && error == ENOENT && !strstr(why, "connect:") &&
 		       !strstr(why, "export");
 
+	if (!error && (strstr(why, "could not connect") || strstr(why, "getaddrinfo")))
+		error = find_shortage(why);
 	if (error == ENOMEM || error == EMFILE || error == ENFILE)
 		return path_error(error, "connect to", member->path);
 	if (strstr(why, "requires TLS"))
@@ -80,13 +102,37 @@ static int explain(const struct member *member)
 		      member->path, why);
 }
 
-static int shake_hands(const struct member *member, const struct dialling *how)
+/* The TLS parameters are set here too, as each version of libnbd knows only some of them. */
+static bool configure(struct nbd_handle *handle, const struct uri *uri)
+{
+	int (*const setters[URI_PARAMETER_COUNT])(struct nbd_handle *, const char *) = {
+		[URI_CERTIFICATES] = nbd.set_tls_certificates,
+		[URI_PSK_FILE] = nbd.set_tls_psk_file,
+		[URI_HOSTNAME] = nbd.set_tls_hostname,
+		[URI_USERNAME] = nbd.set_tls_username,
+	};
+
+	for (unsigned i = 0; i < URI_PARAMETER_COUNT; i++)
+		if (uri->values[i] && setters[i] && setters[i](handle, uri->values[i]))
+			return false;
+	/* Keys are files, and a URI only ever comes from the caller. */
+	if (nbd.set_uri_allow_local_file(handle, true) ||
+	    nbd.set_tls_verify_peer(handle, uri->verify))
+		return false;
+	/*
+	 * A structured reply to a read can leave bytes out, and libnbd then tells a completion
+	 * callback that the read succeeded. A simple reply always has them all.
+	 */
+	return !nbd.set_request_structured_replies(handle, false);
+}
+
+static int shake_hands(const struct member *member, const struct uri *uri,
+		       const struct dialling *how)
 {
 	struct nbd_handle *handle = member->link->handle;
 	uint64_t deadline_ns = monotonic_ns() + member->link->timeout_ns;
 
-	/* Keys are files, and a URI only ever comes from the caller. */
-	if (nbd.set_uri_allow_local_file(handle, true) || nbd.aio_connect_uri(handle, member->path))
+	if (!configure(handle, uri) || nbd.aio_connect_uri(handle, member->path))
 		return explain(member);
 	while (nbd.aio_is_connecting(handle)) {
 		if (monotonic_ns() > deadline_ns || (how->cancel && atomic_load(how->cancel)))
@@ -98,10 +144,12 @@ static int shake_hands(const struct member *member, const struct dialling *how)
 		if (nbd.poll(handle, SLICE_MS) < 0 && nbd.get_errno() != EINTR)
 			return explain(member);
 	}
-	return nbd.aio_is_ready(handle) ? 0 : explain(member);
+	/* If the certificates went away meanwhile, libnbd may have verified nothing. */
+	return nbd.aio_is_ready(handle) ? uri_check_certificates(uri) : explain(member);
 }
 
-static int connect_quietly(const struct member *member, const struct dialling *how)
+static int connect_quietly(const struct member *member, const struct uri *uri,
+			   const struct dialling *how)
 {
 	struct plugs plugs;
 	sigset_t saved;
@@ -109,14 +157,15 @@ static int connect_quietly(const struct member *member, const struct dialling *h
 
 	plugs_insert(&plugs);
 	sigpipe_hold(&saved);
-	rc = shake_hands(member, how);
+	rc = shake_hands(member, uri, how);
 	sigpipe_drop(&saved, rc != 0);
 	plugs_remove(&plugs);
 	return rc;
 }
 
 /* A tool that looks at the member for a moment must not keep a writer from a one-client server. */
-static int connect_patiently(const struct member *member, const struct dialling *how)
+static int connect_patiently(const struct member *member, const struct uri *uri,
+			     const struct dialling *how)
 {
 	struct link *link = member->link;
 	uint64_t deadline_ns = monotonic_ns() + min64(link->timeout_ns, LONGEST_QUEUEING_NS);
@@ -127,7 +176,7 @@ static int connect_patiently(const struct member *member, const struct dialling 
 		link->handle = nbd.create();
 		if (!link->handle)
 			return no_memory();
-		rc = connect_quietly(member, how);
+		rc = connect_quietly(member, uri, how);
 		if (!rc)
 			return 0;
 		nbd.close(link->handle);
@@ -194,20 +243,16 @@ static int agree_terms(struct member *member)
 	return agree_sizes(member);
 }
 
-int link_open(struct member *member, const struct dialling *how)
+static int open_uri(struct member *member, const struct uri *uri, const struct dialling *how)
 {
-	struct link *link;
-	int rc = libnbd_load(member->path);
-
-	if (rc)
-		return rc;
-	link = calloc(1, sizeof(*link));
+	struct link *link = calloc(1, sizeof(*link));
+	int rc;
 
 	if (!link)
 		return no_memory();
 	link->damage = &member->damage;
 	link->timeout_ns = how->timeout_ms * MS_NS;
-	link->tls = !strncmp(member->path, "nbds", strlen("nbds"));
+	link->tls = uri->tls;
 	link->socket = -1;
 	TAILQ_INIT(&link->requests);
 	TAILQ_INIT(&link->sleepers);
@@ -220,8 +265,26 @@ int link_open(struct member *member, const struct dialling *how)
 	forks_resume();
 	if (link->wake_fd < 0)
 		return link->wake_fd;
-	rc = connect_patiently(member, how);
+	rc = connect_patiently(member, uri, how);
 	return rc ? rc : agree_terms(member);
+}
+
+int link_open(struct member *member, const struct dialling *how)
+{
+	struct uri uri;
+	int rc = uri_parse(member->path, &uri);
+
+	if (!rc)
+		rc = uri_check_certificates(&uri);
+	if (!rc)
+		rc = libnbd_load(member->path);
+	if (!rc && uri.values[URI_HOSTNAME] && !nbd.set_tls_hostname)
+		rc = refuse(
+			-ENOTSUP,
+			"%.512s has tls-hostname, which this libnbd would ignore; remove it, or "
+			"install libnbd 1.22 or later",
+			member->path);
+	return rc ? rc : open_uri(member, &uri, how);
 }
 
 void link_close(struct member *member)

@@ -12,6 +12,14 @@
 
 struct nbd_calls nbd;
 
+static bool find(void *library, const char *name, void *pointer)
+{
+	void *found = dlsym(library, name);
+
+	memcpy(pointer, &found, sizeof(found));
+	return found;
+}
+
 static bool load(void)
 {
 	void *library = dlopen(SONAME, RTLD_NOW | RTLD_LOCAL | RTLD_NODELETE);
@@ -24,14 +32,15 @@ static bool load(void)
 #undef NBD_ENTRY
 	};
 
-	for (size_t i = 0; library && i < COUNT_OF(calls); i++) {
-		void *found = dlsym(library, calls[i].name);
-
-		if (!found)
+	if (!library)
+		return false;
+	for (size_t i = 0; i < COUNT_OF(calls); i++)
+		if (!find(library, calls[i].name, calls[i].pointer))
 			return false;
-		memcpy(calls[i].pointer, &found, sizeof(found));
-	}
-	return library;
+	/* The program's next dlerror() must not report our miss. */
+	if (!find(library, "nbd_set_tls_hostname", (void *)&nbd.set_tls_hostname))
+		(void)dlerror();
+	return true;
 }
 
 /* A failure may pass, as for want of descriptors, so the next call tries again. */

@@ -35,6 +35,11 @@
 	X(get_size)                                                                                \
 	X(is_read_only)                                                                            \
 	X(poll)                                                                                    \
+	X(set_request_structured_replies)                                                          \
+	X(set_tls_certificates)                                                                    \
+	X(set_tls_psk_file)                                                                        \
+	X(set_tls_username)                                                                        \
+	X(set_tls_verify_peer)                                                                     \
 	X(set_uri_allow_local_file)
 
 extern struct nbd_calls {
@@ -42,6 +47,8 @@ extern struct nbd_calls {
 #define NBD_POINTER(name) __typeof__(nbd_##name) *name;
 	NBD_CALLS(NBD_POINTER)
 #undef NBD_POINTER
+	/* NULL in a libnbd that is too old to have it. */
+	int (*set_tls_hostname)(struct nbd_handle *handle, const char *hostname);
 } nbd;
 
 /* Fills `nbd`, once. `uri` is for the message. Return: 0 or -ENOTSUP. */

@@ -15,7 +15,7 @@ if is_variable('nbdkit_plugin') and get_option('b_sanitize') == 'none'
 endif
 
 foreach name : ['cut', 'errors', 'failover', 'flaps', 'io', 'leftovers', 'reconnect', 'refusals',
-    'requests', 'restart', 'return', 'threads', 'tls']
+    'requests', 'restart', 'return', 'short_read', 'threads', 'tls']
   test('remote-' + name,
     executable('test_' + name, 'test_' + name + '.c',
       link_with: name in ['restart', 'return'] ? [rig_lib, injury_lib] : rig_lib,
@@ -25,3 +25,14 @@ foreach name : ['cut', 'errors', 'failover', 'flaps', 'io', 'leftovers', 'reconn
     suite: 'remote',
     timeout: 300)
 endforeach
+
+manual_env = environment({'PMRAID_TEST_MANUAL': meson.project_source_root() / 'doc/remote.md'})
+manual_env.prepend('PATH', import('fs').parent(pmraid_exe.full_path()))
+test('remote-manual',
+  executable('test_manual', 'test_manual.c',
+    link_with: rig_lib,
+    dependencies: [support_dep, pmraid_dep, dependency('threads')]),
+  env: manual_env,
+  depends: pmraid_exe,
+  suite: 'remote',
+  timeout: 300)

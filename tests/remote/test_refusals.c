@@ -1,6 +1,7 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 /* Exports and URIs that cannot be members: each is refused with its reason, and nothing changes. */
 #include <errno.h>
+#include <sys/resource.h>
 
 #include "process.h"
 #include "rig.h"
@@ -101,6 +102,75 @@ static void is_refused(void **state)
 	assert_message_has(refusal->reason);
 	assert_int_equal(volume_info(fix->vol).epoch, epoch);
 	assert_int_equal(scratch_digest(rig->far->dir.text), digest);
+}
+
+/* Each of these would reach the server, if the part that is wrong were passed over. */
+static void no_part_of_a_uri_is_ignored(void **state)
+{
+	static const struct {
+		const char *start, *end, *reason;
+	} mistakes[] = {
+		{ "nbd+unix:///", "&timeout=9", "unknown parameter 'timeout'" },
+		{ "nbd+unix:///", ";readonly", "unknown parameter 'readonly'" },
+		{ "nbd+unix:///", "&=x", "unknown parameter ''" },
+		{ "nbd+unix:///", "&socket=x", "socket twice" },
+		{ "nbd+unix:///", "&tls-psk-file=key", "would not use TLS" },
+		{ "nbd+unix:///", "#2", "cut short" },
+		{ "nbd+unix:///", "%00x", "cut short" },
+		{ "nbd+unix://near@/", "", "would not use TLS" },
+		{ "nbd+unix://export", "", "three slashes" },
+		{ "nbds+unix:///", "&tls-certificate=.", "unknown parameter 'tls-certificate'" },
+		{ "nbds+unix:///", "&tls-psk-file=", "no value" },
+		{ "nbds+unix:///", "&tls-verify-peer", "no value" },
+		{ "nbds+unix:///", "&tls-verify-peer=flase", "true or false" },
+		{ "nbds+unix:///", "&tls-psk-file=key&tls-certificates=.", "remove one" },
+		{ "nbds+unix://a@/", "&tls-psk-file=key&tls-username=b", "user twice" },
+	};
+	struct rig *rig = *state;
+
+	rig_plan(rig, PMRAID_LEVEL_1, "LR");
+	rig_serve(rig, PLAIN);
+	for (size_t i = 0; i < COUNT_OF(mistakes); i++) {
+		rig->far->uri = format_text("%s?socket=%s/socket%s", mistakes[i].start,
+					    rig->far->dir.text, mistakes[i].end);
+		assert_refused(rig_try_create(rig, 0), EINVAL);
+		assert_message_has(mistakes[i].reason);
+		assert_message_has(rig->far->uri.text);
+	}
+}
+
+static void a_port_does_not_wrap_round(void **state)
+{
+	struct rig *rig = *state;
+
+	rig_plan(rig, PMRAID_LEVEL_1, "LR");
+	rig->far->uri = format_text("nbd://127.0.0.1:%u", server_use_tcp(rig->far) + 65536);
+	rig_serve(rig, PLAIN);
+	assert_refused(rig_try_create(rig, 0), EINVAL);
+	assert_message_has("from 1 to 65535");
+}
+
+/* The open runs out of descriptors at each of its steps in turn. */
+static void a_want_of_descriptors_is_not_an_absent_server(void **state)
+{
+	struct rig *rig = *state;
+	struct rlimit usual, tight;
+	int result = -EMFILE;
+
+	rig_plan(rig, PMRAID_LEVEL_1, "LR");
+	server_use_tcp(rig->far);
+	rig_serve(rig, PLAIN);
+	assert_ok(rig_try_create(rig, 0));
+	fixture_close(rig->fix);
+	assert_sys(getrlimit(RLIMIT_NOFILE, &usual));
+	for (tight = (struct rlimit){ 3, usual.rlim_max }; result == -EMFILE; tight.rlim_cur++) {
+		assert_sys(setrlimit(RLIMIT_NOFILE, &tight));
+		result =
+			rig_try_open(rig, UINT64_MAX, PMRAID_OPEN_DEGRADED | PMRAID_OPEN_NO_THREAD);
+		assert_sys(setrlimit(RLIMIT_NOFILE, &usual));
+	}
+	assert_ok(result);
+	assert_int_equal(volume_info(rig->fix->vol).state, PMRAID_STATE_HEALTHY);
 }
 
 static void parity_takes_no_export(void **state)
@@ -210,6 +280,9 @@ int main(void)
 		REFUSAL(no_socket, ENXIO, "cannot reach"),
 		REFUSAL(closed_port, ENXIO, "cannot reach"),
 		REFUSAL(frozen, ENXIO, "did not answer within 100 ms"),
+		RIG_TEST(no_part_of_a_uri_is_ignored),
+		RIG_TEST(a_port_does_not_wrap_round),
+		RIG_TEST(a_want_of_descriptors_is_not_an_absent_server),
 		RIG_TEST(parity_takes_no_export),
 		SLOW(RIG_TEST(one_export_is_not_two_members)),
 		RIG_TEST(a_spare_cannot_be_remote),

@@ -2,11 +2,18 @@
 /* nbds:// with a shared key and with certificates. */
 #include <errno.h>
 #include <signal.h>
+#include <stdlib.h>
 #include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
 
+#include "process.h"
 #include "rig.h"
 
 #define WITH_KEY "--tls=require --tls-psk=right.psk "
+
+#define WITH_CERTIFICATES "--tls=require --tls-certificates=."
+#define NOBODY 65534
 
 static atomic_uint broken_pipes;
 
@@ -61,25 +68,35 @@ static void make_authority(const struct server *server)
 			 "--no-text --outfile ca-cert.pem");
 }
 
-static void certificates_work_and_are_checked(void **state)
+/* The server's certificate is for @address. */
+static void plan_with_certificates(struct rig *rig, const char *address)
 {
-	struct rig *rig = *state;
-	unsigned port;
-
 	rig_plan(rig, PMRAID_LEVEL_1, "LR");
 	put_text(rig->far, "ca.info", "cn = test\nca\ncert_signing_key\n");
 	put_text(rig->far, "server.info",
-		 "cn = far\nip_address = 127.0.0.1\ntls_www_server\nsigning_key\n");
+		 format_text("cn = far\nip_address = %s\ntls_www_server\nsigning_key\n", address)
+			 .text);
 	make_authority(rig->far);
 	certtool(rig->far,
 		 "--generate-privkey --key-type=ecdsa --no-text --outfile server-key.pem");
 	certtool(rig->far, "--generate-certificate --load-privkey server-key.pem --template "
 			   "server.info --load-ca-certificate ca-cert.pem --load-ca-privkey "
 			   "ca-key.pem --no-text --outfile server-cert.pem");
-	port = server_use_tcp(rig->far);
-	rig->far->uri =
-		format_text("nbds://127.0.0.1:%u?tls-certificates=%s", port, rig->far->dir.text);
-	rig_serve(rig, "--tls=require --tls-certificates=.");
+}
+
+static void name_certificates(struct server *server, unsigned port, const char *suffix)
+{
+	server->uri = format_text("nbds://127.0.0.1:%u?tls-certificates=%s%s", port,
+				  server->dir.text, suffix);
+}
+
+static void certificates_work_and_are_checked(void **state)
+{
+	struct rig *rig = *state;
+
+	plan_with_certificates(rig, "127.0.0.1");
+	name_certificates(rig->far, server_use_tcp(rig->far), "");
+	rig_serve(rig, WITH_CERTIFICATES);
 	exercise(rig);
 
 	make_authority(rig->far);
@@ -116,6 +133,150 @@ static void bad_credentials_are_refused(void **state)
 	server_start(rig->far, "--tls=off");
 	name_key(rig->far, "right.psk");
 	assert_not_admitted(rig, "TLS");
+}
+
+/* The volume is made with the waiver, and the remedy that the refusal gives opens it again. */
+static void assert_needs_the_waiver(struct rig *rig, struct path uri, const char *waiver)
+{
+	rig->far->uri = format_text("%s%s", uri.text, waiver);
+	assert_ok(rig_try_create(rig, 0));
+	model_write(rig->fix, 4 * KIB, 0, 0);
+	rig->far->uri = uri;
+	assert_refused(rig_try_open(rig, UINT64_MAX, PMRAID_OPEN_DEGRADED), EINVAL);
+	assert_message_has("cannot be verified");
+	assert_message_has(waiver);
+	rig->far->uri = format_text("%s%s", uri.text, waiver);
+	rig_reopen(rig, 0);
+	assert_mirrored(rig);
+}
+
+static void a_uri_without_certificates_is_refused(void **state)
+{
+	struct rig *rig = *state;
+	unsigned port;
+
+	assert_sys(setenv("HOME", rig->fix->dir.text, 1));
+	if (!geteuid() && file_exists("/etc/pki/libnbd/ca-cert.pem"))
+		skip();
+	plan_with_certificates(rig, "127.0.0.1");
+	port = server_use_tcp(rig->far);
+	rig_serve(rig, WITH_CERTIFICATES);
+	assert_needs_the_waiver(rig, format_text("nbds://127.0.0.1:%u", port),
+				"?tls-verify-peer=false");
+}
+
+static void certificates_on_a_unix_socket_are_refused(void **state)
+{
+	struct rig *rig = *state;
+	struct path uri;
+
+	plan_with_certificates(rig, "127.0.0.1");
+	rig_serve(rig, WITH_CERTIFICATES);
+	uri = format_text("nbds+unix:///?socket=%s/socket&tls-certificates=%s", rig->far->dir.text,
+			  rig->far->dir.text);
+	assert_needs_the_waiver(rig, uri, "&tls-verify-peer=false");
+	/* An old libnbd cannot check the name, and a new one finds that it is wrong. */
+	rig->far->uri = format_text("%s&tls-hostname=another", uri.text);
+	assert_true(rig_try_open(rig, UINT64_MAX, PMRAID_OPEN_DEGRADED) < 0);
+}
+
+static void a_certificate_for_another_host_needs_the_waiver(void **state)
+{
+	struct rig *rig = *state;
+	unsigned port;
+
+	plan_with_certificates(rig, "127.0.0.2");
+	port = server_use_tcp(rig->far);
+	rig_serve(rig, WITH_CERTIFICATES);
+	name_certificates(rig->far, port, "&tls-verify-peer=false");
+	assert_ok(rig_try_create(rig, 0));
+	name_certificates(rig->far, port, "");
+	assert_not_admitted(rig, "certificate");
+	name_certificates(rig->far, port, "&tls-verify-peer=true");
+	assert_not_admitted(rig, "certificate");
+}
+
+static void certificates_that_cannot_be_read_are_missed(void **state)
+{
+	struct rig *rig = *state;
+	struct path authority, list;
+	unsigned port;
+
+	plan_with_certificates(rig, "127.0.0.1");
+	authority = path_join(rig->far->dir.text, "ca-cert.pem");
+	list = path_join(rig->far->dir.text, "ca-crl.pem");
+	port = server_use_tcp(rig->far);
+	rig_serve(rig, WITH_CERTIFICATES);
+	name_certificates(rig->far, port, "");
+	assert_ok(rig_try_create(rig, 0));
+	name_certificates(rig->far, port, "-mistyped");
+	assert_not_admitted(rig, "-mistyped/ca-cert.pem cannot be read");
+	name_certificates(rig->far, port, "");
+	assert_sys(symlink(list.text, list.text));
+	assert_not_admitted(rig, "ca-crl.pem cannot be read");
+	assert_sys(unlink(list.text));
+
+	/* Each reconnection needs them again. */
+	rig_reopen(rig, PMRAID_OPEN_NO_THREAD);
+	assert_sys(unlink(authority.text));
+	server_kill(rig->far);
+	model_write(rig->fix, 4 * KIB, 0, 0);
+	assert_non_null(strstr(await_event(rig, PMRAID_EVENT_REBUILD_FAILED)->message,
+			       "ca-cert.pem cannot be read"));
+}
+
+/* Return: the errno of examining the export as an ordinary user who lives in its directory. */
+static int examine_from_home(void *arg)
+{
+	const struct server *server = arg;
+	struct pmraid_examination found = { .sz = sizeof(found) };
+
+	assert_sys(chdir(server->dir.text));
+	assert_sys(setenv("HOME", ".", 1));
+	if (!geteuid())
+		assert_sys(setuid(NOBODY));
+	_exit(-pmraid_examine(server->uri.text, &found));
+}
+
+static void the_default_directory_verifies_the_server(void **state)
+{
+	struct rig *rig = *state;
+	const char *home;
+
+	plan_with_certificates(rig, "127.0.0.1");
+	home = rig->far->dir.text;
+	rig->far->uri = format_text("nbds://127.0.0.1:%u", server_use_tcp(rig->far));
+	rig_serve(rig, WITH_CERTIFICATES);
+	assert_int_equal(run_command(home, "install -D -m 644 ca-cert.pem .pki/libnbd/ca-cert.pem"),
+			 0);
+	assert_sys(chmod(home, 0755));
+	assert_int_equal(child_run(examine_from_home, rig->far), ENODATA);
+	make_authority(rig->far);
+	assert_int_equal(run_command(home, "cp ca-cert.pem .pki/libnbd"), 0);
+	assert_int_equal(child_run(examine_from_home, rig->far), EACCES);
+}
+
+static void a_key_is_not_satisfied_by_a_certificate(void **state)
+{
+	struct rig *rig = *state;
+
+	plan_with_certificates(rig, "127.0.0.1");
+	put_text(rig->far, "right.psk", "near:000102030405060708090a0b0c0d0e0f\n");
+	name_key(rig->far, "right.psk");
+	rig_serve(rig, WITH_CERTIFICATES);
+	assert_refused(rig_try_create(rig, 0), EACCES);
+}
+
+static void every_spelling_of_a_parameter_counts(void **state)
+{
+	struct rig *rig = *state;
+
+	plan_with_keys(rig);
+	rig_serve(rig, WITH_KEY);
+	rig->far->uri = format_text("nbds+unix://localhost/?&socket=%s/socket&tls-username=ne%%61r;"
+				    "tls%%2dpsk-file=%s/right.psk",
+				    rig->far->dir.text, rig->far->dir.text);
+	assert_ok(rig_try_create(rig, 0));
 }
 
 static void count_broken_pipe(int signal)
@@ -160,6 +321,13 @@ int main(void)
 		RIG_TEST(a_shared_key_works),
 		RIG_TEST(certificates_work_and_are_checked),
 		RIG_TEST(bad_credentials_are_refused),
+		RIG_TEST(a_uri_without_certificates_is_refused),
+		RIG_TEST(certificates_on_a_unix_socket_are_refused),
+		RIG_TEST(a_certificate_for_another_host_needs_the_waiver),
+		RIG_TEST(certificates_that_cannot_be_read_are_missed),
+		RIG_TEST(the_default_directory_verifies_the_server),
+		RIG_TEST(a_key_is_not_satisfied_by_a_certificate),
+		RIG_TEST(every_spelling_of_a_parameter_counts),
 		RIG_TEST(a_killed_server_raises_no_sigpipe),
 	};
 
