@@ -6,6 +6,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <strings.h>
 #include <unistd.h>
 
 #include "base/error.h"
@@ -47,7 +48,7 @@ static size_t find_word(const char *word, const char *const words[], size_t coun
 {
 	size_t index = 0;
 
-	while (index < count && strcmp(word, words[index]) != 0)
+	while (index < count && strcasecmp(word, words[index]) != 0)
 		index++;
 	return index;
 }

@@ -169,6 +169,7 @@ static void certificates_on_a_unix_socket_are_refused(void **state)
 {
 	struct rig *rig = *state;
 	struct path uri;
+	int result;
 
 	plan_with_certificates(rig, "127.0.0.1");
 	rig_serve(rig, WITH_CERTIFICATES);
@@ -177,7 +178,10 @@ static void certificates_on_a_unix_socket_are_refused(void **state)
 	assert_needs_the_waiver(rig, uri, "&tls-verify-peer=false");
 	/* An old libnbd cannot check the name, and a new one finds that it is wrong. */
 	rig->far->uri = format_text("%s&tls-hostname=another", uri.text);
-	assert_true(rig_try_open(rig, UINT64_MAX, PMRAID_OPEN_DEGRADED) < 0);
+	result = rig_try_open(rig, UINT64_MAX, PMRAID_OPEN_DEGRADED);
+	assert_true(result == -ENOTSUP || result == -EACCES);
+	rig->far->uri = format_text("%s&tls-hostname=127.0.0.1", uri.text);
+	assert_int_equal(rig_try_open(rig, UINT64_MAX, 0), result == -EACCES ? 0 : -ENOTSUP);
 }
 
 static void a_certificate_for_another_host_needs_the_waiver(void **state)
@@ -273,7 +277,7 @@ static void every_spelling_of_a_parameter_counts(void **state)
 
 	plan_with_keys(rig);
 	rig_serve(rig, WITH_KEY);
-	rig->far->uri = format_text("nbds+unix://localhost/?&socket=%s/socket&tls-username=ne%%61r;"
+	rig->far->uri = format_text("nbds+unix://localhost/?&socket=%s/socket&TLS-username=ne%%61r;"
 				    "tls%%2dpsk-file=%s/right.psk",
 				    rig->far->dir.text, rig->far->dir.text);
 	assert_ok(rig_try_create(rig, 0));
