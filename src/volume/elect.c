@@ -35,10 +35,26 @@ static bool is_ahead(const struct candidate *a, const struct candidate *b)
 	return state_of(a)->epoch_number > state_of(b)->epoch_number;
 }
 
+static bool has_a_slot(const struct state *state, const uint8_t uuid[UUID_BYTES])
+{
+	for (const struct slot_state *slot = state->slots; slot < state->slots + state->slot_count;
+	     slot++)
+		if (!memcmp(slot->holder, uuid, UUID_BYTES) ||
+		    (slot->joining && !memcmp(slot->joiner, uuid, UUID_BYTES)))
+			return true;
+	return false;
+}
+
 bool have_diverged(const struct candidate *a, const struct candidate *b)
 {
-	return is_ahead(b, a) ? history_diverges(state_of(b), state_of(a))
-			      : history_diverges(state_of(a), state_of(b));
+	const struct candidate *behind = is_ahead(b, a) ? a : b;
+	const struct state *head = state_of(behind == a ? b : a);
+
+	/* A member that was replaced too long ago to be judged is passed over: it is never read. */
+	if (history_forgot(head, state_of(behind)) &&
+	    !has_a_slot(head, behind->superblock->label.uuid))
+		return false;
+	return history_diverges(head, state_of(behind));
 }
 
 static int find_winner(const struct gathering *gathering, const char *name,

@@ -1,6 +1,8 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 #include "volume/history.h"
 
+#include <string.h>
+
 /* Of the ancestors that are not branches. They tell an old copy from a copy that was written. */
 #define RECENT_EPOCHS 32
 
@@ -88,6 +90,31 @@ void history_carry_proposals(struct state *state, const struct state *other)
 			history_add(state, other->history[i]);
 }
 
+/* Branches are forgotten oldest first, and only once the history is full. */
+bool history_forgot(const struct state *head, const struct state *other)
+{
+	uint64_t branch_number = other->epoch_number;
+
+	for (unsigned i = 0; i < other->history_count; i++)
+		if (other->history[i].id == other->branch_id)
+			branch_number = other->history[i].number;
+	for (unsigned i = 0; i < head->history_count; i++)
+		if (worth_of(head, &head->history[i]) == WORTH_BRANCH &&
+		    head->history[i].number <= branch_number)
+			return false;
+	return head->history_count == MAX_HISTORY && other->epoch_number < head->horizon;
+}
+
+/* Such a member took part in both epochs, so the later one has superseded the earlier. */
+static bool share_a_holder(const struct state *head, const struct state *other)
+{
+	for (unsigned slot = 0; slot < min64(head->slot_count, other->slot_count); slot++)
+		if (!head->slots[slot].failed && !other->slots[slot].failed &&
+		    !memcmp(head->slots[slot].holder, other->slots[slot].holder, UUID_BYTES))
+			return true;
+	return false;
+}
+
 /*
  * Members can only be written apart after each side has let go of the other, in a branch epoch.
  * So an epoch too old to be remembered is an ancestor if its last branch is one.
@@ -96,5 +123,7 @@ bool history_diverges(const struct state *head, const struct state *other)
 {
 	if (history_has(head, other->epoch_id))
 		return false;
-	return other->epoch_number >= head->horizon || !history_has(head, other->branch_id);
+	if (other->epoch_number < head->horizon && history_has(head, other->branch_id))
+		return false;
+	return !history_forgot(head, other) || !share_a_holder(head, other);
 }

@@ -19,6 +19,9 @@ void history_add(struct state *state, struct epoch epoch);
 /* Adds the proposals that another member holds: one that is absent may have committed them. */
 void history_carry_proposals(struct state *state, const struct state *other);
 
+/* Whether `other` is from before all the branches that `head` remembers, but for those it must. */
+bool history_forgot(const struct state *head, const struct state *other);
+
 /* Whether `other`, which is not ahead of `head`, was committed in a run that `head` had no part in.
  */
 bool history_diverges(const struct state *head, const struct state *other);
