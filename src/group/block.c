@@ -41,14 +41,6 @@ static void load_each(void *arg)
 		column_load(look->group, look->roster->holder[position], look->block, look->bytes);
 }
 
-void block_probe(const struct group *group, const struct roster *roster, uint64_t offset)
-{
-	struct look look;
-
-	look_init(&look, group, roster, offset);
-	look_until_done(&look, load_each);
-}
-
 static void compare(void *arg)
 {
 	struct look *look = arg;

@@ -5,10 +5,10 @@
 
 #include "group/column.h"
 
-/* Reads it on every holder, so that each one that is bad there is noted. */
-void block_probe(const struct group *group, const struct roster *roster, uint64_t offset);
-
-/* Reads it on every holder, and compares. Return: as `blame` of the group's operations. */
+/*
+ * Reads it on every holder, so that each one that is bad there is noted, and compares.
+ * Return: as `blame` of the group's operations.
+ */
 uint64_t block_check(const struct group *group, const struct roster *roster, uint64_t offset,
 		     bool *proved);
 

@@ -185,12 +185,17 @@ static void mend_block(void *arg)
 	const struct roster *roster = mending->recovery->roster;
 	_Alignas(LINE_BYTES) char first[BLOCK_BYTES];
 	_Alignas(LINE_BYTES) char other[BLOCK_BYTES];
+	uint64_t sources = mending->usable;
 	unsigned position;
+	bool proved;
 
-	if (!mirror_compute(group, roster, mending->usable, 0, mending->span, first))
+	/* Any copy would do for the write that was in flight, but one may be wrong beside it. */
+	if (count_bits(sources) > 2)
+		sources &= ~mirror_blame(group, roster, sources, mending->span, &proved);
+	if (!mirror_compute(group, roster, sources, 0, mending->span, first))
 		return;
-	mending_keep(mending, lowest_bit(mending->usable));
-	for_each_bit (position, mending->usable & (mending->usable - 1)) {
+	mending_keep(mending, lowest_bit(sources));
+	for_each_bit (position, mending->usable & ~bit(lowest_bit(sources))) {
 		mirror_compute(group, roster, bit(position), position, mending->span, other);
 		if (memcmp(first, other, mending->span.len) != 0)
 			mending_store(mending, position, first);

@@ -1,7 +1,9 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 #include "repair/rebuild.h"
 
-#include "group/column.h"
+#include <inttypes.h>
+
+#include "group/block.h"
 #include "group/dirty.h"
 #include "repair/service.h"
 #include "volume/epoch.h"
@@ -39,10 +41,45 @@ static int check_joiner(const struct group *group, const struct member *joiner)
 		      dead ? joiner->damage.cause : "was failed", joiner->slot);
 }
 
-/* Return: 0, an error, or -EAGAIN once a fault is noted. */
-static int try_copy(struct pmraid *vol, struct group *group, const struct member *joiner,
-		    struct span span)
+/* One member to spare shows that something is wrong, and a second shows where. */
+static bool can_prove(const struct group *group, const struct roster *roster)
 {
+	return count_bits(roster->live) >= group->data_members + 2;
+}
+
+/* Rewrites the blocks that the other holders prove wrong, so that the joiner does not get them. */
+static int correct_span(struct repair *repair, struct group *group, struct span span)
+{
+	const struct roster *roster = group_roster(group);
+	int rc = 0;
+
+	if (!can_prove(group, roster) || (roster->remote && column_agrees(group, roster, span)))
+		return 0;
+	for (uint64_t at = span.offset; !rc && at < span.offset + span.len; at += BLOCK_BYTES) {
+		bool proved;
+		uint64_t wrong = block_check(group, group_roster(group), at, &proved);
+
+		if (!wrong || !proved)
+			continue;
+		rc = settle_block(repair->vol, group, at, wrong);
+		repair->rebuild.corrected_bytes += BLOCK_BYTES;
+		if (repair->rebuild.corrected_bytes <= MOST_MISMATCH_EVENTS * BLOCK_BYTES)
+			event_raise(&repair->vol->events, PMRAID_EVENT_MISMATCH,
+				    (struct subject){ group->first_slot + lowest_bit(wrong),
+						      roster->holder[lowest_bit(wrong)], at,
+						      BLOCK_BYTES },
+				    "slot %u disagrees with the others at member offset %" PRIu64
+				    ": it is wrong, and the rebuild uses theirs",
+				    group->first_slot + lowest_bit(wrong), at);
+	}
+	return rc;
+}
+
+/* Return: 0, an error, or -EAGAIN once a fault is noted. */
+static int try_copy(struct repair *repair, struct group *group, struct span span)
+{
+	const struct member *joiner = repair->rebuild.joiner;
+	struct pmraid *vol = repair->vol;
 	const struct roster *roster;
 	struct batch batch;
 	bool whole;
@@ -50,6 +87,8 @@ static int try_copy(struct pmraid *vol, struct group *group, const struct member
 
 	if (!rc)
 		rc = settle_span(vol, group, span);
+	if (!rc)
+		rc = correct_span(repair, group, span);
 	if (!rc)
 		rc = check_joiner(group, joiner);
 	if (rc)
@@ -64,15 +103,14 @@ static int try_copy(struct pmraid *vol, struct group *group, const struct member
 	return whole && roster == group_roster(group) ? 0 : -EAGAIN;
 }
 
-static int copy_span(struct pmraid *vol, struct group *group, const struct member *joiner,
-		     struct span span)
+static int copy_span(struct repair *repair, struct group *group, struct span span)
 {
 	struct lock *lock = row_lock(group, span.offset >> group->row_shift);
 	int rc;
 
 	lock_take(lock);
 	do
-		rc = try_copy(vol, group, joiner, span);
+		rc = try_copy(repair, group, span);
 	while (rc == -EAGAIN);
 	lock_drop(lock);
 	return rc;
@@ -130,7 +168,7 @@ static int begin(struct repair *repair, unsigned slot)
 	pthread_mutex_unlock(&vol->membership);
 	repair->rebuild.checkpoint = atomic_load(&vol->seats[slot].filled);
 	repair->report.slot = slot;
-	repair->report.copied_bytes = 0;
+	repair->report.copied_bytes = repair->rebuild.corrected_bytes = 0;
 	repair_begin(repair, repair->rebuild.checkpoint);
 	event_raise(&vol->events, PMRAID_EVENT_REBUILD_STARTED,
 		    (struct subject){ slot, joiner, repair->rebuild.checkpoint,
@@ -138,6 +176,23 @@ static int begin(struct repair *repair, unsigned slot)
 		    "slot %u is being rebuilt%s", slot,
 		    repair->rebuild.partial ? ", where its member missed writes" : "");
 	return 0;
+}
+
+static void announce_finish(struct pmraid *vol, struct subject subject)
+{
+	uint64_t lost;
+
+	pthread_mutex_lock(&vol->membership);
+	lost = ranges_bytes(&vol->state.lost);
+	pthread_mutex_unlock(&vol->membership);
+	if (lost)
+		event_raise(&vol->events, PMRAID_EVENT_REBUILD_FINISHED, subject,
+			    "slot %u is rebuilt, but %" PRIu64
+			    " bytes of the volume are lost; see pmraid detail",
+			    subject.slot, lost);
+	else
+		event_raise(&vol->events, PMRAID_EVENT_REBUILD_FINISHED, subject,
+			    "slot %u is rebuilt", subject.slot);
 }
 
 static void end(struct repair *repair, int rc)
@@ -151,8 +206,7 @@ static void end(struct repair *repair, int rc)
 		event_raise(&repair->vol->events, PMRAID_EVENT_REBUILD_FAILED, subject,
 			    "the rebuild of slot %u stopped: %s", joiner->slot, pmraid_errormsg());
 	else
-		event_raise(&repair->vol->events, PMRAID_EVENT_REBUILD_FINISHED, subject,
-			    "slot %u is rebuilt", joiner->slot);
+		announce_finish(repair->vol, subject);
 	/* If it is the joiner that broke, another may do better. */
 	(void)settle_members(repair->vol, group_of_slot(repair->vol, joiner->slot));
 	repair->rebuild.halted =
@@ -177,7 +231,7 @@ static int fill(struct repair *repair, struct group *group, uint64_t budget, uin
 		} else {
 			len = clip_to_unit(at, min64(len, budget - *copied),
 					   min64(bit(group->row_shift), STEP_BYTES));
-			rc = copy_span(repair->vol, group, joiner, (struct span){ at, len });
+			rc = copy_span(repair, group, (struct span){ at, len });
 			*copied += len;
 		}
 		if (!rc)

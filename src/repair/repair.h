@@ -12,6 +12,9 @@
 
 #define SECOND_NS UINT64_C(1000000000)
 
+/* So that a member that is wrong throughout does not push the other events out. */
+#define MOST_MISMATCH_EVENTS 32
+
 struct repair {
 	struct pmraid *vol;
 	pthread_mutex_t admin;
@@ -27,6 +30,7 @@ struct repair {
 	struct {
 		const struct member *joiner; /* that is being filled, or NULL */
 		uint64_t checkpoint;
+		uint64_t corrected_bytes; /* that the other holders proved wrong */
 		bool partial;
 		bool halted; /* by an error that trying again would not cure */
 	} rebuild;

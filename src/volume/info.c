@@ -16,7 +16,7 @@ static void start(void *info, size_t sz)
 
 static void describe_redundancy(const struct pmraid *vol, struct pmraid_info *info)
 {
-	info->state = PMRAID_STATE_HEALTHY;
+	info->state = vol->state.lost.count ? PMRAID_STATE_DEGRADED : PMRAID_STATE_HEALTHY;
 	info->tolerates = info->tolerates_now = MAX_SLOTS;
 	for (const struct group *group = vol->groups; group < vol->groups + vol->group_count;
 	     group++) {

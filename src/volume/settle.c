@@ -139,10 +139,15 @@ static int try_block(struct pmraid *vol, struct group *group, uint64_t offset, u
 	struct member *stuck;
 	unsigned position;
 	uint64_t readable;
+	bool proved;
+	uint64_t blamed = block_check(group, roster, offset, &proved);
 	int rc;
 
-	block_probe(group, roster, offset);
 	readable = column_usable(group, roster, block);
+	wrong |= proved ? blamed : 0;
+	/* A member that it was blamed by has gone, and a guess is no ground for giving data up. */
+	if (!is_enough(group, readable & ~wrong))
+		wrong = 0;
 	if (roster->frozen || roster_has_dead(roster))
 		return -EAGAIN;
 	rc = readable ? 0 : keep_remote_block(group, roster, offset);
