@@ -196,7 +196,7 @@ int write_atomically(struct pmraid *vol, const struct pmraid_iov *extents, size_
 	lane = take_lane(write.group);
 	/* If the lane's last batch was interrupted, its record must stay. */
 	rc = volume_admit(vol, ALLOW_WRITES);
-	if (likely(!rc) && unlikely(atomic_load_explicit(&vol->lost_filter, memory_order_relaxed)))
+	if (likely(!rc) && lost_anywhere(vol))
 		rc = lost_check_room(vol, extents, count);
 	if (likely(!rc) && unlikely(group_roster(write.group)->frozen))
 		rc = settle_members(vol, write.group);

@@ -6,22 +6,26 @@
 #include "volume/epoch.h"
 #include "volume/show.h"
 
-static uint64_t filter_of(uint64_t start, uint64_t end)
-{
-	uint64_t filter = 0;
+/* A region is no smaller than a mirror's row, which a careful read takes at once. */
+#define LEAST_REGION_SHIFT 16
 
-	for (uint64_t mib = start / MIB; mib <= (end - 1) / MIB && filter != UINT64_MAX; mib++)
-		filter |= bit((unsigned)(mib % 64));
-	return filter;
+uint64_t lost_distance(const struct pmraid *vol, uint64_t offset, uint64_t len)
+{
+	const struct lost_map *map = &vol->lost;
+
+	for (uint64_t region = offset >> map->shift; region << map->shift < offset + len; region++)
+		if (atomic_load_explicit(&map->words[region / 64], memory_order_acquire) &
+		    bit(region % 64))
+			return max64(region << map->shift, offset) - offset;
+	return len;
 }
 
 uint64_t lost_first(struct pmraid *vol, uint64_t offset, uint64_t len)
 {
-	uint64_t filter = atomic_load(&vol->lost_filter);
 	const struct range *range;
 	uint64_t first;
 
-	if (likely(!filter) || !len || !(filter & filter_of(offset, offset + len)))
+	if (likely(!lost_is_near(vol, offset, len)))
 		return UINT64_MAX;
 	pthread_mutex_lock(&vol->membership);
 	range = ranges_next(&vol->state.lost, offset);
@@ -30,17 +34,32 @@ uint64_t lost_first(struct pmraid *vol, uint64_t offset, uint64_t len)
 	return first;
 }
 
+void lost_init(struct pmraid *vol)
+{
+	vol->lost.shift = LEAST_REGION_SHIFT;
+	while ((vol->size - 1) >> vol->lost.shift >= LOST_MAP_WORDS * UINT64_C(64))
+		vol->lost.shift++;
+}
+
 void lost_publish(struct pmraid *vol)
 {
 	const struct ranges *lost = &vol->state.lost;
-	uint64_t filter = 0;
-	bool had_any;
+	unsigned shift = vol->lost.shift;
+	uint64_t words[LOST_MAP_WORDS];
 
-	for (unsigned i = 0; i < lost->count; i++)
-		filter |= filter_of(lost->at[i].start, lost->at[i].end);
-	had_any = atomic_exchange(&vol->lost_filter, filter);
-	for (unsigned i = 0; had_any != !!filter && i < vol->group_count; i++)
-		trouble_change(&vol->groups[i].trouble, filter ? 1 : -1);
+	if (!lost->count && !atomic_load(&vol->has_lost))
+		return;
+	memset(words, 0, sizeof(words));
+	for (const struct range *range = lost->at; range < lost->at + lost->count; range++)
+		for (uint64_t region = range->start >> shift;
+		     region << shift < min64(range->end, vol->size); region++)
+			words[region / 64] |= bit(region % 64);
+	for (unsigned i = 0; i < LOST_MAP_WORDS; i++)
+		atomic_store_explicit(&vol->lost.words[i], words[i], memory_order_release);
+	atomic_store(&vol->has_lost, lost->count != 0);
+	/* I/O without a lock that looked at the map before now starts again. */
+	for (unsigned i = 0; i < vol->group_count; i++)
+		trouble_change(&vol->groups[i].trouble, 0);
 }
 
 static int refuse_full(void)

@@ -29,8 +29,8 @@ static void order_loads(void)
 }
 
 /* Return: the bytes read; 0 if it takes more care. */
-static size_t read_directly(const struct pmraid *vol, const struct place *place, unsigned node,
-			    char *dst)
+static size_t read_directly(const struct pmraid *vol, const struct place *place, uint64_t offset,
+			    unsigned node, char *dst)
 {
 	struct group *group = place->group;
 	uint64_t trouble = trouble_sample(&group->trouble);
@@ -42,8 +42,14 @@ static size_t read_directly(const struct pmraid *vol, const struct place *place,
 
 	if (unlikely(is_troubled(trouble) || !*member || !(*member)->base))
 		return 0;
-	io = (struct load){ group->key.kernel, dst, data_at(group, *member, spot.span.offset),
+	io = (struct load){ group->key.kernel, *member, dst,
+			    data_at(group, *member, spot.span.offset),
 			    min64(place->len, spot.span.len) };
+	if (lost_anywhere(vol)) {
+		io.len = lost_distance(vol, offset, io.len);
+		if (!io.len)
+			return 0;
+	}
 	/* The page walk overlaps the guard, and the end of the last read. More lines gain nothing.
 	 */
 	prefetch_start(io.media, min64(io.len, (size_t)2 * LINE_BYTES));
@@ -65,6 +71,7 @@ static int read_carefully(struct pmraid *vol, const struct place *place, uint64_
 	unsigned node = topology_here(&vol->topology);
 	const struct roster *roster;
 	struct spot spot;
+	uint64_t lost;
 
 	lock_take(lock);
 	roster = group_roster(group);
@@ -74,11 +81,15 @@ static int read_carefully(struct pmraid *vol, const struct place *place, uint64_
 			     vol->unrecovered ? ~bit(spot.position) : 0, spot.span, dst);
 	traffic_count_spot(&vol->traffic, group, node, spot);
 	/* The read has its bytes whether or not the cause can be put right. */
-	if (unlikely(is_troubled(trouble_sample(&group->trouble)))) {
+	if (unlikely(is_troubled(trouble_sample(&group->trouble))))
 		(void)settle_span(vol, group, spot.span);
-		*done = min64(*done, lost_first(vol, offset, *done) - offset);
-	}
+	lost = lost_first(vol, offset, min64(*done + 1, spot.span.len));
 	lock_drop(lock);
+	if (unlikely(lost != UINT64_MAX))
+		return refuse(-EIO,
+			      "no copy is left of the bytes at offset %" PRIu64
+			      ", which were lost to bad blocks; restore them from a backup",
+			      lost);
 	if (likely(*done == spot.span.len))
 		return 0;
 	if (roster->live != roster->local)
@@ -111,7 +122,7 @@ int pmraid_read(struct pmraid *vol, void *buf, size_t len, uint64_t offset)
 		size_t done;
 
 		place.len = min64(place.len, len);
-		done = read_directly(vol, &place, topology_here(&vol->topology), dst);
+		done = read_directly(vol, &place, offset, topology_here(&vol->topology), dst);
 		if (unlikely(!done)) {
 			rc = read_carefully(vol, &place, offset, dst, &done);
 			if (rc)

@@ -6,6 +6,7 @@
 #include <stdlib.h>
 
 #include "volume/epoch.h"
+#include "volume/lost.h"
 #include "volume/roster.h"
 
 #define MOST_TIMEOUT_MS (UINT64_C(24) * 60 * 60 * 1000)
@@ -127,6 +128,7 @@ int volume_build(struct pmraid *vol)
 	if (rc)
 		return rc;
 	vol->slot_count = slot;
+	lost_init(vol);
 	rosters_publish(vol, false);
 	if (vol->access == MEMBER_INSPECT)
 		return 0;

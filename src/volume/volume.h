@@ -38,6 +38,22 @@ struct seat {
 	_Atomic uint64_t filled; /* the joiner is durably so up to this member offset */
 };
 
+#define LOST_MAP_WORDS 512
+
+/* The volume in equal regions, each with a bit that is set if a lost range touches it. */
+struct lost_map {
+	unsigned shift; /* of a region's size */
+	_Atomic uint64_t words[LOST_MAP_WORDS];
+};
+
+struct heartbeat {
+	uint64_t epoch_id;
+	uint32_t count;	 /* the highest that a member may have in that epoch */
+	bool uneven;	 /* some member lacks it, so it is to be stored again */
+	bool mapped;	 /* a writable map has been made since the last beat */
+	uint64_t writes; /* that had been counted at the last beat */
+};
+
 enum {
 	ALLOW_READS = 1,
 	ALLOW_WRITES = 2 /* an epoch of this handle says that the volume is in use */
@@ -47,7 +63,8 @@ struct pmraid {
 	atomic_uint allows;
 	unsigned generation; /* the fork_generation that opened it */
 	uint64_t size;
-	atomic_bool remote; /* some group has a remote member */
+	atomic_bool remote;   /* some group has a remote member */
+	atomic_bool has_lost; /* some bit of `lost` is set */
 	const struct kernel *kernel;
 	enum member_access access;
 	unsigned zone_count, group_count, slot_count;
@@ -69,8 +86,7 @@ struct pmraid {
 	bool held_elsewhere;	 /* when inspecting */
 	atomic_bool interrupted; /* an atomic batch is half written */
 
-	/* Bit i is set if a lost range may touch a MiB whose number is i modulo 64. */
-	_Atomic uint64_t lost_filter;
+	struct lost_map lost;
 	uint64_t token; /* that members advertise, or 0 */
 	struct events events;
 	struct repair *repair; /* these two belong to the layer above */

@@ -4,6 +4,7 @@
  * names one row at a time, so a piece whose lock is taken for another row waits for the next wave.
  */
 #include "group/relay.h"
+#include "volume/lost.h"
 #include "volume/write.h"
 
 #define MOST_PIECES ATOMIC_MAX_EXTENTS
@@ -83,7 +84,11 @@ static void for_each_lock(const struct waves *waves, void (*act)(struct lock *lo
 static bool write_together(struct waves *waves)
 {
 	for (struct relay *relay = waves->pieces; relay < waves->pieces + waves->chosen; relay++) {
-		if (is_troubled(trouble_sample(&relay->group->trouble)))
+		if (is_troubled(trouble_sample(&relay->group->trouble)) ||
+		    (lost_anywhere(waves->vol) &&
+		     lost_is_near(waves->vol,
+				  volume_offset(waves->vol, relay->group, relay->piece.offset),
+				  relay->piece.len)))
 			return false;
 		relay->roster = group_roster(relay->group);
 		if (relay->roster->frozen)

@@ -8,12 +8,14 @@
 #include "volume/settle.h"
 
 /* A plain group needs its lock only to keep out of the way of a repair. */
-static inline bool write_unlocked(struct group *group, const struct piece *piece)
+static inline bool write_unlocked(const struct pmraid *vol, struct group *group,
+				  const struct piece *piece, uint64_t offset)
 {
 	uint64_t trouble = trouble_sample(&group->trouble);
 	const struct roster *roster = group_roster(group);
 
 	return likely(!is_troubled(trouble) && !roster->frozen && !roster->joining) &&
+	       likely(!lost_is_near(vol, offset, piece->len)) &&
 	       likely(group->ops->write(group, roster, piece)) &&
 	       likely(trouble_sample(&group->trouble) == trouble);
 }
@@ -57,7 +59,7 @@ static inline int write_until_settled(struct pmraid *vol, struct group *group,
 	do
 		rc = try_write(vol, group, piece);
 	while (unlikely(rc == -EAGAIN));
-	if (unlikely(atomic_load_explicit(&vol->lost_filter, memory_order_relaxed)) && !rc)
+	if (lost_anywhere(vol) && !rc)
 		rc = lost_forget(vol, offset, piece->len);
 	return rc;
 }
@@ -96,7 +98,8 @@ int write_extent(struct pmraid *vol, const struct pmraid_iov *extent, bool fresh
 
 		if (!src && !place.group->parities)
 			piece.len = clip_to_unit(piece.offset, piece.len, ZEROS_BYTES);
-		if (place.group->tolerance || !write_unlocked(place.group, &piece)) {
+		if (place.group->tolerance ||
+		    !write_unlocked(vol, place.group, &piece, extent->offset + done)) {
 			int rc = write_locked(vol, place.group, &piece, extent->offset + done);
 
 			if (unlikely(rc))
@@ -205,7 +208,8 @@ static inline bool write_one_chunk(struct pmraid *vol, const void *buf, size_t l
 		return false;
 	place = volume_place(vol, offset);
 	piece = (struct piece){ .offset = place.offset, .len = len, .src = buf };
-	if (place.group->tolerance || place.len < len || !write_unlocked(place.group, &piece))
+	if (place.group->tolerance || place.len < len ||
+	    !write_unlocked(vol, place.group, &piece, offset))
 		return false;
 	traffic_count_piece(&vol->traffic, place.group, topology_here(&vol->topology), &piece);
 	return true;
