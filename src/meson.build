@@ -30,7 +30,8 @@ subdir('repair')
 
 # All but the member backends, so that a test can bring members of its own.
 core_sources = [base_sources, kernel_sources, format_sources, group_sources, volume_sources, repair_sources,
-  files('member/damage.c', 'member/guard.c', 'member/media.c', 'member/topology.c',
+  files('member/damage.c', 'member/guard.c', 'member/media.c', 'member/stamp.c',
+    'member/topology.c',
     'member/topology_read.c', 'handle.c')]
 
 # The sources are compiled once, here, for both libraries and the tests. Nothing can interpose on

@@ -21,9 +21,10 @@
 #define MAX_CHUNK_BYTES GIB
 #define HUGE_PAGE_BYTES (2 * MIB)
 
-#define SUPERBLOCK_BYTES (64 * KIB) /* room for each of the two copies */
-#define CLAIM_OFFSET (192 * KIB)    /* of the word that marks a member being taken in */
-#define TOKEN_OFFSET (196 * KIB)    /* of the word that leads tools to a remote member's writer */
+#define SUPERBLOCK_BYTES (64 * KIB)  /* room for each of the two copies */
+#define CLAIM_OFFSET (192 * KIB)     /* of the word that marks a member being taken in */
+#define TOKEN_OFFSET (196 * KIB)     /* of the word that leads tools to a remote member's writer */
+#define HEARTBEAT_OFFSET (200 * KIB) /* of the word that counts a writer's time in an epoch */
 #define DIRTY_MAP_BYTES (64 * KIB)
 #define LOG_CELLS 64
 #define CELL_BYTES (68 * KIB)
@@ -86,7 +87,8 @@ struct slot_state {
 	bool failed;
 	/* While failed: an epoch that the holder took part in, since when the dirty map is kept. */
 	uint64_t left_id;
-	uint64_t left_branch; /* while failed: the branch epoch that the holder knows */
+	uint32_t left_heartbeat; /* how far the heartbeat of that epoch had counted */
+	uint64_t left_branch;	 /* while failed: the branch epoch that the holder knows */
 	struct baseline holder_baseline;
 
 	bool joining; /* a member is being filled, to become the holder */

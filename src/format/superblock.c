@@ -9,7 +9,7 @@
 static const char magic[8] = { 'P', 'M', 'R', 'A', 'I', 'D', 'S', 'B' };
 
 enum header_offset {
-	AT_CRC = 8,
+	AT_CRC = SUPERBLOCK_CRC_OFFSET,
 	AT_LENGTH = 12,
 	AT_VERSION = 16,
 	AT_ROLE = 20,
@@ -52,9 +52,16 @@ static size_t encoded_bytes(const struct state *state)
 			256);
 }
 
+uint32_t superblock_checksum(uint32_t so_far, const char *piece, size_t offset, size_t len)
+{
+	size_t skipped = offset ? 0 : AT_LENGTH;
+
+	return ~crc32_iscsi((unsigned char *)piece + skipped, (int)(len - skipped), ~so_far);
+}
+
 static uint32_t checksum(const char *bytes, size_t len)
 {
-	return ~crc32_iscsi((unsigned char *)bytes + AT_LENGTH, (int)(len - AT_LENGTH), ~0U);
+	return superblock_checksum(0, bytes, 0, len);
 }
 
 void superblock_seal(char *bytes, size_t len)
@@ -148,6 +155,7 @@ static void encode_slot(char *at, const struct slot_state *slot)
 	memcpy(at + 16, slot->joiner, UUID_BYTES);
 	put32(at + 32, (slot->failed ? SLOT_FAILED : 0) | (slot->joining ? SLOT_JOINING : 0) |
 			       (slot->partial ? SLOT_PARTIAL : 0));
+	put32(at + 36, slot->left_heartbeat);
 	put64(at + 40, slot->left_id);
 	put64(at + 48, slot->checkpoint);
 	put_pair(at + 56, slot->holder_baseline.device_id, slot->holder_baseline.shutdown_count);
@@ -161,6 +169,7 @@ static struct slot_state decode_slot(const char *at)
 	struct slot_state slot = { .failed = flags & SLOT_FAILED,
 				   .joining = flags & SLOT_JOINING,
 				   .partial = flags & SLOT_PARTIAL,
+				   .left_heartbeat = get32(at + 36),
 				   .left_id = get64(at + 40),
 				   .checkpoint = get64(at + 48),
 				   .holder_baseline = { get64(at + 56), get64(at + 64) },

@@ -9,6 +9,7 @@
 
 #define FORMAT_VERSION 1
 #define SUPERBLOCK_PREFIX_BYTES 64
+#define SUPERBLOCK_CRC_OFFSET 8
 
 /* The part that differs between members. */
 struct label {
@@ -23,6 +24,12 @@ struct superblock {
 	struct state state;
 };
 
+/* Offset of the copy that holds a sequence number. */
+static inline uint64_t superblock_offset(uint64_t sequence)
+{
+	return (sequence & 1) * SUPERBLOCK_BYTES;
+}
+
 /* Fills up to SUPERBLOCK_BYTES, and returns how many: a multiple of 256. */
 size_t superblock_encode(char *bytes, const struct label *label, const struct state *state);
 
@@ -31,6 +38,9 @@ int superblock_length(const char prefix[SUPERBLOCK_PREFIX_BYTES], size_t *len);
 
 /* Sets no message. Return: 0; -ENODATA; -EBADMSG if torn or invalid; -ENOTSUP if newer. */
 int superblock_decode(const char *bytes, size_t len, struct superblock *superblock);
+
+/* The checksum of a copy that is read in pieces. Start from 0, with at least the prefix. */
+uint32_t superblock_checksum(uint32_t so_far, const char *piece, size_t offset, size_t len);
 
 /* Recomputes the checksum of an encoded copy. */
 void superblock_seal(char *bytes, size_t len);

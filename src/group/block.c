@@ -45,11 +45,13 @@ static void compare(void *arg)
 {
 	struct look *look = arg;
 
+	look->blamed = 0;
 	if (count_bits(look->usable) > look->group->data_members)
 		look->blamed = look->group->ops->blame(look->group, look->roster, look->usable,
 						       look->block, &look->proved);
 	else
 		load_each(look);
+	column_check_tripwires(look->roster, look->usable);
 }
 
 uint64_t block_check(const struct group *group, const struct roster *roster, uint64_t offset,

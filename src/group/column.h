@@ -4,6 +4,7 @@
 #define GROUP_COLUMN_H
 
 #include "group/group.h"
+#include "member/tripwire.h"
 
 /* Needs a guard, which a remote member that cannot be read escapes to as a fault would. */
 static inline void column_load(const struct group *group, struct member *member, struct span span,
@@ -11,10 +12,21 @@ static inline void column_load(const struct group *group, struct member *member,
 {
 	uint64_t offset = group->data_offset + span.offset;
 
-	if (likely(!member->link))
+	if (likely(!member->link)) {
 		group->key.kernel->load(out, member->base + offset, span.len);
-	else if (!member_load(member, offset, out, span.len))
+		tripwire_check(member);
+	} else if (!member_load(member, offset, out, span.len)) {
 		guard_escape(&(struct fault){ member, offset, bit(group->row_shift) });
+	}
+}
+
+/* After loads that did not go through column_load(), from the holders in these positions. */
+static inline void column_check_tripwires(const struct roster *roster, uint64_t positions)
+{
+	unsigned position;
+
+	for_each_bit (position, positions & roster->local)
+		tripwire_check(roster->holder[position]);
 }
 
 /* Unguarded, and not for a remote member. */

@@ -3,6 +3,8 @@
 
 #include <isa-l/erasure_code.h>
 
+#include "group/column.h"
+
 /* In GF(256) modulo 0x11d. */
 const uint8_t powers_of_two[MAX_SLOTS] = {
 	0x01, 0x02, 0x04, 0x08, 0x10, 0x20, 0x40, 0x80, 0x1d, 0x3a, 0x74, 0xe8, 0xcd,
@@ -87,6 +89,7 @@ bool parity_combine(const struct row *row, const uint8_t wanted[], uint64_t usab
 		sum_add(&sum, factor, chunk_at(row, index, span.offset));
 	}
 	sum_evaluate(row->group->key.kernel, &sum, span.len, out);
+	column_check_tripwires(row->roster, positions_of(row, usable));
 	return true;
 }
 

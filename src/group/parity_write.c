@@ -59,13 +59,14 @@ static void subtract_old_data(const struct step *step, unsigned parity)
 				 : chunk_at(row, row->group->data_members + parity, offset);
 	for (unsigned i = 0; i < step->count; i++)
 		terms[i + 1] = chunk_at(row, step->first + i, offset);
-	if (!parity) {
+	if (!parity)
 		kernel->xor_all(step->base[0], terms, step->count + 1, step->span.len);
-		return;
-	}
-	for (unsigned i = 0; i < step->count; i++)
+	for (unsigned i = 0; parity && i < step->count; i++)
 		kernel->multiply_add(step->base[1], i ? step->base[1] : terms[0], terms[i + 1],
 				     powers_of_two[step->first + i], step->span.len);
+	tripwire_check(chunk_holder(row, row->group->data_members + parity));
+	for (unsigned i = 0; i < step->count; i++)
+		tripwire_check(chunk_holder(row, step->first + i));
 }
 
 static void find_base(const struct step *step, unsigned parity)

@@ -20,6 +20,7 @@
 	X(EPOCH_FOUND)                                                                             \
 	X(EPOCH_PROPOSED)                                                                          \
 	X(EPOCH_COMMITTED)                                                                         \
+	X(HEARTBEAT)                                                                               \
 	X(PLAIN_DATA)                                                                              \
 	X(MIRROR_INTENT)                                                                           \
 	X(MIRROR_DATA)                                                                             \

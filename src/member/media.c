@@ -4,6 +4,7 @@
 #include "base/sized.h"
 #include "format/state.h"
 #include "member/link.h"
+#include "member/tripwire.h"
 
 static _Alignas(4096) char zero_bytes[ZEROS_BYTES];
 const char *const zeros = zero_bytes;
@@ -206,7 +207,7 @@ void member_note_fault(const struct fault *fault)
 	struct range metadata = { range.start, min64(range.end, member->data_offset) };
 	struct range data = { max64(range.start, member->data_offset), range.end };
 
-	if (damage_is_fatal(damage))
+	if (damage_is_fatal(damage) || tripwire_explains(fault))
 		return;
 	if (member_has_vanished(member)) {
 		damage_kill(damage, "shrank or went away");

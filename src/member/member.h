@@ -13,6 +13,7 @@
 
 #include "format/state.h"
 #include "member/damage.h"
+#include "member/stamp.h"
 
 #define MEMBER_MAX_MODULES 16
 
@@ -62,7 +63,8 @@ struct member {
 	unsigned slot;
 	int home; /* the node whose threads are local to it, or -1 */
 	uint8_t uuid[16];
-	uint64_t sequence, epoch_id; /* of its newest superblock */
+	uint64_t sequence; /* of its newest superblock */
+	struct stamps stamps;
 	struct member_health health;
 	bool spare;   /* its superblock says so */
 	bool retired; /* member_retire() has been called */

@@ -12,6 +12,7 @@
 #include "repair/spare.h"
 #include "volume/epoch.h"
 #include "volume/health.h"
+#include "volume/heartbeat.h"
 #include "volume/history.h"
 #include "volume/roster.h"
 #include "volume/settle.h"
@@ -272,6 +273,16 @@ static struct verdict judge(const struct pmraid *vol, const struct state *theirs
 	return verdict;
 }
 
+/* A copy that was taken earlier in that epoch lacks writes that the dirty map does not name. */
+static bool saw_its_epoch_out(const struct pmraid *vol, struct member *member, unsigned index)
+{
+	const struct slot_state *slot = &vol->state.slots[index];
+	uint32_t count;
+
+	(void)heartbeat_read(member, slot->failed ? slot->left_id : vol->state.epoch_id, &count);
+	return !heartbeat_lags(count, slot->failed ? slot->left_heartbeat : heartbeat_count(vol));
+}
+
 static int judge_returner(struct pmraid *vol, struct member *member, bool force,
 			  struct verdict *verdict)
 {
@@ -284,6 +295,7 @@ static int judge_returner(struct pmraid *vol, struct member *member, bool force,
 	pthread_mutex_lock(&vol->membership);
 	if (theirs)
 		*verdict = judge(vol, &theirs->state, member);
+	verdict->partial = verdict->partial && saw_its_epoch_out(vol, member, verdict->slot);
 	pthread_mutex_unlock(&vol->membership);
 	free(theirs);
 	if (verdict->slot == PMRAID_NO_SLOT)

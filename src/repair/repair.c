@@ -13,7 +13,7 @@
 #include "repair/service.h"
 #include "repair/spare.h"
 #include "volume/health.h"
-#include "volume/rival.h"
+#include "volume/heartbeat.h"
 #include "volume/settle.h"
 
 #define SLICE_BYTES MIB
@@ -57,20 +57,27 @@ static bool may_change_unasked(const struct pmraid *vol)
 	return true;
 }
 
+/* Looking at a remote one also shows that an idle server has died or frozen. */
+static void verify_members(const struct group *group)
+{
+	const struct roster *roster = group_roster(group);
+
+	for (unsigned i = 0; i < roster->count; i++)
+		stamps_verify(roster->all[i]);
+}
+
 /* Deals with the faults that nobody settled and, when `due`, with members that went away. */
 static void watch(struct repair *repair, bool due)
 {
 	struct pmraid *vol = repair->vol;
 
-	if (due)
-		repair->watched_ns = monotonic_ns();
 	for (unsigned i = 0; i < vol->group_count; i++) {
 		struct group *group = &vol->groups[i];
 		uint64_t trouble;
 
 		if (due) {
 			health_find_vanished(group);
-			rivals_watch(vol, group);
+			verify_members(group);
 		}
 		trouble = trouble_sample(&group->trouble);
 		if (is_troubled(trouble) && (trouble != repair->troubles[i] || due))
@@ -81,8 +88,26 @@ static void watch(struct repair *repair, bool due)
 
 void repair_look(struct repair *repair)
 {
+	spares_verify(repair->vol);
 	if (may_change_unasked(repair->vol))
 		watch(repair, true);
+}
+
+/* What is done once a second. Return: the milliseconds until it is due again. */
+static int tick(struct repair *repair)
+{
+	uint64_t now = monotonic_ns();
+
+	if (!repair->service && !repair->far_ends)
+		repair->watched_ns = now;
+	if (now - repair->watched_ns >= WATCH_NS) {
+		repair->watched_ns = now;
+		repair_look(repair);
+		heartbeat_beat(repair->vol);
+	} else if (may_change_unasked(repair->vol)) {
+		watch(repair, false);
+	}
+	return (int)((repair->watched_ns + WATCH_NS - now - 1) / 1000000 + 1);
 }
 
 static bool rebuild_is_due(struct repair *repair)
@@ -99,21 +124,18 @@ static int work(struct repair *repair)
 		rate ? min64(max64(round_down(rate / 16, BLOCK_BYTES), BLOCK_BYTES), SLICE_BYTES)
 		     : SLICE_BYTES;
 	uint64_t now = monotonic_ns();
-	int idle_ms = WATCH_NS / 1000000;
+	int idle_ms = tick(repair);
 	uint64_t bytes;
 
-	if (may_change_unasked(repair->vol))
-		watch(repair, (repair->service || repair->far_ends) &&
-				      now - repair->watched_ns >= WATCH_NS);
 	volume_reap(repair->vol);
 	if (repair->far_ends && may_change_unasked(repair->vol))
-		idle_ms = reconnect_work(repair);
+		idle_ms = (int)min64((uint64_t)idle_ms, (uint64_t)reconnect_work(repair));
 	if (!rebuild_is_due(repair) && !repair->scrub.running)
 		return idle_ms;
 	if (rebuild_is_due(repair))
 		spares_activate(repair);
 	if (rate && now < repair->resume_ns)
-		return (int)min64((repair->resume_ns - now) / 1000000 + 1, WATCH_NS / 1000000);
+		return (int)min64((repair->resume_ns - now) / 1000000 + 1, (uint64_t)idle_ms);
 	bytes = rebuild_is_due(repair) ? rebuild_slice(repair, budget)
 				       : scrub_slice(repair, budget);
 	/* A late start is made up for, but not a long pause. */

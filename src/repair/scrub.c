@@ -5,11 +5,47 @@
 
 #include "group/block.h"
 #include "repair/service.h"
+#include "volume/label.h"
 #include "volume/settle.h"
 
-/* So that a member that is wrong throughout does not push the other events out. */
-#define MOST_EVENTS 32
 #define STEP_BYTES (64 * KIB)
+
+static void check_superblocks(struct repair *repair, struct member *member)
+{
+	struct pmraid *vol = repair->vol;
+	bool repaired = false;
+
+	stamps_verify(member);
+	if (damage_is_fatal(&member->damage) ||
+	    (stamps_intact(member) == BOTH_SUPERBLOCKS && !stamps_destroyed(member)))
+		return;
+	if (vol->access == MEMBER_WRITE) {
+		pthread_mutex_lock(&vol->membership);
+		repaired = label_repair(member, &vol->state, vol->encoded);
+		pthread_mutex_unlock(&vol->membership);
+	}
+	repair->report.damaged_superblock_slots |= bit(member->slot);
+	repair->report.repaired_superblock_slots |= repaired ? bit(member->slot) : 0;
+	event_raise(&vol->events, PMRAID_EVENT_MISMATCH,
+		    (struct subject){ .slot = member->slot, .member = member },
+		    "one of the two superblocks of slot %u was damaged%s", member->slot,
+		    repaired			  ? ", and has been written anew"
+		    : vol->access == MEMBER_WRITE ? ", and cannot be written; replace the member"
+						  : "; scrub with a writing handle to repair it");
+}
+
+/* The members come first: what they are compared with must still be what it was. */
+static void check_members(struct repair *repair)
+{
+	struct pmraid *vol = repair->vol;
+
+	for (unsigned i = 0; i < vol->group_count; i++) {
+		const struct roster *roster = group_roster(&vol->groups[i]);
+
+		for (unsigned m = 0; m < roster->count; m++)
+			check_superblocks(repair, roster->all[m]);
+	}
+}
 
 int scrub_start(struct repair *repair, bool repairs)
 {
@@ -25,11 +61,13 @@ int scrub_start(struct repair *repair, bool repairs)
 	repair->scrub.repairs = repairs;
 	report->mismatched_bytes = report->repaired_bytes = 0;
 	report->wrong_slots = report->suspect_slots = report->trusted_slots = 0;
+	report->damaged_superblock_slots = report->repaired_superblock_slots = 0;
 	repair_keep_error(repair, 0);
 	if (!repair->rebuild.joiner)
 		repair_begin(repair, 0);
 	event_raise(&repair->vol->events, PMRAID_EVENT_SCRUB_STARTED,
 		    (struct subject){ .slot = PMRAID_NO_SLOT }, "a scrub has started");
+	check_members(repair);
 	return 0;
 }
 
@@ -53,9 +91,26 @@ void scrub_cancel(struct repair *repair)
 		end(repair, refuse(-ECANCELED, "the scrub was cancelled"));
 }
 
+/*
+ * With one member to spare and no proof, one whose superblock was damaged is the likelier to have
+ * been written over. Return: its position as a mask, or 0.
+ */
+static uint64_t find_tampered(const struct repair *repair, const struct group *group,
+			      const struct roster *roster, uint64_t offset)
+{
+	uint64_t usable = column_usable(group, roster, (struct span){ offset, BLOCK_BYTES });
+	uint64_t tampered = repair->report.damaged_superblock_slots >> group->first_slot & usable;
+	unsigned position;
+
+	for_each_bit (position, usable)
+		tampered |= stamps_destroyed(roster->holder[position]) ? bit(position) : 0;
+	return count_bits(usable) == group->data_members + 1 && count_bits(tampered) == 1 ? tampered
+											  : 0;
+}
+
 static void report_mismatch(struct repair *repair, const struct group *group,
 			    const struct roster *roster, uint64_t offset, uint64_t blamed,
-			    bool proved)
+			    bool proved, const char *why)
 {
 	struct pmraid_progress *report = &repair->report;
 	const struct member *member = roster->holder[lowest_bit(blamed)];
@@ -64,14 +119,36 @@ static void report_mismatch(struct repair *repair, const struct group *group,
 	*(proved ? &report->wrong_slots : &report->suspect_slots) |= blamed << group->first_slot;
 	if (!proved)
 		report->trusted_slots |= (roster->live & ~blamed) << group->first_slot;
-	if (repair->scrub.events++ < MOST_EVENTS)
+	if (repair->scrub.events++ < MOST_MISMATCH_EVENTS)
 		event_raise(&repair->vol->events, PMRAID_EVENT_MISMATCH,
 			    (struct subject){ member->slot, member, offset, BLOCK_BYTES },
 			    "slot %u disagrees with the others at member offset %" PRIu64 ": %s",
-			    member->slot, offset,
-			    proved	      ? "it is wrong"
-			    : group->parities ? "the data is trusted over the parity"
-					      : "the first copy is trusted");
+			    member->slot, offset, why);
+}
+
+static int check_block(struct repair *repair, struct group *group, uint64_t offset)
+{
+	const struct roster *roster = group_roster(group);
+	bool proved;
+	uint64_t blamed = block_check(group, roster, offset, &proved);
+	uint64_t tampered;
+	int rc;
+
+	if (!blamed)
+		return 0;
+	tampered = proved ? 0 : find_tampered(repair, group, roster, offset);
+	if (tampered)
+		blamed = tampered;
+	report_mismatch(repair, group, roster, offset, blamed, proved,
+			proved	   ? "it is wrong"
+			: tampered ? "its superblock was damaged too, so the others are trusted"
+			: group->parities ? "the data is trusted over the parity"
+					  : "the first copy is trusted");
+	if (!repair->scrub.repairs)
+		return 0;
+	rc = settle_block(repair->vol, group, offset, blamed);
+	repair->report.repaired_bytes += rc ? 0 : BLOCK_BYTES;
+	return rc;
 }
 
 static int check_span(struct repair *repair, struct group *group, struct span span)
@@ -81,18 +158,8 @@ static int check_span(struct repair *repair, struct group *group, struct span sp
 	int rc = 0;
 
 	for (uint64_t at = span.offset; !agrees && !rc && at < span.offset + span.len;
-	     at += BLOCK_BYTES) {
-		const struct roster *roster = group_roster(group);
-		bool proved;
-		uint64_t blamed = block_check(group, roster, at, &proved);
-
-		if (blamed)
-			report_mismatch(repair, group, roster, at, blamed, proved);
-		if (blamed && repair->scrub.repairs) {
-			rc = settle_block(repair->vol, group, at, blamed);
-			repair->report.repaired_bytes += rc ? 0 : BLOCK_BYTES;
-		}
-	}
+	     at += BLOCK_BYTES)
+		rc = check_block(repair, group, at);
 	if (!rc && is_troubled(trouble_sample(&group->trouble)))
 		rc = settle_span(repair->vol, group, span);
 	if (!rc && !is_enough(group, group_roster(group)->live))

@@ -28,6 +28,33 @@ static struct member *take(struct pmraid *vol, unsigned index)
 	return member;
 }
 
+/* What has become of a spare that can no longer be used; or NULL. */
+static const char *fate_of(struct member *spare)
+{
+	if (member_is_deleted(spare))
+		return "was deleted";
+	if (member_has_vanished(spare))
+		return "shrank or went away";
+	stamps_verify(spare);
+	return damage_is_fatal(&spare->damage) ? spare->damage.cause : NULL;
+}
+
+void spares_verify(struct pmraid *vol)
+{
+	for (unsigned index = vol->spare_count; index--;) {
+		struct member *spare = vol->spares[index];
+		const char *fate = fate_of(spare);
+
+		if (!fate)
+			continue;
+		take(vol, index);
+		event_raise(&vol->events, PMRAID_EVENT_SPARE_DROPPED,
+			    (struct subject){ .slot = PMRAID_NO_SLOT, .member = spare },
+			    "a spare %s, and is dropped; add another", fate);
+		member_close(spare);
+	}
+}
+
 /* A spare need only suit some group. */
 static const struct group *smallest_group(const struct pmraid *vol)
 {
@@ -173,6 +200,8 @@ void spares_activate(struct repair *repair)
 	struct pmraid *vol = repair->vol;
 	unsigned slot;
 
+	if (spare_is_due(repair))
+		spares_verify(vol);
 	for (unsigned index = find_match(repair, &slot); index != NO_SPARE;
 	     index = find_match(repair, &slot)) {
 		struct member *spare = take(vol, index);

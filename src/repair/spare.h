@@ -12,6 +12,9 @@ int spare_remove(struct pmraid *vol, const char *path);
 int spare_take(struct pmraid *vol, const struct group *group, const char *path,
 	       struct member **member);
 
+/* Drops the spares that have been deleted, cut short or overwritten, each with an event. */
+void spares_verify(struct pmraid *vol);
+
 /* Whether some failed slot is waiting for a spare that suits it. */
 bool spare_is_due(const struct repair *repair);
 void spares_activate(struct repair *repair);

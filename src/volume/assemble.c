@@ -4,6 +4,7 @@
 #include <stdlib.h>
 
 #include "volume/elect.h"
+#include "volume/heartbeat.h"
 #include "volume/history.h"
 #include "volume/roster.h"
 
@@ -14,6 +15,28 @@
 static bool is_current(const struct pmraid *vol, const struct candidate *candidate)
 {
 	return history_has(state_of(candidate), vol->state.epoch_id);
+}
+
+/* It was copied during the epoch in which the writer crashed, and put back. */
+static bool is_lagging(const struct pmraid *vol, struct member *member)
+{
+	uint32_t count;
+
+	return heartbeat_count(vol) && heartbeat_read(member, vol->state.epoch_id, &count) &&
+	       heartbeat_lags(count, heartbeat_count(vol));
+}
+
+static void find_highest_heartbeat(struct pmraid *vol, const struct gathering *gathering)
+{
+	vol->heartbeat.epoch_id = vol->state.epoch_id;
+	for (size_t i = 0; i < gathering->count; i++) {
+		const struct candidate *candidate = &gathering->at[i];
+		uint32_t count;
+
+		if (has_a_say(candidate) &&
+		    heartbeat_read(candidate->member, vol->state.epoch_id, &count))
+			vol->heartbeat.count = (uint32_t)max64(vol->heartbeat.count, count);
+	}
 }
 
 static bool is_long_enough(const struct pmraid *vol, struct member *member, unsigned slot)
@@ -33,11 +56,13 @@ static int offer(struct pmraid *vol, struct gathering *gathering, struct candida
 {
 	struct member *member = candidate->member;
 	struct seat *seat = &vol->seats[slot];
+	bool current = place && !candidate->loser && is_current(vol, candidate);
+	bool lagging = current && is_lagging(vol, member);
 
 	if (place && !is_long_enough(vol, member, slot)) {
 		set_error("%s has shrunk to %" PRIu64 " bytes", member->path, member->bytes);
 		memcpy(gathering->absence, pmraid_errormsg(), strlen(pmraid_errormsg()) + 1);
-	} else if (place && !candidate->loser && is_current(vol, candidate)) {
+	} else if (current && !lagging) {
 		if (*place)
 			return refuse(
 				-ENOTUNIQ,
@@ -51,6 +76,7 @@ static int offer(struct pmraid *vol, struct gathering *gathering, struct candida
 	} else {
 		seat->stale = true;
 		seat->loser |= candidate->loser;
+		seat->lagging |= lagging;
 	}
 	free(seat->last_path);
 	seat->last_path = strdup(member->path);
@@ -95,6 +121,24 @@ static unsigned first_absent(const struct pmraid *vol)
 	return slot;
 }
 
+/* Where the volume cannot do without such a copy, whoever has nothing better may still use it. */
+static int check_lagging(const struct pmraid *vol)
+{
+	const struct seat *seat = vol->seats;
+
+	while (seat < vol->seats + vol->slot_count && (seat->holder || !seat->lagging))
+		seat++;
+	if (seat == vol->seats + vol->slot_count || vol->access == MEMBER_INSPECT ||
+	    vol->flags & PMRAID_OPEN_SALVAGE || !rosters_check_tolerance(vol, &vol->state))
+		return 0;
+	return refuse(
+		-ENOTRECOVERABLE,
+		"%.700s is an old copy, taken while the volume was being written, and too few "
+		"other members are here; name the current ones, or open with "
+		"PMRAID_OPEN_ACCEPT_LOSS and then scrub",
+		seat->last_path);
+}
+
 static int check_presence(const struct pmraid *vol, const struct gathering *gathering)
 {
 	unsigned slot = first_absent(vol);
@@ -104,6 +148,8 @@ static int check_presence(const struct pmraid *vol, const struct gathering *gath
 		return 0;
 	if (gathering->denied)
 		return refuse(gathering->denied, "%s", gathering->denial);
+	if (check_lagging(vol))
+		return -ENOTRECOVERABLE;
 	if (vol->access == MEMBER_INSPECT ||
 	    vol->flags & (PMRAID_OPEN_DEGRADED | PMRAID_OPEN_SALVAGE))
 		return 0;
@@ -135,7 +181,8 @@ static void note_loser(struct pmraid *vol, const struct state *lost)
 	}
 }
 
-static int seat_all(struct pmraid *vol, struct gathering *gathering, const char *winner)
+static int seat_all(struct pmraid *vol, struct gathering *gathering, const char *winner,
+		    bool accept_lagging)
 {
 	const struct candidate *head = NULL;
 	int rc = elect(gathering, winner, &head);
@@ -143,12 +190,16 @@ static int seat_all(struct pmraid *vol, struct gathering *gathering, const char 
 	if (rc)
 		return rc;
 	vol->state = *state_of(head);
+	for (size_t i = 0; vol->access == MEMBER_INSPECT && i < gathering->count; i++)
+		if (gathering->at[i].superblock)
+			vol->held_elsewhere |=
+				member_is_held(gathering->at[i].member, vol->state.in_use);
+	if (vol->state.in_use && !vol->held_elsewhere && !accept_lagging)
+		find_highest_heartbeat(vol, gathering);
 	for (struct candidate *c = gathering->at; !rc && c < gathering->at + gathering->count;
 	     c++) {
 		if (!c->superblock)
 			continue;
-		if (vol->access == MEMBER_INSPECT)
-			vol->held_elsewhere |= member_is_held(c->member, vol->state.in_use);
 		c->loser = has_a_say(c) && have_diverged(head, c);
 		if (c->loser)
 			note_loser(vol, state_of(c));
@@ -183,7 +234,8 @@ static int check_usable(struct pmraid *vol)
 }
 
 static int assemble_once(const char *const names[], size_t count,
-			 const struct pmraid_open_opts *opts, struct pmraid **made)
+			 const struct pmraid_open_opts *opts, bool accept_lagging,
+			 struct pmraid **made)
 {
 	uint64_t flags = opts->flags;
 	enum member_access access = flags & PMRAID_OPEN_INSPECT	   ? MEMBER_INSPECT
@@ -200,7 +252,7 @@ static int assemble_once(const char *const names[], size_t count,
 			atomic_store(&vol->given_uri, true);
 	rc = gather(names, count, access, vol->timeout_ms, vol->kernel, &gathering);
 	if (!rc) {
-		rc = seat_all(vol, gathering, opts->winner);
+		rc = seat_all(vol, gathering, opts->winner, accept_lagging);
 		gathering_free(gathering);
 	}
 	if (!rc)
@@ -228,8 +280,10 @@ int volume_assemble(const char *const names[], size_t count, const struct pmraid
 		    struct pmraid **made)
 {
 	for (unsigned tries = 1;; tries++) {
-		int rc = assemble_once(names, count, opts, made);
+		int rc = assemble_once(names, count, opts, false, made);
 
+		if (rc == -ENOTRECOVERABLE && opts->flags & PMRAID_OPEN_ACCEPT_LOSS)
+			rc = assemble_once(names, count, opts, true, made);
 		if (rc || tries == INSPECT_TRIES || !may_have_raced(*made))
 			return rc;
 		volume_free(*made);

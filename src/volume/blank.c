@@ -91,6 +91,7 @@ int blank_members(struct member *const members[], size_t count, const struct bla
 	int rc = 0;
 
 	for (size_t i = 0; i < count; i++) {
+		stamps_forget(members[i]);
 		if (how->claim)
 			store_claim(members[i], how->claim);
 		if (!members[i]->made) {

@@ -5,9 +5,9 @@
 #include "group/log.h"
 #include "group/relay.h"
 #include "volume/health.h"
+#include "volume/heartbeat.h"
 #include "volume/history.h"
 #include "volume/label.h"
-#include "volume/rival.h"
 #include "volume/roster.h"
 
 /* The members that take part in an epoch; among them may be one that it lets go of. */
@@ -19,6 +19,17 @@ struct survivors {
 static bool is_alive(const struct member *member)
 {
 	return member && !damage_is_fatal(&member->damage);
+}
+
+/* Before an epoch vouches for them, and overwrites the evidence. */
+static void verify_members(const struct pmraid *vol)
+{
+	for (const struct seat *seat = vol->seats; seat < vol->seats + vol->slot_count; seat++) {
+		if (seat->holder)
+			stamps_verify(seat->holder);
+		if (seat->joiner)
+			stamps_verify(seat->joiner);
+	}
 }
 
 static void find_survivors(const struct pmraid *vol, struct survivors *survivors)
@@ -49,6 +60,12 @@ static uint64_t left_id_of(const struct pmraid *vol, const struct member *member
 	return !member || (member->link && !atomic_load(&member->astray)) ? vol->state.epoch_id : 0;
 }
 
+static void record_left(const struct pmraid *vol, struct slot_state *slot, uint64_t left_id)
+{
+	slot->left_id = left_id;
+	slot->left_heartbeat = left_id ? heartbeat_count(vol) : 0;
+}
+
 static void record_departures(struct pmraid *vol, const struct survivors *survivors)
 {
 	for (unsigned index = 0; index < vol->next.slot_count; index++) {
@@ -59,7 +76,7 @@ static void record_departures(struct pmraid *vol, const struct survivors *surviv
 
 			/* One that died as it joined knows no later epoch than before. */
 			if (slot->partial && (vol->state.slots[index].joining || !left_id))
-				slot->left_id = left_id;
+				record_left(vol, slot, left_id);
 			slot->joining = slot->partial = false;
 			slot->checkpoint = 0;
 		}
@@ -67,7 +84,7 @@ static void record_departures(struct pmraid *vol, const struct survivors *surviv
 			continue;
 		slot->failed = true;
 		slot->left_branch = vol->state.branch_id;
-		slot->left_id = left_id_of(vol, vol->seats[index].holder);
+		record_left(vol, slot, left_id_of(vol, vol->seats[index].holder));
 	}
 }
 
@@ -121,6 +138,16 @@ static void start_dirty_maps(struct pmraid *vol, const struct survivors *survivo
 	}
 }
 
+/* Our superblock may have landed between the two that other hands have just destroyed. */
+static void verify_written(struct member *member)
+{
+	unsigned destroyed = stamps_destroyed(member);
+
+	stamps_verify(member);
+	if (stamps_destroyed(member) != destroyed)
+		damage_kill(&member->damage, "was overwritten while its superblocks were written");
+}
+
 /* Return: false if a member died. */
 static bool write_everywhere(struct pmraid *vol, const struct survivors *survivors,
 			     const struct state *state, enum fence_site site)
@@ -138,6 +165,8 @@ static bool write_everywhere(struct pmraid *vol, const struct survivors *survivo
 	for (unsigned i = 0; i < survivors->count; i++) {
 		struct member *member = survivors->at[i];
 
+		if (!member->link)
+			verify_written(member);
 		if (is_alive(member))
 			member_deep_flush(member, superblock_offset(member->sequence), LINE_BYTES);
 		all &= is_alive(member);
@@ -203,7 +232,7 @@ static void supersede_losers(struct pmraid *vol)
 		next->epoch_number = max64(next->epoch_number, vol->losers[i].number + 1);
 	for (unsigned slot = 0; slot < next->slot_count; slot++)
 		if (!next->slots[slot].partial)
-			next->slots[slot].left_id = 0;
+			record_left(vol, &next->slots[slot], 0);
 }
 
 static int prepare(struct pmraid *vol, epoch_edit_fn *edit, void *arg, struct survivors *survivors)
@@ -215,7 +244,7 @@ static int prepare(struct pmraid *vol, epoch_edit_fn *edit, void *arg, struct su
 	vol->next.in_use = true;
 	vol->next.epoch_number = history_next_number(&vol->state);
 	vol->next.epoch_id = random_id();
-	rivals_check(vol);
+	verify_members(vol);
 	find_survivors(vol, survivors);
 	rc = edit ? edit(vol, &vol->next, arg) : 0;
 	if (rc)

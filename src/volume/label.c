@@ -6,6 +6,7 @@
 #include <string.h>
 
 #include "base/error.h"
+#include "format/bytes.h"
 
 static int copy_length(struct member *member, uint64_t offset, size_t *len)
 {
@@ -18,7 +19,8 @@ static int copy_length(struct member *member, uint64_t offset, size_t *len)
 	return superblock_length(prefix, len);
 }
 
-static int read_copy(struct member *member, unsigned copy, struct superblock *found)
+static int read_copy(struct member *member, unsigned copy, struct superblock *found,
+		     uint32_t *stamp)
 {
 	uint64_t offset = superblock_offset(copy);
 	size_t len;
@@ -32,6 +34,8 @@ static int read_copy(struct member *member, unsigned copy, struct superblock *fo
 		return -ENOMEM;
 	rc = member_load(member, offset, bytes, len) ? superblock_decode(bytes, len, found)
 						     : -EBADMSG;
+	if (!rc)
+		*stamp = get32(bytes + SUPERBLOCK_CRC_OFFSET);
 	free(bytes);
 	return !rc && superblock_offset(found->label.sequence) != offset ? -EBADMSG : rc;
 }
@@ -57,45 +61,75 @@ static int explain(const struct member *member, const int rc[2])
 		      member->link ? ", or its server cannot read them" : "");
 }
 
-int label_peek(struct member *member, struct superblock *found)
+static void take_label(struct member *member, const struct label *label, const int rc[2],
+		       const uint32_t stamps[2])
+{
+	memcpy(member->uuid, label->uuid, UUID_BYTES);
+	member->sequence = label->sequence;
+	member->spare = label->spare;
+	stamps_forget(member);
+	for (unsigned age = 1; age <= 2; age++) { /* the older first */
+		enum stamp_id copy = (enum stamp_id)((label->sequence + age) & 1);
+
+		if (!rc[copy])
+			stamp_set(member, copy, stamps[copy]);
+	}
+}
+
+int label_read(struct member *member, struct superblock *found)
 {
 	struct superblock *second = malloc(sizeof(*second));
+	uint32_t stamps[2] = { 0 };
 	int copies[2];
 	int rc;
 
 	if (!second)
 		return no_memory();
-	copies[0] = read_copy(member, 0, found);
-	copies[1] = read_copy(member, 1, second);
+	copies[0] = read_copy(member, 0, found, &stamps[0]);
+	copies[1] = read_copy(member, 1, second, &stamps[1]);
 	rc = explain(member, copies);
 	if (!rc && !copies[1] && (copies[0] || second->label.sequence > found->label.sequence))
 		*found = *second;
 	free(second);
-	return rc ? rc : !copies[0] + !copies[1];
-}
-
-int label_read(struct member *member, struct superblock *found)
-{
-	int copies = label_peek(member, found);
-
-	if (copies < 0)
-		return copies;
-	memcpy(member->uuid, found->label.uuid, UUID_BYTES);
-	member->epoch_id = found->state.epoch_id;
-	member->sequence = found->label.sequence;
-	member->spare = found->label.spare;
-	return copies;
+	if (rc)
+		return rc;
+	take_label(member, &found->label, copies, stamps);
+	return !copies[0] + !copies[1];
 }
 
 void label_write(struct member *member, const struct state *state, char *scratch,
 		 struct batch *batch)
 {
-	struct label label = { .sequence = ++member->sequence, .spare = member->spare };
+	struct label label = { .sequence = member->sequence + 1, .spare = member->spare };
+	enum stamp_id copy;
 
+	/* Where the newer copy has been destroyed, the older is all that a crash could leave. */
+	label.sequence += stamps_intact(member) == bit(label.sequence & 1);
+	copy = (enum stamp_id)(label.sequence & 1);
+	member->sequence = label.sequence;
 	memcpy(label.uuid, member->uuid, UUID_BYTES);
-	member->epoch_id = state->epoch_id;
-	member_store(member, superblock_offset(label.sequence), scratch,
-		     superblock_encode(scratch, &label, state), batch);
+	stamp_drop(member, copy);
+	if (member_store(member, superblock_offset(copy), scratch,
+			 superblock_encode(scratch, &label, state), batch))
+		stamp_set(member, copy, get32(scratch + SUPERBLOCK_CRC_OFFSET));
+}
+
+bool label_repair(struct member *member, const struct state *state, char *scratch)
+{
+	struct batch batch;
+
+	for (unsigned copy = 0; copy < 2 && stamps_intact(member) != BOTH_SUPERBLOCKS; copy++) {
+		batch_init(&batch);
+		label_flush(member, &batch);
+		label_write(member, state, scratch, &batch);
+		/* Both copies are durable before an epoch overwrites either. */
+		batch_fence(&batch, FENCE_CREATED);
+		stamps_verify(member);
+	}
+	if (damage_is_fatal(&member->damage) || stamps_intact(member) != BOTH_SUPERBLOCKS)
+		return false;
+	stamps_pardon(member);
+	return true;
 }
 
 void label_flush(struct member *member, struct batch *batch)

@@ -6,25 +6,22 @@
 #include "format/superblock.h"
 #include "member/media.h"
 
-/* Offset of the copy that holds a sequence number. */
-static inline uint64_t superblock_offset(uint64_t sequence)
-{
-	return (sequence & 1) * SUPERBLOCK_BYTES;
-}
-
 /*
- * Reads the newer valid copy, and gives the member its UUID and sequence.
+ * Reads the newer valid copy, and gives the member its UUID, sequence and stamps.
  * Return: the number of valid copies; -ENODATA, -EBADMSG, -ENOTSUP or -ENOMEM, or -ENXIO if a
  * remote member died, with a message.
  */
 int label_read(struct member *member, struct superblock *found);
 
-/* The same, but it leaves the member as it is. */
-int label_peek(struct member *member, struct superblock *found);
-
-/* Overwrites the older copy. `scratch` has SUPERBLOCK_BYTES. */
+/* Overwrites the older copy, or one that is bad. `scratch` has SUPERBLOCK_BYTES. */
 void label_write(struct member *member, const struct state *state, char *scratch,
 		 struct batch *batch);
+
+/*
+ * Writes the committed state over a verified member's bad copy, durably. Every member has that
+ * epoch's proposal, so this needs no new one. Needs `membership`. Return: whether both are good.
+ */
+bool label_repair(struct member *member, const struct state *state, char *scratch);
 
 /* Has the next fence make the newer copy durable. */
 void label_flush(struct member *member, struct batch *batch);

@@ -8,6 +8,7 @@
 
 struct load {
 	const struct kernel *kernel;
+	struct member *member;
 	char *dst;
 	const char *media;
 	size_t len;
@@ -18,14 +19,7 @@ static void load(void *arg)
 	const struct load *io = arg;
 
 	io->kernel->load(io->dst, io->media, io->len);
-}
-
-/* Orders the loads of media before the second look at the trouble word. */
-static void order_loads(void)
-{
-#ifndef __SANITIZE_THREAD__ /* which does not watch the media, and has no fences */
-	atomic_thread_fence(memory_order_acquire);
-#endif
+	tripwire_check(io->member);
 }
 
 /* Return: the bytes read; 0 if it takes more care. */

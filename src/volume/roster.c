@@ -1,6 +1,7 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 #include "volume/roster.h"
 
+#include <inttypes.h>
 #include <stdio.h>
 #include <stdlib.h>
 
@@ -61,10 +62,28 @@ static struct member *enrolled(struct member *member, bool drop_dead)
 	return member && !(drop_dead && damage_is_fatal(&member->damage)) ? member : NULL;
 }
 
+/* A file that is cut within its last page gives zeros after the cut, and nothing faults. */
+static void announce_doubt(struct pmraid *vol, unsigned index, struct member *member)
+{
+	const struct group *group = group_of_slot(vol, index);
+	uint64_t start = member->bytes - member->align - group->data_offset;
+	char last;
+
+	if (member->link || start >= group->data_bytes || !member_has_vanished(member) ||
+	    !member_load(member, member->bytes - 1, &last, 1))
+		return;
+	event_raise(&vol->events, PMRAID_EVENT_RANGE_IN_DOUBT,
+		    (struct subject){ index, member, start, group->data_bytes - start },
+		    "slot %u was cut short within its last page, so the %" PRIu64
+		    " bytes from member offset %" PRIu64
+		    " may have been read as zeros; check them, or write them again",
+		    index, group->data_bytes - start, start);
+}
+
 static void announce(struct pmraid *vol, unsigned index, bool drop_dead)
 {
 	struct seat *seat = &vol->seats[index];
-	const struct member *member = seat->holder;
+	struct member *member = seat->holder;
 	bool is_out =
 		vol->state.slots[index].failed || (member && !enrolled(seat->holder, drop_dead));
 	bool is_news = is_out && !seat->announced && group_roster(group_of_slot(vol, index));
@@ -77,6 +96,8 @@ static void announce(struct pmraid *vol, unsigned index, bool drop_dead)
 			    !member			       ? "was absent"
 			    : damage_is_fatal(&member->damage) ? member->damage.cause
 							       : "was failed on request");
+	if (is_news && member)
+		announce_doubt(vol, index, member);
 }
 
 static uint8_t nearest_holder(const struct pmraid *vol, const struct group *group,

@@ -180,6 +180,7 @@ static int build(struct pmraid *vol, struct view *view, size_t len, uint64_t off
 	if (rc)
 		return refuse(rc, "cannot map the members: %s", error_text(rc));
 	view->addr = view->base + (offset - view->offset);
+	vol->heartbeat.mapped |= view->writable;
 	atomic_store(&view->vol, vol);
 	return 0;
 }

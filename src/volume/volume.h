@@ -32,6 +32,7 @@ struct seat {
 	struct member *holder, *joiner;
 	bool stale;		 /* an old copy was offered for it */
 	bool loser;		 /* ...or one that diverged from the winner */
+	bool lagging;		 /* ...or one whose heartbeat is behind */
 	bool announced;		 /* that the holder has failed */
 	char *last_path;	 /* of a holder that is not seated, for reports */
 	char *rejoin_path;	 /* of one that the open failed, though it can be filled again */
@@ -99,6 +100,7 @@ struct pmraid {
 	unsigned spare_count;
 	struct member *spares[MAX_SPARES];
 	struct roster *reserves[MAX_SLOTS]; /* one for each group's next change */
+	struct heartbeat heartbeat;
 	struct state state, next;
 	struct batch batch; /* stores that the next epoch's first fence makes durable */
 	char encoded[SUPERBLOCK_BYTES];

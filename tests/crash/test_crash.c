@@ -161,6 +161,7 @@ static const char *const telling_workloads[FENCE_SITE_COUNT] = {
 	[FENCE_CREATED] = "create",
 	[FENCE_EPOCH_FOUND] = "close and reopen",
 	[FENCE_EPOCH_COMMITTED] = "close and reopen",
+	[FENCE_HEARTBEAT] = "heartbeat",
 	[FENCE_ATOMIC_RECORD] = "atomic",
 	[FENCE_ATOMIC_RETIRE] = "atomic",
 	[FENCE_RECOVERY_LANES] = "atomic",

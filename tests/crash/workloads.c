@@ -5,6 +5,7 @@
 
 #include "outages.h"
 #include "repairs.h"
+#include "volume/heartbeat.h"
 
 bool write_one(struct life *life, size_t at, size_t len, unsigned flags)
 {
@@ -124,6 +125,15 @@ static void close_and_reopen(struct life *life)
 	(void)(life_open(life) && write_one(life, 24, 40, 0) && life_close(life));
 }
 
+/* No crash may leave a member so far behind the others that it is taken for an old copy. */
+static void beat_between_writes(struct life *life)
+{
+	for (unsigned pass = 0; pass < 2 && write_one(life, 64, 16, 0); pass++) {
+		heartbeat_beat(life->vol);
+		life_point(life);
+	}
+}
+
 bool life_create(struct life *life, uint64_t flags)
 {
 	const struct layout_case *layout = &life->world->layout;
@@ -219,6 +229,7 @@ const struct workload workloads[] = {
 	{ "one row", one_row, NULL, false },
 	{ "shared cell", shared_cell, NULL, false },
 	{ "close and reopen", close_and_reopen, NULL, false },
+	{ "heartbeat", beat_between_writes, NULL, false },
 	{ "create", create_over, is_whole, false },
 	{ "map", store_through_a_map, is_plain, false },
 	{ "random", random_writes, NULL, false },

@@ -78,7 +78,9 @@ static uint64_t file_digest(const char *path)
 
 	/* From a seed of 0 the CRC of zeros is 0, so a hole and written zeros count the same. */
 	while (next_block(fd, &block))
-		digest += crc32_iscsi(block.bytes, block.len, 0) * ((uint64_t)block.offset + 1);
+		if (block.offset != HEARTBEAT_AT)
+			digest += crc32_iscsi(block.bytes, block.len, 0) *
+				  ((uint64_t)block.offset + 1);
 	close(fd);
 	return digest;
 }

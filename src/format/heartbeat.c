@@ -1,0 +1,28 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+#include "format/heartbeat.h"
+
+#include <isa-l/crc.h>
+
+#include "format/bytes.h"
+
+static uint32_t checksum(uint64_t epoch_id, uint32_t count)
+{
+	char bytes[sizeof(epoch_id) + sizeof(count)];
+
+	put64(bytes, epoch_id);
+	put32(bytes + sizeof(epoch_id), count);
+	return ~crc32_iscsi((unsigned char *)bytes, sizeof(bytes), ~0U);
+}
+
+void heartbeat_encode(char word[HEARTBEAT_BYTES], uint64_t epoch_id, uint32_t count)
+{
+	put32(word, count);
+	put32(word + HEARTBEAT_CRC_OFFSET, checksum(epoch_id, count));
+}
+
+uint32_t heartbeat_decode(const char word[HEARTBEAT_BYTES], uint64_t epoch_id)
+{
+	uint32_t count = get32(word);
+
+	return get32(word + HEARTBEAT_CRC_OFFSET) == checksum(epoch_id, count) ? count : 0;
+}

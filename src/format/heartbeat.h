@@ -1,0 +1,23 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+/* The word that says how long a member took part in an epoch. See doc/format.md. */
+#ifndef FORMAT_HEARTBEAT_H
+#define FORMAT_HEARTBEAT_H
+
+#include <stdbool.h>
+#include <stdint.h>
+
+#define HEARTBEAT_BYTES 8
+#define HEARTBEAT_CRC_OFFSET 4
+
+void heartbeat_encode(char word[HEARTBEAT_BYTES], uint64_t epoch_id, uint32_t count);
+
+/* The count; 0 if the word is damaged, or is of another epoch. */
+uint32_t heartbeat_decode(const char word[HEARTBEAT_BYTES], uint64_t epoch_id);
+
+/* A crash can leave a member one beat behind another, and no more. */
+static inline bool heartbeat_lags(uint32_t count, uint32_t highest)
+{
+	return highest > count && highest - count > 1;
+}
+
+#endif

@@ -1,0 +1,46 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+/*
+ * Two cached loads that vouch for the bytes just loaded from a mapped member.
+ *
+ * Whatever overwrites a file starts at its head, so one of the member's stamps changes before its
+ * data does. A file that is cut in the middle of a page gives zeros there without a fault, but its
+ * last page then faults.
+ */
+#ifndef MEMBER_TRIPWIRE_H
+#define MEMBER_TRIPWIRE_H
+
+#include "format/bytes.h"
+#include "member/guard.h"
+
+/* The offset of a fault that tripwire_check() raised. */
+#define TRIPPED UINT64_MAX
+
+/* Orders the loads of media before those that say whether they can be believed. */
+static inline void order_loads(void)
+{
+#ifndef __SANITIZE_THREAD__ /* which does not watch the media, and has no fences */
+	atomic_thread_fence(memory_order_acquire);
+#endif
+}
+
+/* Needs a guard, which it escapes to if the member may no longer be itself. */
+static inline void tripwire_check(struct member *member)
+{
+	uint64_t tripwire = atomic_load_explicit(&member->stamps.tripwire, memory_order_relaxed);
+	uint64_t canary = atomic_load_explicit(&member->stamps.canary, memory_order_relaxed);
+
+	order_loads();
+	if (likely(canary))
+		(void)*(const volatile char *)(member->base + canary);
+	if (likely(tripwire) &&
+	    unlikely(get32(member->base + (tripwire >> 32)) != (uint32_t)tripwire))
+		guard_escape(&(struct fault){ .member = member, .offset = TRIPPED });
+}
+
+/*
+ * Verifies a member that has faulted. Return: whether that settles it, so that there is no bad
+ * block to look for: the member is dead, or the fault may have been the tripwire's own.
+ */
+bool tripwire_explains(const struct fault *fault);
+
+#endif

@@ -1,0 +1,118 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+#include "volume/heartbeat.h"
+
+#include "format/bytes.h"
+#include "volume/show.h"
+
+bool heartbeat_read(struct member *member, uint64_t epoch_id, uint32_t *count)
+{
+	char word[HEARTBEAT_BYTES];
+	bool reads = member_load(member, HEARTBEAT_OFFSET, word, sizeof(word));
+
+	*count = reads ? heartbeat_decode(word, epoch_id) : 0;
+	return reads;
+}
+
+uint32_t heartbeat_count(const struct pmraid *vol)
+{
+	return vol->heartbeat.epoch_id == vol->state.epoch_id ? vol->heartbeat.count : 0;
+}
+
+struct beat {
+	char word[HEARTBEAT_BYTES];
+	unsigned count;
+	struct member *members[2 * MAX_SLOTS];
+};
+
+/* A member whose loss is not on record may yet come back as it is, so none may get ahead of it. */
+static bool gather_members(const struct pmraid *vol, struct beat *beat)
+{
+	beat->count = 0;
+	for (unsigned i = 0; i < vol->group_count; i++) {
+		const struct roster *roster = group_roster(&vol->groups[i]);
+
+		if (roster->frozen || roster_has_dead(roster))
+			return false;
+		for (unsigned m = 0; m < roster->count; m++)
+			beat->members[beat->count++] = roster->all[m];
+	}
+	return true;
+}
+
+static bool prepare(struct pmraid *vol, struct beat *beat)
+{
+	struct heartbeat *heartbeat = &vol->heartbeat;
+	bool ready;
+
+	pthread_mutex_lock(&vol->membership);
+	ready = atomic_load(&vol->allows) & ALLOW_WRITES && gather_members(vol, beat);
+	if (ready) {
+		heartbeat->count = heartbeat_count(vol);
+		heartbeat->epoch_id = vol->state.epoch_id;
+		heartbeat->count += !heartbeat->uneven;
+		heartbeat_encode(beat->word, heartbeat->epoch_id, heartbeat->count);
+	}
+	pthread_mutex_unlock(&vol->membership);
+	return ready;
+}
+
+/* An epoch may begin meanwhile: a count of the one before it means nothing. */
+static bool beat_once(struct pmraid *vol)
+{
+	struct batch batch;
+	struct beat beat;
+	bool everywhere = true;
+
+	if (!prepare(vol, &beat))
+		return false;
+	batch_init(&batch);
+	for (unsigned i = 0; i < beat.count; i++) {
+		struct member *member = beat.members[i];
+
+		stamp_drop(member, STAMP_HEARTBEAT);
+		if (member_store(member, HEARTBEAT_OFFSET, beat.word, sizeof(beat.word), &batch))
+			stamp_set(member, STAMP_HEARTBEAT, get32(beat.word + HEARTBEAT_CRC_OFFSET));
+		else
+			everywhere = false;
+		/* The tripwire now watches this word, which may have landed on an overwritten head.
+		 */
+		if (!member->link)
+			stamps_verify(member);
+	}
+	/* Every member has this count before any has the next, so a crash leaves none behind. */
+	everywhere &= batch_fence(&batch, FENCE_HEARTBEAT);
+	vol->heartbeat.uneven = !everywhere;
+	return everywhere;
+}
+
+static uint64_t count_writes(const struct pmraid *vol)
+{
+	uint64_t writes = 0;
+
+	for (unsigned slot = 0; slot < vol->slot_count; slot++) {
+		struct pmraid_traffic sum = traffic_sum(&vol->traffic, slot, WRITES);
+
+		writes += sum.local_count + sum.remote_count;
+	}
+	return writes;
+}
+
+/* An idle volume is left alone: its disks may rest, and a copy of a member stays as good as it. */
+void heartbeat_beat(struct pmraid *vol)
+{
+	uint64_t writes = count_writes(vol);
+	unsigned beats = 0;
+	bool mapped;
+
+	pthread_mutex_lock(&vol->membership);
+	mapped = views_are_writable(vol) || vol->heartbeat.mapped;
+	vol->heartbeat.mapped = false;
+	pthread_mutex_unlock(&vol->membership);
+	if (writes == vol->heartbeat.writes && !mapped)
+		return;
+	/* One beat is no more than a crash can leave between two members. */
+	while (beats < 2 && beat_once(vol))
+		beats++;
+	if (beats == 2)
+		vol->heartbeat.writes = writes;
+}

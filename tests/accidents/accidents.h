@@ -1,0 +1,26 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+/* Doing to a member what an operator's slip would, and waiting for the library to notice. */
+#ifndef ACCIDENTS_ACCIDENTS_H
+#define ACCIDENTS_ACCIDENTS_H
+
+#include "injury.h"
+
+/* Of the second copy; the first is at 0. */
+#define SUPERBLOCK_AT (64 * KIB)
+
+/* As dd does. */
+void write_zeros(const char *path, uint64_t len, uint64_t offset);
+
+/* As cp does, holes included, but the file keeps its size throughout. */
+void copy_in_place(const char *from, const char *to);
+
+/* Waits for an event of this type, and passes over any others. */
+struct pmraid_event await_event(struct pmraid *vol, enum pmraid_event_type type);
+
+/* Waits until the service thread has counted on a member, for a write that is made here. */
+void write_and_await_heartbeat(struct fixture *fix, unsigned slot);
+
+/* Leaves the members as a killed process would, in a closed fixture. */
+void close_as_if_killed(struct fixture *fix);
+
+#endif
