@@ -54,17 +54,34 @@ int group_init(struct group *group, const struct state *state, const struct zone
 	return tolerance && !group->dirty ? -ENOMEM : 0;
 }
 
-void group_destroy(struct group *group)
+static void free_rosters(struct roster *roster)
 {
-	struct roster *roster = atomic_load(&group->roster);
-
 	while (roster) {
 		struct roster *older = roster->older;
 
 		free(roster);
 		roster = older;
 	}
+}
+
+void group_destroy(struct group *group)
+{
+	free_rosters(atomic_load(&group->roster));
 	free(group->dirty);
+}
+
+void group_free_older(struct group *group, struct roster *kept)
+{
+	/* A later roster may get the same address, and must not find its intent already logged. */
+	for (struct row_lock *row = group->locks; kept->older && row < group->locks + LOG_CELLS;
+	     row++) {
+		lock_take(&row->lock);
+		if (row->named_on != group_roster(group))
+			row->named_on = NULL;
+		lock_drop(&row->lock);
+	}
+	free_rosters(kept->older);
+	kept->older = NULL;
 }
 
 static uint64_t enrol(struct roster *roster, struct member *const members[], unsigned width)

@@ -15,7 +15,7 @@
 #include "member/media.h"
 #include "member/topology.h"
 
-/* A group's membership. It never changes once published, and is freed only with the group. */
+/* A group's membership. It never changes once published, but for `older`. */
 struct roster {
 	uint64_t live; /* positions whose holder is in sync */
 	uint64_t
@@ -122,6 +122,10 @@ void group_destroy(struct group *group);
  * fail.
  */
 void group_publish(struct group *group, const struct roster *draft, struct roster **reserve);
+
+/* Frees the rosters from before `kept`, which no thread may still be using. Takes the rows' locks.
+ */
+void group_free_older(struct group *group, struct roster *kept);
 
 static inline const struct roster *group_roster(const struct group *group)
 {

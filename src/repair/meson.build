@@ -8,6 +8,7 @@ repair_sources = files(
   'join.c',
   'reach.c',
   'rebuild.c',
+  'reclaim.c',
   'reconnect.c',
   'recruit.c',
   'repair.c',

@@ -8,6 +8,7 @@
 
 #include "repair/join.h"
 #include "repair/rebuild.h"
+#include "repair/reclaim.h"
 #include "repair/reconnect.h"
 #include "repair/scrub.h"
 #include "repair/service.h"
@@ -127,7 +128,7 @@ static int work(struct repair *repair)
 	int idle_ms = tick(repair);
 	uint64_t bytes;
 
-	volume_reap(repair->vol);
+	reclaim(repair);
 	if (repair->far_ends && may_change_unasked(repair->vol))
 		idle_ms = (int)min64((uint64_t)idle_ms, (uint64_t)reconnect_work(repair));
 	if (!rebuild_is_due(repair) && !repair->scrub.running)

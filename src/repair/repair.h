@@ -41,6 +41,12 @@ struct repair {
 		uint64_t offset, done_bytes;
 	} scrub;
 
+	struct {
+		bool waiting; /* for the grace period that began when these were the newest */
+		const struct member *members;
+		struct roster *rosters[MAX_SLOTS];
+	} reclaim;
+
 	struct far_end *far_ends; /* the URIs that it has been given */
 	uint64_t joins;		  /* that have been tried */
 	uint64_t dismissed;	  /* slots that were failed on request, and are not reconnected */

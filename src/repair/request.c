@@ -2,6 +2,7 @@
 #include "repair/request.h"
 
 #include "repair/join.h"
+#include "repair/reclaim.h"
 #include "repair/scrub.h"
 #include "repair/spare.h"
 #include "volume/info.h"
@@ -100,7 +101,9 @@ int request_run(struct pmraid *vol, const struct request *request, union answer 
 	if (!request_changes(request))
 		return describe(vol, request, answer);
 	repair_lock(vol->repair);
+	reclaim(vol->repair);
 	rc = change(vol->repair, request);
+	reclaim(vol->repair);
 	repair_unlock(vol->repair);
 	return rc;
 }

@@ -101,7 +101,9 @@ int describe_zone(struct pmraid *vol, unsigned zone, struct pmraid_zone_info *in
 	info->first_slot = found->groups->first_slot;
 	info->member_count = found->group_count * found->groups->width;
 	info->group_count = found->group_count;
+	pthread_mutex_lock(&vol->membership);
 	describe_nodes(found, info);
+	pthread_mutex_unlock(&vol->membership);
 	return 0;
 }
 

@@ -32,11 +32,14 @@ static int check_offset(const struct pmraid *vol, uint64_t offset)
 int pmraid_locate(struct pmraid *vol, uint64_t offset, struct pmraid_extent *extent)
 {
 	struct pmraid_extent run;
+	unsigned ticket;
 	int rc = check_offset(vol, offset);
 
 	if (rc)
 		return rc;
+	ticket = grace_enter(&vol->grace);
 	run = run_at(vol, offset);
+	grace_leave(&vol->grace, ticket);
 	return sized_write(extent, &run, sizeof(run), "pmraid_extent");
 }
 
@@ -58,42 +61,63 @@ static bool take_copy_on(const struct pmraid *vol, int node, struct pmraid_exten
 	return false;
 }
 
-int pmraid_next_local(struct pmraid *vol, int node, uint64_t offset, struct pmraid_extent *extent)
+static bool find_local(const struct pmraid *vol, int node, uint64_t offset,
+		       struct pmraid_extent *run)
 {
-	int rc = volume_check_handle(vol);
-
-	if (rc)
-		return rc;
 	for (const struct zone *zone = vol->zones; zone < vol->zones + vol->zone_count; zone++) {
 		/* Within two rows, or one stripe, every member that ever holds data has had a
 		 * chunk. */
 		for (unsigned runs = 2 * zone->group_count * zone->groups->width;
 		     runs && offset < zone->end; runs--) {
-			struct pmraid_extent run = run_at(vol, offset);
-
-			if (take_copy_on(vol, node, &run))
-				return sized_write(extent, &run, sizeof(run), "pmraid_extent");
-			offset += run.len;
+			*run = run_at(vol, offset);
+			if (take_copy_on(vol, node, run))
+				return true;
+			offset += run->len;
 		}
 		offset = max64(offset, zone->end);
 	}
-	return refuse(-ENOENT, "no more of the volume has a copy on node %d", node);
+	return false;
+}
+
+int pmraid_next_local(struct pmraid *vol, int node, uint64_t offset, struct pmraid_extent *extent)
+{
+	struct pmraid_extent run;
+	unsigned ticket;
+	bool found;
+	int rc = volume_check_handle(vol);
+
+	if (rc)
+		return rc;
+	ticket = grace_enter(&vol->grace);
+	found = find_local(vol, node, offset, &run);
+	grace_leave(&vol->grace, ticket);
+	if (!found)
+		return refuse(-ENOENT, "no more of the volume has a copy on node %d", node);
+	return sized_write(extent, &run, sizeof(run), "pmraid_extent");
+}
+
+static int nearest_node(const struct pmraid *vol, uint64_t offset)
+{
+	struct pmraid_extent run = run_at(vol, offset);
+	const struct group *group = group_of_slot(vol, run.slot);
+	const struct roster *roster = group_roster(group);
+
+	/* Bytes that a degraded group computes are nearest to its other members. */
+	if (!roster->holder[run.slot - group->first_slot] && roster->live)
+		return roster->all[0]->node;
+	return run.node;
 }
 
 int pmraid_bind_thread(struct pmraid *vol, uint64_t offset)
 {
-	const struct roster *roster;
-	const struct group *group;
-	struct pmraid_extent run;
+	unsigned ticket;
+	int node;
 	int rc = check_offset(vol, offset);
 
 	if (rc)
 		return rc;
-	run = run_at(vol, offset);
-	group = group_of_slot(vol, run.slot);
-	roster = group_roster(group);
-	/* Bytes that a degraded group computes are nearest to its other members. */
-	if (!roster->holder[run.slot - group->first_slot] && roster->live)
-		run.node = roster->all[0]->node;
-	return topology_bind(&vol->topology, run.node);
+	ticket = grace_enter(&vol->grace);
+	node = nearest_node(vol, offset);
+	grace_leave(&vol->grace, ticket);
+	return topology_bind(&vol->topology, node);
 }

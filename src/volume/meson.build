@@ -10,6 +10,7 @@ volume_sources = files(
   'event.c',
   'examine.c',
   'gather.c',
+  'grace.c',
   'health.c',
   'heartbeat.c',
   'history.c',

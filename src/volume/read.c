@@ -100,17 +100,8 @@ static int read_carefully(struct pmraid *vol, const struct place *place, uint64_
 		offset + *done);
 }
 
-int pmraid_read(struct pmraid *vol, void *buf, size_t len, uint64_t offset)
+static int read_range(struct pmraid *vol, char *dst, size_t len, uint64_t offset)
 {
-	char *dst = buf;
-	int rc = volume_admit(vol, ALLOW_READS);
-
-	if (unlikely(rc))
-		return rc;
-	if (unlikely(!fits(offset, len, vol->size)))
-		return volume_check_range(vol, offset, len);
-	if (unlikely(!buf && len))
-		return refuse(-EINVAL, "the buffer is NULL; pass one of %zu bytes", len);
 	while (len) {
 		struct place place = volume_place(vol, offset);
 		size_t done;
@@ -118,7 +109,8 @@ int pmraid_read(struct pmraid *vol, void *buf, size_t len, uint64_t offset)
 		place.len = min64(place.len, len);
 		done = read_directly(vol, &place, offset, topology_here(&vol->topology), dst);
 		if (unlikely(!done)) {
-			rc = read_carefully(vol, &place, offset, dst, &done);
+			int rc = read_carefully(vol, &place, offset, dst, &done);
+
 			if (rc)
 				return rc;
 		}
@@ -127,4 +119,21 @@ int pmraid_read(struct pmraid *vol, void *buf, size_t len, uint64_t offset)
 		len -= done;
 	}
 	return 0;
+}
+
+int pmraid_read(struct pmraid *vol, void *buf, size_t len, uint64_t offset)
+{
+	int rc = volume_admit(vol, ALLOW_READS);
+	unsigned ticket;
+
+	if (unlikely(rc))
+		return rc;
+	if (unlikely(!fits(offset, len, vol->size)))
+		return volume_check_range(vol, offset, len);
+	if (unlikely(!buf && len))
+		return refuse(-EINVAL, "the buffer is NULL; pass one of %zu bytes", len);
+	ticket = grace_enter(&vol->grace);
+	rc = read_range(vol, buf, len, offset);
+	grace_leave(&vol->grace, ticket);
+	return rc;
 }

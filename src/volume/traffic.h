@@ -33,11 +33,17 @@ void traffic_destroy(struct traffic *traffic);
 extern _Thread_local unsigned traffic_shard __attribute__((tls_model("initial-exec")));
 unsigned traffic_claim_shard(void);
 
+/* OWN_SHARDS for the one that is shared. */
+static inline unsigned traffic_own_shard(void)
+{
+	return (likely(traffic_shard) ? traffic_shard : traffic_claim_shard()) - 1;
+}
+
 /* Counts an access by the calling thread, which is on `node`. */
 static inline void traffic_count(const struct traffic *traffic, const struct member *member,
 				 unsigned node, enum direction direction, uint64_t bytes)
 {
-	size_t shard = (likely(traffic_shard) ? traffic_shard : traffic_claim_shard()) - 1;
+	size_t shard = traffic_own_shard();
 	struct counter *counter = &traffic->counters[shard * traffic->slots + member->slot]
 					   .of[direction][member->home != (int)node];
 

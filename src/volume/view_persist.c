@@ -53,6 +53,7 @@ int pmraid_persist(struct pmraid *vol, const void *addr, size_t len)
 {
 	const struct view *view;
 	struct batch batch;
+	unsigned ticket;
 	bool durable;
 	int rc = volume_admit(vol, ALLOW_READS);
 
@@ -66,12 +67,15 @@ int pmraid_persist(struct pmraid *vol, const void *addr, size_t len)
 		return 0;
 	batch_init(&batch);
 	durable = !view->flush || flush_guarded(addr, len);
+	ticket = grace_enter(&vol->grace);
 	if (view->sync)
 		durable &=
 			add_pages(vol, view->offset + (uint64_t)((const char *)addr - view->base),
 				  len, &batch);
 	/* The caller's stores are durable before the call returns. */
-	if (likely(batch_fence(&batch, FENCE_MAP_PERSIST) && durable))
+	durable &= batch_fence(&batch, FENCE_MAP_PERSIST);
+	grace_leave(&vol->grace, ticket);
+	if (likely(durable))
 		return 0;
 	return refuse(-EIO, "a member under the map has failed, so the stores may be lost; "
 			    "see pmraid detail");

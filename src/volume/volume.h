@@ -15,6 +15,7 @@
 #include "format/superblock.h"
 #include "group/group.h"
 #include "volume/event.h"
+#include "volume/grace.h"
 #include "volume/traffic.h"
 
 #define MAX_SPARES 8
@@ -73,6 +74,7 @@ struct pmraid {
 	struct traffic traffic;
 	struct zone zones[MAX_SLOTS];
 	struct topology topology;
+	struct grace grace;
 
 	uint64_t flags, timeout_ms;
 	unsigned loser_count; /* of a split brain's epochs, which the next one is to supersede */

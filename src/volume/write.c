@@ -180,14 +180,18 @@ static inline int write_batch(struct pmraid *vol, const struct pmraid_iov *iov, 
 			      unsigned flags)
 {
 	int rc = check_batch(vol, iov, count, flags);
+	unsigned ticket;
 
 	if (likely(!rc))
 		rc = volume_admit(vol, ALLOW_WRITES);
 	if (unlikely(rc))
 		return rc < 0 ? rc : 0;
-	if (flags & PMRAID_WRITE_ATOMIC)
-		return write_atomically(vol, iov, count);
-	return write_extents(vol, iov, count, flags & PMRAID_WRITE_FRESH);
+	ticket = grace_enter(&vol->grace);
+	rc = flags & PMRAID_WRITE_ATOMIC
+		     ? write_atomically(vol, iov, count)
+		     : write_extents(vol, iov, count, flags & PMRAID_WRITE_FRESH);
+	grace_leave(&vol->grace, ticket);
+	return rc;
 }
 
 static int refuse_null_buffer(void)
@@ -203,16 +207,22 @@ static inline bool write_one_chunk(struct pmraid *vol, const void *buf, size_t l
 {
 	struct place place;
 	struct piece piece;
+	unsigned ticket;
+	bool written;
 
 	if (!volume_allows(vol, ALLOW_WRITES) || !len || !buf || !fits(offset, len, vol->size))
 		return false;
 	place = volume_place(vol, offset);
 	piece = (struct piece){ .offset = place.offset, .len = len, .src = buf };
-	if (place.group->tolerance || place.len < len ||
-	    !write_unlocked(vol, place.group, &piece, offset))
+	if (place.group->tolerance || place.len < len)
 		return false;
-	traffic_count_piece(&vol->traffic, place.group, topology_here(&vol->topology), &piece);
-	return true;
+	ticket = grace_enter(&vol->grace);
+	written = write_unlocked(vol, place.group, &piece, offset);
+	if (likely(written))
+		traffic_count_piece(&vol->traffic, place.group, topology_here(&vol->topology),
+				    &piece);
+	grace_leave(&vol->grace, ticket);
+	return written;
 }
 
 int pmraid_write(struct pmraid *vol, const void *buf, size_t len, uint64_t offset, unsigned flags)

@@ -1,0 +1,41 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+#include "volume/grace.h"
+
+#include <linux/membarrier.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+unsigned grace_enter_crowd(struct grace *grace)
+{
+	for (;;) {
+		uint64_t period = atomic_load(&grace->period);
+
+		atomic_fetch_add(&grace->crowd[period & 1], 1);
+		if (atomic_load(&grace->period) == period)
+			return OWN_SHARDS + (unsigned)(period & 1);
+		atomic_fetch_sub(&grace->crowd[period & 1], 1);
+	}
+}
+
+bool grace_begin(struct grace *grace)
+{
+	/* After this, a call either shows in its shard or sees what was published before it. */
+	if (syscall(SYS_membarrier, MEMBARRIER_CMD_REGISTER_PRIVATE_EXPEDITED, 0, 0) ||
+	    syscall(SYS_membarrier, MEMBARRIER_CMD_PRIVATE_EXPEDITED, 0, 0))
+		return false;
+	atomic_fetch_add(&grace->period, 1);
+	return true;
+}
+
+bool grace_is_over(struct grace *grace)
+{
+	uint64_t period = atomic_load(&grace->period);
+
+	for (unsigned shard = 0; shard < OWN_SHARDS; shard++) {
+		uint64_t began = atomic_load(&grace->shards[shard].began);
+
+		if (began && began <= period)
+			return false;
+	}
+	return !atomic_load(&grace->crowd[(period - 1) & 1]);
+}

@@ -1,0 +1,57 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+/*
+ * Grace periods, as in RCU: knowing when no call can still be using a roster or a member that has
+ * been taken out of use. A call pays two plain stores to a cache line of its thread's own.
+ */
+#ifndef VOLUME_GRACE_H
+#define VOLUME_GRACE_H
+
+#include "volume/traffic.h"
+
+/* All zeros is ready for use. */
+struct grace {
+	_Atomic uint64_t period;
+	/* The calls of threads that have no shard of their own, by the parity of their period. */
+	atomic_uint crowd[2];
+	struct {
+		char apart[LINE_BYTES - sizeof(uint64_t)];
+		_Atomic uint64_t began; /* one more than the period of its call; 0 between calls */
+	} shards[OWN_SHARDS];
+};
+
+unsigned grace_enter_crowd(struct grace *grace);
+
+/*
+ * Around a public call that looks at rosters without the repair layer's lock or `membership`. They
+ * do not nest. Return: a ticket for grace_leave().
+ */
+static inline unsigned grace_enter(struct grace *grace)
+{
+	unsigned shard = traffic_own_shard();
+
+	if (unlikely(shard == OWN_SHARDS))
+		return grace_enter_crowd(grace);
+	atomic_store_explicit(&grace->shards[shard].began,
+			      atomic_load_explicit(&grace->period, memory_order_acquire) + 1,
+			      memory_order_release);
+	/* grace_begin() makes this a full fence, for the rare call that needs one. */
+	atomic_signal_fence(memory_order_seq_cst);
+	return shard;
+}
+
+static inline void grace_leave(struct grace *grace, unsigned ticket)
+{
+	if (likely(ticket < OWN_SHARDS))
+		atomic_store_explicit(&grace->shards[ticket].began, 0, memory_order_release);
+	else
+		atomic_fetch_sub(&grace->crowd[ticket - OWN_SHARDS], 1);
+}
+
+/* Starts a period, once the last is over. Return: false if the kernel cannot fence other threads.
+ */
+bool grace_begin(struct grace *grace);
+
+/* Whether every call that was running at grace_begin() has returned. It does not wait. */
+bool grace_is_over(struct grace *grace);
+
+#endif
