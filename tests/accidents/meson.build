@@ -7,3 +7,10 @@ foreach name : ['overwritten', 'old_copies', 'proof', 'reclaim', 'superblocks']
     suite: 'accidents',
     timeout: 300)
 endforeach
+
+# The library's own objects, so that it can hold the locks that a call must not need.
+test('accidents-lost_map',
+  executable('test_lost_map', 'test_lost_map.c', link_with: injury_lib,
+    dependencies: [support_dep, internal_dep]),
+  suite: 'accidents',
+  timeout: 300)
