@@ -21,7 +21,7 @@ poisoned_exe = executable('poisoned-holder', 'poisoned_holder.c',
   link_with: injury_lib, dependencies: [support_dep, pmraid_dep])
 
 cli_tests = ['usage', 'create', 'transfer', 'report', 'recover', 'repair', 'scrub', 'monitor',
-             'discovery', 'words', 'risks']
+             'discovery', 'words', 'risks', 'loss']
 if libnbd_dep.found()
   cli_tests += 'remote'
 endif

@@ -43,6 +43,21 @@ static void without_proof_it_says_what_it_trusts(void **state)
 	assert_data_on("v/b");
 }
 
+static void a_damaged_superblock_is_named_and_repaired(void **state)
+{
+	static const char *const damage = "dd if=/dev/zero of=v/b bs=4096 count=1 conv=notrunc";
+
+	(void)state;
+	fill_volume("1", "a b");
+	run(0, "%s && pmraid scrub v", damage);
+	assert_has(out, "/v/b: one of its two was damaged, and is repaired\n");
+	run(0, "%s && pmraid scrub --json v", damage);
+	assert_int_equal(json_number("/damaged_superblock_slots/0"), 1);
+	assert_int_equal(json_number("/repaired_superblock_slots/0"), 1);
+	run(0, "pmraid scrub v");
+	assert_int_equal(count_of(out, "Superblock"), 0);
+}
+
 static void the_exit_status_judges_the_volume(void **state)
 {
 	(void)state;
@@ -130,6 +145,7 @@ int main(void)
 	const struct CMUnitTest tests[] = {
 		OFFLINE_AND_LIVE(the_wrong_member_is_named_and_repaired),
 		OFFLINE_AND_LIVE(without_proof_it_says_what_it_trusts),
+		OFFLINE_AND_LIVE(a_damaged_superblock_is_named_and_repaired),
 		HOLDER_TEST(the_exit_status_judges_the_volume),
 		HOLDER_TEST(a_crashed_volume_is_recovered_first),
 		OFFLINE_AND_LIVE(an_interrupt_cancels_the_scrub),
