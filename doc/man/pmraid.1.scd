@@ -68,8 +68,8 @@ is bad usage:
 - An option without its dashes, as in *scrub cancel*; _KEY_*=*_VALUE_; or a word
   with pasted quotes, pasted spaces or a carriage return. These pass only in a
   list of members, while a slot is empty.
-- A number, a misspelt option, or a verb such as *stop*. These pass in any list
-  of members, or while a slot is empty.
+- A number, a UUID, a misspelt option, or a word such as *stop* or *name*. These
+  pass in any list of members, or while a slot is empty.
 - A word before *--* that starts with a typographic dash, unless there is such a
   file.
 
@@ -96,7 +96,8 @@ Every command takes the first two. Its page says which of the others it takes.
 *--rate* _SIZE_
 	Limit a rebuild or scrub to so many bytes of a member a second; 0 is no
 	limit. An application gets its old limit back when the command ends,
-	unless by SIGKILL. A number below 1M with no unit draws a warning.
+	unless by SIGKILL. The unit may end in /s. A number below 1M with no unit
+	draws a warning.
 
 *--timeout* _SECONDS_
 	How long a remote member's server may leave a request unanswered, before

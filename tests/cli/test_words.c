@@ -41,6 +41,8 @@ static void a_word_that_is_clearly_no_member_is_refused(void **state)
 		{ "pmraid write seek=1 v/a v/b v/c < data", "'seek=1'" },
 		{ "pmraid write v 4K < data", "such as --offset" },
 		{ "pmraid write UUID=1 v < data", "lower case" },
+		{ "pmraid write name test v < data", "write name=NAME" },
+		{ "pmraid write 8548a141-79b6-4fb1-bd37-bd3402783753 v < data", "uuid=UUID" },
 		{ "pmraid read --offset 0 100 v", "such as --length" },
 		{ "pmraid read skip_lost v", "did you mean --skip-lost?" },
 		{ "pmraid fail 1 v", "such as --slot" },
@@ -110,6 +112,7 @@ static void an_odd_new_file_draws_a_warning(void **state)
 		{ "a 'v/{b,c}'", "did not expand" },
 		{ "a v/*", "did not expand" },
 		{ "a, b", "comma" },
+		{ "a b 64K", "looks like the value" },
 		{ "a 'b\"'", "quote" },
 		{ "--name \u201cdb\u201d a b", "found as name=\u201cdb\u201d" },
 		{ "--name name=db a b", "found as name=name=db" },
@@ -195,6 +198,7 @@ static void what_has_no_effect_draws_a_warning(void **state)
 		{ "detail --timeout 1 v", "--timeout is ignored" },
 		{ "create --dry-run --timeout 1 --level 0 --size 32M new", "--timeout is ignored" },
 		{ "version v", "'v' is ignored" },
+		{ "scrub -V v", "other words are ignored" },
 		{ "help read write", "'write' is ignored" },
 	};
 
@@ -205,6 +209,9 @@ static void what_has_no_effect_draws_a_warning(void **state)
 		assert_has(err, cases[i][1]);
 	}
 	run(0, "pmraid recover --rate 50K v && pmraid recover --rate 0 v && pmraid help help");
+	assert_string_equal(err, "");
+	run(0, "pmraid recover --rate 50 MB/s v && pmraid recover --rate=1GiB/s v && "
+	       "pmraid recover --rate 50 Mbytes v");
 	assert_string_equal(err, "");
 	run(0, CREATE "--dry-run --force v/a new");
 	assert_int_equal(count_of(err, "--size"), 0);

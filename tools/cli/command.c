@@ -54,13 +54,16 @@ static bool has_option(int argc, char **argv, const char *name, const char *lett
 
 int command_run(const struct command *command, const char *invocation, int argc, char **argv)
 {
+	bool help = has_option(argc, argv, "--help", "-h");
 	size_t count;
 
 	message_set_program(invocation);
-	if (has_option(argc, argv, "--help", "-h"))
-		return print_help(command, invocation);
-	if (has_option(argc, argv, "--version", "-V"))
-		return command_print_version();
+	if (help || has_option(argc, argv, "--version", "-V")) {
+		if (argc > 1)
+			complain("warning: --%s does nothing else, so the other words are ignored",
+				 help ? "help" : "version");
+		return help ? print_help(command, invocation) : command_print_version();
+	}
 	if (!options_parse(command->options, argc, argv, &count))
 		return STATUS_USAGE;
 	if (command->operands && command->operands[0] != '[' && !count) {

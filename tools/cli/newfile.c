@@ -79,6 +79,15 @@ static bool is_odd_one_out(const char *const members[], size_t count, size_t ind
 	return count > 2;
 }
 
+/* Such as the 0 of "--level 1 0", unless the members are numbered. */
+static bool is_lone_number(const char *const members[], size_t count, size_t index)
+{
+	for (size_t i = 0; i < count; i++)
+		if (size_is_valid(members[i]) != (i == index))
+			return false;
+	return true;
+}
+
 static const char *oddity(const char *const members[], size_t count, size_t index)
 {
 	const char *word = members[index];
@@ -93,6 +102,8 @@ static const char *oddity(const char *const members[], size_t count, size_t inde
 		return NULL;
 	if (strchr(word, '='))
 		return "it looks like a setting";
+	if (is_lone_number(members, count, index))
+		return "it looks like the value of an option";
 	if (matches("[\"']*", word) || matches("*[\"']", word))
 		return "the shell did not take its quote for one";
 	return is_odd_one_out(members, count, index) ? "it is alone in the working directory"

@@ -40,10 +40,14 @@ struct repair {
 	{                                                                                          \
 		.rate = RATE_UNCHANGED, .old_rate = RATE_UNCHANGED                                 \
 	}
+#define RATE_OPTION(target)                                                                        \
+	{                                                                                          \
+		"rate", "SIZE", "at most so much of a member a second; 0 for no limit",            \
+			parse_rate, (target), rate_is_split                                        \
+	}
 #define REPAIR_OPTIONS(repair)                                                                     \
-	SIZE_OPTION("rate", parse_rate, &(repair).rate,                                            \
-		    "at most so much of a member a second; 0 for no limit"),                       \
-		DEGRADED_OPTION(&(repair).degraded), TIMEOUT_OPTION, JSON_OPTION(&(repair).json)
+	RATE_OPTION(&(repair).rate), DEGRADED_OPTION(&(repair).degraded), TIMEOUT_OPTION,          \
+		JSON_OPTION(&(repair).json)
 #define SLOT_OPTION(target)                                                                        \
 	VALUE_OPTION("slot", "N", parse_slot, target, "the slot, as 'pmraid detail' shows it")
 #define JOIN_FORCE_OPTION(target)                                                                  \

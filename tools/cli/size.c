@@ -4,6 +4,7 @@
 #include <ctype.h>
 #include <inttypes.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 #include <strings.h>
 
@@ -35,9 +36,8 @@ static int unit_shift(const char *text)
 	text = paste_skip_spaces(text);
 	prefix = *text ? strchr(prefixes, toupper((unsigned char)*text)) : NULL;
 	if (prefix)
-		text = skip_word(skip_word(text + 1, "i"), "b");
-	else
-		text = skip_word(skip_word(skip_word(text, "bytes"), "byte"), "b");
+		text = skip_word(text + 1, "i");
+	text = skip_word(skip_word(skip_word(text, "bytes"), "byte"), "b");
 	if (*paste_skip_spaces(text))
 		return -1;
 	return prefix ? 10 * (int)(prefix - prefixes + 1) : 0;
@@ -122,11 +122,32 @@ bool size_is_valid(const char *text)
 	return !scan_size(text, &size);
 }
 
+/* A copy to free, without the "/s" that the tools themselves print after a rate. */
+static char *without_per_second(const char *text)
+{
+	const char *slash = strchr(text, '/');
+	bool has = slash && (!strcasecmp(slash, "/s") || !strcasecmp(slash, "/sec"));
+
+	return must_have(strndup(text, has ? (size_t)(slash - text) : strlen(text)));
+}
+
+bool rate_is_split(const char *number, const char *unit)
+{
+	char *size_unit = without_per_second(unit);
+	bool split = size_is_split(number, size_unit);
+
+	free(size_unit);
+	return split;
+}
+
 bool parse_rate(const char *option, const char *text, void *target)
 {
+	char *amount = without_per_second(text);
 	struct size size = { 0 };
+	bool valid = read_size(option, amount, false, &size);
 
-	if (!read_size(option, text, false, &size))
+	free(amount);
+	if (!valid)
 		return false;
 	/* md and LVM take a bare number for KiB, and people tend to mean MiB. */
 	if (!size.scaled && size.bytes && size.bytes < MIB)

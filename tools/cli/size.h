@@ -22,6 +22,7 @@ bool parse_member_size(const char *option, const char *text, void *target);
 bool size_is_valid(const char *text);
 /* Whether two arguments are a number and its unit. */
 bool size_is_split(const char *number, const char *unit);
+bool rate_is_split(const char *number, const char *unit);
 
 struct size_text {
 	char text[64];

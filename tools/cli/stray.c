@@ -2,10 +2,10 @@
 #include "stray.h"
 
 #include <errno.h>
+#include <fnmatch.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <strings.h>
 #include <sys/stat.h>
 
 #include "message.h"
@@ -14,6 +14,9 @@
 #include "reach.h"
 #include "size.h"
 #include "text.h"
+
+#define HEX4 "[0-9a-f][0-9a-f][0-9a-f][0-9a-f]"
+#define UUID_PATTERN HEX4 HEX4 "-" HEX4 "-" HEX4 "-" HEX4 "-" HEX4 HEX4 HEX4
 
 enum doubt {
 	DOUBT_NONE,
@@ -30,6 +33,18 @@ struct reading {
 static const char *const verbs[] = { "start",  "stop", "abort", "pause",  "resume", "check", "fix",
 				     "status", "list", "show",	"delete", "rm",	    NULL };
 
+/* Such as NAME=db, "name db", or a UUID with no uuid= before it. */
+static bool resembles_search(const char *word)
+{
+	static const char *const patterns[] = { "name",	  "uuid",	"name=*",
+						"uuid=*", UUID_PATTERN, NULL };
+
+	for (const char *const *pattern = patterns; *pattern; pattern++)
+		if (!fnmatch(*pattern, word, FNM_CASEFOLD | FNM_PATHNAME))
+			return true;
+	return false;
+}
+
 static struct reading read_word(const char *word)
 {
 	const char *option = options_spelt(word);
@@ -37,6 +52,11 @@ static struct reading read_word(const char *word)
 	bool bare = !strchr(word, '/');
 	struct reading reading = { .hint = "; see --help" };
 
+	if (resembles_search(word))
+		return (struct reading){
+			strchr(word, '=') ? DOUBT_GRAVE : DOUBT_SOME,
+			"; write name=NAME or uuid=UUID, with the key in lower case"
+		};
 	if (option || damage || (bare && strchr(word, '=')))
 		reading.doubt = DOUBT_GRAVE;
 	else if (bare &&
@@ -134,11 +154,7 @@ bool stray_check(const char *const operands[], size_t count)
 		if (reading.doubt == DOUBT_NONE || !gives_nothing(word) ||
 		    may_be_a_member(reading.doubt, operands, count))
 			continue;
-		if (!strncasecmp(word, "name=", strlen("name=")) ||
-		    !strncasecmp(word, "uuid=", strlen("uuid=")))
-			complain("unexpected '%s'; write name= and uuid= in lower case", word);
-		else
-			complain("unexpected '%s', which is no member%s", word, reading.hint);
+		complain("unexpected '%s', which is no member%s", word, reading.hint);
 		return false;
 	}
 	return true;
