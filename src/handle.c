@@ -4,6 +4,8 @@
 #include "repair/control.h"
 #include "repair/reach.h"
 #include "repair/repair.h"
+#include "volume/atlas.h"
+#include "volume/poison.h"
 #include "volume/view.h"
 #include "volume/volume.h"
 
@@ -34,6 +36,7 @@ static void discard(struct pmraid *vol)
 		return;
 	repair_close(vol);
 	control_disconnect(vol->client);
+	atlas_close(vol);
 	volume_free(vol);
 }
 
@@ -52,7 +55,9 @@ int pmraid_create(struct pmraid **vol, const char *const members[], size_t count
 		rc = volume_create(members, count, &ours, &made);
 	if (rc)
 		return rc;
-	rc = repair_open(made, members, count);
+	rc = poison_watch(made);
+	if (!rc)
+		rc = repair_open(made, members, count);
 	if (rc) {
 		volume_unmake(made);
 		discard(made);
@@ -62,15 +67,25 @@ int pmraid_create(struct pmraid **vol, const char *const members[], size_t count
 	return 0;
 }
 
+static int assemble(const char *const members[], size_t count, const struct pmraid_open_opts *opts,
+		    struct pmraid **vol)
+{
+	int rc = volume_assemble(members, count, opts, vol);
+
+	return rc ? rc : poison_watch(*vol);
+}
+
 static int open_handle(const char *const members[], size_t count, struct pmraid_open_opts *opts,
 		       struct pmraid **vol)
 {
 	int rc;
 
 	if (opts->flags & (PMRAID_OPEN_CONTROL | PMRAID_OPEN_INSPECT) &&
-	    reach_without_dialling(members, count, opts, vol))
-		return repair_open(*vol, members, count);
-	rc = volume_assemble(members, count, opts, vol);
+	    reach_without_dialling(members, count, opts, vol)) {
+		rc = poison_watch(*vol);
+		return rc ? rc : repair_open(*vol, members, count);
+	}
+	rc = assemble(members, count, opts, vol);
 	/* No lock shows a writer that has only remote members left. */
 	if (!rc && opts->flags & PMRAID_OPEN_CONTROL && atomic_load(&(*vol)->remote) &&
 	    !reach_the_writer(*vol)) {
@@ -80,7 +95,7 @@ static int open_handle(const char *const members[], size_t count, struct pmraid_
 	}
 	if (rc == -EBUSY && opts->flags & PMRAID_OPEN_CONTROL) {
 		opts->flags |= PMRAID_OPEN_INSPECT;
-		rc = volume_assemble(members, count, opts, vol);
+		rc = assemble(members, count, opts, vol);
 		if (!rc)
 			rc = reach_the_writer(*vol);
 	} else if (!rc && (*vol)->access == MEMBER_INSPECT) {

@@ -8,18 +8,36 @@
 
 #include "base/bits.h"
 
+/* What cut guarded work short. */
+enum cause {
+	CAUSE_ACCESS = 1, /* the fault is exact */
+	CAUSE_POISON,	  /* it is somewhere in a span of the member named */
+	CAUSE_ALIAS	  /* it is in that span of one of the members */
+};
+
 struct guard {
 	sigjmp_buf escape;
 	struct member *const *members;
 	unsigned count;
+	volatile enum cause cause;
 	struct fault *fault;
 	struct guard *outer;
 };
 
 /* The initial-exec model never allocates, so the handler may read it. */
 static _Thread_local struct guard *volatile innermost __attribute__((tls_model("initial-exec")));
-static bool (*_Atomic rescue)(void *address);
+static const struct rescuer *_Atomic the_rescuer;
 static struct sigaction host_action;
+
+static __attribute__((cold, noinline)) void land(const struct guard *guard)
+{
+	const struct rescuer *rescuer = atomic_load(&the_rescuer);
+
+	innermost = guard->outer;
+	if (rescuer && guard->cause != CAUSE_ACCESS)
+		rescuer->follow_up(guard->members, guard->cause == CAUSE_ALIAS ? guard->count : 0,
+				   guard->fault);
+}
 
 bool guard_run(struct member *const members[], unsigned count, void (*work)(void *arg), void *arg,
 	       struct fault *fault)
@@ -31,7 +49,7 @@ bool guard_run(struct member *const members[], unsigned count, void (*work)(void
 	guard.fault = fault;
 	guard.outer = innermost;
 	if (sigsetjmp(guard.escape, 0)) {
-		innermost = guard.outer;
+		land(&guard);
 		return false;
 	}
 	innermost = &guard;
@@ -40,38 +58,44 @@ bool guard_run(struct member *const members[], unsigned count, void (*work)(void
 	return true;
 }
 
-void guard_escape(const struct fault *fault)
+/* The jump does not restore the mask, and a host's handler may have SIGBUS blocked. */
+static _Noreturn void escape(enum cause cause, const ucontext_t *context)
 {
 	struct guard *guard = innermost;
 
-	*guard->fault = *fault;
+	guard->cause = cause;
+	if (context)
+		pthread_sigmask(SIG_SETMASK, &context->uc_sigmask, NULL);
 	siglongjmp(guard->escape, 1);
 }
 
-void guard_set_rescuer(bool (*rescuer)(void *address))
+void guard_escape(const struct fault *fault)
 {
-	atomic_store(&rescue, rescuer);
+	*innermost->fault = *fault;
+	escape(CAUSE_ACCESS, NULL);
 }
 
-static void escape_if_guarded(const siginfo_t *info, const ucontext_t *context)
+void guard_set_rescuer(const struct rescuer *rescuer)
 {
-	struct guard *guard = innermost;
+	atomic_store(&the_rescuer, rescuer);
+}
+
+static void escape_if_guarded(struct blame blame, const ucontext_t *context)
+{
+	const struct guard *guard = innermost;
+	uintptr_t span = max64(blame.span, 1);
+	uintptr_t start = round_down((uintptr_t)blame.address, span);
 
 	for (unsigned i = 0; guard && i < guard->count; i++) {
 		struct member *member = guard->members[i];
-		uint64_t offset = (uintptr_t)info->si_addr - (uintptr_t)member->base;
+		uintptr_t base = (uintptr_t)member->base;
 
-		if (!member->base || offset >= member->bytes)
+		if (!base || start >= base + member->bytes || start + span <= base)
 			continue;
-		guard->fault->member = member;
-		guard->fault->offset = offset;
-		guard->fault->span =
-			info->si_code == BUS_MCEERR_AR ? bit((unsigned)info->si_addr_lsb) : 0;
-		/* The jump does not restore the mask, and a host's handler may have SIGBUS blocked.
-		 */
-		if (context)
-			pthread_sigmask(SIG_SETMASK, &context->uc_sigmask, NULL);
-		siglongjmp(guard->escape, 1);
+		*guard->fault =
+			(struct fault){ member, max64((uintptr_t)blame.address, base) - base,
+					blame.span };
+		escape(blame.span ? CAUSE_POISON : CAUSE_ACCESS, context);
 	}
 }
 
@@ -81,19 +105,68 @@ static bool is_synchronous(const siginfo_t *info)
 	return info->si_code > 0 && info->si_code != BUS_MCEERR_AO;
 }
 
-int pmraid_handle_sigbus(void *siginfo, void *context)
+static struct blame blame_of(const siginfo_t *info)
 {
-	bool (*rescuer)(void *) = atomic_load(&rescue);
-	const siginfo_t *info = siginfo;
-	int saved = errno;
+	struct blame blame = { info->si_addr, 0 };
+
+	if (info->si_code == BUS_MCEERR_AR || info->si_code == BUS_MCEERR_AO)
+		blame.span = min64(max64(bit((unsigned)info->si_addr_lsb), BLOCK_BYTES), GIB);
+	return blame;
+}
+
+/* Trying the copies may fault again, and a host's handler may have that blocked. */
+static bool rescue(const struct rescuer *rescuer, struct blame *blame)
+{
+	sigset_t saved;
+	sigset_t bus;
 	bool mended;
 
-	if (!info || info->si_signo != SIGBUS || !is_synchronous(info))
-		return 0;
-	escape_if_guarded(info, context);
-	mended = rescuer && rescuer(info->si_addr);
-	errno = saved;
+	sigemptyset(&bus);
+	sigaddset(&bus, SIGBUS);
+	pthread_sigmask(SIG_UNBLOCK, &bus, &saved);
+	mended = rescuer->rescue(blame);
+	pthread_sigmask(SIG_SETMASK, &saved, NULL);
 	return mended;
+}
+
+static bool handle_fault(siginfo_t *info, const ucontext_t *context)
+{
+	const struct rescuer *rescuer = atomic_load(&the_rescuer);
+	const struct guard *guard = innermost;
+	struct blame blame = blame_of(info);
+
+	escape_if_guarded(blame, context);
+	if (!rescuer)
+		return false;
+	if (guard && blame.span &&
+	    rescuer->find_alias(blame, guard->members, guard->count, guard->fault))
+		escape(CAUSE_ALIAS, context);
+	if (rescue(rescuer, &blame))
+		return true;
+	/* The address may now be in a view, which is guarded while it is being flushed. */
+	escape_if_guarded(blame, context);
+	info->si_addr = blame.address;
+	return false;
+}
+
+static bool handle_warning(const siginfo_t *info)
+{
+	const struct rescuer *rescuer = atomic_load(&the_rescuer);
+
+	return info->si_code == BUS_MCEERR_AO && rescuer && rescuer->warn(blame_of(info));
+}
+
+int pmraid_handle_sigbus(void *siginfo, void *context)
+{
+	siginfo_t *info = siginfo;
+	int saved = errno;
+	bool handled;
+
+	if (!info || info->si_signo != SIGBUS)
+		return 0;
+	handled = is_synchronous(info) ? handle_fault(info, context) : handle_warning(info);
+	errno = saved;
+	return handled;
 }
 
 static void restore_default(void)

@@ -24,7 +24,25 @@ bool guard_run(struct member *const members[], unsigned count, void (*work)(void
 /* Cuts the guarded work short as a fault would: a remote member has no SIGBUS to do it. */
 _Noreturn void guard_escape(const struct fault *fault);
 
-/* Names a function, safe in a signal handler, that may mend a fault outside any guard. */
-void guard_set_rescuer(bool (*rescuer)(void *address));
+/* What a SIGBUS says. */
+struct blame {
+	char *address;
+	uint64_t span; /* of the page with the poison; 0 if the address is that of the access */
+};
+
+/* The layer above, which knows where else a member's pages are mapped. */
+struct rescuer {
+	/* Notes poison that nothing has touched yet, without a lock. Return: whether it is ours. */
+	bool (*warn)(struct blame blame);
+	/* Whether the poison may be on one of these members, though at another address. No lock. */
+	bool (*find_alias)(struct blame blame, struct member *const members[], unsigned count,
+			   struct fault *fault);
+	/* Runs once poison has cut guarded work short, and settles which suspect has it. */
+	void (*follow_up)(struct member *const suspects[], unsigned count, struct fault *fault);
+	/* Mends a fault outside any guard. Failing that, it may make the address a view's. */
+	bool (*rescue)(struct blame *blame);
+};
+
+void guard_set_rescuer(const struct rescuer *rescuer);
 
 #endif

@@ -6,6 +6,7 @@
 #include "base/sized.h"
 #include "repair/control.h"
 #include "repair/repair.h"
+#include "volume/atlas.h"
 #include "volume/gather.h"
 
 #define LONGEST_NAP_MS 20
@@ -146,14 +147,16 @@ int pmraid_wait(struct pmraid *vol, int timeout_ms)
 		uint64_t nap_ms = vol->client || vol->repair->service
 					  ? round
 					  : (uint64_t)repair_work(vol->repair);
+		/* A warning is taken and acted on under one lock, which the report waits for. */
+		bool warned = !vol->client && atlas_has_warnings(vol);
 		uint64_t now;
 
 		rc = pmraid_get_progress(vol, &progress);
 		if (rc)
 			break;
-		if (progress.activity == PMRAID_ACTIVITY_IDLE)
-			return progress.error ? refuse(progress.error, "%s", progress.message) : 0;
 		now = monotonic_ns();
+		if (progress.activity == PMRAID_ACTIVITY_IDLE && (!warned || now >= deadline))
+			return progress.error ? refuse(progress.error, "%s", progress.message) : 0;
 		if (now >= deadline)
 			return refuse(-ETIMEDOUT, "the %s is still running; wait again",
 				      progress.activity == PMRAID_ACTIVITY_SCRUB ? "scrub"

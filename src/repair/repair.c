@@ -15,6 +15,7 @@
 #include "repair/spare.h"
 #include "volume/health.h"
 #include "volume/heartbeat.h"
+#include "volume/poison.h"
 #include "volume/settle.h"
 
 #define SLICE_BYTES MIB
@@ -29,6 +30,7 @@ void repair_lock(struct repair *repair)
 
 void repair_unlock(struct repair *repair)
 {
+	poison_follow_members(repair->vol);
 	pthread_mutex_unlock(&repair->admin);
 	service_wake(repair->service);
 }
@@ -153,7 +155,9 @@ int repair_work(struct repair *repair)
 	for (unsigned tries = 0; tries < 1000 && atomic_load(&repair->callers); tries++)
 		sched_yield();
 	pthread_mutex_lock(&repair->admin);
+	poison_heed_warnings(repair->vol);
 	wait_ms = work(repair);
+	poison_follow_members(repair->vol);
 	pthread_mutex_unlock(&repair->admin);
 	return wait_ms;
 }

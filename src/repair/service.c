@@ -7,6 +7,7 @@
 #include <unistd.h>
 
 #include "repair/control.h"
+#include "volume/atlas.h"
 
 struct service {
 	pthread_t thread;
@@ -79,6 +80,7 @@ int service_start(struct repair *repair)
 	if (service->wake_fd < 0)
 		return service->wake_fd;
 	repair->vol->events.wake_fd = service->wake_fd;
+	atlas_set_wake_fd(repair->vol, service->wake_fd);
 	/* In a sandbox that forbids sockets, the volume works without the tools. */
 	if (!control_listen(token, &service->server))
 		advertise(repair->vol, token);
@@ -122,6 +124,7 @@ void service_stop(struct repair *repair)
 		return;
 	control_stop(service->server, &repair->vol->events, forked);
 	repair->vol->events.wake_fd = -1;
+	atlas_set_wake_fd(repair->vol, -1);
 	if (service->wake_fd >= 0)
 		close(service->wake_fd);
 	free(service);

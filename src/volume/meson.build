@@ -2,6 +2,7 @@
 volume_sources = files(
   'alias.c',
   'assemble.c',
+  'atlas.c',
   'atomic.c',
   'blank.c',
   'create.c',
@@ -21,6 +22,7 @@ volume_sources = files(
   'lost.c',
   'mappings.c',
   'plan.c',
+  'poison.c',
   'read.c',
   'recover.c',
   'roster.c',

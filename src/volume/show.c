@@ -1,7 +1,6 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 #include "volume/show.h"
 
-#include <signal.h>
 #include <sys/mman.h>
 #include <unistd.h>
 
@@ -144,6 +143,83 @@ static void show_units(const struct pmraid *vol, const struct view *view, struct
 		show_unit(vol, view, at);
 }
 
+/* The bytes of the volume from the start of a group's span, as far as they run together. */
+static struct range first_piece(const struct pmraid *vol, const struct group *group,
+				struct span span)
+{
+	uint64_t start = volume_offset(vol, group, span.offset);
+
+	return (struct range){ start, start + min64(volume_place(vol, start).len, span.len) };
+}
+
+static void drop_piece(struct span *span, struct range piece)
+{
+	span->offset += piece.end - piece.start;
+	span->len -= piece.end - piece.start;
+}
+
+char *views_showing(const struct pmraid *vol, const struct group *group, struct span span)
+{
+	while (span.len && !group->parities) {
+		struct range piece = first_piece(vol, group, span);
+
+		for (const struct view *view = views_first(); view; view = view->next) {
+			uint64_t offset = view->offset;
+
+			if (atomic_load(&view->vol) == vol && piece.start < offset + view->bytes &&
+			    piece.end > offset)
+				return view->base + (max64(piece.start, offset) - offset);
+		}
+		drop_piece(&span, piece);
+	}
+	return NULL;
+}
+
+/* Without another copy, a writing handle is about to record the bad blocks as lost. */
+static void hide_bad_units(struct run run)
+{
+	struct member *member = group_roster(run.group)->holder[0];
+	uint64_t align = run.view->align;
+
+	for (uint64_t at = 0; member && at < run.span.len; at += align)
+		if (!is_usable(run.group, member, (struct span){ run.span.offset + at, align }))
+			hide(run.addr + at, align);
+}
+
+static void avoid_in_view(const struct pmraid *vol, const struct view *view, struct range piece)
+{
+	uint64_t start = max64(round_down(piece.start, view->align), view->offset);
+	uint64_t end = min64(round_up(piece.end, view->align), view_end(vol, view));
+	struct place place;
+	struct run run;
+
+	if (start >= end)
+		return;
+	place = volume_place(vol, start);
+	run = (struct run){ .view = view,
+			    .group = place.group,
+			    .addr = view->base + (start - view->offset),
+			    .span = { place.offset, end - start } };
+	if (!place.group->tolerance) {
+		if (vol->access == MEMBER_WRITE)
+			hide_bad_units(run);
+	} else if (show_around_lost(vol, run, start, group_roster(place.group))) {
+		hide(run.addr, run.span.len); /* or the load would meet the poison for ever */
+	}
+}
+
+void views_avoid(struct pmraid *vol, const struct group *group, struct span span)
+{
+	while (span.len && !group->parities) {
+		struct range piece = first_piece(vol, group, span);
+
+		for (const struct view *view = views_first(); view; view = view->next)
+			if (atomic_load(&view->vol) == vol)
+				avoid_in_view(vol, view, piece);
+		drop_piece(&span, piece);
+	}
+}
+
 static bool some_copy_reads(const struct place *place, bool *some_died)
 {
 	const struct roster *roster = group_roster(place->group);
@@ -157,7 +233,7 @@ static bool some_copy_reads(const struct place *place, bool *some_died)
 
 		if (!damage_touches(&member->damage, offset, BLOCK_BYTES) &&
 		    !member_load(member, offset, block, sizeof(block)))
-			member_note_fault(&(struct fault){ member, offset, BLOCK_BYTES });
+			member_note_fault(&(struct fault){ member, offset, member->align });
 		reads |= !damage_touches(&member->damage, offset, BLOCK_BYTES);
 		*some_died |= damage_is_fatal(&member->damage);
 	}
@@ -178,38 +254,27 @@ static bool rescue_view(struct pmraid *vol, const struct view *view, uint64_t of
 	return !show_unit(vol, view, offset);
 }
 
-/*
- * Runs in the SIGBUS handler. The signal came from a load of the view, and nothing that holds
- * `membership` or a member's mutex touches one, so those are safe to take.
- */
-static bool rescue(void *address)
+const struct view *views_find(const struct pmraid *vol, const void *address, uint64_t *offset)
 {
 	for (const struct view *view = views_first(); view; view = view->next) {
-		struct pmraid *vol = atomic_load(&view->vol);
-		uint64_t offset;
-		sigset_t bus;
-		bool mended;
-
-		if (!vol || !view_holds(view, vol, address, 1) ||
-		    vol->generation != fork_generation)
+		if (!view_holds(view, vol, address, 1))
 			continue;
-		offset = view->offset + (uint64_t)((char *)address - view->base);
-		/* Trying the copies may fault again, and the host's handler may have that blocked.
-		 */
-		sigemptyset(&bus);
-		sigaddset(&bus, SIGBUS);
-		pthread_sigmask(SIG_UNBLOCK, &bus, NULL);
-		pthread_mutex_lock(&vol->membership);
-		mended = offset < vol->size && rescue_view(vol, view, offset);
-		pthread_mutex_unlock(&vol->membership);
-		return mended;
+		*offset = view->offset + ((uintptr_t)address - (uintptr_t)view->base);
+		return *offset < vol->size ? view : NULL;
 	}
-	return false;
+	return NULL;
+}
+
+bool views_rescue(struct pmraid *vol, const void *address)
+{
+	uint64_t offset;
+	const struct view *view = views_find(vol, address, &offset);
+
+	return view && rescue_view(vol, view, offset);
 }
 
 int view_show(const struct pmraid *vol, const struct view *view)
 {
-	guard_set_rescuer(rescue);
 	return show_runs(vol, view, NULL, NULL);
 }
 

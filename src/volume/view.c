@@ -256,13 +256,20 @@ int pmraid_unmap(struct pmraid *vol, void *addr)
 
 void views_close(struct pmraid *vol)
 {
+	bool forked = vol->generation != fork_generation;
+
+	/* A signal for another handle's view of the same bytes may be moving these. */
+	if (!forked)
+		pthread_mutex_lock(&vol->membership);
 	for (struct view *view = atomic_load(&views); view; view = view->next) {
 		if (atomic_load(&view->vol) != vol)
 			continue;
 		/* A forked child did not inherit the range, and may have put something else there.
 		 */
-		if (vol->generation != fork_generation)
+		if (forked)
 			view->base = NULL;
 		view_release(view);
 	}
+	if (!forked)
+		pthread_mutex_unlock(&vol->membership);
 }

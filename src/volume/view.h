@@ -9,11 +9,11 @@ struct view {
 	_Atomic(struct pmraid *) vol; /* set last and cleared first; NULL while not in use */
 	_Atomic(char *) base;
 	_Atomic size_t bytes;
+	_Atomic uint64_t offset; /* in the volume, of `base` */
 	atomic_bool taken;
 	struct view *next;
 
-	char *addr;	 /* as the caller knows it */
-	uint64_t offset; /* in the volume, of `base` */
+	char *addr; /* as the caller knows it */
 	uint64_t align;
 	unsigned node; /* of the thread that made it, whose copy of a mirror it shows */
 	bool writable, flush, sync;

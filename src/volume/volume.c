@@ -34,7 +34,8 @@ int volume_new(enum member_access access, uint64_t flags, uint64_t timeout_ms, s
 	vol->access = access;
 	vol->flags = flags;
 	vol->timeout_ms = timeout_ms ? timeout_ms : DEFAULT_TIMEOUT_MS;
-	pthread_mutex_init(&vol->membership, NULL);
+	/* A SIGBUS handler learns from EDEADLK that the thread that it interrupted holds it. */
+	vol->membership = (pthread_mutex_t)PTHREAD_ERRORCHECK_MUTEX_INITIALIZER_NP;
 	events_init(&vol->events);
 	topology_read(&vol->topology);
 	*made = vol;

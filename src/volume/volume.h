@@ -92,6 +92,7 @@ struct pmraid {
 	struct lost_map lost;
 	uint64_t token; /* that members advertise, or 0 */
 	struct events events;
+	struct atlas *atlas;
 	struct repair *repair; /* these two belong to the layer above */
 	struct control_client *client;
 

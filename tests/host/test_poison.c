@@ -1,0 +1,432 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+/* The kernel's signals for poison, whichever mapping of the page they name. */
+#include <errno.h>
+#include <poll.h>
+#include <pthread.h>
+#include <signal.h>
+#include <stdatomic.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+#include "injury.h"
+#include "process.h"
+
+#define PAGE_SHIFT 12
+#define HUGE_SHIFT 21
+#define HUGE_BYTES (UINT64_C(1) << HUGE_SHIFT)
+/* Well inside the volume's first huge page. */
+#define TARGET UINT64_C(0x105000)
+#define ELSEWHERE (4 * MIB)
+#define DEADLINE_SECONDS 120
+
+static const struct shape mirrors[] = {
+	UNSTRIPED(1, 2), { .level = PMRAID_LEVEL_10, .members = 4, .chunk_bytes = HUGE_BYTES }
+};
+static const struct shape redundant[] = { REDUNDANT_SHAPES };
+
+/* The address and size that a fault on a poisoned page is reported with. */
+static struct {
+	char *_Atomic address;
+	atomic_short shift;
+	atomic_uint count;
+} report;
+
+/* What reached the program. */
+static struct {
+	sigjmp_buf back;
+	volatile bool awaited;
+	char *volatile address;
+	volatile int code;
+	atomic_uint warnings;
+} program;
+
+/* The start of the first mapping whose line has @text, and that holds @within unless it is NULL. */
+static char *find_mapping(const char *text, const char *within)
+{
+	FILE *maps = fopen("/proc/self/maps", "re");
+	char line[2 * SCRATCH_PATH_BYTES];
+	void *found = NULL;
+
+	while (maps && !found && fgets(line, sizeof(line), maps)) {
+		void *start;
+		void *end;
+
+		if (strstr(line, text) && sscanf(line, "%p-%p", &start, &end) == 2 &&
+		    (!within || (within >= (char *)start && within < (char *)end)))
+			found = start;
+	}
+	if (maps)
+		(void)fclose(maps);
+	return found;
+}
+
+/* Stands for the kernel, which reports a machine check as `report` says, and for the program. */
+static void on_sigbus(int signo, siginfo_t *info, void *context)
+{
+	if (info->si_code == BUS_ADRERR && report.address &&
+	    find_mapping("memfd:poison", info->si_addr)) {
+		info->si_code = BUS_MCEERR_AR;
+		info->si_addr = report.address - (uintptr_t)report.address % (1UL << report.shift);
+		info->si_addr_lsb = report.shift;
+		report.count++;
+	}
+	if (pmraid_handle_sigbus(info, context))
+		return;
+	if (info->si_code == BUS_MCEERR_AO) {
+		program.warnings++;
+		return;
+	}
+	program.address = info->si_addr;
+	program.code = info->si_code;
+	if (program.awaited)
+		siglongjmp(program.back, 1);
+	(void)signal(signo, SIG_DFL);
+}
+
+static void report_at(const void *address, short shift)
+{
+	report.address = (char *)address;
+	report.shift = shift;
+	report.count = 0;
+}
+
+static bool load_reaches_the_program(const void *address)
+{
+	volatile bool reached = true;
+
+	program.awaited = true;
+	if (!sigsetjmp(program.back, 1)) {
+		(void)*(const volatile char *)address;
+		reached = false;
+	}
+	program.awaited = false;
+	return reached;
+}
+
+static void start(struct fixture *fix, uint64_t flags)
+{
+	struct sigaction action = { .sa_sigaction = on_sigbus, .sa_flags = SA_SIGINFO };
+
+	alarm(DEADLINE_SECONDS); /* a load that faults for ever ends the test */
+	report_at(NULL, 0);
+	program.warnings = 0;
+	assert_sys(sigaction(SIGBUS, &action, NULL));
+	assert_ok(fixture_try_create(fix, flags | PMRAID_OPEN_NO_SIGBUS_HANDLER));
+	model_write(fix, HUGE_BYTES, 0, 0);
+}
+
+/* Before any map is made. */
+static char *in_member(const char *path, uint64_t at)
+{
+	char *base = find_mapping(path, NULL);
+
+	if (!base)
+		fail_test("%s is not mapped", path);
+	return base + at;
+}
+
+static char *map_start(struct pmraid *vol)
+{
+	void *view;
+
+	assert_ok(pmraid_map(vol, &view, HUGE_BYTES, 0, 0));
+	return view;
+}
+
+static void assert_healed(struct fixture *fix, unsigned blocks)
+{
+	assert_ok(pmraid_wait(fix->vol, WAIT_MS));
+	assert_int_equal(take_events(fix->vol)->count[PMRAID_EVENT_BLOCK_REPAIRED], blocks);
+	assert_int_equal(poisoned_pages(), 0);
+	assert_failed_slots(fix, 0);
+}
+
+static void a_map_moves_whichever_address_the_signal_has(void **state)
+{
+	struct fixture *fix = *state;
+
+	for (unsigned way = 0; way < 4; way++) {
+		struct place place;
+		char *member;
+		char *view;
+
+		start(fix, way % 2 ? PMRAID_OPEN_NO_THREAD : 0);
+		place = place_of(fix, TARGET);
+		member = in_member(fix->members[place.slot], place.at);
+		view = map_start(fix->vol);
+		report_at(way < 2 ? member : view + TARGET, way % 3 ? HUGE_SHIFT : PAGE_SHIFT);
+		poison_file(fix->members[place.slot], place.at);
+		model_compare(fix, view, HUGE_BYTES, 0);
+		assert_true(report.count > 0);
+		assert_healed(fix, 1);
+		model_compare(fix, view, HUGE_BYTES, 0);
+	}
+	assert_whole(fix);
+}
+
+static void each_load_finds_its_copy_when_both_have_poison_in_the_huge_page(void **state)
+{
+	struct fixture *fix = *state;
+	struct place place;
+	char *view;
+
+	start(fix, PMRAID_OPEN_NO_THREAD);
+	place = place_of(fix, TARGET);
+	view = map_start(fix->vol);
+	report_at(view, HUGE_SHIFT);
+	poison_file(fix->members[place.slot], place.at);
+	poison_slots(fix, place.guards, place.at + 64 * KIB);
+	model_compare(fix, view, HUGE_BYTES, 0);
+	assert_healed(fix, 2);
+	assert_whole(fix);
+}
+
+static void calls_survive_a_signal_with_the_address_of_a_map(void **state)
+{
+	struct fixture *fix = *state;
+
+	for (unsigned way = 0; way < 3; way++) {
+		struct place place;
+		char *view;
+
+		start(fix, PMRAID_OPEN_NO_THREAD);
+		place = place_of(fix, TARGET);
+		view = map_start(fix->vol);
+		report_at(view + TARGET, HUGE_SHIFT);
+		poison_slots(fix, way == 2 ? place.guards : SLOT(place.slot), place.at);
+		if (way)
+			model_write(fix, 100, TARGET + 7, 0);
+		else
+			model_check(fix, PAGE_BYTES, TARGET);
+		assert_true(report.count > 0);
+		model_compare(fix, view, HUGE_BYTES, 0);
+		assert_healed(fix, 1);
+	}
+	assert_whole(fix);
+}
+
+static void a_write_from_a_map_survives_poison_in_its_source(void **state)
+{
+	struct fixture *fix = *state;
+
+	for (unsigned way = 0; way < 2; way++) {
+		struct place place;
+		char *member;
+		char *view;
+
+		start(fix, PMRAID_OPEN_NO_THREAD);
+		place = place_of(fix, TARGET);
+		member = in_member(fix->members[place.slot], place.at);
+		view = map_start(fix->vol);
+		report_at(way ? member : view + TARGET, HUGE_SHIFT);
+		poison_file(fix->members[place.slot], place.at);
+		assert_ok(pmraid_write(fix->vol, view + TARGET, PAGE_BYTES, ELSEWHERE, 0));
+		assert_true(report.count > 0);
+		memcpy(fix->model + ELSEWHERE, fix->model + TARGET, PAGE_BYTES);
+		model_check(fix, PAGE_BYTES, ELSEWHERE);
+		assert_healed(fix, 1);
+	}
+}
+
+static void readers_survive_a_signal_with_another_handles_address(void **state)
+{
+	const uint64_t flags = PMRAID_OPEN_READONLY | PMRAID_OPEN_NO_SIGBUS_HANDLER;
+	struct fixture *fix = *state;
+
+	for (unsigned mapped = 0; mapped < 2; mapped++) {
+		struct pmraid *other;
+		struct place place;
+		char *view;
+
+		start(fix, 0);
+		place = place_of(fix, TARGET);
+		fixture_close(fix);
+		assert_ok(open_members(&other, fix->members, fix->shape.members, flags));
+		report_at(in_member(fix->members[place.slot], place.at), HUGE_SHIFT);
+		fixture_open(fix, flags);
+		view = map_start(fix->vol);
+		poison_file(fix->members[place.slot], place.at);
+		if (mapped)
+			model_compare(fix, view, HUGE_BYTES, 0);
+		else
+			model_check(fix, PAGE_BYTES, TARGET);
+		assert_true(report.count > 0);
+		assert_ok(pmraid_close(other));
+	}
+}
+
+static void poison_with_no_other_copy_reaches_the_program_with_the_maps_address(void **state)
+{
+	struct fixture *fix = *state;
+
+	for (unsigned members = 1; members <= 2; members++) {
+		struct place place;
+		char *member;
+		char *view;
+
+		fix->shape = members == 1 ? (struct shape)UNSTRIPED(LINEAR, 1) : mirrors[0];
+		start(fix, PMRAID_OPEN_NO_THREAD);
+		place = place_of(fix, TARGET);
+		member = in_member(fix->members[place.slot], place.at);
+		view = map_start(fix->vol);
+		/* The map's is the only address that can stand for either copy. */
+		report_at(members == 1 ? member : view + TARGET, PAGE_SHIFT);
+		poison_slots(fix, SLOT(members) - 1, place.at);
+		assert_true(load_reaches_the_program(view + TARGET));
+		assert_ptr_equal(program.address, view + TARGET);
+		assert_int_equal(program.code, BUS_MCEERR_AR);
+		report_at(NULL, 0);
+		assert_ok(pmraid_wait(fix->vol, WAIT_MS));
+		assert_int_equal(volume_info(fix->vol).lost_bytes, PAGE_BYTES);
+		model_compare(fix, view, TARGET, 0);
+	}
+}
+
+static int write_from_lost_bytes(void *arg)
+{
+	struct fixture *fix = arg;
+	struct place place;
+	char *view;
+
+	start(fix, PMRAID_OPEN_NO_THREAD);
+	place = place_of(fix, TARGET);
+	report_at(in_member(fix->members[0], place.at), HUGE_SHIFT);
+	view = map_start(fix->vol);
+	poison_file(fix->members[0], place.at);
+	program.awaited = true;
+	if (!sigsetjmp(program.back, 1))
+		_exit(1 + !pmraid_write(fix->vol, view + TARGET, PAGE_BYTES, ELSEWHERE, 0));
+	_exit(program.address < view + TARGET || program.address >= view + TARGET + PAGE_BYTES);
+}
+
+static void a_write_from_poison_with_no_other_copy_is_the_programs_fault(void **state)
+{
+	struct fixture *fix = *state;
+
+	fix->shape = (struct shape)UNSTRIPED(LINEAR, 1);
+	assert_int_equal(child_run(write_from_lost_bytes, fix), 0);
+}
+
+/* A thread may queue any signal to itself. */
+static void warn_of(const void *address, short shift)
+{
+	siginfo_t info = { .si_signo = SIGBUS, .si_code = BUS_MCEERR_AO };
+
+	info.si_addr = (char *)address - (uintptr_t)address % (1UL << shift);
+	info.si_addr_lsb = shift;
+	assert_sys(syscall(SYS_rt_tgsigqueueinfo, getpid(), gettid(), SIGBUS, &info));
+}
+
+static void an_early_warning_has_the_block_healed(void **state)
+{
+	struct fixture *fix = *state;
+
+	for (unsigned way = 0; way < 2; way++) {
+		struct place place;
+		char *member;
+
+		start(fix, way ? PMRAID_OPEN_NO_THREAD : 0);
+		place = place_of(fix, TARGET);
+		member = in_member(fix->members[place.slot], place.at);
+		warn_of(member, HUGE_SHIFT);
+		assert_healed(fix, 0);
+		poison_file(fix->members[place.slot], place.at);
+		warn_of(member, way ? PAGE_SHIFT : HUGE_SHIFT);
+		/* The service thread needs no call to start it. */
+		if (!way)
+			assert_int_equal(
+				poll(&(struct pollfd){ pmraid_event_fd(fix->vol), POLLIN, 0 }, 1,
+				     WAIT_MS),
+				1);
+		assert_healed(fix, 1);
+		assert_int_equal(program.warnings, 0);
+	}
+	assert_whole(fix);
+}
+
+static void an_early_warning_may_name_a_map(void **state)
+{
+	struct fixture *fix = *state;
+	struct place place;
+	char *view;
+
+	start(fix, 0);
+	place = place_of(fix, TARGET);
+	view = map_start(fix->vol);
+	poison_file(fix->members[place.slot], place.at);
+	warn_of(view + TARGET, HUGE_SHIFT);
+	assert_healed(fix, 1);
+	assert_int_equal(program.warnings, 0);
+	model_compare(fix, view, HUGE_BYTES, 0);
+}
+
+static void early_warnings_follow_the_members_as_they_come_and_go(void **state)
+{
+	struct fixture *fix = *state;
+	struct path spare;
+	struct place place;
+	char *member;
+
+	fix->shape = mirrors[0];
+	start(fix, 0);
+	place = place_of(fix, TARGET);
+	spare = new_path(fix);
+	assert_ok(pmraid_spare_add(fix->vol, spare.text, 0));
+	member = in_member(spare.text, place.at);
+	warn_of(member, PAGE_SHIFT);
+	warn_of(in_member(fix->members[0], 0), HUGE_SHIFT);
+	assert_int_equal(program.warnings, 0);
+	assert_ok(pmraid_spare_remove(fix->vol, spare.text));
+	warn_of(member, PAGE_SHIFT);
+	warn_of(fix->model, PAGE_SHIFT);
+	assert_int_equal(program.warnings, 2);
+
+	replace_member(fix, place.slot);
+	member = in_member(fix->members[place.slot], place.at);
+	poison_file(fix->members[place.slot], place.at);
+	warn_of(member, PAGE_SHIFT);
+	assert_healed(fix, 1);
+	fixture_close(fix);
+	warn_of(member, PAGE_SHIFT);
+	assert_int_equal(program.warnings, 3);
+}
+
+static void more_warnings_than_are_kept_do_no_harm(void **state)
+{
+	struct fixture *fix = *state;
+	struct place place;
+	char *member;
+
+	fix->shape = mirrors[0];
+	start(fix, PMRAID_OPEN_NO_THREAD);
+	place = place_of(fix, TARGET);
+	member = in_member(fix->members[place.slot], place.at);
+	poison_file(fix->members[place.slot], place.at);
+	for (unsigned i = 0; i < 200; i++)
+		warn_of(member + i * PAGE_BYTES, PAGE_SHIFT);
+	assert_healed(fix, 1);
+	assert_int_equal(program.warnings, 0);
+}
+
+int main(void)
+{
+	const struct CMUnitTest tests[] = {
+		FIXTURE_TEST(poison_with_no_other_copy_reaches_the_program_with_the_maps_address),
+		FIXTURE_TEST(a_write_from_poison_with_no_other_copy_is_the_programs_fault),
+		FIXTURE_TEST(early_warnings_follow_the_members_as_they_come_and_go),
+		FIXTURE_TEST(more_warnings_than_are_kept_do_no_harm),
+	};
+	int failed = RUN_FOR_SHAPES(a_map_moves_whichever_address_the_signal_has, mirrors);
+
+	failed += RUN_FOR_SHAPES(each_load_finds_its_copy_when_both_have_poison_in_the_huge_page,
+				 mirrors);
+	failed += RUN_FOR_SHAPES(calls_survive_a_signal_with_the_address_of_a_map, mirrors);
+	failed += RUN_FOR_SHAPES(a_write_from_a_map_survives_poison_in_its_source, mirrors);
+	failed += RUN_FOR_SHAPES(readers_survive_a_signal_with_another_handles_address, mirrors);
+	failed += RUN_FOR_SHAPES(an_early_warning_has_the_block_healed, redundant);
+	failed += RUN_FOR_SHAPES(an_early_warning_may_name_a_map, mirrors);
+	return (failed + cmocka_run_group_tests(tests, NULL, NULL)) != 0;
+}
