@@ -9,10 +9,12 @@
 #define HEARTBEAT_BYTES 8
 #define HEARTBEAT_CRC_OFFSET 4
 
-void heartbeat_encode(char word[HEARTBEAT_BYTES], uint64_t epoch_id, uint32_t count);
+/* @uuid is the member's, so that no two members have the same word. */
+void heartbeat_encode(char word[HEARTBEAT_BYTES], const uint8_t *uuid, uint64_t epoch_id,
+		      uint32_t count);
 
-/* The count; 0 if the word is damaged, or is of another epoch. */
-uint32_t heartbeat_decode(const char word[HEARTBEAT_BYTES], uint64_t epoch_id);
+/* The count; 0 if the word is damaged, or is of another epoch or member. */
+uint32_t heartbeat_decode(const char word[HEARTBEAT_BYTES], const uint8_t *uuid, uint64_t epoch_id);
 
 /* A crash can leave a member one beat behind another, and no more. */
 static inline bool heartbeat_lags(uint32_t count, uint32_t highest)

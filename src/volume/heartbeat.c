@@ -9,7 +9,7 @@ bool heartbeat_read(struct member *member, uint64_t epoch_id, uint32_t *count)
 	char word[HEARTBEAT_BYTES];
 	bool reads = member_load(member, HEARTBEAT_OFFSET, word, sizeof(word));
 
-	*count = reads ? heartbeat_decode(word, epoch_id) : 0;
+	*count = reads ? heartbeat_decode(word, member->uuid, epoch_id) : 0;
 	return reads;
 }
 
@@ -19,7 +19,8 @@ uint32_t heartbeat_count(const struct pmraid *vol)
 }
 
 struct beat {
-	char word[HEARTBEAT_BYTES];
+	uint64_t epoch_id;
+	uint32_t beats;
 	unsigned count;
 	struct member *members[2 * MAX_SLOTS];
 };
@@ -50,10 +51,27 @@ static bool prepare(struct pmraid *vol, struct beat *beat)
 		heartbeat->count = heartbeat_count(vol);
 		heartbeat->epoch_id = vol->state.epoch_id;
 		heartbeat->count += !heartbeat->uneven;
-		heartbeat_encode(beat->word, heartbeat->epoch_id, heartbeat->count);
+		beat->epoch_id = heartbeat->epoch_id;
+		beat->beats = heartbeat->count;
 	}
 	pthread_mutex_unlock(&vol->membership);
 	return ready;
+}
+
+static bool beat_on(struct member *member, const struct beat *beat, struct batch *batch)
+{
+	char word[HEARTBEAT_BYTES];
+	bool stored;
+
+	heartbeat_encode(word, member->uuid, beat->epoch_id, beat->beats);
+	stamp_drop(member, STAMP_HEARTBEAT);
+	stored = member_store(member, HEARTBEAT_OFFSET, word, sizeof(word), batch);
+	/* The word may have landed on an overwritten head, and must not then vouch for it. */
+	if (!member->link)
+		stamps_verify(member);
+	if (stored && !damage_is_fatal(&member->damage))
+		stamp_set(member, STAMP_HEARTBEAT, get32(word + HEARTBEAT_CRC_OFFSET));
+	return stored;
 }
 
 /* An epoch may begin meanwhile: a count of the one before it means nothing. */
@@ -66,19 +84,8 @@ static bool beat_once(struct pmraid *vol)
 	if (!prepare(vol, &beat))
 		return false;
 	batch_init(&batch);
-	for (unsigned i = 0; i < beat.count; i++) {
-		struct member *member = beat.members[i];
-
-		stamp_drop(member, STAMP_HEARTBEAT);
-		if (member_store(member, HEARTBEAT_OFFSET, beat.word, sizeof(beat.word), &batch))
-			stamp_set(member, STAMP_HEARTBEAT, get32(beat.word + HEARTBEAT_CRC_OFFSET));
-		else
-			everywhere = false;
-		/* The tripwire now watches this word, which may have landed on an overwritten head.
-		 */
-		if (!member->link)
-			stamps_verify(member);
-	}
+	for (unsigned i = 0; i < beat.count; i++)
+		everywhere &= beat_on(beat.members[i], &beat, &batch);
 	/* Every member has this count before any has the next, so a crash leaves none behind. */
 	everywhere &= batch_fence(&batch, FENCE_HEARTBEAT);
 	vol->heartbeat.uneven = !everywhere;

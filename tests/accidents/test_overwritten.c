@@ -12,6 +12,7 @@
 static const struct shape redundant[] = { REDUNDANT_SHAPES };
 static const struct shape plain[] = { PLAIN_SHAPES };
 static const struct shape parity[] = { STRIPED(4, 3), STRIPED(5, 4), STRIPED(6, 5) };
+static const struct shape one_parity[] = { STRIPED(5, 3) };
 static const struct shape one_shape[] = { UNSTRIPED(1, 2) };
 
 enum accident {
@@ -86,6 +87,20 @@ static void no_read_returns_its_bytes(void **state)
 		assert_reported(fix, slot);
 		model_check_windows(fix);
 	}
+}
+
+/* The newest of a member's stamps is then its heartbeat, which has the same count on all. */
+static void nor_those_of_another_member_after_a_heartbeat(void **state)
+{
+	struct fixture *fix = *state;
+	unsigned slot;
+
+	start_volume(fix, 0);
+	slot = place_of(fix, TARGET).slot;
+	write_and_await_heartbeat(fix, slot);
+	copy_in_place(fix->members[slot ^ 1], fix->members[slot]);
+	model_check(fix, PAGE_BYTES, TARGET);
+	assert_reported(fix, slot);
 }
 
 static void without_redundancy_a_read_fails(void **state)
@@ -264,6 +279,7 @@ int main(void)
 	sigbus_setup();
 	failed += RUN_FOR_SHAPES(a_close_does_not_vouch_for_it, redundant);
 	failed += RUN_FOR_SHAPES(no_read_returns_its_bytes, redundant);
+	failed += RUN_FOR_SHAPES(nor_those_of_another_member_after_a_heartbeat, one_parity);
 	failed += RUN_FOR_SHAPES(without_redundancy_a_read_fails, plain);
 	failed += RUN_FOR_SHAPES(no_parity_takes_its_bytes_in, parity);
 	failed += RUN_FOR_SHAPES(a_scrub_does_not_copy_it_over_the_others, redundant);
