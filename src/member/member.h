@@ -171,6 +171,9 @@ bool member_is_held(const struct member *member, bool for_writing);
 /* Whether the file shrank below its mapping or the device went away. */
 bool member_has_vanished(const struct member *member);
 
+/* Whether the file has shrunk, but by less than a page, so that no load from it faults. */
+bool member_is_cut_in_last_page(const struct member *member);
+
 /* Whether the file has no name left: it works, but is gone once it is closed. */
 bool member_is_deleted(const struct member *member);
 

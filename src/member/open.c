@@ -142,6 +142,15 @@ bool member_has_vanished(const struct member *member)
 	return vanished;
 }
 
+bool member_is_cut_in_last_page(const struct member *member)
+{
+	struct stat status;
+
+	return !member->link && !member->backing->is_device &&
+	       !fstat(member->backing->fd, &status) && (uint64_t)status.st_size < member->bytes &&
+	       (uint64_t)status.st_size > member->bytes - member->align;
+}
+
 bool member_is_deleted(const struct member *member)
 {
 	struct stat status;

@@ -67,10 +67,8 @@ static void announce_doubt(struct pmraid *vol, unsigned index, struct member *me
 {
 	const struct group *group = group_of_slot(vol, index);
 	uint64_t start = member->bytes - member->align - group->data_offset;
-	char last;
 
-	if (member->link || start >= group->data_bytes || !member_has_vanished(member) ||
-	    !member_load(member, member->bytes - 1, &last, 1))
+	if (start >= group->data_bytes || !member_is_cut_in_last_page(member))
 		return;
 	event_raise(&vol->events, PMRAID_EVENT_RANGE_IN_DOUBT,
 		    (struct subject){ index, member, start, group->data_bytes - start },

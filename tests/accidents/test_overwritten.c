@@ -1,8 +1,10 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 /* Members and spares that are overwritten, cut short or deleted while a handle holds them. */
 #include <errno.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/mman.h>
 #include <unistd.h>
 
 #include "accidents.h"
@@ -233,6 +235,31 @@ static void a_cut_within_the_last_page_is_named(void **state)
 	model_check_windows(fix);
 }
 
+/* Linux sets a file's size before it unmaps the pages, and cp soon makes the file long again. */
+static void a_longer_cut_is_not_though_the_last_page_still_loads(void **state)
+{
+	struct fixture *fix = *state;
+	size_t page = (size_t)getpagesize();
+	char line[1024];
+	void *start = NULL;
+	FILE *maps;
+
+	start_volume(fix, PMRAID_OPEN_NO_THREAD);
+	maps = fopen("/proc/self/maps", "re");
+	assert_non_null(maps);
+	while (!start && fgets(line, sizeof(line), maps))
+		if (strstr(line, fix->members[1]))
+			assert_int_equal(sscanf(line, "%p", &start), 1);
+	(void)fclose(maps);
+	assert_non_null(start);
+	assert_true(mmap((char *)start + MEMBER_BYTES - page, page, PROT_READ,
+			 MAP_PRIVATE | MAP_ANONYMOUS | MAP_FIXED, -1, 0) != MAP_FAILED);
+	file_resize(fix->members[1], MEMBER_BYTES / 2);
+	run_scrub(fix, 0);
+	assert_failed_slots(fix, SLOT(1));
+	assert_int_equal(take_events(fix->vol)->count[PMRAID_EVENT_RANGE_IN_DOUBT], 0);
+}
+
 static void spares_that_are_lost_are_dropped(void **state)
 {
 	struct fixture *fix = *state;
@@ -289,6 +316,7 @@ int main(void)
 	failed += RUN_FOR_SHAPES(the_service_thread_notices_by_itself, one_shape);
 	failed += RUN_FOR_SHAPES(a_cut_within_a_page_gives_no_zeros, redundant);
 	failed += RUN_FOR_SHAPES(a_cut_within_the_last_page_is_named, redundant);
+	failed += RUN_FOR_SHAPES(a_longer_cut_is_not_though_the_last_page_still_loads, one_shape);
 	failed += RUN_FOR_SHAPES(spares_that_are_lost_are_dropped, one_shape);
 	failed += RUN_FOR_SHAPES(a_deleted_spare_is_not_rebuilt_on, one_shape);
 	return failed != 0;
