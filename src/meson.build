@@ -5,7 +5,6 @@ libnbd_dep = dependency('libnbd', version: '>=1.10', required: get_option('remot
 
 linked_deps = [
   dependency('libpmem2'),
-  dependency('libpmem'),
   dependency('libndctl'),
   dependency('libdaxctl'),
   dependency('numa'),
@@ -13,6 +12,10 @@ linked_deps = [
   dependency('libisal'),
   dependency('threads'),
 ] + (libnbd_dep.found() ? [dependency('dl')] : [])
+# The seam has instructions of its own for these two.
+if host_machine.cpu_family() not in ['x86_64', 'aarch64']
+  linked_deps += dependency('libpmem')
+endif
 library_deps = linked_deps + [
   # Inlined into each kernel, so that the hash uses that kernel's instruction set.
   dependency('libxxhash').partial_dependency(compile_args: true, includes: true),

@@ -34,6 +34,23 @@ void persist_init(void)
 	pthread_once(&once, pick_flush_instruction);
 }
 
+#elif defined(__aarch64__) && !defined(PMRAID_RECORD)
+
+#include <sys/auxv.h>
+
+atomic_bool persist_has_cvap;
+atomic_size_t persist_line_bytes = sizeof(uint32_t);
+
+void persist_init(void)
+{
+	uint64_t cache_type;
+
+	/* Bits 16 to 19 hold the logarithm of the words in the smallest line of any data cache. */
+	__asm__("mrs %0, ctr_el0" : "=r"(cache_type));
+	atomic_store(&persist_line_bytes, sizeof(uint32_t) << (cache_type >> 16 & 0xf));
+	atomic_store(&persist_has_cvap, (getauxval(AT_HWCAP) & HWCAP_DCPOP) != 0);
+}
+
 #else
 
 void persist_init(void)

@@ -70,13 +70,42 @@ static inline void cpu_fence(enum fence_site site)
 	__asm__ volatile("sfence" ::: "memory");
 }
 
+#elif defined(__aarch64__)
+
+/* Whether the CPU has DC CVAP. Without it, DC CVAC reaches as far as software can. */
+extern atomic_bool persist_has_cvap __attribute__((visibility("hidden")));
+extern atomic_size_t persist_line_bytes __attribute__((visibility("hidden")));
+
+static inline void cpu_flush(const void *media, size_t len)
+{
+	bool cvap = atomic_load_explicit(&persist_has_cvap, memory_order_relaxed);
+	uintptr_t step = atomic_load_explicit(&persist_line_bytes, memory_order_relaxed);
+	uintptr_t end = (uintptr_t)media + len;
+
+	for (uintptr_t line = (uintptr_t)media & ~(step - 1); line < end; line += step) {
+		/* The first is DC CVAP, in the form that an ARMv8.0 assembler accepts. */
+		if (cvap)
+			__asm__ volatile("sys #3, c7, c12, #1, %0" : : "r"(line) : "memory");
+		else
+			__asm__ volatile("dc cvac, %0" : : "r"(line) : "memory");
+	}
+}
+
+/* Only a DSB for loads and stores waits for cache maintenance. libpmem's drain is a DMB ISHST. */
+static inline void cpu_fence(enum fence_site site)
+{
+	(void)site;
+	__asm__ volatile("dsb sy" ::: "memory");
+}
+
 #else
 
 #include <libpmem.h>
 
+/* Unlike pmem_flush(), this cannot be turned off by PMEM_NO_FLUSH in the environment. */
 static inline void cpu_flush(const void *media, size_t len)
 {
-	pmem_flush(media, len);
+	pmem_deep_flush(media, len);
 }
 
 static inline void cpu_fence(enum fence_site site)

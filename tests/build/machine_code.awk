@@ -2,8 +2,9 @@
 # The rules of machine_code.sh, which names each input in `part`.
 #
 # A "carrier" is a function that takes a fence site and passes it on. A site is accounted for if
-# a statement that names it leads to an SFENCE through carriers alone, inlined or called. The msync
-# path does not count: members on persistent memory never take it.
+# a statement that names it leads to an SFENCE, or on aarch64 to a DSB SY, through carriers alone,
+# inlined or called. The msync path does not count: members on persistent memory
+# never take it.
 
 function base_name(path) { sub(/^(.*\/)?src\//, "", path); return path }
 function plain_address(hex) { sub(/^(0x)?0*/, "", hex); sub(/:$/, "", hex); return hex }
@@ -30,9 +31,14 @@ function credit(at,    depth) {
 }
 
 BEGIN {
+	split("store stream mirror store_fold", storers)
+	if (cpu == "x86_64")
+		list_registers()
+}
+
+function list_registers() {
 	register["sse2.c"] = "%xmm"; register["avx2.c"] = "%ymm"; register["avx512.c"] = "%zmm"
 	register["avx2_gfni.c"] = "%ymm"; register["avx512_gfni.c"] = "%zmm"
-	split("store stream mirror store_fold", storers)
 }
 
 part == "source" {
@@ -67,16 +73,17 @@ part == "code" && /^[0-9a-f]+ </ {
 	name = plain_name($2)
 	file = file_of[start]
 }
-part == "code" && $2 ~ /^(sfence|call|jmp)/ {
+part == "code" && $2 ~ /^(sfence|call|jmp|dsb|bl?$)/ {
 	at = plain_address($1)
 	owner[at] = start
-	target[at] = $2 == "sfence" ? "sfence" : $3
+	target[at] = $2 == "sfence" || ($2 == "dsb" && $3 == "sy") ? "fence" : $3
 }
 part == "code" && $2 ~ /^v?movnt(dq|ps|pd)$/ { streams[file, name, substr($3, 1, 4)] = 1 }
 part == "code" && $2 == "clwb" { flushes[file] = 1 }
+part == "code" && $2 == "dc" { cleans[file, name, $3] = 1 }
 
 END {
-	fences["sfence"] = 1
+	fences["fence"] = 1
 	do {
 		more = 0
 		for (at in target)
@@ -92,6 +99,12 @@ END {
 			verdict((file, storers[i], register[file]) in streams,
 				"stream from " register[file] " in " storers[i] "() of " file)
 		verdict(file in flushes, "clwb in " file)
+	}
+	if (cpu == "aarch64") {
+		for (i in storers) {
+			verdict(("portable.c", storers[i], "cvap,") in cleans, "cvap in " storers[i] "()")
+			verdict(("portable.c", storers[i], "cvac,") in cleans, "cvac in " storers[i] "()")
+		}
 	}
 	exit failed
 }

@@ -10,9 +10,9 @@ if sanitizers == 'none'
     args: [meson.project_build_root(), files('consumer.c'), meson.project_version()],
     depends: [pmraid_shared, pmraid_static],
     suite: 'build')
-  if host_machine.cpu_family() == 'x86_64' and get_option('optimization') in ['2', '3']
+  if host_machine.cpu_family() in ['x86_64', 'aarch64'] and get_option('optimization') in ['2', '3']
     test('machine_code_streams_flushes_and_fences', find_program('machine_code.sh'),
-      args: [pmraid_shared, meson.project_source_root() / 'src'],
+      args: [pmraid_shared, meson.project_source_root() / 'src', host_machine.cpu_family()],
       suite: 'build')
   endif
 endif
