@@ -14,7 +14,8 @@ pmraid-namespaces - show this machine's persistent memory
 
 *namespaces* shows each namespace and dax device, and the volume on it. For one
 that cannot be a member (raw, sector, system-ram, disabled, or not mounted with
-DAX) it gives the commands that would fix that.
+DAX) it gives the commands that would fix that. It advises none that would give
+a volatile member, as devdax on virtio-pmem or an unarmed NVDIMM would.
 
 Without root it still lists them all, and says which it could not read. It exits
 0 whatever it finds, even on a machine with no persistent memory.
@@ -52,6 +53,10 @@ An array of namespaces.
 
 *usable* (boolean), *remedy* (string)
 	Whether it can be a member as it is; if not, why, and what to run.
+
+*caveat* (string)
+	What a member on a usable one could not do that its mode suggests, such as
+	outlast a power cut, and the remedy; else null.
 
 *volume_count* (number), *volume_uuid*, *volume_name* (string)
 	How many volumes have a member on it, and the first of them.

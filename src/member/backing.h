@@ -9,8 +9,6 @@
 #include "member/member.h"
 #include "member/sysfs.h"
 
-struct pmem2_map;
-
 struct member_backing {
 	atomic_int fd; /* the one that is mapped; -1 if planned, retired or inherited */
 	int lock_fd;   /* never mapped, as a mapping would keep its lock alive */
@@ -19,9 +17,13 @@ struct member_backing {
 	bool in_memory;	      /* on tmpfs or the like */
 	bool map_sync;	      /* the kernel accepts MAP_SYNC */
 	bool spans_namespace; /* it, or its file system, is all of a devdax or fsdax namespace */
+	bool list_is_fed;     /* the kernel adds the bad blocks that it learns of to its list */
+	bool caches_persist;  /* eADR */
+	int region;	      /* the N of regionN; -1 if it lies in none */
+	char device[DEVICE_NAME_BYTES]; /* the dax device that it is, or the pmem disk under it */
+	uint64_t device_bytes;		/* of a dax device */
 	dev_t file_system;
 	char witness[SYSFS_PATH_BYTES]; /* exists while the device does; empty if nothing does */
-	struct pmem2_map *map;
 	struct member *member;
 	LIST_ENTRY(member_backing) link;
 };
@@ -75,20 +77,18 @@ void backing_release(struct member_backing *backing);
 /* Refuses what cannot be a member, without opening it. */
 int probe_kind(struct member *member, const struct stat *status);
 
-/* Sets `align`, `persistence` and where it lies. `fd` is the member or a file beside it. */
+/* Sets `align`, `persistence`, `flush`, `sync` and where it lies. `fd` is the member or a file
+ * beside it. */
 int probe_file(struct member *member, int fd);
 
 /* mapping.c */
 
-/* Maps what the open descriptor holds, and sets `base`, `bytes`, `flush` and `sync`. */
+/* Maps what the open descriptor holds, and sets `base` and `bytes`. */
 int mapping_create(struct member *member);
 void mapping_destroy(struct member *member);
 
 /* Replaces the pages that cover a range with a new mapping of the same bytes. */
 int mapping_refresh(struct member *member, uint64_t offset, uint64_t len);
-
-/* A libpmem2 error as a negative errno. */
-int errno_of_pmem2(int code);
 
 /* remote.c: what the calls of member.h do for a remote member. */
 

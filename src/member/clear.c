@@ -2,7 +2,6 @@
 /* Clearing poison from a member's pages. */
 #include <errno.h>
 #include <fcntl.h>
-#include <libpmem2.h>
 #include <string.h>
 #include <unistd.h>
 
@@ -10,50 +9,21 @@
 #include "base/error.h"
 #include "format/state.h"
 #include "member/backing.h"
-
-/* Clears the listed bad blocks, but no byte of them outside the range. */
-static int clear_listed(struct pmem2_badblock_context *context, uint64_t offset, uint64_t len)
-{
-	struct pmem2_badblock bad;
-	int err;
-
-	while (!(err = pmem2_badblock_next(context, &bad))) {
-		uint64_t start = max64(bad.offset, offset);
-		uint64_t end = min64(bad.offset + bad.length, offset + len);
-
-		if (start >= end)
-			continue;
-		bad = (struct pmem2_badblock){ .offset = start, .length = end - start };
-		err = pmem2_badblock_clear(context, &bad);
-		if (err)
-			return err;
-	}
-	return err == PMEM2_E_NO_BAD_BLOCK_FOUND ? 0 : err;
-}
+#include "member/badblocks.h"
 
 static int clear_device(const struct member *member, uint64_t offset, uint64_t len)
 {
-	struct pmem2_badblock_context *context;
-	struct pmem2_source *source;
-	int err;
+	/* Only namespaces keep a list. */
+	int err = member->backing->spans_namespace
+			  ? badblocks_clear(member->backing->device, offset, len)
+			  : 0;
 
-	if (member->persistence != PMRAID_PERSISTENCE_DAX)
-		return 0; /* only namespaces keep a list */
-	err = pmem2_source_from_fd(&source, member->backing->fd);
-	if (!err) {
-		err = pmem2_badblock_context_new(&context, source);
-		if (!err) {
-			err = clear_listed(context, offset, len);
-			pmem2_badblock_context_delete(&context);
-		}
-		pmem2_source_delete(&source);
-	}
 	if (!err)
 		return 0;
 	return refuse(
-		errno_of_pmem2(err),
+		err,
 		"cannot clear the bad blocks of %s: %s; that needs root, and firmware that can",
-		member->path, error_text(errno_of_pmem2(err)));
+		member->path, error_text(err));
 }
 
 /*

@@ -3,80 +3,115 @@
 #include <fcntl.h>
 #include <isa-l/crc64.h>
 #include <libpmem2.h>
+#include <ndctl/libndctl.h>
 #include <string.h>
 #include <unistd.h>
 
 #include "base/bits.h"
 #include "member/backing.h"
+#include "member/badblocks.h"
 #include "member/namespace.h"
 
-/* Room for the joined ids of 48 modules. */
-#define DEVICE_ID_BYTES 1024
-
-static void read_shutdowns(const struct pmem2_source *source, struct member_health *health)
+/* Superblocks keep both values: the sum of the modules' counts, and a hash of their ids, joined. */
+static void read_shutdowns(struct ndctl_region *region, struct member_health *health)
 {
-	char id[DEVICE_ID_BYTES] = { 0 }; /* libpmem2 appends to it */
-	size_t len = sizeof(id);
-	uint64_t count, hash;
+	uint64_t count = 0, hash = 0;
+	bool named = false;
 
+	for (struct ndctl_dimm *dimm = ndctl_region_get_first_dimm(region); dimm;
+	     dimm = ndctl_region_get_next_dimm(region, dimm)) {
+		long long shutdowns = ndctl_dimm_get_dirty_shutdown(dimm);
+		const char *id = ndctl_dimm_get_unique_id(dimm);
+
+		if (shutdowns < 0 || !id)
+			return;
+		count += (uint64_t)shutdowns;
+		hash = crc64_ecma_refl_base(hash, (const unsigned char *)id, strlen(id));
+		named |= id[0] != '\0';
+	}
 	/* A count means nothing without an id to say whose it is. */
-	if (pmem2_source_device_usc(source, &count) || pmem2_source_device_id(source, id, &len) ||
-	    !id[0])
+	if (!named)
 		return;
-	hash = crc64_ecma_refl_base(0, (const unsigned char *)id, strnlen(id, sizeof(id)));
 	health->device_id = hash ? hash : 1;
 	health->shutdown_count = count;
+}
+
+static int note_bad_range(const struct bad_range *range, void *context)
+{
+	struct member *member = context;
+
+	if (range->len && range->offset < member->bytes)
+		damage_add(&member->damage, range->offset,
+			   min64(range->len, member->bytes - range->offset));
+	return 0;
 }
 
 /* The usual answer for a file, at the cost of one read instead of a walk through every region. */
 static bool disk_lists_nothing(const struct member_backing *backing)
 {
-	char path[SYSFS_PATH_BYTES];
-	bool empty;
-	char first;
-	int fd;
+	char path[SYSFS_PATH_BYTES], first[2];
 
-	if (backing->is_device)
-		return false;
 	sysfs_path(S_IFBLK, backing->file_system, "/badblocks", path);
-	fd = open_private(path, O_RDONLY);
-	if (fd < 0)
-		return false;
-	empty = read(fd, &first, 1) == 0;
-	close(fd);
-	return empty;
+	return sysfs_read(path, first, sizeof(first)) && !first[0];
 }
 
-/* Return: whether the whole list was read. For a dax device that takes root. */
-static bool read_bad_blocks(struct member *member, const struct pmem2_source *source)
+/* Return: whether the whole list was read. */
+static bool read_bad_blocks_of_file(struct member *member)
 {
 	struct pmem2_badblock_context *context;
+	struct pmem2_source *source;
 	struct pmem2_badblock bad;
 	int err;
 
-	if (pmem2_badblock_context_new(&context, source))
+	if (disk_lists_nothing(member->backing))
+		return true;
+	if (pmem2_source_from_fd(&source, member->backing->fd))
 		return false;
-	while (!(err = pmem2_badblock_next(context, &bad)))
-		if (bad.length && bad.offset < member->bytes)
-			damage_add(&member->damage, bad.offset,
-				   min64(bad.length, member->bytes - bad.offset));
-	pmem2_badblock_context_delete(&context);
+	err = pmem2_badblock_context_new(&context, source);
+	if (!err) {
+		while (!(err = pmem2_badblock_next(context, &bad)))
+			note_bad_range(
+				&(struct bad_range){ .offset = bad.offset, .len = bad.length },
+				member);
+		pmem2_badblock_context_delete(&context);
+	}
+	pmem2_source_delete(&source);
 	return err == PMEM2_E_NO_BAD_BLOCK_FOUND;
+}
+
+/* Return: whether the list of a dax device was read, which takes root. */
+static bool ask_namespace(struct member *member, struct member_health *health)
+{
+	struct ndctl_namespace *namespace;
+	struct ndctl_ctx *context = NULL;
+	bool listed = false;
+
+	if (namespace_new_context(&context))
+		return false;
+	namespace = namespace_look_up(context, member->backing->device);
+	if (namespace) {
+		read_shutdowns(ndctl_namespace_get_region(namespace), health);
+		listed = member->backing->is_device && badblocks_are_in_reach(namespace) &&
+			 !badblocks_visit(namespace, note_bad_range, member);
+	}
+	ndctl_unref(context);
+	return listed;
 }
 
 void member_read_health(struct member *member, struct member_health *health)
 {
 	const struct member_backing *backing = member->backing;
-	struct pmem2_source *source;
+	bool listed = false;
 
 	*health = (struct member_health){ 0 };
 	/* libpmem2 answers "no bad blocks" for whatever it fails to find. */
 	if (!backing->spans_namespace || backing->fd < 0 || member_has_vanished(member) ||
-	    namespace_check_descriptors() || pmem2_source_from_fd(&source, backing->fd))
+	    namespace_check_descriptors())
 		return;
-	/* Each question walks sysfs, and a region without modules has no count to give. */
-	if (member->module_count)
-		read_shutdowns(source, health);
-	health->lists_bad_blocks = disk_lists_nothing(backing) || read_bad_blocks(member, source);
-	pmem2_source_delete(&source);
+	/* The question walks sysfs, and a region without modules has no count to give. */
+	if (backing->is_device || member->module_count)
+		listed = ask_namespace(member, health);
+	if (!backing->is_device)
+		listed = read_bad_blocks_of_file(member);
+	health->lists_bad_blocks = listed && backing->list_is_fed;
 }

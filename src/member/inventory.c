@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 /* Listing every namespace and dax device, with its health and what keeps it from being used. */
-#include <daxctl/libdaxctl.h>
+#include <dirent.h>
 #include <errno.h>
 #include <limits.h>
 #include <ndctl/libndctl.h>
@@ -12,10 +12,9 @@
 #include "base/bits.h"
 #include "base/error.h"
 #include "member/backing.h"
+#include "member/badblocks.h"
 #include "member/mounts.h"
 #include "member/namespace.h"
-
-#define SECTOR_BYTES 512ULL
 
 _Static_assert(DEVICE_NAME_BYTES == PMRAID_DEVICE_BYTES, "names are copied whole");
 
@@ -58,26 +57,10 @@ static enum pmraid_domain read_domain(struct ndctl_region *region)
 	}
 }
 
-/* Only its region lists a dax device's bad blocks, and only root learns where in it the device is.
- */
-static int64_t count_dax_bad_bytes(struct ndctl_region *region, struct ndctl_dax *dax,
-				   uint64_t size)
+static int add_length(const struct bad_range *range, void *bytes)
 {
-	struct badblock *bad = ndctl_region_get_first_badblock(region);
-	uint64_t base = or_zero(ndctl_region_get_resource(region));
-	uint64_t start = or_zero(ndctl_dax_get_resource(dax));
-	uint64_t bytes = 0;
-
-	if (bad && (!base || !start))
-		return -1;
-	for (; bad; bad = ndctl_region_get_next_badblock(region)) {
-		uint64_t from = base + bad->offset * SECTOR_BYTES;
-		uint64_t to = min64(from + bad->len * SECTOR_BYTES, start + size);
-
-		from = max64(from, start);
-		bytes += to > from ? to - from : 0;
-	}
-	return (int64_t)bytes;
+	*(uint64_t *)bytes += range->len;
+	return 0;
 }
 
 static int64_t count_bad_bytes(struct ndctl_namespace *namespace,
@@ -86,8 +69,7 @@ static int64_t count_bad_bytes(struct ndctl_namespace *namespace,
 	uint64_t bytes = 0;
 
 	if (entry->mode == PMRAID_MODE_DEVDAX)
-		return count_dax_bad_bytes(ndctl_namespace_get_region(namespace),
-					   ndctl_namespace_get_dax(namespace), entry->size_bytes);
+		return badblocks_visit(namespace, add_length, &bytes) ? -1 : (int64_t)bytes;
 	if (entry->mode != PMRAID_MODE_FSDAX && entry->mode != PMRAID_MODE_RAW)
 		return -1;
 	for (struct badblock *bad = ndctl_namespace_get_first_badblock(namespace); bad;
@@ -140,9 +122,25 @@ static int consider_mount(const struct dax_mount *mount, void *context)
 	return 0;
 }
 
+/* A container may have been given only some of the machine's devices. */
+static int check_node(struct pmraid_survey_namespace *entry)
+{
+	char path[SYSFS_PATH_BYTES];
+
+	(void)snprintf(path, sizeof(path), "/dev/%s", entry->device);
+	if (!access(path, F_OK))
+		return 0;
+	entry->usable = 0;
+	return refuse(-ENOENT,
+		      "%s is a devdax device that has no node here; in a container, pass it in",
+		      path);
+}
+
 /* Return: 0, or an error with a message that says what to do. */
 static int find_obstacle(const struct namespace_info *info, struct pmraid_survey_namespace *entry)
 {
+	if (info->mode == PMRAID_MODE_DEVDAX)
+		return check_node(entry);
 	if (info->mode != PMRAID_MODE_FSDAX)
 		return namespace_check_mode(info);
 	if (!entry->mount_point[0])
@@ -162,6 +160,7 @@ static int add_entry(struct namespace_list *list, const struct namespace_info *i
 {
 	struct pmraid_survey_namespace *entry =
 		reallocarray(list->at, list->count + 1, sizeof(*entry));
+	const char *message;
 	int err = 0;
 
 	if (!entry)
@@ -178,9 +177,11 @@ static int add_entry(struct namespace_list *list, const struct namespace_info *i
 	memcpy(entry->device, info->device, sizeof(entry->device));
 	if (!strncmp(info->device, "pmem", strlen("pmem")))
 		err = pmem_mounts_visit(consider_mount, entry);
-	if (!err && find_obstacle(info, entry))
-		(void)snprintf(entry->message, sizeof(entry->message), "%s", pmraid_errormsg());
-	return err;
+	if (err)
+		return err;
+	message = find_obstacle(info, entry) ? pmraid_errormsg() : namespace_caveat(info);
+	(void)snprintf(entry->message, sizeof(entry->message), "%s", message ? message : "");
+	return 0;
 }
 
 static int add_region(struct namespace_list *list, struct ndctl_region *region)
@@ -201,6 +202,8 @@ static int add_region(struct namespace_list *list, struct ndctl_region *region)
 		read_geometry(namespace, entry);
 		entry->domain = read_domain(region);
 		entry->bad_bytes = count_bad_bytes(namespace, entry);
+		if (!entry->bad_bytes && !info.list_is_fed)
+			entry->bad_bytes = -1;
 		entry->health = read_health(region, entry->bad_bytes);
 	}
 	return 0;
@@ -214,23 +217,40 @@ static bool is_listed(const struct namespace_list *list, const char *device)
 	return false;
 }
 
-static int add_dax_region(struct namespace_list *list, struct daxctl_region *region)
+static int add_bare_device(struct namespace_list *list, const char *name)
 {
-	for (struct daxctl_dev *device = daxctl_dev_get_first(region); device;
-	     device = daxctl_dev_get_next(device)) {
-		struct namespace_info info = { .node = -1 };
-		int err;
+	struct namespace_info info;
+	struct dax_device device;
+	int err;
 
-		if (!daxctl_dev_get_size(device) || is_listed(list, daxctl_dev_get_devname(device)))
-			continue;
-		namespace_describe_dax(device, &info);
-		err = add_entry(list, &info);
-		if (err)
-			return err;
-		list->at[list->count - 1].size_bytes = or_zero(daxctl_dev_get_size(device));
-		list->at[list->count - 1].align_bytes = or_zero(daxctl_dev_get_align(device));
-	}
+	if (name[0] == '.' || is_listed(list, name) || !dax_describe(name, &device) ||
+	    !device.bytes)
+		return 0;
+	namespace_describe_bare(name, &device, &info);
+	err = add_entry(list, &info);
+	if (err)
+		return err;
+	list->at[list->count - 1].size_bytes = device.bytes;
+	list->at[list->count - 1].align_bytes = device.align;
 	return 0;
+}
+
+static int add_bare_devices(struct namespace_list *list)
+{
+	struct dirent **names;
+	int count = scandir(DAX_DEVICES, &names, NULL, NULL);
+	int err = 0;
+
+	if (count < 0)
+		return errno == ENOENT || errno == EACCES ? 0
+							  : path_error(errno, "list", DAX_DEVICES);
+	for (int i = 0; i < count; i++) {
+		if (!err)
+			err = add_bare_device(list, names[i]->d_name);
+		free(names[i]);
+	}
+	free((void *)names);
+	return err;
 }
 
 static int compare_names(const void *left, const void *right)
@@ -243,20 +263,19 @@ static int compare_names(const void *left, const void *right)
 int member_list_namespaces(struct namespace_list *list)
 {
 	struct ndctl_ctx *context = NULL;
-	int err = namespace_new_context("the namespaces", &context);
+	int err = namespace_new_context(&context);
 
 	*list = (struct namespace_list){ 0 };
 	if (err)
-		return err;
+		return namespace_refuse_look_up(err, "the namespaces");
 	for (struct ndctl_bus *bus = ndctl_bus_get_first(context); bus;
 	     bus = ndctl_bus_get_next(bus))
 		for (struct ndctl_region *region = ndctl_region_get_first(bus); region && !err;
 		     region = ndctl_region_get_next(region))
 			err = add_region(list, region);
-	for (struct daxctl_region *region = daxctl_region_get_first(ndctl_get_daxctl_ctx(context));
-	     region && !err; region = daxctl_region_get_next(region))
-		err = add_dax_region(list, region);
 	ndctl_unref(context);
+	if (!err)
+		err = add_bare_devices(list);
 	if (list->count)
 		qsort(list->at, list->count, sizeof(*list->at), compare_names);
 	return err;

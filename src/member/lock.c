@@ -39,8 +39,8 @@ static void close_descriptors(struct member_backing *backing)
 }
 
 /*
- * The child has a gap where the mapping was, yet its copy of libpmem2 still lists the range and
- * would refuse a new map that landed there. So the gap is filled, for good.
+ * The child has a gap where the mapping was, yet its copy of the handle still names the range, and
+ * would claim the faults of whatever landed there. So the gap is filled, for good.
  */
 static void fill_gap(const struct member *member)
 {

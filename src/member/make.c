@@ -77,8 +77,6 @@ static int plan(struct member *member, uint64_t bytes)
 	if (err)
 		return err;
 	member->bytes = round_down(bytes, member->align);
-	member->sync = member->persistence == PMRAID_PERSISTENCE_PAGE;
-	member->flush = !member->sync;
 	member->made = true;
 	if (!member->bytes)
 		return refuse(-EINVAL, "%" PRIu64 " bytes is too small for %s; give a larger size",

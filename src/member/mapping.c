@@ -1,152 +1,99 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
-/* A member's one libpmem2 map, and further mappings of the same bytes. */
+/* A member's one mapping for I/O, and further mappings of the same bytes. */
 #include <errno.h>
+#include <fcntl.h>
 #include <inttypes.h>
-#include <libpmem2.h>
-#include <sched.h>
-#include <signal.h>
+#include <stdio.h>
 #include <sys/mman.h>
 #include <unistd.h>
 
 #include "base/bits.h"
 #include "base/error.h"
+#include "kernel/persist.h"
 #include "member/backing.h"
+#include "member/guard.h"
 #include "member/link.h"
 
-struct map_call {
-	struct pmem2_config *config;
-	struct pmem2_source *source;
-	struct pmem2_map *map;
-	int result;
-};
-
-int errno_of_pmem2(int code)
+static int measure(struct member *member)
 {
-	return code <= PMEM2_E_UNKNOWN ? -EIO : code;
-}
+	uint64_t size = member->backing->device_bytes;
+	struct stat status;
 
-static void *map_in_own_directory(void *argument)
-{
-	struct map_call *call = argument;
-
-	(void)unshare(CLONE_FS); /* a sandbox may forbid it; the map is good all the same */
-	call->result = pmem2_map_new(&call->map, call->config, call->source);
-	return NULL;
-}
-
-/*
- * pmem2_map_new() walks /sys/bus/nd/devices by changing directory, which would misdirect the
- * host's other threads. Where there is one to walk, it runs on a thread with a directory of its
- * own.
- */
-static int call_map(struct map_call *call)
-{
-	bool threaded = false;
-	pthread_t thread;
-
-	if (access("/sys/bus/nd/devices", F_OK) == 0) {
-		sigset_t all, saved;
-
-		sigfillset(&all);
-		pthread_sigmask(SIG_SETMASK, &all, &saved);
-		threaded = pthread_create(&thread, NULL, map_in_own_directory, call) == 0;
-		pthread_sigmask(SIG_SETMASK, &saved, NULL);
+	if (!member->backing->is_device) {
+		if (fstat(member->backing->fd, &status))
+			return path_error(errno, "measure", member->path);
+		size = (uint64_t)status.st_size;
 	}
-	if (!threaded)
-		return pmem2_map_new(&call->map, call->config, call->source);
-	pthread_join(thread, NULL);
-	return call->result;
-}
-
-static int measure(struct member *member, const struct pmem2_source *source)
-{
-	size_t size = 0, align = 0;
-	int err = pmem2_source_size(source, &size);
-
-	if (!err)
-		err = pmem2_source_alignment(source, &align);
-	if (err)
-		return path_error(-errno_of_pmem2(err), "measure", member->path);
-	member->align = max64(member->align, align);
 	member->bytes = round_down(size, member->align);
 	if (!member->bytes)
 		return refuse(-ENODATA,
-			      "%s holds only %zu bytes, too few for a member; check the path",
+			      "%s holds only %" PRIu64
+			      " bytes, too few for a member; check the path",
 			      member->path, size);
 	return 0;
 }
 
-/*
- * libpmem2 tries MAP_FIXED with MAP_SYNC first. Where that is refused, the kernel may have unmapped
- * the range, and the second try would overwrite whatever another thread mapped there meanwhile. So
- * a `page` member gets a private map, which makes no such try, and is then mapped over it.
- */
-static int configure(const struct member *member, struct pmem2_config *config)
+/* What one page of page table entries maps: 2 MiB where pages are 4 KiB. */
+static uint64_t huge_page_bytes(void)
 {
-	bool write = member->access == MEMBER_WRITE && !member->sync;
-	int err = pmem2_config_set_required_store_granularity(config, PMEM2_GRANULARITY_PAGE);
+	uint64_t page = (uint64_t)sysconf(_SC_PAGESIZE);
 
-	if (!err)
-		err = pmem2_config_set_length(config, member->bytes);
-	if (!err)
-		err = pmem2_config_set_sharing(config, member->sync ? PMEM2_PRIVATE : PMEM2_SHARED);
-	if (!err)
-		err = pmem2_config_set_protection(config,
-						  PMEM2_PROT_READ | (write ? PMEM2_PROT_WRITE : 0));
+	return page * (page / sizeof(uint64_t));
+}
+
+/* Return: exactly `bytes` of address space at a multiple of `align`; or NULL, with errno set. */
+static char *reserve(uint64_t bytes, uint64_t align)
+{
+	char *room = mmap(NULL, bytes + align, PROT_NONE,
+			  MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+	uint64_t lead;
+
+	if (room == MAP_FAILED)
+		return NULL;
+	lead = round_up((uintptr_t)room, align) - (uintptr_t)room;
+	if (lead)
+		munmap(room, lead);
+	munmap(room + lead + bytes, align - lead);
+	return room + lead;
+}
+
+static int map_whole(struct member *member)
+{
+	char *base = reserve(member->bytes, max64(member->align, huge_page_bytes()));
+	int err;
+
+	if (!base)
+		return -errno;
+	err = member_map_at(member, base, 0, member->bytes, member->access == MEMBER_WRITE);
+	if (err)
+		munmap(base, member->bytes);
+	else
+		member->base = base;
 	return err;
 }
 
-static int adopt(struct member *member, struct pmem2_map *map)
-{
-	member->backing->map = map;
-	member->base = pmem2_map_get_address(map);
-	member->flush =
-		!member->sync && pmem2_map_get_store_granularity(map) != PMEM2_GRANULARITY_BYTE;
-	if (member->sync)
-		return member_map_at(member, member->base, 0, member->bytes,
-				     member->access == MEMBER_WRITE);
-	return madvise(member->base, member->bytes, MADV_DONTFORK) ? -errno : 0;
-}
-
-static int map_source(struct member *member, struct pmem2_source *source)
-{
-	struct map_call call = { .source = source };
-	int err = pmem2_config_new(&call.config);
-
-	if (!err)
-		err = configure(member, call.config);
-	if (!err) {
-		forks_pause();
-		err = call_map(&call);
-		if (!err)
-			err = adopt(member, call.map);
-		forks_resume();
-	}
-	pmem2_config_delete(&call.config);
-	return err ? path_error(-errno_of_pmem2(err), "map", member->path) : 0;
-}
-
+/*
+ * pmem2_map_new() is not used: it changes the working directory, lets an environment variable turn
+ * flushing off, aborts when memory is short, and crashes on a dax device that has no namespace.
+ */
 int mapping_create(struct member *member)
 {
-	struct pmem2_source *source;
-	int err = pmem2_source_from_fd(&source, member->backing->fd);
+	int err = measure(member);
 
 	if (err)
-		return path_error(-errno_of_pmem2(err), "map", member->path);
-	member->sync = member->persistence == PMRAID_PERSISTENCE_PAGE;
-	err = measure(member, source);
-	if (!err)
-		err = map_source(member, source);
-	pmem2_source_delete(&source);
-	return err;
+		return err;
+	forks_pause();
+	err = map_whole(member);
+	forks_resume();
+	return err ? path_error(-err, "map", member->path) : 0;
 }
 
 void mapping_destroy(struct member *member)
 {
-	if (!member->backing->map || backing_is_inherited(member->backing))
+	if (!member->base || backing_is_inherited(member->backing))
 		return;
 	forks_pause();
-	pmem2_map_delete(&member->backing->map);
+	munmap(member->base, member->bytes);
 	member->base = NULL;
 	forks_resume();
 }
@@ -197,11 +144,47 @@ void member_retire(struct member *member)
 	backing_release(member->backing);
 }
 
+struct span {
+	char *start;
+	size_t len;
+};
+
+static void flush_span(void *argument)
+{
+	const struct span *span = argument;
+
+	persist_flush(span->start, span->len);
+}
+
+/* The kernel fences before it empties the queues. Only root may ask it to. */
+static void flush_region(int region)
+{
+	char path[SYSFS_PATH_BYTES], needed[2];
+	int fd;
+
+	(void)snprintf(path, sizeof(path), ND_DEVICES "/region%d/deep_flush", region);
+	if (!sysfs_read(path, needed, sizeof(needed)) || needed[0] == '0')
+		return;
+	fd = open_private(path, O_WRONLY);
+	if (fd < 0)
+		return;
+	(void)!write(fd, "1", 1);
+	close(fd);
+}
+
+/* The bytes are already durable unless the platform's power-fail flush itself fails. */
 void member_deep_flush(struct member *member, uint64_t offset, uint64_t len)
 {
-	/* The bytes are already durable unless the platform's power-fail flush itself fails. */
-	if (member->persistence == PMRAID_PERSISTENCE_DAX && member->backing->fd >= 0)
-		(void)pmem2_deep_flush(member->backing->map, member->base + offset, len);
+	uint64_t lead = offset % member->align;
+	struct fault fault;
+
+	if (member->persistence != PMRAID_PERSISTENCE_DAX || member->backing->fd < 0)
+		return;
+	if (!member->backing->is_device)
+		(void)msync(member->base + offset - lead, lead + len, MS_SYNC);
+	else if (member->flush || guard_run(&member, 1, flush_span,
+					    &(struct span){ member->base + offset, len }, &fault))
+		flush_region(member->backing->region);
 }
 
 void member_prefault(struct member *member)

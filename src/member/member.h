@@ -3,6 +3,7 @@
 #ifndef MEMBER_MEMBER_H
 #define MEMBER_MEMBER_H
 
+#include <errno.h>
 #include <libpmraid.h>
 #include <pthread.h>
 #include <stdatomic.h>
@@ -11,6 +12,7 @@
 #include <string.h>
 #include <sys/types.h>
 
+#include "base/error.h"
 #include "format/state.h"
 #include "member/damage.h"
 #include "member/stamp.h"
@@ -23,7 +25,7 @@ enum member_access {
 	MEMBER_WRITE	/* mapped writable, exclusive lock */
 };
 
-struct member_backing; /* descriptors and the libpmem2 map */
+struct member_backing; /* descriptors, and what sysfs says of it */
 struct kernel;
 struct link;
 
@@ -41,14 +43,16 @@ struct witness {
 
 struct member {
 	/* Set by member_open(), member_connect(), member_make() and member_plan(). */
-	char *base;	   /* NULL for a planned file, and for a remote member */
-	struct link *link; /* of a remote member; else NULL */
-	uint64_t bytes;	   /* what is mapped: the size, rounded down to `align` */
-	uint64_t align;	   /* of a mapping: a page, or the device's */
-	bool flush;	   /* cached stores need writing back: not on eADR or `page` */
-	bool sync;	   /* stores need msync: `page` */
-	bool emulated;	   /* a memmap= region */
-	bool made;	   /* a new file, so all zeros */
+	char *base;	    /* NULL for a planned file, and for a remote member */
+	struct link *link;  /* of a remote member; else NULL */
+	uint64_t bytes;	    /* what is mapped: the size, rounded down to `align` */
+	uint64_t align;	    /* of a mapping: a page, or the device's */
+	bool flush;	    /* cached stores need writing back: not on eADR or `page` */
+	bool sync;	    /* stores need msync: `page` */
+	bool emulated;	    /* a memmap= region */
+	bool made;	    /* a new file, so all zeros */
+	bool frail;	    /* it passes for persistent memory but is not; `caveat` says why */
+	const char *caveat; /* for people: what it cannot do that its kind suggests; or NULL */
 	enum member_access access;
 	enum pmraid_persistence persistence;
 	int node;
@@ -80,6 +84,15 @@ struct member {
 static inline bool member_is_planned(const struct member *member)
 {
 	return !member->base && !member->link;
+}
+
+/* Refuses a new member that would lose what it seems to keep. `flag` names the way to insist. */
+static inline int member_check_durable(const struct member *member, const char *flag)
+{
+	if (!member->frail)
+		return 0;
+	return refuse(-ENOTSUP, "%.512s is volatile: %s. To use it as it is, give %s", member->path,
+		      member->caveat, flag);
 }
 
 static inline bool is_uri(const char *name)

@@ -1,7 +1,10 @@
 # SPDX-License-Identifier: BSD-3-Clause
 # All that touches real files and devices, so that a simulator can link its own members instead.
 member_backend_sources = files(
+  'badblocks.c',
   'clear.c',
+  'dax.c',
+  'frailty.c',
   'health.c',
   'inventory.c',
   'list.c',

@@ -11,18 +11,31 @@
 #include <unistd.h>
 
 #include "base/error.h"
+#include "member/badblocks.h"
 
 static void set_name(char to[DEVICE_NAME_BYTES], const char *from)
 {
 	(void)snprintf(to, DEVICE_NAME_BYTES, "%s", from ? from : "");
 }
 
-void namespace_describe_dax(struct daxctl_dev *device, struct namespace_info *info)
+void namespace_describe_bare(const char *name, const struct dax_device *device,
+			     struct namespace_info *info)
 {
-	set_name(info->device, daxctl_dev_get_devname(device));
-	info->mode = daxctl_dev_get_memory(device) ? PMRAID_MODE_SYSTEM_RAM : PMRAID_MODE_DEVDAX;
-	if (!daxctl_dev_is_enabled(device))
-		info->mode = PMRAID_MODE_DISABLED;
+	*info = (struct namespace_info){ .mode = device->mode, .node = device->node, .region = -1 };
+	set_name(info->device, name);
+}
+
+/* The kernel gives a namespace's dax device the namespace's own numbers. */
+static void describe_dax(struct namespace_info *info)
+{
+	char name[DEVICE_NAME_BYTES];
+	struct dax_device device;
+
+	(void)snprintf(name, sizeof(name), "dax%s", info->name + strlen("namespace"));
+	if (!dax_describe(name, &device))
+		return;
+	set_name(info->device, name);
+	info->mode = device.mode;
 }
 
 /* The device belongs to whatever has claimed the namespace. */
@@ -33,11 +46,7 @@ static void describe_device(struct ndctl_namespace *namespace, struct namespace_
 	struct ndctl_btt *btt = ndctl_namespace_get_btt(namespace);
 
 	if (dax) {
-		struct daxctl_region *region = ndctl_dax_get_daxctl_region(dax);
-		struct daxctl_dev *device = region ? daxctl_dev_get_first(region) : NULL;
-
-		if (device)
-			namespace_describe_dax(device, info);
+		describe_dax(info);
 	} else if (pfn) {
 		set_name(info->device, ndctl_pfn_get_block_device(pfn));
 		info->mode = PMRAID_MODE_FSDAX;
@@ -56,11 +65,15 @@ static void describe_device(struct ndctl_namespace *namespace, struct namespace_
 
 static void describe_place(struct ndctl_region *region, struct namespace_info *info)
 {
-	const char *provider = ndctl_bus_get_provider(ndctl_region_get_bus(region));
 	int node = ndctl_region_get_numa_node(region);
 
 	info->node = node < 0 ? -1 : node;
-	info->emulated = provider && strcmp(provider, "e820") == 0;
+	info->region = (int)ndctl_region_get_id(region);
+	info->frailty = frailty_of(region);
+	info->emulated = region_is_from(region, "e820");
+	info->caches_persist = ndctl_region_get_persistence_domain(region) == PERSISTENCE_CPU_CACHE;
+	info->list_is_fed =
+		!region_is_from(region, "CXL") && !region_is_from(region, "virtio-pmem");
 	for (struct ndctl_dimm *dimm = ndctl_region_get_first_dimm(region);
 	     dimm && info->module_count < MEMBER_MAX_MODULES;
 	     dimm = ndctl_region_get_next_dimm(region, dimm))
@@ -73,27 +86,30 @@ void namespace_describe(struct ndctl_namespace *namespace, struct namespace_info
 	set_name(info->name, ndctl_namespace_get_devname(namespace));
 	describe_device(namespace, info);
 	describe_place(ndctl_namespace_get_region(namespace), info);
+	info->may_clear = badblocks_are_in_reach(namespace);
 }
 
-static bool find_in_region(struct ndctl_region *region, const char *name,
-			   struct namespace_info *info)
+static struct ndctl_namespace *find_in_region(struct ndctl_region *region, const char *name)
 {
 	for (struct ndctl_namespace *namespace = ndctl_namespace_get_first(region); namespace;
 	     namespace = ndctl_namespace_get_next(namespace)) {
+		struct namespace_info info = { 0 };
+
 		if (!ndctl_namespace_get_size(namespace))
 			continue; /* the seed that a region keeps for its next namespace */
-		namespace_describe(namespace, info);
-		if (strcmp(name, info->name) == 0 || strcmp(name, info->device) == 0)
-			return true;
+		set_name(info.name, ndctl_namespace_get_devname(namespace));
+		describe_device(namespace, &info);
+		if (strcmp(name, info.name) == 0 || strcmp(name, info.device) == 0)
+			return namespace;
 	}
-	return false;
+	return NULL;
 }
 
 /*
  * The kernel names namespaceN.M, daxN.M and pmemN after region N. Looking into a region reads
  * dozens of sysfs files, so the others are left alone.
  */
-static bool find_namespace(struct ndctl_ctx *context, const char *name, struct namespace_info *info)
+struct ndctl_namespace *namespace_look_up(struct ndctl_ctx *context, const char *name)
 {
 	unsigned long id = strtoul(name + strcspn(name, "0123456789"), NULL, 10);
 
@@ -101,25 +117,9 @@ static bool find_namespace(struct ndctl_ctx *context, const char *name, struct n
 	     bus = ndctl_bus_get_next(bus))
 		for (struct ndctl_region *region = ndctl_region_get_first(bus); region;
 		     region = ndctl_region_get_next(region))
-			if (ndctl_region_get_id(region) == id && find_in_region(region, name, info))
-				return true;
-	return false;
-}
-
-/* Soft-reserved and CXL memory give dax devices that no namespace holds. */
-static bool find_dax_device(struct daxctl_ctx *context, const char *name,
-			    struct namespace_info *info)
-{
-	for (struct daxctl_region *region = daxctl_region_get_first(context); region;
-	     region = daxctl_region_get_next(region))
-		for (struct daxctl_dev *device = daxctl_dev_get_first(region); device;
-		     device = daxctl_dev_get_next(device))
-			if (strcmp(name, daxctl_dev_get_devname(device)) == 0) {
-				*info = (struct namespace_info){ .node = -1 };
-				namespace_describe_dax(device, info);
-				return true;
-			}
-	return false;
+			if (ndctl_region_get_id(region) == id)
+				return find_in_region(region, name);
+	return NULL;
 }
 
 int namespace_check_descriptors(void)
@@ -143,46 +143,108 @@ int namespace_check_descriptors(void)
 	return err;
 }
 
-int namespace_new_context(const char *wanted, struct ndctl_ctx **context)
+int namespace_new_context(struct ndctl_ctx **context)
 {
 	int err = namespace_check_descriptors();
 
 	if (!err)
 		err = ndctl_new(context);
 	if (err)
-		return refuse(err,
-			      "cannot look up %s: %s; check the limits on open files and memory",
-			      wanted, error_text(err));
+		return err;
 	ndctl_set_log_priority(*context, 0); /* they would print */
 	daxctl_set_log_priority(ndctl_get_daxctl_ctx(*context), 0);
 	return 0;
 }
 
+int namespace_refuse_look_up(int err, const char *wanted)
+{
+	return refuse(err, "cannot look up %s: %s; check the limits on open files and memory",
+		      wanted, error_text(err));
+}
+
 int namespace_find(const char *name, struct namespace_info *info)
 {
+	struct ndctl_namespace *namespace;
 	struct ndctl_ctx *context = NULL;
-	int err = namespace_new_context(name, &context);
-	bool found;
+	struct dax_device device;
+	int err = namespace_new_context(&context);
 
 	if (err)
-		return err;
-	found = find_namespace(context, name, info) ||
-		find_dax_device(ndctl_get_daxctl_ctx(context), name, info);
+		return namespace_refuse_look_up(err, name);
+	namespace = namespace_look_up(context, name);
+	if (namespace)
+		namespace_describe(namespace, info);
+	else if (dax_describe(name, &device))
+		namespace_describe_bare(name, &device, info);
+	else
+		err = refuse(-ENODEV, "this machine has no %s; `ndctl list` shows its namespaces",
+			     name);
 	ndctl_unref(context);
-	if (!found)
-		return refuse(-ENODEV, "this machine has no %s; `ndctl list` shows its namespaces",
-			      name);
-	return 0;
+	return err;
+}
+
+bool namespace_is_frail(const struct namespace_info *info)
+{
+	return info->frailty &&
+	       (info->frailty != FRAILTY_VIRTIO || info->mode == PMRAID_MODE_DEVDAX);
+}
+
+const char *namespace_caveat(const struct namespace_info *info)
+{
+	if (namespace_is_frail(info))
+		return frailty_text(info->frailty);
+	if (info->mode != PMRAID_MODE_DEVDAX)
+		return NULL;
+	if (!info->name[0])
+		return "this dax device has no namespace, so it is RAM, such as CXL or "
+		       "soft-reserved memory, and loses its data with the power; for data that "
+		       "must last, use a persistent memory namespace";
+	if (!info->list_is_fed)
+		return "Linux keeps no list of the bad blocks of CXL memory, so poison shows only "
+		       "when it is touched, and may fail the member; scrub regularly, and keep a "
+		       "spare";
+	if (!info->may_clear)
+		return "without root, the bad blocks of a dax device cannot be listed or cleared, "
+		       "so poison fails the whole member; then run `ndctl clear-errors` on its "
+		       "namespace as root, and `pmraid re-add`. To avoid that, run as root or use "
+		       "a file on fsdax";
+	return NULL;
+}
+
+/* Nothing that ndctl can do would make such a namespace keep data, so nothing is advised. */
+static int refuse_frail(const struct namespace_info *info, const char *state)
+{
+	return refuse(-EINVAL, "%s (/dev/%s) %s, and would be volatile in any mode: %s", info->name,
+		      info->device, state, frailty_text(info->frailty));
 }
 
 int namespace_refuse_unmounted(const struct namespace_info *info)
 {
+	char conversion[128] = "";
+
+	if (namespace_is_frail(info))
+		return refuse_frail(info, "has no DAX mount");
+	if (!info->frailty)
+		(void)snprintf(conversion, sizeof(conversion),
+			       ", or erase it and make it a dax device with "
+			       "`ndctl create-namespace -f -e %s -m devdax`",
+			       info->name);
 	return refuse(
 		-EINVAL,
 		"%s (/dev/%s) has no DAX mount; mount it with `mount -o dax /dev/%s DIRECTORY` "
-		"(if it is blank, after `mkfs.ext4 -b 4096 /dev/%s`), or erase it and make it a "
-		"dax device with `ndctl create-namespace -f -e %s -m devdax`",
-		info->name, info->device, info->device, info->device, info->name);
+		"(if it is blank, after `mkfs.ext4 -b 4096 /dev/%s`)%s",
+		info->name, info->device, info->device, info->device, conversion);
+}
+
+static int refuse_indirect(const struct namespace_info *info, const char *state)
+{
+	if (namespace_is_frail(info))
+		return refuse_frail(info, state);
+	return refuse(-EINVAL,
+		      "%s (/dev/%s) %s, which has no direct access; "
+		      "`ndctl create-namespace -f -e %s -m %s` converts it and erases it",
+		      info->name, info->device, state, info->name,
+		      info->frailty ? "fsdax" : "devdax");
 }
 
 int namespace_check_mode(const struct namespace_info *info)
@@ -195,13 +257,9 @@ int namespace_check_mode(const struct namespace_info *info)
 		return refuse(-ENXIO, "%s is disabled; run `ndctl enable-namespace %s`", info->name,
 			      info->name);
 	case PMRAID_MODE_RAW:
+		return refuse_indirect(info, "is in raw mode");
 	case PMRAID_MODE_SECTOR:
-		return refuse(
-			-EINVAL,
-			"%s (/dev/%s) is in %s mode, which has no direct access; "
-			"`ndctl create-namespace -f -e %s -m devdax` converts it and erases it",
-			info->name, info->device, info->mode == PMRAID_MODE_RAW ? "raw" : "sector",
-			info->name);
+		return refuse_indirect(info, "is in sector mode");
 	case PMRAID_MODE_SYSTEM_RAM:
 		return refuse(-EINVAL,
 			      "/dev/%s is in system-ram mode, which gives it to the kernel; "

@@ -1,12 +1,13 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
-/* Namespaces and dax devices, as libndctl and libdaxctl describe them. */
+/* Namespaces and dax devices, as libndctl and sysfs describe them. */
 #ifndef MEMBER_NAMESPACE_H
 #define MEMBER_NAMESPACE_H
 
+#include "member/dax.h"
+#include "member/frailty.h"
 #include "member/member.h"
 #include "member/sysfs.h"
 
-struct daxctl_dev;
 struct ndctl_ctx;
 struct ndctl_namespace;
 
@@ -15,7 +16,12 @@ struct namespace_info {
 	char device[DEVICE_NAME_BYTES]; /* "pmem1" or "dax1.0"; empty if disabled */
 	enum pmraid_mode mode;
 	int node;
-	bool emulated; /* a memmap= region */
+	int region;	      /* the N of regionN; -1 for a dax device without a namespace */
+	enum frailty frailty; /* of the region, whatever the mode */
+	bool emulated;	      /* a memmap= region */
+	bool caches_persist;  /* eADR */
+	bool list_is_fed;     /* the kernel adds the bad blocks that it learns of to its list */
+	bool may_clear;	      /* it is devdax, and this process may place and clear bad blocks */
 	unsigned module_count;
 	uint64_t modules[MEMBER_MAX_MODULES]; /* valid until the next boot */
 };
@@ -35,12 +41,25 @@ int namespace_check_mode(const struct namespace_info *info);
 /* Refuses an fsdax namespace that has no DAX mount, with the commands that would give it one. */
 int namespace_refuse_unmounted(const struct namespace_info *info);
 
-/* A silent context, for ndctl_unref(). `wanted` is what the message says could not be looked up. */
-int namespace_new_context(const char *wanted, struct ndctl_ctx **context);
+/* Whether fenced stores or msync, whichever suits the mode, would be lost all the same. */
+bool namespace_is_frail(const struct namespace_info *info);
+
+/* What a member on it could not do that its kind suggests, and the remedy; or NULL. */
+const char *namespace_caveat(const struct namespace_info *info);
+
+/* A silent context, for ndctl_unref(). Sets no message. */
+int namespace_new_context(struct ndctl_ctx **context);
+
+/* Explains why namespace_new_context() failed. Gives `err`. */
+int namespace_refuse_look_up(int err, const char *wanted);
+
+/* The namespace with this name, or with a device of this name; or NULL. */
+struct ndctl_namespace *namespace_look_up(struct ndctl_ctx *context, const char *name);
 
 void namespace_describe(struct ndctl_namespace *namespace, struct namespace_info *info);
 
-/* Sets only the device and the mode. */
-void namespace_describe_dax(struct daxctl_dev *device, struct namespace_info *info);
+/* Describes a dax device that no namespace holds: soft-reserved memory, or CXL RAM. */
+void namespace_describe_bare(const char *name, const struct dax_device *device,
+			     struct namespace_info *info);
 
 #endif

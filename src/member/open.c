@@ -61,6 +61,7 @@ int member_new(const char *path, enum member_access access, struct member **memb
 		backing->member = fresh;
 		backing->fd = -1;
 		backing->lock_fd = -1;
+		backing->region = -1;
 		if (!backing_track(backing)) {
 			damage_init(&fresh->damage);
 			*member = fresh;

@@ -17,6 +17,14 @@ static void take_place(struct member *member, const struct namespace_info *info)
 	member->emulated = info->emulated;
 	member->module_count = info->module_count;
 	memcpy(member->modules, info->modules, sizeof(member->modules));
+	memcpy(member->backing->device, info->device, sizeof(info->device));
+	member->backing->region = info->region;
+	member->backing->list_is_fed = info->list_is_fed;
+	member->backing->caches_persist = info->caches_persist;
+	member->caveat = namespace_caveat(info);
+	member->frail = namespace_is_frail(info);
+	if (member->frail)
+		member->persistence = PMRAID_PERSISTENCE_VOLATILE;
 }
 
 static void choose_witness(struct member_backing *backing, mode_t type, dev_t device,
@@ -29,25 +37,32 @@ static void choose_witness(struct member_backing *backing, mode_t type, dev_t de
 
 static int probe_dax_device(struct member *member, dev_t device)
 {
+	struct member_backing *backing = member->backing;
 	struct namespace_info info;
 	char name[DEVICE_NAME_BYTES];
+	struct dax_device dax;
 	int err;
 
-	member->backing->is_device = true;
-	member->backing->map_sync = true;
-	member->persistence = PMRAID_PERSISTENCE_VOLATILE;
-	choose_witness(member->backing, S_IFCHR, device, "/driver");
-	if (!sysfs_device_name(S_IFCHR, device, name))
+	backing->is_device = true;
+	backing->map_sync = true;
+	choose_witness(backing, S_IFCHR, device, "/driver");
+	if (!sysfs_device_name(S_IFCHR, device, name) || !dax_describe(name, &dax))
 		return path_error(ENXIO, "open", member->path);
 	err = namespace_find(name, &info);
+	if (!err)
+		err = namespace_check_mode(&info);
 	if (err)
-		return err == -ENODEV ? 0 : err;
-	if (info.name[0]) {
-		member->persistence = PMRAID_PERSISTENCE_DAX;
-		member->backing->spans_namespace = true;
+		return err;
+	if (!dax.align) {
+		err = namespace_check_descriptors();
+		return path_error(err ? -err : EIO, "measure", member->path);
 	}
+	member->align = dax.align;
+	backing->device_bytes = dax.bytes;
+	backing->spans_namespace = info.name[0];
+	member->persistence = info.name[0] ? PMRAID_PERSISTENCE_DAX : PMRAID_PERSISTENCE_VOLATILE;
 	take_place(member, &info);
-	return namespace_check_mode(&info);
+	return 0;
 }
 
 static const char *kind_of(mode_t mode)
@@ -71,7 +86,7 @@ int probe_kind(struct member *member, const struct stat *status)
 		      member->path, kind_of(status->st_mode));
 }
 
-/* The kernel is asked because the environment can force libpmem2's answer. */
+/* Without MAP_SHARED_VALIDATE the kernel would ignore MAP_SYNC where it cannot honour it. */
 static int probe_map_sync(struct member *member, int fd)
 {
 	void *addr = mmap(NULL, member->align, PROT_READ, MAP_SHARED_VALIDATE | MAP_SYNC, fd, 0);
@@ -102,7 +117,7 @@ static int probe_disk(struct member *member, dev_t device)
 	return 0;
 }
 
-int probe_file(struct member *member, int fd)
+static int probe_file_system(struct member *member, int fd)
 {
 	struct statfs file_system;
 	struct stat status;
@@ -110,8 +125,6 @@ int probe_file(struct member *member, int fd)
 	int err;
 
 	member->align = (uint64_t)sysconf(_SC_PAGESIZE);
-	if (member->backing->is_device)
-		return 0;
 	if (fstat(fd, &status) || fstatfs(fd, &file_system))
 		return path_error(errno, "examine", member->path);
 	member->backing->file_system = status.st_dev;
@@ -125,5 +138,14 @@ int probe_file(struct member *member, int fd)
 	}
 	member->persistence = PMRAID_PERSISTENCE_PAGE;
 	err = probe_map_sync(member, fd);
+	member->sync = !member->backing->map_sync;
 	return err ? err : probe_disk(member, status.st_dev);
+}
+
+int probe_file(struct member *member, int fd)
+{
+	int err = member->backing->is_device ? 0 : probe_file_system(member, fd);
+
+	member->flush = !member->sync && !member->backing->caches_persist;
+	return err;
 }

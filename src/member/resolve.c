@@ -78,16 +78,9 @@ static int join(const char *directory, const char *name, char **path)
 int absolute_path(const char *name, char **path)
 {
 	char directory[PATH_MAX] = "/";
-	int error = 0;
 
-	if (name[0] != '/') {
-		forks_pause(); /* a map in progress may have moved the working directory */
-		if (!getcwd(directory, sizeof(directory)))
-			error = errno;
-		forks_resume();
-	}
-	if (error)
-		return path_error(error, "find the working directory for", name);
+	if (name[0] != '/' && !getcwd(directory, sizeof(directory)))
+		return path_error(errno, "find the working directory for", name);
 	return join(directory, name, path);
 }
 
@@ -149,8 +142,7 @@ static int resolve_namespace(const char *name, dev_t partition, char **path)
 	return namespace_refuse_unmounted(&info);
 }
 
-/* A dax device that is disabled or system RAM has no node in /dev, which alone would not say why.
- */
+/* A missing node alone would not say why a dax device cannot be used. */
 static int check_dax_node(const char *path)
 {
 	const char *name = path + strlen("/dev/");

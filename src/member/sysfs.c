@@ -1,6 +1,7 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 #include "member/sysfs.h"
 
+#include <fcntl.h>
 #include <limits.h>
 #include <stdio.h>
 #include <string.h>
@@ -29,6 +30,27 @@ static bool link_name(const char *link, bool parent, char name[DEVICE_NAME_BYTES
 		slash = strrchr(target, '/');
 	}
 	return slash && snprintf(name, DEVICE_NAME_BYTES, "%s", slash + 1) < DEVICE_NAME_BYTES;
+}
+
+bool sysfs_link_name(const char *link, char name[DEVICE_NAME_BYTES])
+{
+	return link_name(link, false, name);
+}
+
+bool sysfs_read(const char *path, char *text, size_t size)
+{
+	int fd = open(path, O_RDONLY | O_CLOEXEC);
+	ssize_t len;
+
+	if (fd < 0)
+		return false;
+	len = read(fd, text, size - 1);
+	close(fd);
+	if (len < 0)
+		return false;
+	text[len] = '\0';
+	text[strcspn(text, "\n")] = '\0';
+	return true;
 }
 
 bool sysfs_is_partition(dev_t device)

@@ -129,6 +129,8 @@ static void describe_member(struct member *member, struct pmraid_member_info *in
 		member->health.device_id ? (int64_t)member->health.shutdown_count : -1;
 	uuid_unparse_lower(member->uuid, info->uuid);
 	(void)snprintf(info->path, sizeof(info->path), "%s", member->path);
+	if (member->caveat)
+		(void)snprintf(info->caveat, sizeof(info->caveat), "%s", member->caveat);
 }
 
 static void describe_seated(const struct group *group, const struct seat *seat,

@@ -80,13 +80,13 @@ static int open_with_granularity(void *granularity)
 	assert_int_equal(member->persistence,
 			 in_memory ? PMRAID_PERSISTENCE_VOLATILE : PMRAID_PERSISTENCE_PAGE);
 	assert_int_equal(member->sync, !in_memory);
-	assert_int_equal(member->flush, in_memory && strcmp(granularity, "BYTE") != 0);
+	assert_int_equal(member->flush, in_memory);
 	assert_int_equal(member->node, -1);
 	member_close(member);
 	return 0;
 }
 
-static void a_forced_granularity_never_skips_msync(void **state)
+static void a_forced_granularity_skips_no_flush_or_msync(void **state)
 {
 	(void)state;
 	file_resize(place.file.text, FILE_BYTES);
@@ -296,7 +296,7 @@ int main(void)
 	const struct CMUnitTest tests[] = {
 		on_both(a_new_file_is_private_allocated_and_as_planned),
 		on_both(a_replacement_takes_the_owner_and_mode_of_its_model),
-		on_both(a_forced_granularity_never_skips_msync),
+		on_both(a_forced_granularity_skips_no_flush_or_msync),
 		on_both(making_never_touches_what_exists),
 		on_disk(space_is_counted_over_all_members),
 		on_both(limits_are_reported_and_leave_nothing),

@@ -121,15 +121,6 @@ static void every_kernel_matches_the_model(void **state)
 	}
 }
 
-static void io_without_cache_flushes_matches_the_model(void **state)
-{
-	struct fixture *fix = *state;
-
-	assert_sys(setenv("PMEM2_FORCE_GRANULARITY", "BYTE", 1));
-	fixture_create(fix);
-	run_while_losing_members(fix, test_rounds(120));
-}
-
 static void ordinary_files_match_the_model(void **state)
 {
 	struct fixture *fix = *state;
@@ -258,9 +249,7 @@ int main(void)
 	failed += RUN_FOR_SHAPES(ragged_io_across_chunk_edges_matches_the_model, kernel_shapes);
 	failed += RUN_FOR_SHAPES(atomic_limits_are_exact, kernel_shapes);
 	failed += RUN_FOR_SHAPES(ordinary_files_match_the_model, kernel_shapes);
-	/* These two set variables, so they come last. */
+	/* This sets a variable, so it comes last. */
 	failed += RUN_FOR_SHAPES(every_kernel_matches_the_model, kernel_shapes);
-	unsetenv("PMRAID_KERNEL");
-	failed += RUN_FOR_SHAPES(io_without_cache_flushes_matches_the_model, kernel_shapes);
 	return failed;
 }

@@ -34,6 +34,11 @@ static const struct cli_option options[] = {
 	{ 0 },
 };
 
+static bool has_caveat(const struct pmraid_survey_namespace *entry)
+{
+	return entry->usable && !entry->error && *entry->message;
+}
+
 static void print_contents(const struct pmraid_survey_namespace *entry)
 {
 	if (entry->volume_count)
@@ -43,7 +48,9 @@ static void print_contents(const struct pmraid_survey_namespace *entry)
 		report_field("Volume", "none");
 	if (entry->volume_count > 1)
 		report_field("", "and %u more: see 'pmraid list'", entry->volume_count - 1);
-	if (*entry->message)
+	if (has_caveat(entry))
+		report_field("Caveat", "%s", entry->message);
+	else if (*entry->message)
 		report_field(entry->usable ? "Not read" : "Not usable", "%s", entry->message);
 }
 
@@ -91,6 +98,7 @@ static struct json_object *namespace_json(const struct pmraid_survey_namespace *
 	report_add_string(object, "mount_point", or_null(entry->mount_point));
 	report_add_bool(object, "usable", entry->usable);
 	report_add_string(object, "remedy", entry->usable ? NULL : entry->message);
+	report_add_string(object, "caveat", has_caveat(entry) ? entry->message : NULL);
 	report_add_known(object, "volume_count", entry->volume_count,
 			 entry->usable && !entry->error);
 	report_add_string(object, "volume_uuid", or_null(entry->volume_uuid));
