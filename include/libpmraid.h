@@ -55,7 +55,7 @@ enum pmraid_placement {
 	PMRAID_PLACE_ACROSS_NODES /* neighbouring slots lie on different nodes */
 };
 
-/* Overwrite members that hold data. */
+/* Overwrite members that hold data, and take those that only pass for persistent memory. */
 #define PMRAID_CREATE_FORCE (1U << 0)
 /* Check everything and change nothing. The handle only describes what would be made. */
 #define PMRAID_CREATE_DRY_RUN (1U << 1)
@@ -97,7 +97,10 @@ enum pmraid_placement {
 /* Wipe a file or device even if it is not a member of a volume. */
 #define PMRAID_WIPE_FORCE (1U << 22)
 
-/* Take a file or device for a slot or a spare even if it holds other data. */
+/*
+ * Take a file or device for a slot or a spare even if it holds other data, or only passes for
+ * persistent memory.
+ */
 #define PMRAID_JOIN_FORCE (1U << 23)
 
 /* Rewrite what a scrub finds wrong. */
@@ -180,6 +183,7 @@ const char *pmraid_errormsg(void);
  * Crash: the members hold no volume, or an incomplete one that does not open whole.
  *
  * Return: 0; -EINVAL, -EEXIST (a member holds data), -EBUSY or -ENOSPC, with nothing changed;
+ * -ENOTSUP if a member only passes for persistent memory, such as an unarmed NVDIMM;
  * for a remote member, -ENXIO if it cannot be reached, -EACCES if TLS fails, -EROFS if it is
  * read-only, or -ENOTSUP if it has neither FUA nor flush, or the library was built without them.
  */
@@ -364,7 +368,7 @@ enum pmraid_member_state {
 enum pmraid_persistence {
 	PMRAID_PERSISTENCE_UNKNOWN,  /* the member is not there to ask */
 	PMRAID_PERSISTENCE_DAX,	     /* devdax, or a file on a DAX mount */
-	PMRAID_PERSISTENCE_VOLATILE, /* tmpfs, or a dax device that is RAM */
+	PMRAID_PERSISTENCE_VOLATILE, /* tmpfs, or memory that its `caveat` explains */
 	PMRAID_PERSISTENCE_PAGE,     /* any other file: msync */
 	PMRAID_PERSISTENCE_REMOTE
 };
@@ -509,7 +513,8 @@ int pmraid_fail(struct pmraid *vol, unsigned slot);
  *
  * A member that still works stays in use until its successor is whole, on every level.
  *
- * Return: 0; -EEXIST if it holds other data; -EBUSY if the slot is being rebuilt; -EINVAL.
+ * Return: 0; -EEXIST if it holds other data; -EBUSY if the slot is being rebuilt; -EINVAL;
+ * -ENOTSUP if it only passes for persistent memory.
  */
 int pmraid_replace(struct pmraid *vol, unsigned slot, const char *member, unsigned flags);
 
@@ -753,7 +758,10 @@ struct pmraid_survey_namespace {
 	char name[PMRAID_DEVICE_BYTES];	     /* such as "namespace1.0", or empty */
 	char device[PMRAID_DEVICE_BYTES];    /* such as "dax1.0" or "pmem1", or empty */
 	char mount_point[PMRAID_PATH_BYTES]; /* or empty; a DAX mount if it has one */
-	/* For people: why it is not usable and the commands that would fix that, or the error. */
+	/*
+	 * For people: why it is not usable and the commands that would fix that; or the error; or
+	 * else the caveat that a member on it would have, if any.
+	 */
 	char message[PMRAID_MESSAGE_BYTES];
 };
 

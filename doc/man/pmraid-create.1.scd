@@ -46,7 +46,9 @@ better placement, if there is one, and its cost.
 	a search already finds a volume of that name, a warning says which.
 
 *--force*
-	Without it, a member that holds data is refused.
+	Without it, a member that holds data is refused. So is one that only passes
+	for persistent memory: devdax on virtio-pmem, an unarmed NVDIMM, or a region
+	that the firmware declares volatile.
 
 *--dry-run*
 	Make every check and print the report, but no volume.

@@ -29,7 +29,8 @@ lost data, in this rebuild or before; the member is replaced all the same.
 	others' size, owner and mode.
 
 *--force*
-	Without it, a member that holds other data is refused.
+	Without it, a member that holds other data is refused, and so is one that
+	only passes for persistent memory: see *pmraid-create*(1).
 
 *--degraded*, *--rate* _SIZE_, *--timeout* _SECONDS_, *--json*
 	See *pmraid*(1).

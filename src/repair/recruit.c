@@ -191,6 +191,8 @@ int recruit_prepare(struct pmraid *vol, const struct group *group, struct member
 {
 	int rc = member->made ? 0 : check_expendable(vol, member, force);
 
+	if (!rc && !force)
+		rc = member_check_durable(member, "PMRAID_JOIN_FORCE");
 	if (!rc)
 		rc = recruit_check_size(group, member);
 	return rc ? rc : recruit_blank(vol, member);

@@ -80,11 +80,17 @@ static int refuse_data(struct member *member)
 
 static int check_member(const struct creation *creation, struct member *member)
 {
-	if (member_is_planned(member))
-		return 0;
-	if (!(creation->opts->flags & PMRAID_CREATE_FORCE) && member_holds_data(member))
-		return refuse_data(member);
-	return member->bytes < MIN_MEMBER_BYTES ? refuse_too_small(member->path) : 0;
+	bool force = creation->opts->flags & PMRAID_CREATE_FORCE;
+
+	if (!member_is_planned(member)) {
+		if (!force && member_holds_data(member))
+			return refuse_data(member);
+		if (member->bytes < MIN_MEMBER_BYTES)
+			return refuse_too_small(member->path);
+	}
+	/* Last, so that nobody is told to use force without being told of the data it would erase.
+	 */
+	return force ? 0 : member_check_durable(member, "PMRAID_CREATE_FORCE");
 }
 
 static int plan(struct creation *creation, const char *const names[], size_t count)
