@@ -4,6 +4,7 @@
 #include <signal.h>
 #include <stdlib.h>
 #include <sys/eventfd.h>
+#include <sys/mman.h>
 #include <unistd.h>
 
 #include "repair/control.h"
@@ -34,6 +35,22 @@ static void *serve(void *arg)
 	}
 }
 
+/* pthread_create() gives EAGAIN both for too many threads and for no room for a stack. */
+static bool stack_fits(void)
+{
+	pthread_attr_t defaults;
+	size_t bytes = 0;
+	void *stack;
+
+	if (pthread_getattr_default_np(&defaults))
+		return false;
+	pthread_attr_getstacksize(&defaults, &bytes);
+	pthread_attr_destroy(&defaults);
+	bytes += (size_t)sysconf(_SC_PAGESIZE); /* its guard */
+	stack = mmap(NULL, bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+	return stack != MAP_FAILED && !munmap(stack, bytes);
+}
+
 /* The program's signals are not for our thread; its own faults are. */
 static int start_thread(struct repair *repair)
 {
@@ -49,6 +66,8 @@ static int start_thread(struct repair *repair)
 	rc = pthread_create(&repair->service->thread, NULL, serve, repair);
 	pthread_sigmask(SIG_SETMASK, &saved, NULL);
 	repair->service->started = !rc;
+	if (rc == EAGAIN && !stack_fits())
+		return no_memory();
 	return rc ? refuse(-rc,
 			   "cannot start the service thread: %s; raise the limit on threads, or "
 			   "use PMRAID_OPEN_NO_THREAD",
