@@ -1,1 +1,32 @@
 # SPDX-License-Identifier: BSD-3-Clause
+chaos_remote = libnbd_dep.found() and find_program('nbdkit', required: false).found()
+
+# Only the library's header is used here: each test chooses which build of it to link.
+chaos_lib = static_library('chaos',
+  files('accidents.c', 'accidents_calls.c', 'accidents_files.c', 'accidents_media.c',
+    'accidents_servers.c', 'claims.c', 'holder.c', 'kill.c', 'leaks.c', 'oracle.c', 'outages.c',
+    'parent.c', 'report.c', 'shapes.c', 'stages.c', 'workers.c', 'writes.c',
+    '../accidents/accidents.c', '../remote/server.c'),
+  c_args: chaos_remote ? ['-DCHAOS_REMOTE'] : [],
+  link_with: injury_lib,
+  dependencies: support_dep)
+
+test('chaos',
+  executable('test_chaos', 'test_chaos.c', link_with: chaos_lib,
+    dependencies: [support_dep, pmraid_dep]),
+  env: get_option('b_sanitize') == 'thread' ? ['PMRAID_TEST_QUICK=1'] : [],
+  suite: 'chaos',
+  timeout: 400,
+  priority: 8)
+
+planted_wraps = []
+foreach name : ['column_fetch', 'dirty_mark', 'log_recover', 'replay_lanes', 'pmraid_readd',
+    'pmraid_close']
+  planted_wraps += '-Wl,--wrap=' + name
+endforeach
+test('chaos-planted',
+  executable('test_planted', 'test_planted.c', 'bugs.c', link_with: chaos_lib,
+    link_args: planted_wraps,
+    dependencies: [support_dep, internal_dep]),
+  suite: 'chaos',
+  timeout: 400)

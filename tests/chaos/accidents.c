@@ -1,0 +1,95 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+#include "accidents.h"
+
+#include <string.h>
+
+#include "holder.h"
+
+#define ROW(title, traits, whom, how, ...)                                                         \
+	{                                                                                          \
+		.name = (title), .needs = (traits), .victim = (whom), .flags = (how),              \
+		.inject = __VA_ARGS__                                                              \
+	}
+
+/* The columns are those of struct accident. */
+const struct accident accidents[] = {
+	ROW("failed", REDUNDANT, ANY_SLOT, KILLABLE, fail_slot, .repair = readd),
+	ROW("deleted", REDUNDANT, LOCAL_SLOT, 0, delete_file, .repair = replace_with_new_file),
+	ROW("cut at a page", REDUNDANT, LOCAL_SLOT, 0, cut_at_a_page,
+	    .repair = replace_with_new_file),
+	ROW("cut within a page", REDUNDANT, LOCAL_SLOT, UNMAP_FIRST, cut_within_a_page,
+	    .repair = replace_with_new_file),
+	ROW("overwritten", REDUNDANT, LOCAL_SLOT, UNMAP_FIRST | KILLABLE, overwrite,
+	    .repair = replace_in_place),
+	ROW("overwritten by another member", REDUNDANT | ALL_LOCAL, LOCAL_SLOT,
+	    ALONE | UNMAP_FIRST | DUPLICATES, overwrite_with_another_member,
+	    .repair = replace_with_new_file),
+	ROW("old copy put back", REDUNDANT, LOCAL_SLOT, ALONE | UNMAP_FIRST, put_old_copy_back,
+	    .repair = readd, .prepare = take_old_copy),
+	ROW("old copy renamed back", REDUNDANT, LOCAL_SLOT, ALONE, rename_old_copy_back,
+	    .repair = readd, .prepare = take_old_copy),
+	ROW("copy of this epoch put back", REDUNDANT, LOCAL_SLOT, ALONE | UNMAP_FIRST | SLOW,
+	    put_old_copy_back, .repair = readd, .prepare = take_copy_of_this_epoch),
+	ROW("replacement lost too", REDUNDANT, LOCAL_SLOT, KILLABLE, fail_slot,
+	    .repair = lose_the_first_replacement),
+	ROW("spare takes over", REDUNDANT | ALL_LOCAL, LOCAL_SLOT, ALONE, cut_at_a_page,
+	    .repair = leave_to_the_spare, .prepare = add_spare),
+	ROW("spare lost", REDUNDANT, ANY_SLOT, ALONE | KILLABLE, lose_a_spare),
+
+	ROW("absent at open", REDUNDANT, LOCAL_SLOT, CLOSED | COMMON, move_away,
+	    .repair = move_back_and_readd),
+	ROW("deleted while closed", REDUNDANT, LOCAL_SLOT, CLOSED, delete_file,
+	    .repair = replace_with_new_file),
+	ROW("overwritten while closed", REDUNDANT, LOCAL_SLOT, CLOSED, overwrite,
+	    .repair = replace_in_place),
+	ROW("old copy while closed", REDUNDANT, LOCAL_SLOT, CLOSED | ALONE, put_old_copy_back,
+	    .repair = readd, .prepare = take_old_copy),
+	ROW("copy of this epoch while closed", REDUNDANT, LOCAL_SLOT, CLOSED | ALONE | SLOW,
+	    put_old_copy_back, .repair = readd, .prepare = take_copy_of_this_epoch),
+	ROW("names swapped", ALL_LOCAL, LOCAL_SLOT, CLOSED | ALONE, swap_names),
+	ROW("too many absent", SPREAD | ALL_LOCAL, LOCAL_SLOT, CLOSED | ALONE,
+	    open_without_too_many),
+
+	ROW("poison", REDUNDANT | ALL_LOCAL, LOCAL_SLOT, ALONE | KILLABLE, poison_one_copy),
+	ROW("poison under the map", REDUNDANT | MAPPABLE, LOCAL_SLOT, ALONE, poison_under_the_map),
+	ROW("warning of poison", REDUNDANT | MAPPABLE, LOCAL_SLOT, ALONE, warn_of_poison),
+	ROW("poison in every copy", ALL_LOCAL, LOCAL_SLOT, ALONE, poison_every_copy),
+	ROW("corrupt, then scrubbed", PROVABLE, LOCAL_SLOT, ALONE, corrupt_and_scrub),
+	ROW("corrupt, then replaced", PROVABLE, LOCAL_SLOT, ALONE, corrupt_and_replace),
+	ROW("superblock destroyed", 0, LOCAL_SLOT, ALONE | KILLABLE, destroy_a_superblock),
+
+	ROW("replaced", 0, LOCAL_SLOT, ALONE | KILLABLE, replace_working_member),
+	ROW("scrub", 0, ANY_SLOT, KILLABLE, scrub_meanwhile),
+	ROW("scrub cancelled", 0, ANY_SLOT, ALONE | KILLABLE, cancel_a_scrub),
+	ROW("spare removed", REDUNDANT, ANY_SLOT, ALONE | KILLABLE, add_and_remove_spare),
+
+	ROW("server killed", SOME_REMOTE, REMOTE_SLOT, COMMON, kill_server,
+	    .repair = restart_server),
+	ROW("server flaps", SOME_REMOTE, REMOTE_SLOT, 0, kill_server,
+	    .repair = restart_server_twice),
+	ROW("server down at open", SOME_REMOTE, REMOTE_SLOT, CLOSED, kill_server,
+	    .repair = restart_server),
+	ROW("server stalls", SOME_REMOTE, REMOTE_SLOT, ALONE, stall_server),
+};
+const unsigned accident_count = COUNT_OF(accidents);
+_Static_assert(COUNT_OF(accidents) <= MOST_TABLE_ROWS, "a plan has a bit for each accident");
+
+const struct accident *accident_named(const char *name)
+{
+	for (unsigned i = 0; i < accident_count; i++)
+		if (!strcmp(accidents[i].name, name))
+			return &accidents[i];
+	fail_test("there is no accident called \"%s\"", name);
+}
+
+struct target pick_target(void)
+{
+	struct fixture fix = { .vol = holder.vol, .shape = shared->plan.shape->shape };
+	uint64_t first_zone = zone_info(holder.vol, 0).size_bytes;
+	uint64_t offset = (shared->hot[pick(HOT_SPOTS)] + pick(HOT_BYTES)) % first_zone;
+
+	offset -= offset % PAGE_BYTES;
+	return (struct target){ { offset, PAGE_BYTES },
+				{ offset - offset % shared->row_bytes, shared->row_bytes },
+				place_of(&fix, offset) };
+}

@@ -1,0 +1,82 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+/* What can happen to a volume, and what an operator does about it. */
+#ifndef CHAOS_ACCIDENTS_H
+#define CHAOS_ACCIDENTS_H
+
+#include "injury.h"
+#include "shared.h"
+
+enum victim {
+	ANY_SLOT,
+	LOCAL_SLOT,
+	REMOTE_SLOT
+};
+
+enum accident_flag {
+	/* It happens between two holders. */
+	CLOSED = 1 << 0,
+	/* It starts from a whole volume, and nothing else happens until that is whole again. */
+	ALONE = 1 << 1,
+	/* The kill may come in the middle of inject(), and not only before or after it. */
+	KILLABLE = 1 << 2,
+	/* The member gives wrong bytes without a fault, which a load from a map cannot notice. */
+	UNMAP_FIRST = 1 << 3,
+	/* An open may find the same member twice, and refuse until the copy is taken away. */
+	DUPLICATES = 1 << 4,
+	/* Every shape gets it in every run, and four times as often as the others. */
+	COMMON = 1 << 5,
+	/* It waits for a second or so, and happens an eighth as often as the others. */
+	SLOW = 1 << 6
+};
+
+/* The argument names the victim. */
+typedef void accident_fn(const struct outage *outage);
+
+struct accident {
+	const char *name;
+	unsigned needs; /* A mask of enum trait. */
+	enum victim victim;
+	unsigned flags;
+	accident_fn *inject;
+	/*
+	 * If there is one, the library must stop using the victim, and this starts to bring the
+	 * slot back. If not, inject() checks the outcome itself, and every member must stay in use.
+	 */
+	accident_fn *repair;
+	accident_fn *prepare; /* If there is one, it runs first, while the victim is still sound. */
+};
+
+extern const struct accident accidents[];
+extern const unsigned accident_count;
+
+/* It must exist. */
+const struct accident *accident_named(const char *name);
+
+/* Where to aim an accident, so that the workers come upon it. */
+struct target {
+	struct range block; /* A page of the volume, in a hot spot. */
+	struct range row;   /* The bytes of the volume that share its redundancy, and some more. */
+	struct place place;
+};
+
+struct target pick_target(void);
+
+/* accidents_files.c */
+accident_fn delete_file, cut_at_a_page, cut_within_a_page, overwrite, overwrite_with_another_member;
+accident_fn take_old_copy, take_copy_of_this_epoch, put_old_copy_back, rename_old_copy_back;
+accident_fn move_away, swap_names, open_without_too_many, lose_a_spare;
+accident_fn move_back_and_readd, lose_the_first_replacement;
+
+/* accidents_media.c */
+accident_fn poison_one_copy, poison_every_copy, corrupt_and_scrub, corrupt_and_replace;
+accident_fn poison_under_the_map, warn_of_poison, destroy_a_superblock;
+
+/* accidents_calls.c */
+accident_fn fail_slot, replace_working_member, scrub_meanwhile, cancel_a_scrub;
+accident_fn add_spare, add_and_remove_spare;
+accident_fn readd, replace_with_new_file, replace_in_place, leave_to_the_spare;
+
+/* accidents_servers.c */
+accident_fn kill_server, stall_server, restart_server, restart_server_twice;
+
+#endif

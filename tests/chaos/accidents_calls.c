@@ -1,0 +1,83 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+/* What operators and the program itself do to a volume, as accidents and as remedies. */
+#include <errno.h>
+#include <string.h>
+
+#include "holder.h"
+#include "kill.h"
+#include "outages.h"
+#include "report.h"
+#include "workers.h"
+
+void fail_slot(const struct outage *outage)
+{
+	must(pmraid_fail(holder.vol, outage->slot));
+}
+
+void replace_working_member(const struct outage *outage)
+{
+	struct path path = new_member_path();
+
+	/* A writable map stands in the way of a replacement. */
+	if (has_traits(NOT_REDUNDANT))
+		workers_use_map(false);
+	must(pmraid_replace(holder.vol, outage->slot, path.text, 0));
+	kill_point(MOMENT_REBUILD);
+	must(await_idle().error);
+	if (strcmp(path_of(outage->slot).text, path.text))
+		report(FOUND_WRONG_STATE, "%s has not taken slot %u", path.text, outage->slot);
+}
+
+/* A mismatch raises an event, which nothing accounts for. */
+void scrub_meanwhile(const struct outage *outage)
+{
+	(void)outage;
+	scrub(pick(2) ? PMRAID_SCRUB_REPAIR : 0);
+}
+
+void cancel_a_scrub(const struct outage *outage)
+{
+	(void)outage;
+	must(pmraid_limit_rate(holder.vol, SLOW_BYTES_PER_SECOND));
+	must(pmraid_scrub(holder.vol, 0));
+	await_traffic();
+	must(pmraid_scrub_cancel(holder.vol));
+	must_give(await_idle().error, -ECANCELED);
+	must(pmraid_limit_rate(holder.vol, 0));
+}
+
+void add_spare(const struct outage *outage)
+{
+	(void)outage;
+	must(pmraid_spare_add(holder.vol, new_member_path().text, 0));
+}
+
+void add_and_remove_spare(const struct outage *outage)
+{
+	struct path path = new_member_path();
+
+	(void)outage;
+	must(pmraid_spare_add(holder.vol, path.text, 0));
+	await_traffic();
+	must(pmraid_spare_remove(holder.vol, path.text));
+}
+
+void readd(const struct outage *outage)
+{
+	must(pmraid_readd(holder.vol, outage->path.text, 0));
+}
+
+void replace_with_new_file(const struct outage *outage)
+{
+	must(pmraid_replace(holder.vol, outage->slot, new_member_path().text, 0));
+}
+
+void replace_in_place(const struct outage *outage)
+{
+	must(pmraid_replace(holder.vol, outage->slot, outage->path.text, PMRAID_JOIN_FORCE));
+}
+
+void leave_to_the_spare(const struct outage *outage)
+{
+	(void)outage;
+}

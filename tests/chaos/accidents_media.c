@@ -1,0 +1,192 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+/* Accidents in the media: poison, and bytes that change without an error. */
+#include <errno.h>
+#include <inttypes.h>
+#include <signal.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+#include "../accidents/accidents.h"
+#include "holder.h"
+#include "kill.h"
+#include "oracle.h"
+#include "outages.h"
+#include "report.h"
+#include "workers.h"
+
+static void poison(const struct target *target, uint64_t slots)
+{
+	/* The workers could have the page repaired in one mapping before it is poisoned in the
+	 * next. */
+	workers_stop();
+	for_each_bit (slot, slots) {
+		note("poisoning slot %u at %" PRIu64 ", for offset %" PRIu64, slot,
+		     target->place.at, target->block.offset);
+		poison_mappings(path_of(slot).text, target->place.at);
+	}
+	workers_start();
+}
+
+void poison_one_copy(const struct outage *outage)
+{
+	struct target target = pick_target();
+	uint64_t slots = SLOT(target.place.slot);
+
+	(void)outage;
+	if (pick(2))
+		slots = SLOT(first_slot(target.place.guards));
+	holder.seen_events = 0;
+	poison(&target, slots);
+	kill_point(MOMENT_AFTER_ACCIDENT);
+	for (unsigned i = 0; i < 4 && poisoned_pages(); i++)
+		await_traffic();
+	if (poisoned_pages())
+		scrub(0);
+	await(!poisoned_pages() && holder.seen_events & EVENT(BLOCK_REPAIRED));
+}
+
+/* The workers keep off it, so that only the caller can bring it to the library's notice. */
+static struct range poison_a_mapped_block(void)
+{
+	struct target target = pick_target();
+
+	holder.seen_events = 0;
+	workers_use_map(true);
+	workers_avoid(target.row);
+	poison(&target, SLOT(target.place.slot));
+	return target.block;
+}
+
+static void check_mapped_block(struct range block)
+{
+	uint8_t bytes[PAGE_BYTES];
+
+	load_from_map(bytes, block);
+	oracle_judge("a load from a poisoned map", bytes, block, NULL, 0);
+}
+
+static void await_healing(struct range block)
+{
+	await(!poisoned_pages() && holder.seen_events & EVENT(BLOCK_REPAIRED));
+	check_mapped_block(block);
+	workers_avoid((struct range){ 0 });
+}
+
+void poison_under_the_map(const struct outage *outage)
+{
+	struct range block = poison_a_mapped_block();
+
+	(void)outage;
+	check_mapped_block(block);
+	await_healing(block);
+}
+
+/* The signal that the kernel sends for poison that nothing has loaded yet. */
+void warn_of_poison(const struct outage *outage)
+{
+	struct range block = poison_a_mapped_block();
+	siginfo_t info = { .si_signo = SIGBUS, .si_code = BUS_MCEERR_AO };
+
+	(void)outage;
+	info.si_addr = (char *)holder.map + block.offset;
+	info.si_addr_lsb = (short)__builtin_ctzll(PAGE_BYTES);
+	assert_sys(syscall(SYS_rt_tgsigqueueinfo, getpid(), gettid(), SIGBUS, &info));
+	await_healing(block);
+}
+
+static void check_lost(struct range block)
+{
+	struct pmraid_extent lost = { .sz = sizeof(lost) };
+
+	must(pmraid_next_lost(holder.vol, 0, &lost));
+	if (lost.offset != block.offset || lost.len != block.len ||
+	    volume_info(holder.vol).lost_bytes != block.len)
+		report(FOUND_WRONG_STATE, "%" PRIu64 " bytes at %" PRIu64 " are listed as lost",
+		       lost.len, lost.offset);
+}
+
+/* The block gives -EIO until it is written again, and no other byte does. */
+void poison_every_copy(const struct outage *outage)
+{
+	struct target target = pick_target();
+	struct range block = target.block, row = target.row;
+	uint8_t byte;
+
+	(void)outage;
+	holder.allowed_events = EVENT(DATA_LOST);
+	holder.seen_events = 0;
+	workers_avoid(row);
+	poison(&target, SLOT(target.place.slot) | target.place.guards);
+	for (unsigned i = 0; i < 2; i++) {
+		must_give(pmraid_read(holder.vol, &byte, 1, block.offset + pick(block.len)), -EIO);
+		await_traffic();
+	}
+	await(holder.seen_events & EVENT(DATA_LOST));
+	check_lost(block);
+	oracle_check("before a lost block",
+		     (struct range){ row.offset, block.offset - row.offset });
+	oracle_check("after a lost block",
+		     (struct range){ end_of(block), end_of(row) - end_of(block) });
+
+	must(pmraid_write(holder.vol, shared->model + block.offset, block.len, block.offset, 0));
+	oracle_check("a lost block that was written again", row);
+	workers_avoid((struct range){ 0 });
+	await(!poisoned_pages());
+}
+
+/* Until it is put right the row may read wrong, and a write to it may spread the damage. */
+static struct target corrupt(const struct outage *outage)
+{
+	struct target target = pick_target();
+
+	holder.allowed_events = EVENT(MISMATCH);
+	workers_avoid(target.row);
+	note("corrupting %s at %" PRIu64, outage->path.text, target.place.at);
+	scribble(outage->path.text, target.place.at);
+	return target;
+}
+
+void corrupt_and_scrub(const struct outage *outage)
+{
+	struct target target = corrupt(outage);
+	struct pmraid_progress found = scrub(PMRAID_SCRUB_REPAIR);
+
+	if (found.wrong_slots != SLOT(outage->slot) || found.mismatched_bytes != PAGE_BYTES ||
+	    found.repaired_bytes != PAGE_BYTES)
+		report(FOUND_MISMATCH,
+		       "the scrub blames slots %#" PRIx64 " for %" PRIu64
+		       " bytes, and repaired %" PRIu64,
+		       found.wrong_slots, found.mismatched_bytes, found.repaired_bytes);
+	oracle_check("after a scrub's repair", target.row);
+	workers_avoid((struct range){ 0 });
+}
+
+/* The new member gets what the others prove, and not a copy of the wrong bytes. */
+void corrupt_and_replace(const struct outage *outage)
+{
+	struct target target = corrupt(outage);
+
+	replace_working_member(outage);
+	oracle_check("after replacing a corrupt member", target.row);
+	workers_avoid((struct range){ 0 });
+}
+
+void destroy_a_superblock(const struct outage *outage)
+{
+	struct pmraid_examination examined = { .sz = sizeof(examined) };
+	struct pmraid_progress found;
+
+	holder.allowed_events = EVENT(MISMATCH);
+	scribble(outage->path.text, pick(2) * SUPERBLOCK_AT);
+	kill_point(MOMENT_AFTER_ACCIDENT);
+	await_traffic();
+	found = scrub(0);
+	must(pmraid_examine(outage->path.text, &examined));
+	if (found.mismatched_bytes || found.repaired_superblock_slots != SLOT(outage->slot) ||
+	    examined.valid_copies != 2)
+		report(FOUND_MISMATCH,
+		       "the scrub repaired superblocks of slots %#" PRIx64 ", and found %" PRIu64
+		       " bytes wrong; slot %u now has %u good ones",
+		       found.repaired_superblock_slots, found.mismatched_bytes, outage->slot,
+		       examined.valid_copies);
+}

@@ -1,0 +1,99 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+/* The linker puts each of these wrappers in the way of calls to one of the library's functions. */
+#include "bugs.h"
+
+#include <fcntl.h>
+#include <pthread.h>
+#include <stdlib.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+#include "group/column.h"
+#include "group/dirty.h"
+#include "group/log.h"
+#include "volume/write.h"
+
+#define MOST_LEAKS 1024
+
+/* Declares the wrapper and the real function, so that both have the type that the library's has. */
+#define WRAP(name) __typeof__(name) __real_##name, __wrap_##name
+
+enum bug planted;
+
+static void *leaked[MOST_LEAKS];
+static unsigned leaked_count;
+
+WRAP(column_fetch);
+size_t __wrap_column_fetch(const struct group *group, const struct roster *roster,
+			   unsigned position, uint64_t excluded, struct span span, char *out)
+{
+	static atomic_uint calls;
+	size_t done = __real_column_fetch(group, roster, position, excluded, span, out);
+
+	if (!done || roster->holder[position] || ++calls % 16)
+		return done;
+	if (planted == BAD_BIT)
+		out[done / 2] ^= 0x10;
+	return planted == FALSE_EIO ? 0 : done;
+}
+
+WRAP(dirty_mark);
+bool __wrap_dirty_mark(struct group *group, const struct roster *roster, struct span span)
+{
+	return planted == UNMARKED_WRITE || __real_dirty_mark(group, roster, span);
+}
+
+WRAP(log_recover);
+void __wrap_log_recover(struct recovery *recovery)
+{
+	struct group *group = recovery->group;
+	const struct group_ops *ops = group->ops;
+	struct group_ops without_mend = *ops;
+
+	without_mend.mend = NULL;
+	if (planted == UNREAD_LOG)
+		group->ops = &without_mend;
+	__real_log_recover(recovery);
+	group->ops = ops;
+}
+
+WRAP(replay_lanes);
+int __wrap_replay_lanes(struct pmraid *vol, struct group *group)
+{
+	return planted == UNFINISHED_BATCH ? 0 : __real_replay_lanes(vol, group);
+}
+
+static void *idle(void *arg)
+{
+	for (;;)
+		pause();
+	return arg;
+}
+
+WRAP(pmraid_readd);
+int __wrap_pmraid_readd(struct pmraid *vol, const char *member, unsigned flags)
+{
+	int fd = planted == LEAKED_DESCRIPTOR || planted == LEAKED_MAPPING
+			 ? open(member, O_RDONLY | O_CLOEXEC)
+			 : -1;
+	pthread_t thread;
+
+	if (planted == LEAKED_MAPPING) {
+		(void)mmap(NULL, 1, PROT_READ, MAP_SHARED, fd, 0);
+		close(fd);
+	}
+	if (planted == LEAKED_THREAD)
+		(void)pthread_create(&thread, NULL, idle, NULL);
+	if (planted == LEAKED_MEMORY && leaked_count < MOST_LEAKS)
+		leaked[leaked_count++] = malloc(25 * KIB);
+	return __real_pmraid_readd(vol, member, flags);
+}
+
+/* The memory is given back here, so only a look at the open handle can find that leak. */
+WRAP(pmraid_close);
+int __wrap_pmraid_close(struct pmraid *vol)
+{
+	while (leaked_count)
+		free(leaked[--leaked_count]);
+	return __real_pmraid_close(vol);
+}

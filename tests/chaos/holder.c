@@ -1,0 +1,139 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+#include "holder.h"
+
+#include <errno.h>
+#include <unistd.h>
+
+#include "../remote/server.h"
+#include "report.h"
+
+#define POLL_US 500
+
+#define HARMLESS_EVENTS                                                                            \
+	(EVENT(REBUILD_STARTED) | EVENT(REBUILD_FINISHED) | EVENT(SCRUB_STARTED) |                 \
+	 EVENT(SCRUB_FINISHED) | EVENT(BLOCK_REPAIRED))
+#define OUTAGE_EVENTS (EVENT(MEMBER_FAILED) | EVENT(REBUILD_FAILED))
+
+struct holder holder;
+
+unsigned pick(uint64_t bound)
+{
+	return (unsigned)rng_below(&holder.rng, bound);
+}
+
+void take_all_events(void)
+{
+	struct pmraid_event event = { .sz = sizeof(event) };
+	int result;
+
+	while (!(result = pmraid_event_next(holder.vol, &event))) {
+		unsigned allowed = HARMLESS_EVENTS | holder.allowed_events;
+
+		note("event: %s", event.message);
+		if (event.slot < slot_count() && shared->outages[event.slot].phase)
+			allowed |= OUTAGE_EVENTS;
+		if (!(allowed & 1U << event.type))
+			report(event.type == PMRAID_EVENT_MISMATCH ? FOUND_MISMATCH
+								   : FOUND_WRONG_STATE,
+			       "no accident accounts for the event \"%s\"", event.message);
+		holder.seen_events |= 1U << event.type;
+		if (event.type == PMRAID_EVENT_MEMBER_FAILED)
+			holder.failure_events |= SLOT(event.slot);
+	}
+	check_call(result, -EAGAIN, "pmraid_event_next()");
+}
+
+void keep_waiting(uint64_t began_ns, const char *condition)
+{
+	if ((now_ns() - began_ns) / 1000000 > HANG_MS)
+		report(FOUND_HANG, "gave up waiting until %s", condition);
+	nap_us(POLL_US);
+	take_all_events();
+}
+
+struct path path_of(unsigned slot)
+{
+	return format_text("%s", member_info(holder.vol, slot).path);
+}
+
+struct member_paths list_members(void)
+{
+	struct member_paths members;
+
+	for (unsigned slot = 0; slot < slot_count(); slot++)
+		members.paths[slot] = path_of(slot);
+	return members;
+}
+
+void create_volume(void)
+{
+	const struct shape *shape = &shared->plan.shape->shape;
+	struct pmraid_create_opts opts = { .sz = sizeof(opts),
+					   .level = shape->level,
+					   .chunk_bytes = shape->chunk_bytes,
+					   .member_bytes = MEMBER_BYTES,
+					   .timeout_ms = HANG_MS };
+	struct path paths[MOST_SLOTS];
+	const char *names[MOST_SLOTS];
+
+	for (unsigned slot = 0; slot < slot_count(); slot++) {
+		paths[slot] = is_remote(slot) ? shared->uris[slot] : new_member_path();
+		names[slot] = paths[slot].text;
+	}
+	must(pmraid_create(&holder.vol, names, slot_count(), &opts));
+}
+
+static int try_open_members(const char *const names[], size_t count, uint64_t flags)
+{
+	/* With a shorter timeout, a busy machine could fail a member that no accident has touched.
+	 */
+	struct pmraid_open_opts opts = { .sz = sizeof(opts),
+					 .flags = flags,
+					 .timeout_ms = HANG_MS };
+
+	return pmraid_open(&holder.vol, names, count, &opts);
+}
+
+int try_open(uint64_t flags)
+{
+	const char *names[MOST_SLOTS + 1] = { shared->home.text };
+	size_t count = 1;
+
+	for (unsigned slot = 0; slot < slot_count(); slot++)
+		if (is_remote(slot))
+			names[count++] = shared->uris[slot].text;
+	return try_open_members(names, count, flags);
+}
+
+int try_open_without(const struct member_paths *members, uint64_t away, uint64_t flags)
+{
+	const char *names[MOST_SLOTS];
+	size_t count = 0;
+
+	for (unsigned slot = 0; slot < slot_count(); slot++)
+		if (!(away & SLOT(slot)))
+			names[count++] = members->paths[slot].text;
+	return try_open_members(names, count, flags);
+}
+
+void close_volume(void)
+{
+	take_all_events();
+	must(pmraid_close(holder.vol));
+	holder.vol = NULL;
+	holder.map = NULL;
+}
+
+void set_server(unsigned slot, enum server_state state)
+{
+	char token = 0;
+
+	shared->servers[slot] = state;
+	assert_int_equal(write(holder.parent_socket, &token, 1), 1);
+	assert_int_equal(read(holder.parent_socket, &token, 1), 1);
+}
+
+struct path new_member_path(void)
+{
+	return format_text("%s/member%u", shared->home.text, shared->files_made++);
+}

@@ -1,0 +1,59 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+/* The process that holds the volume: its handle, its events, and waiting for what must come. */
+#ifndef CHAOS_HOLDER_H
+#define CHAOS_HOLDER_H
+
+#include "shared.h"
+
+/* Only a hang takes this long, however busy the machine is. */
+#define HANG_MS 120000
+/* At this rate a rebuild or a scrub takes longer than that. */
+#define SLOW_BYTES_PER_SECOND (64 * KIB)
+#define EVENT(name) (1U << PMRAID_EVENT_##name)
+
+/* TSan takes a map's move to another copy for a store, and is slow in tight loops. */
+#define NO_TSAN __attribute__((no_sanitize("thread")))
+
+/* Takes the handle's events until the condition is true. */
+#define await(condition)                                                                           \
+	for (uint64_t await_began_ns = now_ns(); !(condition);)                                    \
+	keep_waiting(await_began_ns, #condition)
+
+struct holder {
+	struct pmraid *vol;
+	uint64_t *map; /* Of the whole volume, or NULL. */
+	int parent_socket;
+	struct rng rng;
+	unsigned allowed_events; /* A mask of those that would otherwise be a fault. */
+	unsigned seen_events;	 /* A mask that whoever waits for one clears first. */
+	uint64_t failure_events; /* The mask of the slots whose failure was announced. */
+};
+
+struct member_paths {
+	struct path paths[MOST_SLOTS];
+};
+
+extern struct holder holder;
+
+/* From 0 to @bound - 1. Like all that follows, it is for the main thread only. */
+unsigned pick(uint64_t bound);
+void keep_waiting(uint64_t began_ns, const char *condition);
+/* Puts the events in the trace, and reports one that nothing accounts for. */
+void take_all_events(void);
+
+struct path path_of(unsigned slot);
+struct member_paths list_members(void);
+
+void create_volume(void);
+/* Opens what is in the volume's directory, and the remote members. */
+int try_open(uint64_t flags);
+/* Opens only those of @members whose slots are not in the mask @away. */
+int try_open_without(const struct member_paths *members, uint64_t away, uint64_t flags);
+void close_volume(void);
+
+/* Has the parent start, kill or freeze a remote member's server. */
+void set_server(unsigned slot, enum server_state state);
+/* A name that has not been used, in the volume's directory. */
+struct path new_member_path(void);
+
+#endif

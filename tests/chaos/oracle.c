@@ -1,0 +1,182 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+#include "oracle.h"
+
+#include <inttypes.h>
+#include <stdio.h>
+#include <string.h>
+
+#include "holder.h"
+#include "report.h"
+#include "writes.h"
+
+/* Their product is 1, so a word can be taken apart again. */
+#define SCRAMBLE UINT64_C(0x9e3779b97f4a7c15)
+#define UNSCRAMBLE UINT64_C(0xf1de83e19937733d)
+
+/* Only the holder's main thread uses these. */
+static uint8_t seen[MOST_BYTES], written[MOST_BYTES];
+
+static uint64_t word_of(uint64_t index, uint32_t serial)
+{
+	uint64_t word = (index << 32 | serial) * SCRAMBLE;
+
+	return serial ? word ^ word >> 32 : 0;
+}
+
+NO_TSAN void payload_make(void *buf, struct range range, uint32_t serial)
+{
+	uint8_t *out = buf;
+
+	for (uint64_t at = range.offset; at < end_of(range);) {
+		uint64_t word = word_of(at / 8, serial);
+
+		if (at % 8 || end_of(range) - at < 8) {
+			*out++ = ((const uint8_t *)&word)[at++ % 8];
+			continue;
+		}
+		memcpy(out, &word, 8);
+		out += 8;
+		at += 8;
+	}
+}
+
+/* Says where the word round a byte came from, as far as @range holds it. */
+static struct path origin_of(const uint8_t *bytes, struct range range, uint64_t at)
+{
+	uint64_t start = at - at % 8, word = 0, plain;
+	struct path text = { "part of a word" };
+
+	if (start < range.offset || start + 8 > end_of(range))
+		return text;
+	memcpy(&word, bytes + (start - range.offset), 8);
+	plain = (word ^ word >> 32) * UNSCRAMBLE;
+	if (!word)
+		(void)snprintf(text.text, sizeof(text.text), "zeros");
+	else if ((uint32_t)plain > shared->serial || plain >> 32 >= shared->size / 8)
+		(void)snprintf(text.text, sizeof(text.text), "%#" PRIx64 ", of no one write", word);
+	else
+		(void)snprintf(text.text, sizeof(text.text), "write %u's word for offset %" PRIu64,
+			       (uint32_t)plain, (plain >> 32) * 8);
+	return text;
+}
+
+static _Noreturn void found_wrong_byte(const char *who, const uint8_t *bytes, struct range range,
+				       uint64_t at, const struct pending *pending)
+{
+	struct pmraid_extent place = { .sz = sizeof(place), .slot = PMRAID_NO_SLOT };
+	uint64_t differing = 0;
+
+	for (uint64_t i = at; i < end_of(range); i++)
+		differing += bytes[i - range.offset] != shared->model[i];
+	(void)pmraid_locate(holder.vol, at, &place);
+	note_writes_of(at);
+	report(FOUND_WRONG_BYTES,
+	       "%s: byte %" PRIu64 " (slot %u) is %#x, in %s, and should be %#x, in %s%s. "
+	       "The read was of %" PRIu64 " bytes at %" PRIu64 ", and %" PRIu64
+	       " from there on differ",
+	       who, at, place.slot, bytes[at - range.offset], origin_of(bytes, range, at).text,
+	       shared->model[at],
+	       origin_of(shared->model, (struct range){ 0, shared->size }, at).text,
+	       pending ? ", or wholly that of the write in flight" : "", range.len, range.offset,
+	       differing);
+}
+
+static bool holds(struct range outer, struct range inner)
+{
+	return outer.offset <= inner.offset && end_of(inner) <= end_of(outer);
+}
+
+void oracle_judge(const char *who, const uint8_t *bytes, struct range range,
+		  const struct pending *writes, unsigned count)
+{
+	const struct pending *pending = NULL;
+
+	if (!memcmp(bytes, shared->model + range.offset, range.len))
+		return;
+	for (uint64_t at = range.offset; at < end_of(range); at++) {
+		struct range byte = { at, 1 }, word = { at - at % 8, 8 };
+		uint8_t fresh[8];
+
+		if (bytes[at - range.offset] == shared->model[at])
+			continue;
+		for (unsigned i = 0; !pending || !holds(pending->extent, byte);
+		     pending = &writes[i++])
+			if (i == count)
+				found_wrong_byte(who, bytes, range, at, NULL);
+		/* At a ragged end, of the write or of the read, a word is one byte. */
+		if (!holds(pending->extent, word) || !holds(range, word))
+			word = byte;
+		payload_make(fresh, word, pending->serial);
+		if (memcmp(bytes + (word.offset - range.offset), fresh, word.len))
+			found_wrong_byte(who, bytes, range, at, pending);
+		at = end_of(word) - 1;
+	}
+}
+
+void oracle_check(const char *who, struct range range)
+{
+	for (uint64_t at = range.offset; at < end_of(range); at += sizeof(seen)) {
+		struct range part = { at, least(sizeof(seen), end_of(range) - at) };
+
+		must(pmraid_read(holder.vol, seen, part.len, part.offset));
+		oracle_judge(who, seen, part, NULL, 0);
+	}
+}
+
+void oracle_check_all(const char *who)
+{
+	oracle_check(who, (struct range){ 0, shared->size });
+}
+
+void oracle_check_hot_spots(const char *who)
+{
+	for (unsigned i = 0; i < HOT_SPOTS; i++)
+		oracle_check(who, (struct range){ shared->hot[i],
+						  least(HOT_BYTES + MOST_BYTES,
+							shared->size - shared->hot[i]) });
+}
+
+static void settle_flight(const struct flight *flight)
+{
+	bool cut = flight->state == FLIGHT_UNDER_WAY, all_old = true, all_new = true;
+	bool atomic = flight->kind->flags & PMRAID_WRITE_ATOMIC;
+	bool unspecified = !atomic && flight->kind->flags & PMRAID_WRITE_FRESH;
+
+	for (unsigned i = 0; i < flight->count; i++) {
+		struct range extent = flight->extents[i];
+		struct pending pending = { extent, flight->kind->zeros ? 0 : flight->serial };
+		uint8_t *model = shared->model + extent.offset;
+
+		payload_make(written, extent, pending.serial);
+		if (!cut)
+			memcpy(model, written, extent.len);
+		must(pmraid_read(holder.vol, seen, extent.len, extent.offset));
+		if (!cut || !unspecified)
+			oracle_judge("a write in flight at the kill", seen, extent, &pending, cut);
+		all_old &= !memcmp(seen, model, extent.len);
+		all_new &= !memcmp(seen, written, extent.len);
+		memcpy(model, seen, extent.len);
+	}
+	note("write %u (%s, %u extents, the first %" PRIu64 " bytes at %" PRIu64 ") %s and is %s",
+	     flight->serial, flight->kind->name, flight->count, flight->extents[0].len,
+	     flight->extents[0].offset, cut ? "was cut short" : "had returned",
+	     all_new   ? "new"
+	     : all_old ? "old"
+		       : "torn");
+	if (atomic && !all_old && !all_new)
+		report(FOUND_TORN_ATOMIC, "atomic write %u is neither all old nor all new",
+		       flight->serial);
+	shared->counts.cut_writes += cut;
+	shared->counts.cut_atomic_writes += cut && atomic;
+	shared->counts.torn_writes += !all_old && !all_new;
+}
+
+void oracle_settle_flights(void)
+{
+	for (struct flight *flight = shared->flights; flight < shared->flights + WRITERS;
+	     flight++) {
+		if (flight->state != FLIGHT_IDLE)
+			settle_flight(flight);
+		flight->state = FLIGHT_IDLE;
+	}
+}

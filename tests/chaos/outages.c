@@ -1,0 +1,297 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+#include "outages.h"
+
+#include <dirent.h>
+#include <errno.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "holder.h"
+#include "injury.h"
+#include "kill.h"
+#include "report.h"
+#include "workers.h"
+
+/* The slots whose repair this holder has started. */
+static uint64_t repairs_started;
+
+bool is_planned(const struct accident *accident)
+{
+	return shared->plan.accidents >> (accident - accidents) & 1 && has_traits(accident->needs);
+}
+
+uint64_t slots_out(void)
+{
+	uint64_t mask = 0;
+
+	for (unsigned slot = 0; slot < slot_count(); slot++)
+		mask |= shared->outages[slot].phase ? SLOT(slot) : 0;
+	return mask;
+}
+
+enum pmraid_member_state state_of(unsigned slot)
+{
+	return member_info(holder.vol, slot).state;
+}
+
+struct pmraid_progress await_idle(void)
+{
+	await(progress_of(holder.vol).activity == PMRAID_ACTIVITY_IDLE);
+	take_all_events();
+	return progress_of(holder.vol);
+}
+
+/* Any request has that effect. A long run sometimes leaves it to the service thread. */
+void hasten_check(void)
+{
+	if (!test_is_long() || pick(8))
+		must(pmraid_limit_rate(holder.vol, 0));
+}
+
+struct pmraid_progress scrub(unsigned flags)
+{
+	struct pmraid_progress progress;
+
+	must(pmraid_scrub(holder.vol, flags));
+	progress = await_idle();
+	if (progress.error)
+		report(FOUND_WRONG_RESULT, "a scrub stopped: %s", progress.message);
+	shared->counts.scrubs++;
+	return progress;
+}
+
+static void start_repair(struct outage *outage)
+{
+	bool was_cut_short = outage->phase == OUTAGE_REPAIRING;
+
+	if (repairs_started & SLOT(outage->slot))
+		return;
+	repairs_started |= SLOT(outage->slot);
+	note("repairing slot %u%s", outage->slot, was_cut_short ? " again" : "");
+	/* A spare may be about to take the slot, and a rebuild that was cut short goes on. */
+	if (was_cut_short)
+		await_idle();
+	outage->phase = OUTAGE_REPAIRING;
+	kill_point(MOMENT_REPAIR);
+	if (!is_remote(outage->slot) && state_of(outage->slot) == PMRAID_MEMBER_ACTIVE)
+		return;
+	if (!is_remote(outage->slot) && was_cut_short)
+		replace_with_new_file(outage);
+	else
+		outage->accident->repair(outage);
+}
+
+static bool is_member(const char *path)
+{
+	for (unsigned slot = 0; slot < slot_count(); slot++)
+		if (!strcmp(path_of(slot).text, path))
+			return true;
+	return false;
+}
+
+static void remove_leftovers(const char *directory)
+{
+	DIR *dir = opendir(directory);
+
+	if (!dir)
+		fail_test("cannot list %s", directory);
+	for (const struct dirent *entry = readdir(dir); entry; entry = readdir(dir)) {
+		struct path path = path_join(directory, entry->d_name);
+
+		if (entry->d_name[0] != '.' && !is_member(path.text))
+			assert_sys(unlink(path.text));
+	}
+	closedir(dir);
+}
+
+static void remove_spares(void)
+{
+	struct pmraid_member_info spare = { .sz = sizeof(spare) };
+
+	while (!pmraid_spare_get_info(holder.vol, 0, &spare))
+		must(pmraid_spare_remove(holder.vol, spare.path));
+}
+
+void make_whole(void)
+{
+	uint64_t out = slots_out();
+	struct pmraid_info info;
+
+	if (!out && !shared->needs_cleanup)
+		return;
+	for_each_bit (slot, out)
+		start_repair(&shared->outages[slot]);
+	kill_point(MOMENT_REBUILD);
+	for_each_bit (slot, out)
+		await(state_of(slot) == PMRAID_MEMBER_ACTIVE);
+	await_idle();
+	remove_spares();
+	remove_leftovers(shared->home.text);
+	remove_leftovers(shared->away.text);
+
+	info = volume_info(holder.vol);
+	if (info.state != PMRAID_STATE_HEALTHY || info.tolerates_now != info.tolerates ||
+	    info.lost_bytes)
+		report(FOUND_WRONG_STATE, "every slot is repaired, but the volume is not healthy");
+	for_each_bit (slot, out) {
+		shared->outages[slot].phase = OUTAGE_NONE;
+		shared->counts.repairs++;
+	}
+	repairs_started = 0;
+	shared->needs_cleanup = false;
+	note("the volume is whole");
+	kill_point(MOMENT_TRAFFIC);
+}
+
+static bool may_be_victim(const struct accident *accident, unsigned slot)
+{
+	if (accident->victim != ANY_SLOT && is_remote(slot) != (accident->victim == REMOTE_SLOT))
+		return false;
+	return !accident->repair ||
+	       (!shared->outages[slot].phase && can_spare(slots_out() | SLOT(slot)));
+}
+
+static unsigned find_victim(const struct accident *accident)
+{
+	unsigned first = pick(slot_count());
+
+	for (unsigned i = 0; i < slot_count(); i++)
+		if (may_be_victim(accident, (first + i) % slot_count()))
+			return (first + i) % slot_count();
+	return PMRAID_NO_SLOT;
+}
+
+static void describe(struct outage *outage, const struct accident *accident, unsigned slot)
+{
+	outage->accident = accident;
+	outage->slot = slot;
+	memcpy(outage->uuid, member_info(holder.vol, slot).uuid, sizeof(outage->uuid));
+	outage->path = path_of(slot);
+}
+
+static void inject(struct outage *outage)
+{
+	const struct accident *accident = outage->accident;
+
+	note("accident: %s, slot %u (%s)", accident->name, outage->slot, outage->path.text);
+	if (accident->repair)
+		outage->phase = OUTAGE_MAYBE;
+	if (!(accident->flags & KILLABLE))
+		kill_hold();
+	accident->inject(outage);
+	if (accident->repair)
+		outage->phase = OUTAGE_CERTAIN;
+	if (!(accident->flags & KILLABLE))
+		kill_release();
+}
+
+static void await_failure(unsigned slot)
+{
+	kill_point(MOMENT_AFTER_ACCIDENT);
+	await_traffic();
+	hasten_check();
+	await(holder.failure_events & SLOT(slot));
+}
+
+void cause_on(const struct accident *accident, unsigned slot)
+{
+	struct outage unrecorded = { 0 };
+	struct outage *outage =
+		accident->repair || accident->flags & CLOSED ? &shared->outages[slot] : &unrecorded;
+
+	describe(&unrecorded, accident, slot);
+	if (accident->flags & ALONE)
+		shared->needs_cleanup = true;
+	if (accident->prepare)
+		accident->prepare(&unrecorded);
+	describe(outage, accident, slot);
+	if (accident->flags & CLOSED) {
+		shared->due = outage;
+		return;
+	}
+	if (accident->flags & UNMAP_FIRST)
+		workers_use_map(false);
+	holder.failure_events &= ~SLOT(slot);
+	if (accident->repair)
+		workers_hurry(true);
+	kill_point(MOMENT_ACCIDENT);
+	inject(outage);
+	if (accident->repair) {
+		workers_hurry(false);
+		await_failure(slot);
+	}
+	take_all_events();
+	holder.allowed_events = 0;
+	shared->counts.accidents[accident - accidents]++;
+}
+
+void cause(const struct accident *accident)
+{
+	unsigned slot = find_victim(accident);
+
+	if (accident->flags & ALONE || slot == PMRAID_NO_SLOT) {
+		make_whole();
+		slot = find_victim(accident);
+	}
+	if (slot == PMRAID_NO_SLOT)
+		fail_test("no slot suits the accident \"%s\"", accident->name);
+	cause_on(accident, slot);
+	if (accident->flags & CLOSED)
+		return;
+	/* The next accident finds the volume whole, rebuilding or degraded. */
+	if (accident->flags & ALONE || !pick(3))
+		make_whole();
+	else if (accident->repair && pick(2))
+		start_repair(&shared->outages[slot]);
+	workers_use_map(true);
+	await_traffic();
+}
+
+static void inject_while_closed(struct outage *outage)
+{
+	inject(outage);
+	if (outage->accident->repair)
+		must_give(try_open(0), -ENXIO);
+	shared->counts.accidents[outage->accident - accidents]++;
+}
+
+static bool remove_duplicate(void)
+{
+	for_each_bit (slot, slots_out())
+		if (shared->outages[slot].accident->flags & DUPLICATES)
+			return !unlink(shared->outages[slot].path.text);
+	return false;
+}
+
+static void check_slot(unsigned slot)
+{
+	const struct outage *outage = &shared->outages[slot];
+	struct pmraid_member_info member = member_info(holder.vol, slot);
+	bool active = member.state == PMRAID_MEMBER_ACTIVE;
+
+	if (!outage->phase && !active)
+		report(FOUND_WRONG_STATE, "nothing happened to slot %u, but it opens in state %d",
+		       slot, member.state);
+	if (outage->phase == OUTAGE_CERTAIN && active && !strcmp(member.uuid, outage->uuid))
+		report(FOUND_WRONG_STATE, "slot %u opens as active after the accident \"%s\"", slot,
+		       outage->accident->name);
+}
+
+void open_after_accidents(void)
+{
+	struct outage *due = atomic_exchange(&shared->due, NULL);
+	uint64_t flags;
+	int result;
+
+	if (due)
+		inject_while_closed(due);
+	flags = slots_out() ? PMRAID_OPEN_DEGRADED : 0;
+	note("opening%s", flags ? ", degraded" : "");
+	kill_point(MOMENT_OPEN);
+	result = try_open(flags);
+	if (result == -ENOTUNIQ && remove_duplicate())
+		result = try_open(flags);
+	check_call(result, 0, "pmraid_open()");
+	for (unsigned slot = 0; slot < slot_count(); slot++)
+		check_slot(slot);
+}

@@ -1,0 +1,51 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+/* The volumes that the chaos is run on. */
+#include <string.h>
+
+#include "chaos.h"
+
+#define LEVEL(name, count, chunk_kib)                                                              \
+	.shape.level = PMRAID_LEVEL_##name, .shape.members = (count),                              \
+	.shape.chunk_bytes = (chunk_kib)*KIB
+#define QUICK .shape.quick = true
+
+const struct chaos_shape chaos_shapes[] = {
+	{ "level-0", LEVEL(0, 2, 128) },
+	{ "linear", LEVEL(LINEAR, 2, 0) },
+	{ "level-1", LEVEL(1, 2, 0), QUICK },
+	{ "level-1-three-way", LEVEL(1, 3, 0) },
+	{ "level-4", LEVEL(4, 3, 64) },
+	{ "level-5", LEVEL(5, 4, 16) },
+	{ "level-6", LEVEL(6, 4, 16), QUICK },
+	{ "level-10", LEVEL(10, 4, 128) },
+	{ "level-6-wide", LEVEL(6, 7, 4), .long_only = true },
+	{ "level-5-page", LEVEL(5, 3, 32), .directory = "/var/tmp", .long_only = true },
+#ifdef CHAOS_REMOTE
+	{ "level-1-remote", LEVEL(1, 2, 0), .remote = SLOT(1), QUICK },
+	{ "level-1-two-remote", LEVEL(1, 3, 0), .remote = SLOT(0) | SLOT(2), .long_only = true },
+	{ "level-10-remote", LEVEL(10, 4, 128), .remote = SLOT(1) | SLOT(3), .long_only = true },
+#endif
+};
+const unsigned chaos_shape_count = COUNT_OF(chaos_shapes);
+
+const struct chaos_shape *shape_named(const char *name)
+{
+	for (unsigned i = 0; i < chaos_shape_count; i++)
+		if (!strcmp(chaos_shapes[i].name, name))
+			return &chaos_shapes[i];
+	return NULL;
+}
+
+unsigned shape_traits(const struct chaos_shape *shape)
+{
+	enum pmraid_level level = shape->shape.level;
+	bool parity = level == PMRAID_LEVEL_4 || level == PMRAID_LEVEL_5 || level == PMRAID_LEVEL_6;
+	unsigned traits = shape->remote ? SOME_REMOTE : ALL_LOCAL;
+
+	traits |= shape_survives(&shape->shape, SLOT(0)) ? REDUNDANT : NOT_REDUNDANT;
+	traits |= shape_survives(&shape->shape, SLOT(0) | SLOT(1)) ? PROVABLE : 0;
+	traits |= level != PMRAID_LEVEL_1 ? SPREAD : 0;
+	/* A map whose only local copy is lost rightly gives SIGBUS. */
+	traits |= !parity && !shape->remote ? MAPPABLE : 0;
+	return traits;
+}

@@ -1,0 +1,157 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+/* What the parent and the holders share. A kill loses none of it. */
+#ifndef CHAOS_SHARED_H
+#define CHAOS_SHARED_H
+
+#include <stdatomic.h>
+
+#include "chaos.h"
+
+#define WRITERS 3
+#define READERS 2
+#define MOST_EXTENTS 128
+#define MOST_BYTES (256 * KIB) /* in one read or write */
+#define MOST_TABLE_ROWS 64     /* in the table of accidents, or of write_kinds of write */
+#define HOT_SPOTS 4
+#define HOT_BYTES (512 * KIB)
+#define TRACE_LINES 256
+#define TRACE_WRITES 65536
+
+struct range {
+	uint64_t offset, len;
+};
+
+enum flight_state {
+	FLIGHT_IDLE,
+	FLIGHT_UNDER_WAY,
+	FLIGHT_ACKNOWLEDGED /* The call has returned 0, and the model is about to follow. */
+};
+
+/* One writer's write in flight. Its bytes follow from its serial number: see payload_make(). */
+struct flight {
+	_Atomic enum flight_state state;
+	const struct write_kind *kind;
+	uint32_t serial;
+	unsigned count;
+	struct range extents[MOST_EXTENTS];
+};
+
+enum outage_phase {
+	OUTAGE_NONE,
+	OUTAGE_MAYBE,	/* The accident may or may not have happened. */
+	OUTAGE_CERTAIN, /* The member must not be in use. */
+	OUTAGE_REPAIRING
+};
+
+/* An accident's victim, and why its slot is allowed to be out of use. */
+struct outage {
+	_Atomic enum outage_phase phase;
+	const struct accident *accident;
+	unsigned slot;
+	char uuid[PMRAID_UUID_BYTES];
+	struct path path;
+};
+
+enum server_state {
+	SERVER_UP,
+	SERVER_DOWN,
+	SERVER_FROZEN
+};
+
+/* The points at which a holder can arm the timer that kills it. */
+enum moment {
+	MOMENT_OPEN,
+	MOMENT_TRAFFIC,
+	MOMENT_ACCIDENT,
+	MOMENT_AFTER_ACCIDENT,
+	MOMENT_REPAIR,
+	MOMENT_REBUILD,
+	MOMENT_CLOSE,
+	MOMENT_COUNT
+};
+
+struct counts {
+	atomic_uint accidents[MOST_TABLE_ROWS], writes[MOST_TABLE_ROWS];
+	atomic_uint reads, map_reads, racing_reads;
+	atomic_uint kills, kills_at[MOMENT_COUNT], kills_while_degraded;
+	atomic_uint cut_writes, cut_atomic_writes, torn_writes;
+	atomic_uint repairs, scrubs, flat_checks;
+};
+
+struct trace {
+	uint64_t began_ns;
+	atomic_uint line_count, write_count;
+	char lines[TRACE_LINES][256];
+	struct traced_write {
+		const struct write_kind *kind;
+		uint32_t serial, holder_number;
+		struct range extent;
+	} writes[TRACE_WRITES];
+};
+
+struct shared {
+	struct plan plan;
+	unsigned traits;
+	struct path home;   /* The directory by whose name the volume is opened. */
+	struct path away;   /* A directory for members that are away. */
+	struct path backup; /* A file for a copy of a member. */
+	struct path uris[MOST_SLOTS], exports[MOST_SLOTS];
+	uint8_t *model; /* Every byte that the volume should hold, but for writes in flight. */
+	uint64_t size, row_bytes;
+	uint64_t hot[HOT_SPOTS]; /* Most I/O goes to HOT_BYTES from each of these. */
+
+	unsigned holder_number; /* It counts from 1. */
+	bool crashed;		/* The last holder was killed. */
+	atomic_bool kill_armed;
+	_Atomic enum moment moment; /* The last that the holder passed. */
+	atomic_uint serial, files_made;
+	struct flight flights[WRITERS];
+	struct outage outages[MOST_SLOTS];
+	atomic_bool needs_cleanup;  /* An accident that is ALONE has not been cleaned up after. */
+	struct outage *_Atomic due; /* Its accident happens before the next open. */
+	_Atomic enum server_state servers[MOST_SLOTS]; /* As the holder wants them. */
+
+	struct counts counts;
+	struct trace trace;
+	_Atomic enum finding finding;
+	char message[2048];
+};
+
+extern struct shared *shared;
+
+static inline uint64_t least(uint64_t a, uint64_t b)
+{
+	return a < b ? a : b;
+}
+
+static inline uint64_t end_of(struct range range)
+{
+	return range.offset + range.len;
+}
+
+static inline bool overlap(struct range a, struct range b)
+{
+	return a.len && b.len && a.offset < end_of(b) && b.offset < end_of(a);
+}
+
+static inline bool has_traits(unsigned needs)
+{
+	return !(needs & ~shared->traits);
+}
+
+static inline unsigned slot_count(void)
+{
+	return shared->plan.shape->shape.members;
+}
+
+static inline bool is_remote(unsigned slot)
+{
+	return shared->plan.shape->remote & SLOT(slot);
+}
+
+static inline bool can_spare(uint64_t slots)
+{
+	return shape_survives(&shared->plan.shape->shape, slots);
+}
+
+#endif

@@ -1,0 +1,91 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+/* Runs the chaos on every shape, or on those that the arguments name. */
+#include <stdio.h>
+
+#include "accidents.h"
+#include "report.h"
+
+#define RELEASE_MS 60000
+
+static unsigned kills_for(const struct chaos_shape *shape)
+{
+	/* Recovery gives a server a second to finish what the last holder sent it. */
+	if (shape->remote)
+		return test_is_long() ? 30 : 1;
+	return test_is_long() ? 100 : test_is_quick() ? 3 : 6;
+}
+
+static bool is_usual(const struct chaos_shape *shape)
+{
+	return test_is_quick() ? shape->shape.quick : !shape->long_only || test_is_long();
+}
+
+/* Whether the seed gives an accident to this shape, among those of the run that it suits. */
+static bool is_chosen_for(const struct chaos_shape *shape, unsigned accident)
+{
+	struct rng rng = rng_stream(~(uint64_t)accident);
+	unsigned ahead = 0;
+	uint64_t lots[MOST_TABLE_ROWS] = { 0 };
+
+	rng_fill(&rng, lots, sizeof(lots));
+	for (unsigned i = 0; i < chaos_shape_count; i++)
+		ahead += is_usual(&chaos_shapes[i]) && lots[i] < lots[shape - chaos_shapes] &&
+			 !(accidents[accident].needs & ~shape_traits(&chaos_shapes[i]));
+	return ahead < (test_is_quick() || accidents[accident].flags & SLOW ? 1 : 2);
+}
+
+/* A long run has every accident on every shape. Any run has each of them somewhere. */
+static uint64_t choose_accidents(const struct chaos_shape *shape)
+{
+	uint64_t chosen = 0;
+
+	for (unsigned i = 0; i < accident_count; i++)
+		if (test_is_long() || accidents[i].flags & COMMON || is_chosen_for(shape, i))
+			chosen |= UINT64_C(1) << i;
+	return chosen;
+}
+
+static void keeps_its_promises(void **state)
+{
+	const struct chaos_shape *shape = *state;
+	struct plan plan = { .shape = shape,
+			     .accidents = choose_accidents(shape),
+			     .leak_rounds = test_is_long() ? 4 : 1,
+			     .kills = kills_for(shape),
+			     .release_ms = RELEASE_MS };
+
+	if (chaos_run(&plan)) {
+		print_trace();
+		fail_test("%s: %s", shape->name, shared->message);
+	}
+	print_counts();
+}
+
+static bool is_wanted(const struct chaos_shape *shape, char **names)
+{
+	for (char **name = names; *name; name++)
+		if (shape_named(*name) == shape)
+			return true;
+	return !*names && is_usual(shape);
+}
+
+int main(int argc, char **argv)
+{
+	struct CMUnitTest tests[MOST_TABLE_ROWS];
+	size_t count = 0;
+
+	chaos_prepare(argv);
+	for (int i = 1; i < argc; i++) {
+		if (!shape_named(argv[i])) {
+			fprintf(stderr, "there is no shape %s; see tests/chaos/shapes.c\n",
+				argv[i]);
+			return 1;
+		}
+	}
+	for (unsigned i = 0; i < chaos_shape_count; i++)
+		if (is_wanted(&chaos_shapes[i], argv + 1))
+			tests[count++] =
+				(struct CMUnitTest){ chaos_shapes[i].name, keeps_its_promises, NULL,
+						     chaos_clean_up, (void *)&chaos_shapes[i] };
+	return _cmocka_run_group_tests("chaos", tests, count, NULL, NULL);
+}

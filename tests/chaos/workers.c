@@ -1,0 +1,167 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+#include "workers.h"
+
+#include <pthread.h>
+#include <string.h>
+
+#include "claims.h"
+#include "holder.h"
+#include "report.h"
+#include "writes.h"
+
+#define NAP_US 2000
+#define TRAFFIC_CALLS 24
+/* A buffer starts at any of this many alignments. */
+#define ALIGNMENTS 64
+
+struct worker {
+	pthread_t thread;
+	unsigned index; /* The writers come first. */
+	struct rng rng;
+	_Alignas(ALIGNMENTS) uint8_t buffer[MOST_BYTES + ALIGNMENTS];
+};
+
+static struct worker workers[WRITERS + READERS];
+static atomic_bool stopping;
+static atomic_int hurries;
+static atomic_uint writes_done, reads_done;
+
+static void write_once(struct worker *worker)
+{
+	const struct write_kind *kind = &write_kinds[rng_below(&worker->rng, write_kind_count)];
+	struct flight *flight = &shared->flights[worker->index];
+	uint8_t *bytes = worker->buffer + rng_below(&worker->rng, ALIGNMENTS);
+	struct range extents[MOST_EXTENTS];
+	struct pmraid_iov iov[MOST_EXTENTS];
+	int result;
+
+	if (!has_traits(kind->needs) || (kind->mapped && !holder.map) ||
+	    !claim_write(flight, kind, extents, pick_extents(&worker->rng, kind, extents)))
+		return;
+	for (unsigned i = 0; i < flight->count; i++) {
+		payload_make(bytes, flight->extents[i], kind->zeros ? 0 : flight->serial);
+		iov[i] = (struct pmraid_iov){ flight->extents[i].offset, bytes,
+					      flight->extents[i].len };
+		bytes += iov[i].len;
+	}
+	result = kind->call(iov, flight->count, kind->flags);
+	check_call(result, 0, kind->name);
+	finish_write(flight, iov);
+	shared->counts.writes[kind - write_kinds]++;
+	writes_done++;
+}
+
+NO_TSAN void load_from_map(uint8_t *bytes, struct range range)
+{
+	const volatile uint64_t *words = holder.map + range.offset / 8;
+
+	for (size_t i = 0; i < range.len / 8; i++) {
+		uint64_t word = words[i];
+
+		memcpy(bytes + i * 8, &word, 8);
+	}
+}
+
+static void read_once(struct worker *worker)
+{
+	struct rng *rng = &worker->rng;
+	unsigned reader = worker->index - WRITERS, count;
+	bool mapped = holder.map && rng_below(rng, 2);
+	struct range range = pick_range(rng, 128 * KIB, mapped ? 8 : 1);
+	uint8_t *bytes = worker->buffer + rng_below(rng, ALIGNMENTS);
+	struct pending pending[MOST_PENDING];
+	int result = 0;
+
+	if (!claim_read(reader, &range, rng_below(rng, 2) ? rng : NULL))
+		return;
+	if (mapped)
+		load_from_map(bytes, range);
+	else
+		result = pmraid_read(holder.vol, bytes, range.len, range.offset);
+	check_call(result, 0, "a read");
+	count = list_pending(reader, pending);
+	oracle_judge(mapped ? "a load from the map" : "a read", bytes, range, pending, count);
+	finish_read(reader);
+	shared->counts.reads++;
+	shared->counts.map_reads += mapped;
+	shared->counts.racing_reads += count != 0;
+	reads_done++;
+}
+
+static void *work(void *arg)
+{
+	struct worker *worker = arg;
+
+	while (!stopping) {
+		if (worker->index < WRITERS)
+			write_once(worker);
+		else
+			read_once(worker);
+		if (!hurries)
+			nap_us(NAP_US);
+		else if (worker->index >= WRITERS && rng_below(&worker->rng, 2))
+			nap_us(1); /* On waking, a reader takes the CPU from a writer in mid-write.
+				    */
+	}
+	return NULL;
+}
+
+static void start_worker(unsigned index)
+{
+	struct worker *worker = &workers[index];
+
+	worker->index = index;
+	worker->rng = (struct rng){ rng_next(&holder.rng) };
+	must(-pthread_create(&worker->thread, NULL, work, worker));
+}
+
+void workers_start(void)
+{
+	stopping = false;
+	for (unsigned i = 0; i < COUNT_OF(workers); i++)
+		start_worker(i);
+}
+
+void workers_stop(void)
+{
+	stopping = true;
+	for (unsigned i = 0; i < COUNT_OF(workers); i++)
+		must(-pthread_join(workers[i].thread, NULL));
+}
+
+void workers_hurry(bool hurry)
+{
+	hurries += hurry ? 1 : -1;
+}
+
+void await_traffic(void)
+{
+	unsigned writes = writes_done + TRAFFIC_CALLS, reads = reads_done + TRAFFIC_CALLS;
+
+	workers_hurry(true);
+	await(writes_done >= writes && reads_done >= reads);
+	workers_hurry(false);
+}
+
+void workers_use_map(bool use)
+{
+	void *map = NULL;
+
+	if (!has_traits(MAPPABLE) || use == (holder.map != NULL))
+		return;
+	workers_stop();
+	if (use)
+		must(pmraid_map(holder.vol, &map, shared->size, 0,
+				has_traits(NOT_REDUNDANT) ? PMRAID_MAP_WRITE : 0));
+	else
+		must(pmraid_unmap(holder.vol, holder.map));
+	holder.map = map;
+	workers_start();
+}
+
+void workers_avoid(struct range range)
+{
+	workers_stop();
+	claims_exclude(range);
+	workers_start();
+}

@@ -1,0 +1,23 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+/* The threads that read and write while everything else goes on. */
+#ifndef CHAOS_WORKERS_H
+#define CHAOS_WORKERS_H
+
+#include "shared.h"
+
+void workers_start(void);
+void workers_stop(void);
+/* Workers nap between calls, to leave time for repairs, unless told to hurry. Calls of this nest.
+ */
+void workers_hurry(bool hurry);
+/* Waits for some dozens of reads and writes. */
+void await_traffic(void);
+
+/* Gives the running workers a map of the whole volume, if the shape has one, or takes it away. */
+void workers_use_map(bool use);
+/* Copies whole words out of that map. */
+void load_from_map(uint8_t *bytes, struct range range);
+/* Keeps the running workers off a range, until it is called with an empty one. */
+void workers_avoid(struct range range);
+
+#endif

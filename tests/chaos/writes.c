@@ -1,0 +1,90 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+#include "writes.h"
+
+#include <string.h>
+
+#include "holder.h"
+
+#define ATOMIC PMRAID_WRITE_ATOMIC
+#define FRESH PMRAID_WRITE_FRESH
+
+static int write_one(const struct pmraid_iov *iov, size_t count, unsigned flags)
+{
+	(void)count;
+	return pmraid_write(holder.vol, iov->buf, iov->len, iov->offset, flags);
+}
+
+static int write_batch(const struct pmraid_iov *iov, size_t count, unsigned flags)
+{
+	return pmraid_writev(holder.vol, iov, count, flags);
+}
+
+static int write_zeros(const struct pmraid_iov *iov, size_t count, unsigned flags)
+{
+	(void)count;
+	return pmraid_zero(holder.vol, iov->len, iov->offset, flags);
+}
+
+NO_TSAN static int store_in_map(const struct pmraid_iov *iov, size_t count, unsigned flags)
+{
+	volatile uint64_t *words = holder.map + iov->offset / 8;
+
+	(void)count;
+	(void)flags;
+	for (size_t i = 0; i < iov->len / 8; i++) {
+		uint64_t word;
+
+		memcpy(&word, (const char *)iov->buf + i * 8, 8);
+		words[i] = word;
+	}
+	return pmraid_persist(holder.vol, holder.map + iov->offset / 8, iov->len);
+}
+
+#define EXTENTS(count, bytes, alignment)                                                           \
+	.most_extents = (count), .most_bytes = (bytes), .align = (alignment)
+
+const struct write_kind write_kinds[] = {
+	{ "plain", write_one, 0, EXTENTS(1, 128 * KIB, 8) },
+	{ "blocks", write_one, 0, EXTENTS(1, 64 * KIB, 4 * KIB) },
+	{ "rows", write_one, 0, EXTENTS(1, MOST_BYTES, ROWS) },
+	{ "ragged", write_one, 0, EXTENTS(1, 32 * KIB, 1) },
+	{ "batch", write_batch, 0, EXTENTS(16, 16 * KIB, 1) },
+	{ "fresh", write_one, FRESH, EXTENTS(1, 128 * KIB, 1) },
+	{ "fresh rows", write_batch, FRESH, EXTENTS(2, 128 * KIB, ROWS) },
+	{ "atomic", write_one, ATOMIC, EXTENTS(1, MOST_BYTES, 1) },
+	{ "atomic batch", write_batch, ATOMIC, EXTENTS(8, 32 * KIB, 8) },
+	{ "atomic crumbs", write_batch, ATOMIC | FRESH, EXTENTS(MOST_EXTENTS, 2 * KIB, 1) },
+	{ "zero", write_zeros, 0, EXTENTS(1, 128 * KIB, 1), .zeros = true },
+	{ "atomic zero", write_zeros, ATOMIC, EXTENTS(1, 128 * KIB, 1), .zeros = true },
+	{ "mapped", store_in_map, 0, EXTENTS(1, 32 * KIB, 8), NOT_REDUNDANT, .mapped = true },
+};
+const unsigned write_kind_count = COUNT_OF(write_kinds);
+_Static_assert(COUNT_OF(write_kinds) <= MOST_TABLE_ROWS, "the shared counts each kind");
+
+struct range pick_range(struct rng *rng, uint64_t most_bytes, uint64_t align)
+{
+	uint64_t unit = align == ROWS ? shared->row_bytes : align;
+	/* Half of the lengths are even over the orders of magnitude, so that small ones come up. */
+	uint64_t most = rng_below(rng, 2) ? most_bytes : most_bytes >> rng_below(rng, 14);
+	uint64_t len = (1 + rng_below(rng, most / unit)) * unit;
+	uint64_t offset = rng_below(rng, 8) ? shared->hot[rng_below(rng, HOT_SPOTS)] +
+						      rng_below(rng, HOT_BYTES)
+					    : rng_below(rng, shared->size);
+
+	offset -= offset % unit;
+	return (struct range){ offset, least(len, shared->size - offset) };
+}
+
+unsigned pick_extents(struct rng *rng, const struct write_kind *kind, struct range *extents)
+{
+	unsigned count = 1 + (unsigned)rng_below(rng, kind->most_extents);
+	uint64_t total = 0;
+
+	for (unsigned i = 0; i < count; i++) {
+		extents[i] = pick_range(rng, kind->most_bytes, kind->align);
+		total += extents[i].len;
+		if (total > MOST_BYTES)
+			return i;
+	}
+	return count;
+}
