@@ -199,6 +199,11 @@ bool member_is_held(const struct member *member, bool for_writing)
 	return false;
 }
 
+bool member_is_cut_in_last_page(const struct member *member)
+{
+	return false;
+}
+
 bool member_has_vanished(const struct member *member)
 {
 	return false;
