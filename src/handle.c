@@ -43,6 +43,7 @@ static void discard(struct pmraid *vol)
 int pmraid_create(struct pmraid **vol, const char *const members[], size_t count,
 		  const struct pmraid_create_opts *opts)
 {
+	ENTER_LIBRARY();
 	struct pmraid_create_opts ours;
 	struct pmraid *made = NULL;
 	int rc = sized_read(&ours, sizeof(ours), opts, "pmraid_create_opts");
@@ -119,6 +120,7 @@ static int check_combination(uint64_t flags)
 int pmraid_open(struct pmraid **vol, const char *const members[], size_t count,
 		const struct pmraid_open_opts *opts)
 {
+	ENTER_LIBRARY();
 	struct pmraid_open_opts ours;
 	struct pmraid *opened = NULL;
 	int rc = sized_read(&ours, sizeof(ours), opts, "pmraid_open_opts");
@@ -140,6 +142,7 @@ int pmraid_open(struct pmraid **vol, const char *const members[], size_t count,
 
 int pmraid_close(struct pmraid *vol)
 {
+	ENTER_LIBRARY();
 	int rc = 0;
 
 	if (!vol)

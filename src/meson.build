@@ -33,9 +33,8 @@ subdir('repair')
 
 # All but the member backends, so that a test can bring members of its own.
 core_sources = [base_sources, kernel_sources, format_sources, group_sources, volume_sources, repair_sources,
-  files('member/damage.c', 'member/guard.c', 'member/media.c', 'member/stamp.c',
-    'member/topology.c',
-    'member/topology_read.c', 'handle.c')]
+  files('member/damage.c', 'member/guard.c', 'member/media.c', 'member/sigbus.c',
+    'member/stamp.c', 'member/topology.c', 'member/topology_read.c', 'handle.c')]
 
 # The sources are compiled once, here, for both libraries and the tests. Nothing can interpose on
 # an internal name, so the compiler may inline it and the linker binds it directly.
@@ -76,7 +75,7 @@ pmraid_static = static_library('pmraid', localised_object,
 import('pkgconfig').generate(pmraid_shared,
   name: 'libpmraid',
   description: 'Software RAID for persistent memory',
-  libraries_private: linked_deps)
+  libraries_private: [linked_deps, '-Wl,-z,nodelete'])
 
 pmraid_dep = declare_dependency(link_with: pmraid_shared, include_directories: public_include)
 meson.override_dependency('libpmraid', pmraid_dep)

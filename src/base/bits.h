@@ -12,6 +12,12 @@
 #define GIB (1024 * MIB)
 
 #define COUNT_OF(array) (sizeof(array) / sizeof((array)[0]))
+/*
+ * For every thread-local variable. It is reached without a call or an allocation, so also from a
+ * signal handler. dlopen() has little room for such variables: together they stay a few words.
+ */
+#define STATIC_TLS __attribute__((tls_model("initial-exec")))
+
 #define likely(x) __builtin_expect(!!(x), 1)
 #define unlikely(x) __builtin_expect(!!(x), 0)
 

@@ -3,12 +3,58 @@
 
 #include <errno.h>
 #include <libpmraid.h>
+#include <pthread.h>
 #include <stdarg.h>
+#include <stdatomic.h>
+#include <stdbool.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
-static _Thread_local char message[ERROR_BYTES];
+#include "base/bits.h"
+
+/* So many threads at once can fail without an allocation. An unused buffer takes no memory. */
+#define POOLED 512
+
+static char pool[POOLED][ERROR_BYTES];
+static atomic_bool is_taken[POOLED];
+static char no_room[] = "the call failed, and there was no memory to say why";
+
+/* NULL until the thread first needs one. */
+static _Thread_local char *message STATIC_TLS;
+static pthread_key_t at_thread_exit;
+static bool has_key;
+
+static void release_buffer(void *buffer)
+{
+	size_t index = ((uintptr_t)buffer - (uintptr_t)pool) / ERROR_BYTES;
+
+	message = NULL;
+	if (index < POOLED)
+		atomic_store(&is_taken[index], false);
+	else
+		free(buffer);
+}
+
+/* Made early: a thread stores to one of the first 32 keys without allocating. */
+static __attribute__((constructor)) void make_key(void)
+{
+	has_key = !pthread_key_create(&at_thread_exit, release_buffer);
+}
+
+static char *take_buffer(void)
+{
+	char *buffer = NULL;
+
+	for (size_t i = 0; i < POOLED && !buffer; i++)
+		if (!atomic_load(&is_taken[i]) && !atomic_exchange(&is_taken[i], true))
+			buffer = pool[i];
+	if (!buffer)
+		buffer = malloc(ERROR_BYTES);
+	if (buffer && has_key)
+		pthread_setspecific(at_thread_exit, buffer);
+	return buffer ? buffer : no_room;
+}
 
 void set_error(const char *format, ...)
 {
@@ -19,18 +65,22 @@ void set_error(const char *format, ...)
 	va_start(args, format);
 	(void)vsnprintf(text, sizeof(text), format, args);
 	va_end(args);
-	memcpy(message, text, strlen(text) + 1);
+	if (!message || message == no_room)
+		message = take_buffer();
+	if (message != no_room)
+		memcpy(message, text, strlen(text) + 1);
 	errno = saved;
 }
 
-const char *error_text(int code)
+const char *error_text_in(char buffer[ERROR_TEXT_BYTES], int code)
 {
-	static _Thread_local char text[64];
-
-	return strerror_r(abs(code), text, sizeof(text));
+	return strerror_r(abs(code), buffer, ERROR_TEXT_BYTES);
 }
 
 const char *pmraid_errormsg(void)
 {
+	/* A caller may ask first, and read the string after a later failure. */
+	if (!message)
+		set_error("%s", "");
 	return message;
 }

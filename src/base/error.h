@@ -4,6 +4,7 @@
 #define BASE_ERROR_H
 
 #define ERROR_BYTES 1024
+#define ERROR_TEXT_BYTES 64
 
 /* Leaves errno alone. The arguments may include the last message. */
 void set_error(const char *format, ...) __attribute__((format(printf, 1, 2), cold));
@@ -13,7 +14,8 @@ void set_error(const char *format, ...) __attribute__((format(printf, 1, 2), col
 
 #define no_memory() refuse(-ENOMEM, "out of memory; free some and try again")
 
-/* strerror() that is safe in threads. Takes the error with either sign. */
-const char *error_text(int code);
+/* strerror() that is safe in threads, for either sign. The text lasts to the end of the block. */
+#define error_text(code) error_text_in((char[ERROR_TEXT_BYTES]){ 0 }, (code))
+const char *error_text_in(char buffer[ERROR_TEXT_BYTES], int code);
 
 #endif

@@ -3,7 +3,6 @@
 
 #include <errno.h>
 #include <setjmp.h>
-#include <signal.h>
 #include <ucontext.h>
 
 #include "base/bits.h"
@@ -24,13 +23,55 @@ struct guard {
 	struct guard *outer;
 };
 
-/* The initial-exec model never allocates, so the handler may read it. */
-static _Thread_local struct guard *volatile innermost __attribute__((tls_model("initial-exec")));
+static _Thread_local struct guard *volatile innermost STATIC_TLS;
+/* SIGBUS has been unblocked in this thread. Only a system call could tell whether it still is. */
+static _Thread_local volatile bool unblocked STATIC_TLS;
 static const struct rescuer *_Atomic the_rescuer;
-static struct sigaction host_action;
+
+/* Return: whether SIGBUS was blocked before. */
+static bool mask_sigbus(int how)
+{
+	sigset_t before;
+	sigset_t bus;
+
+	sigemptyset(&bus);
+	sigaddset(&bus, SIGBUS);
+	pthread_sigmask(how, &bus, &before);
+	return sigismember(&before, SIGBUS);
+}
+
+void guard_unblock(void)
+{
+	(void)mask_sigbus(SIG_UNBLOCK);
+}
+
+struct caller caller_enter(void)
+{
+	struct caller caller = { .cancel_state = cancel_disable(), .unblocked = unblocked };
+
+	caller.blocked = mask_sigbus(SIG_UNBLOCK);
+	unblocked = true;
+	return caller;
+}
+
+/* A thread often opens a volume and only then blocks signals, so its first I/O still looks. */
+void caller_leave(const struct caller *caller)
+{
+	unblocked = caller->unblocked && !caller->blocked;
+	if (caller->blocked)
+		(void)mask_sigbus(SIG_BLOCK);
+	cancel_restore(&caller->cancel_state);
+}
+
+static __attribute__((cold, noinline)) void unblock_for_good(void)
+{
+	guard_unblock();
+	unblocked = true;
+}
 
 static __attribute__((cold, noinline)) void land(const struct guard *guard)
 {
+	DEFER_CANCELLATION();
 	const struct rescuer *rescuer = atomic_load(&the_rescuer);
 
 	innermost = guard->outer;
@@ -44,6 +85,8 @@ bool guard_run(struct member *const members[], unsigned count, void (*work)(void
 {
 	struct guard guard;
 
+	if (unlikely(!unblocked))
+		unblock_for_good();
 	guard.members = members;
 	guard.count = count;
 	guard.fault = fault;
@@ -58,21 +101,28 @@ bool guard_run(struct member *const members[], unsigned count, void (*work)(void
 	return true;
 }
 
-/* The jump does not restore the mask, and a host's handler may have SIGBUS blocked. */
-static _Noreturn void escape(enum cause cause, const ucontext_t *context)
+static _Noreturn void jump(enum cause cause)
 {
 	struct guard *guard = innermost;
 
 	guard->cause = cause;
+	siglongjmp(guard->escape, 1);
+}
+
+/* The jump does not restore the mask, and a host's handler may have SIGBUS blocked. */
+static _Noreturn void escape(enum cause cause, const ucontext_t *context)
+{
 	if (context)
 		pthread_sigmask(SIG_SETMASK, &context->uc_sigmask, NULL);
-	siglongjmp(guard->escape, 1);
+	else
+		guard_unblock();
+	jump(cause);
 }
 
 void guard_escape(const struct fault *fault)
 {
 	*innermost->fault = *fault;
-	escape(CAUSE_ACCESS, NULL);
+	jump(CAUSE_ACCESS);
 }
 
 void guard_set_rescuer(const struct rescuer *rescuer)
@@ -99,12 +149,6 @@ static void escape_if_guarded(struct blame blame, const ucontext_t *context)
 	}
 }
 
-/* Whether the interrupted instruction caused it, as opposed to kill() or an early warning. */
-static bool is_synchronous(const siginfo_t *info)
-{
-	return info->si_code > 0 && info->si_code != BUS_MCEERR_AO;
-}
-
 static struct blame blame_of(const siginfo_t *info)
 {
 	struct blame blame = { info->si_addr, 0 };
@@ -117,16 +161,9 @@ static struct blame blame_of(const siginfo_t *info)
 /* Trying the copies may fault again, and a host's handler may have that blocked. */
 static bool rescue(const struct rescuer *rescuer, struct blame *blame)
 {
-	sigset_t saved;
-	sigset_t bus;
-	bool mended;
+	ENTER_LIBRARY();
 
-	sigemptyset(&bus);
-	sigaddset(&bus, SIGBUS);
-	pthread_sigmask(SIG_UNBLOCK, &bus, &saved);
-	mended = rescuer->rescue(blame);
-	pthread_sigmask(SIG_SETMASK, &saved, NULL);
-	return mended;
+	return rescuer->rescue(blame);
 }
 
 static bool handle_fault(siginfo_t *info, const ucontext_t *context)
@@ -151,6 +188,7 @@ static bool handle_fault(siginfo_t *info, const ucontext_t *context)
 
 static bool handle_warning(const siginfo_t *info)
 {
+	DEFER_CANCELLATION();
 	const struct rescuer *rescuer = atomic_load(&the_rescuer);
 
 	return info->si_code == BUS_MCEERR_AO && rescuer && rescuer->warn(blame_of(info));
@@ -169,59 +207,16 @@ int pmraid_handle_sigbus(void *siginfo, void *context)
 	return handled;
 }
 
-static void restore_default(void)
-{
-	struct sigaction action = { .sa_handler = SIG_DFL };
-
-	sigaction(SIGBUS, &action, NULL);
-}
-
-/* Does what would have happened without us. */
-static void pass_to_host(int signo, siginfo_t *info, void *context)
-{
-	struct sigaction host = host_action;
-
-	if (host.sa_handler == SIG_IGN && !is_synchronous(info))
-		return;
-	if (host.sa_handler == SIG_DFL || host.sa_handler == SIG_IGN) {
-		restore_default();
-		(void)raise(signo);
-		return;
-	}
-	if ((unsigned)host.sa_flags & SA_RESETHAND)
-		host_action.sa_handler = SIG_DFL;
-	if (!(host.sa_flags & SA_NODEFER))
-		sigaddset(&host.sa_mask, signo);
-	pthread_sigmask(SIG_BLOCK, &host.sa_mask, NULL);
-	if (host.sa_flags & SA_SIGINFO)
-		host.sa_sigaction(signo, info, context);
-	else
-		host.sa_handler(signo);
-}
-
-static void on_sigbus(int signo, siginfo_t *info, void *context)
+struct guard *guard_suspend(void)
 {
 	struct guard *guard = innermost;
 
-	if (pmraid_handle_sigbus(info, context))
-		return;
-	innermost = NULL; /* the host's handler may jump out of our call */
-	pass_to_host(signo, info, context);
+	innermost = NULL;
+	unblocked = false;
+	return guard;
+}
+
+void guard_resume(struct guard *guard)
+{
 	innermost = guard;
-}
-
-static void install(void)
-{
-	struct sigaction action = { .sa_sigaction = on_sigbus,
-				    .sa_flags = SA_SIGINFO | SA_NODEFER | SA_ONSTACK | SA_RESTART };
-
-	sigaction(SIGBUS, NULL, &host_action);
-	sigaction(SIGBUS, &action, NULL);
-}
-
-void guard_install(void)
-{
-	static pthread_once_t once = PTHREAD_ONCE_INIT;
-
-	pthread_once(&once, install);
 }

@@ -3,6 +3,9 @@
 #ifndef MEMBER_GUARD_H
 #define MEMBER_GUARD_H
 
+#include <signal.h>
+
+#include "base/cancel.h"
 #include "member/member.h"
 
 struct fault {
@@ -11,11 +14,29 @@ struct fault {
 	uint64_t span;	 /* the size of the page that the kernel blamed */
 };
 
-/* Installs the process's SIGBUS handler, once. It passes on the faults that are not ours. */
-void guard_install(void);
+/* What a public call changes in its thread, and puts back. */
+struct caller {
+	int cancel_state;
+	bool blocked;	/* SIGBUS was, in the thread's mask */
+	bool unblocked; /* guard_run() had seen to that */
+};
+
+struct caller caller_enter(void);
+void caller_leave(const struct caller *caller);
+
+/*
+ * Starts each public call that is off the data path and may make a system call. Until the end of
+ * the enclosing block, the thread takes SIGBUS and cannot be cancelled.
+ */
+#define ENTER_LIBRARY()                                                                            \
+	const struct caller caller __attribute__((cleanup(caller_leave), unused)) = caller_enter()
+
+/* Unblocks SIGBUS in this thread. The kernel kills a process that faults with it blocked. */
+void guard_unblock(void);
 
 /*
  * Runs `work`, which may touch these members, though not while it holds a lock that it took.
+ * A thread's first call unblocks SIGBUS and leaves it so; later ones make no system call.
  * Return: true if it finished; false if it was cut short by a fault on one of them.
  */
 bool guard_run(struct member *const members[], unsigned count, void (*work)(void *arg), void *arg,
@@ -23,6 +44,16 @@ bool guard_run(struct member *const members[], unsigned count, void (*work)(void
 
 /* Cuts the guarded work short as a fault would: a remote member has no SIGBUS to do it. */
 _Noreturn void guard_escape(const struct fault *fault);
+
+/* Around a handler of the program's, which may jump out of our call and leave SIGBUS blocked. */
+struct guard *guard_suspend(void);
+void guard_resume(struct guard *guard);
+
+/* Whether the interrupted instruction caused it, as opposed to kill() or an early warning. */
+static inline bool is_synchronous(const siginfo_t *info)
+{
+	return info->si_code > 0 && info->si_code != BUS_MCEERR_AO;
+}
 
 /* What a SIGBUS says. */
 struct blame {

@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "base/bits.h"
+#include "base/cancel.h"
 #include "base/system.h"
 #include "member/queue.h"
 
@@ -51,6 +52,7 @@ static struct request *fetch(struct link *link, uint64_t offset, size_t len)
 
 bool link_read(struct link *link, uint64_t offset, void *buf, size_t len)
 {
+	DEFER_CANCELLATION();
 	for (size_t done = 0; done < len;) {
 		uint64_t start = round_down(offset + done, link->least_bytes);
 		size_t lead = offset + done - start;
@@ -108,6 +110,7 @@ static uint64_t write_blocks(struct link *link, enum request_kind kind, uint64_t
 
 uint64_t link_write(struct link *link, uint64_t offset, const void *src, size_t len)
 {
+	DEFER_CANCELLATION();
 	/* To a file system, zeroing less than a page is more work than writing it. */
 	bool zero = !src && link->most_zero_bytes && len >= 4 * KIB;
 	size_t most = zero ? link->most_zero_bytes : link->most_bytes;

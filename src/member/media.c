@@ -9,7 +9,7 @@
 static _Alignas(4096) char zero_bytes[ZEROS_BYTES];
 const char *const zeros = zero_bytes;
 
-_Thread_local struct pmraid_costs thread_costs;
+_Thread_local struct pmraid_costs thread_costs STATIC_TLS;
 
 int pmraid_get_thread_costs(struct pmraid_costs *costs)
 {
@@ -53,6 +53,7 @@ static bool sync_member(const struct pending *pending, enum fence_site site)
 
 bool batch_sync(struct batch *batch, enum fence_site site)
 {
+	DEFER_CANCELLATION();
 	bool durable = true;
 	const struct pending *end = batch->pending + batch->count;
 
@@ -201,6 +202,7 @@ static void clear_metadata(struct member *member, struct range range)
 
 void member_note_fault(const struct fault *fault)
 {
+	DEFER_CANCELLATION();
 	struct member *member = fault->member;
 	struct damage *damage = &member->damage;
 	struct range range = suspect_range(fault);

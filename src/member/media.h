@@ -34,7 +34,7 @@ static inline void batch_init(struct batch *batch)
 void batch_widen(struct batch *batch, struct member *member, uint64_t offset, uint64_t len);
 bool batch_sync(struct batch *batch, enum fence_site site);
 
-extern _Thread_local struct pmraid_costs thread_costs __attribute__((tls_model("initial-exec")));
+extern _Thread_local struct pmraid_costs thread_costs STATIC_TLS;
 
 /* For a range that was stored to by other hands. */
 static inline void batch_include(struct batch *batch, struct member *member, uint64_t offset,

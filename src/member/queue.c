@@ -309,10 +309,7 @@ static void wake_sleepers(struct link *link, bool relieve)
 bool queue_await(struct link *link, uint64_t ticket)
 {
 	uint64_t excused_ns = 0;
-	int cancel_state;
 
-	/* A thread that was cancelled in here would leave the others waiting for it. */
-	pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &cancel_state);
 	while (!is_over(link, ticket)) {
 		uint64_t deadline_ns = TAILQ_FIRST(&link->requests)->deadline_ns;
 
@@ -329,7 +326,6 @@ bool queue_await(struct link *link, uint64_t ticket)
 		wake_sleepers(link, false);
 	}
 	wake_sleepers(link, !link->polling);
-	pthread_setcancelstate(cancel_state, NULL);
 	return !damage_is_fatal(link->damage);
 }
 

@@ -13,6 +13,7 @@
 
 static int submit(struct pmraid *vol, const struct request *request, union answer *answer)
 {
+	ENTER_LIBRARY();
 	int rc = volume_check_handle(vol);
 
 	if (rc)
@@ -75,6 +76,7 @@ static int tell(struct pmraid *vol, enum call call, uint64_t number, unsigned fl
 static int offer(struct pmraid *vol, enum call call, unsigned slot, const char *member,
 		 unsigned flags)
 {
+	ENTER_LIBRARY();
 	struct request request = { .call = call, .number = slot, .flags = flags };
 	union answer answer;
 	char *path;
@@ -135,6 +137,7 @@ int pmraid_limit_rate(struct pmraid *vol, uint64_t bytes_per_second)
 
 int pmraid_wait(struct pmraid *vol, int timeout_ms)
 {
+	ENTER_LIBRARY();
 	uint64_t deadline =
 		timeout_ms < 0 ? UINT64_MAX : monotonic_ns() + (uint64_t)timeout_ms * 1000000;
 	int rc = volume_check_handle(vol);
@@ -183,6 +186,7 @@ static int check_has_events(const struct pmraid *vol)
 
 int pmraid_event_fd(struct pmraid *vol)
 {
+	DEFER_CANCELLATION();
 	int rc = check_has_events(vol);
 
 	if (rc)
@@ -192,12 +196,15 @@ int pmraid_event_fd(struct pmraid *vol)
 
 int pmraid_event_next(struct pmraid *vol, struct pmraid_event *event)
 {
+	DEFER_CANCELLATION();
 	struct pmraid_event ours = { .sz = sizeof(ours) };
 	int rc = check_has_events(vol);
 
 	/* A bad struct is refused before an event is used up. */
 	if (!rc)
 		rc = sized_write(event, &ours, sizeof(ours), "pmraid_event");
+	if (!rc && !vol->client)
+		repair_check_handler(vol->repair);
 	if (!rc)
 		rc = vol->client ? control_event_next(vol->client, &ours)
 				 : events_take(&vol->events, &ours);

@@ -6,6 +6,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 
+#include "member/sigbus.h"
 #include "repair/join.h"
 #include "repair/rebuild.h"
 #include "repair/reclaim.h"
@@ -89,8 +90,23 @@ static void watch(struct repair *repair, bool due)
 	}
 }
 
+void repair_check_handler(struct repair *repair)
+{
+	struct pmraid *vol = repair->vol;
+	bool displaced = !(vol->flags & PMRAID_OPEN_NO_SIGBUS_HANDLER) && !sigbus_is_installed();
+
+	if (!atomic_exchange(&repair->displaced, displaced) && displaced)
+		event_raise(
+			&vol->events, PMRAID_EVENT_HANDLER_DISPLACED,
+			(struct subject){ .slot = PMRAID_NO_SLOT },
+			"the program has replaced the library's SIGBUS handler, so a lost member "
+			"may kill it; set that handler before opening the volume, or have it "
+			"call pmraid_handle_sigbus() first");
+}
+
 void repair_look(struct repair *repair)
 {
+	repair_check_handler(repair);
 	spares_verify(repair->vol);
 	if (may_change_unasked(repair->vol))
 		watch(repair, true);

@@ -51,6 +51,7 @@ struct repair {
 	uint64_t joins;		  /* that have been tried */
 	uint64_t dismissed;	  /* slots that were failed on request, and are not reconnected */
 
+	atomic_bool displaced; /* the SIGBUS handler was not ours at the last look */
 	uint64_t watched_ns;
 	uint64_t troubles[MAX_SLOTS]; /* each group's word, when it was last dealt with */
 };
@@ -65,6 +66,9 @@ void repair_unlock(struct repair *repair);
 
 /* Does one slice of whatever is due. Return: how many milliseconds until there may be more. */
 int repair_work(struct repair *repair);
+
+/* Raises an event each time that the SIGBUS handler is found to have become another's. */
+void repair_check_handler(struct repair *repair);
 
 /* These need `admin`. */
 void repair_report(struct repair *repair, struct pmraid_progress *progress);

@@ -22,7 +22,7 @@ struct lane_write {
 /* Each thread keeps to one lane, whose lock and pages then stay in its caches. */
 static unsigned take_lane(struct group *group)
 {
-	static _Thread_local unsigned favourite __attribute__((tls_model("initial-exec")));
+	static _Thread_local unsigned favourite STATIC_TLS;
 
 	for (unsigned tried = 0; tried < LANES; tried++) {
 		if (likely(lock_try(&group->lanes[favourite].lock)))

@@ -4,6 +4,7 @@
 #include <errno.h>
 
 #include "base/error.h"
+#include "member/sigbus.h"
 #include "volume/gather.h"
 #include "volume/health.h"
 #include "volume/label.h"
@@ -133,6 +134,7 @@ static int choose_for_wipe(const struct gathering *gathering, bool force, struct
 
 int pmraid_wipe(const char *const members[], size_t count, unsigned flags)
 {
+	ENTER_LIBRARY();
 	struct member *chosen[MAX_CANDIDATES];
 	size_t chosen_count = 0;
 	const struct kernel *kernel;
@@ -142,7 +144,7 @@ int pmraid_wipe(const char *const members[], size_t count, unsigned flags)
 	if (flags & ~PMRAID_WIPE_FORCE)
 		return refuse(-EINVAL, "unknown wipe flags %#x; use PMRAID_WIPE_FORCE or none",
 			      flags);
-	guard_install();
+	sigbus_install();
 	rc = kernel_select(&kernel);
 	if (!rc)
 		rc = gather(members, count, MEMBER_WRITE, DEFAULT_TIMEOUT_MS, kernel, &gathering);

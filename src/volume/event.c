@@ -11,6 +11,7 @@
 #include <time.h>
 #include <unistd.h>
 
+#include "base/cancel.h"
 #include "base/error.h"
 #include "base/system.h"
 #include "member/member.h"
@@ -47,6 +48,7 @@ static void stamp(struct pmraid_event *event, enum pmraid_event_type type, struc
 void event_raise(struct events *events, enum pmraid_event_type type, struct subject subject,
 		 const char *format, ...)
 {
+	DEFER_CANCELLATION();
 	va_list args;
 
 	pthread_mutex_lock(&events->mutex);

@@ -5,6 +5,7 @@
 #include <uuid/uuid.h>
 
 #include "base/sized.h"
+#include "member/sigbus.h"
 #include "volume/gather.h"
 #include "volume/label.h"
 #include "volume/volume.h"
@@ -70,6 +71,7 @@ static int describe(struct member *member, struct pmraid_examination *found)
 
 int pmraid_examine(const char *member, struct pmraid_examination *found)
 {
+	ENTER_LIBRARY();
 	struct pmraid_examination ours;
 	const struct kernel *kernel;
 	struct member *opened;
@@ -82,7 +84,7 @@ int pmraid_examine(const char *member, struct pmraid_examination *found)
 		rc = member_resolve(member, &path);
 	if (rc)
 		return rc;
-	guard_install();
+	sigbus_install();
 	rc = member_reach(path, MEMBER_INSPECT, DEFAULT_TIMEOUT_MS, &opened);
 	free(path);
 	if (rc)

@@ -134,6 +134,7 @@ int lost_forget(struct pmraid *vol, uint64_t offset, uint64_t len)
 
 	if (likely(lost_first(vol, offset, len) == UINT64_MAX))
 		return 0;
+	DEFER_CANCELLATION();
 	pthread_mutex_lock(&vol->membership);
 	rc = epoch_commit(vol, remove_range, &range);
 	if (!rc)

@@ -28,6 +28,7 @@ static void lose_track(const struct roster *roster)
 
 int settle_members(struct pmraid *vol, struct group *group)
 {
+	DEFER_CANCELLATION();
 	int rc = 0;
 
 	if (!has_unrecorded_loss(group))
@@ -205,6 +206,7 @@ static uint64_t next_bad_block(const struct group *group, uint64_t offset)
 
 int settle_span(struct pmraid *vol, struct group *group, struct span span)
 {
+	DEFER_CANCELLATION();
 	int rc = roster_has_dead(group_roster(group)) ? settle_members(vol, group) : 0;
 
 	if (vol->access != MEMBER_WRITE && group_roster(group)->remote)

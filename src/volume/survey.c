@@ -7,6 +7,7 @@
 
 #include "base/error.h"
 #include "base/sized.h"
+#include "member/guard.h"
 #include "volume/gather.h"
 
 struct sighting {
@@ -203,6 +204,7 @@ static int fill(struct pmraid_survey *survey, const char *const directories[], s
 int pmraid_survey_take(struct pmraid_survey **survey, const char *const directories[], size_t count,
 		       unsigned flags)
 {
+	ENTER_LIBRARY();
 	struct pmraid_survey *fresh;
 	int rc;
 

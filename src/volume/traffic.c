@@ -6,7 +6,7 @@
 
 #include "base/error.h"
 
-_Thread_local unsigned traffic_shard;
+_Thread_local unsigned traffic_shard STATIC_TLS;
 
 /* A shard passes to a later thread with its counts, which only ever add up. */
 static atomic_bool shard_is_taken[OWN_SHARDS];
@@ -20,7 +20,8 @@ static void release_shard(void *taken)
 	atomic_store((atomic_bool *)taken, false);
 }
 
-static void make_key(void)
+/* Made early: a thread stores to one of the first 32 keys without allocating. */
+static __attribute__((constructor)) void make_key(void)
 {
 	has_key = !pthread_key_create(&at_thread_exit, release_shard);
 }
@@ -44,14 +45,12 @@ unsigned traffic_claim_shard(void)
 /* Mapped, so that only the shards in use take memory, each near the thread that first counts. */
 int traffic_init(struct traffic *traffic, unsigned slots)
 {
-	static pthread_once_t once = PTHREAD_ONCE_INIT;
 	size_t bytes = (OWN_SHARDS + 1) * sizeof(struct slot_counters) * slots;
 	void *counters =
 		mmap(NULL, bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
 
 	if (counters == MAP_FAILED)
 		return no_memory();
-	pthread_once(&once, make_key);
 	*traffic = (struct traffic){ counters, slots, bytes };
 	return 0;
 }

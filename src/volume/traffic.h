@@ -30,7 +30,7 @@ int traffic_init(struct traffic *traffic, unsigned slots);
 void traffic_destroy(struct traffic *traffic);
 
 /* One more than the calling thread's shard; 0 until it has one. */
-extern _Thread_local unsigned traffic_shard __attribute__((tls_model("initial-exec")));
+extern _Thread_local unsigned traffic_shard STATIC_TLS;
 unsigned traffic_claim_shard(void);
 
 /* OWN_SHARDS for the one that is shared. */

@@ -212,12 +212,14 @@ static int check_map(struct pmraid *vol, size_t len, uint64_t offset, unsigned f
 
 int pmraid_map(struct pmraid *vol, void **addr, size_t len, uint64_t offset, unsigned flags)
 {
+	DEFER_CANCELLATION();
 	struct view *view;
 	int rc = addr ? check_map(vol, len, offset, flags)
 		      : refuse(-EINVAL, "addr is NULL; pass where to put the address");
 
 	if (rc)
 		return rc;
+	guard_unblock(); /* and it stays so, for the caller's own loads */
 	view = view_take();
 	if (!view)
 		return no_memory();
@@ -239,6 +241,7 @@ int pmraid_map(struct pmraid *vol, void **addr, size_t len, uint64_t offset, uns
 
 int pmraid_unmap(struct pmraid *vol, void *addr)
 {
+	DEFER_CANCELLATION();
 	struct view *view;
 	int rc = volume_check_handle(vol);
 

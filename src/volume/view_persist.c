@@ -4,7 +4,7 @@
 
 static const struct view *view_holding(const struct pmraid *vol, const void *addr, size_t len)
 {
-	static _Thread_local const struct view *last __attribute__((tls_model("initial-exec")));
+	static _Thread_local const struct view *last STATIC_TLS;
 	const struct view *view = last;
 
 	if (likely(view && view_holds(view, vol, addr, len)))

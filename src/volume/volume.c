@@ -5,6 +5,7 @@
 #include <inttypes.h>
 #include <stdlib.h>
 
+#include "member/sigbus.h"
 #include "volume/epoch.h"
 #include "volume/lost.h"
 #include "volume/roster.h"
@@ -28,7 +29,7 @@ int volume_new(enum member_access access, uint64_t flags, uint64_t timeout_ms, s
 		return no_memory();
 	watch_forks();
 	if (!(flags & PMRAID_OPEN_NO_SIGBUS_HANDLER))
-		guard_install();
+		sigbus_install();
 	vol->generation = fork_generation;
 	vol->kernel = kernel;
 	vol->access = access;
@@ -234,6 +235,7 @@ int volume_check_access(const struct pmraid *vol, unsigned need)
 
 int volume_admit_slowly(struct pmraid *vol, unsigned need)
 {
+	DEFER_CANCELLATION();
 	int rc = volume_check_access(vol, need);
 
 	if (rc)
