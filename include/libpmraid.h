@@ -8,7 +8,16 @@
  * slot n, or NUMA node n.
  *
  * Calls return 0 or -errno, and pmraid_errormsg() says why. Any number of threads may share a
- * handle. A forked child's copy of a handle gives -EBADF and holds no lock.
+ * handle. A forked child's copy of a handle gives -EBADF and holds no lock, and the child inherits
+ * no map.
+ *
+ * No call is a cancellation point: pthread_cancel() takes effect after it has returned, so a loop
+ * of calls needs pthread_testcancel(). No call may be made with asynchronous cancellation enabled,
+ * or from a signal handler, except pmraid_handle_sigbus(). The library relies on SIGBUS, and
+ * unblocks it in threads that read or write: see pmraid_handle_sigbus().
+ *
+ * The library may be loaded with dlopen(), and then stays loaded. A shared object that contains the
+ * static library must be linked with `-z nodelete`, which `pkg-config --static` gives.
  *
  * A struct that starts with `sz` may grow: set it to sizeof the struct, never 0. A shorter one is
  * read as if zero-filled, and a longer one is accepted if its tail is zero. Zero fields and NULL
@@ -65,7 +74,12 @@ enum pmraid_placement {
 #define PMRAID_OPEN_DEGRADED (1U << 5)
 /* Fill the page tables now, so that no read or write pays for a page fault. */
 #define PMRAID_OPEN_PREFAULT (1U << 6)
-/* Start no service thread: no tool can reach the handle, and repairs run only in pmraid_wait(). */
+/*
+ * Start no service thread: no tool can reach the handle, and repairs run only in pmraid_wait().
+ * Nor is anything done each second. A member or spare that is deleted or overwritten may then go
+ * unnoticed until a read of it, a repair call or the close. No heartbeat is written, so after a
+ * crash, a copy of a member that was taken while this handle was writing passes for the member.
+ */
 #define PMRAID_OPEN_NO_THREAD (1U << 7)
 /* Leave SIGBUS to the program, whose handler should call pmraid_handle_sigbus(). */
 #define PMRAID_OPEN_NO_SIGBUS_HANDLER (1U << 8)
@@ -81,7 +95,10 @@ enum pmraid_placement {
  * -EBADF. The other's process must be of the same user, unless the caller is root.
  */
 #define PMRAID_OPEN_CONTROL (1U << 10)
-/* Open despite -ENOTRECOVERABLE. Recent writes may be lost or inconsistent: scrub afterwards. */
+/*
+ * Open despite -ENOTRECOVERABLE. Recent writes may be lost or inconsistent: scrub afterwards. An
+ * old copy of a member, whose heartbeat lags, is used only if the volume cannot do without it.
+ */
 #define PMRAID_OPEN_ACCEPT_LOSS (1U << 11)
 /* With READONLY: open however many members are absent or cut short. What they held gives -EIO. */
 #define PMRAID_OPEN_SALVAGE (1U << 12)
@@ -106,7 +123,8 @@ enum pmraid_placement {
 /* Rewrite what a scrub finds wrong. */
 #define PMRAID_SCRUB_REPAIR (1U << 24)
 
-/* Called now and then during long work, on the thread that asked for it. */
+/* Called now and then during long work, on the thread that asked for it, which cannot be cancelled.
+ */
 typedef void pmraid_progress_fn(void *arg, uint64_t done_bytes, uint64_t total_bytes);
 
 struct pmraid_create_opts {
@@ -166,7 +184,8 @@ const char *pmraid_version(void);
 /**
  * pmraid_errormsg() - this thread's last failure: which member, why, and what to do
  *
- * Return: a string of the library's, which the thread's next failure overwrites; never NULL.
+ * Return: a string of the library's, never NULL. The thread's next failure overwrites it, and it
+ * ends with the thread.
  */
 const char *pmraid_errormsg(void);
 
@@ -202,12 +221,19 @@ int pmraid_create(struct pmraid **vol, const char *const members[], size_t count
  * ensure that: a second writer on it is detected, and not prevented. A writing handle keeps trying
  * the URIs of members that have failed, and brings each up to date when it answers.
  *
+ * A member that is overwritten or cut short while the volume is open is failed, with an event. A
+ * read checks one word of the member's metadata. All of its superblocks are checked after a fault,
+ * before a scrub or a change of members, and each second by a writing handle's service thread. That
+ * thread also drops spares that have gone, and writes a heartbeat on each member while the volume
+ * is being written. After a crash, a copy whose heartbeat lags by over 2 seconds is an old copy.
+ *
  * Return: 0; -ENOENT if no member is found; -ENXIO if one is absent or an old copy, without
  * PMRAID_OPEN_DEGRADED; otherwise -EIO if more are lost than the level tolerates; -EBUSY; -EUCLEAN
  * for a read-only open of a volume that needs recovery; -ENOTUNIQ for diverged or duplicated
  * members; -EINVAL for a member of another volume; -ENOTSUP for a newer format; -ENOTRECOVERABLE if
- * an unsafe shutdown, or poison in the logs, hit more members than the level tolerates; for a
- * remote member that answers, the errors of pmraid_create().
+ * an unsafe shutdown, or poison in the logs, hit more members than the level tolerates, or if the
+ * volume cannot do without a member whose heartbeat lags; for a remote member that answers, the
+ * errors of pmraid_create().
  */
 int pmraid_open(struct pmraid **vol, const char *const members[], size_t count,
 		const struct pmraid_open_opts *opts);
@@ -277,11 +303,18 @@ int pmraid_zero(struct pmraid *vol, size_t len, uint64_t offset, unsigned flags)
  * @addr: gets the address of the byte at @offset
  * @flags: PMRAID_MAP_*
  *
- * Any offset and length. A fault with no other local copy is the caller's SIGBUS.
+ * Any offset and length. A mirror's map moves to another copy when the one that it shows faults or
+ * fails. A fault with no other local copy is the caller's SIGBUS, with an address in the map. Loads
+ * are not checked as reads are: an overwritten member's bytes show until that member is failed.
+ *
+ * A forked child does not inherit the map, and gets SIGSEGV there. While a writable map exists,
+ * pmraid_replace() gives -EBUSY, since stores would miss the new member.
+ *
+ * Threads: this call unblocks SIGBUS in its thread. Any other that uses the map must not block it.
  *
  * Return: 0; -ENOTSUP on parity, for a writable mirror, if only remote copies are left, or if the
- * chunk is below a member's alignment; -ENOMEM if the process has too few mappings left; -ERANGE;
- * -EROFS.
+ * chunk is below a member's alignment; -ENOMEM if the process has too few mappings left; -EBUSY for
+ * a writable map while a member is being replaced; -ERANGE; -EROFS.
  */
 int pmraid_map(struct pmraid *vol, void **addr, size_t len, uint64_t offset, unsigned flags);
 
@@ -334,8 +367,27 @@ int pmraid_bind_thread(struct pmraid *vol, uint64_t offset);
 /**
  * DOC: share SIGBUS with the library
  *
- * Poison, or a member that has gone, raises SIGBUS. The library installs a handler for it, unless
- * given PMRAID_OPEN_NO_SIGBUS_HANDLER.
+ * Poison, or a member that has gone, raises SIGBUS. Unless given PMRAID_OPEN_NO_SIGBUS_HANDLER,
+ * each open or create puts the library's handler in front of the program's, as do pmraid_examine(),
+ * pmraid_wipe() and pmraid_survey_take(). The program's gets the signals that are not the
+ * library's, with its own flags and mask, and may chain to the handler that it replaced. The
+ * library goes in front of at most 16 different handlers in the life of a process.
+ *
+ * A handler that is set later displaces the library's until the next open, and each open handle
+ * gets PMRAID_EVENT_HANDLER_DISPLACED. Unless that handler first calls pmraid_handle_sigbus(), or
+ * chains with its three arguments, a lost member is then the program's crash.
+ *
+ * Linux kills a process if a thread faults while it blocks SIGBUS. So a thread's first read, write
+ * or pmraid_persist() unblocks SIGBUS, with one system call, and leaves it so. So does every
+ * pmraid_map(). Other calls that touch members unblock it only until they return.
+ *
+ * Later reads and writes make no system call, and cannot tell if the thread has blocked SIGBUS
+ * again, whether by pthread_sigmask() or by switching context. Such a thread must leave SIGBUS out
+ * of its mask, or call pmraid_get_info() once it has blocked it: its next read or write then counts
+ * as its first. A thread that only uses a map must leave SIGBUS unblocked itself.
+ *
+ * An early warning of poison on a member (BUS_MCEERR_AO) is the library's too. A writing handle
+ * repairs the block in its service thread, or in pmraid_wait().
  */
 
 /**
@@ -343,7 +395,8 @@ int pmraid_bind_thread(struct pmraid *vol, uint64_t offset);
  * @siginfo: the handler's siginfo_t
  * @context: the handler's third argument
  *
- * Does not return if the fault hit a member inside a library call: that call carries on.
+ * Does not return if the fault hit a member inside a library call: that call carries on. For poison
+ * under a map with no other copy, it changes si_addr to the map's address if that was a member's.
  *
  * Return: 1 if the fault is mended and the handler should return; 0 if it is the program's.
  */
@@ -351,7 +404,7 @@ int pmraid_handle_sigbus(void *siginfo, void *context);
 
 enum pmraid_state {
 	PMRAID_STATE_HEALTHY = 1,
-	PMRAID_STATE_DEGRADED,
+	PMRAID_STATE_DEGRADED, /* a member is out, or some bytes are lost: see pmraid_next_lost() */
 	PMRAID_STATE_REBUILDING,
 	PMRAID_STATE_FAILED /* more members are lost than the level tolerates */
 };
@@ -449,8 +502,7 @@ struct pmraid_member_info {
 
 	struct pmraid_traffic reads, writes;
 
-	/* For people: what this member cannot do that its kind suggests, and the remedy; or empty.
-	 */
+	/* For people: where it falls short of its kind, and the remedy; or empty. */
 	char caveat[PMRAID_MESSAGE_BYTES];
 };
 
@@ -482,7 +534,8 @@ int pmraid_spare_get_info(struct pmraid *vol, unsigned index, struct pmraid_memb
 /**
  * pmraid_next_lost() - the first run at or after @offset whose bytes were lost to bad blocks
  *
- * Reads there give -EIO until it is written again. A volume lists up to 1,024 such runs.
+ * Reads there give -EIO until it is written again, and the volume is degraded until no such run is
+ * left. A volume lists up to 1,024 of them.
  *
  * Return: 0, with the extent's offset and len set; -ENOENT when there is no more.
  */
@@ -511,10 +564,12 @@ int pmraid_fail(struct pmraid *vol, unsigned slot);
  * @member: a spare, or as for pmraid_create(). A new file takes the others' size, owner and mode.
  * @flags: PMRAID_JOIN_*
  *
- * A member that still works stays in use until its successor is whole, on every level.
+ * A member that still works stays in use until its successor is whole, on every level. Where the
+ * other members can prove it wrong, the successor gets their bytes. Bytes that no member can read
+ * are lost: see pmraid_next_lost().
  *
- * Return: 0; -EEXIST if it holds other data; -EBUSY if the slot is being rebuilt; -EINVAL;
- * -ENOTSUP if it only passes for persistent memory.
+ * Return: 0; -EEXIST if it holds other data; -EBUSY if the slot is being rebuilt, or the volume has
+ * a writable map; -EINVAL; -ENOTSUP if it only passes for persistent memory.
  */
 int pmraid_replace(struct pmraid *vol, unsigned slot, const char *member, unsigned flags);
 
@@ -534,7 +589,8 @@ int pmraid_readd(struct pmraid *vol, const char *member, unsigned flags);
  * pmraid_spare_add() - keep a member ready to take a failed one's slot by itself
  *
  * Arguments are as for pmraid_replace(). Later opens must be given it with the other members.
- * A volume has at most 8 spares, and they cannot be remote.
+ * A volume has at most 8 spares, and they cannot be remote. One that is deleted or overwritten is
+ * dropped, with an event.
  */
 int pmraid_spare_add(struct pmraid *vol, const char *member, unsigned flags);
 
@@ -551,7 +607,8 @@ int pmraid_spare_remove(struct pmraid *vol, const char *member);
  * pmraid_scrub() - start reading every member, and checking that copies and parity agree
  * @flags: PMRAID_SCRUB_*
  *
- * Poison is repaired either way, unless the handle is read-only. A rebuild goes first.
+ * Poison is repaired either way, unless the handle is read-only. Both superblocks of each member
+ * are checked too. A rebuild goes first.
  *
  * Return: 0; -EBUSY if a scrub is running.
  */
@@ -571,6 +628,7 @@ int pmraid_limit_rate(struct pmraid *vol, uint64_t bytes_per_second);
  * @timeout_ms: negative for no limit
  *
  * A handle with no service thread, such as a read-only one, does the work here: at least a little.
+ * A thread cannot be cancelled while it waits, so one that may be should give a timeout.
  *
  * Return: 0; -ETIMEDOUT if there is more to do; or the error that ended the last of them, until
  * another is started.
@@ -623,9 +681,8 @@ enum pmraid_event_type {
 	PMRAID_EVENT_SCRUB_STARTED,
 	PMRAID_EVENT_SCRUB_FINISHED, /* `len` bytes mismatched */
 	PMRAID_EVENT_MISMATCH,
-	PMRAID_EVENT_SPARE_DROPPED,
-	PMRAID_EVENT_RANGE_IN_DOUBT,   /* a member may have given wrong bytes there before it failed
-					*/
+	PMRAID_EVENT_SPARE_DROPPED,    /* it was deleted, cut short or overwritten */
+	PMRAID_EVENT_RANGE_IN_DOUBT,   /* a member that failed may have given wrong bytes there */
 	PMRAID_EVENT_NO_SPACE,	       /* a member's file system is full */
 	PMRAID_EVENT_HANDLER_DISPLACED /* the program has replaced the library's SIGBUS handler */
 };
@@ -654,6 +711,9 @@ int pmraid_event_fd(struct pmraid *vol);
 
 /**
  * pmraid_event_next() - take the oldest event, without waiting
+ *
+ * It first looks whether the library's SIGBUS handler has been displaced, as a service thread does
+ * each second.
  *
  * Return: 0; -EAGAIN if there is none; -ENOTCONN once the handle that it reached has closed.
  */
