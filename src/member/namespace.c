@@ -205,9 +205,9 @@ const char *namespace_caveat(const struct namespace_info *info)
 		       "spare";
 	if (!info->may_clear)
 		return "without root, the bad blocks of a dax device cannot be listed or cleared, "
-		       "so poison fails the whole member; then run `ndctl clear-errors` on its "
-		       "namespace as root, and `pmraid re-add`. To avoid that, run as root or use "
-		       "a file on fsdax";
+		       "so poison that rewriting does not cure fails the whole member; once it has "
+		       "failed, run `ndctl clear-errors` on its namespace as root, and "
+		       "`pmraid re-add`. To avoid that, run as root or use a file on fsdax";
 	return NULL;
 }
 
