@@ -55,9 +55,13 @@ exit status 1 before nbdkit goes into the background or starts the command of
 
 # DIAGNOSTICS
 
-Failed members, repaired blocks, lost data, mismatches and failed rebuilds are
-logged as errors: to standard error, or to syslog in the background. With *-v*,
-the start and end of each rebuild and scrub are logged too.
+A parameter's name without its value, such as a bare *readonly*, is refused. At
+the start it warns of lost data, of a word that gives no member, and of a
+parameter that is given twice or cannot apply. The last of two counts.
+
+The events of *pmraid-monitor*(1) that are bad news are logged as errors: to
+standard error, or to syslog in the background. With *-v*, the start and end of
+each rebuild and scrub are logged too.
 
 A client gets EIO for bytes that cannot be recovered, and for writes once more
 members are lost than the level tolerates.

@@ -6,8 +6,21 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <strings.h>
+#include <unistd.h>
 
 #include "cli/duration.h"
+#include "cli/operand.h"
+
+enum setting {
+	SETTING_READONLY,
+	SETTING_DEGRADED,
+	SETTING_ATOMIC,
+	SETTING_TIMEOUT,
+	SETTING_COUNT
+};
+
+static const char *const keys[SETTING_COUNT] = { "readonly", "degraded", "atomic", "timeout" };
 
 static bool starts_with(const char *text, const char *prefix)
 {
@@ -26,8 +39,7 @@ static bool is_device_name(const char *name)
 
 static bool is_relative_path(const char *name)
 {
-	return name[0] != '/' && !strstr(name, "://") && !starts_with(name, "name=") &&
-	       !starts_with(name, "uuid=") && !is_device_name(name);
+	return name[0] != '/' && !strstr(name, "://") && !is_search(name) && !is_device_name(name);
 }
 
 /* nbdkit leaves the working directory when it goes into the background. */
@@ -83,6 +95,39 @@ static int set_timeout(struct config *config, const char *value)
 	return -1;
 }
 
+/* A key without its value would pass for an absent member, and "readonly" serve writes. */
+static int add_volume_word(struct config *config, const char *word)
+{
+	for (enum setting setting = 0; setting < SETTING_COUNT; setting++) {
+		if (!strcasecmp(word, keys[setting]) && access(word, F_OK)) {
+			nbdkit_error("'%s' is no member; write %s=%s, or ./%s for a file", word,
+				     keys[setting], setting == SETTING_TIMEOUT ? "SECONDS" : "true",
+				     word);
+			return -1;
+		}
+	}
+	return add_member(config, anchor(word));
+}
+
+static bool was_given(const struct config *config, enum setting setting)
+{
+	return config->given & 1U << setting;
+}
+
+static int set(struct config *config, enum setting setting, const char *value)
+{
+	bool *const flags[] = { [SETTING_READONLY] = &config->readonly,
+				[SETTING_DEGRADED] = &config->degraded,
+				[SETTING_ATOMIC] = &config->atomic };
+
+	if (was_given(config, setting))
+		nbdkit_error("warning: %s= is given twice, and the earlier is ignored",
+			     keys[setting]);
+	config->given |= 1U << setting;
+	return setting == SETTING_TIMEOUT ? set_timeout(config, value)
+					  : set_flag(flags[setting], keys[setting], value);
+}
+
 int config_set(struct config *config, const char *key, const char *value)
 {
 	if (!value[0]) {
@@ -90,18 +135,13 @@ int config_set(struct config *config, const char *key, const char *value)
 		return -1;
 	}
 	if (!strcmp(key, "volume"))
-		return add_member(config, anchor(value));
+		return add_volume_word(config, value);
 	/* To nbdkit, a bare name=db is a parameter of its own. */
 	if (!strcmp(key, "name") || !strcmp(key, "uuid"))
 		return add_member(config, nbdkit_printf_intern("%s=%s", key, value));
-	if (!strcmp(key, "readonly"))
-		return set_flag(&config->readonly, key, value);
-	if (!strcmp(key, "degraded"))
-		return set_flag(&config->degraded, key, value);
-	if (!strcmp(key, "atomic"))
-		return set_flag(&config->atomic, key, value);
-	if (!strcmp(key, "timeout"))
-		return set_timeout(config, value);
+	for (enum setting setting = 0; setting < SETTING_COUNT; setting++)
+		if (!strcmp(key, keys[setting]))
+			return set(config, setting, value);
 	nbdkit_error(
 		"there is no parameter '%s'; use volume, name, uuid, readonly, degraded, atomic "
 		"or timeout",
@@ -137,6 +177,20 @@ static bool server_is_readonly(void)
 	return found;
 }
 
+static void warn_of_idle_settings(const struct config *config)
+{
+	bool remote = false;
+
+	for (size_t i = 0; i < config->count; i++)
+		remote = remote || is_uri(config->members[i]);
+	if (was_given(config, SETTING_TIMEOUT) && !remote)
+		nbdkit_error("warning: no remote member is named, so timeout= counts only for one "
+			     "that is added later");
+	if (config->atomic && config->readonly)
+		nbdkit_error("warning: the server is read-only, so atomic=true has no writes to "
+			     "act on");
+}
+
 int config_finish(struct config *config)
 {
 	if (!config->count) {
@@ -145,7 +199,12 @@ int config_finish(struct config *config)
 			"of its members");
 		return -1;
 	}
-	config->readonly |= server_is_readonly();
+	if (!config->readonly && server_is_readonly()) {
+		if (was_given(config, SETTING_READONLY))
+			nbdkit_error("warning: nbdkit has -r, so readonly=false is ignored");
+		config->readonly = true;
+	}
+	warn_of_idle_settings(config);
 	return 0;
 }
 

@@ -12,6 +12,7 @@ struct config {
 	size_t count;
 	uint64_t timeout_ms;
 	bool readonly, degraded, atomic;
+	unsigned given; /* mask of the settings that were given */
 };
 
 /* These return 0, or -1 when they have logged why. */

@@ -10,7 +10,8 @@ if nbdkit_dep.get_variable('prefix') == get_option('prefix')
   nbdkit_plugindir = nbdkit_dep.get_variable('plugindir')
 endif
 
-nbdkit_plugin = shared_module('nbdkit-pmraid-plugin', 'config.c', 'events.c', 'handover.c', 'plugin.c',
+nbdkit_plugin = shared_module('nbdkit-pmraid-plugin',
+  'config.c', 'events.c', 'handover.c', 'plugin.c', 'review.c', '../../tools/cli/operand.c',
   name_prefix: '',
   c_args: '-DNBDKIT_API_VERSION=2',
   include_directories: include_directories('../../tools'),

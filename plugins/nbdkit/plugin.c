@@ -9,6 +9,7 @@
 #include "config.h"
 #include "events.h"
 #include "handover.h"
+#include "review.h"
 
 #define THREAD_MODEL NBDKIT_THREAD_MODEL_PARALLEL
 #define PREFERRED_BYTES 4096
@@ -67,11 +68,14 @@ static int open_volume(uint64_t flags)
 /* A trial, so that a bad volume is refused before nbdkit makes its socket and pid file. */
 static int plugin_get_ready(void)
 {
+	int err;
+
 	if (open_volume(PMRAID_OPEN_NO_THREAD))
 		return -1;
 	if (info.recovered)
 		nbdkit_debug("recovered the volume after a crash");
-	return close_volume() ? -1 : handover_begin();
+	err = review_volume(vol, &info, &config);
+	return close_volume() || err ? -1 : handover_begin();
 }
 
 static int plugin_after_fork(void)

@@ -195,6 +195,8 @@ case_parameters() {
 	not_started "no parameter 'colour'" vol colour=red
 	not_started "give degraded=true or" vol degraded=perhaps
 	not_started "timeout=soon is not a time" vol timeout=soon
+	not_started "write readonly=true" vol readonly
+	not_started "write timeout=SECONDS" vol timeout 5
 	not_started "$PWD/absent" absent
 	not_started "degraded=true" vol/a
 	refused "$PWD/absent" captive absent --run 'touch ran'
@@ -205,6 +207,27 @@ case_parameters() {
 		not_started "${name##*=}" "$name"
 		! captive "$name" --run true 2>&1 | grep -F "$PWD" || fail "$name was taken for a path"
 	done
+}
+
+# warned TEXT ARGUMENT...: the server runs, and has said TEXT and no more.
+warned() {
+	captive "${@:2}" --run true 2>server.log
+	[[ $(<server.log) == *"warning: "*"$1"* ]] || fail "${*:2}: wanted '$1'"
+	expect "warned: $1" "$(wc -l <server.log)" 1
+}
+
+case_ignored() {
+	create 1 a b
+	warned "ro is not a member of the volume" vol ro
+	warned "it has no superblock" vol create.log
+	warned "degraded= is given twice" vol degraded=true degraded=false
+	warned "no remote member is named" vol timeout=1
+	warned "readonly=false is ignored" -r vol readonly=false
+	warned "atomic=true has no writes" vol readonly=true atomic=true
+	pmraid replace --slot 0 --with vol/c vol
+	pmraid spare --add vol/spare vol
+	warned "vol/a is not a member of the volume, and is ignored: it has been replaced" vol/*
+	expect "a right command" "$(captive vol/{b,c,spare} atomic=true --run true 2>&1)" ""
 }
 
 clean_up() {

@@ -27,13 +27,25 @@ bool timeout_is_split(const char *number, const char *unit)
 	return !number[strspn(number, "0123456789.")] && text_is_among(unit, units);
 }
 
-void reach_warn_if_all_local(const char *const members[], size_t count)
+static bool names_a_uri(const char *const members[], size_t count)
 {
 	for (size_t i = 0; i < count; i++)
 		if (is_uri(members[i]))
-			return;
-	if (timeout_ms)
+			return true;
+	return false;
+}
+
+void reach_warn_if_all_local(const char *const members[], size_t count)
+{
+	if (timeout_ms && !names_a_uri(members, count))
 		complain("warning: no remote member is named, so --timeout is ignored");
+}
+
+void reach_warn_if_held(const char *const members[], size_t count)
+{
+	if (timeout_ms && names_a_uri(members, count))
+		complain("warning: the application that holds the volume keeps its own timeout, so "
+			 "--timeout is ignored");
 }
 
 int reach_open(struct pmraid **vol, const char *const members[], size_t count,
@@ -52,16 +64,4 @@ int reach_create(struct pmraid **vol, const char *const members[], size_t count,
 
 	timed.timeout_ms = timeout_ms;
 	return pmraid_create(vol, members, count, &timed);
-}
-
-bool is_uri(const char *member)
-{
-	size_t scheme = strspn(member, "abcdefghijklmnopqrstuvwxyz+");
-
-	return scheme && !strncmp(member + scheme, "://", strlen("://"));
-}
-
-bool is_search(const char *word)
-{
-	return !strncmp(word, "name=", strlen("name=")) || !strncmp(word, "uuid=", strlen("uuid="));
 }

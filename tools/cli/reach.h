@@ -5,6 +5,7 @@
 
 #include <libpmraid.h>
 
+#include "operand.h"
 #include "options.h"
 
 #define TIMEOUT_OPTION                                                                             \
@@ -18,20 +19,13 @@ bool timeout_is_split(const char *number, const char *unit);
 
 /* Warns if --timeout was given, and none of @members is a URI. */
 void reach_warn_if_all_local(const char *const members[], size_t count);
+/* For a volume that an application holds: warns if --timeout was given, and one of them is. */
+void reach_warn_if_held(const char *const members[], size_t count);
 
 /* pmraid_open() and pmraid_create(), with the --timeout that was given. */
 int reach_open(struct pmraid **vol, const char *const members[], size_t count,
 	       const struct pmraid_open_opts *opts);
 int reach_create(struct pmraid **vol, const char *const members[], size_t count,
 		 const struct pmraid_create_opts *opts);
-
-/*
- * A URI is not for the file system. Nor is it for pmraid_examine() while the volume is open, since
- * its server may admit only one client.
- */
-bool is_uri(const char *member);
-
-/* Whether the word is name=NAME or uuid=UUID. */
-bool is_search(const char *word);
 
 #endif

@@ -6,7 +6,6 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/stat.h>
 
 #include "message.h"
 #include "options.h"
@@ -77,26 +76,6 @@ static struct reading read_word(const char *word)
 	return reading;
 }
 
-static bool is_directory(const char *word)
-{
-	struct stat status;
-
-	return !stat(word, &status) && S_ISDIR(status.st_mode);
-}
-
-static bool holds_a_member(const char *directory)
-{
-	struct pmraid_survey_member member = { .sz = sizeof(member) };
-	struct pmraid_survey *survey;
-	bool any;
-
-	if (pmraid_survey_take(&survey, &directory, 1, 0))
-		return false;
-	any = !pmraid_survey_get_member(survey, 0, &member);
-	pmraid_survey_free(survey);
-	return any;
-}
-
 static bool gives_nothing(const char *word)
 {
 	struct pmraid_examination found = { .sz = sizeof(found) };
@@ -160,53 +139,16 @@ bool stray_check(const char *const operands[], size_t count)
 	return true;
 }
 
-/* A member that is being filled has only its path in a description. */
-static bool has_a_place(const struct description *volume, const struct pmraid_examination *found)
-{
-	return description_find(volume, found->member_uuid) ||
-	       (found->slot < volume->info.member_count &&
-		volume->members[found->slot].rebuilding_path[0]);
-}
-
-/* Only the library may connect to a URI now. With a slot empty, any URI may be that slot's. */
-static bool is_needless_uri(const struct description *volume, const char *uri)
-{
-	for (unsigned slot = 0; slot < volume->info.member_count; slot++)
-		if (!strcmp(volume->members[slot].path, uri) ||
-		    !strcmp(volume->members[slot].rebuilding_path, uri))
-			return false;
-	return !description_inactive_slots(volume);
-}
-
-/* Returns why the volume makes no use of the word; NULL if it does. */
-static const char *why_unused(const struct description *volume, const char *word)
-{
-	struct pmraid_examination found = { .sz = sizeof(found) };
-	int err;
-
-	if (is_search(word))
-		return NULL;
-	if (is_uri(word))
-		return is_needless_uri(volume, word) ? "no slot has that URI" : NULL;
-	if (is_directory(word))
-		return holds_a_member(word) ? NULL : "the directory holds no member";
-	err = pmraid_examine(word, &found);
-	if (err == -ENOENT)
-		return "there is no such file";
-	if (err)
-		return err == -ENODATA ? "it has no superblock" : pmraid_errormsg();
-	if (has_a_place(volume, &found))
-		return NULL;
-	return found.state == PMRAID_MEMBER_SPARE ? "it is a spare that the volume has not taken"
-						  : "it has been replaced";
-}
-
 void stray_warn(const struct description *volume, const char *const operands[], size_t count,
 		const char *also)
 {
+	const struct lineup lineup = { volume->members, volume->spares, volume->info.member_count,
+				       volume->info.spare_count };
+
 	for (size_t i = 0; count > 1 && i < count; i++) {
 		const char *word = operands[i];
-		const char *why = also && !strcmp(word, also) ? NULL : why_unused(volume, word);
+		const char *why =
+			also && !strcmp(word, also) ? NULL : operand_why_unused(&lineup, word);
 
 		if (why)
 			complain("warning: %s is not a member of the volume, and is ignored: %s%s",
