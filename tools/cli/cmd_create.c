@@ -159,6 +159,22 @@ static void warn_of_unused_size(const struct plan *plan)
 			 slots_text(differing).text);
 }
 
+static bool has_a_known_node(const struct description *volume)
+{
+	for (unsigned i = 0; i < volume->info.member_count; i++)
+		if (volume->members[i].node >= 0)
+			return true;
+	return false;
+}
+
+static bool has_a_space_at_an_end(const char *name)
+{
+	for (const char *at = name; *at; at++)
+		if (paste_skip_spaces(at) != at && (at == name || !*paste_skip_spaces(at)))
+			return true;
+	return false;
+}
+
 static void warn(const struct description *volume, const struct plan *plan)
 {
 	const char *name = volume->info.name;
@@ -167,7 +183,9 @@ static void warn(const struct description *volume, const struct plan *plan)
 		complain("warning: level %s has no chunks, so --chunk is ignored",
 			 level_name(volume->info.level));
 	warn_of_unused_size(plan);
-	if (paste_is_quoted(name) || is_search(name))
+	if (settings.opts.placement != PMRAID_PLACE_AS_GIVEN && !has_a_known_node(volume))
+		complain("warning: no member's NUMA node is known, so --placement is ignored");
+	if (paste_is_quoted(name) || is_search(name) || has_a_space_at_an_end(name))
 		complain("warning: the volume's name is all of '%s', so it is found as name=%s",
 			 name, name);
 	namesake_warn(volume);

@@ -100,6 +100,8 @@ static const char *oddity(const char *const members[], size_t count, size_t inde
 		return "its name ends in a comma";
 	if (strchr(word, '/'))
 		return NULL;
+	if (strchr(word, ','))
+		return "it looks like a list, which takes spaces and not commas";
 	if (strchr(word, '='))
 		return "it looks like a setting";
 	if (is_lone_number(members, count, index))

@@ -10,6 +10,7 @@
 #include "message.h"
 #include "paste.h"
 #include "suggest.h"
+#include "text.h"
 
 #define MOST_TYPOS 2
 #define SHORTEST_TYPO 4
@@ -162,6 +163,28 @@ static bool parse_value(struct parser *parser, const struct cli_option *option, 
 	return option->parse(option->name, text, option->target);
 }
 
+/* In "--force no" the switch would be on, and "no" a member. */
+static bool check_word_after_switch(struct parser *parser, const struct cli_option *option)
+{
+	static const char *const noes[] = { "no", "false", "off", NULL };
+	static const char *const yeses[] = { "true", "on", "yes", NULL };
+	const char *word = parser->next < parser->end ? *parser->next : NULL;
+
+	if (!word || !access(word, F_OK))
+		return true;
+	if (text_is_among(word, noes)) {
+		complain("--%s takes no value; leave it out to mean '%s', or write ./%s for a file",
+			 option->name, word, word);
+		return false;
+	}
+	/* "--force yes" may as well lack the dashes of --yes. */
+	if (text_is_among(word, yeses) && !options_spelt(word)) {
+		complain("warning: --%s takes no value, so '%s' is ignored", option->name, word);
+		parser->next++;
+	}
+	return true;
+}
+
 static bool parse_option(struct parser *parser, const char *arg)
 {
 	const struct cli_option *option = find_option(arg);
@@ -176,7 +199,7 @@ static bool parse_option(struct parser *parser, const char *arg)
 		return false;
 	}
 	*(bool *)option->target = true;
-	return true;
+	return check_word_after_switch(parser, option);
 }
 
 bool options_parse(const struct cli_option *options, int argc, char **argv, size_t *operand_count)

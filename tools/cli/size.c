@@ -2,6 +2,7 @@
 #include "size.h"
 
 #include <ctype.h>
+#include <fnmatch.h>
 #include <inttypes.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -136,6 +137,10 @@ bool rate_is_split(const char *number, const char *unit)
 	char *size_unit = without_per_second(unit);
 	bool split = size_is_split(number, size_unit);
 
+	/* A network's units are refused, which is better than to run at so many bytes a second. */
+	if (!fnmatch("[kmg]bps", size_unit, FNM_CASEFOLD) ||
+	    !fnmatch("[kmg]bit", size_unit, FNM_CASEFOLD))
+		split = size_is_split(number, "M");
 	free(size_unit);
 	return split;
 }
