@@ -16,7 +16,8 @@ pmraid-detail - describe a volume and its members
 or scrub is. It shows the slots on each NUMA node, the zones, and the share of
 reads and writes that a well-bound thread will find local. It warns of members
 that lose their data with the power or share a module, and shows a _Caveat_ for
-one that cannot do all that its kind suggests.
+one that cannot do all that its kind suggests. For an old copy of a member, and
+for lost data, it says what to do.
 
 It changes nothing, and works on a volume in use. While an application holds it,
 each member's local and remote reads and writes are shown too.

@@ -15,7 +15,7 @@ pmraid-monitor - print a volume's events, and run a program for each
 *monitor* prints and flushes a line for each event, starting with whatever is
 wrong already. It takes no lock, so it can run before, beside and after the
 application. While it reaches none, it inspects the volume once a second and
-reports only changes of state and lost data.
+reports only changes of state and lost data: a spare that goes then is no event.
 
 An application has room for 16 readers of its events. A 17th takes the place of
 one that has stalled, or else inspects until there is room. Each says so.
@@ -43,7 +43,8 @@ not found at the start.
 Pass over events that you do not know: later versions add some.
 
 *member-failed*
-	A member was taken out of use.
+	A member was taken out of use. The message says why: it may have been
+	overwritten, cut short or deleted.
 
 *volume-degraded*, *volume-rebuilding*, *volume-healthy*, *volume-failed*
 	The volume's new state. One that passes quickly may be skipped.
@@ -55,8 +56,8 @@ Pass over events that you do not know: later versions add some.
 	A range has no copy left. The volume is degraded until it is written again.
 
 *range-in-doubt*
-	A member may have given wrong bytes in that range before it failed. Have
-	the application check its data.
+	A member's file was cut within its last page, and may have given zeros there
+	before it failed. Have the application check that range, or write it again.
 
 *no-space*
 	A member's file system is full. Nothing is lost: make room.

@@ -16,6 +16,9 @@ pmraid-re-add - bring a failed member back, copying what it missed
 copied. It exits 1 if slots have failed and none of their members is found, or if
 the volume has lost data.
 
+An old copy of a member is taken too, and is rewritten in full. It needs
+*--degraded* until its slot is recorded as failed.
+
 A remote member that answers comes back by itself, to any writer that is given
 its URI. *re-add* then waits until it is up to date, or says why it is refused.
 

@@ -16,6 +16,9 @@ pmraid-read - copy a volume to standard output
 terminal gets plain text only. If the reader of a pipe leaves early, *read* exits
 1 without a message.
 
+It warns of lost data, and of members that fail meanwhile. It exits 1 if a member
+file that it relied on was cut short, since zeros may have been read from it.
+
 # OPTIONS
 
 *--offset* _SIZE_

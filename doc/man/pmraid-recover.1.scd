@@ -28,8 +28,13 @@ first, give only its members to *pmraid-read*(1).
 	Keep the side of this member, and record the others as failed, for good.
 
 *--accept-loss*
-	Open a volume after an unsafe shutdown that hit more members than the
-	level tolerates.
+	Open a volume that cannot do without a member that may lack writes: after an
+	unsafe shutdown, when a log cannot be read, or when the member was copied
+	during the run that crashed and then put back. It also leaves half done an
+	atomic write that cannot be finished. Scrub afterwards.
+
+	Where the other members are enough, an old copy is not used even with this
+	option: give *--degraded*.
 
 *--degraded*, *--rate* _SIZE_, *--timeout* _SECONDS_, *--json*
 	See *pmraid*(1). With *--degraded*, recovery records absent members as

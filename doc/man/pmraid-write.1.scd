@@ -19,6 +19,9 @@ follows, *write* says how much it stored and exits 1.
 On SIGINT, SIGTERM or SIGHUP it stores what it has read, closes the volume
 cleanly, and ends by that signal.
 
+At the end it warns of members that failed meanwhile, and of data that is still
+lost. It exits 1 after a *range-in-doubt* event: see *pmraid-monitor*(1).
+
 # OPTIONS
 
 *--offset* _SIZE_

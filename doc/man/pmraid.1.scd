@@ -72,6 +72,8 @@ is bad usage:
   pass in any list of members, or while a slot is empty.
 - A word before *--* that starts with a typographic dash, unless there is such a
   file.
+- *no*, *false* or *off* after an option that takes no value, unless there is such
+  a file.
 
 Nor is a file made of such a dash, an option's name, *name=*, *uuid=*, *missing*
 or what pasting has spoilt. Write *./*_WORD_ to mean the file.
@@ -103,7 +105,8 @@ Every command takes the first two. Its page says which of the others it takes.
 	How long a remote member's server may leave a request unanswered, before
 	the member is failed or, at the start, taken to be absent. Write 2, 0.5, 2s
 	or 500ms, from 1ms to a day. The default is 5 seconds, which *examine* and
-	*wipe* always use. An application that holds the volume keeps its own.
+	*wipe* always use. An application that holds the volume keeps its own, and
+	a repair command warns of that.
 
 *--json*
 	Print JSON instead of text.
@@ -120,6 +123,9 @@ application holds the volume and no *--rate* is given.
 Each of them, and *recover*, reports any data that the volume has lost. *replace*,
 *re-add* and *scrub* then exit 1; the others do so if they waited for a rebuild
 that may have lost it.
+
+A command that holds the volume itself ends with a warning for each member that
+failed meanwhile, each spare that was dropped, and each full file system.
 
 On SIGINT, SIGTERM or SIGHUP a scrub is cancelled. A rebuild goes on in the
 application, or resumes at the next writing open: *recover* will do, or the same

@@ -2,6 +2,7 @@
 cli_test_args = [
   '-DTOOLS_PATH="@0@:@1@"'.format(import('fs').parent(pmraid_exe.full_path()),
     meson.current_build_dir()),
+  '-DMANUAL="@0@"'.format(meson.project_source_root() / 'doc/operations.md'),
   '-DVERSION="@0@"'.format(meson.project_version()),
 ]
 cli_test_deps = [cmocka_dep, cli_json_dep]
@@ -21,7 +22,7 @@ poisoned_exe = executable('poisoned-holder', 'poisoned_holder.c',
   link_with: injury_lib, dependencies: [support_dep, pmraid_dep])
 
 cli_tests = ['usage', 'create', 'transfer', 'report', 'recover', 'repair', 'scrub', 'monitor',
-             'discovery', 'words', 'risks', 'loss']
+             'discovery', 'words', 'risks', 'loss', 'accidents']
 if libnbd_dep.found()
   cli_tests += 'remote'
 endif

@@ -73,13 +73,19 @@ static void a_loss_in_a_rebuild_is_told_until_it_is_written(void **state)
 	let_go(&holder);
 	assert_all_tell();
 	assert_told_both_ways(0, "recover");
-	refused(1, "put < before it", "pmraid write v data");
+	run(0, "pmraid read --offset 4K --length 1 v > /dev/null");
+	assert_told();
+	run(0, "echo | pmraid write --offset 8M v");
+	assert_told();
+	run(1, "pmraid write v data");
+	assert_has(err, "put < before it");
 
 	monitor = start("exec pmraid monitor v > log");
 	await_success("grep -q 'volume-degraded: .*" LOSS "' log");
 	run(0, "grep -q 'data-lost: " LOSS ".*backup' log && ! grep -q member- log");
 	/* The monitor takes no lock, so this cannot find the volume busy. */
 	run(0, "pmraid write v < data");
+	assert_string_equal(err, "");
 	await_success("grep -q volume-healthy log");
 	assert_return_code(kill(monitor.pid, SIGTERM), 0);
 	finish(&monitor, 0);
@@ -91,10 +97,17 @@ static void a_loss_in_a_rebuild_is_told_until_it_is_written(void **state)
 static void a_spare_that_meets_a_loss_is_no_success(void **state)
 {
 	struct job holder = hold_poisoned();
+	struct job monitor = start("exec pmraid monitor --json v > log 2> notes");
 
 	(void)state;
+	await_success("grep -q attached notes");
 	run(1, "pmraid spare --add v/s --rate 1G v");
 	assert_told();
+	await_success("grep -q rebuild-finished log");
+	assert_return_code(kill(monitor.pid, SIGTERM), 0);
+	finish(&monitor, 0);
+	run(0, "! grep -q healthy log && grep -m 1 data-lost log");
+	assert_int_equal(json_number("/len"), 4 * KIB);
 	let_go(&holder);
 }
 

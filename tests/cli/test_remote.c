@@ -3,7 +3,7 @@
 #include <signal.h>
 #include <stdio.h>
 
-#include "harness.h"
+#include "holder.h"
 
 #define URI "nbd+unix:///?socket=socket"
 #define FAR "'" URI "'"
@@ -107,6 +107,20 @@ static void a_frozen_server_is_given_the_timeout(void **state)
 	refused(USAGE, "500ms", "pmraid detail --timeout 2min v");
 }
 
+static void an_application_keeps_its_own_timeout(void **state)
+{
+	struct job server = set_up();
+	struct job holder = start("exec pmraid write --timeout 1000 v " FAR);
+
+	(void)state;
+	await_detail("\"live\": true");
+	run(0, "pmraid scrub --cancel --timeout 1 v " FAR);
+	assert_has(err, "keeps its own timeout");
+	assert_return_code(kill(holder.pid, SIGTERM), 0);
+	finish(&holder, KILLED_BY(SIGTERM));
+	stop(&server);
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -114,6 +128,7 @@ int main(void)
 		CLI_TEST(a_failed_export_gets_what_it_missed),
 		CLI_TEST(the_advice_on_diverged_copies_can_be_pasted),
 		CLI_TEST(a_frozen_server_is_given_the_timeout),
+		CLI_TEST(an_application_keeps_its_own_timeout),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);

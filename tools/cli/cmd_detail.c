@@ -19,6 +19,19 @@ static const struct cli_option options[] = {
 	{ 0 },
 };
 
+static void warn_of_old_copies(const struct description *volume)
+{
+	uint64_t stale = description_slots_in(volume, PMRAID_MEMBER_STALE);
+
+	if (stale)
+		complain("warning: %s: what was found is an old copy; put the current member back, "
+			 "or if there is none, %s",
+			 slots_text(stale).text,
+			 volume->info.state == PMRAID_STATE_FAILED
+				 ? "'pmraid recover' says whether the copy can be used"
+				 : "'pmraid re-add --degraded' brings the copy up to date");
+}
+
 static int report(const struct description *volume)
 {
 	if (json) {
@@ -30,6 +43,7 @@ static int report(const struct description *volume)
 	if (!report_flush())
 		return STATUS_UNKNOWN;
 	risk_warn(volume);
+	warn_of_old_copies(volume);
 	loss_complain(volume);
 	if (volume->info.state == PMRAID_STATE_HEALTHY && !volume->info.lost_bytes)
 		return STATUS_OK;

@@ -21,7 +21,7 @@ static const struct cli_option options[] = {
 	VALUE_OPTION("winner", "MEMBER", parse_string, (void *)&settings.winner,
 		     "if members have diverged, keep this one's side"),
 	SWITCH_OPTION("accept-loss", &settings.accept_loss,
-		      "go on after an unsafe shutdown that may have lost writes"),
+		      "go on though writes may be lost, as on an old copy"),
 	REPAIR_OPTIONS(repair),
 	{ 0 },
 };

@@ -79,14 +79,21 @@ struct description *describe(struct pmraid *vol)
 	return volume;
 }
 
-uint64_t description_inactive_slots(const struct description *volume)
+uint64_t description_slots_in(const struct description *volume, enum pmraid_member_state state)
 {
 	uint64_t slots = 0;
 
 	for (unsigned i = 0; i < volume->info.member_count; i++)
-		if (volume->members[i].state != PMRAID_MEMBER_ACTIVE)
+		if (volume->members[i].state == state)
 			slots |= UINT64_C(1) << i;
 	return slots;
+}
+
+uint64_t description_inactive_slots(const struct description *volume)
+{
+	uint64_t all = UINT64_MAX >> (PMRAID_MAX_MEMBERS - volume->info.member_count);
+
+	return all & ~description_slots_in(volume, PMRAID_MEMBER_ACTIVE);
 }
 
 const struct pmraid_member_info *description_find(const struct description *volume,
@@ -116,15 +123,28 @@ static struct identity identity_of(const struct description *volume)
 	};
 }
 
-static void print_state(const struct pmraid_info *info)
+/* An open is refused while a member is missing or stale, and so recovers nothing. */
+static const char *recovery_remark(const struct description *volume)
 {
+	if (!volume->info.needs_recovery)
+		return "";
+	if (volume->info.state == PMRAID_STATE_FAILED ||
+	    description_slots_in(volume, PMRAID_MEMBER_MISSING) ||
+	    description_slots_in(volume, PMRAID_MEMBER_STALE))
+		return ", needs recovery";
+	return ", needs recovery (the next read or write does it)";
+}
+
+static void print_state(const struct description *volume)
+{
+	const struct pmraid_info *info = &volume->info;
+
 	report_field("State", "%s%s%s%s", or_unknown(state_name(info->state)),
 		     info->lost_bytes ? ", with data lost" : "",
 		     info->live	    ? ", in use (live, as its holder sees it)"
 		     : info->in_use ? ", in use"
 				    : "",
-		     info->needs_recovery ? ", needs recovery (the next read or write does it)"
-					  : "");
+		     recovery_remark(volume));
 	if (info->state == PMRAID_STATE_FAILED)
 		return;
 	if (info->tolerates_now)
@@ -207,7 +227,7 @@ void description_print(const struct description *volume)
 	bool zoned = volume->info.zone_count > 1;
 
 	report_identity(&identity);
-	print_state(&volume->info);
+	print_state(volume);
 	locality_print_nodes(volume);
 	print_work(volume);
 	description_print_spares(volume);

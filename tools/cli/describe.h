@@ -28,6 +28,8 @@ struct description *describe(struct pmraid *vol);
 /* The same without the complaint. */
 struct description *describe_quietly(struct pmraid *vol);
 
+/* A mask of the slots whose member is in @state. */
+uint64_t description_slots_in(const struct description *volume, enum pmraid_member_state state);
 /* A mask. The volume's state does not tell, since lost data degrades it too. */
 uint64_t description_inactive_slots(const struct description *volume);
 /* The member of a slot, or the spare; NULL if there is none. */

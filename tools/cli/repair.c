@@ -5,6 +5,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "incident.h"
 #include "interrupt.h"
 #include "loss.h"
 #include "message.h"
@@ -79,7 +80,10 @@ bool repair_prepare(struct repair *repair)
 	repair->live = repair->volume->info.live;
 	repair->standard = risk_standard(repair->volume);
 	repair->old_lost_bytes = repair->volume->info.lost_bytes;
+	repair->known_out = description_inactive_slots(repair->volume);
 	stray_warn(repair->volume, repair->operands, repair->operand_count, repair->member);
+	if (repair->live)
+		reach_warn_if_held(repair->operands, repair->operand_count);
 	if (repair->rate == RATE_UNCHANGED)
 		return true;
 	if (!read_progress(repair) || !repair_check(pmraid_limit_rate(repair->vol, repair->rate)))
@@ -219,6 +223,8 @@ bool repair_end(struct repair *repair)
 		/* A holder that has gone took its limit along. */
 		ok = err == -ENOTCONN || repair_check(err);
 	}
+	if (repair->volume && !repair->live)
+		(void)incidents_tell(repair->vol, repair->known_out);
 	ok = repair_check(pmraid_close(repair->vol)) && ok;
 	repair->vol = NULL;
 	interrupt_deliver();

@@ -31,6 +31,7 @@ struct repair {
 	uint64_t old_rate;
 	struct standard standard; /* before any change */
 	uint64_t old_lost_bytes;
+	uint64_t known_out; /* mask of the slots whose failure is no news to the user */
 	char newcomer[PMRAID_UUID_BYTES]; /* the last local member that was welcomed */
 	struct description *volume;	  /* as last seen; it outlives the handle */
 	struct pmraid_progress progress;  /* when the last wait ended */

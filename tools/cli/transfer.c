@@ -9,6 +9,8 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "incident.h"
+#include "loss.h"
 #include "message.h"
 #include "progress.h"
 #include "reach.h"
@@ -134,8 +136,49 @@ uint64_t transfer_room(const struct transfer *transfer)
 	return pmraid_size(transfer->vol) - transfer->offset;
 }
 
+/*
+ * A member file that is cut within its last page gives zeros there without a fault. A handle that
+ * only reads has no thread that would notice.
+ */
+static bool members_kept_their_length(const struct description *volume)
+{
+	bool kept = true;
+
+	for (unsigned i = 0; i < volume->info.member_count; i++) {
+		const struct pmraid_member_info *member = &volume->members[i];
+		uint64_t end = member->data_offset + member->data_bytes;
+		struct stat status;
+
+		if (member->state != PMRAID_MEMBER_ACTIVE || member->size_bytes < end ||
+		    stat(member->path, &status) || !S_ISREG(status.st_mode) ||
+		    (uint64_t)status.st_size >= end)
+			continue;
+		complain("%s was cut short meanwhile, so some bytes may have been read as zeros; "
+			 "run this again with --degraded",
+			 member->path);
+		kept = false;
+	}
+	return kept;
+}
+
+/* Tells what became of the volume meanwhile. Returns false if wrong bytes may have been moved. */
+static bool review(const struct transfer *transfer)
+{
+	bool sure = incidents_tell(transfer->vol, description_inactive_slots(transfer->volume));
+	struct description *now = describe(transfer->vol);
+
+	if (!now)
+		return false;
+	sure = members_kept_their_length(now) && sure;
+	if (now->info.lost_bytes)
+		complain("warning: %s", loss_sentence(now->info.lost_bytes).text);
+	free(now);
+	return sure;
+}
+
 bool transfer_end(struct transfer *transfer)
 {
+	bool sure = !transfer->volume || review(transfer);
 	int err = pmraid_close(transfer->vol);
 
 	progress_clear();
@@ -143,5 +186,5 @@ bool transfer_end(struct transfer *transfer)
 		complain_library();
 	free(transfer->volume);
 	free(transfer->buffer);
-	return !err;
+	return sure && !err;
 }

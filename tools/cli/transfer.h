@@ -28,7 +28,10 @@ size_t transfer_block(const struct transfer *transfer, uint64_t limit);
 /* Bytes from the next one to the end of the volume. */
 uint64_t transfer_room(const struct transfer *transfer);
 
-/* Closes the volume. Complains and returns false if that fails. */
+/*
+ * Warns of members that failed meanwhile and of lost data, and closes the volume. Complains and
+ * returns false if that fails, or if a member may have given wrong bytes.
+ */
 bool transfer_end(struct transfer *transfer);
 
 #endif
