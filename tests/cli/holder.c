@@ -86,6 +86,13 @@ void kill_holder(void)
 	end_holder(SIGKILL);
 }
 
+void end_input(struct job *job)
+{
+	close(job->input);
+	job->input = -1;
+	finish(job, 0);
+}
+
 void assert_data_on(const char *members)
 {
 	release();

@@ -28,6 +28,9 @@ void hold_if_live(void);
 void release(void);
 void kill_holder(void);
 
+/* Closes a job's standard input, and requires that it then exits 0. */
+void end_input(struct job *job);
+
 /* Releases the volume, and reads it from @members alone. */
 void assert_data_on(const char *members);
 

@@ -20,6 +20,7 @@ pretend_exe = executable('pmraid-pretend', 'pretend.c',
 
 poisoned_exe = executable('poisoned-holder', 'poisoned_holder.c',
   link_with: injury_lib, dependencies: [support_dep, pmraid_dep])
+displacing_exe = executable('displacing-holder', 'displacing_holder.c', dependencies: pmraid_dep)
 
 cli_tests = ['usage', 'create', 'transfer', 'report', 'recover', 'repair', 'scrub', 'monitor',
              'discovery', 'words', 'risks', 'loss', 'accidents']
@@ -31,6 +32,6 @@ foreach name : cli_tests
   test('cli_' + name,
     executable('test_cli_' + name, 'test_' + name + '.c',
       c_args: cli_test_args, link_with: cli_harness, dependencies: cli_test_deps),
-    depends: [pmraid_exe, pmraid_create_exe, pretend_exe, poisoned_exe],
+    depends: [pmraid_exe, pmraid_create_exe, pretend_exe, poisoned_exe, displacing_exe],
     suite: 'cli', timeout: 180)
 endforeach

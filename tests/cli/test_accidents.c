@@ -1,7 +1,6 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 /* What an operator sees when a member is overwritten, swapped or cut, and the way back from it. */
 #include <signal.h>
-#include <unistd.h>
 
 #include "holder.h"
 
@@ -47,6 +46,20 @@ static void the_monitor_names_each_accident_and_its_remedy_works(void **state)
 	run(0, "rm v/a && pmraid replace --slot 0 --with v/a v");
 	stop(&monitor);
 	assert_data_on("v/a");
+}
+
+static void the_monitor_tells_of_a_displaced_handler(void **state)
+{
+	struct job holder, monitor;
+
+	(void)state;
+	fill_volume("1", "a b");
+	holder = start("exec displacing-holder v");
+	monitor = start_monitor();
+	feed(&holder, "x");
+	await_success("grep -q 'handler-displaced: .*pmraid_handle_sigbus' log");
+	stop(&monitor);
+	end_input(&holder);
 }
 
 /* Copies slot 0 while the volume is written, kills the writer later, and puts the copy back. */
@@ -115,9 +128,7 @@ static void write_tells_of_a_member_that_fails_under_it(void **state)
 	await_detail("\"live\": true");
 	run(0, ZERO_HEAD);
 	await_detail("\"degraded\"");
-	close(writer.input);
-	writer.input = -1;
-	finish(&writer, 0);
+	end_input(&writer);
 	assert_has(err, "/v/a: slot 0 has failed: the member was overwritten");
 }
 
@@ -173,6 +184,7 @@ int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		HOLDER_TEST(the_monitor_names_each_accident_and_its_remedy_works),
+		HOLDER_TEST(the_monitor_tells_of_a_displaced_handler),
 		HOLDER_TEST(an_old_copy_is_brought_up_to_date),
 		HOLDER_TEST(a_lagging_copy_is_not_used_where_the_others_will_do),
 		HOLDER_TEST(a_lagging_copy_that_is_needed_takes_accept_loss),

@@ -1,7 +1,6 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 /* Lost data is never called healthy: each command says how much is lost, and what to do. */
 #include <signal.h>
-#include <unistd.h>
 
 #include "holder.h"
 
@@ -17,13 +16,6 @@ static struct job hold_poisoned(void)
 	job = start("exec poisoned-holder v");
 	await_success("test -e poisoned");
 	return job;
-}
-
-static void let_go(struct job *job)
-{
-	close(job->input);
-	job->input = -1;
-	finish(job, 0);
 }
 
 static void assert_told(void)
@@ -70,7 +62,7 @@ static void a_loss_in_a_rebuild_is_told_until_it_is_written(void **state)
 	assert_has(out, "Replaced     slot 1");
 	assert_told();
 	assert_all_tell();
-	let_go(&holder);
+	end_input(&holder);
 	assert_all_tell();
 	assert_told_both_ways(0, "recover");
 	run(0, "pmraid read --offset 4K --length 1 v > /dev/null");
@@ -108,7 +100,7 @@ static void a_spare_that_meets_a_loss_is_no_success(void **state)
 	finish(&monitor, 0);
 	run(0, "! grep -q healthy log && grep -m 1 data-lost log");
 	assert_int_equal(json_number("/len"), 4 * KIB);
-	let_go(&holder);
+	end_input(&holder);
 }
 
 int main(void)

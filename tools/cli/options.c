@@ -168,9 +168,9 @@ static bool check_word_after_switch(struct parser *parser, const struct cli_opti
 {
 	static const char *const noes[] = { "no", "false", "off", NULL };
 	static const char *const yeses[] = { "true", "on", "yes", NULL };
-	const char *word = parser->next < parser->end ? *parser->next : NULL;
+	const char *word = *parser->next;
 
-	if (!word || !access(word, F_OK))
+	if (!access(word, F_OK))
 		return true;
 	if (text_is_among(word, noes)) {
 		complain("--%s takes no value; leave it out to mean '%s', or write ./%s for a file",
@@ -199,7 +199,7 @@ static bool parse_option(struct parser *parser, const char *arg)
 		return false;
 	}
 	*(bool *)option->target = true;
-	return check_word_after_switch(parser, option);
+	return parser->next == parser->end || check_word_after_switch(parser, option);
 }
 
 bool options_parse(const struct cli_option *options, int argc, char **argv, size_t *operand_count)
