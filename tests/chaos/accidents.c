@@ -62,6 +62,8 @@ const struct accident accidents[] = {
 	ROW("scrub", 0, ANY_SLOT, KILLABLE, scrub_meanwhile),
 	ROW("scrub cancelled", 0, ANY_SLOT, ALONE | KILLABLE, cancel_a_scrub),
 	ROW("spare removed", REDUNDANT, ANY_SLOT, ALONE | KILLABLE, add_and_remove_spare),
+	ROW("threads cancelled", 0, ANY_SLOT, KILLABLE, cancel_threads),
+	ROW("handler displaced", 0, ANY_SLOT, KILLABLE, displace_the_handler),
 
 	ROW("server killed", SOME_REMOTE, REMOTE_SLOT, COMMON, kill_server,
 	    .repair = restart_server),

@@ -73,7 +73,7 @@ accident_fn poison_under_the_map, warn_of_poison, destroy_a_superblock;
 
 /* accidents_calls.c */
 accident_fn fail_slot, replace_working_member, scrub_meanwhile, cancel_a_scrub;
-accident_fn add_spare, add_and_remove_spare;
+accident_fn add_spare, add_and_remove_spare, cancel_threads, displace_the_handler;
 accident_fn readd, replace_with_new_file, replace_in_place, leave_to_the_spare;
 
 /* accidents_servers.c */

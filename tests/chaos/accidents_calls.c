@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
-/* What operators and the program itself do to a volume, as accidents and as remedies. */
+/* What operators and the program itself do to a volume, as accidents and as repairs. */
 #include <errno.h>
 #include <string.h>
 
@@ -8,6 +8,8 @@
 #include "outages.h"
 #include "report.h"
 #include "workers.h"
+
+#define CANCELLATIONS 8
 
 void fail_slot(const struct outage *outage)
 {
@@ -28,7 +30,7 @@ void replace_working_member(const struct outage *outage)
 		report(FOUND_WRONG_STATE, "%s has not taken slot %u", path.text, outage->slot);
 }
 
-/* A mismatch raises an event, which nothing accounts for. */
+/* take_all_events() reports any mismatch that the scrub finds. */
 void scrub_meanwhile(const struct outage *outage)
 {
 	(void)outage;
@@ -60,6 +62,30 @@ void add_and_remove_spare(const struct outage *outage)
 	must(pmraid_spare_add(holder.vol, path.text, 0));
 	await_traffic();
 	must(pmraid_spare_remove(holder.vol, path.text));
+}
+
+void cancel_threads(const struct outage *outage)
+{
+	(void)outage;
+	workers_hurry(true);
+	for (unsigned i = 0; i < CANCELLATIONS; i++)
+		workers_cancel_one();
+	workers_hurry(false);
+}
+
+/* Until the next open, faults then reach the library through the program's own handler. */
+void displace_the_handler(const struct outage *outage)
+{
+	(void)outage;
+	if (sigbus_is_own())
+		return;
+	/* A request has the handle see that its handler is in front, if it has not yet. */
+	must(pmraid_limit_rate(holder.vol, 0));
+	holder.allowed_events = EVENT(HANDLER_DISPLACED);
+	holder.seen_events = 0;
+	sigbus_use_own();
+	hasten_check();
+	await(holder.seen_events & EVENT(HANDLER_DISPLACED));
 }
 
 void readd(const struct outage *outage)

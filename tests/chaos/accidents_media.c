@@ -16,8 +16,7 @@
 
 static void poison(const struct target *target, uint64_t slots)
 {
-	/* The workers could have the page repaired in one mapping before it is poisoned in the
-	 * next. */
+	/* A worker could get the page repaired before all of its mappings are poisoned. */
 	workers_stop();
 	for_each_bit (slot, slots) {
 		note("poisoning slot %u at %" PRIu64 ", for offset %" PRIu64, slot,

@@ -11,6 +11,7 @@
 #include "group/column.h"
 #include "group/dirty.h"
 #include "group/log.h"
+#include "member/stamp.h"
 #include "volume/write.h"
 
 #define MOST_LEAKS 1024
@@ -61,6 +62,13 @@ WRAP(replay_lanes);
 int __wrap_replay_lanes(struct pmraid *vol, struct group *group)
 {
 	return planted == UNFINISHED_BATCH ? 0 : __real_replay_lanes(vol, group);
+}
+
+WRAP(stamp_set);
+void __wrap_stamp_set(struct member *member, enum stamp_id id, uint32_t value)
+{
+	if (planted != UNWATCHED_MEMBER)
+		__real_stamp_set(member, id, value);
 }
 
 static void *idle(void *arg)

@@ -70,7 +70,7 @@ enum finding {
 	FOUND_TOO_LITTLE /* The run did not do all that it should have. */
 };
 
-/* Call it first in main(). It may start the program again, with an allocator that can be read. */
+/* Call it first in main(). It may start the program again, with the allocator's caches off. */
 void chaos_prepare(char **argv);
 /* Runs the plan, and leaves the counts, the trace and any finding in `shared`. */
 enum finding chaos_run(const struct plan *plan);

@@ -85,8 +85,7 @@ void create_volume(void)
 
 static int try_open_members(const char *const names[], size_t count, uint64_t flags)
 {
-	/* With a shorter timeout, a busy machine could fail a member that no accident has touched.
-	 */
+	/* With a shorter timeout, a busy machine could fail a sound remote member. */
 	struct pmraid_open_opts opts = { .sz = sizeof(opts),
 					 .flags = flags,
 					 .timeout_ms = HANG_MS };

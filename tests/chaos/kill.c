@@ -53,8 +53,7 @@ void kill_hold(void)
 	if (holds++ || !shared->kill_armed)
 		return;
 	assert_sys(timer_settime(timer, 0, &(struct itimerspec){ 0 }, &left));
-	/* A timer that was just due may be stopped with no time left, and zero would not start it.
-	 */
+	/* A timer that was just due may have no time left, and zero would not start it. */
 	left.it_value.tv_nsec |= 1;
 }
 

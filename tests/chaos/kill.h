@@ -1,6 +1,5 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
-/* The kill. A kernel timer sends it, so it finds each of the holder's threads at any instruction.
- */
+/* Killing the holder. A kernel timer sends SIGKILL, so each thread may be at any instruction. */
 #ifndef CHAOS_KILL_H
 #define CHAOS_KILL_H
 

@@ -20,8 +20,8 @@ test('chaos',
   priority: 8)
 
 planted_wraps = []
-foreach name : ['column_fetch', 'dirty_mark', 'log_recover', 'replay_lanes', 'pmraid_readd',
-    'pmraid_close']
+foreach name : ['column_fetch', 'dirty_mark', 'log_recover', 'replay_lanes', 'stamp_set',
+    'pmraid_readd', 'pmraid_close']
   planted_wraps += '-Wl,--wrap=' + name
 endforeach
 test('chaos-planted',

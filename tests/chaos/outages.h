@@ -14,8 +14,7 @@ uint64_t slots_out(void);
 void cause(const struct accident *accident);
 /* The same on a given slot, which the volume must be able to spare. It starts no repair. */
 void cause_on(const struct accident *accident, unsigned slot);
-/* Causes the CLOSED accident that is due, if any, opens the volume, and checks each slot's state.
- */
+/* Causes the CLOSED accident that is due, if any, opens the volume, and checks its slots. */
 void open_after_accidents(void);
 
 /* Brings every slot back, and removes the spares and the files that are of no more use. */

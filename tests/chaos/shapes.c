@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
-/* The volumes that the chaos is run on. */
+/* The volumes that the chaos test runs on. */
 #include <string.h>
 
 #include "chaos.h"

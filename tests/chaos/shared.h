@@ -11,7 +11,7 @@
 #define READERS 2
 #define MOST_EXTENTS 128
 #define MOST_BYTES (256 * KIB) /* in one read or write */
-#define MOST_TABLE_ROWS 64     /* in the table of accidents, or of write_kinds of write */
+#define MOST_TABLE_ROWS 64     /* in the table of accidents, or of kinds of write */
 #define HOT_SPOTS 4
 #define HOT_BYTES (512 * KIB)
 #define TRACE_LINES 256

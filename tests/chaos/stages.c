@@ -117,6 +117,7 @@ static void warm_up(void)
 	open_and_check();
 	start_work();
 	churn(1);
+	workers_cancel_one();
 	stop_work();
 }
 
@@ -133,9 +134,8 @@ void stage_leaks(void)
 	start_work();
 	for (unsigned round = 0; round < shared->plan.leak_rounds; round++) {
 		cause_each();
-		/* This makes a small leak stand out. A remote member takes a second to come back.
-		 */
-		churn(test_is_long() ? 12 : has_traits(REDUNDANT | ALL_LOCAL) ? 4 : 0);
+		/* This makes a small leak stand out, but takes a remote member seconds. */
+		churn(has_traits(REDUNDANT | ALL_LOCAL) ? 4 : 0);
 	}
 	stop_work();
 	check_flat(&open, true);

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
-/* Runs the chaos on every shape, or on those that the arguments name. */
+/* Runs the chaos test on every shape, or on those that the arguments name. */
 #include <stdio.h>
 
 #include "accidents.h"
@@ -50,7 +50,7 @@ static void keeps_its_promises(void **state)
 	const struct chaos_shape *shape = *state;
 	struct plan plan = { .shape = shape,
 			     .accidents = choose_accidents(shape),
-			     .leak_rounds = test_is_long() ? 4 : 1,
+			     .leak_rounds = test_is_long() && !shape->remote ? 4 : 1,
 			     .kills = kills_for(shape),
 			     .release_ms = RELEASE_MS };
 

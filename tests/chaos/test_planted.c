@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
-/* The chaos must find each bug of bugs.c, and say what kind of fault it is. */
+/* The chaos test must find each bug of bugs.c, and say what kind of fault it is. */
 #include <string.h>
 
 #include "accidents.h"
@@ -30,6 +30,8 @@ static const struct plant {
 	  MOST_KILLS },
 	{ "an atomic write left half done", UNFINISHED_BATCH,
 	  FOUND(TORN_ATOMIC) | FOUND(WRONG_BYTES), "", "level-1", "failed", 0, MOST_KILLS },
+	{ "an overwritten member that stays in use", UNWATCHED_MEMBER, FOUND(WRONG_BYTES), "",
+	  "level-4", "overwritten by another member", MOST_ROUNDS, 0 },
 	{ "a leak of descriptors", LEAKED_DESCRIPTOR, FOUND(LEAK), "descriptors", "level-1",
 	  "failed", 1, 0 },
 	{ "a leak of threads", LEAKED_THREAD, FOUND(LEAK), "threads", "level-1", "failed", 1, 0 },
@@ -54,7 +56,7 @@ static void is_found(void **state)
 	finding = chaos_run(&plan);
 	if (!(plant->findings & 1U << finding) || !strstr(shared->message, plant->words)) {
 		print_trace();
-		fail_test("the chaos missed %s; its message was \"%s\"", plant->name,
+		fail_test("the chaos test missed %s; its message was \"%s\"", plant->name,
 			  shared->message);
 	}
 	print_message("  after %u kills: %s\n", shared->counts.kills, shared->message);

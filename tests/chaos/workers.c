@@ -2,6 +2,7 @@
 #include "workers.h"
 
 #include <pthread.h>
+#include <signal.h>
 #include <string.h>
 
 #include "claims.h"
@@ -18,6 +19,8 @@ struct worker {
 	pthread_t thread;
 	unsigned index; /* The writers come first. */
 	struct rng rng;
+	bool in_call;
+	bool blocks_signals; /* It blocks all of them, as a server's workers do. */
 	_Alignas(ALIGNMENTS) uint8_t buffer[MOST_BYTES + ALIGNMENTS];
 };
 
@@ -25,6 +28,13 @@ static struct worker workers[WRITERS + READERS];
 static atomic_bool stopping;
 static atomic_int hurries;
 static atomic_uint writes_done, reads_done;
+
+/* Cancellation is enabled during calls too, where the library must not act on it. */
+static void set_in_call(struct worker *worker, bool in_call)
+{
+	worker->in_call = in_call;
+	pthread_setcancelstate(in_call ? PTHREAD_CANCEL_ENABLE : PTHREAD_CANCEL_DISABLE, NULL);
+}
 
 static void write_once(struct worker *worker)
 {
@@ -44,7 +54,9 @@ static void write_once(struct worker *worker)
 					      flight->extents[i].len };
 		bytes += iov[i].len;
 	}
+	set_in_call(worker, true);
 	result = kind->call(iov, flight->count, kind->flags);
+	set_in_call(worker, false);
 	check_call(result, 0, kind->name);
 	finish_write(flight, iov);
 	shared->counts.writes[kind - write_kinds]++;
@@ -66,7 +78,8 @@ static void read_once(struct worker *worker)
 {
 	struct rng *rng = &worker->rng;
 	unsigned reader = worker->index - WRITERS, count;
-	bool mapped = holder.map && rng_below(rng, 2);
+	/* Nothing can help a thread that blocks SIGBUS and then faults outside the library. */
+	bool mapped = holder.map && !worker->blocks_signals && rng_below(rng, 2);
 	struct range range = pick_range(rng, 128 * KIB, mapped ? 8 : 1);
 	uint8_t *bytes = worker->buffer + rng_below(rng, ALIGNMENTS);
 	struct pending pending[MOST_PENDING];
@@ -74,10 +87,12 @@ static void read_once(struct worker *worker)
 
 	if (!claim_read(reader, &range, rng_below(rng, 2) ? rng : NULL))
 		return;
+	set_in_call(worker, true);
 	if (mapped)
 		load_from_map(bytes, range);
 	else
 		result = pmraid_read(holder.vol, bytes, range.len, range.offset);
+	set_in_call(worker, false);
 	check_call(result, 0, "a read");
 	count = list_pending(reader, pending);
 	oracle_judge(mapped ? "a load from the map" : "a read", bytes, range, pending, count);
@@ -91,8 +106,15 @@ static void read_once(struct worker *worker)
 static void *work(void *arg)
 {
 	struct worker *worker = arg;
+	sigset_t all;
 
+	sigfillset(&all);
+	if (worker->blocks_signals)
+		pthread_sigmask(SIG_BLOCK, &all, NULL);
 	while (!stopping) {
+		pthread_setcancelstate(PTHREAD_CANCEL_ENABLE, NULL);
+		pthread_testcancel();
+		pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, NULL);
 		if (worker->index < WRITERS)
 			write_once(worker);
 		else
@@ -100,8 +122,7 @@ static void *work(void *arg)
 		if (!hurries)
 			nap_us(NAP_US);
 		else if (worker->index >= WRITERS && rng_below(&worker->rng, 2))
-			nap_us(1); /* On waking, a reader takes the CPU from a writer in mid-write.
-				    */
+			nap_us(1); /* On waking, it may preempt a writer in mid-write. */
 	}
 	return NULL;
 }
@@ -112,6 +133,7 @@ static void start_worker(unsigned index)
 
 	worker->index = index;
 	worker->rng = (struct rng){ rng_next(&holder.rng) };
+	worker->blocks_signals = index % 2;
 	must(-pthread_create(&worker->thread, NULL, work, worker));
 }
 
@@ -164,4 +186,16 @@ void workers_avoid(struct range range)
 	workers_stop();
 	claims_exclude(range);
 	workers_start();
+}
+
+void workers_cancel_one(void)
+{
+	struct worker *worker = &workers[pick(COUNT_OF(workers))];
+	void *result;
+
+	must(-pthread_cancel(worker->thread));
+	must(-pthread_join(worker->thread, &result));
+	if (result != PTHREAD_CANCELED || worker->in_call)
+		report(FOUND_WRONG_STATE, "a thread was cancelled in the middle of a call");
+	start_worker(worker->index);
 }

@@ -7,8 +7,7 @@
 
 void workers_start(void);
 void workers_stop(void);
-/* Workers nap between calls, to leave time for repairs, unless told to hurry. Calls of this nest.
- */
+/* Workers nap between calls, to leave time for repairs, unless told to hurry. This nests. */
 void workers_hurry(bool hurry);
 /* Waits for some dozens of reads and writes. */
 void await_traffic(void);
@@ -19,5 +18,7 @@ void workers_use_map(bool use);
 void load_from_map(uint8_t *bytes, struct range range);
 /* Keeps the running workers off a range, until it is called with an empty one. */
 void workers_avoid(struct range range);
+/* Cancels a worker, which must not end within a call, and starts another. */
+void workers_cancel_one(void);
 
 #endif

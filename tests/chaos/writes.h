@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
-/* The write_kinds of write, and where I/O goes. */
+/* The kinds of write, and where I/O goes. */
 #ifndef CHAOS_WRITES_H
 #define CHAOS_WRITES_H
 
@@ -11,7 +11,7 @@
 struct write_kind {
 	const char *name;
 	int (*call)(const struct pmraid_iov *iov, size_t count, unsigned flags);
-	unsigned flags; /* PMRAID_WRITE_*, which also tell the oracle what a kill may end_holder. */
+	unsigned flags; /* PMRAID_WRITE_*, which also tell the oracle what a kill may leave. */
 	unsigned most_extents;
 	uint64_t most_bytes; /* This and the next are of each extent. */
 	uint64_t align;
