@@ -34,7 +34,8 @@ subdir('repair')
 # All but the member backends, so that a test can bring members of its own.
 core_sources = [base_sources, kernel_sources, format_sources, group_sources, volume_sources, repair_sources,
   files('member/damage.c', 'member/guard.c', 'member/media.c', 'member/sigbus.c',
-    'member/stamp.c', 'member/topology.c', 'member/topology_read.c', 'handle.c')]
+    'member/stamp.c', 'member/standin.c', 'member/topology.c', 'member/topology_read.c',
+    'handle.c')]
 
 # The sources are compiled once, here, for both libraries and the tests. Nothing can interpose on
 # an internal name, so the compiler may inline it and the linker binds it directly.

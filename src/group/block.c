@@ -2,6 +2,7 @@
 #include "group/block.h"
 
 #include "group/log.h"
+#include "member/standin.h"
 
 /* A guarded look at a block. */
 struct look {
@@ -91,7 +92,7 @@ static bool put_in_cell(const struct look *look, const char *header, size_t len,
 	bool alive = true;
 
 	for (unsigned i = 0; i < look->roster->count; i++)
-		alive &= member_store(look->roster->all[i], offset, header, len, batch);
+		alive &= member_try_store(look->roster->all[i], offset, header, len, batch);
 	return alive;
 }
 
@@ -109,18 +110,27 @@ static bool log_repair(struct group *group, const struct look *look, uint64_t ta
 	return batch_fence(batch, FENCE_REPAIR_RECORD) && alive;
 }
 
+/* A first store to a page that has no space only gives it a stand-in. */
+static bool store_block(const struct look *look, struct member *member, struct batch *batch)
+{
+	uint64_t offset = look->group->data_offset + look->block.offset;
+
+	return column_put(look->group, member, look->block, look->bytes, batch) ||
+	       (standin_next(member, offset) <= offset &&
+		column_put(look->group, member, look->block, look->bytes, batch));
+}
+
 /* Return: false if the member is still bad there. */
 static bool put_block(const struct look *look, struct member *member, struct batch *batch)
 {
 	uint64_t offset = look->group->data_offset + look->block.offset;
 	char check[BLOCK_BYTES];
 
-	if (is_usable(look->group, member, look->block) &&
-	    column_put(look->group, member, look->block, look->bytes, batch))
+	if (is_usable(look->group, member, look->block) && store_block(look, member, batch))
 		return true;
 	/* Where it cannot be cleared, storing whole lines may still do it. */
 	(void)member_clear(member, offset, BLOCK_BYTES);
-	return column_put(look->group, member, look->block, look->bytes, batch) &&
+	return store_block(look, member, batch) &&
 	       member_load(member, offset, check, sizeof(check));
 }
 
@@ -169,7 +179,7 @@ bool block_rewrite(struct group *group, const struct roster *roster, uint64_t of
 		}
 	}
 	/* The block is durable before its record goes. */
-	if (!batch_fence(&batch, FENCE_REPAIR_DATA))
+	if (!batch_fence(&batch, FENCE_REPAIR_DATA) || column_catch_up(group, roster, offset))
 		return false;
 	while (count--)
 		damage_remove(&rewritten[count]->damage, group->data_offset + offset, BLOCK_BYTES);

@@ -3,6 +3,8 @@
 
 #include <stdlib.h>
 
+#include "member/standin.h"
+
 uint64_t column_usable(const struct group *group, const struct roster *roster, struct span span)
 {
 	uint64_t usable = roster->live;
@@ -107,6 +109,34 @@ bool column_put(const struct group *group, struct member *member, struct span sp
 	return media_run(&member, 1, put_span, &put);
 }
 
+static bool page_is_under(const struct group *group, const struct member *member, uint64_t page,
+			  unsigned cell)
+{
+	for (uint64_t at = 0; at < member->align; at += bit(group->row_shift))
+		if (cell_of((page + at - group->data_offset) >> group->row_shift) == cell)
+			return true;
+	return false;
+}
+
+struct member *column_catch_up(const struct group *group, const struct roster *roster,
+			       uint64_t offset)
+{
+	unsigned cell = cell_of(offset >> group->row_shift);
+	struct member *behind = NULL;
+
+	for (unsigned i = 0; i < roster->count; i++) {
+		struct member *member = roster->all[i];
+
+		for (uint64_t at = standin_next(member, 0);
+		     at != UINT64_MAX && !damage_is_fatal(&member->damage);
+		     at = standin_next(member, at + member->align))
+			if (page_is_under(group, member, at, cell) && !standin_remove(member, at) &&
+			    !damage_is_fatal(&member->damage))
+				behind = member;
+	}
+	return behind;
+}
+
 static bool refill(const struct group *group, const struct roster *roster, unsigned position,
 		   struct span span, char *scratch, struct batch *batch)
 {
@@ -147,5 +177,5 @@ bool column_refill_joiners(const struct group *group, const struct roster *roste
 			whole &= refill(group, roster, position, part, block, batch);
 		}
 	}
-	return whole;
+	return !column_catch_up(group, roster, span.offset) && whole;
 }

@@ -63,8 +63,16 @@ bool column_put(const struct group *group, struct member *member, struct span sp
 		struct batch *batch);
 
 /*
+ * Writes back the stand-ins of all rows that share a lock with the row at this member offset.
+ * Return: NULL, or a member that still has no space; then that lock's cell must not be reused.
+ */
+struct member *column_catch_up(const struct group *group, const struct roster *roster,
+			       uint64_t offset);
+
+/*
  * Gives the joiners in these positions the bytes that belong there.
- * Return: false if some block had no copy left, or is bad on the joiner; the others are done.
+ * Return: false if some block had no copy left, or is bad on the joiner, or has no space
+ * there; the others are done.
  */
 bool column_refill_joiners(const struct group *group, const struct roster *roster,
 			   uint64_t positions, struct span span, struct batch *batch);

@@ -15,7 +15,7 @@ static uint64_t region_after(const struct group *group, struct span span)
 }
 
 bool dirty_begin_mark(const struct group *group, const struct roster *roster, struct span span,
-		      struct batch *batch)
+		      struct batch *batch, bool *whole)
 {
 	uint64_t first = span.offset >> group->dirty_shift;
 	uint64_t past = region_after(group, span);
@@ -23,8 +23,8 @@ bool dirty_begin_mark(const struct group *group, const struct roster *roster, st
 	while (first < past && is_dirty(group, first << group->dirty_shift))
 		first++;
 	for (unsigned i = 0; first < past && i < roster->count; i++)
-		member_store(roster->all[i], group->dirty_offset + first, NULL, past - first,
-			     batch);
+		*whole &= member_try_store(roster->all[i], group->dirty_offset + first, NULL,
+					   past - first, batch);
 	return first < past;
 }
 
@@ -39,13 +39,14 @@ bool dirty_end_mark(struct group *group, const struct roster *roster, struct spa
 bool dirty_mark(struct group *group, const struct roster *roster, struct span span)
 {
 	struct batch batch;
+	bool whole = true;
 
 	batch_init(&batch);
-	if (!dirty_begin_mark(group, roster, span, &batch))
+	if (!dirty_begin_mark(group, roster, span, &batch, &whole))
 		return true;
 	/* The mark is durable before the member that is away falls behind. */
 	batch_fence(&batch, FENCE_DIRTY_MARK);
-	return dirty_end_mark(group, roster, span);
+	return whole && dirty_end_mark(group, roster, span);
 }
 
 void dirty_reset(struct group *group)

@@ -11,15 +11,16 @@ static inline bool is_dirty(const struct group *group, uint64_t offset)
 				    memory_order_acquire);
 }
 
-/* Durably marks a span on all of the roster's members. Return: false if one of them died. */
+/* Durably marks a span on all of the roster's members. Return: false if one died or has no space.
+ */
 bool dirty_mark(struct group *group, const struct roster *roster, struct span span);
 
 /*
  * dirty_mark() in two halves, so that many marks can share the fence between them. The first says
- * whether it had anything to store.
+ * whether it had anything to store, and clears `*whole` if that did not reach every member.
  */
 bool dirty_begin_mark(const struct group *group, const struct roster *roster, struct span span,
-		      struct batch *batch);
+		      struct batch *batch, bool *whole);
 bool dirty_end_mark(struct group *group, const struct roster *roster, struct span span);
 
 /* Makes every region clean, in DRAM. Nobody may be marking. */

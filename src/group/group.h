@@ -45,6 +45,7 @@ struct row_lock {
 
 struct lane_lock {
 	_Alignas(LINE_BYTES) struct lock lock;
+	bool waiting; /* its batch is half written, and waits for space */
 };
 
 struct group {

@@ -21,13 +21,17 @@ static void store(void *arg)
 static bool plain_write(struct group *group, const struct roster *roster, const struct piece *piece)
 {
 	struct plain_write write = { group, roster->holder[0], piece };
+	struct fault fault;
 	struct batch batch;
 
 	/* While its member is being replaced it is a mirror, with the row's lock held. */
 	if (unlikely(roster->joining))
 		return mirror_ops.write(group, roster, piece);
-	if (!media_run(roster->all, 1, store, &write))
+	/* No other member has to agree, so a page that has no space needs no stand-in. */
+	if (unlikely(!guard_run(roster->all, 1, store, &write, &fault))) {
+		(void)member_diagnose(&fault);
 		return false;
+	}
 	batch_init(&batch);
 	batch_add(&batch, write.member, group->data_offset + piece->offset, piece->len);
 	return batch_fence(&batch,

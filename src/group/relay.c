@@ -31,12 +31,12 @@ static bool mark_dirty(const struct relay relays[], const struct relay *end, str
 	for (const struct relay *relay = relays; relay < end; relay++)
 		if (relay->roster->tracking)
 			stored |= dirty_begin_mark(relay->group, relay->roster, span_of(relay),
-						   batch);
+						   batch, &alive);
 	if (!stored)
 		return true;
 	/* The marks are durable before the members that are away fall behind. */
 	batch_fence(batch, FENCE_DIRTY_MARK);
-	for (const struct relay *relay = relays; relay < end; relay++)
+	for (const struct relay *relay = relays; alive && relay < end; relay++)
 		if (relay->roster->tracking)
 			alive &= dirty_end_mark(relay->group, relay->roster, span_of(relay));
 	return alive;
@@ -62,18 +62,21 @@ static bool remote_needs_intents(const struct roster *roster)
 	return remotes > 1 || (roster->local != roster->live && roster->count > holders);
 }
 
-static void store_intent(const struct relay *relay, struct batch *batch)
+static bool store_intent(const struct relay *relay, struct batch *batch)
 {
 	const struct roster *roster = relay->roster;
 	bool everywhere = remote_needs_intents(roster);
 	char header[RECORD_HEADER_BYTES];
+	bool whole = true;
 
 	log_encode_intent(relay->group, relay->piece.row, header);
 	for (unsigned i = 0; i < roster->count; i++)
 		if (everywhere || !roster->all[i]->link)
-			member_store(roster->all[i],
-				     cell_offset(relay->group, cell_of(relay->piece.row)), header,
-				     sizeof(header), batch);
+			whole &= member_try_store(
+				roster->all[i],
+				cell_offset(relay->group, cell_of(relay->piece.row)), header,
+				sizeof(header), batch);
+	return whole;
 }
 
 static bool log_intents(const struct relay relays[], const struct relay *end, struct batch *batch)
@@ -86,7 +89,7 @@ static bool log_intents(const struct relay relays[], const struct relay *end, st
 
 		if (lock->named_on == relay->roster && lock->named_row == relay->piece.row)
 			continue;
-		store_intent(relay, batch);
+		alive &= store_intent(relay, batch);
 		lock->named_on = relay->roster;
 		lock->named_row = relay->piece.row;
 		stored = true;

@@ -29,6 +29,7 @@
 	X(PARITY_DATA)                                                                             \
 	X(JOINER_DATA)                                                                             \
 	X(DIRTY_MARK)                                                                              \
+	X(STANDIN)                                                                                 \
 	X(REBUILT)                                                                                 \
 	X(REPAIR_RECORD)                                                                           \
 	X(REPAIR_DATA)                                                                             \

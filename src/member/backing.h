@@ -114,6 +114,11 @@ int absolute_path(const char *name, char **path);
 /* Copies the directory part of `path` to a buffer of PATH_MAX bytes, and gives the last part. */
 const char *split_path(const char *path, char *directory);
 
+/* room.c */
+
+/* Whether the file system has so little space that a store to a map may fail for want of it. */
+bool space_is_nearly_gone(const struct member *member);
+
 /* space.c */
 
 /* Gives storage to a range of a file. `mode` is as for fallocate(). */

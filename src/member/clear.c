@@ -10,6 +10,7 @@
 #include "format/state.h"
 #include "member/backing.h"
 #include "member/badblocks.h"
+#include "member/room.h"
 
 static int clear_device(const struct member *member, uint64_t offset, uint64_t len)
 {
@@ -59,6 +60,10 @@ static int clear_file(const struct member *member, uint64_t offset, uint64_t len
 			return path_error(errno, "punch a hole in", member->path);
 	/* The size is kept so that a truncation at this moment is still noticed. */
 	err = space_reserve(member, offset, len, FALLOC_FL_KEEP_SIZE);
+	/* The poison is gone even so, and the store that follows finds out that there is no space.
+	 */
+	if (means_no_space(err))
+		err = 0;
 	if (!err && fsync(fd))
 		err = path_error(errno, "sync", member->path);
 	return err;

@@ -1,6 +1,8 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 #include "member/damage.h"
 
+#include <stdlib.h>
+
 #include "base/system.h"
 #include "format/state.h"
 
@@ -15,6 +17,11 @@ void damage_init(struct damage *damage)
 {
 	atomic_init(&damage->dead, false);
 	atomic_init(&damage->listed, false);
+	atomic_init(&damage->standing_in, false);
+	atomic_init(&damage->roomless, NO_PAGE);
+	atomic_init(&damage->at_canary, 0);
+	damage->standins = NULL;
+	pthread_mutex_init(&damage->standins_mutex, NULL);
 	pthread_mutex_init(&damage->sync_mutex, NULL);
 	pthread_mutex_init(&damage->clear_mutex, NULL);
 	pthread_mutex_init(&damage->mutex, NULL);
@@ -29,6 +36,13 @@ void damage_init(struct damage *damage)
 
 void damage_destroy(struct damage *damage)
 {
+	while (damage->standins) {
+		struct standin *standin = damage->standins;
+
+		damage->standins = standin->next;
+		free(standin);
+	}
+	pthread_mutex_destroy(&damage->standins_mutex);
 	pthread_mutex_destroy(&damage->sync_mutex);
 	pthread_mutex_destroy(&damage->clear_mutex);
 	pthread_mutex_destroy(&damage->mutex);
@@ -36,7 +50,8 @@ void damage_destroy(struct damage *damage)
 
 static void report_and_unlock(struct damage *damage)
 {
-	bool raise = damage->trouble && (damage->bad.count || damage->cause);
+	bool raise = damage->trouble &&
+		     (damage->bad.count || damage->cause || atomic_load(&damage->standing_in));
 
 	if (damage->trouble && raise != damage->raised)
 		trouble_change(damage->trouble, raise ? 1 : -1);
@@ -62,6 +77,13 @@ void damage_kill(struct damage *damage, const char *cause)
 	pthread_mutex_lock(&damage->mutex);
 	if (!damage->cause)
 		damage->cause = cause;
+	report_and_unlock(damage);
+}
+
+void damage_set_standing_in(struct damage *damage, bool standing_in)
+{
+	pthread_mutex_lock(&damage->mutex);
+	atomic_store(&damage->standing_in, standing_in);
 	report_and_unlock(damage);
 }
 

@@ -34,15 +34,32 @@ static inline void trouble_change(struct trouble *trouble, int reasons)
 	atomic_fetch_add(&trouble->word, (UINT64_C(1) << 32) + (uint64_t)(int64_t)reasons);
 }
 
+/* As in member/standin.h. */
+struct standin {
+	struct standin *next;
+	uint64_t offset;
+	char bytes[]; /* room for a copy of the page */
+};
+
+/* A cause of death, for where a store could be neither made nor given up. */
+#define OUT_OF_SPACE "ran out of space on its file system"
+
+#define NO_PAGE UINT64_MAX
+
 struct damage {
-	atomic_bool dead;   /* it can no longer be relied on, and is to be failed */
-	atomic_bool listed; /* `bad` is not empty */
+	atomic_bool dead;		/* it can no longer be relied on, and is to be failed */
+	atomic_bool listed;		/* `bad` is not empty */
+	atomic_bool standing_in;	/* `standins` is not empty */
+	_Atomic uint64_t roomless;	/* the last offset that had no space, or NO_PAGE */
+	_Atomic uintptr_t at_canary;	/* the last thread to find no space for the last byte */
+	pthread_mutex_t standins_mutex; /* taken before the others */
+	struct standin *standins;	/* in the order of their offsets */
 	pthread_mutex_t sync_mutex;
 	pthread_mutex_t clear_mutex; /* held while poison is cleared from the metadata */
 
 	pthread_mutex_t mutex;	 /* for the rest */
 	const char *cause;	 /* of its death */
-	struct trouble *trouble; /* has one reason while the member is dead or has bad blocks */
+	struct trouble *trouble; /* has one reason while any of the three flags is set */
 	bool raised;
 	unsigned strikes;
 	uint64_t first_strike_ns;
@@ -64,6 +81,8 @@ static inline bool damage_is_fatal(const struct damage *damage)
 
 /* `cause` is a constant that completes "the member ...". */
 void damage_kill(struct damage *damage, const char *cause);
+
+void damage_set_standing_in(struct damage *damage, bool standing_in);
 
 /* Counts a fault. Return: whether the member keeps failing. */
 bool damage_strike(struct damage *damage);

@@ -4,6 +4,8 @@
 #include "base/sized.h"
 #include "format/state.h"
 #include "member/link.h"
+#include "member/room.h"
+#include "member/standin.h"
 #include "member/tripwire.h"
 
 static _Alignas(4096) char zero_bytes[ZEROS_BYTES];
@@ -40,13 +42,19 @@ void batch_widen(struct batch *batch, struct member *member, uint64_t offset, ui
 static bool sync_member(const struct pending *pending, enum fence_site site)
 {
 	struct damage *damage = &pending->member->damage;
+	int err = 0;
 
 	/* Linux reports a write-back error once, so no thread may sync between that and the kill.
 	 */
 	pthread_mutex_lock(&damage->sync_mutex);
-	if (!damage_is_fatal(damage) && persist_sync(pending->member->base + pending->start,
-						     pending->end - pending->start, site))
-		damage_kill(damage, "could not be written back (msync failed)");
+	if (!damage_is_fatal(damage))
+		err = persist_sync(pending->member->base + pending->start,
+				   pending->end - pending->start, site);
+	/* Even for want of space: Linux now takes the pages for written, and may drop them. */
+	if (err)
+		damage_kill(damage, means_no_space(err)
+					    ? OUT_OF_SPACE
+					    : "could not be written back (msync failed)");
 	pthread_mutex_unlock(&damage->sync_mutex);
 	return !damage_is_fatal(damage);
 }
@@ -106,32 +114,80 @@ static void do_store(void *arg)
 				      member->flush);
 }
 
+static bool survives(struct member *member, struct transfer *io, void (*work)(void *))
+{
+	struct fault fault;
+
+	return guard_run(&member, 1, work, io, &fault);
+}
+
+/* Loads or flushes. A hole that tmpfs has no space for faults too, but is known to be zeros. */
+static bool look_at(struct member *member, struct transfer *io, void (*work)(void *))
+{
+	struct transfer part = *io;
+
+	if (likely(survives(member, io, work)))
+		return true;
+	for (size_t done = 0; done < io->len; done += part.len) {
+		enum room room;
+
+		part.offset = io->offset + done;
+		part.len = clip_to_unit(part.offset, io->len - done, BLOCK_BYTES);
+		part.dst = io->dst ? io->dst + done : NULL;
+		room = member_make_room(member, part.offset, false);
+		if (room == ROOM_MOOT || (room == ROOM_FOUND && !survives(member, &part, work)))
+			return false;
+		if (room == ROOM_LACKING && part.dst)
+			memset(part.dst, 0, part.len);
+	}
+	return true;
+}
+
+bool member_faults_at(struct member *member, uint64_t offset)
+{
+	char byte;
+
+	return !survives(member, &(struct transfer){ member, offset, 1, &byte, NULL }, do_load);
+}
+
 bool member_load(struct member *member, uint64_t offset, void *buf, size_t len)
 {
 	struct transfer io = { .member = member, .offset = offset, .len = len, .dst = buf };
-	struct fault fault;
 
 	if (!fits(offset, len, member->bytes))
 		return false;
 	return member->link ? link_read(member->link, offset, buf, len)
-			    : guard_run(&member, 1, do_load, &io, &fault);
+			    : look_at(member, &io, do_load);
 }
 
 bool member_flush(struct member *member, uint64_t offset, size_t len, struct batch *batch)
 {
 	struct transfer io = { .member = member, .offset = offset, .len = len };
-	struct fault fault;
 
 	if (member->link)
 		pending_for(batch, member)->leftovers = true;
 	batch_include(batch, member, offset, len);
-	return !member->flush || guard_run(&member, 1, do_flush, &io, &fault);
+	return !member->flush || look_at(member, &io, do_flush);
 }
 
-bool member_store(struct member *member, uint64_t offset, const void *src, size_t len,
-		  struct batch *batch)
+bool member_store_once(struct member *member, uint64_t offset, const void *src, size_t len,
+		       struct batch *batch)
 {
 	struct transfer io = { .member = member, .offset = offset, .len = len, .src = src };
+	struct fault fault;
+
+	batch_add(batch, member, offset, len);
+	if (guard_run(&member, 1, do_store, &io, &fault))
+		return true;
+	(void)member_diagnose(&fault);
+	return false;
+}
+
+bool member_try_store(struct member *member, uint64_t offset, const void *src, size_t len,
+		      struct batch *batch)
+{
+	struct transfer io = { .member = member, .offset = offset, .len = len, .src = src };
+	struct fault fault;
 
 	if (member->link) {
 		uint64_t ticket = link_write(member->link, offset, src, len);
@@ -142,11 +198,23 @@ bool member_store(struct member *member, uint64_t offset, const void *src, size_
 		return ticket;
 	}
 	while (!damage_is_fatal(&member->damage)) {
-		if (media_run(&member, 1, do_store, &io)) {
+		if (guard_run(&member, 1, do_store, &io, &fault)) {
 			batch_add(batch, member, offset, len);
 			return true;
 		}
+		if (member_diagnose(&fault))
+			break;
 	}
+	return false;
+}
+
+bool member_store(struct member *member, uint64_t offset, const void *src, size_t len,
+		  struct batch *batch)
+{
+	if (member_try_store(member, offset, src, len, batch))
+		return true;
+	if (!member->link)
+		damage_kill(&member->damage, OUT_OF_SPACE);
 	return false;
 }
 
@@ -200,25 +268,81 @@ static void clear_metadata(struct member *member, struct range range)
 	pthread_mutex_unlock(&damage->clear_mutex);
 }
 
-void member_note_fault(const struct fault *fault)
+static void note_bad_media(const struct fault *fault)
 {
-	DEFER_CANCELLATION();
 	struct member *member = fault->member;
 	struct damage *damage = &member->damage;
 	struct range range = suspect_range(fault);
 	struct range metadata = { range.start, min64(range.end, member->data_offset) };
 	struct range data = { max64(range.start, member->data_offset), range.end };
 
-	if (damage_is_fatal(damage) || tripwire_explains(fault))
-		return;
-	if (member_has_vanished(member)) {
-		damage_kill(damage, "shrank or went away");
-		return;
-	}
 	if (list_bad_blocks(member, data) && metadata.start >= metadata.end)
 		return;
 	if (damage_strike(damage))
 		damage_kill(damage, "keeps failing");
 	else if (member->access == MEMBER_WRITE)
 		clear_metadata(member, metadata);
+}
+
+bool member_diagnose(const struct fault *fault)
+{
+	DEFER_CANCELLATION();
+	struct member *member = fault->member;
+	enum room room;
+
+	if (damage_is_fatal(&member->damage) || tripwire_explains(fault))
+		return false;
+	if (member_has_vanished(member)) {
+		damage_kill(&member->damage, "shrank or went away");
+		return false;
+	}
+	/* Only a machine check comes with a span. */
+	room = fault->span ? ROOM_MOOT : member_make_room(member, fault->offset, true);
+	if (room == ROOM_MOOT)
+		note_bad_media(fault);
+	if (room == ROOM_LACKING)
+		atomic_store(&member->damage.roomless, fault->offset);
+	return room == ROOM_LACKING;
+}
+
+/*
+ * The tripwire loads the last byte without the lock of its row. It has been disarmed by now, so a
+ * thread that faults there twice running wants the byte itself, and has the lock.
+ */
+static bool may_be_the_canary(const struct fault *fault)
+{
+	uintptr_t self = (uintptr_t)pthread_self();
+	_Atomic uintptr_t *last = &fault->member->damage.at_canary;
+
+	if (fault->offset != fault->member->bytes - 1)
+		return false;
+	if (atomic_exchange(last, self) != self)
+		return true;
+	atomic_store(last, 0);
+	return false;
+}
+
+void member_note_fault(const struct fault *fault)
+{
+	struct member *member = fault->member;
+
+	if (!member_diagnose(fault) || fault->offset < member->data_offset ||
+	    may_be_the_canary(fault))
+		return;
+	if (member->access == MEMBER_WRITE && member->rows_share_pages)
+		damage_kill(&member->damage, OUT_OF_SPACE);
+	else
+		standin_add(member, fault->offset);
+}
+
+bool member_still_lacks_room(struct member *member)
+{
+	uint64_t offset = atomic_load(&member->damage.roomless);
+
+	if (offset == NO_PAGE || damage_is_fatal(&member->damage))
+		return false;
+	if (member_make_room(member, offset, true) == ROOM_LACKING)
+		return true;
+	atomic_compare_exchange_strong(&member->damage.roomless, &offset, NO_PAGE);
+	return false;
 }

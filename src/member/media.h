@@ -63,9 +63,15 @@ static inline bool batch_fence(struct batch *batch, enum fence_site site)
 /*
  * Works out what a fault means and notes it: the member is dead, or some of its data blocks are
  * bad, or it was a passing fault. A page of metadata is cleared, since it was about to be
- * overwritten.
+ * overwritten. Return: true if it is none of these, but the page has no space.
  */
+bool member_diagnose(const struct fault *fault);
+
+/* The same, and a page of data that has no space gets a stand-in. Needs the lock of its row. */
 void member_note_fault(const struct fault *fault);
+
+/* Whether the page that last faulted for want of space still has none. */
+bool member_still_lacks_room(struct member *member);
 
 /* guard_run() that notes the fault. */
 static inline bool media_run(struct member *const members[], unsigned count,
@@ -84,9 +90,17 @@ static inline bool media_run(struct member *const members[], unsigned count,
  * flush notes nothing.
  */
 bool member_load(struct member *member, uint64_t offset, void *buf, size_t len);
+/* Whether a bare load of a mapped byte faults, as it may where member_load() would not. */
+bool member_faults_at(struct member *member, uint64_t offset);
 /* Has the next fence make durable what a killed process may have left in the caches. */
 bool member_flush(struct member *member, uint64_t offset, size_t len, struct batch *batch);
-/* `src` may be NULL for zeros. Return: false if the member is dead. */
+/* One attempt, for the data of a mapped member. Return: false after a fault, which is diagnosed. */
+bool member_store_once(struct member *member, uint64_t offset, const void *src, size_t len,
+		       struct batch *batch);
+/* `src` may be NULL for zeros. Return: false if the member is dead, or has no space. */
+bool member_try_store(struct member *member, uint64_t offset, const void *src, size_t len,
+		      struct batch *batch);
+/* The same for a store that cannot be given up: a member with no space for it is killed. */
 bool member_store(struct member *member, uint64_t offset, const void *src, size_t len,
 		  struct batch *batch);
 

@@ -64,6 +64,7 @@ struct member {
 	/* Set by the volume that it joins. */
 	const struct kernel *kernel;
 	uint64_t data_offset;
+	bool rows_share_pages; /* its chunks are smaller than a page, so no one lock covers that */
 	unsigned slot;
 	int home; /* the node whose threads are local to it, or -1 */
 	uint8_t uuid[16];
@@ -166,7 +167,10 @@ int member_check_space(struct member *const members[], size_t count);
 int member_make(const char *path, uint64_t bytes, const struct member *like,
 		struct member **member);
 
-/* Fills a sparse file's holes, so that no later store runs out of space. Keeps the contents. */
+/*
+ * Fills a file's holes and, on XFS, copies the blocks that it shares with other files, so that no
+ * later store runs out of space. Keeps the contents.
+ */
 int member_allocate(struct member *member);
 
 /* Removes a file that member_make() made. The member still needs closing. */

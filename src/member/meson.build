@@ -17,6 +17,7 @@ member_backend_sources = files(
   'probe.c',
   'remote.c',
   'resolve.c',
+  'room.c',
   'space.c',
   'sysfs.c',
 )

@@ -4,19 +4,27 @@
 #include <fcntl.h>
 #include <inttypes.h>
 #include <limits.h>
+#include <linux/fiemap.h>
+#include <linux/fs.h>
+#include <linux/magic.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/ioctl.h>
+#include <sys/mman.h>
 #include <sys/resource.h>
 #include <sys/statvfs.h>
+#include <sys/vfs.h>
 
 #include "base/bits.h"
 #include "base/error.h"
 #include "member/backing.h"
+#include "member/room.h"
 
 /* tmpfs undoes an interrupted call, so under a frequent signal a large one would never end. */
 #define RESERVE_STEP_BYTES (64 * MIB)
 #define STAT_BLOCK_BYTES 512
+#define EXTENTS_AT_ONCE 32
 
 int space_check_limit(const char *path, uint64_t bytes)
 {
@@ -61,18 +69,112 @@ int space_reserve(const struct member *member, uint64_t offset, uint64_t len, in
 	return 0;
 }
 
-/* How many more bytes of storage a member will take. */
-static uint64_t bytes_wanted(const struct member *member)
+/* Before Linux 6.12, FALLOC_FL_UNSHARE_RANGE could corrupt a DAX file; a write fault never does. */
+static int unshare_range(const struct member *member, uint64_t offset, uint64_t len)
+{
+	uint64_t start = round_down(offset, member->align);
+
+	if (member->backing->map_sync)
+		return madvise(member->base + start, offset + len - start, MADV_POPULATE_WRITE) &&
+				       space_is_nearly_gone(member)
+			       ? path_error(ENOSPC, "allocate", member->path)
+			       : 0;
+	while (fallocate(member->backing->fd, FALLOC_FL_UNSHARE_RANGE | FALLOC_FL_KEEP_SIZE,
+			 (off_t)offset, (off_t)len))
+		if (errno != EINTR)
+			return path_error(errno, "allocate", member->path);
+	return 0;
+}
+
+/* A pass over the ranges of a file that a store needs space for. */
+struct walk {
+	const struct member *member;
+	uint64_t end;
+	bool fills; /* or else it only counts them */
+	uint64_t bytes;
+	int err;
+};
+
+static void visit(struct walk *walk, uint64_t start, uint64_t end, bool shared)
+{
+	end = min64(end, walk->end);
+	if (start >= end || walk->err)
+		return;
+	walk->bytes += end - start;
+	if (walk->fills)
+		walk->err = shared ? unshare_range(walk->member, start, end - start)
+				   : space_reserve(walk->member, start, end - start,
+						   FALLOC_FL_KEEP_SIZE);
+}
+
+/* Other file systems that share blocks copy on every write, so nothing can be reserved there. */
+static bool can_unshare(const struct member *member)
+{
+	struct statfs status;
+
+	return !fstatfs(member->backing->fd, &status) && status.f_type == XFS_SUPER_MAGIC;
+}
+
+/*
+ * Only the gaps are allocated, since a full XFS refuses even the blocks that a file has.
+ * Return: false if the file system does not list a file's extents.
+ */
+static bool walk_extents(struct walk *walk)
+{
+	union {
+		struct fiemap map;
+		char room[sizeof(struct fiemap) + EXTENTS_AT_ONCE * sizeof(struct fiemap_extent)];
+	} buffer = { .room = { 0 } };
+	struct fiemap *map = &buffer.map;
+	uint64_t at = 0;
+
+	while (at < walk->end && !walk->err) {
+		*map = (struct fiemap){ .fm_start = at,
+					.fm_length = walk->end - at,
+					.fm_extent_count = EXTENTS_AT_ONCE };
+		if (ioctl(walk->member->backing->fd, FS_IOC_FIEMAP, map))
+			return at != 0;
+		for (unsigned i = 0; i < map->fm_mapped_extents; i++) {
+			const struct fiemap_extent *extent = map->fm_extents + i;
+			uint64_t end = extent->fe_logical + extent->fe_length;
+
+			visit(walk, at, extent->fe_logical, false);
+			if (extent->fe_flags & FIEMAP_EXTENT_SHARED && can_unshare(walk->member))
+				visit(walk, max64(at, extent->fe_logical), end, true);
+			at = max64(at, end);
+		}
+		if (map->fm_mapped_extents < EXTENTS_AT_ONCE)
+			break;
+	}
+	visit(walk, at, walk->end, false);
+	return true;
+}
+
+/* The bytes of a file's holes, where there is no list of its extents. */
+static uint64_t unallocated_bytes(const struct member *member)
 {
 	struct stat status;
 
-	if (member->backing->is_device || member->link)
-		return 0;
-	if (!member->base)
-		return member->bytes;
 	if (fstat(member->backing->fd, &status))
 		return 0;
 	return member->bytes - min64(member->bytes, (uint64_t)status.st_blocks * STAT_BLOCK_BYTES);
+}
+
+static bool needs_no_space(const struct member *member)
+{
+	return member->backing->is_device || member->link;
+}
+
+/* How many more bytes of storage a member will take. */
+static uint64_t bytes_wanted(const struct member *member)
+{
+	struct walk walk = { .member = member, .end = member->bytes };
+
+	if (needs_no_space(member))
+		return 0;
+	if (!member->base)
+		return member->bytes;
+	return walk_extents(&walk) ? walk.bytes : unallocated_bytes(member);
 }
 
 /* tmpfs may be allowed more than the machine has, and filling it would wake the OOM killer. */
@@ -136,13 +238,26 @@ int member_check_space(struct member *const members[], size_t count)
 
 int member_allocate(struct member *member)
 {
-	bool has_holes = bytes_wanted(member) != 0;
+	struct walk walk = { .member = member, .end = member->bytes, .fills = true };
 	int err;
 
-	/* On a disk the count of blocks includes metadata, so it can hide small holes. */
-	if (member->backing->is_device || member->link ||
-	    (!has_holes && member->backing->in_memory))
+	if (!bytes_wanted(member))
 		return 0;
 	err = member_check_space(&member, 1);
-	return err ? err : space_reserve(member, 0, member->bytes, FALLOC_FL_KEEP_SIZE);
+	if (err)
+		return err;
+	return walk_extents(&walk) ? walk.err
+				   : space_reserve(member, 0, member->bytes, FALLOC_FL_KEEP_SIZE);
+}
+
+/* Where there is no list of extents, allocating may be done by writing, which would undo stores. */
+int member_allocate_metadata(struct member *member)
+{
+	struct walk walk = { .member = member, .end = member->data_offset, .fills = true };
+
+	if (needs_no_space(member) || walk_extents(&walk))
+		return walk.err;
+	return member->backing->in_memory && unallocated_bytes(member)
+		       ? space_reserve(member, 0, member->data_offset, FALLOC_FL_KEEP_SIZE)
+		       : 0;
 }

@@ -130,9 +130,7 @@ static const char *compare(struct member *member)
 static void check_canary(struct member *member)
 {
 	uint64_t last = member->bytes - 1;
-	char byte;
-	bool reads =
-		!damage_touches(&member->damage, last, 1) && member_load(member, last, &byte, 1);
+	bool reads = !damage_touches(&member->damage, last, 1) && !member_faults_at(member, last);
 
 	if (!reads && member_has_vanished(member))
 		damage_kill(&member->damage, "shrank or went away");

@@ -5,6 +5,8 @@
 
 #include "group/log.h"
 #include "group/returner.h"
+#include "member/room.h"
+#include "member/standin.h"
 #include "repair/former.h"
 #include "repair/rebuild.h"
 #include "repair/reconnect.h"
@@ -43,10 +45,21 @@ static int record_failure(struct pmraid *vol, struct state *next, void *arg)
 	/* It takes part in this epoch, so that an older copy of it cannot later pass for it. */
 	if (works(vol->seats[index].holder)) {
 		slot->failed = true;
-		slot->left_id = next->epoch_id;
+		/* The dirty map will not have the rows that it is behind in already. */
+		slot->left_id = member_has_standins(vol->seats[index].holder) ? 0 : next->epoch_id;
 		slot->left_branch = next->epoch_id;
 	}
 	return 0;
+}
+
+/* A member takes part in the epoch that fails it, but one with no space for that is left out. */
+static void leave_out_if_full(const struct pmraid *vol, unsigned slot)
+{
+	struct member *member = vol->seats[slot].holder;
+
+	if (works(member) && group_can_spare(group_of_slot(vol, slot), member) &&
+	    means_no_space(member_allocate_metadata(member)))
+		damage_kill(&member->damage, OUT_OF_SPACE);
 }
 
 int join_fail(struct repair *repair, unsigned slot)
@@ -60,6 +73,8 @@ int join_fail(struct repair *repair, unsigned slot)
 	if (!group_roster(group_of_slot(vol, slot))->frozen)
 		(void)settle_group(vol, group_of_slot(vol, slot));
 	pthread_mutex_lock(&vol->membership);
+	if (!vol->state.slots[slot].joining)
+		leave_out_if_full(vol, slot);
 	if (!vol->state.slots[slot].failed || vol->state.slots[slot].joining)
 		rc = epoch_commit(vol, record_failure, &slot);
 	pthread_mutex_unlock(&vol->membership);
@@ -340,9 +355,9 @@ static int forget_left_id(struct pmraid *vol, struct state *next, void *arg)
 static int prepare_full_copy(struct pmraid *vol, unsigned index, struct member *member)
 {
 	const struct slot_state *slot = &vol->state.slots[index];
-	int rc = member_allocate(member);
+	int rc = 0;
 
-	if (!rc && damage_is_fatal(&member->damage))
+	if (damage_is_fatal(&member->damage))
 		rc = refuse(-EIO, "%s %s; check it, or use another", member->path,
 			    member->damage.cause);
 	pthread_mutex_lock(&vol->membership);
@@ -362,6 +377,8 @@ int join_return(struct repair *repair, struct member *member, bool force, uint64
 		rc = refuse(-EPERM, "%s was failed on request; use pmraid re-add", member->path);
 	if (!rc)
 		rc = volume_admit(vol, ALLOW_WRITES);
+	if (!rc)
+		rc = member_allocate(member);
 	if (!rc && verdict.partial)
 		verdict.partial = needs_only_the_dirty_map(repair, verdict.slot, member);
 	if (!rc && !verdict.partial)

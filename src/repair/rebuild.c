@@ -9,6 +9,7 @@
 #include "volume/epoch.h"
 #include "volume/roster.h"
 #include "volume/settle.h"
+#include "volume/shortage.h"
 
 /* A crash costs at most this share of the rebuild, and at most a GiB of it. */
 #define CHECKPOINTS 16
@@ -142,6 +143,9 @@ static int promote(struct pmraid *vol, struct group *group, const struct member 
 	group_lock_all(group);
 	/* A write that a second loss cut short may have reached the parity and not the joiner. */
 	rc = settle_members(vol, group);
+	/* A row that some member is behind in still needs its record, which the joiner may lack. */
+	for (uint64_t row = 0, cells = 0; !rc && cells != UINT64_MAX; cells |= bit(cell_of(row++)))
+		rc = shortage_settle_row(vol, group, row_offset(group, row));
 	pthread_mutex_lock(&vol->membership);
 	if (!rc)
 		rc = epoch_commit(vol, make_holder, (void *)joiner);
@@ -211,6 +215,8 @@ static void end(struct repair *repair, int rc)
 	(void)settle_members(repair->vol, group_of_slot(repair->vol, joiner->slot));
 	repair->rebuild.halted =
 		rc && group_roster(group)->joiner[joiner->slot - group->first_slot] == joiner;
+	repair->rebuild.lacked_space =
+		rc == -ENOSPC && atomic_load(&repair->vol->shortage.met_ns) >= repair->began_ns;
 	repair->rebuild.joiner = NULL;
 	repair_begin(repair, repair->scrub.done_bytes);
 }
@@ -238,6 +244,27 @@ static int fill(struct repair *repair, struct group *group, uint64_t budget, uin
 			atomic_store(filled, at += len);
 	}
 	return rc;
+}
+
+void rebuild_notice_space(struct repair *repair)
+{
+	struct pmraid *vol = repair->vol;
+	unsigned slot = rebuild_next_slot(vol);
+	struct group *group;
+	int rc;
+
+	if (!repair->rebuild.halted || !repair->rebuild.lacked_space || slot == PMRAID_NO_SLOT)
+		return;
+	group = group_of_slot(vol, slot);
+	rc = shortage_settle_group(vol, group);
+	pthread_mutex_lock(&vol->membership);
+	if (!rc)
+		rc = shortage_reserve_metadata(vol);
+	pthread_mutex_unlock(&vol->membership);
+	if (rc || shortage_check_retry(vol, group))
+		return;
+	repair->rebuild.halted = false;
+	repair_keep_error(repair, 0);
 }
 
 void rebuild_notice_loss(struct repair *repair)

@@ -13,4 +13,8 @@ uint64_t rebuild_slice(struct repair *repair, uint64_t budget);
 
 /* Ends the rebuild now if its joiner has left, so that the next is not blamed. Needs `admin`. */
 void rebuild_notice_loss(struct repair *repair);
+
+/* Lets a rebuild that stopped for want of space go on, if there is some now. Needs `admin`. */
+void rebuild_notice_space(struct repair *repair);
+
 #endif

@@ -108,8 +108,10 @@ void repair_look(struct repair *repair)
 {
 	repair_check_handler(repair);
 	spares_verify(repair->vol);
-	if (may_change_unasked(repair->vol))
-		watch(repair, true);
+	if (!may_change_unasked(repair->vol))
+		return;
+	watch(repair, true);
+	rebuild_notice_space(repair);
 }
 
 /* What is done once a second. Return: the milliseconds until it is due again. */

@@ -32,7 +32,8 @@ struct repair {
 		uint64_t checkpoint;
 		uint64_t corrected_bytes; /* that the other holders proved wrong */
 		bool partial;
-		bool halted; /* by an error that trying again would not cure */
+		bool halted;	   /* by an error that trying again would not cure */
+		bool lacked_space; /* that error was a full file system */
 	} rebuild;
 
 	struct {

@@ -1,11 +1,13 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 #include "repair/spare.h"
 
+#include "member/room.h"
 #include "repair/join.h"
 #include "repair/reconnect.h"
 #include "repair/recruit.h"
 #include "volume/blank.h"
 #include "volume/label.h"
+#include "volume/shortage.h"
 
 #define NO_SPARE MAX_SPARES
 
@@ -139,12 +141,24 @@ int spare_take(struct pmraid *vol, const struct group *group, const char *path,
 	unsigned index = spare_at(vol, path);
 	int rc = index == NO_SPARE ? 0 : recruit_check_size(group, vol->spares[index]);
 
+	if (index != NO_SPARE && !rc)
+		rc = member_allocate(vol->spares[index]);
 	*member = index == NO_SPARE || rc ? NULL : take(vol, index);
 	return rc;
 }
 
+/* One that has none stays a spare, and is tried again. */
+static bool has_space(struct pmraid *vol, struct member *spare)
+{
+	bool lacks = means_no_space(member_check_space(&spare, 1));
+
+	if (lacks)
+		shortage_announce(vol, spare);
+	return !lacks;
+}
+
 /* One on the node of the group's other members keeps a zone local. */
-static unsigned best_spare(const struct pmraid *vol, const struct group *group)
+static unsigned best_spare(struct pmraid *vol, const struct group *group)
 {
 	const struct roster *roster = group_roster(group);
 	bool wants_other_node = vol->state.placement == PMRAID_PLACE_ACROSS_NODES;
@@ -152,10 +166,10 @@ static unsigned best_spare(const struct pmraid *vol, const struct group *group)
 	int best_score = 0;
 
 	for (unsigned index = 0; index < vol->spare_count; index++) {
-		const struct member *spare = vol->spares[index];
+		struct member *spare = vol->spares[index];
 		int score = 0;
 
-		if (spare->bytes < group->data_offset + group->data_bytes)
+		if (spare->bytes < group->data_offset + group->data_bytes || !has_space(vol, spare))
 			continue;
 		for (unsigned i = 0; i < roster->count; i++)
 			if (roster->all[i]->node == spare->node)
@@ -184,6 +198,8 @@ static unsigned find_match(const struct repair *repair, unsigned *slot)
 		if (index != NO_SPARE)
 			break;
 	}
+	if (index != NO_SPARE && shortage_reserve_metadata(vol))
+		index = NO_SPARE;
 	pthread_mutex_unlock(&vol->membership);
 	return index;
 }
@@ -205,8 +221,10 @@ void spares_activate(struct repair *repair)
 	for (unsigned index = find_match(repair, &slot); index != NO_SPARE;
 	     index = find_match(repair, &slot)) {
 		struct member *spare = take(vol, index);
-		int rc = join_begin(repair, slot, spare, false);
+		int rc;
 
+		(void)member_allocate(spare); /* the rebuild waits for whatever this leaves out */
+		rc = join_begin(repair, slot, spare, false);
 		if (!rc)
 			continue;
 		repair_keep_error(repair, rc);

@@ -5,6 +5,7 @@
 #include "group/log.h"
 #include "volume/lost.h"
 #include "volume/settle.h"
+#include "volume/shortage.h"
 #include "volume/write.h"
 
 struct lane_write {
@@ -15,6 +16,7 @@ struct lane_write {
 	unsigned copy_count;
 	struct member *copies[MAX_SLOTS];
 	char *image; /* of the record, for remote copies to get in one request; else NULL */
+	bool begun;  /* the record is durable, and the batch may be partly in place */
 	struct batch batch;
 	_Alignas(LINE_BYTES) char header[LANE_MAX_HEADER_BYTES];
 };
@@ -150,6 +152,8 @@ static int run_phase(struct pmraid *vol, struct lane_write *write, unsigned lane
 			   batch_fence(&write->batch, site)))
 			return 0;
 		rc = settle_members(vol, write->group);
+		if (!rc)
+			rc = shortage_check_retry(vol, write->group);
 		if (rc)
 			return rc;
 	}
@@ -162,6 +166,7 @@ static int run_batch(struct pmraid *vol, struct lane_write *write, unsigned lane
 	write->offset = write->group->lanes_offset + lane * LANE_BYTES;
 	/* The whole batch can be redone before any of it is written in place. */
 	rc = run_phase(vol, write, lane, store_record, FENCE_ATOMIC_RECORD);
+	write->begun = !rc;
 	if (likely(!rc))
 		rc = write_extents(vol, write->extents, write->count, true);
 	/* The record is gone before the call returns, or it could be redone over a later write. */
@@ -172,10 +177,30 @@ static int run_batch(struct pmraid *vol, struct lane_write *write, unsigned lane
 	return rc;
 }
 
-/* Only recovery can now make the batch all old or all new. */
-static void interrupt(struct pmraid *vol)
+/* Takes back a record that reached only some of its copies. Return: whether none is left. */
+static bool withdraw(struct lane_write *write)
 {
+	const struct roster *roster = group_roster(write->group);
+	char line[LINE_BYTES];
+	bool gone = !roster->frozen;
+
+	batch_init(&write->batch);
+	for (unsigned i = 0; i < count_bits(roster->live); i++)
+		if (!member_load(roster->all[i], write->offset, line, sizeof(line)) ||
+		    lane_is_started(line))
+			gone &= member_try_store(roster->all[i], write->offset, NULL, LINE_BYTES,
+						 &write->batch);
+	/* The record is gone before the call returns, or it could be redone over a later write. */
+	return batch_fence(&write->batch, FENCE_ATOMIC_RETIRE) && gone && !roster_has_dead(roster);
+}
+
+/* Only redoing the batch, once there is space or else in recovery, can now make it all new. */
+static void interrupt(struct pmraid *vol, struct lane_lock *lane, int rc)
+{
+	lane->waiting = rc == -ENOSPC;
 	pthread_mutex_lock(&vol->membership);
+	vol->waiting_batches += lane->waiting;
+	vol->beyond_resuming |= !lane->waiting;
 	atomic_store(&vol->interrupted, true);
 	atomic_store(&vol->allows, 0);
 	pthread_mutex_unlock(&vol->membership);
@@ -204,8 +229,8 @@ int write_atomically(struct pmraid *vol, const struct pmraid_iov *extents, size_
 		rc = make_image(&write);
 	if (likely(!rc)) {
 		rc = run_batch(vol, &write, lane);
-		if (unlikely(rc))
-			interrupt(vol);
+		if (unlikely(rc) && (rc != -ENOSPC || write.begun || !withdraw(&write)))
+			interrupt(vol, &write.group->lanes[lane], rc);
 	}
 	lock_drop(&write.group->lanes[lane].lock);
 	return rc;
@@ -261,13 +286,16 @@ static void retire_lanes(const struct group *group, struct batch *batch)
 	batch_fence(batch, FENCE_RECOVERY_LANES);
 }
 
-/* What stops a batch in one range, such as poison that cannot be cleared, would stop every open. */
-static int judge_replay(const struct pmraid *vol, int rc)
+/*
+ * What stops a batch in one range, such as poison that cannot be cleared, would stop every open.
+ * A file system that has been full since `start_ns` would not.
+ */
+static int judge_replay(const struct pmraid *vol, int rc, uint64_t start_ns)
 {
 	for (unsigned i = 0; i < vol->group_count; i++)
 		if (group_roster(&vol->groups[i])->frozen)
 			return rc;
-	if (rc != -EIO && rc != -ENOSPC)
+	if ((rc != -EIO && rc != -ENOSPC) || atomic_load(&vol->shortage.met_ns) > start_ns)
 		return rc;
 	if (vol->flags & PMRAID_OPEN_ACCEPT_LOSS)
 		return 0;
@@ -277,8 +305,61 @@ static int judge_replay(const struct pmraid *vol, int rc)
 		      pmraid_errormsg());
 }
 
+static int resume_lane(struct pmraid *vol, struct replay *replay, unsigned lane)
+{
+	struct lane_write *write = &replay->write;
+	uint64_t unreadable = 0;
+	int rc;
+
+	write->extents = replay->extents;
+	write->offset = write->group->lanes_offset + lane * LANE_BYTES;
+	write->count = find_record(vol, group_roster(write->group), replay, &unreadable);
+	if (!write->count && unreadable)
+		return -EIO;
+	rc = make_image(write);
+	if (!rc)
+		rc = run_batch(vol, write, lane);
+	if (rc)
+		return rc;
+	write->group->lanes[lane].waiting = false;
+	pthread_mutex_lock(&vol->membership);
+	if (!--vol->waiting_batches && !vol->beyond_resuming) {
+		atomic_store(&vol->interrupted, false);
+		atomic_store(&vol->allows, ALLOW_READS | ALLOW_WRITES);
+	}
+	pthread_mutex_unlock(&vol->membership);
+	return 0;
+}
+
+int resume_batches(struct pmraid *vol)
+{
+	struct replay *replay;
+	unsigned ticket;
+	int rc = 0;
+
+	if (!atomic_load(&vol->interrupted))
+		return 0;
+	replay = aligned_alloc(LINE_BYTES, sizeof(*replay));
+	if (!replay)
+		return no_memory();
+	ticket = grace_enter(&vol->grace);
+	for (struct group *group = vol->groups; group < vol->groups + vol->group_count; group++) {
+		replay->write.group = group;
+		for (unsigned lane = 0; !rc && lane < LANES; lane++) {
+			lock_take(&group->lanes[lane].lock);
+			if (group->lanes[lane].waiting)
+				rc = resume_lane(vol, replay, lane);
+			lock_drop(&group->lanes[lane].lock);
+		}
+	}
+	grace_leave(&vol->grace, ticket);
+	free(replay);
+	return rc;
+}
+
 int replay_lanes(struct pmraid *vol, struct group *group)
 {
+	uint64_t start_ns = monotonic_ns();
 	uint64_t unreadable = 0;
 	struct replay *replay = aligned_alloc(LINE_BYTES, sizeof(*replay));
 	struct lane_write *write;
@@ -299,7 +380,7 @@ int replay_lanes(struct pmraid *vol, struct group *group)
 		else
 			unreadable |= unread;
 		if (write->count && !rc)
-			rc = judge_replay(vol, run_batch(vol, write, lane));
+			rc = judge_replay(vol, run_batch(vol, write, lane), start_ns);
 		vol->recovery.batches += write->count != 0;
 	}
 	if (!rc)

@@ -9,6 +9,8 @@
 #include "volume/history.h"
 #include "volume/label.h"
 #include "volume/roster.h"
+#include "volume/shortage.h"
+#include "volume/write.h"
 
 /* The members that take part in an epoch; among them may be one that it lets go of. */
 struct survivors {
@@ -262,6 +264,8 @@ int epoch_commit(struct pmraid *vol, epoch_edit_fn *edit, void *arg)
 	struct survivors survivors;
 	int rc = rosters_reserve(vol);
 
+	if (!rc)
+		rc = shortage_reserve_metadata(vol);
 	while (!rc && attempt != ATTEMPT_DONE) {
 		rc = prepare(vol, edit, arg, &survivors);
 		if (rc)
@@ -324,10 +328,16 @@ static int mark_clean(struct pmraid *vol, struct state *next, void *arg)
 
 int volume_finish(struct pmraid *vol)
 {
-	int rc;
+	int rc = 0;
 
+	(void)resume_batches(vol);
 	if (!(atomic_load(&vol->allows) & ALLOW_WRITES))
 		return atomic_load(&vol->interrupted) ? volume_admit_slowly(vol, ALLOW_READS) : 0;
+	/* A row that a member is behind in is left to recovery. */
+	for (unsigned i = 0; !rc && i < vol->group_count; i++)
+		rc = shortage_settle_group(vol, &vol->groups[i]);
+	if (rc)
+		return rc;
 	pthread_mutex_lock(&vol->membership);
 	/* A member that died in the course of it leaves the volume in use, so go round again. */
 	do

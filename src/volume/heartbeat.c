@@ -65,7 +65,7 @@ static bool beat_on(struct member *member, const struct beat *beat, struct batch
 
 	heartbeat_encode(word, member->uuid, beat->epoch_id, beat->beats);
 	stamp_drop(member, STAMP_HEARTBEAT);
-	stored = member_store(member, HEARTBEAT_OFFSET, word, sizeof(word), batch);
+	stored = member_try_store(member, HEARTBEAT_OFFSET, word, sizeof(word), batch);
 	/* The word may have landed on an overwritten head, and must not then vouch for it. */
 	if (!member->link)
 		stamps_verify(member);

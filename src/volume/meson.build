@@ -27,6 +27,7 @@ volume_sources = files(
   'recover.c',
   'roster.c',
   'settle.c',
+  'shortage.c',
   'show.c',
   'survey.c',
   'traffic.c',

@@ -5,6 +5,10 @@
 #include "group/column.h"
 #include "volume/lost.h"
 #include "volume/settle.h"
+#include "volume/write.h"
+
+/* The most that is read under a row's lock at once; it bounds the stand-ins that a read makes. */
+#define STEP_BYTES (64 * KIB)
 
 struct load {
 	const struct kernel *kernel;
@@ -70,7 +74,8 @@ static int read_carefully(struct pmraid *vol, const struct place *place, uint64_
 	lock_take(lock);
 	roster = group_roster(group);
 	spot = group_spot(group, roster, node, place->offset);
-	spot.span.len = clip_to_unit(spot.span.offset, place->len, bit(group->row_shift));
+	spot.span.len = clip_to_unit(spot.span.offset, place->len,
+				     min64(bit(group->row_shift), STEP_BYTES));
 	*done = column_fetch(group, roster, spot.position,
 			     vol->unrecovered ? ~bit(spot.position) : 0, spot.span, dst);
 	traffic_count_spot(&vol->traffic, group, node, spot);
@@ -123,7 +128,7 @@ static int read_range(struct pmraid *vol, char *dst, size_t len, uint64_t offset
 
 int pmraid_read(struct pmraid *vol, void *buf, size_t len, uint64_t offset)
 {
-	int rc = volume_admit(vol, ALLOW_READS);
+	int rc = volume_admit_io(vol);
 	unsigned ticket;
 
 	if (unlikely(rc))

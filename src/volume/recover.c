@@ -7,6 +7,7 @@
 #include "member/link.h"
 #include "volume/health.h"
 #include "volume/settle.h"
+#include "volume/shortage.h"
 #include "volume/write.h"
 
 static int mend_group(struct pmraid *vol, struct recovery *recovery)
@@ -20,6 +21,8 @@ static int mend_group(struct pmraid *vol, struct recovery *recovery)
 		rc = settle_unreadable(vol, recovery->group, recovery->unreadable);
 	} while (!rc && group_roster(recovery->group) != recovery->roster);
 	vol->recovery.records += recovery->records;
+	if (!rc)
+		rc = shortage_settle_group(vol, recovery->group);
 	/* These go first: the repair of another block could overwrite their records. */
 	for (unsigned cell = 0; !rc && cell < LOG_CELLS; cell++)
 		if (recovery->repairs[cell].len)
@@ -68,8 +71,10 @@ int volume_recover(struct pmraid *vol)
 	uint64_t failed = failed_slots(&vol->state);
 	uint64_t start = monotonic_ns();
 	bool crashed = vol->state.in_use;
-	int rc = 0;
+	int rc = shortage_reserve(vol);
 
+	if (rc)
+		return rc;
 	if (crashed)
 		outwait_the_last_writer(vol);
 	/* Absent members are recorded as failed first: they are about to fall behind. */

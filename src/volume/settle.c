@@ -9,6 +9,7 @@
 #include "volume/health.h"
 #include "volume/lost.h"
 #include "volume/roster.h"
+#include "volume/shortage.h"
 #include "volume/show.h"
 
 static bool has_unrecorded_loss(const struct group *group)
@@ -184,7 +185,13 @@ int settle_block(struct pmraid *vol, struct group *group, uint64_t offset, uint6
 		return rc;
 	atomic_fetch_add(&group->blocks_in_repair, 1);
 	do {
+		bool again = rc == -EAGAIN;
+
 		rc = settle_members(vol, group);
+		if (!rc)
+			rc = shortage_settle_row(vol, group, offset);
+		if (!rc && again)
+			rc = shortage_check_retry(vol, group);
 		if (!rc)
 			rc = try_block(vol, group, offset, wrong);
 	} while (rc == -EAGAIN);
@@ -209,6 +216,8 @@ int settle_span(struct pmraid *vol, struct group *group, struct span span)
 	DEFER_CANCELLATION();
 	int rc = roster_has_dead(group_roster(group)) ? settle_members(vol, group) : 0;
 
+	if (!rc)
+		rc = shortage_settle_row(vol, group, span.offset);
 	if (vol->access != MEMBER_WRITE && group_roster(group)->remote)
 		forget_server_errors(group, group_roster(group), span.offset);
 	if (vol->access != MEMBER_WRITE)
@@ -223,6 +232,7 @@ int settle_group(struct pmraid *vol, struct group *group)
 {
 	int rc = roster_has_dead(group_roster(group)) ? settle_members(vol, group) : 0;
 
+	(void)shortage_settle_group(vol, group); /* whoever next needs those rows is told */
 	for (uint64_t at = next_bad_block(group, 0); !rc && at < group->data_bytes;
 	     at = next_bad_block(group, at + BLOCK_BYTES)) {
 		struct lock *lock = row_lock(group, at >> group->row_shift);

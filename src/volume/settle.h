@@ -11,8 +11,7 @@
  */
 int settle_members(struct pmraid *vol, struct group *group);
 
-/* Deals with dead members, and with bad blocks in a span of one row, whose lock the caller holds.
- */
+/* Deals with dead members, and with bad blocks and stand-ins in a span of a row. Needs its lock. */
 int settle_span(struct pmraid *vol, struct group *group, struct span span);
 
 /* The same for all of a group's bad blocks. It takes the locks itself. */

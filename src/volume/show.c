@@ -5,6 +5,9 @@
 #include <unistd.h>
 
 #include "group/column.h"
+#include "member/room.h"
+#include "member/standin.h"
+#include "volume/shortage.h"
 
 /* A run of a view, and the block in it that matters most. */
 struct run {
@@ -240,14 +243,55 @@ static bool some_copy_reads(const struct place *place, bool *some_died)
 	return reads;
 }
 
+/*
+ * Return: whether some copy has no space for the page. `*mended` is then whether the view shows
+ * another copy or, where no write can follow, the zeros that a hole holds.
+ */
+static bool lacks_room(struct pmraid *vol, const struct view *view, uint64_t unit, bool *mended)
+{
+	struct place place = volume_place(vol, unit);
+	const struct roster *roster = group_roster(place.group);
+	uint64_t offset = place.group->data_offset + place.offset;
+	char *addr = view->base + (unit - view->offset);
+	struct member *full = NULL, *other = NULL;
+	unsigned position;
+
+	for_each_bit (position, roster->local) {
+		struct member *member = roster->holder[position];
+
+		if (damage_touches(&member->damage, offset, view->align))
+			continue;
+		if (standin_next(member, offset) <= offset ||
+		    member_make_room(member, offset, view->writable) == ROOM_LACKING)
+			full = member;
+		else if (!member_faults_at(member, offset))
+			other = member;
+	}
+	if (!full)
+		return false;
+	if (other)
+		*mended = !member_map_at(other, addr, offset, view->align, false);
+	else
+		*mended = vol->access != MEMBER_WRITE &&
+			  mmap(addr, view->align, PROT_READ,
+			       MAP_PRIVATE | MAP_ANONYMOUS | MAP_FIXED, -1, 0) != MAP_FAILED;
+	if (!*mended)
+		shortage_announce(vol, full);
+	return true;
+}
+
 static bool rescue_view(struct pmraid *vol, const struct view *view, uint64_t offset)
 {
 	struct place place = volume_place(vol, offset);
 	uint64_t unit = round_down(offset, view->align);
 	bool some_died = false;
+	bool mended;
 
-	if (!place.group->tolerance || ranges_overlap(&vol->state.lost, unit, unit + view->align) ||
-	    !some_copy_reads(&place, &some_died))
+	if (ranges_overlap(&vol->state.lost, unit, unit + view->align))
+		return false;
+	if (lacks_room(vol, view, unit, &mended))
+		return mended;
+	if (!place.group->tolerance || !some_copy_reads(&place, &some_died))
 		return false;
 	if (some_died)
 		show_runs(vol, view, place.group, group_roster(place.group));

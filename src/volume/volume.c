@@ -5,6 +5,7 @@
 #include <inttypes.h>
 #include <stdlib.h>
 
+#include "member/room.h"
 #include "member/sigbus.h"
 #include "volume/epoch.h"
 #include "volume/lost.h"
@@ -56,10 +57,14 @@ int check_remote_level(const char *path, enum pmraid_level level)
 
 void volume_adopt(struct pmraid *vol, struct member *member, unsigned slot)
 {
+	const struct zone_shape *zone = &vol->state.zones[zone_of_slot(&vol->state, slot)];
+
 	member->kernel = vol->kernel;
 	member->slot = slot;
 	member->home = member->link ? -1 : topology_home(&vol->topology, member->node);
-	member->data_offset = vol->state.zones[zone_of_slot(&vol->state, slot)].data_offset;
+	member->data_offset = zone->data_offset;
+	member->rows_share_pages =
+		level_rules(vol->state.level)->parities && zone->chunk_bytes < member_page_bytes();
 	if (member->base)
 		member_read_health(member, &member->health);
 	if (vol->token)
@@ -241,7 +246,11 @@ int volume_admit_slowly(struct pmraid *vol, unsigned need)
 	if (rc)
 		return rc;
 	pthread_mutex_lock(&vol->membership);
-	if (atomic_load(&vol->interrupted))
+	if (vol->waiting_batches && !vol->beyond_resuming)
+		rc = refuse(-ENOSPC,
+			    "an atomic write is half done, as there is no space on a member's "
+			    "file system; free some, and the next read or write finishes it");
+	else if (atomic_load(&vol->interrupted))
 		rc = refuse(-EIO, "an atomic write could not be finished; close the volume, bring "
 				  "its members back and open it again");
 	else if (!(atomic_load(&vol->allows) & need))

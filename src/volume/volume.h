@@ -88,6 +88,10 @@ struct pmraid {
 	atomic_bool given_uri;	 /* so a member that is away may come back by itself */
 	bool held_elsewhere;	 /* when inspecting */
 	atomic_bool interrupted; /* an atomic batch is half written */
+	struct {
+		_Atomic uint64_t met_ns,
+			told_ns; /* when space last ran out, and an event said so */
+	} shortage;
 
 	struct lost_map lost;
 	uint64_t token; /* that members advertise, or 0 */
@@ -97,6 +101,8 @@ struct pmraid {
 	struct control_client *client;
 
 	pthread_mutex_t membership; /* for all that follows */
+	unsigned waiting_batches;   /* those interrupted that lack only space */
+	bool beyond_resuming;	    /* some other batch is interrupted */
 	bool superblocks_durable;   /* those that were found at open */
 	struct seat seats[MAX_SLOTS];
 	struct member *retired;

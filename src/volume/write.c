@@ -6,6 +6,7 @@
 #include "group/dirty.h"
 #include "volume/lost.h"
 #include "volume/settle.h"
+#include "volume/shortage.h"
 
 /* A plain group needs its lock only to keep out of the way of a repair. */
 static inline bool write_unlocked(const struct pmraid *vol, struct group *group,
@@ -21,21 +22,40 @@ static inline bool write_unlocked(const struct pmraid *vol, struct group *group,
 }
 
 /* Return: 0, an error, or -EAGAIN once a fault is noted. */
-static int try_write(struct pmraid *vol, struct group *group, const struct piece *piece)
+static int settle_for_write(struct pmraid *vol, struct group *group, const struct piece *piece,
+			    bool again)
+{
+	const struct roster *roster;
+	int rc = settle_members(vol, group);
+
+	if (rc)
+		return rc;
+	/* A repair reuses the cell, which may be all that says what a remote member missed. */
+	roster = group_roster(group);
+	if (roster->tracking && !dirty_mark(group, roster, piece_span(group, piece)))
+		return roster_has_dead(roster) || !shortage_check_retry(vol, group) ? -EAGAIN
+										    : -ENOSPC;
+	rc = settle_span(vol, group, piece_span(group, piece));
+	if (!rc && again)
+		rc = shortage_check_retry(vol, group);
+	if (rc != -ENOSPC)
+		return rc;
+	/* A member that is failed on request just now must have this region marked for it. */
+	pthread_mutex_lock(&vol->membership);
+	rc = roster == group_roster(group) ? rc : -EAGAIN;
+	pthread_mutex_unlock(&vol->membership);
+	return rc;
+}
+
+/* Return: 0, an error, or -EAGAIN once a fault is noted. */
+static int try_write(struct pmraid *vol, struct group *group, const struct piece *piece, bool again)
 {
 	const struct roster *roster;
 
-	if (unlikely(is_troubled(trouble_sample(&group->trouble)) || group_roster(group)->frozen)) {
-		int rc = settle_members(vol, group);
+	if (unlikely(again || is_troubled(trouble_sample(&group->trouble)) ||
+		     group_roster(group)->frozen)) {
+		int rc = settle_for_write(vol, group, piece, again);
 
-		if (rc)
-			return rc;
-		/* A repair reuses the cell, which may be all that says what a remote member missed.
-		 */
-		roster = group_roster(group);
-		if (roster->tracking && !dirty_mark(group, roster, piece_span(group, piece)))
-			return -EAGAIN;
-		rc = settle_span(vol, group, piece_span(group, piece));
 		if (rc)
 			return rc;
 	}
@@ -54,10 +74,10 @@ static int try_write(struct pmraid *vol, struct group *group, const struct piece
 static inline int write_until_settled(struct pmraid *vol, struct group *group,
 				      const struct piece *piece, uint64_t offset)
 {
-	int rc;
+	int rc = 0;
 
 	do
-		rc = try_write(vol, group, piece);
+		rc = try_write(vol, group, piece, rc == -EAGAIN);
 	while (unlikely(rc == -EAGAIN));
 	if (lost_anywhere(vol) && !rc)
 		rc = lost_forget(vol, offset, piece->len);
@@ -159,7 +179,7 @@ static inline int check_batch(struct pmraid *vol, const struct pmraid_iov *iov, 
 
 	if (unlikely(flags & ~(PMRAID_WRITE_ATOMIC | PMRAID_WRITE_FRESH)))
 		return refuse(-EINVAL, "unknown write flags %#x; use PMRAID_WRITE_*", flags);
-	rc = volume_admit(vol, ALLOW_READS);
+	rc = volume_admit_io(vol);
 	if (unlikely(rc))
 		return rc;
 	if (unlikely(vol->access != MEMBER_WRITE))

@@ -29,6 +29,19 @@ static inline int write_extents(struct pmraid *vol, const struct pmraid_iov *ext
 /* The batch is within the atomic limits, and has some bytes to write. */
 int write_atomically(struct pmraid *vol, const struct pmraid_iov *extents, size_t count);
 
+/* Finishes the batches that were interrupted for want of space. The caller holds no lock. */
+int resume_batches(struct pmraid *vol);
+
+/* volume_admit() for a read or write, which holds no lock yet and so can first do that. */
+static inline int volume_admit_io(struct pmraid *vol)
+{
+	int rc = volume_admit(vol, ALLOW_READS);
+
+	if (unlikely(rc == -ENOSPC) && !resume_batches(vol))
+		rc = volume_admit(vol, ALLOW_READS);
+	return rc;
+}
+
 /* Finishes the batches that a group's lanes hold, and empties the lanes. */
 int replay_lanes(struct pmraid *vol, struct group *group);
 

@@ -1,6 +1,6 @@
 # SPDX-License-Identifier: BSD-3-Clause
 # What other hands do to members, through the public header only.
-foreach name : ['overwritten', 'old_copies', 'proof', 'reclaim', 'superblocks']
+foreach name : ['overwritten', 'old_copies', 'proof', 'reclaim', 'space', 'superblocks']
   test('accidents-' + name,
     executable('test_' + name, 'test_' + name + '.c', 'accidents.c', link_with: injury_lib,
       dependencies: [support_dep, pmraid_dep, dependency('threads')]),

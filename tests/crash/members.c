@@ -9,7 +9,7 @@
 #include "base/error.h"
 #include "format/bytes.h"
 #include "links.h"
-#include "member/member.h"
+#include "member/room.h"
 #include "recorder.h"
 #include "rng.h"
 
@@ -176,6 +176,16 @@ int member_allocate(struct member *member)
 	return 0;
 }
 
+int member_allocate_metadata(struct member *member)
+{
+	return 0;
+}
+
+uint64_t member_page_bytes(void)
+{
+	return BLOCK_BYTES;
+}
+
 int member_advertise(struct member *member, uint64_t token)
 {
 	return 0;
@@ -199,12 +209,12 @@ bool member_is_held(const struct member *member, bool for_writing)
 	return false;
 }
 
-bool member_is_cut_in_last_page(const struct member *member)
+bool member_has_vanished(const struct member *member)
 {
 	return false;
 }
 
-bool member_has_vanished(const struct member *member)
+bool member_is_cut_in_last_page(const struct member *member)
 {
 	return false;
 }

@@ -12,7 +12,7 @@ if get_option('b_sanitize') != 'thread'
 
   crash_exe = executable('test_crash', simulated_sources,
     files('cases.c', 'explore.c', 'images.c', 'links.c', 'members.c', 'oracle.c', 'outages.c',
-      'recorder.c', 'repairs.c', 'test_crash.c', 'workloads.c'),
+      'recorder.c', 'repairs.c', 'shortages.c', 'test_crash.c', 'workloads.c'),
     c_args: ['-DPMRAID_RECORD'] + (sanitized ? ['-DCRASH_SANITIZED'] : []),
     link_with: recorded_kernels,
     include_directories: src_include,

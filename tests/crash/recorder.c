@@ -7,6 +7,7 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
+#include "format/bytes.h"
 #include "kernel/kernel.h"
 #include "member/media.h"
 
@@ -40,6 +41,12 @@ static struct {
 	} * changes;
 } journal;
 
+struct cover {
+	struct cover *next;
+	char *block;
+	char hidden[BLOCK_BYTES]; /* what the device holds there */
+};
+
 static void *grow(void *array, size_t *room, size_t needed, size_t each)
 {
 	if (needed <= *room)
@@ -59,6 +66,51 @@ static void set_word(uint64_t *word, uint64_t value)
 		grow(journal.changes, &journal.room, journal.count + 1, sizeof(struct change));
 	journal.changes[journal.count++] = (struct change){ word, *word };
 	*word = value;
+}
+
+static void set_block(char *block, const char *bytes)
+{
+	for (size_t at = 0; at < BLOCK_BYTES; at += WORD)
+		set_word((uint64_t *)(void *)(block + at), get64(bytes + at));
+}
+
+static struct cover **find_cover(const char *media)
+{
+	struct cover **link = &sim.run->covers;
+
+	while (*link && (uintptr_t)media - (uintptr_t)(*link)->block >= BLOCK_BYTES)
+		link = &(*link)->next;
+	return link;
+}
+
+bool device_is_covered(const char *media)
+{
+	return *find_cover(media);
+}
+
+void device_cover(char *block, const void *bytes)
+{
+	struct cover *cover = malloc(sizeof(*cover));
+
+	if (!cover || device_is_covered(block))
+		abort();
+	cover->next = sim.run->covers;
+	cover->block = block;
+	memcpy(cover->hidden, block, BLOCK_BYTES);
+	sim.run->covers = cover;
+	set_block(block, bytes);
+}
+
+void device_uncover(const char *block)
+{
+	struct cover **link = find_cover(block);
+	struct cover *cover = *link;
+
+	if (!cover)
+		abort();
+	set_block(cover->block, cover->hidden);
+	*link = cover->next;
+	free(cover);
 }
 
 void recorder_reset(enum medium medium, uint64_t far_devices, struct omission omission)
@@ -167,6 +219,8 @@ static void begin(struct run *run)
 	run->pending = run->late = NULL;
 	run->on_point = NULL;
 	run->countdown = 0;
+	run->before_store = NULL;
+	run->covers = NULL;
 	sim.run = run;
 }
 
@@ -187,6 +241,8 @@ void run_begin(struct run *run, const bool *kept, uint64_t powered)
 	begin(run);
 	if (!crashed)
 		return;
+	for (const struct cover *cover = crashed->covers; cover; cover = cover->next)
+		set_block(cover->block, cover->hidden);
 	for (size_t i = crashed->count; i--;)
 		set_word(crashed->pending[i].word, crashed->pending[i].before);
 	for (size_t i = 0; i < crashed->count; i++) {
@@ -205,6 +261,8 @@ void run_begin(struct run *run, const bool *kept, uint64_t powered)
 
 void run_undo(struct run *run)
 {
+	while (run->covers)
+		device_uncover(run->covers->block);
 	while (journal.count > run->journal_mark) {
 		journal.count--;
 		*journal.changes[journal.count].word = journal.changes[journal.count].was;
@@ -221,7 +279,8 @@ static void store_word(struct run *run, uint64_t *word, uint64_t value, bool str
 	bool needs_only_a_fence = medium == MEDIUM_EADR || (medium == MEDIUM_DAX && streamed);
 
 	/* Storing what is there matters only if that is not durable yet. */
-	if (run->listing && (value != *word || may_be_pending(run, word)))
+	if (run->listing && (value != *word || may_be_pending(run, word)) &&
+	    !device_is_covered((char *)word))
 		add_pending(run, (struct store){ word, *word, value,
 						 needs_only_a_fence ? run->thread : 0, ticket });
 	set_word(word, value);
@@ -256,6 +315,8 @@ static void store_bytes(char *at, const void *src, size_t len, bool streamed, ui
 /* The kernels store at most a line at once. */
 void recorder_store(void *media, const void *src, size_t len, bool streamed)
 {
+	if (sim.run->before_store)
+		sim.run->before_store(media);
 	store_bytes(on_device(media), src, len, streamed, 0);
 }
 

@@ -48,6 +48,8 @@ struct run {
 	void (*on_point)(void *arg, bool at_fence);
 	void *arg;
 	uint64_t countdown;
+	void (*before_store)(const char *media); /* may fault */
+	struct cover *covers;
 };
 
 /* A fence site to take away. Either half is taken from the first run only, not from recoveries. */
@@ -69,6 +71,10 @@ char *device_base(unsigned device);
 int device_alias(unsigned device, void *addr, uint64_t offset, size_t len);
 /* Durably fills whole words with a pattern. */
 void device_scribble(char *media, size_t len, uint64_t pattern);
+/* Puts DRAM with these bytes in the place of a block, until device_uncover() or a crash. */
+void device_cover(char *block, const void *bytes);
+void device_uncover(const char *block);
+bool device_is_covered(const char *media);
 /* Which device and which of its areas a word is in, as a small number. */
 unsigned area_of(const uint64_t *word);
 

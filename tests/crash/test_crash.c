@@ -172,6 +172,7 @@ static const char *const telling_workloads[FENCE_SITE_COUNT] = {
 	[FENCE_CLAIMED] = "spare",
 	[FENCE_REBUILT] = "rebuild",
 	[FENCE_DIRTY_MARK] = "re-add",
+	[FENCE_STANDIN] = "no space",
 	[FENCE_REPAIR_RECORD] = "poison",
 	[FENCE_REPAIR_DATA] = "poison",
 	[FENCE_REPAIR_RETIRE] = "poison",

@@ -1,0 +1,150 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+#include "shortages.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+
+#include "check.h"
+#include "member/room.h"
+#include "members.h"
+#include "volume/volume.h"
+
+/* Pages that have no space, for one run only: the open after a crash reserves all of it. */
+static struct {
+	const struct run *run;
+	const struct pmraid *vol;
+	uint64_t slots;
+	struct range range;
+} shortage;
+
+static bool lacks_room(const struct member *member, uint64_t offset)
+{
+	return shortage.run == recorder_run() && member->base &&
+	       shortage.slots & bit(member->slot) && offset >= shortage.range.start &&
+	       offset < shortage.range.end && !device_is_covered(member->base + offset);
+}
+
+static void fault_if_full(const char *media)
+{
+	for (unsigned slot = 0; slot < shortage.vol->slot_count; slot++) {
+		struct member *member = shortage.vol->seats[slot].holder;
+		uint64_t offset = member ? (uintptr_t)media - (uintptr_t)member->base : 0;
+
+		if (member && lacks_room(member, offset))
+			guard_escape(&(struct fault){ member, offset, 0 });
+	}
+}
+
+enum room member_make_room(struct member *member, uint64_t offset, bool to_store)
+{
+	return to_store && lacks_room(member, offset) ? ROOM_LACKING : ROOM_MOOT;
+}
+
+int member_cover_page(struct member *member, uint64_t offset, const void *bytes)
+{
+	device_cover(member->base + offset, bytes);
+	return 0;
+}
+
+int member_uncover_page(struct member *member, uint64_t offset)
+{
+	device_uncover(member->base + offset);
+	return 0;
+}
+
+bool can_run_out_of_space(const struct layout_case *layout, uint64_t away)
+{
+	(void)away;
+	return layout_tolerates(layout, 1) && !layout->remote;
+}
+
+static int write_flight(struct life *life, unsigned extent)
+{
+	const struct flight *flight = &life->oracle.flight;
+	size_t at = flight->extents[extent].at;
+
+	life->run.thread++;
+	return pmraid_write(life->vol, life->oracle.new + at, flight->extents[extent].len,
+			    window_offset(&life->world->windows, at), flight->flags);
+}
+
+/* Once there is space, a read finishes what was begun, and what it gives must then stay. */
+static bool read_for_good(struct life *life)
+{
+	uint8_t *found = malloc(life->world->windows.total);
+
+	if (!found)
+		abort();
+	if (life_check(life) &&
+	    life_expect(life, windows_read(&life->world->windows, life->vol, found), "read")) {
+		oracle_settle(&life->oracle, found);
+		life_point(life);
+	}
+	free(found);
+	return life_check(life);
+}
+
+/*
+ * The first extent meets the shortage. A second is in a row that shares its cell, and has space.
+ * Return: whether the first was refused.
+ */
+static bool write_while_full(struct life *life, uint64_t slots, struct range range,
+			     const struct flight *flight)
+{
+	int results[2] = { 0, 0 };
+
+	shortage.run = &life->run;
+	shortage.vol = life->vol;
+	shortage.slots = slots;
+	shortage.range = range;
+	life->run.before_store = fault_if_full;
+	life_take_off(life, flight, false);
+	for (unsigned i = 0; i < flight->count; i++) {
+		results[i] = write_flight(life, i);
+		if (life_expect(life, results[i] == -ENOSPC ? 0 : results[i], "write"))
+			life_point(life);
+	}
+	life->run.before_store = NULL;
+	shortage.run = NULL;
+	return read_for_good(life) && results[0];
+}
+
+void run_out_of_space(struct life *life)
+{
+	const struct group *group = life->vol->groups;
+	struct world *world = life->world;
+	size_t row = world->row;
+	uint64_t live = group_roster(group)->live;
+	uint64_t some = live & (1 + rng_below(&world->rng, low_bits(group->width)));
+	struct range data = { group->data_offset, group->data_offset + 2 * bit(group->row_shift) };
+	struct range lanes = { group->lanes_offset, group->lanes_offset + LANES * LANE_BYTES };
+	struct flight small = { 0, 2, { { 8, 40 }, { 3 * row + 8, 24 } } };
+	struct flight crossing = { 0, 1, { { world->chunk - 24, 48 } } };
+	struct flight whole = { 0, 1, { { 0, row } } };
+	struct flight atomic = { PMRAID_WRITE_ATOMIC, 1, { { world->chunk - 16, 32 } } };
+
+	life_crashes(life, false);
+	if (!write_one(life, 8, 8, 0))
+		return;
+	life_crashes(life, true);
+	if (!write_while_full(life, group->parities ? live : bit(lowest_bit(live)), data, &small))
+		world_fail(world, "a write that had no space was not refused");
+	/* One of these for each case, as the larger have many points to crash at. */
+	switch (rng_below(&world->rng, 4)) {
+	case 0:
+		(void)write_while_full(life, some, data, &small);
+		break;
+	case 1:
+		(void)write_while_full(life, some, data,
+				       row * group->width > 24 * KIB && !test_is_long() ? &crossing
+											: &whole);
+		break;
+	case 2:
+		(void)write_while_full(life, some, data, &atomic);
+		break;
+	default:
+		/* A record that reached only some copies must not be redone over a later write. */
+		(void)write_while_full(life, live & (live - 1), lanes, &atomic);
+		write_one(life, world->chunk - 16, 32, 0);
+	}
+}
