@@ -64,7 +64,8 @@ standard error, or to syslog in the background. With *-v*, the start and end of
 each rebuild and scrub are logged too.
 
 A client gets EIO for bytes that cannot be recovered, and for writes once more
-members are lost than the level tolerates.
+members are lost than the level tolerates. It gets ENOSPC for a write that needs
+space on a member's full file system, and can repeat it once there is room.
 
 # EXAMPLES
 

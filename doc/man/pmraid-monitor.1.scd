@@ -60,7 +60,8 @@ Pass over events that you do not know: later versions add some.
 	before it failed. Have the application check that range, or write it again.
 
 *no-space*
-	A member's file system is full. Nothing is lost: make room.
+	A member's file system is full. Nothing is lost, but writes may fail: make
+	room. It comes at most once in 10 seconds.
 
 *spare-dropped*
 	A spare has gone or was overwritten, and no longer waits. Add another.

@@ -164,6 +164,8 @@ static int nbd_errno(int err)
 		return EPERM;
 	case -ENOMEM:
 		return ENOMEM;
+	case -ENOSPC:
+		return ENOSPC;
 	case -E2BIG:
 	case -ERANGE:
 		return EINVAL;

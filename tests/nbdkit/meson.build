@@ -10,7 +10,7 @@ endif
 
 nbd_test_client = executable('client', 'client.c', dependencies: nbd_client_dep)
 foreach name : ['fio', 'image', 'zero', 'readonly', 'degraded', 'repair', 'kill', 'background',
-                'parameters', 'ignored'] + (libnbd_dep.found() ? ['remote'] : [])
+                'parameters', 'ignored', 'full'] + (libnbd_dep.found() ? ['remote'] : [])
   test('nbdkit_' + name, find_program('test.sh'),
     args: [nbdkit_plugin, pmraid_exe, nbd_test_client, name], suite: 'nbdkit', timeout: 180)
 endforeach

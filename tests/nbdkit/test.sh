@@ -85,6 +85,44 @@ case_degraded() {
 	wait "$server"
 }
 
+# fill_up: a member gets holes, and the file system has no room to fill them.
+fill_up() {
+	fallocate --punch-hole --offset 24M --length 4M vol/a
+	! cat /dev/zero 2>/dev/null >>vol/filler
+}
+
+# It runs in a mount namespace of its own.
+case_full() {
+	local monitor
+
+	mkdir small
+	mount -t tmpfs -o size=66M tmpfs small
+	ln -s small vol
+	pmraid create --level 1 --size 32M vol/{a,b} >create.log 2>&1
+	fill
+	serve vol
+	pmraid monitor vol >events 2>notes &
+	monitor=$!
+	eventually grep -q attached notes
+	fill_up
+	refused "No space left" "$CLIENT" "$URI" write $((17 << 20)) 4096
+	eventually grep -q "no-space slot 0" events
+	kill "$monitor"
+	wait "$monitor"
+	"$CLIENT" "$URI" read 0 4096
+	rm vol/filler
+	"$CLIENT" "$URI" write $((17 << 20)) 4096
+	stop
+
+	fill_up
+	refused "no space for" captive vol --run true
+	refused "no space for" pmraid write vol <data
+	pmraid read --length 8M vol | cmp - data
+	expect "state" "$(detail .state)" healthy
+	rm vol/filler
+	pmraid write vol <data
+}
+
 has_lines() {
 	(($(wc -l <"$1") >= $2))
 }
@@ -236,6 +274,7 @@ clean_up() {
 	for pid in $(jobs -pr) $(cat daemon.pid 2>/dev/null); do
 		kill -9 "$pid" 2>/dev/null || true
 	done
+	! mountpoint -q "$work/small" || umount --lazy "$work/small"
 	rm -rf "$work" "$sockets"
 }
 
@@ -248,6 +287,11 @@ for program in nbdkit nbdcopy nbdinfo fio jq mke2fs; do
 	echo "$program is missing; run tools/install-deps test"
 	exit 77
 done
+
+if [[ $4 == full && ${5:-} != unshared ]]; then
+	unshare -rm mount -t tmpfs tmpfs /tmp || exit 77
+	exec unshare -rm "$0" "$@" unshared
+fi
 
 # A socket's path has to be short.
 sockets=$(mktemp -d /tmp/pmraid-nbd.XXXXXX)
