@@ -2,7 +2,8 @@
 # What other hands do to members, through the public header only.
 foreach name : ['overwritten', 'old_copies', 'proof', 'reclaim', 'space', 'superblocks']
   test('accidents-' + name,
-    executable('test_' + name, 'test_' + name + '.c', 'accidents.c', link_with: injury_lib,
+    executable('test_' + name, 'test_' + name + '.c', 'accidents.c', 'tmpfs.c',
+      link_with: injury_lib,
       dependencies: [support_dep, pmraid_dep, dependency('threads')]),
     suite: 'accidents',
     timeout: 300)

@@ -7,19 +7,17 @@
  */
 #include <errno.h>
 #include <fcntl.h>
-#include <inttypes.h>
 #include <pthread.h>
-#include <sched.h>
 #include <stdatomic.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/ioctl.h>
 #include <sys/mount.h>
-#include <sys/statvfs.h>
 #include <unistd.h>
 
 #include "accidents.h"
+#include "tmpfs.h"
 
 #ifndef FICLONE /* <linux/fs.h> clashes with some versions of <sys/mount.h> */
 #define FICLONE _IOW(0x94, 9, int)
@@ -42,18 +40,6 @@ static struct path filler(void)
 	return path_join(top.text, "filler");
 }
 
-/* Quicker than filling a tmpfs: its limit becomes what it holds, and so many bytes more. */
-static void limit_tmpfs(uint64_t free_bytes)
-{
-	struct statvfs status;
-	char options[32];
-
-	assert_sys(statvfs(top.text, &status));
-	(void)snprintf(options, sizeof(options), "size=%" PRIu64,
-		       (status.f_blocks - status.f_bfree) * status.f_frsize + free_bytes);
-	assert_sys(mount("tmpfs", top.text, "tmpfs", MS_REMOUNT, options));
-}
-
 static void fill_xfs(void)
 {
 	int fd = assert_sys(open(filler().text, O_WRONLY | O_CREAT | O_CLOEXEC, 0600));
@@ -74,7 +60,7 @@ static void fill_up(void)
 	if (on_xfs)
 		fill_xfs();
 	else
-		limit_tmpfs(0);
+		tmpfs_limit(top.text, 0);
 }
 
 static void free_up(uint64_t bytes)
@@ -82,7 +68,7 @@ static void free_up(uint64_t bytes)
 	uint64_t size = on_xfs && file_exists(filler().text) ? file_size(filler().text) : 0;
 
 	if (!on_xfs)
-		limit_tmpfs(bytes);
+		tmpfs_limit(top.text, bytes);
 	else if (size)
 		file_resize(filler().text, size > bytes ? size - bytes : 0);
 }
@@ -90,23 +76,6 @@ static void free_up(uint64_t bytes)
 static void make_room(void)
 {
 	free_up(1024 * MIB);
-}
-
-static void dig_holes(int fd, uint64_t from)
-{
-	static const char zeros[PAGE_BYTES];
-	char page[PAGE_BYTES];
-	uint64_t start = from;
-
-	for (uint64_t at = from; at <= MEMBER_BYTES; at += sizeof(page)) {
-		if (pread(fd, page, sizeof(page), (off_t)at) > 0 &&
-		    !memcmp(page, zeros, sizeof(page)))
-			continue;
-		if (at > start)
-			assert_sys(fallocate(fd, FALLOC_FL_PUNCH_HOLE | FALLOC_FL_KEEP_SIZE,
-					     (off_t)start, (off_t)(at - start)));
-		start = at + sizeof(page);
-	}
 }
 
 /* As fallocate --dig-holes does, or cp --reflink; from an offset on. No byte changes. */
@@ -515,33 +484,6 @@ static void space_comes_and_goes_under_several_writers(void **state)
 	assert_whole(fix);
 }
 
-static bool put(const char *path, const char *text)
-{
-	int fd = open(path, O_WRONLY | O_CLOEXEC);
-	bool done = fd >= 0 && write(fd, text, strlen(text)) > 0;
-
-	if (fd >= 0)
-		close(fd);
-	return done;
-}
-
-static bool become_root_of_a_namespace(void)
-{
-	char users[32], groups[32];
-
-	(void)snprintf(users, sizeof(users), "0 %u 1", getuid());
-	(void)snprintf(groups, sizeof(groups), "0 %u 1", getgid());
-	return !unshare(CLONE_NEWUSER | CLONE_NEWNS) && put("/proc/self/setgroups", "deny") &&
-	       put("/proc/self/uid_map", users) && put("/proc/self/gid_map", groups);
-}
-
-static bool mount_small_tmpfs(void)
-{
-	return (!unshare(CLONE_NEWNS) || become_root_of_a_namespace()) &&
-	       !mount("none", "/", "none", MS_REC | MS_PRIVATE, NULL) &&
-	       !mount("tmpfs", top.text, "tmpfs", 0, "size=200m");
-}
-
 int main(void)
 {
 	const char *xfs = getenv("PMRAID_TEST_XFS");
@@ -552,7 +494,7 @@ int main(void)
 		(void)snprintf(top.text, sizeof(top.text), "%s", xfs);
 	else
 		top = scratch_make(NULL);
-	if (!on_xfs && !mount_small_tmpfs()) {
+	if (!on_xfs && !tmpfs_mount(top.text, 200 * MIB)) {
 		perror("skipped: cannot mount a tmpfs");
 		rmdir(top.text);
 		return 77;

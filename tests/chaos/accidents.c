@@ -57,6 +57,8 @@ const struct accident accidents[] = {
 	ROW("corrupt, then scrubbed", PROVABLE, LOCAL_SLOT, ALONE, corrupt_and_scrub),
 	ROW("corrupt, then replaced", PROVABLE, LOCAL_SLOT, ALONE, corrupt_and_replace),
 	ROW("superblock destroyed", 0, LOCAL_SLOT, ALONE | KILLABLE, destroy_a_superblock),
+	ROW("file system full", FILLABLE, LOCAL_SLOT, ALONE | KILLABLE | UNMAP_FIRST,
+	    fill_the_file_system),
 
 	ROW("replaced", 0, LOCAL_SLOT, ALONE | KILLABLE, replace_working_member),
 	ROW("scrub", 0, ANY_SLOT, KILLABLE, scrub_meanwhile),

@@ -19,7 +19,7 @@ enum accident_flag {
 	ALONE = 1 << 1,
 	/* The kill may come in the middle of inject(), and not only before or after it. */
 	KILLABLE = 1 << 2,
-	/* The member gives wrong bytes without a fault, which a load from a map cannot notice. */
+	/* A load from a map would rightly give wrong bytes, or SIGBUS. */
 	UNMAP_FIRST = 1 << 3,
 	/* An open may find the same member twice, and refuse until the copy is taken away. */
 	DUPLICATES = 1 << 4,
@@ -70,6 +70,10 @@ accident_fn move_back_and_readd, lose_the_first_replacement;
 /* accidents_media.c */
 accident_fn poison_one_copy, poison_every_copy, corrupt_and_scrub, corrupt_and_replace;
 accident_fn poison_under_the_map, warn_of_poison, destroy_a_superblock;
+
+/* accidents_space.c */
+accident_fn fill_the_file_system;
+void make_room(void);
 
 /* accidents_calls.c */
 accident_fn fail_slot, replace_working_member, scrub_meanwhile, cancel_a_scrub;

@@ -4,9 +4,9 @@ chaos_remote = libnbd_dep.found() and find_program('nbdkit', required: false).fo
 # Only the library's header is used here: each test chooses which build of it to link.
 chaos_lib = static_library('chaos',
   files('accidents.c', 'accidents_calls.c', 'accidents_files.c', 'accidents_media.c',
-    'accidents_servers.c', 'claims.c', 'holder.c', 'kill.c', 'leaks.c', 'oracle.c', 'outages.c',
-    'parent.c', 'report.c', 'shapes.c', 'stages.c', 'workers.c', 'writes.c',
-    '../accidents/accidents.c', '../remote/server.c'),
+    'accidents_servers.c', 'accidents_space.c', 'claims.c', 'holder.c', 'kill.c', 'leaks.c',
+    'oracle.c', 'outages.c', 'parent.c', 'report.c', 'shapes.c', 'stages.c', 'workers.c',
+    'writes.c', '../accidents/accidents.c', '../accidents/tmpfs.c', '../remote/server.c'),
   c_args: chaos_remote ? ['-DCHAOS_REMOTE'] : [],
   link_with: injury_lib,
   dependencies: support_dep)

@@ -283,6 +283,9 @@ void open_after_accidents(void)
 	uint64_t flags;
 	int result;
 
+	if (shared->full)
+		make_room();
+	shared->full = false;
 	if (due)
 		inject_while_closed(due);
 	flags = slots_out() ? PMRAID_OPEN_DEGRADED : 0;

@@ -6,11 +6,13 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
+#include <sys/mount.h>
 #include <sys/prctl.h>
 #include <sys/socket.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "../accidents/tmpfs.h"
 #include "../remote/server.h"
 #include "holder.h"
 #include "outages.h"
@@ -63,6 +65,11 @@ static void set_up(const struct plan *plan)
 	shared->model = share(MODEL_BYTES);
 	shared->plan = *plan;
 	shared->traits = shape_traits(plan->shape);
+	shared->top = scratch;
+	if (has_traits(FILLABLE) && !tmpfs_mount(scratch.text, TMPFS_BYTES)) {
+		print_message("  cannot mount a tmpfs, so the file system is never full\n");
+		shared->traits &= ~(unsigned)FILLABLE;
+	}
 	shared->home = make_directory("volume");
 	shared->away = make_directory("away");
 	shared->backup = path_join(scratch.text, "backup");
@@ -82,6 +89,8 @@ int chaos_clean_up(void **state)
 	(void)state;
 	for (unsigned slot = 0; slot < MOST_SLOTS; slot++)
 		server_free(&servers[slot]);
+	if (shared && has_traits(FILLABLE))
+		assert_sys(umount2(scratch.text, MNT_DETACH));
 	if (*scratch.text)
 		scratch_remove(scratch.text);
 	if (shared) {

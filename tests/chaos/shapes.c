@@ -1,5 +1,6 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 /* The volumes that the chaos test runs on. */
+#include <stdlib.h>
 #include <string.h>
 
 #include "chaos.h"
@@ -47,5 +48,6 @@ unsigned shape_traits(const struct chaos_shape *shape)
 	traits |= level != PMRAID_LEVEL_1 ? SPREAD : 0;
 	/* A map whose only local copy is lost rightly gives SIGBUS. */
 	traits |= !parity && !shape->remote ? MAPPABLE : 0;
+	traits |= !shape->remote && !shape->directory && !getenv("PMRAID_TEST_DIR") ? FILLABLE : 0;
 	return traits;
 }

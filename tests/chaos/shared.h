@@ -14,6 +14,7 @@
 #define MOST_TABLE_ROWS 64     /* in the table of accidents, or of kinds of write */
 #define HOT_SPOTS 4
 #define HOT_BYTES (512 * KIB)
+#define TMPFS_BYTES (1024 * MIB)
 #define TRACE_LINES 256
 #define TRACE_WRITES 65536
 
@@ -72,7 +73,7 @@ enum moment {
 
 struct counts {
 	atomic_uint accidents[MOST_TABLE_ROWS], writes[MOST_TABLE_ROWS];
-	atomic_uint reads, map_reads, racing_reads;
+	atomic_uint reads, map_reads, racing_reads, refusals;
 	atomic_uint kills, kills_at[MOMENT_COUNT], kills_while_degraded;
 	atomic_uint cut_writes, cut_atomic_writes, torn_writes;
 	atomic_uint repairs, scrubs, flat_checks;
@@ -92,6 +93,7 @@ struct trace {
 struct shared {
 	struct plan plan;
 	unsigned traits;
+	struct path top;    /* The directory that holds all the files. */
 	struct path home;   /* The directory by whose name the volume is opened. */
 	struct path away;   /* A directory for members that are away. */
 	struct path backup; /* A file for a copy of a member. */
@@ -103,6 +105,7 @@ struct shared {
 	unsigned holder_number; /* It counts from 1. */
 	bool crashed;		/* The last holder was killed. */
 	atomic_bool kill_armed;
+	atomic_bool full;	    /* The file system may be, so a call may give -ENOSPC. */
 	_Atomic enum moment moment; /* The last that the holder passed. */
 	atomic_uint serial, files_made;
 	struct flight flights[WRITERS];

@@ -1,11 +1,15 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
-/* Runs the chaos test on every shape, or on those that the arguments name. */
+/* Runs the chaos test. Arguments may name shapes and accidents, to have only those. */
 #include <stdio.h>
+#include <string.h>
 
 #include "accidents.h"
 #include "report.h"
 
 #define RELEASE_MS 60000
+
+/* Masks of the rows that the arguments name. */
+static uint64_t named_shapes, named_accidents;
 
 static unsigned kills_for(const struct chaos_shape *shape)
 {
@@ -49,7 +53,8 @@ static void keeps_its_promises(void **state)
 {
 	const struct chaos_shape *shape = *state;
 	struct plan plan = { .shape = shape,
-			     .accidents = choose_accidents(shape),
+			     .accidents =
+				     named_accidents ? named_accidents : choose_accidents(shape),
 			     .leak_rounds = test_is_long() && !shape->remote ? 4 : 1,
 			     .kills = kills_for(shape),
 			     .release_ms = RELEASE_MS };
@@ -61,12 +66,19 @@ static void keeps_its_promises(void **state)
 	print_counts();
 }
 
-static bool is_wanted(const struct chaos_shape *shape, char **names)
+static bool take_argument(const char *name)
 {
-	for (char **name = names; *name; name++)
-		if (shape_named(*name) == shape)
+	const struct chaos_shape *shape = shape_named(name);
+
+	if (shape)
+		named_shapes |= UINT64_C(1) << (shape - chaos_shapes);
+	for (unsigned i = 0; !shape && i < accident_count; i++) {
+		if (!strcmp(accidents[i].name, name)) {
+			named_accidents |= UINT64_C(1) << i;
 			return true;
-	return !*names && is_usual(shape);
+		}
+	}
+	return shape;
 }
 
 int main(int argc, char **argv)
@@ -76,14 +88,13 @@ int main(int argc, char **argv)
 
 	chaos_prepare(argv);
 	for (int i = 1; i < argc; i++) {
-		if (!shape_named(argv[i])) {
-			fprintf(stderr, "there is no shape %s; see tests/chaos/shapes.c\n",
-				argv[i]);
+		if (!take_argument(argv[i])) {
+			fprintf(stderr, "\"%s\" is in neither shapes.c nor accidents.c\n", argv[i]);
 			return 1;
 		}
 	}
 	for (unsigned i = 0; i < chaos_shape_count; i++)
-		if (is_wanted(&chaos_shapes[i], argv + 1))
+		if (named_shapes ? named_shapes >> i & 1 : is_usual(&chaos_shapes[i]))
 			tests[count++] =
 				(struct CMUnitTest){ chaos_shapes[i].name, keeps_its_promises, NULL,
 						     chaos_clean_up, (void *)&chaos_shapes[i] };

@@ -1,6 +1,7 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 #include "workers.h"
 
+#include <errno.h>
 #include <pthread.h>
 #include <signal.h>
 #include <string.h>
@@ -36,6 +37,16 @@ static void set_in_call(struct worker *worker, bool in_call)
 	pthread_setcancelstate(in_call ? PTHREAD_CANCEL_ENABLE : PTHREAD_CANCEL_DISABLE, NULL);
 }
 
+/* Whether to make a call again, since it found the file system full. */
+static bool was_refused(int result)
+{
+	if (result != -ENOSPC || !shared->full)
+		return false;
+	shared->counts.refusals++;
+	nap_us(NAP_US);
+	return true;
+}
+
 static void write_once(struct worker *worker)
 {
 	const struct write_kind *kind = &write_kinds[rng_below(&worker->rng, write_kind_count)];
@@ -54,9 +65,11 @@ static void write_once(struct worker *worker)
 					      flight->extents[i].len };
 		bytes += iov[i].len;
 	}
-	set_in_call(worker, true);
-	result = kind->call(iov, flight->count, kind->flags);
-	set_in_call(worker, false);
+	do {
+		set_in_call(worker, true);
+		result = kind->call(iov, flight->count, kind->flags);
+		set_in_call(worker, false);
+	} while (was_refused(result));
 	check_call(result, 0, kind->name);
 	finish_write(flight, iov);
 	shared->counts.writes[kind - write_kinds]++;
@@ -87,12 +100,14 @@ static void read_once(struct worker *worker)
 
 	if (!claim_read(reader, &range, rng_below(rng, 2) ? rng : NULL))
 		return;
-	set_in_call(worker, true);
-	if (mapped)
-		load_from_map(bytes, range);
-	else
-		result = pmraid_read(holder.vol, bytes, range.len, range.offset);
-	set_in_call(worker, false);
+	do {
+		set_in_call(worker, true);
+		if (mapped)
+			load_from_map(bytes, range);
+		else
+			result = pmraid_read(holder.vol, bytes, range.len, range.offset);
+		set_in_call(worker, false);
+	} while (was_refused(result));
 	check_call(result, 0, "a read");
 	count = list_pending(reader, pending);
 	oracle_judge(mapped ? "a load from the map" : "a read", bytes, range, pending, count);
