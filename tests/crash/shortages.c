@@ -4,7 +4,6 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-#include "check.h"
 #include "member/room.h"
 #include "members.h"
 #include "volume/volume.h"
@@ -54,8 +53,9 @@ int member_uncover_page(struct member *member, uint64_t offset)
 
 bool can_run_out_of_space(const struct layout_case *layout, uint64_t away)
 {
-	(void)away;
-	return layout_tolerates(layout, 1) && !layout->remote;
+	uint64_t first_group = layout->level == PMRAID_LEVEL_10 ? 3 : low_bits(layout->members);
+
+	return layout_tolerates(layout, 1) && first_group & ~(layout->remote | away);
 }
 
 static int write_flight(struct life *life, unsigned extent)
@@ -114,8 +114,8 @@ void run_out_of_space(struct life *life)
 	const struct group *group = life->vol->groups;
 	struct world *world = life->world;
 	size_t row = world->row;
-	uint64_t live = group_roster(group)->live;
-	uint64_t some = live & (1 + rng_below(&world->rng, low_bits(group->width)));
+	uint64_t local = group_roster(group)->local;
+	uint64_t some = local & (1 + rng_below(&world->rng, low_bits(group->width)));
 	struct range data = { group->data_offset, group->data_offset + 2 * bit(group->row_shift) };
 	struct range lanes = { group->lanes_offset, group->lanes_offset + LANES * LANE_BYTES };
 	struct flight small = { 0, 2, { { 8, 40 }, { 3 * row + 8, 24 } } };
@@ -123,11 +123,13 @@ void run_out_of_space(struct life *life)
 	struct flight whole = { 0, 1, { { 0, row } } };
 	struct flight atomic = { PMRAID_WRITE_ATOMIC, 1, { { world->chunk - 16, 32 } } };
 
+	/* Each image of a wide group is recovered with many losses. */
+	world->samples = group->width > 3 ? 1 : world->samples / 2;
 	life_crashes(life, false);
 	if (!write_one(life, 8, 8, 0))
 		return;
 	life_crashes(life, true);
-	if (!write_while_full(life, group->parities ? live : bit(lowest_bit(live)), data, &small))
+	if (!write_while_full(life, group->parities ? local : bit(lowest_bit(local)), data, &small))
 		world_fail(world, "a write that had no space was not refused");
 	/* One of these for each case, as the larger have many points to crash at. */
 	switch (rng_below(&world->rng, 4)) {
@@ -136,15 +138,14 @@ void run_out_of_space(struct life *life)
 		break;
 	case 1:
 		(void)write_while_full(life, some, data,
-				       row * group->width > 24 * KIB && !test_is_long() ? &crossing
-											: &whole);
+				       row * group->width > 24 * KIB ? &crossing : &whole);
 		break;
 	case 2:
 		(void)write_while_full(life, some, data, &atomic);
 		break;
 	default:
 		/* A record that reached only some copies must not be redone over a later write. */
-		(void)write_while_full(life, live & (live - 1), lanes, &atomic);
+		(void)write_while_full(life, local & (local - 1), lanes, &atomic);
 		write_one(life, world->chunk - 16, 32, 0);
 	}
 }
