@@ -66,6 +66,16 @@ uint64_t block_check(const struct group *group, const struct roster *roster, uin
 	return look.blamed;
 }
 
+struct span block_widen(const struct group *group, const struct roster *roster, uint64_t offset)
+{
+	struct span page = { round_down(offset, group->page_bytes), group->page_bytes };
+
+	for (unsigned i = 0; i < roster->count; i++)
+		if (!roster->all[i]->link && !is_usable(group, roster->all[i], page))
+			return page;
+	return (struct span){ offset, BLOCK_BYTES };
+}
+
 static void make_contents(void *arg)
 {
 	struct look *look = arg;
@@ -96,17 +106,17 @@ static bool put_in_cell(const struct look *look, const char *header, size_t len,
 	return alive;
 }
 
-static bool log_repair(struct group *group, const struct look *look, uint64_t targets,
-		       struct batch *batch)
+static bool log_repair(struct group *group, const struct look *look, struct span span,
+		       uint64_t targets, struct batch *batch)
 {
-	struct record record = { RECORD_REPAIR, 0, look->block.offset, BLOCK_BYTES, targets };
+	struct record record = { RECORD_REPAIR, 0, span.offset, span.len, targets };
 	char header[RECORD_HEADER_BYTES];
 	bool alive;
 
 	group->locks[cell_of(record.offset >> group->row_shift)].named_on = NULL;
 	record_encode(&group->key, header, &record, NULL);
 	alive = put_in_cell(look, header, sizeof(header), batch);
-	/* The block is known to be bad before clearing makes it readable rubbish. */
+	/* The span is known to be bad before clearing makes it readable rubbish. */
 	return batch_fence(batch, FENCE_REPAIR_RECORD) && alive;
 }
 
@@ -120,18 +130,45 @@ static bool store_block(const struct look *look, struct member *member, struct b
 		column_put(look->group, member, look->block, look->bytes, batch));
 }
 
-/* Return: false if the member is still bad there. */
-static bool put_block(const struct look *look, struct member *member, struct batch *batch)
+enum put {
+	PUT_DONE,
+	PUT_STUCK, /* the member is still bad there */
+	PUT_AGAIN  /* a new fault calls for another plan */
+};
+
+static enum put store_span(struct look *look, struct member *member, struct span span,
+			   bool verifies, struct batch *batch)
 {
-	uint64_t offset = look->group->data_offset + look->block.offset;
 	char check[BLOCK_BYTES];
 
-	if (is_usable(look->group, member, look->block) && store_block(look, member, batch))
-		return true;
+	for (uint64_t at = span.offset; at < span.offset + span.len; at += BLOCK_BYTES) {
+		look->block.offset = at;
+		if (!media_run(look->roster->all, look->roster->count, make_contents, look))
+			return PUT_AGAIN;
+		if (!store_block(look, member, batch) ||
+		    (verifies &&
+		     !member_load(member, look->group->data_offset + at, check, sizeof(check))))
+			return PUT_STUCK;
+	}
+	return PUT_DONE;
+}
+
+static enum put put_span(struct look *look, struct member *member, struct span span,
+			 struct batch *batch)
+{
+	uint64_t offset = look->group->data_offset + span.offset;
+	enum put put = is_usable(look->group, member, span)
+			       ? store_span(look, member, span, false, batch)
+			       : PUT_STUCK;
+
+	if (put != PUT_STUCK)
+		return put;
+	/* Clearing would take the rest of the page too, which the record does not name. */
+	if (!member->link && span.len < look->group->page_bytes)
+		return PUT_AGAIN;
 	/* Where it cannot be cleared, storing whole lines may still do it. */
-	(void)member_clear(member, offset, BLOCK_BYTES);
-	return store_block(look, member, batch) &&
-	       member_load(member, offset, check, sizeof(check));
+	(void)member_clear(member, offset, span.len);
+	return store_span(look, member, span, true, batch);
 }
 
 /* Parity that stood for data that is now given up must change too. */
@@ -147,7 +184,7 @@ static uint64_t find_targets(const struct look *look)
 	return targets;
 }
 
-bool block_rewrite(struct group *group, const struct roster *roster, uint64_t offset,
+bool block_rewrite(struct group *group, const struct roster *roster, struct span span,
 		   uint64_t usable, struct member **stuck)
 {
 	struct member *rewritten[2 * MAX_SLOTS];
@@ -157,32 +194,39 @@ bool block_rewrite(struct group *group, const struct roster *roster, uint64_t of
 	uint64_t targets;
 	unsigned position;
 
-	look_init(&look, group, roster, offset);
+	look_init(&look, group, roster, span.offset);
 	look.usable = usable;
 	targets = find_targets(&look);
 	*stuck = NULL;
 	batch_init(&batch);
-	if (!log_repair(group, &look, targets, &batch))
+	if (!log_repair(group, &look, span, targets, &batch))
 		return false;
 	for_each_bit (position, targets | roster->joining) {
 		struct member *both[] = { targets & bit(position) ? roster->holder[position] : NULL,
 					  roster->joiner[position] };
 
 		look.position = position;
-		if (!media_run(roster->all, roster->count, make_contents, &look))
-			return false;
 		for (unsigned i = 0; i < COUNT_OF(both); i++) {
-			if (both[i] && put_block(&look, both[i], &batch))
+			if (!both[i])
+				continue;
+			switch (put_span(&look, both[i], span, &batch)) {
+			case PUT_DONE:
 				rewritten[count++] = both[i];
-			else if (both[i])
+				break;
+			case PUT_STUCK:
 				*stuck = both[i];
+				break;
+			case PUT_AGAIN:
+				return false;
+			}
 		}
 	}
-	/* The block is durable before its record goes. */
-	if (!batch_fence(&batch, FENCE_REPAIR_DATA) || column_catch_up(group, roster, offset))
+	/* The span is durable before its record goes. */
+	if (!batch_fence(&batch, FENCE_REPAIR_DATA) || column_catch_up(group, roster, span.offset))
 		return false;
 	while (count--)
-		damage_remove(&rewritten[count]->damage, group->data_offset + offset, BLOCK_BYTES);
+		damage_remove(&rewritten[count]->damage, group->data_offset + span.offset,
+			      span.len);
 	/* Only the check is zeroed: one word cannot tear, so no later record can revive this one.
 	 */
 	put_in_cell(&look, NULL, sizeof(uint64_t), &batch);

@@ -12,12 +12,15 @@
 uint64_t block_check(const struct group *group, const struct roster *roster, uint64_t offset,
 		     bool *proved);
 
+/* What a repair of the block takes in: the page round it, if a mapped member is bad in that. */
+struct span block_widen(const struct group *group, const struct roster *roster, uint64_t offset);
+
 /*
- * Makes it anew from the `usable` positions, on the other holders and on the joiners, and clears
- * poison on the way. If they are too few, the data that is gone becomes zeros.
+ * Makes such a span anew from the `usable` positions, on the other holders and on the joiners, and
+ * clears poison on the way. If they are too few, the data that is gone becomes zeros.
  * Return: false if a new fault got in the way. `*stuck` is a member that is still bad, or NULL.
  */
-bool block_rewrite(struct group *group, const struct roster *roster, uint64_t offset,
+bool block_rewrite(struct group *group, const struct roster *roster, struct span span,
 		   uint64_t usable, struct member **stuck);
 
 #endif

@@ -5,6 +5,7 @@
 #include <stdlib.h>
 
 #include "base/system.h"
+#include "member/room.h"
 
 /* Plain and mirror groups have no chunks of their own; a lock covers 64 KiB. */
 #define REGION_SHIFT 16
@@ -42,6 +43,8 @@ int group_init(struct group *group, const struct state *state, const struct zone
 		.dirty_offset = state->areas[AREA_DIRTY_MAP].offset,
 		.dirty_shift = REGION_SHIFT,
 	};
+	group->page_bytes =
+		member_page_bytes() <= bit(group->row_shift) ? member_page_bytes() : BLOCK_BYTES;
 	/* From a random start, so that no number repeats one that an earlier handle left in a cell.
 	 */
 	for (uint64_t cell = 0, start = random_id(); cell < LOG_CELLS; cell++)

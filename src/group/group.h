@@ -60,6 +60,7 @@ struct group {
 	unsigned row_shift; /* of a row's bytes on one member */
 	struct divisor by_width, by_data_members;
 	uint64_t data_offset, data_bytes;
+	uint64_t page_bytes; /* the unit in which poison is repaired: a page, if a row holds one */
 	uint64_t log_offset, lanes_offset, dirty_offset;
 
 	atomic_uint blocks_in_repair; /* which may read as rubbish without a fault */

@@ -71,7 +71,7 @@ static int clear_file(const struct member *member, uint64_t offset, uint64_t len
 
 int member_clear(struct member *member, uint64_t offset, uint64_t len)
 {
-	uint64_t page = (uint64_t)sysconf(_SC_PAGESIZE);
+	uint64_t page = member->link ? BLOCK_BYTES : member_page_bytes();
 	int err;
 
 	if (member->access != MEMBER_WRITE)

@@ -30,7 +30,7 @@ void damage_init(struct damage *damage)
 	damage->raised = false;
 	damage->strikes = 0;
 	damage->first_strike_ns = 0;
-	damage->last_repaired = damage->last_repair_ns = 0;
+	damage->repaired_to = damage->last_repair_ns = 0;
 	damage->bad.count = 0;
 }
 
@@ -102,15 +102,14 @@ bool damage_strike(struct damage *damage)
 	return out;
 }
 
-bool damage_follows_last(struct damage *damage, uint64_t offset)
+bool damage_follows_last(struct damage *damage, uint64_t offset, uint64_t len)
 {
 	uint64_t now = monotonic_ns();
 	bool follows;
 
 	pthread_mutex_lock(&damage->mutex);
-	follows = offset == damage->last_repaired + BLOCK_BYTES &&
-		  now - damage->last_repair_ns < RUN_GAP_NS;
-	damage->last_repaired = offset;
+	follows = offset == damage->repaired_to && now - damage->last_repair_ns < RUN_GAP_NS;
+	damage->repaired_to = offset + len;
 	damage->last_repair_ns = now;
 	pthread_mutex_unlock(&damage->mutex);
 	return follows;

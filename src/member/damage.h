@@ -63,7 +63,7 @@ struct damage {
 	bool raised;
 	unsigned strikes;
 	uint64_t first_strike_ns;
-	uint64_t last_repaired, last_repair_ns;
+	uint64_t repaired_to, last_repair_ns;
 	struct ranges bad; /* whole blocks, from the start of the member, not to be read */
 };
 
@@ -87,8 +87,8 @@ void damage_set_standing_in(struct damage *damage, bool standing_in);
 /* Counts a fault. Return: whether the member keeps failing. */
 bool damage_strike(struct damage *damage);
 
-/* Whether a repaired block comes straight after the last one that this was told of. */
-bool damage_follows_last(struct damage *damage, uint64_t offset);
+/* Whether a repaired range comes straight after the last one that this was told of. */
+bool damage_follows_last(struct damage *damage, uint64_t offset, uint64_t len);
 
 uint64_t damage_bad_bytes(struct damage *damage);
 

@@ -258,12 +258,13 @@ static bool list_bad_blocks(struct member *member, struct range range)
 /* The mutex keeps a second thread from clearing a block that the first has since stored to. */
 static void clear_metadata(struct member *member, struct range range)
 {
+	uint64_t page = member->link ? BLOCK_BYTES : member_page_bytes();
 	struct damage *damage = &member->damage;
 
 	pthread_mutex_lock(&damage->clear_mutex);
 	for (uint64_t at = range.start; at < range.end && !damage_is_fatal(damage);
 	     at += BLOCK_BYTES)
-		if (!block_loads(member, at) && member_clear(member, at, BLOCK_BYTES))
+		if (!block_loads(member, at) && member_clear(member, round_down(at, page), page))
 			damage_kill(damage, "has poison in its metadata that cannot be cleared");
 	pthread_mutex_unlock(&damage->clear_mutex);
 }

@@ -3,6 +3,8 @@
 
 #include <stdlib.h>
 
+#include "member/room.h"
+
 struct baseline baseline_of(const struct member *member)
 {
 	return (struct baseline){ member->health.device_id, member->health.shutdown_count };
@@ -85,10 +87,14 @@ void health_find_vanished(const struct group *group)
 
 void clear_listed(struct member *member, uint64_t start, uint64_t end)
 {
+	uint64_t page = member->link ? BLOCK_BYTES : member_page_bytes();
+
 	for (uint64_t at = damage_next(&member->damage, start); at < end;
-	     at = damage_next(&member->damage, at + BLOCK_BYTES))
-		if (!member_clear(member, at, BLOCK_BYTES))
-			damage_remove(&member->damage, at, BLOCK_BYTES);
+	     at = damage_next(&member->damage, at + page)) {
+		at = round_down(at, page);
+		if (!member_clear(member, at, page))
+			damage_remove(&member->damage, at, page);
+	}
 }
 
 void health_tidy(const struct pmraid *vol, struct member *member)

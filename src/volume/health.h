@@ -20,7 +20,8 @@ int health_check_shutdowns(struct pmraid *vol);
  */
 void health_find_vanished(const struct group *group);
 
-/* Clears the listed bad blocks in a range whose contents are not needed. */
+/* Clears the pages with listed bad blocks, in a range of whole pages whose contents are not needed.
+ */
 void clear_listed(struct member *member, uint64_t start, uint64_t end);
 
 /* Deals with a member's listed bad blocks outside its data, once the logs have been read. */

@@ -50,14 +50,14 @@ int settle_members(struct pmraid *vol, struct group *group)
 
 /* A run of bad blocks counts as one fault, and makes one event. */
 static void note_repair(struct pmraid *vol, const struct group *group, struct member *member,
-			uint64_t offset)
+			struct span span)
 {
-	if (damage_follows_last(&member->damage, group->data_offset + offset))
+	if (damage_follows_last(&member->damage, group->data_offset + span.offset, span.len))
 		return;
 	event_raise(&vol->events, PMRAID_EVENT_BLOCK_REPAIRED,
-		    (struct subject){ member->slot, member, offset, BLOCK_BYTES },
+		    (struct subject){ member->slot, member, span.offset, span.len },
 		    "slot %u had poison from member offset %" PRIu64 ", rewritten from the others",
-		    member->slot, offset);
+		    member->slot, span.offset);
 	if (damage_strike(&member->damage) && group_can_spare(group, member))
 		damage_kill(&member->damage, "keeps failing");
 }
@@ -133,20 +133,52 @@ static int wait_for_remote_block(struct pmraid *vol, const struct group *group, 
 				offset);
 }
 
+/*
+ * Clearing turns all of a page into rubbish, so from here on all of it is listed as bad. That lasts
+ * if the repair is cut short.
+ */
+static int prepare_span(struct pmraid *vol, struct group *group, const struct roster *roster,
+			struct span span, uint64_t usable)
+{
+	int rc = 0;
+
+	for (unsigned i = 0; span.len > BLOCK_BYTES && i < roster->count; i++)
+		if (!roster->all[i]->link && !is_usable(group, roster->all[i], span))
+			damage_add(&roster->all[i]->damage, group->data_offset + span.offset,
+				   span.len);
+	for (uint64_t at = span.offset; !rc && at < span.offset + span.len; at += BLOCK_BYTES)
+		rc = prepare_block(vol, group, at, usable);
+	return rc;
+}
+
+/* Checks a block, and the rest of what its repair takes in. Return: those that are proved wrong. */
+static uint64_t check_around(const struct group *group, const struct roster *roster,
+			     uint64_t offset, struct span *span)
+{
+	bool proved;
+	uint64_t blamed = block_check(group, roster, offset, &proved);
+	uint64_t wrong = proved ? blamed : 0;
+
+	*span = block_widen(group, roster, offset);
+	for (uint64_t at = span->offset; at < span->offset + span->len; at += BLOCK_BYTES) {
+		blamed = at == offset ? 0 : block_check(group, roster, at, &proved);
+		wrong |= proved ? blamed : 0;
+	}
+	return wrong;
+}
+
 /* Return: 0, an error, or -EAGAIN once a new fault is noted. */
 static int try_block(struct pmraid *vol, struct group *group, uint64_t offset, uint64_t wrong)
 {
 	const struct roster *roster = group_roster(group);
-	struct span block = { offset, BLOCK_BYTES };
 	struct member *stuck;
 	unsigned position;
 	uint64_t readable;
-	bool proved;
-	uint64_t blamed = block_check(group, roster, offset, &proved);
+	struct span span;
 	int rc;
 
-	readable = column_usable(group, roster, block);
-	wrong |= proved ? blamed : 0;
+	wrong |= check_around(group, roster, offset, &span);
+	readable = column_usable(group, roster, span);
 	/* A member that it was blamed by has gone, and a guess is no ground for giving data up. */
 	if (!is_enough(group, readable & ~wrong))
 		wrong = 0;
@@ -156,12 +188,12 @@ static int try_block(struct pmraid *vol, struct group *group, uint64_t offset, u
 	if (!rc && !readable)
 		rc = wait_for_remote_block(vol, group, offset);
 	if (!rc)
-		rc = prepare_block(vol, group, offset, readable & ~wrong);
+		rc = prepare_span(vol, group, roster, span, readable & ~wrong);
 	if (rc)
 		return rc;
 	if (roster != group_roster(group) ||
-	    (roster->tracking && !dirty_mark(group, roster, block)) ||
-	    !block_rewrite(group, roster, offset, readable & ~wrong, &stuck))
+	    (roster->tracking && !dirty_mark(group, roster, span)) ||
+	    !block_rewrite(group, roster, span, readable & ~wrong, &stuck))
 		return -EAGAIN;
 	if (stuck && !group_can_spare(group, stuck) && !damage_is_fatal(&stuck->damage))
 		return refuse(-EIO,
@@ -173,7 +205,7 @@ static int try_block(struct pmraid *vol, struct group *group, uint64_t offset, u
 							: "has poison that cannot be cleared");
 	for_each_bit (position, !is_enough(group, readable) ? 0 : roster->live & ~readable)
 		if (roster->holder[position] != stuck)
-			note_repair(vol, group, roster->holder[position], offset);
+			note_repair(vol, group, roster->holder[position], span);
 	return 0;
 }
 

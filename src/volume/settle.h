@@ -17,7 +17,10 @@ int settle_span(struct pmraid *vol, struct group *group, struct span span);
 /* The same for all of a group's bad blocks. It takes the locks itself. */
 int settle_group(struct pmraid *vol, struct group *group);
 
-/* Makes one block anew where it is bad, and in the `wrong` positions. Needs the row's lock. */
+/*
+ * Makes one block anew where it is bad, and in the `wrong` positions; or its whole page, if that
+ * has poison. Needs the row's lock.
+ */
 int settle_block(struct pmraid *vol, struct group *group, uint64_t offset, uint64_t wrong);
 
 /* Deals with holders, by position, whose logs recovery could not read. */

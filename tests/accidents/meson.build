@@ -1,6 +1,7 @@
 # SPDX-License-Identifier: BSD-3-Clause
 # What other hands do to members, through the public header only.
-foreach name : ['overwritten', 'old_copies', 'proof', 'reclaim', 'space', 'superblocks']
+foreach name : ['overwritten', 'old_copies', 'proof', 'reclaim', 'space', 'large_pages',
+    'superblocks']
   test('accidents-' + name,
     executable('test_' + name, 'test_' + name + '.c', 'accidents.c', 'tmpfs.c',
       link_with: injury_lib,

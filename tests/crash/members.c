@@ -16,6 +16,7 @@
 static uint64_t existing_devices;
 static uint64_t member_bytes;
 static uint64_t poison_offset;
+static uint64_t page_bytes;
 static struct rng uuids;
 
 /* Poison is a pattern on the media, so that undoing a run brings it back. */
@@ -26,6 +27,7 @@ void members_reset(uint64_t existing, uint64_t device_bytes, uint64_t seed)
 {
 	member_bytes = device_bytes;
 	poison_offset = 0;
+	page_bytes = BLOCK_BYTES;
 	existing_devices = existing;
 	uuids = rng_stream(seed);
 }
@@ -136,9 +138,21 @@ void member_close(struct member *member)
 	free(member);
 }
 
+void members_use_pages(uint64_t bytes)
+{
+	page_bytes = bytes;
+}
+
+uint64_t member_page_bytes(void)
+{
+	return page_bytes;
+}
+
 /* Clearing is durable at once, and leaves rubbish. */
 int member_clear(struct member *member, uint64_t offset, uint64_t len)
 {
+	if ((offset | len) % page_bytes)
+		abort(); /* a real member would refuse, and be failed */
 	device_scribble(member->base + offset, len, RUBBISH);
 	return 0;
 }
@@ -179,11 +193,6 @@ int member_allocate(struct member *member)
 int member_allocate_metadata(struct member *member)
 {
 	return 0;
-}
-
-uint64_t member_page_bytes(void)
-{
-	return BLOCK_BYTES;
 }
 
 int member_advertise(struct member *member, uint64_t token)

@@ -13,6 +13,9 @@ unsigned device_of(const char *name);
 /* Devices in `existing` open; the others are blank, and are made first. Also seeds the UUIDs. */
 void members_reset(uint64_t existing, uint64_t device_bytes, uint64_t seed);
 
+/* The page size of the volumes that are opened from now on, until members_reset(). */
+void members_use_pages(uint64_t bytes);
+
 /* Makes a block one that the device lists as bad, until it is cleared. One place at a time. */
 void member_poison(unsigned device, uint64_t offset);
 

@@ -28,6 +28,12 @@ bool can_poison_slot_0(const struct layout_case *layout, uint64_t away)
 	return can_lose_slot_0(layout, away) && !(layout->remote & 1);
 }
 
+bool can_poison_a_large_page(const struct layout_case *layout, uint64_t away)
+{
+	return can_poison_slot_0(layout, away) &&
+	       (!level_rules(layout->level)->parities || layout->chunk_bytes >= 16 * KIB);
+}
+
 /* With a member away, the spare would go to that one's slot. */
 bool can_take_a_spare(const struct layout_case *layout, uint64_t away)
 {
@@ -187,4 +193,11 @@ void heal_poison(struct life *life)
 	if (life_open(life) && life_check(life))
 		(void)(write_one(life, 16, 24, 0) &&
 		       write_one(life, life->world->chunk + 16, 24, 0));
+}
+
+/* One block is listed as bad, and clearing it turns its neighbours into rubbish too. */
+void heal_a_large_page(struct life *life)
+{
+	members_use_pages(life->vol->groups->parities ? 16 * KIB : 64 * KIB);
+	heal_poison(life);
 }

@@ -16,11 +16,13 @@ void fail_over_to_a_spare(struct life *life);
 void fail_and_readd(struct life *life);
 void readd_after_a_crash(struct life *life);
 void heal_poison(struct life *life);
+void heal_a_large_page(struct life *life);
 
 bool lacks_a_member(const struct layout_case *layout, uint64_t away);
 bool has_slot_0(const struct layout_case *layout, uint64_t away);
 bool can_take_a_spare(const struct layout_case *layout, uint64_t away);
 bool can_lose_slot_0(const struct layout_case *layout, uint64_t away);
 bool can_poison_slot_0(const struct layout_case *layout, uint64_t away);
+bool can_poison_a_large_page(const struct layout_case *layout, uint64_t away);
 
 #endif

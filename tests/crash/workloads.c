@@ -240,6 +240,7 @@ const struct workload workloads[] = {
 	{ "re-add", fail_and_readd, can_lose_slot_0, true },
 	{ "re-add after a crash", readd_after_a_crash, can_lose_slot_0, true },
 	{ "poison", heal_poison, can_poison_slot_0, false },
+	{ "large page", heal_a_large_page, can_poison_a_large_page, false },
 	{ "no space", run_out_of_space, can_run_out_of_space, false },
 };
 const size_t workload_count = COUNT_OF(workloads);
