@@ -33,16 +33,33 @@ load() {
 	modprobe -C /dev/null -d /run/kernel -a "$@"
 }
 
-# Sets MEMMAPS (768 MiB each) and NVDIMMS (48 MiB each) to namespace names, node 0's first.
+# is_unarmed REGION_DIRECTORY
+is_unarmed() {
+	local mapping
+
+	mapping=$(<"$1/mapping0")
+	[[ $(<"$ND/${mapping%%,*}/nfit/flags") == *not_armed* ]]
+}
+
+# Sets MEMMAPS (768 MiB each) and NVDIMMS (48 MiB each) to namespace names, node 0's first. On the
+# recent machine it also sets UNARMED, VIRTIO and SPOILABLE, which are in neither list. One case
+# may give SPOILABLE a bad block that stays.
 find_namespaces() {
 	local node region
 
-	MEMMAPS=() NVDIMMS=()
+	MEMMAPS=() NVDIMMS=() UNARMED='' VIRTIO='' SPOILABLE=''
 	for node in 0 1; do
 		for region in "$ND"/region*; do
 			[[ -e $ND/namespace${region##*region}.0 ]] || continue
-			[[ $(<"$region/numa_node") == "$node" ]] || continue
-			if [[ -e $region/mapping0 ]]; then
+			if [[ $(<"$region/../provider") == virtio-pmem ]]; then
+				VIRTIO=namespace${region##*region}.0
+			elif [[ $(<"$region/numa_node") != "$node" || $(<"$region/../provider") == CXL ]]; then
+				continue
+			elif [[ -e $region/mapping0 ]] && is_unarmed "$region"; then
+				UNARMED=namespace${region##*region}.0
+			elif [[ $(<"$region/size") == $((64 << 20)) ]]; then
+				SPOILABLE=namespace${region##*region}.0
+			elif [[ -e $region/mapping0 ]]; then
 				NVDIMMS+=("namespace${region##*region}.0")
 			else
 				MEMMAPS+=("namespace${region##*region}.0")
@@ -58,7 +75,8 @@ wait_for_regions() {
 	for ((try = 0; try < 100; try++)); do
 		cat "$ND"/ndbus*/wait_probe >/dev/null
 		find_namespaces
-		((${#MEMMAPS[@]} == 2 && ${#NVDIMMS[@]} == NVDIMM_COUNT)) && return
+		((${#MEMMAPS[@]} == 2 && ${#NVDIMMS[@]} == NVDIMM_COUNT)) &&
+			[[ $MACHINE == usual || ($UNARMED && $VIRTIO && $SPOILABLE) ]] && return
 		sleep 0.2
 	done
 	fail "found only these namespaces: ${MEMMAPS[*]} ${NVDIMMS[*]}"
@@ -109,9 +127,21 @@ use_fsdax() {
 	mount -t ext4 -o dax,noinit_itable "$device" "/run/mnt/$1"
 }
 
+# cover FILE_OR_DIRECTORY PATH: shows it at a path in /sys, until uncover or the end of the case.
+cover() {
+	mount --bind "$1" "$2"
+	echo "$2" >>/run/covered
+}
+
+uncover() {
+	[[ ! -e /run/covered ]] || xargs umount </run/covered
+	rm -f /run/covered
+}
+
 unmount_all() {
 	local directory
 
+	uncover
 	for directory in /run/mnt/*; do
 		[[ -d $directory ]] || continue
 		umount "$directory"
@@ -127,6 +157,16 @@ random_file() {
 # create ARGUMENT...: pmraid create, with what it says kept in create.log.
 create() {
 	pmraid create "$@" >create.log 2>&1 || fail "pmraid create $*: $(<create.log)"
+}
+
+# members FIELDS VOLUME...: those fields of each member, on one line.
+members() {
+	{ pmraid detail --json "${@:2}" 2>/dev/null || (($? == 1)); } | jq -r "[.members[] | $1] | join(\" \")"
+}
+
+# listed NAMESPACE FIELDS: from the output of `pmraid namespaces --json` in found.json.
+listed() {
+	jq -r ".[] | select(.namespace == \"$1\") | [$2] | join(\" \")" found.json
 }
 
 # run_tests PROGRAM...: cmocka programs, cut down for emulation unless the run is a long one.

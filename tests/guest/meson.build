@@ -6,3 +6,11 @@ executable('bad_blocks', 'bad_blocks.c', 'faults.c', dependencies: [support_dep,
 executable('member_health', 'member_health.c', dependencies: internal_dep)
 executable('bound_threads', 'bound_threads.c',
   dependencies: [pmraid_dep, dependency('numa'), dependency('threads')])
+executable('member_flush', 'member_flush.c', dependencies: internal_dep)
+
+firmware_wraps = []
+foreach name : ['bus_cmd_new_ars_cap', 'bus_cmd_new_clear_error', 'cmd_submit_xlat',
+    'cmd_clear_error_get_cleared', 'cmd_unref']
+  firmware_wraps += '-Wl,--wrap=ndctl_' + name
+endforeach
+executable('clear_device', 'clear_device.c', link_args: firmware_wraps, dependencies: internal_dep)

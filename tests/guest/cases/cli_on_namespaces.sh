@@ -3,11 +3,6 @@
 # Seconds: 55
 # The tools take namespaces by the names that people know them by, and say where each member lives.
 
-# members FIELDS VOLUME...: those fields of each member, on one line.
-members() {
-	pmraid detail --json "${@:2}" | jq -r "[.members[] | $1] | join(\" \")"
-}
-
 # reads_back VOLUME...
 reads_back() {
 	pmraid read --offset 12345 --length $((3 << 20)) "$@" | cmp - data

@@ -4,16 +4,11 @@
 # Reboots: once
 # Discovery agrees with ndctl, explains what cannot be used, and finds a renumbered volume.
 
-# field NAMESPACE FILTER: from the last `pmraid namespaces`.
-field() {
-	jq -r ".[] | select(.namespace == \"$1\") | [$2] | join(\" \")" found.json
-}
-
 # unusable NAMESPACE MODE COMMAND [NAME]: both the list and create give the mode and the remedy.
 unusable() {
 	local remedy
 
-	remedy=$(field "$1" '.mode, .usable, .remedy')
+	remedy=$(listed "$1" '.mode, .usable, .remedy')
 	[[ $remedy == "$2 false "*"$2"*"$3"* ]] || fail "$1 is listed as: $remedy"
 	refused "${remedy#"$2 false "}" pmraid create --level 0 --force "${4:-$1}"
 }
@@ -53,13 +48,13 @@ expect "modes, sizes and nodes agree with ndctl" \
 		[.namespace, (.mode | sub("system-ram"; "devdax")), .size_bytes, .node]) | sort' found.json)" \
 	"$(ndctl list -Nv | jq -c '[.. | objects | select(.dev? // "" | startswith("namespace")) |
 		[.dev, .mode, .size, .numa_node]] | sort')"
-expect "a member" "$(field "${NVDIMMS[3]}" '.usable, .align_bytes, .bad_bytes, .volume_name')" \
+expect "a member" "$(listed "${NVDIMMS[3]}" '.usable, .align_bytes, .bad_bytes, .volume_name')" \
 	"true 2097152 0 kept"
 unusable "${NVDIMMS[0]}" raw "ndctl create-namespace"
 unusable "${NVDIMMS[5]}" sector "ndctl create-namespace"
 unusable "${NVDIMMS[4]}" disabled "ndctl enable-namespace"
 unusable "${MEMMAPS[0]}" system-ram "daxctl reconfigure-device" "/dev/$ram"
-[[ $(field "${MEMMAPS[1]}" .remedy) == *"mount -o dax"* ]] || fail "no remedy for fsdax"
+[[ $(listed "${MEMMAPS[1]}" .remedy) == *"mount -o dax"* ]] || fail "no remedy for fsdax"
 
 use_fsdax "${MEMMAPS[1]}"
 mount=/run/mnt/${MEMMAPS[1]}
@@ -70,7 +65,7 @@ expect "the volumes" \
 
 chmod 644 "$mount/a"
 setpriv --reuid=65534 --regid=65534 --clear-groups pmraid namespaces --json >found.json
-expect "a DAX mount" "$(field "${MEMMAPS[1]}" '.usable, .mount_point, .volume_name')" \
+expect "a DAX mount" "$(listed "${MEMMAPS[1]}" '.usable, .mount_point, .volume_name')" \
 	"true $mount file"
-[[ $(field "${NVDIMMS[1]}" .error) == *"${DEVICES[0]}: Permission denied"* ]] ||
+[[ $(listed "${NVDIMMS[1]}" .error) == *"${DEVICES[0]}: Permission denied"* ]] ||
 	fail "a user is not told what could not be read: $(<found.json)"

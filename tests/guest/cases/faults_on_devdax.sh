@@ -1,6 +1,7 @@
 # SPDX-License-Identifier: BSD-3-Clause
 # shellcheck shell=bash
 # Seconds: 25
+# Machine: both
 # Poison, and a device that is taken from under a writer.
 
 use_devdax "${NVDIMMS[@]:0:4}"

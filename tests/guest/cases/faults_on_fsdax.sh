@@ -1,6 +1,7 @@
 # SPDX-License-Identifier: BSD-3-Clause
 # shellcheck shell=bash
 # Seconds: 10
+# Machine: both
 # Poison and listed bad blocks under files on ext4 -o dax.
 
 use_fsdax "${MEMMAPS[0]}"
