@@ -23,17 +23,23 @@ static inline void order_loads(void)
 #endif
 }
 
-/* Needs a guard, which it escapes to if the member may no longer be itself. */
-static inline void tripwire_check(struct member *member)
+/*
+ * Needs a guard, which it escapes to if the member may no longer be itself. Like a kernel's loads,
+ * these may meet a member as it is retired, so TSan does not watch them.
+ */
+__attribute__((no_sanitize("thread"))) static inline void tripwire_check(struct member *member)
 {
 	uint64_t tripwire = atomic_load_explicit(&member->stamps.tripwire, memory_order_relaxed);
 	uint64_t canary = atomic_load_explicit(&member->stamps.canary, memory_order_relaxed);
+	uint32_t stamp;
 
 	order_loads();
 	if (likely(canary))
 		(void)*(const volatile char *)(member->base + canary);
-	if (likely(tripwire) &&
-	    unlikely(get32(member->base + (tripwire >> 32)) != (uint32_t)tripwire))
+	if (unlikely(!tripwire))
+		return;
+	memcpy(&stamp, member->base + (tripwire >> 32), sizeof(stamp)); /* get32() is watched. */
+	if (unlikely(le32toh(stamp) != (uint32_t)tripwire))
 		guard_escape(&(struct fault){ .member = member, .offset = TRIPPED });
 }
 
