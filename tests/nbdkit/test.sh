@@ -271,7 +271,7 @@ case_ignored() {
 clean_up() {
 	local pid
 
-	for pid in $(jobs -pr) $(cat daemon.pid 2>/dev/null); do
+	for pid in $(jobs -pr) $(cat daemon.pid 2>/dev/null || true); do
 		kill -9 "$pid" 2>/dev/null || true
 	done
 	! mountpoint -q "$work/small" || umount --lazy "$work/small"
