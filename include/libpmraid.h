@@ -311,6 +311,7 @@ int pmraid_zero(struct pmraid *vol, size_t len, uint64_t offset, unsigned flags)
  * pmraid_replace() gives -EBUSY, since stores would miss the new member.
  *
  * Threads: this call unblocks SIGBUS in its thread. Any other that uses the map must not block it.
+ * Moving a map takes about 20 KiB of the faulting thread's stack, or of its sigaltstack() if set.
  *
  * Return: 0; -ENOTSUP on parity, for a writable mirror, if only remote copies are left, or if the
  * chunk is below a member's alignment; -ENOMEM if the process has too few mappings left; -EBUSY for

@@ -108,7 +108,8 @@ struct job {
 	bool finished;
 };
 
-static void *run_job(void *arg)
+/* Cancellation drops this frame without telling ASan, which would then blame the next one. */
+static __attribute__((no_sanitize_address)) void *run_job(void *arg)
 {
 	struct job *job = arg;
 

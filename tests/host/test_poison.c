@@ -1,6 +1,7 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 /* The kernel's signals for poison, whichever mapping of the page they name. */
 #include <errno.h>
+#include <fcntl.h>
 #include <poll.h>
 #include <pthread.h>
 #include <signal.h>
@@ -46,11 +47,18 @@ static struct {
 /* The start of the first mapping whose line has @text, and that holds @within unless it is NULL. */
 static char *find_mapping(const char *text, const char *within)
 {
-	FILE *maps = fopen("/proc/self/maps", "re");
-	char line[2 * SCRATCH_PATH_BYTES];
+	int fd = open("/proc/self/maps", O_RDONLY | O_CLOEXEC); /* fopen() is not for handlers */
+	char maps[256 * KIB];
 	void *found = NULL;
+	size_t len = 0;
+	char *rest;
 
-	while (maps && !found && fgets(line, sizeof(line), maps)) {
+	for (ssize_t got; (got = read(fd, maps + len, sizeof(maps) - 1 - len)) > 0;)
+		len += (size_t)got;
+	close(fd);
+	maps[len] = '\0';
+	for (char *line = strtok_r(maps, "\n", &rest); line && !found;
+	     line = strtok_r(NULL, "\n", &rest)) {
 		void *start;
 		void *end;
 
@@ -58,8 +66,6 @@ static char *find_mapping(const char *text, const char *within)
 		    (!within || (within >= (char *)start && within < (char *)end)))
 			found = start;
 	}
-	if (maps)
-		(void)fclose(maps);
 	return found;
 }
 
