@@ -221,6 +221,9 @@ int pmraid_create(struct pmraid **vol, const char *const members[], size_t count
  * ensure that: a second writer on it is detected, and not prevented. A writing handle keeps trying
  * the URIs of members that have failed, and brings each up to date when it answers.
  *
+ * A writing open reserves space for members that have holes, or share blocks with a copy. Reading
+ * them needs none.
+ *
  * A member that is overwritten or cut short while the volume is open is failed, with an event. A
  * read checks one word of the member's metadata. All of its superblocks are checked after a fault,
  * before a scrub or a change of members, and each second by a writing handle's service thread. That
@@ -228,12 +231,12 @@ int pmraid_create(struct pmraid **vol, const char *const members[], size_t count
  * is being written. After a crash, a copy whose heartbeat lags by over 2 seconds is an old copy.
  *
  * Return: 0; -ENOENT if no member is found; -ENXIO if one is absent or an old copy, without
- * PMRAID_OPEN_DEGRADED; otherwise -EIO if more are lost than the level tolerates; -EBUSY; -EUCLEAN
- * for a read-only open of a volume that needs recovery; -ENOTUNIQ for diverged or duplicated
- * members; -EINVAL for a member of another volume; -ENOTSUP for a newer format; -ENOTRECOVERABLE if
- * an unsafe shutdown, or poison in the logs, hit more members than the level tolerates, or if the
- * volume cannot do without a member whose heartbeat lags; for a remote member that answers, the
- * errors of pmraid_create().
+ * PMRAID_OPEN_DEGRADED; otherwise -EIO if more are lost than the level tolerates; -EBUSY; -ENOSPC;
+ * -EUCLEAN for a read-only open of a volume that needs recovery; -ENOTUNIQ for diverged or
+ * duplicated members; -EINVAL for a member of another volume; -ENOTSUP for a newer format;
+ * -ENOTRECOVERABLE if an unsafe shutdown, or poison in the logs, hit more members than the level
+ * tolerates, or if the volume cannot do without a member whose heartbeat lags; for a remote member
+ * that answers, the errors of pmraid_create().
  */
 int pmraid_open(struct pmraid **vol, const char *const members[], size_t count,
 		const struct pmraid_open_opts *opts);
@@ -261,7 +264,8 @@ uint64_t pmraid_size(const struct pmraid *vol);
  * Any offset, length and alignment; no short transfers.
  * Threads: a read that races a write sees each word old or new.
  *
- * Return: 0; -ERANGE past the volume's end; -EIO if some of the bytes cannot be recovered.
+ * Return: 0; -ERANGE past the volume's end; -EIO if some of the bytes cannot be recovered;
+ * -ENOSPC while an atomic write waits for space: see pmraid_write().
  */
 int pmraid_read(struct pmraid *vol, void *buf, size_t len, uint64_t offset);
 
@@ -270,12 +274,17 @@ int pmraid_read(struct pmraid *vol, void *buf, size_t len, uint64_t offset);
  * @buf: any alignment; not kept after the call
  * @flags: PMRAID_WRITE_*
  *
+ * If a member's file system is full, the range may be partly written; try again once there is
+ * space. An atomic write that had begun is then finished by the next read or write, and until it
+ * can be, those give -ENOSPC. A member whose msync fails is failed, even if that was for want of
+ * space.
+ *
  * Crash: each word is old or new, and nothing outside the range changes.
  * Threads: safe; the caller orders overlapping writes. A call uses up to 64 KiB of stack.
  *
  * Return: 0; -ERANGE past the volume's end, -EROFS on a read-only handle, or -E2BIG for an atomic
  * write above the limits that pmraid_get_info() gives, each with nothing written; -EIO if too many
- * members are lost.
+ * members are lost; -ENOSPC.
  */
 int pmraid_write(struct pmraid *vol, const void *buf, size_t len, uint64_t offset, unsigned flags);
 
@@ -304,8 +313,9 @@ int pmraid_zero(struct pmraid *vol, size_t len, uint64_t offset, unsigned flags)
  * @flags: PMRAID_MAP_*
  *
  * Any offset and length. A mirror's map moves to another copy when the one that it shows faults or
- * fails. A fault with no other local copy is the caller's SIGBUS, with an address in the map. Loads
- * are not checked as reads are: an overwritten member's bytes show until that member is failed.
+ * fails. A fault with no other local copy is the caller's SIGBUS, with an address in the map. So is
+ * a page for which no copy has space on its file system, unless the handle is read-only. Loads are
+ * not checked as reads are: an overwritten member's bytes show until that member is failed.
  *
  * A forked child does not inherit the map, and gets SIGSEGV there. While a writable map exists,
  * pmraid_replace() gives -EBUSY, since stores would miss the new member.
@@ -570,7 +580,7 @@ int pmraid_fail(struct pmraid *vol, unsigned slot);
  * are lost: see pmraid_next_lost().
  *
  * Return: 0; -EEXIST if it holds other data; -EBUSY if the slot is being rebuilt, or the volume has
- * a writable map; -EINVAL; -ENOTSUP if it only passes for persistent memory.
+ * a writable map; -EINVAL; -ENOSPC; -ENOTSUP if it only passes for persistent memory.
  */
 int pmraid_replace(struct pmraid *vol, unsigned slot, const char *member, unsigned flags);
 
@@ -682,9 +692,9 @@ enum pmraid_event_type {
 	PMRAID_EVENT_SCRUB_STARTED,
 	PMRAID_EVENT_SCRUB_FINISHED, /* `len` bytes mismatched */
 	PMRAID_EVENT_MISMATCH,
-	PMRAID_EVENT_SPARE_DROPPED,    /* it was deleted, cut short or overwritten */
-	PMRAID_EVENT_RANGE_IN_DOUBT,   /* a member that failed may have given wrong bytes there */
-	PMRAID_EVENT_NO_SPACE,	       /* a member's file system is full */
+	PMRAID_EVENT_SPARE_DROPPED,  /* it was deleted, cut short or overwritten */
+	PMRAID_EVENT_RANGE_IN_DOUBT, /* a member that failed may have given wrong bytes there */
+	PMRAID_EVENT_NO_SPACE,	     /* a member's file system is full; at most one in 10 seconds */
 	PMRAID_EVENT_HANDLER_DISPLACED /* the program has replaced the library's SIGBUS handler */
 };
 
