@@ -54,8 +54,8 @@ struct plan {
 	/* How often the holder that is checked for leaks goes through those accidents. */
 	unsigned leak_rounds;
 	unsigned kills;
-	/* How long the library may take to give back what it no longer needs. */
-	unsigned release_ms;
+	/* For a planted leak: the row of leaks.c that is not given its full time to come down. */
+	const char *leaking;
 };
 
 enum finding {

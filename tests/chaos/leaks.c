@@ -16,6 +16,10 @@
 #define TUNABLES                                                                                   \
 	"glibc.malloc.tcache_count=0:glibc.malloc.arena_max=1:glibc.pthread.stack_cache_size=0"
 
+/* How long the library may take to give back what it no longer needs. */
+#define RELEASE_MS 60000
+#define PLANTED_RELEASE_MS 100
+
 /* Only a sanitizer defines this. */
 size_t __sanitizer_get_current_allocated_bytes(void) __attribute__((weak));
 
@@ -110,15 +114,17 @@ struct usage usage_now(void)
 
 void check_flat(const struct usage *before, bool is_open)
 {
-	uint64_t began_ns = now_ns();
+	const char *leaking = shared->plan.leaking;
 
 	for (unsigned i = 0; i < GAUGE_COUNT; i++) {
 		const struct gauge *gauge = &gauges[i];
 		uint64_t most = before->of[i] + (is_open ? gauge->slack_open : gauge->slack_closed);
-		uint64_t found;
+		bool planted = leaking && !strcmp(leaking, gauge->name);
+		uint64_t began_ns = now_ns(), found;
 
 		while ((found = gauge->read()) > most) {
-			if ((now_ns() - began_ns) / 1000000 > shared->plan.release_ms)
+			if ((now_ns() - began_ns) / 1000000 >
+			    (planted ? PLANTED_RELEASE_MS : RELEASE_MS))
 				report(FOUND_LEAK, "%s: %s grew from %" PRIu64 " to %" PRIu64,
 				       is_open ? "while open" : "after the close", gauge->name,
 				       before->of[i], found);

@@ -6,8 +6,6 @@
 #include "accidents.h"
 #include "report.h"
 
-#define RELEASE_MS 60000
-
 /* Masks of the rows that the arguments name. */
 static uint64_t named_shapes, named_accidents;
 
@@ -56,8 +54,7 @@ static void keeps_its_promises(void **state)
 			     .accidents =
 				     named_accidents ? named_accidents : choose_accidents(shape),
 			     .leak_rounds = test_is_long() && !shape->remote ? 4 : 1,
-			     .kills = kills_for(shape),
-			     .release_ms = RELEASE_MS };
+			     .kills = kills_for(shape) };
 
 	if (chaos_run(&plan)) {
 		print_trace();

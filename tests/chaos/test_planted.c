@@ -35,10 +35,10 @@ static const struct plant {
 	{ "a leak of descriptors", LEAKED_DESCRIPTOR, FOUND(LEAK), "descriptors", "level-1",
 	  "failed", 1, 0 },
 	{ "a leak of threads", LEAKED_THREAD, FOUND(LEAK), "threads", "level-1", "failed", 1, 0 },
-	{ "a leak of mappings", LEAKED_MAPPING, FOUND(LEAK), "mappings", "level-1", "failed", 1,
-	  0 },
-	{ "memory that is kept until the close", LEAKED_MEMORY, FOUND(LEAK), "heap", "level-1",
+	{ "a leak of mappings", LEAKED_MAPPING, FOUND(LEAK), "mappings of members", "level-1",
 	  "failed", 1, 0 },
+	{ "memory that is kept until the close", LEAKED_MEMORY, FOUND(LEAK), "bytes of heap",
+	  "level-1", "failed", 1, 0 },
 };
 
 static void is_found(void **state)
@@ -49,7 +49,7 @@ static void is_found(void **state)
 					  << (accident_named(plant->accident) - accidents),
 			     .leak_rounds = plant->leak_rounds,
 			     .kills = plant->kills,
-			     .release_ms = 100 };
+			     .leaking = plant->words };
 	enum finding finding;
 
 	planted = plant->bug;
