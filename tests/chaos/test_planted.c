@@ -31,7 +31,7 @@ static const struct plant {
 	{ "an atomic write left half done", UNFINISHED_BATCH,
 	  FOUND(TORN_ATOMIC) | FOUND(WRONG_BYTES), "", "level-1", "failed", 0, MOST_KILLS },
 	{ "an overwritten member that stays in use", UNWATCHED_MEMBER, FOUND(WRONG_BYTES), "",
-	  "level-4", "overwritten by another member", MOST_ROUNDS, 0 },
+	  "level-5", "overwritten by another member", MOST_ROUNDS, 0 },
 	{ "a leak of descriptors", LEAKED_DESCRIPTOR, FOUND(LEAK), "descriptors", "level-1",
 	  "failed", 1, 0 },
 	{ "a leak of threads", LEAKED_THREAD, FOUND(LEAK), "threads", "level-1", "failed", 1, 0 },
