@@ -1,13 +1,21 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
-/* The word that says how long a member took part in an epoch. See doc/format.md. */
+/* The two words that say how long a member took part in an epoch. See doc/format.md. */
 #ifndef FORMAT_HEARTBEAT_H
 #define FORMAT_HEARTBEAT_H
 
 #include <stdbool.h>
 #include <stdint.h>
 
+#include "format/state.h"
+
 #define HEARTBEAT_BYTES 8
 #define HEARTBEAT_CRC_OFFSET 4
+
+/* Counts take turns in the two words, so that one is left to show an overwrite during a store. */
+static inline uint64_t heartbeat_offset(uint32_t count)
+{
+	return HEARTBEAT_OFFSET + (uint64_t)(count & 1) * HEARTBEAT_BYTES;
+}
 
 /* @uuid is the member's, so that no two members have the same word. */
 void heartbeat_encode(char word[HEARTBEAT_BYTES], const uint8_t *uuid, uint64_t epoch_id,

@@ -24,7 +24,7 @@
 #define SUPERBLOCK_BYTES (64 * KIB)  /* room for each of the two copies */
 #define CLAIM_OFFSET (192 * KIB)     /* of the word that marks a member being taken in */
 #define TOKEN_OFFSET (196 * KIB)     /* of the word that leads tools to a remote member's writer */
-#define HEARTBEAT_OFFSET (200 * KIB) /* of the word that counts a writer's time in an epoch */
+#define HEARTBEAT_OFFSET (200 * KIB) /* of the words that count a writer's time in an epoch */
 #define DIRTY_MAP_BYTES (64 * KIB)
 #define LOG_CELLS 64
 #define CELL_BYTES (68 * KIB)
@@ -87,7 +87,8 @@ struct slot_state {
 	bool failed;
 	/* While failed: an epoch that the holder took part in, since when the dirty map is kept. */
 	uint64_t left_id;
-	uint32_t left_heartbeat; /* how far the heartbeat of that epoch had counted */
+	uint32_t left_heartbeat; /* one more than the heartbeat's count in that epoch; 0 if unknown
+				  */
 	uint64_t left_branch;	 /* while failed: the branch epoch that the holder knows */
 	struct baseline holder_baseline;
 

@@ -75,16 +75,18 @@ void group_destroy(struct group *group)
 
 void group_free_older(struct group *group, struct roster *kept)
 {
+	struct roster *older = kept->older;
+
+	/* First, so that a child that is forked meanwhile does not free them again. */
+	kept->older = NULL;
 	/* A later roster may get the same address, and must not find its intent already logged. */
-	for (struct row_lock *row = group->locks; kept->older && row < group->locks + LOG_CELLS;
-	     row++) {
+	for (struct row_lock *row = group->locks; older && row < group->locks + LOG_CELLS; row++) {
 		lock_take(&row->lock);
 		if (row->named_on != group_roster(group))
 			row->named_on = NULL;
 		lock_drop(&row->lock);
 	}
-	free_rosters(kept->older);
-	kept->older = NULL;
+	free_rosters(older);
 }
 
 static uint64_t enrol(struct roster *roster, struct member *const members[], unsigned width)

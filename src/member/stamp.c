@@ -1,11 +1,15 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 #include "member/stamp.h"
 
+#include "base/system.h"
 #include "format/bytes.h"
 #include "format/heartbeat.h"
 #include "format/superblock.h"
 #include "member/media.h"
 #include "member/tripwire.h"
+
+/* Superblocks that are destroyed within this time of each other are taken for one overwrite. */
+#define SPELL_NS UINT64_C(5000000000)
 
 enum finding {
 	FOUND_OURS,
@@ -16,8 +20,9 @@ enum finding {
 
 static uint64_t offset_of(enum stamp_id id)
 {
-	return id == STAMP_HEARTBEAT ? HEARTBEAT_OFFSET + HEARTBEAT_CRC_OFFSET
-				     : superblock_offset(id) + SUPERBLOCK_CRC_OFFSET;
+	return id >= STAMP_HEARTBEAT_0
+		       ? heartbeat_offset(id - STAMP_HEARTBEAT_0) + HEARTBEAT_CRC_OFFSET
+		       : superblock_offset(id) + SUPERBLOCK_CRC_OFFSET;
 }
 
 /* The newest stamp tells the member from the most copies of it. */
@@ -70,8 +75,7 @@ void stamps_forget(struct member *member)
 	stamps_pardon(member);
 }
 
-/* It checks the length and the checksum, and so need not parse bytes that anyone may have written.
- */
+/* Checks only the length and the checksum: anyone may have written these bytes. */
 static enum finding find_superblock(struct member *member, unsigned copy, uint32_t stamp)
 {
 	uint64_t start = superblock_offset(copy);
@@ -98,11 +102,23 @@ static enum finding find(struct member *member, enum stamp_id id)
 	uint32_t stamp = member->stamps.values[id];
 	char word[sizeof(stamp)];
 
-	if (id != STAMP_HEARTBEAT)
+	if (id < STAMP_HEARTBEAT_0)
 		return find_superblock(member, id, stamp);
 	if (!member_load(member, offset_of(id), word, sizeof(word)))
 		return FOUND_UNREADABLE;
 	return get32(word) == stamp ? FOUND_OURS : FOUND_ANOTHER;
+}
+
+/* Return: whether both are gone, though an epoch may have mended the first in between. */
+static bool note_destroyed(struct stamps *stamps, unsigned copies)
+{
+	uint64_t now = monotonic_ns();
+
+	stamps->recent = copies | (now - stamps->recent_ns < SPELL_NS ? stamps->recent : 0);
+	stamps->recent_ns = now;
+	stamps->destroyed |= copies;
+	stamps->known &= ~copies;
+	return stamps->recent == BOTH_SUPERBLOCKS || !(stamps->known & BOTH_SUPERBLOCKS);
 }
 
 /* Return: what has become of the member, or NULL. */
@@ -115,16 +131,14 @@ static const char *compare(struct member *member)
 	for_each_bit (id, stamps->known)
 		found[find(member, (enum stamp_id)id)] |= 1U << id;
 	stamps->intact = found[FOUND_OURS];
-	stamps->destroyed |= found[FOUND_RUBBISH];
-	/* Poison in a heartbeat may be cleared to anything. */
-	stamps->known &= ~(found[FOUND_RUBBISH] | (found[FOUND_UNREADABLE] & ~BOTH_SUPERBLOCKS));
-	/* An epoch that came between the two may have mended the first copy to be destroyed. */
-	if (stamps->destroyed == BOTH_SUPERBLOCKS ||
-	    (found[FOUND_RUBBISH] && !(stamps->known & BOTH_SUPERBLOCKS)))
+	/* Poison in a heartbeat word may be cleared to anything. */
+	stamps->known &= ~BOTH_HEARTBEATS | found[FOUND_OURS];
+	if (found[FOUND_RUBBISH] && note_destroyed(stamps, found[FOUND_RUBBISH]))
 		return "was overwritten: its superblocks are gone";
-	return found[FOUND_ANOTHER]
-		       ? "was overwritten by an older copy, another member or a second writer"
-		       : NULL;
+	if (found[FOUND_ANOTHER] & BOTH_SUPERBLOCKS ||
+	    (found[FOUND_ANOTHER] && !(stamps->known & BOTH_HEARTBEATS)))
+		return "was overwritten by an older copy, another member or a second writer";
+	return NULL;
 }
 
 static void check_canary(struct member *member)
@@ -196,6 +210,6 @@ unsigned stamps_destroyed(struct member *member)
 void stamps_pardon(struct member *member)
 {
 	lock_take(&member->stamps.lock);
-	member->stamps.destroyed = 0;
+	member->stamps.destroyed = member->stamps.recent = 0;
 	lock_drop(&member->stamps.lock);
 }

@@ -17,11 +17,13 @@ struct member;
 enum stamp_id {
 	STAMP_SUPERBLOCK_0,
 	STAMP_SUPERBLOCK_1,
-	STAMP_HEARTBEAT,
+	STAMP_HEARTBEAT_0,
+	STAMP_HEARTBEAT_1,
 	STAMP_COUNT
 };
 
 #define BOTH_SUPERBLOCKS 3U
+#define BOTH_HEARTBEATS 12U
 
 /* All zeros is a member with no stamps. The masks are of enum stamp_id. */
 struct stamps {
@@ -36,6 +38,8 @@ struct stamps {
 	unsigned known;	    /* those that have a value */
 	unsigned intact;    /* ...which was there when it was last looked for */
 	unsigned destroyed; /* by other hands, whether or not it has been written since */
+	unsigned recent;    /* ...in one spell of damage, which was last seen at `recent_ns` */
+	uint64_t recent_ns;
 };
 
 /* Before a stamp's bytes are stored, and for as long as they are not valid. */
@@ -46,8 +50,9 @@ void stamp_set(struct member *member, enum stamp_id id, uint32_t value);
 void stamps_forget(struct member *member);
 
 /*
- * Compares the member with its stamps, and kills it if it is no longer itself. One superblock that
- * is destroyed, and any that cannot be read, are no proof of that. Allocates nothing.
+ * Compares the member with its stamps, and kills it if it is no longer itself. One superblock or
+ * one heartbeat word that is destroyed, and any that cannot be read, are no proof of that.
+ * Allocates nothing.
  */
 void stamps_verify(struct member *member);
 

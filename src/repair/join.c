@@ -47,6 +47,7 @@ static int record_failure(struct pmraid *vol, struct state *next, void *arg)
 		slot->failed = true;
 		/* The dirty map will not have the rows that it is behind in already. */
 		slot->left_id = member_has_standins(vol->seats[index].holder) ? 0 : next->epoch_id;
+		slot->left_heartbeat = 1; /* it gets no beat in that epoch */
 		slot->left_branch = next->epoch_id;
 	}
 	return 0;
@@ -237,6 +238,7 @@ int join_replace(struct repair *repair, unsigned slot, const char *path, bool fo
 struct verdict {
 	unsigned slot; /* PMRAID_NO_SLOT if it has none to go back to */
 	bool diverged;
+	bool ahead;   /* it was written for longer than the members in use */
 	bool partial; /* it needs only what the dirty map names */
 };
 
@@ -248,9 +250,11 @@ static struct verdict judge_holder(const struct state *ours, const struct state 
 	uint64_t left_id = slot->failed ? slot->left_id : ours->epoch_id;
 	bool diverged = history_diverges(ours, theirs) || history_went_on(ours, theirs, left_id);
 
-	return (struct verdict){ index, diverged,
-				 !diverged && !shut_down_unsafely(member, slot->holder_baseline) &&
-					 history_has(theirs, left_id) };
+	return (struct verdict){ .slot = index,
+				 .diverged = diverged,
+				 .partial = !diverged &&
+					    !shut_down_unsafely(member, slot->holder_baseline) &&
+					    history_has(theirs, left_id) };
 }
 
 /*
@@ -263,7 +267,8 @@ static struct verdict judge_joiner(const struct state *ours, const struct state 
 	bool went_on = !memcmp(theirs->slots[index].holder, member->uuid, UUID_BYTES) &&
 		       !history_has(ours, theirs->epoch_id);
 
-	return (struct verdict){ index, went_on || history_diverges(ours, theirs), false };
+	return (struct verdict){ .slot = index,
+				 .diverged = went_on || history_diverges(ours, theirs) };
 }
 
 /* Needs `membership`. */
@@ -288,14 +293,20 @@ static struct verdict judge(const struct pmraid *vol, const struct state *theirs
 	return verdict;
 }
 
-/* A copy that was taken earlier in that epoch lacks writes that the dirty map does not name. */
-static bool saw_its_epoch_out(const struct pmraid *vol, struct member *member, unsigned index)
+/*
+ * A copy that was taken earlier in the epoch lacks writes that the dirty map does not name. That
+ * copy may be the member that is offered, or the volume may have gone on from such copies.
+ */
+static void compare_heartbeats(const struct pmraid *vol, struct member *member,
+			       struct verdict *verdict)
 {
-	const struct slot_state *slot = &vol->state.slots[index];
+	const struct slot_state *slot = &vol->state.slots[verdict->slot];
+	uint32_t left = slot->failed ? slot->left_heartbeat : heartbeat_count(vol) + 1;
 	uint32_t count;
 
 	(void)heartbeat_read(member, slot->failed ? slot->left_id : vol->state.epoch_id, &count);
-	return !heartbeat_lags(count, slot->failed ? slot->left_heartbeat : heartbeat_count(vol));
+	verdict->ahead = left && heartbeat_lags(left - 1, count);
+	verdict->partial = left ? !verdict->ahead && !heartbeat_lags(count, left - 1) : !count;
 }
 
 static int judge_returner(struct pmraid *vol, struct member *member, bool force,
@@ -310,7 +321,8 @@ static int judge_returner(struct pmraid *vol, struct member *member, bool force,
 	pthread_mutex_lock(&vol->membership);
 	if (theirs)
 		*verdict = judge(vol, &theirs->state, member);
-	verdict->partial = verdict->partial && saw_its_epoch_out(vol, member, verdict->slot);
+	if (verdict->partial)
+		compare_heartbeats(vol, member, verdict);
 	pthread_mutex_unlock(&vol->membership);
 	free(theirs);
 	if (verdict->slot == PMRAID_NO_SLOT)
@@ -323,6 +335,13 @@ static int judge_returner(struct pmraid *vol, struct member *member, bool force,
 			      "%s was written apart from this volume; if that can go, overwrite it "
 			      "with PMRAID_JOIN_FORCE",
 			      member->path);
+	if (verdict->ahead && !force)
+		return refuse(
+			-EEXIST,
+			"%s has later writes than the members in use, which were put back from "
+			"copies; open it alone to save them, or overwrite it with "
+			"PMRAID_JOIN_FORCE",
+			member->path);
 	rc = check_slot_is_open(vol, verdict->slot);
 	return rc ? rc : recruit_check_size(group_of_slot(vol, verdict->slot), member);
 }

@@ -18,12 +18,10 @@ static bool is_current(const struct pmraid *vol, const struct candidate *candida
 }
 
 /* It was copied during the epoch in which the writer crashed, and put back. */
-static bool is_lagging(const struct pmraid *vol, struct member *member)
+static bool is_lagging(const struct pmraid *vol, struct member *member, uint32_t *count)
 {
-	uint32_t count;
-
-	return heartbeat_count(vol) && heartbeat_read(member, vol->state.epoch_id, &count) &&
-	       heartbeat_lags(count, heartbeat_count(vol));
+	return heartbeat_count(vol) && heartbeat_read(member, vol->state.epoch_id, count) &&
+	       heartbeat_lags(*count, heartbeat_count(vol));
 }
 
 static void find_highest_heartbeat(struct pmraid *vol, const struct gathering *gathering)
@@ -57,8 +55,13 @@ static int offer(struct pmraid *vol, struct gathering *gathering, struct candida
 	struct member *member = candidate->member;
 	struct seat *seat = &vol->seats[slot];
 	bool current = place && !candidate->loser && is_current(vol, candidate);
-	bool lagging = current && is_lagging(vol, member);
+	uint32_t count;
+	bool lagging = current && is_lagging(vol, member, &count);
 
+	if (lagging)
+		seat->heartbeat = count;
+	if (place == &seat->holder && gathering->laggards & bit(slot))
+		lagging = false;
 	if (place && !is_long_enough(vol, member, slot)) {
 		set_error("%s has shrunk to %" PRIu64 " bytes", member->path, member->bytes);
 		memcpy(gathering->absence, pmraid_errormsg(), strlen(pmraid_errormsg()) + 1);
@@ -121,25 +124,59 @@ static unsigned first_absent(const struct pmraid *vol)
 	return slot;
 }
 
-/* Where the volume cannot do without such a copy, whoever has nothing better may still use it. */
-static int check_lagging(const struct pmraid *vol)
+/*
+ * The slots whose lagging copies a group cannot do without. One copy is enough for a mirror, and
+ * it takes the latest. Parity takes all, as it would compute rubbish from members of unlike age.
+ */
+static uint64_t needed_laggards(const struct pmraid *vol, const struct group *group)
 {
-	const struct seat *seat = vol->seats;
+	uint64_t laggards = 0;
+	unsigned seated = 0;
 
-	while (seat < vol->seats + vol->slot_count && (seat->holder || !seat->lagging))
-		seat++;
-	if (seat == vol->seats + vol->slot_count || vol->access == MEMBER_INSPECT ||
-	    vol->flags & PMRAID_OPEN_SALVAGE || !rosters_check_tolerance(vol, &vol->state))
+	for (unsigned slot = group->first_slot; slot < group->first_slot + group->width; slot++) {
+		const struct seat *seat = &vol->seats[slot];
+
+		if (seat->holder)
+			seated++;
+		else if (!seat->lagging || vol->state.slots[slot].failed)
+			continue;
+		else if (group->parities || !laggards)
+			laggards |= bit(slot);
+		else if (seat->heartbeat > vol->seats[lowest_bit(laggards)].heartbeat)
+			laggards = bit(slot);
+	}
+	return seated < group->data_members ? laggards : 0;
+}
+
+/* Whoever has nothing better may still use such copies, in a second attempt. */
+static int check_lagging(const struct pmraid *vol, struct gathering *gathering)
+{
+	uint64_t needed = 0;
+
+	for (unsigned i = 0; i < vol->group_count; i++)
+		needed |= needed_laggards(vol, &vol->groups[i]);
+	if (!needed || vol->access == MEMBER_INSPECT || vol->flags & PMRAID_OPEN_SALVAGE)
 		return 0;
+	gathering->laggards = needed;
 	return refuse(
 		-ENOTRECOVERABLE,
 		"%.700s is an old copy, taken while the volume was being written, and too few "
 		"other members are here; name the current ones, or open with "
 		"PMRAID_OPEN_ACCEPT_LOSS and then scrub",
-		seat->last_path);
+		vol->seats[lowest_bit(needed)].last_path);
 }
 
-static int check_presence(const struct pmraid *vol, const struct gathering *gathering)
+/* A member that is absent then counts as ahead of them, and is not overwritten unasked. */
+static void fall_back_to_laggards(struct pmraid *vol, uint64_t laggards)
+{
+	unsigned slot;
+
+	for_each_bit (slot, laggards)
+		vol->heartbeat.count =
+			(uint32_t)min64(vol->heartbeat.count, vol->seats[slot].heartbeat);
+}
+
+static int check_presence(const struct pmraid *vol, struct gathering *gathering)
 {
 	unsigned slot = first_absent(vol);
 	const char *why = gathering->absence;
@@ -148,7 +185,7 @@ static int check_presence(const struct pmraid *vol, const struct gathering *gath
 		return 0;
 	if (gathering->denied)
 		return refuse(gathering->denied, "%s", gathering->denial);
-	if (check_lagging(vol))
+	if (check_lagging(vol, gathering))
 		return -ENOTRECOVERABLE;
 	if (vol->access == MEMBER_INSPECT ||
 	    vol->flags & (PMRAID_OPEN_DEGRADED | PMRAID_OPEN_SALVAGE))
@@ -181,8 +218,7 @@ static void note_loser(struct pmraid *vol, const struct state *lost)
 	}
 }
 
-static int seat_all(struct pmraid *vol, struct gathering *gathering, const char *winner,
-		    bool accept_lagging)
+static int seat_all(struct pmraid *vol, struct gathering *gathering, const char *winner)
 {
 	const struct candidate *head = NULL;
 	int rc = elect(gathering, winner, &head);
@@ -194,7 +230,7 @@ static int seat_all(struct pmraid *vol, struct gathering *gathering, const char 
 		if (gathering->at[i].superblock)
 			vol->held_elsewhere |=
 				member_is_held(gathering->at[i].member, vol->state.in_use);
-	if (vol->state.in_use && !vol->held_elsewhere && !accept_lagging)
+	if (vol->state.in_use && !vol->held_elsewhere)
 		find_highest_heartbeat(vol, gathering);
 	for (struct candidate *c = gathering->at; !rc && c < gathering->at + gathering->count;
 	     c++) {
@@ -205,6 +241,7 @@ static int seat_all(struct pmraid *vol, struct gathering *gathering, const char 
 			note_loser(vol, state_of(c));
 		rc = seat_candidate(vol, gathering, c);
 	}
+	fall_back_to_laggards(vol, gathering->laggards);
 	if (!rc)
 		rc = volume_build(vol);
 	return rc ? rc : check_presence(vol, gathering);
@@ -234,7 +271,7 @@ static int check_usable(struct pmraid *vol)
 }
 
 static int assemble_once(const char *const names[], size_t count,
-			 const struct pmraid_open_opts *opts, bool accept_lagging,
+			 const struct pmraid_open_opts *opts, uint64_t *laggards,
 			 struct pmraid **made)
 {
 	uint64_t flags = opts->flags;
@@ -252,7 +289,9 @@ static int assemble_once(const char *const names[], size_t count,
 			atomic_store(&vol->given_uri, true);
 	rc = gather(names, count, access, vol->timeout_ms, vol->kernel, &gathering);
 	if (!rc) {
-		rc = seat_all(vol, gathering, opts->winner, accept_lagging);
+		gathering->laggards = *laggards;
+		rc = seat_all(vol, gathering, opts->winner);
+		*laggards = gathering->laggards;
 		gathering_free(gathering);
 	}
 	if (!rc)
@@ -280,10 +319,11 @@ int volume_assemble(const char *const names[], size_t count, const struct pmraid
 		    struct pmraid **made)
 {
 	for (unsigned tries = 1;; tries++) {
-		int rc = assemble_once(names, count, opts, false, made);
+		uint64_t laggards = 0;
+		int rc = assemble_once(names, count, opts, &laggards, made);
 
 		if (rc == -ENOTRECOVERABLE && opts->flags & PMRAID_OPEN_ACCEPT_LOSS)
-			rc = assemble_once(names, count, opts, true, made);
+			rc = assemble_once(names, count, opts, &laggards, made);
 		if (rc || tries == INSPECT_TRIES || !may_have_raced(*made))
 			return rc;
 		volume_free(*made);

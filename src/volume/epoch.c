@@ -55,17 +55,20 @@ static bool survives(const struct survivors *survivors, const uint8_t uuid[UUID_
 
 /*
  * A member that is only absent can catch up later. So can a remote one: whoever was writing to it
- * still holds the row, and will mark it. One that broke cannot be believed.
+ * still holds the row, and will mark it. One that broke, or is an old copy, cannot be believed.
  */
-static uint64_t left_id_of(const struct pmraid *vol, const struct member *member)
+static uint64_t left_id_of(const struct pmraid *vol, unsigned slot, const struct member *member)
 {
-	return !member || (member->link && !atomic_load(&member->astray)) ? vol->state.epoch_id : 0;
+	bool can =
+		member ? member->link && !atomic_load(&member->astray) : !vol->seats[slot].lagging;
+
+	return can ? vol->state.epoch_id : 0;
 }
 
 static void record_left(const struct pmraid *vol, struct slot_state *slot, uint64_t left_id)
 {
 	slot->left_id = left_id;
-	slot->left_heartbeat = left_id ? heartbeat_count(vol) : 0;
+	slot->left_heartbeat = left_id ? heartbeat_count(vol) + 1 : 0;
 }
 
 static void record_departures(struct pmraid *vol, const struct survivors *survivors)
@@ -74,7 +77,7 @@ static void record_departures(struct pmraid *vol, const struct survivors *surviv
 		struct slot_state *slot = &vol->next.slots[index];
 
 		if (slot->joining && !survives(survivors, slot->joiner)) {
-			uint64_t left_id = left_id_of(vol, vol->seats[index].joiner);
+			uint64_t left_id = left_id_of(vol, index, vol->seats[index].joiner);
 
 			/* One that died as it joined knows no later epoch than before. */
 			if (slot->partial && (vol->state.slots[index].joining || !left_id))
@@ -86,7 +89,7 @@ static void record_departures(struct pmraid *vol, const struct survivors *surviv
 			continue;
 		slot->failed = true;
 		slot->left_branch = vol->state.branch_id;
-		record_left(vol, slot, left_id_of(vol, vol->seats[index].holder));
+		record_left(vol, slot, left_id_of(vol, index, vol->seats[index].holder));
 	}
 }
 

@@ -25,6 +25,7 @@ struct gathering {
 	const struct kernel *kernel;
 	enum member_access access;
 	uint64_t timeout_ms;
+	uint64_t laggards; /* slots that are to take a copy even though its heartbeat lags */
 	size_t count;
 	struct candidate at[MAX_CANDIDATES];
 	/* Why the first name that gave no member did not; empty if all did. */

@@ -6,10 +6,13 @@
 
 bool heartbeat_read(struct member *member, uint64_t epoch_id, uint32_t *count)
 {
-	char word[HEARTBEAT_BYTES];
-	bool reads = member_load(member, HEARTBEAT_OFFSET, word, sizeof(word));
+	char words[2][HEARTBEAT_BYTES];
+	bool reads = member_load(member, HEARTBEAT_OFFSET, words, sizeof(words));
 
-	*count = reads ? heartbeat_decode(word, member->uuid, epoch_id) : 0;
+	*count = 0;
+	for (unsigned i = 0; reads && i < 2; i++)
+		*count =
+			(uint32_t)max64(*count, heartbeat_decode(words[i], member->uuid, epoch_id));
 	return reads;
 }
 
@@ -48,8 +51,11 @@ static bool prepare(struct pmraid *vol, struct beat *beat)
 	pthread_mutex_lock(&vol->membership);
 	ready = atomic_load(&vol->allows) & ALLOW_WRITES && gather_members(vol, beat);
 	if (ready) {
-		heartbeat->count = heartbeat_count(vol);
-		heartbeat->epoch_id = vol->state.epoch_id;
+		if (heartbeat->epoch_id != vol->state.epoch_id) {
+			heartbeat->epoch_id = vol->state.epoch_id;
+			heartbeat->count = 0;
+			heartbeat->uneven = false;
+		}
 		heartbeat->count += !heartbeat->uneven;
 		beat->epoch_id = heartbeat->epoch_id;
 		beat->beats = heartbeat->count;
@@ -58,36 +64,40 @@ static bool prepare(struct pmraid *vol, struct beat *beat)
 	return ready;
 }
 
-static bool beat_on(struct member *member, const struct beat *beat, struct batch *batch)
-{
-	char word[HEARTBEAT_BYTES];
-	bool stored;
-
-	heartbeat_encode(word, member->uuid, beat->epoch_id, beat->beats);
-	stamp_drop(member, STAMP_HEARTBEAT);
-	stored = member_try_store(member, HEARTBEAT_OFFSET, word, sizeof(word), batch);
-	/* The word may have landed on an overwritten head, and must not then vouch for it. */
-	if (!member->link)
-		stamps_verify(member);
-	if (stored && !damage_is_fatal(&member->damage))
-		stamp_set(member, STAMP_HEARTBEAT, get32(word + HEARTBEAT_CRC_OFFSET));
-	return stored;
-}
-
 /* An epoch may begin meanwhile: a count of the one before it means nothing. */
 static bool beat_once(struct pmraid *vol)
 {
+	char words[2 * MAX_SLOTS][HEARTBEAT_BYTES];
+	bool stored[2 * MAX_SLOTS];
+	bool everywhere;
+	enum stamp_id stamp;
 	struct batch batch;
 	struct beat beat;
-	bool everywhere = true;
 
 	if (!prepare(vol, &beat))
 		return false;
+	stamp = beat.beats & 1 ? STAMP_HEARTBEAT_1 : STAMP_HEARTBEAT_0;
 	batch_init(&batch);
-	for (unsigned i = 0; i < beat.count; i++)
-		everywhere &= beat_on(beat.members[i], &beat, &batch);
+	for (unsigned i = 0; i < beat.count; i++) {
+		struct member *member = beat.members[i];
+
+		heartbeat_encode(words[i], member->uuid, beat.epoch_id, beat.beats);
+		stamp_drop(member, stamp);
+		stored[i] = member_try_store(member, heartbeat_offset(beat.beats), words[i],
+					     HEARTBEAT_BYTES, &batch);
+	}
 	/* Every member has this count before any has the next, so a crash leaves none behind. */
-	everywhere &= batch_fence(&batch, FENCE_HEARTBEAT);
+	everywhere = batch_fence(&batch, FENCE_HEARTBEAT);
+	for (unsigned i = 0; i < beat.count; i++) {
+		struct member *member = beat.members[i];
+
+		/* The word may have landed on an overwritten member, and must not vouch for it. */
+		stamps_verify(member);
+		if (stored[i] && !damage_is_fatal(&member->damage))
+			stamp_set(member, stamp, get32(words[i] + HEARTBEAT_CRC_OFFSET));
+		else
+			everywhere = false;
+	}
 	vol->heartbeat.uneven = !everywhere;
 	return everywhere;
 }

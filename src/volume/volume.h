@@ -34,6 +34,7 @@ struct seat {
 	bool stale;		 /* an old copy was offered for it */
 	bool loser;		 /* ...or one that diverged from the winner */
 	bool lagging;		 /* ...or one whose heartbeat is behind */
+	uint32_t heartbeat;	 /* that one's count */
 	bool announced;		 /* that the holder has failed */
 	char *last_path;	 /* of a holder that is not seated, for reports */
 	char *rejoin_path;	 /* of one that the open failed, though it can be filled again */

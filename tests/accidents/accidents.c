@@ -39,7 +39,7 @@ struct pmraid_event await_event(struct pmraid *vol, enum pmraid_event_type type)
 	return event;
 }
 
-static uint32_t heartbeat_of(const char *path)
+uint32_t heartbeat_of(const char *path)
 {
 	uint32_t count;
 
@@ -47,17 +47,22 @@ static uint32_t heartbeat_of(const char *path)
 	return count;
 }
 
-void write_and_await_heartbeat(struct fixture *fix, unsigned slot)
+void await_heartbeat(struct fixture *fix, unsigned slot, uint32_t before)
 {
-	uint32_t before = heartbeat_of(fix->members[slot]);
-
-	model_write(fix, FILLED_BYTES, 0, 0);
 	for (unsigned waited = 0; heartbeat_of(fix->members[slot]) == before; waited += NAP_MS) {
 		if (waited > WAIT_MS / 10)
 			fail_test("the heartbeat of slot %u stays at %u", slot, before);
 		poll(NULL, 0, NAP_MS);
 	}
 	(void)progress_of(fix->vol); /* which waits for the service thread to finish its turn */
+}
+
+void write_and_await_heartbeat(struct fixture *fix, unsigned slot)
+{
+	uint32_t before = heartbeat_of(fix->members[slot]);
+
+	model_write(fix, FILLED_BYTES, 0, 0);
+	await_heartbeat(fix, slot, before);
 }
 
 void close_as_if_killed(struct fixture *fix)

@@ -17,7 +17,11 @@ void copy_in_place(const char *from, const char *to);
 /* Waits for an event of this type, and passes over any others. */
 struct pmraid_event await_event(struct pmraid *vol, enum pmraid_event_type type);
 
-/* Waits until the service thread has counted on a member, for a write that is made here. */
+/* The even count, which is the last that the service thread stores in a turn. */
+uint32_t heartbeat_of(const char *path);
+/* Waits until the service thread has counted on from there. */
+void await_heartbeat(struct fixture *fix, unsigned slot, uint32_t before);
+/* The same, for a write that is made here. */
 void write_and_await_heartbeat(struct fixture *fix, unsigned slot);
 
 /* Leaves the members as a killed process would, in a closed fixture. */

@@ -12,6 +12,7 @@
 
 static const struct shape redundant[] = { UNSTRIPED(1, 2), STRIPED(5, 3) };
 static const struct shape plain[] = { STRIPED(0, 2) };
+static const struct shape pairs[] = { STRIPED(10, 4) };
 static const struct shape one_shape[] = { UNSTRIPED(1, 2) };
 
 /* Return: a copy of slot 0, which has missed the writes since, in the same epoch. */
@@ -95,6 +96,79 @@ static void a_copy_that_cannot_be_done_without_needs_consent(void **state)
 	fixture_open(fix, PMRAID_OPEN_ACCEPT_LOSS);
 	fixture_open(fix, 0);
 	model_check(fix, TEST_CHUNK_BYTES, TEST_CHUNK_BYTES);
+}
+
+static void the_member_is_not_overwritten_from_a_copy_of_its_mirror(void **state)
+{
+	struct fixture *fix = *state;
+	struct path copy = copy_and_write_on(fix);
+
+	close_as_if_killed(fix);
+	file_copy(copy.text, fix->members[0]);
+	fix->away = SLOT(1);
+	fixture_open(fix, PMRAID_OPEN_DEGRADED);
+	assert_refused(pmraid_readd(fix->vol, fix->members[1], 0), EEXIST);
+	assert_message_has("later writes");
+	assert_ok(pmraid_readd(fix->vol, fix->members[1], PMRAID_JOIN_FORCE));
+	assert_ok(pmraid_wait(fix->vol, WAIT_MS));
+	assert_int_equal(run_scrub(fix, 0).mismatched_bytes, 0);
+}
+
+/* The first pair has copies of two ages, and the second a copy beside a current member. */
+static void consent_takes_only_the_copies_that_are_needed(void **state)
+{
+	struct fixture *fix = *state;
+	struct path copies[3];
+
+	start_volume(fix, 0);
+	copies[0] = fixture_copy_member(fix, 0, "first");
+	copies[2] = fixture_copy_member(fix, 2, "third");
+	write_and_await_heartbeat(fix, 0);
+	copies[1] = fixture_copy_member(fix, 1, "second");
+	assert_ok(pmraid_write(fix->vol, "x", 1, FILLED_BYTES, 0));
+	await_heartbeat(fix, 0, heartbeat_of(copies[1].text));
+	close_as_if_killed(fix);
+	for (unsigned slot = 0; slot < 3; slot++)
+		file_copy(copies[slot].text, fix->members[slot]);
+	fixture_open(fix, PMRAID_OPEN_DEGRADED | PMRAID_OPEN_ACCEPT_LOSS);
+	assert_failed_slots(fix, SLOT(0) | SLOT(2));
+	model_check(fix, FILLED_BYTES, 0);
+}
+
+static struct path old_copy, its_member;
+
+static void put_the_copy_back(void)
+{
+	copy_in_place(old_copy.text, its_member.text);
+}
+
+static void a_beat_does_not_vouch_for_a_copy_that_lands_during_it(void **state)
+{
+	struct fixture *fix = *state;
+
+	msync_use(fix);
+	old_copy = copy_and_write_on(fix);
+	its_member = fix->paths[0];
+	write_and_await_heartbeat(fix, 0);
+	msync_in_background_runs(put_the_copy_back);
+	model_write(fix, 8, 0, 0);
+	assert_int_equal(await_event(fix->vol, PMRAID_EVENT_MEMBER_FAILED).slot, 0);
+	model_check_windows(fix);
+}
+
+static void one_damaged_heartbeat_word_fails_nobody(void **state)
+{
+	struct fixture *fix = *state;
+
+	start_volume(fix, 0);
+	for (uint64_t word = 0; word < 2; word++) {
+		write_and_await_heartbeat(fix, 0);
+		write_zeros(fix->members[0], 8, HEARTBEAT_AT + 8 * word);
+		model_check_windows(fix);
+		close_as_if_killed(fix);
+		fixture_open(fix, 0);
+		assert_failed_slots(fix, 0);
+	}
 }
 
 static void stores_through_a_map_count_as_writes(void **state)
@@ -195,6 +269,11 @@ int main(void)
 	failed += RUN_FOR_SHAPES(only_the_member_itself_catches_up_by_the_dirty_map, one_shape);
 	failed += RUN_FOR_SHAPES(a_copy_put_back_while_held_is_failed, redundant);
 	failed += RUN_FOR_SHAPES(a_copy_that_cannot_be_done_without_needs_consent, plain);
+	failed +=
+		RUN_FOR_SHAPES(the_member_is_not_overwritten_from_a_copy_of_its_mirror, one_shape);
+	failed += RUN_FOR_SHAPES(consent_takes_only_the_copies_that_are_needed, pairs);
+	failed += RUN_FOR_SHAPES(a_beat_does_not_vouch_for_a_copy_that_lands_during_it, one_shape);
+	failed += RUN_FOR_SHAPES(one_damaged_heartbeat_word_fails_nobody, plain);
 	failed += RUN_FOR_SHAPES(stores_through_a_map_count_as_writes, plain);
 	failed += RUN_FOR_SHAPES(a_copy_of_an_idle_volume_stays_good, one_shape);
 	failed += RUN_FOR_SHAPES(members_from_long_ago_are_no_split_brain, one_shape);

@@ -3,6 +3,7 @@
 #include <isa-l/crc.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 #include "accidents.h"
 
@@ -10,6 +11,8 @@
 #define CRC_AT 8
 #define LENGTH_AT 12
 #define SEQUENCE_AT 40
+/* Damage within this time of other damage counts as the same overwrite. */
+#define SPELL_SECONDS 5
 
 static const struct shape some[] = { STRIPED(0, 2), UNSTRIPED(1, 2), STRIPED(6, 4) };
 static const struct shape singly[] = { UNSTRIPED(1, 2), STRIPED(5, 3), STRIPED(10, 4) };
@@ -113,6 +116,21 @@ static void the_second_to_go_fails_the_member_despite_an_epoch_between(void **st
 	model_check_windows(fix);
 }
 
+static void but_not_if_the_first_was_mended_long_before(void **state)
+{
+	struct fixture *fix = *state;
+
+	start_volume(fix, PMRAID_OPEN_NO_THREAD);
+	scribble(fix->members[0], 0);
+	assert_ok(pmraid_fail(fix->vol, 1));
+	sleep(SPELL_SECONDS);
+	scribble(fix->members[0], SUPERBLOCK_AT);
+	assert_ok(pmraid_readd(fix->vol, fix->members[1], 0));
+	assert_ok(pmraid_wait(fix->vol, WAIT_MS));
+	assert_failed_slots(fix, 0);
+	model_check_windows(fix);
+}
+
 /* As a mkfs may, which writes here and there. */
 static void a_scrub_suspects_the_member_that_was_written_on(void **state)
 {
@@ -166,6 +184,7 @@ int main(void)
 	failed += RUN_FOR_SHAPES(an_epoch_overwrites_the_bad_copy_first, one_shape);
 	failed += RUN_FOR_SHAPES(the_second_to_go_fails_the_member_despite_an_epoch_between,
 				 one_shape);
+	failed += RUN_FOR_SHAPES(but_not_if_the_first_was_mended_long_before, one_shape);
 	failed += RUN_FOR_SHAPES(a_scrub_suspects_the_member_that_was_written_on, singly);
 	failed += RUN_FOR_SHAPES(a_forged_superblock_fails_only_its_member, one_shape);
 	return failed != 0;

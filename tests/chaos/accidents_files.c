@@ -114,18 +114,10 @@ void take_old_copy(const struct outage *outage)
 	shared->needs_cleanup = true;
 }
 
-static uint64_t heartbeat_of(const char *path)
-{
-	uint64_t word;
-
-	file_read(path, &word, sizeof(word), HEARTBEAT_AT);
-	return word;
-}
-
 /* Only the heartbeat tells this copy from the member, once the service thread has had a turn. */
 void take_copy_of_this_epoch(const struct outage *outage)
 {
-	uint64_t heartbeat;
+	uint32_t heartbeat;
 
 	file_copy(outage->path.text, shared->backup.text);
 	await_idle(); /* This waits for a turn that is under way. */

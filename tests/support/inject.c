@@ -26,6 +26,7 @@ static void *_Atomic expected_page;
 static _Thread_local sigjmp_buf *volatile escape;
 static const char *_Atomic failing_path;
 static atomic_uint msyncs_to_live;
+static void (*_Atomic background_act)(void);
 
 static size_t find_mappings(const char *path, struct mapping found[MOST_MAPPINGS])
 {
@@ -203,9 +204,12 @@ static bool is_mapped_at(const char *path, uint64_t address)
 __attribute__((visibility("default"))) int msync(void *addr, size_t len, int flags)
 {
 	const char *path = atomic_load(&failing_path);
+	void (*act)(void) = gettid() == getpid() ? NULL : atomic_exchange(&background_act, NULL);
 
 	(void)len;
 	(void)flags;
+	if (act)
+		act();
 	if (atomic_load(&msyncs_to_live) && atomic_fetch_sub(&msyncs_to_live, 1) == 1)
 		(void)raise(SIGKILL);
 	if (!path || !is_mapped_at(path, (uintptr_t)addr))
@@ -236,4 +240,9 @@ void msync_fail_once(const char *path)
 void msync_kill_at(unsigned count)
 {
 	atomic_store(&msyncs_to_live, count);
+}
+
+void msync_in_background_runs(void (*act)(void))
+{
+	atomic_store(&background_act, act);
 }

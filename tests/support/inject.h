@@ -38,5 +38,7 @@ void msync_use(struct fixture *fix);
 void msync_fail_once(const char *path);
 /* The process is killed at that msync from now, counting from 1. */
 void msync_kill_at(unsigned count);
+/* The next msync on any thread but the main one calls this first. */
+void msync_in_background_runs(void (*act)(void));
 
 #endif

@@ -79,7 +79,7 @@ static uint64_t file_digest(const char *path)
 	/* From a seed of 0 the CRC of zeros is 0, so a hole and written zeros count the same. */
 	while (next_block(fd, &block)) {
 		if (block.offset == HEARTBEAT_AT - HEARTBEAT_AT % BLOCK_BYTES)
-			memset(block.bytes + HEARTBEAT_AT % BLOCK_BYTES, 0, sizeof(uint64_t));
+			memset(block.bytes + HEARTBEAT_AT % BLOCK_BYTES, 0, 2 * sizeof(uint64_t));
 		digest += crc32_iscsi(block.bytes, block.len, 0) * ((uint64_t)block.offset + 1);
 	}
 	close(fd);
