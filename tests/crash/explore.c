@@ -8,6 +8,7 @@
 #include "images.h"
 #include "members.h"
 #include "repair/repair.h"
+#include "volume/atlas.h"
 
 /* NOLINTBEGIN(misc-no-recursion): a recovery is crashed in its turn, to a fixed depth. */
 
@@ -167,8 +168,10 @@ static void inherit(struct life *life, const struct life *parent, uint64_t absen
 
 void life_abandon(struct life *life)
 {
-	if (life->vol)
-		repair_close(life->vol);
+	if (!life->vol)
+		return;
+	repair_close(life->vol);
+	atlas_close(life->vol);
 	volume_free(life->vol);
 }
 
