@@ -196,11 +196,11 @@ static void a_name_or_uuid_must_match_the_members_beside_it(void **state)
 		assert_refused(pmraid_wipe(LIST(dir, wrong[i]), 0), EINVAL);
 	}
 	assert_message_has("name=prod");
-	assert_refused(open_members(&other, LIST(uuid), 0), ENOENT);
-	assert_message_has(uuid);
 	assert_ok(open_members(&fix->vol, LIST("name=prod", dir, uuid), 0));
 	fixture_close(fix);
 	assert_ok(pmraid_wipe(LIST("name=prod", dir), 0));
+	assert_refused(open_members(&other, LIST(uuid), 0), ENOENT);
+	assert_message_has(uuid);
 	assert_refused(open_members(&other, m, 2, 0), ENOENT);
 }
 
