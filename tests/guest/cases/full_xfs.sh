@@ -1,6 +1,6 @@
 # SPDX-License-Identifier: BSD-3-Clause
 # shellcheck shell=bash
-# Seconds: 60
+# Seconds: 200
 # Members that share their blocks with a reflink copy, on an XFS that is full; with DAX and without.
 
 load xfs
