@@ -58,12 +58,15 @@ bool can_run_out_of_space(const struct layout_case *layout, uint64_t away)
 	return layout_tolerates(layout, 1) && first_group & ~(layout->remote | away);
 }
 
-static int write_flight(struct life *life, unsigned extent)
+static int write_flight(struct life *life, unsigned extent, bool zeros_only)
 {
 	const struct flight *flight = &life->oracle.flight;
 	size_t at = flight->extents[extent].at;
 
 	life->run.thread++;
+	if (zeros_only)
+		return pmraid_zero(life->vol, flight->extents[extent].len,
+				   window_offset(&life->world->windows, at), flight->flags);
 	return pmraid_write(life->vol, life->oracle.new + at, flight->extents[extent].len,
 			    window_offset(&life->world->windows, at), flight->flags);
 }
@@ -91,6 +94,8 @@ static bool read_for_good(struct life *life)
 static bool write_while_full(struct life *life, uint64_t slots, struct range range,
 			     const struct flight *flight)
 {
+	/* Zeros have no payload, so the header of their record is the first store to a lane. */
+	bool zeros_only = range.start == life->vol->groups->lanes_offset;
 	int results[2] = { 0, 0 };
 
 	shortage.run = &life->run;
@@ -98,9 +103,9 @@ static bool write_while_full(struct life *life, uint64_t slots, struct range ran
 	shortage.slots = slots;
 	shortage.range = range;
 	life->run.before_store = fault_if_full;
-	life_take_off(life, flight, false);
+	life_take_off(life, flight, zeros_only);
 	for (unsigned i = 0; i < flight->count; i++) {
-		results[i] = write_flight(life, i);
+		results[i] = write_flight(life, i, zeros_only);
 		if (life_expect(life, results[i] == -ENOSPC ? 0 : results[i], "write"))
 			life_point(life);
 	}
@@ -145,7 +150,7 @@ void run_out_of_space(struct life *life)
 		break;
 	default:
 		/* A record that reached only some copies must not be redone over a later write. */
-		(void)write_while_full(life, local & (local - 1), lanes, &atomic);
+		(void)write_while_full(life, local & ~bit(lowest_bit(local)), lanes, &atomic);
 		write_one(life, world->chunk - 16, 32, 0);
 	}
 }
