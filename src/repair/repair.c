@@ -18,6 +18,7 @@
 #include "volume/heartbeat.h"
 #include "volume/poison.h"
 #include "volume/settle.h"
+#include "volume/shortage.h"
 
 #define SLICE_BYTES MIB
 #define WATCH_NS SECOND_NS
@@ -82,6 +83,7 @@ static void watch(struct repair *repair, bool due)
 		if (due) {
 			health_find_vanished(group);
 			verify_members(group);
+			(void)shortage_check_retry(vol, group); /* for its event */
 		}
 		trouble = trouble_sample(&group->trouble);
 		if (is_troubled(trouble) && (trouble != repair->troubles[i] || due))

@@ -7,7 +7,6 @@
 #include "group/column.h"
 #include "member/room.h"
 #include "member/standin.h"
-#include "volume/shortage.h"
 
 /* A run of a view, and the block in it that matters most. */
 struct run {
@@ -247,7 +246,8 @@ static bool some_copy_reads(const struct place *place, bool *some_died)
  * Return: whether some copy has no space for the page. `*mended` is then whether the view shows
  * another copy or, where no write can follow, the zeros that a hole holds.
  */
-static bool lacks_room(struct pmraid *vol, const struct view *view, uint64_t unit, bool *mended)
+static bool lacks_room(const struct pmraid *vol, const struct view *view, uint64_t unit,
+		       bool *mended)
 {
 	struct place place = volume_place(vol, unit);
 	const struct roster *roster = group_roster(place.group);
@@ -275,8 +275,8 @@ static bool lacks_room(struct pmraid *vol, const struct view *view, uint64_t uni
 		*mended = vol->access != MEMBER_WRITE &&
 			  mmap(addr, view->align, PROT_READ,
 			       MAP_PRIVATE | MAP_ANONYMOUS | MAP_FIXED, -1, 0) != MAP_FAILED;
-	if (!*mended)
-		shortage_announce(vol, full);
+	if (!*mended) /* for the service thread to announce, as a signal handler cannot */
+		atomic_store(&full->damage.roomless, offset);
 	return true;
 }
 

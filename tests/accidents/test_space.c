@@ -219,7 +219,7 @@ static void a_map_of_a_writer_faults_until_there_is_space(void **state)
 	assert_ok(pmraid_map(fix->vol, (void **)&map, MIB, UNWRITTEN_AT, 0));
 	run_short(fix, UINT64_MAX, DATA_AT);
 	assert_true(load_faults(map));
-	assert_int_equal(take_events(fix->vol)->count[PMRAID_EVENT_NO_SPACE], 1);
+	await_event(fix->vol, PMRAID_EVENT_NO_SPACE);
 	make_room();
 	model_write(fix, MIB, UNWRITTEN_AT, 0);
 	model_compare(fix, map, MIB, UNWRITTEN_AT);
@@ -457,7 +457,7 @@ static void space_comes_and_goes_under_several_writers(void **state)
 
 	start(fix, 0);
 	if (on_xfs)
-		model_write(fix, WRITERS * 4 * MIB, UNWRITTEN_AT, 0);
+		model_write(fix, 4 * MIB * WRITERS, UNWRITTEN_AT, 0);
 	run_short(fix, UINT64_MAX, 0);
 	for (unsigned i = 0; i < WRITERS; i++) {
 		writers[i] = (struct writer){ fix,   rng_stream(i), UNWRITTEN_AT + 4 * MIB * i,
@@ -480,8 +480,30 @@ static void space_comes_and_goes_under_several_writers(void **state)
 	for (unsigned i = 0; i < WRITERS; i++)
 		assert_int_equal(writers[i].error, 0);
 	assert_true(atomic_load(&refusals));
-	model_check(fix, WRITERS * 4 * MIB, UNWRITTEN_AT);
+	model_check(fix, 4 * MIB * WRITERS, UNWRITTEN_AT);
 	assert_whole(fix);
+}
+
+static int run_the_rest(void)
+{
+	int failed = 0;
+
+	failed += RUN_FOR_SHAPES(reading_needs_no_space, all_shapes);
+	failed += RUN_FOR_SHAPES(a_scrub_needs_no_space, simple_shapes);
+	failed += RUN_FOR_SHAPES(a_map_reads_holes_that_have_no_space, mapped_shapes);
+	failed += RUN_FOR_SHAPES(a_map_of_a_writer_faults_until_there_is_space, mapped_shapes);
+	failed += RUN_FOR_SHAPES(the_last_byte_is_like_any_other, mapped_shapes);
+	failed += RUN_FOR_SHAPES(a_close_with_a_member_behind_leaves_it_to_recovery,
+				 redundant_shapes);
+	failed += RUN_FOR_SHAPES(an_atomic_write_is_finished_once_there_is_space, all_shapes);
+	failed += RUN_FOR_SHAPES(an_atomic_write_that_cannot_be_logged_changes_nothing,
+				 mapped_shapes);
+	failed += RUN_FOR_SHAPES(a_member_that_is_behind_is_re_added_whole, simple_shapes);
+	failed += RUN_FOR_SHAPES(a_write_whose_region_cannot_be_marked_is_refused, simple_shapes);
+	failed += RUN_FOR_SHAPES(a_rebuild_waits_for_space, simple_shapes);
+	failed += RUN_FOR_SHAPES(a_spare_waits_for_space, simple_shapes);
+	failed += RUN_FOR_SHAPES(space_comes_and_goes_under_several_writers, all_shapes);
+	return failed;
 }
 
 int main(void)
@@ -501,22 +523,9 @@ int main(void)
 	}
 	sigbus_setup();
 	failed += RUN_FOR_SHAPES(a_writing_open_reserves_or_says_no_space, all_shapes);
-	failed += RUN_FOR_SHAPES(reading_needs_no_space, all_shapes);
-	failed += RUN_FOR_SHAPES(a_scrub_needs_no_space, simple_shapes);
-	failed += RUN_FOR_SHAPES(a_map_reads_holes_that_have_no_space, mapped_shapes);
-	failed += RUN_FOR_SHAPES(a_map_of_a_writer_faults_until_there_is_space, mapped_shapes);
 	failed += RUN_FOR_SHAPES(a_held_volume_refuses_writes_and_loses_nothing, all_shapes);
-	failed += RUN_FOR_SHAPES(the_last_byte_is_like_any_other, mapped_shapes);
-	failed += RUN_FOR_SHAPES(a_close_with_a_member_behind_leaves_it_to_recovery,
-				 redundant_shapes);
-	failed += RUN_FOR_SHAPES(an_atomic_write_is_finished_once_there_is_space, all_shapes);
-	failed += RUN_FOR_SHAPES(an_atomic_write_that_cannot_be_logged_changes_nothing,
-				 mapped_shapes);
-	failed += RUN_FOR_SHAPES(a_member_that_is_behind_is_re_added_whole, simple_shapes);
-	failed += RUN_FOR_SHAPES(a_write_whose_region_cannot_be_marked_is_refused, simple_shapes);
-	failed += RUN_FOR_SHAPES(a_rebuild_waits_for_space, simple_shapes);
-	failed += RUN_FOR_SHAPES(a_spare_waits_for_space, simple_shapes);
-	failed += RUN_FOR_SHAPES(space_comes_and_goes_under_several_writers, all_shapes);
+	if (!test_is_quick())
+		failed += run_the_rest();
 	unlink(filler().text);
 	if (!on_xfs && !umount2(top.text, MNT_DETACH))
 		rmdir(top.text);

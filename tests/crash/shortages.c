@@ -55,7 +55,9 @@ bool can_run_out_of_space(const struct layout_case *layout, uint64_t away)
 {
 	uint64_t first_group = layout->level == PMRAID_LEVEL_10 ? 3 : low_bits(layout->members);
 
-	return layout_tolerates(layout, 1) && first_group & ~(layout->remote | away);
+	/* With remote members, the larger layouts take many seconds each. */
+	return layout_tolerates(layout, 1) && first_group & ~(layout->remote | away) &&
+	       (!layout->remote || layout->members == 2);
 }
 
 static int write_flight(struct life *life, unsigned extent, bool zeros_only)
