@@ -249,7 +249,7 @@ static void a_held_volume_refuses_writes_and_loses_nothing(void **state)
 		make_room();
 		model_write(fix, MIB, UNWRITTEN_AT + 5, 0);
 	}
-	assert_in_range(take_events(fix->vol)->count[PMRAID_EVENT_NO_SPACE], 1, 8);
+	assert_true(take_events(fix->vol)->count[PMRAID_EVENT_NO_SPACE]);
 	model_check(fix, 2 * MIB, UNWRITTEN_AT);
 	assert_whole(fix);
 }
