@@ -114,8 +114,10 @@ static int add_path(struct gathering *gathering, const char *path, bool named)
 	for (size_t i = 0; !rc && i < gathering->count; i++) {
 		const struct candidate *other = &gathering->at[i];
 
-		if (same_identity(&other->identity, &candidate.identity))
-			return named && other->named ? refuse_twice(other->member->path, path) : 0;
+		if (!same_identity(&other->identity, &candidate.identity))
+			continue;
+		gathering->repeats++;
+		return named && other->named ? refuse_twice(other->member->path, path) : 0;
 	}
 	if (!rc && gathering->count == MAX_CANDIDATES)
 		return refuse(-EINVAL, "there are more than %d members to choose from; name fewer",
@@ -208,13 +210,13 @@ static int add_list(struct gathering *gathering, struct path_list *list, struct 
 
 static int add_directory(struct gathering *gathering, const char *directory)
 {
-	size_t before = gathering->count;
+	size_t before = gathering->count + gathering->repeats;
 	struct path_list list;
 	int rc = member_list_directory(directory, LEAST_SEARCHED_BYTES, &list);
 
 	if (!rc)
 		rc = add_list(gathering, &list, NULL);
-	if (!rc && gathering->count == before) {
+	if (!rc && gathering->count + gathering->repeats == before) {
 		set_error("the directory %s holds no member of a volume", directory);
 		note_absence(gathering, true);
 	}

@@ -27,6 +27,7 @@ struct gathering {
 	uint64_t timeout_ms;
 	uint64_t laggards; /* slots that are to take a copy even though its heartbeat lags */
 	size_t count;
+	size_t repeats; /* how often a candidate was met again */
 	struct candidate at[MAX_CANDIDATES];
 	/* Why the first name that gave no member did not; empty if all did. */
 	char absence[ERROR_BYTES];
