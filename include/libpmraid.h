@@ -415,7 +415,7 @@ int pmraid_handle_sigbus(void *siginfo, void *context);
 
 enum pmraid_state {
 	PMRAID_STATE_HEALTHY = 1,
-	PMRAID_STATE_DEGRADED, /* a member is out, or some bytes are lost: see pmraid_next_lost() */
+	PMRAID_STATE_DEGRADED, /* a member is out or deleted, or pmraid_next_lost() has a range */
 	PMRAID_STATE_REBUILDING,
 	PMRAID_STATE_FAILED /* more members are lost than the level tolerates */
 };
@@ -695,7 +695,8 @@ enum pmraid_event_type {
 	PMRAID_EVENT_SPARE_DROPPED,  /* it was deleted, cut short or overwritten */
 	PMRAID_EVENT_RANGE_IN_DOUBT, /* a member that failed may have given wrong bytes there */
 	PMRAID_EVENT_NO_SPACE,	     /* a member's file system is full; at most one in 10 seconds */
-	PMRAID_EVENT_HANDLER_DISPLACED /* the program has replaced the library's SIGBUS handler */
+	PMRAID_EVENT_HANDLER_DISPLACED, /* the program has replaced the SIGBUS handler */
+	PMRAID_EVENT_MEMBER_DELETED /* it stays in use, being needed; replace it before the close */
 };
 
 struct pmraid_event {

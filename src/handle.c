@@ -5,7 +5,9 @@
 #include "repair/reach.h"
 #include "repair/repair.h"
 #include "volume/atlas.h"
+#include "volume/health.h"
 #include "volume/poison.h"
+#include "volume/settle.h"
 #include "volume/view.h"
 #include "volume/volume.h"
 
@@ -73,7 +75,21 @@ static int assemble(const char *const members[], size_t count, const struct pmra
 {
 	int rc = volume_assemble(members, count, opts, vol);
 
-	return rc ? rc : poison_watch(*vol);
+	if (!rc)
+		rc = poison_watch(*vol);
+	/* Before a writing open fills the holes. After a crash they may be where a write was cut.
+	 */
+	if (!rc && !(*vol)->state.in_use && !(*vol)->held_elsewhere)
+		health_check_holes(*vol);
+	return rc;
+}
+
+/* So that the handle's first report shows the members that the open has found wanting. */
+static void drop_dead_members(struct pmraid *vol)
+{
+	for (unsigned i = 0; i < vol->group_count; i++)
+		if (roster_has_dead(group_roster(&vol->groups[i])))
+			(void)settle_members(vol, &vol->groups[i]); /* I/O that needs it is told */
 }
 
 static int open_handle(const char *const members[], size_t count, struct pmraid_open_opts *opts,
@@ -104,6 +120,8 @@ static int open_handle(const char *const members[], size_t count, struct pmraid_
 	} else if (!rc && (*vol)->access == MEMBER_WRITE) {
 		rc = volume_recover(*vol);
 	}
+	if (!rc)
+		drop_dead_members(*vol);
 	return rc ? rc : repair_open(*vol, members, count);
 }
 

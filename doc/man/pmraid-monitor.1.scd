@@ -63,6 +63,11 @@ Pass over events that you do not know: later versions add some.
 	A member's file system is full. Nothing is lost, but writes may fail: make
 	room. It comes at most once in 10 seconds.
 
+*member-deleted*
+	The file of a member that the volume cannot do without was deleted, or moved to
+	another file system. It works until the application closes the volume:
+	*pmraid-replace*(1) it before then.
+
 *spare-dropped*
 	A spare has gone or was overwritten, and no longer waits. Add another.
 

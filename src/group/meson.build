@@ -4,6 +4,7 @@ group_sources = files(
   'column.c',
   'dirty.c',
   'group.c',
+  'holes.c',
   'log.c',
   'mirror.c',
   'parity.c',

@@ -71,8 +71,9 @@ struct member {
 	uint64_t sequence; /* of its newest superblock */
 	struct stamps stamps;
 	struct member_health health;
-	bool spare;   /* its superblock says so */
-	bool retired; /* member_retire() has been called */
+	bool spare;		   /* its superblock says so */
+	bool retired;		   /* member_retire() has been called */
+	atomic_bool deletion_told; /* in an event */
 	struct member *next_retired;
 	/* Of a remote member. */
 	atomic_bool astray; /* it may differ from the others where no log or map says so */
@@ -172,6 +173,13 @@ int member_make(const char *path, uint64_t bytes, const struct member *like,
  * later store runs out of space. Keeps the contents.
  */
 int member_allocate(struct member *member);
+
+/* Whether the file lacks space for some of its bytes, which none does after a writing open. */
+bool member_is_sparse(const struct member *member);
+
+/* As lseek() finds them, or the member's size. What is not a file is all data. */
+uint64_t member_next_hole(const struct member *member, uint64_t offset);
+uint64_t member_next_data(const struct member *member, uint64_t offset);
 
 /* Removes a file that member_make() made. The member still needs closing. */
 void member_unmake(struct member *member);

@@ -15,6 +15,7 @@
 #include <sys/resource.h>
 #include <sys/statvfs.h>
 #include <sys/vfs.h>
+#include <unistd.h>
 
 #include "base/bits.h"
 #include "base/error.h"
@@ -90,7 +91,8 @@ static int unshare_range(const struct member *member, uint64_t offset, uint64_t 
 struct walk {
 	const struct member *member;
 	uint64_t end;
-	bool fills; /* or else it only counts them */
+	bool fills;	 /* or else it only counts them */
+	bool holes_only; /* and not the blocks that it shares */
 	uint64_t bytes;
 	int err;
 };
@@ -98,7 +100,7 @@ struct walk {
 static void visit(struct walk *walk, uint64_t start, uint64_t end, bool shared)
 {
 	end = min64(end, walk->end);
-	if (start >= end || walk->err)
+	if (start >= end || walk->err || (shared && walk->holes_only))
 		return;
 	walk->bytes += end - start;
 	if (walk->fills)
@@ -163,6 +165,34 @@ static uint64_t unallocated_bytes(const struct member *member)
 static bool needs_no_space(const struct member *member)
 {
 	return member->backing->is_device || member->link;
+}
+
+bool member_is_sparse(const struct member *member)
+{
+	struct walk walk = { .member = member, .end = member->bytes, .holes_only = true };
+
+	return !needs_no_space(member) &&
+	       (walk_extents(&walk) ? walk.bytes : unallocated_bytes(member)) != 0;
+}
+
+uint64_t member_next_hole(const struct member *member, uint64_t offset)
+{
+	off_t found =
+		needs_no_space(member) ? -1 : lseek(member->backing->fd, (off_t)offset, SEEK_HOLE);
+
+	return found < 0 ? max64(offset, member->bytes) : (uint64_t)found;
+}
+
+uint64_t member_next_data(const struct member *member, uint64_t offset)
+{
+	off_t found;
+
+	if (needs_no_space(member))
+		return offset;
+	found = lseek(member->backing->fd, (off_t)offset, SEEK_DATA);
+	if (found >= 0)
+		return (uint64_t)found;
+	return errno == ENXIO ? max64(offset, member->bytes) : offset;
 }
 
 /* How many more bytes of storage a member will take. */

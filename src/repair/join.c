@@ -3,6 +3,7 @@
 
 #include <stdlib.h>
 
+#include "group/holes.h"
 #include "group/log.h"
 #include "group/returner.h"
 #include "member/room.h"
@@ -140,6 +141,7 @@ static int begin(struct repair *repair, unsigned slot, struct joining joining)
 	health_tidy(vol, member);
 	vol->superblocks_durable = false;
 	seat->joiner = member;
+	seat->cut = false;
 	atomic_store(&seat->filled, 0);
 	rc = epoch_commit(vol, record_joiner, &joining);
 	if (!rc && seat->joiner != member)
@@ -343,7 +345,24 @@ static int judge_returner(struct pmraid *vol, struct member *member, bool force,
 			"PMRAID_JOIN_FORCE",
 			member->path);
 	rc = check_slot_is_open(vol, verdict->slot);
-	return rc ? rc : recruit_check_size(group_of_slot(vol, verdict->slot), member);
+	if (rc)
+		return rc;
+	rc = recruit_check_size(group_of_slot(vol, verdict->slot), member);
+	pthread_mutex_lock(&vol->membership);
+	vol->seats[verdict->slot].cut |= rc != 0;
+	verdict->partial &= !vol->seats[verdict->slot].cut;
+	pthread_mutex_unlock(&vol->membership);
+	return rc;
+}
+
+/* Other hands have been at it while it was away. A link that dies tears a superblock, though. */
+static bool shows_damage(struct pmraid *vol, unsigned slot, struct member *member)
+{
+	struct group *group = group_of_slot(vol, slot);
+
+	return (!member->link && stamps_intact(member) != BOTH_SUPERBLOCKS) ||
+	       (member_is_sparse(member) &&
+		holes_hide_data(group, member, slot - group->first_slot, UINT64_MAX));
 }
 
 /* What the superblock of a mirror's copy cannot tell. */
@@ -396,6 +415,8 @@ int join_return(struct repair *repair, struct member *member, bool force, uint64
 		rc = refuse(-EPERM, "%s was failed on request; use pmraid re-add", member->path);
 	if (!rc)
 		rc = volume_admit(vol, ALLOW_WRITES);
+	if (!rc && verdict.partial)
+		verdict.partial = !shows_damage(vol, verdict.slot, member);
 	if (!rc)
 		rc = member_allocate(member);
 	if (!rc && verdict.partial)

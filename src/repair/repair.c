@@ -81,7 +81,7 @@ static void watch(struct repair *repair, bool due)
 		uint64_t trouble;
 
 		if (due) {
-			health_find_vanished(group);
+			health_find_vanished(vol, group);
 			verify_members(group);
 			(void)shortage_check_retry(vol, group); /* for its event */
 		}

@@ -60,6 +60,7 @@ static int offer(struct pmraid *vol, struct gathering *gathering, struct candida
 
 	if (lagging)
 		seat->heartbeat = count;
+	seat->cut |= !is_long_enough(vol, member, slot);
 	if (place == &seat->holder && gathering->laggards & bit(slot))
 		lagging = false;
 	if (place && !is_long_enough(vol, member, slot)) {

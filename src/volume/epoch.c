@@ -85,11 +85,13 @@ static void record_departures(struct pmraid *vol, const struct survivors *surviv
 			slot->joining = slot->partial = false;
 			slot->checkpoint = 0;
 		}
-		if (slot->failed || survives(survivors, slot->holder))
-			continue;
-		slot->failed = true;
-		slot->left_branch = vol->state.branch_id;
-		record_left(vol, slot, left_id_of(vol, index, vol->seats[index].holder));
+		if (!slot->failed && !survives(survivors, slot->holder)) {
+			slot->failed = true;
+			slot->left_branch = vol->state.branch_id;
+			record_left(vol, slot, left_id_of(vol, index, vol->seats[index].holder));
+		}
+		if (vol->seats[index].cut && slot->failed && !slot->joining)
+			record_left(vol, slot, 0);
 	}
 }
 

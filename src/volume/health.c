@@ -3,6 +3,7 @@
 
 #include <stdlib.h>
 
+#include "group/holes.h"
 #include "member/room.h"
 
 struct baseline baseline_of(const struct member *member)
@@ -66,7 +67,50 @@ int health_check_shutdowns(struct pmraid *vol)
 	return rc;
 }
 
-void health_find_vanished(const struct group *group)
+/* Only members that have all their space can bear witness against a sparse one. */
+void health_check_holes(struct pmraid *vol)
+{
+	for (struct group *group = vol->groups; group < vol->groups + vol->group_count; group++) {
+		const struct roster *roster = group_roster(group);
+		uint64_t sparse = 0;
+		unsigned position;
+
+		for_each_bit (position, group->tolerance ? roster->live : 0)
+			sparse |= member_is_sparse(roster->holder[position]) ? bit(position) : 0;
+		for_each_bit (position, is_enough(group, roster->live & ~sparse) ? sparse : 0)
+			if (holes_hide_data(group, roster->holder[position], position, ~sparse))
+				damage_kill(&roster->holder[position]->damage,
+					    "has holes where the others have data");
+	}
+}
+
+uint64_t health_find_deleted(struct pmraid *vol, const struct group *group)
+{
+	const struct roster *roster = group_roster(group);
+	uint64_t lasting = 0;
+	uint64_t deleted = 0;
+	unsigned position;
+
+	for_each_bit (position, roster->live)
+		if (!damage_is_fatal(&roster->holder[position]->damage))
+			*(member_is_deleted(roster->holder[position]) ? &deleted : &lasting) |=
+				bit(position);
+	for_each_bit (position, is_enough(group, lasting) ? 0 : deleted) {
+		struct member *member = roster->holder[position];
+
+		if (!atomic_exchange(&member->deletion_told, true))
+			event_raise(
+				&vol->events, PMRAID_EVENT_MEMBER_DELETED,
+				(struct subject){ .slot = member->slot, .member = member },
+				"slot %u was deleted or moved to another file system, and the "
+				"volume cannot do without it; what it holds is gone at the close, "
+				"unless it is replaced first",
+				member->slot);
+	}
+	return deleted;
+}
+
+void health_find_vanished(struct pmraid *vol, const struct group *group)
 {
 	const struct roster *roster = group_roster(group);
 	unsigned lasting = 0;
@@ -83,6 +127,8 @@ void health_find_vanished(const struct group *group)
 	for (unsigned i = 0; lasting >= group->data_members && i < roster->count; i++)
 		if (member_is_deleted(roster->all[i]))
 			damage_kill(&roster->all[i]->damage, "was deleted");
+	if (lasting < group->data_members)
+		(void)health_find_deleted(vol, group);
 }
 
 void clear_listed(struct member *member, uint64_t start, uint64_t end)

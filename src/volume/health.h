@@ -16,9 +16,14 @@ void distrust(struct pmraid *vol, struct member *member, const char *cause);
 /* For a volume that was in use: distrusts the members that lost power without flushing. */
 int health_check_shutdowns(struct pmraid *vol);
 
-/* Kills the members that have shrunk, gone away or been deleted, though nothing has touched them.
- */
-void health_find_vanished(const struct group *group);
+/* For a volume that was closed: kills the members with holes where the others have data. */
+void health_check_holes(struct pmraid *vol);
+
+/* Kills the members that have shrunk, gone away or been deleted, though no I/O has met them. */
+void health_find_vanished(struct pmraid *vol, const struct group *group);
+
+/* The positions whose holder is deleted. If the group needs them, it tells of each once. */
+uint64_t health_find_deleted(struct pmraid *vol, const struct group *group);
 
 /* Clears the pages with listed bad blocks, in a range of whole pages whose contents are not needed.
  */

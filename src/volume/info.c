@@ -5,6 +5,7 @@
 #include <stdio.h>
 #include <uuid/uuid.h>
 
+#include "volume/health.h"
 #include "volume/locality.h"
 
 /* Padding is zeroed too, since answers may go to another process. */
@@ -14,7 +15,7 @@ static void start(void *info, size_t sz)
 	memcpy(info, &sz, sizeof(sz));
 }
 
-static void describe_redundancy(const struct pmraid *vol, struct pmraid_info *info)
+static void describe_redundancy(struct pmraid *vol, struct pmraid_info *info)
 {
 	info->state = vol->state.lost.count ? PMRAID_STATE_DEGRADED : PMRAID_STATE_HEALTHY;
 	info->tolerates = info->tolerates_now = MAX_SLOTS;
@@ -22,16 +23,18 @@ static void describe_redundancy(const struct pmraid *vol, struct pmraid_info *in
 	     group++) {
 		const struct roster *roster = group_roster(group);
 		unsigned lost = group->width - count_bits(roster->live);
+		unsigned deleted = count_bits(health_find_deleted(vol, group));
 		enum pmraid_state state = lost > group->tolerance ? PMRAID_STATE_FAILED
 					  : roster->joining	  ? PMRAID_STATE_REBUILDING
-					  : lost		  ? PMRAID_STATE_DEGRADED
+					  : lost || deleted	  ? PMRAID_STATE_DEGRADED
 								  : PMRAID_STATE_HEALTHY;
 
 		if (state > info->state)
 			info->state = state;
 		info->tolerates = (unsigned)min64(info->tolerates, group->tolerance);
-		info->tolerates_now = (unsigned)min64(
-			info->tolerates_now, group->tolerance - min64(lost, group->tolerance));
+		info->tolerates_now =
+			(unsigned)min64(info->tolerates_now,
+					group->tolerance - min64(lost + deleted, group->tolerance));
 	}
 }
 
@@ -129,7 +132,11 @@ static void describe_member(struct member *member, struct pmraid_member_info *in
 		member->health.device_id ? (int64_t)member->health.shutdown_count : -1;
 	uuid_unparse_lower(member->uuid, info->uuid);
 	(void)snprintf(info->path, sizeof(info->path), "%s", member->path);
-	if (member->caveat)
+	if (member_is_deleted(member))
+		(void)snprintf(info->caveat, sizeof(info->caveat),
+			       "its file has been deleted, and is gone once the volume is closed; "
+			       "replace it before then");
+	else if (member->caveat)
 		(void)snprintf(info->caveat, sizeof(info->caveat), "%s", member->caveat);
 }
 

@@ -35,6 +35,7 @@ struct seat {
 	bool loser;		 /* ...or one that diverged from the winner */
 	bool lagging;		 /* ...or one whose heartbeat is behind */
 	uint32_t heartbeat;	 /* that one's count */
+	bool cut;		 /* its holder has been seen cut short, and so needs a full copy */
 	bool announced;		 /* that the holder has failed */
 	char *last_path;	 /* of a holder that is not seated, for reports */
 	char *rejoin_path;	 /* of one that the open failed, though it can be filled again */

@@ -1,6 +1,6 @@
 # SPDX-License-Identifier: BSD-3-Clause
 # What other hands do to members, through the public header only.
-foreach name : ['overwritten', 'old_copies', 'proof', 'reclaim', 'space', 'large_pages',
+foreach name : ['overwritten', 'old_copies', 'holes', 'proof', 'reclaim', 'space', 'large_pages',
     'superblocks']
   test('accidents-' + name,
     executable('test_' + name, 'test_' + name + '.c', 'accidents.c', 'tmpfs.c',

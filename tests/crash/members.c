@@ -185,6 +185,21 @@ int member_check_space(struct member *const members[], size_t count)
 	return 0;
 }
 
+bool member_is_sparse(const struct member *member)
+{
+	return false;
+}
+
+uint64_t member_next_hole(const struct member *member, uint64_t offset)
+{
+	return member->bytes;
+}
+
+uint64_t member_next_data(const struct member *member, uint64_t offset)
+{
+	return offset;
+}
+
 int member_allocate(struct member *member)
 {
 	return 0;

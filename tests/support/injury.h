@@ -38,7 +38,7 @@ struct place {
 	uint64_t at;	 /* in each of their files */
 };
 
-#define EVENT_TYPES (PMRAID_EVENT_HANDLER_DISPLACED + 1)
+#define EVENT_TYPES (PMRAID_EVENT_MEMBER_DELETED + 1)
 
 /* The events taken so far, by type. */
 struct tally {

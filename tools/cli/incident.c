@@ -12,6 +12,7 @@ static bool is_news(const struct pmraid_event *event, uint64_t known_out)
 	case PMRAID_EVENT_SPARE_DROPPED:
 	case PMRAID_EVENT_RANGE_IN_DOUBT:
 	case PMRAID_EVENT_NO_SPACE:
+	case PMRAID_EVENT_MEMBER_DELETED:
 		return true;
 	default:
 		return false;
@@ -27,7 +28,8 @@ bool incidents_tell(struct pmraid *vol, uint64_t known_out)
 		if (is_news(&event, known_out))
 			complain("warning: %s%s%s", event.path, event.path[0] ? ": " : "",
 				 event.message);
-		sure = sure && event.type != PMRAID_EVENT_RANGE_IN_DOUBT;
+		sure = sure && event.type != PMRAID_EVENT_RANGE_IN_DOUBT &&
+		       event.type != PMRAID_EVENT_MEMBER_DELETED;
 	}
 	return sure;
 }

@@ -8,7 +8,7 @@
 
 /*
  * Warns of the bad news among the handle's events, except that the slots in the mask @known_out
- * have failed. Returns false if a member may have given wrong bytes.
+ * have failed. Returns false if a member may have given wrong bytes, or will not keep its own.
  */
 bool incidents_tell(struct pmraid *vol, uint64_t known_out);
 

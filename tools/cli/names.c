@@ -189,6 +189,7 @@ const char *event_name(enum pmraid_event_type type)
 		[PMRAID_EVENT_RANGE_IN_DOUBT] = "range-in-doubt",
 		[PMRAID_EVENT_NO_SPACE] = "no-space",
 		[PMRAID_EVENT_HANDLER_DISPLACED] = "handler-displaced",
+		[PMRAID_EVENT_MEMBER_DELETED] = "member-deleted",
 	};
 
 	return LOOK_UP(names, type);

@@ -164,8 +164,8 @@ static bool members_kept_their_length(const struct description *volume)
 /* Tells what became of the volume meanwhile. Returns false if wrong bytes may have been moved. */
 static bool review(const struct transfer *transfer)
 {
+	struct description *now = describe(transfer->vol); /* which looks for deleted members */
 	bool sure = incidents_tell(transfer->vol, description_inactive_slots(transfer->volume));
-	struct description *now = describe(transfer->vol);
 
 	if (!now)
 		return false;
