@@ -22,6 +22,8 @@
 
 #define SLICE_BYTES MIB
 #define WATCH_NS SECOND_NS
+/* Copies of all members that are taken within this time agree on the heartbeat. */
+#define SECOND_BEAT_NS (WATCH_NS / 10 * 7)
 
 void repair_lock(struct repair *repair)
 {
@@ -120,17 +122,22 @@ void repair_look(struct repair *repair)
 static int tick(struct repair *repair)
 {
 	uint64_t now = monotonic_ns();
+	uint64_t due;
 
 	if (!repair->service && !repair->far_ends)
 		repair->watched_ns = now;
 	if (now - repair->watched_ns >= WATCH_NS) {
 		repair->watched_ns = now;
 		repair_look(repair);
-		heartbeat_beat(repair->vol);
+		repair->beats_again = heartbeat_beat(repair->vol);
+	} else if (repair->beats_again && now - repair->watched_ns >= SECOND_BEAT_NS) {
+		repair->beats_again = false;
+		(void)heartbeat_beat(repair->vol);
 	} else if (may_change_unasked(repair->vol)) {
 		watch(repair, false);
 	}
-	return (int)((repair->watched_ns + WATCH_NS - now - 1) / 1000000 + 1);
+	due = repair->watched_ns + (repair->beats_again ? SECOND_BEAT_NS : WATCH_NS);
+	return (int)((due - now - 1) / 1000000 + 1);
 }
 
 static bool rebuild_is_due(struct repair *repair)

@@ -54,6 +54,7 @@ struct repair {
 
 	atomic_bool displaced; /* the SIGBUS handler was not ours at the last look */
 	uint64_t watched_ns;
+	bool beats_again;	      /* before the next look */
 	uint64_t troubles[MAX_SLOTS]; /* each group's word, when it was last dealt with */
 };
 

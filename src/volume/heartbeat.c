@@ -76,6 +76,9 @@ static bool beat_once(struct pmraid *vol)
 
 	if (!prepare(vol, &beat))
 		return false;
+	/* The store would erase half of the evidence of an overwrite. */
+	for (unsigned i = 0; i < beat.count; i++)
+		stamps_verify(beat.members[i]);
 	stamp = beat.beats & 1 ? STAMP_HEARTBEAT_1 : STAMP_HEARTBEAT_0;
 	batch_init(&batch);
 	for (unsigned i = 0; i < beat.count; i++) {
@@ -115,21 +118,24 @@ static uint64_t count_writes(const struct pmraid *vol)
 }
 
 /* An idle volume is left alone: its disks may rest, and a copy of a member stays as good as it. */
-void heartbeat_beat(struct pmraid *vol)
+bool heartbeat_beat(struct pmraid *vol)
 {
+	struct heartbeat *heartbeat = &vol->heartbeat;
 	uint64_t writes = count_writes(vol);
-	unsigned beats = 0;
-	bool mapped;
+	bool second;
 
 	pthread_mutex_lock(&vol->membership);
-	mapped = views_are_writable(vol) || vol->heartbeat.mapped;
-	vol->heartbeat.mapped = false;
+	second = heartbeat_count(vol) & 1 ? !heartbeat->uneven : heartbeat->uneven;
+	if (!second) {
+		heartbeat->owed |=
+			writes != heartbeat->writes || heartbeat->mapped || views_are_writable(vol);
+		heartbeat->writes = writes;
+		heartbeat->mapped = false;
+	}
 	pthread_mutex_unlock(&vol->membership);
-	if (writes == vol->heartbeat.writes && !mapped)
-		return;
+	if (!heartbeat->owed || !beat_once(vol))
+		return false;
 	/* One beat is no more than a crash can leave between two members. */
-	while (beats < 2 && beat_once(vol))
-		beats++;
-	if (beats == 2)
-		vol->heartbeat.writes = writes;
+	heartbeat->owed = heartbeat->count & 1;
+	return heartbeat->owed;
 }

@@ -16,9 +16,10 @@ bool heartbeat_read(struct member *member, uint64_t epoch_id, uint32_t *count);
 uint32_t heartbeat_count(const struct pmraid *vol);
 
 /*
- * If anything was written since the last call, leaves every copy from before this one too far
- * behind to pass for a member. Needs the repair layer's lock, and none of the volume's.
+ * Beats come in pairs, which start if anything was written since the last pair did. A pair leaves
+ * every copy from before it too far behind to pass for a member. Needs the repair layer's lock, and
+ * none of the volume's. Return: whether this was the first of a pair.
  */
-void heartbeat_beat(struct pmraid *vol);
+bool heartbeat_beat(struct pmraid *vol);
 
 #endif

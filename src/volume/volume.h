@@ -54,8 +54,9 @@ struct heartbeat {
 	uint64_t epoch_id;
 	uint32_t count;	 /* the highest that a member may have in that epoch */
 	bool uneven;	 /* some member lacks it, so it is to be stored again */
-	bool mapped;	 /* a writable map has been made since the last beat */
-	uint64_t writes; /* that had been counted at the last beat */
+	bool owed;	 /* a pair of beats is due, or half done */
+	bool mapped;	 /* a writable map has been made since the last pair began */
+	uint64_t writes; /* that had been counted then */
 };
 
 enum {

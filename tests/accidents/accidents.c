@@ -4,6 +4,7 @@
 #include <poll.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 #include <unistd.h>
 
 #define NAP_MS 10
@@ -39,19 +40,26 @@ struct pmraid_event await_event(struct pmraid *vol, enum pmraid_event_type type)
 	return event;
 }
 
-uint32_t heartbeat_of(const char *path)
+struct heartbeat_words heartbeat_of(const char *path)
 {
-	uint32_t count;
+	struct heartbeat_words words;
 
-	file_read(path, &count, sizeof(count), HEARTBEAT_AT);
-	return count;
+	file_read(path, &words, sizeof(words), HEARTBEAT_AT);
+	return words;
 }
 
-void await_heartbeat(struct fixture *fix, unsigned slot, uint32_t before)
+bool has_beaten_twice(const char *path, struct heartbeat_words before)
 {
-	for (unsigned waited = 0; heartbeat_of(fix->members[slot]) == before; waited += NAP_MS) {
+	struct heartbeat_words now = heartbeat_of(path);
+
+	return now.at[0] != before.at[0] && now.at[1] != before.at[1];
+}
+
+void await_heartbeat(struct fixture *fix, unsigned slot, struct heartbeat_words before)
+{
+	for (unsigned waited = 0; !has_beaten_twice(fix->members[slot], before); waited += NAP_MS) {
 		if (waited > WAIT_MS / 10)
-			fail_test("the heartbeat of slot %u stays at %u", slot, before);
+			fail_test("the heartbeat of slot %u has stopped", slot);
 		poll(NULL, 0, NAP_MS);
 	}
 	(void)progress_of(fix->vol); /* which waits for the service thread to finish its turn */
@@ -59,7 +67,7 @@ void await_heartbeat(struct fixture *fix, unsigned slot, uint32_t before)
 
 void write_and_await_heartbeat(struct fixture *fix, unsigned slot)
 {
-	uint32_t before = heartbeat_of(fix->members[slot]);
+	struct heartbeat_words before = heartbeat_of(fix->members[slot]);
 
 	model_write(fix, FILLED_BYTES, 0, 0);
 	await_heartbeat(fix, slot, before);
@@ -68,11 +76,18 @@ void write_and_await_heartbeat(struct fixture *fix, unsigned slot)
 void close_as_if_killed(struct fixture *fix)
 {
 	struct path copies[PMRAID_MAX_MEMBERS];
+	struct heartbeat_words before;
+	struct heartbeat_words after;
 
-	for (unsigned slot = 0; slot < fix->shape.members; slot++) {
+	for (unsigned slot = 0; slot < fix->shape.members; slot++)
 		copies[slot] = new_path(fix);
-		file_copy(fix->members[slot], copies[slot].text);
-	}
+	/* A kill stops the heartbeat of all members at once. */
+	do {
+		before = heartbeat_of(fix->members[0]);
+		for (unsigned slot = 0; slot < fix->shape.members; slot++)
+			file_copy(fix->members[slot], copies[slot].text);
+		after = heartbeat_of(fix->members[0]);
+	} while (memcmp(&before, &after, sizeof(before)) != 0);
 	fixture_close(fix);
 	for (unsigned slot = 0; slot < fix->shape.members; slot++)
 		assert_sys(rename(copies[slot].text, fix->members[slot]));

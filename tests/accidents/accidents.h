@@ -17,10 +17,14 @@ void copy_in_place(const char *from, const char *to);
 /* Waits for an event of this type, and passes over any others. */
 struct pmraid_event await_event(struct pmraid *vol, enum pmraid_event_type type);
 
-/* The even count, which is the last that the service thread stores in a turn. */
-uint32_t heartbeat_of(const char *path);
-/* Waits until the service thread has counted on from there. */
-void await_heartbeat(struct fixture *fix, unsigned slot, uint32_t before);
+struct heartbeat_words {
+	uint64_t at[2];
+};
+
+struct heartbeat_words heartbeat_of(const char *path);
+bool has_beaten_twice(const char *path, struct heartbeat_words before);
+/* Waits until the service thread has counted twice from there. */
+void await_heartbeat(struct fixture *fix, unsigned slot, struct heartbeat_words before);
 /* The same, for a write that is made here. */
 void write_and_await_heartbeat(struct fixture *fix, unsigned slot);
 

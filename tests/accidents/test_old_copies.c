@@ -209,6 +209,38 @@ static void a_copy_of_an_idle_volume_stays_good(void **state)
 	assert_whole(fix);
 }
 
+/* As cp -r takes them: one after another, with a beat in between. */
+static void copies_of_all_members_from_one_moment_agree(void **state)
+{
+	struct fixture *fix = *state;
+	struct heartbeat_words before;
+	struct heartbeat_words after;
+	struct path copies[2];
+
+	/* A machine that is too busy to see the first beat alone gets another try. */
+	for (unsigned tries = 0;; tries++) {
+		assert_true(tries < 10);
+		start_volume(fix, 0);
+		copies[0] = fixture_copy_member(fix, 0, "first");
+		before = heartbeat_of(copies[0].text);
+		for (unsigned waited = 0; waited < WAIT_MS / 10; waited += 10) {
+			after = heartbeat_of(fix->members[1]);
+			if (after.at[1])
+				break;
+			poll(NULL, 0, 10);
+		}
+		copies[1] = fixture_copy_member(fix, 1, "second");
+		after = heartbeat_of(copies[1].text);
+		if (!before.at[1] && after.at[1] && !after.at[0])
+			break;
+	}
+	fixture_close(fix);
+	for (unsigned slot = 0; slot < 2; slot++)
+		file_copy(copies[slot].text, fix->members[slot]);
+	fixture_open(fix, 0);
+	assert_whole(fix);
+}
+
 static void fail_and_readd(struct fixture *fix, unsigned slot, unsigned rounds)
 {
 	while (rounds--) {
@@ -276,6 +308,7 @@ int main(void)
 	failed += RUN_FOR_SHAPES(one_damaged_heartbeat_word_fails_nobody, plain);
 	failed += RUN_FOR_SHAPES(stores_through_a_map_count_as_writes, plain);
 	failed += RUN_FOR_SHAPES(a_copy_of_an_idle_volume_stays_good, one_shape);
+	failed += RUN_FOR_SHAPES(copies_of_all_members_from_one_moment_agree, one_shape);
 	failed += RUN_FOR_SHAPES(members_from_long_ago_are_no_split_brain, one_shape);
 	failed += RUN_FOR_SHAPES(a_member_written_alone_long_ago_still_is, one_shape);
 	return failed != 0;

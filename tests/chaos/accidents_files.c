@@ -117,12 +117,12 @@ void take_old_copy(const struct outage *outage)
 /* Only the heartbeat tells this copy from the member, once the service thread has had a turn. */
 void take_copy_of_this_epoch(const struct outage *outage)
 {
-	uint32_t heartbeat;
+	struct heartbeat_words heartbeat;
 
 	file_copy(outage->path.text, shared->backup.text);
 	await_idle(); /* This waits for a turn that is under way. */
 	heartbeat = heartbeat_of(outage->path.text);
-	await(heartbeat_of(outage->path.text) != heartbeat);
+	await(has_beaten_twice(outage->path.text, heartbeat));
 	await_idle();
 }
 

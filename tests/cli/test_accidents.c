@@ -5,7 +5,7 @@
 #include "holder.h"
 
 /* See doc/format.md. */
-#define HEARTBEAT(file) "$(od -An -tu4 -N4 -j200K " file ")"
+#define HEARTBEAT(file) "$(od -An -tu4 -N12 -j200K " file " | awk '{ print ($1 > $3 ? $1 : $3) }')"
 #define ZERO_HEAD "dd if=/dev/zero of=v/a bs=1M count=16 conv=notrunc status=none"
 
 static struct job start_monitor(void)

@@ -130,7 +130,8 @@ static void close_and_reopen(struct life *life)
 static void beat_between_writes(struct life *life)
 {
 	for (unsigned pass = 0; pass < 2 && write_one(life, 64, 16, 0); pass++) {
-		heartbeat_beat(life->vol);
+		if (heartbeat_beat(life->vol))
+			(void)heartbeat_beat(life->vol);
 		life_point(life);
 	}
 }

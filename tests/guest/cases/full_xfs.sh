@@ -1,6 +1,7 @@
 # SPDX-License-Identifier: BSD-3-Clause
 # shellcheck shell=bash
 # Seconds: 200
+# Runs: long
 # Members that share their blocks with a reflink copy, on an XFS that is full; with DAX and without.
 
 load xfs
