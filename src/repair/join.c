@@ -17,6 +17,7 @@
 #include "volume/health.h"
 #include "volume/heartbeat.h"
 #include "volume/history.h"
+#include "volume/label.h"
 #include "volume/roster.h"
 #include "volume/settle.h"
 #include "volume/show.h"
@@ -355,12 +356,12 @@ static int judge_returner(struct pmraid *vol, struct member *member, bool force,
 	return rc;
 }
 
-/* Other hands have been at it while it was away. A link that dies tears a superblock, though. */
+/* Other hands have been at it while it was away. */
 static bool shows_damage(struct pmraid *vol, unsigned slot, struct member *member)
 {
 	struct group *group = group_of_slot(vol, slot);
 
-	return (!member->link && stamps_intact(member) != BOTH_SUPERBLOCKS) ||
+	return label_was_erased(member) ||
 	       (member_is_sparse(member) &&
 		holes_hide_data(group, member, slot - group->first_slot, UINT64_MAX));
 }

@@ -97,6 +97,13 @@ int label_read(struct member *member, struct superblock *found)
 	return !copies[0] + !copies[1];
 }
 
+bool label_was_erased(struct member *member)
+{
+	size_t len;
+
+	return copy_length(member, superblock_offset(member->sequence + 1), &len) == -ENODATA;
+}
+
 void label_write(struct member *member, const struct state *state, char *scratch,
 		 struct batch *batch)
 {

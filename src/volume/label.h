@@ -13,6 +13,9 @@
  */
 int label_read(struct member *member, struct superblock *found);
 
+/* Whether the copy that was not read has lost its magic, which no torn write takes away. */
+bool label_was_erased(struct member *member);
+
 /* Overwrites the older copy, or one that is bad. `scratch` has SUPERBLOCK_BYTES. */
 void label_write(struct member *member, const struct state *state, char *scratch,
 		 struct batch *batch);
