@@ -43,6 +43,10 @@
     <elf-symbol name='pmraid_zero' version='LIBPMRAID_0.1' is-default-version='yes' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='pmraid_zone_get_info' version='LIBPMRAID_0.1' is-default-version='yes' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
   </elf-function-symbols>
+  <abi-instr address-size='64' path='system.c' language='LANG_C11'>
+    <type-decl name='unsigned int' size-in-bits='32' id='f0981eeb'/>
+    <var-decl name='fork_generation' type-id='f0981eeb' visibility='default'/>
+  </abi-instr>
   <abi-instr address-size='64' path='error.c' language='LANG_C11'>
     <type-decl name='char' size-in-bits='8' id='a84c031d'/>
     <qualified-type-def type-id='a84c031d' const='yes' id='9b45d938'/>
@@ -50,10 +54,6 @@
     <function-decl name='pmraid_errormsg' mangled-name='pmraid_errormsg' visibility='default' binding='global' size-in-bits='64' elf-symbol-id='pmraid_errormsg@@LIBPMRAID_0.1'>
       <return type-id='80f4b756'/>
     </function-decl>
-  </abi-instr>
-  <abi-instr address-size='64' path='system.c' language='LANG_C11'>
-    <type-decl name='unsigned int' size-in-bits='32' id='f0981eeb'/>
-    <var-decl name='fork_generation' type-id='f0981eeb' visibility='default'/>
   </abi-instr>
   <abi-instr address-size='64' path='handle.c' language='LANG_C11'>
     <class-decl name='pmraid_create_opts' size-in-bits='576' is-struct='yes' visibility='default' id='edf83f9e'>
@@ -187,6 +187,11 @@
       <enumerator name='PMRAID_EVENT_SCRUB_STARTED' value='9'/>
       <enumerator name='PMRAID_EVENT_SCRUB_FINISHED' value='10'/>
       <enumerator name='PMRAID_EVENT_MISMATCH' value='11'/>
+      <enumerator name='PMRAID_EVENT_SPARE_DROPPED' value='12'/>
+      <enumerator name='PMRAID_EVENT_RANGE_IN_DOUBT' value='13'/>
+      <enumerator name='PMRAID_EVENT_NO_SPACE' value='14'/>
+      <enumerator name='PMRAID_EVENT_HANDLER_DISPLACED' value='15'/>
+      <enumerator name='PMRAID_EVENT_MEMBER_DELETED' value='16'/>
     </enum-decl>
     <class-decl name='pmraid_event' size-in-bits='41280' is-struct='yes' visibility='default' id='1e68f795'>
       <data-member access='public' layout-offset-in-bits='0'>
@@ -303,7 +308,7 @@
         <var-decl name='local_write_percent' type-id='95e97e5e' visibility='default'/>
       </data-member>
     </class-decl>
-    <class-decl name='pmraid_member_info' size-in-bits='67072' is-struct='yes' visibility='default' id='a918f59e'>
+    <class-decl name='pmraid_member_info' size-in-bits='75264' is-struct='yes' visibility='default' id='a918f59e'>
       <data-member access='public' layout-offset-in-bits='0'>
         <var-decl name='sz' type-id='b59d7dce' visibility='default'/>
       </data-member>
@@ -361,8 +366,11 @@
       <data-member access='public' layout-offset-in-bits='66816'>
         <var-decl name='writes' type-id='86695194' visibility='default'/>
       </data-member>
+      <data-member access='public' layout-offset-in-bits='67072'>
+        <var-decl name='caveat' type-id='b54ce520' visibility='default'/>
+      </data-member>
     </class-decl>
-    <class-decl name='pmraid_progress' size-in-bits='9088' is-struct='yes' visibility='default' id='07be0e68'>
+    <class-decl name='pmraid_progress' size-in-bits='9216' is-struct='yes' visibility='default' id='07be0e68'>
       <data-member access='public' layout-offset-in-bits='0'>
         <var-decl name='sz' type-id='b59d7dce' visibility='default'/>
       </data-member>
@@ -410,6 +418,12 @@
       </data-member>
       <data-member access='public' layout-offset-in-bits='864'>
         <var-decl name='message' type-id='b54ce520' visibility='default'/>
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='9088'>
+        <var-decl name='damaged_superblock_slots' type-id='9c313c2d' visibility='default'/>
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='9152'>
+        <var-decl name='repaired_superblock_slots' type-id='9c313c2d' visibility='default'/>
       </data-member>
     </class-decl>
     <class-decl name='pmraid_traffic' size-in-bits='256' is-struct='yes' visibility='default' id='86695194'>
