@@ -193,6 +193,7 @@ bool block_rewrite(struct group *group, const struct roster *roster, struct span
 	struct look look;
 	uint64_t targets;
 	unsigned position;
+	bool retired;
 
 	look_init(&look, group, roster, span.offset);
 	look.usable = usable;
@@ -224,14 +225,15 @@ bool block_rewrite(struct group *group, const struct roster *roster, struct span
 	/* The span is durable before its record goes. */
 	if (!batch_fence(&batch, FENCE_REPAIR_DATA) || column_catch_up(group, roster, span.offset))
 		return false;
+	/* Only the check is zeroed: one word cannot tear, so no later record can revive this one.
+	 */
+	retired = put_in_cell(&look, NULL, sizeof(uint64_t), &batch);
+	/* The record is gone before the row is written, or recovery would distrust the new bytes.
+	 */
+	if (!batch_fence(&batch, FENCE_REPAIR_RETIRE) || !retired)
+		return false;
 	while (count--)
 		damage_remove(&rewritten[count]->damage, group->data_offset + span.offset,
 			      span.len);
-	/* Only the check is zeroed: one word cannot tear, so no later record can revive this one.
-	 */
-	put_in_cell(&look, NULL, sizeof(uint64_t), &batch);
-	/* The record is gone before the row is written, or recovery would distrust the new bytes.
-	 */
-	batch_fence(&batch, FENCE_REPAIR_RETIRE);
 	return true;
 }

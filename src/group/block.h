@@ -18,7 +18,8 @@ struct span block_widen(const struct group *group, const struct roster *roster, 
 /*
  * Makes such a span anew from the `usable` positions, on the other holders and on the joiners, and
  * clears poison on the way. If they are too few, the data that is gone becomes zeros.
- * Return: false if a new fault got in the way. `*stuck` is a member that is still bad, or NULL.
+ * Return: false if a new fault got in the way; the repair's record may then still be in the row's
+ * cell. `*stuck` is a member that is still bad, or NULL.
  */
 bool block_rewrite(struct group *group, const struct roster *roster, struct span span,
 		   uint64_t usable, struct member **stuck);

@@ -69,6 +69,12 @@ struct group {
 
 	struct row_lock locks[LOG_CELLS];
 	struct lane_lock lanes[LANES];
+
+	/* A mask of the cells that may hold the record of a repair that was cut short. */
+	_Atomic uint64_t unfinished_cells;
+	struct unfinished {
+		uint64_t offset, wrong; /* as for settle_block(); under the cell's lock */
+	} unfinished[LOG_CELLS];
 };
 
 /* A write within one row, or of any length on a plain group. */

@@ -9,6 +9,7 @@
 #include "volume/history.h"
 #include "volume/label.h"
 #include "volume/roster.h"
+#include "volume/settle.h"
 #include "volume/shortage.h"
 #include "volume/write.h"
 
@@ -338,9 +339,9 @@ int volume_finish(struct pmraid *vol)
 	(void)resume_batches(vol);
 	if (!(atomic_load(&vol->allows) & ALLOW_WRITES))
 		return atomic_load(&vol->interrupted) ? volume_admit_slowly(vol, ALLOW_READS) : 0;
-	/* A row that a member is behind in is left to recovery. */
+	/* A row that a member is behind in, or that is half repaired, is left to recovery. */
 	for (unsigned i = 0; !rc && i < vol->group_count; i++)
-		rc = shortage_settle_group(vol, &vol->groups[i]);
+		rc = settle_unfinished(vol, &vol->groups[i]);
 	if (rc)
 		return rc;
 	pthread_mutex_lock(&vol->membership);

@@ -167,6 +167,30 @@ static uint64_t check_around(const struct group *group, const struct roster *ros
 	return wrong;
 }
 
+static bool is_unfinished(const struct group *group, unsigned cell)
+{
+	return atomic_load(&group->unfinished_cells) & bit(cell);
+}
+
+/*
+ * The record of a repair that was cut short may be all that says that a cleared block is rubbish,
+ * and would have recovery distrust a later write there. So the group stays on the careful path,
+ * where the repair is finished before anything else uses its cell.
+ */
+static bool rewrite(struct group *group, const struct roster *roster, struct span span,
+		    uint64_t usable, struct unfinished repair, struct member **stuck)
+{
+	unsigned cell = cell_of(span.offset >> group->row_shift);
+	bool done = block_rewrite(group, roster, span, usable, stuck);
+
+	group->unfinished[cell] = repair;
+	if (done == is_unfinished(group, cell)) {
+		atomic_fetch_xor(&group->unfinished_cells, bit(cell));
+		trouble_change(&group->trouble, done ? -1 : 1);
+	}
+	return done;
+}
+
 /* Return: 0, an error, or -EAGAIN once a new fault is noted. */
 static int try_block(struct pmraid *vol, struct group *group, uint64_t offset, uint64_t wrong)
 {
@@ -193,7 +217,8 @@ static int try_block(struct pmraid *vol, struct group *group, uint64_t offset, u
 		return rc;
 	if (roster != group_roster(group) ||
 	    (roster->tracking && !dirty_mark(group, roster, span)) ||
-	    !block_rewrite(group, roster, span, readable & ~wrong, &stuck))
+	    !rewrite(group, roster, span, readable & ~wrong, (struct unfinished){ offset, wrong },
+		     &stuck))
 		return -EAGAIN;
 	if (stuck && !group_can_spare(group, stuck) && !damage_is_fatal(&stuck->damage))
 		return refuse(-EIO,
@@ -209,7 +234,7 @@ static int try_block(struct pmraid *vol, struct group *group, uint64_t offset, u
 	return 0;
 }
 
-int settle_block(struct pmraid *vol, struct group *group, uint64_t offset, uint64_t wrong)
+static int repair_block(struct pmraid *vol, struct group *group, uint64_t offset, uint64_t wrong)
 {
 	int rc = volume_admit(vol, ALLOW_WRITES);
 
@@ -229,6 +254,38 @@ int settle_block(struct pmraid *vol, struct group *group, uint64_t offset, uint6
 	} while (rc == -EAGAIN);
 	atomic_fetch_sub(&group->blocks_in_repair, 1);
 	return rc ? rc : settle_members(vol, group);
+}
+
+static int finish_repair(struct pmraid *vol, struct group *group, unsigned cell)
+{
+	const struct unfinished *repair = &group->unfinished[cell];
+
+	return is_unfinished(group, cell) ? repair_block(vol, group, repair->offset, repair->wrong)
+					  : 0;
+}
+
+int settle_block(struct pmraid *vol, struct group *group, uint64_t offset, uint64_t wrong)
+{
+	int rc = finish_repair(vol, group, cell_of(offset >> group->row_shift));
+
+	return rc ? rc : repair_block(vol, group, offset, wrong);
+}
+
+int settle_unfinished(struct pmraid *vol, struct group *group)
+{
+	uint64_t cells = atomic_load(&group->unfinished_cells);
+	int error = shortage_settle_group(vol, group);
+	unsigned cell;
+
+	for_each_bit (cell, cells) {
+		int rc;
+
+		lock_take(&group->locks[cell].lock);
+		rc = finish_repair(vol, group, cell);
+		lock_drop(&group->locks[cell].lock);
+		error = rc ? rc : error;
+	}
+	return error;
 }
 
 static uint64_t next_bad_block(const struct group *group, uint64_t offset)
@@ -254,6 +311,8 @@ int settle_span(struct pmraid *vol, struct group *group, struct span span)
 		forget_server_errors(group, group_roster(group), span.offset);
 	if (vol->access != MEMBER_WRITE)
 		return rc;
+	if (!rc)
+		rc = finish_repair(vol, group, cell_of(span.offset >> group->row_shift));
 	for (uint64_t at = next_bad_block(group, span.offset); !rc && at < span.offset + span.len;
 	     at = next_bad_block(group, at + BLOCK_BYTES))
 		rc = settle_block(vol, group, at, 0);
@@ -264,7 +323,7 @@ int settle_group(struct pmraid *vol, struct group *group)
 {
 	int rc = roster_has_dead(group_roster(group)) ? settle_members(vol, group) : 0;
 
-	(void)shortage_settle_group(vol, group); /* whoever next needs those rows is told */
+	(void)settle_unfinished(vol, group); /* whoever next needs those rows is told */
 	for (uint64_t at = next_bad_block(group, 0); !rc && at < group->data_bytes;
 	     at = next_bad_block(group, at + BLOCK_BYTES)) {
 		struct lock *lock = row_lock(group, at >> group->row_shift);

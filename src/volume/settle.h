@@ -17,6 +17,9 @@ int settle_span(struct pmraid *vol, struct group *group, struct span span);
 /* The same for all of a group's bad blocks. It takes the locks itself. */
 int settle_group(struct pmraid *vol, struct group *group);
 
+/* Writes back a group's stand-ins, and finishes repairs that were cut short. Takes the locks. */
+int settle_unfinished(struct pmraid *vol, struct group *group);
+
 /*
  * Makes one block anew where it is bad, and in the `wrong` positions; or its whole page, if that
  * has poison. Needs the row's lock.
