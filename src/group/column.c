@@ -122,6 +122,11 @@ struct member *column_catch_up(const struct group *group, const struct roster *r
 			       uint64_t offset)
 {
 	unsigned cell = cell_of(offset >> group->row_shift);
+	/*
+	 * A lone member's stand-in serves only loads: a write that meets it is made again. Writes
+	 * and maps reach that file without the lock, so the file may by now have the newer bytes.
+	 */
+	bool written = group->tolerance || roster->joining;
 	struct member *behind = NULL;
 
 	for (unsigned i = 0; i < roster->count; i++) {
@@ -130,7 +135,8 @@ struct member *column_catch_up(const struct group *group, const struct roster *r
 		for (uint64_t at = standin_next(member, 0);
 		     at != UINT64_MAX && !damage_is_fatal(&member->damage);
 		     at = standin_next(member, at + member->align))
-			if (page_is_under(group, member, at, cell) && !standin_remove(member, at) &&
+			if (page_is_under(group, member, at, cell) &&
+			    !standin_remove(member, at, written) &&
 			    !damage_is_fatal(&member->damage))
 				behind = member;
 	}

@@ -38,6 +38,7 @@ static inline void trouble_change(struct trouble *trouble, int reasons)
 struct standin {
 	struct standin *next;
 	uint64_t offset;
+	bool written; /* it may hold a write that the file lacks */
 	char bytes[]; /* room for a copy of the page */
 };
 

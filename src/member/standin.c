@@ -47,6 +47,7 @@ void standin_add(struct member *member, uint64_t offset)
 		return;
 	}
 	standin->offset = round_down(offset, member->align);
+	standin->written = false;
 	pthread_mutex_lock(&member->damage.standins_mutex);
 	link = find(member, standin->offset);
 	if (member_load(member, standin->offset, standin->bytes, member->align)) {
@@ -109,13 +110,13 @@ static bool give_back(struct member *member, struct standin *standin)
 	if (!member_load(member, standin->offset, standin->bytes, member->align))
 		return true; /* it is the file's page again, and is bad */
 	if (!member_uncover_page(member, standin->offset) &&
-	    (member->access != MEMBER_WRITE || write_back(member, standin)))
+	    (member->access != MEMBER_WRITE || !standin->written || write_back(member, standin)))
 		return true;
 	cover(member, standin);
 	return false;
 }
 
-bool standin_remove(struct member *member, uint64_t offset)
+bool standin_remove(struct member *member, uint64_t offset, bool written)
 {
 	struct standin **link;
 	struct standin *standin;
@@ -125,6 +126,7 @@ bool standin_remove(struct member *member, uint64_t offset)
 	link = find(member, offset);
 	standin = *link;
 	if (standin && standin->offset == offset) {
+		standin->written |= written;
 		stays = !give_back(member, standin);
 		if (!stays) {
 			*link = standin->next;

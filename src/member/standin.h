@@ -24,7 +24,10 @@ void standin_add(struct member *member, uint64_t offset);
 /* The offset of the first stand-in that ends after `offset`; UINT64_MAX if there is none. */
 uint64_t standin_next(struct member *member, uint64_t offset);
 
-/* Makes a stand-in's bytes durable in the file. Return: false if it stays, for want of space. */
-bool standin_remove(struct member *member, uint64_t offset);
+/*
+ * Maps the file again. If this call or an earlier one says that the stand-in may have been
+ * `written`, its bytes are made durable there. Return: false if it stays, for want of space.
+ */
+bool standin_remove(struct member *member, uint64_t offset, bool written);
 
 #endif

@@ -7,6 +7,7 @@
 #include <unistd.h>
 
 #include "volume/mappings.h"
+#include "volume/shortage.h"
 #include "volume/show.h"
 
 static _Atomic(struct view *) views;
@@ -210,6 +211,18 @@ static int check_map(struct pmraid *vol, size_t len, uint64_t offset, unsigned f
 	return volume_check_range(vol, offset, len);
 }
 
+/* A stand-in left from a replacement must not be written back over the caller's stores. */
+static int admit_stores(struct pmraid *vol)
+{
+	unsigned ticket = grace_enter(&vol->grace);
+	int rc = volume_admit(vol, ALLOW_WRITES);
+
+	for (unsigned i = 0; !rc && i < vol->group_count; i++)
+		rc = shortage_settle_group(vol, &vol->groups[i]);
+	grace_leave(&vol->grace, ticket);
+	return rc;
+}
+
 int pmraid_map(struct pmraid *vol, void **addr, size_t len, uint64_t offset, unsigned flags)
 {
 	DEFER_CANCELLATION();
@@ -228,7 +241,7 @@ int pmraid_map(struct pmraid *vol, void **addr, size_t len, uint64_t offset, uns
 	rc = build(vol, view, len, offset);
 	pthread_mutex_unlock(&vol->membership);
 	if (!rc && view->writable)
-		rc = volume_admit(vol, ALLOW_WRITES);
+		rc = admit_stores(vol);
 	if (!rc) {
 		*addr = view->addr;
 		return 0;
