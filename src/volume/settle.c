@@ -234,9 +234,22 @@ static int try_block(struct pmraid *vol, struct group *group, uint64_t offset, u
 	return 0;
 }
 
-static int repair_block(struct pmraid *vol, struct group *group, uint64_t offset, uint64_t wrong)
+/* An atomic write that waits for space keeps other writes out, but may itself need a repair. */
+static int admit_repair(struct pmraid *vol)
 {
 	int rc = volume_admit(vol, ALLOW_WRITES);
+
+	if (rc != -ENOSPC)
+		return rc;
+	pthread_mutex_lock(&vol->membership);
+	rc = vol->state.in_use ? 0 : rc;
+	pthread_mutex_unlock(&vol->membership);
+	return rc;
+}
+
+static int repair_block(struct pmraid *vol, struct group *group, uint64_t offset, uint64_t wrong)
+{
+	int rc = admit_repair(vol);
 
 	if (rc)
 		return rc;
