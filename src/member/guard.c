@@ -26,6 +26,7 @@ struct guard {
 static _Thread_local struct guard *volatile innermost STATIC_TLS;
 /* SIGBUS has been unblocked in this thread. Only a system call could tell whether it still is. */
 static _Thread_local volatile bool unblocked STATIC_TLS;
+static _Thread_local bool probing STATIC_TLS; /* within guard_probe() */
 static const struct rescuer *_Atomic the_rescuer;
 
 /* Return: whether SIGBUS was blocked before. */
@@ -75,7 +76,7 @@ static __attribute__((cold, noinline)) void land(const struct guard *guard)
 	const struct rescuer *rescuer = atomic_load(&the_rescuer);
 
 	innermost = guard->outer;
-	if (rescuer && guard->cause != CAUSE_ACCESS)
+	if (rescuer && !probing && guard->cause != CAUSE_ACCESS)
 		rescuer->follow_up(guard->members, guard->cause == CAUSE_ALIAS ? guard->count : 0,
 				   guard->fault);
 }
@@ -99,6 +100,17 @@ bool guard_run(struct member *const members[], unsigned count, void (*work)(void
 	work(arg);
 	innermost = guard.outer;
 	return true;
+}
+
+bool guard_probe(struct member *member, void (*work)(void *arg), void *arg, struct fault *fault)
+{
+	bool was_probing = probing;
+	bool finished;
+
+	probing = true;
+	finished = guard_run(&member, 1, work, arg, fault);
+	probing = was_probing;
+	return finished;
 }
 
 static _Noreturn void jump(enum cause cause)

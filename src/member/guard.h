@@ -42,6 +42,12 @@ void guard_unblock(void);
 bool guard_run(struct member *const members[], unsigned count, void (*work)(void *arg), void *arg,
 	       struct fault *fault);
 
+/*
+ * The same without the rescuer's follow-up, which takes the volume's lock. So the caller may hold a
+ * member's own locks, which come after that one; but poison in a view is not moved out of its way.
+ */
+bool guard_probe(struct member *member, void (*work)(void *arg), void *arg, struct fault *fault);
+
 /* Cuts the guarded work short as a fault would: a remote member has no SIGBUS to do it. */
 _Noreturn void guard_escape(const struct fault *fault);
 

@@ -118,7 +118,7 @@ static bool survives(struct member *member, struct transfer *io, void (*work)(vo
 {
 	struct fault fault;
 
-	return guard_run(&member, 1, work, io, &fault);
+	return guard_probe(member, work, io, &fault);
 }
 
 /* Loads or flushes. A hole that tmpfs has no space for faults too, but is known to be zeros. */
@@ -177,7 +177,7 @@ bool member_store_once(struct member *member, uint64_t offset, const void *src, 
 	struct fault fault;
 
 	batch_add(batch, member, offset, len);
-	if (guard_run(&member, 1, do_store, &io, &fault))
+	if (guard_probe(member, do_store, &io, &fault))
 		return true;
 	(void)member_diagnose(&fault);
 	return false;

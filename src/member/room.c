@@ -35,7 +35,7 @@ static bool survives(struct member *member, uint64_t offset, void (*access)(void
 {
 	struct fault fault;
 
-	return guard_run(&member, 1, access, member->base + offset, &fault);
+	return guard_probe(member, access, member->base + offset, &fault);
 }
 
 /* Return: 0, or errno. */
