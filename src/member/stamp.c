@@ -146,6 +146,9 @@ static void check_canary(struct member *member)
 	uint64_t last = member->bytes - 1;
 	bool reads = !damage_touches(&member->damage, last, 1) && !member_faults_at(member, last);
 
+	/* The next fault there may be the canary's again, whichever thread had the last. */
+	if (reads && !atomic_load(&member->stamps.canary))
+		atomic_store(&member->damage.at_canary, 0);
 	if (!reads && member_has_vanished(member))
 		damage_kill(&member->damage, "shrank or went away");
 	else if (atomic_load(&member->stamps.canary) != (reads ? last : 0))
