@@ -28,6 +28,19 @@ struct fetch {
 	bool found;
 };
 
+/* A page that rows share can have no stand-in, so a hole there has to be read without one. */
+static void load_holder(const struct fetch *fetch)
+{
+	struct member *member = fetch->roster->holder[fetch->position];
+
+	if (unlikely(member->rows_share_pages) &&
+	    member_load(member, fetch->group->data_offset + fetch->span.offset, fetch->out,
+			fetch->span.len))
+		tripwire_check(member);
+	else
+		column_load(fetch->group, member, fetch->span, fetch->out);
+}
+
 static void fetch_span(void *arg)
 {
 	struct fetch *fetch = arg;
@@ -35,7 +48,7 @@ static void fetch_span(void *arg)
 
 	fetch->found = fetch->usable & bit(fetch->position);
 	if (fetch->found)
-		column_load(group, fetch->roster->holder[fetch->position], fetch->span, fetch->out);
+		load_holder(fetch);
 	else if (group->ops->compute)
 		fetch->found = group->ops->compute(group, fetch->roster, fetch->usable,
 						   fetch->position, fetch->span, fetch->out);
