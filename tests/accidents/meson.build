@@ -16,3 +16,13 @@ test('accidents-lost_map',
     dependencies: [support_dep, internal_dep]),
   suite: 'accidents',
   timeout: 300)
+
+timing_wraps = []
+foreach name : ['damage_set_standing_in', 'settle_span', 'member_clear', 'member_try_store']
+  timing_wraps += '-Wl,--wrap=' + name
+endforeach
+test('accidents-space_timing',
+  executable('test_space_timing', 'test_space_timing.c', 'accidents.c', 'tmpfs.c',
+    link_args: timing_wraps, link_with: injury_lib, dependencies: [support_dep, internal_dep]),
+  suite: 'accidents',
+  timeout: 300)
