@@ -321,7 +321,8 @@ int gather(const char *const names[], size_t count, enum member_access access, u
 	gathering->kernel = kernel;
 	gathering->access = access;
 	gathering->timeout_ms = timeout_ms;
-	gathering->count = 0;
+	gathering->count = gathering->repeats = 0;
+	gathering->laggards = 0;
 	gathering->denied = 0;
 	gathering->unopened = false;
 	gathering->absence[0] = gathering->denial[0] = '\0';
