@@ -14,8 +14,24 @@ enum cause {
 	CAUSE_ALIAS	  /* it is in that span of one of the members */
 };
 
+/*
+ * Stores that follow a fence queue up behind it. Once the CPU's store queue is full, the next write
+ * can no longer overlap the last one's drain, so a guard makes as few as it can: gcc's own setjmp
+ * saves three words. Sanitizers have to see the C library's.
+ */
+#if defined(__x86_64__) && !defined(__clang__) && !defined(__SANITIZE_ADDRESS__) &&                \
+	!defined(__SANITIZE_THREAD__)
+typedef void *escape_buf[5];
+#define SET_ESCAPE(buf) __builtin_setjmp(buf)
+#define TAKE_ESCAPE(buf) __builtin_longjmp(buf, 1)
+#else
+typedef sigjmp_buf escape_buf;
+#define SET_ESCAPE(buf) sigsetjmp(buf, 0)
+#define TAKE_ESCAPE(buf) siglongjmp(buf, 1)
+#endif
+
 struct guard {
-	sigjmp_buf escape;
+	escape_buf escape;
 	struct member *const *members;
 	unsigned count;
 	volatile enum cause cause;
@@ -64,12 +80,6 @@ void caller_leave(const struct caller *caller)
 	cancel_restore(&caller->cancel_state);
 }
 
-static __attribute__((cold, noinline)) void unblock_for_good(void)
-{
-	guard_unblock();
-	unblocked = true;
-}
-
 static __attribute__((cold, noinline)) void land(const struct guard *guard)
 {
 	DEFER_CANCELLATION();
@@ -81,18 +91,16 @@ static __attribute__((cold, noinline)) void land(const struct guard *guard)
 				   guard->fault);
 }
 
-bool guard_run(struct member *const members[], unsigned count, void (*work)(void *arg), void *arg,
-	       struct fault *fault)
+static __attribute__((noinline)) bool run(struct member *const members[], unsigned count,
+					  void (*work)(void *arg), void *arg, struct fault *fault)
 {
 	struct guard guard;
 
-	if (unlikely(!unblocked))
-		unblock_for_good();
 	guard.members = members;
 	guard.count = count;
 	guard.fault = fault;
 	guard.outer = innermost;
-	if (sigsetjmp(guard.escape, 0)) {
+	if (SET_ESCAPE(guard.escape)) {
 		land(&guard);
 		return false;
 	}
@@ -100,6 +108,23 @@ bool guard_run(struct member *const members[], unsigned count, void (*work)(void
 	work(arg);
 	innermost = guard.outer;
 	return true;
+}
+
+static __attribute__((cold, noinline)) bool unblock_and_run(struct member *const members[],
+							    unsigned count, void (*work)(void *arg),
+							    void *arg, struct fault *fault)
+{
+	guard_unblock();
+	unblocked = true;
+	return run(members, count, work, arg, fault);
+}
+
+/* Both are tail calls, so the arguments stay in their registers. */
+bool guard_run(struct member *const members[], unsigned count, void (*work)(void *arg), void *arg,
+	       struct fault *fault)
+{
+	return likely(unblocked) ? run(members, count, work, arg, fault)
+				 : unblock_and_run(members, count, work, arg, fault);
 }
 
 bool guard_probe(struct member *member, void (*work)(void *arg), void *arg, struct fault *fault)
@@ -118,7 +143,7 @@ static _Noreturn void jump(enum cause cause)
 	struct guard *guard = innermost;
 
 	guard->cause = cause;
-	siglongjmp(guard->escape, 1);
+	TAKE_ESCAPE(guard->escape);
 }
 
 /* The jump does not restore the mask, and a host's handler may have SIGBUS blocked. */
