@@ -48,16 +48,16 @@ static size_t read_directly(const struct pmraid *vol, const struct place *place,
 		if (!io.len)
 			return 0;
 	}
-	/* The page walk overlaps the guard, and the end of the last read. More lines gain nothing.
-	 */
+	/* The page walk overlaps the guard and the last read's end. More lines gain nothing. */
 	prefetch_start(io.media, min64(io.len, (size_t)2 * LINE_BYTES));
+	/* So does the counting. A read that has to start again has touched the member twice. */
+	traffic_count(&vol->traffic, *member, node, READS, io.len);
 	/* Without the lock the member may have left, so the careful path notes the fault. */
 	if (unlikely(!guard_run(member, 1, load, &io, &fault)))
 		return 0;
 	order_loads();
 	if (unlikely(trouble_sample(&group->trouble) != trouble))
 		return 0;
-	traffic_count(&vol->traffic, *member, node, READS, io.len);
 	return io.len;
 }
 
