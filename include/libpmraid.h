@@ -123,8 +123,7 @@ enum pmraid_placement {
 /* Rewrite what a scrub finds wrong. */
 #define PMRAID_SCRUB_REPAIR (1U << 24)
 
-/* Called now and then during long work, on the thread that asked for it, which cannot be cancelled.
- */
+/* Called now and then during long work, on the caller's thread, with cancellation disabled. */
 typedef void pmraid_progress_fn(void *arg, uint64_t done_bytes, uint64_t total_bytes);
 
 struct pmraid_create_opts {
@@ -245,7 +244,8 @@ int pmraid_open(struct pmraid **vol, const char *const members[], size_t count,
  * pmraid_close() - unmap the volume's maps and free the handle, even on failure
  * @vol: may be NULL. No other call may be using it.
  *
- * Return: 0; -EIO if the volume could not be marked clean, so that the next open recovers it.
+ * Return: 0; -EIO or -ENOSPC if the volume could not be marked clean, so that the next open
+ * recovers it.
  */
 int pmraid_close(struct pmraid *vol);
 
@@ -325,7 +325,7 @@ int pmraid_zero(struct pmraid *vol, size_t len, uint64_t offset, unsigned flags)
  *
  * Return: 0; -ENOTSUP on parity, for a writable mirror, if only remote copies are left, or if the
  * chunk is below a member's alignment; -ENOMEM if the process has too few mappings left; -EBUSY for
- * a writable map while a member is being replaced; -ERANGE; -EROFS.
+ * a writable map while a member is being replaced; -ERANGE; -EROFS; -ENOSPC.
  */
 int pmraid_map(struct pmraid *vol, void **addr, size_t len, uint64_t offset, unsigned flags);
 
@@ -588,11 +588,12 @@ int pmraid_replace(struct pmraid *vol, unsigned slot, const char *member, unsign
  * pmraid_readd() - start bringing a failed member back into its slot
  * @flags: PMRAID_JOIN_*; one that was written on its own meanwhile needs PMRAID_JOIN_FORCE
  *
- * One that was absent, remote, or failed by pmraid_fail() gets only what it missed; any other gets
- * it all.
+ * One that was absent, remote, or failed by pmraid_fail() gets only what it missed. Any other gets
+ * it all, as does an old copy, and one that shows signs of having been cut short or written over.
  *
  * Return: 0, also for a remote one that has come back by itself; -EALREADY if it is in use there;
- * -EINVAL if it is not a failed member of this volume.
+ * -EINVAL if it is not a failed member of this volume; -EEXIST, without PMRAID_JOIN_FORCE, if it
+ * has writes that the volume lacks; -ENOSPC.
  */
 int pmraid_readd(struct pmraid *vol, const char *member, unsigned flags);
 
