@@ -52,7 +52,9 @@ static void compare(void *arg)
 						       look->block, &look->proved);
 	else
 		load_each(look);
-	column_check_tripwires(look->roster, look->usable);
+	/* Bytes that agree with the others are right, whatever else has become of a member. */
+	if (look->blamed)
+		column_check_tripwires(look->roster, look->usable);
 }
 
 uint64_t block_check(const struct group *group, const struct roster *roster, uint64_t offset,

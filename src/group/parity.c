@@ -89,7 +89,6 @@ bool parity_combine(const struct row *row, const uint8_t wanted[], uint64_t usab
 		sum_add(&sum, factor, chunk_at(row, index, span.offset));
 	}
 	sum_evaluate(row->group->key.kernel, &sum, span.len, out);
-	column_check_tripwires(row->roster, positions_of(row, usable));
 	return true;
 }
 
@@ -112,8 +111,11 @@ static bool parity_compute(const struct group *group, const struct roster *roste
 {
 	struct row row = row_at(group, roster, span.offset >> group->row_shift);
 
-	return make_chunk(&row, index_of(&row, position), UINT64_MAX, indexes_of(&row, usable),
-			  span, out);
+	if (!make_chunk(&row, index_of(&row, position), UINT64_MAX, indexes_of(&row, usable), span,
+			out))
+		return false;
+	column_check_tripwires(roster, usable);
+	return true;
 }
 
 static void parity_invent(const struct group *group, const struct roster *roster, uint64_t usable,
@@ -123,6 +125,7 @@ static void parity_invent(const struct group *group, const struct roster *roster
 	uint64_t known = indexes_of(&row, usable);
 
 	make_chunk(&row, index_of(&row, position), known, known, span, out);
+	column_check_tripwires(roster, usable);
 }
 
 /* The chunks that differ from what the first ones, as many as the data, make them. */

@@ -82,8 +82,8 @@ static inline void sum_add(struct sum *sum, uint8_t factor, const char *term)
 void sum_evaluate(const struct kernel *kernel, const struct sum *sum, size_t len, char *out);
 
 /*
- * The sum of `wanted[i]` times data chunk i, reading only the `usable` indexes. Unguarded.
- * Return: false if they are too few.
+ * The sum of `wanted[i]` times data chunk i, reading only the `usable` indexes. Unguarded, and the
+ * caller checks their tripwires. Return: false if they are too few.
  */
 bool parity_combine(const struct row *row, const uint8_t wanted[], uint64_t usable,
 		    struct span span, char *out);

@@ -84,6 +84,7 @@ static void find_base(const struct step *step, unsigned parity)
 		wanted[i] = bystanders & bit(i) ? coefficient(parity, i) : 0;
 	/* A roster that is not frozen has enough members. */
 	parity_combine(&step->row, wanted, step->live, step->span, step->base[parity]);
+	column_check_tripwires(step->row.roster, positions_of(&step->row, step->live));
 }
 
 static void log_payload(struct step *step, unsigned parity)
