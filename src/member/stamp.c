@@ -165,6 +165,12 @@ void stamps_verify(struct member *member)
 		check_canary(member);
 	lock_take(&member->stamps.lock);
 	fate = compare(member);
+	/*
+	 * A stamp that faults is no longer watched, which is right only for poison. A file that is
+	 * being cut loses its head before its canary, and may be long again by now.
+	 */
+	if (!fate && member->base && member->stamps.intact != member->stamps.known)
+		fate = member_has_vanished(member) ? "shrank or went away" : compare(member);
 	/* The tripwire of one that is killed stays tripped, for the loads that are under way. */
 	if (fate) {
 		atomic_store(&member->astray, true);

@@ -131,6 +131,23 @@ static void but_not_if_the_first_was_mended_long_before(void **state)
 	model_check_windows(fix);
 }
 
+/* A truncation takes the pages away from the head on, so for a moment the last one still loads. */
+static void superblocks_that_fault_as_the_file_is_cut_are_not_poison(void **state)
+{
+	struct fixture *fix = *state;
+	const char *path;
+	unsigned slot;
+
+	start_volume(fix, PMRAID_OPEN_NO_THREAD);
+	slot = place_of(fix, 0).slot;
+	path = fix->members[slot];
+	poison_mappings(path, 0);
+	poison_mappings(path, SUPERBLOCK_AT);
+	file_resize(path, file_size(path) - 1);
+	model_check(fix, 8, 0);
+	assert_failed_slots(fix, SLOT(slot));
+}
+
 /* As a mkfs may, which writes here and there. */
 static void a_scrub_suspects_the_member_that_was_written_on(void **state)
 {
@@ -185,6 +202,7 @@ int main(void)
 	failed += RUN_FOR_SHAPES(the_second_to_go_fails_the_member_despite_an_epoch_between,
 				 one_shape);
 	failed += RUN_FOR_SHAPES(but_not_if_the_first_was_mended_long_before, one_shape);
+	failed += RUN_FOR_SHAPES(superblocks_that_fault_as_the_file_is_cut_are_not_poison, singly);
 	failed += RUN_FOR_SHAPES(a_scrub_suspects_the_member_that_was_written_on, singly);
 	failed += RUN_FOR_SHAPES(a_forged_superblock_fails_only_its_member, one_shape);
 	return failed != 0;
