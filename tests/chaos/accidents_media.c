@@ -14,6 +14,19 @@
 #include "report.h"
 #include "workers.h"
 
+static uint64_t last_poisoned_at;
+
+/* A bad block straight after the last counts as the same fault, and raises no event of its own. */
+static struct target pick_separate_target(void)
+{
+	struct target target;
+
+	do
+		target = pick_target();
+	while (target.place.at == last_poisoned_at + PAGE_BYTES);
+	return target;
+}
+
 static void poison(const struct target *target, uint64_t slots)
 {
 	/* A worker could get the page repaired before all of its mappings are poisoned. */
@@ -23,12 +36,13 @@ static void poison(const struct target *target, uint64_t slots)
 		     target->place.at, target->block.offset);
 		poison_mappings(path_of(slot).text, target->place.at);
 	}
+	last_poisoned_at = target->place.at;
 	workers_start();
 }
 
 void poison_one_copy(const struct outage *outage)
 {
-	struct target target = pick_target();
+	struct target target = pick_separate_target();
 	uint64_t slots = SLOT(target.place.slot);
 
 	(void)outage;
@@ -47,7 +61,7 @@ void poison_one_copy(const struct outage *outage)
 /* The workers keep off it, so that only the caller can bring it to the library's notice. */
 static struct range poison_a_mapped_block(void)
 {
-	struct target target = pick_target();
+	struct target target = pick_separate_target();
 
 	holder.seen_events = 0;
 	workers_use_map(true);
