@@ -23,23 +23,22 @@ library_deps = linked_deps + [
   libnbd_dep.partial_dependency(compile_args: true, includes: true),
 ]
 
-subdir('base')
-subdir('kernel')
-subdir('format')
-subdir('member')
-subdir('group')
-subdir('volume')
-subdir('repair')
+# From the bottom up. Each folder calls only those before it.
+layers = ['base', 'cpu', 'format', 'platform', 'member', 'group', 'volume', 'meta', 'io', 'map',
+  'assemble', 'repair', 'control', 'api']
+foreach layer : layers
+  subdir(layer)
+endforeach
 
 # All but the member backends, so that a test can bring members of its own.
-core_sources = [base_sources, kernel_sources, format_sources, group_sources, volume_sources, repair_sources,
-  files('member/damage.c', 'member/guard.c', 'member/media.c', 'member/sigbus.c',
-    'member/stamp.c', 'member/standin.c', 'member/topology.c', 'member/topology_read.c',
-    'handle.c')]
+core_sources = [base_sources, cpu_sources, format_sources, platform_sources, member_sources,
+  group_sources, volume_sources, meta_sources, io_sources, map_sources, assemble_sources,
+  repair_sources, control_sources, api_sources]
 
 # The sources are compiled once, here, for both libraries and the tests. Nothing can interpose on
 # an internal name, so the compiler may inline it and the linker binds it directly.
 internal_lib = static_library('pmraid-internal', core_sources, member_backend_sources,
+  platform_device_sources,
   c_args: cc.get_supported_arguments('-fno-semantic-interposition', '-fno-plt'),
   include_directories: [public_include, src_include],
   dependencies: library_deps,

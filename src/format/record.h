@@ -8,9 +8,9 @@
 #ifndef FORMAT_RECORD_H
 #define FORMAT_RECORD_H
 
+#include "cpu/kernel.h"
 #include "format/bytes.h"
 #include "format/state.h"
-#include "kernel/kernel.h"
 
 #define RECORD_HEADER_BYTES 64
 #define RECORD_FIELD_BYTES 32

@@ -2,7 +2,7 @@
 #include "group/block.h"
 
 #include "group/log.h"
-#include "member/standin.h"
+#include "member/bounce.h"
 
 /* A guarded look at a block. */
 struct look {

@@ -3,7 +3,7 @@
 #ifndef GROUP_BLOCK_H
 #define GROUP_BLOCK_H
 
-#include "group/column.h"
+#include "group/span.h"
 
 /*
  * Reads it on every holder, so that each one that is bad there is noted, and compares.

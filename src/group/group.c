@@ -5,7 +5,7 @@
 #include <stdlib.h>
 
 #include "base/system.h"
-#include "member/room.h"
+#include "member/space.h"
 
 /* Plain and mirror groups have no chunks of their own; a lock covers 64 KiB. */
 #define REGION_SHIFT 16

@@ -13,7 +13,7 @@
 #include "base/lock.h"
 #include "format/record.h"
 #include "member/media.h"
-#include "member/topology.h"
+#include "platform/topology.h"
 
 /* A group's membership. It never changes once published, but for `older`. */
 struct roster {

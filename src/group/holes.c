@@ -1,8 +1,8 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 #include "group/holes.h"
 
-#include "group/column.h"
 #include "group/dirty.h"
+#include "group/span.h"
 
 /*
  * The first offset in the files, from `at` on, where some witness may have other than zeros.

@@ -1,8 +1,8 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 #include "group/log.h"
 
-#include "group/column.h"
 #include "group/dirty.h"
+#include "group/span.h"
 
 void log_retire_lanes(const struct group *group, struct member *member, struct batch *batch)
 {

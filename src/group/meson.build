@@ -1,16 +1,16 @@
 # SPDX-License-Identifier: BSD-3-Clause
 group_sources = files(
   'block.c',
-  'column.c',
+  'catch_up.c',
   'dirty.c',
   'group.c',
   'holes.c',
   'log.c',
   'mirror.c',
+  'mirror_round.c',
   'parity.c',
-  'parity_mend.c',
+  'parity_replay.c',
   'parity_write.c',
   'plain.c',
-  'relay.c',
-  'returner.c',
+  'span.c',
 )

@@ -1,8 +1,8 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 /* A group whose members all hold the same bytes. */
-#include "group/column.h"
 #include "group/log.h"
-#include "group/relay.h"
+#include "group/mirror_round.h"
+#include "group/span.h"
 
 struct mirror_write {
 	struct group *group;

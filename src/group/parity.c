@@ -3,7 +3,7 @@
 
 #include <isa-l/erasure_code.h>
 
-#include "group/column.h"
+#include "group/span.h"
 
 /* In GF(256) modulo 0x11d. */
 const uint8_t powers_of_two[MAX_SLOTS] = {

@@ -6,9 +6,9 @@
  */
 #include <stdlib.h>
 
-#include "group/column.h"
 #include "group/log.h"
 #include "group/parity.h"
+#include "group/span.h"
 
 /* Holds the bystanders' parity and the new parity, for P and for Q; so it bounds a step. */
 #define SCRATCH_BYTES (32 * KIB)

@@ -34,7 +34,7 @@ static inline void trouble_change(struct trouble *trouble, int reasons)
 	atomic_fetch_add(&trouble->word, (UINT64_C(1) << 32) + (uint64_t)(int64_t)reasons);
 }
 
-/* As in member/standin.h. */
+/* As in member/bounce.h. */
 struct standin {
 	struct standin *next;
 	uint64_t offset;

@@ -3,9 +3,9 @@
 
 #include "base/sized.h"
 #include "format/state.h"
-#include "member/link.h"
-#include "member/room.h"
-#include "member/standin.h"
+#include "member/bounce.h"
+#include "member/nbd/link.h"
+#include "member/space.h"
 #include "member/tripwire.h"
 
 static _Alignas(4096) char zero_bytes[ZEROS_BYTES];

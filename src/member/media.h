@@ -8,8 +8,8 @@
 #define MEMBER_MEDIA_H
 
 #include "base/bits.h"
-#include "kernel/kernel.h"
-#include "kernel/persist.h"
+#include "cpu/kernel.h"
+#include "cpu/persist.h"
 #include "member/guard.h"
 
 #define ZEROS_BYTES (64 * KIB)

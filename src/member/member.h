@@ -15,7 +15,7 @@
 #include "base/error.h"
 #include "format/state.h"
 #include "member/damage.h"
-#include "member/stamp.h"
+#include "member/fingerprint.h"
 
 #define MEMBER_MAX_MODULES 16
 

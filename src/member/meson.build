@@ -1,25 +1,31 @@
 # SPDX-License-Identifier: BSD-3-Clause
-# All that touches real files and devices, so that a simulator can link its own members instead.
-member_backend_sources = files(
-  'badblocks.c',
-  'clear.c',
-  'dax.c',
-  'frailty.c',
-  'health.c',
-  'inventory.c',
-  'list.c',
-  'lock.c',
-  'make.c',
-  'mapping.c',
-  'mounts.c',
-  'namespace.c',
-  'open.c',
-  'probe.c',
-  'remote.c',
-  'resolve.c',
-  'room.c',
-  'space.c',
-  'sysfs.c',
+member_sources = files(
+  'bounce.c',
+  'damage.c',
+  'fingerprint.c',
+  'guard.c',
+  'media.c',
+  'sigbus.c',
 )
 
-member_backend_sources += libnbd_dep.found() ? files('dial.c', 'link.c', 'nbd.c', 'queue.c') : files('link_none.c')
+# All that touches real files and devices, so that a simulator can link its own members instead.
+member_backend_sources = files(
+  'file/allocate.c',
+  'file/clear.c',
+  'file/device_health.c',
+  'file/file.c',
+  'file/file_lock.c',
+  'file/make.c',
+  'file/mmap.c',
+  'file/page_space.c',
+  'file/probe.c',
+  'file/resolve.c',
+  'file/search.c',
+  'nbd/nbd.c',
+)
+
+if libnbd_dep.found()
+  member_backend_sources += files('nbd/connect.c', 'nbd/libnbd.c', 'nbd/link.c', 'nbd/queue.c')
+else
+  member_backend_sources += files('nbd/link_none.c')
+endif

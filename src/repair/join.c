@@ -3,24 +3,24 @@
 
 #include <stdlib.h>
 
+#include "group/catch_up.h"
 #include "group/holes.h"
 #include "group/log.h"
-#include "group/returner.h"
-#include "member/room.h"
-#include "member/standin.h"
-#include "repair/former.h"
+#include "io/heal.h"
+#include "map/remap.h"
+#include "member/bounce.h"
+#include "member/space.h"
+#include "meta/beat.h"
+#include "meta/epoch.h"
+#include "meta/health.h"
+#include "meta/history.h"
+#include "meta/publish.h"
+#include "meta/superblock_io.h"
+#include "repair/last_connection.h"
 #include "repair/rebuild.h"
 #include "repair/reconnect.h"
-#include "repair/recruit.h"
+#include "repair/replacement.h"
 #include "repair/spare.h"
-#include "volume/epoch.h"
-#include "volume/health.h"
-#include "volume/heartbeat.h"
-#include "volume/history.h"
-#include "volume/label.h"
-#include "volume/roster.h"
-#include "volume/settle.h"
-#include "volume/show.h"
 
 static bool works(const struct member *member)
 {

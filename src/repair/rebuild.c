@@ -3,13 +3,13 @@
 
 #include <inttypes.h>
 
+#include "control/service.h"
 #include "group/block.h"
 #include "group/dirty.h"
-#include "repair/service.h"
-#include "volume/epoch.h"
-#include "volume/roster.h"
-#include "volume/settle.h"
-#include "volume/shortage.h"
+#include "io/full_member.h"
+#include "io/heal.h"
+#include "meta/epoch.h"
+#include "meta/publish.h"
 
 /* A crash costs at most this share of the rebuild, and at most a GiB of it. */
 #define CHECKPOINTS 16

@@ -3,10 +3,10 @@
 
 #include <stdlib.h>
 
-#include "repair/former.h"
+#include "control/service.h"
 #include "repair/join.h"
-#include "repair/recruit.h"
-#include "repair/service.h"
+#include "repair/last_connection.h"
+#include "repair/replacement.h"
 
 #define FIRST_DELAY_MS 100
 #define LONGEST_DELAY_MS 5000

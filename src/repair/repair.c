@@ -6,19 +6,19 @@
 #include <stdio.h>
 #include <stdlib.h>
 
+#include "control/service.h"
+#include "io/full_member.h"
+#include "io/heal.h"
+#include "map/poison.h"
 #include "member/sigbus.h"
+#include "meta/beat.h"
+#include "meta/health.h"
+#include "meta/reclaim.h"
 #include "repair/join.h"
 #include "repair/rebuild.h"
-#include "repair/reclaim.h"
 #include "repair/reconnect.h"
 #include "repair/scrub.h"
-#include "repair/service.h"
 #include "repair/spare.h"
-#include "volume/health.h"
-#include "volume/heartbeat.h"
-#include "volume/poison.h"
-#include "volume/settle.h"
-#include "volume/shortage.h"
 
 #define SLICE_BYTES MIB
 #define WATCH_NS SECOND_NS

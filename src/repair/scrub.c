@@ -3,10 +3,10 @@
 
 #include <inttypes.h>
 
+#include "control/service.h"
 #include "group/block.h"
-#include "repair/service.h"
-#include "volume/label.h"
-#include "volume/settle.h"
+#include "io/heal.h"
+#include "meta/superblock_io.h"
 
 #define STEP_BYTES (64 * KIB)
 

@@ -1,13 +1,13 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 #include "repair/spare.h"
 
-#include "member/room.h"
+#include "assemble/zero.h"
+#include "io/full_member.h"
+#include "member/space.h"
+#include "meta/superblock_io.h"
 #include "repair/join.h"
 #include "repair/reconnect.h"
-#include "repair/recruit.h"
-#include "volume/blank.h"
-#include "volume/label.h"
-#include "volume/shortage.h"
+#include "repair/replacement.h"
 
 #define NO_SPARE MAX_SPARES
 

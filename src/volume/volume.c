@@ -5,11 +5,11 @@
 #include <inttypes.h>
 #include <stdlib.h>
 
-#include "member/room.h"
 #include "member/sigbus.h"
-#include "volume/epoch.h"
-#include "volume/lost.h"
-#include "volume/roster.h"
+#include "member/space.h"
+#include "meta/epoch.h"
+#include "meta/lost.h"
+#include "meta/publish.h"
 
 #define MOST_TIMEOUT_MS (UINT64_C(24) * 60 * 60 * 1000)
 

@@ -9,7 +9,7 @@
 #include <time.h>
 #include <unistd.h>
 
-#include "member/standin.h"
+#include "member/bounce.h"
 #include "volume/volume.h"
 
 #undef for_each_bit	 /* the library and the tests each have their own */

@@ -91,7 +91,7 @@ END {
 				more += credit(at)
 	} while (more)
 
-	verdict(site_count, "list of sites in kernel/persist.h")
+	verdict(site_count, "list of sites in cpu/persist.h")
 	for (i = 1; i <= site_count; i++)
 		verdict(sites[i] in fenced, "fence at FENCE_" sites[i])
 	for (file in register) {

@@ -8,11 +8,11 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
-#include "group/column.h"
 #include "group/dirty.h"
 #include "group/log.h"
-#include "member/stamp.h"
-#include "volume/write.h"
+#include "group/span.h"
+#include "io/write.h"
+#include "member/fingerprint.h"
 
 #define MOST_LEAKS 1024
 

@@ -6,9 +6,9 @@
 #include <stdlib.h>
 
 #include "images.h"
+#include "map/address_table.h"
 #include "members.h"
 #include "repair/repair.h"
-#include "volume/atlas.h"
 
 /* NOLINTBEGIN(misc-no-recursion): a recovery is crashed in its turn, to a fixed depth. */
 

@@ -4,7 +4,7 @@
 #include <stdlib.h>
 
 #include "images.h"
-#include "member/link.h"
+#include "member/nbd/link.h"
 
 /*
  * The servers that offer multi-conn. On the others a flush leaves an earlier link's writes as they

@@ -9,7 +9,7 @@
 #include "base/error.h"
 #include "format/bytes.h"
 #include "links.h"
-#include "member/room.h"
+#include "member/space.h"
 #include "recorder.h"
 #include "rng.h"
 

@@ -5,7 +5,7 @@ sanitized = get_option('b_sanitize') != 'none'
 if get_option('b_sanitize') != 'thread'
   simulated_sources = []
   foreach source : core_sources
-    if source not in [base_sources, kernel_sources]
+    if source not in [base_sources, cpu_sources]
       simulated_sources += source
     endif
   endforeach

@@ -7,8 +7,8 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
+#include "cpu/kernel.h"
 #include "format/bytes.h"
-#include "kernel/kernel.h"
 #include "member/media.h"
 
 #define WORD sizeof(uint64_t)

@@ -13,8 +13,8 @@
 
 #include <stdint.h>
 
+#include "cpu/persist.h"
 #include "format/state.h"
-#include "kernel/persist.h"
 
 #define DEVICES 8
 #define DEVICE_BYTES MIN_MEMBER_BYTES

@@ -4,7 +4,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-#include "member/room.h"
+#include "member/space.h"
 #include "members.h"
 #include "volume/volume.h"
 

@@ -3,10 +3,10 @@
 
 #include <stdio.h>
 
+#include "meta/beat.h"
 #include "outages.h"
 #include "repairs.h"
 #include "shortages.h"
-#include "volume/heartbeat.h"
 
 bool write_one(struct life *life, size_t at, size_t len, unsigned flags)
 {

@@ -10,7 +10,8 @@ fuzz_seeds = executable('fuzz-seeds', 'seeds.c', link_with: fuzz_common, depende
 if cc.get_id() == 'clang' and get_option('b_sanitize').contains('address')
   # The rest comes from the ordinary library: coverage of the kernels would only slow them down.
   fuzz_lib = static_library('pmraid-fuzz',
-    base_sources, format_sources, group_sources, volume_sources,
+    base_sources, format_sources, group_sources, volume_sources, meta_sources, io_sources,
+    map_sources, assemble_sources,
     c_args: '-fsanitize=fuzzer-no-link',
     include_directories: [public_include, src_include],
     dependencies: library_deps)

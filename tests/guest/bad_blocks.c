@@ -11,7 +11,7 @@
 
 #include "faults.h"
 #include "member/member.h"
-#include "member/sysfs.h"
+#include "platform/sysfs.h"
 
 #define SECTOR_BYTES 512
 

@@ -6,7 +6,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-#include "member/badblocks.h"
+#include "platform/badblocks.h"
 
 /* NOLINTBEGIN(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp): the linker's names */
 void *__wrap_ndctl_bus_cmd_new_ars_cap(void *bus, unsigned long long at, unsigned long long len);

@@ -3,8 +3,8 @@
 #ifndef TESTS_KERNEL_EMULATED_H
 #define TESTS_KERNEL_EMULATED_H
 
+#include "cpu/target.h"
 #include "harness.h"
-#include "kernel/target.h"
 
 /* First, so that xxHash gets the real intrinsics and the baseline's loop. */
 #define XXH_INLINE_ALL

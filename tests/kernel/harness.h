@@ -4,7 +4,7 @@
 #define TESTS_KERNEL_HARNESS_H
 
 #include "check.h"
-#include "kernel/kernel.h"
+#include "cpu/kernel.h"
 #include "rng.h"
 
 #define MAX_LEN (4096 + 320)

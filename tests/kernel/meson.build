@@ -21,7 +21,7 @@ foreach name : ['loops', 'races', 'select']
 endforeach
 
 # The kernels with a recorder at the persistence seam. The crash simulator links them too.
-recorded_kernels = static_library('kernels-recorded', base_sources, kernel_sources,
+recorded_kernels = static_library('kernels-recorded', base_sources, cpu_sources,
   c_args: '-DPMRAID_RECORD',
   include_directories: [public_include, src_include],
   dependencies: library_deps)

@@ -3,8 +3,8 @@
 #include <errno.h>
 #include <string.h>
 
+#include "cpu/persist.h"
 #include "harness.h"
-#include "kernel/persist.h"
 
 #define WAYS 3
 #define BLOCK_BYTES 256

@@ -7,8 +7,8 @@
 #include <unistd.h>
 
 #include "check.h"
-#include "kernel/kernel.h"
-#include "kernel/persist.h"
+#include "cpu/kernel.h"
+#include "cpu/persist.h"
 
 static const struct kernel *chosen;
 

@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 /* The data path on a pretended machine whose caches are persistent, so that nothing is flushed. */
-#include "member/backing.h"
+#include "member/file/backing.h"
 #include "model.h"
 
 /* Between them, these use every operation of a kernel. */

@@ -6,7 +6,7 @@
 #include <unistd.h>
 
 #include "member/member.h"
-#include "member/topology.h"
+#include "platform/topology.h"
 
 /* After the library, whose units it then shares. */
 #include "machine.h"

@@ -8,9 +8,9 @@
 
 #include "base/system.h"
 #include "check.h"
+#include "control/control.h"
+#include "control/wire.h"
 #include "process.h"
-#include "repair/control.h"
-#include "repair/control_wire.h"
 
 #define FLOOD 1000
 #define MOST_SUBSCRIBERS 16

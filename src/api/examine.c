@@ -1,0 +1,96 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+/* Describing one member from its own superblock. */
+#include <stdio.h>
+#include <stdlib.h>
+#include <uuid/uuid.h>
+
+#include "assemble/scan.h"
+#include "base/sized.h"
+#include "member/sigbus.h"
+#include "meta/superblock_io.h"
+#include "volume/volume.h"
+
+static void describe_role(const struct superblock *superblock, struct pmraid_examination *found)
+{
+	const struct state *state = &superblock->state;
+	const uint8_t *uuid = superblock->label.uuid;
+
+	/* One that is in no slot has been replaced. */
+	found->state = superblock->label.spare ? PMRAID_MEMBER_SPARE : PMRAID_MEMBER_FAILED;
+	found->slot = PMRAID_NO_SLOT;
+	for (unsigned index = 0; index < state->slot_count; index++) {
+		const struct slot_state *slot = &state->slots[index];
+		bool joins = slot->joining && !memcmp(slot->joiner, uuid, UUID_BYTES);
+		const struct zone_shape *zone = &state->zones[zone_of_slot(state, index)];
+
+		found->failed_slots |= slot->failed ? bit(index) : 0;
+		if (!joins && memcmp(slot->holder, uuid, UUID_BYTES) != 0)
+			continue;
+		found->slot = index;
+		found->state = joins	      ? PMRAID_MEMBER_REBUILDING
+			       : slot->failed ? PMRAID_MEMBER_FAILED
+					      : PMRAID_MEMBER_ACTIVE;
+		found->data_offset = zone->data_offset;
+		found->data_bytes = zone->data_bytes;
+	}
+}
+
+static int describe(struct member *member, struct pmraid_examination *found)
+{
+	struct superblock *superblock = malloc(sizeof(*superblock));
+	int copies = superblock ? label_read(member, superblock) : no_memory();
+	const struct state *state;
+
+	if (copies < 0) {
+		free(superblock);
+		return copies;
+	}
+	state = &superblock->state;
+	memset(found, 0, sizeof(*found));
+	found->format_version = FORMAT_VERSION;
+	found->valid_copies = (unsigned)copies;
+	found->in_use = state->in_use;
+	found->level = state->level;
+	found->placement = state->placement;
+	found->persistence = member->persistence;
+	found->node = member->node;
+	found->member_count = state->slot_count;
+	found->size_bytes = state_bytes(state);
+	found->chunk_bytes = state->zones[0].chunk_bytes;
+	found->epoch = state->epoch_number;
+	found->epoch_id = state->epoch_id;
+	found->created = state->created;
+	uuid_unparse_lower(state->uuid, found->volume_uuid);
+	uuid_unparse_lower(member->uuid, found->member_uuid);
+	memcpy(found->name, state->name, strlen(state->name));
+	(void)snprintf(found->path, sizeof(found->path), "%s", member->path);
+	describe_role(superblock, found);
+	free(superblock);
+	return 0;
+}
+
+int pmraid_examine(const char *member, struct pmraid_examination *found)
+{
+	ENTER_LIBRARY();
+	struct pmraid_examination ours;
+	const struct kernel *kernel;
+	struct member *opened;
+	char *path;
+	int rc = check_names(&member, 1);
+
+	if (!rc)
+		rc = kernel_select(&kernel);
+	if (!rc)
+		rc = member_resolve(member, &path);
+	if (rc)
+		return rc;
+	sigbus_install();
+	rc = member_reach(path, MEMBER_INSPECT, DEFAULT_TIMEOUT_MS, &opened);
+	free(path);
+	if (rc)
+		return rc;
+	opened->kernel = kernel;
+	rc = describe(opened, &ours);
+	member_close(opened);
+	return rc ? rc : sized_write(found, &ours, sizeof(ours), "pmraid_examination");
+}

@@ -1,0 +1,226 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+/* Making a volume. Everything that can be refused is refused before anything changes. */
+#include <inttypes.h>
+#include <stdlib.h>
+#include <time.h>
+#include <uuid/uuid.h>
+
+#include "assemble/alias.h"
+#include "assemble/plan.h"
+#include "assemble/scan.h"
+#include "assemble/zero.h"
+#include "meta/epoch.h"
+#include "meta/superblock_io.h"
+
+struct creation {
+	const struct pmraid_create_opts *opts;
+	struct pmraid *vol;
+	unsigned count;
+	struct member *members[MAX_SLOTS];
+	struct member_identity identities[MAX_SLOTS];
+};
+
+static int refuse_too_small(const char *path)
+{
+	return refuse(-EINVAL, "%s is smaller than the 32 MiB that a member needs; enlarge it%s",
+		      path,
+		      is_uri(path) ? " on its server" : ", or remove it so that it is made anew");
+}
+
+static int open_or_plan(const struct creation *creation, const char *path, struct member **member)
+{
+	int rc = check_remote_level(path, creation->opts->level);
+
+	if (!rc)
+		rc = member_reach(path, MEMBER_WRITE, creation->vol->timeout_ms, member);
+
+	if (rc == -ENODATA)
+		return refuse_too_small(path);
+	if (rc != -ENOENT)
+		return rc;
+	if (!creation->opts->member_bytes)
+		return refuse(-EINVAL,
+			      "%s does not exist; to have it made, give its size as member_bytes",
+			      path);
+	return member_plan(path, creation->opts->member_bytes, member);
+}
+
+static int add_member(struct creation *creation, const char *name)
+{
+	struct member_identity *identity = &creation->identities[creation->count];
+	char *path;
+	int rc = member_resolve(name, &path);
+
+	if (rc)
+		return rc;
+	rc = member_identify(path, identity);
+	for (unsigned i = 0; !rc && i < creation->count; i++)
+		if (same_identity(identity, &creation->identities[i]))
+			rc = refuse_twice(creation->members[i]->path, path);
+	if (!rc)
+		rc = open_or_plan(creation, path, &creation->members[creation->count]);
+	if (!rc)
+		creation->members[creation->count++]->kernel = creation->vol->kernel;
+	free(path);
+	return rc;
+}
+
+static int refuse_data(struct member *member)
+{
+	struct superblock *superblock = malloc(sizeof(*superblock));
+	int copies = superblock ? label_read(member, superblock) : -ENOMEM;
+
+	free(superblock);
+	if (copies == -ENXIO)
+		return copies;
+	return refuse(-EEXIST,
+		      "%s holds data%s; if it can go, overwrite it with PMRAID_CREATE_FORCE",
+		      member->path, copies > 0 ? ": it is a member of a volume" : "");
+}
+
+static int check_member(const struct creation *creation, struct member *member)
+{
+	bool force = creation->opts->flags & PMRAID_CREATE_FORCE;
+
+	if (!member_is_planned(member)) {
+		if (!force && member_holds_data(member))
+			return refuse_data(member);
+		if (member->bytes < MIN_MEMBER_BYTES)
+			return refuse_too_small(member->path);
+	}
+	/* Last, so that nobody is told to use force without being told of the data it would erase.
+	 */
+	return force ? 0 : member_check_durable(member, "PMRAID_CREATE_FORCE");
+}
+
+static int plan(struct creation *creation, const char *const names[], size_t count)
+{
+	struct state *state = &creation->vol->state;
+	int rc = 0;
+
+	for (size_t i = 0; !rc && i < count; i++)
+		rc = add_member(creation, names[i]);
+	for (unsigned i = 0; !rc && i < creation->count; i++)
+		rc = check_member(creation, creation->members[i]);
+	if (!rc)
+		rc = plan_shape(creation->opts, creation->members, creation->count, state);
+	if (!rc)
+		rc = member_check_space(creation->members, creation->count);
+	if (rc)
+		return rc;
+	uuid_generate_random(state->uuid);
+	if (creation->opts->name)
+		memcpy(state->name, creation->opts->name, strlen(creation->opts->name) + 1);
+	state->created = (uint64_t)time(NULL);
+	state->log_seed = random_id();
+	return 0;
+}
+
+static int allocate(struct creation *creation)
+{
+	const struct pmraid_create_opts *opts = creation->opts;
+	uint64_t total = 0;
+	uint64_t done = 0;
+	int rc = 0;
+
+	for (unsigned i = 0; i < creation->count; i++)
+		total += member_is_planned(creation->members[i]) ? opts->member_bytes : 0;
+	for (unsigned i = 0; !rc && i < creation->count; i++) {
+		struct member *planned = creation->members[i];
+		struct member *made;
+
+		if (!member_is_planned(planned)) {
+			rc = member_allocate(planned);
+			continue;
+		}
+		rc = member_make(planned->path, opts->member_bytes, NULL, &made);
+		if (rc)
+			break;
+		member_close(planned);
+		made->kernel = creation->vol->kernel;
+		creation->members[i] = made;
+		done += opts->member_bytes;
+		if (opts->progress)
+			opts->progress(opts->progress_arg, done, total);
+	}
+	return rc;
+}
+
+static void seat_members(struct creation *creation)
+{
+	struct pmraid *vol = creation->vol;
+
+	for (unsigned slot = 0; slot < creation->count; slot++) {
+		struct member *member = creation->members[slot];
+
+		uuid_generate_random(member->uuid);
+		memcpy(vol->state.slots[slot].holder, member->uuid, UUID_BYTES);
+		volume_adopt(vol, member, slot);
+		vol->seats[slot].holder = member;
+	}
+}
+
+static int make(struct creation *creation)
+{
+	const struct pmraid_create_opts *opts = creation->opts;
+	struct blanking blanking = { true, opts->progress, opts->progress_arg, 0 };
+	int rc = check_distinct(creation->members, creation->count);
+
+	if (!rc)
+		rc = allocate(creation);
+	if (rc)
+		return rc;
+	seat_members(creation);
+	rc = volume_build(creation->vol);
+	if (!rc)
+		rc = blank_members(creation->members, creation->count, &blanking);
+	return rc ? rc : epoch_first(creation->vol);
+}
+
+static int describe_only(struct creation *creation)
+{
+	seat_members(creation);
+	for (unsigned i = 0; i < creation->count; i++)
+		if (creation->members[i]->base)
+			member_retire(creation->members[i]);
+	return volume_build(creation->vol);
+}
+
+void volume_unmake(struct pmraid *vol)
+{
+	for (const struct seat *seat = vol->seats; seat < vol->seats + MAX_SLOTS; seat++)
+		if (seat->holder && seat->holder->made && seat->holder->base)
+			member_unmake(seat->holder);
+}
+
+static void undo(struct creation *creation)
+{
+	for (unsigned i = 0; i < creation->count; i++)
+		creation->vol->seats[i].holder = creation->members[i];
+	volume_unmake(creation->vol);
+	volume_free(creation->vol);
+}
+
+int volume_create(const char *const names[], size_t count, const struct pmraid_create_opts *opts,
+		  struct pmraid **made)
+{
+	bool dry = opts->flags & PMRAID_CREATE_DRY_RUN;
+	struct creation creation = { .opts = opts };
+	int rc = check_names(names, count);
+
+	if (!rc)
+		rc = plan_check_options(opts, count);
+	if (!rc)
+		rc = volume_new(dry ? MEMBER_INSPECT : MEMBER_WRITE, opts->flags, opts->timeout_ms,
+				&creation.vol);
+	if (rc)
+		return rc;
+	rc = plan(&creation, names, count);
+	if (!rc)
+		rc = dry ? describe_only(&creation) : make(&creation);
+	if (rc)
+		undo(&creation);
+	else
+		*made = creation.vol;
+	return rc;
+}

@@ -1,0 +1,115 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+#include "assemble/freshest.h"
+
+#include <errno.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "meta/history.h"
+
+static int check_one_volume(const struct gathering *gathering)
+{
+	const struct candidate *first = NULL;
+
+	for (const struct candidate *c = gathering->at; c < gathering->at + gathering->count; c++) {
+		if (c->problem == -ENOTSUP)
+			return refuse(-ENOTSUP,
+				      "%s is in a newer format than libpmraid " PMRAID_VERSION
+				      " reads; upgrade the library",
+				      c->member->path);
+		if (!c->superblock)
+			continue;
+		if (first && memcmp(state_of(first)->uuid, state_of(c)->uuid, UUID_BYTES) != 0)
+			return refuse(-EINVAL,
+				      "%s and %s are members of different volumes; "
+				      "name the members of one",
+				      first->member->path, c->member->path);
+		if (!first)
+			first = c;
+	}
+	return 0;
+}
+
+static bool is_ahead(const struct candidate *a, const struct candidate *b)
+{
+	return state_of(a)->epoch_number > state_of(b)->epoch_number;
+}
+
+static bool has_a_slot(const struct state *state, const uint8_t uuid[UUID_BYTES])
+{
+	for (const struct slot_state *slot = state->slots; slot < state->slots + state->slot_count;
+	     slot++)
+		if (!memcmp(slot->holder, uuid, UUID_BYTES) ||
+		    (slot->joining && !memcmp(slot->joiner, uuid, UUID_BYTES)))
+			return true;
+	return false;
+}
+
+bool have_diverged(const struct candidate *a, const struct candidate *b)
+{
+	const struct candidate *behind = is_ahead(b, a) ? a : b;
+	const struct state *head = state_of(behind == a ? b : a);
+
+	/* A member that was replaced too long ago to be judged is passed over: it is never read. */
+	if (history_forgot(head, state_of(behind)) &&
+	    !has_a_slot(head, behind->superblock->label.uuid))
+		return false;
+	return history_diverges(head, state_of(behind));
+}
+
+static int find_winner(const struct gathering *gathering, const char *name,
+		       const struct candidate **winner)
+{
+	struct member_identity identity;
+	char *path;
+	int rc = member_resolve(name, &path);
+
+	if (rc)
+		return rc;
+	rc = member_identify(path, &identity);
+	free(path);
+	for (size_t i = 0; !rc && i < gathering->count; i++) {
+		*winner = &gathering->at[i];
+		if (has_a_say(*winner) && same_identity(&(*winner)->identity, &identity))
+			return 0;
+	}
+	return refuse(-EINVAL,
+		      "the winner, %s, is not among the volume's members; name one that is", name);
+}
+
+static bool is_eligible(const struct candidate *candidate, const struct candidate *winner)
+{
+	return has_a_say(candidate) && !(winner && have_diverged(candidate, winner));
+}
+
+int elect(const struct gathering *gathering, const char *winner_name,
+	  const struct candidate **found)
+{
+	const struct candidate *end = gathering->at + gathering->count;
+	const struct candidate *winner = NULL;
+	const struct candidate *head = NULL;
+	int rc = check_one_volume(gathering);
+
+	if (!rc && winner_name)
+		rc = find_winner(gathering, winner_name, &winner);
+	if (rc)
+		return rc;
+	for (const struct candidate *c = gathering->at; c < end; c++)
+		if (is_eligible(c, winner) && (!head || is_ahead(c, head)))
+			head = c;
+	if (!head && gathering->denied)
+		return refuse(gathering->denied, "%s", gathering->denial);
+	if (!head)
+		return refuse(-ENOENT, "no volume found: %s",
+			      *gathering->absence ? gathering->absence : "only spares were named");
+	/* A winner from before the split decides nothing. */
+	for (const struct candidate *c = gathering->at; c < end; c++)
+		if (is_eligible(c, winner) && have_diverged(head, c))
+			return refuse(
+				-ENOTUNIQ,
+				"%s and %s have diverged: each was written without the other; "
+				"name the one to keep with pmraid recover --winner",
+				head->member->path, c->member->path);
+	*found = head;
+	return 0;
+}

@@ -1,0 +1,11 @@
+# SPDX-License-Identifier: BSD-3-Clause
+assemble_sources = files(
+  'alias.c',
+  'assemble.c',
+  'create.c',
+  'freshest.c',
+  'plan.c',
+  'recover.c',
+  'scan.c',
+  'zero.c',
+)

@@ -1,0 +1,239 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+#include "assemble/plan.h"
+
+#include <errno.h>
+#include <inttypes.h>
+#include <stdio.h>
+#include <string.h>
+
+#include "base/error.h"
+
+/* So that a map of the whole of a level 0 volume takes a quarter of a process's mappings at most.
+ */
+#define MOST_DEFAULT_CHUNKS 16384
+
+static bool count_suits(const struct level_rules *rules, size_t count)
+{
+	return count >= rules->least_members && (!rules->width || count % rules->width == 0);
+}
+
+static const char *evenness(const struct level_rules *rules)
+{
+	return rules->width == 2 ? ", an even number" : "";
+}
+
+int plan_check_options(const struct pmraid_create_opts *opts, size_t count)
+{
+	const struct level_rules *rules = level_rules(opts->level);
+	uint64_t chunk = opts->chunk_bytes;
+
+	if (!rules)
+		return refuse(-EINVAL, "%s; choose one of PMRAID_LEVEL_*",
+			      opts->level ? "the level is unknown" : "no level was given");
+	if ((unsigned)opts->placement > PMRAID_PLACE_ACROSS_NODES)
+		return refuse(-EINVAL, "the placement is unknown; choose one of PMRAID_PLACE_*");
+	if (count > MAX_SLOTS)
+		return refuse(-EINVAL, "a volume has at most %d members, and %zu were given",
+			      MAX_SLOTS, count);
+	if (!count_suits(rules, count))
+		return refuse(-EINVAL, "level %s needs at least %u members%s, and %zu %s given",
+			      rules->name, rules->least_members, evenness(rules), count,
+			      count == 1 ? "was" : "were");
+	if (chunk &&
+	    (!is_power_of_two(chunk) || chunk < MIN_CHUNK_BYTES || chunk > MAX_CHUNK_BYTES))
+		return refuse(-EINVAL,
+			      "a chunk cannot be %" PRIu64
+			      " bytes; set chunk_bytes to a power of two from 4 KiB to 1 GiB",
+			      chunk);
+	if (opts->member_bytes &&
+	    (opts->member_bytes < MIN_MEMBER_BYTES || opts->member_bytes > MAX_MEMBER_BYTES))
+		return refuse(-EINVAL,
+			      "a member cannot be %" PRIu64
+			      " bytes; set member_bytes to between 32 MiB and 1024 TiB",
+			      opts->member_bytes);
+	if (opts->name && !name_is_valid(opts->name))
+		return refuse(-EINVAL,
+			      "a name is at most %d bytes of UTF-8, without control characters",
+			      PMRAID_NAME_BYTES - 1);
+	return 0;
+}
+
+static unsigned count_on_node(struct member *const members[], unsigned count, int node)
+{
+	unsigned found = 0;
+
+	for (unsigned i = 0; i < count; i++)
+		found += members[i]->node == node;
+	return found;
+}
+
+/* Moves one member forward, and keeps the order of the rest. */
+static void move_to_front(struct member *members[], unsigned index)
+{
+	struct member *member = members[index];
+
+	for (; index; index--)
+		members[index] = members[index - 1];
+	members[0] = member;
+}
+
+static const char *node_text(int node, char text[32])
+{
+	if (node < 0)
+		return "the unknown node";
+	(void)snprintf(text, 32, "node %d", node);
+	return text;
+}
+
+static int sort_by_node(const struct level_rules *rules, struct member *members[], unsigned count)
+{
+	char text[32];
+
+	for (unsigned slot = 0; slot < count; slot++) {
+		unsigned least = slot;
+		unsigned found;
+
+		for (unsigned i = slot; i < count; i++)
+			if ((unsigned)members[i]->node < (unsigned)members[least]->node)
+				least = i;
+		move_to_front(members + slot, least - slot);
+		found = count_on_node(members, count, members[slot]->node);
+		if (!count_suits(rules, found))
+			return refuse(
+				-EINVAL,
+				"per-node placement at level %s needs at least %u members%s on "
+				"each "
+				"node, and %s has %u; add members there, or place them as given",
+				rules->name, rules->least_members, evenness(rules),
+				node_text(members[slot]->node, text), found);
+	}
+	return 0;
+}
+
+static int refuse_across(struct member *const members[], unsigned count, int crowded)
+{
+	unsigned found = count_on_node(members, count, crowded);
+	char texts[2][32];
+	const char *other = "another node";
+
+	if (crowded < 0 && found == count)
+		return refuse(
+			-EINVAL,
+			"across-nodes placement needs members on different NUMA nodes, and these "
+			"are on no known node; use persistent memory, or place them as given");
+
+	for (unsigned i = 0; i < count; i++)
+		if (members[i]->node != crowded)
+			other = node_text(members[i]->node, texts[1]);
+	return refuse(
+		-EINVAL,
+		"across-nodes placement needs neighbours on different nodes, and %s has %u of the "
+		"%u members, so %s is %u short; add members there, or place them as given",
+		node_text(crowded, texts[0]), found, count, other, 2 * found - count - 1);
+}
+
+/* Each slot goes to the node with the most members left, other than its neighbour's. */
+static int alternate_nodes(struct member *members[], unsigned count)
+{
+	for (unsigned slot = 0; slot < count; slot++) {
+		unsigned best = count;
+		unsigned most = 0;
+
+		for (unsigned i = slot; i < count; i++) {
+			unsigned left =
+				count_on_node(members + slot, count - slot, members[i]->node);
+
+			if (left > most && !(slot && members[i]->node == members[slot - 1]->node)) {
+				best = i;
+				most = left;
+			}
+		}
+		if (best == count)
+			return refuse_across(members, count, members[slot]->node);
+		move_to_front(members + slot, best - slot);
+	}
+	return 0;
+}
+
+static unsigned zone_member_count(const struct pmraid_create_opts *opts,
+				  struct member *const members[], unsigned count)
+{
+	if (opts->level == PMRAID_LEVEL_LINEAR)
+		return 1;
+	if (opts->placement == PMRAID_PLACE_PER_NODE)
+		return count_on_node(members, count, members[0]->node);
+	return count;
+}
+
+static int shape_zone(const struct level_rules *rules, struct member *const members[],
+		      unsigned count, uint64_t chunk, uint64_t align, struct zone_shape *zone)
+{
+	const struct member *smallest = members[0];
+	uint64_t unit = max64(align, chunk);
+	uint64_t data_offset = round_up(METADATA_BYTES, align);
+
+	for (unsigned i = 1; i < count; i++)
+		if (members[i]->bytes < smallest->bytes)
+			smallest = members[i];
+	if (smallest->bytes < data_offset + unit)
+		return refuse(
+			-EINVAL,
+			"%s has no room for %" PRIu64 " MiB of metadata and one %s of %" PRIu64
+			" MiB; use larger members%s",
+			smallest->path, data_offset / MIB, chunk > align ? "chunk" : "aligned page",
+			unit / MIB, chunk > align ? " or a smaller chunk" : "");
+	*zone = (struct zone_shape){
+		.layout = rules->layout,
+		.groups = rules->width ? count / rules->width : 1,
+		.width = rules->width ? rules->width : count,
+		.chunk_bytes = chunk,
+		.data_offset = data_offset,
+		.data_bytes =
+			round_down(min64(smallest->bytes, MAX_MEMBER_BYTES) - data_offset, unit),
+	};
+	return 0;
+}
+
+static int shape_zones(const struct pmraid_create_opts *opts, struct member *const members[],
+		       unsigned count, uint64_t chunk, struct state *state)
+{
+	uint64_t align = HUGE_PAGE_BYTES;
+	int rc = 0;
+
+	/* Every zone ends on a boundary that suits all members, so that one map can span them. */
+	for (unsigned i = 0; i < count; i++)
+		align = max64(align, members[i]->align);
+	state->zone_count = 0;
+	for (unsigned slot = 0, size; !rc && slot < count; slot += size) {
+		size = zone_member_count(opts, members + slot, count - slot);
+		rc = shape_zone(level_rules(opts->level), members + slot, size, chunk, align,
+				&state->zones[state->zone_count++]);
+	}
+	return rc;
+}
+
+int plan_shape(const struct pmraid_create_opts *opts, struct member *members[], unsigned count,
+	       struct state *state)
+{
+	const struct level_rules *rules = level_rules(opts->level);
+	uint64_t chunk = rules->default_chunk && opts->chunk_bytes ? opts->chunk_bytes
+								   : rules->default_chunk;
+	bool may_grow = opts->level == PMRAID_LEVEL_0 && !opts->chunk_bytes;
+	int rc = 0;
+
+	state->level = opts->level;
+	state->placement = opts->placement;
+	state->slot_count = count;
+	memcpy(state->areas, default_areas, sizeof(state->areas));
+	if (opts->placement == PMRAID_PLACE_PER_NODE)
+		rc = sort_by_node(rules, members, count);
+	else if (opts->placement == PMRAID_PLACE_ACROSS_NODES)
+		rc = alternate_nodes(members, count);
+	for (; !rc; chunk *= 2) {
+		rc = shape_zones(opts, members, count, chunk, state);
+		if (rc || !may_grow || chunk == MAX_CHUNK_BYTES ||
+		    state_bytes(state) <= chunk * MOST_DEFAULT_CHUNKS)
+			break;
+	}
+	return rc;
+}

@@ -1,0 +1,346 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+#include "assemble/scan.h"
+
+#include <errno.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <strings.h>
+#include <sys/stat.h>
+#include <unistd.h>
+#include <uuid/uuid.h>
+
+#include "meta/superblock_io.h"
+
+#define KEY_BYTES 5 /* of "name=" and of "uuid=" */
+
+/* Which of the members that a search finds are wanted. */
+struct filter {
+	const char *text; /* as the caller gave it */
+	const char *name;
+	bool by_uuid;
+	uuid_t uuid;
+	bool matched;
+};
+
+int check_names(const char *const names[], size_t count)
+{
+	if (!names || !count)
+		return refuse(-EINVAL, "no members were given; name them, or their directory");
+	for (size_t i = 0; i < count; i++)
+		if (!names[i] || !*names[i])
+			return refuse(-EINVAL, "member %zu of the list has no name; give its path",
+				      i + 1);
+	return 0;
+}
+
+bool same_identity(const struct member_identity *a, const struct member_identity *b)
+{
+	return a->device == b->device && a->inode == b->inode && !strcmp(a->leaf, b->leaf);
+}
+
+int refuse_twice(const char *first, const char *second)
+{
+	if (!strcmp(first, second))
+		return refuse(-EINVAL, "%s is named twice; name each member once", first);
+	return refuse(-EINVAL, "%s and %s are the same member, named twice; name each member once",
+		      first, second);
+}
+
+/* Whether an error says that there is no member there, and not that we could not look. */
+static bool means_absent(int rc)
+{
+	return rc == -ENOENT || rc == -ENXIO || rc == -ENODEV || rc == -ENODATA || rc == -EIO ||
+	       rc == -EBADMSG;
+}
+
+static void keep_message(char message[ERROR_BYTES])
+{
+	if (!*message)
+		(void)snprintf(message, ERROR_BYTES, "%s", pmraid_errormsg());
+}
+
+static void note_absence(struct gathering *gathering, bool unopened)
+{
+	if (unopened && !gathering->unopened)
+		gathering->absence[0] = '\0';
+	gathering->unopened |= unopened;
+	keep_message(gathering->absence);
+}
+
+/* That matters only if a slot is left empty: it may be a member that has failed anyway. */
+static bool is_denied(struct gathering *gathering, int rc)
+{
+	if (rc != -EACCES && rc != -EPERM)
+		return false;
+	keep_message(gathering->denial);
+	gathering->denied = rc;
+	return true;
+}
+
+static void candidate_close(struct candidate *candidate)
+{
+	member_close(candidate->member);
+	free(candidate->superblock);
+}
+
+static int candidate_open(const struct gathering *gathering, const char *path,
+			  enum member_access access, struct candidate *candidate)
+{
+	int rc = member_reach(path, access, gathering->timeout_ms, &candidate->member);
+
+	if (rc)
+		return rc;
+	candidate->member->kernel = gathering->kernel;
+	candidate->superblock = malloc(sizeof(*candidate->superblock));
+	rc = candidate->superblock ? label_read(candidate->member, candidate->superblock)
+				   : no_memory();
+	if (rc > 0)
+		return 0;
+	free(candidate->superblock);
+	candidate->superblock = NULL;
+	candidate->problem = rc;
+	if (rc != -ENOMEM && rc != -ENXIO)
+		return 0;
+	member_close(candidate->member);
+	return rc;
+}
+
+static int add_path(struct gathering *gathering, const char *path, bool named)
+{
+	struct candidate candidate = { .named = named };
+	int rc = member_identify(path, &candidate.identity);
+
+	for (size_t i = 0; !rc && i < gathering->count; i++) {
+		const struct candidate *other = &gathering->at[i];
+
+		if (!same_identity(&other->identity, &candidate.identity))
+			continue;
+		gathering->repeats++;
+		return named && other->named ? refuse_twice(other->member->path, path) : 0;
+	}
+	if (!rc && gathering->count == MAX_CANDIDATES)
+		return refuse(-EINVAL, "there are more than %d members to choose from; name fewer",
+			      MAX_CANDIDATES);
+	if (!rc)
+		rc = candidate_open(gathering, path, gathering->access, &candidate);
+	if (is_denied(gathering, rc))
+		return 0;
+	if (!rc)
+		gathering->at[gathering->count++] = candidate;
+	if (means_absent(rc) || means_absent(candidate.problem))
+		note_absence(gathering, rc != 0);
+	return means_absent(rc) ? 0 : rc;
+}
+
+static bool is_search(const char *name)
+{
+	return !strncmp(name, "name=", KEY_BYTES) || !strncmp(name, "uuid=", KEY_BYTES);
+}
+
+static int parse_filter(const char *text, struct filter *filter)
+{
+	*filter =
+		(struct filter){ .text = text, .name = text + KEY_BYTES, .by_uuid = *text == 'u' };
+	if (filter->by_uuid && uuid_parse(filter->name, filter->uuid))
+		return refuse(-EINVAL, "'%s' is not a UUID; copy it from pmraid detail",
+			      filter->name);
+	if (!*filter->name)
+		return refuse(-EINVAL, "name= needs the name of a volume after it");
+	return 0;
+}
+
+static bool is_wanted(const struct filter *filter, const struct state *state)
+{
+	return filter->by_uuid ? !uuid_compare(state->uuid, filter->uuid)
+			       : !strcmp(state->name, filter->name);
+}
+
+static int refuse_namesakes(const struct filter *filter, const struct state *other)
+{
+	char first[PMRAID_UUID_BYTES], second[PMRAID_UUID_BYTES];
+
+	uuid_unparse_lower(filter->uuid, first);
+	uuid_unparse_lower(other->uuid, second);
+	return refuse(-ENOTUNIQ,
+		      "more than one volume has %s; give uuid=%s or uuid=%s in its place",
+		      filter->text, first, second);
+}
+
+/* Return: 1 if the member is wanted, 0 if not, or an error. */
+static int apply_filter(struct filter *filter, const struct candidate *candidate)
+{
+	const struct state *state = candidate->superblock ? &candidate->superblock->state : NULL;
+
+	if (!filter)
+		return candidate->problem != -ENODATA;
+	if (!state || !is_wanted(filter, state))
+		return 0;
+	if (filter->matched && uuid_compare(state->uuid, filter->uuid) != 0)
+		return refuse_namesakes(filter, state);
+	uuid_copy(filter->uuid, state->uuid);
+	filter->matched = true;
+	return 1;
+}
+
+/* Looks first without a lock, since most of what a search finds is none of our business. */
+static int add_if_wanted(struct gathering *gathering, const char *path, struct filter *filter)
+{
+	struct candidate peek = { 0 };
+	int rc = candidate_open(gathering, path, MEMBER_INSPECT, &peek);
+
+	if (is_denied(gathering, rc))
+		return 0;
+	if (rc)
+		return means_absent(rc) || rc == -EINVAL ? 0 : rc;
+	rc = apply_filter(filter, &peek);
+	candidate_close(&peek);
+	return rc > 0 ? add_path(gathering, path, false) : rc;
+}
+
+static int add_list(struct gathering *gathering, struct path_list *list, struct filter *filter)
+{
+	int rc = 0;
+
+	for (size_t i = 0; !rc && i < list->count; i++)
+		rc = add_if_wanted(gathering, list->paths[i], filter);
+	path_list_free(list);
+	return rc;
+}
+
+static int add_directory(struct gathering *gathering, const char *directory)
+{
+	size_t before = gathering->count + gathering->repeats;
+	struct path_list list;
+	int rc = member_list_directory(directory, LEAST_SEARCHED_BYTES, &list);
+
+	if (!rc)
+		rc = add_list(gathering, &list, NULL);
+	if (!rc && gathering->count + gathering->repeats == before) {
+		set_error("the directory %s holds no member of a volume", directory);
+		note_absence(gathering, true);
+	}
+	return rc;
+}
+
+static int add_search(struct gathering *gathering, const char *text)
+{
+	struct filter filter;
+	struct path_list list;
+	int rc = parse_filter(text, &filter);
+
+	if (!rc)
+		rc = member_list_system(LEAST_SEARCHED_BYTES, &list);
+	return rc ? rc : add_list(gathering, &list, &filter);
+}
+
+static int refuse_mismatch(const struct filter *filter, const struct candidate *other)
+{
+	const struct state *state = &other->superblock->state;
+	char uuid[PMRAID_UUID_BYTES];
+
+	uuid_unparse_lower(state->uuid, uuid);
+	return refuse(-EINVAL,
+		      "%.128s does not match %.512s, whose volume has %s%s and uuid=%s; correct "
+		      "the one that is wrong",
+		      filter->text, other->member->path, *state->name ? "name=" : "no name",
+		      state->name, uuid);
+}
+
+/*
+ * A name= or uuid= must match a member that was gathered, by its own search or from the other
+ * names. Otherwise a search that finds nothing would leave the caller with a volume that it did not
+ * mean. Whether all members are of one volume is for the caller to check, since a wipe takes
+ * several.
+ */
+static int check_search(struct gathering *gathering, const char *text)
+{
+	const struct candidate *other = NULL;
+	struct filter filter;
+	int rc = parse_filter(text, &filter);
+
+	if (rc)
+		return rc;
+	for (const struct candidate *c = gathering->at; c < gathering->at + gathering->count; c++) {
+		if (c->superblock && is_wanted(&filter, &c->superblock->state))
+			return 0;
+		if (c->superblock && !other)
+			other = c;
+	}
+	if (other)
+		return refuse_mismatch(&filter, other);
+	set_error("no dax device or DAX mount holds a volume with %s", text);
+	note_absence(gathering, true);
+	return 0;
+}
+
+/* Such as fstab's UUID=, which must not pass for an absent member. */
+static bool is_search_in_capitals(const char *name)
+{
+	return (!strncasecmp(name, "name=", KEY_BYTES) || !strncasecmp(name, "uuid=", KEY_BYTES)) &&
+	       access(name, F_OK);
+}
+
+static int add_name(struct gathering *gathering, const char *name)
+{
+	struct stat status;
+	char *path;
+	int rc;
+
+	if (is_search(name))
+		return add_search(gathering, name);
+	if (is_search_in_capitals(name))
+		return refuse(-EINVAL,
+			      "there is no file %.512s; write name= and uuid= in lower case", name);
+	rc = member_resolve(name, &path);
+	if (means_absent(rc)) {
+		note_absence(gathering, true);
+		return 0;
+	}
+	if (rc)
+		return rc;
+	if (!is_uri(path) && !stat(path, &status) && S_ISDIR(status.st_mode))
+		rc = add_directory(gathering, path);
+	else
+		rc = add_path(gathering, path, true);
+	free(path);
+	return rc;
+}
+
+int gather(const char *const names[], size_t count, enum member_access access, uint64_t timeout_ms,
+	   const struct kernel *kernel, struct gathering **gathered)
+{
+	struct gathering *gathering;
+	int rc = check_names(names, count);
+
+	if (rc)
+		return rc;
+	gathering = malloc(sizeof(*gathering));
+	if (!gathering)
+		return no_memory();
+	gathering->kernel = kernel;
+	gathering->access = access;
+	gathering->timeout_ms = timeout_ms;
+	gathering->count = gathering->repeats = 0;
+	gathering->laggards = 0;
+	gathering->denied = 0;
+	gathering->unopened = false;
+	gathering->absence[0] = gathering->denial[0] = '\0';
+	for (size_t i = 0; !rc && i < count; i++)
+		rc = add_name(gathering, names[i]);
+	for (size_t i = 0; !rc && i < count; i++)
+		if (is_search(names[i]))
+			rc = check_search(gathering, names[i]);
+	if (rc)
+		gathering_free(gathering);
+	else
+		*gathered = gathering;
+	return rc;
+}
+
+void gathering_free(struct gathering *gathering)
+{
+	for (size_t i = 0; i < gathering->count; i++)
+		candidate_close(&gathering->at[i]);
+	free(gathering);
+}

@@ -1,0 +1,21 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+/* Zeroing members that are in no volume, or are about to leave theirs. */
+#ifndef ASSEMBLE_ZERO_H
+#define ASSEMBLE_ZERO_H
+
+#include "member/member.h"
+
+struct blanking {
+	bool whole; /* else only the metadata and the last MiB */
+	pmraid_progress_fn *progress;
+	void *progress_arg;
+	uint64_t claim; /* if not 0, it is stored first and kept */
+};
+
+/* Durably. New files are passed over. */
+int blank_members(struct member *const members[], size_t count, const struct blanking *how);
+
+/* Whether a member bears this claim, so that whatever else it holds is the claimant's leavings. */
+bool member_is_claimed(struct member *member, uint64_t claim);
+
+#endif

@@ -1,0 +1,345 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+/*
+ * The control socket's end in a tool. Each call has a connection of its own, so threads do not wait
+ * for each other, an idle handle costs the holder nothing, and a late answer reaches nobody.
+ */
+#include <errno.h>
+#include <poll.h>
+#include <stdatomic.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/epoll.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+#include "base/system.h"
+#include "control/control.h"
+#include "control/wire.h"
+
+#define HELLO_SECONDS 2
+#define QUERY_SECONDS 10
+#define NO_LIMIT 0
+#define SLICE_MS 100 /* how long one attempt to connect or receive waits */
+
+#define terminate(text) ((text)[sizeof(text) - 1] = '\0')
+
+struct control_client {
+	uint64_t token;
+	pid_t owner;
+	bool met;
+	struct ucred holder;
+	/* The holder's sockets outlive it in a forked child; this tells of its death. May be -1. */
+	int pid_fd;
+	atomic_bool dropped; /* the holder has ended the subscription, and has not closed */
+
+	pthread_mutex_t mutex; /* guards the rest */
+	int events_fd;	       /* the connection that subscribed, or -1 */
+	int poll_fd;	       /* an epoll set of that and pid_fd */
+};
+
+/* One packet to the holder, and its answer. */
+struct exchange {
+	enum wire_type type;
+	const struct request *request; /* or NULL */
+	unsigned seconds;
+	uint64_t start_ns;
+	struct packet reply;
+};
+
+static bool holder_died(const struct control_client *client)
+{
+	return poll(&(struct pollfd){ .fd = client->pid_fd, .events = POLLIN }, 1, 0) > 0;
+}
+
+static bool overdue(const struct exchange *exchange)
+{
+	return exchange->seconds != NO_LIMIT &&
+	       monotonic_ns() - exchange->start_ns >= exchange->seconds * UINT64_C(1000000000);
+}
+
+static int check_holder(struct control_client *client, int fd)
+{
+	struct ucred peer;
+	int error = wire_peer(fd, &peer);
+
+	if (error)
+		return error;
+	/* Anyone can take the name once the holder has gone. */
+	if (client->met)
+		return peer.pid == client->holder.pid && peer.uid == client->holder.uid ? 0
+											: -ENOTCONN;
+	client->holder = peer;
+	if (geteuid() != 0 && peer.uid != 0 && peer.uid != geteuid())
+		return -EACCES;
+	client->met = true;
+	/* This fails before Linux 5.3, and for a process outside our PID namespace. */
+	client->pid_fd = wire_own((int)syscall(SYS_pidfd_open, peer.pid, 0));
+	if (client->pid_fd == -ESRCH)
+		return -ENOTCONN;
+	if (client->pid_fd < 0)
+		client->pid_fd = -1;
+	return 0;
+}
+
+static int dial(struct control_client *client, int fd, const struct exchange *exchange)
+{
+	const struct timeval slice = { .tv_usec = SLICE_MS * 1000L };
+	struct sockaddr_un address;
+	socklen_t len = wire_address(client->token, &address);
+
+	/* connect() waits this long while the holder's queue is full. */
+	if (setsockopt(fd, SOL_SOCKET, SO_SNDTIMEO, &slice, sizeof(slice)))
+		return -errno;
+	while (connect(fd, (struct sockaddr *)&address, len)) {
+		if (errno != EAGAIN && errno != EINTR)
+			return errno == ECONNREFUSED ? -ENOTCONN : -errno;
+		if (holder_died(client))
+			return -ENOTCONN;
+		if (overdue(exchange))
+			return -ETIMEDOUT;
+	}
+	return check_holder(client, fd);
+}
+
+/* wire_receive(), which also ends when the holder has died and its last packet is taken. */
+static int receive(const struct control_client *client, int fd, struct packet *packet)
+{
+	bool died = holder_died(client);
+	int error = wire_receive(fd, packet);
+
+	return error == -EAGAIN && died ? -ENOTCONN : error;
+}
+
+static int converse(struct control_client *client, int fd, struct exchange *exchange)
+{
+	int error = dial(client, fd, exchange);
+
+	if (error)
+		return error;
+	error = wire_send(fd, exchange->type, 0, exchange->request,
+			  exchange->request ? sizeof(*exchange->request) : 0);
+	/* A holder that has hung up already may have said why. */
+	if (error && error != -EPIPE && error != -ECONNRESET)
+		return error;
+	do {
+		(void)poll(&(struct pollfd){ .fd = fd, .events = POLLIN }, 1, SLICE_MS);
+		error = receive(client, fd, &exchange->reply);
+	} while (error == -EAGAIN && !overdue(exchange));
+	if (error)
+		return error == -EAGAIN ? -ETIMEDOUT : error;
+	if (exchange->reply.header.type == WIRE_EVICTED)
+		return overdue(exchange) ? -ETIMEDOUT : -EAGAIN;
+	return exchange->reply.header.type == WIRE_ANSWER ? 0 : -EPROTO;
+}
+
+static int explain(const struct control_client *client, int error)
+{
+	switch (error) {
+	case -ENOTCONN:
+		return refuse(client->met ? error : -ECONNREFUSED,
+			      "the handle that held the volume has closed or cannot be reached; "
+			      "open the volume again");
+	case -ETIMEDOUT:
+		return refuse(error, "the process that holds the volume does not answer; "
+				     "continue it if it is stopped, or try again");
+	case -EACCES:
+		return refuse(error, "another user's process holds the volume; "
+				     "run as that user or as root");
+	case -EPROTO:
+	case -EPROTONOSUPPORT:
+		return refuse(error,
+			      "libpmraid " PMRAID_VERSION " cannot understand process %d, which "
+			      "holds the volume; use the tools of that process's release",
+			      client->holder.pid);
+	default:
+		return refuse(error, "cannot reach the process that holds the volume: %s",
+			      error_text(error));
+	}
+}
+
+/* Gives the connection, still open, if the holder's result is 0. */
+static int ask(struct control_client *client, struct exchange *exchange)
+{
+	struct packet *reply = &exchange->reply;
+	int fd, error;
+
+	exchange->start_ns = monotonic_ns();
+	do {
+		fd = wire_own(socket(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0));
+		if (fd < 0)
+			return explain(client, fd);
+		error = converse(client, fd, exchange);
+		if (!error && !reply->header.result)
+			return fd;
+		close(fd);
+	} while (error == -EAGAIN);
+	if (error)
+		return explain(client, error);
+	terminate(reply->body.message);
+	return refuse(reply->header.result, "%s", reply->body.message);
+}
+
+int control_connect(uint64_t token, struct control_client **client)
+{
+	struct exchange hello = { .type = WIRE_HELLO, .seconds = HELLO_SECONDS };
+	struct control_client *made = malloc(sizeof(*made));
+	int fd;
+
+	if (!made)
+		return no_memory();
+	*made = (struct control_client){
+		.token = token, .owner = getpid(), .pid_fd = -1, .events_fd = -1, .poll_fd = -1
+	};
+	pthread_mutex_init(&made->mutex, NULL);
+	fd = ask(made, &hello);
+	if (fd < 0) {
+		control_disconnect(made);
+		return fd == -ENOTCONN ? -ECONNREFUSED : fd;
+	}
+	close(fd);
+	*client = made;
+	return 0;
+}
+
+static bool is_slot_or_none(unsigned slot)
+{
+	return slot < PMRAID_MAX_MEMBERS || slot == PMRAID_NO_SLOT;
+}
+
+/* Gives the answer our size and ends its strings. False if a caller could not index by it. */
+static bool tame(uint32_t call, union answer *answer)
+{
+	switch (call) {
+	case CALL_GET_INFO:
+		answer->sz = sizeof(answer->info);
+		terminate(answer->info.kernel);
+		terminate(answer->info.uuid);
+		terminate(answer->info.name);
+		return answer->info.member_count <= PMRAID_MAX_MEMBERS &&
+		       answer->info.zone_count <= PMRAID_MAX_MEMBERS &&
+		       answer->info.spare_count <= PMRAID_MAX_MEMBERS;
+	case CALL_ZONE_INFO:
+		answer->sz = sizeof(answer->zone);
+		return answer->zone.first_slot < PMRAID_MAX_MEMBERS &&
+		       answer->zone.member_count <= PMRAID_MAX_MEMBERS - answer->zone.first_slot;
+	case CALL_MEMBER_INFO:
+	case CALL_SPARE_INFO:
+		answer->sz = sizeof(answer->member);
+		terminate(answer->member.uuid);
+		terminate(answer->member.path);
+		terminate(answer->member.rebuilding_path);
+		terminate(answer->member.caveat);
+		return is_slot_or_none(answer->member.slot);
+	case CALL_NEXT_LOST:
+		answer->sz = sizeof(answer->extent);
+		return is_slot_or_none(answer->extent.slot);
+	case CALL_PROGRESS:
+		answer->sz = sizeof(answer->progress);
+		terminate(answer->progress.message);
+		return is_slot_or_none(answer->progress.slot) && answer->progress.error <= 0;
+	default:
+		answer->sz = 0;
+		return true;
+	}
+}
+
+int control_call(struct control_client *client, const struct request *request, union answer *answer)
+{
+	struct exchange call = { .type = WIRE_REQUEST,
+				 .request = request,
+				 .seconds = request_changes(request) ? NO_LIMIT : QUERY_SECONDS };
+	int fd = ask(client, &call);
+
+	if (fd < 0)
+		return fd;
+	close(fd);
+	if (!tame(request->call, &call.reply.body.answer))
+		return explain(client, -EPROTO);
+	*answer = call.reply.body.answer;
+	return 0;
+}
+
+static int watch(int poll_fd, int fd)
+{
+	struct epoll_event readable = { .events = EPOLLIN };
+
+	return fd >= 0 && epoll_ctl(poll_fd, EPOLL_CTL_ADD, fd, &readable) ? -errno : 0;
+}
+
+static int subscribe(struct control_client *client)
+{
+	struct exchange exchange = { .type = WIRE_SUBSCRIBE, .seconds = QUERY_SECONDS };
+	int fd = ask(client, &exchange), poll_fd, error;
+
+	if (fd < 0)
+		return fd;
+	poll_fd = wire_own(epoll_create1(EPOLL_CLOEXEC));
+	error = poll_fd < 0 ? poll_fd : watch(poll_fd, fd);
+	if (!error)
+		error = watch(poll_fd, client->pid_fd);
+	if (error) {
+		if (poll_fd >= 0)
+			close(poll_fd);
+		close(fd);
+		return explain(client, error);
+	}
+	client->events_fd = fd;
+	client->poll_fd = poll_fd;
+	return poll_fd;
+}
+
+int control_event_fd(struct control_client *client)
+{
+	int fd;
+
+	pthread_mutex_lock(&client->mutex);
+	fd = client->poll_fd >= 0 ? client->poll_fd : subscribe(client);
+	pthread_mutex_unlock(&client->mutex);
+	return fd;
+}
+
+int control_event_next(struct control_client *client, struct pmraid_event *event)
+{
+	int error = control_event_fd(client);
+	struct packet packet;
+
+	if (error < 0)
+		return error;
+	error = receive(client, client->events_fd, &packet);
+	if (error == -EAGAIN)
+		return refuse(error, "there is no event; poll pmraid_event_fd() for the next");
+	if (error == -ENOTCONN && atomic_load(&client->dropped))
+		return refuse(error,
+			      "the application gave this reader's place to another, as it had "
+			      "stopped taking events; open the volume again");
+	if (!error &&
+	    (packet.header.type != WIRE_EVENT || !is_slot_or_none(packet.body.event.slot)))
+		error = -EPROTO;
+	if (error)
+		return explain(client, error);
+	if (packet.header.result == -EUSERS)
+		atomic_store(&client->dropped, true);
+	*event = packet.body.event;
+	event->sz = sizeof(*event);
+	terminate(event->message);
+	terminate(event->path);
+	return 0;
+}
+
+void control_disconnect(struct control_client *client)
+{
+	if (!client)
+		return;
+	if (client->owner == getpid()) {
+		if (client->events_fd >= 0)
+			shutdown(client->events_fd, SHUT_RDWR);
+		pthread_mutex_destroy(&client->mutex);
+	}
+	if (client->events_fd >= 0) {
+		close(client->events_fd);
+		close(client->poll_fd);
+	}
+	if (client->pid_fd >= 0)
+		close(client->pid_fd);
+	free(client);
+}

@@ -1,0 +1,63 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+/*
+ * What crosses the control socket. A packet is a header and a body, in the machine's byte order.
+ * The sender leaves out the body's trailing zeros and the receiver fills with zeros, so a struct
+ * can grow without a new version.
+ */
+#ifndef CONTROL_WIRE_H
+#define CONTROL_WIRE_H
+
+#include <sys/socket.h>
+#include <sys/un.h>
+
+#include "base/error.h"
+#include "control/request.h"
+
+#define WIRE_MAGIC 0x43524d50 /* "PMRC" */
+#define WIRE_VERSION 1
+
+/* These numbers never change. */
+enum wire_type {
+	WIRE_HELLO = 1,
+	WIRE_REQUEST,
+	WIRE_SUBSCRIBE,
+	WIRE_ANSWER, /* to each of those; with a result other than 0, the body is the message */
+	WIRE_EVENT,  /* with the result -EUSERS, the last: the subscriber is dropped as stalled */
+	WIRE_EVICTED /* what has no answer was not run: connect again */
+};
+
+struct wire_header {
+	uint32_t magic;
+	uint16_t version, type;
+	int32_t result;
+	uint32_t body_bytes;
+};
+
+struct packet {
+	struct wire_header header;
+	union {
+		struct request request;
+		union answer answer;
+		struct pmraid_event event;
+		char message[ERROR_BYTES];
+	} body;
+};
+
+/* The calls here return -errno without a message. None waits. */
+
+socklen_t wire_address(uint64_t token, struct sockaddr_un *address);
+
+/* Takes the result of a call that makes a descriptor, and moves it off the standard streams. */
+int wire_own(int fd);
+
+int wire_peer(int fd, struct ucred *peer);
+
+int wire_send(int fd, enum wire_type type, int result, const void *body, size_t bytes);
+
+/*
+ * Cuts a body that is too long; the header keeps its length. Passed descriptors are discarded.
+ * Return: 0; -EAGAIN; -ENOTCONN at the end; -EPROTO; -EPROTONOSUPPORT for another version.
+ */
+int wire_receive(int fd, struct packet *packet);
+
+#endif

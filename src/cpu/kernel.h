@@ -1,0 +1,65 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+/*
+ * The vector loops, one table for each instruction set.
+ *
+ * `media` points into a member's mapping. Every pointer and length may have any alignment, and a
+ * length may be 0, unless a call says otherwise. Each aligned word of media that lies wholly in the
+ * range is loaded or stored by one instruction, and no byte outside the range is stored to. Each
+ * byte of `src` has one value for all of a call's outputs, even if it changes meanwhile.
+ *
+ * Whole cache lines are streamed, 256 bytes to one member at a time. Ragged ends, and writes below
+ * 256 bytes, go through the cache and are written back if `flush` is set. Nothing here fences.
+ */
+#ifndef CPU_KERNEL_H
+#define CPU_KERNEL_H
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+#define LINE_BYTES 64
+
+/* Parity in the making: out = in + coefficient * source, in GF(256) modulo 0x11d. */
+struct fold {
+	const char *in; /* NULL for zeros; may equal `out` */
+	char *out;
+};
+
+struct kernel {
+	const char *name;
+	bool (*supported)(void);
+
+	void (*load)(char *dst, const char *media, size_t len);
+	void (*store)(char *media, const char *src, size_t len, bool flush);
+	/* store() for log records: `media` and `len` are whole lines, streamed however few. */
+	void (*stream)(char *media, const char *src, size_t len, bool flush);
+	/* store() to `count` members, whose pointers are congruent modulo 4096. */
+	void (*mirror)(char *const media[], unsigned count, const char *src, size_t len,
+		       bool flush);
+	/*
+	 * store(), unless `media` is NULL, that also folds the source into `p` with coefficient 1
+	 * and, unless `q` is NULL, into `q` with `coefficient`.
+	 */
+	void (*store_fold)(char *media, const char *src, size_t len, bool flush,
+			   const struct fold *p, const struct fold *q, uint8_t coefficient);
+
+	/* These write to DRAM. `dst` may equal a source, and is otherwise never read. */
+	void (*xor_all)(char *dst, const char *const src[], unsigned count /* 1 to 65 */,
+			size_t len);
+	/* dst = base + coefficient * src */
+	void (*multiply_add)(char *dst, const char *base, const char *src, uint8_t coefficient,
+			     size_t len);
+	/* XXH3, 64 bits. */
+	uint64_t (*hash)(const void *buf, size_t len, uint64_t seed);
+};
+
+/* All that were built, best first, ending with NULL. The last is "portable". */
+extern const struct kernel *const kernel_list[];
+
+/*
+ * The kernel that PMRAID_KERNEL names, or else the best that this CPU has; -EINVAL, with a message,
+ * for a name that is unknown or that the CPU lacks. Also readies the seam. Safe in threads.
+ */
+int kernel_select(const struct kernel **kernel);
+
+#endif

@@ -1,0 +1,61 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+/*
+ * The template of a kernel. An instruction set's file includes it once, after it has defined:
+ *
+ *   vec                          a register of 8 to 64 bytes, on which ^ works
+ *   vec_stream(media, vec)       the aligned store for whole lines
+ *   VEC_STREAMS                  whether that store bypasses the cache
+ *   multiplier                   a coefficient, made ready by multiplier_for(uint8_t)
+ *   vec_multiply(vec, multiplier)   each byte's product in GF(256)
+ *   XXH_VECTOR                   xxHash's name for the instruction set, unless the default will do
+ *
+ * A SIGBUS handler may jump out of any loop, so none holds anything that must be released.
+ */
+#ifndef CPU_LOOPS_H
+#define CPU_LOOPS_H
+
+#define XXH_INLINE_ALL
+#include <xxhash.h>
+
+#include "cpu/access.h"
+#include "cpu/parity_loops.h"
+#include "cpu/store_loops.h"
+
+#if defined(__SANITIZE_THREAD__)
+#define UNDER_TSAN
+#elif defined(__has_feature)
+#if __has_feature(thread_sanitizer)
+#define UNDER_TSAN
+#endif
+#endif
+
+static uint64_t hash(const void *buf, size_t len, uint64_t seed)
+{
+#ifdef UNDER_TSAN
+	/* xxHash's own loads cannot be marked RACY, so it reads copies. */
+	XXH3_state_t state;
+	char piece[4096];
+
+	XXH3_INITSTATE(&state);
+	XXH3_64bits_reset_withSeed(&state, seed);
+	for (size_t at = 0; at < len; at += sizeof(piece)) {
+		size_t bytes = len - at < sizeof(piece) ? len - at : sizeof(piece);
+
+		load(piece, (const char *)buf + at, bytes);
+		XXH3_64bits_update(&state, piece, bytes);
+	}
+	return XXH3_64bits_digest(&state);
+#else
+	return XXH3_64bits_withSeed(buf, len, seed);
+#endif
+}
+
+/* `is_supported` must be compiled for the baseline, outside TARGET_BEGIN and TARGET_END. */
+#define KERNEL_TABLE(kernel_name, is_supported)                                                    \
+	{                                                                                          \
+		.name = (kernel_name), .supported = (is_supported), .load = load, .store = store,  \
+		.stream = stream, .mirror = mirror, .store_fold = store_fold, .xor_all = xor_all,  \
+		.multiply_add = multiply_add, .hash = hash,                                        \
+	}
+
+#endif

@@ -1,0 +1,71 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+/*
+ * The persistence seam: every store to media, flush and fence is one of the operations here.
+ *
+ * In the product they are bare instructions. With PMRAID_RECORD they also, or instead, call a
+ * recorder that the test program supplies.
+ */
+#ifndef CPU_PERSIST_H
+#define CPU_PERSIST_H
+
+#include <stdbool.h>
+#include <stddef.h>
+
+/* Each place that fences, so that a test can take one away and see a promise break. */
+#define FENCE_SITES(X)                                                                             \
+	X(CLAIMED)                                                                                 \
+	X(BLANK_SUPERBLOCKS)                                                                       \
+	X(BLANK_MEMBER)                                                                            \
+	X(CREATED)                                                                                 \
+	X(EPOCH_FOUND)                                                                             \
+	X(EPOCH_PROPOSED)                                                                          \
+	X(EPOCH_COMMITTED)                                                                         \
+	X(HEARTBEAT)                                                                               \
+	X(PLAIN_DATA)                                                                              \
+	X(MIRROR_INTENT)                                                                           \
+	X(MIRROR_DATA)                                                                             \
+	X(PARITY_RECORD)                                                                           \
+	X(PARITY_REDO)                                                                             \
+	X(PARITY_DATA)                                                                             \
+	X(JOINER_DATA)                                                                             \
+	X(DIRTY_MARK)                                                                              \
+	X(STANDIN)                                                                                 \
+	X(REBUILT)                                                                                 \
+	X(REPAIR_RECORD)                                                                           \
+	X(REPAIR_DATA)                                                                             \
+	X(REPAIR_RETIRE)                                                                           \
+	X(ATOMIC_RECORD)                                                                           \
+	X(ATOMIC_RETIRE)                                                                           \
+	X(RECOVERY_REDO)                                                                           \
+	X(RECOVERY_MENDED)                                                                         \
+	X(RECOVERY_LANES)                                                                          \
+	X(MAP_PERSIST)
+
+enum fence_site {
+#define FENCE_ENUM(name) FENCE_##name,
+	FENCE_SITES(FENCE_ENUM)
+#undef FENCE_ENUM
+	FENCE_SITE_COUNT
+};
+
+#ifdef PMRAID_RECORD
+/* Performs the store. A streamed one needs only a fence; a cached one needs a flush first. */
+void recorder_store(void *media, const void *src, size_t len, bool streamed);
+void recorder_flush(const void *media, size_t len);
+void recorder_fence(enum fence_site site);
+/* Returns 0 or -errno. */
+int recorder_sync(const void *media, size_t len, enum fence_site site);
+#endif
+
+/* Starts writing back the cache lines of a range: CLWB, or the best that the CPU has. */
+static inline void persist_flush(const void *media, size_t len);
+
+/* This thread's streamed stores and flushes are durable before any later store. */
+static inline void persist_fence(enum fence_site site);
+
+/* The fence of a `page` member: msync of the pages that the range touches. Returns 0 or -errno. */
+int persist_sync(const void *media, size_t len, enum fence_site site);
+
+#include "cpu/persist_cpu.h"
+
+#endif

@@ -1,0 +1,83 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+#include "group/catch_up.h"
+
+#include <stdlib.h>
+
+#include "group/dirty.h"
+#include "group/mirror_round.h"
+#include "group/span.h"
+
+/* `scratch` has room for the span twice. */
+static bool mark_unless_equal(struct group *group, struct member *member, struct span span,
+			      char *scratch, struct batch *batch)
+{
+	const struct roster *roster = group_roster(group);
+	uint64_t offset = group->data_offset + span.offset;
+
+	if (is_dirty(group, span.offset))
+		return true;
+	/* A killed process may have left it equal, and not durable. */
+	if (column_fetch(group, roster, roster->nearest[0], 0, span, scratch) == span.len &&
+	    member_load(member, offset, scratch + span.len, span.len) &&
+	    !memcmp(scratch, scratch + span.len, span.len)) {
+		relay_rewrite(member, offset, span.len, batch);
+		return member_flush(member, offset, span.len, batch);
+	}
+	/* If a holder dies of it, the others have the mark. */
+	(void)dirty_mark(group, roster, span);
+	return true;
+}
+
+static bool mark_record(struct group *group, struct member *member, const struct record *record,
+			char *scratch, struct batch *batch)
+{
+	uint64_t end = record->offset + record->len;
+	bool done = true;
+
+	for (struct span span = { record->offset, 0 }; done && span.offset < end;
+	     span.offset += span.len) {
+		struct lock *lock = row_lock(group, span.offset >> group->row_shift);
+
+		span.len = clip_to_unit(span.offset, end - span.offset, bit(group->row_shift));
+		lock_take(lock);
+		done = mark_unless_equal(group, member, span, scratch, batch);
+		lock_drop(lock);
+	}
+	return done;
+}
+
+bool returner_mark_logged(struct group *group, struct member *member)
+{
+	char *scratch = malloc(2 * bit(group->row_shift));
+	bool done = scratch;
+	struct batch batch;
+
+	batch_init(&batch);
+	for (unsigned cell = 0; done && cell < LOG_CELLS; cell++) {
+		char header[RECORD_HEADER_BYTES];
+		struct record record;
+
+		done = member_load(member, cell_offset(group, cell), header, sizeof(header));
+		if (done && record_decode(header, &record) && !record.payload_bytes &&
+		    fits(record.offset, record.len, group->data_bytes) &&
+		    record_is_whole(&group->key, header, &record, NULL))
+			done = mark_record(group, member, &record, scratch, &batch);
+	}
+	free(scratch);
+	/* What is not to be copied is durable as it was compared, before the member's log goes. */
+	return batch_fence(&batch, FENCE_RECOVERY_MENDED) && done;
+}
+
+bool returner_kept_writes(const struct group *group, struct member *member,
+			  const struct witness witnesses[LOG_CELLS])
+{
+	char block[BLOCK_BYTES];
+
+	for (const struct witness *witness = witnesses; witness < witnesses + LOG_CELLS; witness++)
+		if (witness->len &&
+		    (!member_load(member, group->data_offset + witness->offset, block,
+				  witness->len) ||
+		     group->key.kernel->hash(block, witness->len, 0) != witness->hash))
+			return false;
+	return true;
+}

@@ -1,0 +1,392 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+/* Atomic writes: a redo log, in lanes. Log; fence; write in place; retire; fence. */
+#include <stdlib.h>
+
+#include "group/log.h"
+#include "io/full_member.h"
+#include "io/heal.h"
+#include "io/write.h"
+#include "meta/lost.h"
+
+struct lane_write {
+	struct group *group;
+	uint64_t offset; /* of the lane on each member */
+	const struct pmraid_iov *extents;
+	size_t count;
+	unsigned copy_count;
+	struct member *copies[MAX_SLOTS];
+	char *image; /* of the record, for remote copies to get in one request; else NULL */
+	bool begun;  /* the record is durable, and the batch may be partly in place */
+	struct batch batch;
+	_Alignas(LINE_BYTES) char header[LANE_MAX_HEADER_BYTES];
+};
+
+/* Each thread keeps to one lane, whose lock and pages then stay in its caches. */
+static unsigned take_lane(struct group *group)
+{
+	static _Thread_local unsigned favourite STATIC_TLS;
+
+	for (unsigned tried = 0; tried < LANES; tried++) {
+		if (likely(lock_try(&group->lanes[favourite].lock)))
+			return favourite;
+		favourite = (favourite + 1) % LANES;
+	}
+	favourite = (favourite + 1) % LANES;
+	lock_take(&group->lanes[favourite].lock);
+	return favourite;
+}
+
+/* One more member than the group may lose. A later choice keeps those that are still there. */
+static void choose_copies(struct lane_write *write, const struct roster *roster, unsigned lane)
+{
+	const struct group *group = write->group;
+	unsigned position = lane - (unsigned)divide(lane, group->by_width) * group->width;
+
+	write->copy_count = 0;
+	for (unsigned i = 0; i < group->width && write->copy_count <= group->tolerance; i++) {
+		if (roster->holder[position])
+			write->copies[write->copy_count++] = roster->holder[position];
+		position = wrap(group, position + 1);
+	}
+}
+
+/* Puts whole lines of the record on the local copies, and in the image. */
+static inline void store_lines(const struct lane_write *write, size_t at, const char *src,
+			       size_t len)
+{
+	for (unsigned i = 0; i < write->copy_count; i++) {
+		const struct member *member = write->copies[i];
+
+		if (likely(member->base))
+			write->group->key.kernel->stream(member->base + write->offset + at, src,
+							 len, member->flush);
+	}
+	if (unlikely(write->image))
+		memcpy(write->image + at, src, len);
+}
+
+/* Has the next fence make the start of the lane durable. `image` is what remote copies get. */
+static inline void add_lines(struct lane_write *write, const char *image, size_t len)
+{
+	for (unsigned i = 0; i < write->copy_count; i++) {
+		struct member *member = write->copies[i];
+
+		/* Whole blocks, which most servers that have a minimum take without a read. */
+		if (unlikely(member->link))
+			member_store(member, write->offset, image, round_up(len, BLOCK_BYTES),
+				     &write->batch);
+		else
+			batch_add(&write->batch, member, write->offset, len);
+	}
+}
+
+/* Hashes and stores one snapshot, so that a buffer that changes cannot spoil the record. */
+static uint64_t store_block(const struct lane_write *write, size_t at, const char *src, size_t len,
+			    uint64_t check)
+{
+	const struct kernel *kernel = write->group->key.kernel;
+	_Alignas(LINE_BYTES) char block[BLOCK_BYTES];
+	size_t padded = round_up(len, LINE_BYTES);
+
+	kernel->load(block, src, len);
+	if (padded > len)
+		memset(block + len, 0, padded - len);
+	store_lines(write, at, block, padded);
+	return kernel->hash(block, len, check);
+}
+
+static void store_record(void *arg)
+{
+	struct lane_write *write = arg;
+	const struct record_key *key = &write->group->key;
+	size_t header_bytes = lane_header_bytes(write->count);
+	uint64_t check = key->seed;
+	size_t at = header_bytes;
+
+	for (const struct pmraid_iov *e = write->extents; e < write->extents + write->count; e++) {
+		for (size_t done = 0; e->buf && done < e->len; done += BLOCK_BYTES)
+			check = store_block(write, at + done, (const char *)e->buf + done,
+					    min64(e->len - done, BLOCK_BYTES), check);
+		at += lane_extent_bytes(e);
+	}
+	lane_encode(key, write->header, write->extents, write->count, check);
+	store_lines(write, 0, write->header, header_bytes);
+	add_lines(write, write->image, at);
+}
+
+static void retire_record(void *arg)
+{
+	struct lane_write *write = arg;
+
+	store_lines(write, 0, zeros, LINE_BYTES);
+	add_lines(write, zeros, LINE_BYTES);
+}
+
+/* No remote member becomes a holder while the lane is held, so the answer lasts for the batch. */
+static inline int make_image(struct lane_write *write)
+{
+	const struct roster *roster = group_roster(write->group);
+	size_t bytes = lane_header_bytes(write->count);
+
+	write->image = NULL;
+	if (likely(roster->local == roster->live))
+		return 0;
+	for (size_t i = 0; i < write->count; i++)
+		bytes += lane_extent_bytes(&write->extents[i]);
+	write->image = calloc(1, round_up(bytes, BLOCK_BYTES));
+	return write->image ? 0 : no_memory();
+}
+
+/* Runs one phase on the lane's copies, again if a member fails, until it is durable. */
+static int run_phase(struct pmraid *vol, struct lane_write *write, unsigned lane,
+		     void (*phase)(void *), enum fence_site site)
+{
+	for (;;) {
+		const struct roster *roster = group_roster(write->group);
+		int rc;
+
+		choose_copies(write, roster, lane);
+		batch_init(&write->batch);
+		if (likely(!roster->frozen &&
+			   media_run(write->copies, write->copy_count, phase, write) &&
+			   batch_fence(&write->batch, site)))
+			return 0;
+		rc = settle_members(vol, write->group);
+		if (!rc)
+			rc = shortage_check_retry(vol, write->group);
+		if (rc)
+			return rc;
+	}
+}
+
+static int run_batch(struct pmraid *vol, struct lane_write *write, unsigned lane)
+{
+	int rc;
+
+	write->offset = write->group->lanes_offset + lane * LANE_BYTES;
+	/* The whole batch can be redone before any of it is written in place. */
+	rc = run_phase(vol, write, lane, store_record, FENCE_ATOMIC_RECORD);
+	write->begun = !rc;
+	if (likely(!rc))
+		rc = write_extents(vol, write->extents, write->count, true);
+	/* The record is gone before the call returns, or it could be redone over a later write. */
+	if (likely(!rc))
+		rc = run_phase(vol, write, lane, retire_record, FENCE_ATOMIC_RETIRE);
+	if (unlikely(write->image))
+		free(write->image);
+	return rc;
+}
+
+/* Takes back a record that reached only some of its copies. Return: whether none is left. */
+static bool withdraw(struct lane_write *write)
+{
+	const struct roster *roster = group_roster(write->group);
+	char line[LINE_BYTES];
+	bool gone = !roster->frozen;
+
+	batch_init(&write->batch);
+	for (unsigned i = 0; i < count_bits(roster->live); i++)
+		if (!member_load(roster->all[i], write->offset, line, sizeof(line)) ||
+		    lane_is_started(line))
+			gone &= member_try_store(roster->all[i], write->offset, NULL, LINE_BYTES,
+						 &write->batch);
+	/* The record is gone before the call returns, or it could be redone over a later write. */
+	return batch_fence(&write->batch, FENCE_ATOMIC_RETIRE) && gone && !roster_has_dead(roster);
+}
+
+/* Only redoing the batch, once there is space or else in recovery, can now make it all new. */
+static void interrupt(struct pmraid *vol, struct lane_lock *lane, int rc)
+{
+	lane->waiting = rc == -ENOSPC;
+	pthread_mutex_lock(&vol->membership);
+	vol->waiting_batches += lane->waiting;
+	vol->beyond_resuming |= !lane->waiting;
+	atomic_store(&vol->interrupted, true);
+	atomic_store(&vol->allows, 0);
+	pthread_mutex_unlock(&vol->membership);
+}
+
+int write_atomically(struct pmraid *vol, const struct pmraid_iov *extents, size_t count)
+{
+	const struct pmraid_iov *first = extents;
+	struct lane_write write;
+	unsigned lane;
+	int rc;
+
+	while (!first->len)
+		first++;
+	write.group = volume_place(vol, first->offset).group;
+	write.extents = extents;
+	write.count = count;
+	lane = take_lane(write.group);
+	/* If the lane's last batch was interrupted, its record must stay. */
+	rc = volume_admit(vol, ALLOW_WRITES);
+	if (likely(!rc) && lost_anywhere(vol))
+		rc = lost_check_room(vol, extents, count);
+	if (likely(!rc) && unlikely(group_roster(write.group)->frozen))
+		rc = settle_members(vol, write.group);
+	if (likely(!rc))
+		rc = make_image(&write);
+	if (likely(!rc)) {
+		rc = run_batch(vol, &write, lane);
+		if (unlikely(rc) && (rc != -ENOSPC || write.begun || !withdraw(&write)))
+			interrupt(vol, &write.group->lanes[lane], rc);
+	}
+	lock_drop(&write.group->lanes[lane].lock);
+	return rc;
+}
+
+struct replay {
+	struct lane_write write;
+	struct pmraid_iov extents[ATOMIC_MAX_EXTENTS];
+	char lane[LANE_BYTES];
+};
+
+/* Return: the number of extents in the first whole copy of a lane's record, or 0. */
+static size_t find_record(const struct pmraid *vol, const struct roster *roster,
+			  struct replay *replay, uint64_t *unreadable)
+{
+	const struct lane_write *write = &replay->write;
+	unsigned position;
+
+	for_each_bit (position, roster->live) {
+		struct member *member = roster->holder[position];
+		size_t count;
+
+		if (!member_load(member, write->offset, replay->lane, LINE_BYTES)) {
+			*unreadable |= bit(position);
+			continue;
+		}
+		if (!lane_is_started(replay->lane))
+			continue;
+		/* Poison may lie beyond the end of the record, so see what the rest comes to. */
+		for (size_t at = 0; at < LANE_BYTES; at += BLOCK_BYTES)
+			if (!member_load(member, write->offset + at, replay->lane + at,
+					 BLOCK_BYTES))
+				*unreadable |= bit(position);
+		count = lane_decode(&write->group->key, replay->lane, vol->size, replay->extents);
+		if (count)
+			return count;
+	}
+	return 0;
+}
+
+/*
+ * A torn record could be completed by the tearing of a later one, and one that a killed process
+ * retired may still be whole on the media. So no lane is left as it was found.
+ */
+static void retire_lanes(const struct group *group, struct batch *batch)
+{
+	const struct roster *roster = group_roster(group);
+
+	batch_init(batch);
+	for (unsigned i = 0; i < roster->count; i++)
+		log_retire_lanes(group, roster->all[i], batch);
+	/* No record can come back, to be redone over a write that follows the open. */
+	batch_fence(batch, FENCE_RECOVERY_LANES);
+}
+
+/*
+ * What stops a batch in one range, such as poison that cannot be cleared, would stop every open.
+ * A file system that has been full since `start_ns` would not.
+ */
+static int judge_replay(const struct pmraid *vol, int rc, uint64_t start_ns)
+{
+	for (unsigned i = 0; i < vol->group_count; i++)
+		if (group_roster(&vol->groups[i])->frozen)
+			return rc;
+	if ((rc != -EIO && rc != -ENOSPC) || atomic_load(&vol->shortage.met_ns) > start_ns)
+		return rc;
+	if (vol->flags & PMRAID_OPEN_ACCEPT_LOSS)
+		return 0;
+	return refuse(-ENOTRECOVERABLE,
+		      "an atomic write cannot be finished (%s); to leave it half done, open with "
+		      "PMRAID_OPEN_ACCEPT_LOSS",
+		      pmraid_errormsg());
+}
+
+static int resume_lane(struct pmraid *vol, struct replay *replay, unsigned lane)
+{
+	struct lane_write *write = &replay->write;
+	uint64_t unreadable = 0;
+	int rc;
+
+	write->extents = replay->extents;
+	write->offset = write->group->lanes_offset + lane * LANE_BYTES;
+	write->count = find_record(vol, group_roster(write->group), replay, &unreadable);
+	if (!write->count && unreadable)
+		return -EIO;
+	rc = make_image(write);
+	if (!rc)
+		rc = run_batch(vol, write, lane);
+	if (rc)
+		return rc;
+	write->group->lanes[lane].waiting = false;
+	pthread_mutex_lock(&vol->membership);
+	if (!--vol->waiting_batches && !vol->beyond_resuming) {
+		atomic_store(&vol->interrupted, false);
+		atomic_store(&vol->allows, ALLOW_READS | ALLOW_WRITES);
+	}
+	pthread_mutex_unlock(&vol->membership);
+	return 0;
+}
+
+int resume_batches(struct pmraid *vol)
+{
+	struct replay *replay;
+	unsigned ticket;
+	int rc = 0;
+
+	if (!atomic_load(&vol->interrupted))
+		return 0;
+	replay = aligned_alloc(LINE_BYTES, sizeof(*replay));
+	if (!replay)
+		return no_memory();
+	ticket = grace_enter(&vol->grace);
+	for (struct group *group = vol->groups; group < vol->groups + vol->group_count; group++) {
+		replay->write.group = group;
+		for (unsigned lane = 0; !rc && lane < LANES; lane++) {
+			lock_take(&group->lanes[lane].lock);
+			if (group->lanes[lane].waiting)
+				rc = resume_lane(vol, replay, lane);
+			lock_drop(&group->lanes[lane].lock);
+		}
+	}
+	grace_leave(&vol->grace, ticket);
+	free(replay);
+	return rc;
+}
+
+int replay_lanes(struct pmraid *vol, struct group *group)
+{
+	uint64_t start_ns = monotonic_ns();
+	uint64_t unreadable = 0;
+	struct replay *replay = aligned_alloc(LINE_BYTES, sizeof(*replay));
+	struct lane_write *write;
+	int rc = 0;
+
+	if (!replay)
+		return no_memory();
+	write = &replay->write;
+	write->group = group;
+	write->extents = replay->extents;
+	for (unsigned lane = 0; !rc && lane < LANES; lane++) {
+		uint64_t unread = 0;
+
+		write->offset = group->lanes_offset + lane * LANE_BYTES;
+		write->count = find_record(vol, group_roster(group), replay, &unread);
+		if (write->count)
+			rc = make_image(write);
+		else
+			unreadable |= unread;
+		if (write->count && !rc)
+			rc = judge_replay(vol, run_batch(vol, write, lane), start_ns);
+		vol->recovery.batches += write->count != 0;
+	}
+	if (!rc)
+		rc = settle_unreadable(vol, group, unreadable);
+	if (!rc)
+		retire_lanes(group, &write->batch);
+	free(replay);
+	return rc;
+}

@@ -1,0 +1,10 @@
+# SPDX-License-Identifier: BSD-3-Clause
+io_sources = files(
+  'atomic.c',
+  'full_member.c',
+  'heal.c',
+  'locate.c',
+  'read.c',
+  'round.c',
+  'write.c',
+)

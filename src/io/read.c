@@ -1,0 +1,144 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+/* Reading: without a lock while nothing is wrong, and under the row's lock otherwise. */
+#include <inttypes.h>
+
+#include "group/span.h"
+#include "io/heal.h"
+#include "io/write.h"
+#include "meta/lost.h"
+
+/* The most that is read under a row's lock at once; it bounds the stand-ins that a read makes. */
+#define STEP_BYTES (64 * KIB)
+
+struct load {
+	const struct kernel *kernel;
+	struct member *member;
+	char *dst;
+	const char *media;
+	size_t len;
+};
+
+static void load(void *arg)
+{
+	const struct load *io = arg;
+
+	io->kernel->load(io->dst, io->media, io->len);
+	tripwire_check(io->member);
+}
+
+/* Return: the bytes read; 0 if it takes more care. */
+static size_t read_directly(const struct pmraid *vol, const struct place *place, uint64_t offset,
+			    unsigned node, char *dst)
+{
+	struct group *group = place->group;
+	uint64_t trouble = trouble_sample(&group->trouble);
+	const struct roster *roster = group_roster(group);
+	struct spot spot = group_spot(group, roster, node, place->offset);
+	struct member *const *member = &roster->holder[spot.position];
+	struct fault fault;
+	struct load io;
+
+	if (unlikely(is_troubled(trouble) || !*member || !(*member)->base))
+		return 0;
+	io = (struct load){ group->key.kernel, *member, dst,
+			    data_at(group, *member, spot.span.offset),
+			    min64(place->len, spot.span.len) };
+	if (lost_anywhere(vol)) {
+		io.len = lost_distance(vol, offset, io.len);
+		if (!io.len)
+			return 0;
+	}
+	/* The page walk overlaps the guard and the last read's end. More lines gain nothing. */
+	prefetch_start(io.media, min64(io.len, (size_t)2 * LINE_BYTES));
+	/* So does the counting. A read that has to start again has touched the member twice. */
+	traffic_count(&vol->traffic, *member, node, READS, io.len);
+	/* Without the lock the member may have left, so the careful path notes the fault. */
+	if (unlikely(!guard_run(member, 1, load, &io, &fault)))
+		return 0;
+	order_loads();
+	if (unlikely(trouble_sample(&group->trouble) != trouble))
+		return 0;
+	return io.len;
+}
+
+static int read_carefully(struct pmraid *vol, const struct place *place, uint64_t offset, char *dst,
+			  size_t *done)
+{
+	struct group *group = place->group;
+	struct lock *lock = row_lock(group, row_of(group, place->offset));
+	unsigned node = topology_here(&vol->topology);
+	const struct roster *roster;
+	struct spot spot;
+	uint64_t lost;
+
+	lock_take(lock);
+	roster = group_roster(group);
+	spot = group_spot(group, roster, node, place->offset);
+	spot.span.len = clip_to_unit(spot.span.offset, place->len,
+				     min64(bit(group->row_shift), STEP_BYTES));
+	*done = column_fetch(group, roster, spot.position,
+			     vol->unrecovered ? ~bit(spot.position) : 0, spot.span, dst);
+	traffic_count_spot(&vol->traffic, group, node, spot);
+	/* The read has its bytes whether or not the cause can be put right. */
+	if (unlikely(is_troubled(trouble_sample(&group->trouble))))
+		(void)settle_span(vol, group, spot.span);
+	lost = lost_first(vol, offset, min64(*done + 1, spot.span.len));
+	lock_drop(lock);
+	if (unlikely(lost != UINT64_MAX))
+		return refuse(-EIO,
+			      "no copy is left of the bytes at offset %" PRIu64
+			      ", which were lost to bad blocks; restore them from a backup",
+			      lost);
+	if (likely(*done == spot.span.len))
+		return 0;
+	if (roster->live != roster->local)
+		return refuse(
+			-EIO,
+			"the bytes at offset %" PRIu64
+			" are left only on a remote member, which cannot read them; check its "
+			"NBD server",
+			offset + *done);
+	return refuse(
+		-EIO,
+		"no copy is left of the bytes at offset %" PRIu64
+		"; restore them from a backup, or bring back the members if too many are lost",
+		offset + *done);
+}
+
+static int read_range(struct pmraid *vol, char *dst, size_t len, uint64_t offset)
+{
+	while (len) {
+		struct place place = volume_place(vol, offset);
+		size_t done;
+
+		place.len = min64(place.len, len);
+		done = read_directly(vol, &place, offset, topology_here(&vol->topology), dst);
+		if (unlikely(!done)) {
+			int rc = read_carefully(vol, &place, offset, dst, &done);
+
+			if (rc)
+				return rc;
+		}
+		dst += done;
+		offset += done;
+		len -= done;
+	}
+	return 0;
+}
+
+int pmraid_read(struct pmraid *vol, void *buf, size_t len, uint64_t offset)
+{
+	int rc = volume_admit_io(vol);
+	unsigned ticket;
+
+	if (unlikely(rc))
+		return rc;
+	if (unlikely(!fits(offset, len, vol->size)))
+		return volume_check_range(vol, offset, len);
+	if (unlikely(!buf && len))
+		return refuse(-EINVAL, "the buffer is NULL; pass one of %zu bytes", len);
+	ticket = grace_enter(&vol->grace);
+	rc = read_range(vol, buf, len, offset);
+	grace_leave(&vol->grace, ticket);
+	return rc;
+}

@@ -1,0 +1,82 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+/* Making the caller's stores to a view durable. */
+#include "map/map.h"
+
+static const struct view *view_holding(const struct pmraid *vol, const void *addr, size_t len)
+{
+	static _Thread_local const struct view *last STATIC_TLS;
+	const struct view *view = last;
+
+	if (likely(view && view_holds(view, vol, addr, len)))
+		return view;
+	for (view = views_first(); view && !view_holds(view, vol, addr, len);)
+		view = view->next;
+	last = view;
+	return view;
+}
+
+static void flush_range(void *arg)
+{
+	const struct member *range = arg;
+
+	persist_flush(range->base, range->bytes);
+}
+
+static bool flush_guarded(const void *addr, size_t len)
+{
+	struct member range; /* all that a guard looks at is where it is */
+	struct member *guarded = &range;
+	struct fault fault;
+
+	range.base = (char *)addr - (uintptr_t)addr % LINE_BYTES;
+	range.bytes = len + (uintptr_t)addr % LINE_BYTES;
+	return guard_run(&guarded, 1, flush_range, &range, &fault);
+}
+
+/* Through the members, so that a write-back error, which Linux reports once, is remembered. */
+static bool add_pages(const struct pmraid *vol, uint64_t offset, size_t len, struct batch *batch)
+{
+	for (uint64_t end = min64(offset + len, vol->size); offset < end;) {
+		struct place place = volume_place(vol, offset);
+		struct member *member = group_roster(place.group)->holder[0];
+
+		if (!member)
+			return false;
+		place.len = min64(place.len, end - offset);
+		batch_include(batch, member, place.group->data_offset + place.offset, place.len);
+		offset += place.len;
+	}
+	return true;
+}
+
+int pmraid_persist(struct pmraid *vol, const void *addr, size_t len)
+{
+	const struct view *view;
+	struct batch batch;
+	unsigned ticket;
+	bool durable;
+	int rc = volume_admit(vol, ALLOW_READS);
+
+	if (unlikely(rc) || !len)
+		return rc;
+	view = view_holding(vol, addr, len);
+	if (unlikely(!view))
+		return refuse(-EINVAL, "%zu bytes at %p are not within a map of this volume", len,
+			      addr);
+	if (!view->writable)
+		return 0;
+	batch_init(&batch);
+	durable = !view->flush || flush_guarded(addr, len);
+	ticket = grace_enter(&vol->grace);
+	if (view->sync)
+		durable &=
+			add_pages(vol, view->offset + (uint64_t)((const char *)addr - view->base),
+				  len, &batch);
+	/* The caller's stores are durable before the call returns. */
+	durable &= batch_fence(&batch, FENCE_MAP_PERSIST);
+	grace_leave(&vol->grace, ticket);
+	if (likely(durable))
+		return 0;
+	return refuse(-EIO, "a member under the map has failed, so the stores may be lost; "
+			    "see pmraid detail");
+}

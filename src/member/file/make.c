@@ -1,0 +1,191 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+/* New member files. */
+#include <errno.h>
+#include <fcntl.h>
+#include <inttypes.h>
+#include <limits.h>
+#include <unistd.h>
+
+#include "base/bits.h"
+#include "base/error.h"
+#include "member/file/backing.h"
+
+static int check_vacant(const char *path)
+{
+	struct stat status;
+
+	if (lstat(path, &status))
+		return errno == ENOENT ? 0 : path_error(errno, "make", path);
+	if (S_ISLNK(status.st_mode) && stat(path, &status))
+		return refuse(-EEXIST,
+			      "%s is a symbolic link to nothing; remove it, or name its target",
+			      path);
+	return refuse(-EEXIST, "%s already exists; remove it or choose another name", path);
+}
+
+static bool is_same_file(const struct stat *a, const struct stat *b)
+{
+	return a->st_dev == b->st_dev && a->st_ino == b->st_ino;
+}
+
+static int check_directory(const char *path, const char *directory)
+{
+	struct stat status, devices;
+
+	if (stat(directory, &status)) {
+		if (errno != ENOENT)
+			return path_error(errno, "make", path);
+		return refuse(-ENOENT, "cannot make %s: there is no directory %s; make it first",
+			      path, directory);
+	}
+	/* A mistyped device must not become a file in RAM. */
+	if (!stat("/dev", &devices) && is_same_file(&status, &devices))
+		return refuse(-ENOENT, "there is no device %s; `ndctl list` shows the devices",
+			      path);
+	if (faccessat(AT_FDCWD, directory, W_OK | X_OK, AT_EACCESS))
+		return path_error(errno, "make", path);
+	return 0;
+}
+
+/* A nameless file shows what a named one would be. Without one, the directory shows most of it. */
+static int probe_directory(struct member *member, const char *directory)
+{
+	int fd = open_private(directory, O_TMPFILE | O_RDWR);
+	int err;
+
+	if (fd == -EOPNOTSUPP || fd == -EISDIR)
+		fd = open_private(directory, O_PATH);
+	if (fd < 0)
+		return path_error(-fd, "make", member->path);
+	err = probe_file(member, fd);
+	close(fd);
+	return err;
+}
+
+static int plan(struct member *member, uint64_t bytes)
+{
+	char directory[PATH_MAX];
+	int err = check_vacant(member->path);
+
+	split_path(member->path, directory);
+	if (!err)
+		err = check_directory(member->path, directory);
+	if (!err)
+		err = space_check_limit(member->path, bytes);
+	if (!err)
+		err = probe_directory(member, directory);
+	if (err)
+		return err;
+	member->bytes = round_down(bytes, member->align);
+	member->made = true;
+	if (!member->bytes)
+		return refuse(-EINVAL, "%" PRIu64 " bytes is too small for %s; give a larger size",
+			      bytes, member->path);
+	return 0;
+}
+
+int member_plan(const char *path, uint64_t bytes, struct member **member)
+{
+	struct member *planned;
+	int err = member_new(path, MEMBER_WRITE, &planned);
+
+	if (err)
+		return err;
+	err = plan(planned, bytes);
+	if (err)
+		member_close(planned);
+	else
+		*member = planned;
+	return err;
+}
+
+/* Only root can give a file away. Rights meant for a group that cannot be set go to no other. */
+static int copy_ownership(const struct member *member, const struct member *like)
+{
+	int fd = member->backing->fd;
+	struct stat model;
+	mode_t mode;
+
+	if (!like || fstat(like->backing->fd, &model) || !S_ISREG(model.st_mode))
+		return 0;
+	mode = model.st_mode & ACCESSPERMS;
+	if (fchown(fd, model.st_uid, model.st_gid) && fchown(fd, (uid_t)-1, model.st_gid))
+		mode &= ~(mode_t)S_IRWXG;
+	return fchmod(fd, mode) ? path_error(errno, "set the mode of", member->path) : 0;
+}
+
+/* Gives a negative errno and sets no message. */
+static int sync_entry(const struct member *member)
+{
+	char directory[PATH_MAX];
+	int fd, err;
+
+	split_path(member->path, directory);
+	fd = open_private(directory, O_RDONLY | O_DIRECTORY);
+	if (fd == -EACCES) /* a directory that may be written but not read */
+		return syncfs(member->backing->fd) ? -errno : 0;
+	if (fd < 0)
+		return fd;
+	err = fsync(fd) && errno != EINVAL ? -errno : 0;
+	close(fd);
+	return err;
+}
+
+static int furnish(struct member *member, uint64_t bytes, const struct member *like)
+{
+	int fd = member->backing->fd;
+	int err;
+
+	(void)fchmod(fd, 0600); /* against the umask; some file systems have no modes */
+	err = backing_lock(member);
+	if (!err)
+		err = probe_file(member, fd);
+	if (!err)
+		err = space_reserve(member, 0, bytes, 0);
+	if (!err)
+		err = copy_ownership(member, like);
+	if (err)
+		return err;
+	err = fsync(fd) ? -errno : sync_entry(member);
+	return err ? path_error(-err, "sync", member->path) : mapping_create(member);
+}
+
+static int create(struct member *member)
+{
+	int err = backing_open(member, O_CREAT | O_EXCL);
+
+	if (err == -EEXIST && check_vacant(member->path))
+		return err;
+	return err ? path_error(-err, "make", member->path) : 0;
+}
+
+int member_make(const char *path, uint64_t bytes, const struct member *like, struct member **member)
+{
+	struct member *made = NULL;
+	int err = member_plan(path, bytes, &made);
+
+	if (err)
+		return err;
+	err = member_check_space(&made, 1);
+	if (!err)
+		err = create(made);
+	if (!err)
+		err = furnish(made, bytes, like);
+	if (err) {
+		member_unmake(made);
+		member_close(made);
+	} else {
+		*member = made;
+	}
+	return err;
+}
+
+void member_unmake(struct member *member)
+{
+	struct stat ours, named;
+
+	/* The name may have passed to another file since. */
+	if (member->made && !fstat(member->backing->fd, &ours) && !lstat(member->path, &named) &&
+	    is_same_file(&ours, &named) && !unlink(member->path))
+		(void)sync_entry(member);
+}

@@ -1,0 +1,198 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+/* A member's one mapping for I/O, and further mappings of the same bytes. */
+#include <errno.h>
+#include <fcntl.h>
+#include <inttypes.h>
+#include <stdio.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+#include "base/bits.h"
+#include "base/error.h"
+#include "cpu/persist.h"
+#include "member/file/backing.h"
+#include "member/guard.h"
+#include "member/nbd/link.h"
+
+static int measure(struct member *member)
+{
+	uint64_t size = member->backing->device_bytes;
+	struct stat status;
+
+	if (!member->backing->is_device) {
+		if (fstat(member->backing->fd, &status))
+			return path_error(errno, "measure", member->path);
+		size = (uint64_t)status.st_size;
+	}
+	member->bytes = round_down(size, member->align);
+	if (!member->bytes)
+		return refuse(-ENODATA,
+			      "%s holds only %" PRIu64
+			      " bytes, too few for a member; check the path",
+			      member->path, size);
+	return 0;
+}
+
+/* What one page of page table entries maps: 2 MiB where pages are 4 KiB. */
+static uint64_t huge_page_bytes(void)
+{
+	uint64_t page = (uint64_t)sysconf(_SC_PAGESIZE);
+
+	return page * (page / sizeof(uint64_t));
+}
+
+/* Return: exactly `bytes` of address space at a multiple of `align`; or NULL, with errno set. */
+static char *reserve(uint64_t bytes, uint64_t align)
+{
+	char *room = mmap(NULL, bytes + align, PROT_NONE,
+			  MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+	uint64_t lead;
+
+	if (room == MAP_FAILED)
+		return NULL;
+	lead = round_up((uintptr_t)room, align) - (uintptr_t)room;
+	if (lead)
+		munmap(room, lead);
+	munmap(room + lead + bytes, align - lead);
+	return room + lead;
+}
+
+static int map_whole(struct member *member)
+{
+	char *base = reserve(member->bytes, max64(member->align, huge_page_bytes()));
+	int err;
+
+	if (!base)
+		return -errno;
+	err = member_map_at(member, base, 0, member->bytes, member->access == MEMBER_WRITE);
+	if (err)
+		munmap(base, member->bytes);
+	else
+		member->base = base;
+	return err;
+}
+
+/*
+ * pmem2_map_new() is not used: it changes the working directory, lets an environment variable turn
+ * flushing off, aborts when memory is short, and crashes on a dax device that has no namespace.
+ */
+int mapping_create(struct member *member)
+{
+	int err = measure(member);
+
+	if (err)
+		return err;
+	forks_pause();
+	err = map_whole(member);
+	forks_resume();
+	return err ? path_error(-err, "map", member->path) : 0;
+}
+
+void mapping_destroy(struct member *member)
+{
+	if (!member->base || backing_is_inherited(member->backing))
+		return;
+	forks_pause();
+	munmap(member->base, member->bytes);
+	member->base = NULL;
+	forks_resume();
+}
+
+int member_map_at(const struct member *member, void *addr, uint64_t offset, size_t len, bool write)
+{
+	int sharing = member->backing->map_sync ? MAP_SHARED_VALIDATE | MAP_SYNC : MAP_SHARED;
+	int saved = errno;
+	int err = 0;
+
+	if (!fits(offset, len, member->bytes))
+		return -ERANGE;
+	if (mmap(addr, len, PROT_READ | (write ? PROT_WRITE : 0), sharing | MAP_FIXED,
+		 member->backing->fd, (off_t)offset) == MAP_FAILED ||
+	    madvise(addr, len, MADV_DONTFORK))
+		err = -errno;
+	errno = saved;
+	return err;
+}
+
+int mapping_refresh(struct member *member, uint64_t offset, uint64_t len)
+{
+	uint64_t start = round_down(offset, member->align);
+	uint64_t end = round_up(offset + len, member->align);
+	int err;
+
+	forks_pause();
+	err = member_map_at(member, member->base + start, start, end - start,
+			    member->access == MEMBER_WRITE);
+	forks_resume();
+	return err ? path_error(-err, "map", member->path) : 0;
+}
+
+static bool cover_with_zeros(const struct member *member, int protection)
+{
+	return mmap(member->base, member->bytes, protection,
+		    MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE | MAP_FIXED, -1, 0) != MAP_FAILED;
+}
+
+void member_retire(struct member *member)
+{
+	/* Strict overcommit may refuse that many writable pages, but never read-only ones. */
+	if (member->base && !backing_is_inherited(member->backing) &&
+	    !cover_with_zeros(member, PROT_READ | PROT_WRITE))
+		(void)cover_with_zeros(member, PROT_READ);
+	if (member->link)
+		(void)link_drain(member->link, 0);
+	backing_release(member->backing);
+}
+
+struct span {
+	char *start;
+	size_t len;
+};
+
+static void flush_span(void *argument)
+{
+	const struct span *span = argument;
+
+	persist_flush(span->start, span->len);
+}
+
+/* The kernel fences before it empties the queues. Only root may ask it to. */
+static void flush_region(int region)
+{
+	char path[SYSFS_PATH_BYTES], needed[2];
+	int fd;
+
+	(void)snprintf(path, sizeof(path), ND_DEVICES "/region%d/deep_flush", region);
+	if (!sysfs_read(path, needed, sizeof(needed)) || needed[0] == '0')
+		return;
+	fd = open_private(path, O_WRONLY);
+	if (fd < 0)
+		return;
+	(void)!write(fd, "1", 1);
+	close(fd);
+}
+
+/* The bytes are already durable unless the platform's power-fail flush itself fails. */
+void member_deep_flush(struct member *member, uint64_t offset, uint64_t len)
+{
+	uint64_t lead = offset % member->align;
+	struct fault fault;
+
+	if (member->persistence != PMRAID_PERSISTENCE_DAX || member->backing->fd < 0)
+		return;
+	if (!member->backing->is_device)
+		(void)msync(member->base + offset - lead, lead + len, MS_SYNC);
+	else if (member->flush || guard_run(&member, 1, flush_span,
+					    &(struct span){ member->base + offset, len }, &fault))
+		flush_region(member->backing->region);
+}
+
+void member_prefault(struct member *member)
+{
+	bool write = member->access == MEMBER_WRITE && !member->sync;
+
+	/* Whatever this leaves out (all of it, before Linux 5.14) faults in on first use. */
+	if (member->backing->fd >= 0)
+		(void)madvise(member->base, member->bytes,
+			      write ? MADV_POPULATE_WRITE : MADV_POPULATE_READ);
+}

@@ -1,0 +1,153 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+#include "member/space.h"
+
+#include <fcntl.h>
+#include <sys/mman.h>
+#include <sys/statvfs.h>
+#include <unistd.h>
+
+#include "base/bits.h"
+#include "member/file/backing.h"
+#include "member/guard.h"
+
+/* A fault may need space for a whole huge page, and for the file system's own records. */
+#define NEARLY_FULL_BYTES (16 * MIB)
+
+uint64_t member_page_bytes(void)
+{
+	return max64((uint64_t)sysconf(_SC_PAGESIZE), BLOCK_BYTES);
+}
+
+static void load_byte(void *byte)
+{
+	(void)*(volatile const char *)byte;
+}
+
+/* The seam need not see this store: it changes no bit, and undoes no other thread's store. */
+static void touch_byte(void *byte)
+{
+	static volatile const char nothing;
+
+	__atomic_fetch_or((volatile char *)byte, nothing, __ATOMIC_RELAXED);
+}
+
+static bool survives(struct member *member, uint64_t offset, void (*access)(void *))
+{
+	struct fault fault;
+
+	return guard_probe(member, access, member->base + offset, &fault);
+}
+
+/* Return: 0, or errno. */
+static int allocate(const struct member *member, int mode, uint64_t offset, uint64_t unit)
+{
+	uint64_t start = round_down(offset, unit);
+
+	while (fallocate(member->backing->fd, mode | FALLOC_FL_KEEP_SIZE, (off_t)start,
+			 (off_t)min64(unit, member->bytes - start)))
+		if (errno != EINTR)
+			return errno;
+	return 0;
+}
+
+static bool is_hole(const struct member *member, uint64_t offset)
+{
+	off_t data = lseek(member->backing->fd, (off_t)offset, SEEK_DATA);
+
+	return data < 0 ? errno == ENXIO : (uint64_t)data > offset;
+}
+
+/* tmpfs needs space even to load from a hole, and none to store to a page that it has. */
+static enum room make_room_in_memory(struct member *member, uint64_t offset)
+{
+	bool refused = member->access != MEMBER_WRITE || allocate(member, 0, offset, member->align);
+	bool hole = refused && is_hole(member, offset);
+
+	if (survives(member, offset, load_byte))
+		return ROOM_FOUND;
+	return hole ? ROOM_LACKING : ROOM_MOOT;
+}
+
+bool space_is_nearly_gone(const struct member *member)
+{
+	struct statvfs status;
+
+	return !fstatvfs(member->backing->fd, &status) && status.f_blocks &&
+	       (uint64_t)status.f_bavail * status.f_frsize < NEARLY_FULL_BYTES;
+}
+
+/*
+ * Other file systems need space only for stores, so a page that cannot be loaded is bad. Only a
+ * store shows whether there is space: a full XFS refuses to allocate even blocks that the file has,
+ * and btrfs grants blocks that it then cannot overwrite. What fallocate() says reveals a quota.
+ */
+static enum room make_room_on_disk(struct member *member, uint64_t offset)
+{
+	int error = EOPNOTSUPP;
+	bool scarce;
+
+	if (!survives(member, offset, load_byte))
+		return ROOM_MOOT;
+	scarce = space_is_nearly_gone(member);
+	if (survives(member, offset, touch_byte))
+		return scarce ? ROOM_FOUND : ROOM_MOOT;
+	if (scarce || space_is_nearly_gone(member))
+		return ROOM_LACKING;
+	if (!member->backing->map_sync)
+		error = allocate(member, FALLOC_FL_UNSHARE_RANGE, offset, HUGE_PAGE_BYTES);
+	if (error == EOPNOTSUPP)
+		error = allocate(member, 0, offset, HUGE_PAGE_BYTES);
+	if (survives(member, offset, touch_byte))
+		return ROOM_FOUND;
+	return means_no_space(error) ? ROOM_LACKING : ROOM_MOOT;
+}
+
+enum room member_make_room(struct member *member, uint64_t offset, bool to_store)
+{
+	DEFER_CANCELLATION();
+	enum room room = ROOM_MOOT;
+	int saved = errno;
+
+	if (!member->base || member->backing->is_device || offset >= member->bytes)
+		return ROOM_MOOT;
+	offset = round_down(offset, member->align);
+	if (member->backing->in_memory)
+		room = make_room_in_memory(member, offset);
+	else if (to_store && member->access == MEMBER_WRITE)
+		room = make_room_on_disk(member, offset);
+	/* What lies past the end of a file passes for a hole. */
+	if (room == ROOM_LACKING && member_has_vanished(member))
+		room = ROOM_MOOT;
+	errno = saved;
+	return room;
+}
+
+/* The copy is made aside and then moved, so that no other thread sees it half filled. */
+int member_cover_page(struct member *member, uint64_t offset, const void *bytes)
+{
+	size_t len = member->align;
+	char *copy = mmap(NULL, len, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+	int err = 0;
+
+	if (copy == MAP_FAILED)
+		return -ENOMEM;
+	memcpy(copy, bytes, len);
+	if (madvise(copy, len, MADV_DONTFORK) ||
+	    mremap(copy, len, len, MREMAP_MAYMOVE | MREMAP_FIXED, member->base + offset) ==
+		    MAP_FAILED) {
+		err = -errno;
+		munmap(copy, len);
+	}
+	return err;
+}
+
+int member_uncover_page(struct member *member, uint64_t offset)
+{
+	int err;
+
+	forks_pause();
+	err = member_map_at(member, member->base + offset, offset, member->align,
+			    member->access == MEMBER_WRITE);
+	forks_resume();
+	return err;
+}

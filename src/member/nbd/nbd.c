@@ -1,0 +1,299 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+/* A member that is an NBD export: its name, its opening, and what stands in for its lock. */
+#include <ctype.h>
+#include <errno.h>
+#include <limits.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <strings.h>
+#include <unistd.h>
+
+#include "base/error.h"
+#include "format/bytes.h"
+#include "format/state.h"
+#include "member/file/backing.h"
+#include "member/nbd/link.h"
+#include "member/nbd/uri.h"
+
+#define WAIVER "tls-verify-peer=false"
+#define CA_FILE "ca-cert.pem"
+
+int remote_resolve(const char *name, char **path)
+{
+	static const char *const schemes[] = { "nbd://", "nbds://", "nbd+unix://", "nbds+unix://" };
+
+	if (strlen(name) >= PMRAID_PATH_BYTES)
+		return path_error(ENAMETOOLONG, "use", name);
+	for (size_t i = 0; i < COUNT_OF(schemes); i++) {
+		if (!strncmp(name, schemes[i], strlen(schemes[i]))) {
+			*path = strdup(name);
+			return *path ? 0 : no_memory();
+		}
+	}
+	return refuse(-ENOTSUP,
+		      "%.768s is not an NBD URI; a remote member starts with nbd://, nbds://, "
+		      "nbd+unix:// or nbds+unix://, and a file of such a name with ./",
+		      name);
+}
+
+static const char *const parameter_names[URI_PARAMETER_COUNT] = {
+	[URI_SOCKET] = "socket",	 [URI_CERTIFICATES] = "tls-certificates",
+	[URI_PSK_FILE] = "tls-psk-file", [URI_VERIFY_PEER] = "tls-verify-peer",
+	[URI_HOSTNAME] = "tls-hostname", [URI_USERNAME] = "tls-username",
+};
+
+/* Return: the word's index, or `count` if it is not there. */
+static size_t find_word(const char *word, const char *const words[], size_t count)
+{
+	size_t index = 0;
+
+	while (index < count && strcasecmp(word, words[index]) != 0)
+		index++;
+	return index;
+}
+
+static char *percent_decode(char *text)
+{
+	char *to = text;
+
+	for (const char *from = text; *from; to++) {
+		if (*from == '%' && isxdigit((unsigned char)from[1]) &&
+		    isxdigit((unsigned char)from[2])) {
+			*to = (char)strtoul((char[]){ from[1], from[2], '\0' }, NULL, 16);
+			from += 3;
+		} else {
+			*to = *from++;
+		}
+	}
+	*to = '\0';
+	return text;
+}
+
+static int take_parameter(struct uri *uri, char *pair)
+{
+	char *value = pair;
+	const char *name = percent_decode(strsep(&value, "="));
+	size_t index = find_word(name, parameter_names, URI_PARAMETER_COUNT);
+
+	if (index == URI_PARAMETER_COUNT)
+		return refuse(-EINVAL,
+			      "%.512s has the unknown parameter '%.64s'; remove it, or use socket, "
+			      "tls-certificates, tls-psk-file, tls-verify-peer, tls-hostname or "
+			      "tls-username",
+			      uri->text, name);
+	if (!value || !*value)
+		return refuse(-EINVAL, "%.512s gives %s no value; write %s=VALUE", uri->text, name,
+			      name);
+	if (uri->values[index])
+		return refuse(-EINVAL, "%.512s gives %s twice; remove one", uri->text, name);
+	if (index != URI_SOCKET && !uri->tls)
+		return refuse(
+			-EINVAL,
+			"%.512s has %s, but would not use TLS; start it with nbds in place of "
+			"nbd, or remove that",
+			uri->text, name);
+	uri->values[index] = percent_decode(value);
+	return 0;
+}
+
+/* As in libnbd, a semicolon separates parameters only after the last ampersand. */
+static int parse_query(struct uri *uri)
+{
+	const char *mark = strchr(uri->text, '?');
+	char *rest = uri->query;
+	int rc = 0;
+
+	(void)snprintf(uri->query, sizeof(uri->query), "%s", mark ? mark + 1 : "");
+	while (!rc && rest) {
+		char *pair = strsep(&rest, strchr(rest, '&') ? "&" : ";");
+
+		rc = *pair ? take_parameter(uri, pair) : 0;
+	}
+	return rc;
+}
+
+static int check_authority(const struct uri *uri)
+{
+	const char *start = strstr(uri->text, "://") + strlen("://");
+	const char *end = start + strcspn(start, "/?");
+	const char *at = memchr(start, '@', (size_t)(end - start));
+	const char *host = at ? at + 1 : start;
+	size_t len = (size_t)(end - host);
+	const char *colon = memrchr(host, ':', len);
+
+	if (at && !uri->tls)
+		return refuse(-EINVAL,
+			      "%.512s names a user, but would not use TLS; start it with nbds in "
+			      "place of nbd, or remove the user",
+			      uri->text);
+	if (at && uri->values[URI_USERNAME])
+		return refuse(-EINVAL, "%.512s names its user twice; remove tls-username",
+			      uri->text);
+	if (uri->unix_socket && len &&
+	    (len != strlen("localhost") || strncmp(host, "localhost", len) != 0))
+		return refuse(-EINVAL,
+			      "%.512s names a host, which a Unix socket does not have; write three "
+			      "slashes, as in nbd+unix:///EXPORT?socket=PATH",
+			      uri->text);
+	/* libnbd would take 0 for the default, and the C library would wrap a larger one round. */
+	if (colon && end[-1] != ']' && isdigit((unsigned char)colon[1]) &&
+	    strtoul(colon + 1, NULL, 10) - 1 >= UINT16_MAX)
+		return refuse(-EINVAL, "%.512s has no such port; give one from 1 to 65535",
+			      uri->text);
+	return 0;
+}
+
+static int parse_waiver(struct uri *uri)
+{
+	static const char *const words[] = { "false", "true", "0", "1", "no", "yes", "off", "on" };
+	const char *value = uri->values[URI_VERIFY_PEER];
+	size_t index = value ? find_word(value, words, COUNT_OF(words)) : 1;
+
+	uri->verify = index % 2;
+	if (index < COUNT_OF(words))
+		return 0;
+	return refuse(-EINVAL, "%.512s gives tls-verify-peer as '%.64s'; write true or false",
+		      uri->text, value);
+}
+
+/* It asks as libnbd does, with the real user's rights. Return: 0 or an errno. */
+static int try_file(const char *directory, const char *name)
+{
+	char path[PATH_MAX];
+
+	if (snprintf(path, sizeof(path), "%s/%s", directory, name) >= (int)sizeof(path))
+		return ENAMETOOLONG;
+	return access(path, R_OK) ? errno : 0;
+}
+
+static bool try_default(struct uri *uri, const char *parent, const char *child)
+{
+	int len = snprintf(uri->directory, sizeof(uri->directory), "%s/%s/libnbd", parent, child);
+
+	if (len >= (int)sizeof(uri->directory) || try_file(uri->directory, CA_FILE))
+		return false;
+	uri->values[URI_CERTIFICATES] = uri->directory;
+	return true;
+}
+
+static bool find_default_certificates(struct uri *uri)
+{
+	const char *home = secure_getenv("HOME");
+
+	if (geteuid() && home)
+		return try_default(uri, home, ".pki") || try_default(uri, home, ".config/pki");
+	return try_default(uri, "/etc", "pki");
+}
+
+static int check_trust(struct uri *uri)
+{
+	char joint = strchr(uri->text, '?') ? '&' : '?';
+
+	if (uri->values[URI_PSK_FILE] && uri->values[URI_CERTIFICATES])
+		return refuse(-EINVAL,
+			      "%.512s has both tls-psk-file and tls-certificates, and only the key "
+			      "would be used; remove one",
+			      uri->text);
+	if (!uri->tls || !uri->verify || uri->values[URI_PSK_FILE])
+		return 0;
+	if (uri->unix_socket && !uri->values[URI_HOSTNAME])
+		return refuse(-EINVAL,
+			      "the server of %.512s cannot be verified: a Unix socket has no host "
+			      "name to check a certificate against; use a shared key, with "
+			      "&tls-psk-file=/PATH and no tls-certificates, or add &" WAIVER
+			      " to accept any server on that socket",
+			      uri->text);
+	if (!uri->values[URI_CERTIFICATES] && !find_default_certificates(uri))
+		return refuse(-EINVAL,
+			      "the server of %.512s cannot be verified; add "
+			      "%ctls-certificates=/DIRECTORY that holds its authority's " CA_FILE
+			      ", or %ctls-psk-file=/PATH, or %c" WAIVER " to accept any server",
+			      uri->text, joint, joint, joint);
+	return 0;
+}
+
+int uri_parse(const char *text, struct uri *uri)
+{
+	int rc;
+
+	*uri = (struct uri){ .text = text,
+			     .tls = !strncmp(text, "nbds", strlen("nbds")),
+			     .unix_socket = text[strcspn(text, "+:")] == '+' };
+	if (strchr(text, '#') || strstr(text, "%00"))
+		return refuse(-EINVAL,
+			      "%.512s would be cut short at its # or %%00; write a # as %%23",
+			      text);
+	rc = parse_query(uri);
+	if (!rc)
+		rc = check_authority(uri);
+	if (!rc)
+		rc = parse_waiver(uri);
+	return rc ? rc : check_trust(uri);
+}
+
+int uri_check_certificates(const struct uri *uri)
+{
+	static const char *const files[] = { CA_FILE, "ca-crl.pem", "client-cert.pem" };
+	const char *directory = uri->values[URI_CERTIFICATES];
+
+	for (size_t i = 0; directory && i < COUNT_OF(files); i++) {
+		int error = try_file(directory, files[i]);
+
+		/* Only the authority's certificate has to exist. */
+		if (error && (error != ENOENT || !i))
+			return refuse(-EACCES,
+				      "%.400s cannot be used: %.300s/%s cannot be read (%s); give "
+				      "tls-certificates a directory where it can",
+				      uri->text, directory, files[i], error_text(error));
+	}
+	return 0;
+}
+
+/* Only the spelling can be compared. No file has this device or inode. */
+void remote_identify(const char *uri, struct member_identity *identity)
+{
+	size_t len = strlen(uri);
+	size_t kept = min64(len, sizeof(identity->leaf) - 1);
+
+	identity->device = (dev_t)-1;
+	for (size_t i = 0; i < len - kept; i++)
+		identity->inode = identity->inode * 31 + (unsigned char)uri[i];
+	memcpy(identity->leaf, uri + len - kept, kept);
+}
+
+int member_connect(const char *uri, enum member_access access, const struct dialling *how,
+		   struct member **member)
+{
+	struct member *opened;
+	int err = member_new(uri, access, &opened);
+
+	if (err)
+		return err;
+	opened->persistence = PMRAID_PERSISTENCE_REMOTE;
+	err = link_open(opened, how);
+	if (err)
+		member_close(opened);
+	else
+		*member = opened;
+	return err;
+}
+
+int remote_advertise(const struct member *member, uint64_t token)
+{
+	char word[sizeof(token)];
+
+	put64(word, token);
+	/* It need not outlast a crash, but a tool that starts after the open must find it. */
+	if (link_fence(member->link, link_write(member->link, TOKEN_OFFSET, word, sizeof(word)),
+		       false, FENCE_CLAIMED))
+		return 0;
+	return refuse(-EIO, "%s %s", member->path, member->damage.cause);
+}
+
+uint64_t remote_find_token(const struct member *member)
+{
+	char word[sizeof(uint64_t)];
+
+	return link_read(member->link, TOKEN_OFFSET, word, sizeof(word)) ? get64(word) : 0;
+}

@@ -1,0 +1,355 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+#include "member/nbd/queue.h"
+
+#include <errno.h>
+#include <limits.h>
+#include <linux/sockios.h>
+#include <netinet/in.h>
+#include <netinet/tcp.h>
+#include <poll.h>
+#include <stdlib.h>
+#include <sys/eventfd.h>
+#include <sys/ioctl.h>
+#include <sys/socket.h>
+#include <unistd.h>
+
+#include "base/bits.h"
+#include "base/system.h"
+#include "member/file/backing.h"
+
+/* A request's timeout starts when it is sent, so the queue ahead of it has to be short. */
+#define MOST_REQUESTS 256
+#define MOST_BYTES (4 * MIB)
+#define NAP_MS 10
+#define KEEPALIVE_SECONDS 5
+
+struct sleeper {
+	TAILQ_ENTRY(sleeper) entry;
+	uint64_t ticket;
+	pthread_cond_t wake;
+};
+
+static sigset_t just_sigpipe(void)
+{
+	sigset_t set;
+
+	sigemptyset(&set);
+	sigaddset(&set, SIGPIPE);
+	return set;
+}
+
+void sigpipe_hold(sigset_t *saved)
+{
+	sigset_t set = just_sigpipe();
+
+	pthread_sigmask(SIG_BLOCK, &set, saved);
+}
+
+void sigpipe_drop(const sigset_t *saved, bool may_be_pending)
+{
+	sigset_t set = just_sigpipe();
+
+	if (may_be_pending)
+		(void)sigtimedwait(&set, NULL, &(struct timespec){ 0 });
+	pthread_sigmask(SIG_SETMASK, saved, NULL);
+}
+
+static bool is_connected(const struct link *link)
+{
+	return link->handle && !nbd.aio_is_dead(link->handle) && !nbd.aio_is_closed(link->handle);
+}
+
+static void enter_libnbd(const struct link *link, sigset_t *saved)
+{
+	if (link->tls)
+		sigpipe_hold(saved);
+}
+
+static void leave_libnbd(struct link *link, const sigset_t *saved)
+{
+	bool connected = is_connected(link);
+
+	if (link->tls)
+		sigpipe_drop(saved, !connected);
+	if (!connected)
+		damage_kill(link->damage, "lost its connection");
+}
+
+static size_t payload_bytes(const struct request *request)
+{
+	return request->kind == REQUEST_READ || request->kind == REQUEST_WRITE ? request->len : 0;
+}
+
+/* A member is not given up for want of memory before it would be for silence. */
+struct request *queue_new_request(struct link *link, enum request_kind kind, uint64_t offset,
+				  size_t len)
+{
+	struct request model = { .link = link, .kind = kind, .offset = offset, .len = len };
+
+	for (uint64_t waited_ns = 0; !damage_is_fatal(link->damage); waited_ns += NAP_MS * MS_NS) {
+		struct request *request = malloc(sizeof(model) + payload_bytes(&model));
+
+		if (request) {
+			*request = model;
+			return request;
+		}
+		if (waited_ns >= link->timeout_ns)
+			damage_kill(link->damage, "fell behind while this process had no memory");
+		(void)poll(NULL, 0, NAP_MS);
+	}
+	return NULL;
+}
+
+/* NOLINTNEXTLINE(readability-non-const-parameter): libnbd's type */
+static int note_answer(void *arg, int *error)
+{
+	((struct request *)arg)->error = *error;
+	return 1; /* libnbd may forget it */
+}
+
+/* libnbd calls this once for every request, answered or not. */
+static void finish(void *arg)
+{
+	struct request *request = arg;
+	struct link *link = request->link;
+	int error = request->error;
+
+	TAILQ_REMOVE(&link->requests, request, entry);
+	link->count--;
+	link->bytes -= payload_bytes(request);
+	request->in_flight = false;
+	if (error && request->kind != REQUEST_READ) {
+		link->unanswered |= error == ENOTCONN;
+		damage_kill(link->damage, error == ENOTCONN || error == ESHUTDOWN
+						  ? "lost its connection"
+					  : error == ENOSPC ? "is out of space on its server"
+							    : "could not be written by its server");
+	} else if (error == ESHUTDOWN) {
+		damage_kill(link->damage, "lost its connection");
+	}
+	if (!request->wanted)
+		free(request);
+}
+
+static void issue(struct link *link, struct request *request)
+{
+	nbd_completion_callback done = { note_answer, request, finish };
+	uint32_t fua = link->fua ? LIBNBD_CMD_FLAG_FUA : 0;
+	struct nbd_handle *handle = link->handle;
+	int64_t cookie;
+	sigset_t saved;
+
+	enter_libnbd(link, &saved);
+	if (request->kind == REQUEST_READ)
+		cookie = nbd.aio_pread(handle, request->data, request->len, request->offset, done,
+				       0);
+	else if (request->kind == REQUEST_WRITE)
+		cookie = nbd.aio_pwrite(handle, request->data, request->len, request->offset, done,
+					fua);
+	else if (request->kind == REQUEST_ZERO) /* a hole could run out of space later */
+		cookie = nbd.aio_zero(handle, request->len, request->offset, done,
+				      fua | LIBNBD_CMD_FLAG_NO_HOLE);
+	else
+		cookie = nbd.aio_flush(handle, done, 0);
+	leave_libnbd(link, &saved);
+	if (cookie < 0)
+		damage_kill(link->damage, "lost its connection");
+}
+
+uint64_t queue_answered(const struct link *link)
+{
+	const struct request *oldest = TAILQ_FIRST(&link->requests);
+
+	return oldest ? oldest->ticket - 1 : link->last_ticket;
+}
+
+/* The last request that must be answered before this one is sent, or 0. NBD keeps no order. */
+static uint64_t find_obstacle(const struct link *link, const struct request *request)
+{
+	uint64_t ticket = 0;
+
+	if (link->count && (link->count >= MOST_REQUESTS || link->bytes >= MOST_BYTES))
+		return queue_answered(link) + 1;
+	for (const struct request *other = TAILQ_FIRST(&link->requests); other;
+	     other = TAILQ_NEXT(other, entry))
+		if (other->offset < request->offset + request->len &&
+		    request->offset < other->offset + other->len)
+			ticket = other->ticket;
+	return ticket;
+}
+
+uint64_t queue_send(struct link *link, struct request *request)
+{
+	uint64_t ticket;
+
+	while ((ticket = find_obstacle(link, request)) && queue_await(link, ticket))
+		;
+	if (damage_is_fatal(link->damage) || !link->handle) {
+		damage_kill(link->damage, "lost its connection");
+		if (!request->wanted)
+			free(request);
+		return 0;
+	}
+	ticket = request->ticket = ++link->last_ticket;
+	if (request->kind == REQUEST_WRITE || request->kind == REQUEST_ZERO)
+		link->write_ticket = ticket;
+	request->deadline_ns = monotonic_ns() + link->timeout_ns;
+	request->in_flight = true;
+	request->error = ENOTCONN;
+	TAILQ_INSERT_TAIL(&link->requests, request, entry);
+	link->count++;
+	link->bytes += payload_bytes(request);
+	issue(link, request);
+	if (link->polling && (damage_is_fatal(link->damage) ||
+			      nbd.aio_get_direction(link->handle) & LIBNBD_AIO_DIRECTION_WRITE))
+		eventfd_write(link->wake_fd, 1);
+	return damage_is_fatal(link->damage) ? 0 : ticket;
+}
+
+static void notify(struct link *link, short events)
+{
+	sigset_t saved;
+
+	enter_libnbd(link, &saved);
+	if (is_connected(link) && events & ~POLLOUT &&
+	    nbd.aio_get_direction(link->handle) & LIBNBD_AIO_DIRECTION_READ)
+		(void)nbd.aio_notify_read(link->handle);
+	if (is_connected(link) && events & ~POLLIN &&
+	    nbd.aio_get_direction(link->handle) & LIBNBD_AIO_DIRECTION_WRITE)
+		(void)nbd.aio_notify_write(link->handle);
+	leave_libnbd(link, &saved);
+}
+
+bool queue_poll(struct link *link, uint64_t deadline_ns)
+{
+	struct pollfd fds[] = { { link->socket, 0, 0 }, { link->wake_fd, POLLIN, 0 } };
+	uint64_t now = monotonic_ns();
+	uint64_t wait_ms = deadline_ns > now ? (deadline_ns - now) / MS_NS + 1 : 0;
+	unsigned direction;
+	eventfd_t wakes;
+	int ready;
+
+	if (link->polling || !is_connected(link))
+		return false;
+	direction = nbd.aio_get_direction(link->handle);
+	fds[0].events = (short)((direction & LIBNBD_AIO_DIRECTION_READ ? POLLIN : 0) |
+				(direction & LIBNBD_AIO_DIRECTION_WRITE ? POLLOUT : 0));
+	link->polling = true;
+	pthread_mutex_unlock(&link->mutex);
+	ready = poll(fds, COUNT_OF(fds), (int)min64(wait_ms, INT_MAX));
+	pthread_mutex_lock(&link->mutex);
+	link->polling = false;
+	if (ready > 0 && fds[1].revents)
+		eventfd_read(link->wake_fd, &wakes);
+	if (ready > 0 && fds[0].revents)
+		notify(link, fds[0].revents);
+	/* A signal is no reason to give up early. */
+	return ready > 0 || (ready < 0 && wait_ms);
+}
+
+static void close_handle(struct link *link)
+{
+	sigset_t saved;
+
+	enter_libnbd(link, &saved);
+	nbd.close(link->handle);
+	link->handle = NULL;
+	leave_libnbd(link, &saved);
+}
+
+/*
+ * What the far host has received it will carry out, however late, so the connection stays open to
+ * hear when. What it has not received must never arrive: by then the member may have a new writer.
+ */
+static void time_out(struct link *link)
+{
+	int unsent = 0, seconds = KEEPALIVE_SECONDS, on = 1;
+
+	damage_kill(link->damage, "did not answer within the timeout");
+	if (!is_connected(link) ||
+	    setsockopt(link->socket, IPPROTO_TCP, TCP_KEEPIDLE, &seconds, sizeof(seconds)))
+		return;
+	(void)setsockopt(link->socket, IPPROTO_TCP, TCP_KEEPINTVL, &on, sizeof(on));
+	(void)setsockopt(link->socket, SOL_SOCKET, SO_KEEPALIVE, &on, sizeof(on));
+	if (!ioctl(link->socket, SIOCOUTQ, &unsent) && unsent) {
+		(void)setsockopt(link->socket, SOL_SOCKET, SO_LINGER, &(struct linger){ 1, 0 },
+				 sizeof(struct linger));
+		close_handle(link);
+	}
+}
+
+static bool is_over(const struct link *link, uint64_t ticket)
+{
+	return queue_answered(link) >= ticket || damage_is_fatal(link->damage);
+}
+
+static void sleep_until(struct link *link, uint64_t ticket)
+{
+	struct sleeper sleeper = { .ticket = ticket, .wake = PTHREAD_COND_INITIALIZER };
+
+	TAILQ_INSERT_TAIL(&link->sleepers, &sleeper, entry);
+	pthread_cond_wait(&sleeper.wake, &link->mutex);
+	TAILQ_REMOVE(&link->sleepers, &sleeper, entry);
+	pthread_cond_destroy(&sleeper.wake);
+}
+
+/* Wakes those that have their answers, and with `relieve`, one of the others to poll. */
+static void wake_sleepers(struct link *link, bool relieve)
+{
+	for (struct sleeper *sleeper = TAILQ_FIRST(&link->sleepers); sleeper;
+	     sleeper = TAILQ_NEXT(sleeper, entry)) {
+		bool over = is_over(link, sleeper->ticket);
+
+		if (over || relieve)
+			pthread_cond_signal(&sleeper->wake);
+		relieve &= over;
+	}
+}
+
+bool queue_await(struct link *link, uint64_t ticket)
+{
+	uint64_t excused_ns = 0;
+
+	while (!is_over(link, ticket)) {
+		uint64_t deadline_ns = TAILQ_FIRST(&link->requests)->deadline_ns;
+
+		if (link->polling) {
+			sleep_until(link, ticket);
+			continue;
+		}
+		/* If the time ran out while nobody was waiting, the request may not have been sent.
+		 */
+		if (!excused_ns && monotonic_ns() > deadline_ns)
+			excused_ns = monotonic_ns() + link->timeout_ns / 4;
+		if (!queue_poll(link, max64(deadline_ns, excused_ns)))
+			time_out(link);
+		wake_sleepers(link, false);
+	}
+	wake_sleepers(link, !link->polling);
+	return !damage_is_fatal(link->damage);
+}
+
+static void say_goodbye(struct link *link, uint64_t deadline_ns)
+{
+	sigset_t saved;
+
+	enter_libnbd(link, &saved);
+	(void)nbd.aio_disconnect(link->handle, 0);
+	leave_libnbd(link, &saved);
+	while (queue_poll(link, deadline_ns) && monotonic_ns() < deadline_ns)
+		;
+}
+
+void queue_hang_up(struct link *link, uint64_t deadline_ns)
+{
+	if (is_connected(link) && !link->count)
+		say_goodbye(link, deadline_ns);
+	if (link->handle)
+		close_handle(link);
+	/* A forked child closes these too, and must not find numbers that are in use again. */
+	forks_pause();
+	if (link->wake_fd >= 0)
+		close(link->wake_fd);
+	link->socket = link->wake_fd = -1;
+	forks_resume();
+}

@@ -1,0 +1,235 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+#include "meta/describe.h"
+
+#include <inttypes.h>
+#include <stdio.h>
+#include <uuid/uuid.h>
+
+#include "meta/health.h"
+#include "meta/locality.h"
+
+/* Padding is zeroed too, since answers may go to another process. */
+static void start(void *info, size_t sz)
+{
+	memset(info, 0, sz);
+	memcpy(info, &sz, sizeof(sz));
+}
+
+static void describe_redundancy(struct pmraid *vol, struct pmraid_info *info)
+{
+	info->state = vol->state.lost.count ? PMRAID_STATE_DEGRADED : PMRAID_STATE_HEALTHY;
+	info->tolerates = info->tolerates_now = MAX_SLOTS;
+	for (const struct group *group = vol->groups; group < vol->groups + vol->group_count;
+	     group++) {
+		const struct roster *roster = group_roster(group);
+		unsigned lost = group->width - count_bits(roster->live);
+		unsigned deleted = count_bits(health_find_deleted(vol, group));
+		enum pmraid_state state = lost > group->tolerance ? PMRAID_STATE_FAILED
+					  : roster->joining	  ? PMRAID_STATE_REBUILDING
+					  : lost || deleted	  ? PMRAID_STATE_DEGRADED
+								  : PMRAID_STATE_HEALTHY;
+
+		if (state > info->state)
+			info->state = state;
+		info->tolerates = (unsigned)min64(info->tolerates, group->tolerance);
+		info->tolerates_now =
+			(unsigned)min64(info->tolerates_now,
+					group->tolerance - min64(lost + deleted, group->tolerance));
+	}
+}
+
+void describe_volume(struct pmraid *vol, struct pmraid_info *info)
+{
+	const struct state *state = &vol->state;
+
+	start(info, sizeof(*info));
+	pthread_mutex_lock(&vol->membership);
+	info->level = state->level;
+	info->placement = state->placement;
+	info->member_count = state->slot_count;
+	info->zone_count = state->zone_count;
+	info->in_use = vol->held_elsewhere;
+	info->needs_recovery =
+		vol->access == MEMBER_INSPECT && state->in_use && !vol->held_elsewhere;
+	info->atomic_max_extents = ATOMIC_MAX_EXTENTS;
+	info->atomic_max_bytes = ATOMIC_MAX_BYTES;
+	info->size_bytes = vol->size;
+	info->chunk_bytes = state->zones[0].chunk_bytes;
+	info->epoch = state->epoch_number;
+	info->created = state->created;
+	memcpy(info->kernel, vol->kernel->name, strlen(vol->kernel->name));
+	uuid_unparse_lower(state->uuid, info->uuid);
+	memcpy(info->name, state->name, strlen(state->name));
+	info->recovered = vol->recovery.done;
+	info->recovered_records = vol->recovery.records;
+	info->recovered_batches = vol->recovery.batches;
+	info->recovery_ns = vol->recovery.ns;
+	info->dropped_slots = vol->recovery.dropped_slots;
+	info->lost_bytes = ranges_bytes(&state->lost);
+	info->spare_count = vol->spare_count;
+	describe_redundancy(vol, info);
+	locality_estimate(vol, info);
+	pthread_mutex_unlock(&vol->membership);
+}
+
+static void describe_nodes(const struct zone *zone, struct pmraid_zone_info *info)
+{
+	bool first = true;
+
+	info->node = -1;
+	for (unsigned g = 0; g < zone->group_count; g++) {
+		const struct roster *roster = group_roster(&zone->groups[g]);
+
+		for (unsigned i = 0; i < roster->count; i++, first = false) {
+			int node = roster->all[i]->node;
+
+			info->node = first || node == info->node ? node : -1;
+			info->node_mask |= node_bit(node);
+		}
+	}
+}
+
+int describe_zone(struct pmraid *vol, unsigned zone, struct pmraid_zone_info *info)
+{
+	const struct zone *found;
+
+	if (zone >= vol->zone_count)
+		return refuse(-ERANGE, "there is no zone %u; the last is %u", zone,
+			      vol->zone_count - 1);
+	found = &vol->zones[zone];
+	start(info, sizeof(*info));
+	info->offset = found->offset;
+	info->size_bytes = found->end - found->offset;
+	info->row_bytes = found->groups->parities ? row_bytes(found->groups) : 0;
+	info->first_slot = found->groups->first_slot;
+	info->member_count = found->group_count * found->groups->width;
+	info->group_count = found->group_count;
+	pthread_mutex_lock(&vol->membership);
+	describe_nodes(found, info);
+	pthread_mutex_unlock(&vol->membership);
+	return 0;
+}
+
+static bool share_a_module(const struct member *a, const struct member *b)
+{
+	for (unsigned i = 0; i < a->module_count; i++)
+		for (unsigned j = 0; j < b->module_count; j++)
+			if (a->modules[i] == b->modules[j])
+				return true;
+	return false;
+}
+
+static void describe_member(struct member *member, struct pmraid_member_info *info)
+{
+	uint64_t bad = damage_bad_bytes(&member->damage);
+
+	info->persistence = member->persistence;
+	info->node = member->node;
+	info->emulated = member->emulated;
+	info->size_bytes = member->bytes;
+	info->bad_bytes = bad || member->health.lists_bad_blocks ? (int64_t)bad : -1;
+	info->shutdown_count =
+		member->health.device_id ? (int64_t)member->health.shutdown_count : -1;
+	uuid_unparse_lower(member->uuid, info->uuid);
+	(void)snprintf(info->path, sizeof(info->path), "%s", member->path);
+	if (member_is_deleted(member))
+		(void)snprintf(info->caveat, sizeof(info->caveat),
+			       "its file has been deleted, and is gone once the volume is closed; "
+			       "replace it before then");
+	else if (member->caveat)
+		(void)snprintf(info->caveat, sizeof(info->caveat), "%s", member->caveat);
+}
+
+static void describe_seated(const struct group *group, const struct seat *seat,
+			    struct pmraid_member_info *info)
+{
+	const struct roster *roster = group_roster(group);
+	bool works = seat->holder && !damage_is_fatal(&seat->holder->damage);
+	struct member *member = works || !seat->joiner ? seat->holder : seat->joiner;
+
+	info->state = works	     ? PMRAID_MEMBER_ACTIVE
+		      : seat->joiner ? PMRAID_MEMBER_REBUILDING
+				     : PMRAID_MEMBER_FAILED;
+	describe_member(member, info);
+	for (unsigned i = 0; i < roster->count; i++)
+		if (roster->all[i]->slot != member->slot && share_a_module(member, roster->all[i]))
+			info->shares_module |= bit(roster->all[i]->slot);
+	if (seat->joiner) {
+		info->rebuilt_bytes = atomic_load(&seat->filled);
+		(void)snprintf(info->rebuilding_path, sizeof(info->rebuilding_path), "%s",
+			       seat->joiner->path);
+	}
+}
+
+static void describe_vacant(const struct slot_state *slot, const struct seat *seat,
+			    struct pmraid_member_info *info)
+{
+	info->state = slot->failed  ? PMRAID_MEMBER_FAILED
+		      : seat->stale ? PMRAID_MEMBER_STALE
+				    : PMRAID_MEMBER_MISSING;
+	info->node = -1;
+	info->bad_bytes = info->shutdown_count = -1;
+	uuid_unparse_lower(slot->holder, info->uuid);
+	(void)snprintf(info->path, sizeof(info->path), "%s",
+		       seat->last_path ? seat->last_path : "");
+}
+
+int describe_slot(struct pmraid *vol, unsigned slot, struct pmraid_member_info *info)
+{
+	const struct group *group;
+	const struct seat *seat;
+	int rc = volume_check_slot(vol, slot);
+
+	if (rc)
+		return rc;
+	group = group_of_slot(vol, slot);
+	seat = &vol->seats[slot];
+	start(info, sizeof(*info));
+	info->slot = slot;
+	info->data_offset = group->data_offset;
+	info->data_bytes = group->data_bytes;
+	info->reads = traffic_sum(&vol->traffic, slot, READS);
+	info->writes = traffic_sum(&vol->traffic, slot, WRITES);
+	pthread_mutex_lock(&vol->membership);
+	info->zone = zone_of_slot(&vol->state, slot);
+	if (seat->holder || seat->joiner)
+		describe_seated(group, seat, info);
+	else
+		describe_vacant(&vol->state.slots[slot], seat, info);
+	pthread_mutex_unlock(&vol->membership);
+	return 0;
+}
+
+int describe_spare(struct pmraid *vol, unsigned index, struct pmraid_member_info *info)
+{
+	int rc = 0;
+
+	start(info, sizeof(*info));
+	info->slot = PMRAID_NO_SLOT;
+	info->state = PMRAID_MEMBER_SPARE;
+	pthread_mutex_lock(&vol->membership);
+	if (index < vol->spare_count)
+		describe_member(vol->spares[index], info);
+	else
+		rc = refuse(-ERANGE, "there is no spare %u; the volume has %u", index,
+			    vol->spare_count);
+	pthread_mutex_unlock(&vol->membership);
+	return rc;
+}
+
+int describe_lost(struct pmraid *vol, uint64_t offset, struct pmraid_extent *extent)
+{
+	const struct range *range;
+
+	start(extent, sizeof(*extent));
+	extent->slot = PMRAID_NO_SLOT;
+	extent->node = -1;
+	pthread_mutex_lock(&vol->membership);
+	range = ranges_next(&vol->state.lost, offset);
+	if (range) {
+		extent->offset = max64(range->start, offset);
+		extent->len = range->end - extent->offset;
+	}
+	pthread_mutex_unlock(&vol->membership);
+	return range ? 0 : refuse(-ENOENT, "nothing is lost from offset %" PRIu64 " on", offset);
+}

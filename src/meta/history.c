@@ -1,0 +1,129 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+#include "meta/history.h"
+
+#include <string.h>
+
+/* Of the ancestors that are not branches. They tell an old copy from a copy that was written. */
+#define RECENT_EPOCHS 32
+
+bool history_has(const struct state *state, uint64_t id)
+{
+	for (unsigned i = 0; i < state->history_count; i++)
+		if (state->history[i].id == id)
+			return true;
+	return false;
+}
+
+bool history_went_on(const struct state *head, const struct state *other, uint64_t id)
+{
+	for (unsigned i = 0; i < other->history_count; i++)
+		if (other->history[i].id == id && other->history[i].number < other->epoch_number)
+			return !history_has(head, other->epoch_id);
+	return false;
+}
+
+uint64_t history_next_number(const struct state *state)
+{
+	uint64_t highest = 0;
+
+	for (unsigned i = 0; i < state->history_count; i++)
+		highest = max64(highest, state->history[i].number);
+	return highest + 1;
+}
+
+enum worth {
+	WORTH_ANCESTOR,
+	WORTH_BRANCH,
+	WORTH_PROPOSAL,
+	WORTH_HELD /* a member, here or away, relies on it */
+};
+
+static enum worth worth_of(const struct state *state, const struct epoch *epoch)
+{
+	if (epoch->id == state->epoch_id || epoch->id == state->branch_id)
+		return WORTH_HELD;
+	if (epoch->number > state->epoch_number)
+		return WORTH_PROPOSAL;
+	if (!epoch->branch)
+		return WORTH_ANCESTOR;
+	for (unsigned slot = 0; slot < state->slot_count; slot++)
+		if (state->slots[slot].left_branch == epoch->id)
+			return WORTH_HELD;
+	return WORTH_BRANCH;
+}
+
+static void make_room(struct state *state)
+{
+	struct epoch *least = NULL;
+	enum worth least_worth = WORTH_HELD;
+	unsigned ancestors = 0;
+
+	for (unsigned i = 0; i < state->history_count; i++) {
+		struct epoch *epoch = &state->history[i];
+		enum worth worth = worth_of(state, epoch);
+
+		ancestors += worth == WORTH_ANCESTOR;
+		if (!least || worth < least_worth ||
+		    (worth == least_worth && epoch->number < least->number)) {
+			least = epoch;
+			least_worth = worth;
+		}
+	}
+	if (!least || (ancestors < RECENT_EPOCHS && state->history_count < MAX_HISTORY))
+		return;
+	state->horizon = max64(state->horizon, least->number + 1);
+	*least = state->history[--state->history_count];
+}
+
+void history_add(struct state *state, struct epoch epoch)
+{
+	if (history_has(state, epoch.id))
+		return;
+	make_room(state);
+	state->history[state->history_count++] = epoch;
+}
+
+void history_carry_proposals(struct state *state, const struct state *other)
+{
+	for (unsigned i = 0; i < other->history_count; i++)
+		if (other->history[i].number > other->epoch_number)
+			history_add(state, other->history[i]);
+}
+
+/* Branches are forgotten oldest first, and only once the history is full. */
+bool history_forgot(const struct state *head, const struct state *other)
+{
+	uint64_t branch_number = other->epoch_number;
+
+	for (unsigned i = 0; i < other->history_count; i++)
+		if (other->history[i].id == other->branch_id)
+			branch_number = other->history[i].number;
+	for (unsigned i = 0; i < head->history_count; i++)
+		if (worth_of(head, &head->history[i]) == WORTH_BRANCH &&
+		    head->history[i].number <= branch_number)
+			return false;
+	return head->history_count == MAX_HISTORY && other->epoch_number < head->horizon;
+}
+
+/* Such a member took part in both epochs, so the later one has superseded the earlier. */
+static bool share_a_holder(const struct state *head, const struct state *other)
+{
+	for (unsigned slot = 0; slot < min64(head->slot_count, other->slot_count); slot++)
+		if (!head->slots[slot].failed && !other->slots[slot].failed &&
+		    !memcmp(head->slots[slot].holder, other->slots[slot].holder, UUID_BYTES))
+			return true;
+	return false;
+}
+
+/*
+ * Members can only be written apart after each side has let go of the other, in a branch epoch.
+ * So an epoch too old to be remembered is an ancestor if its last branch is one.
+ */
+bool history_diverges(const struct state *head, const struct state *other)
+{
+	if (history_has(head, other->epoch_id))
+		return false;
+	if (other->epoch_number < head->horizon && history_has(head, other->branch_id))
+		return false;
+	return !history_forgot(head, other) || !share_a_holder(head, other);
+}

@@ -1,0 +1,40 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+/* The list of the volume's bytes that have no copy left. It changes under the row's lock. */
+#ifndef META_LOST_H
+#define META_LOST_H
+
+#include "volume/volume.h"
+
+static inline bool lost_anywhere(const struct pmraid *vol)
+{
+	return unlikely(atomic_load_explicit(&vol->has_lost, memory_order_acquire));
+}
+
+/* How much of a range comes before any region with lost bytes in it. Takes no lock. */
+uint64_t lost_distance(const struct pmraid *vol, uint64_t offset, uint64_t len);
+
+/* I/O without a lock asks this after it has sampled the group's trouble word. */
+static inline bool lost_is_near(const struct pmraid *vol, uint64_t offset, uint64_t len)
+{
+	return lost_anywhere(vol) && lost_distance(vol, offset, len) < len;
+}
+
+/* The first lost byte in a range; UINT64_MAX if there is none. */
+uint64_t lost_first(struct pmraid *vol, uint64_t offset, uint64_t len);
+
+/* Records the loss of one block of the data in these positions. */
+int lost_record(struct pmraid *vol, const struct group *group, uint64_t positions, uint64_t offset);
+
+/* Records that a range has been written, if any of it was lost. */
+int lost_forget(struct pmraid *vol, uint64_t offset, uint64_t len);
+
+/* Refuses a batch that might split more lost ranges than the list has room for. */
+int lost_check_room(struct pmraid *vol, const struct pmraid_iov *extents, size_t count);
+
+/* Once the volume's size is known. */
+void lost_init(struct pmraid *vol);
+
+/* Keeps I/O near the state's lost ranges on the careful path. Needs `membership`. */
+void lost_publish(struct pmraid *vol);
+
+#endif

@@ -1,0 +1,12 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+/* The process's budget of memory mappings. */
+#ifndef PLATFORM_MAP_COUNT_H
+#define PLATFORM_MAP_COUNT_H
+
+#include <stdbool.h>
+#include <stdint.h>
+
+/* Whether that many more would leave enough for malloc() and new threads. If not, says how many. */
+bool mappings_suffice(uint64_t needed, uint64_t *left, uint64_t *limit);
+
+#endif

@@ -1,0 +1,84 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+#include <numa.h>
+#include <pthread.h>
+#include <string.h>
+
+#include "platform/topology.h"
+
+/* Where the firmware gives none. */
+#define USUAL_DISTANCE 20
+
+static void read_cpus(struct topology *topology, unsigned node, struct bitmask *cpus)
+{
+	if (numa_node_to_cpus((int)node, cpus))
+		return;
+	for (unsigned cpu = 0; cpu < min64(cpus->size, MAX_CPUS); cpu++) {
+		if (!numa_bitmask_isbitset(cpus, cpu))
+			continue;
+		topology->cpu_nodes |= bit(node);
+		topology->node_of_cpu[cpu] = (uint8_t)node;
+		if (numa_bitmask_isbitset(numa_all_cpus_ptr, cpu))
+			topology->allowed[cpu / 64] |= bit(cpu);
+	}
+}
+
+/* libnuma prints a warning when asked about a node that is not there, so none is. */
+static void read_nodes(struct topology *topology)
+{
+	/* Its own allocator exits when memory runs out. */
+	unsigned long words[8192 / (8 * sizeof(long))];
+	struct bitmask cpus = { (unsigned long)numa_num_possible_cpus(), words };
+	unsigned from;
+	unsigned to;
+
+	for (from = 0; from < MAX_NODES && cpus.size <= 8 * sizeof(words); from++) {
+		if (numa_bitmask_isbitset(numa_nodes_ptr, from)) {
+			topology->nodes |= bit(from);
+			read_cpus(topology, from, &cpus);
+		}
+	}
+	for_each_bit (from, topology->nodes) {
+		for_each_bit (to, topology->nodes & ~bit(from)) {
+			int distance = numa_distance((int)from, (int)to);
+
+			topology->distance[from][to] =
+				distance > 0 ? (uint8_t)distance : USUAL_DISTANCE;
+		}
+	}
+}
+
+/* libnuma fills its caches without a lock. */
+static pthread_mutex_t libnuma = PTHREAD_MUTEX_INITIALIZER;
+
+static void lock_libnuma(void)
+{
+	pthread_mutex_lock(&libnuma);
+}
+
+static void unlock_libnuma(void)
+{
+	pthread_mutex_unlock(&libnuma);
+}
+
+static void hold_across_fork(void)
+{
+	pthread_atfork(lock_libnuma, unlock_libnuma, unlock_libnuma);
+}
+
+void topology_read(struct topology *topology)
+{
+	static pthread_once_t once = PTHREAD_ONCE_INIT;
+
+	pthread_once(&once, hold_across_fork);
+	lock_libnuma();
+	/* A sandbox may forbid the memory policy calls that numa_available() tries; we need none.
+	 */
+	(void)numa_available();
+	if (numa_nodes_ptr && numa_all_cpus_ptr)
+		read_nodes(topology);
+	unlock_libnuma();
+	if (!topology->cpu_nodes) {
+		topology->nodes = topology->cpu_nodes = 1;
+		memset(topology->allowed, 0xff, sizeof(topology->allowed));
+	}
+}

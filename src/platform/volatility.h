@@ -1,0 +1,28 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+/*
+ * Why a region that looks like persistent memory does not keep fenced stores. The kernel accepts
+ * MAP_SYNC on every dax device, so a mapping proves nothing.
+ */
+#ifndef PLATFORM_VOLATILITY_H
+#define PLATFORM_VOLATILITY_H
+
+#include <stdbool.h>
+
+struct ndctl_region;
+
+enum frailty {
+	FRAILTY_NONE,
+	FRAILTY_VIRTIO, /* Files on it are durable all the same, through msync. */
+	FRAILTY_UNARMED,
+	FRAILTY_VOLATILE
+};
+
+enum frailty frailty_of(struct ndctl_region *region);
+
+/* The cause and the remedy, for people. FRAILTY_NONE gives NULL. */
+const char *frailty_text(enum frailty frailty);
+
+/* Whether the region's bus has this provider, such as "e820" or "CXL". */
+bool region_is_from(struct ndctl_region *region, const char *provider);
+
+#endif

@@ -1,0 +1,40 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+/* Opening a file or device that is offered to a volume, and judging it. All of it needs `admin`. */
+#ifndef REPAIR_REPLACEMENT_H
+#define REPAIR_REPLACEMENT_H
+
+#include "repair/repair.h"
+
+/* Whether a path names an open member, which may be NULL. */
+bool is_at_path(const struct member *member, const char *path);
+
+/* The holder or joiner at a path, or NULL. */
+struct member *seated_at(const struct pmraid *vol, const char *path);
+
+/* Reads its superblock: NULL, with no error, if it has none. The caller frees it. */
+int recruit_read(const struct pmraid *vol, struct member *member, struct superblock **found);
+
+int recruit_check_size(const struct group *group, const struct member *member);
+
+/* Gives a member empty logs, no superblock and a new identity. */
+int recruit_blank(struct pmraid *vol, struct member *member);
+
+/* Opens or makes a member that suits the group, and blanks it. A refusal changes nothing. */
+int recruit(struct pmraid *vol, const struct group *group, const char *path, bool force,
+	    struct member **member);
+
+/* What recruit() does to a member that is open. It stays the caller's. */
+int recruit_prepare(struct pmraid *vol, const struct group *group, struct member *member,
+		    bool force);
+
+/* Opens a file, device or URI for writing, once this handle has let go of it. */
+int recruit_open(struct pmraid *vol, const char *path, struct member **member);
+
+/* Needs no lock. `unsure` is for a server that may still have writes of an earlier connection. */
+int recruit_connect(const char *uri, const struct dialling *how, bool unsure,
+		    struct member **member);
+
+/* The last member at this URI to have left the volume, or NULL. Needs `membership`. */
+struct member *find_former(const struct pmraid *vol, const char *uri);
+
+#endif
