@@ -6,17 +6,26 @@ internal_dep = declare_dependency(link_with: internal_lib,
   dependencies: library_deps)
 
 subdir('support')
-subdir('kernel')
+
+# One folder for each of the library's.
+subdir('cpu')
 subdir('member')
-subdir('unit')
-subdir('accidents')
+subdir('group')
+subdir('volume')
+subdir('meta')
+subdir('io')
+subdir('map')
+subdir('assemble')
+subdir('repair')
+subdir('control')
+subdir('api')
+
+# The whole library, the tools and the plugins.
 subdir('chaos')
 subdir('crash')
 subdir('cli')
 subdir('sqlite')
 subdir('nbdkit')
-subdir('remote')
-subdir('host')
 subdir('build')
 subdir('compat')
 subdir('fuzz')

@@ -45,7 +45,7 @@ part == "source" {
 	if (FNR == 1 || previous !~ /(,|\(|&&|\|\||=)$/)
 		statement = FNR
 	previous = $0
-	if (FILENAME ~ /kernel\/persist\.h$/ && match($0, /^\tX\([A-Z0-9_]+\)/))
+	if (FILENAME ~ /cpu\/persist\.h$/ && match($0, /^\tX\([A-Z0-9_]+\)/))
 		sites[++site_count] = substr($0, 4, RLENGTH - 4)
 	if (/^[a-z]/ && match($0, /[a-z0-9_]+\(/))
 		declared = substr($0, RSTART, RLENGTH - 1)

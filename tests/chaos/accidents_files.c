@@ -7,11 +7,11 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "../accidents/accidents.h"
-#include "../remote/server.h"
+#include "../member/nbd/server.h"
 #include "holder.h"
 #include "outages.h"
 #include "report.h"
+#include "tamper.h"
 #include "workers.h"
 
 static struct path away_path(unsigned slot)

@@ -6,12 +6,12 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
-#include "../accidents/accidents.h"
 #include "holder.h"
 #include "kill.h"
 #include "oracle.h"
 #include "outages.h"
 #include "report.h"
+#include "tamper.h"
 #include "workers.h"
 
 static uint64_t last_poisoned_at;

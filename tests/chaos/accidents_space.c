@@ -4,11 +4,11 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "../accidents/tmpfs.h"
 #include "holder.h"
 #include "kill.h"
 #include "outages.h"
 #include "report.h"
+#include "tmpfs.h"
 #include "workers.h"
 
 #define LONGEST_SHORTAGE_US 20000

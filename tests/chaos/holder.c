@@ -4,7 +4,7 @@
 #include <errno.h>
 #include <unistd.h>
 
-#include "../remote/server.h"
+#include "../member/nbd/server.h"
 #include "report.h"
 
 #define POLL_US 500

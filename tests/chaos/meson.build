@@ -6,7 +6,7 @@ chaos_lib = static_library('chaos',
   files('accidents.c', 'accidents_calls.c', 'accidents_files.c', 'accidents_media.c',
     'accidents_servers.c', 'accidents_space.c', 'claims.c', 'holder.c', 'kill.c', 'leaks.c',
     'oracle.c', 'outages.c', 'parent.c', 'report.c', 'shapes.c', 'stages.c', 'workers.c',
-    'writes.c', '../accidents/accidents.c', '../accidents/tmpfs.c', '../remote/server.c'),
+    'writes.c', '../member/nbd/server.c'),
   c_args: chaos_remote ? ['-DCHAOS_REMOTE'] : [],
   link_with: injury_lib,
   dependencies: support_dep)

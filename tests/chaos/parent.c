@@ -12,13 +12,13 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "../accidents/tmpfs.h"
-#include "../remote/server.h"
+#include "../member/nbd/server.h"
 #include "holder.h"
 #include "outages.h"
 #include "process.h"
 #include "report.h"
 #include "stages.h"
+#include "tmpfs.h"
 #include "writes.h"
 
 /* A run goes on until it has done a little of everything, for at most this many more holders. */

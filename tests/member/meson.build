@@ -1,21 +1,11 @@
 # SPDX-License-Identifier: BSD-3-Clause
-member_tests = ['files', 'locks', 'names']
-
-# A sanitizer takes address space of its own as it goes.
-if get_option('b_sanitize') == 'none'
-  member_tests += 'address_space'
-endif
-
-foreach name : member_tests
-  test('member-' + name,
-    executable('test_' + name, 'test_' + name + '.c', 'places.c',
-      dependencies: [support_dep, internal_dep]),
+foreach name, deps : {
+  'handlers': injury_test,
+}
+  test('member-' + name, executable('test_' + name, 'test_' + name + '.c', dependencies: deps),
     suite: 'member',
-    timeout: 120)
+    timeout: 300)
 endforeach
 
-test('member-eadr',
-  executable('test_eadr', 'test_eadr.c', link_args: '-Wl,--wrap=probe_file',
-    dependencies: [support_dep, internal_dep]),
-  suite: 'member',
-  timeout: 300)
+subdir('file')
+subdir('nbd')

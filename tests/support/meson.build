@@ -9,3 +9,13 @@ support_dep = declare_dependency(
   link_with: support_lib,
   include_directories: [public_include, include_directories('.')],
   dependencies: [cmocka_dep, library_deps])
+
+# Faults and accidents. These replace msync, so they stay out of the library that every test links.
+injury_lib = static_library('injury', 'inject.c', 'injury.c', 'tamper.c', 'tmpfs.c',
+  dependencies: support_dep)
+injury_dep = declare_dependency(link_with: injury_lib)
+
+# What a test links: the shared library, that with faults to inject, or the library's own objects.
+public_test = [support_dep, pmraid_dep, dependency('threads')]
+injury_test = [injury_dep, public_test]
+internal_test = [support_dep, internal_dep]

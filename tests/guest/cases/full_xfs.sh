@@ -15,6 +15,6 @@ for dax in never always; do
 	mkdir -p "$PMRAID_TEST_XFS"
 	mount -t xfs -o "dax=$dax" "$disk" "$PMRAID_TEST_XFS"
 	echo "with dax=$dax:"
-	run_tests "$BUILD/tests/accidents/test_space"
+	run_tests "$BUILD/tests/io/test_space"
 	unmount_all
 done

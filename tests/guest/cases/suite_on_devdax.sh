@@ -5,5 +5,5 @@
 
 use_devdax "${NVDIMMS[@]}"
 export PMRAID_TEST_DEVICES=${DEVICES[*]}
-run_tests "$BUILD/tests/unit/test_map"
-[[ ${PMRAID_TEST_LONG:-} != 1 ]] || run_tests "$BUILD/tests/unit/test_model"
+run_tests "$BUILD/tests/map/test_map"
+[[ ${PMRAID_TEST_LONG:-} != 1 ]] || run_tests "$BUILD/tests/io/test_model"

@@ -5,4 +5,5 @@
 
 use_fsdax "${MEMMAPS[0]}"
 export PMRAID_TEST_DIR=/run/mnt/${MEMMAPS[0]}
-run_tests "$BUILD"/tests/unit/test_{create,data_path,handles,layout,map,model,open,threads}
+run_tests "$BUILD"/tests/{assemble/test_{create,open},api/test_handles,group/test_layout,map/test_map} \
+	"$BUILD"/tests/io/test_{data_path,model,threads}

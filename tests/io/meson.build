@@ -1,0 +1,41 @@
+# SPDX-License-Identifier: BSD-3-Clause
+foreach name, deps : {
+  'faults': injury_test,
+  'large_pages': injury_test,
+  'lost': injury_test,
+  'model': public_test,
+  'space': injury_test,
+  'threads': public_test,
+}
+  test('io-' + name, executable('test_' + name, 'test_' + name + '.c', dependencies: deps),
+    suite: 'io',
+    timeout: 300)
+endforeach
+
+# A sanitizer makes system calls of its own, and owns malloc.
+if get_option('b_sanitize') == 'none'
+  test('io-data_path', executable('test_data_path', 'test_data_path.c', dependencies: public_test),
+    suite: 'io',
+    timeout: 300)
+endif
+
+# With a pretended page size.
+test('io-pages',
+  executable('test_pages', 'test_pages.c',
+    link_args: '-Wl,--wrap=member_read_health',
+    dependencies: [internal_test, injury_dep]),
+  suite: 'io',
+  timeout: 300)
+
+timing_wraps = []
+foreach name : ['damage_set_standing_in', 'settle_span', 'member_clear', 'member_try_store']
+  timing_wraps += '-Wl,--wrap=' + name
+endforeach
+
+# The wrapped calls are the moments at which it fills the file system.
+test('io-space_timing',
+  executable('test_space_timing', 'test_space_timing.c',
+    link_args: timing_wraps,
+    dependencies: [internal_test, injury_dep]),
+  suite: 'io',
+  timeout: 300)

@@ -1,0 +1,22 @@
+# SPDX-License-Identifier: BSD-3-Clause
+foreach name, deps : {
+  'epochs': public_test,
+  'holes': injury_test,
+  'lost_map': [internal_test, injury_dep],
+  'old_copies': injury_test,
+  'overwritten': injury_test,
+  'reclaim': injury_test,
+  'superblocks': injury_test,
+}
+  test('meta-' + name, executable('test_' + name, 'test_' + name + '.c', dependencies: deps),
+    suite: 'meta',
+    timeout: 300)
+endforeach
+
+# With pretended devices under the members.
+test('meta-health',
+  executable('test_health', 'test_health.c',
+    link_args: ['-Wl,--wrap=member_read_health', '-Wl,--wrap=member_clear'],
+    dependencies: internal_test),
+  suite: 'meta',
+  timeout: 300)
