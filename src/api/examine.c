@@ -13,10 +13,10 @@
 static void describe_role(const struct superblock *superblock, struct pmraid_examination *found)
 {
 	const struct state *state = &superblock->state;
-	const uint8_t *uuid = superblock->label.uuid;
+	const uint8_t *uuid = superblock->owner.uuid;
 
 	/* One that is in no slot has been replaced. */
-	found->state = superblock->label.spare ? PMRAID_MEMBER_SPARE : PMRAID_MEMBER_FAILED;
+	found->state = superblock->owner.spare ? PMRAID_MEMBER_SPARE : PMRAID_MEMBER_FAILED;
 	found->slot = PMRAID_NO_SLOT;
 	for (unsigned index = 0; index < state->slot_count; index++) {
 		const struct slot_state *slot = &state->slots[index];
@@ -38,7 +38,7 @@ static void describe_role(const struct superblock *superblock, struct pmraid_exa
 static int describe(struct member *member, struct pmraid_examination *found)
 {
 	struct superblock *superblock = malloc(sizeof(*superblock));
-	int copies = superblock ? label_read(member, superblock) : no_memory();
+	int copies = superblock ? superblock_read(member, superblock) : no_memory();
 	const struct state *state;
 
 	if (copies < 0) {

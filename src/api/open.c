@@ -38,7 +38,7 @@ static void discard(struct pmraid *vol)
 		return;
 	repair_close(vol);
 	control_disconnect(vol->client);
-	atlas_close(vol);
+	address_table_close(vol);
 	volume_free(vol);
 }
 
@@ -88,8 +88,9 @@ static int assemble(const char *const members[], size_t count, const struct pmra
 static void drop_dead_members(struct pmraid *vol)
 {
 	for (unsigned i = 0; i < vol->group_count; i++)
-		if (roster_has_dead(group_roster(&vol->groups[i])))
-			(void)settle_members(vol, &vol->groups[i]); /* I/O that needs it is told */
+		if (member_set_has_dead(group_members(&vol->groups[i])))
+			(void)meta_record_failures(vol,
+						   &vol->groups[i]); /* I/O that needs it is told */
 }
 
 static int open_handle(const char *const members[], size_t count, struct pmraid_open_opts *opts,
@@ -98,14 +99,14 @@ static int open_handle(const char *const members[], size_t count, struct pmraid_
 	int rc;
 
 	if (opts->flags & (PMRAID_OPEN_CONTROL | PMRAID_OPEN_INSPECT) &&
-	    reach_without_dialling(members, count, opts, vol)) {
+	    find_writer_locally(members, count, opts, vol)) {
 		rc = poison_watch(*vol);
 		return rc ? rc : repair_open(*vol, members, count);
 	}
 	rc = assemble(members, count, opts, vol);
 	/* No lock shows a writer that has only remote members left. */
 	if (!rc && opts->flags & PMRAID_OPEN_CONTROL && atomic_load(&(*vol)->remote) &&
-	    !reach_the_writer(*vol)) {
+	    !find_writer(*vol)) {
 		discard(*vol);
 		*vol = NULL;
 		rc = -EBUSY;
@@ -114,9 +115,9 @@ static int open_handle(const char *const members[], size_t count, struct pmraid_
 		opts->flags |= PMRAID_OPEN_INSPECT;
 		rc = assemble(members, count, opts, vol);
 		if (!rc)
-			rc = reach_the_writer(*vol);
+			rc = find_writer(*vol);
 	} else if (!rc && (*vol)->access == MEMBER_INSPECT) {
-		(void)reach_the_writer(*vol); /* failing that, the superblocks will do */
+		(void)find_writer(*vol); /* failing that, the superblocks will do */
 	} else if (!rc && (*vol)->access == MEMBER_WRITE) {
 		rc = volume_recover(*vol);
 	}
@@ -166,7 +167,7 @@ int pmraid_close(struct pmraid *vol)
 	if (!vol)
 		return 0;
 	repair_close(vol);
-	views_close(vol);
+	maps_close(vol);
 	if (vol->generation == fork_generation)
 		rc = volume_finish(vol);
 	discard(vol);

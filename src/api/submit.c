@@ -151,7 +151,7 @@ int pmraid_wait(struct pmraid *vol, int timeout_ms)
 					  ? round
 					  : (uint64_t)repair_work(vol->repair);
 		/* A warning is taken and acted on under one lock, which the report waits for. */
-		bool warned = !vol->client && atlas_has_warnings(vol);
+		bool warned = !vol->client && poison_has_warnings(vol);
 		uint64_t now;
 
 		rc = pmraid_get_progress(vol, &progress);

@@ -7,12 +7,12 @@
 
 static void store_word(struct member *member, uint64_t word)
 {
-	struct batch batch;
+	struct pending pending;
 
-	batch_init(&batch);
-	member_store(member, TOKEN_OFFSET, &word, sizeof(word), &batch);
+	pending_init(&pending);
+	member_store(member, TOKEN_OFFSET, &word, sizeof(word), &pending);
 	/* The word has reached the member before it is looked for through another name. */
-	batch_fence(&batch, FENCE_CLAIMED);
+	pending_fence(&pending, FENCE_CLAIMED);
 }
 
 static bool load_word(struct member *member, uint64_t *word)

@@ -24,11 +24,11 @@ static bool is_lagging(const struct pmraid *vol, struct member *member, uint32_t
 	       heartbeat_lags(*count, heartbeat_count(vol));
 }
 
-static void find_highest_heartbeat(struct pmraid *vol, const struct gathering *gathering)
+static void find_highest_heartbeat(struct pmraid *vol, const struct scan *scan)
 {
 	vol->heartbeat.epoch_id = vol->state.epoch_id;
-	for (size_t i = 0; i < gathering->count; i++) {
-		const struct candidate *candidate = &gathering->at[i];
+	for (size_t i = 0; i < scan->count; i++) {
+		const struct candidate *candidate = &scan->at[i];
 		uint32_t count;
 
 		if (has_a_say(candidate) &&
@@ -49,8 +49,8 @@ static bool is_long_enough(const struct pmraid *vol, struct member *member, unsi
 }
 
 /* Gives the member to `*place` if it may sit there, or else notes it for reports. */
-static int offer(struct pmraid *vol, struct gathering *gathering, struct candidate *candidate,
-		 unsigned slot, struct member **place)
+static int offer(struct pmraid *vol, struct scan *scan, struct candidate *candidate, unsigned slot,
+		 struct member **place)
 {
 	struct member *member = candidate->member;
 	struct seat *seat = &vol->seats[slot];
@@ -61,11 +61,11 @@ static int offer(struct pmraid *vol, struct gathering *gathering, struct candida
 	if (lagging)
 		seat->heartbeat = count;
 	seat->cut |= !is_long_enough(vol, member, slot);
-	if (place == &seat->holder && gathering->laggards & bit(slot))
+	if (place == &seat->holder && scan->laggards & bit(slot))
 		lagging = false;
 	if (place && !is_long_enough(vol, member, slot)) {
 		set_error("%s has shrunk to %" PRIu64 " bytes", member->path, member->bytes);
-		memcpy(gathering->absence, pmraid_errormsg(), strlen(pmraid_errormsg()) + 1);
+		memcpy(scan->absence, pmraid_errormsg(), strlen(pmraid_errormsg()) + 1);
 	} else if (current && !lagging) {
 		if (*place)
 			return refuse(
@@ -87,8 +87,7 @@ static int offer(struct pmraid *vol, struct gathering *gathering, struct candida
 	return seat->last_path ? 0 : no_memory();
 }
 
-static int seat_candidate(struct pmraid *vol, struct gathering *gathering,
-			  struct candidate *candidate)
+static int seat_candidate(struct pmraid *vol, struct scan *scan, struct candidate *candidate)
 {
 	const uint8_t *uuid = candidate->member->uuid;
 	int rc = check_remote_level(candidate->member->path, vol->state.level);
@@ -101,9 +100,9 @@ static int seat_candidate(struct pmraid *vol, struct gathering *gathering,
 		struct seat *seat = &vol->seats[index];
 
 		if (slot->joining && !memcmp(slot->joiner, uuid, UUID_BYTES))
-			return offer(vol, gathering, candidate, index, &seat->joiner);
+			return offer(vol, scan, candidate, index, &seat->joiner);
 		if (!memcmp(slot->holder, uuid, UUID_BYTES))
-			return offer(vol, gathering, candidate, index,
+			return offer(vol, scan, candidate, index,
 				     slot->failed ? NULL : &seat->holder);
 	}
 	/* If it is not a spare, it was replaced. */
@@ -150,7 +149,7 @@ static uint64_t needed_laggards(const struct pmraid *vol, const struct group *gr
 }
 
 /* Whoever has nothing better may still use such copies, in a second attempt. */
-static int check_lagging(const struct pmraid *vol, struct gathering *gathering)
+static int check_lagging(const struct pmraid *vol, struct scan *scan)
 {
 	uint64_t needed = 0;
 
@@ -158,7 +157,7 @@ static int check_lagging(const struct pmraid *vol, struct gathering *gathering)
 		needed |= needed_laggards(vol, &vol->groups[i]);
 	if (!needed || vol->access == MEMBER_INSPECT || vol->flags & PMRAID_OPEN_SALVAGE)
 		return 0;
-	gathering->laggards = needed;
+	scan->laggards = needed;
 	return refuse(
 		-ENOTRECOVERABLE,
 		"%.700s is an old copy, taken while the volume was being written, and too few "
@@ -177,16 +176,16 @@ static void fall_back_to_laggards(struct pmraid *vol, uint64_t laggards)
 			(uint32_t)min64(vol->heartbeat.count, vol->seats[slot].heartbeat);
 }
 
-static int check_presence(const struct pmraid *vol, struct gathering *gathering)
+static int check_presence(const struct pmraid *vol, struct scan *scan)
 {
 	unsigned slot = first_absent(vol);
-	const char *why = gathering->absence;
+	const char *why = scan->absence;
 
 	if (slot == vol->state.slot_count)
 		return 0;
-	if (gathering->denied)
-		return refuse(gathering->denied, "%s", gathering->denial);
-	if (check_lagging(vol, gathering))
+	if (scan->denied)
+		return refuse(scan->denied, "%s", scan->denial);
+	if (check_lagging(vol, scan))
 		return -ENOTRECOVERABLE;
 	if (vol->access == MEMBER_INSPECT ||
 	    vol->flags & (PMRAID_OPEN_DEGRADED | PMRAID_OPEN_SALVAGE))
@@ -219,33 +218,32 @@ static void note_loser(struct pmraid *vol, const struct state *lost)
 	}
 }
 
-static int seat_all(struct pmraid *vol, struct gathering *gathering, const char *winner)
+static int seat_all(struct pmraid *vol, struct scan *scan, const char *winner)
 {
 	const struct candidate *head = NULL;
-	int rc = elect(gathering, winner, &head);
+	int rc = choose_freshest(scan, winner, &head);
 
 	if (rc)
 		return rc;
 	vol->state = *state_of(head);
-	for (size_t i = 0; vol->access == MEMBER_INSPECT && i < gathering->count; i++)
-		if (gathering->at[i].superblock)
+	for (size_t i = 0; vol->access == MEMBER_INSPECT && i < scan->count; i++)
+		if (scan->at[i].superblock)
 			vol->held_elsewhere |=
-				member_is_held(gathering->at[i].member, vol->state.in_use);
+				member_is_held(scan->at[i].member, vol->state.in_use);
 	if (vol->state.in_use && !vol->held_elsewhere)
-		find_highest_heartbeat(vol, gathering);
-	for (struct candidate *c = gathering->at; !rc && c < gathering->at + gathering->count;
-	     c++) {
+		find_highest_heartbeat(vol, scan);
+	for (struct candidate *c = scan->at; !rc && c < scan->at + scan->count; c++) {
 		if (!c->superblock)
 			continue;
 		c->loser = has_a_say(c) && have_diverged(head, c);
 		if (c->loser)
 			note_loser(vol, state_of(c));
-		rc = seat_candidate(vol, gathering, c);
+		rc = seat_candidate(vol, scan, c);
 	}
-	fall_back_to_laggards(vol, gathering->laggards);
+	fall_back_to_laggards(vol, scan->laggards);
 	if (!rc)
 		rc = volume_build(vol);
-	return rc ? rc : check_presence(vol, gathering);
+	return rc ? rc : check_presence(vol, scan);
 }
 
 /* A write that takes no lock may have been in flight as the copying passed it. */
@@ -279,7 +277,7 @@ static int assemble_once(const char *const names[], size_t count,
 	enum member_access access = flags & PMRAID_OPEN_INSPECT	   ? MEMBER_INSPECT
 				    : flags & PMRAID_OPEN_READONLY ? MEMBER_READ
 								   : MEMBER_WRITE;
-	struct gathering *gathering;
+	struct scan *scan;
 	struct pmraid *vol;
 	int rc = volume_new(access, flags, opts->timeout_ms, &vol);
 
@@ -288,12 +286,12 @@ static int assemble_once(const char *const names[], size_t count,
 	for (size_t i = 0; names && i < count; i++)
 		if (names[i] && is_uri(names[i]))
 			atomic_store(&vol->given_uri, true);
-	rc = gather(names, count, access, vol->timeout_ms, vol->kernel, &gathering);
+	rc = scan_members(names, count, access, vol->timeout_ms, vol->kernel, &scan);
 	if (!rc) {
-		gathering->laggards = *laggards;
-		rc = seat_all(vol, gathering, opts->winner);
-		*laggards = gathering->laggards;
-		gathering_free(gathering);
+		scan->laggards = *laggards;
+		rc = seat_all(vol, scan, opts->winner);
+		*laggards = scan->laggards;
+		scan_free(scan);
 	}
 	if (!rc)
 		resume_joiners(vol);

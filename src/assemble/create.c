@@ -68,7 +68,7 @@ static int add_member(struct creation *creation, const char *name)
 static int refuse_data(struct member *member)
 {
 	struct superblock *superblock = malloc(sizeof(*superblock));
-	int copies = superblock ? label_read(member, superblock) : -ENOMEM;
+	int copies = superblock ? superblock_read(member, superblock) : -ENOMEM;
 
 	free(superblock);
 	if (copies == -ENXIO)
@@ -163,7 +163,7 @@ static void seat_members(struct creation *creation)
 static int make(struct creation *creation)
 {
 	const struct pmraid_create_opts *opts = creation->opts;
-	struct blanking blanking = { true, opts->progress, opts->progress_arg, 0 };
+	struct zeroing zeroing = { true, opts->progress, opts->progress_arg, 0 };
 	int rc = check_distinct(creation->members, creation->count);
 
 	if (!rc)
@@ -173,7 +173,7 @@ static int make(struct creation *creation)
 	seat_members(creation);
 	rc = volume_build(creation->vol);
 	if (!rc)
-		rc = blank_members(creation->members, creation->count, &blanking);
+		rc = zero_members(creation->members, creation->count, &zeroing);
 	return rc ? rc : epoch_first(creation->vol);
 }
 
@@ -182,7 +182,7 @@ static int describe_only(struct creation *creation)
 	seat_members(creation);
 	for (unsigned i = 0; i < creation->count; i++)
 		if (creation->members[i]->base)
-			member_retire(creation->members[i]);
+			member_release(creation->members[i]);
 	return volume_build(creation->vol);
 }
 

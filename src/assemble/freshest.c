@@ -7,11 +7,11 @@
 
 #include "meta/history.h"
 
-static int check_one_volume(const struct gathering *gathering)
+static int check_one_volume(const struct scan *scan)
 {
 	const struct candidate *first = NULL;
 
-	for (const struct candidate *c = gathering->at; c < gathering->at + gathering->count; c++) {
+	for (const struct candidate *c = scan->at; c < scan->at + scan->count; c++) {
 		if (c->problem == -ENOTSUP)
 			return refuse(-ENOTSUP,
 				      "%s is in a newer format than libpmraid " PMRAID_VERSION
@@ -52,13 +52,12 @@ bool have_diverged(const struct candidate *a, const struct candidate *b)
 
 	/* A member that was replaced too long ago to be judged is passed over: it is never read. */
 	if (history_forgot(head, state_of(behind)) &&
-	    !has_a_slot(head, behind->superblock->label.uuid))
+	    !has_a_slot(head, behind->superblock->owner.uuid))
 		return false;
 	return history_diverges(head, state_of(behind));
 }
 
-static int find_winner(const struct gathering *gathering, const char *name,
-		       const struct candidate **winner)
+static int find_winner(const struct scan *scan, const char *name, const struct candidate **winner)
 {
 	struct member_identity identity;
 	char *path;
@@ -68,8 +67,8 @@ static int find_winner(const struct gathering *gathering, const char *name,
 		return rc;
 	rc = member_identify(path, &identity);
 	free(path);
-	for (size_t i = 0; !rc && i < gathering->count; i++) {
-		*winner = &gathering->at[i];
+	for (size_t i = 0; !rc && i < scan->count; i++) {
+		*winner = &scan->at[i];
 		if (has_a_say(*winner) && same_identity(&(*winner)->identity, &identity))
 			return 0;
 	}
@@ -82,28 +81,28 @@ static bool is_eligible(const struct candidate *candidate, const struct candidat
 	return has_a_say(candidate) && !(winner && have_diverged(candidate, winner));
 }
 
-int elect(const struct gathering *gathering, const char *winner_name,
-	  const struct candidate **found)
+int choose_freshest(const struct scan *scan, const char *winner_name,
+		    const struct candidate **found)
 {
-	const struct candidate *end = gathering->at + gathering->count;
+	const struct candidate *end = scan->at + scan->count;
 	const struct candidate *winner = NULL;
 	const struct candidate *head = NULL;
-	int rc = check_one_volume(gathering);
+	int rc = check_one_volume(scan);
 
 	if (!rc && winner_name)
-		rc = find_winner(gathering, winner_name, &winner);
+		rc = find_winner(scan, winner_name, &winner);
 	if (rc)
 		return rc;
-	for (const struct candidate *c = gathering->at; c < end; c++)
+	for (const struct candidate *c = scan->at; c < end; c++)
 		if (is_eligible(c, winner) && (!head || is_ahead(c, head)))
 			head = c;
-	if (!head && gathering->denied)
-		return refuse(gathering->denied, "%s", gathering->denial);
+	if (!head && scan->denied)
+		return refuse(scan->denied, "%s", scan->denial);
 	if (!head)
 		return refuse(-ENOENT, "no volume found: %s",
-			      *gathering->absence ? gathering->absence : "only spares were named");
+			      *scan->absence ? scan->absence : "only spares were named");
 	/* A winner from before the split decides nothing. */
-	for (const struct candidate *c = gathering->at; c < end; c++)
+	for (const struct candidate *c = scan->at; c < end; c++)
 		if (is_eligible(c, winner) && have_diverged(head, c))
 			return refuse(
 				-ENOTUNIQ,

@@ -12,13 +12,13 @@ static inline const struct state *state_of(const struct candidate *candidate)
 
 static inline bool has_a_say(const struct candidate *candidate)
 {
-	return candidate->superblock && !candidate->superblock->label.spare;
+	return candidate->superblock && !candidate->superblock->owner.spare;
 }
 
 /* The member with the newest committed epoch; of those on the side of the winner, if one is named.
  */
-int elect(const struct gathering *gathering, const char *winner_name,
-	  const struct candidate **found);
+int choose_freshest(const struct scan *scan, const char *winner_name,
+		    const struct candidate **found);
 
 /* Whether each was written without the other. */
 bool have_diverged(const struct candidate *a, const struct candidate *b);

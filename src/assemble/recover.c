@@ -10,28 +10,28 @@
 #include "member/nbd/link.h"
 #include "meta/health.h"
 
-static int mend_group(struct pmraid *vol, struct recovery *recovery)
+static int replay_group(struct pmraid *vol, struct recovery *recovery)
 {
 	int rc;
 
-	relay_rewrite_cells(recovery->group);
+	log_rewrite_unflushed(recovery->group);
 	/* Losing a member changes what the records mean, so that takes another pass. */
 	do {
 		log_recover(recovery);
-		rc = settle_unreadable(vol, recovery->group, recovery->unreadable);
-	} while (!rc && group_roster(recovery->group) != recovery->roster);
+		rc = fail_unreadable_logs(vol, recovery->group, recovery->unreadable);
+	} while (!rc && group_members(recovery->group) != recovery->set);
 	vol->recovery.records += recovery->records;
 	if (!rc)
-		rc = shortage_settle_group(vol, recovery->group);
+		rc = write_back_group(vol, recovery->group);
 	/* These go first: the repair of another block could overwrite their records. */
 	for (unsigned cell = 0; !rc && cell < LOG_CELLS; cell++)
 		if (recovery->repairs[cell].len)
-			(void)settle_span(vol, recovery->group, recovery->repairs[cell]);
+			(void)heal_span(vol, recovery->group, recovery->repairs[cell]);
 	/* A block that could not be read was not mended, so it must not be believed later. */
-	return rc ? rc : settle_group(vol, recovery->group);
+	return rc ? rc : heal_group(vol, recovery->group);
 }
 
-static int mend_groups(struct pmraid *vol)
+static int replay_groups(struct pmraid *vol)
 {
 	struct recovery *recovery = malloc(sizeof(*recovery));
 	int rc = 0;
@@ -40,7 +40,7 @@ static int mend_groups(struct pmraid *vol)
 		return no_memory();
 	for (unsigned i = 0; !rc && i < vol->group_count; i++) {
 		recovery->group = &vol->groups[i];
-		rc = mend_group(vol, recovery);
+		rc = replay_group(vol, recovery);
 	}
 	free(recovery);
 	return rc;
@@ -55,14 +55,14 @@ static uint64_t failed_slots(const struct state *state)
 	return failed;
 }
 
-static void outwait_the_last_writer(const struct pmraid *vol)
+static void await_late_writes(const struct pmraid *vol)
 {
 	for (unsigned i = 0; i < vol->group_count; i++) {
-		const struct roster *roster = group_roster(&vol->groups[i]);
+		const struct member_set *set = group_members(&vol->groups[i]);
 
-		for (unsigned m = 0; m < roster->count; m++)
-			if (roster->all[m]->link)
-				link_outwait(roster->all[m]->link, NULL);
+		for (unsigned m = 0; m < set->count; m++)
+			if (set->all[m]->link)
+				link_outwait(set->all[m]->link, NULL);
 	}
 }
 
@@ -71,19 +71,19 @@ int volume_recover(struct pmraid *vol)
 	uint64_t failed = failed_slots(&vol->state);
 	uint64_t start = monotonic_ns();
 	bool crashed = vol->state.in_use;
-	int rc = shortage_reserve(vol);
+	int rc = meta_reserve_space(vol);
 
 	if (rc)
 		return rc;
 	if (crashed)
-		outwait_the_last_writer(vol);
+		await_late_writes(vol);
 	/* Absent members are recorded as failed first: they are about to fall behind. */
 	if (crashed)
 		rc = health_check_shutdowns(vol);
 	if (!rc && (crashed || vol->loser_count))
-		rc = volume_admit(vol, ALLOW_WRITES);
+		rc = meta_admit(vol, ALLOW_WRITES);
 	if (!rc && crashed)
-		rc = mend_groups(vol);
+		rc = replay_groups(vol);
 	for (unsigned i = 0; !rc && crashed && i < vol->group_count; i++)
 		rc = replay_lanes(vol, &vol->groups[i]);
 	vol->recovery.done = crashed;

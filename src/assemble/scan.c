@@ -60,21 +60,21 @@ static void keep_message(char message[ERROR_BYTES])
 		(void)snprintf(message, ERROR_BYTES, "%s", pmraid_errormsg());
 }
 
-static void note_absence(struct gathering *gathering, bool unopened)
+static void note_absence(struct scan *scan, bool unopened)
 {
-	if (unopened && !gathering->unopened)
-		gathering->absence[0] = '\0';
-	gathering->unopened |= unopened;
-	keep_message(gathering->absence);
+	if (unopened && !scan->unopened)
+		scan->absence[0] = '\0';
+	scan->unopened |= unopened;
+	keep_message(scan->absence);
 }
 
 /* That matters only if a slot is left empty: it may be a member that has failed anyway. */
-static bool is_denied(struct gathering *gathering, int rc)
+static bool is_denied(struct scan *scan, int rc)
 {
 	if (rc != -EACCES && rc != -EPERM)
 		return false;
-	keep_message(gathering->denial);
-	gathering->denied = rc;
+	keep_message(scan->denial);
+	scan->denied = rc;
 	return true;
 }
 
@@ -84,16 +84,16 @@ static void candidate_close(struct candidate *candidate)
 	free(candidate->superblock);
 }
 
-static int candidate_open(const struct gathering *gathering, const char *path,
-			  enum member_access access, struct candidate *candidate)
+static int candidate_open(const struct scan *scan, const char *path, enum member_access access,
+			  struct candidate *candidate)
 {
-	int rc = member_reach(path, access, gathering->timeout_ms, &candidate->member);
+	int rc = member_reach(path, access, scan->timeout_ms, &candidate->member);
 
 	if (rc)
 		return rc;
-	candidate->member->kernel = gathering->kernel;
+	candidate->member->kernel = scan->kernel;
 	candidate->superblock = malloc(sizeof(*candidate->superblock));
-	rc = candidate->superblock ? label_read(candidate->member, candidate->superblock)
+	rc = candidate->superblock ? superblock_read(candidate->member, candidate->superblock)
 				   : no_memory();
 	if (rc > 0)
 		return 0;
@@ -106,30 +106,30 @@ static int candidate_open(const struct gathering *gathering, const char *path,
 	return rc;
 }
 
-static int add_path(struct gathering *gathering, const char *path, bool named)
+static int add_path(struct scan *scan, const char *path, bool named)
 {
 	struct candidate candidate = { .named = named };
 	int rc = member_identify(path, &candidate.identity);
 
-	for (size_t i = 0; !rc && i < gathering->count; i++) {
-		const struct candidate *other = &gathering->at[i];
+	for (size_t i = 0; !rc && i < scan->count; i++) {
+		const struct candidate *other = &scan->at[i];
 
 		if (!same_identity(&other->identity, &candidate.identity))
 			continue;
-		gathering->repeats++;
+		scan->repeats++;
 		return named && other->named ? refuse_twice(other->member->path, path) : 0;
 	}
-	if (!rc && gathering->count == MAX_CANDIDATES)
+	if (!rc && scan->count == MAX_CANDIDATES)
 		return refuse(-EINVAL, "there are more than %d members to choose from; name fewer",
 			      MAX_CANDIDATES);
 	if (!rc)
-		rc = candidate_open(gathering, path, gathering->access, &candidate);
-	if (is_denied(gathering, rc))
+		rc = candidate_open(scan, path, scan->access, &candidate);
+	if (is_denied(scan, rc))
 		return 0;
 	if (!rc)
-		gathering->at[gathering->count++] = candidate;
+		scan->at[scan->count++] = candidate;
 	if (means_absent(rc) || means_absent(candidate.problem))
-		note_absence(gathering, rc != 0);
+		note_absence(scan, rc != 0);
 	return means_absent(rc) ? 0 : rc;
 }
 
@@ -184,46 +184,46 @@ static int apply_filter(struct filter *filter, const struct candidate *candidate
 }
 
 /* Looks first without a lock, since most of what a search finds is none of our business. */
-static int add_if_wanted(struct gathering *gathering, const char *path, struct filter *filter)
+static int add_if_wanted(struct scan *scan, const char *path, struct filter *filter)
 {
 	struct candidate peek = { 0 };
-	int rc = candidate_open(gathering, path, MEMBER_INSPECT, &peek);
+	int rc = candidate_open(scan, path, MEMBER_INSPECT, &peek);
 
-	if (is_denied(gathering, rc))
+	if (is_denied(scan, rc))
 		return 0;
 	if (rc)
 		return means_absent(rc) || rc == -EINVAL ? 0 : rc;
 	rc = apply_filter(filter, &peek);
 	candidate_close(&peek);
-	return rc > 0 ? add_path(gathering, path, false) : rc;
+	return rc > 0 ? add_path(scan, path, false) : rc;
 }
 
-static int add_list(struct gathering *gathering, struct path_list *list, struct filter *filter)
+static int add_list(struct scan *scan, struct path_list *list, struct filter *filter)
 {
 	int rc = 0;
 
 	for (size_t i = 0; !rc && i < list->count; i++)
-		rc = add_if_wanted(gathering, list->paths[i], filter);
+		rc = add_if_wanted(scan, list->paths[i], filter);
 	path_list_free(list);
 	return rc;
 }
 
-static int add_directory(struct gathering *gathering, const char *directory)
+static int add_directory(struct scan *scan, const char *directory)
 {
-	size_t before = gathering->count + gathering->repeats;
+	size_t before = scan->count + scan->repeats;
 	struct path_list list;
 	int rc = member_list_directory(directory, LEAST_SEARCHED_BYTES, &list);
 
 	if (!rc)
-		rc = add_list(gathering, &list, NULL);
-	if (!rc && gathering->count + gathering->repeats == before) {
+		rc = add_list(scan, &list, NULL);
+	if (!rc && scan->count + scan->repeats == before) {
 		set_error("the directory %s holds no member of a volume", directory);
-		note_absence(gathering, true);
+		note_absence(scan, true);
 	}
 	return rc;
 }
 
-static int add_search(struct gathering *gathering, const char *text)
+static int add_search(struct scan *scan, const char *text)
 {
 	struct filter filter;
 	struct path_list list;
@@ -231,7 +231,7 @@ static int add_search(struct gathering *gathering, const char *text)
 
 	if (!rc)
 		rc = member_list_system(LEAST_SEARCHED_BYTES, &list);
-	return rc ? rc : add_list(gathering, &list, &filter);
+	return rc ? rc : add_list(scan, &list, &filter);
 }
 
 static int refuse_mismatch(const struct filter *filter, const struct candidate *other)
@@ -253,7 +253,7 @@ static int refuse_mismatch(const struct filter *filter, const struct candidate *
  * mean. Whether all members are of one volume is for the caller to check, since a wipe takes
  * several.
  */
-static int check_search(struct gathering *gathering, const char *text)
+static int check_search(struct scan *scan, const char *text)
 {
 	const struct candidate *other = NULL;
 	struct filter filter;
@@ -261,7 +261,7 @@ static int check_search(struct gathering *gathering, const char *text)
 
 	if (rc)
 		return rc;
-	for (const struct candidate *c = gathering->at; c < gathering->at + gathering->count; c++) {
+	for (const struct candidate *c = scan->at; c < scan->at + scan->count; c++) {
 		if (c->superblock && is_wanted(&filter, &c->superblock->state))
 			return 0;
 		if (c->superblock && !other)
@@ -270,7 +270,7 @@ static int check_search(struct gathering *gathering, const char *text)
 	if (other)
 		return refuse_mismatch(&filter, other);
 	set_error("no dax device or DAX mount holds a volume with %s", text);
-	note_absence(gathering, true);
+	note_absence(scan, true);
 	return 0;
 }
 
@@ -281,66 +281,66 @@ static bool is_search_in_capitals(const char *name)
 	       access(name, F_OK);
 }
 
-static int add_name(struct gathering *gathering, const char *name)
+static int add_name(struct scan *scan, const char *name)
 {
 	struct stat status;
 	char *path;
 	int rc;
 
 	if (is_search(name))
-		return add_search(gathering, name);
+		return add_search(scan, name);
 	if (is_search_in_capitals(name))
 		return refuse(-EINVAL,
 			      "there is no file %.512s; write name= and uuid= in lower case", name);
 	rc = member_resolve(name, &path);
 	if (means_absent(rc)) {
-		note_absence(gathering, true);
+		note_absence(scan, true);
 		return 0;
 	}
 	if (rc)
 		return rc;
 	if (!is_uri(path) && !stat(path, &status) && S_ISDIR(status.st_mode))
-		rc = add_directory(gathering, path);
+		rc = add_directory(scan, path);
 	else
-		rc = add_path(gathering, path, true);
+		rc = add_path(scan, path, true);
 	free(path);
 	return rc;
 }
 
-int gather(const char *const names[], size_t count, enum member_access access, uint64_t timeout_ms,
-	   const struct kernel *kernel, struct gathering **gathered)
+int scan_members(const char *const names[], size_t count, enum member_access access,
+		 uint64_t timeout_ms, const struct kernel *kernel, struct scan **scanned)
 {
-	struct gathering *gathering;
+	struct scan *scan;
 	int rc = check_names(names, count);
 
 	if (rc)
 		return rc;
-	gathering = malloc(sizeof(*gathering));
-	if (!gathering)
+	scan = malloc(sizeof(*scan));
+	if (!scan)
 		return no_memory();
-	gathering->kernel = kernel;
-	gathering->access = access;
-	gathering->timeout_ms = timeout_ms;
-	gathering->count = gathering->repeats = 0;
-	gathering->laggards = 0;
-	gathering->denied = 0;
-	gathering->unopened = false;
-	gathering->absence[0] = gathering->denial[0] = '\0';
+	scan->kernel = kernel;
+	scan->access = access;
+	scan->timeout_ms = timeout_ms;
+	scan->count = scan->repeats = 0;
+	scan->laggards = 0;
+	scan->denied = 0;
+	scan->unopened = false;
+	scan->absence[0] = scan->denial[0] = '\0';
 	for (size_t i = 0; !rc && i < count; i++)
-		rc = add_name(gathering, names[i]);
+		rc = add_name(scan, names[i]);
 	for (size_t i = 0; !rc && i < count; i++)
 		if (is_search(names[i]))
-			rc = check_search(gathering, names[i]);
+			rc = check_search(scan, names[i]);
 	if (rc)
-		gathering_free(gathering);
+		scan_free(scan);
 	else
-		*gathered = gathering;
+		*scanned = scan;
 	return rc;
 }
 
-void gathering_free(struct gathering *gathering)
+void scan_free(struct scan *scan)
 {
-	for (size_t i = 0; i < gathering->count; i++)
-		candidate_close(&gathering->at[i]);
-	free(gathering);
+	for (size_t i = 0; i < scan->count; i++)
+		candidate_close(&scan->at[i]);
+	free(scan);
 }

@@ -21,7 +21,7 @@ struct candidate {
 	struct member_identity identity;
 };
 
-struct gathering {
+struct scan {
 	const struct kernel *kernel;
 	enum member_access access;
 	uint64_t timeout_ms;
@@ -49,9 +49,9 @@ int refuse_twice(const char *first, const char *second);
  * Opens every named file that exists, and the members that a directory or a search turns up.
  * -EINVAL if there are members, and a name= or uuid= matches none of them.
  */
-int gather(const char *const names[], size_t count, enum member_access access, uint64_t timeout_ms,
-	   const struct kernel *kernel, struct gathering **gathered);
+int scan_members(const char *const names[], size_t count, enum member_access access,
+		 uint64_t timeout_ms, const struct kernel *kernel, struct scan **scanned);
 
-void gathering_free(struct gathering *gathering);
+void scan_free(struct scan *scan);
 
 #endif

@@ -5,7 +5,7 @@
 
 #include "member/member.h"
 
-struct blanking {
+struct zeroing {
 	bool whole; /* else only the metadata and the last MiB */
 	pmraid_progress_fn *progress;
 	void *progress_arg;
@@ -13,7 +13,7 @@ struct blanking {
 };
 
 /* Durably. New files are passed over. */
-int blank_members(struct member *const members[], size_t count, const struct blanking *how);
+int zero_members(struct member *const members[], size_t count, const struct zeroing *how);
 
 /* Whether a member bears this claim, so that whatever else it holds is the claimant's leavings. */
 bool member_is_claimed(struct member *member, uint64_t claim);

@@ -81,7 +81,7 @@ static int check_holder(struct control_client *client, int fd)
 	return 0;
 }
 
-static int dial(struct control_client *client, int fd, const struct exchange *exchange)
+static int connect_to_writer(struct control_client *client, int fd, const struct exchange *exchange)
 {
 	const struct timeval slice = { .tv_usec = SLICE_MS * 1000L };
 	struct sockaddr_un address;
@@ -112,7 +112,7 @@ static int receive(const struct control_client *client, int fd, struct packet *p
 
 static int converse(struct control_client *client, int fd, struct exchange *exchange)
 {
-	int error = dial(client, fd, exchange);
+	int error = connect_to_writer(client, fd, exchange);
 
 	if (error)
 		return error;

@@ -5,7 +5,7 @@
 #include "control/control.h"
 
 /* A remote member keeps a token after its writer has gone, and so does a copy of it. */
-static int reach_by_remote(struct pmraid *vol, const struct member *member)
+static int find_by_stored_token(struct pmraid *vol, const struct member *member)
 {
 	struct request request = { .call = CALL_MEMBER_INFO, .number = member->slot };
 	uint64_t token = member_find_token(member);
@@ -26,7 +26,7 @@ static uint64_t find_local_token(const struct member *member)
 	return member && !member->link ? member_find_token(member) : 0;
 }
 
-int reach_the_writer(struct pmraid *vol)
+int find_writer(struct pmraid *vol)
 {
 	for (unsigned slot = 0; slot < vol->slot_count; slot++) {
 		uint64_t token = find_local_token(vol->seats[slot].holder);
@@ -39,15 +39,15 @@ int reach_the_writer(struct pmraid *vol)
 	}
 	for (unsigned slot = 0; slot < vol->slot_count; slot++)
 		if (vol->seats[slot].holder && vol->seats[slot].holder->link &&
-		    !reach_by_remote(vol, vol->seats[slot].holder))
+		    !find_by_stored_token(vol, vol->seats[slot].holder))
 			return 0;
 	return refuse(-EBUSY,
 		      "the volume is in use by a handle that is read-only or has no service "
 		      "thread; close that one first");
 }
 
-bool reach_without_dialling(const char *const names[], size_t count,
-			    const struct pmraid_open_opts *opts, struct pmraid **vol)
+bool find_writer_locally(const char *const names[], size_t count,
+			 const struct pmraid_open_opts *opts, struct pmraid **vol)
 {
 	struct pmraid_open_opts inspect = { .flags = opts->flags | PMRAID_OPEN_INSPECT };
 	const char *local[MAX_CANDIDATES];
@@ -60,7 +60,7 @@ bool reach_without_dialling(const char *const names[], size_t count,
 			local[kept++] = names[i];
 	if (!kept || kept == count || volume_assemble(local, kept, &inspect, vol))
 		return false;
-	if (!reach_the_writer(*vol))
+	if (!find_writer(*vol))
 		return true;
 	volume_free(*vol);
 	*vol = NULL;

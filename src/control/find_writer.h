@@ -6,14 +6,14 @@
 #include "volume/volume.h"
 
 /* Sets the handle's `client`. Return: 0; -EBUSY if no token is found; or as control_connect(). */
-int reach_the_writer(struct pmraid *vol);
+int find_writer(struct pmraid *vol);
 
 /*
  * Makes an inspecting handle that reaches the writer, from the names that are not URIs: a server
  * that admits one client would keep us waiting. Return: false if there is no such writer, or no
  * URI.
  */
-bool reach_without_dialling(const char *const names[], size_t count,
-			    const struct pmraid_open_opts *opts, struct pmraid **vol);
+bool find_writer_locally(const char *const names[], size_t count,
+			 const struct pmraid_open_opts *opts, struct pmraid **vol);
 
 #endif

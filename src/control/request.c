@@ -48,7 +48,7 @@ static int change_members(struct repair *repair, const struct request *request)
 	int rc = volume_check_access(repair->vol, ALLOW_WRITES);
 
 	if (!rc)
-		rc = volume_admit(repair->vol, ALLOW_READS);
+		rc = meta_admit(repair->vol, ALLOW_READS);
 	if (rc)
 		return rc;
 	if (request->call == CALL_FAIL)

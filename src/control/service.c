@@ -79,10 +79,10 @@ static void advertise(struct pmraid *vol, uint64_t token)
 {
 	vol->token = token;
 	for (unsigned i = 0; i < vol->group_count; i++) {
-		const struct roster *roster = group_roster(&vol->groups[i]);
+		const struct member_set *set = group_members(&vol->groups[i]);
 
-		for (unsigned m = 0; m < roster->count; m++)
-			(void)member_advertise(roster->all[m], token);
+		for (unsigned m = 0; m < set->count; m++)
+			(void)member_advertise(set->all[m], token);
 	}
 }
 
@@ -99,7 +99,7 @@ int service_start(struct repair *repair)
 	if (service->wake_fd < 0)
 		return service->wake_fd;
 	repair->vol->events.wake_fd = service->wake_fd;
-	atlas_set_wake_fd(repair->vol, service->wake_fd);
+	poison_set_wake_fd(repair->vol, service->wake_fd);
 	/* In a sandbox that forbids sockets, the volume works without the tools. */
 	if (!control_listen(token, &service->server))
 		advertise(repair->vol, token);
@@ -143,7 +143,7 @@ void service_stop(struct repair *repair)
 		return;
 	control_stop(service->server, &repair->vol->events, forked);
 	repair->vol->events.wake_fd = -1;
-	atlas_set_wake_fd(repair->vol, -1);
+	poison_set_wake_fd(repair->vol, -1);
 	if (service->wake_fd >= 0)
 		close(service->wake_fd);
 	free(service);

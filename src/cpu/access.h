@@ -11,8 +11,8 @@
 #define VEC_BYTES sizeof(vec)
 #define LINE_VECS (LINE_BYTES / VEC_BYTES)
 /* What Optane writes at once. */
-#define BLOCK_BYTES ((size_t)256)
-#define BLOCK_VECS (BLOCK_BYTES / VEC_BYTES)
+#define XPLINE_BYTES ((size_t)256)
+#define XPLINE_VECS (XPLINE_BYTES / VEC_BYTES)
 
 /* Unrolled, so that an array of vectors stays in registers. */
 #ifdef __clang__
@@ -95,12 +95,12 @@ INLINE void copy(char *dst, const char *src, size_t len, bool to_media)
 		at = copy_bytes(dst, src, at, lead_bytes(media, WORD_BYTES, len), to_media);
 		at = copy_words(dst, src, at, lead_bytes(media, VEC_BYTES, len), to_media);
 	}
-	for (; !to_media && len - at >= BLOCK_BYTES; at += BLOCK_BYTES) {
-		vec block[BLOCK_VECS];
+	for (; !to_media && len - at >= XPLINE_BYTES; at += XPLINE_BYTES) {
+		vec block[XPLINE_VECS];
 
-		for_each_vec (i, BLOCK_VECS)
+		for_each_vec (i, XPLINE_VECS)
 			block[i] = vec_load(src + at + i * VEC_BYTES);
-		for_each_vec (i, BLOCK_VECS)
+		for_each_vec (i, XPLINE_VECS)
 			vec_store(dst + at + i * VEC_BYTES, block[i]);
 	}
 	at = copy_vecs(dst, src, at, len, to_media);

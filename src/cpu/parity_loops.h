@@ -75,7 +75,7 @@ static RACY void multiply_add(char *dst, const char *base, const char *src, uint
 INLINE void xor_vecs(char *dst, const char *const src[], unsigned count, size_t at, size_t vecs)
 {
 	const char *from = src[0] + at;
-	vec sum[BLOCK_VECS];
+	vec sum[XPLINE_VECS];
 
 	for_each_vec (i, vecs)
 		sum[i] = vec_load(from + i * VEC_BYTES);
@@ -111,8 +111,8 @@ static RACY void xor_all(char *dst, const char *const src[], unsigned count, siz
 	size_t at = lead_bytes(src[0], WORD_BYTES, len);
 
 	xor_scalars(dst, src, count, 0, at);
-	for (; len - at >= BLOCK_BYTES; at += BLOCK_BYTES)
-		xor_vecs(dst, src, count, at, BLOCK_VECS);
+	for (; len - at >= XPLINE_BYTES; at += XPLINE_BYTES)
+		xor_vecs(dst, src, count, at, XPLINE_VECS);
 	for (; len - at >= VEC_BYTES; at += VEC_BYTES)
 		xor_vecs(dst, src, count, at, 1);
 	xor_scalars(dst, src, count, at, len);

@@ -14,8 +14,8 @@
 /* Each place that fences, so that a test can take one away and see a promise break. */
 #define FENCE_SITES(X)                                                                             \
 	X(CLAIMED)                                                                                 \
-	X(BLANK_SUPERBLOCKS)                                                                       \
-	X(BLANK_MEMBER)                                                                            \
+	X(ZERO_SUPERBLOCKS)                                                                        \
+	X(ZERO_MEMBER)                                                                             \
 	X(CREATED)                                                                                 \
 	X(EPOCH_FOUND)                                                                             \
 	X(EPOCH_PROPOSED)                                                                          \
@@ -29,7 +29,7 @@
 	X(PARITY_DATA)                                                                             \
 	X(JOINER_DATA)                                                                             \
 	X(DIRTY_MARK)                                                                              \
-	X(STANDIN)                                                                                 \
+	X(BOUNCE)                                                                                  \
 	X(REBUILT)                                                                                 \
 	X(REPAIR_RECORD)                                                                           \
 	X(REPAIR_DATA)                                                                             \
@@ -37,7 +37,7 @@
 	X(ATOMIC_RECORD)                                                                           \
 	X(ATOMIC_RETIRE)                                                                           \
 	X(RECOVERY_REDO)                                                                           \
-	X(RECOVERY_MENDED)                                                                         \
+	X(RECOVERY_REPLAYED)                                                                       \
 	X(RECOVERY_LANES)                                                                          \
 	X(MAP_PERSIST)
 

@@ -36,7 +36,7 @@ INLINE void fold_piece(struct fold fold, size_t at, const char *piece, uint8_t c
 static RACY __attribute__((noinline)) void fan_out_ragged(struct outputs to, const char *src,
 							  size_t at, size_t len)
 {
-	_Alignas(LINE_BYTES) char snapshot[BLOCK_BYTES];
+	_Alignas(LINE_BYTES) char snapshot[XPLINE_BYTES];
 
 	load(snapshot, src + at, len);
 	for (unsigned member = 0; member < to.count; member++)
@@ -58,7 +58,7 @@ INLINE void write_ragged(struct outputs to, const char *src, size_t at, size_t l
 /* At most a block of whole lines, loaded once for all outputs. */
 INLINE void write_vecs(struct outputs to, const char *src, size_t at, size_t vecs, multiplier by)
 {
-	vec block[BLOCK_VECS];
+	vec block[XPLINE_VECS];
 
 	for_each_vec (i, vecs)
 		block[i] = vec_load(src + at + i * VEC_BYTES);
@@ -85,8 +85,8 @@ INLINE void write_lines(struct outputs to, const char *src, size_t start, size_t
 
 	if (to.has_q)
 		by = multiplier_for(to.coefficient);
-	for (; end - at >= BLOCK_BYTES; at += BLOCK_BYTES)
-		write_vecs(to, src, at, BLOCK_VECS, by);
+	for (; end - at >= XPLINE_BYTES; at += XPLINE_BYTES)
+		write_vecs(to, src, at, XPLINE_VECS, by);
 	for (; at < end; at += LINE_BYTES)
 		write_vecs(to, src, at, LINE_VECS, by);
 	if (VEC_STREAMS || !to.flush)
@@ -99,7 +99,7 @@ INLINE void write_range(struct outputs to, const char *src, size_t len)
 {
 	size_t start, end;
 
-	if (len < BLOCK_BYTES) {
+	if (len < XPLINE_BYTES) {
 		write_ragged(to, src, 0, len);
 		return;
 	}
@@ -144,15 +144,15 @@ static RACY void store_fold(char *media, const char *src, size_t len, bool flush
 static RACY void mirror_by_tile(char *const media[], unsigned count, const char *src, size_t len,
 				bool flush)
 {
-	_Alignas(LINE_BYTES) char tile[TILE_BYTES + 2 * BLOCK_BYTES];
+	_Alignas(LINE_BYTES) char tile[TILE_BYTES + 2 * XPLINE_BYTES];
 	const struct fold snapshot = { .out = tile };
 
 	for (size_t at = 0, bytes; at < len; at += bytes) {
 		bytes = TILE_BYTES - (uintptr_t)(media[0] + at) % TILE_BYTES;
 		/* An end of less than a block joins its neighbour: alone it would not stream. */
-		if (bytes < BLOCK_BYTES)
+		if (bytes < XPLINE_BYTES)
 			bytes += TILE_BYTES;
-		if (bytes + BLOCK_BYTES > len - at)
+		if (bytes + XPLINE_BYTES > len - at)
 			bytes = len - at;
 		store_fold(media[0] + at, src + at, bytes, flush, &snapshot, NULL, 0);
 		for (unsigned member = 1; member < count; member++)

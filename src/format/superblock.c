@@ -76,13 +76,14 @@ static char *put_pair(char *at, uint64_t first, uint64_t second)
 	return at + PAIR_BYTES;
 }
 
-static void encode_header(char *bytes, const struct label *label, const struct state *state)
+static void encode_header(char *bytes, const struct superblock_owner *owner,
+			  const struct state *state)
 {
 	memcpy(bytes, magic, sizeof(magic));
 	put32(bytes + AT_VERSION, FORMAT_VERSION);
-	put32(bytes + AT_ROLE, label->spare);
-	put64(bytes + AT_SEQUENCE, label->sequence);
-	memcpy(bytes + AT_MEMBER_UUID, label->uuid, UUID_BYTES);
+	put32(bytes + AT_ROLE, owner->spare);
+	put64(bytes + AT_SEQUENCE, owner->sequence);
+	memcpy(bytes + AT_MEMBER_UUID, owner->uuid, UUID_BYTES);
 	memcpy(bytes + AT_VOLUME_UUID, state->uuid, UUID_BYTES);
 	memcpy(bytes + AT_NAME, state->name, PMRAID_NAME_BYTES);
 	put64(bytes + AT_CREATED, state->created);
@@ -103,11 +104,11 @@ static void encode_header(char *bytes, const struct label *label, const struct s
 			 state->areas[id].bytes);
 }
 
-static void decode_header(const char *bytes, struct label *label, struct state *state)
+static void decode_header(const char *bytes, struct superblock_owner *owner, struct state *state)
 {
-	label->spare = get32(bytes + AT_ROLE);
-	label->sequence = get64(bytes + AT_SEQUENCE);
-	memcpy(label->uuid, bytes + AT_MEMBER_UUID, UUID_BYTES);
+	owner->spare = get32(bytes + AT_ROLE);
+	owner->sequence = get64(bytes + AT_SEQUENCE);
+	memcpy(owner->uuid, bytes + AT_MEMBER_UUID, UUID_BYTES);
 	memcpy(state->uuid, bytes + AT_VOLUME_UUID, UUID_BYTES);
 	memcpy(state->name, bytes + AT_NAME, PMRAID_NAME_BYTES);
 	state->created = get64(bytes + AT_CREATED);
@@ -181,13 +182,14 @@ static struct slot_state decode_slot(const char *at)
 	return slot;
 }
 
-size_t superblock_encode(char *bytes, const struct label *label, const struct state *state)
+size_t superblock_encode(char *bytes, const struct superblock_owner *owner,
+			 const struct state *state)
 {
 	size_t len = encoded_bytes(state);
 	char *at = bytes + HEADER_BYTES;
 
 	memset(bytes, 0, len);
-	encode_header(bytes, label, state);
+	encode_header(bytes, owner, state);
 	for (unsigned i = 0; i < state->zone_count; i++, at += ZONE_BYTES)
 		encode_zone(at, &state->zones[i]);
 	for (unsigned i = 0; i < state->slot_count; i++, at += SLOT_BYTES)
@@ -242,10 +244,10 @@ int superblock_decode(const char *bytes, size_t len, struct superblock *superblo
 	if (get32(bytes + AT_VERSION) != FORMAT_VERSION || get64(bytes + AT_INCOMPATIBLE))
 		return -ENOTSUP;
 
-	decode_header(bytes, &superblock->label, state);
+	decode_header(bytes, &superblock->owner, state);
 	if (state->zone_count > MAX_SLOTS || state->slot_count > MAX_SLOTS ||
 	    state->history_count > MAX_HISTORY || state->lost.count > MAX_RANGES ||
-	    encoded_bytes(state) > claimed || superblock->label.sequence >= bit(62))
+	    encoded_bytes(state) > claimed || superblock->owner.sequence >= bit(62))
 		return -EBADMSG;
 	decode_tables(bytes + HEADER_BYTES, state);
 	return state_is_valid(state) ? 0 : -EBADMSG;

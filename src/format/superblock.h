@@ -12,7 +12,7 @@
 #define SUPERBLOCK_CRC_OFFSET 8
 
 /* The part that differs between members. */
-struct label {
+struct superblock_owner {
 	uint8_t uuid[UUID_BYTES];
 	uint64_t
 		sequence; /* the copy with the higher one is newer; even in copy 0, odd in copy 1 */
@@ -20,7 +20,7 @@ struct label {
 };
 
 struct superblock {
-	struct label label;
+	struct superblock_owner owner;
 	struct state state;
 };
 
@@ -31,7 +31,8 @@ static inline uint64_t superblock_offset(uint64_t sequence)
 }
 
 /* Fills up to SUPERBLOCK_BYTES, and returns how many: a multiple of 256. */
-size_t superblock_encode(char *bytes, const struct label *label, const struct state *state);
+size_t superblock_encode(char *bytes, const struct superblock_owner *owner,
+			 const struct state *state);
 
 /* The length that a copy's prefix claims; -ENODATA without the magic, -EBADMSG if impossible. */
 int superblock_length(const char prefix[SUPERBLOCK_PREFIX_BYTES], size_t *len);

@@ -9,27 +9,27 @@
 
 /* `scratch` has room for the span twice. */
 static bool mark_unless_equal(struct group *group, struct member *member, struct span span,
-			      char *scratch, struct batch *batch)
+			      char *scratch, struct pending *pending)
 {
-	const struct roster *roster = group_roster(group);
+	const struct member_set *set = group_members(group);
 	uint64_t offset = group->data_offset + span.offset;
 
 	if (is_dirty(group, span.offset))
 		return true;
 	/* A killed process may have left it equal, and not durable. */
-	if (column_fetch(group, roster, roster->nearest[0], 0, span, scratch) == span.len &&
+	if (span_fetch(group, set, set->nearest[0], 0, span, scratch) == span.len &&
 	    member_load(member, offset, scratch + span.len, span.len) &&
 	    !memcmp(scratch, scratch + span.len, span.len)) {
-		relay_rewrite(member, offset, span.len, batch);
-		return member_flush(member, offset, span.len, batch);
+		member_rewrite_unflushed(member, offset, span.len, pending);
+		return member_flush(member, offset, span.len, pending);
 	}
 	/* If a holder dies of it, the others have the mark. */
-	(void)dirty_mark(group, roster, span);
+	(void)dirty_mark(group, set, span);
 	return true;
 }
 
 static bool mark_record(struct group *group, struct member *member, const struct record *record,
-			char *scratch, struct batch *batch)
+			char *scratch, struct pending *pending)
 {
 	uint64_t end = record->offset + record->len;
 	bool done = true;
@@ -40,19 +40,19 @@ static bool mark_record(struct group *group, struct member *member, const struct
 
 		span.len = clip_to_unit(span.offset, end - span.offset, bit(group->row_shift));
 		lock_take(lock);
-		done = mark_unless_equal(group, member, span, scratch, batch);
+		done = mark_unless_equal(group, member, span, scratch, pending);
 		lock_drop(lock);
 	}
 	return done;
 }
 
-bool returner_mark_logged(struct group *group, struct member *member)
+bool catch_up_mark_logged(struct group *group, struct member *member)
 {
 	char *scratch = malloc(2 * bit(group->row_shift));
 	bool done = scratch;
-	struct batch batch;
+	struct pending pending;
 
-	batch_init(&batch);
+	pending_init(&pending);
 	for (unsigned cell = 0; done && cell < LOG_CELLS; cell++) {
 		char header[RECORD_HEADER_BYTES];
 		struct record record;
@@ -61,23 +61,24 @@ bool returner_mark_logged(struct group *group, struct member *member)
 		if (done && record_decode(header, &record) && !record.payload_bytes &&
 		    fits(record.offset, record.len, group->data_bytes) &&
 		    record_is_whole(&group->key, header, &record, NULL))
-			done = mark_record(group, member, &record, scratch, &batch);
+			done = mark_record(group, member, &record, scratch, &pending);
 	}
 	free(scratch);
 	/* What is not to be copied is durable as it was compared, before the member's log goes. */
-	return batch_fence(&batch, FENCE_RECOVERY_MENDED) && done;
+	return pending_fence(&pending, FENCE_RECOVERY_REPLAYED) && done;
 }
 
-bool returner_kept_writes(const struct group *group, struct member *member,
-			  const struct witness witnesses[LOG_CELLS])
+bool catch_up_kept_writes(const struct group *group, struct member *member,
+			  const struct acked_write acked_writes[LOG_CELLS])
 {
 	char block[BLOCK_BYTES];
 
-	for (const struct witness *witness = witnesses; witness < witnesses + LOG_CELLS; witness++)
-		if (witness->len &&
-		    (!member_load(member, group->data_offset + witness->offset, block,
-				  witness->len) ||
-		     group->key.kernel->hash(block, witness->len, 0) != witness->hash))
+	for (const struct acked_write *acked_write = acked_writes;
+	     acked_write < acked_writes + LOG_CELLS; acked_write++)
+		if (acked_write->len &&
+		    (!member_load(member, group->data_offset + acked_write->offset, block,
+				  acked_write->len) ||
+		     group->key.kernel->hash(block, acked_write->len, 0) != acked_write->hash))
 			return false;
 	return true;
 }

@@ -10,13 +10,13 @@
  * that survived alone never knew what was in flight. Takes the rows' locks.
  * Return: false if that could not be done, so that the member needs everything.
  */
-bool returner_mark_logged(struct group *group, struct member *member);
+bool catch_up_mark_logged(struct group *group, struct member *member);
 
 /*
  * Whether a remote member still has the last writes that it acknowledged before it left. Its epoch
  * cannot tell it from a snapshot of that time, or from a server that ignores FUA.
  */
-bool returner_kept_writes(const struct group *group, struct member *member,
-			  const struct witness witnesses[LOG_CELLS]);
+bool catch_up_kept_writes(const struct group *group, struct member *member,
+			  const struct acked_write acked_writes[LOG_CELLS]);
 
 #endif

@@ -14,39 +14,39 @@ static uint64_t region_after(const struct group *group, struct span span)
 	return ((span.offset + span.len - 1) >> group->dirty_shift) + 1;
 }
 
-bool dirty_begin_mark(const struct group *group, const struct roster *roster, struct span span,
-		      struct batch *batch, bool *whole)
+bool dirty_begin_mark(const struct group *group, const struct member_set *set, struct span span,
+		      struct pending *pending, bool *whole)
 {
 	uint64_t first = span.offset >> group->dirty_shift;
 	uint64_t past = region_after(group, span);
 
 	while (first < past && is_dirty(group, first << group->dirty_shift))
 		first++;
-	for (unsigned i = 0; first < past && i < roster->count; i++)
-		*whole &= member_try_store(roster->all[i], group->dirty_offset + first, NULL,
-					   past - first, batch);
+	for (unsigned i = 0; first < past && i < set->count; i++)
+		*whole &= member_try_store(set->all[i], group->dirty_offset + first, NULL,
+					   past - first, pending);
 	return first < past;
 }
 
-bool dirty_end_mark(struct group *group, const struct roster *roster, struct span span)
+bool dirty_end_mark(struct group *group, const struct member_set *set, struct span span)
 {
 	for (uint64_t region = span.offset >> group->dirty_shift;
 	     region < region_after(group, span); region++)
 		atomic_store_explicit(&group->dirty[region], true, memory_order_release);
-	return !roster_has_dead(roster);
+	return !member_set_has_dead(set);
 }
 
-bool dirty_mark(struct group *group, const struct roster *roster, struct span span)
+bool dirty_mark(struct group *group, const struct member_set *set, struct span span)
 {
-	struct batch batch;
+	struct pending pending;
 	bool whole = true;
 
-	batch_init(&batch);
-	if (!dirty_begin_mark(group, roster, span, &batch, &whole))
+	pending_init(&pending);
+	if (!dirty_begin_mark(group, set, span, &pending, &whole))
 		return true;
 	/* The mark is durable before the member that is away falls behind. */
-	batch_fence(&batch, FENCE_DIRTY_MARK);
-	return whole && dirty_end_mark(group, roster, span);
+	pending_fence(&pending, FENCE_DIRTY_MARK);
+	return whole && dirty_end_mark(group, set, span);
 }
 
 void dirty_reset(struct group *group)
@@ -55,7 +55,7 @@ void dirty_reset(struct group *group)
 		atomic_store_explicit(&group->dirty[region], false, memory_order_relaxed);
 }
 
-void dirty_store(const struct group *group, struct member *member, struct batch *batch)
+void dirty_store(const struct group *group, struct member *member, struct pending *pending)
 {
 	uint64_t count = region_count(group);
 	char page[BLOCK_BYTES];
@@ -65,7 +65,7 @@ void dirty_store(const struct group *group, struct member *member, struct batch 
 
 		for (size_t i = 0; i < len; i++)
 			page[i] = is_dirty(group, (first + i) << group->dirty_shift) ? 0 : CLEAN;
-		member_store(member, group->dirty_offset + first, page, len, batch);
+		member_store(member, group->dirty_offset + first, page, len, pending);
 	}
 }
 

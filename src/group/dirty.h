@@ -11,23 +11,24 @@ static inline bool is_dirty(const struct group *group, uint64_t offset)
 				    memory_order_acquire);
 }
 
-/* Durably marks a span on all of the roster's members. Return: false if one died or has no space.
+/* Durably marks a span on all of the member set's members. Return: false if one died or has no
+ * space.
  */
-bool dirty_mark(struct group *group, const struct roster *roster, struct span span);
+bool dirty_mark(struct group *group, const struct member_set *set, struct span span);
 
 /*
  * dirty_mark() in two halves, so that many marks can share the fence between them. The first says
  * whether it had anything to store, and clears `*whole` if that did not reach every member.
  */
-bool dirty_begin_mark(const struct group *group, const struct roster *roster, struct span span,
-		      struct batch *batch, bool *whole);
-bool dirty_end_mark(struct group *group, const struct roster *roster, struct span span);
+bool dirty_begin_mark(const struct group *group, const struct member_set *set, struct span span,
+		      struct pending *pending, bool *whole);
+bool dirty_end_mark(struct group *group, const struct member_set *set, struct span span);
 
 /* Makes every region clean, in DRAM. Nobody may be marking. */
 void dirty_reset(struct group *group);
 
 /* Stores the map that is in DRAM on a member. Nobody may be marking. */
-void dirty_store(const struct group *group, struct member *member, struct batch *batch);
+void dirty_store(const struct group *group, struct member *member, struct pending *pending);
 
 /* Adds the regions that a member's map names to those in DRAM. */
 void dirty_load(struct group *group, struct member *member);

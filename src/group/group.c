@@ -57,39 +57,40 @@ int group_init(struct group *group, const struct state *state, const struct zone
 	return tolerance && !group->dirty ? -ENOMEM : 0;
 }
 
-static void free_rosters(struct roster *roster)
+static void free_sets(struct member_set *set)
 {
-	while (roster) {
-		struct roster *older = roster->older;
+	while (set) {
+		struct member_set *older = set->older;
 
-		free(roster);
-		roster = older;
+		free(set);
+		set = older;
 	}
 }
 
 void group_destroy(struct group *group)
 {
-	free_rosters(atomic_load(&group->roster));
+	free_sets(atomic_load(&group->set));
 	free(group->dirty);
 }
 
-void group_free_older(struct group *group, struct roster *kept)
+void group_free_older(struct group *group, struct member_set *kept)
 {
-	struct roster *older = kept->older;
+	struct member_set *older = kept->older;
 
 	/* First, so that a child that is forked meanwhile does not free them again. */
 	kept->older = NULL;
-	/* A later roster may get the same address, and must not find its intent already logged. */
+	/* A later member set may get the same address, and must not find its intent already logged.
+	 */
 	for (struct row_lock *row = group->locks; older && row < group->locks + LOG_CELLS; row++) {
 		lock_take(&row->lock);
-		if (row->named_on != group_roster(group))
+		if (row->named_on != group_members(group))
 			row->named_on = NULL;
 		lock_drop(&row->lock);
 	}
-	free_rosters(older);
+	free_sets(older);
 }
 
-static uint64_t enrol(struct roster *roster, struct member *const members[], unsigned width)
+static uint64_t add_members(struct member_set *set, struct member *const members[], unsigned width)
 {
 	uint64_t positions = 0;
 
@@ -99,53 +100,53 @@ static uint64_t enrol(struct roster *roster, struct member *const members[], uns
 		if (!member)
 			continue;
 		positions |= bit(position);
-		roster->all[roster->count++] = member;
-		roster->flush |= member->flush;
-		roster->sync |= member->sync;
-		roster->remote |= member->link != NULL;
+		set->all[set->count++] = member;
+		set->flush |= member->flush;
+		set->sync |= member->sync;
+		set->remote |= member->link != NULL;
 	}
 	return positions;
 }
 
-static bool same_roster(const struct roster *a, const struct roster *b)
+static bool same_set(const struct member_set *a, const struct member_set *b)
 {
 	for (unsigned position = 0; position < MAX_SLOTS; position++)
 		if (a->holder[position] != b->holder[position] ||
 		    a->joiner[position] != b->joiner[position])
 			return false;
-	return a->tracking == b->tracking && a->frozen == b->frozen;
+	return a->tracking == b->tracking && a->blocked == b->blocked;
 }
 
-static bool is_enrolled(const struct roster *roster, const struct member *member)
+static bool is_in_set(const struct member_set *set, const struct member *member)
 {
-	for (unsigned i = 0; i < roster->count; i++)
-		if (roster->all[i] == member)
+	for (unsigned i = 0; i < set->count; i++)
+		if (set->all[i] == member)
 			return true;
 	return false;
 }
 
-void group_publish(struct group *group, const struct roster *draft, struct roster **reserve)
+void group_publish(struct group *group, const struct member_set *draft, struct member_set **reserve)
 {
-	struct roster *older = atomic_load(&group->roster);
-	struct roster *roster = *reserve;
+	struct member_set *older = atomic_load(&group->set);
+	struct member_set *set = *reserve;
 	unsigned position;
 
-	if (older && same_roster(older, draft))
+	if (older && same_set(older, draft))
 		return;
 	*reserve = NULL;
-	*roster = *draft;
-	roster->older = older;
-	roster->live = enrol(roster, roster->holder, group->width);
-	roster->joining = enrol(roster, roster->joiner, group->width);
-	for_each_bit (position, roster->live)
-		roster->local |= roster->holder[position]->link ? 0 : bit(position);
-	for (unsigned i = 0; i < roster->count; i++)
-		damage_report_to(&roster->all[i]->damage, &group->trouble);
+	*set = *draft;
+	set->older = older;
+	set->live = add_members(set, set->holder, group->width);
+	set->joining = add_members(set, set->joiner, group->width);
+	for_each_bit (position, set->live)
+		set->local |= set->holder[position]->link ? 0 : bit(position);
+	for (unsigned i = 0; i < set->count; i++)
+		damage_report_to(&set->all[i]->damage, &group->fault_seq);
 
-	atomic_store(&group->roster, roster);
-	trouble_change(&group->trouble, 0);
+	atomic_store(&group->set, set);
+	fault_seq_bump(&group->fault_seq, 0);
 	for (unsigned i = 0; older && i < older->count; i++)
-		if (!is_enrolled(roster, older->all[i]))
+		if (!is_in_set(set, older->all[i]))
 			damage_report_to(&older->all[i]->damage, NULL);
 }
 
@@ -179,13 +180,13 @@ void group_unlock_all(struct group *group)
 
 bool group_can_spare(const struct group *group, const struct member *member)
 {
-	const struct roster *roster = group_roster(group);
+	const struct member_set *set = group_members(group);
 	unsigned others = 0;
 
-	for (unsigned i = 0; i < count_bits(roster->live); i++) {
-		const struct damage *damage = &roster->all[i]->damage;
+	for (unsigned i = 0; i < count_bits(set->live); i++) {
+		const struct damage *damage = &set->all[i]->damage;
 
-		others += roster->all[i] != member && !damage_is_fatal(damage) &&
+		others += set->all[i] != member && !damage_is_fatal(damage) &&
 			  !atomic_load(&damage->listed);
 	}
 	return others >= group->data_members;

@@ -16,12 +16,12 @@
 #include "platform/topology.h"
 
 /* A group's membership. It never changes once published, but for `older`. */
-struct roster {
+struct member_set {
 	uint64_t live; /* positions whose holder is in sync */
 	uint64_t
 		joining; /* positions with a member being filled, which is written but never read */
 	bool tracking;	 /* a member is away, so writes go in the dirty map */
-	bool frozen;	 /* a loss could not be recorded, so nothing may be written */
+	bool blocked;	 /* a loss could not be recorded, so nothing may be written */
 	bool flush, sync; /* as for some member */
 	bool remote;	  /* some member is */
 	uint64_t local;	  /* the live positions whose holder is not remote */
@@ -31,14 +31,14 @@ struct roster {
 	struct member *joiner[MAX_SLOTS];
 	uint8_t nearest[MAX_NODES]; /* the live position that a thread on each node reads a mirror
 				       from */
-	struct roster *older;
+	struct member_set *older;
 };
 
 /* Each lock owns the log cell of the same number on every member. */
 struct row_lock {
 	_Alignas(LINE_BYTES) struct lock lock;
-	/* The row that the cell holds an intent for, on all members of this roster; or NULL. */
-	const struct roster *named_on;
+	/* The row that the cell holds an intent for, on all members of this member set; or NULL. */
+	const struct member_set *named_on;
 	uint64_t named_row;
 	uint64_t redo_number; /* of the cell's last redo record */
 };
@@ -50,8 +50,8 @@ struct lane_lock {
 
 struct group {
 	const struct group_ops *ops;
-	_Atomic(struct roster *) roster;
-	struct trouble trouble;
+	_Atomic(struct member_set *) set;
+	struct fault_seq fault_seq;
 	struct record_key key;
 
 	enum layout layout;
@@ -73,7 +73,7 @@ struct group {
 	/* A mask of the cells that may hold the record of a repair that was cut short. */
 	_Atomic uint64_t unfinished_cells;
 	struct unfinished {
-		uint64_t offset, wrong; /* as for settle_block(); under the cell's lock */
+		uint64_t offset, wrong; /* as for heal_block(); under the cell's lock */
 	} unfinished[LOG_CELLS];
 };
 
@@ -97,25 +97,25 @@ struct recovery;
 struct group_ops {
 	/* Starts fetching what a write will need, while the thread's last write is still draining.
 	 */
-	void (*prefetch)(const struct group *group, const struct roster *roster,
+	void (*prefetch)(const struct group *group, const struct member_set *set,
 			 const struct piece *piece);
-	bool (*write)(struct group *group, const struct roster *roster, const struct piece *piece);
+	bool (*write)(struct group *group, const struct member_set *set, const struct piece *piece);
 	/* Makes a position's bytes from the `usable` others, unguarded. False if they are too few.
 	 */
-	bool (*compute)(const struct group *group, const struct roster *roster, uint64_t usable,
+	bool (*compute)(const struct group *group, const struct member_set *set, uint64_t usable,
 			unsigned position, struct span span, char *out);
 	/* The same when they are too few: as if the data that is gone were zeros. NULL for all
 	 * zeros. */
-	void (*invent)(const struct group *group, const struct roster *roster, uint64_t usable,
-		       unsigned position, struct span span, char *out);
+	void (*zero_fill)(const struct group *group, const struct member_set *set, uint64_t usable,
+			  unsigned position, struct span span, char *out);
 	/*
 	 * Compares up to a block of more members than it takes to hold the data, unguarded.
 	 * Return: the positions that are wrong, or else that are best taken to be.
 	 */
-	uint64_t (*blame)(const struct group *group, const struct roster *roster, uint64_t usable,
-			  struct span span, bool *proved);
+	uint64_t (*find_mismatch)(const struct group *group, const struct member_set *set,
+				  uint64_t usable, struct span span, bool *proved);
 	/* Makes the members agree where a record says a write was in flight. Safe to repeat. */
-	void (*mend)(struct recovery *recovery, unsigned position, const struct record *record);
+	void (*replay)(struct recovery *recovery, unsigned position, const struct record *record);
 };
 
 extern const struct group_ops plain_ops, mirror_ops, parity_ops;
@@ -125,25 +125,27 @@ int group_init(struct group *group, const struct state *state, const struct zone
 void group_destroy(struct group *group);
 
 /*
- * Makes `draft` the membership, if it differs; only its holders, joiners, `tracking`, `frozen` and
+ * Makes `draft` the membership, if it differs; only its holders, joiners, `tracking`, `blocked` and
  * `nearest` need be set. Uses up `*reserve`, an allocation made beforehand so that this cannot
  * fail.
  */
-void group_publish(struct group *group, const struct roster *draft, struct roster **reserve);
+void group_publish(struct group *group, const struct member_set *draft,
+		   struct member_set **reserve);
 
-/* Frees the rosters from before `kept`, which no thread may still be using. Takes the rows' locks.
+/* Frees the member sets from before `kept`, which no thread may still be using. Takes the rows'
+ * locks.
  */
-void group_free_older(struct group *group, struct roster *kept);
+void group_free_older(struct group *group, struct member_set *kept);
 
-static inline const struct roster *group_roster(const struct group *group)
+static inline const struct member_set *group_members(const struct group *group)
 {
-	return atomic_load_explicit(&group->roster, memory_order_acquire);
+	return atomic_load_explicit(&group->set, memory_order_acquire);
 }
 
-static inline bool roster_has_dead(const struct roster *roster)
+static inline bool member_set_has_dead(const struct member_set *set)
 {
-	for (unsigned i = 0; i < roster->count; i++)
-		if (damage_is_fatal(&roster->all[i]->damage))
+	for (unsigned i = 0; i < set->count; i++)
+		if (damage_is_fatal(&set->all[i]->damage))
 			return true;
 	return false;
 }
@@ -208,7 +210,7 @@ struct spot {
 	struct span span;
 };
 
-static inline struct spot group_spot(const struct group *group, const struct roster *roster,
+static inline struct spot group_spot(const struct group *group, const struct member_set *set,
 				     unsigned node, uint64_t offset)
 {
 	uint64_t chunk = bit(group->row_shift);
@@ -217,8 +219,7 @@ static inline struct spot group_spot(const struct group *group, const struct ros
 	unsigned index;
 
 	if (!group->parities)
-		return (struct spot){ roster->nearest[node],
-				      { offset, group->data_bytes - offset } };
+		return (struct spot){ set->nearest[node], { offset, group->data_bytes - offset } };
 	row = row_of(group, offset);
 	index = (unsigned)((offset >> group->row_shift) - row * group->data_members);
 	return (struct spot){ wrap(group, first_data_position(group, row) + index),

@@ -9,10 +9,10 @@
 #include "group/group.h"
 
 /*
- * Whether the holders in `witnesses` have data where the member has a hole. It sits in `position`,
- * or is about to. Takes the rows' locks, and reads only where a witness has been written.
+ * Whether the holders in `references` have data where the member has a hole. It sits in `position`,
+ * or is about to. Takes the rows' locks, and reads only where a reference has been written.
  */
 bool holes_hide_data(struct group *group, const struct member *member, unsigned position,
-		     uint64_t witnesses);
+		     uint64_t references);
 
 #endif

@@ -8,14 +8,14 @@
 #include "group/span.h"
 #include "member/nbd/link.h"
 
-static struct span span_of(const struct relay *relay)
+static struct span span_of(const struct round_piece *round_piece)
 {
-	return (struct span){ relay->piece.offset, relay->piece.len };
+	return (struct span){ round_piece->piece.offset, round_piece->piece.len };
 }
 
-static struct row_lock *lock_of(const struct relay *relay)
+static struct row_lock *lock_of(const struct round_piece *round_piece)
 {
-	return &relay->group->locks[cell_of(relay->piece.row)];
+	return &round_piece->group->locks[cell_of(round_piece->piece.row)];
 }
 
 static bool needs_rewriting(const struct member *member)
@@ -23,22 +23,25 @@ static bool needs_rewriting(const struct member *member)
 	return member->link && !link_flushes_leftovers(member->link);
 }
 
-static bool mark_dirty(const struct relay relays[], const struct relay *end, struct batch *batch)
+static bool mark_dirty(const struct round_piece pieces[], const struct round_piece *end,
+		       struct pending *pending)
 {
 	bool stored = false;
 	bool alive = true;
 
-	for (const struct relay *relay = relays; relay < end; relay++)
-		if (relay->roster->tracking)
-			stored |= dirty_begin_mark(relay->group, relay->roster, span_of(relay),
-						   batch, &alive);
+	for (const struct round_piece *round_piece = pieces; round_piece < end; round_piece++)
+		if (round_piece->set->tracking)
+			stored |= dirty_begin_mark(round_piece->group, round_piece->set,
+						   span_of(round_piece), pending, &alive);
 	if (!stored)
 		return true;
 	/* The marks are durable before the members that are away fall behind. */
-	batch_fence(batch, FENCE_DIRTY_MARK);
-	for (const struct relay *relay = relays; alive && relay < end; relay++)
-		if (relay->roster->tracking)
-			alive &= dirty_end_mark(relay->group, relay->roster, span_of(relay));
+	pending_fence(pending, FENCE_DIRTY_MARK);
+	for (const struct round_piece *round_piece = pieces; alive && round_piece < end;
+	     round_piece++)
+		if (round_piece->set->tracking)
+			alive &= dirty_end_mark(round_piece->group, round_piece->set,
+						span_of(round_piece));
 	return alive;
 }
 
@@ -49,112 +52,115 @@ static bool mark_dirty(const struct relay relays[], const struct relay *end, str
  * does not read a joiner's log, though, so a remote holder cannot leave the intent to one.
  * Nor can a member go without if recovery must know which of its bytes to write again.
  */
-static bool remote_needs_intents(const struct roster *roster)
+static bool remote_needs_intents(const struct member_set *set)
 {
-	unsigned holders = count_bits(roster->live);
+	unsigned holders = count_bits(set->live);
 	unsigned remotes = 0;
 
-	for (unsigned i = 0; i < roster->count; i++) {
-		if (needs_rewriting(roster->all[i]))
+	for (unsigned i = 0; i < set->count; i++) {
+		if (needs_rewriting(set->all[i]))
 			return true;
-		remotes += roster->all[i]->link != NULL;
+		remotes += set->all[i]->link != NULL;
 	}
-	return remotes > 1 || (roster->local != roster->live && roster->count > holders);
+	return remotes > 1 || (set->local != set->live && set->count > holders);
 }
 
-static bool store_intent(const struct relay *relay, struct batch *batch)
+static bool store_intent(const struct round_piece *round_piece, struct pending *pending)
 {
-	const struct roster *roster = relay->roster;
-	bool everywhere = remote_needs_intents(roster);
+	const struct member_set *set = round_piece->set;
+	bool everywhere = remote_needs_intents(set);
 	char header[RECORD_HEADER_BYTES];
 	bool whole = true;
 
-	log_encode_intent(relay->group, relay->piece.row, header);
-	for (unsigned i = 0; i < roster->count; i++)
-		if (everywhere || !roster->all[i]->link)
+	log_encode_intent(round_piece->group, round_piece->piece.row, header);
+	for (unsigned i = 0; i < set->count; i++)
+		if (everywhere || !set->all[i]->link)
 			whole &= member_try_store(
-				roster->all[i],
-				cell_offset(relay->group, cell_of(relay->piece.row)), header,
-				sizeof(header), batch);
+				set->all[i],
+				cell_offset(round_piece->group, cell_of(round_piece->piece.row)),
+				header, sizeof(header), pending);
 	return whole;
 }
 
-static bool log_intents(const struct relay relays[], const struct relay *end, struct batch *batch)
+static bool log_intents(const struct round_piece pieces[], const struct round_piece *end,
+			struct pending *pending)
 {
 	bool stored = false;
 	bool alive = true;
 
-	for (const struct relay *relay = relays; relay < end; relay++) {
-		struct row_lock *lock = lock_of(relay);
+	for (const struct round_piece *round_piece = pieces; round_piece < end; round_piece++) {
+		struct row_lock *lock = lock_of(round_piece);
 
-		if (lock->named_on == relay->roster && lock->named_row == relay->piece.row)
+		if (lock->named_on == round_piece->set && lock->named_row == round_piece->piece.row)
 			continue;
-		alive &= store_intent(relay, batch);
-		lock->named_on = relay->roster;
-		lock->named_row = relay->piece.row;
+		alive &= store_intent(round_piece, pending);
+		lock->named_on = round_piece->set;
+		lock->named_row = round_piece->piece.row;
 		stored = true;
 	}
 	if (!stored)
 		return true;
 	/* Of any two copies, one names the region before they can differ in it. */
-	batch_fence(batch, FENCE_MIRROR_INTENT);
-	for (const struct relay *relay = relays; relay < end; relay++)
-		alive &= !roster_has_dead(relay->roster);
-	for (const struct relay *relay = relays; !alive && relay < end; relay++)
-		lock_of(relay)->named_on = NULL;
+	pending_fence(pending, FENCE_MIRROR_INTENT);
+	for (const struct round_piece *round_piece = pieces; round_piece < end; round_piece++)
+		alive &= !member_set_has_dead(round_piece->set);
+	for (const struct round_piece *round_piece = pieces; !alive && round_piece < end;
+	     round_piece++)
+		lock_of(round_piece)->named_on = NULL;
 	return alive;
 }
 
 /* After a fault it finishes the write wherever that can land, so that those blocks agree. */
 static bool store_locally(const struct group *group, struct member *member, struct span span,
-			  const char *src, struct batch *batch)
+			  const char *src, struct pending *pending)
 {
 	uint64_t end = span.offset + span.len;
 
-	if (column_put(group, member, span, src, batch))
+	if (span_put(group, member, span, src, pending))
 		return true;
 	for (struct span part = span; part.offset < end; part.offset += part.len) {
 		part.len = clip_to_unit(part.offset, end - part.offset, BLOCK_BYTES);
 		while (is_usable(group, member, part) &&
-		       !column_put(group, member, part, src + (part.offset - span.offset), batch))
+		       !span_put(group, member, part, src + (part.offset - span.offset), pending))
 			;
 	}
 	return false;
 }
 
 /* The remote copies go first, so that their servers work while the local ones are stored. */
-static bool store_copies(const struct relay *relay, struct span span, const char *src,
-			 struct batch *batch)
+static bool store_copies(const struct round_piece *round_piece, struct span span, const char *src,
+			 struct pending *pending)
 {
-	const struct roster *roster = relay->roster;
+	const struct member_set *set = round_piece->set;
 	bool whole = true;
 
-	for (unsigned i = 0; i < roster->count; i++) {
-		struct witness *witness = &roster->all[i]->witnesses[cell_of(relay->piece.row)];
+	for (unsigned i = 0; i < set->count; i++) {
+		struct acked_write *acked_write =
+			&set->all[i]->acked_writes[cell_of(round_piece->piece.row)];
 
-		if (!roster->all[i]->link)
+		if (!set->all[i]->link)
 			continue;
-		if (witness->offset < span.offset + span.len &&
-		    span.offset < witness->offset + witness->len)
-			witness->len = 0;
-		whole &= column_put(relay->group, roster->all[i], span, src, batch);
+		if (acked_write->offset < span.offset + span.len &&
+		    span.offset < acked_write->offset + acked_write->len)
+			acked_write->len = 0;
+		whole &= span_put(round_piece->group, set->all[i], span, src, pending);
 	}
-	for (unsigned i = 0; i < roster->count; i++)
-		if (!roster->all[i]->link)
-			whole &= store_locally(relay->group, roster->all[i], span,
-					       src ? src : zeros, batch);
+	for (unsigned i = 0; i < set->count; i++)
+		if (!set->all[i]->link)
+			whole &= store_locally(round_piece->group, set->all[i], span,
+					       src ? src : zeros, pending);
 	return whole;
 }
 
 /* Every copy is made from one snapshot, so they agree even if the caller's buffer changes. */
-static bool store_piece(struct relay *relay, struct batch *batch)
+static bool store_piece(struct round_piece *round_piece, struct pending *pending)
 {
-	const struct kernel *kernel = relay->group->key.kernel;
-	const struct piece *piece = &relay->piece;
+	const struct kernel *kernel = round_piece->group->key.kernel;
+	const struct piece *piece = &round_piece->piece;
 	_Alignas(LINE_BYTES) char block[BLOCK_BYTES];
 	char *large = piece->src && piece->len > sizeof(block) ? malloc(piece->len) : NULL;
 	char *snapshot = !piece->src ? NULL : large ? large : block;
-	struct span span = span_of(relay);
+	struct span span = span_of(round_piece);
 	bool whole = true;
 
 	for (size_t done = 0; done < piece->len; done += span.len) {
@@ -163,44 +169,48 @@ static bool store_piece(struct relay *relay, struct batch *batch)
 			span.len = clip_to_unit(span.offset, piece->len - done, sizeof(block));
 		if (snapshot)
 			kernel->load(snapshot, piece->src + done, span.len);
-		whole &= store_copies(relay, span, snapshot, batch);
+		whole &= store_copies(round_piece, span, snapshot, pending);
 	}
-	relay->witness = (struct witness){ span.offset, min64(span.len, BLOCK_BYTES), 0 };
-	relay->witness.hash = kernel->hash(snapshot ? snapshot : zeros, relay->witness.len, 0);
+	round_piece->acked_write =
+		(struct acked_write){ span.offset, min64(span.len, BLOCK_BYTES), 0 };
+	round_piece->acked_write.hash =
+		kernel->hash(snapshot ? snapshot : zeros, round_piece->acked_write.len, 0);
 	free(large);
 	return whole;
 }
 
-bool relay_write(struct relay relays[], unsigned count)
+bool mirror_write_round(struct round_piece pieces[], unsigned count)
 {
-	struct relay *end = relays + count;
-	struct batch batch;
+	struct round_piece *end = pieces + count;
+	struct pending pending;
 	bool whole = true;
 
-	batch_init(&batch);
-	if (!mark_dirty(relays, end, &batch) || !log_intents(relays, end, &batch))
+	pending_init(&pending);
+	if (!mark_dirty(pieces, end, &pending) || !log_intents(pieces, end, &pending))
 		return false;
-	for (struct relay *relay = relays; relay < end; relay++)
-		whole &= store_piece(relay, &batch);
+	for (struct round_piece *round_piece = pieces; round_piece < end; round_piece++)
+		whole &= store_piece(round_piece, &pending);
 	/* All copies are durable before the call returns, and before a cell names another row. */
-	if (!batch_fence(&batch, FENCE_MIRROR_DATA) || !whole)
+	if (!pending_fence(&pending, FENCE_MIRROR_DATA) || !whole)
 		return false;
-	for (const struct relay *relay = relays; relay < end; relay++)
-		for (unsigned i = 0; i < relay->roster->count; i++)
-			if (relay->roster->all[i]->link)
-				relay->roster->all[i]->witnesses[cell_of(relay->piece.row)] =
-					relay->witness;
+	for (const struct round_piece *round_piece = pieces; round_piece < end; round_piece++)
+		for (unsigned i = 0; i < round_piece->set->count; i++)
+			if (round_piece->set->all[i]->link)
+				round_piece->set->all[i]
+					->acked_writes[cell_of(round_piece->piece.row)] =
+					round_piece->acked_write;
 	return true;
 }
 
 static bool rewrite(struct member *member, uint64_t offset, size_t len, char *scratch,
-		    struct batch *batch)
+		    struct pending *pending)
 {
 	return member_load(member, offset, scratch, len) &&
-	       member_store(member, offset, scratch, len, batch);
+	       member_store(member, offset, scratch, len, pending);
 }
 
-void relay_rewrite(struct member *member, uint64_t offset, size_t len, struct batch *batch)
+void member_rewrite_unflushed(struct member *member, uint64_t offset, size_t len,
+			      struct pending *pending)
 {
 	char block[BLOCK_BYTES];
 	char *whole;
@@ -209,26 +219,26 @@ void relay_rewrite(struct member *member, uint64_t offset, size_t len, struct ba
 	if (!needs_rewriting(member))
 		return;
 	whole = malloc(len);
-	done = whole && rewrite(member, offset, len, whole, batch);
+	done = whole && rewrite(member, offset, len, whole, pending);
 	free(whole);
 	/* A block that the server cannot read is not believed, so it need not be durable. */
 	for (uint64_t at = offset, part; !done && at < offset + len; at += part) {
 		part = clip_to_unit(at, offset + len - at, sizeof(block));
-		(void)rewrite(member, at, part, block, batch);
+		(void)rewrite(member, at, part, block, pending);
 	}
 }
 
-void relay_rewrite_cells(const struct group *group)
+void log_rewrite_unflushed(const struct group *group)
 {
-	const struct roster *roster = group_roster(group);
-	struct batch batch;
+	const struct member_set *set = group_members(group);
+	struct pending pending;
 
-	batch_init(&batch);
-	for (unsigned i = 0; i < count_bits(roster->live); i++)
+	pending_init(&pending);
+	for (unsigned i = 0; i < count_bits(set->live); i++)
 		for (unsigned cell = 0; cell < LOG_CELLS; cell++)
-			relay_rewrite(roster->all[i], cell_offset(group, cell), RECORD_HEADER_BYTES,
-				      &batch);
+			member_rewrite_unflushed(set->all[i], cell_offset(group, cell),
+						 RECORD_HEADER_BYTES, &pending);
 	/* A record that the last writer had retired cannot come back at a power cut. */
-	if (batch.count)
-		batch_fence(&batch, FENCE_RECOVERY_MENDED);
+	if (pending.count)
+		pending_fence(&pending, FENCE_RECOVERY_REPLAYED);
 }

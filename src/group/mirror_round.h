@@ -6,27 +6,28 @@
 #include "group/group.h"
 
 /* A piece of any mirror, whose row's lock the caller holds. */
-struct relay {
+struct round_piece {
 	struct group *group;
-	const struct roster *roster;
+	const struct member_set *set;
 	struct piece piece;
-	struct witness witness; /* for relay_write()'s own use */
+	struct acked_write acked_write; /* for mirror_write_round()'s own use */
 };
 
 /*
  * `write` of the group's operations, for pieces that share their fences. It marks the dirty maps
  * too. Pieces that have a lock in common are in one row.
  */
-bool relay_write(struct relay relays[], unsigned count);
+bool mirror_write_round(struct round_piece pieces[], unsigned count);
 
 /*
  * Goes with member_flush(), which cannot reach an earlier connection's writes on every server.
  * On such a member this reads the range and writes it again, so that the batch's fence makes it
  * durable. On any other it does nothing. Nobody else may be writing the range.
  */
-void relay_rewrite(struct member *member, uint64_t offset, size_t len, struct batch *batch);
+void member_rewrite_unflushed(struct member *member, uint64_t offset, size_t len,
+			      struct pending *pending);
 
 /* The same for the holders' log cells, with a fence, before recovery reads them. */
-void relay_rewrite_cells(const struct group *group);
+void log_rewrite_unflushed(const struct group *group);
 
 #endif

@@ -106,26 +106,26 @@ static bool make_chunk(const struct row *row, unsigned index, uint64_t counted, 
 	return parity_combine(row, wanted, usable, span, out);
 }
 
-static bool parity_compute(const struct group *group, const struct roster *roster, uint64_t usable,
+static bool parity_compute(const struct group *group, const struct member_set *set, uint64_t usable,
 			   unsigned position, struct span span, char *out)
 {
-	struct row row = row_at(group, roster, span.offset >> group->row_shift);
+	struct row row = row_at(group, set, span.offset >> group->row_shift);
 
 	if (!make_chunk(&row, index_of(&row, position), UINT64_MAX, indexes_of(&row, usable), span,
 			out))
 		return false;
-	column_check_tripwires(roster, usable);
+	check_tripwires(set, usable);
 	return true;
 }
 
-static void parity_invent(const struct group *group, const struct roster *roster, uint64_t usable,
-			  unsigned position, struct span span, char *out)
+static void parity_zero_fill(const struct group *group, const struct member_set *set,
+			     uint64_t usable, unsigned position, struct span span, char *out)
 {
-	struct row row = row_at(group, roster, span.offset >> group->row_shift);
+	struct row row = row_at(group, set, span.offset >> group->row_shift);
 	uint64_t known = indexes_of(&row, usable);
 
 	make_chunk(&row, index_of(&row, position), known, known, span, out);
-	column_check_tripwires(roster, usable);
+	check_tripwires(set, usable);
 }
 
 /* The chunks that differ from what the first ones, as many as the data, make them. */
@@ -146,10 +146,10 @@ static uint64_t disagreeing(const struct row *row, uint64_t usable, struct span 
 	return differing;
 }
 
-static uint64_t parity_blame(const struct group *group, const struct roster *roster,
-			     uint64_t usable, struct span span, bool *proved)
+static uint64_t parity_find_mismatch(const struct group *group, const struct member_set *set,
+				     uint64_t usable, struct span span, bool *proved)
 {
-	struct row row = row_at(group, roster, span.offset >> group->row_shift);
+	struct row row = row_at(group, set, span.offset >> group->row_shift);
 	uint64_t indexes = indexes_of(&row, usable);
 	uint64_t differing = disagreeing(&row, indexes, span);
 	unsigned index;
@@ -165,16 +165,16 @@ static uint64_t parity_blame(const struct group *group, const struct roster *ros
 	return positions_of(&row, differing);
 }
 
-static void parity_prefetch(const struct group *group, const struct roster *roster,
+static void parity_prefetch(const struct group *group, const struct member_set *set,
 			    const struct piece *piece)
 {
-	struct row row = row_at(group, roster, piece->row);
-	struct spot spot = group_spot(group, roster, 0, piece->offset);
+	struct row row = row_at(group, set, piece->row);
+	struct spot spot = group_spot(group, set, 0, piece->offset);
 
 	if (piece->len == row_bytes(group))
 		return;
-	if (roster->holder[spot.position])
-		prefetch_start(data_at(group, roster->holder[spot.position], spot.span.offset),
+	if (set->holder[spot.position])
+		prefetch_start(data_at(group, set->holder[spot.position], spot.span.offset),
 			       piece->len);
 	for (unsigned index = group->data_members; index < group->width; index++)
 		if (chunk_holder(&row, index))
@@ -185,7 +185,7 @@ const struct group_ops parity_ops = {
 	.prefetch = parity_prefetch,
 	.write = parity_write,
 	.compute = parity_compute,
-	.invent = parity_invent,
-	.blame = parity_blame,
-	.mend = parity_mend,
+	.zero_fill = parity_zero_fill,
+	.find_mismatch = parity_find_mismatch,
+	.replay = parity_replay,
 };

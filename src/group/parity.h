@@ -8,14 +8,14 @@
 /* A row's chunks by index: the data from 0, then P, then Q. */
 struct row {
 	const struct group *group;
-	const struct roster *roster;
+	const struct member_set *set;
 	unsigned first; /* the position of index 0 */
 };
 
-static inline struct row row_at(const struct group *group, const struct roster *roster,
+static inline struct row row_at(const struct group *group, const struct member_set *set,
 				uint64_t row)
 {
-	return (struct row){ group, roster, first_data_position(group, row) };
+	return (struct row){ group, set, first_data_position(group, row) };
 }
 
 static inline unsigned position_of(const struct row *row, unsigned index)
@@ -49,7 +49,7 @@ static inline uint64_t indexes_of(const struct row *row, uint64_t positions)
 
 static inline struct member *chunk_holder(const struct row *row, unsigned index)
 {
-	return row->roster->holder[position_of(row, index)];
+	return row->set->holder[position_of(row, index)];
 }
 
 static inline char *chunk_at(const struct row *row, unsigned index, uint64_t offset)
@@ -88,7 +88,7 @@ void sum_evaluate(const struct kernel *kernel, const struct sum *sum, size_t len
 bool parity_combine(const struct row *row, const uint8_t wanted[], uint64_t usable,
 		    struct span span, char *out);
 
-bool parity_write(struct group *group, const struct roster *roster, const struct piece *piece);
-void parity_mend(struct recovery *recovery, unsigned position, const struct record *record);
+bool parity_write(struct group *group, const struct member_set *set, const struct piece *piece);
+void parity_replay(struct recovery *recovery, unsigned position, const struct record *record);
 
 #endif

@@ -5,27 +5,28 @@
 
 static struct row row_of_record(const struct recovery *recovery, const struct record *record)
 {
-	return row_at(recovery->group, recovery->roster,
-		      record->offset >> recovery->group->row_shift);
+	return row_at(recovery->group, recovery->set, record->offset >> recovery->group->row_shift);
 }
 
 static uint64_t live_parities(const struct row *row)
 {
-	return indexes_of(row, row->roster->live) >> row->group->data_members;
+	return indexes_of(row, row->set->live) >> row->group->data_members;
 }
 
-static void add_payload(struct sum *sum, uint8_t factor, const struct mending *mending,
+static void add_payload(struct sum *sum, uint8_t factor, const struct replaying *replaying,
 			const struct row *row, unsigned parity)
 {
 	/* The first live parity's payload was read first. */
-	const char *payload = mending->recovery->payload[parity != lowest_bit(live_parities(row))];
+	const char *payload =
+		replaying->recovery->payload[parity != lowest_bit(live_parities(row))];
 
-	if (mending->record->payload_bytes)
-		sum_add(sum, factor, payload + (mending->span.offset - mending->record->offset));
+	if (replaying->record->payload_bytes)
+		sum_add(sum, factor,
+			payload + (replaying->span.offset - replaying->record->offset));
 }
 
 /* `unknown` is a written chunk that is gone, as a mask; it is taken to be what P makes it. */
-static void recompute(const struct mending *mending, const struct row *row, unsigned parity,
+static void recompute(const struct replaying *replaying, const struct row *row, unsigned parity,
 		      uint64_t known, uint64_t unknown)
 {
 	unsigned data_members = row->group->data_members;
@@ -34,38 +35,38 @@ static void recompute(const struct mending *mending, const struct row *row, unsi
 	struct sum sum = { .count = 0 };
 	unsigned index;
 
-	add_payload(&sum, 1, mending, row, parity);
+	add_payload(&sum, 1, replaying, row, parity);
 	if (unknown) {
-		add_payload(&sum, through_p, mending, row, 0);
-		sum_add(&sum, through_p, chunk_at(row, data_members, mending->span.offset));
+		add_payload(&sum, through_p, replaying, row, 0);
+		sum_add(&sum, through_p, chunk_at(row, data_members, replaying->span.offset));
 	}
 	for_each_bit (index, known)
 		sum_add(&sum, coefficient(parity, index) ^ through_p,
-			chunk_at(row, index, mending->span.offset));
-	sum_evaluate(row->group->key.kernel, &sum, mending->span.len, block);
-	mending_store(mending, position_of(row, data_members + parity), block);
+			chunk_at(row, index, replaying->span.offset));
+	sum_evaluate(row->group->key.kernel, &sum, replaying->span.len, block);
+	replay_store(replaying, position_of(row, data_members + parity), block);
 }
 
-static void mend_block(void *arg)
+static void replay_block(void *arg)
 {
-	const struct mending *mending = arg;
-	struct row row = row_of_record(mending->recovery, mending->record);
+	const struct replaying *replaying = arg;
+	struct row row = row_of_record(replaying->recovery, replaying->record);
 	unsigned data_members = row.group->data_members;
-	uint64_t written = indexes_of(&row, mending->record->mask);
-	uint64_t usable = indexes_of(&row, mending->usable);
+	uint64_t written = indexes_of(&row, replaying->record->mask);
+	uint64_t usable = indexes_of(&row, replaying->usable);
 	uint64_t unknown = written & ~usable;
 	unsigned to_spend = count_bits(unknown);
 	unsigned index;
 
 	for_each_bit (index, written & usable)
-		mending_keep(mending, position_of(&row, index));
+		replay_keep(replaying, position_of(&row, index));
 	/* Each written chunk that is gone takes one parity, as it is, to stand for it. */
 	for_each_bit (index, usable & ~low_bits(data_members)) {
 		if (to_spend) {
 			to_spend--;
-			mending_keep(mending, position_of(&row, index));
+			replay_keep(replaying, position_of(&row, index));
 		} else {
-			recompute(mending, &row, index - data_members, written & usable, unknown);
+			recompute(replaying, &row, index - data_members, written & usable, unknown);
 		}
 	}
 }
@@ -103,13 +104,13 @@ static bool step_may_be_torn(struct recovery *recovery, unsigned position,
 
 static void redo_block(void *arg)
 {
-	const struct mending *mending = arg;
-	const struct recovery *recovery = mending->recovery;
+	const struct replaying *replaying = arg;
+	const struct recovery *recovery = replaying->recovery;
 
-	if (mending->usable & bit(recovery->position))
-		mending_store(mending, recovery->position,
-			      recovery->payload[1] +
-				      (mending->span.offset - mending->record->offset));
+	if (replaying->usable & bit(recovery->position))
+		replay_store(replaying, recovery->position,
+			     recovery->payload[1] +
+				     (replaying->span.offset - replaying->record->offset));
 }
 
 /*
@@ -118,36 +119,36 @@ static void redo_block(void *arg)
  */
 static void redo(struct recovery *recovery, const struct record *record)
 {
-	const struct roster *roster = recovery->roster;
+	const struct member_set *set = recovery->set;
 	uint64_t payload = cell_offset(recovery->group, recovery->cell) + RECORD_HEADER_BYTES;
 	struct record theirs;
 	unsigned position;
 
-	for_each_bit (position, roster->live) {
+	for_each_bit (position, set->live) {
 		if (!log_read(recovery, position, &theirs, recovery->payload[1]) ||
 		    !same_step(&theirs, record))
 			return;
-		member_flush(roster->holder[position], payload, record->len, &recovery->batch);
+		member_flush(set->holder[position], payload, record->len, &recovery->pending);
 	}
 	recovery->redone = true;
 	/* A killed process's records are durable before the row relies on them. */
-	if (!batch_fence(&recovery->batch, FENCE_RECOVERY_REDO))
+	if (!pending_fence(&recovery->pending, FENCE_RECOVERY_REDO))
 		return; /* a member died, so there will be another pass */
-	for_each_bit (position, roster->live) {
+	for_each_bit (position, set->live) {
 		recovery->position = position;
 		if (log_read(recovery, position, &theirs, recovery->payload[1]))
-			log_mend_blocks(recovery, record, redo_block);
+			log_replay_blocks(recovery, record, redo_block);
 	}
 }
 
-void parity_mend(struct recovery *recovery, unsigned position, const struct record *record)
+void parity_replay(struct recovery *recovery, unsigned position, const struct record *record)
 {
 	if (record->kind == RECORD_INTENT)
-		member_flush(recovery->roster->holder[position],
+		member_flush(recovery->set->holder[position],
 			     recovery->group->data_offset + record->offset, record->len,
-			     &recovery->batch);
-	else if (record->kind == RECORD_REDO && position == lowest_bit(recovery->roster->live))
+			     &recovery->pending);
+	else if (record->kind == RECORD_REDO && position == lowest_bit(recovery->set->live))
 		redo(recovery, record);
 	else if (record->kind == RECORD_PARITY && step_may_be_torn(recovery, position, record))
-		log_mend_blocks(recovery, record, mend_block);
+		log_replay_blocks(recovery, record, replay_block);
 }

@@ -29,7 +29,7 @@ struct step {
 	bool logged;
 	bool careful; /* leave out the members that are bad in a tile */
 	size_t done;
-	struct batch batch;
+	struct pending pending;
 };
 
 static uint64_t written(const struct step *step)
@@ -82,9 +82,9 @@ static void find_base(const struct step *step, unsigned parity)
 	}
 	for (unsigned i = 0; i < data_members; i++)
 		wanted[i] = bystanders & bit(i) ? coefficient(parity, i) : 0;
-	/* A roster that is not frozen has enough members. */
+	/* A member set that is not blocked has enough members. */
 	parity_combine(&step->row, wanted, step->live, step->span, step->base[parity]);
-	column_check_tripwires(step->row.roster, positions_of(&step->row, step->live));
+	check_tripwires(step->row.set, positions_of(&step->row, step->live));
 }
 
 static void log_payload(struct step *step, unsigned parity)
@@ -97,7 +97,7 @@ static void log_payload(struct step *step, unsigned parity)
 		memset(step->base[parity] + len, 0, LINE_BYTES - len % LINE_BYTES);
 	log_stream(group, chunk_holder(&step->row, group->data_members + parity),
 		   cell_of(step->piece->row), RECORD_HEADER_BYTES, step->base[parity],
-		   round_up(len, LINE_BYTES), &step->batch);
+		   round_up(len, LINE_BYTES), &step->pending);
 }
 
 static bool log_step(struct step *step)
@@ -115,7 +115,7 @@ static bool log_step(struct step *step)
 	/* If the parity members are lost, this is how recovery finds what to make durable. */
 	record_encode(&group->key, header, &record, NULL);
 	for_each_bit (index, written(step) & step->live)
-		log_header(group, chunk_holder(row, index), cell, header, &step->batch);
+		log_header(group, chunk_holder(row, index), cell, header, &step->pending);
 
 	record.kind = RECORD_PARITY;
 	record.mask = positions_of(row, written(step));
@@ -126,10 +126,10 @@ static bool log_step(struct step *step)
 			log_payload(step, parity & 1);
 		record_encode(&group->key, header, &record, step->base[parity & 1]);
 		log_header(group, chunk_holder(row, group->data_members + parity), cell, header,
-			   &step->batch);
+			   &step->pending);
 	}
 	/* The record is durable before data and parity can disagree. */
-	return batch_fence(&step->batch, FENCE_PARITY_RECORD);
+	return pending_fence(&step->pending, FENCE_PARITY_RECORD);
 }
 
 /* The member to store a tile of a chunk on, or NULL. */
@@ -163,9 +163,9 @@ static void log_chunk(struct step *step, unsigned index, const struct record *re
 	if (!member)
 		return;
 	log_stream(group, member, cell_of(step->piece->row), RECORD_HEADER_BYTES, bytes,
-		   record->len, &step->batch);
+		   record->len, &step->pending);
 	record_encode(&group->key, header, record, bytes);
-	log_header(group, member, cell_of(step->piece->row), header, &step->batch);
+	log_header(group, member, cell_of(step->piece->row), header, &step->pending);
 }
 
 /* The scratch then holds the whole step, so that the log and the row get the same bytes. */
@@ -202,7 +202,7 @@ static bool log_new_bytes(struct step *step)
 		log_chunk(step, data_members + 1, &record, q);
 	}
 	/* Every member has its record before any of them changes. */
-	return batch_fence(&step->batch, FENCE_PARITY_REDO);
+	return pending_fence(&step->pending, FENCE_PARITY_REDO);
 }
 
 static void store_new_bytes(struct step *step, struct span tile)
@@ -213,8 +213,8 @@ static void store_new_bytes(struct step *step, struct span tile)
 		struct member *member = target(step, index, tile);
 
 		if (member)
-			column_store(step->row.group, member, tile,
-				     new_bytes(step, index) + step->done, &step->batch);
+			span_store(step->row.group, member, tile,
+				   new_bytes(step, index) + step->done, &step->pending);
 	}
 }
 
@@ -238,7 +238,8 @@ static void store_tile(struct step *step, struct span tile)
 			source(step, index, tile.offset), tile.len, member && member->flush,
 			&folds[0], step->parities & 2 ? &folds[1] : NULL, powers_of_two[index]);
 		if (member)
-			batch_add(&step->batch, member, group->data_offset + tile.offset, tile.len);
+			pending_add(&step->pending, member, group->data_offset + tile.offset,
+				    tile.len);
 		folds[0].in = folds[0].out;
 		folds[1].in = folds[1].out;
 	}
@@ -246,7 +247,7 @@ static void store_tile(struct step *step, struct span tile)
 		struct member *member = target(step, group->data_members + parity, tile);
 
 		if (member)
-			column_store(group, member, tile, folds[parity & 1].out, &step->batch);
+			span_store(group, member, tile, folds[parity & 1].out, &step->pending);
 	}
 }
 
@@ -274,29 +275,28 @@ static bool update_joiners(struct step *step)
 	const struct row *row = &step->row;
 	uint64_t changed = written(step) | low_bits(row->group->parities)
 						   << row->group->data_members;
-	bool whole = column_refill_joiners(row->group, row->roster, positions_of(row, changed),
-					   step->span, &step->batch);
+	bool whole = span_refill_joiners(row->group, row->set, positions_of(row, changed),
+					 step->span, &step->pending);
 
 	/* A joiner has the step before the record that would make recovery refill it is reused. */
-	return batch_fence(&step->batch, FENCE_JOINER_DATA) && whole;
+	return pending_fence(&step->pending, FENCE_JOINER_DATA) && whole;
 }
 
 static bool run_step(struct step *step)
 {
-	const struct roster *roster = step->row.roster;
+	const struct member_set *set = step->row.set;
 	bool whole;
 
 	step->logged = false;
 	step->careful = false;
 	step->done = 0;
-	while (unlikely(!media_run(roster->all, roster->count, log_and_store, step)) &&
-	       step->logged)
+	while (unlikely(!media_run(set->all, set->count, log_and_store, step)) && step->logged)
 		step->careful = true;
 	if (unlikely(!step->logged))
 		return false;
 	/* Data and parity are durable before the call returns, and before the cell is reused. */
-	whole = batch_fence(&step->batch, FENCE_PARITY_DATA);
-	if (unlikely(roster->joining))
+	whole = pending_fence(&step->pending, FENCE_PARITY_DATA);
+	if (unlikely(set->joining))
 		whole &= update_joiners(step);
 	return whole && !step->careful;
 }
@@ -371,7 +371,7 @@ static bool write_windows(struct step *step)
 	return true;
 }
 
-bool parity_write(struct group *group, const struct roster *roster, const struct piece *piece)
+bool parity_write(struct group *group, const struct member_set *set, const struct piece *piece)
 {
 	_Alignas(LINE_BYTES) char on_stack[SCRATCH_BYTES];
 	char *scratch = on_stack;
@@ -381,25 +381,25 @@ bool parity_write(struct group *group, const struct roster *roster, const struct
 
 	step.room = SCRATCH_BYTES >> group->parities;
 	/* Where a fence is an msync, fewer and longer steps are worth an allocation. */
-	if (unlikely(roster->sync) && piece->len > step.room) {
+	if (unlikely(set->sync) && piece->len > step.room) {
 		wide = aligned_alloc(LINE_BYTES, 4 * MAX_PAYLOAD_BYTES);
 		if (wide) {
 			scratch = wide;
 			step.room = MAX_PAYLOAD_BYTES;
 		}
 	}
-	step.row = row_at(group, roster, piece->row);
+	step.row = row_at(group, set, piece->row);
 	step.piece = piece;
 	step.redo_number = !piece->fresh && piece->len == row_bytes(group)
 				   ? &group->locks[cell_of(piece->row)].redo_number
 				   : NULL;
-	step.live = indexes_of(&step.row, roster->live);
+	step.live = indexes_of(&step.row, set->live);
 	step.parities = (unsigned)(step.live >> group->data_members);
 	step.base[0] = scratch;
 	step.carry[0] = scratch + step.room;
 	step.base[1] = group->parities == 2 ? scratch + 2 * step.room : step.base[0];
 	step.carry[1] = step.base[1] + step.room;
-	batch_init(&step.batch);
+	pending_init(&step.pending);
 
 	whole = write_windows(&step);
 	if (wide)

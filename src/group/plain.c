@@ -18,24 +18,25 @@ static void store(void *arg)
 					write->member->flush);
 }
 
-static bool plain_write(struct group *group, const struct roster *roster, const struct piece *piece)
+static bool plain_write(struct group *group, const struct member_set *set,
+			const struct piece *piece)
 {
-	struct plain_write write = { group, roster->holder[0], piece };
+	struct plain_write write = { group, set->holder[0], piece };
 	struct fault fault;
-	struct batch batch;
+	struct pending pending;
 
 	/* While its member is being replaced it is a mirror, with the row's lock held. */
-	if (unlikely(roster->joining))
-		return mirror_ops.write(group, roster, piece);
-	/* No other member has to agree, so a page that has no space needs no stand-in. */
-	if (unlikely(!guard_run(roster->all, 1, store, &write, &fault))) {
+	if (unlikely(set->joining))
+		return mirror_ops.write(group, set, piece);
+	/* No other member has to agree, so a page that has no space needs no bounce page. */
+	if (unlikely(!guard_run(set->all, 1, store, &write, &fault))) {
 		(void)member_diagnose(&fault);
 		return false;
 	}
-	batch_init(&batch);
-	batch_add(&batch, write.member, group->data_offset + piece->offset, piece->len);
-	return batch_fence(&batch,
-			   FENCE_PLAIN_DATA); /* the data is durable before the call returns */
+	pending_init(&pending);
+	pending_add(&pending, write.member, group->data_offset + piece->offset, piece->len);
+	return pending_fence(&pending,
+			     FENCE_PLAIN_DATA); /* the data is durable before the call returns */
 }
 
 const struct group_ops plain_ops = { .write = plain_write };

@@ -5,22 +5,22 @@
 
 #include "member/bounce.h"
 
-uint64_t column_usable(const struct group *group, const struct roster *roster, struct span span)
+uint64_t span_usable(const struct group *group, const struct member_set *set, struct span span)
 {
-	uint64_t usable = roster->live;
+	uint64_t usable = set->live;
 	unsigned position;
 
-	if (likely(!is_troubled(trouble_sample(&group->trouble))) && roster == group_roster(group))
+	if (likely(!has_faults(fault_seq_read(&group->fault_seq))) && set == group_members(group))
 		return usable;
-	for_each_bit (position, roster->live)
-		if (!is_usable(group, roster->holder[position], span))
+	for_each_bit (position, set->live)
+		if (!is_usable(group, set->holder[position], span))
 			usable &= ~bit(position);
 	return usable;
 }
 
 struct fetch {
 	const struct group *group;
-	const struct roster *roster;
+	const struct member_set *set;
 	unsigned position;
 	uint64_t usable;
 	struct span span;
@@ -28,17 +28,17 @@ struct fetch {
 	bool found;
 };
 
-/* A page that rows share can have no stand-in, so a hole there has to be read without one. */
+/* A page that rows share can have no bounce page, so a hole there has to be read without one. */
 static void load_holder(const struct fetch *fetch)
 {
-	struct member *member = fetch->roster->holder[fetch->position];
+	struct member *member = fetch->set->holder[fetch->position];
 
 	if (unlikely(member->rows_share_pages) &&
 	    member_load(member, fetch->group->data_offset + fetch->span.offset, fetch->out,
 			fetch->span.len))
 		tripwire_check(member);
 	else
-		column_load(fetch->group, member, fetch->span, fetch->out);
+		span_load(fetch->group, member, fetch->span, fetch->out);
 }
 
 static void fetch_span(void *arg)
@@ -50,29 +50,29 @@ static void fetch_span(void *arg)
 	if (fetch->found)
 		load_holder(fetch);
 	else if (group->ops->compute)
-		fetch->found = group->ops->compute(group, fetch->roster, fetch->usable,
+		fetch->found = group->ops->compute(group, fetch->set, fetch->usable,
 						   fetch->position, fetch->span, fetch->out);
 }
 
-size_t column_fetch(const struct group *group, const struct roster *roster, unsigned position,
-		    uint64_t excluded, struct span span, char *out)
+size_t span_fetch(const struct group *group, const struct member_set *set, unsigned position,
+		  uint64_t excluded, struct span span, char *out)
 {
-	struct fetch fetch = { .group = group, .roster = roster, .position = position };
+	struct fetch fetch = { .group = group, .set = set, .position = position };
 	size_t done = 0;
 
 	while (done < span.len) {
 		fetch.span = (struct span){ span.offset + done, span.len - done };
-		fetch.usable = column_usable(group, roster, fetch.span);
-		if (fetch.usable != roster->live) {
+		fetch.usable = span_usable(group, set, fetch.span);
+		if (fetch.usable != set->live) {
 			fetch.span.len =
 				clip_to_unit(fetch.span.offset, fetch.span.len, BLOCK_BYTES);
-			fetch.usable = column_usable(group, roster, fetch.span);
+			fetch.usable = span_usable(group, set, fetch.span);
 		}
 		fetch.usable &= ~excluded;
-		if (unlikely(roster->remote) && fetch.usable & roster->local)
-			fetch.usable &= roster->local;
+		if (unlikely(set->remote) && fetch.usable & set->local)
+			fetch.usable &= set->local;
 		fetch.out = out + done;
-		if (!media_run(roster->all, roster->count, fetch_span, &fetch))
+		if (!media_run(set->all, set->count, fetch_span, &fetch))
 			continue;
 		if (!fetch.found)
 			break;
@@ -81,15 +81,15 @@ size_t column_fetch(const struct group *group, const struct roster *roster, unsi
 	return done;
 }
 
-bool column_agrees(const struct group *group, const struct roster *roster, struct span span)
+bool span_agrees(const struct group *group, const struct member_set *set, struct span span)
 {
 	char *first = malloc(2 * span.len);
-	bool agrees = first && column_usable(group, roster, span) == roster->live;
+	bool agrees = first && span_usable(group, set, span) == set->live;
 
-	for (unsigned i = 0; agrees && i < count_bits(roster->live); i++) {
+	for (unsigned i = 0; agrees && i < count_bits(set->live); i++) {
 		char *bytes = i ? first + span.len : first;
 
-		agrees = member_load(roster->all[i], group->data_offset + span.offset, bytes,
+		agrees = member_load(set->all[i], group->data_offset + span.offset, bytes,
 				     span.len) &&
 			 (!i || !memcmp(first, bytes, span.len));
 	}
@@ -102,23 +102,24 @@ struct put {
 	struct member *member;
 	struct span span;
 	const char *src;
-	struct batch *batch;
+	struct pending *pending;
 };
 
 static void put_span(void *arg)
 {
 	const struct put *put = arg;
 
-	column_store(put->group, put->member, put->span, put->src, put->batch);
+	span_store(put->group, put->member, put->span, put->src, put->pending);
 }
 
-bool column_put(const struct group *group, struct member *member, struct span span, const char *src,
-		struct batch *batch)
+bool span_put(const struct group *group, struct member *member, struct span span, const char *src,
+	      struct pending *pending)
 {
-	struct put put = { group, member, span, src, batch };
+	struct put put = { group, member, span, src, pending };
 
 	if (unlikely(member->link))
-		return member_store(member, group->data_offset + span.offset, src, span.len, batch);
+		return member_store(member, group->data_offset + span.offset, src, span.len,
+				    pending);
 	return media_run(&member, 1, put_span, &put);
 }
 
@@ -131,70 +132,71 @@ static bool page_is_under(const struct group *group, const struct member *member
 	return false;
 }
 
-struct member *column_catch_up(const struct group *group, const struct roster *roster,
-			       uint64_t offset)
+struct member *row_write_back_bounced(const struct group *group, const struct member_set *set,
+				      uint64_t offset)
 {
 	unsigned cell = cell_of(offset >> group->row_shift);
 	/*
-	 * A lone member's stand-in serves only loads: a write that meets it is made again. Writes
-	 * and maps reach that file without the lock, so the file may by now have the newer bytes.
+	 * A lone member's bounce page serves only loads: a write that meets it is made again.
+	 * Writes and maps reach that file without the lock, so the file may by now have the newer
+	 * bytes.
 	 */
-	bool written = group->tolerance || roster->joining;
+	bool written = group->tolerance || set->joining;
 	struct member *behind = NULL;
 
-	for (unsigned i = 0; i < roster->count; i++) {
-		struct member *member = roster->all[i];
+	for (unsigned i = 0; i < set->count; i++) {
+		struct member *member = set->all[i];
 
-		for (uint64_t at = standin_next(member, 0);
+		for (uint64_t at = bounce_next(member, 0);
 		     at != UINT64_MAX && !damage_is_fatal(&member->damage);
-		     at = standin_next(member, at + member->align))
+		     at = bounce_next(member, at + member->align))
 			if (page_is_under(group, member, at, cell) &&
-			    !standin_remove(member, at, written) &&
+			    !bounce_remove(member, at, written) &&
 			    !damage_is_fatal(&member->damage))
 				behind = member;
 	}
 	return behind;
 }
 
-static bool refill(const struct group *group, const struct roster *roster, unsigned position,
-		   struct span span, char *scratch, struct batch *batch)
+static bool refill(const struct group *group, const struct member_set *set, unsigned position,
+		   struct span span, char *scratch, struct pending *pending)
 {
-	struct member *joiner = roster->joiner[position];
+	struct member *joiner = set->joiner[position];
 
-	if (column_fetch(group, roster, position, 0, span, scratch) < span.len)
+	if (span_fetch(group, set, position, 0, span, scratch) < span.len)
 		return false;
 	while (is_usable(group, joiner, span))
-		if (column_put(group, joiner, span, scratch, batch))
+		if (span_put(group, joiner, span, scratch, pending))
 			return true;
 	return false;
 }
 
 /* One request each way, where going block by block takes many. */
-static bool refill_at_once(const struct group *group, const struct roster *roster,
-			   unsigned position, struct span span, struct batch *batch)
+static bool refill_at_once(const struct group *group, const struct member_set *set,
+			   unsigned position, struct span span, struct pending *pending)
 {
 	char *scratch = malloc(span.len);
-	bool done = scratch && refill(group, roster, position, span, scratch, batch);
+	bool done = scratch && refill(group, set, position, span, scratch, pending);
 
 	free(scratch);
 	return done;
 }
 
-bool column_refill_joiners(const struct group *group, const struct roster *roster,
-			   uint64_t positions, struct span span, struct batch *batch)
+bool span_refill_joiners(const struct group *group, const struct member_set *set,
+			 uint64_t positions, struct span span, struct pending *pending)
 {
 	_Alignas(LINE_BYTES) char block[BLOCK_BYTES];
 	uint64_t end = span.offset + span.len;
 	bool whole = true;
 	unsigned position;
 
-	for_each_bit (position, positions & roster->joining) {
-		if (roster->remote && refill_at_once(group, roster, position, span, batch))
+	for_each_bit (position, positions & set->joining) {
+		if (set->remote && refill_at_once(group, set, position, span, pending))
 			continue;
 		for (struct span part = span; part.offset < end; part.offset += part.len) {
 			part.len = clip_to_unit(part.offset, end - part.offset, BLOCK_BYTES);
-			whole &= refill(group, roster, position, part, block, batch);
+			whole &= refill(group, set, position, part, block, pending);
 		}
 	}
-	return !column_catch_up(group, roster, span.offset) && whole;
+	return !row_write_back_bounced(group, set, span.offset) && whole;
 }

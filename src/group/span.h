@@ -7,8 +7,8 @@
 #include "member/tripwire.h"
 
 /* Needs a guard, which a remote member that cannot be read escapes to as a fault would. */
-static inline void column_load(const struct group *group, struct member *member, struct span span,
-			       char *out)
+static inline void span_load(const struct group *group, struct member *member, struct span span,
+			     char *out)
 {
 	uint64_t offset = group->data_offset + span.offset;
 
@@ -20,21 +20,21 @@ static inline void column_load(const struct group *group, struct member *member,
 	}
 }
 
-/* After loads that did not go through column_load(), from the holders in these positions. */
-static inline void column_check_tripwires(const struct roster *roster, uint64_t positions)
+/* After loads that did not go through span_load(), from the holders in these positions. */
+static inline void check_tripwires(const struct member_set *set, uint64_t positions)
 {
 	unsigned position;
 
-	for_each_bit (position, positions & roster->local)
-		tripwire_check(roster->holder[position]);
+	for_each_bit (position, positions & set->local)
+		tripwire_check(set->holder[position]);
 }
 
 /* Unguarded, and not for a remote member. */
-static inline void column_store(const struct group *group, struct member *member, struct span span,
-				const char *src, struct batch *batch)
+static inline void span_store(const struct group *group, struct member *member, struct span span,
+			      const char *src, struct pending *pending)
 {
 	group->key.kernel->store(data_at(group, member, span.offset), src, span.len, member->flush);
-	batch_add(batch, member, group->data_offset + span.offset, span.len);
+	pending_add(pending, member, group->data_offset + span.offset, span.len);
 }
 
 static inline bool is_usable(const struct group *group, struct member *member, struct span span)
@@ -43,38 +43,38 @@ static inline bool is_usable(const struct group *group, struct member *member, s
 }
 
 /* The live positions whose holder is not dead and has no bad block in the span. */
-uint64_t column_usable(const struct group *group, const struct roster *roster, struct span span);
+uint64_t span_usable(const struct group *group, const struct member_set *set, struct span span);
 
 /*
  * A position's bytes: from its holder, or else from the others. Positions in `excluded` are not
  * read. Return: how many bytes came out before the first that has no copy left.
  */
-size_t column_fetch(const struct group *group, const struct roster *roster, unsigned position,
-		    uint64_t excluded, struct span span, char *out);
+size_t span_fetch(const struct group *group, const struct member_set *set, unsigned position,
+		  uint64_t excluded, struct span span, char *out);
 
 /*
  * Whether every holder of a mirror can be read there, and has the same bytes. It takes a remote one
  * a single round trip, where going block by block takes many. Notes no fault.
  */
-bool column_agrees(const struct group *group, const struct roster *roster, struct span span);
+bool span_agrees(const struct group *group, const struct member_set *set, struct span span);
 
 /* Guarded. Return: false after a fault, which is noted. */
-bool column_put(const struct group *group, struct member *member, struct span span, const char *src,
-		struct batch *batch);
+bool span_put(const struct group *group, struct member *member, struct span span, const char *src,
+	      struct pending *pending);
 
 /*
- * Writes back the stand-ins of all rows that share a lock with the row at this member offset.
+ * Writes back the bounce pages of all rows that share a lock with the row at this member offset.
  * Return: NULL, or a member that still has no space; then that lock's cell must not be reused.
  */
-struct member *column_catch_up(const struct group *group, const struct roster *roster,
-			       uint64_t offset);
+struct member *row_write_back_bounced(const struct group *group, const struct member_set *set,
+				      uint64_t offset);
 
 /*
  * Gives the joiners in these positions the bytes that belong there.
  * Return: false if some block had no copy left, or is bad on the joiner, or has no space
  * there; the others are done.
  */
-bool column_refill_joiners(const struct group *group, const struct roster *roster,
-			   uint64_t positions, struct span span, struct batch *batch);
+bool span_refill_joiners(const struct group *group, const struct member_set *set,
+			 uint64_t positions, struct span span, struct pending *pending);
 
 #endif

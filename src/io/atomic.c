@@ -17,7 +17,7 @@ struct lane_write {
 	struct member *copies[MAX_SLOTS];
 	char *image; /* of the record, for remote copies to get in one request; else NULL */
 	bool begun;  /* the record is durable, and the batch may be partly in place */
-	struct batch batch;
+	struct pending pending;
 	_Alignas(LINE_BYTES) char header[LANE_MAX_HEADER_BYTES];
 };
 
@@ -37,15 +37,15 @@ static unsigned take_lane(struct group *group)
 }
 
 /* One more member than the group may lose. A later choice keeps those that are still there. */
-static void choose_copies(struct lane_write *write, const struct roster *roster, unsigned lane)
+static void choose_copies(struct lane_write *write, const struct member_set *set, unsigned lane)
 {
 	const struct group *group = write->group;
 	unsigned position = lane - (unsigned)divide(lane, group->by_width) * group->width;
 
 	write->copy_count = 0;
 	for (unsigned i = 0; i < group->width && write->copy_count <= group->tolerance; i++) {
-		if (roster->holder[position])
-			write->copies[write->copy_count++] = roster->holder[position];
+		if (set->holder[position])
+			write->copies[write->copy_count++] = set->holder[position];
 		position = wrap(group, position + 1);
 	}
 }
@@ -74,9 +74,9 @@ static inline void add_lines(struct lane_write *write, const char *image, size_t
 		/* Whole blocks, which most servers that have a minimum take without a read. */
 		if (unlikely(member->link))
 			member_store(member, write->offset, image, round_up(len, BLOCK_BYTES),
-				     &write->batch);
+				     &write->pending);
 		else
-			batch_add(&write->batch, member, write->offset, len);
+			pending_add(&write->pending, member, write->offset, len);
 	}
 }
 
@@ -125,11 +125,11 @@ static void retire_record(void *arg)
 /* No remote member becomes a holder while the lane is held, so the answer lasts for the batch. */
 static inline int make_image(struct lane_write *write)
 {
-	const struct roster *roster = group_roster(write->group);
+	const struct member_set *set = group_members(write->group);
 	size_t bytes = lane_header_bytes(write->count);
 
 	write->image = NULL;
-	if (likely(roster->local == roster->live))
+	if (likely(set->local == set->live))
 		return 0;
 	for (size_t i = 0; i < write->count; i++)
 		bytes += lane_extent_bytes(&write->extents[i]);
@@ -142,18 +142,18 @@ static int run_phase(struct pmraid *vol, struct lane_write *write, unsigned lane
 		     void (*phase)(void *), enum fence_site site)
 {
 	for (;;) {
-		const struct roster *roster = group_roster(write->group);
+		const struct member_set *set = group_members(write->group);
 		int rc;
 
-		choose_copies(write, roster, lane);
-		batch_init(&write->batch);
-		if (likely(!roster->frozen &&
+		choose_copies(write, set, lane);
+		pending_init(&write->pending);
+		if (likely(!set->blocked &&
 			   media_run(write->copies, write->copy_count, phase, write) &&
-			   batch_fence(&write->batch, site)))
+			   pending_fence(&write->pending, site)))
 			return 0;
-		rc = settle_members(vol, write->group);
+		rc = meta_record_failures(vol, write->group);
 		if (!rc)
-			rc = shortage_check_retry(vol, write->group);
+			rc = check_space_for_retry(vol, write->group);
 		if (rc)
 			return rc;
 	}
@@ -180,18 +180,19 @@ static int run_batch(struct pmraid *vol, struct lane_write *write, unsigned lane
 /* Takes back a record that reached only some of its copies. Return: whether none is left. */
 static bool withdraw(struct lane_write *write)
 {
-	const struct roster *roster = group_roster(write->group);
+	const struct member_set *set = group_members(write->group);
 	char line[LINE_BYTES];
-	bool gone = !roster->frozen;
+	bool gone = !set->blocked;
 
-	batch_init(&write->batch);
-	for (unsigned i = 0; i < count_bits(roster->live); i++)
-		if (!member_load(roster->all[i], write->offset, line, sizeof(line)) ||
+	pending_init(&write->pending);
+	for (unsigned i = 0; i < count_bits(set->live); i++)
+		if (!member_load(set->all[i], write->offset, line, sizeof(line)) ||
 		    lane_is_started(line))
-			gone &= member_try_store(roster->all[i], write->offset, NULL, LINE_BYTES,
-						 &write->batch);
+			gone &= member_try_store(set->all[i], write->offset, NULL, LINE_BYTES,
+						 &write->pending);
 	/* The record is gone before the call returns, or it could be redone over a later write. */
-	return batch_fence(&write->batch, FENCE_ATOMIC_RETIRE) && gone && !roster_has_dead(roster);
+	return pending_fence(&write->pending, FENCE_ATOMIC_RETIRE) && gone &&
+	       !member_set_has_dead(set);
 }
 
 /* Only redoing the batch, once there is space or else in recovery, can now make it all new. */
@@ -220,11 +221,11 @@ int write_atomically(struct pmraid *vol, const struct pmraid_iov *extents, size_
 	write.count = count;
 	lane = take_lane(write.group);
 	/* If the lane's last batch was interrupted, its record must stay. */
-	rc = volume_admit(vol, ALLOW_WRITES);
+	rc = meta_admit(vol, ALLOW_WRITES);
 	if (likely(!rc) && lost_anywhere(vol))
 		rc = lost_check_room(vol, extents, count);
-	if (likely(!rc) && unlikely(group_roster(write.group)->frozen))
-		rc = settle_members(vol, write.group);
+	if (likely(!rc) && unlikely(group_members(write.group)->blocked))
+		rc = meta_record_failures(vol, write.group);
 	if (likely(!rc))
 		rc = make_image(&write);
 	if (likely(!rc)) {
@@ -243,14 +244,14 @@ struct replay {
 };
 
 /* Return: the number of extents in the first whole copy of a lane's record, or 0. */
-static size_t find_record(const struct pmraid *vol, const struct roster *roster,
+static size_t find_record(const struct pmraid *vol, const struct member_set *set,
 			  struct replay *replay, uint64_t *unreadable)
 {
 	const struct lane_write *write = &replay->write;
 	unsigned position;
 
-	for_each_bit (position, roster->live) {
-		struct member *member = roster->holder[position];
+	for_each_bit (position, set->live) {
+		struct member *member = set->holder[position];
 		size_t count;
 
 		if (!member_load(member, write->offset, replay->lane, LINE_BYTES)) {
@@ -275,15 +276,15 @@ static size_t find_record(const struct pmraid *vol, const struct roster *roster,
  * A torn record could be completed by the tearing of a later one, and one that a killed process
  * retired may still be whole on the media. So no lane is left as it was found.
  */
-static void retire_lanes(const struct group *group, struct batch *batch)
+static void retire_lanes(const struct group *group, struct pending *pending)
 {
-	const struct roster *roster = group_roster(group);
+	const struct member_set *set = group_members(group);
 
-	batch_init(batch);
-	for (unsigned i = 0; i < roster->count; i++)
-		log_retire_lanes(group, roster->all[i], batch);
+	pending_init(pending);
+	for (unsigned i = 0; i < set->count; i++)
+		log_retire_lanes(group, set->all[i], pending);
 	/* No record can come back, to be redone over a write that follows the open. */
-	batch_fence(batch, FENCE_RECOVERY_LANES);
+	pending_fence(pending, FENCE_RECOVERY_LANES);
 }
 
 /*
@@ -293,7 +294,7 @@ static void retire_lanes(const struct group *group, struct batch *batch)
 static int judge_replay(const struct pmraid *vol, int rc, uint64_t start_ns)
 {
 	for (unsigned i = 0; i < vol->group_count; i++)
-		if (group_roster(&vol->groups[i])->frozen)
+		if (group_members(&vol->groups[i])->blocked)
 			return rc;
 	if ((rc != -EIO && rc != -ENOSPC) || atomic_load(&vol->shortage.met_ns) > start_ns)
 		return rc;
@@ -313,7 +314,7 @@ static int resume_lane(struct pmraid *vol, struct replay *replay, unsigned lane)
 
 	write->extents = replay->extents;
 	write->offset = write->group->lanes_offset + lane * LANE_BYTES;
-	write->count = find_record(vol, group_roster(write->group), replay, &unreadable);
+	write->count = find_record(vol, group_members(write->group), replay, &unreadable);
 	if (!write->count && unreadable)
 		return -EIO;
 	rc = make_image(write);
@@ -374,7 +375,7 @@ int replay_lanes(struct pmraid *vol, struct group *group)
 		uint64_t unread = 0;
 
 		write->offset = group->lanes_offset + lane * LANE_BYTES;
-		write->count = find_record(vol, group_roster(group), replay, &unread);
+		write->count = find_record(vol, group_members(group), replay, &unread);
 		if (write->count)
 			rc = make_image(write);
 		else
@@ -384,9 +385,9 @@ int replay_lanes(struct pmraid *vol, struct group *group)
 		vol->recovery.batches += write->count != 0;
 	}
 	if (!rc)
-		rc = settle_unreadable(vol, group, unreadable);
+		rc = fail_unreadable_logs(vol, group, unreadable);
 	if (!rc)
-		retire_lanes(group, &write->batch);
+		retire_lanes(group, &write->pending);
 	free(replay);
 	return rc;
 }

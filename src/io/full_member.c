@@ -8,7 +8,7 @@
 /* A shortage that lasts makes one event in this time. */
 #define EVENT_GAP_NS (10 * UINT64_C(1000000000))
 
-void shortage_announce(struct pmraid *vol, const struct member *member)
+void no_space_announce(struct pmraid *vol, const struct member *member)
 {
 	uint64_t now = monotonic_ns();
 	uint64_t told = atomic_load(&vol->shortage.told_ns);
@@ -23,9 +23,9 @@ void shortage_announce(struct pmraid *vol, const struct member *member)
 			    member->spare ? "spare" : "member");
 }
 
-int shortage_report(struct pmraid *vol, const struct member *member)
+int no_space_report(struct pmraid *vol, const struct member *member)
 {
-	shortage_announce(vol, member);
+	no_space_announce(vol, member);
 	return refuse(-ENOSPC,
 		      "no space for %.768s, which has holes or shares blocks with a copy; free "
 		      "some space on its file system, and try again",
@@ -46,7 +46,7 @@ static unsigned list_seated(const struct pmraid *vol, struct member *members[2 *
 }
 
 /* Other errors are left to the I/O that meets them, which can tell poison from a lost member. */
-int shortage_reserve(struct pmraid *vol)
+int meta_reserve_space(struct pmraid *vol)
 {
 	struct member *members[2 * MAX_SLOTS];
 	unsigned count = list_seated(vol, members);
@@ -62,11 +62,11 @@ int shortage_reserve(struct pmraid *vol)
 	/* A spare that gets none now is passed over until it can. */
 	for (unsigned i = 0; i < vol->spare_count; i++)
 		if (means_no_space(member_allocate(vol->spares[i])))
-			shortage_announce(vol, vol->spares[i]);
+			no_space_announce(vol, vol->spares[i]);
 	return 0;
 }
 
-int shortage_reserve_metadata(struct pmraid *vol)
+int reserve_metadata_space(struct pmraid *vol)
 {
 	struct member *members[2 * MAX_SLOTS];
 	unsigned count = list_seated(vol, members);
@@ -74,32 +74,32 @@ int shortage_reserve_metadata(struct pmraid *vol)
 	for (unsigned i = 0; i < count; i++)
 		if (means_no_space(member_allocate_metadata(members[i])) &&
 		    !member_has_vanished(members[i]))
-			return shortage_report(vol, members[i]);
+			return no_space_report(vol, members[i]);
 	return 0;
 }
 
-int shortage_settle_row(struct pmraid *vol, struct group *group, uint64_t offset)
+int write_back_row(struct pmraid *vol, struct group *group, uint64_t offset)
 {
-	const struct member *behind = column_catch_up(group, group_roster(group), offset);
+	const struct member *behind = row_write_back_bounced(group, group_members(group), offset);
 
-	return behind ? shortage_report(vol, behind) : 0;
+	return behind ? no_space_report(vol, behind) : 0;
 }
 
-int shortage_settle_group(struct pmraid *vol, struct group *group)
+int write_back_group(struct pmraid *vol, struct group *group)
 {
-	const struct roster *roster = group_roster(group);
+	const struct member_set *set = group_members(group);
 	int error = 0;
 
-	for (unsigned i = 0; i < roster->count; i++) {
-		struct member *member = roster->all[i];
+	for (unsigned i = 0; i < set->count; i++) {
+		struct member *member = set->all[i];
 
-		for (uint64_t at = standin_next(member, 0); at != UINT64_MAX;
-		     at = standin_next(member, at + member->align)) {
+		for (uint64_t at = bounce_next(member, 0); at != UINT64_MAX;
+		     at = bounce_next(member, at + member->align)) {
 			uint64_t offset = at - group->data_offset;
 			struct lock *lock = row_lock(group, offset >> group->row_shift);
 
 			lock_take(lock);
-			if (shortage_settle_row(vol, group, offset))
+			if (write_back_row(vol, group, offset))
 				error = -ENOSPC;
 			lock_drop(lock);
 		}
@@ -107,12 +107,12 @@ int shortage_settle_group(struct pmraid *vol, struct group *group)
 	return error;
 }
 
-int shortage_check_retry(struct pmraid *vol, const struct group *group)
+int check_space_for_retry(struct pmraid *vol, const struct group *group)
 {
-	const struct roster *roster = group_roster(group);
+	const struct member_set *set = group_members(group);
 
-	for (unsigned i = 0; i < roster->count; i++)
-		if (member_still_lacks_room(roster->all[i]))
-			return shortage_report(vol, roster->all[i]);
+	for (unsigned i = 0; i < set->count; i++)
+		if (member_still_lacks_space(set->all[i]))
+			return no_space_report(vol, set->all[i]);
 	return 0;
 }

@@ -14,20 +14,20 @@
 
 static bool has_unrecorded_loss(const struct group *group)
 {
-	const struct roster *roster = group_roster(group);
+	const struct member_set *set = group_members(group);
 
-	return roster->frozen || roster_has_dead(roster);
+	return set->blocked || member_set_has_dead(set);
 }
 
 /* The caller is about to give up its row without marking what these members missed. */
-static void lose_track(const struct roster *roster)
+static void lose_track(const struct member_set *set)
 {
-	for (unsigned i = 0; i < roster->count; i++)
-		if (damage_is_fatal(&roster->all[i]->damage))
-			atomic_store(&roster->all[i]->astray, true);
+	for (unsigned i = 0; i < set->count; i++)
+		if (damage_is_fatal(&set->all[i]->damage))
+			atomic_store(&set->all[i]->needs_full_copy, true);
 }
 
-int settle_members(struct pmraid *vol, struct group *group)
+int meta_record_failures(struct pmraid *vol, struct group *group)
 {
 	DEFER_CANCELLATION();
 	int rc = 0;
@@ -42,7 +42,7 @@ int settle_members(struct pmraid *vol, struct group *group)
 	} else if (has_unrecorded_loss(group)) { /* unless another thread saw to it */
 		rc = epoch_commit(vol, NULL, NULL);
 		if (rc)
-			lose_track(group_roster(group));
+			lose_track(group_members(group));
 	}
 	pthread_mutex_unlock(&vol->membership);
 	return rc;
@@ -73,7 +73,7 @@ static int prepare_block(struct pmraid *vol, struct group *group, uint64_t offse
 		uint64_t at = volume_offset(vol, group, offset);
 
 		pthread_mutex_lock(&vol->membership);
-		views_refresh(vol, (struct range){ at, at + BLOCK_BYTES });
+		remap_range(vol, (struct range){ at, at + BLOCK_BYTES });
 		pthread_mutex_unlock(&vol->membership);
 	}
 	return rc;
@@ -83,31 +83,31 @@ static int prepare_block(struct pmraid *vol, struct group *group, uint64_t offse
  * A server's error may pass, so it is no ground for giving data up. It was noted for a whole row:
  * the blocks of that with no other copy are no longer listed as bad, and the next read tries again.
  */
-static void forget_server_errors(const struct group *group, const struct roster *roster,
+static void forget_server_errors(const struct group *group, const struct member_set *set,
 				 uint64_t offset)
 {
 	uint64_t start = round_down(offset, bit(group->row_shift));
 	unsigned position;
 
 	for (uint64_t at = start; at < start + bit(group->row_shift); at += BLOCK_BYTES)
-		if (!column_usable(group, roster, (struct span){ at, BLOCK_BYTES }))
-			for_each_bit (position, roster->live & ~roster->local)
-				damage_remove(&roster->holder[position]->damage,
+		if (!span_usable(group, set, (struct span){ at, BLOCK_BYTES }))
+			for_each_bit (position, set->live & ~set->local)
+				damage_remove(&set->holder[position]->damage,
 					      group->data_offset + at, BLOCK_BYTES);
 }
 
-static int keep_remote_block(const struct group *group, const struct roster *roster,
+static int keep_remote_block(const struct group *group, const struct member_set *set,
 			     uint64_t offset)
 {
-	uint64_t remote = roster->live & ~roster->local;
+	uint64_t remote = set->live & ~set->local;
 
 	if (!remote)
 		return 0;
-	forget_server_errors(group, roster, offset);
+	forget_server_errors(group, set, offset);
 	return refuse(-EIO,
 		      "the server of %s cannot read member offset %" PRIu64
 		      ", and no other copy is left; see its log, or write those bytes again",
-		      roster->holder[lowest_bit(remote)]->path, offset);
+		      set->holder[lowest_bit(remote)]->path, offset);
 }
 
 /*
@@ -119,7 +119,7 @@ static int wait_for_remote_block(struct pmraid *vol, const struct group *group, 
 	bool rebuilt_whole = false;
 
 	if (!atomic_load(&vol->given_uri) || group->layout != LAYOUT_MIRROR ||
-	    !group_roster(group)->tracking || is_dirty(group, offset))
+	    !group_members(group)->tracking || is_dirty(group, offset))
 		return 0;
 	pthread_mutex_lock(&vol->membership);
 	for (unsigned slot = group->first_slot; slot < group->first_slot + group->width; slot++)
@@ -137,14 +137,14 @@ static int wait_for_remote_block(struct pmraid *vol, const struct group *group, 
  * Clearing turns all of a page into rubbish, so from here on all of it is listed as bad. That lasts
  * if the repair is cut short.
  */
-static int prepare_span(struct pmraid *vol, struct group *group, const struct roster *roster,
+static int prepare_span(struct pmraid *vol, struct group *group, const struct member_set *set,
 			struct span span, uint64_t usable)
 {
 	int rc = 0;
 
-	for (unsigned i = 0; span.len > BLOCK_BYTES && i < roster->count; i++)
-		if (!roster->all[i]->link && !is_usable(group, roster->all[i], span))
-			damage_add(&roster->all[i]->damage, group->data_offset + span.offset,
+	for (unsigned i = 0; span.len > BLOCK_BYTES && i < set->count; i++)
+		if (!set->all[i]->link && !is_usable(group, set->all[i], span))
+			damage_add(&set->all[i]->damage, group->data_offset + span.offset,
 				   span.len);
 	for (uint64_t at = span.offset; !rc && at < span.offset + span.len; at += BLOCK_BYTES)
 		rc = prepare_block(vol, group, at, usable);
@@ -152,17 +152,17 @@ static int prepare_span(struct pmraid *vol, struct group *group, const struct ro
 }
 
 /* Checks a block, and the rest of what its repair takes in. Return: those that are proved wrong. */
-static uint64_t check_around(const struct group *group, const struct roster *roster,
+static uint64_t check_around(const struct group *group, const struct member_set *set,
 			     uint64_t offset, struct span *span)
 {
 	bool proved;
-	uint64_t blamed = block_check(group, roster, offset, &proved);
-	uint64_t wrong = proved ? blamed : 0;
+	uint64_t mismatched = block_check(group, set, offset, &proved);
+	uint64_t wrong = proved ? mismatched : 0;
 
-	*span = block_widen(group, roster, offset);
+	*span = block_widen(group, set, offset);
 	for (uint64_t at = span->offset; at < span->offset + span->len; at += BLOCK_BYTES) {
-		blamed = at == offset ? 0 : block_check(group, roster, at, &proved);
-		wrong |= proved ? blamed : 0;
+		mismatched = at == offset ? 0 : block_check(group, set, at, &proved);
+		wrong |= proved ? mismatched : 0;
 	}
 	return wrong;
 }
@@ -177,16 +177,16 @@ static bool is_unfinished(const struct group *group, unsigned cell)
  * and would have recovery distrust a later write there. So the group stays on the careful path,
  * where the repair is finished before anything else uses its cell.
  */
-static bool rewrite(struct group *group, const struct roster *roster, struct span span,
+static bool rewrite(struct group *group, const struct member_set *set, struct span span,
 		    uint64_t usable, struct unfinished repair, struct member **stuck)
 {
 	unsigned cell = cell_of(span.offset >> group->row_shift);
-	bool done = block_rewrite(group, roster, span, usable, stuck);
+	bool done = block_rewrite(group, set, span, usable, stuck);
 
 	group->unfinished[cell] = repair;
 	if (done == is_unfinished(group, cell)) {
 		atomic_fetch_xor(&group->unfinished_cells, bit(cell));
-		trouble_change(&group->trouble, done ? -1 : 1);
+		fault_seq_bump(&group->fault_seq, done ? -1 : 1);
 	}
 	return done;
 }
@@ -194,30 +194,29 @@ static bool rewrite(struct group *group, const struct roster *roster, struct spa
 /* Return: 0, an error, or -EAGAIN once a new fault is noted. */
 static int try_block(struct pmraid *vol, struct group *group, uint64_t offset, uint64_t wrong)
 {
-	const struct roster *roster = group_roster(group);
+	const struct member_set *set = group_members(group);
 	struct member *stuck;
 	unsigned position;
 	uint64_t readable;
 	struct span span;
 	int rc;
 
-	wrong |= check_around(group, roster, offset, &span);
-	readable = column_usable(group, roster, span);
+	wrong |= check_around(group, set, offset, &span);
+	readable = span_usable(group, set, span);
 	/* A member that it was blamed by has gone, and a guess is no ground for giving data up. */
 	if (!is_enough(group, readable & ~wrong))
 		wrong = 0;
-	if (roster->frozen || roster_has_dead(roster))
+	if (set->blocked || member_set_has_dead(set))
 		return -EAGAIN;
-	rc = readable ? 0 : keep_remote_block(group, roster, offset);
+	rc = readable ? 0 : keep_remote_block(group, set, offset);
 	if (!rc && !readable)
 		rc = wait_for_remote_block(vol, group, offset);
 	if (!rc)
-		rc = prepare_span(vol, group, roster, span, readable & ~wrong);
+		rc = prepare_span(vol, group, set, span, readable & ~wrong);
 	if (rc)
 		return rc;
-	if (roster != group_roster(group) ||
-	    (roster->tracking && !dirty_mark(group, roster, span)) ||
-	    !rewrite(group, roster, span, readable & ~wrong, (struct unfinished){ offset, wrong },
+	if (set != group_members(group) || (set->tracking && !dirty_mark(group, set, span)) ||
+	    !rewrite(group, set, span, readable & ~wrong, (struct unfinished){ offset, wrong },
 		     &stuck))
 		return -EAGAIN;
 	if (stuck && !group_can_spare(group, stuck) && !damage_is_fatal(&stuck->damage))
@@ -228,16 +227,16 @@ static int try_block(struct pmraid *vol, struct group *group, uint64_t offset, u
 	if (stuck)
 		damage_kill(&stuck->damage, stuck->link ? "could not be read by its server"
 							: "has poison that cannot be cleared");
-	for_each_bit (position, !is_enough(group, readable) ? 0 : roster->live & ~readable)
-		if (roster->holder[position] != stuck)
-			note_repair(vol, group, roster->holder[position], span);
+	for_each_bit (position, !is_enough(group, readable) ? 0 : set->live & ~readable)
+		if (set->holder[position] != stuck)
+			note_repair(vol, group, set->holder[position], span);
 	return 0;
 }
 
 /* An atomic write that waits for space keeps other writes out, but may itself need a repair. */
 static int admit_repair(struct pmraid *vol)
 {
-	int rc = volume_admit(vol, ALLOW_WRITES);
+	int rc = meta_admit(vol, ALLOW_WRITES);
 
 	if (rc != -ENOSPC)
 		return rc;
@@ -257,16 +256,16 @@ static int repair_block(struct pmraid *vol, struct group *group, uint64_t offset
 	do {
 		bool again = rc == -EAGAIN;
 
-		rc = settle_members(vol, group);
+		rc = meta_record_failures(vol, group);
 		if (!rc)
-			rc = shortage_settle_row(vol, group, offset);
+			rc = write_back_row(vol, group, offset);
 		if (!rc && again)
-			rc = shortage_check_retry(vol, group);
+			rc = check_space_for_retry(vol, group);
 		if (!rc)
 			rc = try_block(vol, group, offset, wrong);
 	} while (rc == -EAGAIN);
 	atomic_fetch_sub(&group->blocks_in_repair, 1);
-	return rc ? rc : settle_members(vol, group);
+	return rc ? rc : meta_record_failures(vol, group);
 }
 
 static int finish_repair(struct pmraid *vol, struct group *group, unsigned cell)
@@ -277,17 +276,17 @@ static int finish_repair(struct pmraid *vol, struct group *group, unsigned cell)
 					  : 0;
 }
 
-int settle_block(struct pmraid *vol, struct group *group, uint64_t offset, uint64_t wrong)
+int heal_block(struct pmraid *vol, struct group *group, uint64_t offset, uint64_t wrong)
 {
 	int rc = finish_repair(vol, group, cell_of(offset >> group->row_shift));
 
 	return rc ? rc : repair_block(vol, group, offset, wrong);
 }
 
-int settle_unfinished(struct pmraid *vol, struct group *group)
+int heal_unfinished(struct pmraid *vol, struct group *group)
 {
 	uint64_t cells = atomic_load(&group->unfinished_cells);
-	int error = shortage_settle_group(vol, group);
+	int error = write_back_group(vol, group);
 	unsigned cell;
 
 	for_each_bit (cell, cells) {
@@ -303,62 +302,62 @@ int settle_unfinished(struct pmraid *vol, struct group *group)
 
 static uint64_t next_bad_block(const struct group *group, uint64_t offset)
 {
-	const struct roster *roster = group_roster(group);
+	const struct member_set *set = group_members(group);
 	uint64_t next = UINT64_MAX;
 
-	for (unsigned i = 0; i < roster->count; i++)
-		if (atomic_load(&roster->all[i]->damage.listed))
-			next = min64(next, damage_next(&roster->all[i]->damage,
+	for (unsigned i = 0; i < set->count; i++)
+		if (atomic_load(&set->all[i]->damage.listed))
+			next = min64(next, damage_next(&set->all[i]->damage,
 						       group->data_offset + offset));
 	return next - group->data_offset;
 }
 
-int settle_span(struct pmraid *vol, struct group *group, struct span span)
+int heal_span(struct pmraid *vol, struct group *group, struct span span)
 {
 	DEFER_CANCELLATION();
-	int rc = roster_has_dead(group_roster(group)) ? settle_members(vol, group) : 0;
+	int rc = member_set_has_dead(group_members(group)) ? meta_record_failures(vol, group) : 0;
 
 	if (!rc)
-		rc = shortage_settle_row(vol, group, span.offset);
-	if (vol->access != MEMBER_WRITE && group_roster(group)->remote)
-		forget_server_errors(group, group_roster(group), span.offset);
+		rc = write_back_row(vol, group, span.offset);
+	if (vol->access != MEMBER_WRITE && group_members(group)->remote)
+		forget_server_errors(group, group_members(group), span.offset);
 	if (vol->access != MEMBER_WRITE)
 		return rc;
 	if (!rc)
 		rc = finish_repair(vol, group, cell_of(span.offset >> group->row_shift));
 	for (uint64_t at = next_bad_block(group, span.offset); !rc && at < span.offset + span.len;
 	     at = next_bad_block(group, at + BLOCK_BYTES))
-		rc = settle_block(vol, group, at, 0);
+		rc = heal_block(vol, group, at, 0);
 	return rc;
 }
 
-int settle_group(struct pmraid *vol, struct group *group)
+int heal_group(struct pmraid *vol, struct group *group)
 {
-	int rc = roster_has_dead(group_roster(group)) ? settle_members(vol, group) : 0;
+	int rc = member_set_has_dead(group_members(group)) ? meta_record_failures(vol, group) : 0;
 
-	(void)settle_unfinished(vol, group); /* whoever next needs those rows is told */
+	(void)heal_unfinished(vol, group); /* whoever next needs those rows is told */
 	for (uint64_t at = next_bad_block(group, 0); !rc && at < group->data_bytes;
 	     at = next_bad_block(group, at + BLOCK_BYTES)) {
 		struct lock *lock = row_lock(group, at >> group->row_shift);
 
 		lock_take(lock);
-		rc = settle_span(vol, group, (struct span){ at, BLOCK_BYTES });
+		rc = heal_span(vol, group, (struct span){ at, BLOCK_BYTES });
 		lock_drop(lock);
 		/* One block that stays bad, and gives -EIO, need not keep the others so. */
-		if (rc != -ENOMEM && !group_roster(group)->frozen)
+		if (rc != -ENOMEM && !group_members(group)->blocked)
 			rc = 0;
 	}
 	return rc;
 }
 
 /* Without its log a member may disagree with the others anywhere. */
-int settle_unreadable(struct pmraid *vol, struct group *group, uint64_t positions)
+int fail_unreadable_logs(struct pmraid *vol, struct group *group, uint64_t positions)
 {
-	const struct roster *roster = group_roster(group);
+	const struct member_set *set = group_members(group);
 	unsigned position;
 
-	for_each_bit (position, positions & roster->live) {
-		struct member *member = roster->holder[position];
+	for_each_bit (position, positions & set->live) {
+		struct member *member = set->holder[position];
 
 		if (member->link && damage_is_fatal(&member->damage))
 			continue;
@@ -372,5 +371,5 @@ int settle_unreadable(struct pmraid *vol, struct group *group, uint64_t position
 				      "PMRAID_OPEN_ACCEPT_LOSS and then scrub",
 				      member->path);
 	}
-	return settle_members(vol, group);
+	return meta_record_failures(vol, group);
 }

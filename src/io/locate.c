@@ -8,17 +8,17 @@ static struct pmraid_extent run_at(const struct pmraid *vol, uint64_t offset)
 {
 	struct place place = volume_place(vol, offset);
 	const struct group *group = place.group;
-	const struct roster *roster = group_roster(group);
-	struct spot spot = group_spot(group, roster, topology_here(&vol->topology), place.offset);
-	const struct member *member = roster->holder[spot.position];
+	const struct member_set *set = group_members(group);
+	struct spot spot = group_spot(group, set, topology_here(&vol->topology), place.offset);
+	const struct member *member = set->holder[spot.position];
 	struct pmraid_extent run = { .offset = offset,
 				     .len = min64(place.len, spot.span.len),
 				     .slot = group->first_slot + spot.position,
 				     .node = member ? member->node : -1 };
 	unsigned position;
 
-	for_each_bit (position, roster->live & (group->parities ? bit(spot.position) : UINT64_MAX))
-		run.node_mask |= node_bit(roster->holder[position]->node);
+	for_each_bit (position, set->live & (group->parities ? bit(spot.position) : UINT64_MAX))
+		run.node_mask |= node_bit(set->holder[position]->node);
 	return run;
 }
 
@@ -47,12 +47,12 @@ int pmraid_locate(struct pmraid *vol, uint64_t offset, struct pmraid_extent *ext
 static bool take_copy_on(const struct pmraid *vol, int node, struct pmraid_extent *run)
 {
 	const struct group *group = group_of_slot(vol, run->slot);
-	const struct roster *roster = group_roster(group);
+	const struct member_set *set = group_members(group);
 	unsigned position;
 
-	for_each_bit (position, roster->live & (group->parities ? bit(run->slot - group->first_slot)
-								: UINT64_MAX)) {
-		if (roster->holder[position]->node == node) {
+	for_each_bit (position, set->live & (group->parities ? bit(run->slot - group->first_slot)
+							     : UINT64_MAX)) {
+		if (set->holder[position]->node == node) {
 			run->slot = group->first_slot + position;
 			run->node = node;
 			return true;
@@ -100,11 +100,11 @@ static int nearest_node(const struct pmraid *vol, uint64_t offset)
 {
 	struct pmraid_extent run = run_at(vol, offset);
 	const struct group *group = group_of_slot(vol, run.slot);
-	const struct roster *roster = group_roster(group);
+	const struct member_set *set = group_members(group);
 
 	/* Bytes that a degraded group computes are nearest to its other members. */
-	if (!roster->holder[run.slot - group->first_slot] && roster->live)
-		return roster->all[0]->node;
+	if (!set->holder[run.slot - group->first_slot] && set->live)
+		return set->all[0]->node;
 	return run.node;
 }
 

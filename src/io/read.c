@@ -7,7 +7,8 @@
 #include "io/write.h"
 #include "meta/lost.h"
 
-/* The most that is read under a row's lock at once; it bounds the stand-ins that a read makes. */
+/* The most that is read under a row's lock at once; it bounds the bounce pages that a read makes.
+ */
 #define STEP_BYTES (64 * KIB)
 
 struct load {
@@ -31,14 +32,14 @@ static size_t read_directly(const struct pmraid *vol, const struct place *place,
 			    unsigned node, char *dst)
 {
 	struct group *group = place->group;
-	uint64_t trouble = trouble_sample(&group->trouble);
-	const struct roster *roster = group_roster(group);
-	struct spot spot = group_spot(group, roster, node, place->offset);
-	struct member *const *member = &roster->holder[spot.position];
+	uint64_t fault_seq = fault_seq_read(&group->fault_seq);
+	const struct member_set *set = group_members(group);
+	struct spot spot = group_spot(group, set, node, place->offset);
+	struct member *const *member = &set->holder[spot.position];
 	struct fault fault;
 	struct load io;
 
-	if (unlikely(is_troubled(trouble) || !*member || !(*member)->base))
+	if (unlikely(has_faults(fault_seq) || !*member || !(*member)->base))
 		return 0;
 	io = (struct load){ group->key.kernel, *member, dst,
 			    data_at(group, *member, spot.span.offset),
@@ -56,7 +57,7 @@ static size_t read_directly(const struct pmraid *vol, const struct place *place,
 	if (unlikely(!guard_run(member, 1, load, &io, &fault)))
 		return 0;
 	order_loads();
-	if (unlikely(trouble_sample(&group->trouble) != trouble))
+	if (unlikely(fault_seq_read(&group->fault_seq) != fault_seq))
 		return 0;
 	return io.len;
 }
@@ -67,21 +68,21 @@ static int read_carefully(struct pmraid *vol, const struct place *place, uint64_
 	struct group *group = place->group;
 	struct lock *lock = row_lock(group, row_of(group, place->offset));
 	unsigned node = topology_here(&vol->topology);
-	const struct roster *roster;
+	const struct member_set *set;
 	struct spot spot;
 	uint64_t lost;
 
 	lock_take(lock);
-	roster = group_roster(group);
-	spot = group_spot(group, roster, node, place->offset);
+	set = group_members(group);
+	spot = group_spot(group, set, node, place->offset);
 	spot.span.len = clip_to_unit(spot.span.offset, place->len,
 				     min64(bit(group->row_shift), STEP_BYTES));
-	*done = column_fetch(group, roster, spot.position,
-			     vol->unrecovered ? ~bit(spot.position) : 0, spot.span, dst);
+	*done = span_fetch(group, set, spot.position, vol->unrecovered ? ~bit(spot.position) : 0,
+			   spot.span, dst);
 	traffic_count_spot(&vol->traffic, group, node, spot);
 	/* The read has its bytes whether or not the cause can be put right. */
-	if (unlikely(is_troubled(trouble_sample(&group->trouble))))
-		(void)settle_span(vol, group, spot.span);
+	if (unlikely(has_faults(fault_seq_read(&group->fault_seq))))
+		(void)heal_span(vol, group, spot.span);
 	lost = lost_first(vol, offset, min64(*done + 1, spot.span.len));
 	lock_drop(lock);
 	if (unlikely(lost != UINT64_MAX))
@@ -91,7 +92,7 @@ static int read_carefully(struct pmraid *vol, const struct place *place, uint64_
 			      lost);
 	if (likely(*done == spot.span.len))
 		return 0;
-	if (roster->live != roster->local)
+	if (set->live != set->local)
 		return refuse(
 			-EIO,
 			"the bytes at offset %" PRIu64
@@ -128,7 +129,7 @@ static int read_range(struct pmraid *vol, char *dst, size_t len, uint64_t offset
 
 int pmraid_read(struct pmraid *vol, void *buf, size_t len, uint64_t offset)
 {
-	int rc = volume_admit_io(vol);
+	int rc = io_admit(vol);
 	unsigned ticket;
 
 	if (unlikely(rc))

@@ -12,37 +12,37 @@
 static inline bool write_unlocked(const struct pmraid *vol, struct group *group,
 				  const struct piece *piece, uint64_t offset)
 {
-	uint64_t trouble = trouble_sample(&group->trouble);
-	const struct roster *roster = group_roster(group);
+	uint64_t fault_seq = fault_seq_read(&group->fault_seq);
+	const struct member_set *set = group_members(group);
 
-	return likely(!is_troubled(trouble) && !roster->frozen && !roster->joining) &&
+	return likely(!has_faults(fault_seq) && !set->blocked && !set->joining) &&
 	       likely(!lost_is_near(vol, offset, piece->len)) &&
-	       likely(group->ops->write(group, roster, piece)) &&
-	       likely(trouble_sample(&group->trouble) == trouble);
+	       likely(group->ops->write(group, set, piece)) &&
+	       likely(fault_seq_read(&group->fault_seq) == fault_seq);
 }
 
 /* Return: 0, an error, or -EAGAIN once a fault is noted. */
-static int settle_for_write(struct pmraid *vol, struct group *group, const struct piece *piece,
-			    bool again)
+static int heal_for_write(struct pmraid *vol, struct group *group, const struct piece *piece,
+			  bool again)
 {
-	const struct roster *roster;
-	int rc = settle_members(vol, group);
+	const struct member_set *set;
+	int rc = meta_record_failures(vol, group);
 
 	if (rc)
 		return rc;
 	/* A repair reuses the cell, which may be all that says what a remote member missed. */
-	roster = group_roster(group);
-	if (roster->tracking && !dirty_mark(group, roster, piece_span(group, piece)))
-		return roster_has_dead(roster) || !shortage_check_retry(vol, group) ? -EAGAIN
-										    : -ENOSPC;
-	rc = settle_span(vol, group, piece_span(group, piece));
+	set = group_members(group);
+	if (set->tracking && !dirty_mark(group, set, piece_span(group, piece)))
+		return member_set_has_dead(set) || !check_space_for_retry(vol, group) ? -EAGAIN
+										      : -ENOSPC;
+	rc = heal_span(vol, group, piece_span(group, piece));
 	if (!rc && again)
-		rc = shortage_check_retry(vol, group);
+		rc = check_space_for_retry(vol, group);
 	if (rc != -ENOSPC)
 		return rc;
 	/* A member that is failed on request just now must have this region marked for it. */
 	pthread_mutex_lock(&vol->membership);
-	rc = roster == group_roster(group) ? rc : -EAGAIN;
+	rc = set == group_members(group) ? rc : -EAGAIN;
 	pthread_mutex_unlock(&vol->membership);
 	return rc;
 }
@@ -50,29 +50,29 @@ static int settle_for_write(struct pmraid *vol, struct group *group, const struc
 /* Return: 0, an error, or -EAGAIN once a fault is noted. */
 static int try_write(struct pmraid *vol, struct group *group, const struct piece *piece, bool again)
 {
-	const struct roster *roster;
+	const struct member_set *set;
 
-	if (unlikely(again || is_troubled(trouble_sample(&group->trouble)) ||
-		     group_roster(group)->frozen)) {
-		int rc = settle_for_write(vol, group, piece, again);
+	if (unlikely(again || has_faults(fault_seq_read(&group->fault_seq)) ||
+		     group_members(group)->blocked)) {
+		int rc = heal_for_write(vol, group, piece, again);
 
 		if (rc)
 			return rc;
 	}
-	roster = group_roster(group);
-	if (unlikely(roster->frozen))
+	set = group_members(group);
+	if (unlikely(set->blocked))
 		return -EAGAIN;
-	if (unlikely(roster->tracking) && !dirty_mark(group, roster, piece_span(group, piece)))
+	if (unlikely(set->tracking) && !dirty_mark(group, set, piece_span(group, piece)))
 		return -EAGAIN;
-	return likely(group->ops->write(group, roster, piece)) ? 0 : -EAGAIN;
+	return likely(group->ops->write(group, set, piece)) ? 0 : -EAGAIN;
 }
 
 /*
  * The lock is held until a member that missed the write is repaired or recorded as failed, because
  * until then the cell's record is all that says so.
  */
-static inline int write_until_settled(struct pmraid *vol, struct group *group,
-				      const struct piece *piece, uint64_t offset)
+static inline int write_and_heal(struct pmraid *vol, struct group *group, const struct piece *piece,
+				 uint64_t offset)
 {
 	int rc = 0;
 
@@ -86,7 +86,7 @@ static inline int write_until_settled(struct pmraid *vol, struct group *group,
 
 int write_piece(struct pmraid *vol, struct group *group, const struct piece *piece)
 {
-	return write_until_settled(vol, group, piece, volume_offset(vol, group, piece->offset));
+	return write_and_heal(vol, group, piece, volume_offset(vol, group, piece->offset));
 }
 
 static int write_locked(struct pmraid *vol, struct group *group, struct piece *piece,
@@ -97,10 +97,10 @@ static int write_locked(struct pmraid *vol, struct group *group, struct piece *p
 
 	piece_clip_to_row(group, piece);
 	if (group->ops->prefetch)
-		group->ops->prefetch(group, group_roster(group), piece);
+		group->ops->prefetch(group, group_members(group), piece);
 	lock = row_lock(group, piece->row);
 	lock_take(lock);
-	rc = write_until_settled(vol, group, piece, offset);
+	rc = write_and_heal(vol, group, piece, offset);
 	lock_drop(lock);
 	return rc;
 }
@@ -179,7 +179,7 @@ static inline int check_batch(struct pmraid *vol, const struct pmraid_iov *iov, 
 
 	if (unlikely(flags & ~(PMRAID_WRITE_ATOMIC | PMRAID_WRITE_FRESH)))
 		return refuse(-EINVAL, "unknown write flags %#x; use PMRAID_WRITE_*", flags);
-	rc = volume_admit_io(vol);
+	rc = io_admit(vol);
 	if (unlikely(rc))
 		return rc;
 	if (unlikely(vol->access != MEMBER_WRITE))
@@ -203,7 +203,7 @@ static inline int write_batch(struct pmraid *vol, const struct pmraid_iov *iov, 
 	unsigned ticket;
 
 	if (likely(!rc))
-		rc = volume_admit(vol, ALLOW_WRITES);
+		rc = meta_admit(vol, ALLOW_WRITES);
 	if (unlikely(rc))
 		return rc < 0 ? rc : 0;
 	ticket = grace_enter(&vol->grace);

@@ -12,7 +12,7 @@ int write_extent(struct pmraid *vol, const struct pmraid_iov *extent, bool fresh
 int write_piece(struct pmraid *vol, struct group *group, const struct piece *piece);
 
 /* For a mirror with remote members: as many pieces at once as can share their round trips. */
-int write_in_waves(struct pmraid *vol, const struct pmraid_iov *extents, size_t count);
+int write_in_rounds(struct pmraid *vol, const struct pmraid_iov *extents, size_t count);
 
 static inline int write_extents(struct pmraid *vol, const struct pmraid_iov *extents, size_t count,
 				bool fresh)
@@ -20,7 +20,7 @@ static inline int write_extents(struct pmraid *vol, const struct pmraid_iov *ext
 	int rc = 0;
 
 	if (unlikely(atomic_load_explicit(&vol->remote, memory_order_relaxed)))
-		return write_in_waves(vol, extents, count);
+		return write_in_rounds(vol, extents, count);
 	for (size_t i = 0; !rc && i < count; i++)
 		rc = write_extent(vol, &extents[i], fresh);
 	return rc;
@@ -32,13 +32,13 @@ int write_atomically(struct pmraid *vol, const struct pmraid_iov *extents, size_
 /* Finishes the batches that were interrupted for want of space. The caller holds no lock. */
 int resume_batches(struct pmraid *vol);
 
-/* volume_admit() for a read or write, which holds no lock yet and so can first do that. */
-static inline int volume_admit_io(struct pmraid *vol)
+/* meta_admit() for a read or write, which holds no lock yet and so can first do that. */
+static inline int io_admit(struct pmraid *vol)
 {
-	int rc = volume_admit(vol, ALLOW_READS);
+	int rc = meta_admit(vol, ALLOW_READS);
 
 	if (unlikely(rc == -ENOSPC) && !resume_batches(vol))
-		rc = volume_admit(vol, ALLOW_READS);
+		rc = meta_admit(vol, ALLOW_READS);
 	return rc;
 }
 

@@ -10,40 +10,40 @@
 #include "map/remap.h"
 #include "platform/map_count.h"
 
-static _Atomic(struct view *) views;
+static _Atomic(struct map *) maps;
 
-struct view *views_first(void)
+struct map *maps_first(void)
 {
-	return atomic_load(&views);
+	return atomic_load(&maps);
 }
 
-static struct view *view_take(void)
+static struct map *map_take(void)
 {
-	struct view *view;
+	struct map *map;
 
-	for (view = atomic_load(&views); view; view = view->next)
-		if (!atomic_exchange(&view->taken, true))
-			return view;
-	view = calloc(1, sizeof(*view));
-	if (!view)
+	for (map = atomic_load(&maps); map; map = map->next)
+		if (!atomic_exchange(&map->taken, true))
+			return map;
+	map = calloc(1, sizeof(*map));
+	if (!map)
 		return NULL;
-	view->taken = true;
-	view->next = atomic_load(&views);
-	while (!atomic_compare_exchange_weak(&views, &view->next, view))
+	map->taken = true;
+	map->next = atomic_load(&maps);
+	while (!atomic_compare_exchange_weak(&maps, &map->next, map))
 		;
-	return view;
+	return map;
 }
 
-static void view_release(struct view *view)
+static void map_release(struct map *map)
 {
-	atomic_store(&view->vol, NULL);
-	if (view->base)
-		munmap(view->base, view->bytes);
-	view->base = NULL;
-	atomic_store(&view->taken, false);
+	atomic_store(&map->vol, NULL);
+	if (map->base)
+		munmap(map->base, map->bytes);
+	map->base = NULL;
+	atomic_store(&map->taken, false);
 }
 
-/* The alignment that suits every copy that a view may come to show. */
+/* The alignment that suits every copy that a map may come to show. */
 static int find_alignment(const struct pmraid *vol, uint64_t *align)
 {
 	*align = (uint64_t)sysconf(_SC_PAGESIZE);
@@ -65,26 +65,26 @@ static int find_alignment(const struct pmraid *vol, uint64_t *align)
 	return 0;
 }
 
-static int check_mappings(const struct pmraid *vol, const struct view *view)
+static int check_mappings(const struct pmraid *vol, const struct map *map)
 {
-	uint64_t end = view_end(vol, view);
+	uint64_t end = map_end(vol, map);
 	uint64_t chunk = vol->state.zones[0].chunk_bytes;
 	uint64_t needed = 1;
 	uint64_t limit;
 	uint64_t left;
 
 	for (const struct zone *zone = vol->zones; zone < vol->zones + vol->zone_count; zone++) {
-		uint64_t from = max64(view->offset, zone->offset);
+		uint64_t from = max64(map->offset, zone->offset);
 		uint64_t to = min64(end, zone->end);
 
 		if (from < to)
 			needed += zone->group_count > 1 ? ((to - from - 1) >> zone->chunk_shift) + 1
 							: 1;
 	}
-	if (mappings_suffice(needed, &left, &limit))
+	if (map_count_allows(needed, &left, &limit))
 		return 0;
 	chunk = max64(chunk, MIN_CHUNK_BYTES);
-	while (chunk < MAX_CHUNK_BYTES && view->bytes / chunk >= max64(left, 1))
+	while (chunk < MAX_CHUNK_BYTES && map->bytes / chunk >= max64(left, 1))
 		chunk *= 2;
 	return refuse(-ENOMEM,
 		      "mapping %" PRIu64 " chunks would exceed vm.max_map_count (%" PRIu64
@@ -94,21 +94,21 @@ static int check_mappings(const struct pmraid *vol, const struct view *view)
 		      needed - 1, limit, left, chunk / KIB);
 }
 
-static void find_persistence(const struct pmraid *vol, struct view *view)
+static void find_persistence(const struct pmraid *vol, struct map *map)
 {
-	view->flush = view->sync = false;
+	map->flush = map->sync = false;
 	for (const struct group *group = vol->groups; group < vol->groups + vol->group_count;
 	     group++) {
-		view->flush |= group_roster(group)->flush;
-		view->sync |= group_roster(group)->sync;
+		map->flush |= group_members(group)->flush;
+		map->sync |= group_members(group)->sync;
 	}
 }
 
 /* Addresses that agree with the volume's offsets in their low bits let the kernel use huge pages.
  */
-static int reserve(struct view *view, uint64_t align)
+static int reserve(struct map *map, uint64_t align)
 {
-	size_t bytes = view->bytes;
+	size_t bytes = map->bytes;
 	char *room = mmap(NULL, bytes + align, PROT_NONE,
 			  MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
 	size_t lead;
@@ -118,16 +118,16 @@ static int reserve(struct view *view, uint64_t align)
 			      "there is no room for %zu bytes in the address space; "
 			      "map a smaller window",
 			      bytes);
-	lead = (view->offset - (uintptr_t)room) & (align - 1);
+	lead = (map->offset - (uintptr_t)room) & (align - 1);
 	if (lead)
 		munmap(room, lead);
 	munmap(room + lead + bytes, align - lead);
-	view->base = room + lead;
+	map->base = room + lead;
 	return 0;
 }
 
 /* The kernel gives a huge page only to a mapping that covers all of it, so the ends round out. */
-static uint64_t view_unit(const struct pmraid *vol, uint64_t align)
+static uint64_t map_unit(const struct pmraid *vol, uint64_t align)
 {
 	for (const struct zone *zone = vol->zones; zone < vol->zones + vol->zone_count; zone++)
 		if (zone->group_count > 1 && bit(zone->chunk_shift) < HUGE_PAGE_BYTES)
@@ -147,14 +147,14 @@ static int check_local(const struct pmraid *vol)
 {
 	for (const struct group *group = vol->groups; group < vol->groups + vol->group_count;
 	     group++)
-		if (group_roster(group)->live && !group_roster(group)->local)
+		if (group_members(group)->live && !group_members(group)->local)
 			return refuse(-ENOTSUP,
 				      "some of the volume has only remote copies, which cannot "
 				      "be mapped; use pmraid_read()");
 	return 0;
 }
 
-static int build(struct pmraid *vol, struct view *view, size_t len, uint64_t offset)
+static int build(struct pmraid *vol, struct map *map, size_t len, uint64_t offset)
 {
 	uint64_t align;
 	int rc = find_alignment(vol, &align);
@@ -163,32 +163,32 @@ static int build(struct pmraid *vol, struct view *view, size_t len, uint64_t off
 		rc = check_local(vol);
 	if (rc)
 		return rc;
-	if (view->writable && is_being_replaced(vol))
+	if (map->writable && is_being_replaced(vol))
 		return refuse(-EBUSY,
 			      "a member is being replaced, and stores through a map would miss its "
 			      "successor; wait for that with pmraid_wait()");
-	view->offset = round_down(offset, view_unit(vol, align));
-	view->bytes = round_up(offset + max64(len, 1), view_unit(vol, align)) - view->offset;
-	rc = check_mappings(vol, view);
+	map->offset = round_down(offset, map_unit(vol, align));
+	map->bytes = round_up(offset + max64(len, 1), map_unit(vol, align)) - map->offset;
+	rc = check_mappings(vol, map);
 	if (!rc)
-		rc = reserve(view, max64(align, HUGE_PAGE_BYTES));
+		rc = reserve(map, max64(align, HUGE_PAGE_BYTES));
 	if (rc)
 		return rc;
-	view->align = align;
-	view->node = topology_here(&vol->topology);
-	find_persistence(vol, view);
-	rc = view_show(vol, view);
+	map->align = align;
+	map->node = topology_here(&vol->topology);
+	find_persistence(vol, map);
+	rc = remap_all(vol, map);
 	if (rc)
 		return refuse(rc, "cannot map the members: %s", error_text(rc));
-	view->addr = view->base + (offset - view->offset);
-	vol->heartbeat.mapped |= view->writable;
-	atomic_store(&view->vol, vol);
+	map->addr = map->base + (offset - map->offset);
+	vol->heartbeat.mapped |= map->writable;
+	atomic_store(&map->vol, vol);
 	return 0;
 }
 
 static int check_map(struct pmraid *vol, size_t len, uint64_t offset, unsigned flags)
 {
-	int rc = volume_admit(vol, ALLOW_READS);
+	int rc = meta_admit(vol, ALLOW_READS);
 
 	if (rc)
 		return rc;
@@ -211,14 +211,14 @@ static int check_map(struct pmraid *vol, size_t len, uint64_t offset, unsigned f
 	return volume_check_range(vol, offset, len);
 }
 
-/* A stand-in left from a replacement must not be written back over the caller's stores. */
+/* A bounce page left from a replacement must not be written back over the caller's stores. */
 static int admit_stores(struct pmraid *vol)
 {
 	unsigned ticket = grace_enter(&vol->grace);
-	int rc = volume_admit(vol, ALLOW_WRITES);
+	int rc = meta_admit(vol, ALLOW_WRITES);
 
 	for (unsigned i = 0; !rc && i < vol->group_count; i++)
-		rc = shortage_settle_group(vol, &vol->groups[i]);
+		rc = write_back_group(vol, &vol->groups[i]);
 	grace_leave(&vol->grace, ticket);
 	return rc;
 }
@@ -226,28 +226,28 @@ static int admit_stores(struct pmraid *vol)
 int pmraid_map(struct pmraid *vol, void **addr, size_t len, uint64_t offset, unsigned flags)
 {
 	DEFER_CANCELLATION();
-	struct view *view;
+	struct map *map;
 	int rc = addr ? check_map(vol, len, offset, flags)
 		      : refuse(-EINVAL, "addr is NULL; pass where to put the address");
 
 	if (rc)
 		return rc;
 	guard_unblock(); /* and it stays so, for the caller's own loads */
-	view = view_take();
-	if (!view)
+	map = map_take();
+	if (!map)
 		return no_memory();
-	view->writable = flags & PMRAID_MAP_WRITE;
+	map->writable = flags & PMRAID_MAP_WRITE;
 	pthread_mutex_lock(&vol->membership);
-	rc = build(vol, view, len, offset);
+	rc = build(vol, map, len, offset);
 	pthread_mutex_unlock(&vol->membership);
-	if (!rc && view->writable)
+	if (!rc && map->writable)
 		rc = admit_stores(vol);
 	if (!rc) {
-		*addr = view->addr;
+		*addr = map->addr;
 		return 0;
 	}
 	pthread_mutex_lock(&vol->membership);
-	view_release(view);
+	map_release(map);
 	pthread_mutex_unlock(&vol->membership);
 	return rc;
 }
@@ -255,36 +255,36 @@ int pmraid_map(struct pmraid *vol, void **addr, size_t len, uint64_t offset, uns
 int pmraid_unmap(struct pmraid *vol, void *addr)
 {
 	DEFER_CANCELLATION();
-	struct view *view;
+	struct map *map;
 	int rc = volume_check_handle(vol);
 
 	if (rc)
 		return rc;
 	pthread_mutex_lock(&vol->membership);
-	for (view = atomic_load(&views); view; view = view->next)
-		if (atomic_load(&view->vol) == vol && view->addr == addr)
+	for (map = atomic_load(&maps); map; map = map->next)
+		if (atomic_load(&map->vol) == vol && map->addr == addr)
 			break;
-	if (view)
-		view_release(view);
+	if (map)
+		map_release(map);
 	pthread_mutex_unlock(&vol->membership);
-	return view ? 0 : refuse(-EINVAL, "%p is not an address that pmraid_map() returned", addr);
+	return map ? 0 : refuse(-EINVAL, "%p is not an address that pmraid_map() returned", addr);
 }
 
-void views_close(struct pmraid *vol)
+void maps_close(struct pmraid *vol)
 {
 	bool forked = vol->generation != fork_generation;
 
-	/* A signal for another handle's view of the same bytes may be moving these. */
+	/* A signal for another handle's map of the same bytes may be moving these. */
 	if (!forked)
 		pthread_mutex_lock(&vol->membership);
-	for (struct view *view = atomic_load(&views); view; view = view->next) {
-		if (atomic_load(&view->vol) != vol)
+	for (struct map *map = atomic_load(&maps); map; map = map->next) {
+		if (atomic_load(&map->vol) != vol)
 			continue;
 		/* A forked child did not inherit the range, and may have put something else there.
 		 */
 		if (forked)
-			view->base = NULL;
-		view_release(view);
+			map->base = NULL;
+		map_release(map);
 	}
 	if (!forked)
 		pthread_mutex_unlock(&vol->membership);

@@ -5,13 +5,13 @@
 
 #include "volume/volume.h"
 
-struct view {
+struct map {
 	_Atomic(struct pmraid *) vol; /* set last and cleared first; NULL while not in use */
 	_Atomic(char *) base;
 	_Atomic size_t bytes;
 	_Atomic uint64_t offset; /* in the volume, of `base` */
 	atomic_bool taken;
-	struct view *next;
+	struct map *next;
 
 	char *addr; /* as the caller knows it */
 	uint64_t align;
@@ -21,22 +21,22 @@ struct view {
 
 /* All of the process's. Entries are reused and never freed, so the list is walked without a lock.
  */
-struct view *views_first(void);
+struct map *maps_first(void);
 
-static inline bool view_holds(const struct view *view, const struct pmraid *vol, const void *addr,
-			      size_t len)
+static inline bool map_holds(const struct map *map, const struct pmraid *vol, const void *addr,
+			     size_t len)
 {
 	/* The second look at the owner rules out an entry that was reused in between. */
-	return atomic_load(&view->vol) == vol &&
-	       fits((uintptr_t)addr - (uintptr_t)view->base, len, view->bytes) &&
-	       atomic_load(&view->vol) == vol;
+	return atomic_load(&map->vol) == vol &&
+	       fits((uintptr_t)addr - (uintptr_t)map->base, len, map->bytes) &&
+	       atomic_load(&map->vol) == vol;
 }
 
-static inline uint64_t view_end(const struct pmraid *vol, const struct view *view)
+static inline uint64_t map_end(const struct pmraid *vol, const struct map *map)
 {
-	return min64(view->offset + view->bytes, vol->size);
+	return min64(map->offset + map->bytes, vol->size);
 }
 
-void views_close(struct pmraid *vol);
+void maps_close(struct pmraid *vol);
 
 #endif

@@ -1,18 +1,18 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
-/* Making the caller's stores to a view durable. */
+/* Making the caller's stores to a map durable. */
 #include "map/map.h"
 
-static const struct view *view_holding(const struct pmraid *vol, const void *addr, size_t len)
+static const struct map *map_holding(const struct pmraid *vol, const void *addr, size_t len)
 {
-	static _Thread_local const struct view *last STATIC_TLS;
-	const struct view *view = last;
+	static _Thread_local const struct map *last STATIC_TLS;
+	const struct map *map = last;
 
-	if (likely(view && view_holds(view, vol, addr, len)))
-		return view;
-	for (view = views_first(); view && !view_holds(view, vol, addr, len);)
-		view = view->next;
-	last = view;
-	return view;
+	if (likely(map && map_holds(map, vol, addr, len)))
+		return map;
+	for (map = maps_first(); map && !map_holds(map, vol, addr, len);)
+		map = map->next;
+	last = map;
+	return map;
 }
 
 static void flush_range(void *arg)
@@ -34,16 +34,18 @@ static bool flush_guarded(const void *addr, size_t len)
 }
 
 /* Through the members, so that a write-back error, which Linux reports once, is remembered. */
-static bool add_pages(const struct pmraid *vol, uint64_t offset, size_t len, struct batch *batch)
+static bool add_pages(const struct pmraid *vol, uint64_t offset, size_t len,
+		      struct pending *pending)
 {
 	for (uint64_t end = min64(offset + len, vol->size); offset < end;) {
 		struct place place = volume_place(vol, offset);
-		struct member *member = group_roster(place.group)->holder[0];
+		struct member *member = group_members(place.group)->holder[0];
 
 		if (!member)
 			return false;
 		place.len = min64(place.len, end - offset);
-		batch_include(batch, member, place.group->data_offset + place.offset, place.len);
+		pending_include(pending, member, place.group->data_offset + place.offset,
+				place.len);
 		offset += place.len;
 	}
 	return true;
@@ -51,29 +53,28 @@ static bool add_pages(const struct pmraid *vol, uint64_t offset, size_t len, str
 
 int pmraid_persist(struct pmraid *vol, const void *addr, size_t len)
 {
-	const struct view *view;
-	struct batch batch;
+	const struct map *map;
+	struct pending pending;
 	unsigned ticket;
 	bool durable;
-	int rc = volume_admit(vol, ALLOW_READS);
+	int rc = meta_admit(vol, ALLOW_READS);
 
 	if (unlikely(rc) || !len)
 		return rc;
-	view = view_holding(vol, addr, len);
-	if (unlikely(!view))
+	map = map_holding(vol, addr, len);
+	if (unlikely(!map))
 		return refuse(-EINVAL, "%zu bytes at %p are not within a map of this volume", len,
 			      addr);
-	if (!view->writable)
+	if (!map->writable)
 		return 0;
-	batch_init(&batch);
-	durable = !view->flush || flush_guarded(addr, len);
+	pending_init(&pending);
+	durable = !map->flush || flush_guarded(addr, len);
 	ticket = grace_enter(&vol->grace);
-	if (view->sync)
-		durable &=
-			add_pages(vol, view->offset + (uint64_t)((const char *)addr - view->base),
-				  len, &batch);
+	if (map->sync)
+		durable &= add_pages(vol, map->offset + (uint64_t)((const char *)addr - map->base),
+				     len, &pending);
 	/* The caller's stores are durable before the call returns. */
-	durable &= batch_fence(&batch, FENCE_MAP_PERSIST);
+	durable &= pending_fence(&pending, FENCE_MAP_PERSIST);
 	grace_leave(&vol->grace, ticket);
 	if (likely(durable))
 		return 0;

@@ -5,61 +5,64 @@
 #include "map/remap.h"
 
 /* What is worked out about one signal. */
-struct inquiry {
-	struct blame blame;
-	bool in_view;
+struct signal_case {
+	struct bus_error bus_error;
+	bool in_map;
 	uint8_t uuid[UUID_BYTES]; /* of the volume */
-	struct site site;
+	struct suspect suspect;
 
 	const struct member *guarded; /* a member that the thread may have been touching */
-	bool hopeless;		      /* a view shows the poison, and has no other copy to show */
+	bool hopeless;		      /* a map shows the poison, and has no other copy to show */
 };
 
-static bool find_in_views(const struct pmraid *vol, const void *address, struct site *site)
+static bool find_in_maps(const struct pmraid *vol, const void *address, struct suspect *suspect)
 {
 	struct place place;
 	uint64_t offset;
 
-	if (!views_find(vol, address, &offset))
+	if (!maps_find(vol, address, &offset))
 		return false;
 	place = volume_place(vol, offset);
-	site->slots = low_bits(place.group->width) << place.group->first_slot;
-	site->offset = place.group->data_offset + place.offset;
+	suspect->slots = low_bits(place.group->width) << place.group->first_slot;
+	suspect->offset = place.group->data_offset + place.offset;
 	return true;
 }
 
-static bool find_site(struct pmraid *vol, void *arg)
+static bool find_suspect(struct pmraid *vol, void *arg)
 {
-	struct inquiry *inquiry = arg;
-	struct site *site = &inquiry->site;
+	struct signal_case *signal_case = arg;
+	struct suspect *suspect = &signal_case->suspect;
 	unsigned slot;
 
-	inquiry->in_view = find_in_views(vol, inquiry->blame.address, site);
-	if (!inquiry->in_view) {
-		if (!atlas_find(vol, inquiry->blame.address, &slot, &site->offset))
+	signal_case->in_map = find_in_maps(vol, signal_case->bus_error.address, suspect);
+	if (!signal_case->in_map) {
+		if (!address_table_find(vol, signal_case->bus_error.address, &slot,
+					&suspect->offset))
 			return false;
-		site->slots = slot == PMRAID_NO_SLOT ? 0 : bit(slot);
+		suspect->slots = slot == PMRAID_NO_SLOT ? 0 : bit(slot);
 	}
-	site->len = inquiry->blame.span;
-	site->offset = round_down(site->offset, site->len);
-	memcpy(inquiry->uuid, vol->atlas->uuid, UUID_BYTES);
+	suspect->len = signal_case->bus_error.span;
+	suspect->offset = round_down(suspect->offset, suspect->len);
+	memcpy(signal_case->uuid, vol->address_table->uuid, UUID_BYTES);
 	return true;
 }
 
-static bool is_concerned(const struct pmraid *vol, const struct inquiry *inquiry)
+static bool is_concerned(const struct pmraid *vol, const struct signal_case *signal_case)
 {
-	return inquiry->site.slots && !memcmp(vol->atlas->uuid, inquiry->uuid, UUID_BYTES) &&
-	       lowest_bit(inquiry->site.slots) < vol->slot_count;
+	return signal_case->suspect.slots &&
+	       !memcmp(vol->address_table->uuid, signal_case->uuid, UUID_BYTES) &&
+	       lowest_bit(signal_case->suspect.slots) < vol->slot_count;
 }
 
 /*
- * The first block of a member's data in the site that faults and is not yet listed, or UINT64_MAX.
- * Metadata is left for the next store there to clear, as only that store's thread may do so safely.
+ * The first block of a member's data in the suspect range that faults and is not yet listed, or
+ * UINT64_MAX. Metadata is left for the next store there to clear, as only that store's thread may
+ * do so safely.
  */
-static uint64_t find_new_poison(struct member *member, const struct site *site)
+static uint64_t find_new_poison(struct member *member, const struct suspect *suspect)
 {
-	uint64_t span = max64(site->len, member->align);
-	uint64_t start = round_down(site->offset, span);
+	uint64_t span = max64(suspect->len, member->align);
+	uint64_t start = round_down(suspect->offset, span);
 	uint64_t end = min64(start + span, member->bytes);
 	char block[BLOCK_BYTES];
 
@@ -71,98 +74,100 @@ static uint64_t find_new_poison(struct member *member, const struct site *site)
 	return UINT64_MAX;
 }
 
-static void probe(const struct group *group, const struct site *site)
+static void probe(const struct group *group, const struct suspect *suspect)
 {
-	const struct roster *roster = group_roster(group);
+	const struct member_set *set = group_members(group);
 
-	for (unsigned i = 0; i < roster->count; i++) {
-		struct member *member = roster->all[i];
-		uint64_t at = site->slots & bit(member->slot) ? find_new_poison(member, site)
-							      : UINT64_MAX;
+	for (unsigned i = 0; i < set->count; i++) {
+		struct member *member = set->all[i];
+		uint64_t at = suspect->slots & bit(member->slot) ? find_new_poison(member, suspect)
+								 : UINT64_MAX;
 
 		if (at != UINT64_MAX)
-			member_note_fault(&(struct fault){ member, at, site->len });
+			member_note_fault(&(struct fault){ member, at, suspect->len });
 	}
 }
 
-static const struct group *group_of_site(const struct pmraid *vol, const struct site *site)
+static const struct group *group_of_suspect(const struct pmraid *vol, const struct suspect *suspect)
 {
-	return group_of_slot(vol, lowest_bit(site->slots));
+	return group_of_slot(vol, lowest_bit(suspect->slots));
 }
 
-/* The part of a site that is in its group's data, as offsets from the start of that. */
-static struct span data_of_site(const struct group *group, const struct site *site)
+/* The part of a suspect range that is in its group's data, as offsets from the start of that. */
+static struct span data_of_suspect(const struct group *group, const struct suspect *suspect)
 {
-	uint64_t start = max64(site->offset, group->data_offset);
-	uint64_t end = min64(site->offset + site->len, group->data_offset + group->data_bytes);
+	uint64_t start = max64(suspect->offset, group->data_offset);
+	uint64_t end =
+		min64(suspect->offset + suspect->len, group->data_offset + group->data_bytes);
 
 	return (struct span){ start - group->data_offset, end > start ? end - start : 0 };
 }
 
-/* Where some view shows the site; NULL if none does. */
-static char *shown_at(const struct pmraid *vol, const struct site *site)
+/* Where some map shows the suspect range; NULL if none does. */
+static char *mapped_at(const struct pmraid *vol, const struct suspect *suspect)
 {
-	const struct group *group = group_of_site(vol, site);
+	const struct group *group = group_of_suspect(vol, suspect);
 
-	return views_showing(vol, group, data_of_site(group, site));
+	return maps_address_of(vol, group, data_of_suspect(group, suspect));
 }
 
 /*
- * Lists the site's bad blocks and takes them out of the views. A copy that a view may move to is
- * probed too. It needs `membership`.
+ * Lists the suspect range's bad blocks and takes them out of the maps. A copy that a map may move
+ * to is probed too. It needs `membership`.
  */
-static void avoid(struct pmraid *vol, const struct site *site)
+static void avoid(struct pmraid *vol, const struct suspect *suspect)
 {
-	const struct group *group = group_of_site(vol, site);
-	struct site probed = *site;
+	const struct group *group = group_of_suspect(vol, suspect);
+	struct suspect probed = *suspect;
 
-	if (shown_at(vol, site))
+	if (mapped_at(vol, suspect))
 		probed.slots = UINT64_MAX;
 	probe(group, &probed);
-	views_avoid(vol, group, data_of_site(group, site));
+	remap_around_bad_blocks(vol, group, data_of_suspect(group, suspect));
 }
 
 static bool warn_handle(struct pmraid *vol, void *arg)
 {
-	const struct inquiry *inquiry = arg;
+	const struct signal_case *signal_case = arg;
 
-	if (is_concerned(vol, inquiry))
-		atlas_warn(vol, &inquiry->site);
+	if (is_concerned(vol, signal_case))
+		poison_add_warning(vol, &signal_case->suspect);
 	return false;
 }
 
-static bool warn(struct blame blame)
+static bool warn(struct bus_error bus_error)
 {
-	struct inquiry inquiry = { .blame = blame };
+	struct signal_case signal_case = { .bus_error = bus_error };
 
-	if (!atlases_visit(find_site, &inquiry))
+	if (!handles_visit(find_suspect, &signal_case))
 		return false;
-	atlases_visit(warn_handle, &inquiry);
+	handles_visit(warn_handle, &signal_case);
 	return true;
 }
 
-static bool has_guarded_in_site(struct pmraid *vol, void *arg)
+static bool guards_suspect(struct pmraid *vol, void *arg)
 {
-	const struct inquiry *inquiry = arg;
+	const struct signal_case *signal_case = arg;
 	uint64_t offset;
 	unsigned slot;
 
-	return is_concerned(vol, inquiry) &&
-	       atlas_find(vol, inquiry->guarded->base, &slot, &offset) && slot != PMRAID_NO_SLOT &&
-	       inquiry->site.slots & bit(slot);
+	return is_concerned(vol, signal_case) &&
+	       address_table_find(vol, signal_case->guarded->base, &slot, &offset) &&
+	       slot != PMRAID_NO_SLOT && signal_case->suspect.slots & bit(slot);
 }
 
-static bool find_alias(struct blame blame, struct member *const members[], unsigned count,
+static bool find_alias(struct bus_error bus_error, struct member *const members[], unsigned count,
 		       struct fault *fault)
 {
-	struct inquiry inquiry = { .blame = blame };
+	struct signal_case signal_case = { .bus_error = bus_error };
 
-	if (!atlases_visit(find_site, &inquiry))
+	if (!handles_visit(find_suspect, &signal_case))
 		return false;
 	for (unsigned i = 0; i < count; i++) {
-		inquiry.guarded = members[i];
-		if (atlases_visit(has_guarded_in_site, &inquiry)) {
-			*fault = (struct fault){ members[i], inquiry.site.offset, blame.span };
+		signal_case.guarded = members[i];
+		if (handles_visit(guards_suspect, &signal_case)) {
+			*fault = (struct fault){ members[i], signal_case.suspect.offset,
+						 bus_error.span };
 			return true;
 		}
 	}
@@ -170,23 +175,23 @@ static bool find_alias(struct blame blame, struct member *const members[], unsig
 }
 
 /*
- * The access that faulted may have been to the source of a write, in a view of the same handle. The
- * write would then fault for ever, so that view has to move first. No caller's buffer is touched
+ * The access that faulted may have been to the source of a write, in a map of the same handle. The
+ * write would then fault for ever, so that map has to move first. No caller's buffer is touched
  * by a thread that holds `membership` already, which is when the lock is refused.
  */
-static bool avoid_in_own_views(struct pmraid *vol, void *arg)
+static bool avoid_in_own_maps(struct pmraid *vol, void *arg)
 {
 	const struct fault *fault = arg;
-	struct site site = { 0, round_down(fault->offset, fault->span), fault->span };
+	struct suspect suspect = { 0, round_down(fault->offset, fault->span), fault->span };
 	uint64_t offset;
 	unsigned slot;
 
-	if (!atlas_find(vol, fault->member->base, &slot, &offset) || slot == PMRAID_NO_SLOT)
+	if (!address_table_find(vol, fault->member->base, &slot, &offset) || slot == PMRAID_NO_SLOT)
 		return false;
-	site.slots = bit(slot);
-	if (vol->access == MEMBER_WRITE && shown_at(vol, &site) &&
+	suspect.slots = bit(slot);
+	if (vol->access == MEMBER_WRITE && mapped_at(vol, &suspect) &&
 	    !pthread_mutex_lock(&vol->membership)) {
-		avoid(vol, &site);
+		avoid(vol, &suspect);
 		pthread_mutex_unlock(&vol->membership);
 	}
 	return true;
@@ -194,49 +199,50 @@ static bool avoid_in_own_views(struct pmraid *vol, void *arg)
 
 static void follow_up(struct member *const suspects[], unsigned count, struct fault *fault)
 {
-	struct site site = { 0, fault->offset, fault->span };
+	struct suspect suspect = { 0, fault->offset, fault->span };
 
 	for (unsigned i = 0; count > 1 && i < count; i++) {
-		if (find_new_poison(suspects[i], &site) != UINT64_MAX) {
+		if (find_new_poison(suspects[i], &suspect) != UINT64_MAX) {
 			fault->member = suspects[i];
 			break;
 		}
 	}
-	atlases_visit(avoid_in_own_views, fault);
+	handles_visit(avoid_in_own_maps, fault);
 }
 
-/* Whether the site is a single block, and no local member of the group can be read there. */
-static bool has_no_copy(const struct group *group, const struct site *site)
+/* Whether the suspect range is a single block, and no local member of the group can be read there.
+ */
+static bool has_no_copy(const struct group *group, const struct suspect *suspect)
 {
-	const struct roster *roster = group_roster(group);
+	const struct member_set *set = group_members(group);
 	unsigned position;
 
-	for_each_bit (position, roster->local)
-		if (!damage_touches(&roster->holder[position]->damage, site->offset, site->len))
+	for_each_bit (position, set->local)
+		if (!damage_touches(&set->holder[position]->damage, suspect->offset, suspect->len))
 			return false;
-	return site->len == BLOCK_BYTES;
+	return suspect->len == BLOCK_BYTES;
 }
 
 /*
- * Where every copy of a mirror has a bad block somewhere in a larger site, the view is left hidden
- * there. The load then faults again with its exact address, and gets the copy that it needs.
+ * Where every copy of a mirror has a bad block somewhere in a larger suspect range, the map is left
+ * hidden there. The load then faults again with its exact address, and gets the copy that it needs.
  */
-static bool mend_views(struct pmraid *vol, void *arg)
+static bool remap_for_poison(struct pmraid *vol, void *arg)
 {
-	struct inquiry *inquiry = arg;
-	const struct site *site = &inquiry->site;
-	char *shown = is_concerned(vol, inquiry) ? shown_at(vol, site) : NULL;
+	struct signal_case *signal_case = arg;
+	const struct suspect *suspect = &signal_case->suspect;
+	char *shown = is_concerned(vol, signal_case) ? mapped_at(vol, suspect) : NULL;
 	const struct group *group;
 
 	if (!shown || pthread_mutex_lock(&vol->membership))
 		return false;
-	group = group_of_site(vol, site);
+	group = group_of_suspect(vol, suspect);
 	if (group->tolerance)
-		avoid(vol, site);
-	if (!group->tolerance || has_no_copy(group, site)) {
-		inquiry->hopeless = true;
-		if (!inquiry->in_view)
-			inquiry->blame.address = shown;
+		avoid(vol, suspect);
+	if (!group->tolerance || has_no_copy(group, suspect)) {
+		signal_case->hopeless = true;
+		if (!signal_case->in_map)
+			signal_case->bus_error.address = shown;
 	}
 	pthread_mutex_unlock(&vol->membership);
 	return false;
@@ -244,13 +250,13 @@ static bool mend_views(struct pmraid *vol, void *arg)
 
 static bool rescue_exactly(struct pmraid *vol, void *arg)
 {
-	const struct blame *blame = arg;
+	const struct bus_error *bus_error = arg;
 	uint64_t offset;
 	bool mended;
 
-	if (!views_find(vol, blame->address, &offset) || pthread_mutex_lock(&vol->membership))
+	if (!maps_find(vol, bus_error->address, &offset) || pthread_mutex_lock(&vol->membership))
 		return false;
-	mended = views_rescue(vol, blame->address);
+	mended = remap_after_fault(vol, bus_error->address);
 	pthread_mutex_unlock(&vol->membership);
 	return mended;
 }
@@ -258,32 +264,33 @@ static bool rescue_exactly(struct pmraid *vol, void *arg)
 /* The program may since have mapped something of its own where a member was. */
 static bool forget_closed_member(struct pmraid *vol, void *arg)
 {
-	const struct blame *blame = arg;
+	const struct bus_error *bus_error = arg;
 	uint64_t offset;
 	unsigned slot;
 
-	if (atlas_find(vol, blame->address, &slot, &offset))
+	if (address_table_find(vol, bus_error->address, &slot, &offset))
 		poison_follow_members(vol);
 	return false;
 }
 
 /*
- * If no view shows the site, the access was through a mapping that is not ours. The kernel has by
- * now unmapped the page everywhere, so the access, tried again, is reported with its own address.
+ * If no map shows the suspect range, the access was through a mapping that is not ours. The kernel
+ * has by now unmapped the page everywhere, so the access, tried again, is reported with its own
+ * address.
  */
-static bool rescue(struct blame *blame)
+static bool rescue(struct bus_error *bus_error)
 {
-	struct inquiry inquiry = { .blame = *blame };
+	struct signal_case signal_case = { .bus_error = *bus_error };
 
-	if (!blame->span)
-		return atlases_visit(rescue_exactly, blame);
-	atlases_visit(forget_closed_member, blame);
-	if (!atlases_visit(find_site, &inquiry))
+	if (!bus_error->span)
+		return handles_visit(rescue_exactly, bus_error);
+	handles_visit(forget_closed_member, bus_error);
+	if (!handles_visit(find_suspect, &signal_case))
 		return false;
-	atlases_visit(mend_views, &inquiry);
-	atlases_visit(warn_handle, &inquiry);
-	*blame = inquiry.blame;
-	return !inquiry.hopeless;
+	handles_visit(remap_for_poison, &signal_case);
+	handles_visit(warn_handle, &signal_case);
+	*bus_error = signal_case.bus_error;
+	return !signal_case.hopeless;
 }
 
 int poison_watch(struct pmraid *vol)
@@ -291,16 +298,16 @@ int poison_watch(struct pmraid *vol)
 	static const struct rescuer rescuer = { warn, find_alias, follow_up, rescue };
 
 	guard_set_rescuer(&rescuer);
-	return atlas_open(vol);
+	return address_table_open(vol);
 }
 
 void poison_heed_warnings(struct pmraid *vol)
 {
-	struct site site;
+	struct suspect suspect;
 
-	for (unsigned i = 0; i < MOST_WARNINGS && atlas_take_warning(vol, &site); i++) {
+	for (unsigned i = 0; i < MOST_WARNINGS && poison_take_warning(vol, &suspect); i++) {
 		pthread_mutex_lock(&vol->membership);
-		avoid(vol, &site);
+		avoid(vol, &suspect);
 		pthread_mutex_unlock(&vol->membership);
 	}
 }
@@ -309,6 +316,6 @@ void poison_follow_members(struct pmraid *vol)
 {
 	if (pthread_mutex_lock(&vol->membership))
 		return;
-	atlas_refresh(vol);
+	address_table_refresh(vol);
 	pthread_mutex_unlock(&vol->membership);
 }

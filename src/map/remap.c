@@ -8,25 +8,25 @@
 #include "member/bounce.h"
 #include "member/space.h"
 
-/* A run of a view, and the block in it that matters most. */
+/* A run of a map, and the block in it that matters most. */
 struct run {
-	const struct view *view;
+	const struct map *map;
 	const struct group *group;
 	char *addr;
 	struct span span, focus;
 };
 
-static bool show_copy(const struct run *run, const struct roster *roster, struct span clean,
-		      int *rc)
+static bool map_copy(const struct run *run, const struct member_set *set, struct span clean,
+		     int *rc)
 {
 	for (unsigned i = 0; i < run->group->width; i++) {
 		struct member *member =
-			roster->holder[wrap(run->group, roster->nearest[run->view->node] + i)];
+			set->holder[wrap(run->group, set->nearest[run->map->node] + i)];
 
 		if (!member || member->link || (clean.len && !is_usable(run->group, member, clean)))
 			continue;
 		*rc = member_map_at(member, run->addr, run->group->data_offset + run->span.offset,
-				    run->span.len, run->view->writable);
+				    run->span.len, run->map->writable);
 		if (!*rc)
 			return true;
 	}
@@ -34,7 +34,7 @@ static bool show_copy(const struct run *run, const struct roster *roster, struct
 }
 
 /* A mapping past the end of a file gives SIGBUS, as the poison did. */
-static void hide(char *addr, size_t len)
+static void map_sigbus(char *addr, size_t len)
 {
 	int empty = memfd_create("pmraid-lost", MFD_CLOEXEC);
 
@@ -50,31 +50,31 @@ static void hide(char *addr, size_t len)
  * middle of a repair, and read as rubbish: where every copy has one, a load gets to choose, and
  * faults again while any repair is running.
  */
-static int show_run(struct run *run, const struct roster *roster)
+static int map_run(struct run *run, const struct member_set *set)
 {
 	const struct span any = { 0, 0 };
-	uint64_t align = run->view->align;
+	uint64_t align = run->map->align;
 	int rc = -EIO;
 
 	if (!run->group->tolerance) {
-		show_copy(run, roster, any, &rc);
+		map_copy(run, set, any, &rc);
 		return rc;
 	}
-	while (!show_copy(run, roster, run->span, &rc) && rc == -EIO && run->span.len > align)
+	while (!map_copy(run, set, run->span, &rc) && rc == -EIO && run->span.len > align)
 		run->span.len = round_up(run->span.len / 2, align);
 	if (rc != -EIO || (run->focus.len && !atomic_load(&run->group->blocks_in_repair) &&
-			   show_copy(run, roster, run->focus, &rc)))
+			   map_copy(run, set, run->focus, &rc)))
 		return rc;
-	hide(run->addr, run->span.len);
+	map_sigbus(run->addr, run->span.len);
 	return 0;
 }
 
 /* The parts of a run that are not lost are shown; so the zeros in place of the others never are. */
-static int show_around_lost(const struct pmraid *vol, struct run run, uint64_t offset,
-			    const struct roster *roster)
+static int map_around_lost(const struct pmraid *vol, struct run run, uint64_t offset,
+			   const struct member_set *set)
 {
 	uint64_t end = offset + run.span.len;
-	uint64_t align = run.view->align;
+	uint64_t align = run.map->align;
 	int rc = 0;
 
 	while (!rc && offset < end) {
@@ -86,9 +86,9 @@ static int show_around_lost(const struct pmraid *vol, struct run run, uint64_t o
 
 		run.span.len = min64(until, end) - offset;
 		if (hidden)
-			hide(run.addr, run.span.len);
+			map_sigbus(run.addr, run.span.len);
 		else
-			rc = show_run(&run, roster);
+			rc = map_run(&run, set);
 		run.addr += run.span.len;
 		run.span.offset += run.span.len;
 		offset += run.span.len;
@@ -96,24 +96,23 @@ static int show_around_lost(const struct pmraid *vol, struct run run, uint64_t o
 	return rc;
 }
 
-/* The runs of one group as `roster` has it, or with both NULL, of every group as it is. */
-static int show_runs(const struct pmraid *vol, const struct view *view, const struct group *group,
-		     const struct roster *roster)
+/* The runs of one group as `set` has it, or with both NULL, of every group as it is. */
+static int map_runs(const struct pmraid *vol, const struct map *map, const struct group *group,
+		    const struct member_set *set)
 {
-	uint64_t end = view_end(vol, view);
+	uint64_t end = map_end(vol, map);
 
-	for (uint64_t at = view->offset; at < end;) {
+	for (uint64_t at = map->offset; at < end;) {
 		struct place place = volume_place(vol, at);
-		struct run run = { view,
+		struct run run = { map,
 				   place.group,
-				   view->base + (at - view->offset),
+				   map->base + (at - map->offset),
 				   { place.offset, min64(place.len, end - at) },
 				   { 0, 0 } };
 		int rc = 0;
 
 		if (!group || group == place.group)
-			rc = show_around_lost(vol, run, at,
-					      roster ? roster : group_roster(place.group));
+			rc = map_around_lost(vol, run, at, set ? set : group_members(place.group));
 		if (rc && !group)
 			return rc;
 		if (rc) /* better a fault than a copy that is falling behind */
@@ -124,25 +123,24 @@ static int show_runs(const struct pmraid *vol, const struct view *view, const st
 }
 
 /* Shows the best copy of just the aligned unit round a byte of the volume. */
-static int show_unit(const struct pmraid *vol, const struct view *view, uint64_t offset)
+static int map_one_unit(const struct pmraid *vol, const struct map *map, uint64_t offset)
 {
-	uint64_t start = round_down(offset, view->align);
+	uint64_t start = round_down(offset, map->align);
 	struct place place = volume_place(vol, start);
-	struct run run = { view,
+	struct run run = { map,
 			   place.group,
-			   view->base + (start - view->offset),
-			   { place.offset, view->align },
+			   map->base + (start - map->offset),
+			   { place.offset, map->align },
 			   { place.offset + (offset - start), 1 } };
 
-	return show_around_lost(vol, run, start, group_roster(place.group));
+	return map_around_lost(vol, run, start, group_members(place.group));
 }
 
-static void show_units(const struct pmraid *vol, const struct view *view, struct range range)
+static void map_units(const struct pmraid *vol, const struct map *map, struct range range)
 {
-	for (uint64_t at = max64(range.start, view->offset);
-	     at < min64(range.end, view_end(vol, view));
-	     at = round_down(at, view->align) + view->align)
-		show_unit(vol, view, at);
+	for (uint64_t at = max64(range.start, map->offset);
+	     at < min64(range.end, map_end(vol, map)); at = round_down(at, map->align) + map->align)
+		map_one_unit(vol, map, at);
 }
 
 /* The bytes of the volume from the start of a group's span, as far as they run together. */
@@ -160,17 +158,17 @@ static void drop_piece(struct span *span, struct range piece)
 	span->len -= piece.end - piece.start;
 }
 
-char *views_showing(const struct pmraid *vol, const struct group *group, struct span span)
+char *maps_address_of(const struct pmraid *vol, const struct group *group, struct span span)
 {
 	while (span.len && !group->parities) {
 		struct range piece = first_piece(vol, group, span);
 
-		for (const struct view *view = views_first(); view; view = view->next) {
-			uint64_t offset = view->offset;
+		for (const struct map *map = maps_first(); map; map = map->next) {
+			uint64_t offset = map->offset;
 
-			if (atomic_load(&view->vol) == vol && piece.start < offset + view->bytes &&
+			if (atomic_load(&map->vol) == vol && piece.start < offset + map->bytes &&
 			    piece.end > offset)
-				return view->base + (max64(piece.start, offset) - offset);
+				return map->base + (max64(piece.start, offset) - offset);
 		}
 		drop_piece(&span, piece);
 	}
@@ -178,60 +176,60 @@ char *views_showing(const struct pmraid *vol, const struct group *group, struct 
 }
 
 /* Without another copy, a writing handle is about to record the bad blocks as lost. */
-static void hide_bad_units(struct run run)
+static void unmap_bad_units(struct run run)
 {
-	struct member *member = group_roster(run.group)->holder[0];
-	uint64_t align = run.view->align;
+	struct member *member = group_members(run.group)->holder[0];
+	uint64_t align = run.map->align;
 
 	for (uint64_t at = 0; member && at < run.span.len; at += align)
 		if (!is_usable(run.group, member, (struct span){ run.span.offset + at, align }))
-			hide(run.addr + at, align);
+			map_sigbus(run.addr + at, align);
 }
 
-static void avoid_in_view(const struct pmraid *vol, const struct view *view, struct range piece)
+static void remap_piece(const struct pmraid *vol, const struct map *map, struct range piece)
 {
-	uint64_t start = max64(round_down(piece.start, view->align), view->offset);
-	uint64_t end = min64(round_up(piece.end, view->align), view_end(vol, view));
+	uint64_t start = max64(round_down(piece.start, map->align), map->offset);
+	uint64_t end = min64(round_up(piece.end, map->align), map_end(vol, map));
 	struct place place;
 	struct run run;
 
 	if (start >= end)
 		return;
 	place = volume_place(vol, start);
-	run = (struct run){ .view = view,
+	run = (struct run){ .map = map,
 			    .group = place.group,
-			    .addr = view->base + (start - view->offset),
+			    .addr = map->base + (start - map->offset),
 			    .span = { place.offset, end - start } };
 	if (!place.group->tolerance) {
 		if (vol->access == MEMBER_WRITE)
-			hide_bad_units(run);
-	} else if (show_around_lost(vol, run, start, group_roster(place.group))) {
-		hide(run.addr, run.span.len); /* or the load would meet the poison for ever */
+			unmap_bad_units(run);
+	} else if (map_around_lost(vol, run, start, group_members(place.group))) {
+		map_sigbus(run.addr, run.span.len); /* or the load would meet the poison for ever */
 	}
 }
 
-void views_avoid(struct pmraid *vol, const struct group *group, struct span span)
+void remap_around_bad_blocks(struct pmraid *vol, const struct group *group, struct span span)
 {
 	while (span.len && !group->parities) {
 		struct range piece = first_piece(vol, group, span);
 
-		for (const struct view *view = views_first(); view; view = view->next)
-			if (atomic_load(&view->vol) == vol)
-				avoid_in_view(vol, view, piece);
+		for (const struct map *map = maps_first(); map; map = map->next)
+			if (atomic_load(&map->vol) == vol)
+				remap_piece(vol, map, piece);
 		drop_piece(&span, piece);
 	}
 }
 
 static bool some_copy_reads(const struct place *place, bool *some_died)
 {
-	const struct roster *roster = group_roster(place->group);
+	const struct member_set *set = group_members(place->group);
 	uint64_t offset = place->group->data_offset + round_down(place->offset, BLOCK_BYTES);
 	char block[BLOCK_BYTES];
 	bool reads = false;
 	unsigned position;
 
-	for_each_bit (position, roster->local) {
-		struct member *member = roster->holder[position];
+	for_each_bit (position, set->local) {
+		struct member *member = set->holder[position];
 
 		if (!damage_touches(&member->damage, offset, BLOCK_BYTES) &&
 		    !member_load(member, offset, block, sizeof(block)))
@@ -243,26 +241,26 @@ static bool some_copy_reads(const struct place *place, bool *some_died)
 }
 
 /*
- * Return: whether some copy has no space for the page. `*mended` is then whether the view shows
+ * Return: whether some copy has no space for the page. `*mended` is then whether the map shows
  * another copy or, where no write can follow, the zeros that a hole holds.
  */
-static bool lacks_room(const struct pmraid *vol, const struct view *view, uint64_t unit,
-		       bool *mended)
+static bool lacks_space(const struct pmraid *vol, const struct map *map, uint64_t unit,
+			bool *mended)
 {
 	struct place place = volume_place(vol, unit);
-	const struct roster *roster = group_roster(place.group);
+	const struct member_set *set = group_members(place.group);
 	uint64_t offset = place.group->data_offset + place.offset;
-	char *addr = view->base + (unit - view->offset);
+	char *addr = map->base + (unit - map->offset);
 	struct member *full = NULL, *other = NULL;
 	unsigned position;
 
-	for_each_bit (position, roster->local) {
-		struct member *member = roster->holder[position];
+	for_each_bit (position, set->local) {
+		struct member *member = set->holder[position];
 
-		if (damage_touches(&member->damage, offset, view->align))
+		if (damage_touches(&member->damage, offset, map->align))
 			continue;
-		if (standin_next(member, offset) <= offset ||
-		    member_make_room(member, offset, view->writable) == ROOM_LACKING)
+		if (bounce_next(member, offset) <= offset ||
+		    member_reserve_page(member, offset, map->writable) == PAGE_NO_SPACE)
 			full = member;
 		else if (!member_faults_at(member, offset))
 			other = member;
@@ -270,85 +268,84 @@ static bool lacks_room(const struct pmraid *vol, const struct view *view, uint64
 	if (!full)
 		return false;
 	if (other)
-		*mended = !member_map_at(other, addr, offset, view->align, false);
+		*mended = !member_map_at(other, addr, offset, map->align, false);
 	else
 		*mended = vol->access != MEMBER_WRITE &&
-			  mmap(addr, view->align, PROT_READ,
-			       MAP_PRIVATE | MAP_ANONYMOUS | MAP_FIXED, -1, 0) != MAP_FAILED;
+			  mmap(addr, map->align, PROT_READ, MAP_PRIVATE | MAP_ANONYMOUS | MAP_FIXED,
+			       -1, 0) != MAP_FAILED;
 	if (!*mended) /* for the service thread to announce, as a signal handler cannot */
-		atomic_store(&full->damage.roomless, offset);
+		atomic_store(&full->damage.no_space_at, offset);
 	return true;
 }
 
-static bool rescue_view(struct pmraid *vol, const struct view *view, uint64_t offset)
+static bool remap_unit(struct pmraid *vol, const struct map *map, uint64_t offset)
 {
 	struct place place = volume_place(vol, offset);
-	uint64_t unit = round_down(offset, view->align);
+	uint64_t unit = round_down(offset, map->align);
 	bool some_died = false;
 	bool mended;
 
-	if (ranges_overlap(&vol->state.lost, unit, unit + view->align))
+	if (ranges_overlap(&vol->state.lost, unit, unit + map->align))
 		return false;
-	if (lacks_room(vol, view, unit, &mended))
+	if (lacks_space(vol, map, unit, &mended))
 		return mended;
 	if (!place.group->tolerance || !some_copy_reads(&place, &some_died))
 		return false;
 	if (some_died)
-		show_runs(vol, view, place.group, group_roster(place.group));
-	return !show_unit(vol, view, offset);
+		map_runs(vol, map, place.group, group_members(place.group));
+	return !map_one_unit(vol, map, offset);
 }
 
-const struct view *views_find(const struct pmraid *vol, const void *address, uint64_t *offset)
+const struct map *maps_find(const struct pmraid *vol, const void *address, uint64_t *offset)
 {
-	for (const struct view *view = views_first(); view; view = view->next) {
-		if (!view_holds(view, vol, address, 1))
+	for (const struct map *map = maps_first(); map; map = map->next) {
+		if (!map_holds(map, vol, address, 1))
 			continue;
-		*offset = view->offset + ((uintptr_t)address - (uintptr_t)view->base);
-		return *offset < vol->size ? view : NULL;
+		*offset = map->offset + ((uintptr_t)address - (uintptr_t)map->base);
+		return *offset < vol->size ? map : NULL;
 	}
 	return NULL;
 }
 
-bool views_rescue(struct pmraid *vol, const void *address)
+bool remap_after_fault(struct pmraid *vol, const void *address)
 {
 	uint64_t offset;
-	const struct view *view = views_find(vol, address, &offset);
+	const struct map *map = maps_find(vol, address, &offset);
 
-	return view && rescue_view(vol, view, offset);
+	return map && remap_unit(vol, map, offset);
 }
 
-int view_show(const struct pmraid *vol, const struct view *view)
+int remap_all(const struct pmraid *vol, const struct map *map)
 {
-	return show_runs(vol, view, NULL, NULL);
+	return map_runs(vol, map, NULL, NULL);
 }
 
-void views_follow(struct pmraid *vol, const struct group *group, const struct roster *next)
+void remap_group(struct pmraid *vol, const struct group *group, const struct member_set *next)
 {
-	const struct roster *roster = group_roster(group);
+	const struct member_set *set = group_members(group);
 	bool some_change = false;
 	bool some_stay = false;
 
-	for (unsigned position = 0; roster && position < group->width; position++) {
-		some_change |= roster->holder[position] != next->holder[position];
+	for (unsigned position = 0; set && position < group->width; position++) {
+		some_change |= set->holder[position] != next->holder[position];
 		some_stay |= next->holder[position] != NULL;
 	}
-	for (const struct view *view = views_first(); some_change && some_stay && view;
-	     view = view->next)
-		if (atomic_load(&view->vol) == vol)
-			show_runs(vol, view, group, next);
+	for (const struct map *map = maps_first(); some_change && some_stay && map; map = map->next)
+		if (atomic_load(&map->vol) == vol)
+			map_runs(vol, map, group, next);
 }
 
-void views_refresh(struct pmraid *vol, struct range range)
+void remap_range(struct pmraid *vol, struct range range)
 {
-	for (const struct view *view = views_first(); view; view = view->next)
-		if (atomic_load(&view->vol) == vol)
-			show_units(vol, view, range);
+	for (const struct map *map = maps_first(); map; map = map->next)
+		if (atomic_load(&map->vol) == vol)
+			map_units(vol, map, range);
 }
 
 bool views_are_writable(const struct pmraid *vol)
 {
-	for (const struct view *view = views_first(); view; view = view->next)
-		if (atomic_load(&view->vol) == vol && view->writable)
+	for (const struct map *map = maps_first(); map; map = map->next)
+		if (atomic_load(&map->vol) == vol && map->writable)
 			return true;
 	return false;
 }

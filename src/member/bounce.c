@@ -17,123 +17,123 @@ static void wait_for_memory(void)
 	nanosleep(&(struct timespec){ .tv_nsec = MEMORY_WAIT_NS }, NULL);
 }
 
-static void cover(struct member *member, const struct standin *standin)
+static void cover(struct member *member, const struct bounce *bounce)
 {
 	int err;
 
-	while ((err = member_cover_page(member, standin->offset, standin->bytes)) == -ENOMEM)
+	while ((err = member_cover_page(member, bounce->offset, bounce->bytes)) == -ENOMEM)
 		wait_for_memory();
 	if (err)
 		damage_kill(&member->damage, OUT_OF_SPACE);
 }
 
-/* Where the list has the first stand-in at or after `offset`. Needs `standins_mutex`. */
-static struct standin **find(struct member *member, uint64_t offset)
+/* Where the list has the first bounce page at or after `offset`. Needs `bounces_mutex`. */
+static struct bounce **find(struct member *member, uint64_t offset)
 {
-	struct standin **link = &member->damage.standins;
+	struct bounce **link = &member->damage.bounces;
 
 	while (*link && (*link)->offset < offset)
 		link = &(*link)->next;
 	return link;
 }
 
-void standin_add(struct member *member, uint64_t offset)
+void bounce_add(struct member *member, uint64_t offset)
 {
-	struct standin *standin = malloc(sizeof(*standin) + member->align);
-	struct standin **link;
+	struct bounce *bounce = malloc(sizeof(*bounce) + member->align);
+	struct bounce **link;
 
-	if (!standin) {
+	if (!bounce) {
 		wait_for_memory();
 		return;
 	}
-	standin->offset = round_down(offset, member->align);
-	standin->written = false;
-	pthread_mutex_lock(&member->damage.standins_mutex);
-	link = find(member, standin->offset);
-	if (member_load(member, standin->offset, standin->bytes, member->align)) {
-		/* First, so that I/O without a lock that meets the stand-in starts again. */
-		damage_set_standing_in(&member->damage, true);
-		cover(member, standin);
-		/* Clearing poison maps the file again over a stand-in that is still listed. */
-		if (!*link || (*link)->offset != standin->offset) {
-			standin->next = *link;
-			*link = standin;
-			standin = NULL;
+	bounce->offset = round_down(offset, member->align);
+	bounce->written = false;
+	pthread_mutex_lock(&member->damage.bounces_mutex);
+	link = find(member, bounce->offset);
+	if (member_load(member, bounce->offset, bounce->bytes, member->align)) {
+		/* First, so that I/O without a lock that meets the bounce page starts again. */
+		damage_set_bouncing(&member->damage, true);
+		cover(member, bounce);
+		/* Clearing poison maps the file again over a bounce page that is still listed. */
+		if (!*link || (*link)->offset != bounce->offset) {
+			bounce->next = *link;
+			*link = bounce;
+			bounce = NULL;
 		}
 	} else if (damage_strike(&member->damage)) {
 		damage_kill(&member->damage, "keeps failing");
 	}
-	pthread_mutex_unlock(&member->damage.standins_mutex);
-	free(standin);
+	pthread_mutex_unlock(&member->damage.bounces_mutex);
+	free(bounce);
 }
 
-uint64_t standin_next(struct member *member, uint64_t offset)
+uint64_t bounce_next(struct member *member, uint64_t offset)
 {
-	const struct standin *standin;
+	const struct bounce *bounce;
 	uint64_t next;
 
-	if (!member_has_standins(member))
+	if (!member_has_bounces(member))
 		return UINT64_MAX;
-	pthread_mutex_lock(&member->damage.standins_mutex);
-	standin = *find(member, round_down(offset, member->align));
-	next = standin ? standin->offset : UINT64_MAX;
-	pthread_mutex_unlock(&member->damage.standins_mutex);
+	pthread_mutex_lock(&member->damage.bounces_mutex);
+	bounce = *find(member, round_down(offset, member->align));
+	next = bounce ? bounce->offset : UINT64_MAX;
+	pthread_mutex_unlock(&member->damage.bounces_mutex);
 	return next;
 }
 
 /* A block that is unchanged, as after a read, needs no space. */
-static bool write_back(struct member *member, const struct standin *standin)
+static bool write_back(struct member *member, const struct bounce *bounce)
 {
 	char block[BLOCK_BYTES];
-	struct batch batch;
+	struct pending pending;
 	bool stored = false;
 	bool whole = true;
 
-	batch_init(&batch);
+	pending_init(&pending);
 	for (uint64_t at = 0; whole && at < member->align; at += BLOCK_BYTES) {
-		uint64_t offset = standin->offset + at;
+		uint64_t offset = bounce->offset + at;
 
 		if (!member_load(member, offset, block, BLOCK_BYTES)) {
 			damage_add(&member->damage, offset, BLOCK_BYTES);
-		} else if (memcmp(block, standin->bytes + at, BLOCK_BYTES) != 0) {
-			whole = member_store_once(member, offset, standin->bytes + at, BLOCK_BYTES,
-						  &batch);
+		} else if (memcmp(block, bounce->bytes + at, BLOCK_BYTES) != 0) {
+			whole = member_store_once(member, offset, bounce->bytes + at, BLOCK_BYTES,
+						  &pending);
 			stored = true;
 		}
 	}
 	/* The bytes are durable before the cell that names their row is reused. */
-	return !stored || (batch_fence(&batch, FENCE_STANDIN) && whole);
+	return !stored || (pending_fence(&pending, FENCE_BOUNCE) && whole);
 }
 
-static bool give_back(struct member *member, struct standin *standin)
+static bool give_back(struct member *member, struct bounce *bounce)
 {
-	if (!member_load(member, standin->offset, standin->bytes, member->align))
+	if (!member_load(member, bounce->offset, bounce->bytes, member->align))
 		return true; /* it is the file's page again, and is bad */
-	if (!member_uncover_page(member, standin->offset) &&
-	    (member->access != MEMBER_WRITE || !standin->written || write_back(member, standin)))
+	if (!member_uncover_page(member, bounce->offset) &&
+	    (member->access != MEMBER_WRITE || !bounce->written || write_back(member, bounce)))
 		return true;
-	cover(member, standin);
+	cover(member, bounce);
 	return false;
 }
 
-bool standin_remove(struct member *member, uint64_t offset, bool written)
+bool bounce_remove(struct member *member, uint64_t offset, bool written)
 {
-	struct standin **link;
-	struct standin *standin;
+	struct bounce **link;
+	struct bounce *bounce;
 	bool stays = false;
 
-	pthread_mutex_lock(&member->damage.standins_mutex);
+	pthread_mutex_lock(&member->damage.bounces_mutex);
 	link = find(member, offset);
-	standin = *link;
-	if (standin && standin->offset == offset) {
-		standin->written |= written;
-		stays = !give_back(member, standin);
+	bounce = *link;
+	if (bounce && bounce->offset == offset) {
+		bounce->written |= written;
+		stays = !give_back(member, bounce);
 		if (!stays) {
-			*link = standin->next;
-			free(standin);
-			damage_set_standing_in(&member->damage, member->damage.standins != NULL);
+			*link = bounce->next;
+			free(bounce);
+			damage_set_bouncing(&member->damage, member->damage.bounces != NULL);
 		}
 	}
-	pthread_mutex_unlock(&member->damage.standins_mutex);
+	pthread_mutex_unlock(&member->damage.bounces_mutex);
 	return !stays;
 }

@@ -1,33 +1,35 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 /*
- * Stand-ins: DRAM in the place of data pages that the file system has no space for.
+ * Bounce pages: DRAM in the place of data pages that the file system has no space for.
  *
  * A write cannot stop halfway through a row, as the members would then disagree. So it finishes its
- * step in a stand-in, and they agree in this process. The media are as a power cut in that step
- * would leave them, and the step's log cell is not reused until the file has the stand-in's bytes.
+ * step in a bounce page, and they agree in this process. The media are as a power cut in that step
+ * would leave them, and the step's log cell is not reused until the file has the bounce page's
+ * bytes.
  *
- * A stand-in is made, used and removed under the lock of its row.
+ * A bounce page is made, used and removed under the lock of its row.
  */
 #ifndef MEMBER_BOUNCE_H
 #define MEMBER_BOUNCE_H
 
 #include "member/member.h"
 
-static inline bool member_has_standins(const struct member *member)
+static inline bool member_has_bounces(const struct member *member)
 {
-	return atomic_load_explicit(&member->damage.standing_in, memory_order_acquire);
+	return atomic_load_explicit(&member->damage.bouncing, memory_order_acquire);
 }
 
-/* Gives the page at `offset` a stand-in, if it can. Either way, the access is to be tried again. */
-void standin_add(struct member *member, uint64_t offset);
+/* Gives the page at `offset` a bounce page, if it can. Either way, the access is to be tried again.
+ */
+void bounce_add(struct member *member, uint64_t offset);
 
-/* The offset of the first stand-in that ends after `offset`; UINT64_MAX if there is none. */
-uint64_t standin_next(struct member *member, uint64_t offset);
+/* The offset of the first bounce page that ends after `offset`; UINT64_MAX if there is none. */
+uint64_t bounce_next(struct member *member, uint64_t offset);
 
 /*
- * Maps the file again. If this call or an earlier one says that the stand-in may have been
+ * Maps the file again. If this call or an earlier one says that the bounce page may have been
  * `written`, its bytes are made durable there. Return: false if it stays, for want of space.
  */
-bool standin_remove(struct member *member, uint64_t offset, bool written);
+bool bounce_remove(struct member *member, uint64_t offset, bool written);
 
 #endif

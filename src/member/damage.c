@@ -17,16 +17,16 @@ void damage_init(struct damage *damage)
 {
 	atomic_init(&damage->dead, false);
 	atomic_init(&damage->listed, false);
-	atomic_init(&damage->standing_in, false);
-	atomic_init(&damage->roomless, NO_PAGE);
+	atomic_init(&damage->bouncing, false);
+	atomic_init(&damage->no_space_at, NO_PAGE);
 	atomic_init(&damage->at_canary, 0);
-	damage->standins = NULL;
-	pthread_mutex_init(&damage->standins_mutex, NULL);
+	damage->bounces = NULL;
+	pthread_mutex_init(&damage->bounces_mutex, NULL);
 	pthread_mutex_init(&damage->sync_mutex, NULL);
 	pthread_mutex_init(&damage->clear_mutex, NULL);
 	pthread_mutex_init(&damage->mutex, NULL);
 	damage->cause = NULL;
-	damage->trouble = NULL;
+	damage->fault_seq = NULL;
 	damage->raised = false;
 	damage->strikes = 0;
 	damage->first_strike_ns = 0;
@@ -36,13 +36,13 @@ void damage_init(struct damage *damage)
 
 void damage_destroy(struct damage *damage)
 {
-	while (damage->standins) {
-		struct standin *standin = damage->standins;
+	while (damage->bounces) {
+		struct bounce *bounce = damage->bounces;
 
-		damage->standins = standin->next;
-		free(standin);
+		damage->bounces = bounce->next;
+		free(bounce);
 	}
-	pthread_mutex_destroy(&damage->standins_mutex);
+	pthread_mutex_destroy(&damage->bounces_mutex);
 	pthread_mutex_destroy(&damage->sync_mutex);
 	pthread_mutex_destroy(&damage->clear_mutex);
 	pthread_mutex_destroy(&damage->mutex);
@@ -50,25 +50,25 @@ void damage_destroy(struct damage *damage)
 
 static void report_and_unlock(struct damage *damage)
 {
-	bool raise = damage->trouble &&
-		     (damage->bad.count || damage->cause || atomic_load(&damage->standing_in));
+	bool raise = damage->fault_seq &&
+		     (damage->bad.count || damage->cause || atomic_load(&damage->bouncing));
 
-	if (damage->trouble && raise != damage->raised)
-		trouble_change(damage->trouble, raise ? 1 : -1);
+	if (damage->fault_seq && raise != damage->raised)
+		fault_seq_bump(damage->fault_seq, raise ? 1 : -1);
 	damage->raised = raise;
 	atomic_store(&damage->listed, damage->bad.count != 0);
 	atomic_store(&damage->dead, damage->cause != NULL);
 	pthread_mutex_unlock(&damage->mutex);
 }
 
-void damage_report_to(struct damage *damage, struct trouble *trouble)
+void damage_report_to(struct damage *damage, struct fault_seq *fault_seq)
 {
 	pthread_mutex_lock(&damage->mutex);
-	if (damage->raised && trouble != damage->trouble) {
-		trouble_change(damage->trouble, -1);
+	if (damage->raised && fault_seq != damage->fault_seq) {
+		fault_seq_bump(damage->fault_seq, -1);
 		damage->raised = false;
 	}
-	damage->trouble = trouble;
+	damage->fault_seq = fault_seq;
 	report_and_unlock(damage);
 }
 
@@ -80,10 +80,10 @@ void damage_kill(struct damage *damage, const char *cause)
 	report_and_unlock(damage);
 }
 
-void damage_set_standing_in(struct damage *damage, bool standing_in)
+void damage_set_bouncing(struct damage *damage, bool bouncing)
 {
 	pthread_mutex_lock(&damage->mutex);
-	atomic_store(&damage->standing_in, standing_in);
+	atomic_store(&damage->bouncing, bouncing);
 	report_and_unlock(damage);
 }
 

@@ -14,29 +14,29 @@
  * One word that keeps a group's I/O on the careful path. The low half counts the reasons, and the
  * high half changes with each of them, so that a lock-free read can tell that one came and went.
  */
-struct trouble {
+struct fault_seq {
 	_Atomic uint64_t word;
 };
 
-static inline uint64_t trouble_sample(const struct trouble *trouble)
+static inline uint64_t fault_seq_read(const struct fault_seq *fault_seq)
 {
-	return atomic_load_explicit(&trouble->word, memory_order_acquire);
+	return atomic_load_explicit(&fault_seq->word, memory_order_acquire);
 }
 
-static inline bool is_troubled(uint64_t sample)
+static inline bool has_faults(uint64_t sample)
 {
 	return (uint32_t)sample;
 }
 
 /* Adds to the reasons: 1, -1, or 0 just to make readers start again. */
-static inline void trouble_change(struct trouble *trouble, int reasons)
+static inline void fault_seq_bump(struct fault_seq *fault_seq, int reasons)
 {
-	atomic_fetch_add(&trouble->word, (UINT64_C(1) << 32) + (uint64_t)(int64_t)reasons);
+	atomic_fetch_add(&fault_seq->word, (UINT64_C(1) << 32) + (uint64_t)(int64_t)reasons);
 }
 
 /* As in member/bounce.h. */
-struct standin {
-	struct standin *next;
+struct bounce {
+	struct bounce *next;
 	uint64_t offset;
 	bool written; /* it may hold a write that the file lacks */
 	char bytes[]; /* room for a copy of the page */
@@ -48,19 +48,19 @@ struct standin {
 #define NO_PAGE UINT64_MAX
 
 struct damage {
-	atomic_bool dead;		/* it can no longer be relied on, and is to be failed */
-	atomic_bool listed;		/* `bad` is not empty */
-	atomic_bool standing_in;	/* `standins` is not empty */
-	_Atomic uint64_t roomless;	/* the last offset that had no space, or NO_PAGE */
-	_Atomic uintptr_t at_canary;	/* the last thread to find no space for the last byte */
-	pthread_mutex_t standins_mutex; /* taken before the others */
-	struct standin *standins;	/* in the order of their offsets */
+	atomic_bool dead;	       /* it can no longer be relied on, and is to be failed */
+	atomic_bool listed;	       /* `bad` is not empty */
+	atomic_bool bouncing;	       /* `bounces` is not empty */
+	_Atomic uint64_t no_space_at;  /* the last offset that had no space, or NO_PAGE */
+	_Atomic uintptr_t at_canary;   /* the last thread to find no space for the last byte */
+	pthread_mutex_t bounces_mutex; /* taken before the others */
+	struct bounce *bounces;	       /* in the order of their offsets */
 	pthread_mutex_t sync_mutex;
 	pthread_mutex_t clear_mutex; /* held while poison is cleared from the metadata */
 
-	pthread_mutex_t mutex;	 /* for the rest */
-	const char *cause;	 /* of its death */
-	struct trouble *trouble; /* has one reason while any of the three flags is set */
+	pthread_mutex_t mutex;	     /* for the rest */
+	const char *cause;	     /* of its death */
+	struct fault_seq *fault_seq; /* has one reason while any of the three flags is set */
 	bool raised;
 	unsigned strikes;
 	uint64_t first_strike_ns;
@@ -73,7 +73,7 @@ void damage_init(struct damage *damage);
 void damage_destroy(struct damage *damage);
 
 /* Reports to this word from now on; NULL for none. */
-void damage_report_to(struct damage *damage, struct trouble *trouble);
+void damage_report_to(struct damage *damage, struct fault_seq *fault_seq);
 
 static inline bool damage_is_fatal(const struct damage *damage)
 {
@@ -83,7 +83,7 @@ static inline bool damage_is_fatal(const struct damage *damage)
 /* `cause` is a constant that completes "the member ...". */
 void damage_kill(struct damage *damage, const char *cause);
 
-void damage_set_standing_in(struct damage *damage, bool standing_in);
+void damage_set_bouncing(struct damage *damage, bool bouncing);
 
 /* Counts a fault. Return: whether the member keeps failing. */
 bool damage_strike(struct damage *damage);

@@ -18,65 +18,66 @@ enum finding {
 	FOUND_UNREADABLE
 };
 
-static uint64_t offset_of(enum stamp_id id)
+static uint64_t offset_of(enum fingerprint_id id)
 {
-	return id >= STAMP_HEARTBEAT_0
-		       ? heartbeat_offset(id - STAMP_HEARTBEAT_0) + HEARTBEAT_CRC_OFFSET
+	return id >= FINGERPRINT_HEARTBEAT_0
+		       ? heartbeat_offset(id - FINGERPRINT_HEARTBEAT_0) + HEARTBEAT_CRC_OFFSET
 		       : superblock_offset(id) + SUPERBLOCK_CRC_OFFSET;
 }
 
-/* The newest stamp tells the member from the most copies of it. */
-static void arm(struct stamps *stamps)
+/* The newest fingerprint tells the member from the most copies of it. */
+static void arm(struct fingerprints *fingerprints)
 {
 	uint64_t tripwire = 0;
 
-	if (stamps->intact) {
-		enum stamp_id id = stamps->intact & bit(stamps->newest)
-					   ? stamps->newest
-					   : (enum stamp_id)lowest_bit(stamps->intact);
+	if (fingerprints->intact) {
+		enum fingerprint_id id =
+			fingerprints->intact & bit(fingerprints->newest)
+				? fingerprints->newest
+				: (enum fingerprint_id)lowest_bit(fingerprints->intact);
 
-		tripwire = offset_of(id) << 32 | stamps->values[id];
+		tripwire = offset_of(id) << 32 | fingerprints->values[id];
 	}
-	if (atomic_load(&stamps->tripwire) != tripwire)
-		atomic_store(&stamps->tripwire, tripwire);
+	if (atomic_load(&fingerprints->tripwire) != tripwire)
+		atomic_store(&fingerprints->tripwire, tripwire);
 }
 
-void stamp_drop(struct member *member, enum stamp_id id)
+void fingerprint_drop(struct member *member, enum fingerprint_id id)
 {
-	struct stamps *stamps = &member->stamps;
+	struct fingerprints *fingerprints = &member->fingerprints;
 
-	lock_take(&stamps->lock);
-	stamps->known &= ~(1U << id);
-	stamps->intact &= ~(1U << id);
-	arm(stamps);
-	lock_drop(&stamps->lock);
+	lock_take(&fingerprints->lock);
+	fingerprints->known &= ~(1U << id);
+	fingerprints->intact &= ~(1U << id);
+	arm(fingerprints);
+	lock_drop(&fingerprints->lock);
 }
 
-void stamp_set(struct member *member, enum stamp_id id, uint32_t value)
+void fingerprint_set(struct member *member, enum fingerprint_id id, uint32_t value)
 {
-	struct stamps *stamps = &member->stamps;
+	struct fingerprints *fingerprints = &member->fingerprints;
 
 	/* The lock's atomic exchange also shows this thread's streamed stores to other threads. */
-	lock_take(&stamps->lock);
-	if (!stamps->known && member->base)
-		atomic_store(&stamps->canary, member->bytes - 1);
-	stamps->values[id] = value;
-	stamps->newest = id;
-	stamps->known |= 1U << id;
-	stamps->intact |= 1U << id;
-	arm(stamps);
-	lock_drop(&stamps->lock);
+	lock_take(&fingerprints->lock);
+	if (!fingerprints->known && member->base)
+		atomic_store(&fingerprints->canary, member->bytes - 1);
+	fingerprints->values[id] = value;
+	fingerprints->newest = id;
+	fingerprints->known |= 1U << id;
+	fingerprints->intact |= 1U << id;
+	arm(fingerprints);
+	lock_drop(&fingerprints->lock);
 }
 
-void stamps_forget(struct member *member)
+void fingerprints_forget(struct member *member)
 {
-	for (enum stamp_id id = 0; id < STAMP_COUNT; id++)
-		stamp_drop(member, id);
-	stamps_pardon(member);
+	for (enum fingerprint_id id = 0; id < FINGERPRINT_COUNT; id++)
+		fingerprint_drop(member, id);
+	fingerprints_clear_destroyed(member);
 }
 
 /* Checks only the length and the checksum: anyone may have written these bytes. */
-static enum finding find_superblock(struct member *member, unsigned copy, uint32_t stamp)
+static enum finding find_superblock(struct member *member, unsigned copy, uint32_t fingerprint)
 {
 	uint64_t start = superblock_offset(copy);
 	char piece[BLOCK_BYTES];
@@ -94,49 +95,51 @@ static enum finding find_superblock(struct member *member, unsigned copy, uint32
 			return FOUND_UNREADABLE;
 		sum = superblock_checksum(sum, piece, at, min64(len - at, sizeof(piece)));
 	}
-	return sum != claimed ? FOUND_RUBBISH : sum == stamp ? FOUND_OURS : FOUND_ANOTHER;
+	return sum != claimed ? FOUND_RUBBISH : sum == fingerprint ? FOUND_OURS : FOUND_ANOTHER;
 }
 
-static enum finding find(struct member *member, enum stamp_id id)
+static enum finding find(struct member *member, enum fingerprint_id id)
 {
-	uint32_t stamp = member->stamps.values[id];
-	char word[sizeof(stamp)];
+	uint32_t fingerprint = member->fingerprints.values[id];
+	char word[sizeof(fingerprint)];
 
-	if (id < STAMP_HEARTBEAT_0)
-		return find_superblock(member, id, stamp);
+	if (id < FINGERPRINT_HEARTBEAT_0)
+		return find_superblock(member, id, fingerprint);
 	if (!member_load(member, offset_of(id), word, sizeof(word)))
 		return FOUND_UNREADABLE;
-	return get32(word) == stamp ? FOUND_OURS : FOUND_ANOTHER;
+	return get32(word) == fingerprint ? FOUND_OURS : FOUND_ANOTHER;
 }
 
 /* Return: whether both are gone, though an epoch may have mended the first in between. */
-static bool note_destroyed(struct stamps *stamps, unsigned copies)
+static bool note_destroyed(struct fingerprints *fingerprints, unsigned copies)
 {
 	uint64_t now = monotonic_ns();
 
-	stamps->recent = copies | (now - stamps->recent_ns < SPELL_NS ? stamps->recent : 0);
-	stamps->recent_ns = now;
-	stamps->destroyed |= copies;
-	stamps->known &= ~copies;
-	return stamps->recent == BOTH_SUPERBLOCKS || !(stamps->known & BOTH_SUPERBLOCKS);
+	fingerprints->recent =
+		copies | (now - fingerprints->recent_ns < SPELL_NS ? fingerprints->recent : 0);
+	fingerprints->recent_ns = now;
+	fingerprints->destroyed |= copies;
+	fingerprints->known &= ~copies;
+	return fingerprints->recent == BOTH_SUPERBLOCKS ||
+	       !(fingerprints->known & BOTH_SUPERBLOCKS);
 }
 
 /* Return: what has become of the member, or NULL. */
 static const char *compare(struct member *member)
 {
-	struct stamps *stamps = &member->stamps;
+	struct fingerprints *fingerprints = &member->fingerprints;
 	unsigned found[FOUND_UNREADABLE + 1] = { 0 };
 	unsigned id;
 
-	for_each_bit (id, stamps->known)
-		found[find(member, (enum stamp_id)id)] |= 1U << id;
-	stamps->intact = found[FOUND_OURS];
+	for_each_bit (id, fingerprints->known)
+		found[find(member, (enum fingerprint_id)id)] |= 1U << id;
+	fingerprints->intact = found[FOUND_OURS];
 	/* Poison in a heartbeat word may be cleared to anything. */
-	stamps->known &= ~BOTH_HEARTBEATS | found[FOUND_OURS];
-	if (found[FOUND_RUBBISH] && note_destroyed(stamps, found[FOUND_RUBBISH]))
+	fingerprints->known &= ~BOTH_HEARTBEATS | found[FOUND_OURS];
+	if (found[FOUND_RUBBISH] && note_destroyed(fingerprints, found[FOUND_RUBBISH]))
 		return "was overwritten: its superblocks are gone";
 	if (found[FOUND_ANOTHER] & BOTH_SUPERBLOCKS ||
-	    (found[FOUND_ANOTHER] && !(stamps->known & BOTH_HEARTBEATS)))
+	    (found[FOUND_ANOTHER] && !(fingerprints->known & BOTH_HEARTBEATS)))
 		return "was overwritten by an older copy, another member or a second writer";
 	return NULL;
 }
@@ -147,15 +150,15 @@ static void check_canary(struct member *member)
 	bool reads = !damage_touches(&member->damage, last, 1) && !member_faults_at(member, last);
 
 	/* The next fault there may be the canary's again, whichever thread had the last. */
-	if (reads && !atomic_load(&member->stamps.canary))
+	if (reads && !atomic_load(&member->fingerprints.canary))
 		atomic_store(&member->damage.at_canary, 0);
 	if (!reads && member_has_vanished(member))
 		damage_kill(&member->damage, "shrank or went away");
-	else if (atomic_load(&member->stamps.canary) != (reads ? last : 0))
-		atomic_store(&member->stamps.canary, reads ? last : 0);
+	else if (atomic_load(&member->fingerprints.canary) != (reads ? last : 0))
+		atomic_store(&member->fingerprints.canary, reads ? last : 0);
 }
 
-void stamps_verify(struct member *member)
+void fingerprints_verify(struct member *member)
 {
 	const char *fate;
 
@@ -163,62 +166,63 @@ void stamps_verify(struct member *member)
 		return;
 	if (member->base)
 		check_canary(member);
-	lock_take(&member->stamps.lock);
+	lock_take(&member->fingerprints.lock);
 	fate = compare(member);
 	/*
-	 * A stamp that faults is no longer watched, which is right only for poison. A file that is
-	 * being cut loses its head before its canary, and may be long again by now.
+	 * A fingerprint that faults is no longer watched, which is right only for poison. A file
+	 * that is being cut loses its head before its canary, and may be long again by now.
 	 */
-	if (!fate && member->base && member->stamps.intact != member->stamps.known)
+	if (!fate && member->base && member->fingerprints.intact != member->fingerprints.known)
 		fate = member_has_vanished(member) ? "shrank or went away" : compare(member);
 	/* The tripwire of one that is killed stays tripped, for the loads that are under way. */
 	if (fate) {
-		atomic_store(&member->astray, true);
+		atomic_store(&member->needs_full_copy, true);
 		damage_kill(&member->damage, fate);
 	} else if (!damage_is_fatal(&member->damage)) {
-		arm(&member->stamps);
+		arm(&member->fingerprints);
 	}
-	lock_drop(&member->stamps.lock);
+	lock_drop(&member->fingerprints.lock);
 }
 
 bool tripwire_explains(const struct fault *fault)
 {
 	struct member *member = fault->member;
-	struct stamps *stamps = &member->stamps;
-	uint64_t tripwire = atomic_load(&stamps->tripwire);
-	uint64_t canary = atomic_load(&stamps->canary);
+	struct fingerprints *fingerprints = &member->fingerprints;
+	uint64_t tripwire = atomic_load(&fingerprints->tripwire);
+	uint64_t canary = atomic_load(&fingerprints->canary);
 
 	if (member->link)
 		return false;
-	stamps_verify(member);
+	fingerprints_verify(member);
 	/* A fault of the work's own comes again when that is tried again. */
 	return fault->offset == TRIPPED || damage_is_fatal(&member->damage) ||
-	       tripwire != atomic_load(&stamps->tripwire) || canary != atomic_load(&stamps->canary);
+	       tripwire != atomic_load(&fingerprints->tripwire) ||
+	       canary != atomic_load(&fingerprints->canary);
 }
 
-static unsigned read_mask(struct stamps *stamps, const unsigned *mask)
+static unsigned read_mask(struct fingerprints *fingerprints, const unsigned *mask)
 {
 	unsigned copies;
 
-	lock_take(&stamps->lock);
+	lock_take(&fingerprints->lock);
 	copies = *mask & BOTH_SUPERBLOCKS;
-	lock_drop(&stamps->lock);
+	lock_drop(&fingerprints->lock);
 	return copies;
 }
 
-unsigned stamps_intact(struct member *member)
+unsigned fingerprints_intact(struct member *member)
 {
-	return read_mask(&member->stamps, &member->stamps.intact);
+	return read_mask(&member->fingerprints, &member->fingerprints.intact);
 }
 
-unsigned stamps_destroyed(struct member *member)
+unsigned fingerprints_destroyed(struct member *member)
 {
-	return read_mask(&member->stamps, &member->stamps.destroyed);
+	return read_mask(&member->fingerprints, &member->fingerprints.destroyed);
 }
 
-void stamps_pardon(struct member *member)
+void fingerprints_clear_destroyed(struct member *member)
 {
-	lock_take(&member->stamps.lock);
-	member->stamps.destroyed = member->stamps.recent = 0;
-	lock_drop(&member->stamps.lock);
+	lock_take(&member->fingerprints.lock);
+	member->fingerprints.destroyed = member->fingerprints.recent = 0;
+	lock_drop(&member->fingerprints.lock);
 }

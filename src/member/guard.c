@@ -167,11 +167,11 @@ void guard_set_rescuer(const struct rescuer *rescuer)
 	atomic_store(&the_rescuer, rescuer);
 }
 
-static void escape_if_guarded(struct blame blame, const ucontext_t *context)
+static void escape_if_guarded(struct bus_error bus_error, const ucontext_t *context)
 {
 	const struct guard *guard = innermost;
-	uintptr_t span = max64(blame.span, 1);
-	uintptr_t start = round_down((uintptr_t)blame.address, span);
+	uintptr_t span = max64(bus_error.span, 1);
+	uintptr_t start = round_down((uintptr_t)bus_error.address, span);
 
 	for (unsigned i = 0; guard && i < guard->count; i++) {
 		struct member *member = guard->members[i];
@@ -180,46 +180,46 @@ static void escape_if_guarded(struct blame blame, const ucontext_t *context)
 		if (!base || start >= base + member->bytes || start + span <= base)
 			continue;
 		*guard->fault =
-			(struct fault){ member, max64((uintptr_t)blame.address, base) - base,
-					blame.span };
-		escape(blame.span ? CAUSE_POISON : CAUSE_ACCESS, context);
+			(struct fault){ member, max64((uintptr_t)bus_error.address, base) - base,
+					bus_error.span };
+		escape(bus_error.span ? CAUSE_POISON : CAUSE_ACCESS, context);
 	}
 }
 
-static struct blame blame_of(const siginfo_t *info)
+static struct bus_error bus_error_of(const siginfo_t *info)
 {
-	struct blame blame = { info->si_addr, 0 };
+	struct bus_error bus_error = { info->si_addr, 0 };
 
 	if (info->si_code == BUS_MCEERR_AR || info->si_code == BUS_MCEERR_AO)
-		blame.span = min64(max64(bit((unsigned)info->si_addr_lsb), BLOCK_BYTES), GIB);
-	return blame;
+		bus_error.span = min64(max64(bit((unsigned)info->si_addr_lsb), BLOCK_BYTES), GIB);
+	return bus_error;
 }
 
 /* Trying the copies may fault again, and a host's handler may have that blocked. */
-static bool rescue(const struct rescuer *rescuer, struct blame *blame)
+static bool rescue(const struct rescuer *rescuer, struct bus_error *bus_error)
 {
 	ENTER_LIBRARY();
 
-	return rescuer->rescue(blame);
+	return rescuer->rescue(bus_error);
 }
 
 static bool handle_fault(siginfo_t *info, const ucontext_t *context)
 {
 	const struct rescuer *rescuer = atomic_load(&the_rescuer);
 	const struct guard *guard = innermost;
-	struct blame blame = blame_of(info);
+	struct bus_error bus_error = bus_error_of(info);
 
-	escape_if_guarded(blame, context);
+	escape_if_guarded(bus_error, context);
 	if (!rescuer)
 		return false;
-	if (guard && blame.span &&
-	    rescuer->find_alias(blame, guard->members, guard->count, guard->fault))
+	if (guard && bus_error.span &&
+	    rescuer->find_alias(bus_error, guard->members, guard->count, guard->fault))
 		escape(CAUSE_ALIAS, context);
-	if (rescue(rescuer, &blame))
+	if (rescue(rescuer, &bus_error))
 		return true;
-	/* The address may now be in a view, which is guarded while it is being flushed. */
-	escape_if_guarded(blame, context);
-	info->si_addr = blame.address;
+	/* The address may now be in a map, which is guarded while it is being flushed. */
+	escape_if_guarded(bus_error, context);
+	info->si_addr = bus_error.address;
 	return false;
 }
 
@@ -228,7 +228,7 @@ static bool handle_warning(const siginfo_t *info)
 	DEFER_CANCELLATION();
 	const struct rescuer *rescuer = atomic_load(&the_rescuer);
 
-	return info->si_code == BUS_MCEERR_AO && rescuer && rescuer->warn(blame_of(info));
+	return info->si_code == BUS_MCEERR_AO && rescuer && rescuer->warn(bus_error_of(info));
 }
 
 int pmraid_handle_sigbus(void *siginfo, void *context)

@@ -44,7 +44,7 @@ bool guard_run(struct member *const members[], unsigned count, void (*work)(void
 
 /*
  * The same without the rescuer's follow-up, which takes the volume's lock. So the caller may hold a
- * member's own locks, which come after that one; but poison in a view is not moved out of its way.
+ * member's own locks, which come after that one; but poison in a map is not moved out of its way.
  */
 bool guard_probe(struct member *member, void (*work)(void *arg), void *arg, struct fault *fault);
 
@@ -62,7 +62,7 @@ static inline bool is_synchronous(const siginfo_t *info)
 }
 
 /* What a SIGBUS says. */
-struct blame {
+struct bus_error {
 	char *address;
 	uint64_t span; /* of the page with the poison; 0 if the address is that of the access */
 };
@@ -70,14 +70,14 @@ struct blame {
 /* The layer above, which knows where else a member's pages are mapped. */
 struct rescuer {
 	/* Notes poison that nothing has touched yet, without a lock. Return: whether it is ours. */
-	bool (*warn)(struct blame blame);
+	bool (*warn)(struct bus_error bus_error);
 	/* Whether the poison may be on one of these members, though at another address. No lock. */
-	bool (*find_alias)(struct blame blame, struct member *const members[], unsigned count,
-			   struct fault *fault);
+	bool (*find_alias)(struct bus_error bus_error, struct member *const members[],
+			   unsigned count, struct fault *fault);
 	/* Runs once poison has cut guarded work short, and settles which suspect has it. */
 	void (*follow_up)(struct member *const suspects[], unsigned count, struct fault *fault);
-	/* Mends a fault outside any guard. Failing that, it may make the address a view's. */
-	bool (*rescue)(struct blame *blame);
+	/* Mends a fault outside any guard. Failing that, it may make the address a map's. */
+	bool (*rescue)(struct bus_error *bus_error);
 };
 
 void guard_set_rescuer(const struct rescuer *rescuer);

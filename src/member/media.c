@@ -18,38 +18,39 @@ int pmraid_get_thread_costs(struct pmraid_costs *costs)
 	return sized_write(costs, &thread_costs, sizeof(thread_costs), "pmraid_costs");
 }
 
-static struct pending *pending_for(struct batch *batch, struct member *member)
+static struct pending_range *range_for(struct pending *pending, struct member *member)
 {
-	struct pending *pending = batch->pending;
+	struct pending_range *pending_range = pending->pending_range;
 
-	while (pending < batch->pending + batch->count && pending->member != member)
-		pending++;
-	if (pending == batch->pending + batch->count) {
-		batch->count++;
-		*pending = (struct pending){ .member = member, .start = UINT64_MAX };
+	while (pending_range < pending->pending_range + pending->count &&
+	       pending_range->member != member)
+		pending_range++;
+	if (pending_range == pending->pending_range + pending->count) {
+		pending->count++;
+		*pending_range = (struct pending_range){ .member = member, .start = UINT64_MAX };
 	}
-	return pending;
+	return pending_range;
 }
 
-void batch_widen(struct batch *batch, struct member *member, uint64_t offset, uint64_t len)
+void pending_widen(struct pending *pending, struct member *member, uint64_t offset, uint64_t len)
 {
-	struct pending *pending = pending_for(batch, member);
+	struct pending_range *pending_range = range_for(pending, member);
 
-	pending->start = min64(pending->start, offset);
-	pending->end = max64(pending->end, offset + len);
+	pending_range->start = min64(pending_range->start, offset);
+	pending_range->end = max64(pending_range->end, offset + len);
 }
 
-static bool sync_member(const struct pending *pending, enum fence_site site)
+static bool sync_member(const struct pending_range *pending_range, enum fence_site site)
 {
-	struct damage *damage = &pending->member->damage;
+	struct damage *damage = &pending_range->member->damage;
 	int err = 0;
 
 	/* Linux reports a write-back error once, so no thread may sync between that and the kill.
 	 */
 	pthread_mutex_lock(&damage->sync_mutex);
 	if (!damage_is_fatal(damage))
-		err = persist_sync(pending->member->base + pending->start,
-				   pending->end - pending->start, site);
+		err = persist_sync(pending_range->member->base + pending_range->start,
+				   pending_range->end - pending_range->start, site);
 	/* Even for want of space: Linux now takes the pages for written, and may drop them. */
 	if (err)
 		damage_kill(damage, means_no_space(err)
@@ -59,21 +60,23 @@ static bool sync_member(const struct pending *pending, enum fence_site site)
 	return !damage_is_fatal(damage);
 }
 
-bool batch_sync(struct batch *batch, enum fence_site site)
+bool pending_sync(struct pending *pending, enum fence_site site)
 {
 	DEFER_CANCELLATION();
 	bool durable = true;
-	const struct pending *end = batch->pending + batch->count;
+	const struct pending_range *end = pending->pending_range + pending->count;
 
-	for (const struct pending *pending = batch->pending; pending < end; pending++)
-		if (!pending->member->link)
-			durable &= sync_member(pending, site);
+	for (const struct pending_range *pending_range = pending->pending_range;
+	     pending_range < end; pending_range++)
+		if (!pending_range->member->link)
+			durable &= sync_member(pending_range, site);
 	/* Last, as the servers have been at work meanwhile. */
-	for (const struct pending *pending = batch->pending; pending < end; pending++)
-		if (pending->member->link)
-			durable &= link_fence(pending->member->link, pending->ticket,
-					      pending->leftovers, site);
-	batch->count = 0;
+	for (const struct pending_range *pending_range = pending->pending_range;
+	     pending_range < end; pending_range++)
+		if (pending_range->member->link)
+			durable &= link_fence(pending_range->member->link, pending_range->ticket,
+					      pending_range->leftovers, site);
+	pending->count = 0;
 	return durable;
 }
 
@@ -129,15 +132,16 @@ static bool look_at(struct member *member, struct transfer *io, void (*work)(voi
 	if (likely(survives(member, io, work)))
 		return true;
 	for (size_t done = 0; done < io->len; done += part.len) {
-		enum room room;
+		enum page_space room;
 
 		part.offset = io->offset + done;
 		part.len = clip_to_unit(part.offset, io->len - done, BLOCK_BYTES);
 		part.dst = io->dst ? io->dst + done : NULL;
-		room = member_make_room(member, part.offset, false);
-		if (room == ROOM_MOOT || (room == ROOM_FOUND && !survives(member, &part, work)))
+		room = member_reserve_page(member, part.offset, false);
+		if (room == PAGE_OTHER_FAULT ||
+		    (room == PAGE_RESERVED && !survives(member, &part, work)))
 			return false;
-		if (room == ROOM_LACKING && part.dst)
+		if (room == PAGE_NO_SPACE && part.dst)
 			memset(part.dst, 0, part.len);
 	}
 	return true;
@@ -160,23 +164,23 @@ bool member_load(struct member *member, uint64_t offset, void *buf, size_t len)
 			    : look_at(member, &io, do_load);
 }
 
-bool member_flush(struct member *member, uint64_t offset, size_t len, struct batch *batch)
+bool member_flush(struct member *member, uint64_t offset, size_t len, struct pending *pending)
 {
 	struct transfer io = { .member = member, .offset = offset, .len = len };
 
 	if (member->link)
-		pending_for(batch, member)->leftovers = true;
-	batch_include(batch, member, offset, len);
+		range_for(pending, member)->leftovers = true;
+	pending_include(pending, member, offset, len);
 	return !member->flush || look_at(member, &io, do_flush);
 }
 
 bool member_store_once(struct member *member, uint64_t offset, const void *src, size_t len,
-		       struct batch *batch)
+		       struct pending *pending)
 {
 	struct transfer io = { .member = member, .offset = offset, .len = len, .src = src };
 	struct fault fault;
 
-	batch_add(batch, member, offset, len);
+	pending_add(pending, member, offset, len);
 	if (guard_probe(member, do_store, &io, &fault))
 		return true;
 	(void)member_diagnose(&fault);
@@ -184,7 +188,7 @@ bool member_store_once(struct member *member, uint64_t offset, const void *src, 
 }
 
 bool member_try_store(struct member *member, uint64_t offset, const void *src, size_t len,
-		      struct batch *batch)
+		      struct pending *pending)
 {
 	struct transfer io = { .member = member, .offset = offset, .len = len, .src = src };
 	struct fault fault;
@@ -193,13 +197,13 @@ bool member_try_store(struct member *member, uint64_t offset, const void *src, s
 		uint64_t ticket = link_write(member->link, offset, src, len);
 
 		/* Even if it is dead, so that the fence says so too. */
-		pending_for(batch, member)->ticket = ticket;
+		range_for(pending, member)->ticket = ticket;
 		thread_costs.stored_bytes += len;
 		return ticket;
 	}
 	while (!damage_is_fatal(&member->damage)) {
 		if (guard_run(&member, 1, do_store, &io, &fault)) {
-			batch_add(batch, member, offset, len);
+			pending_add(pending, member, offset, len);
 			return true;
 		}
 		if (member_diagnose(&fault))
@@ -209,9 +213,9 @@ bool member_try_store(struct member *member, uint64_t offset, const void *src, s
 }
 
 bool member_store(struct member *member, uint64_t offset, const void *src, size_t len,
-		  struct batch *batch)
+		  struct pending *pending)
 {
-	if (member_try_store(member, offset, src, len, batch))
+	if (member_try_store(member, offset, src, len, pending))
 		return true;
 	if (!member->link)
 		damage_kill(&member->damage, OUT_OF_SPACE);
@@ -289,7 +293,7 @@ bool member_diagnose(const struct fault *fault)
 {
 	DEFER_CANCELLATION();
 	struct member *member = fault->member;
-	enum room room;
+	enum page_space room;
 
 	if (damage_is_fatal(&member->damage) || tripwire_explains(fault))
 		return false;
@@ -298,12 +302,12 @@ bool member_diagnose(const struct fault *fault)
 		return false;
 	}
 	/* Only a machine check comes with a span. */
-	room = fault->span ? ROOM_MOOT : member_make_room(member, fault->offset, true);
-	if (room == ROOM_MOOT)
+	room = fault->span ? PAGE_OTHER_FAULT : member_reserve_page(member, fault->offset, true);
+	if (room == PAGE_OTHER_FAULT)
 		note_bad_media(fault);
-	if (room == ROOM_LACKING)
-		atomic_store(&member->damage.roomless, fault->offset);
-	return room == ROOM_LACKING;
+	if (room == PAGE_NO_SPACE)
+		atomic_store(&member->damage.no_space_at, fault->offset);
+	return room == PAGE_NO_SPACE;
 }
 
 /*
@@ -333,17 +337,17 @@ void member_note_fault(const struct fault *fault)
 	if (member->access == MEMBER_WRITE && member->rows_share_pages)
 		damage_kill(&member->damage, OUT_OF_SPACE);
 	else
-		standin_add(member, fault->offset);
+		bounce_add(member, fault->offset);
 }
 
-bool member_still_lacks_room(struct member *member)
+bool member_still_lacks_space(struct member *member)
 {
-	uint64_t offset = atomic_load(&member->damage.roomless);
+	uint64_t offset = atomic_load(&member->damage.no_space_at);
 
 	if (offset == NO_PAGE || damage_is_fatal(&member->damage))
 		return false;
-	if (member_make_room(member, offset, true) == ROOM_LACKING)
+	if (member_reserve_page(member, offset, true) == PAGE_NO_SPACE)
 		return true;
-	atomic_compare_exchange_strong(&member->damage.roomless, &offset, NO_PAGE);
+	atomic_compare_exchange_strong(&member->damage.no_space_at, &offset, NO_PAGE);
 	return false;
 }

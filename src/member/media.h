@@ -16,48 +16,48 @@
 extern const char *const zeros;
 
 /* The stores since the last fence that SFENCE alone will not make durable. */
-struct batch {
+struct pending {
 	unsigned count;
-	struct pending {
+	struct pending_range {
 		struct member *member;
 		uint64_t start, end; /* of a `page` member */
 		uint64_t ticket;     /* of a remote one's last write */
 		bool leftovers;	     /* as for link_fence() */
-	} pending[2 * PMRAID_MAX_MEMBERS];
+	} pending_range[2 * PMRAID_MAX_MEMBERS];
 };
 
-static inline void batch_init(struct batch *batch)
+static inline void pending_init(struct pending *pending)
 {
-	batch->count = 0;
+	pending->count = 0;
 }
 
-void batch_widen(struct batch *batch, struct member *member, uint64_t offset, uint64_t len);
-bool batch_sync(struct batch *batch, enum fence_site site);
+void pending_widen(struct pending *pending, struct member *member, uint64_t offset, uint64_t len);
+bool pending_sync(struct pending *pending, enum fence_site site);
 
 extern _Thread_local struct pmraid_costs thread_costs STATIC_TLS;
 
 /* For a range that was stored to by other hands. */
-static inline void batch_include(struct batch *batch, struct member *member, uint64_t offset,
-				 uint64_t len)
+static inline void pending_include(struct pending *pending, struct member *member, uint64_t offset,
+				   uint64_t len)
 {
 	if (unlikely(member->sync))
-		batch_widen(batch, member, offset, len);
+		pending_widen(pending, member, offset, len);
 }
 
 /* To be called for each range that a kernel has stored to. */
-static inline void batch_add(struct batch *batch, struct member *member, uint64_t offset,
-			     uint64_t len)
+static inline void pending_add(struct pending *pending, struct member *member, uint64_t offset,
+			       uint64_t len)
 {
 	thread_costs.stored_bytes += len;
-	batch_include(batch, member, offset, len);
+	pending_include(pending, member, offset, len);
 }
 
 /* Makes the batch durable and empties it. Return: false if a member died instead. */
-static inline bool batch_fence(struct batch *batch, enum fence_site site)
+static inline bool pending_fence(struct pending *pending, enum fence_site site)
 {
 	thread_costs.fences++;
 	persist_fence(site);
-	return likely(!batch->count) || batch_sync(batch, site);
+	return likely(!pending->count) || pending_sync(pending, site);
 }
 
 /*
@@ -67,11 +67,11 @@ static inline bool batch_fence(struct batch *batch, enum fence_site site)
  */
 bool member_diagnose(const struct fault *fault);
 
-/* The same, and a page of data that has no space gets a stand-in. Needs the lock of its row. */
+/* The same, and a page of data that has no space gets a bounce page. Needs the lock of its row. */
 void member_note_fault(const struct fault *fault);
 
 /* Whether the page that last faulted for want of space still has none. */
-bool member_still_lacks_room(struct member *member);
+bool member_still_lacks_space(struct member *member);
 
 /* guard_run() that notes the fault. */
 static inline bool media_run(struct member *const members[], unsigned count,
@@ -93,15 +93,15 @@ bool member_load(struct member *member, uint64_t offset, void *buf, size_t len);
 /* Whether a bare load of a mapped byte faults, as it may where member_load() would not. */
 bool member_faults_at(struct member *member, uint64_t offset);
 /* Has the next fence make durable what a killed process may have left in the caches. */
-bool member_flush(struct member *member, uint64_t offset, size_t len, struct batch *batch);
+bool member_flush(struct member *member, uint64_t offset, size_t len, struct pending *pending);
 /* One attempt, for the data of a mapped member. Return: false after a fault, which is diagnosed. */
 bool member_store_once(struct member *member, uint64_t offset, const void *src, size_t len,
-		       struct batch *batch);
+		       struct pending *pending);
 /* `src` may be NULL for zeros. Return: false if the member is dead, or has no space. */
 bool member_try_store(struct member *member, uint64_t offset, const void *src, size_t len,
-		      struct batch *batch);
+		      struct pending *pending);
 /* The same for a store that cannot be given up: a member with no space for it is killed. */
 bool member_store(struct member *member, uint64_t offset, const void *src, size_t len,
-		  struct batch *batch);
+		  struct pending *pending);
 
 #endif

@@ -36,7 +36,7 @@ struct member_health {
 };
 
 /* Bytes of data that a remote member has acknowledged, and that nothing has written since. */
-struct witness {
+struct acked_write {
 	uint64_t offset, len; /* from the data offset; `len` is 0 for none */
 	uint64_t hash;
 };
@@ -69,15 +69,15 @@ struct member {
 	int home; /* the node whose threads are local to it, or -1 */
 	uint8_t uuid[16];
 	uint64_t sequence; /* of its newest superblock */
-	struct stamps stamps;
+	struct fingerprints fingerprints;
 	struct member_health health;
 	bool spare;		   /* its superblock says so */
-	bool retired;		   /* member_retire() has been called */
+	bool released;		   /* member_release() has been called */
 	atomic_bool deletion_told; /* in an event */
-	struct member *next_retired;
+	struct member *next_departed;
 	/* Of a remote member. */
-	atomic_bool astray; /* it may differ from the others where no log or map says so */
-	struct witness witnesses[LOG_CELLS]; /* each belongs to the row lock of its number */
+	atomic_bool needs_full_copy; /* it may differ from the others where no log or map says so */
+	struct acked_write acked_writes[LOG_CELLS]; /* each belongs to the row lock of its number */
 
 	struct damage damage;
 };
@@ -132,7 +132,7 @@ int member_open(const char *path, enum member_access access, struct member **mem
 
 #define DEFAULT_TIMEOUT_MS 5000
 
-struct dialling {
+struct connect_opts {
 	uint64_t timeout_ms;	   /* for the connection, and then for each request */
 	const atomic_bool *cancel; /* gives up early once this is set; may be NULL */
 };
@@ -141,7 +141,7 @@ struct dialling {
  * member_open() for a URI. It takes no lock. Gives -ENXIO if the server cannot be reached, -EACCES
  * if it refuses us or TLS fails, and for writing, -EROFS or -ENOTSUP if it could not keep a write.
  */
-int member_connect(const char *uri, enum member_access access, const struct dialling *how,
+int member_connect(const char *uri, enum member_access access, const struct connect_opts *how,
 		   struct member **member);
 
 /* Whichever of the two suits what member_resolve() gave. */
@@ -149,7 +149,8 @@ static inline int member_reach(const char *path, enum member_access access, uint
 			       struct member **member)
 {
 	if (is_uri(path))
-		return member_connect(path, access, &(struct dialling){ timeout_ms, NULL }, member);
+		return member_connect(path, access, &(struct connect_opts){ timeout_ms, NULL },
+				      member);
 	return member_open(path, access, member);
 }
 
@@ -188,7 +189,7 @@ void member_unmake(struct member *member);
 void member_close(struct member *member);
 
 /* Lets go of the file and its lock, but leaves harmless zero pages where a reader may still be. */
-void member_retire(struct member *member);
+void member_release(struct member *member);
 
 /* Whether some other open member holds a lock on it: any lock, or an exclusive one. Takes none. */
 bool member_is_held(const struct member *member, bool for_writing);
@@ -221,7 +222,7 @@ void member_deep_flush(struct member *member, uint64_t offset, uint64_t len);
 void member_prefault(struct member *member);
 
 /*
- * Maps a range over `addr` for a view, with MAP_SYNC where the member has it. All is aligned to
+ * Maps a range over `addr` for a map, with MAP_SYNC where the member has it. All is aligned to
  * `align`. Sets no message, and is safe in a signal handler.
  */
 int member_map_at(const struct member *member, void *addr, uint64_t offset, size_t len, bool write);

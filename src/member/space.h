@@ -22,14 +22,14 @@ uint64_t member_page_bytes(void);
 /* member_allocate() for the metadata alone, and safe while it is being written. Sets a message. */
 int member_allocate_metadata(struct member *member);
 
-enum room {
-	ROOM_LACKING, /* the page has no space; if it cannot even be loaded, it is all zeros */
-	ROOM_FOUND,   /* it has now, and a fault just before may have been for want of it */
-	ROOM_MOOT     /* space is not what is wrong with it, if anything is */
+enum page_space {
+	PAGE_NO_SPACE,	 /* the page has no space; if it cannot even be loaded, it is all zeros */
+	PAGE_RESERVED,	 /* it has now, and a fault just before may have been for want of it */
+	PAGE_OTHER_FAULT /* space is not what is wrong with it, if anything is */
 };
 
 /* Gets the space that a load from a page needs, or a store. Changes no byte. */
-enum room member_make_room(struct member *member, uint64_t offset, bool to_store);
+enum page_space member_reserve_page(struct member *member, uint64_t offset, bool to_store);
 
 /* Maps DRAM with these bytes in the place of one page of a file. Return: 0 or -errno. */
 int member_cover_page(struct member *member, uint64_t offset, const void *bytes);

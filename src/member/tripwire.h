@@ -2,9 +2,9 @@
 /*
  * Two cached loads that vouch for the bytes just loaded from a mapped member.
  *
- * Whatever overwrites a file starts at its head, so one of the member's stamps changes before its
- * data does. A file that is cut in the middle of a page gives zeros there without a fault, but its
- * last page then faults.
+ * Whatever overwrites a file starts at its head, so one of the member's fingerprints changes before
+ * its data does. A file that is cut in the middle of a page gives zeros there without a fault, but
+ * its last page then faults.
  */
 #ifndef MEMBER_TRIPWIRE_H
 #define MEMBER_TRIPWIRE_H
@@ -29,17 +29,19 @@ static inline void order_loads(void)
  */
 __attribute__((no_sanitize("thread"))) static inline void tripwire_check(struct member *member)
 {
-	uint64_t tripwire = atomic_load_explicit(&member->stamps.tripwire, memory_order_relaxed);
-	uint64_t canary = atomic_load_explicit(&member->stamps.canary, memory_order_relaxed);
-	uint32_t stamp;
+	uint64_t tripwire =
+		atomic_load_explicit(&member->fingerprints.tripwire, memory_order_relaxed);
+	uint64_t canary = atomic_load_explicit(&member->fingerprints.canary, memory_order_relaxed);
+	uint32_t fingerprint;
 
 	order_loads();
 	if (likely(canary))
 		(void)*(const volatile char *)(member->base + canary);
 	if (unlikely(!tripwire))
 		return;
-	memcpy(&stamp, member->base + (tripwire >> 32), sizeof(stamp)); /* get32() is watched. */
-	if (unlikely(le32toh(stamp) != (uint32_t)tripwire))
+	memcpy(&fingerprint, member->base + (tripwire >> 32),
+	       sizeof(fingerprint)); /* get32() is watched. */
+	if (unlikely(le32toh(fingerprint) != (uint32_t)tripwire))
 		guard_escape(&(struct fault){ .member = member, .offset = TRIPPED });
 }
 

@@ -29,16 +29,16 @@ struct beat {
 };
 
 /* A member whose loss is not on record may yet come back as it is, so none may get ahead of it. */
-static bool gather_members(const struct pmraid *vol, struct beat *beat)
+static bool list_members(const struct pmraid *vol, struct beat *beat)
 {
 	beat->count = 0;
 	for (unsigned i = 0; i < vol->group_count; i++) {
-		const struct roster *roster = group_roster(&vol->groups[i]);
+		const struct member_set *set = group_members(&vol->groups[i]);
 
-		if (roster->frozen || roster_has_dead(roster))
+		if (set->blocked || member_set_has_dead(set))
 			return false;
-		for (unsigned m = 0; m < roster->count; m++)
-			beat->members[beat->count++] = roster->all[m];
+		for (unsigned m = 0; m < set->count; m++)
+			beat->members[beat->count++] = set->all[m];
 	}
 	return true;
 }
@@ -49,7 +49,7 @@ static bool prepare(struct pmraid *vol, struct beat *beat)
 	bool ready;
 
 	pthread_mutex_lock(&vol->membership);
-	ready = atomic_load(&vol->allows) & ALLOW_WRITES && gather_members(vol, beat);
+	ready = atomic_load(&vol->allows) & ALLOW_WRITES && list_members(vol, beat);
 	if (ready) {
 		if (heartbeat->epoch_id != vol->state.epoch_id) {
 			heartbeat->epoch_id = vol->state.epoch_id;
@@ -70,34 +70,35 @@ static bool beat_once(struct pmraid *vol)
 	char words[2 * MAX_SLOTS][HEARTBEAT_BYTES];
 	bool stored[2 * MAX_SLOTS];
 	bool everywhere;
-	enum stamp_id stamp;
-	struct batch batch;
+	enum fingerprint_id fingerprint;
+	struct pending pending;
 	struct beat beat;
 
 	if (!prepare(vol, &beat))
 		return false;
 	/* The store would erase half of the evidence of an overwrite. */
 	for (unsigned i = 0; i < beat.count; i++)
-		stamps_verify(beat.members[i]);
-	stamp = beat.beats & 1 ? STAMP_HEARTBEAT_1 : STAMP_HEARTBEAT_0;
-	batch_init(&batch);
+		fingerprints_verify(beat.members[i]);
+	fingerprint = beat.beats & 1 ? FINGERPRINT_HEARTBEAT_1 : FINGERPRINT_HEARTBEAT_0;
+	pending_init(&pending);
 	for (unsigned i = 0; i < beat.count; i++) {
 		struct member *member = beat.members[i];
 
 		heartbeat_encode(words[i], member->uuid, beat.epoch_id, beat.beats);
-		stamp_drop(member, stamp);
+		fingerprint_drop(member, fingerprint);
 		stored[i] = member_try_store(member, heartbeat_offset(beat.beats), words[i],
-					     HEARTBEAT_BYTES, &batch);
+					     HEARTBEAT_BYTES, &pending);
 	}
 	/* Every member has this count before any has the next, so a crash leaves none behind. */
-	everywhere = batch_fence(&batch, FENCE_HEARTBEAT);
+	everywhere = pending_fence(&pending, FENCE_HEARTBEAT);
 	for (unsigned i = 0; i < beat.count; i++) {
 		struct member *member = beat.members[i];
 
 		/* The word may have landed on an overwritten member, and must not vouch for it. */
-		stamps_verify(member);
+		fingerprints_verify(member);
 		if (stored[i] && !damage_is_fatal(&member->damage))
-			stamp_set(member, stamp, get32(words[i] + HEARTBEAT_CRC_OFFSET));
+			fingerprint_set(member, fingerprint,
+					get32(words[i] + HEARTBEAT_CRC_OFFSET));
 		else
 			everywhere = false;
 	}

@@ -21,11 +21,11 @@ static void describe_redundancy(struct pmraid *vol, struct pmraid_info *info)
 	info->tolerates = info->tolerates_now = MAX_SLOTS;
 	for (const struct group *group = vol->groups; group < vol->groups + vol->group_count;
 	     group++) {
-		const struct roster *roster = group_roster(group);
-		unsigned lost = group->width - count_bits(roster->live);
+		const struct member_set *set = group_members(group);
+		unsigned lost = group->width - count_bits(set->live);
 		unsigned deleted = count_bits(health_find_deleted(vol, group));
 		enum pmraid_state state = lost > group->tolerance ? PMRAID_STATE_FAILED
-					  : roster->joining	  ? PMRAID_STATE_REBUILDING
+					  : set->joining	  ? PMRAID_STATE_REBUILDING
 					  : lost || deleted	  ? PMRAID_STATE_DEGRADED
 								  : PMRAID_STATE_HEALTHY;
 
@@ -78,10 +78,10 @@ static void describe_nodes(const struct zone *zone, struct pmraid_zone_info *inf
 
 	info->node = -1;
 	for (unsigned g = 0; g < zone->group_count; g++) {
-		const struct roster *roster = group_roster(&zone->groups[g]);
+		const struct member_set *set = group_members(&zone->groups[g]);
 
-		for (unsigned i = 0; i < roster->count; i++, first = false) {
-			int node = roster->all[i]->node;
+		for (unsigned i = 0; i < set->count; i++, first = false) {
+			int node = set->all[i]->node;
 
 			info->node = first || node == info->node ? node : -1;
 			info->node_mask |= node_bit(node);
@@ -143,7 +143,7 @@ static void describe_member(struct member *member, struct pmraid_member_info *in
 static void describe_seated(const struct group *group, const struct seat *seat,
 			    struct pmraid_member_info *info)
 {
-	const struct roster *roster = group_roster(group);
+	const struct member_set *set = group_members(group);
 	bool works = seat->holder && !damage_is_fatal(&seat->holder->damage);
 	struct member *member = works || !seat->joiner ? seat->holder : seat->joiner;
 
@@ -151,9 +151,9 @@ static void describe_seated(const struct group *group, const struct seat *seat,
 		      : seat->joiner ? PMRAID_MEMBER_REBUILDING
 				     : PMRAID_MEMBER_FAILED;
 	describe_member(member, info);
-	for (unsigned i = 0; i < roster->count; i++)
-		if (roster->all[i]->slot != member->slot && share_a_module(member, roster->all[i]))
-			info->shares_module |= bit(roster->all[i]->slot);
+	for (unsigned i = 0; i < set->count; i++)
+		if (set->all[i]->slot != member->slot && share_a_module(member, set->all[i]))
+			info->shares_module |= bit(set->all[i]->slot);
 	if (seat->joiner) {
 		info->rebuilt_bytes = atomic_load(&seat->filled);
 		(void)snprintf(info->rebuilding_path, sizeof(info->rebuilding_path), "%s",

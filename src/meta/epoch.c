@@ -29,9 +29,9 @@ static void verify_members(const struct pmraid *vol)
 {
 	for (const struct seat *seat = vol->seats; seat < vol->seats + vol->slot_count; seat++) {
 		if (seat->holder)
-			stamps_verify(seat->holder);
+			fingerprints_verify(seat->holder);
 		if (seat->joiner)
-			stamps_verify(seat->joiner);
+			fingerprints_verify(seat->joiner);
 	}
 }
 
@@ -60,8 +60,8 @@ static bool survives(const struct survivors *survivors, const uint8_t uuid[UUID_
  */
 static uint64_t left_id_of(const struct pmraid *vol, unsigned slot, const struct member *member)
 {
-	bool can =
-		member ? member->link && !atomic_load(&member->astray) : !vol->seats[slot].lagging;
+	bool can = member ? member->link && !atomic_load(&member->needs_full_copy)
+			  : !vol->seats[slot].lagging;
 
 	return can ? vol->state.epoch_id : 0;
 }
@@ -142,17 +142,17 @@ static void start_dirty_maps(struct pmraid *vol, const struct survivors *survivo
 				dirty_load(group, vol->seats[group->first_slot + i].holder);
 		for (unsigned i = 0; i < survivors->count; i++)
 			if (group_of_slot(vol, survivors->at[i]->slot) == group)
-				dirty_store(group, survivors->at[i], &vol->batch);
+				dirty_store(group, survivors->at[i], &vol->pending);
 	}
 }
 
 /* Our superblock may have landed between the two that other hands have just destroyed. */
 static void verify_written(struct member *member)
 {
-	unsigned destroyed = stamps_destroyed(member);
+	unsigned destroyed = fingerprints_destroyed(member);
 
-	stamps_verify(member);
-	if (stamps_destroyed(member) != destroyed)
+	fingerprints_verify(member);
+	if (fingerprints_destroyed(member) != destroyed)
 		damage_kill(&member->damage, "was overwritten while its superblocks were written");
 }
 
@@ -167,9 +167,9 @@ static bool write_everywhere(struct pmraid *vol, const struct survivors *survivo
 
 		/* A spare stays one until the epoch that gives it a slot is committed. */
 		member->spare &= site == FENCE_EPOCH_PROPOSED;
-		label_write(member, state, vol->encoded, &vol->batch);
+		superblock_write(member, state, vol->encoded, &vol->pending);
 	}
-	batch_fence(&vol->batch, site);
+	pending_fence(&vol->pending, site);
 	for (unsigned i = 0; i < survivors->count; i++) {
 		struct member *member = survivors->at[i];
 
@@ -187,12 +187,12 @@ static void flush_superblocks(struct pmraid *vol, const struct survivors *surviv
 	for (unsigned i = 0; i < survivors->count; i++) {
 		struct member *member = survivors->at[i];
 
-		relay_rewrite(member, superblock_offset(member->sequence), SUPERBLOCK_BYTES,
-			      &vol->batch);
-		label_flush(member, &vol->batch);
+		member_rewrite_unflushed(member, superblock_offset(member->sequence),
+					 SUPERBLOCK_BYTES, &vol->pending);
+		superblock_flush(member, &vol->pending);
 	}
 	/* A killed process's last copy is durable before the one before it is overwritten. */
-	batch_fence(&vol->batch, FENCE_EPOCH_FOUND);
+	pending_fence(&vol->pending, FENCE_EPOCH_FOUND);
 	vol->superblocks_durable = true;
 }
 
@@ -247,7 +247,7 @@ static int prepare(struct pmraid *vol, epoch_edit_fn *edit, void *arg, struct su
 {
 	int rc;
 
-	batch_init(&vol->batch);
+	pending_init(&vol->pending);
 	vol->next = vol->state;
 	vol->next.in_use = true;
 	vol->next.epoch_number = history_next_number(&vol->state);
@@ -271,7 +271,7 @@ int epoch_commit(struct pmraid *vol, epoch_edit_fn *edit, void *arg)
 	int rc = rosters_reserve(vol);
 
 	if (!rc)
-		rc = shortage_reserve_metadata(vol);
+		rc = reserve_metadata_space(vol);
 	while (!rc && attempt != ATTEMPT_DONE) {
 		rc = prepare(vol, edit, arg, &survivors);
 		if (rc)
@@ -303,7 +303,7 @@ int epoch_first(struct pmraid *vol)
 	history_add(state, (struct epoch){ 1, state->epoch_id, true });
 	find_survivors(vol, &survivors);
 	for (unsigned i = 0; i < survivors.count; i++)
-		label_write(survivors.at[i], state, vol->encoded, &vol->batch);
+		superblock_write(survivors.at[i], state, vol->encoded, &vol->pending);
 	vol->superblocks_durable = true;
 	/* Both copies are durable before create returns. */
 	write_everywhere(vol, &survivors, state, FENCE_CREATED);
@@ -324,10 +324,10 @@ static int mark_clean(struct pmraid *vol, struct state *next, void *arg)
 	/* Old records are harmless to us, but other hands may change a closed volume. */
 	for (const struct group *group = vol->groups; group < vol->groups + vol->group_count;
 	     group++) {
-		const struct roster *roster = group_roster(group);
+		const struct member_set *set = group_members(group);
 
-		for (unsigned i = 0; group->tolerance && !roster->frozen && i < roster->count; i++)
-			log_retire_all(group, roster->all[i], &vol->batch);
+		for (unsigned i = 0; group->tolerance && !set->blocked && i < set->count; i++)
+			log_retire_all(group, set->all[i], &vol->pending);
 	}
 	return 0;
 }
@@ -338,10 +338,10 @@ int volume_finish(struct pmraid *vol)
 
 	(void)resume_batches(vol);
 	if (!(atomic_load(&vol->allows) & ALLOW_WRITES))
-		return atomic_load(&vol->interrupted) ? volume_admit_slowly(vol, ALLOW_READS) : 0;
+		return atomic_load(&vol->interrupted) ? meta_admit_slowly(vol, ALLOW_READS) : 0;
 	/* A row that a member is behind in, or that is half repaired, is left to recovery. */
 	for (unsigned i = 0; !rc && i < vol->group_count; i++)
-		rc = settle_unfinished(vol, &vol->groups[i]);
+		rc = heal_unfinished(vol, &vol->groups[i]);
 	if (rc)
 		return rc;
 	pthread_mutex_lock(&vol->membership);

@@ -15,7 +15,7 @@ typedef int epoch_edit_fn(struct pmraid *vol, struct state *next, void *arg);
  * Starts an epoch: proposed on every survivor, then committed on every survivor, then published to
  * the groups. It says that the volume is in use, and records absent and dead members as failed.
  *
- * Return: 0; -EIO if that is more than a group tolerates, and the groups that lost one are frozen.
+ * Return: 0; -EIO if that is more than a group tolerates, and the groups that lost one are blocked.
  */
 int epoch_commit(struct pmraid *vol, epoch_edit_fn *edit, void *arg);
 

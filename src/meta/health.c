@@ -31,21 +31,21 @@ bool shut_down_unsafely(const struct member *member, struct baseline was)
 static int check_group(struct pmraid *vol, const struct group *group)
 {
 	static const char cause[] = "may have lost writes in an unsafe shutdown";
-	const struct roster *roster = group_roster(group);
+	const struct member_set *set = group_members(group);
 	uint64_t suspects = 0;
 	unsigned position;
 
 	for (position = 0; position < group->width; position++) {
 		const struct slot_state *slot = &vol->state.slots[group->first_slot + position];
 
-		if (shut_down_unsafely(roster->holder[position], slot->holder_baseline))
+		if (shut_down_unsafely(set->holder[position], slot->holder_baseline))
 			suspects |= bit(position);
-		if (shut_down_unsafely(roster->joiner[position], slot->joiner_baseline))
-			distrust(vol, roster->joiner[position], cause);
+		if (shut_down_unsafely(set->joiner[position], slot->joiner_baseline))
+			distrust(vol, set->joiner[position], cause);
 	}
-	if (is_enough(group, roster->live & ~suspects)) {
+	if (is_enough(group, set->live & ~suspects)) {
 		for_each_bit (position, suspects)
-			distrust(vol, roster->holder[position], cause);
+			distrust(vol, set->holder[position], cause);
 	} else if (suspects && !(vol->flags & PMRAID_OPEN_ACCEPT_LOSS)) {
 		return refuse(
 			-ENOTRECOVERABLE,
@@ -53,7 +53,7 @@ static int check_group(struct pmraid *vol, const struct group *group)
 			"than "
 			"the level tolerates: recent writes may be lost; restore a backup, or open "
 			"with PMRAID_OPEN_ACCEPT_LOSS and then scrub",
-			count_bits(suspects), roster->holder[lowest_bit(suspects)]->path);
+			count_bits(suspects), set->holder[lowest_bit(suspects)]->path);
 	}
 	return 0;
 }
@@ -71,32 +71,32 @@ int health_check_shutdowns(struct pmraid *vol)
 void health_check_holes(struct pmraid *vol)
 {
 	for (struct group *group = vol->groups; group < vol->groups + vol->group_count; group++) {
-		const struct roster *roster = group_roster(group);
+		const struct member_set *set = group_members(group);
 		uint64_t sparse = 0;
 		unsigned position;
 
-		for_each_bit (position, group->tolerance ? roster->live : 0)
-			sparse |= member_is_sparse(roster->holder[position]) ? bit(position) : 0;
-		for_each_bit (position, is_enough(group, roster->live & ~sparse) ? sparse : 0)
-			if (holes_hide_data(group, roster->holder[position], position, ~sparse))
-				damage_kill(&roster->holder[position]->damage,
+		for_each_bit (position, group->tolerance ? set->live : 0)
+			sparse |= member_is_sparse(set->holder[position]) ? bit(position) : 0;
+		for_each_bit (position, is_enough(group, set->live & ~sparse) ? sparse : 0)
+			if (holes_hide_data(group, set->holder[position], position, ~sparse))
+				damage_kill(&set->holder[position]->damage,
 					    "has holes where the others have data");
 	}
 }
 
 uint64_t health_find_deleted(struct pmraid *vol, const struct group *group)
 {
-	const struct roster *roster = group_roster(group);
+	const struct member_set *set = group_members(group);
 	uint64_t lasting = 0;
 	uint64_t deleted = 0;
 	unsigned position;
 
-	for_each_bit (position, roster->live)
-		if (!damage_is_fatal(&roster->holder[position]->damage))
-			*(member_is_deleted(roster->holder[position]) ? &deleted : &lasting) |=
+	for_each_bit (position, set->live)
+		if (!damage_is_fatal(&set->holder[position]->damage))
+			*(member_is_deleted(set->holder[position]) ? &deleted : &lasting) |=
 				bit(position);
 	for_each_bit (position, is_enough(group, lasting) ? 0 : deleted) {
-		struct member *member = roster->holder[position];
+		struct member *member = set->holder[position];
 
 		if (!atomic_exchange(&member->deletion_told, true))
 			event_raise(
@@ -112,21 +112,21 @@ uint64_t health_find_deleted(struct pmraid *vol, const struct group *group)
 
 void health_find_vanished(struct pmraid *vol, const struct group *group)
 {
-	const struct roster *roster = group_roster(group);
+	const struct member_set *set = group_members(group);
 	unsigned lasting = 0;
 
-	for (unsigned i = 0; i < roster->count; i++) {
-		struct member *member = roster->all[i];
+	for (unsigned i = 0; i < set->count; i++) {
+		struct member *member = set->all[i];
 
 		if (member_has_vanished(member))
 			damage_kill(&member->damage, "shrank or went away");
-		lasting += i < count_bits(roster->live) && !damage_is_fatal(&member->damage) &&
+		lasting += i < count_bits(set->live) && !damage_is_fatal(&member->damage) &&
 			   !member_is_deleted(member);
 	}
 	/* A deleted file that the group cannot do without stays, so that it can still be copied. */
-	for (unsigned i = 0; lasting >= group->data_members && i < roster->count; i++)
-		if (member_is_deleted(roster->all[i]))
-			damage_kill(&roster->all[i]->damage, "was deleted");
+	for (unsigned i = 0; lasting >= group->data_members && i < set->count; i++)
+		if (member_is_deleted(set->all[i]))
+			damage_kill(&set->all[i]->damage, "was deleted");
 	if (lasting < group->data_members)
 		(void)health_find_deleted(vol, group);
 }

@@ -7,14 +7,14 @@ struct shares {
 
 static struct shares shares_of_group(const struct group *group, unsigned node)
 {
-	const struct roster *roster = group_roster(group);
+	const struct member_set *set = group_members(group);
 	uint64_t local = 0;
 	unsigned position;
 	double share;
 
-	for_each_bit (position, roster->live)
-		local |= roster->holder[position]->home == (int)node ? bit(position) : 0;
-	share = local ? (double)count_bits(local) / count_bits(roster->live) : 0;
+	for_each_bit (position, set->live)
+		local |= set->holder[position]->home == (int)node ? bit(position) : 0;
+	share = local ? (double)count_bits(local) / count_bits(set->live) : 0;
 	if (!group->parities)
 		return (struct shares){ local != 0, share };
 	if (group->layout != LAYOUT_PARITY_LAST)

@@ -59,7 +59,7 @@ void lost_publish(struct pmraid *vol)
 	atomic_store(&vol->has_lost, lost->count != 0);
 	/* I/O without a lock that looked at the map before now starts again. */
 	for (unsigned i = 0; i < vol->group_count; i++)
-		trouble_change(&vol->groups[i].trouble, 0);
+		fault_seq_bump(&vol->groups[i].fault_seq, 0);
 }
 
 static int refuse_full(void)
@@ -138,7 +138,7 @@ int lost_forget(struct pmraid *vol, uint64_t offset, uint64_t len)
 	pthread_mutex_lock(&vol->membership);
 	rc = epoch_commit(vol, remove_range, &range);
 	if (!rc)
-		views_refresh(vol, range);
+		remap_range(vol, range);
 	pthread_mutex_unlock(&vol->membership);
 	return rc;
 }

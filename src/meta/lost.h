@@ -13,7 +13,7 @@ static inline bool lost_anywhere(const struct pmraid *vol)
 /* How much of a range comes before any region with lost bytes in it. Takes no lock. */
 uint64_t lost_distance(const struct pmraid *vol, uint64_t offset, uint64_t len);
 
-/* I/O without a lock asks this after it has sampled the group's trouble word. */
+/* I/O without a lock asks this after it has sampled the group's fault sequence. */
 static inline bool lost_is_near(const struct pmraid *vol, uint64_t offset, uint64_t len)
 {
 	return lost_anywhere(vol) && lost_distance(vol, offset, len) < len;

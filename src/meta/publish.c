@@ -12,7 +12,7 @@ int rosters_reserve(struct pmraid *vol)
 {
 	for (unsigned i = 0; i < vol->group_count; i++) {
 		if (!vol->reserves[i])
-			vol->reserves[i] = malloc(sizeof(struct roster));
+			vol->reserves[i] = malloc(sizeof(struct member_set));
 		if (!vol->reserves[i])
 			return no_memory();
 	}
@@ -29,8 +29,8 @@ bool state_tracks(const struct state *state, const struct group *group)
 
 void roster_retire(struct pmraid *vol, struct member **member)
 {
-	(*member)->next_retired = vol->retired;
-	vol->retired = *member;
+	(*member)->next_departed = vol->departed;
+	vol->departed = *member;
 	*member = NULL;
 }
 
@@ -84,7 +84,7 @@ static void announce(struct pmraid *vol, unsigned index, bool drop_dead)
 	struct member *member = seat->holder;
 	bool is_out =
 		vol->state.slots[index].failed || (member && !enrolled(seat->holder, drop_dead));
-	bool is_news = is_out && !seat->announced && group_roster(group_of_slot(vol, index));
+	bool is_news = is_out && !seat->announced && group_members(group_of_slot(vol, index));
 
 	seat->announced = is_out;
 	if (is_news)
@@ -99,7 +99,7 @@ static void announce(struct pmraid *vol, unsigned index, bool drop_dead)
 }
 
 static uint8_t nearest_holder(const struct pmraid *vol, const struct group *group,
-			      const struct roster *draft, unsigned node)
+			      const struct member_set *draft, unsigned node)
 {
 	unsigned least = UINT32_MAX;
 	uint8_t nearest = 0;
@@ -120,18 +120,18 @@ static uint8_t nearest_holder(const struct pmraid *vol, const struct group *grou
 	return nearest;
 }
 
-static void publish_group(struct pmraid *vol, unsigned i, struct roster *draft)
+static void publish_group(struct pmraid *vol, unsigned i, struct member_set *draft)
 {
 	struct group *group = &vol->groups[i];
-	const struct roster *older = group_roster(group);
+	const struct member_set *older = group_members(group);
 	unsigned node;
 
 	for_each_bit (node, vol->topology.cpu_nodes | 1)
 		draft->nearest[node] = nearest_holder(vol, group, draft, node);
 
-	views_follow(vol, group, draft);
+	remap_group(vol, group, draft);
 	group_publish(group, draft, &vol->reserves[i]);
-	if (older && is_enough(group, older->live) && !is_enough(group, group_roster(group)->live))
+	if (older && is_enough(group, older->live) && !is_enough(group, group_members(group)->live))
 		event_raise(&vol->events, PMRAID_EVENT_VOLUME_FAILED,
 			    (struct subject){ .slot = PMRAID_NO_SLOT },
 			    "more members are lost than the level tolerates; bring one back and "
@@ -144,7 +144,7 @@ void rosters_publish(struct pmraid *vol, bool drop_dead)
 	bool remote = false;
 	for (unsigned i = 0; i < vol->group_count; i++) {
 		struct group *group = &vol->groups[i];
-		struct roster draft = { .tracking = state_tracks(&vol->state, group) };
+		struct member_set draft = { .tracking = state_tracks(&vol->state, group) };
 
 		for (unsigned position = 0; position < group->width; position++) {
 			unsigned index = group->first_slot + position;
@@ -154,11 +154,11 @@ void rosters_publish(struct pmraid *vol, bool drop_dead)
 			reseat(vol, index);
 			draft.holder[position] = enrolled(vol->seats[index].holder, drop_dead);
 			draft.joiner[position] = enrolled(vol->seats[index].joiner, drop_dead);
-			draft.frozen |= (!slot->failed && !draft.holder[position]) ||
-					(slot->joining && !draft.joiner[position]);
+			draft.blocked |= (!slot->failed && !draft.holder[position]) ||
+					 (slot->joining && !draft.joiner[position]);
 		}
 		publish_group(vol, i, &draft);
-		remote |= group_roster(group)->remote;
+		remote |= group_members(group)->remote;
 	}
 	atomic_store_explicit(&vol->remote, remote, memory_order_relaxed);
 	lost_publish(vol);

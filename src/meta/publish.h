@@ -1,5 +1,6 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
-/* Turning the committed state and the seats into each group's roster. All needs `membership`. */
+/* Turning the committed state and the seats into each group's member set. All needs `membership`.
+ */
 #ifndef META_PUBLISH_H
 #define META_PUBLISH_H
 
@@ -11,7 +12,8 @@ int rosters_reserve(struct pmraid *vol);
 /* With `drop_dead`, dead members leave even though the state does not record it. */
 void rosters_publish(struct pmraid *vol, bool drop_dead);
 
-/* Empties a seat. Threads with an older roster may still use its member, until volume_reap(). */
+/* Empties a seat. Threads with an older member set may still use its member, until
+ * meta_release_departed(). */
 void roster_retire(struct pmraid *vol, struct member **member);
 
 /* Whether a group's dirty map is being kept. */

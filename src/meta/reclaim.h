@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
-/* Freeing the members that have left the volume, and old rosters, while the handle is open. */
+/* Freeing the members that have left the volume, and old member sets, while the handle is open. */
 #ifndef META_RECLAIM_H
 #define META_RECLAIM_H
 

@@ -20,7 +20,7 @@ static int copy_length(struct member *member, uint64_t offset, size_t *len)
 }
 
 static int read_copy(struct member *member, unsigned copy, struct superblock *found,
-		     uint32_t *stamp)
+		     uint32_t *fingerprint)
 {
 	uint64_t offset = superblock_offset(copy);
 	size_t len;
@@ -35,9 +35,9 @@ static int read_copy(struct member *member, unsigned copy, struct superblock *fo
 	rc = member_load(member, offset, bytes, len) ? superblock_decode(bytes, len, found)
 						     : -EBADMSG;
 	if (!rc)
-		*stamp = get32(bytes + SUPERBLOCK_CRC_OFFSET);
+		*fingerprint = get32(bytes + SUPERBLOCK_CRC_OFFSET);
 	free(bytes);
-	return !rc && superblock_offset(found->label.sequence) != offset ? -EBADMSG : rc;
+	return !rc && superblock_offset(found->owner.sequence) != offset ? -EBADMSG : rc;
 }
 
 static int explain(const struct member *member, const int rc[2])
@@ -61,94 +61,96 @@ static int explain(const struct member *member, const int rc[2])
 		      member->link ? ", or its server cannot read them" : "");
 }
 
-static void take_label(struct member *member, const struct label *label, const int rc[2],
-		       const uint32_t stamps[2])
+static void take_owner(struct member *member, const struct superblock_owner *owner, const int rc[2],
+		       const uint32_t fingerprints[2])
 {
-	memcpy(member->uuid, label->uuid, UUID_BYTES);
-	member->sequence = label->sequence;
-	member->spare = label->spare;
-	stamps_forget(member);
+	memcpy(member->uuid, owner->uuid, UUID_BYTES);
+	member->sequence = owner->sequence;
+	member->spare = owner->spare;
+	fingerprints_forget(member);
 	for (unsigned age = 1; age <= 2; age++) { /* the older first */
-		enum stamp_id copy = (enum stamp_id)((label->sequence + age) & 1);
+		enum fingerprint_id copy = (enum fingerprint_id)((owner->sequence + age) & 1);
 
 		if (!rc[copy])
-			stamp_set(member, copy, stamps[copy]);
+			fingerprint_set(member, copy, fingerprints[copy]);
 	}
 }
 
-int label_read(struct member *member, struct superblock *found)
+int superblock_read(struct member *member, struct superblock *found)
 {
 	struct superblock *second = malloc(sizeof(*second));
-	uint32_t stamps[2] = { 0 };
+	uint32_t fingerprints[2] = { 0 };
 	int copies[2];
 	int rc;
 
 	if (!second)
 		return no_memory();
-	copies[0] = read_copy(member, 0, found, &stamps[0]);
-	copies[1] = read_copy(member, 1, second, &stamps[1]);
+	copies[0] = read_copy(member, 0, found, &fingerprints[0]);
+	copies[1] = read_copy(member, 1, second, &fingerprints[1]);
 	rc = explain(member, copies);
-	if (!rc && !copies[1] && (copies[0] || second->label.sequence > found->label.sequence))
+	if (!rc && !copies[1] && (copies[0] || second->owner.sequence > found->owner.sequence))
 		*found = *second;
 	free(second);
 	if (rc)
 		return rc;
-	take_label(member, &found->label, copies, stamps);
+	take_owner(member, &found->owner, copies, fingerprints);
 	return !copies[0] + !copies[1];
 }
 
-bool label_was_erased(struct member *member)
+bool superblock_was_erased(struct member *member)
 {
 	size_t len;
 
 	return copy_length(member, superblock_offset(member->sequence + 1), &len) == -ENODATA;
 }
 
-void label_write(struct member *member, const struct state *state, char *scratch,
-		 struct batch *batch)
+void superblock_write(struct member *member, const struct state *state, char *scratch,
+		      struct pending *pending)
 {
-	struct label label = { .sequence = member->sequence + 1, .spare = member->spare };
-	enum stamp_id copy;
+	struct superblock_owner owner = { .sequence = member->sequence + 1,
+					  .spare = member->spare };
+	enum fingerprint_id copy;
 
 	/* Where the newer copy has been destroyed, the older is all that a crash could leave. */
-	label.sequence += stamps_intact(member) == bit(label.sequence & 1);
-	copy = (enum stamp_id)(label.sequence & 1);
-	member->sequence = label.sequence;
-	memcpy(label.uuid, member->uuid, UUID_BYTES);
-	stamp_drop(member, copy);
+	owner.sequence += fingerprints_intact(member) == bit(owner.sequence & 1);
+	copy = (enum fingerprint_id)(owner.sequence & 1);
+	member->sequence = owner.sequence;
+	memcpy(owner.uuid, member->uuid, UUID_BYTES);
+	fingerprint_drop(member, copy);
 	if (member_store(member, superblock_offset(copy), scratch,
-			 superblock_encode(scratch, &label, state), batch))
-		stamp_set(member, copy, get32(scratch + SUPERBLOCK_CRC_OFFSET));
+			 superblock_encode(scratch, &owner, state), pending))
+		fingerprint_set(member, copy, get32(scratch + SUPERBLOCK_CRC_OFFSET));
 }
 
-bool label_repair(struct member *member, const struct state *state, char *scratch)
+bool superblock_repair(struct member *member, const struct state *state, char *scratch)
 {
-	struct batch batch;
+	struct pending pending;
 
-	for (unsigned copy = 0; copy < 2 && stamps_intact(member) != BOTH_SUPERBLOCKS; copy++) {
-		batch_init(&batch);
-		label_flush(member, &batch);
-		label_write(member, state, scratch, &batch);
+	for (unsigned copy = 0; copy < 2 && fingerprints_intact(member) != BOTH_SUPERBLOCKS;
+	     copy++) {
+		pending_init(&pending);
+		superblock_flush(member, &pending);
+		superblock_write(member, state, scratch, &pending);
 		/* Both copies are durable before an epoch overwrites either. */
-		batch_fence(&batch, FENCE_CREATED);
-		stamps_verify(member);
+		pending_fence(&pending, FENCE_CREATED);
+		fingerprints_verify(member);
 	}
-	if (damage_is_fatal(&member->damage) || stamps_intact(member) != BOTH_SUPERBLOCKS)
+	if (damage_is_fatal(&member->damage) || fingerprints_intact(member) != BOTH_SUPERBLOCKS)
 		return false;
-	stamps_pardon(member);
+	fingerprints_clear_destroyed(member);
 	return true;
 }
 
-void label_flush(struct member *member, struct batch *batch)
+void superblock_flush(struct member *member, struct pending *pending)
 {
 	uint64_t offset = superblock_offset(member->sequence);
 	size_t len;
 
 	if (!copy_length(member, offset, &len))
-		member_flush(member, offset, len, batch);
+		member_flush(member, offset, len, pending);
 }
 
-static bool is_blank(struct member *member, uint64_t offset, uint64_t len)
+static bool is_zero(struct member *member, uint64_t offset, uint64_t len)
 {
 	char bytes[8 * BLOCK_BYTES]; /* each load may be a round trip */
 
@@ -164,5 +166,5 @@ bool member_holds_data(struct member *member)
 {
 	uint64_t len = min64(member->bytes, MIB);
 
-	return !is_blank(member, 0, len) || !is_blank(member, member->bytes - len, len);
+	return !is_zero(member, 0, len) || !is_zero(member, member->bytes - len, len);
 }

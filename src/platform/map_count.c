@@ -36,7 +36,7 @@ static uint64_t count_in_use(void)
 	return lines;
 }
 
-bool mappings_suffice(uint64_t needed, uint64_t *left, uint64_t *limit)
+bool map_count_allows(uint64_t needed, uint64_t *left, uint64_t *limit)
 {
 	uint64_t spoken_for;
 

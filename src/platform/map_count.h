@@ -7,6 +7,6 @@
 #include <stdint.h>
 
 /* Whether that many more would leave enough for malloc() and new threads. If not, says how many. */
-bool mappings_suffice(uint64_t needed, uint64_t *left, uint64_t *limit);
+bool map_count_allows(uint64_t needed, uint64_t *left, uint64_t *limit);
 
 #endif

@@ -69,7 +69,7 @@ static void describe_place(struct ndctl_region *region, struct namespace_info *i
 
 	info->node = node < 0 ? -1 : node;
 	info->region = (int)ndctl_region_get_id(region);
-	info->frailty = frailty_of(region);
+	info->volatility = volatility_of(region);
 	info->emulated = region_is_from(region, "e820");
 	info->caches_persist = ndctl_region_get_persistence_domain(region) == PERSISTENCE_CPU_CACHE;
 	info->list_is_fed =
@@ -185,14 +185,14 @@ int namespace_find(const char *name, struct namespace_info *info)
 
 bool namespace_is_frail(const struct namespace_info *info)
 {
-	return info->frailty &&
-	       (info->frailty != FRAILTY_VIRTIO || info->mode == PMRAID_MODE_DEVDAX);
+	return info->volatility &&
+	       (info->volatility != VOLATILITY_VIRTIO || info->mode == PMRAID_MODE_DEVDAX);
 }
 
 const char *namespace_caveat(const struct namespace_info *info)
 {
 	if (namespace_is_frail(info))
-		return frailty_text(info->frailty);
+		return volatility_text(info->volatility);
 	if (info->mode != PMRAID_MODE_DEVDAX)
 		return NULL;
 	if (!info->name[0])
@@ -215,7 +215,7 @@ const char *namespace_caveat(const struct namespace_info *info)
 static int refuse_frail(const struct namespace_info *info, const char *state)
 {
 	return refuse(-EINVAL, "%s (/dev/%s) %s, and would be volatile in any mode: %s", info->name,
-		      info->device, state, frailty_text(info->frailty));
+		      info->device, state, volatility_text(info->volatility));
 }
 
 int namespace_refuse_unmounted(const struct namespace_info *info)
@@ -224,7 +224,7 @@ int namespace_refuse_unmounted(const struct namespace_info *info)
 
 	if (namespace_is_frail(info))
 		return refuse_frail(info, "has no DAX mount");
-	if (!info->frailty)
+	if (!info->volatility)
 		(void)snprintf(conversion, sizeof(conversion),
 			       ", or erase it and make it a dax device with "
 			       "`ndctl create-namespace -f -e %s -m devdax`",
@@ -244,7 +244,7 @@ static int refuse_indirect(const struct namespace_info *info, const char *state)
 		      "%s (/dev/%s) %s, which has no direct access; "
 		      "`ndctl create-namespace -f -e %s -m %s` converts it and erases it",
 		      info->name, info->device, state, info->name,
-		      info->frailty ? "fsdax" : "devdax");
+		      info->volatility ? "fsdax" : "devdax");
 }
 
 int namespace_check_mode(const struct namespace_info *info)

@@ -16,12 +16,12 @@ struct namespace_info {
 	char device[DEVICE_NAME_BYTES]; /* "pmem1" or "dax1.0"; empty if disabled */
 	enum pmraid_mode mode;
 	int node;
-	int region;	      /* the N of regionN; -1 for a dax device without a namespace */
-	enum frailty frailty; /* of the region, whatever the mode */
-	bool emulated;	      /* a memmap= region */
-	bool caches_persist;  /* eADR */
-	bool list_is_fed;     /* the kernel adds the bad blocks that it learns of to its list */
-	bool may_clear;	      /* it is devdax, and this process may place and clear bad blocks */
+	int region;		    /* the N of regionN; -1 for a dax device without a namespace */
+	enum volatility volatility; /* of the region, whatever the mode */
+	bool emulated;		    /* a memmap= region */
+	bool caches_persist;	    /* eADR */
+	bool list_is_fed; /* the kernel adds the bad blocks that it learns of to its list */
+	bool may_clear;	  /* it is devdax, and this process may place and clear bad blocks */
 	unsigned module_count;
 	uint64_t modules[MEMBER_MAX_MODULES]; /* valid until the next boot */
 };

@@ -8,20 +8,21 @@
 #include "platform/sysfs.h"
 
 static const char *const texts[] = {
-	[FRAILTY_VIRTIO] = "on virtio-pmem the host keeps stores in its page cache until a file "
-			   "system asks for a flush, so a dax device there loses them when the "
-			   "host crashes; use a file on the namespace in fsdax mode instead",
-	[FRAILTY_UNARMED] =
+	[VOLATILITY_VIRTIO] = "on virtio-pmem the host keeps stores in its page cache until a file "
+			      "system asks for a flush, so a dax device there loses them when the "
+			      "host crashes; use a file on the namespace in fsdax mode instead",
+	[VOLATILITY_UNARMED] =
 		"its NVDIMM is not armed, or its region is read-only, so stores are "
 		"lost with the power; `ndctl list -DH` shows the modules: arm this one, "
 		"or use another",
-	[FRAILTY_VOLATILE] = "the firmware declares its region volatile, so stores are lost with "
-			     "the power; use a persistent region",
+	[VOLATILITY_DECLARED] =
+		"the firmware declares its region volatile, so stores are lost with "
+		"the power; use a persistent region",
 };
 
-const char *frailty_text(enum frailty frailty)
+const char *volatility_text(enum volatility volatility)
 {
-	return texts[frailty];
+	return texts[volatility];
 }
 
 bool region_is_from(struct ndctl_region *region, const char *provider)
@@ -51,11 +52,11 @@ static bool is_unarmed(struct ndctl_region *region)
 	return ndctl_region_get_ro(region) > 0;
 }
 
-enum frailty frailty_of(struct ndctl_region *region)
+enum volatility volatility_of(struct ndctl_region *region)
 {
 	if (is_volatile(region))
-		return FRAILTY_VOLATILE;
+		return VOLATILITY_DECLARED;
 	if (is_unarmed(region))
-		return FRAILTY_UNARMED;
-	return region_is_from(region, "virtio-pmem") ? FRAILTY_VIRTIO : FRAILTY_NONE;
+		return VOLATILITY_UNARMED;
+	return region_is_from(region, "virtio-pmem") ? VOLATILITY_VIRTIO : VOLATILITY_NONE;
 }

@@ -10,17 +10,17 @@
 
 struct ndctl_region;
 
-enum frailty {
-	FRAILTY_NONE,
-	FRAILTY_VIRTIO, /* Files on it are durable all the same, through msync. */
-	FRAILTY_UNARMED,
-	FRAILTY_VOLATILE
+enum volatility {
+	VOLATILITY_NONE,
+	VOLATILITY_VIRTIO, /* Files on it are durable all the same, through msync. */
+	VOLATILITY_UNARMED,
+	VOLATILITY_DECLARED
 };
 
-enum frailty frailty_of(struct ndctl_region *region);
+enum volatility volatility_of(struct ndctl_region *region);
 
-/* The cause and the remedy, for people. FRAILTY_NONE gives NULL. */
-const char *frailty_text(enum frailty frailty);
+/* The cause and the remedy, for people. VOLATILITY_NONE gives NULL. */
+const char *volatility_text(enum volatility volatility);
 
 /* Whether the region's bus has this provider, such as "e820" or "CXL". */
 bool region_is_from(struct ndctl_region *region, const char *provider);

@@ -48,7 +48,7 @@ static int record_failure(struct pmraid *vol, struct state *next, void *arg)
 	if (works(vol->seats[index].holder)) {
 		slot->failed = true;
 		/* The dirty map will not have the rows that it is behind in already. */
-		slot->left_id = member_has_standins(vol->seats[index].holder) ? 0 : next->epoch_id;
+		slot->left_id = member_has_bounces(vol->seats[index].holder) ? 0 : next->epoch_id;
 		slot->left_heartbeat = 1; /* it gets no beat in that epoch */
 		slot->left_branch = next->epoch_id;
 	}
@@ -73,15 +73,15 @@ int join_fail(struct repair *repair, unsigned slot)
 	if (rc)
 		return rc;
 	/* The others' bad blocks may need this member. */
-	if (!group_roster(group_of_slot(vol, slot))->frozen)
-		(void)settle_group(vol, group_of_slot(vol, slot));
+	if (!group_members(group_of_slot(vol, slot))->blocked)
+		(void)heal_group(vol, group_of_slot(vol, slot));
 	pthread_mutex_lock(&vol->membership);
 	if (!vol->state.slots[slot].joining)
 		leave_out_if_full(vol, slot);
 	if (!vol->state.slots[slot].failed || vol->state.slots[slot].joining)
 		rc = epoch_commit(vol, record_failure, &slot);
 	pthread_mutex_unlock(&vol->membership);
-	volume_reap(vol);
+	meta_release_departed(vol);
 	if (rc)
 		return rc;
 	rebuild_notice_loss(repair);
@@ -116,7 +116,7 @@ static int record_joiner(struct pmraid *vol, struct state *next, void *arg)
 	memcpy(slot->joiner, member->uuid, UUID_BYTES);
 	/* What it logged before it left would be replayed once it holds the slot. */
 	if (joining->returns)
-		log_retire_all(group_of_slot(vol, member->slot), member, &vol->batch);
+		log_retire_all(group_of_slot(vol, member->slot), member, &vol->pending);
 	return 0;
 }
 
@@ -152,7 +152,7 @@ static int begin(struct repair *repair, unsigned slot, struct joining joining)
 	if (rc && is_new)
 		member_unmake(member);
 	pthread_mutex_unlock(&vol->membership);
-	volume_reap(vol);
+	meta_release_departed(vol);
 	if (!rc) {
 		/* A write that knows nothing of the joiner must have marked its region before that
 		 * is skipped. */
@@ -176,12 +176,12 @@ static int answer_for_seated(struct repair *repair, const struct member *member,
 	if (slot != member->slot)
 		return refuse(-EINVAL, "%s is the member in slot %u; use another for slot %u",
 			      member->path, member->slot, slot);
-	if (group_roster(group)->joiner[slot - group->first_slot] != member)
+	if (group_members(group)->joiner[slot - group->first_slot] != member)
 		return refuse(-EALREADY, "%s is in use in slot %u already, and has missed nothing",
 			      member->path, slot);
 	repair->rebuild.halted = false;
 	repair_keep_error(repair, 0);
-	return volume_admit(repair->vol, ALLOW_WRITES);
+	return meta_admit(repair->vol, ALLOW_WRITES);
 }
 
 static int check_slot_is_open(struct pmraid *vol, unsigned slot)
@@ -224,7 +224,7 @@ int join_replace(struct repair *repair, unsigned slot, const char *path, bool fo
 	if (!rc)
 		rc = spare_take(vol, group_of_slot(vol, slot), path, &member);
 	if (!rc && !member)
-		rc = recruit(vol, group_of_slot(vol, slot), path, force, &member);
+		rc = replacement_acquire(vol, group_of_slot(vol, slot), path, force, &member);
 	if (!rc && is_catching_up(vol, slot)) {
 		rc = join_fail(repair, slot);
 		if (rc && member->made && !member->spare)
@@ -312,11 +312,11 @@ static void compare_heartbeats(const struct pmraid *vol, struct member *member,
 	verdict->partial = left ? !verdict->ahead && !heartbeat_lags(count, left - 1) : !count;
 }
 
-static int judge_returner(struct pmraid *vol, struct member *member, bool force,
-			  struct verdict *verdict)
+static int judge_readd(struct pmraid *vol, struct member *member, bool force,
+		       struct verdict *verdict)
 {
 	struct superblock *theirs;
-	int rc = recruit_read(vol, member, &theirs);
+	int rc = replacement_read(vol, member, &theirs);
 
 	if (rc)
 		return rc;
@@ -348,7 +348,7 @@ static int judge_returner(struct pmraid *vol, struct member *member, bool force,
 	rc = check_slot_is_open(vol, verdict->slot);
 	if (rc)
 		return rc;
-	rc = recruit_check_size(group_of_slot(vol, verdict->slot), member);
+	rc = replacement_check_size(group_of_slot(vol, verdict->slot), member);
 	pthread_mutex_lock(&vol->membership);
 	vol->seats[verdict->slot].cut |= rc != 0;
 	verdict->partial &= !vol->seats[verdict->slot].cut;
@@ -361,7 +361,7 @@ static bool shows_damage(struct pmraid *vol, unsigned slot, struct member *membe
 {
 	struct group *group = group_of_slot(vol, slot);
 
-	return label_was_erased(member) ||
+	return superblock_was_erased(member) ||
 	       (member_is_sparse(member) &&
 		holes_hide_data(group, member, slot - group->first_slot, UINT64_MAX));
 }
@@ -370,13 +370,15 @@ static bool shows_damage(struct pmraid *vol, unsigned slot, struct member *membe
 static bool needs_only_the_dirty_map(struct repair *repair, unsigned slot, struct member *member)
 {
 	struct group *group = group_of_slot(repair->vol, slot);
-	const struct former *former = reconnect_recall(repair, member);
+	const struct last_connection *last_connection = reconnect_recall(repair, member);
 
 	if (group->layout != LAYOUT_MIRROR)
 		return true;
-	if (former && !(former->left && returner_kept_writes(group, member, former->witnesses)))
+	if (last_connection &&
+	    !(last_connection->left &&
+	      catch_up_kept_writes(group, member, last_connection->acked_writes)))
 		return false;
-	return returner_mark_logged(group, member);
+	return catch_up_mark_logged(group, member);
 }
 
 static int forget_left_id(struct pmraid *vol, struct state *next, void *arg)
@@ -406,16 +408,16 @@ static int prepare_full_copy(struct pmraid *vol, unsigned index, struct member *
 	return rc;
 }
 
-int join_return(struct repair *repair, struct member *member, bool force, uint64_t barred)
+int readd_member(struct repair *repair, struct member *member, bool force, uint64_t barred)
 {
 	struct pmraid *vol = repair->vol;
 	struct verdict verdict = { .slot = PMRAID_NO_SLOT };
-	int rc = judge_returner(vol, member, force, &verdict);
+	int rc = judge_readd(vol, member, force, &verdict);
 
 	if (!rc && barred & bit(verdict.slot))
 		rc = refuse(-EPERM, "%s was failed on request; use pmraid re-add", member->path);
 	if (!rc)
-		rc = volume_admit(vol, ALLOW_WRITES);
+		rc = meta_admit(vol, ALLOW_WRITES);
 	if (!rc && verdict.partial)
 		verdict.partial = !shows_damage(vol, verdict.slot, member);
 	if (!rc)
@@ -438,12 +440,12 @@ int join_readd(struct repair *repair, const char *path, bool force)
 
 	/* A remote one may just have come back by itself. */
 	if (member && member->link &&
-	    !group_roster(group_of_slot(repair->vol, member->slot))->joining)
+	    !group_members(group_of_slot(repair->vol, member->slot))->joining)
 		return 0;
 	if (member)
 		return answer_for_seated(repair, member, member->slot);
-	rc = recruit_open(repair->vol, path, &member);
+	rc = replacement_open(repair->vol, path, &member);
 	if (!rc)
-		rc = join_return(repair, member, force, 0);
+		rc = readd_member(repair, member, force, 0);
 	return rc ? rc : reconnect_remember(repair, path);
 }

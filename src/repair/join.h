@@ -16,6 +16,6 @@ int join_begin(struct repair *repair, unsigned slot, struct member *member, bool
  * join_readd() of a member that is open. It takes it over, even on failure. `barred` are slots that
  * it may not go back to.
  */
-int join_return(struct repair *repair, struct member *member, bool force, uint64_t barred);
+int readd_member(struct repair *repair, struct member *member, bool force, uint64_t barred);
 
 #endif

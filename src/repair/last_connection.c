@@ -3,46 +3,51 @@
 
 #include "repair/replacement.h"
 
-void former_init(struct former *former, struct pmraid *vol, const char *uri)
+void last_connection_init(struct last_connection *last_connection, struct pmraid *vol,
+			  const char *uri)
 {
 	struct member *member;
 
-	*former = (struct former){ .slot = PMRAID_NO_SLOT, .rest = LINK_UNSURE };
+	*last_connection = (struct last_connection){ .slot = PMRAID_NO_SLOT, .rest = LINK_UNSURE };
 	pthread_mutex_lock(&vol->membership);
 	member = seated_at(vol, uri);
 	/* Recovery, which comes before any of this, may have let go of it already. */
-	for (struct member *gone = vol->retired; !member && gone; gone = gone->next_retired)
+	for (struct member *gone = vol->departed; !member && gone; gone = gone->next_departed)
 		if (gone->link && !strcmp(gone->path, uri))
 			member = gone;
 	pthread_mutex_unlock(&vol->membership);
 	if (member)
-		former_follow(former, member, member->slot);
+		last_connection_start(last_connection, member, member->slot);
 }
 
-void former_follow(struct former *former, struct member *member, unsigned slot)
+void last_connection_start(struct last_connection *last_connection, struct member *member,
+			   unsigned slot)
 {
-	*former = (struct former){ .member = member, .slot = slot, .rest = LINK_BUSY };
-	memcpy(former->uuid, member->uuid, UUID_BYTES);
+	*last_connection =
+		(struct last_connection){ .member = member, .slot = slot, .rest = LINK_BUSY };
+	memcpy(last_connection->uuid, member->uuid, UUID_BYTES);
 }
 
-bool former_is(const struct former *former, const struct member *member)
+bool last_connection_is(const struct last_connection *last_connection, const struct member *member)
 {
-	return former->slot != PMRAID_NO_SLOT && !former->superseded &&
-	       !memcmp(former->uuid, member->uuid, UUID_BYTES);
+	return last_connection->slot != PMRAID_NO_SLOT && !last_connection->superseded &&
+	       !memcmp(last_connection->uuid, member->uuid, UUID_BYTES);
 }
 
-enum link_rest former_update(struct former *former, struct pmraid *vol, uint64_t wait_ms)
+enum link_rest last_connection_update(struct last_connection *last_connection, struct pmraid *vol,
+				      uint64_t wait_ms)
 {
-	if (!former->member)
-		return former->rest;
+	if (!last_connection->member)
+		return last_connection->rest;
 	pthread_mutex_lock(&vol->membership);
-	former->left = former->member->retired;
+	last_connection->left = last_connection->member->released;
 	pthread_mutex_unlock(&vol->membership);
-	if (!former->left)
+	if (!last_connection->left)
 		return LINK_BUSY;
-	memcpy(former->witnesses, former->member->witnesses, sizeof(former->witnesses));
-	former->rest = link_drain(former->member->link, wait_ms);
-	if (former->rest != LINK_BUSY)
-		former->member = NULL;
-	return former->rest;
+	memcpy(last_connection->acked_writes, last_connection->member->acked_writes,
+	       sizeof(last_connection->acked_writes));
+	last_connection->rest = link_drain(last_connection->member->link, wait_ms);
+	if (last_connection->rest != LINK_BUSY)
+		last_connection->member = NULL;
+	return last_connection->rest;
 }

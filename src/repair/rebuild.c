@@ -22,12 +22,12 @@ unsigned rebuild_next_slot(const struct pmraid *vol)
 
 	for (const struct group *group = vol->groups; group < vol->groups + vol->group_count;
 	     group++) {
-		const struct roster *roster = group_roster(group);
+		const struct member_set *set = group_members(group);
 
-		if (roster->joining & ~roster->live)
-			return group->first_slot + lowest_bit(roster->joining & ~roster->live);
-		if (roster->joining && found == PMRAID_NO_SLOT)
-			found = group->first_slot + lowest_bit(roster->joining);
+		if (set->joining & ~set->live)
+			return group->first_slot + lowest_bit(set->joining & ~set->live);
+		if (set->joining && found == PMRAID_NO_SLOT)
+			found = group->first_slot + lowest_bit(set->joining);
 	}
 	return found;
 }
@@ -36,38 +36,38 @@ static int check_joiner(const struct group *group, const struct member *joiner)
 {
 	bool dead = damage_is_fatal(&joiner->damage);
 
-	if (!dead && group_roster(group)->joiner[joiner->slot - group->first_slot] == joiner)
+	if (!dead && group_members(group)->joiner[joiner->slot - group->first_slot] == joiner)
 		return 0;
 	return refuse(-EIO, "%s %s while it was being filled for slot %u; replace it", joiner->path,
 		      dead ? joiner->damage.cause : "was failed", joiner->slot);
 }
 
 /* One member to spare shows that something is wrong, and a second shows where. */
-static bool can_prove(const struct group *group, const struct roster *roster)
+static bool can_prove(const struct group *group, const struct member_set *set)
 {
-	return count_bits(roster->live) >= group->data_members + 2;
+	return count_bits(set->live) >= group->data_members + 2;
 }
 
 /* Rewrites the blocks that the other holders prove wrong, so that the joiner does not get them. */
 static int correct_span(struct repair *repair, struct group *group, struct span span)
 {
-	const struct roster *roster = group_roster(group);
+	const struct member_set *set = group_members(group);
 	int rc = 0;
 
-	if (!can_prove(group, roster) || (roster->remote && column_agrees(group, roster, span)))
+	if (!can_prove(group, set) || (set->remote && span_agrees(group, set, span)))
 		return 0;
 	for (uint64_t at = span.offset; !rc && at < span.offset + span.len; at += BLOCK_BYTES) {
 		bool proved;
-		uint64_t wrong = block_check(group, group_roster(group), at, &proved);
+		uint64_t wrong = block_check(group, group_members(group), at, &proved);
 
 		if (!wrong || !proved)
 			continue;
-		rc = settle_block(repair->vol, group, at, wrong);
+		rc = heal_block(repair->vol, group, at, wrong);
 		repair->rebuild.corrected_bytes += BLOCK_BYTES;
 		if (repair->rebuild.corrected_bytes <= MOST_MISMATCH_EVENTS * BLOCK_BYTES)
 			event_raise(&repair->vol->events, PMRAID_EVENT_MISMATCH,
 				    (struct subject){ group->first_slot + lowest_bit(wrong),
-						      roster->holder[lowest_bit(wrong)], at,
+						      set->holder[lowest_bit(wrong)], at,
 						      BLOCK_BYTES },
 				    "slot %u disagrees with the others at member offset %" PRIu64
 				    ": it is wrong, and the rebuild uses theirs",
@@ -81,27 +81,27 @@ static int try_copy(struct repair *repair, struct group *group, struct span span
 {
 	const struct member *joiner = repair->rebuild.joiner;
 	struct pmraid *vol = repair->vol;
-	const struct roster *roster;
-	struct batch batch;
+	const struct member_set *set;
+	struct pending pending;
 	bool whole;
-	int rc = settle_members(vol, group);
+	int rc = meta_record_failures(vol, group);
 
 	if (!rc)
-		rc = settle_span(vol, group, span);
+		rc = heal_span(vol, group, span);
 	if (!rc)
 		rc = correct_span(repair, group, span);
 	if (!rc)
 		rc = check_joiner(group, joiner);
 	if (rc)
 		return rc;
-	roster = group_roster(group);
-	batch_init(&batch);
-	whole = column_refill_joiners(group, roster, bit(joiner->slot - group->first_slot), span,
-				      &batch);
+	set = group_members(group);
+	pending_init(&pending);
+	whole = span_refill_joiners(group, set, bit(joiner->slot - group->first_slot), span,
+				    &pending);
 	/* The copy is durable before a checkpoint says so, and before a write to the row follows
 	 * it. */
-	whole &= batch_fence(&batch, FENCE_REBUILT);
-	return whole && roster == group_roster(group) ? 0 : -EAGAIN;
+	whole &= pending_fence(&pending, FENCE_REBUILT);
+	return whole && set == group_members(group) ? 0 : -EAGAIN;
 }
 
 static int copy_span(struct repair *repair, struct group *group, struct span span)
@@ -129,30 +129,30 @@ static int make_holder(struct pmraid *vol, struct state *next, void *arg)
 	*slot = (struct slot_state){ .failed = false };
 	memcpy(slot->holder, joiner->uuid, UUID_BYTES);
 	if (state_tracks(next, group))
-		dirty_store(group, joiner, &vol->batch);
+		dirty_store(group, joiner, &vol->pending);
 	return 0;
 }
 
 /* No write may be in flight: its records would be on too few of the new set of members. */
 static int promote(struct pmraid *vol, struct group *group, const struct member *joiner)
 {
-	int rc = settle_group(vol, group);
+	int rc = heal_group(vol, group);
 
 	if (rc)
 		return rc;
 	group_lock_all(group);
 	/* A write that a second loss cut short may have reached the parity and not the joiner. */
-	rc = settle_members(vol, group);
+	rc = meta_record_failures(vol, group);
 	/* A row that some member is behind in still needs its record, which the joiner may lack. */
 	for (uint64_t row = 0, cells = 0; !rc && cells != UINT64_MAX; cells |= bit(cell_of(row++)))
-		rc = shortage_settle_row(vol, group, row_offset(group, row));
+		rc = write_back_row(vol, group, row_offset(group, row));
 	pthread_mutex_lock(&vol->membership);
 	if (!rc)
 		rc = epoch_commit(vol, make_holder, (void *)joiner);
 	pthread_mutex_unlock(&vol->membership);
 	group_unlock_all(group);
-	volume_reap(vol);
-	if (!rc && group_roster(group)->holder[joiner->slot - group->first_slot] != joiner)
+	meta_release_departed(vol);
+	if (!rc && group_members(group)->holder[joiner->slot - group->first_slot] != joiner)
 		rc = check_joiner(group, joiner);
 	return rc;
 }
@@ -161,8 +161,8 @@ static int begin(struct repair *repair, unsigned slot)
 {
 	struct pmraid *vol = repair->vol;
 	const struct group *group = group_of_slot(vol, slot);
-	const struct member *joiner = group_roster(group)->joiner[slot - group->first_slot];
-	int rc = volume_admit(vol, ALLOW_WRITES);
+	const struct member *joiner = group_members(group)->joiner[slot - group->first_slot];
+	int rc = meta_admit(vol, ALLOW_WRITES);
 
 	repair->rebuild.joiner = joiner;
 	if (rc || !joiner)
@@ -212,9 +212,9 @@ static void end(struct repair *repair, int rc)
 	else
 		announce_finish(repair->vol, subject);
 	/* If it is the joiner that broke, another may do better. */
-	(void)settle_members(repair->vol, group_of_slot(repair->vol, joiner->slot));
+	(void)meta_record_failures(repair->vol, group_of_slot(repair->vol, joiner->slot));
 	repair->rebuild.halted =
-		rc && group_roster(group)->joiner[joiner->slot - group->first_slot] == joiner;
+		rc && group_members(group)->joiner[joiner->slot - group->first_slot] == joiner;
 	repair->rebuild.lacked_space =
 		rc == -ENOSPC && atomic_load(&repair->vol->shortage.met_ns) >= repair->began_ns;
 	repair->rebuild.joiner = NULL;
@@ -256,12 +256,12 @@ void rebuild_notice_space(struct repair *repair)
 	if (!repair->rebuild.halted || !repair->rebuild.lacked_space || slot == PMRAID_NO_SLOT)
 		return;
 	group = group_of_slot(vol, slot);
-	rc = shortage_settle_group(vol, group);
+	rc = write_back_group(vol, group);
 	pthread_mutex_lock(&vol->membership);
 	if (!rc)
-		rc = shortage_reserve_metadata(vol);
+		rc = reserve_metadata_space(vol);
 	pthread_mutex_unlock(&vol->membership);
-	if (rc || shortage_check_retry(vol, group))
+	if (rc || check_space_for_retry(vol, group))
 		return;
 	repair->rebuild.halted = false;
 	repair_keep_error(repair, 0);

@@ -14,17 +14,17 @@
 #define LONGEST_PENALTY_MS (5 * 60 * 1000)
 #define IDLE_MS 1000
 
-struct far_end {
-	struct far_end *next;
+struct endpoint {
+	struct endpoint *next;
 	struct repair *repair;
 	char *uri;
 	bool forgotten;
 	uint64_t due_ns, delay_ms, penalty_ms;
 	int refusal; /* the last that was reported */
-	struct former former;
+	struct last_connection last_connection;
 
 	/* Connecting can take the whole timeout, so where there are threads it has its own. */
-	bool dialling;
+	bool connecting;
 	pthread_t thread;
 	atomic_bool done, cancel;
 	bool unsure;
@@ -34,111 +34,113 @@ struct far_end {
 	char message[ERROR_BYTES];
 };
 
-static struct far_end *find_end(const struct repair *repair, const char *uri)
+static struct endpoint *find_endpoint(const struct repair *repair, const char *uri)
 {
-	struct far_end *end = repair->far_ends;
+	struct endpoint *endpoint = repair->endpoints;
 
-	while (end && strcmp(end->uri, uri) != 0)
-		end = end->next;
-	return end;
+	while (endpoint && strcmp(endpoint->uri, uri) != 0)
+		endpoint = endpoint->next;
+	return endpoint;
 }
 
 /* A new one is not tried until it is remembered. Return: NULL if there is no memory. */
-static struct far_end *find_or_add_end(struct repair *repair, const char *uri)
+static struct endpoint *find_or_add_endpoint(struct repair *repair, const char *uri)
 {
-	struct far_end *end = find_end(repair, uri);
+	struct endpoint *endpoint = find_endpoint(repair, uri);
 
-	if (end)
-		return end;
-	end = calloc(1, sizeof(*end));
-	if (!end || !(end->uri = strdup(uri))) {
-		free(end);
+	if (endpoint)
+		return endpoint;
+	endpoint = calloc(1, sizeof(*endpoint));
+	if (!endpoint || !(endpoint->uri = strdup(uri))) {
+		free(endpoint);
 		return NULL;
 	}
-	end->repair = repair;
-	end->forgotten = true;
-	former_init(&end->former, repair->vol, uri);
-	end->next = repair->far_ends;
-	repair->far_ends = end;
-	return end;
+	endpoint->repair = repair;
+	endpoint->forgotten = true;
+	last_connection_init(&endpoint->last_connection, repair->vol, uri);
+	endpoint->next = repair->endpoints;
+	repair->endpoints = endpoint;
+	return endpoint;
 }
 
 int reconnect_remember(struct repair *repair, const char *name)
 {
-	struct far_end *end;
+	struct endpoint *endpoint;
 
 	if (!is_uri(name))
 		return 0;
-	end = find_or_add_end(repair, name);
-	if (!end)
+	endpoint = find_or_add_endpoint(repair, name);
+	if (!endpoint)
 		return no_memory();
-	end->forgotten = false;
+	endpoint->forgotten = false;
 	atomic_store(&repair->vol->given_uri, true);
 	return 0;
 }
 
 int reconnect_follow(struct repair *repair, struct member *member, unsigned slot)
 {
-	struct far_end *own = member->link ? find_or_add_end(repair, member->path) : NULL;
+	struct endpoint *own = member->link ? find_or_add_endpoint(repair, member->path) : NULL;
 
 	if (member->link && !own)
 		return no_memory();
-	for (struct far_end *end = repair->far_ends; end; end = end->next)
-		if (former_is(&end->former, member))
-			end->former.superseded = true;
+	for (struct endpoint *endpoint = repair->endpoints; endpoint; endpoint = endpoint->next)
+		if (last_connection_is(&endpoint->last_connection, member))
+			endpoint->last_connection.superseded = true;
 	if (own) {
-		own->overtaken = own->dialling;
-		former_follow(&own->former, member, slot);
+		own->overtaken = own->connecting;
+		last_connection_start(&own->last_connection, member, slot);
 	}
 	return 0;
 }
 
 void reconnect_discard(struct repair *repair, struct member *member)
 {
-	struct far_end *end = member->link ? find_end(repair, member->path) : NULL;
+	struct endpoint *endpoint = member->link ? find_endpoint(repair, member->path) : NULL;
 
-	if (end && damage_is_fatal(&member->damage))
-		end->former.rest = LINK_UNSURE;
+	if (endpoint && damage_is_fatal(&member->damage))
+		endpoint->last_connection.rest = LINK_UNSURE;
 	member_close(member);
 }
 
 bool reconnect_still_needs(const struct repair *repair, const struct member *member)
 {
-	for (const struct far_end *end = repair->far_ends; end; end = end->next)
-		if (end->former.member == member)
+	for (const struct endpoint *endpoint = repair->endpoints; endpoint;
+	     endpoint = endpoint->next)
+		if (endpoint->last_connection.member == member)
 			return true;
 	return false;
 }
 
-const struct former *reconnect_recall(struct repair *repair, const struct member *member)
+const struct last_connection *reconnect_recall(struct repair *repair, const struct member *member)
 {
-	for (struct far_end *end = repair->far_ends; end; end = end->next) {
-		if (former_is(&end->former, member)) {
-			former_update(&end->former, repair->vol, 0);
-			return &end->former;
+	for (struct endpoint *endpoint = repair->endpoints; endpoint; endpoint = endpoint->next) {
+		if (last_connection_is(&endpoint->last_connection, member)) {
+			last_connection_update(&endpoint->last_connection, repair->vol, 0);
+			return &endpoint->last_connection;
 		}
 	}
 	return NULL;
 }
 
 /* The slot that it last sat in or was offered for; or PMRAID_NO_SLOT. Needs `membership`. */
-static unsigned last_slot(const struct pmraid *vol, const struct far_end *end)
+static unsigned last_slot(const struct pmraid *vol, const struct endpoint *endpoint)
 {
-	for (unsigned slot = 0; end->former.slot == PMRAID_NO_SLOT && slot < vol->slot_count;
-	     slot++)
-		if (vol->seats[slot].last_path && !strcmp(vol->seats[slot].last_path, end->uri))
+	for (unsigned slot = 0;
+	     endpoint->last_connection.slot == PMRAID_NO_SLOT && slot < vol->slot_count; slot++)
+		if (vol->seats[slot].last_path &&
+		    !strcmp(vol->seats[slot].last_path, endpoint->uri))
 			return slot;
-	return end->former.slot;
+	return endpoint->last_connection.slot;
 }
 
 /* One whose slot is not known may belong in any that is vacant. */
-static bool may_fill(const struct pmraid *vol, const struct far_end *end, unsigned slot)
+static bool may_fill(const struct pmraid *vol, const struct endpoint *endpoint, unsigned slot)
 {
-	unsigned last = last_slot(vol, end);
+	unsigned last = last_slot(vol, endpoint);
 
-	return !end->forgotten && !(end->repair->dismissed & bit(slot)) &&
+	return !endpoint->forgotten && !(endpoint->repair->dismissed & bit(slot)) &&
 	       vol->state.slots[slot].failed && !vol->seats[slot].joiner &&
-	       (last == PMRAID_NO_SLOT || last == slot) && !seated_at(vol, end->uri);
+	       (last == PMRAID_NO_SLOT || last == slot) && !seated_at(vol, endpoint->uri);
 }
 
 /* Whether the slot's holder can still catch up, or was doing so when it was last seen. */
@@ -151,42 +153,44 @@ bool reconnect_awaits(const struct repair *repair, unsigned slot)
 {
 	const struct pmraid *vol = repair->vol;
 
-	for (const struct far_end *end = repair->far_ends; end; end = end->next)
-		if (!end->refusal && may_fill(vol, end, slot) &&
-		    (last_slot(vol, end) == slot || is_expected_back(&vol->state.slots[slot])))
+	for (const struct endpoint *endpoint = repair->endpoints; endpoint;
+	     endpoint = endpoint->next)
+		if (!endpoint->refusal && may_fill(vol, endpoint, slot) &&
+		    (last_slot(vol, endpoint) == slot || is_expected_back(&vol->state.slots[slot])))
 			return true;
 	return false;
 }
 
-static bool is_wanted(struct pmraid *vol, struct far_end *end)
+static bool is_wanted(struct pmraid *vol, struct endpoint *endpoint)
 {
 	bool wanted = false;
 	unsigned last;
 
 	pthread_mutex_lock(&vol->membership);
-	last = last_slot(vol, end);
+	last = last_slot(vol, endpoint);
 	for (unsigned slot = 0; slot < vol->slot_count; slot++)
-		wanted |=
-			may_fill(vol, end, slot) && !group_roster(group_of_slot(vol, slot))->frozen;
+		wanted |= may_fill(vol, endpoint, slot) &&
+			  !group_members(group_of_slot(vol, slot))->blocked;
 	if (last != PMRAID_NO_SLOT && vol->seats[last].holder) {
 		/* It is back, or another has its place for good. */
-		end->forgotten |= !seated_at(vol, end->uri);
-		end->delay_ms = end->penalty_ms = end->due_ns = 0;
+		endpoint->forgotten |= !seated_at(vol, endpoint->uri);
+		endpoint->delay_ms = endpoint->penalty_ms = endpoint->due_ns = 0;
 	}
 	pthread_mutex_unlock(&vol->membership);
 	return wanted;
 }
 
-static void *dial(void *arg)
+static void *run_attempt(void *arg)
 {
-	struct far_end *end = arg;
-	struct dialling how = { end->repair->vol->timeout_ms, &end->cancel };
+	struct endpoint *endpoint = arg;
+	struct connect_opts how = { endpoint->repair->vol->timeout_ms, &endpoint->cancel };
 
-	end->result = recruit_connect(end->uri, &how, end->unsure, &end->member);
-	if (end->result)
-		memcpy(end->message, pmraid_errormsg(), strlen(pmraid_errormsg()) + 1);
-	atomic_store(&end->done, true);
-	service_wake(end->repair->service);
+	endpoint->result =
+		replacement_connect(endpoint->uri, &how, endpoint->unsure, &endpoint->member);
+	if (endpoint->result)
+		memcpy(endpoint->message, pmraid_errormsg(), strlen(pmraid_errormsg()) + 1);
+	atomic_store(&endpoint->done, true);
+	service_wake(endpoint->repair->service);
 	return NULL;
 }
 
@@ -195,29 +199,30 @@ static uint64_t doubled(uint64_t ms, uint64_t most)
 	return min64(max64(2 * ms, FIRST_DELAY_MS), most);
 }
 
-static void take_back(struct far_end *end)
+static void take_back(struct endpoint *endpoint)
 {
-	struct repair *repair = end->repair;
+	struct repair *repair = endpoint->repair;
 	struct pmraid *vol = repair->vol;
 	uint64_t joins = repair->joins;
-	int rc = end->result;
+	int rc = endpoint->result;
 
 	if (rc)
-		set_error("%s", end->message);
+		set_error("%s", endpoint->message);
 	else
-		rc = join_return(repair, end->member, false, repair->dismissed);
-	end->delay_ms = doubled(end->delay_ms, LONGEST_DELAY_MS);
+		rc = readd_member(repair, endpoint->member, false, repair->dismissed);
+	endpoint->delay_ms = doubled(endpoint->delay_ms, LONGEST_DELAY_MS);
 	if (repair->joins != joins)
-		end->penalty_ms = doubled(end->penalty_ms, LONGEST_PENALTY_MS);
-	end->due_ns = monotonic_ns() + max64(end->delay_ms, end->penalty_ms) * (SECOND_NS / 1000);
+		endpoint->penalty_ms = doubled(endpoint->penalty_ms, LONGEST_PENALTY_MS);
+	endpoint->due_ns = monotonic_ns() +
+			   max64(endpoint->delay_ms, endpoint->penalty_ms) * (SECOND_NS / 1000);
 	/* That it cannot be reached, or keeps failing, is no news. */
-	if (rc == -ENXIO || rc == -EIO || rc == end->refusal)
+	if (rc == -ENXIO || rc == -EIO || rc == endpoint->refusal)
 		return;
-	end->refusal = rc;
+	endpoint->refusal = rc;
 	if (rc)
 		event_raise(&vol->events, PMRAID_EVENT_REBUILD_FAILED,
-			    (struct subject){ .slot = end->former.slot,
-					      .member = &(struct member){ .path = end->uri } },
+			    (struct subject){ .slot = endpoint->last_connection.slot,
+					      .member = &(struct member){ .path = endpoint->uri } },
 			    "a remote member cannot be taken back: %s", pmraid_errormsg());
 }
 
@@ -225,94 +230,97 @@ void reconnect_found(struct repair *repair)
 {
 	struct pmraid *vol = repair->vol;
 
-	for (struct far_end *end = repair->far_ends; end; end = end->next) {
-		unsigned slot = last_slot(vol, end);
+	for (struct endpoint *endpoint = repair->endpoints; endpoint; endpoint = endpoint->next) {
+		unsigned slot = last_slot(vol, endpoint);
 
 		/* The loser of a split brain is not overwritten by the open that names the winner.
 		 */
-		end->forgotten = slot != PMRAID_NO_SLOT && vol->seats[slot].loser;
-		if (slot == PMRAID_NO_SLOT || end->former.slot != PMRAID_NO_SLOT ||
-		    !is_wanted(vol, end))
+		endpoint->forgotten = slot != PMRAID_NO_SLOT && vol->seats[slot].loser;
+		if (slot == PMRAID_NO_SLOT || endpoint->last_connection.slot != PMRAID_NO_SLOT ||
+		    !is_wanted(vol, endpoint))
 			continue;
-		end->unsure = true;
-		dial(end);
-		take_back(end);
+		endpoint->unsure = true;
+		run_attempt(endpoint);
+		take_back(endpoint);
 	}
 }
 
 /* Return: as reconnect_work(). */
-static int tend(struct far_end *end)
+static int poll_endpoint(struct endpoint *endpoint)
 {
-	enum link_rest rest = former_update(&end->former, end->repair->vol, 0);
-	bool wanted = is_wanted(end->repair->vol, end);
+	enum link_rest rest =
+		last_connection_update(&endpoint->last_connection, endpoint->repair->vol, 0);
+	bool wanted = is_wanted(endpoint->repair->vol, endpoint);
 	uint64_t now = monotonic_ns();
 
-	if (end->dialling && !atomic_load(&end->done))
+	if (endpoint->connecting && !atomic_load(&endpoint->done))
 		return IDLE_MS;
-	if (end->dialling) {
-		pthread_join(end->thread, NULL);
-		end->dialling = false;
-		if (wanted && !end->overtaken)
-			take_back(end);
-		else if (!end->result)
-			member_close(end->member);
+	if (endpoint->connecting) {
+		pthread_join(endpoint->thread, NULL);
+		endpoint->connecting = false;
+		if (wanted && !endpoint->overtaken)
+			take_back(endpoint);
+		else if (!endpoint->result)
+			member_close(endpoint->member);
 		return 0;
 	}
 	if (!wanted)
 		return IDLE_MS;
-	if (now < end->due_ns)
-		return (int)min64((end->due_ns - now) / (SECOND_NS / 1000) + 1, IDLE_MS);
+	if (now < endpoint->due_ns)
+		return (int)min64((endpoint->due_ns - now) / (SECOND_NS / 1000) + 1, IDLE_MS);
 	/* A write of the last connection that landed late would undo the catching up. */
 	if (rest == LINK_BUSY)
 		return FIRST_DELAY_MS;
-	end->unsure = rest == LINK_UNSURE;
-	end->overtaken = false;
-	atomic_store(&end->done, false);
-	end->dialling = end->repair->service && !pthread_create(&end->thread, NULL, dial, end);
-	if (end->dialling)
+	endpoint->unsure = rest == LINK_UNSURE;
+	endpoint->overtaken = false;
+	atomic_store(&endpoint->done, false);
+	endpoint->connecting = endpoint->repair->service &&
+			       !pthread_create(&endpoint->thread, NULL, run_attempt, endpoint);
+	if (endpoint->connecting)
 		return IDLE_MS;
-	dial(end);
-	take_back(end);
+	run_attempt(endpoint);
+	take_back(endpoint);
 	return 0;
 }
 
-static void remove_end(struct far_end **place)
+static void remove_endpoint(struct endpoint **place)
 {
-	struct far_end *end = *place;
+	struct endpoint *endpoint = *place;
 
-	*place = end->next;
-	free(end->uri);
-	free(end);
+	*place = endpoint->next;
+	free(endpoint->uri);
+	free(endpoint);
 }
 
 int reconnect_work(struct repair *repair)
 {
 	int wait_ms = IDLE_MS;
 
-	for (struct far_end **place = &repair->far_ends; *place;) {
-		struct far_end *end = *place;
-		int next_ms = tend(end);
+	for (struct endpoint **place = &repair->endpoints; *place;) {
+		struct endpoint *endpoint = *place;
+		int next_ms = poll_endpoint(endpoint);
 
 		wait_ms = next_ms < wait_ms ? next_ms : wait_ms;
-		if (end->forgotten && !end->dialling && !end->former.member)
-			remove_end(place);
+		if (endpoint->forgotten && !endpoint->connecting &&
+		    !endpoint->last_connection.member)
+			remove_endpoint(place);
 		else
-			place = &end->next;
+			place = &endpoint->next;
 	}
 	return wait_ms;
 }
 
 void reconnect_stop(struct repair *repair)
 {
-	while (repair->far_ends) {
-		struct far_end *end = repair->far_ends;
+	while (repair->endpoints) {
+		struct endpoint *endpoint = repair->endpoints;
 
-		if (end->dialling && repair->vol->generation == fork_generation) {
-			atomic_store(&end->cancel, true);
-			pthread_join(end->thread, NULL);
-			if (!end->result)
-				member_close(end->member);
+		if (endpoint->connecting && repair->vol->generation == fork_generation) {
+			atomic_store(&endpoint->cancel, true);
+			pthread_join(endpoint->thread, NULL);
+			if (!endpoint->result)
+				member_close(endpoint->member);
 		}
-		remove_end(&repair->far_ends);
+		remove_endpoint(&repair->endpoints);
 	}
 }

@@ -25,7 +25,7 @@ void reconnect_discard(struct repair *repair, struct member *member);
 bool reconnect_still_needs(const struct repair *repair, const struct member *member);
 
 /* What this handle knows of a member from when it was last remote, or NULL. */
-const struct former *reconnect_recall(struct repair *repair, const struct member *member);
+const struct last_connection *reconnect_recall(struct repair *repair, const struct member *member);
 
 /* Whether a vacant slot is being kept for a remote member. Needs `membership` too. */
 bool reconnect_awaits(const struct repair *repair, unsigned slot);

@@ -59,7 +59,7 @@ static bool may_change_unasked(const struct pmraid *vol)
 		return false;
 	for (unsigned i = 0; !(atomic_load(&vol->allows) & ALLOW_WRITES) && i < vol->group_count;
 	     i++)
-		if (group_roster(&vol->groups[i])->frozen)
+		if (group_members(&vol->groups[i])->blocked)
 			return false;
 	return true;
 }
@@ -67,10 +67,10 @@ static bool may_change_unasked(const struct pmraid *vol)
 /* Looking at a remote one also shows that an idle server has died or frozen. */
 static void verify_members(const struct group *group)
 {
-	const struct roster *roster = group_roster(group);
+	const struct member_set *set = group_members(group);
 
-	for (unsigned i = 0; i < roster->count; i++)
-		stamps_verify(roster->all[i]);
+	for (unsigned i = 0; i < set->count; i++)
+		fingerprints_verify(set->all[i]);
 }
 
 /* Deals with the faults that nobody settled and, when `due`, with members that went away. */
@@ -80,17 +80,17 @@ static void watch(struct repair *repair, bool due)
 
 	for (unsigned i = 0; i < vol->group_count; i++) {
 		struct group *group = &vol->groups[i];
-		uint64_t trouble;
+		uint64_t fault_seq;
 
 		if (due) {
 			health_find_vanished(vol, group);
 			verify_members(group);
-			(void)shortage_check_retry(vol, group); /* for its event */
+			(void)check_space_for_retry(vol, group); /* for its event */
 		}
-		trouble = trouble_sample(&group->trouble);
-		if (is_troubled(trouble) && (trouble != repair->troubles[i] || due))
-			(void)settle_group(vol, group); /* whoever next needs the group is told */
-		repair->troubles[i] = trouble;
+		fault_seq = fault_seq_read(&group->fault_seq);
+		if (has_faults(fault_seq) && (fault_seq != repair->fault_seqs[i] || due))
+			(void)heal_group(vol, group); /* whoever next needs the group is told */
+		repair->fault_seqs[i] = fault_seq;
 	}
 }
 
@@ -124,7 +124,7 @@ static int tick(struct repair *repair)
 	uint64_t now = monotonic_ns();
 	uint64_t due;
 
-	if (!repair->service && !repair->far_ends)
+	if (!repair->service && !repair->endpoints)
 		repair->watched_ns = now;
 	if (now - repair->watched_ns >= WATCH_NS) {
 		repair->watched_ns = now;
@@ -158,7 +158,7 @@ static int work(struct repair *repair)
 	uint64_t bytes;
 
 	reclaim(repair);
-	if (repair->far_ends && may_change_unasked(repair->vol))
+	if (repair->endpoints && may_change_unasked(repair->vol))
 		idle_ms = (int)min64((uint64_t)idle_ms, (uint64_t)reconnect_work(repair));
 	if (!rebuild_is_due(repair) && !repair->scrub.running)
 		return idle_ms;
@@ -228,10 +228,10 @@ static void act_on_health(struct repair *repair)
 	struct pmraid *vol = repair->vol;
 
 	for (unsigned i = 0; i < vol->group_count; i++) {
-		const struct roster *roster = group_roster(&vol->groups[i]);
+		const struct member_set *set = group_members(&vol->groups[i]);
 
-		for (unsigned m = 0; m < roster->count; m++)
-			health_tidy(vol, roster->all[m]);
+		for (unsigned m = 0; m < set->count; m++)
+			health_tidy(vol, set->all[m]);
 	}
 	if (!may_change_unasked(vol))
 		return;

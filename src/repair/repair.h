@@ -45,17 +45,17 @@ struct repair {
 	struct {
 		bool waiting; /* for the grace period that began when these were the newest */
 		const struct member *members;
-		struct roster *rosters[MAX_SLOTS];
+		struct member_set *sets[MAX_SLOTS];
 	} reclaim;
 
-	struct far_end *far_ends; /* the URIs that it has been given */
-	uint64_t joins;		  /* that have been tried */
-	uint64_t dismissed;	  /* slots that were failed on request, and are not reconnected */
+	struct endpoint *endpoints; /* the URIs that it has been given */
+	uint64_t joins;		    /* that have been tried */
+	uint64_t dismissed;	    /* slots that were failed on request, and are not reconnected */
 
 	atomic_bool displaced; /* the SIGBUS handler was not ours at the last look */
 	uint64_t watched_ns;
-	bool beats_again;	      /* before the next look */
-	uint64_t troubles[MAX_SLOTS]; /* each group's word, when it was last dealt with */
+	bool beats_again;		/* before the next look */
+	uint64_t fault_seqs[MAX_SLOTS]; /* each group's word, when it was last dealt with */
 };
 
 /* Sets up a handle's repair, and starts what is due. `names` are those that it was opened with. */

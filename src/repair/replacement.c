@@ -27,26 +27,26 @@ bool is_at_path(const struct member *member, const char *path)
 struct member *seated_at(const struct pmraid *vol, const char *path)
 {
 	for (unsigned i = 0; i < vol->group_count; i++) {
-		const struct roster *roster = group_roster(&vol->groups[i]);
+		const struct member_set *set = group_members(&vol->groups[i]);
 
-		for (unsigned m = 0; m < roster->count; m++)
-			if (is_at_path(roster->all[m], path))
-				return roster->all[m];
+		for (unsigned m = 0; m < set->count; m++)
+			if (is_at_path(set->all[m], path))
+				return set->all[m];
 	}
 	return NULL;
 }
 
 struct member *find_former(const struct pmraid *vol, const char *uri)
 {
-	struct member *member = vol->retired;
+	struct member *member = vol->departed;
 
 	while (member && !(member->link && !strcmp(member->path, uri)))
-		member = member->next_retired;
+		member = member->next_departed;
 	return member;
 }
 
-int recruit_connect(const char *uri, const struct dialling *how, bool unsure,
-		    struct member **member)
+int replacement_connect(const char *uri, const struct connect_opts *how, bool unsure,
+			struct member **member)
 {
 	int rc = member_connect(uri, MEMBER_WRITE, how, member);
 
@@ -55,40 +55,42 @@ int recruit_connect(const char *uri, const struct dialling *how, bool unsure,
 	return rc;
 }
 
-int recruit_open(struct pmraid *vol, const char *path, struct member **member)
+int replacement_open(struct pmraid *vol, const char *path, struct member **member)
 {
 	enum link_rest rest = LINK_UNSURE;
-	const struct member *former;
+	const struct member *last_connection;
 	int rc;
 
-	volume_reap(vol);
+	meta_release_departed(vol);
 	if (!is_uri(path))
 		return member_open(path, MEMBER_WRITE, member);
 	pthread_mutex_lock(&vol->membership);
 	rc = check_remote_level(path, vol->state.level);
-	former = find_former(vol, path);
+	last_connection = find_former(vol, path);
 	pthread_mutex_unlock(&vol->membership);
 	if (rc)
 		return rc;
-	if (former)
-		rest = former->retired ? link_drain(former->link, vol->timeout_ms) : LINK_BUSY;
+	if (last_connection)
+		rest = last_connection->released
+			       ? link_drain(last_connection->link, vol->timeout_ms)
+			       : LINK_BUSY;
 	if (rest == LINK_BUSY)
 		return refuse(
 			-EBUSY,
 			"the server of %.768s has yet to answer its last connection, whose writes "
 			"could still land; let it go on, or restart it",
 			path);
-	return recruit_connect(path, &(struct dialling){ vol->timeout_ms, NULL },
-			       rest == LINK_UNSURE, member);
+	return replacement_connect(path, &(struct connect_opts){ vol->timeout_ms, NULL },
+				   rest == LINK_UNSURE, member);
 }
 
-int recruit_read(const struct pmraid *vol, struct member *member, struct superblock **found)
+int replacement_read(const struct pmraid *vol, struct member *member, struct superblock **found)
 {
 	int copies;
 
 	member->kernel = vol->kernel;
 	*found = malloc(sizeof(**found));
-	copies = *found ? label_read(member, *found) : no_memory();
+	copies = *found ? superblock_read(member, *found) : no_memory();
 	if (copies > 0)
 		return 0;
 	free(*found);
@@ -96,7 +98,7 @@ int recruit_read(const struct pmraid *vol, struct member *member, struct superbl
 	return copies == -ENOMEM || copies == -ENXIO ? copies : 0;
 }
 
-int recruit_check_size(const struct group *group, const struct member *member)
+int replacement_check_size(const struct group *group, const struct member *member)
 {
 	uint64_t needed = group->data_offset + group->data_bytes;
 
@@ -139,7 +141,7 @@ static int check_expendable(struct pmraid *vol, struct member *member, bool forc
 {
 	struct superblock *superblock;
 	const char *what = NULL;
-	int rc = recruit_read(vol, member, &superblock);
+	int rc = replacement_read(vol, member, &superblock);
 
 	if (rc)
 		return rc;
@@ -151,7 +153,7 @@ static int check_expendable(struct pmraid *vol, struct member *member, bool forc
 		rc = check_not_in_use(vol, member);
 	if (superblock && memcmp(superblock->state.uuid, vol->state.uuid, UUID_BYTES) != 0)
 		what = "holds data: it is a member of another volume";
-	else if (superblock && !superblock->label.spare &&
+	else if (superblock && !superblock->owner.spare &&
 		 history_diverges(&vol->state, &superblock->state))
 		what = "holds data: it was written apart from this volume";
 	pthread_mutex_unlock(&vol->membership);
@@ -162,7 +164,7 @@ static int check_expendable(struct pmraid *vol, struct member *member, bool forc
 		      member->path, what);
 }
 
-int recruit_blank(struct pmraid *vol, struct member *member)
+int replacement_zero(struct pmraid *vol, struct member *member)
 {
 	int rc = member->made ? 0 : member_allocate(member);
 
@@ -172,42 +174,42 @@ int recruit_blank(struct pmraid *vol, struct member *member)
 	if (rc)
 		return rc;
 	member_read_health(member, &member->health);
-	return blank_members(&member, 1, &(struct blanking){ .claim = vol->groups->key.seed });
+	return zero_members(&member, 1, &(struct zeroing){ .claim = vol->groups->key.seed });
 }
 
 static int make_like_the_others(const struct group *group, const char *path, struct member **member)
 {
-	const struct roster *roster = group_roster(group);
-	const struct member *like = roster->all[0];
+	const struct member_set *set = group_members(group);
+	const struct member *like = set->all[0];
 
-	for (unsigned i = 1; i < count_bits(roster->live); i++)
-		if (roster->all[i]->bytes < like->bytes)
-			like = roster->all[i];
+	for (unsigned i = 1; i < count_bits(set->live); i++)
+		if (set->all[i]->bytes < like->bytes)
+			like = set->all[i];
 	return member_make(path, like->bytes, like, member);
 }
 
-int recruit_prepare(struct pmraid *vol, const struct group *group, struct member *member,
-		    bool force)
+int replacement_prepare(struct pmraid *vol, const struct group *group, struct member *member,
+			bool force)
 {
 	int rc = member->made ? 0 : check_expendable(vol, member, force);
 
 	if (!rc && !force)
 		rc = member_check_durable(member, "PMRAID_JOIN_FORCE");
 	if (!rc)
-		rc = recruit_check_size(group, member);
-	return rc ? rc : recruit_blank(vol, member);
+		rc = replacement_check_size(group, member);
+	return rc ? rc : replacement_zero(vol, member);
 }
 
-int recruit(struct pmraid *vol, const struct group *group, const char *path, bool force,
-	    struct member **member)
+int replacement_acquire(struct pmraid *vol, const struct group *group, const char *path, bool force,
+			struct member **member)
 {
 	int rc;
 
-	if (!is_enough(group, group_roster(group)->live))
+	if (!is_enough(group, group_members(group)->live))
 		return refuse(-EIO,
 			      "more members are lost than the level tolerates, so there is nothing "
 			      "to rebuild from; bring one back and open the volume again");
-	rc = recruit_open(vol, path, member);
+	rc = replacement_open(vol, path, member);
 	if (rc == -ENODATA && is_uri(path))
 		return -EINVAL;
 	if (rc == -ENODATA)
@@ -217,7 +219,7 @@ int recruit(struct pmraid *vol, const struct group *group, const char *path, boo
 		rc = make_like_the_others(group, path, member);
 	if (rc)
 		return rc;
-	rc = recruit_prepare(vol, group, *member, force);
+	rc = replacement_prepare(vol, group, *member, force);
 	if (!rc)
 		return 0;
 	if ((*member)->made)

@@ -12,27 +12,27 @@ bool is_at_path(const struct member *member, const char *path);
 struct member *seated_at(const struct pmraid *vol, const char *path);
 
 /* Reads its superblock: NULL, with no error, if it has none. The caller frees it. */
-int recruit_read(const struct pmraid *vol, struct member *member, struct superblock **found);
+int replacement_read(const struct pmraid *vol, struct member *member, struct superblock **found);
 
-int recruit_check_size(const struct group *group, const struct member *member);
+int replacement_check_size(const struct group *group, const struct member *member);
 
 /* Gives a member empty logs, no superblock and a new identity. */
-int recruit_blank(struct pmraid *vol, struct member *member);
+int replacement_zero(struct pmraid *vol, struct member *member);
 
 /* Opens or makes a member that suits the group, and blanks it. A refusal changes nothing. */
-int recruit(struct pmraid *vol, const struct group *group, const char *path, bool force,
-	    struct member **member);
+int replacement_acquire(struct pmraid *vol, const struct group *group, const char *path, bool force,
+			struct member **member);
 
-/* What recruit() does to a member that is open. It stays the caller's. */
-int recruit_prepare(struct pmraid *vol, const struct group *group, struct member *member,
-		    bool force);
+/* What replacement_acquire() does to a member that is open. It stays the caller's. */
+int replacement_prepare(struct pmraid *vol, const struct group *group, struct member *member,
+			bool force);
 
 /* Opens a file, device or URI for writing, once this handle has let go of it. */
-int recruit_open(struct pmraid *vol, const char *path, struct member **member);
+int replacement_open(struct pmraid *vol, const char *path, struct member **member);
 
 /* Needs no lock. `unsure` is for a server that may still have writes of an earlier connection. */
-int recruit_connect(const char *uri, const struct dialling *how, bool unsure,
-		    struct member **member);
+int replacement_connect(const char *uri, const struct connect_opts *how, bool unsure,
+			struct member **member);
 
 /* The last member at this URI to have left the volume, or NULL. Needs `membership`. */
 struct member *find_former(const struct pmraid *vol, const char *uri);

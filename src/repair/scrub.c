@@ -15,13 +15,13 @@ static void check_superblocks(struct repair *repair, struct member *member)
 	struct pmraid *vol = repair->vol;
 	bool repaired = false;
 
-	stamps_verify(member);
+	fingerprints_verify(member);
 	if (damage_is_fatal(&member->damage) ||
-	    (stamps_intact(member) == BOTH_SUPERBLOCKS && !stamps_destroyed(member)))
+	    (fingerprints_intact(member) == BOTH_SUPERBLOCKS && !fingerprints_destroyed(member)))
 		return;
 	if (vol->access == MEMBER_WRITE) {
 		pthread_mutex_lock(&vol->membership);
-		repaired = label_repair(member, &vol->state, vol->encoded);
+		repaired = superblock_repair(member, &vol->state, vol->encoded);
 		pthread_mutex_unlock(&vol->membership);
 	}
 	repair->report.damaged_superblock_slots |= bit(member->slot);
@@ -40,10 +40,10 @@ static void check_members(struct repair *repair)
 	struct pmraid *vol = repair->vol;
 
 	for (unsigned i = 0; i < vol->group_count; i++) {
-		const struct roster *roster = group_roster(&vol->groups[i]);
+		const struct member_set *set = group_members(&vol->groups[i]);
 
-		for (unsigned m = 0; m < roster->count; m++)
-			check_superblocks(repair, roster->all[m]);
+		for (unsigned m = 0; m < set->count; m++)
+			check_superblocks(repair, set->all[m]);
 	}
 }
 
@@ -96,29 +96,30 @@ void scrub_cancel(struct repair *repair)
  * been written over. Return: its position as a mask, or 0.
  */
 static uint64_t find_tampered(const struct repair *repair, const struct group *group,
-			      const struct roster *roster, uint64_t offset)
+			      const struct member_set *set, uint64_t offset)
 {
-	uint64_t usable = column_usable(group, roster, (struct span){ offset, BLOCK_BYTES });
+	uint64_t usable = span_usable(group, set, (struct span){ offset, BLOCK_BYTES });
 	uint64_t tampered = repair->report.damaged_superblock_slots >> group->first_slot & usable;
 	unsigned position;
 
 	for_each_bit (position, usable)
-		tampered |= stamps_destroyed(roster->holder[position]) ? bit(position) : 0;
+		tampered |= fingerprints_destroyed(set->holder[position]) ? bit(position) : 0;
 	return count_bits(usable) == group->data_members + 1 && count_bits(tampered) == 1 ? tampered
 											  : 0;
 }
 
 static void report_mismatch(struct repair *repair, const struct group *group,
-			    const struct roster *roster, uint64_t offset, uint64_t blamed,
+			    const struct member_set *set, uint64_t offset, uint64_t mismatched,
 			    bool proved, const char *why)
 {
 	struct pmraid_progress *report = &repair->report;
-	const struct member *member = roster->holder[lowest_bit(blamed)];
+	const struct member *member = set->holder[lowest_bit(mismatched)];
 
 	report->mismatched_bytes += BLOCK_BYTES;
-	*(proved ? &report->wrong_slots : &report->suspect_slots) |= blamed << group->first_slot;
+	*(proved ? &report->wrong_slots : &report->suspect_slots) |= mismatched
+								     << group->first_slot;
 	if (!proved)
-		report->trusted_slots |= (roster->live & ~blamed) << group->first_slot;
+		report->trusted_slots |= (set->live & ~mismatched) << group->first_slot;
 	if (repair->scrub.events++ < MOST_MISMATCH_EVENTS)
 		event_raise(&repair->vol->events, PMRAID_EVENT_MISMATCH,
 			    (struct subject){ member->slot, member, offset, BLOCK_BYTES },
@@ -128,25 +129,25 @@ static void report_mismatch(struct repair *repair, const struct group *group,
 
 static int check_block(struct repair *repair, struct group *group, uint64_t offset)
 {
-	const struct roster *roster = group_roster(group);
+	const struct member_set *set = group_members(group);
 	bool proved;
-	uint64_t blamed = block_check(group, roster, offset, &proved);
+	uint64_t mismatched = block_check(group, set, offset, &proved);
 	uint64_t tampered;
 	int rc;
 
-	if (!blamed)
+	if (!mismatched)
 		return 0;
-	tampered = proved ? 0 : find_tampered(repair, group, roster, offset);
+	tampered = proved ? 0 : find_tampered(repair, group, set, offset);
 	if (tampered)
-		blamed = tampered;
-	report_mismatch(repair, group, roster, offset, blamed, proved,
+		mismatched = tampered;
+	report_mismatch(repair, group, set, offset, mismatched, proved,
 			proved	   ? "it is wrong"
 			: tampered ? "its superblock was damaged too, so the others are trusted"
 			: group->parities ? "the data is trusted over the parity"
 					  : "the first copy is trusted");
 	if (!repair->scrub.repairs)
 		return 0;
-	rc = settle_block(repair->vol, group, offset, blamed);
+	rc = heal_block(repair->vol, group, offset, mismatched);
 	repair->report.repaired_bytes += rc ? 0 : BLOCK_BYTES;
 	return rc;
 }
@@ -154,30 +155,30 @@ static int check_block(struct repair *repair, struct group *group, uint64_t offs
 static int check_span(struct repair *repair, struct group *group, struct span span)
 {
 	bool agrees =
-		group_roster(group)->remote && column_agrees(group, group_roster(group), span);
+		group_members(group)->remote && span_agrees(group, group_members(group), span);
 	int rc = 0;
 
 	for (uint64_t at = span.offset; !agrees && !rc && at < span.offset + span.len;
 	     at += BLOCK_BYTES)
 		rc = check_block(repair, group, at);
-	if (!rc && is_troubled(trouble_sample(&group->trouble)))
-		rc = settle_span(repair->vol, group, span);
-	if (!rc && !is_enough(group, group_roster(group)->live))
+	if (!rc && has_faults(fault_seq_read(&group->fault_seq)))
+		rc = heal_span(repair->vol, group, span);
+	if (!rc && !is_enough(group, group_members(group)->live))
 		rc = refuse(-EIO,
 			    "more members are lost than the level tolerates; see pmraid detail");
 	return rc;
 }
 
 /* The majority's, where there is one. */
-static int commonest_node(const struct roster *roster)
+static int commonest_node(const struct member_set *set)
 {
 	unsigned lead = 0;
 	int node = -1;
 
-	for (unsigned i = 0; i < roster->count; i++) {
+	for (unsigned i = 0; i < set->count; i++) {
 		if (!lead)
-			node = roster->all[i]->node;
-		lead = roster->all[i]->node == node ? lead + 1 : lead - 1;
+			node = set->all[i]->node;
+		lead = set->all[i]->node == node ? lead + 1 : lead - 1;
 	}
 	return node;
 }
@@ -195,7 +196,7 @@ uint64_t scrub_slice(struct repair *repair, uint64_t budget)
 		struct lock *lock = row_lock(group, at >> group->row_shift);
 		int rc;
 
-		service_go_near(repair, commonest_node(group_roster(group)));
+		service_go_near(repair, commonest_node(group_members(group)));
 		lock_take(lock);
 		rc = check_span(repair, group, span);
 		lock_drop(lock);

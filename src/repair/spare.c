@@ -37,7 +37,7 @@ static const char *fate_of(struct member *spare)
 		return "was deleted";
 	if (member_has_vanished(spare))
 		return "shrank or went away";
-	stamps_verify(spare);
+	fingerprints_verify(spare);
 	return damage_is_fatal(&spare->damage) ? spare->damage.cause : NULL;
 }
 
@@ -70,15 +70,15 @@ static const struct group *smallest_group(const struct pmraid *vol)
 
 static int label_spare(struct pmraid *vol, struct member *member)
 {
-	struct batch batch;
+	struct pending pending;
 
 	member->spare = true;
 	member->data_offset = METADATA_BYTES;
-	batch_init(&batch);
+	pending_init(&pending);
 	pthread_mutex_lock(&vol->membership);
 	for (unsigned copy = 0; copy < 2; copy++)
-		label_write(member, &vol->state, vol->encoded, &batch);
-	batch_fence(&batch, FENCE_CREATED); /* it is a spare after a power cut, too */
+		superblock_write(member, &vol->state, vol->encoded, &pending);
+	pending_fence(&pending, FENCE_CREATED); /* it is a spare after a power cut, too */
 	if (!damage_is_fatal(&member->damage))
 		vol->spares[vol->spare_count++] = member;
 	pthread_mutex_unlock(&vol->membership);
@@ -109,7 +109,7 @@ int spare_add(struct pmraid *vol, const char *path, bool force)
 	if (vol->spare_count == MAX_SPARES)
 		return refuse(-EINVAL, "a volume has at most %d spares; remove one first",
 			      MAX_SPARES);
-	rc = recruit(vol, smallest_group(vol), path, force, &member);
+	rc = replacement_acquire(vol, smallest_group(vol), path, force, &member);
 	if (rc)
 		return rc;
 	rc = label_spare(vol, member);
@@ -130,7 +130,7 @@ int spare_remove(struct pmraid *vol, const char *path)
 		return refuse(-ENOENT, "%s is not a spare of this volume; see pmraid detail", path);
 	member = take(vol, index);
 	member->made = false; /* it has a superblock now */
-	rc = blank_members(&member, 1, &(struct blanking){ .whole = false });
+	rc = zero_members(&member, 1, &(struct zeroing){ .whole = false });
 	member_close(member);
 	return rc;
 }
@@ -139,7 +139,7 @@ int spare_take(struct pmraid *vol, const struct group *group, const char *path,
 	       struct member **member)
 {
 	unsigned index = spare_at(vol, path);
-	int rc = index == NO_SPARE ? 0 : recruit_check_size(group, vol->spares[index]);
+	int rc = index == NO_SPARE ? 0 : replacement_check_size(group, vol->spares[index]);
 
 	if (index != NO_SPARE && !rc)
 		rc = member_allocate(vol->spares[index]);
@@ -153,14 +153,14 @@ static bool has_space(struct pmraid *vol, struct member *spare)
 	bool lacks = means_no_space(member_check_space(&spare, 1));
 
 	if (lacks)
-		shortage_announce(vol, spare);
+		no_space_announce(vol, spare);
 	return !lacks;
 }
 
 /* One on the node of the group's other members keeps a zone local. */
 static unsigned best_spare(struct pmraid *vol, const struct group *group)
 {
-	const struct roster *roster = group_roster(group);
+	const struct member_set *set = group_members(group);
 	bool wants_other_node = vol->state.placement == PMRAID_PLACE_ACROSS_NODES;
 	unsigned best = NO_SPARE;
 	int best_score = 0;
@@ -171,8 +171,8 @@ static unsigned best_spare(struct pmraid *vol, const struct group *group)
 
 		if (spare->bytes < group->data_offset + group->data_bytes || !has_space(vol, spare))
 			continue;
-		for (unsigned i = 0; i < roster->count; i++)
-			if (roster->all[i]->node == spare->node)
+		for (unsigned i = 0; i < set->count; i++)
+			if (set->all[i]->node == spare->node)
 				score += wants_other_node ? -1 : 1;
 		if (best == NO_SPARE || score > best_score) {
 			best = index;
@@ -193,12 +193,13 @@ static unsigned find_match(const struct repair *repair, unsigned *slot)
 		const struct group *group = group_of_slot(vol, *slot);
 
 		if (vol->state.slots[*slot].failed && !vol->seats[*slot].joiner &&
-		    is_enough(group, group_roster(group)->live) && !reconnect_awaits(repair, *slot))
+		    is_enough(group, group_members(group)->live) &&
+		    !reconnect_awaits(repair, *slot))
 			index = best_spare(vol, group);
 		if (index != NO_SPARE)
 			break;
 	}
-	if (index != NO_SPARE && shortage_reserve_metadata(vol))
+	if (index != NO_SPARE && reserve_metadata_space(vol))
 		index = NO_SPARE;
 	pthread_mutex_unlock(&vol->membership);
 	return index;

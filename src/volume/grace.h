@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 /*
- * Grace periods, as in RCU: knowing when no call can still be using a roster or a member that has
- * been taken out of use. A call pays two plain stores to a cache line of its thread's own.
+ * Grace periods, as in RCU: knowing when no call can still be using a member set or a member that
+ * has been taken out of use. A call pays two plain stores to a cache line of its thread's own.
  */
 #ifndef VOLUME_GRACE_H
 #define VOLUME_GRACE_H
@@ -22,8 +22,8 @@ struct grace {
 unsigned grace_enter_crowd(struct grace *grace);
 
 /*
- * Around a public call that looks at rosters without the repair layer's lock or `membership`. They
- * do not nest. Return: a ticket for grace_leave().
+ * Around a public call that looks at member sets without the repair layer's lock or `membership`.
+ * They do not nest. Return: a ticket for grace_leave().
  */
 static inline unsigned grace_enter(struct grace *grace)
 {

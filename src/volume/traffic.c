@@ -64,14 +64,14 @@ void traffic_destroy(struct traffic *traffic)
 void traffic_count_parity(const struct traffic *traffic, const struct group *group, unsigned node,
 			  const struct piece *piece)
 {
-	const struct roster *roster = group_roster(group);
+	const struct member_set *set = group_members(group);
 	uint64_t chunk = bit(group->row_shift);
 	uint64_t from = piece->offset - piece->row * row_bytes(group);
 	unsigned first = first_data_position(group, piece->row);
 
 	for (uint64_t at = from, len; at < from + piece->len; at += len) {
 		const struct member *member =
-			roster->holder[wrap(group, first + (unsigned)(at >> group->row_shift))];
+			set->holder[wrap(group, first + (unsigned)(at >> group->row_shift))];
 
 		len = clip_to_unit(at, from + piece->len - at, chunk);
 		if (member)
@@ -79,8 +79,8 @@ void traffic_count_parity(const struct traffic *traffic, const struct group *gro
 	}
 	/* Unless the write is fresh or a whole row, parity is stored once for each data chunk. */
 	for (unsigned index = group->data_members; index < group->width; index++)
-		if (roster->holder[wrap(group, first + index)])
-			traffic_count(traffic, roster->holder[wrap(group, first + index)], node,
+		if (set->holder[wrap(group, first + index)])
+			traffic_count(traffic, set->holder[wrap(group, first + index)], node,
 				      WRITES,
 				      piece->fresh || piece->len == row_bytes(group)
 					      ? min64(piece->len, chunk)
@@ -90,14 +90,14 @@ void traffic_count_parity(const struct traffic *traffic, const struct group *gro
 void traffic_count_spot(const struct traffic *traffic, const struct group *group, unsigned node,
 			struct spot spot)
 {
-	const struct roster *roster = group_roster(group);
+	const struct member_set *set = group_members(group);
 
-	if (roster->holder[spot.position]) {
-		traffic_count(traffic, roster->holder[spot.position], node, READS, spot.span.len);
+	if (set->holder[spot.position]) {
+		traffic_count(traffic, set->holder[spot.position], node, READS, spot.span.len);
 		return;
 	}
-	for (unsigned i = 0; i < min64(count_bits(roster->live), group->data_members); i++)
-		traffic_count(traffic, roster->all[i], node, READS, spot.span.len);
+	for (unsigned i = 0; i < min64(count_bits(set->live), group->data_members); i++)
+		traffic_count(traffic, set->all[i], node, READS, spot.span.len);
 }
 
 struct pmraid_traffic traffic_sum(const struct traffic *traffic, unsigned slot,

@@ -67,13 +67,13 @@ void traffic_count_parity(const struct traffic *traffic, const struct group *gro
 static inline void traffic_count_piece(const struct traffic *traffic, const struct group *group,
 				       unsigned node, const struct piece *piece)
 {
-	const struct roster *roster = group_roster(group);
+	const struct member_set *set = group_members(group);
 
 	if (group->parities)
 		traffic_count_parity(traffic, group, node, piece);
 	else
-		for (unsigned i = 0; i < roster->count; i++)
-			traffic_count(traffic, roster->all[i], node, WRITES, piece->len);
+		for (unsigned i = 0; i < set->count; i++)
+			traffic_count(traffic, set->all[i], node, WRITES, piece->len);
 }
 
 /* Counts a read at a spot; if its holder is gone, on the members that stand in for it. */

@@ -157,10 +157,10 @@ void volume_free(struct pmraid *vol)
 		free(vol->seats[slot].rejoin_path);
 		free(vol->reserves[slot]);
 	}
-	while (vol->retired) {
-		struct member *member = vol->retired;
+	while (vol->departed) {
+		struct member *member = vol->departed;
 
-		vol->retired = member->next_retired;
+		vol->departed = member->next_departed;
 		member_close(member);
 	}
 	for (unsigned i = 0; i < vol->spare_count; i++)
@@ -175,21 +175,21 @@ void volume_free(struct pmraid *vol)
 	free(vol);
 }
 
-void volume_reap(struct pmraid *vol)
+void meta_release_departed(struct pmraid *vol)
 {
 	struct member *newest;
 
 	pthread_mutex_lock(&vol->membership);
-	newest = vol->retired && !vol->retired->retired ? vol->retired : NULL;
+	newest = vol->departed && !vol->departed->released ? vol->departed : NULL;
 	pthread_mutex_unlock(&vol->membership);
-	/* A write with an older roster must still land on them, and its reads must be true. */
+	/* A write with an older member set must still land on them, and its reads must be true. */
 	for (unsigned i = 0; newest && i < vol->group_count; i++)
 		group_drain(&vol->groups[i]);
 	pthread_mutex_lock(&vol->membership);
-	for (struct member *member = newest; member && !member->retired;
-	     member = member->next_retired) {
-		member_retire(member);
-		member->retired = true;
+	for (struct member *member = newest; member && !member->released;
+	     member = member->next_departed) {
+		member_release(member);
+		member->released = true;
 	}
 	pthread_mutex_unlock(&vol->membership);
 }
@@ -238,7 +238,7 @@ int volume_check_access(const struct pmraid *vol, unsigned need)
 	return 0;
 }
 
-int volume_admit_slowly(struct pmraid *vol, unsigned need)
+int meta_admit_slowly(struct pmraid *vol, unsigned need)
 {
 	DEFER_CANCELLATION();
 	int rc = volume_check_access(vol, need);

@@ -99,7 +99,7 @@ struct pmraid {
 	struct lost_map lost;
 	uint64_t token; /* that members advertise, or 0 */
 	struct events events;
-	struct atlas *atlas;
+	struct address_table *address_table;
 	struct repair *repair; /* these two belong to the layer above */
 	struct control_client *client;
 
@@ -108,13 +108,13 @@ struct pmraid {
 	bool beyond_resuming;	    /* some other batch is interrupted */
 	bool superblocks_durable;   /* those that were found at open */
 	struct seat seats[MAX_SLOTS];
-	struct member *retired;
+	struct member *departed;
 	unsigned spare_count;
 	struct member *spares[MAX_SPARES];
-	struct roster *reserves[MAX_SLOTS]; /* one for each group's next change */
+	struct member_set *reserves[MAX_SLOTS]; /* one for each group's next change */
 	struct heartbeat heartbeat;
 	struct state state, next;
-	struct batch batch; /* stores that the next epoch's first fence makes durable */
+	struct pending pending; /* stores that the next epoch's first fence makes durable */
 	char encoded[SUPERBLOCK_BYTES];
 };
 
@@ -128,7 +128,7 @@ static inline struct place volume_place(const struct pmraid *vol, uint64_t offse
 {
 	const struct zone *zone = vol->zones;
 	uint64_t chunk;
-	uint64_t stripe;
+	uint64_t turn;
 	uint64_t column;
 
 	/* A search without a branch on the offset, which would be mispredicted. */
@@ -138,9 +138,9 @@ static inline struct place volume_place(const struct pmraid *vol, uint64_t offse
 		return (struct place){ zone->groups, offset - zone->offset, zone->end - offset };
 	chunk = (offset - zone->offset) >> zone->chunk_shift;
 	column = (offset - zone->offset) & (bit(zone->chunk_shift) - 1);
-	stripe = divide(chunk, zone->by_groups);
-	return (struct place){ &zone->groups[chunk - stripe * zone->group_count],
-			       (stripe << zone->chunk_shift) + column,
+	turn = divide(chunk, zone->by_groups);
+	return (struct place){ &zone->groups[chunk - turn * zone->group_count],
+			       (turn << zone->chunk_shift) + column,
 			       bit(zone->chunk_shift) - column };
 }
 
@@ -175,7 +175,7 @@ void volume_free(struct pmraid *vol);
 void volume_unmake(struct pmraid *vol);
 
 /* Lets go of the files of members that have left. The caller holds no lock of the volume's. */
-void volume_reap(struct pmraid *vol);
+void meta_release_departed(struct pmraid *vol);
 
 /* Refuses NULL, and a handle that came through fork(). */
 int volume_check_handle(const struct pmraid *vol);
@@ -184,7 +184,7 @@ int volume_check_range(const struct pmraid *vol, uint64_t offset, uint64_t len);
 int volume_check_slot(const struct pmraid *vol, unsigned slot);
 
 /* Whether a handle may read or write. The first write starts an epoch. */
-int volume_admit_slowly(struct pmraid *vol, unsigned need);
+int meta_admit_slowly(struct pmraid *vol, unsigned need);
 /* The same, but it starts nothing. */
 int volume_check_access(const struct pmraid *vol, unsigned need);
 
@@ -194,9 +194,9 @@ static inline bool volume_allows(const struct pmraid *vol, unsigned need)
 		      atomic_load_explicit(&vol->allows, memory_order_acquire) & need);
 }
 
-static inline int volume_admit(struct pmraid *vol, unsigned need)
+static inline int meta_admit(struct pmraid *vol, unsigned need)
 {
-	return volume_allows(vol, need) ? 0 : volume_admit_slowly(vol, need);
+	return volume_allows(vol, need) ? 0 : meta_admit_slowly(vol, need);
 }
 
 int volume_create(const char *const names[], size_t count, const struct pmraid_create_opts *opts,

@@ -24,14 +24,14 @@ enum bug planted;
 static void *leaked[MOST_LEAKS];
 static unsigned leaked_count;
 
-WRAP(column_fetch);
-size_t __wrap_column_fetch(const struct group *group, const struct roster *roster,
-			   unsigned position, uint64_t excluded, struct span span, char *out)
+WRAP(span_fetch);
+size_t __wrap_span_fetch(const struct group *group, const struct member_set *set, unsigned position,
+			 uint64_t excluded, struct span span, char *out)
 {
 	static atomic_uint calls;
-	size_t done = __real_column_fetch(group, roster, position, excluded, span, out);
+	size_t done = __real_span_fetch(group, set, position, excluded, span, out);
 
-	if (!done || roster->holder[position] || ++calls % 16)
+	if (!done || set->holder[position] || ++calls % 16)
 		return done;
 	if (planted == BAD_BIT)
 		out[done / 2] ^= 0x10;
@@ -39,9 +39,9 @@ size_t __wrap_column_fetch(const struct group *group, const struct roster *roste
 }
 
 WRAP(dirty_mark);
-bool __wrap_dirty_mark(struct group *group, const struct roster *roster, struct span span)
+bool __wrap_dirty_mark(struct group *group, const struct member_set *set, struct span span)
 {
-	return planted == UNMARKED_WRITE || __real_dirty_mark(group, roster, span);
+	return planted == UNMARKED_WRITE || __real_dirty_mark(group, set, span);
 }
 
 WRAP(log_recover);
@@ -64,11 +64,11 @@ int __wrap_replay_lanes(struct pmraid *vol, struct group *group)
 	return planted == UNFINISHED_BATCH ? 0 : __real_replay_lanes(vol, group);
 }
 
-WRAP(stamp_set);
-void __wrap_stamp_set(struct member *member, enum stamp_id id, uint32_t value)
+WRAP(fingerprint_set);
+void __wrap_fingerprint_set(struct member *member, enum fingerprint_id id, uint32_t value)
 {
 	if (planted != UNWATCHED_MEMBER)
-		__real_stamp_set(member, id, value);
+		__real_fingerprint_set(member, id, value);
 }
 
 static void *idle(void *arg)

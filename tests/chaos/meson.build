@@ -20,7 +20,7 @@ test('chaos',
   priority: 8)
 
 planted_wraps = []
-foreach name : ['column_fetch', 'dirty_mark', 'log_recover', 'replay_lanes', 'stamp_set',
+foreach name : ['span_fetch', 'dirty_mark', 'log_recover', 'replay_lanes', 'fingerprint_set',
     'pmraid_readd', 'pmraid_close']
   planted_wraps += '-Wl,--wrap=' + name
 endforeach

@@ -171,7 +171,7 @@ void life_abandon(struct life *life)
 	if (!life->vol)
 		return;
 	repair_close(life->vol);
-	atlas_close(life->vol);
+	address_table_close(life->vol);
 	volume_free(life->vol);
 }
 

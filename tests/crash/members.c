@@ -98,7 +98,7 @@ int member_open(const char *path, enum member_access access, struct member **mem
 	return 0;
 }
 
-int member_connect(const char *uri, enum member_access access, const struct dialling *how,
+int member_connect(const char *uri, enum member_access access, const struct connect_opts *how,
 		   struct member **member)
 {
 	int rc = member_plan(uri, DEVICE_BYTES, member);
@@ -224,7 +224,7 @@ void member_unmake(struct member *member)
 {
 }
 
-void member_retire(struct member *member)
+void member_release(struct member *member)
 {
 }
 

@@ -70,17 +70,16 @@ void compare_copies(struct life *life)
 
 	for (const struct group *group = vol->groups; group < vol->groups + vol->group_count;
 	     group++) {
-		const struct roster *roster = group_roster(group);
-		const char *first = device_base(device_of(roster->all[0]->path));
+		const struct member_set *set = group_members(group);
+		const char *first = device_base(device_of(set->all[0]->path));
 
-		for (unsigned i = 1; i < roster->count; i++)
+		for (unsigned i = 1; i < set->count; i++)
 			if (memcmp(first + group->data_offset,
-				   device_base(device_of(roster->all[i]->path)) +
-					   group->data_offset,
+				   device_base(device_of(set->all[i]->path)) + group->data_offset,
 				   group->data_bytes) != 0)
 				world_fail(life->world,
 					   "after %u crashes, the copies %s and %s differ",
-					   life->depth, roster->all[0]->path, roster->all[i]->path);
+					   life->depth, set->all[0]->path, set->all[i]->path);
 	}
 }
 

@@ -16,7 +16,7 @@ static struct {
 	struct range range;
 } shortage;
 
-static bool lacks_room(const struct member *member, uint64_t offset)
+static bool lacks_space(const struct member *member, uint64_t offset)
 {
 	return shortage.run == recorder_run() && member->base &&
 	       shortage.slots & bit(member->slot) && offset >= shortage.range.start &&
@@ -29,14 +29,14 @@ static void fault_if_full(const char *media)
 		struct member *member = shortage.vol->seats[slot].holder;
 		uint64_t offset = member ? (uintptr_t)media - (uintptr_t)member->base : 0;
 
-		if (member && lacks_room(member, offset))
+		if (member && lacks_space(member, offset))
 			guard_escape(&(struct fault){ member, offset, 0 });
 	}
 }
 
-enum room member_make_room(struct member *member, uint64_t offset, bool to_store)
+enum page_space member_reserve_page(struct member *member, uint64_t offset, bool to_store)
 {
-	return to_store && lacks_room(member, offset) ? ROOM_LACKING : ROOM_MOOT;
+	return to_store && lacks_space(member, offset) ? PAGE_NO_SPACE : PAGE_OTHER_FAULT;
 }
 
 int member_cover_page(struct member *member, uint64_t offset, const void *bytes)
@@ -121,7 +121,7 @@ void run_out_of_space(struct life *life)
 	const struct group *group = life->vol->groups;
 	struct world *world = life->world;
 	size_t row = world->row;
-	uint64_t local = group_roster(group)->local;
+	uint64_t local = group_members(group)->local;
 	uint64_t some = local & (1 + rng_below(&world->rng, low_bits(group->width)));
 	struct range data = { group->data_offset, group->data_offset + 2 * bit(group->row_shift) };
 	struct range lanes = { group->lanes_offset, group->lanes_offset + LANES * LANE_BYTES };

@@ -156,8 +156,8 @@ static void promises_hold_with_remote_members(void **state)
 
 /* The workload that shows a site's need soonest, where that is not "small". */
 static const char *const telling_workloads[FENCE_SITE_COUNT] = {
-	[FENCE_BLANK_SUPERBLOCKS] = "create",
-	[FENCE_BLANK_MEMBER] = "create",
+	[FENCE_ZERO_SUPERBLOCKS] = "create",
+	[FENCE_ZERO_MEMBER] = "create",
 	[FENCE_CREATED] = "create",
 	[FENCE_EPOCH_FOUND] = "close and reopen",
 	[FENCE_EPOCH_COMMITTED] = "close and reopen",
@@ -172,7 +172,7 @@ static const char *const telling_workloads[FENCE_SITE_COUNT] = {
 	[FENCE_CLAIMED] = "spare",
 	[FENCE_REBUILT] = "rebuild",
 	[FENCE_DIRTY_MARK] = "re-add",
-	[FENCE_STANDIN] = "no space",
+	[FENCE_BOUNCE] = "no space",
 	[FENCE_REPAIR_RECORD] = "poison",
 	[FENCE_REPAIR_DATA] = "poison",
 	[FENCE_REPAIR_RETIRE] = "poison",
@@ -185,7 +185,7 @@ static const char *const telling_workloads[FENCE_SITE_COUNT] = {
  */
 static enum medium medium_for(enum fence_site site)
 {
-	return site == FENCE_RECOVERY_MENDED || site == FENCE_DIRTY_MARK || site == FENCE_REBUILT
+	return site == FENCE_RECOVERY_REPLAYED || site == FENCE_DIRTY_MARK || site == FENCE_REBUILT
 		       ? MEDIUM_PAGE
 		       : MEDIUM_DAX;
 }

@@ -28,7 +28,7 @@ test('io-pages',
   timeout: 300)
 
 timing_wraps = []
-foreach name : ['damage_set_standing_in', 'settle_span', 'member_clear', 'member_try_store']
+foreach name : ['damage_set_bouncing', 'heal_span', 'member_clear', 'member_try_store']
   timing_wraps += '-Wl,--wrap=' + name
 endforeach
 

@@ -58,27 +58,27 @@ static bool reach(enum moment moment)
 }
 
 /* NOLINTBEGIN(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp): the linker's names */
-void __real_damage_set_standing_in(struct damage *damage, bool standing_in);
-void __wrap_damage_set_standing_in(struct damage *damage, bool standing_in);
-int __real_settle_span(struct pmraid *vol, struct group *group, struct span span);
-int __wrap_settle_span(struct pmraid *vol, struct group *group, struct span span);
+void __real_damage_set_bouncing(struct damage *damage, bool bouncing);
+void __wrap_damage_set_bouncing(struct damage *damage, bool bouncing);
+int __real_heal_span(struct pmraid *vol, struct group *group, struct span span);
+int __wrap_heal_span(struct pmraid *vol, struct group *group, struct span span);
 int __real_member_clear(struct member *member, uint64_t offset, uint64_t len);
 int __wrap_member_clear(struct member *member, uint64_t offset, uint64_t len);
 bool __real_member_try_store(struct member *member, uint64_t offset, const void *src, size_t len,
-			     struct batch *batch);
+			     struct pending *pending);
 bool __wrap_member_try_store(struct member *member, uint64_t offset, const void *src, size_t len,
-			     struct batch *batch);
+			     struct pending *pending);
 
-void __wrap_damage_set_standing_in(struct damage *damage, bool standing_in)
+void __wrap_damage_set_bouncing(struct damage *damage, bool bouncing)
 {
 	reach(BEFORE_STANDING_IN);
-	__real_damage_set_standing_in(damage, standing_in);
+	__real_damage_set_bouncing(damage, bouncing);
 }
 
-int __wrap_settle_span(struct pmraid *vol, struct group *group, struct span span)
+int __wrap_heal_span(struct pmraid *vol, struct group *group, struct span span)
 {
 	reach(BEFORE_SETTLING);
-	return __real_settle_span(vol, group, span);
+	return __real_heal_span(vol, group, span);
 }
 
 int __wrap_member_clear(struct member *member, uint64_t offset, uint64_t len)
@@ -90,11 +90,11 @@ int __wrap_member_clear(struct member *member, uint64_t offset, uint64_t len)
 }
 
 bool __wrap_member_try_store(struct member *member, uint64_t offset, const void *src, size_t len,
-			     struct batch *batch)
+			     struct pending *pending)
 {
 	if (!src && len == sizeof(uint64_t) && member->slot == 1 && reach(IN_PLACE_OF_RETIRING))
 		return false;
-	return __real_member_try_store(member, offset, src, len, batch);
+	return __real_member_try_store(member, offset, src, len, pending);
 }
 /* NOLINTEND(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp) */
 
@@ -284,13 +284,13 @@ static void a_waiting_atomic_write_is_finished_over_a_bad_block(void **state)
 {
 	struct fixture *fix = start(state);
 	struct place place = place_of(fix, 0);
-	struct pmraid_iov batch[] = { { UNWRITTEN_AT, fix->model + UNWRITTEN_AT, PAGE_BYTES },
-				      { 0, fix->model, PAGE_BYTES } };
+	struct pmraid_iov pending[] = { { UNWRITTEN_AT, fix->model + UNWRITTEN_AT, PAGE_BYTES },
+					{ 0, fix->model, PAGE_BYTES } };
 
 	rng_fill(&fix->rng, fix->model + UNWRITTEN_AT, PAGE_BYTES);
 	rng_fill(&fix->rng, fix->model, PAGE_BYTES);
 	run_short_at(fix, UNWRITTEN_AT);
-	assert_refused(pmraid_writev(fix->vol, batch, COUNT_OF(batch), PMRAID_WRITE_ATOMIC),
+	assert_refused(pmraid_writev(fix->vol, pending, COUNT_OF(pending), PMRAID_WRITE_ATOMIC),
 		       ENOSPC);
 	make_room();
 	poison_file(fix->members[place.slot], place.at);
@@ -309,7 +309,7 @@ static void report_as_machine_check(int signo, siginfo_t *info, void *context)
 
 static void *stand_in_for_the_first_page(void *member)
 {
-	standin_add(member, running->vol->groups->data_offset);
+	bounce_add(member, running->vol->groups->data_offset);
 	return NULL;
 }
 
@@ -347,11 +347,11 @@ static void the_canary_never_gets_a_stand_in(void **state)
 	for (unsigned round = 0; round < 2; round++) {
 		assert_true(atomic_load(&member->stamps.canary));
 		punch_and_fill_up(fix, 0, member->bytes - PAGE_BYTES);
-		stamps_verify(member);
+		fingerprints_verify(member);
 		member_note_fault(&(struct fault){ member, member->bytes - 1, 0 });
-		assert_false(member_has_standins(member));
+		assert_false(member_has_bounces(member));
 		make_room();
-		stamps_verify(member);
+		fingerprints_verify(member);
 	}
 }
 

@@ -23,7 +23,8 @@ struct member_backing {
 	char device[DEVICE_NAME_BYTES]; /* the dax device that it is, or the pmem disk under it */
 	uint64_t device_bytes;		/* of a dax device */
 	dev_t file_system;
-	char witness[SYSFS_PATH_BYTES]; /* exists while the device does; empty if nothing does */
+	char presence_path[SYSFS_PATH_BYTES]; /* exists while the device does; empty if nothing does
+					       */
 	struct member *member;
 	LIST_ENTRY(member_backing) link;
 };
@@ -100,7 +101,7 @@ uint64_t remote_find_token(const struct member *member);
 /* dial.c */
 
 /* Sets `link`, even on failure, and then `bytes` and `align`. */
-int link_open(struct member *member, const struct dialling *how);
+int link_open(struct member *member, const struct connect_opts *how);
 void link_close(struct member *member);
 
 /* In a forked child: closes its descriptors. The rest may be in any state, and is left alone. */

@@ -133,7 +133,8 @@ bool member_has_vanished(const struct member *member)
 
 	if (member->link)
 		vanished = false; /* its link says so itself */
-	else if (backing->witness[0] && access(backing->witness, F_OK) && errno == ENOENT)
+	else if (backing->presence_path[0] && access(backing->presence_path, F_OK) &&
+		 errno == ENOENT)
 		vanished = true;
 	else if (fstat(backing->fd, &status))
 		vanished = errno != ENOMEM;

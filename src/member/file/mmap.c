@@ -133,7 +133,7 @@ static bool cover_with_zeros(const struct member *member, int protection)
 		    MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE | MAP_FIXED, -1, 0) != MAP_FAILED;
 }
 
-void member_retire(struct member *member)
+void member_release(struct member *member)
 {
 	/* Strict overcommit may refuse that many writable pages, but never read-only ones. */
 	if (member->base && !backing_is_inherited(member->backing) &&

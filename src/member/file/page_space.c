@@ -58,14 +58,14 @@ static bool is_hole(const struct member *member, uint64_t offset)
 }
 
 /* tmpfs needs space even to load from a hole, and none to store to a page that it has. */
-static enum room make_room_in_memory(struct member *member, uint64_t offset)
+static enum page_space make_room_in_memory(struct member *member, uint64_t offset)
 {
 	bool refused = member->access != MEMBER_WRITE || allocate(member, 0, offset, member->align);
 	bool hole = refused && is_hole(member, offset);
 
 	if (survives(member, offset, load_byte))
-		return ROOM_FOUND;
-	return hole ? ROOM_LACKING : ROOM_MOOT;
+		return PAGE_RESERVED;
+	return hole ? PAGE_NO_SPACE : PAGE_OTHER_FAULT;
 }
 
 bool space_is_nearly_gone(const struct member *member)
@@ -81,43 +81,43 @@ bool space_is_nearly_gone(const struct member *member)
  * store shows whether there is space: a full XFS refuses to allocate even blocks that the file has,
  * and btrfs grants blocks that it then cannot overwrite. What fallocate() says reveals a quota.
  */
-static enum room make_room_on_disk(struct member *member, uint64_t offset)
+static enum page_space make_room_on_disk(struct member *member, uint64_t offset)
 {
 	int error = EOPNOTSUPP;
 	bool scarce;
 
 	if (!survives(member, offset, load_byte))
-		return ROOM_MOOT;
+		return PAGE_OTHER_FAULT;
 	scarce = space_is_nearly_gone(member);
 	if (survives(member, offset, touch_byte))
-		return scarce ? ROOM_FOUND : ROOM_MOOT;
+		return scarce ? PAGE_RESERVED : PAGE_OTHER_FAULT;
 	if (scarce || space_is_nearly_gone(member))
-		return ROOM_LACKING;
+		return PAGE_NO_SPACE;
 	if (!member->backing->map_sync)
 		error = allocate(member, FALLOC_FL_UNSHARE_RANGE, offset, HUGE_PAGE_BYTES);
 	if (error == EOPNOTSUPP)
 		error = allocate(member, 0, offset, HUGE_PAGE_BYTES);
 	if (survives(member, offset, touch_byte))
-		return ROOM_FOUND;
-	return means_no_space(error) ? ROOM_LACKING : ROOM_MOOT;
+		return PAGE_RESERVED;
+	return means_no_space(error) ? PAGE_NO_SPACE : PAGE_OTHER_FAULT;
 }
 
-enum room member_make_room(struct member *member, uint64_t offset, bool to_store)
+enum page_space member_reserve_page(struct member *member, uint64_t offset, bool to_store)
 {
 	DEFER_CANCELLATION();
-	enum room room = ROOM_MOOT;
+	enum page_space room = PAGE_OTHER_FAULT;
 	int saved = errno;
 
 	if (!member->base || member->backing->is_device || offset >= member->bytes)
-		return ROOM_MOOT;
+		return PAGE_OTHER_FAULT;
 	offset = round_down(offset, member->align);
 	if (member->backing->in_memory)
 		room = make_room_in_memory(member, offset);
 	else if (to_store && member->access == MEMBER_WRITE)
 		room = make_room_on_disk(member, offset);
 	/* What lies past the end of a file passes for a hole. */
-	if (room == ROOM_LACKING && member_has_vanished(member))
-		room = ROOM_MOOT;
+	if (room == PAGE_NO_SPACE && member_has_vanished(member))
+		room = PAGE_OTHER_FAULT;
 	errno = saved;
 	return room;
 }

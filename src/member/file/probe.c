@@ -27,12 +27,12 @@ static void take_place(struct member *member, const struct namespace_info *info)
 		member->persistence = PMRAID_PERSISTENCE_VOLATILE;
 }
 
-static void choose_witness(struct member_backing *backing, mode_t type, dev_t device,
-			   const char *entry)
+static void choose_presence_path(struct member_backing *backing, mode_t type, dev_t device,
+				 const char *entry)
 {
-	sysfs_path(type, device, entry, backing->witness);
-	if (access(backing->witness, F_OK))
-		backing->witness[0] = '\0';
+	sysfs_path(type, device, entry, backing->presence_path);
+	if (access(backing->presence_path, F_OK))
+		backing->presence_path[0] = '\0';
 }
 
 static int probe_dax_device(struct member *member, dev_t device)
@@ -45,7 +45,7 @@ static int probe_dax_device(struct member *member, dev_t device)
 
 	backing->is_device = true;
 	backing->map_sync = true;
-	choose_witness(backing, S_IFCHR, device, "/driver");
+	choose_presence_path(backing, S_IFCHR, device, "/driver");
 	if (!sysfs_device_name(S_IFCHR, device, name) || !dax_describe(name, &dax))
 		return path_error(ENXIO, "open", member->path);
 	err = namespace_find(name, &info);
@@ -105,7 +105,7 @@ static int probe_disk(struct member *member, dev_t device)
 	char name[DEVICE_NAME_BYTES];
 	int err;
 
-	choose_witness(member->backing, S_IFBLK, device, "");
+	choose_presence_path(member->backing, S_IFBLK, device, "");
 	if (!sysfs_is_pmem_disk(device, name))
 		return 0;
 	err = namespace_find(name, &info);

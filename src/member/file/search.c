@@ -103,7 +103,7 @@ static int consider(struct search *search, const char *directory, const char *na
 	return 0;
 }
 
-static int scan(struct search *search, const char *directory, unsigned depth)
+static int list_directory(struct search *search, const char *directory, unsigned depth)
 {
 	struct dirent **names;
 	int count = scandir(directory, &names, NULL, NULL);
@@ -126,14 +126,14 @@ static int scan(struct search *search, const char *directory, unsigned depth)
 static int scan_mount(const struct dax_mount *mount, void *context)
 {
 	struct search *search = context;
-	int err = scan(search, mount->directory, MOUNT_DEPTH);
+	int err = list_directory(search, mount->directory, MOUNT_DEPTH);
 
 	while (!err && search->directories.count) {
 		struct entry next = search->directories.at[--search->directories.count];
 		struct stat status;
 
 		if (!stat(next.path, &status) && status.st_dev == mount->device)
-			err = scan(search, next.path, next.depth);
+			err = list_directory(search, next.path, next.depth);
 		free(next.path);
 	}
 	return err;
@@ -201,7 +201,7 @@ int member_list_directory(const char *directory, uint64_t min_bytes, struct path
 	int err = absolute_path(directory, &absolute);
 
 	if (!err)
-		err = scan(&search, absolute, 0);
+		err = list_directory(&search, absolute, 0);
 	free(absolute);
 	return finish(&search, err, list);
 }
@@ -209,7 +209,7 @@ int member_list_directory(const char *directory, uint64_t min_bytes, struct path
 int member_list_system(uint64_t min_bytes, struct path_list *list)
 {
 	struct search search = { .min_bytes = UINT64_MAX, .system = true };
-	int err = scan(&search, "/dev", 0);
+	int err = list_directory(&search, "/dev", 0);
 
 	search.min_bytes = min_bytes;
 	if (!err)

@@ -127,7 +127,7 @@ static bool configure(struct nbd_handle *handle, const struct uri *uri)
 }
 
 static int shake_hands(const struct member *member, const struct uri *uri,
-		       const struct dialling *how)
+		       const struct connect_opts *how)
 {
 	struct nbd_handle *handle = member->link->handle;
 	uint64_t deadline_ns = monotonic_ns() + member->link->timeout_ns;
@@ -149,7 +149,7 @@ static int shake_hands(const struct member *member, const struct uri *uri,
 }
 
 static int connect_quietly(const struct member *member, const struct uri *uri,
-			   const struct dialling *how)
+			   const struct connect_opts *how)
 {
 	struct plugs plugs;
 	sigset_t saved;
@@ -165,7 +165,7 @@ static int connect_quietly(const struct member *member, const struct uri *uri,
 
 /* A tool that looks at the member for a moment must not keep a writer from a one-client server. */
 static int connect_patiently(const struct member *member, const struct uri *uri,
-			     const struct dialling *how)
+			     const struct connect_opts *how)
 {
 	struct link *link = member->link;
 	uint64_t deadline_ns = monotonic_ns() + min64(link->timeout_ns, LONGEST_QUEUEING_NS);
@@ -243,7 +243,7 @@ static int agree_terms(struct member *member)
 	return agree_sizes(member);
 }
 
-static int open_uri(struct member *member, const struct uri *uri, const struct dialling *how)
+static int open_uri(struct member *member, const struct uri *uri, const struct connect_opts *how)
 {
 	struct link *link = calloc(1, sizeof(*link));
 	int rc;
@@ -269,7 +269,7 @@ static int open_uri(struct member *member, const struct uri *uri, const struct d
 	return rc ? rc : agree_terms(member);
 }
 
-int link_open(struct member *member, const struct dialling *how)
+int link_open(struct member *member, const struct connect_opts *how)
 {
 	struct uri uri;
 	int rc = uri_parse(member->path, &uri);

@@ -9,7 +9,7 @@
 #pragma GCC diagnostic ignored "-Wunused-parameter"
 /* NOLINTBEGIN(misc-unused-parameters) */
 
-int link_open(struct member *member, const struct dialling *how)
+int link_open(struct member *member, const struct connect_opts *how)
 {
 	return refuse(-ENOTSUP,
 		      "%s is a remote member, and this libpmraid was built without them; install "

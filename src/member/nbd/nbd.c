@@ -262,7 +262,7 @@ void remote_identify(const char *uri, struct member_identity *identity)
 	memcpy(identity->leaf, uri + len - kept, kept);
 }
 
-int member_connect(const char *uri, enum member_access access, const struct dialling *how,
+int member_connect(const char *uri, enum member_access access, const struct connect_opts *how,
 		   struct member **member)
 {
 	struct member *opened;

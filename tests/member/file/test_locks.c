@@ -177,7 +177,7 @@ static void retiring_unlocks_and_leaves_harmless_pages(void **state)
 
 	(void)state;
 	member->base[0] = 1;
-	member_retire(member);
+	member_release(member);
 	assert_int_equal(member->base[0], 0);
 	member->base[0] = 2;
 	next = must_open(place.file.text, MEMBER_WRITE);
@@ -203,7 +203,7 @@ static void a_token_is_found_while_its_member_is_held(void **state)
 	assert_refused(member_advertise(writer, 0), EINVAL);
 	assert_refused(member_advertise(writer, (UINT64_C(1) << 60) + 1), EINVAL);
 	assert_refused(member_advertise(inspector, 5), EINVAL);
-	member_retire(writer);
+	member_release(writer);
 	assert_int_equal(member_find_token(inspector), 0);
 	assert_false(member_is_held(inspector, false));
 	member_close(writer);
