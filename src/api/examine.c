@@ -85,7 +85,8 @@ int pmraid_examine(const char *member, struct pmraid_examination *found)
 	if (rc)
 		return rc;
 	sigbus_install();
-	rc = member_reach(path, MEMBER_INSPECT, DEFAULT_TIMEOUT_MS, &opened);
+	rc = member_open(path, MEMBER_INSPECT, &(struct connect_opts){ DEFAULT_TIMEOUT_MS, NULL },
+			 &opened);
 	free(path);
 	if (rc)
 		return rc;

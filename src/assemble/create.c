@@ -32,7 +32,8 @@ static int open_or_plan(const struct creation *creation, const char *path, struc
 	int rc = check_remote_level(path, creation->opts->level);
 
 	if (!rc)
-		rc = member_reach(path, MEMBER_WRITE, creation->vol->timeout_ms, member);
+		rc = member_open(path, MEMBER_WRITE,
+				 &(struct connect_opts){ creation->vol->timeout_ms, NULL }, member);
 
 	if (rc == -ENODATA)
 		return refuse_too_small(path);

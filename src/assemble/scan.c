@@ -87,7 +87,8 @@ static void candidate_close(struct candidate *candidate)
 static int candidate_open(const struct scan *scan, const char *path, enum member_access access,
 			  struct candidate *candidate)
 {
-	int rc = member_reach(path, access, scan->timeout_ms, &candidate->member);
+	int rc = member_open(path, access, &(struct connect_opts){ scan->timeout_ms, NULL },
+			     &candidate->member);
 
 	if (rc)
 		return rc;

@@ -351,3 +351,24 @@ bool member_still_lacks_space(struct member *member)
 	atomic_compare_exchange_strong(&member->damage.no_space_at, &offset, NO_PAGE);
 	return false;
 }
+
+const char *member_remedy(const struct member *member)
+{
+	return member->link ? "check its NBD server" : "check it";
+}
+
+uint64_t member_clear_unit(const struct member *member)
+{
+	return member->link ? BLOCK_BYTES : member_page_bytes();
+}
+
+void member_await_late_writes(struct member *member, const atomic_bool *cancel)
+{
+	if (member->link)
+		link_outwait(member->link, cancel);
+}
+
+enum drain_result member_drain(struct member *member, uint64_t wait_ms)
+{
+	return member->link ? link_drain(member->link, wait_ms) : DRAIN_DONE;
+}

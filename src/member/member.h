@@ -25,6 +25,23 @@ enum member_access {
 	MEMBER_WRITE	/* mapped writable, exclusive lock */
 };
 
+/* What the layers above ask about a member, so that they need not know which backend has it. */
+enum member_caps {
+	/* Its bytes are mapped at `base`. Otherwise only member_load() and the stores reach them.
+	 */
+	MEMBER_MAPPED = 1 << 0,
+	/* Opening it takes a lock, which keeps out other writers and other names for it. */
+	MEMBER_LOCKED = 1 << 1,
+	/* Each access is a round trip, so a few long ones beat many short ones. */
+	MEMBER_SLOW = 1 << 2,
+	/* After it dies it may come back under the same name, with the bytes that it had. */
+	MEMBER_RECONNECTS = 1 << 3,
+	/* A failed read may work later, so it is no ground for giving the data up. */
+	MEMBER_TRANSIENT_ERRORS = 1 << 4,
+	/* member_flush() misses what an earlier writer left in its cache. */
+	MEMBER_PARTIAL_FLUSH = 1 << 5
+};
+
 struct member_backing; /* descriptors, and what sysfs says of it */
 struct kernel;
 struct link;
@@ -42,7 +59,8 @@ struct acked_write {
 };
 
 struct member {
-	/* Set by member_open(), member_connect(), member_make() and member_plan(). */
+	/* Set by file_open(), remote_open(), member_make() and member_plan(). */
+	unsigned caps;	    /* enum member_caps */
 	char *base;	    /* NULL for a planned file, and for a remote member */
 	struct link *link;  /* of a remote member; else NULL */
 	uint64_t bytes;	    /* what is mapped: the size, rounded down to `align` */
@@ -128,7 +146,7 @@ int member_identify(const char *path, struct member_identity *identity);
  * it is unreadable, -EBUSY if it is locked, and -EINVAL for a kind of file that cannot be a member.
  * Never blocks on a FIFO. A forked child inherits neither the lock nor the mapping.
  */
-int member_open(const char *path, enum member_access access, struct member **member);
+int file_open(const char *path, enum member_access access, struct member **member);
 
 #define DEFAULT_TIMEOUT_MS 5000
 
@@ -138,21 +156,48 @@ struct connect_opts {
 };
 
 /*
- * member_open() for a URI. It takes no lock. Gives -ENXIO if the server cannot be reached, -EACCES
+ * file_open() for a URI. It takes no lock. Gives -ENXIO if the server cannot be reached, -EACCES
  * if it refuses us or TLS fails, and for writing, -EROFS or -ENOTSUP if it could not keep a write.
  */
-int member_connect(const char *uri, enum member_access access, const struct connect_opts *how,
-		   struct member **member);
+int remote_open(const char *uri, enum member_access access, const struct connect_opts *how,
+		struct member **member);
 
-/* Whichever of the two suits what member_resolve() gave. */
-static inline int member_reach(const char *path, enum member_access access, uint64_t timeout_ms,
-			       struct member **member)
+/* Opens what member_resolve() gave, with the backend that its name calls for. */
+static inline int member_open(const char *path, enum member_access access,
+			      const struct connect_opts *how, struct member **member)
 {
-	if (is_uri(path))
-		return member_connect(path, access, &(struct connect_opts){ timeout_ms, NULL },
-				      member);
-	return member_open(path, access, member);
+	return is_uri(path) ? remote_open(path, access, how, member)
+			    : file_open(path, access, member);
 }
+
+#define REMOTE_CAPS (MEMBER_SLOW | MEMBER_RECONNECTS | MEMBER_TRANSIENT_ERRORS)
+
+/* The capabilities that a member of this name would have, whatever opening it would add. */
+static inline unsigned member_caps_of(const char *name)
+{
+	return is_uri(name) ? REMOTE_CAPS : MEMBER_MAPPED | MEMBER_LOCKED;
+}
+
+/* For messages: what to do about a member that does not answer, such as "check its NBD server". */
+const char *member_remedy(const struct member *member);
+
+/* The unit in which member_clear() works. */
+uint64_t member_clear_unit(const struct member *member);
+
+/*
+ * Gives the writes of an earlier connection time to land, as they would otherwise land on top of
+ * ours. Where none can be on its way it returns at once. `cancel` may be NULL.
+ */
+void member_await_late_writes(struct member *member, const atomic_bool *cancel);
+
+enum drain_result {
+	DRAIN_BUSY,  /* requests are still unanswered, and could yet change the member */
+	DRAIN_DONE,  /* all were answered, and the connection is closed */
+	DRAIN_UNSURE /* the connection ended first, or with writes in a cache of its own */
+};
+
+/* For a member that has been released. Waits up to `wait_ms` for it not to be busy. */
+enum drain_result member_drain(struct member *member, uint64_t wait_ms);
 
 /* Describes the file that member_make() would make, without making it. */
 int member_plan(const char *path, uint64_t bytes, struct member **member);

@@ -8,7 +8,7 @@ void last_connection_init(struct last_connection *last_connection, struct pmraid
 {
 	struct member *member;
 
-	*last_connection = (struct last_connection){ .slot = PMRAID_NO_SLOT, .rest = LINK_UNSURE };
+	*last_connection = (struct last_connection){ .slot = PMRAID_NO_SLOT, .rest = DRAIN_UNSURE };
 	pthread_mutex_lock(&vol->membership);
 	member = seated_at(vol, uri);
 	/* Recovery, which comes before any of this, may have let go of it already. */
@@ -24,7 +24,7 @@ void last_connection_start(struct last_connection *last_connection, struct membe
 			   unsigned slot)
 {
 	*last_connection =
-		(struct last_connection){ .member = member, .slot = slot, .rest = LINK_BUSY };
+		(struct last_connection){ .member = member, .slot = slot, .rest = DRAIN_BUSY };
 	memcpy(last_connection->uuid, member->uuid, UUID_BYTES);
 }
 
@@ -34,8 +34,8 @@ bool last_connection_is(const struct last_connection *last_connection, const str
 	       !memcmp(last_connection->uuid, member->uuid, UUID_BYTES);
 }
 
-enum link_rest last_connection_update(struct last_connection *last_connection, struct pmraid *vol,
-				      uint64_t wait_ms)
+enum drain_result last_connection_update(struct last_connection *last_connection,
+					 struct pmraid *vol, uint64_t wait_ms)
 {
 	if (!last_connection->member)
 		return last_connection->rest;
@@ -43,11 +43,11 @@ enum link_rest last_connection_update(struct last_connection *last_connection, s
 	last_connection->left = last_connection->member->released;
 	pthread_mutex_unlock(&vol->membership);
 	if (!last_connection->left)
-		return LINK_BUSY;
+		return DRAIN_BUSY;
 	memcpy(last_connection->acked_writes, last_connection->member->acked_writes,
 	       sizeof(last_connection->acked_writes));
 	last_connection->rest = link_drain(last_connection->member->link, wait_ms);
-	if (last_connection->rest != LINK_BUSY)
+	if (last_connection->rest != DRAIN_BUSY)
 		last_connection->member = NULL;
 	return last_connection->rest;
 }

@@ -13,7 +13,7 @@ struct last_connection {
 	struct member *member; /* until it has left and its link is not busy; then NULL */
 	unsigned slot;	       /* PMRAID_NO_SLOT if the URI has had no member */
 	uint8_t uuid[UUID_BYTES];
-	enum link_rest rest;
+	enum drain_result rest;
 	bool left;	 /* no write can reach it any more, and `acked_writes` are its last */
 	bool superseded; /* the member has joined again since, under another name */
 	struct acked_write acked_writes[LOG_CELLS];
@@ -32,9 +32,9 @@ bool last_connection_is(const struct last_connection *last_connection, const str
 
 /*
  * Takes what it needs from a member that has left, and waits up to `wait_ms` for its link to end.
- * Return: LINK_BUSY also while the member has not left.
+ * Return: DRAIN_BUSY also while the member has not left.
  */
-enum link_rest last_connection_update(struct last_connection *last_connection, struct pmraid *vol,
-				      uint64_t wait_ms);
+enum drain_result last_connection_update(struct last_connection *last_connection,
+					 struct pmraid *vol, uint64_t wait_ms);
 
 #endif

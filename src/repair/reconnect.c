@@ -98,7 +98,7 @@ void reconnect_discard(struct repair *repair, struct member *member)
 	struct endpoint *endpoint = member->link ? find_endpoint(repair, member->path) : NULL;
 
 	if (endpoint && damage_is_fatal(&member->damage))
-		endpoint->last_connection.rest = LINK_UNSURE;
+		endpoint->last_connection.rest = DRAIN_UNSURE;
 	member_close(member);
 }
 
@@ -248,7 +248,7 @@ void reconnect_found(struct repair *repair)
 /* Return: as reconnect_work(). */
 static int poll_endpoint(struct endpoint *endpoint)
 {
-	enum link_rest rest =
+	enum drain_result rest =
 		last_connection_update(&endpoint->last_connection, endpoint->repair->vol, 0);
 	bool wanted = is_wanted(endpoint->repair->vol, endpoint);
 	uint64_t now = monotonic_ns();
@@ -269,9 +269,9 @@ static int poll_endpoint(struct endpoint *endpoint)
 	if (now < endpoint->due_ns)
 		return (int)min64((endpoint->due_ns - now) / (SECOND_NS / 1000) + 1, IDLE_MS);
 	/* A write of the last connection that landed late would undo the catching up. */
-	if (rest == LINK_BUSY)
+	if (rest == DRAIN_BUSY)
 		return FIRST_DELAY_MS;
-	endpoint->unsure = rest == LINK_UNSURE;
+	endpoint->unsure = rest == DRAIN_UNSURE;
 	endpoint->overtaken = false;
 	atomic_store(&endpoint->done, false);
 	endpoint->connecting = endpoint->repair->service &&

@@ -48,7 +48,7 @@ struct member *find_former(const struct pmraid *vol, const char *uri)
 int replacement_connect(const char *uri, const struct connect_opts *how, bool unsure,
 			struct member **member)
 {
-	int rc = member_connect(uri, MEMBER_WRITE, how, member);
+	int rc = member_open(uri, MEMBER_WRITE, how, member);
 
 	if (!rc && unsure)
 		link_outwait((*member)->link, how->cancel);
@@ -57,13 +57,13 @@ int replacement_connect(const char *uri, const struct connect_opts *how, bool un
 
 int replacement_open(struct pmraid *vol, const char *path, struct member **member)
 {
-	enum link_rest rest = LINK_UNSURE;
+	enum drain_result rest = DRAIN_UNSURE;
 	const struct member *last_connection;
 	int rc;
 
 	meta_release_departed(vol);
 	if (!is_uri(path))
-		return member_open(path, MEMBER_WRITE, member);
+		return member_open(path, MEMBER_WRITE, NULL, member);
 	pthread_mutex_lock(&vol->membership);
 	rc = check_remote_level(path, vol->state.level);
 	last_connection = find_former(vol, path);
@@ -73,15 +73,15 @@ int replacement_open(struct pmraid *vol, const char *path, struct member **membe
 	if (last_connection)
 		rest = last_connection->released
 			       ? link_drain(last_connection->link, vol->timeout_ms)
-			       : LINK_BUSY;
-	if (rest == LINK_BUSY)
+			       : DRAIN_BUSY;
+	if (rest == DRAIN_BUSY)
 		return refuse(
 			-EBUSY,
 			"the server of %.768s has yet to answer its last connection, whose writes "
 			"could still land; let it go on, or restart it",
 			path);
 	return replacement_connect(path, &(struct connect_opts){ vol->timeout_ms, NULL },
-				   rest == LINK_UNSURE, member);
+				   rest == DRAIN_UNSURE, member);
 }
 
 int replacement_read(const struct pmraid *vol, struct member *member, struct superblock **found)

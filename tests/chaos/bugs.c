@@ -51,7 +51,7 @@ void __wrap_log_recover(struct recovery *recovery)
 	const struct group_ops *ops = group->ops;
 	struct group_ops without_mend = *ops;
 
-	without_mend.mend = NULL;
+	without_mend.replay = NULL;
 	if (planted == UNREAD_LOG)
 		group->ops = &without_mend;
 	__real_log_recover(recovery);

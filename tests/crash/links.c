@@ -114,11 +114,11 @@ void link_outwait(struct link *link, const atomic_bool *cancel)
 	server_catch_up(link->device);
 }
 
-enum link_rest link_drain(struct link *link, uint64_t wait_ms)
+enum drain_result link_drain(struct link *link, uint64_t wait_ms)
 {
 	(void)wait_ms;
 	if (link->unsure)
-		return LINK_UNSURE;
+		return DRAIN_UNSURE;
 	server_catch_up(link->device);
-	return LINK_QUIET;
+	return DRAIN_DONE;
 }

@@ -9,6 +9,7 @@
 #include "base/error.h"
 #include "format/bytes.h"
 #include "links.h"
+#include "member/nbd/link.h"
 #include "member/space.h"
 #include "recorder.h"
 #include "rng.h"
@@ -77,6 +78,7 @@ int member_plan(const char *path, uint64_t bytes, struct member **member)
 	made->flush = medium == MEDIUM_DAX;
 	made->sync = medium == MEDIUM_PAGE;
 	made->persistence = made->sync ? PMRAID_PERSISTENCE_PAGE : PMRAID_PERSISTENCE_DAX;
+	made->caps = member_caps_of(path);
 	made->node = -1;
 	made->path = (char *)device_name(device_of(path), is_uri(path));
 	damage_init(&made->damage);
@@ -84,7 +86,7 @@ int member_plan(const char *path, uint64_t bytes, struct member **member)
 	return 0;
 }
 
-int member_open(const char *path, enum member_access access, struct member **member)
+int file_open(const char *path, enum member_access access, struct member **member)
 {
 	int rc;
 
@@ -98,8 +100,8 @@ int member_open(const char *path, enum member_access access, struct member **mem
 	return 0;
 }
 
-int member_connect(const char *uri, enum member_access access, const struct connect_opts *how,
-		   struct member **member)
+int remote_open(const char *uri, enum member_access access, const struct connect_opts *how,
+		struct member **member)
 {
 	int rc = member_plan(uri, DEVICE_BYTES, member);
 
@@ -113,6 +115,8 @@ int member_connect(const char *uri, enum member_access access, const struct conn
 	(*member)->link = link_new(*member, device_of(uri));
 	if (!(*member)->link)
 		abort();
+	if (!link_flushes_leftovers((*member)->link))
+		(*member)->caps |= MEMBER_PARTIAL_FLUSH;
 	return 0;
 }
 
@@ -123,7 +127,7 @@ int member_make(const char *path, uint64_t bytes, const struct member *like, str
 	(void)bytes;
 	(void)like;
 	existing_devices |= bit(device_of(path));
-	rc = member_open(path, MEMBER_WRITE, member);
+	rc = file_open(path, MEMBER_WRITE, member);
 	if (!rc)
 		(*member)->made = true;
 	return rc;

@@ -9,14 +9,14 @@ static void check_round_trip(const struct superblock *first)
 {
 	static char bytes[2][SUPERBLOCK_BYTES];
 	static struct superblock second;
-	size_t len = superblock_encode(bytes[0], &first->label, &first->state);
+	size_t len = superblock_encode(bytes[0], &first->owner, &first->state);
 
 	require(len <= SUPERBLOCK_BYTES);
 	require(!superblock_decode(bytes[0], len, &second));
-	require(second.label.sequence == first->label.sequence);
+	require(second.owner.sequence == first->owner.sequence);
 	require(second.state.epoch_id == first->state.epoch_id);
 	require(state_bytes(&second.state) == state_bytes(&first->state));
-	require(superblock_encode(bytes[1], &second.label, &second.state) == len);
+	require(superblock_encode(bytes[1], &second.owner, &second.state) == len);
 	require(!memcmp(bytes[0], bytes[1], len));
 }
 

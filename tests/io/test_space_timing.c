@@ -165,7 +165,7 @@ static void refuse_for_want_of_space(struct fixture *fix)
 	uint64_t at = place_of(fix, UNWRITTEN_AT).at;
 
 	punch_and_fill_up(fix, 1, at);
-	atomic_store(&fix->vol->seats[1].holder->damage.roomless, at);
+	atomic_store(&fix->vol->seats[1].holder->damage.no_space_at, at);
 }
 
 static void a_repair_is_not_done_until_its_record_is_gone(void **state)
@@ -345,7 +345,7 @@ static void the_canary_never_gets_a_stand_in(void **state)
 	struct member *member = fix->vol->seats[0].holder;
 
 	for (unsigned round = 0; round < 2; round++) {
-		assert_true(atomic_load(&member->stamps.canary));
+		assert_true(atomic_load(&member->fingerprints.canary));
 		punch_and_fill_up(fix, 0, member->bytes - PAGE_BYTES);
 		fingerprints_verify(member);
 		member_note_fault(&(struct fault){ member, member->bytes - 1, 0 });

@@ -18,8 +18,8 @@ void pretend_topology(struct topology *topology) __asm__("__wrap_topology_read")
 int pretend_getcpu(void) __asm__("__wrap_sched_getcpu");
 int pretend_affinity(pid_t pid, size_t size,
 		     const cpu_set_t *set) __asm__("__wrap_sched_setaffinity");
-__typeof__(member_open) pretend_open __asm__("__wrap_member_open");
-__typeof__(member_open) real_open __asm__("__real_member_open");
+__typeof__(file_open) pretend_open __asm__("__wrap_file_open");
+__typeof__(file_open) real_open __asm__("__real_file_open");
 __typeof__(member_plan) pretend_plan __asm__("__wrap_member_plan");
 __typeof__(member_plan) real_plan __asm__("__real_member_plan");
 __typeof__(member_make) pretend_make __asm__("__wrap_member_make");

@@ -1,6 +1,6 @@
 # SPDX-License-Identifier: BSD-3-Clause
 machine_wraps = []
-foreach name : ['topology_read', 'member_open', 'member_make', 'member_plan', 'sched_getcpu',
+foreach name : ['topology_read', 'file_open', 'member_make', 'member_plan', 'sched_getcpu',
     'sched_setaffinity']
   machine_wraps += '-Wl,--wrap=' + name
 endforeach

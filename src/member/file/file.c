@@ -56,6 +56,7 @@ int member_new(const char *path, enum member_access access, struct member **memb
 	if (fresh && backing && copy) {
 		fresh->path = copy;
 		fresh->access = access;
+		fresh->caps = member_caps_of(path);
 		fresh->node = -1;
 		fresh->backing = backing;
 		backing->member = fresh;
@@ -94,7 +95,7 @@ static int attach(struct member *member)
 	return err ? err : mapping_create(member);
 }
 
-int member_open(const char *path, enum member_access access, struct member **member)
+int file_open(const char *path, enum member_access access, struct member **member)
 {
 	struct member *opened;
 	int err = member_new(path, access, &opened);

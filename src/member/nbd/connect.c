@@ -230,6 +230,8 @@ static int agree_terms(struct member *member)
 	link->fua = nbd.can_fua(link->handle) > 0;
 	link->can_flush = nbd.can_flush(link->handle) > 0;
 	link->multi_conn = nbd.can_multi_conn(link->handle) > 0;
+	if (!link_flushes_leftovers(link))
+		member->caps |= MEMBER_PARTIAL_FLUSH;
 	if (member->access == MEMBER_WRITE && nbd.is_read_only(link->handle))
 		return refuse(-EROFS,
 			      "%s is a read-only export; have its server export it for writing",

@@ -185,17 +185,17 @@ static bool may_land_late(const struct link *link)
 	       (!link->multi_conn && !link->fua && link->write_ticket > link->flush_covers);
 }
 
-enum link_rest link_drain(struct link *link, uint64_t wait_ms)
+enum drain_result link_drain(struct link *link, uint64_t wait_ms)
 {
 	uint64_t deadline_ns = monotonic_ns() + wait_ms * MS_NS;
-	enum link_rest rest = LINK_BUSY;
+	enum drain_result rest = DRAIN_BUSY;
 
 	pthread_mutex_lock(&link->mutex);
 	while (link->count && queue_poll(link, deadline_ns))
 		;
 	if (!link->count && !link->polling) {
 		queue_hang_up(link, 0);
-		rest = may_land_late(link) ? LINK_UNSURE : LINK_QUIET;
+		rest = may_land_late(link) ? DRAIN_UNSURE : DRAIN_DONE;
 	}
 	pthread_mutex_unlock(&link->mutex);
 	return rest;

@@ -15,6 +15,7 @@
 #include <stdint.h>
 
 #include "cpu/persist.h"
+#include "member/member.h"
 
 struct link;
 
@@ -44,13 +45,7 @@ bool link_flushes_leftovers(const struct link *link);
  */
 void link_outwait(struct link *link, const atomic_bool *cancel);
 
-enum link_rest {
-	LINK_BUSY,  /* the server has yet to answer requests, which could still change the member */
-	LINK_QUIET, /* it has answered them all, and the connection is closed */
-	LINK_UNSURE /* the connection ended first, or with writes in a cache of its own */
-};
-
 /* For a member that has been retired. Waits up to `wait_ms` for it not to be busy. */
-enum link_rest link_drain(struct link *link, uint64_t wait_ms);
+enum drain_result link_drain(struct link *link, uint64_t wait_ms);
 
 #endif

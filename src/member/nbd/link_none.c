@@ -49,9 +49,9 @@ void link_outwait(struct link *link, const atomic_bool *cancel)
 {
 }
 
-enum link_rest link_drain(struct link *link, uint64_t wait_ms)
+enum drain_result link_drain(struct link *link, uint64_t wait_ms)
 {
-	return LINK_QUIET;
+	return DRAIN_DONE;
 }
 
 /* NOLINTEND(misc-unused-parameters) */

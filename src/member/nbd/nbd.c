@@ -262,8 +262,8 @@ void remote_identify(const char *uri, struct member_identity *identity)
 	memcpy(identity->leaf, uri + len - kept, kept);
 }
 
-int member_connect(const char *uri, enum member_access access, const struct connect_opts *how,
-		   struct member **member)
+int remote_open(const char *uri, enum member_access access, const struct connect_opts *how,
+		struct member **member)
 {
 	struct member *opened;
 	int err = member_new(uri, access, &opened);
