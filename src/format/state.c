@@ -141,11 +141,6 @@ static bool shape_is_valid(const struct state *state)
 	return slots && slots == state->slot_count;
 }
 
-static bool same_uuid(const uint8_t *a, const uint8_t *b)
-{
-	return !memcmp(a, b, UUID_BYTES);
-}
-
 /* One member may not sit in two slots. */
 static bool slots_share_a_member(const struct slot_state *a, const struct slot_state *b)
 {

@@ -6,6 +6,7 @@
 #include <libpmraid.h>
 #include <stdbool.h>
 #include <stdint.h>
+#include <string.h>
 
 #include "base/bits.h"
 #include "base/ranges.h"
@@ -126,6 +127,11 @@ struct state {
 
 	struct ranges lost; /* bytes of the volume with no copy left */
 };
+
+static inline bool same_uuid(const uint8_t a[UUID_BYTES], const uint8_t b[UUID_BYTES])
+{
+	return !memcmp(a, b, UUID_BYTES);
+}
 
 uint64_t zone_bytes(const struct state *state, const struct zone_shape *zone);
 uint64_t state_bytes(const struct state *state);
