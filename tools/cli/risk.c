@@ -70,10 +70,11 @@ void risk_warn(const struct description *volume)
 
 	for (unsigned i = 0; i < volume->info.member_count; i++) {
 		const struct pmraid_member_info *member = &volume->members[i];
+		uint64_t bit = UINT64_C(1) << i;
 
-		in_ram |= is_volatile(member) ? mask_of(i) : 0;
-		emulated |= member->emulated ? mask_of(i) : 0;
-		sharing |= member->shares_module ? mask_of(i) : 0;
+		in_ram |= is_volatile(member) ? bit : 0;
+		emulated |= member->emulated ? bit : 0;
+		sharing |= member->shares_module ? bit : 0;
 	}
 	warn(in_ram, NULL, VOLATILE);
 	warn(emulated, NULL, EMULATED);
