@@ -150,6 +150,10 @@ const struct subject_ops subject_pmemobj = {
 #ifdef HAVE_LIBPMEMBLK
 #include <libpmemblk.h>
 
+/* PMDK 1.13 deprecates all of libpmemblk, which is still the peer for atomic blocks. */
+#pragma GCC diagnostic push
+#pragma GCC diagnostic ignored "-Wdeprecated-declarations"
+
 static int blk_failed(void)
 {
 	complain("libpmemblk: %s", pmemblk_errormsg());
@@ -194,6 +198,8 @@ static int blk_close(void *state)
 	pmemblk_close(state);
 	return 0;
 }
+
+#pragma GCC diagnostic pop
 #endif
 
 const struct subject_ops subject_pmemblk = {
