@@ -73,7 +73,7 @@ struct span block_widen(const struct group *group, const struct member_set *set,
 	struct span page = { round_down(offset, group->page_bytes), group->page_bytes };
 
 	for (unsigned i = 0; i < set->count; i++)
-		if (!set->all[i]->link && !is_usable(group, set->all[i], page))
+		if (set->all[i]->caps & MEMBER_MAPPED && !is_usable(group, set->all[i], page))
 			return page;
 	return (struct span){ offset, BLOCK_BYTES };
 }
@@ -166,7 +166,7 @@ static enum put put_span(struct look *look, struct member *member, struct span s
 	if (put != PUT_STUCK)
 		return put;
 	/* Clearing would take the rest of the page too, which the record does not name. */
-	if (!member->link && span.len < look->group->page_bytes)
+	if (member->caps & MEMBER_MAPPED && span.len < look->group->page_bytes)
 		return PUT_AGAIN;
 	/* Where it cannot be cleared, storing whole lines may still do it. */
 	(void)member_clear(member, offset, span.len);

@@ -103,7 +103,8 @@ static uint64_t add_members(struct member_set *set, struct member *const members
 		set->all[set->count++] = member;
 		set->flush |= member->flush;
 		set->sync |= member->sync;
-		set->remote |= member->link != NULL;
+		set->remote |= !(member->caps & MEMBER_MAPPED);
+		set->slow |= member->caps & MEMBER_SLOW;
 	}
 	return positions;
 }
@@ -139,7 +140,7 @@ void group_publish(struct group *group, const struct member_set *draft, struct m
 	set->live = add_members(set, set->holder, group->width);
 	set->joining = add_members(set, set->joiner, group->width);
 	for_each_bit (position, set->live)
-		set->local |= set->holder[position]->link ? 0 : bit(position);
+		set->local |= set->holder[position]->caps & MEMBER_MAPPED ? bit(position) : 0;
 	for (unsigned i = 0; i < set->count; i++)
 		damage_report_to(&set->all[i]->damage, &group->fault_seq);
 

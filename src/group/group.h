@@ -23,8 +23,9 @@ struct member_set {
 	bool tracking;	 /* a member is away, so writes go in the dirty map */
 	bool blocked;	 /* a loss could not be recorded, so nothing may be written */
 	bool flush, sync; /* as for some member */
-	bool remote;	  /* some member is */
-	uint64_t local;	  /* the live positions whose holder is not remote */
+	bool remote;	  /* some member is not MEMBER_MAPPED */
+	bool slow;	  /* some member is MEMBER_SLOW, so make fewer, longer requests */
+	uint64_t local;	  /* the live positions whose holder is MEMBER_MAPPED */
 	unsigned count;
 	struct member *all[2 * MAX_SLOTS]; /* the holders, then the joiners */
 	struct member *holder[MAX_SLOTS];

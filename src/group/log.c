@@ -68,7 +68,7 @@ void replay_keep(const struct replaying *replaying, unsigned position)
 	struct member *member = recovery->set->holder[position];
 	uint64_t offset = recovery->group->data_offset + replaying->span.offset;
 
-	if (member->link) {
+	if (!member->base) {
 		member_flush(member, offset, replaying->span.len, &recovery->pending);
 		return;
 	}
@@ -82,7 +82,7 @@ void replay_store(const struct replaying *replaying, unsigned position, const ch
 	struct recovery *recovery = replaying->recovery;
 	struct member *member = recovery->set->holder[position];
 
-	if (member->link)
+	if (!member->base)
 		span_put(recovery->group, member, replaying->span, src, &recovery->pending);
 	else
 		span_store(recovery->group, member, replaying->span, src, &recovery->pending);

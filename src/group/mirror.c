@@ -141,7 +141,7 @@ static bool mirror_compute(const struct group *group, const struct member_set *s
 static const char *bytes_of(const struct group *group, struct member *member, struct span span,
 			    char *scratch)
 {
-	if (likely(!member->link))
+	if (likely(member->base))
 		return data_at(group, member, span.offset);
 	span_load(group, member, span, scratch);
 	return scratch;
@@ -208,11 +208,11 @@ static void mirror_replay(struct recovery *recovery, unsigned position, const st
 	const struct member_set *set = recovery->set;
 	struct span span = { record->offset, record->len };
 
-	for_each_bit (position, set->live & ~set->local)
+	for_each_bit (position, set->live)
 		member_rewrite_unflushed(set->holder[position],
 					 recovery->group->data_offset + span.offset, span.len,
 					 &recovery->pending);
-	if (!set->remote || !span_agrees(recovery->group, set, span)) {
+	if (!set->slow || !span_agrees(recovery->group, set, span)) {
 		log_replay_blocks(recovery, record, replay_block);
 		return;
 	}

@@ -6,7 +6,6 @@
 #include "group/dirty.h"
 #include "group/log.h"
 #include "group/span.h"
-#include "member/nbd/link.h"
 
 static struct span span_of(const struct round_piece *round_piece)
 {
@@ -16,11 +15,6 @@ static struct span span_of(const struct round_piece *round_piece)
 static struct row_lock *lock_of(const struct round_piece *round_piece)
 {
 	return &round_piece->group->locks[cell_of(round_piece->piece.row)];
-}
-
-static bool needs_rewriting(const struct member *member)
-{
-	return member->link && !link_flushes_leftovers(member->link);
 }
 
 static bool mark_dirty(const struct round_piece pieces[], const struct round_piece *end,
@@ -58,9 +52,9 @@ static bool remote_needs_intents(const struct member_set *set)
 	unsigned remotes = 0;
 
 	for (unsigned i = 0; i < set->count; i++) {
-		if (needs_rewriting(set->all[i]))
+		if (set->all[i]->caps & MEMBER_PARTIAL_FLUSH)
 			return true;
-		remotes += set->all[i]->link != NULL;
+		remotes += !set->all[i]->base;
 	}
 	return remotes > 1 || (set->local != set->live && set->count > holders);
 }
@@ -74,7 +68,7 @@ static bool store_intent(const struct round_piece *round_piece, struct pending *
 
 	log_encode_intent(round_piece->group, round_piece->piece.row, header);
 	for (unsigned i = 0; i < set->count; i++)
-		if (everywhere || !set->all[i]->link)
+		if (everywhere || set->all[i]->base)
 			whole &= member_try_store(
 				set->all[i],
 				cell_offset(round_piece->group, cell_of(round_piece->piece.row)),
@@ -138,7 +132,7 @@ static bool store_copies(const struct round_piece *round_piece, struct span span
 		struct acked_write *acked_write =
 			&set->all[i]->acked_writes[cell_of(round_piece->piece.row)];
 
-		if (!set->all[i]->link)
+		if (set->all[i]->base)
 			continue;
 		if (acked_write->offset < span.offset + span.len &&
 		    span.offset < acked_write->offset + acked_write->len)
@@ -146,7 +140,7 @@ static bool store_copies(const struct round_piece *round_piece, struct span span
 		whole &= span_put(round_piece->group, set->all[i], span, src, pending);
 	}
 	for (unsigned i = 0; i < set->count; i++)
-		if (!set->all[i]->link)
+		if (set->all[i]->base)
 			whole &= store_locally(round_piece->group, set->all[i], span,
 					       src ? src : zeros, pending);
 	return whole;
@@ -195,7 +189,7 @@ bool mirror_write_round(struct round_piece pieces[], unsigned count)
 		return false;
 	for (const struct round_piece *round_piece = pieces; round_piece < end; round_piece++)
 		for (unsigned i = 0; i < round_piece->set->count; i++)
-			if (round_piece->set->all[i]->link)
+			if (!round_piece->set->all[i]->base)
 				round_piece->set->all[i]
 					->acked_writes[cell_of(round_piece->piece.row)] =
 					round_piece->acked_write;
@@ -216,7 +210,7 @@ void member_rewrite_unflushed(struct member *member, uint64_t offset, size_t len
 	char *whole;
 	bool done;
 
-	if (!needs_rewriting(member))
+	if (!(member->caps & MEMBER_PARTIAL_FLUSH))
 		return;
 	whole = malloc(len);
 	done = whole && rewrite(member, offset, len, whole, pending);

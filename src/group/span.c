@@ -117,7 +117,7 @@ bool span_put(const struct group *group, struct member *member, struct span span
 {
 	struct put put = { group, member, span, src, pending };
 
-	if (unlikely(member->link))
+	if (unlikely(!member->base))
 		return member_store(member, group->data_offset + span.offset, src, span.len,
 				    pending);
 	return media_run(&member, 1, put_span, &put);
@@ -191,7 +191,7 @@ bool span_refill_joiners(const struct group *group, const struct member_set *set
 	unsigned position;
 
 	for_each_bit (position, positions & set->joining) {
-		if (set->remote && refill_at_once(group, set, position, span, pending))
+		if (set->slow && refill_at_once(group, set, position, span, pending))
 			continue;
 		for (struct span part = span; part.offset < end; part.offset += part.len) {
 			part.len = clip_to_unit(part.offset, end - part.offset, BLOCK_BYTES);

@@ -12,7 +12,7 @@ static inline void span_load(const struct group *group, struct member *member, s
 {
 	uint64_t offset = group->data_offset + span.offset;
 
-	if (likely(!member->link)) {
+	if (likely(member->base)) {
 		group->key.kernel->load(out, member->base + offset, span.len);
 		tripwire_check(member);
 	} else if (!member_load(member, offset, out, span.len)) {
