@@ -9,6 +9,7 @@ subdir('support')
 
 # One folder for each of the library's.
 subdir('cpu')
+subdir('format')
 subdir('member')
 subdir('group')
 subdir('volume')

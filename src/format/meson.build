@@ -1,5 +1,7 @@
 # SPDX-License-Identifier: BSD-3-Clause
 format_sources = files(
+  'feature.c',
+  'feature_table.c',
   'heartbeat.c',
   'record.c',
   'state.c',

@@ -10,6 +10,7 @@
 
 #include "base/bits.h"
 #include "base/ranges.h"
+#include "format/feature.h"
 
 #define MAX_SLOTS PMRAID_MAX_MEMBERS
 #define MAX_HISTORY 256
@@ -108,6 +109,7 @@ struct epoch {
 struct state {
 	uint8_t uuid[UUID_BYTES];
 	char name[PMRAID_NAME_BYTES];
+	struct features features;
 	uint64_t created;
 	uint64_t log_seed;
 	enum pmraid_level level;

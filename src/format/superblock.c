@@ -3,6 +3,7 @@
 
 #include <errno.h>
 #include <isa-l/crc.h>
+#include <stdio.h>
 
 #include "format/bytes.h"
 
@@ -13,6 +14,7 @@ enum header_offset {
 	AT_LENGTH = 12,
 	AT_VERSION = 16,
 	AT_ROLE = 20,
+	AT_COMPATIBLE = 24,
 	AT_INCOMPATIBLE = 32,
 	AT_SEQUENCE = 40,
 	AT_MEMBER_UUID = 48,
@@ -48,7 +50,8 @@ static size_t encoded_bytes(const struct state *state)
 {
 	return round_up(HEADER_BYTES + state->zone_count * ZONE_BYTES +
 				state->slot_count * SLOT_BYTES +
-				(state->history_count + state->lost.count) * PAIR_BYTES,
+				(state->history_count + state->lost.count) * PAIR_BYTES +
+				feature_names_bytes(state->features.incompatible),
 			256);
 }
 
@@ -82,6 +85,9 @@ static void encode_header(char *bytes, const struct superblock_owner *owner,
 	memcpy(bytes, magic, sizeof(magic));
 	put32(bytes + AT_VERSION, FORMAT_VERSION);
 	put32(bytes + AT_ROLE, owner->spare);
+	/* What an unknown compatible feature keeps is not kept up to date, so its bit must go. */
+	put64(bytes + AT_COMPATIBLE, state->features.compatible & features_known().compatible);
+	put64(bytes + AT_INCOMPATIBLE, state->features.incompatible);
 	put64(bytes + AT_SEQUENCE, owner->sequence);
 	memcpy(bytes + AT_MEMBER_UUID, owner->uuid, UUID_BYTES);
 	memcpy(bytes + AT_VOLUME_UUID, state->uuid, UUID_BYTES);
@@ -111,6 +117,8 @@ static void decode_header(const char *bytes, struct superblock_owner *owner, str
 	memcpy(owner->uuid, bytes + AT_MEMBER_UUID, UUID_BYTES);
 	memcpy(state->uuid, bytes + AT_VOLUME_UUID, UUID_BYTES);
 	memcpy(state->name, bytes + AT_NAME, PMRAID_NAME_BYTES);
+	state->features.compatible = get64(bytes + AT_COMPATIBLE);
+	state->features.incompatible = get64(bytes + AT_INCOMPATIBLE);
 	state->created = get64(bytes + AT_CREATED);
 	state->log_seed = get64(bytes + AT_LOG_SEED);
 	state->level = (enum pmraid_level)get32(bytes + AT_LEVEL);
@@ -201,6 +209,8 @@ size_t superblock_encode(char *bytes, const struct superblock_owner *owner,
 	}
 	for (unsigned i = 0; i < state->lost.count; i++)
 		at = put_pair(at, state->lost.at[i].start, state->lost.at[i].end);
+	feature_names_encode(bytes + len - feature_names_bytes(state->features.incompatible),
+			     state->features.incompatible);
 	put32(bytes + AT_LENGTH, (uint32_t)len);
 	superblock_seal(bytes, len);
 	return len;
@@ -241,7 +251,8 @@ int superblock_decode(const char *bytes, size_t len, struct superblock *superblo
 		return rc;
 	if (claimed > len || get32(bytes + AT_CRC) != checksum(bytes, claimed))
 		return -EBADMSG;
-	if (get32(bytes + AT_VERSION) != FORMAT_VERSION || get64(bytes + AT_INCOMPATIBLE))
+	if (get32(bytes + AT_VERSION) != FORMAT_VERSION ||
+	    get64(bytes + AT_INCOMPATIBLE) & ~features_known().incompatible)
 		return -ENOTSUP;
 
 	decode_header(bytes, &superblock->owner, state);
@@ -251,4 +262,25 @@ int superblock_decode(const char *bytes, size_t len, struct superblock *superblo
 		return -EBADMSG;
 	decode_tables(bytes + HEADER_BYTES, state);
 	return state_is_valid(state) ? 0 : -EBADMSG;
+}
+
+void superblock_describe_unsupported(const char *bytes, size_t len, char *text, size_t room)
+{
+	char list[FEATURE_LIST_BYTES];
+	uint64_t incompatible;
+	size_t names_bytes;
+	size_t end;
+
+	if (get32(bytes + AT_VERSION) != FORMAT_VERSION) {
+		snprintf(text, room,
+			 "is in a newer format than libpmraid " PMRAID_VERSION " reads");
+		return;
+	}
+	incompatible = get64(bytes + AT_INCOMPATIBLE);
+	names_bytes = feature_names_bytes(incompatible);
+	end = min64(get32(bytes + AT_LENGTH), len);
+	features_list_unknown(incompatible,
+			      HEADER_BYTES + names_bytes <= end ? bytes + end - names_bytes : NULL,
+			      list);
+	snprintf(text, room, "uses the %s, which libpmraid " PMRAID_VERSION " does not know", list);
 }

@@ -37,8 +37,19 @@ size_t superblock_encode(char *bytes, const struct superblock_owner *owner,
 /* The length that a copy's prefix claims; -ENODATA without the magic, -EBADMSG if impossible. */
 int superblock_length(const char prefix[SUPERBLOCK_PREFIX_BYTES], size_t *len);
 
-/* Sets no message. Return: 0; -ENODATA; -EBADMSG if torn or invalid; -ENOTSUP if newer. */
+/*
+ * Sets no message. Return: 0; -ENODATA without the magic; -EBADMSG if torn or invalid; -ENOTSUP for
+ * a newer version or an unknown incompatible feature.
+ */
 int superblock_decode(const char *bytes, size_t len, struct superblock *superblock);
+
+/*
+ * Says why superblock_decode() gave -ENOTSUP for these bytes, as the rest of a sentence that starts
+ * with the member's path: "uses the feature page-strips, which libpmraid 0.1.0 does not know".
+ * The text is printable ASCII, and is never cut short if `room` is UNSUPPORTED_TEXT_BYTES.
+ */
+#define UNSUPPORTED_TEXT_BYTES (FEATURE_LIST_BYTES + 64)
+void superblock_describe_unsupported(const char *bytes, size_t len, char *text, size_t room);
 
 /* The checksum of a copy that is read in pieces. Start from 0, with at least the prefix. */
 uint32_t superblock_checksum(uint32_t so_far, const char *piece, size_t offset, size_t len);

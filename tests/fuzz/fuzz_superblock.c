@@ -1,5 +1,8 @@
 // SPDX-License-Identifier: BSD-3-Clause
-/* The input is one copy of a superblock. What decodes must encode to bytes that mean the same. */
+/*
+ * The input is one copy of a superblock. What decodes must encode to bytes that mean the same, and
+ * what is refused as too new must give a whole sentence that is safe to print.
+ */
 #include <errno.h>
 #include <stdlib.h>
 
@@ -20,6 +23,18 @@ static void check_round_trip(const struct superblock *first)
 	require(!memcmp(bytes[0], bytes[1], len));
 }
 
+static void check_refusal(const char *bytes, size_t size)
+{
+	char text[UNSUPPORTED_TEXT_BYTES + 1];
+
+	superblock_describe_unsupported(bytes, size, text, sizeof(text));
+	require(strlen(text) < UNSUPPORTED_TEXT_BYTES && strstr(text, PMRAID_VERSION));
+	for (const char *at = text; *at; at++)
+		require(*at >= ' ' && *at <= '~');
+	if (strstr(text, "uses the feature") == text && !strstr(text, " bit "))
+		fuzz_reached("named");
+}
+
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
 	static struct superblock superblock;
@@ -35,6 +50,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 		fuzz_reached("decoded");
 		check_round_trip(&superblock);
 	}
+	if (rc == -ENOTSUP)
+		check_refusal(bytes, size);
 	free(bytes);
 	return 0;
 }

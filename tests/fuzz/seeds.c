@@ -7,8 +7,10 @@
 
 #include "overlay.h"
 
-#define AT_LABEL 40 /* the sequence and the member's UUID */
-#define LABEL_END 64
+#define AT_LENGTH 12
+#define AT_INCOMPATIBLE 32
+#define AT_OWNER 40 /* the sequence and the member's UUID */
+#define OWNER_END 64
 
 static struct members members;
 static const char *target;
@@ -56,7 +58,7 @@ static void put_patch(FILE *file, unsigned mask, unsigned place, size_t start, s
 /* Members that agree share a patch, so that one mutation changes them all alike. */
 static void put_place(FILE *file, unsigned place)
 {
-	size_t skip = place < PLACE_DIRTY_MAP ? LABEL_END : 0;
+	size_t skip = place < PLACE_DIRTY_MAP ? OWNER_END : 0;
 	unsigned done = 0;
 
 	for (unsigned i = 0; i < OVERLAY_MEMBERS; i++) {
@@ -71,7 +73,7 @@ static void put_place(FILE *file, unsigned place)
 			put_patch(file, same, place, 0, len);
 			done |= same;
 		} else if (len && skip) {
-			put_patch(file, 1U << i, place, AT_LABEL, LABEL_END);
+			put_patch(file, 1U << i, place, AT_OWNER, OWNER_END);
 		}
 	}
 }
@@ -90,6 +92,23 @@ static void save_places(unsigned first, unsigned end)
 	}
 }
 
+/* The first superblock as a later library might write it: with a feature, and its name. */
+static void save_with_feature(void)
+{
+	static const char entry[32] = "\077later-feature";
+	static char bytes[SUPERBLOCK_BYTES];
+	size_t len = used_bytes(0, PLACE_SUPERBLOCK);
+	FILE *file = new_seed();
+
+	memcpy(bytes, bytes_at(0, PLACE_SUPERBLOCK), len);
+	memcpy(bytes + len, entry, sizeof(entry));
+	len += sizeof(entry);
+	put32(bytes + AT_LENGTH, (uint32_t)len);
+	put64(bytes + AT_INCOMPATIBLE, bit(63));
+	fwrite(bytes, 1, len, file);
+	require(!fclose(file));
+}
+
 static void save_overlay(unsigned absent, unsigned options)
 {
 	FILE *file = new_seed();
@@ -105,6 +124,7 @@ static void save(void)
 {
 	if (!strcmp(target, "superblock")) {
 		save_places(PLACE_SUPERBLOCK, PLACE_DIRTY_MAP);
+		save_with_feature();
 	} else if (!strcmp(target, "record")) {
 		save_places(PLACE_CELL, PLACE_COUNT);
 	} else {
