@@ -1,7 +1,11 @@
 # SPDX-License-Identifier: BSD-3-Clause
 base_sources = files(
+  'address_space.c',
+  'descriptor.c',
   'error.c',
+  'fork.c',
   'lock.c',
+  'path.c',
   'ranges.c',
   'sized.c',
   'system.c',

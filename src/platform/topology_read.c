@@ -1,8 +1,8 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 #include <numa.h>
-#include <pthread.h>
 #include <string.h>
 
+#include "base/fork.h"
 #include "platform/topology.h"
 
 /* Where the firmware gives none. */
@@ -47,36 +47,17 @@ static void read_nodes(struct topology *topology)
 	}
 }
 
-/* libnuma fills its caches without a lock. */
-static pthread_mutex_t libnuma = PTHREAD_MUTEX_INITIALIZER;
-
-static void lock_libnuma(void)
-{
-	pthread_mutex_lock(&libnuma);
-}
-
-static void unlock_libnuma(void)
-{
-	pthread_mutex_unlock(&libnuma);
-}
-
-static void hold_across_fork(void)
-{
-	pthread_atfork(lock_libnuma, unlock_libnuma, unlock_libnuma);
-}
-
 void topology_read(struct topology *topology)
 {
-	static pthread_once_t once = PTHREAD_ONCE_INIT;
-
-	pthread_once(&once, hold_across_fork);
-	lock_libnuma();
-	/* A sandbox may forbid the memory policy calls that numa_available() tries; we need none.
+	/* libnuma fills its caches without a lock. The pause keeps out other threads, and fork().
+	 */
+	forks_pause();
+	/* A sandbox may forbid the policy calls that numa_available() tries. None is needed here.
 	 */
 	(void)numa_available();
 	if (numa_nodes_ptr && numa_all_cpus_ptr)
 		read_nodes(topology);
-	unlock_libnuma();
+	forks_resume();
 	if (!topology->cpu_nodes) {
 		topology->nodes = topology->cpu_nodes = 1;
 		memset(topology->allowed, 0xff, sizeof(topology->allowed));

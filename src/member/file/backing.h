@@ -3,16 +3,17 @@
 #ifndef MEMBER_FILE_BACKING_H
 #define MEMBER_FILE_BACKING_H
 
-#include <sys/queue.h>
 #include <sys/stat.h>
 
+#include "base/descriptor.h"
+#include "base/fork.h"
+#include "base/path.h"
 #include "member/member.h"
 #include "platform/sysfs.h"
 
 struct member_backing {
 	atomic_int fd; /* the one that is mapped; -1 if planned, retired or inherited */
 	int lock_fd;   /* never mapped, as a mapping would keep its lock alive */
-	pid_t owner;   /* the process that opened it; 0 in a forked child */
 	bool is_device;
 	bool in_memory;	      /* on tmpfs or the like */
 	bool map_sync;	      /* the kernel accepts MAP_SYNC */
@@ -25,8 +26,7 @@ struct member_backing {
 	dev_t file_system;
 	char presence_path[SYSFS_PATH_BYTES]; /* exists while the device does; empty if nothing does
 					       */
-	struct member *member;
-	LIST_ENTRY(member_backing) link;
+	struct fork_hook fork_hook;
 };
 
 /* open.c */
@@ -34,32 +34,11 @@ struct member_backing {
 /* A member with no descriptor and no mapping yet. */
 int member_new(const char *path, enum member_access access, struct member **member);
 
-/* Explains why a system call failed to `action` a path. Gives -error. */
-int path_error(int error, const char *action, const char *path);
-
 /* lock.c */
 
-/* Between these, no other thread forks, or opens, maps or closes a member. They do not nest. */
-void forks_pause(void);
-void forks_resume(void);
-
 /* From now until backing_untrack(), a forked child drops its descriptors. */
-int backing_track(struct member_backing *backing);
-void backing_untrack(struct member_backing *backing);
+int backing_track(struct member *member);
 bool backing_is_inherited(const struct member_backing *backing);
-
-/*
- * A member or a socket open as descriptor 1 or 2, even for a moment, would take the host's output.
- * Between these, the vacant standard descriptors are filled with ones that cannot be written.
- */
-struct plugs {
-	int count;
-	int fds[3];
-};
-
-/* Return: false, with errno set, if no descriptor is left. */
-bool plugs_insert(struct plugs *plugs);
-void plugs_remove(struct plugs *plugs);
 
 /* open() that gives a close-on-exec descriptor above 2, or a negative errno. Sets no message. */
 int open_private(const char *path, int flags);
@@ -106,14 +85,6 @@ void link_close(struct member *member);
 
 /* In a forked child: closes its descriptors. The rest may be in any state, and is left alone. */
 void link_disown(struct link *link);
-
-/* resolve.c */
-
-/* The caller frees the path. */
-int absolute_path(const char *name, char **path);
-
-/* Copies the directory part of `path` to a buffer of PATH_MAX bytes, and gives the last part. */
-const char *split_path(const char *path, char *directory);
 
 /* room.c */
 

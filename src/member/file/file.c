@@ -8,45 +8,6 @@
 #include "base/error.h"
 #include "member/file/backing.h"
 
-static const char *remedy_for(int error)
-{
-	switch (error) {
-	case ENOENT:
-	case ENOTDIR:
-	case ELOOP:
-		return "check the path";
-	case ENXIO:
-	case ENODEV:
-		return "check that the device is enabled";
-	case EACCES:
-	case EPERM:
-		return "run as a user who has access, or change its owner or mode";
-	case EROFS:
-		return "mount its file system for writing";
-	case EMFILE:
-	case ENFILE:
-		return "raise the limit on open files (ulimit -n)";
-	case ENOMEM:
-		return "free some memory, or raise ulimit -v or vm.max_map_count";
-	case ENOSPC:
-	case EDQUOT:
-		return "free some space or use smaller members";
-	case EFBIG:
-		return "use smaller members";
-	case ENAMETOOLONG:
-		return "use a shorter path";
-	default:
-		return "check the device and its file system (dmesg may say more)";
-	}
-}
-
-int path_error(int error, const char *action, const char *path)
-{
-	/* A long path is cut so that the cause and the remedy still fit. */
-	return refuse(error > 0 ? -error : -EIO, "cannot %s %.768s: %s; %s", action, path,
-		      error_text(error), remedy_for(error));
-}
-
 int member_new(const char *path, enum member_access access, struct member **member)
 {
 	struct member *fresh = calloc(1, sizeof(*fresh));
@@ -59,11 +20,10 @@ int member_new(const char *path, enum member_access access, struct member **memb
 		fresh->caps = member_caps_of(path);
 		fresh->node = -1;
 		fresh->backing = backing;
-		backing->member = fresh;
 		backing->fd = -1;
 		backing->lock_fd = -1;
 		backing->region = -1;
-		if (!backing_track(backing)) {
+		if (!backing_track(fresh)) {
 			damage_init(&fresh->damage);
 			*member = fresh;
 			return 0;
@@ -118,7 +78,7 @@ void member_close(struct member *member)
 		link_close(member);
 	mapping_destroy(member);
 	backing_release(member->backing);
-	backing_untrack(member->backing);
+	fork_hook_remove(&member->backing->fork_hook);
 	damage_destroy(&member->damage);
 	free(member->backing);
 	free(member->path);

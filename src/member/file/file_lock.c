@@ -9,23 +9,7 @@
 #include "base/error.h"
 #include "member/file/backing.h"
 
-#define FIRST_PRIVATE_FD 3
 #define LARGEST_TOKEN (UINT64_C(1) << 60)
-
-static pthread_mutex_t fork_mutex = PTHREAD_MUTEX_INITIALIZER;
-static pthread_once_t handlers_once = PTHREAD_ONCE_INIT;
-static int handlers_error;
-static LIST_HEAD(, member_backing) tracked = LIST_HEAD_INITIALIZER(tracked);
-
-static void take_fork_mutex(void)
-{
-	pthread_mutex_lock(&fork_mutex);
-}
-
-void forks_resume(void)
-{
-	pthread_mutex_unlock(&fork_mutex);
-}
 
 static void close_descriptors(struct member_backing *backing)
 {
@@ -50,84 +34,25 @@ static void fill_gap(const struct member *member)
 			   0);
 }
 
-static void disown_in_child(void)
+static void disown_in_child(void *context)
 {
-	for (struct member_backing *at = LIST_FIRST(&tracked); at; at = LIST_NEXT(at, link)) {
-		close_descriptors(at);
-		if (at->member->link)
-			link_disown(at->member->link);
-		if (at->owner)
-			fill_gap(at->member);
-		at->owner = 0;
-	}
-	forks_resume();
+	struct member *member = context;
+
+	close_descriptors(member->backing);
+	if (member->link)
+		link_disown(member->link);
+	if (member->backing->fork_hook.owner)
+		fill_gap(member);
 }
 
-static void install_handlers(void)
+int backing_track(struct member *member)
 {
-	handlers_error = pthread_atfork(take_fork_mutex, forks_resume, disown_in_child);
-}
-
-void forks_pause(void)
-{
-	pthread_once(&handlers_once, install_handlers);
-	take_fork_mutex();
-}
-
-int backing_track(struct member_backing *backing)
-{
-	forks_pause();
-	backing->owner = getpid();
-	if (!handlers_error)
-		LIST_INSERT_HEAD(&tracked, backing, link);
-	forks_resume();
-	return handlers_error ? no_memory() : 0;
-}
-
-void backing_untrack(struct member_backing *backing)
-{
-	forks_pause();
-	LIST_REMOVE(backing, link);
-	forks_resume();
+	return fork_hook_add(&member->backing->fork_hook, disown_in_child, member);
 }
 
 bool backing_is_inherited(const struct member_backing *backing)
 {
-	return backing->owner != getpid();
-}
-
-bool plugs_insert(struct plugs *plugs)
-{
-	int fd;
-
-	plugs->count = 0;
-	while ((fd = open("/", O_PATH | O_CLOEXEC)) >= 0 && fd < FIRST_PRIVATE_FD &&
-	       plugs->count < FIRST_PRIVATE_FD)
-		plugs->fds[plugs->count++] = fd;
-	if (fd >= 0)
-		close(fd);
-	return fd >= 0;
-}
-
-void plugs_remove(struct plugs *plugs)
-{
-	while (plugs->count)
-		close(plugs->fds[--plugs->count]);
-}
-
-static int open_above_standard(const char *path, int flags)
-{
-	struct plugs plugs;
-	int fd = -1;
-
-	if (plugs_insert(&plugs))
-		do
-			fd = open(path, flags | O_CLOEXEC | O_NOCTTY | O_NONBLOCK, 0600);
-		while (fd < 0 && errno == EINTR);
-	if (fd < 0)
-		fd = -errno;
-	plugs_remove(&plugs);
-	return fd;
+	return fork_hook_is_inherited(&backing->fork_hook);
 }
 
 int open_private(const char *path, int flags)
@@ -135,7 +60,7 @@ int open_private(const char *path, int flags)
 	int fd;
 
 	forks_pause();
-	fd = open_above_standard(path, flags);
+	fd = open_above_stdio(path, flags);
 	forks_resume();
 	return fd;
 }
@@ -150,7 +75,7 @@ int backing_open(struct member *member, int flags)
 	int fd;
 
 	forks_pause();
-	fd = open_above_standard(member->path, access_flags(member) | flags);
+	fd = open_above_stdio(member->path, access_flags(member) | flags);
 	if (fd >= 0)
 		member->backing->fd = fd;
 	forks_resume();
@@ -164,7 +89,7 @@ static int open_lock_descriptor(struct member *member)
 	int fd;
 
 	forks_pause();
-	fd = open_above_standard(member->path, access_flags(member));
+	fd = open_above_stdio(member->path, access_flags(member));
 	if (fd >= 0)
 		backing->lock_fd = fd;
 	forks_resume();

@@ -7,6 +7,7 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
+#include "base/address_space.h"
 #include "base/bits.h"
 #include "base/error.h"
 #include "cpu/persist.h"
@@ -41,25 +42,10 @@ static uint64_t huge_page_bytes(void)
 	return page * (page / sizeof(uint64_t));
 }
 
-/* Return: exactly `bytes` of address space at a multiple of `align`; or NULL, with errno set. */
-static char *reserve(uint64_t bytes, uint64_t align)
-{
-	char *room = mmap(NULL, bytes + align, PROT_NONE,
-			  MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
-	uint64_t lead;
-
-	if (room == MAP_FAILED)
-		return NULL;
-	lead = round_up((uintptr_t)room, align) - (uintptr_t)room;
-	if (lead)
-		munmap(room, lead);
-	munmap(room + lead + bytes, align - lead);
-	return room + lead;
-}
-
 static int map_whole(struct member *member)
 {
-	char *base = reserve(member->bytes, max64(member->align, huge_page_bytes()));
+	char *base =
+		address_space_reserve(member->bytes, max64(member->align, huge_page_bytes()), 0);
 	int err;
 
 	if (!base)

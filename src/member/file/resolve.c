@@ -24,66 +24,6 @@ struct mount_search {
 	char directory[PATH_MAX];
 };
 
-const char *split_path(const char *path, char *directory)
-{
-	const char *slash = strrchr(path, '/');
-
-	if (!slash) {
-		(void)snprintf(directory, PATH_MAX, ".");
-		return path;
-	}
-	(void)snprintf(directory, PATH_MAX, "%.*s", slash == path ? 1 : (int)(slash - path), path);
-	return slash + 1;
-}
-
-/* Drops "." parts and needless slashes. ".." stays, since symbolic links decide what it means. */
-static void tidy(char *path)
-{
-	const char *from = path;
-	char *to = path;
-
-	while (*from) {
-		size_t len;
-
-		from += strspn(from, "/");
-		len = strcspn(from, "/");
-		if (len > 1 || (len == 1 && *from != '.')) {
-			*to++ = '/';
-			memmove(to, from, len);
-			to += len;
-		}
-		from += len;
-	}
-	if (to == path)
-		to++;
-	*to = '\0';
-}
-
-/* `directory` is absolute. */
-static int join(const char *directory, const char *name, char **path)
-{
-	char *joined;
-
-	if (asprintf(&joined, "%s/%s", directory, name) < 0)
-		return no_memory();
-	tidy(joined);
-	if (strlen(joined) >= PMRAID_PATH_BYTES) {
-		free(joined);
-		return path_error(ENAMETOOLONG, "use", name);
-	}
-	*path = joined;
-	return 0;
-}
-
-int absolute_path(const char *name, char **path)
-{
-	char directory[PATH_MAX] = "/";
-
-	if (name[0] != '/' && !getcwd(directory, sizeof(directory)))
-		return path_error(errno, "find the working directory for", name);
-	return join(directory, name, path);
-}
-
 /* Whether `name` is `prefix` and then two numbers with a dot between. */
 static bool is_numbered(const char *name, const char *prefix)
 {
@@ -133,12 +73,12 @@ static int resolve_namespace(const char *name, dev_t partition, char **path)
 	if (err)
 		return err;
 	if (info.mode == PMRAID_MODE_DEVDAX)
-		return join("/dev", info.device, path);
+		return join_path("/dev", info.device, path);
 	err = dax_mounts_visit(consider_mount, &search);
 	if (err)
 		return err;
 	if (search.device)
-		return join(search.directory, NAMESPACE_FILE, path);
+		return join_path(search.directory, NAMESPACE_FILE, path);
 	return namespace_refuse_unmounted(&info);
 }
 
@@ -177,7 +117,7 @@ int member_resolve(const char *name, char **path)
 		(void)snprintf(device, sizeof(device), "%.*s", (int)strcspn(name, "/"), name);
 		return resolve_namespace(device, 0, path);
 	}
-	err = is_numbered(name, "dax") ? join("/dev", name, &absolute)
+	err = is_numbered(name, "dax") ? join_path("/dev", name, &absolute)
 				       : absolute_path(name, &absolute);
 	if (!absolute)
 		return err;
