@@ -16,8 +16,8 @@
 #include "format/state.h"
 #include "member/damage.h"
 #include "member/fingerprint.h"
-
-#define MEMBER_MAX_MODULES 16
+#include "platform/inventory.h"
+#include "platform/namespace.h"
 
 enum member_access {
 	MEMBER_INSPECT, /* mapped read-only, no lock */
@@ -69,14 +69,14 @@ struct member {
 	bool sync;	    /* stores need msync: `page` */
 	bool emulated;	    /* a memmap= region */
 	bool made;	    /* a new file, so all zeros */
-	bool frail;	    /* it passes for persistent memory but is not; `caveat` says why */
+	bool is_volatile;   /* it passes for persistent memory but is not; `caveat` says why */
 	const char *caveat; /* for people: what it cannot do that its kind suggests; or NULL */
 	enum member_access access;
 	enum pmraid_persistence persistence;
 	int node;
 	unsigned module_count;
-	uint64_t modules[MEMBER_MAX_MODULES]; /* a number for each module it lies on */
-	char *path;			      /* absolute, or a URI */
+	uint64_t modules[MAX_MODULES]; /* a number for each module it lies on */
+	char *path;		       /* absolute, or a URI */
 	struct member_backing *backing;
 
 	/* Set by the volume that it joins. */
@@ -109,7 +109,7 @@ static inline bool member_is_planned(const struct member *member)
 /* Refuses a new member that would lose what it seems to keep. `flag` names the way to insist. */
 static inline int member_check_durable(const struct member *member, const char *flag)
 {
-	if (!member->frail)
+	if (!member->is_volatile)
 		return 0;
 	return refuse(-ENOTSUP, "%.512s is volatile: %s. To use it as it is, give %s", member->path,
 		      member->caveat, flag);
@@ -285,16 +285,5 @@ int member_list_directory(const char *directory, uint64_t min_bytes, struct path
 int member_list_system(uint64_t min_bytes, struct path_list *list);
 
 void path_list_free(struct path_list *list);
-
-struct namespace_list {
-	struct pmraid_survey_namespace *at; /* the caller frees it, even after a failure */
-	size_t count;
-};
-
-/* Every namespace and dax device, in the order of their names, without the volumes on them. */
-int member_list_namespaces(struct namespace_list *list);
-
-/* The dax device that a path is, or the pmem disk that it lies on; else an empty name. */
-void member_name_device(const char *path, char name[PMRAID_DEVICE_BYTES]);
 
 #endif

@@ -2,7 +2,6 @@
 #include "platform/badblocks.h"
 
 #include <errno.h>
-#include <limits.h>
 #include <ndctl/libndctl.h>
 
 #include "base/bits.h"
@@ -12,20 +11,6 @@ struct clearing {
 	struct ndctl_bus *bus;
 	uint64_t offset, len;
 };
-
-/* The library gives all ones for an address that it may not read. */
-static bool is_address(unsigned long long address)
-{
-	return address && address != ULLONG_MAX;
-}
-
-bool badblocks_are_in_reach(struct ndctl_namespace *namespace)
-{
-	struct ndctl_dax *dax = ndctl_namespace_get_dax(namespace);
-
-	return dax && is_address(ndctl_dax_get_resource(dax)) &&
-	       is_address(ndctl_region_get_resource(ndctl_namespace_get_region(namespace)));
-}
 
 int badblocks_visit(struct ndctl_namespace *namespace, bad_range_fn *visit, void *context)
 {
@@ -37,7 +22,7 @@ int badblocks_visit(struct ndctl_namespace *namespace, bad_range_fn *visit, void
 
 	if (!bad)
 		return 0;
-	if (!badblocks_are_in_reach(namespace))
+	if (!namespace_can_locate_bad_blocks(namespace))
 		return -EACCES;
 	base = ndctl_region_get_resource(region);
 	start = ndctl_dax_get_resource(dax);

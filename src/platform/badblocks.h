@@ -27,9 +27,6 @@ typedef int bad_range_fn(const struct bad_range *range, void *context);
  */
 int badblocks_visit(struct ndctl_namespace *namespace, bad_range_fn *visit, void *context);
 
-/* Whether this process could place and clear a bad block, if the firmware can. */
-bool badblocks_are_in_reach(struct ndctl_namespace *namespace);
-
 /* Clears the listed bad blocks in a range of the device with this name. Sets no message. */
 int badblocks_clear(const char *device, uint64_t offset, uint64_t len);
 

@@ -1,5 +1,6 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
-/* Listing every namespace and dax device, with its health and what keeps it from being used. */
+#include "platform/inventory.h"
+
 #include <dirent.h>
 #include <errno.h>
 #include <limits.h>
@@ -11,7 +12,7 @@
 
 #include "base/bits.h"
 #include "base/error.h"
-#include "member/file/backing.h"
+#include "base/path.h"
 #include "platform/badblocks.h"
 #include "platform/mounts.h"
 #include "platform/namespace.h"

@@ -7,7 +7,7 @@
 #include <string.h>
 #include <sys/sysmacros.h>
 
-#include "member/file/backing.h"
+#include "base/path.h"
 #include "platform/sysfs.h"
 
 #define MOUNT_TABLE "/proc/self/mountinfo"

@@ -4,6 +4,7 @@
 #include <daxctl/libdaxctl.h>
 #include <errno.h>
 #include <fcntl.h>
+#include <limits.h>
 #include <ndctl/libndctl.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -11,7 +12,6 @@
 #include <unistd.h>
 
 #include "base/error.h"
-#include "platform/badblocks.h"
 
 static void set_name(char to[DEVICE_NAME_BYTES], const char *from)
 {
@@ -75,9 +75,23 @@ static void describe_place(struct ndctl_region *region, struct namespace_info *i
 	info->list_is_fed =
 		!region_is_from(region, "CXL") && !region_is_from(region, "virtio-pmem");
 	for (struct ndctl_dimm *dimm = ndctl_region_get_first_dimm(region);
-	     dimm && info->module_count < MEMBER_MAX_MODULES;
+	     dimm && info->module_count < MAX_MODULES;
 	     dimm = ndctl_region_get_next_dimm(region, dimm))
 		info->modules[info->module_count++] = ndctl_dimm_get_id(dimm);
+}
+
+/* libndctl gives all ones for an address that it may not read. */
+static bool is_address(unsigned long long address)
+{
+	return address && address != ULLONG_MAX;
+}
+
+bool namespace_can_locate_bad_blocks(struct ndctl_namespace *namespace)
+{
+	struct ndctl_dax *dax = ndctl_namespace_get_dax(namespace);
+
+	return dax && is_address(ndctl_dax_get_resource(dax)) &&
+	       is_address(ndctl_region_get_resource(ndctl_namespace_get_region(namespace)));
 }
 
 void namespace_describe(struct ndctl_namespace *namespace, struct namespace_info *info)
@@ -86,7 +100,7 @@ void namespace_describe(struct ndctl_namespace *namespace, struct namespace_info
 	set_name(info->name, ndctl_namespace_get_devname(namespace));
 	describe_device(namespace, info);
 	describe_place(ndctl_namespace_get_region(namespace), info);
-	info->may_clear = badblocks_are_in_reach(namespace);
+	info->may_clear = namespace_can_locate_bad_blocks(namespace);
 }
 
 static struct ndctl_namespace *find_in_region(struct ndctl_region *region, const char *name)
@@ -183,7 +197,7 @@ int namespace_find(const char *name, struct namespace_info *info)
 	return err;
 }
 
-bool namespace_is_frail(const struct namespace_info *info)
+bool namespace_is_volatile(const struct namespace_info *info)
 {
 	return info->volatility &&
 	       (info->volatility != VOLATILITY_VIRTIO || info->mode == PMRAID_MODE_DEVDAX);
@@ -191,7 +205,7 @@ bool namespace_is_frail(const struct namespace_info *info)
 
 const char *namespace_caveat(const struct namespace_info *info)
 {
-	if (namespace_is_frail(info))
+	if (namespace_is_volatile(info))
 		return volatility_text(info->volatility);
 	if (info->mode != PMRAID_MODE_DEVDAX)
 		return NULL;
@@ -212,7 +226,7 @@ const char *namespace_caveat(const struct namespace_info *info)
 }
 
 /* Nothing that ndctl can do would make such a namespace keep data, so nothing is advised. */
-static int refuse_frail(const struct namespace_info *info, const char *state)
+static int refuse_volatile(const struct namespace_info *info, const char *state)
 {
 	return refuse(-EINVAL, "%s (/dev/%s) %s, and would be volatile in any mode: %s", info->name,
 		      info->device, state, volatility_text(info->volatility));
@@ -222,8 +236,8 @@ int namespace_refuse_unmounted(const struct namespace_info *info)
 {
 	char conversion[128] = "";
 
-	if (namespace_is_frail(info))
-		return refuse_frail(info, "has no DAX mount");
+	if (namespace_is_volatile(info))
+		return refuse_volatile(info, "has no DAX mount");
 	if (!info->volatility)
 		(void)snprintf(conversion, sizeof(conversion),
 			       ", or erase it and make it a dax device with "
@@ -238,8 +252,8 @@ int namespace_refuse_unmounted(const struct namespace_info *info)
 
 static int refuse_indirect(const struct namespace_info *info, const char *state)
 {
-	if (namespace_is_frail(info))
-		return refuse_frail(info, state);
+	if (namespace_is_volatile(info))
+		return refuse_volatile(info, state);
 	return refuse(-EINVAL,
 		      "%s (/dev/%s) %s, which has no direct access; "
 		      "`ndctl create-namespace -f -e %s -m %s` converts it and erases it",

@@ -3,10 +3,11 @@
 #ifndef PLATFORM_NAMESPACE_H
 #define PLATFORM_NAMESPACE_H
 
-#include "member/member.h"
 #include "platform/dax.h"
 #include "platform/sysfs.h"
 #include "platform/volatility.h"
+
+#define MAX_MODULES 16
 
 struct ndctl_ctx;
 struct ndctl_namespace;
@@ -23,7 +24,7 @@ struct namespace_info {
 	bool list_is_fed; /* the kernel adds the bad blocks that it learns of to its list */
 	bool may_clear;	  /* it is devdax, and this process may place and clear bad blocks */
 	unsigned module_count;
-	uint64_t modules[MEMBER_MAX_MODULES]; /* valid until the next boot */
+	uint64_t modules[MAX_MODULES]; /* valid until the next boot */
 };
 
 /* Looks up the name of a namespace or of its device. Gives -ENODEV if there is none. */
@@ -42,7 +43,7 @@ int namespace_check_mode(const struct namespace_info *info);
 int namespace_refuse_unmounted(const struct namespace_info *info);
 
 /* Whether fenced stores or msync, whichever suits the mode, would be lost all the same. */
-bool namespace_is_frail(const struct namespace_info *info);
+bool namespace_is_volatile(const struct namespace_info *info);
 
 /* What a member on it could not do that its kind suggests, and the remedy; or NULL. */
 const char *namespace_caveat(const struct namespace_info *info);
@@ -55,6 +56,9 @@ int namespace_refuse_look_up(int err, const char *wanted);
 
 /* The namespace with this name, or with a device of this name; or NULL. */
 struct ndctl_namespace *namespace_look_up(struct ndctl_ctx *context, const char *name);
+
+/* Whether this process can locate the bad blocks of a devdax namespace, as clearing them needs. */
+bool namespace_can_locate_bad_blocks(struct ndctl_namespace *namespace);
 
 void namespace_describe(struct ndctl_namespace *namespace, struct namespace_info *info);
 

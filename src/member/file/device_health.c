@@ -91,7 +91,7 @@ static bool ask_namespace(struct member *member, struct member_health *health)
 	namespace = namespace_look_up(context, member->backing->device);
 	if (namespace) {
 		read_shutdowns(ndctl_namespace_get_region(namespace), health);
-		listed = member->backing->is_device && badblocks_are_in_reach(namespace) &&
+		listed = member->backing->is_device && namespace_can_locate_bad_blocks(namespace) &&
 			 !badblocks_visit(namespace, note_bad_range, member);
 	}
 	ndctl_unref(context);

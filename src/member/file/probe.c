@@ -22,8 +22,8 @@ static void take_place(struct member *member, const struct namespace_info *info)
 	member->backing->list_is_fed = info->list_is_fed;
 	member->backing->caches_persist = info->caches_persist;
 	member->caveat = namespace_caveat(info);
-	member->frail = namespace_is_frail(info);
-	if (member->frail)
+	member->is_volatile = namespace_is_volatile(info);
+	if (member->is_volatile)
 		member->persistence = PMRAID_PERSISTENCE_VOLATILE;
 }
 
