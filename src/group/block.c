@@ -115,7 +115,7 @@ static bool log_repair(struct group *group, const struct look *look, struct span
 	char header[RECORD_HEADER_BYTES];
 	bool alive;
 
-	group->locks[cell_of(record.offset >> group->row_shift)].named_on = NULL;
+	group->locks[cell_of(record.offset >> group->row_shift)].intent_set = NULL;
 	record_encode(&group->key, header, &record, NULL);
 	alive = put_in_cell(look, header, sizeof(header), pending);
 	/* The span is known to be bad before clearing makes it readable rubbish. */

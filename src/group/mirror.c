@@ -16,7 +16,8 @@ struct mirror_write {
 
 static bool cell_names_row(const struct mirror_write *write)
 {
-	return write->lock->named_on == write->set && write->lock->named_row == write->piece->row;
+	return write->lock->intent_set == write->set &&
+	       write->lock->intent_row == write->piece->row;
 }
 
 static void log_intent(struct mirror_write *write)
@@ -26,14 +27,14 @@ static void log_intent(struct mirror_write *write)
 	uint64_t row = write->piece->row;
 	_Alignas(LINE_BYTES) char header[RECORD_HEADER_BYTES];
 
-	write->lock->named_on = NULL;
+	write->lock->intent_set = NULL;
 	log_encode_intent(group, row, header);
 	for (unsigned i = 0; i < set->count; i++)
 		log_header(group, set->all[i], cell_of(row), header, &write->pending);
 	/* Every copy names the region before any two can differ in it. */
 	if (pending_fence(&write->pending, FENCE_MIRROR_INTENT)) {
-		write->lock->named_on = set;
-		write->lock->named_row = row;
+		write->lock->intent_set = set;
+		write->lock->intent_row = row;
 	}
 }
 

@@ -85,11 +85,12 @@ static bool log_intents(const struct round_piece pieces[], const struct round_pi
 	for (const struct round_piece *round_piece = pieces; round_piece < end; round_piece++) {
 		struct row_lock *lock = lock_of(round_piece);
 
-		if (lock->named_on == round_piece->set && lock->named_row == round_piece->piece.row)
+		if (lock->intent_set == round_piece->set &&
+		    lock->intent_row == round_piece->piece.row)
 			continue;
 		alive &= store_intent(round_piece, pending);
-		lock->named_on = round_piece->set;
-		lock->named_row = round_piece->piece.row;
+		lock->intent_set = round_piece->set;
+		lock->intent_row = round_piece->piece.row;
 		stored = true;
 	}
 	if (!stored)
@@ -100,7 +101,7 @@ static bool log_intents(const struct round_piece pieces[], const struct round_pi
 		alive &= !member_set_has_dead(round_piece->set);
 	for (const struct round_piece *round_piece = pieces; !alive && round_piece < end;
 	     round_piece++)
-		lock_of(round_piece)->named_on = NULL;
+		lock_of(round_piece)->intent_set = NULL;
 	return alive;
 }
 

@@ -1,0 +1,29 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+/* A group's row locks and lane locks. A thread that needs both kinds takes the lane first. */
+#ifndef GROUP_LOCKS_H
+#define GROUP_LOCKS_H
+
+#include "group/types.h"
+
+/*
+ * The number of a row's lock, and so of its log cell. Multiplying by the golden ratio spreads rows
+ * that lie a fixed stride apart.
+ */
+static inline unsigned cell_of(uint64_t row)
+{
+	return (unsigned)(row * UINT64_C(0x9e3779b97f4a7c15) >> 58);
+}
+
+static inline struct lock *row_lock(struct group *group, uint64_t row)
+{
+	return &group->locks[cell_of(row)].lock;
+}
+
+/* Waits until every lock that was held at the start of the call has been dropped. */
+void group_drain(struct group *group);
+
+/* Takes, or drops, every lane lock and row lock. */
+void group_lock_all(struct group *group);
+void group_unlock_all(struct group *group);
+
+#endif

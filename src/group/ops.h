@@ -1,0 +1,58 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+/* What differs between plain, mirror and parity groups: one table of operations for each. */
+#ifndef GROUP_OPS_H
+#define GROUP_OPS_H
+
+#include "group/types.h"
+
+struct recovery;
+
+/*
+ * The caller holds the row's lock, except for `prefetch`, for `replay`, and for `write` on a plain
+ * group with no joiner. A plain group has only `write`. `usable` is a mask of the positions that
+ * may be read.
+ */
+struct group_ops {
+	/* Starts fetching what a write will need, while the thread's last write still drains. */
+	void (*prefetch)(const struct group *group, const struct member_set *set,
+			 const struct piece *piece);
+	/* Makes a piece durable on every member. Return: false after a fault, which is noted. */
+	bool (*write)(struct group *group, const struct member_set *set, const struct piece *piece);
+	/*
+	 * Computes a position's bytes from the `usable` others. Needs a guard.
+	 * Return: false if those are too few.
+	 */
+	bool (*compute)(const struct group *group, const struct member_set *set, uint64_t usable,
+			unsigned position, struct span span, char *out);
+	/*
+	 * `compute` for when the usable positions are too few: it takes the data that is gone to be
+	 * zeros. NULL in a group where the result would be all zeros.
+	 */
+	void (*zero_fill)(const struct group *group, const struct member_set *set, uint64_t usable,
+			  unsigned position, struct span span, char *out);
+	/*
+	 * Compares up to a block of the `usable` members, which are more than it takes to hold the
+	 * data. Needs a guard. Return: the positions that are wrong, or 0 if all agree. After a
+	 * mismatch, `*proved` says whether the others outvote those positions, or they are a guess.
+	 */
+	uint64_t (*find_mismatch)(const struct group *group, const struct member_set *set,
+				  uint64_t usable, struct span span, bool *proved);
+	/*
+	 * Makes the members agree where the log record from `position` says that a write was in
+	 * flight. Safe to repeat after another crash.
+	 */
+	void (*replay)(struct recovery *recovery, unsigned position, const struct record *record);
+};
+
+extern const struct group_ops plain_ops, mirror_ops, parity_ops;
+
+/* Enough lines to fill the CPU's queue of misses; its own prefetcher takes over from there. */
+#define PREFETCH_BYTES 512
+
+static inline void prefetch_start(const char *from, size_t len)
+{
+	for (size_t at = 0; at < min64(len, PREFETCH_BYTES); at += LINE_BYTES)
+		__builtin_prefetch(from + at);
+}
+
+#endif
