@@ -1,10 +1,11 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
+/* Comparing a member that is being re-added with its mirror, where the dirty map cannot tell. */
 #include "group/catch_up.h"
 
 #include <stdlib.h>
 
 #include "group/dirty.h"
-#include "group/mirror_round.h"
+#include "group/log.h"
 #include "group/span.h"
 
 /* `scratch` has room for the span twice. */
@@ -16,14 +17,14 @@ static bool mark_unless_equal(struct group *group, struct member *member, struct
 
 	if (is_dirty(group, span.offset))
 		return true;
-	/* A killed process may have left it equal, and not durable. */
+	/* Equal bytes are flushed, since a killed process may have left them not durable. */
 	if (span_fetch(group, set, set->nearest[0], 0, span, scratch) == span.len &&
 	    member_load(member, offset, scratch + span.len, span.len) &&
 	    !memcmp(scratch, scratch + span.len, span.len)) {
 		member_rewrite_unflushed(member, offset, span.len, pending);
 		return member_flush(member, offset, span.len, pending);
 	}
-	/* If a holder dies of it, the others have the mark. */
+	/* If a holder dies in the marking, the others still have the mark. */
 	(void)dirty_mark(group, set, span);
 	return true;
 }
@@ -64,7 +65,7 @@ bool catch_up_mark_logged(struct group *group, struct member *member)
 			done = mark_record(group, member, &record, scratch, &pending);
 	}
 	free(scratch);
-	/* What is not to be copied is durable as it was compared, before the member's log goes. */
+	/* The bytes that were found equal are durable before the member's log is retired. */
 	return pending_fence(&pending, FENCE_RECOVERY_REPLAYED) && done;
 }
 

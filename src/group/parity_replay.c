@@ -1,13 +1,21 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
-/* Recovery of a parity row. Parity plus payload is the parity of the written members alone. */
-#include "group/log.h"
+/*
+ * Replaying the records of parity_write.c after a crash.
+ *
+ * A parity record's payload is the partial parity, which is that of the bystanders. Adding the
+ * written chunks, however the crash tore them, gives a parity that keeps the bystanders as they
+ * were. Redo records hold each member's new bytes, which are stored again.
+ */
 #include "group/parity.h"
+#include "group/parity_math.h"
+#include "group/replay.h"
 
 static struct row row_of_record(const struct recovery *recovery, const struct record *record)
 {
 	return row_at(recovery->group, recovery->set, record->offset >> recovery->group->row_shift);
 }
 
+/* A mask: 1 for P, 2 for Q. */
 static uint64_t live_parities(const struct row *row)
 {
 	return indexes_of(row, row->set->live) >> row->group->data_members;
@@ -16,7 +24,7 @@ static uint64_t live_parities(const struct row *row)
 static void add_payload(struct sum *sum, uint8_t factor, const struct replaying *replaying,
 			const struct row *row, unsigned parity)
 {
-	/* The first live parity's payload was read first. */
+	/* payload[0] is that of the first live parity, and payload[1] that of the second. */
 	const char *payload =
 		replaying->recovery->payload[parity != lowest_bit(live_parities(row))];
 
@@ -25,7 +33,10 @@ static void add_payload(struct sum *sum, uint8_t factor, const struct replaying 
 			payload + (replaying->span.offset - replaying->record->offset));
 }
 
-/* `unknown` is a written chunk that is gone, as a mask; it is taken to be what P makes it. */
+/*
+ * Stores a parity anew, from its payload and the written chunks. `known` is a mask of those that
+ * can be read. `unknown` is 0 or the bit of one that cannot, which is taken to be what P implies.
+ */
 static void recompute(const struct replaying *replaying, const struct row *row, unsigned parity,
 		      uint64_t known, uint64_t unknown)
 {
@@ -55,15 +66,16 @@ static void replay_block(void *arg)
 	uint64_t written = indexes_of(&row, replaying->record->mask);
 	uint64_t usable = indexes_of(&row, replaying->usable);
 	uint64_t unknown = written & ~usable;
-	unsigned to_spend = count_bits(unknown);
+	unsigned to_keep = count_bits(unknown);
 	unsigned index;
 
 	for_each_bit (index, written & usable)
 		replay_keep(replaying, position_of(&row, index));
-	/* Each written chunk that is gone takes one parity, as it is, to stand for it. */
+	/* For each written chunk that is gone, one parity is kept as it is, and defines that chunk.
+	 */
 	for_each_bit (index, usable & ~low_bits(data_members)) {
-		if (to_spend) {
-			to_spend--;
+		if (to_keep) {
+			to_keep--;
 			replay_keep(replaying, position_of(&row, index));
 		} else {
 			recompute(replaying, &row, index - data_members, written & usable, unknown);
@@ -79,7 +91,8 @@ static bool same_step(const struct record *a, const struct record *b)
 
 /*
  * No data changes until every live parity has the record, and no cell is reused until the step is
- * durable. So if they do not all hold it, the row is whole.
+ * durable. So the row is consistent unless they all hold the record. That is looked at once, when
+ * `position` is the first live parity.
  */
 static bool step_may_be_torn(struct recovery *recovery, unsigned position,
 			     const struct record *record)
@@ -97,8 +110,8 @@ static bool step_may_be_torn(struct recovery *recovery, unsigned position,
 		return false;
 	if (count_bits(parities) == 1)
 		return true;
-	return log_read(recovery, position_of(&row, data_members + 1), &second,
-			recovery->payload[1]) &&
+	return replay_read(recovery, position_of(&row, data_members + 1), &second,
+			   recovery->payload[1]) &&
 	       same_step(&second, record);
 }
 
@@ -114,8 +127,9 @@ static void redo_block(void *arg)
 }
 
 /*
- * If any live member lacks the record, the row is whole: either the step had not begun, or a later
- * write has reused that cell. Such a write logs on more members than can be lost.
+ * Replays a redo record if every live member holds the same one. Otherwise the row is consistent:
+ * either the step had not begun to store, or a later write has reused the cell. No loss can hide a
+ * later write, as it logs on more members than can be lost.
  */
 static void redo(struct recovery *recovery, const struct record *record)
 {
@@ -125,7 +139,7 @@ static void redo(struct recovery *recovery, const struct record *record)
 	unsigned position;
 
 	for_each_bit (position, set->live) {
-		if (!log_read(recovery, position, &theirs, recovery->payload[1]) ||
+		if (!replay_read(recovery, position, &theirs, recovery->payload[1]) ||
 		    !same_step(&theirs, record))
 			return;
 		member_flush(set->holder[position], payload, record->len, &recovery->pending);
@@ -136,8 +150,8 @@ static void redo(struct recovery *recovery, const struct record *record)
 		return; /* a member died, so there will be another pass */
 	for_each_bit (position, set->live) {
 		recovery->position = position;
-		if (log_read(recovery, position, &theirs, recovery->payload[1]))
-			log_replay_blocks(recovery, record, redo_block);
+		if (replay_read(recovery, position, &theirs, recovery->payload[1]))
+			replay_blocks(recovery, record, redo_block);
 	}
 }
 
@@ -150,5 +164,5 @@ void parity_replay(struct recovery *recovery, unsigned position, const struct re
 	else if (record->kind == RECORD_REDO && position == lowest_bit(recovery->set->live))
 		redo(recovery, record);
 	else if (record->kind == RECORD_PARITY && step_may_be_torn(recovery, position, record))
-		log_replay_blocks(recovery, record, replay_block);
+		replay_blocks(recovery, record, replay_block);
 }

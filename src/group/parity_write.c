@@ -1,37 +1,72 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 /*
- * A parity write is a run of steps. Each logs the parity of the bystanders, fences, streams the
- * data and the parity, and fences. A step writes one member, or with `fresh` several. A whole row
- * has no bystanders: unless it is fresh, its steps log the new bytes of every member instead.
+ * The write path of RAID 4, 5 and 6. Start at parity_write(), at the end of the file, which writes
+ * one piece of one row under that row's lock. log_and_store() is the protocol.
+ *
+ * The problem is the write hole. Data and parity are on different members, so a crash can leave one
+ * new and the other old. If a member is then lost, that parity rebuilds it as rubbish, even though
+ * nobody was writing to it. The data chunks that a write leaves alone are its "bystanders".
+ *
+ * The cure is a partial parity log, like md's PPL. Take a write to D1 in this row:
+ *
+ *       D0      D1      D2       P
+ *    [      ][ new  ][      ][ new  ]        partial parity = D0 + D2, where + is XOR
+ *
+ *   1. log     the partial parity, which is that of the bystanders alone, on P's member
+ *   2. fence
+ *   3. store   the new D1, and the new P = partial parity + new D1
+ *   4. fence
+ *
+ * However a crash tears 3, parity_replay.c can set P = partial parity + D1 as it then is, and the
+ * row is consistent again even if D0 or D2 has been lost. Level 6 does the same for Q.
+ *
+ * Those four make one "step". A step writes one data chunk, so that a chunk which is lost in the
+ * crash comes back with each word old or new. A longer piece is cut up, from the top down:
+ *
+ *   window   a range of columns that the scratch buffers can hold       write_windows()
+ *   step     one data chunk's part of a window: one record, two fences  write_window()
+ *   tile     up to 4 KiB of a step, stored while it is in the cache     store_step()
+ *
+ * There are two special cases. A `fresh` piece need not be old or new after a crash, so one step
+ * writes all of its chunks. A whole row that is not fresh is also written all chunks at once, but
+ * in 1 each member logs its own new bytes, as a redo record.
  */
 #include <stdlib.h>
 
 #include "group/log.h"
 #include "group/parity.h"
+#include "group/parity_math.h"
 #include "group/span.h"
 
-/* Holds the bystanders' parity and the new parity, for P and for Q; so it bounds a step. */
+/* Holds the partial parity and the new parity, for P and for Q, and so bounds a window. */
 #define SCRATCH_BYTES (32 * KIB)
 
+/* In the arrays of two, [0] is for P and [1] for Q. */
 struct step {
+	/* The same for every step of a piece. */
 	struct row row;
 	const struct piece *piece;
-	uint64_t live;	   /* indexes */
-	unsigned parities; /* mask of those that are live: 1 for P, 2 for Q */
-	size_t room;	   /* of each buffer */
-	char *base[2];	   /* the bystanders' parity, from the start of the span */
-	char *carry[2];	   /* the new parity, by column modulo `room` */
+	uint64_t live;	       /* a mask of the indexes that have a holder */
+	unsigned parities;     /* a mask of the live parities: 1 for P, 2 for Q */
+	size_t room;	       /* the size of each of the buffers below */
+	char *partial[2];      /* the partial parity, from the start of `span` */
+	char *new_parity[2];   /* indexed by column modulo `room` */
+	uint64_t *redo_number; /* the cell's counter, if the piece logs redo records; else NULL */
 
-	unsigned first, count; /* the data chunks written */
+	/* What this step writes. */
+	unsigned first, count; /* the indexes of the data chunks */
 	struct span span;
-	bool carried; /* `carry` holds the row's parity for the span, from the step before */
-	uint64_t *redo_number; /* if the new bytes are logged; else NULL */
-	bool logged;
-	bool careful; /* leave out the members that are bad in a tile */
-	size_t done;
+	bool carried; /* the step before left the span's parity in `new_parity` */
+
+	/* How far the step has got, so that it can go on after a fault. */
+	bool logged;   /* the records are durable */
+	bool faulted;  /* so leave out the members that are bad in a tile */
+	bool durable;  /* no member died in the last fence */
+	size_t stored; /* bytes of `span` */
 	struct pending pending;
 };
 
+/* A mask of the indexes of the data chunks that the step writes. */
 static uint64_t written(const struct step *step)
 {
 	return low_bits(step->count) << step->first;
@@ -42,65 +77,78 @@ static bool has_bystanders(const struct step *step)
 	return step->count < step->row.group->data_members;
 }
 
-static char *carry_at(const struct step *step, unsigned parity, uint64_t offset)
+static char *new_parity_at(const struct step *step, unsigned parity, uint64_t offset)
 {
-	return step->carry[parity] + (offset & (step->room - 1));
+	return step->new_parity[parity] + (offset & (step->room - 1));
 }
 
-/* The old parity less the old data, which reads fewer members than the bystanders are. */
-static void subtract_old_data(const struct step *step, unsigned parity)
+/* Read-modify-write: the partial parity is the old parity less the old data. */
+static void read_modify_write(const struct step *step, unsigned parity)
 {
 	const struct row *row = &step->row;
 	const struct kernel *kernel = row->group->key.kernel;
 	uint64_t offset = step->span.offset;
 	const char *terms[MAX_SLOTS];
 
-	terms[0] = step->carried ? carry_at(step, parity, offset)
+	terms[0] = step->carried ? new_parity_at(step, parity, offset)
 				 : chunk_at(row, row->group->data_members + parity, offset);
 	for (unsigned i = 0; i < step->count; i++)
 		terms[i + 1] = chunk_at(row, step->first + i, offset);
 	if (!parity)
-		kernel->xor_all(step->base[0], terms, step->count + 1, step->span.len);
+		kernel->xor_all(step->partial[0], terms, step->count + 1, step->span.len);
 	for (unsigned i = 0; parity && i < step->count; i++)
-		kernel->multiply_add(step->base[1], i ? step->base[1] : terms[0], terms[i + 1],
-				     powers_of_two[step->first + i], step->span.len);
+		kernel->multiply_add(step->partial[1], i ? step->partial[1] : terms[0],
+				     terms[i + 1], powers_of_two[step->first + i], step->span.len);
 	tripwire_check(chunk_holder(row, row->group->data_members + parity));
 	for (unsigned i = 0; i < step->count; i++)
 		tripwire_check(chunk_holder(row, step->first + i));
 }
 
-static void find_base(const struct step *step, unsigned parity)
+/* Reconstruct-write: the partial parity is summed from the bystanders themselves. */
+static void reconstruct_write(const struct step *step, unsigned parity, uint64_t bystanders)
 {
-	unsigned data_members = step->row.group->data_members;
-	uint64_t bystanders = low_bits(data_members) & ~written(step);
 	uint8_t wanted[MAX_SLOTS];
 
-	if (likely(!(written(step) & ~step->live) &&
-		   (2 * step->count < data_members || step->carried || bystanders & ~step->live))) {
-		subtract_old_data(step, parity);
-		return;
-	}
-	for (unsigned i = 0; i < data_members; i++)
+	for (unsigned i = 0, data_members = step->row.group->data_members; i < data_members; i++)
 		wanted[i] = bystanders & bit(i) ? coefficient(parity, i) : 0;
-	/* A member set that is not blocked has enough members. */
-	parity_combine(&step->row, wanted, step->live, step->span, step->base[parity]);
+	/* A member set that is not blocked has enough members, so the result need not be checked.
+	 */
+	parity_combine(&step->row, wanted, step->live, step->span, step->partial[parity]);
 	check_tripwires(step->row.set, positions_of(&step->row, step->live));
 }
 
-static void log_payload(struct step *step, unsigned parity)
+/*
+ * Read-modify-write needs the old data of every written chunk. Given that, it is chosen where it
+ * reads no more chunks, where the old parity is already in DRAM, or where a bystander is missing.
+ */
+static void compute_partial_parity(const struct step *step, unsigned parity)
+{
+	unsigned data_members = step->row.group->data_members;
+	uint64_t bystanders = low_bits(data_members) & ~written(step);
+
+	if (likely(!(written(step) & ~step->live) &&
+		   (2 * step->count < data_members || step->carried || bystanders & ~step->live)))
+		read_modify_write(step, parity);
+	else
+		reconstruct_write(step, parity, bystanders);
+}
+
+/* Stores the payload of a parity record, padded to whole lines. */
+static void log_partial_parity(struct step *step, unsigned parity)
 {
 	const struct group *group = step->row.group;
 	size_t len = step->span.len;
 
-	find_base(step, parity);
+	compute_partial_parity(step, parity);
 	if (len % LINE_BYTES)
-		memset(step->base[parity] + len, 0, LINE_BYTES - len % LINE_BYTES);
+		memset(step->partial[parity] + len, 0, LINE_BYTES - len % LINE_BYTES);
 	log_stream(group, chunk_holder(&step->row, group->data_members + parity),
-		   cell_of(step->piece->row), RECORD_HEADER_BYTES, step->base[parity],
+		   cell_of(step->piece->row), RECORD_HEADER_BYTES, step->partial[parity],
 		   round_up(len, LINE_BYTES), &step->pending);
 }
 
-static bool log_step(struct step *step)
+/* Logs a write-intent on each written member, and the partial parity on P and on Q. */
+static void log_parity_records(struct step *step)
 {
 	const struct row *row = &step->row;
 	const struct group *group = row->group;
@@ -112,7 +160,7 @@ static bool log_step(struct step *step)
 	unsigned parity;
 	unsigned index;
 
-	/* If the parity members are lost, this is how recovery finds what to make durable. */
+	/* If the parity members are lost, the intent tells recovery what to make durable. */
 	record_encode(&group->key, header, &record, NULL);
 	for_each_bit (index, written(step) & step->live)
 		log_header(group, chunk_holder(row, index), cell, header, &step->pending);
@@ -123,25 +171,14 @@ static bool log_step(struct step *step)
 	for_each_bit (parity, step->parities) {
 		/* The payload goes first, so that it is hashed while it drains. */
 		if (record.payload_bytes)
-			log_payload(step, parity & 1);
-		record_encode(&group->key, header, &record, step->base[parity & 1]);
+			log_partial_parity(step, parity & 1);
+		record_encode(&group->key, header, &record, step->partial[parity & 1]);
 		log_header(group, chunk_holder(row, group->data_members + parity), cell, header,
 			   &step->pending);
 	}
-	/* The record is durable before data and parity can disagree. */
-	return pending_fence(&step->pending, FENCE_PARITY_RECORD);
 }
 
-/* The member to store a tile of a chunk on, or NULL. */
-static struct member *target(const struct step *step, unsigned index, struct span tile)
-{
-	struct member *member = chunk_holder(&step->row, index);
-
-	if (unlikely(step->careful) && member && !is_usable(step->row.group, member, tile))
-		return NULL;
-	return member;
-}
-
+/* The caller's bytes for a member offset in a data chunk. */
 static const char *source(const struct step *step, unsigned index, uint64_t offset)
 {
 	const struct group *group = step->row.group;
@@ -153,29 +190,35 @@ static const char *source(const struct step *step, unsigned index, uint64_t offs
 			  : zeros;
 }
 
-static void log_chunk(struct step *step, unsigned index, const struct record *record,
-		      const char *bytes)
+static void log_redo_record(struct step *step, unsigned index, const struct record *record,
+			    const char *bytes)
 {
 	const struct group *group = step->row.group;
 	struct member *member = chunk_holder(&step->row, index);
+	unsigned cell = cell_of(step->piece->row);
 	_Alignas(LINE_BYTES) char header[RECORD_HEADER_BYTES];
 
 	if (!member)
 		return;
-	log_stream(group, member, cell_of(step->piece->row), RECORD_HEADER_BYTES, bytes,
-		   record->len, &step->pending);
+	log_stream(group, member, cell, RECORD_HEADER_BYTES, bytes, record->len, &step->pending);
 	record_encode(&group->key, header, record, bytes);
-	log_header(group, member, cell_of(step->piece->row), header, &step->pending);
+	log_header(group, member, cell, header, &step->pending);
 }
 
-/* The scratch then holds the whole step, so that the log and the row get the same bytes. */
+/*
+ * A redo step keeps the new bytes of every chunk in the scratch, so that the log and the row get
+ * the same bytes even if the caller's buffer changes.
+ */
 static char *new_bytes(const struct step *step, unsigned index)
 {
-	return step->base[0] + index * step->span.len;
+	return step->partial[0] + index * step->span.len;
 }
 
-/* It reads nothing from the members, and stores less than a step for each of them would. */
-static bool log_new_bytes(struct step *step)
+/*
+ * Logs each member's new bytes on that member. For a whole row, that reads nothing from the members
+ * and stores less than a step for each chunk would.
+ */
+static void log_redo_records(struct step *step)
 {
 	const struct group *group = step->row.group;
 	unsigned data_members = group->data_members;
@@ -188,10 +231,10 @@ static bool log_new_bytes(struct step *step)
 		data[index] = new_bytes(step, index);
 		group->key.kernel->load(new_bytes(step, index), source(step, index, span.offset),
 					span.len);
-		log_chunk(step, index, &record, data[index]);
+		log_redo_record(step, index, &record, data[index]);
 	}
 	group->key.kernel->xor_all(new_bytes(step, data_members), data, data_members, span.len);
-	log_chunk(step, data_members, &record, new_bytes(step, data_members));
+	log_redo_record(step, data_members, &record, new_bytes(step, data_members));
 	if (step->parities & 2) {
 		char *q = new_bytes(step, data_members + 1);
 
@@ -199,13 +242,21 @@ static bool log_new_bytes(struct step *step)
 			group->key.kernel->multiply_add(q, index > 1 ? q : new_bytes(step, 0),
 							new_bytes(step, index),
 							powers_of_two[index], span.len);
-		log_chunk(step, data_members + 1, &record, q);
+		log_redo_record(step, data_members + 1, &record, q);
 	}
-	/* Every member has its record before any of them changes. */
-	return pending_fence(&step->pending, FENCE_PARITY_REDO);
 }
 
-static void store_new_bytes(struct step *step, struct span tile)
+/* The member to store a tile of a chunk on, or NULL if it is missing or bad there. */
+static inline struct member *target(const struct step *step, unsigned index, struct span tile)
+{
+	struct member *member = chunk_holder(&step->row, index);
+
+	if (unlikely(step->faulted) && member && !is_usable(step->row.group, member, tile))
+		return NULL;
+	return member;
+}
+
+static void store_redo_tile(struct step *step, struct span tile)
 {
 	unsigned index;
 
@@ -213,11 +264,12 @@ static void store_new_bytes(struct step *step, struct span tile)
 		struct member *member = target(step, index, tile);
 
 		if (member)
-			span_store(step->row.group, member, tile,
-				   new_bytes(step, index) + step->done, &step->pending);
+			span_store_mapped(step->row.group, member, tile,
+					  new_bytes(step, index) + step->stored, &step->pending);
 	}
 }
 
+/* Stores the data, adding it to the partial parity in the same pass, and then the new parity. */
 static void store_tile(struct step *step, struct span tile)
 {
 	const struct group *group = step->row.group;
@@ -225,10 +277,11 @@ static void store_tile(struct step *step, struct span tile)
 	unsigned parity;
 
 	for (parity = 0; parity < 2; parity++) {
-		bool based = has_bystanders(step) && step->parities & bit(parity);
+		bool has_partial = has_bystanders(step) && step->parities & bit(parity);
 
-		folds[parity] = (struct fold){ based ? step->base[parity] + step->done : NULL,
-					       carry_at(step, parity, tile.offset) };
+		folds[parity] =
+			(struct fold){ has_partial ? step->partial[parity] + step->stored : NULL,
+				       new_parity_at(step, parity, tile.offset) };
 	}
 	for (unsigned index = step->first; index < step->first + step->count; index++) {
 		struct member *member = target(step, index, tile);
@@ -247,29 +300,50 @@ static void store_tile(struct step *step, struct span tile)
 		struct member *member = target(step, group->data_members + parity, tile);
 
 		if (member)
-			span_store(group, member, tile, folds[parity & 1].out, &step->pending);
+			span_store_mapped(group, member, tile, folds[parity & 1].out,
+					  &step->pending);
 	}
 }
 
-/* Carries on from the tile that a fault cut short: `base` is unchanged, so that is safe. */
+/* After a fault, starts the interrupted tile again. That is safe because `partial` is unchanged. */
+static void store_step(struct step *step)
+{
+	while (step->stored < step->span.len) {
+		struct span tile = { step->span.offset + step->stored, 0 };
+
+		tile.len = clip_to_unit(tile.offset, step->span.len - step->stored, BLOCK_BYTES);
+		if (step->redo_number)
+			store_redo_tile(step, tile);
+		else
+			store_tile(step, tile);
+		step->stored += tile.len;
+	}
+}
+
+/* The protocol: log, fence, store, fence. Needs a guard, and goes on where a fault stopped it. */
 static void log_and_store(void *arg)
 {
 	struct step *step = arg;
 
-	if (!step->logged)
-		step->logged = step->redo_number ? log_new_bytes(step) : log_step(step);
-	while (step->logged && step->done < step->span.len) {
-		struct span tile = { step->span.offset + step->done, 0 };
-
-		tile.len = clip_to_unit(tile.offset, step->span.len - step->done, BLOCK_BYTES);
-		if (step->redo_number)
-			store_new_bytes(step, tile);
-		else
-			store_tile(step, tile);
-		step->done += tile.len;
+	if (likely(!step->logged)) {
+		if (step->redo_number) {
+			log_redo_records(step);
+			/* Every member has its record before any of them changes. */
+			step->logged = pending_fence(&step->pending, FENCE_PARITY_REDO);
+		} else {
+			log_parity_records(step);
+			/* The record is durable before data and parity can disagree. */
+			step->logged = pending_fence(&step->pending, FENCE_PARITY_RECORD);
+		}
+		if (unlikely(!step->logged))
+			return;
 	}
+	store_step(step);
+	/* Data and parity are durable before the call returns, and before the cell is reused. */
+	step->durable = pending_fence(&step->pending, FENCE_PARITY_DATA);
 }
 
+/* Gives the members that are being rebuilt the chunks that the step has changed. */
 static bool update_joiners(struct step *step)
 {
 	const struct row *row = &step->row;
@@ -282,32 +356,39 @@ static bool update_joiners(struct step *step)
 	return pending_fence(&step->pending, FENCE_JOINER_DATA) && whole;
 }
 
+/*
+ * A fault before the records are durable gives the step up, with the row untouched. After that the
+ * step must be finished on every member that can take it, as starting it afresh would compute the
+ * partial parity from a torn row. Return: false after any fault.
+ */
 static bool run_step(struct step *step)
 {
 	const struct member_set *set = step->row.set;
 	bool whole;
 
 	step->logged = false;
-	step->careful = false;
-	step->done = 0;
+	step->faulted = false;
+	step->stored = 0;
 	while (unlikely(!media_run(set->all, set->count, log_and_store, step)) && step->logged)
-		step->careful = true;
+		step->faulted = true;
 	if (unlikely(!step->logged))
 		return false;
-	/* Data and parity are durable before the call returns, and before the cell is reused. */
-	whole = pending_fence(&step->pending, FENCE_PARITY_DATA);
+	whole = step->durable;
 	if (unlikely(set->joining))
 		whole &= update_joiners(step);
-	return whole && !step->careful;
+	return whole && !step->faulted;
 }
 
-/* Where a piece begins and ends in its row: data indexes, and columns in those chunks. */
+/* A piece runs from column `start` of data chunk `first` up to column `end` of chunk `last`. */
 struct bounds {
 	unsigned first, last;
 	uint64_t start, end;
 };
 
-/* Writes one range of columns. No step ends inside a word, unless the piece does. */
+/*
+ * Runs the steps for one range of columns, each of which hands its new parity to the next. No step
+ * ends inside a word, unless the piece does.
+ */
 static bool write_window(struct step *step, const struct bounds *bounds, struct span window)
 {
 	uint64_t row_start = row_offset(step->row.group, step->piece->row);
@@ -323,6 +404,7 @@ static bool write_window(struct step *step, const struct bounds *bounds, struct 
 		step->count = 1;
 		if (start >= end)
 			continue;
+		/* A fresh or redo step takes every chunk in which the piece fills the window. */
 		if ((step->piece->fresh || step->redo_number) && end - start == window.len)
 			step->count = bounds->last - step->first + (bounds->end >= window_end);
 		step->span = (struct span){ row_start + start, end - start };
@@ -341,12 +423,13 @@ static uint64_t widest_window(const struct step *step)
 
 	if (step->piece->len != row_bytes(group))
 		return step->room;
-	/* A fresh row has no bystanders, and needs no more scratch than a tile. */
+	/* A fresh row needs scratch for only a tile; a redo step, for every member's bytes. */
 	while (step->redo_number && width * group->width > step->room << group->parities)
 		width /= 2;
 	return width;
 }
 
+/* Goes through the columns that the piece touches, a window at a time. */
 static bool write_windows(struct step *step)
 {
 	const struct group *group = step->row.group;
@@ -363,6 +446,7 @@ static bool write_windows(struct step *step)
 
 	for (uint64_t at = one_chunk ? first_window : 0; at < (one_chunk ? bounds.end : chunk);
 	     at += width) {
+		/* A piece in two chunks may leave columns in the middle that neither has. */
 		if (bounds.last == bounds.first + 1 && at >= bounds.end)
 			at = max64(at, first_window);
 		if (!write_window(step, &bounds, (struct span){ at, width }))
@@ -371,20 +455,37 @@ static bool write_windows(struct step *step)
 	return true;
 }
 
+/* Starts fetching the old data and the old parity. A whole row reads neither. */
+void parity_prefetch(const struct group *group, const struct member_set *set,
+		     const struct piece *piece)
+{
+	struct row row = row_at(group, set, piece->row);
+	struct spot spot = group_spot(group, set, 0, piece->offset);
+
+	if (piece->len == row_bytes(group))
+		return;
+	if (set->holder[spot.position])
+		prefetch_start(data_at(group, set->holder[spot.position], spot.span.offset),
+			       piece->len);
+	for (unsigned index = group->data_members; index < group->width; index++)
+		if (chunk_holder(&row, index))
+			prefetch_start(chunk_at(&row, index, spot.span.offset), piece->len);
+}
+
 bool parity_write(struct group *group, const struct member_set *set, const struct piece *piece)
 {
 	_Alignas(LINE_BYTES) char on_stack[SCRATCH_BYTES];
 	char *scratch = on_stack;
-	char *wide = NULL;
+	char *on_heap = NULL;
 	struct step step;
 	bool whole;
 
 	step.room = SCRATCH_BYTES >> group->parities;
 	/* Where a fence is an msync, fewer and longer steps are worth an allocation. */
 	if (unlikely(set->sync) && piece->len > step.room) {
-		wide = aligned_alloc(LINE_BYTES, 4 * MAX_PAYLOAD_BYTES);
-		if (wide) {
-			scratch = wide;
+		on_heap = aligned_alloc(LINE_BYTES, 4 * MAX_PAYLOAD_BYTES);
+		if (on_heap) {
+			scratch = on_heap;
 			step.room = MAX_PAYLOAD_BYTES;
 		}
 	}
@@ -395,14 +496,14 @@ bool parity_write(struct group *group, const struct member_set *set, const struc
 				   : NULL;
 	step.live = indexes_of(&step.row, set->live);
 	step.parities = (unsigned)(step.live >> group->data_members);
-	step.base[0] = scratch;
-	step.carry[0] = scratch + step.room;
-	step.base[1] = group->parities == 2 ? scratch + 2 * step.room : step.base[0];
-	step.carry[1] = step.base[1] + step.room;
+	step.partial[0] = scratch;
+	step.new_parity[0] = scratch + step.room;
+	step.partial[1] = group->parities == 2 ? scratch + 2 * step.room : step.partial[0];
+	step.new_parity[1] = step.partial[1] + step.room;
 	pending_init(&step.pending);
 
 	whole = write_windows(&step);
-	if (wide)
-		free(wide);
+	if (on_heap)
+		free(on_heap);
 	return whole;
 }

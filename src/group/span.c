@@ -1,4 +1,5 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
+/* Loading and storing a span on a group's members, working round the ones that are bad there. */
 #include "group/span.h"
 
 #include <stdlib.h>
@@ -28,7 +29,10 @@ struct fetch {
 	bool found;
 };
 
-/* A page that rows share can have no bounce page, so a hole there has to be read without one. */
+/*
+ * Loading from a hole in a full tmpfs faults, and a page that rows share cannot be given a bounce
+ * page. member_load() reads such a hole as zeros without one.
+ */
 static void load_holder(const struct fetch *fetch)
 {
 	struct member *member = fetch->set->holder[fetch->position];
@@ -103,26 +107,40 @@ struct put {
 	struct span span;
 	const char *src;
 	struct pending *pending;
+	bool stored;
 };
 
 static void put_span(void *arg)
 {
-	const struct put *put = arg;
+	struct put *put = arg;
 
-	span_store(put->group, put->member, put->span, put->src, put->pending);
+	put->stored = span_store(put->group, put->member, put->span, put->src, put->pending);
 }
 
 bool span_put(const struct group *group, struct member *member, struct span span, const char *src,
 	      struct pending *pending)
 {
-	struct put put = { group, member, span, src, pending };
+	struct put put = { group, member, span, src, pending, false };
 
-	if (unlikely(!member->base))
-		return member_store(member, group->data_offset + span.offset, src, span.len,
-				    pending);
-	return media_run(&member, 1, put_span, &put);
+	return media_run(&member, 1, put_span, &put) && put.stored;
 }
 
+void span_flush(const struct group *group, struct member *member, struct span span,
+		struct pending *pending)
+{
+	uint64_t offset = group->data_offset + span.offset;
+
+	if (!member->base) {
+		member_flush(member, offset, span.len, pending);
+		return;
+	}
+	/* member_flush() would keep a fault to itself, and the caller's guard must see it. */
+	if (member->flush)
+		persist_flush(member->base + offset, span.len);
+	pending_include(pending, member, offset, span.len);
+}
+
+/* Whether some row in a member's page, at offset `page` of the member, has this cell's lock. */
 static bool page_is_under(const struct group *group, const struct member *member, uint64_t page,
 			  unsigned cell)
 {
@@ -137,9 +155,9 @@ struct member *row_write_back_bounced(const struct group *group, const struct me
 {
 	unsigned cell = cell_of(offset >> group->row_shift);
 	/*
-	 * A lone member's bounce page serves only loads: a write that meets it is made again.
-	 * Writes and maps reach that file without the lock, so the file may by now have the newer
-	 * bytes.
+	 * On a plain group with no joiner, a bounce page serves only loads: a write that meets one
+	 * is made again. Writes and maps reach that file without the lock, so the file may by now
+	 * be newer than the bounce page, which must not be written over it.
 	 */
 	bool written = group->tolerance || set->joining;
 	struct member *behind = NULL;
@@ -171,7 +189,7 @@ static bool refill(const struct group *group, const struct member_set *set, unsi
 	return false;
 }
 
-/* One request each way, where going block by block takes many. */
+/* For slow members: one request each way, where going block by block would take many. */
 static bool refill_at_once(const struct group *group, const struct member_set *set,
 			   unsigned position, struct span span, struct pending *pending)
 {

@@ -1,12 +1,15 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
-/* The same span of all of a group's members, handled with care. All of it needs the row's lock. */
+/*
+ * Loading and storing a span on a group's members, whether they are mapped or not, and whether they
+ * are healthy or not. Every call needs the lock of the span's row.
+ */
 #ifndef GROUP_SPAN_H
 #define GROUP_SPAN_H
 
 #include "group/group.h"
 #include "member/tripwire.h"
 
-/* Needs a guard, which a remote member that cannot be read escapes to as a fault would. */
+/* Needs a guard. A failed read of a member that is not mapped escapes to it, as a fault would. */
 static inline void span_load(const struct group *group, struct member *member, struct span span,
 			     char *out)
 {
@@ -20,7 +23,7 @@ static inline void span_load(const struct group *group, struct member *member, s
 	}
 }
 
-/* After loads that did not go through span_load(), from the holders in these positions. */
+/* To be called after loads that did not go through span_load(), for the positions loaded from. */
 static inline void check_tripwires(const struct member_set *set, uint64_t positions)
 {
 	unsigned position;
@@ -29,38 +32,54 @@ static inline void check_tripwires(const struct member_set *set, uint64_t positi
 		tripwire_check(set->holder[position]);
 }
 
-/* Unguarded, and not for a remote member. */
-static inline void span_store(const struct group *group, struct member *member, struct span span,
-			      const char *src, struct pending *pending)
+/* span_store() for a member that is known to be mapped. Needs a guard. */
+static inline void span_store_mapped(const struct group *group, struct member *member,
+				     struct span span, const char *src, struct pending *pending)
 {
 	group->key.kernel->store(data_at(group, member, span.offset), src, span.len, member->flush);
 	pending_add(pending, member, group->data_offset + span.offset, span.len);
 }
 
+/* Needs a guard if the member is mapped. Return: false if one that is not mapped has died. */
+static inline bool span_store(const struct group *group, struct member *member, struct span span,
+			      const char *src, struct pending *pending)
+{
+	if (unlikely(!member->base))
+		return member_store(member, group->data_offset + span.offset, src, span.len,
+				    pending);
+	span_store_mapped(group, member, span, src, pending);
+	return true;
+}
+
+/* span_store() under a guard of its own. Return: false after a fault, which is noted. */
+bool span_put(const struct group *group, struct member *member, struct span span, const char *src,
+	      struct pending *pending);
+
+/* Has the next fence make a member's bytes durable as they are. Needs a guard. */
+void span_flush(const struct group *group, struct member *member, struct span span,
+		struct pending *pending);
+
+/* Whether a member is alive and has no bad block in the span. */
 static inline bool is_usable(const struct group *group, struct member *member, struct span span)
 {
 	return !damage_touches(&member->damage, group->data_offset + span.offset, span.len);
 }
 
-/* The live positions whose holder is not dead and has no bad block in the span. */
+/* The live positions whose holder is_usable(). */
 uint64_t span_usable(const struct group *group, const struct member_set *set, struct span span);
 
 /*
- * A position's bytes: from its holder, or else from the others. Positions in `excluded` are not
- * read. Return: how many bytes came out before the first that has no copy left.
+ * Reads a position's bytes from its holder, or else computes them from the others. Positions in
+ * `excluded` are not read. Return: how many bytes came before the first that has no copy left.
  */
 size_t span_fetch(const struct group *group, const struct member_set *set, unsigned position,
 		  uint64_t excluded, struct span span, char *out);
 
 /*
- * Whether every holder of a mirror can be read there, and has the same bytes. It takes a remote one
- * a single round trip, where going block by block takes many. Notes no fault.
+ * Whether every holder of a mirror can be read in the span, and has the same bytes there. A slow
+ * member gets one request, where going block by block would take many. Notes no fault.
  */
 bool span_agrees(const struct group *group, const struct member_set *set, struct span span);
-
-/* Guarded. Return: false after a fault, which is noted. */
-bool span_put(const struct group *group, struct member *member, struct span span, const char *src,
-	      struct pending *pending);
 
 /*
  * Writes back the bounce pages of all rows that share a lock with the row at this member offset.
@@ -70,9 +89,9 @@ struct member *row_write_back_bounced(const struct group *group, const struct me
 				      uint64_t offset);
 
 /*
- * Gives the joiners in these positions the bytes that belong there.
- * Return: false if some block had no copy left, or is bad on the joiner, or has no space
- * there; the others are done.
+ * Gives the joiners in these positions the bytes that belong in the span.
+ * Return: false if some block has no copy left, or is bad or has no space on the joiner. The other
+ * blocks are stored even so.
  */
 bool span_refill_joiners(const struct group *group, const struct member_set *set,
 			 uint64_t positions, struct span span, struct pending *pending);
