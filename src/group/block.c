@@ -1,72 +1,22 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
+/*
+ * Repairing a block from the other members. Clearing poison leaves readable rubbish, so a repair is
+ * logged: record, fence, clear and store, fence, retire the record, fence.
+ */
 #include "group/block.h"
 
 #include "group/log.h"
 #include "member/bounce.h"
 
-/* A guarded look at a block. */
-struct look {
+struct rewrite {
 	const struct group *group;
 	const struct member_set *set;
-	struct span block;
 	uint64_t usable;
+	/* The block that is being made, the position that it is for, and its contents. */
+	struct span block;
 	unsigned position;
-	uint64_t mismatched;
-	bool proved;
 	_Alignas(LINE_BYTES) char bytes[BLOCK_BYTES];
 };
-
-static void look_init(struct look *look, const struct group *group, const struct member_set *set,
-		      uint64_t offset)
-{
-	look->group = group;
-	look->set = set;
-	look->block = (struct span){ offset, BLOCK_BYTES };
-	look->mismatched = 0;
-	look->proved = false;
-}
-
-static void look_until_done(struct look *look, void (*work)(void *))
-{
-	do
-		look->usable = span_usable(look->group, look->set, look->block);
-	while (!media_run(look->set->all, look->set->count, work, look));
-}
-
-static void load_each(void *arg)
-{
-	struct look *look = arg;
-	unsigned position;
-
-	for_each_bit (position, look->usable)
-		span_load(look->group, look->set->holder[position], look->block, look->bytes);
-}
-
-static void compare(void *arg)
-{
-	struct look *look = arg;
-
-	look->mismatched = 0;
-	if (count_bits(look->usable) > look->group->data_members)
-		look->mismatched = look->group->ops->find_mismatch(
-			look->group, look->set, look->usable, look->block, &look->proved);
-	else
-		load_each(look);
-	/* Bytes that agree with the others are right, whatever else has become of a member. */
-	if (look->mismatched)
-		check_tripwires(look->set, look->usable);
-}
-
-uint64_t block_check(const struct group *group, const struct member_set *set, uint64_t offset,
-		     bool *proved)
-{
-	struct look look;
-
-	look_init(&look, group, set, offset);
-	look_until_done(&look, compare);
-	*proved = look.proved;
-	return look.mismatched;
-}
 
 struct span block_widen(const struct group *group, const struct member_set *set, uint64_t offset)
 {
@@ -80,35 +30,36 @@ struct span block_widen(const struct group *group, const struct member_set *set,
 
 static void make_contents(void *arg)
 {
-	struct look *look = arg;
-	const struct group *group = look->group;
+	struct rewrite *rewrite = arg;
+	const struct group *group = rewrite->group;
 
-	if (is_enough(group, look->usable) && look->usable & bit(look->position))
-		span_load(group, look->set->holder[look->position], look->block, look->bytes);
-	else if (is_enough(group, look->usable))
-		group->ops->compute(group, look->set, look->usable, look->position, look->block,
-				    look->bytes);
+	if (is_enough(group, rewrite->usable) && rewrite->usable & bit(rewrite->position))
+		span_load(group, rewrite->set->holder[rewrite->position], rewrite->block,
+			  rewrite->bytes);
+	else if (is_enough(group, rewrite->usable))
+		group->ops->compute(group, rewrite->set, rewrite->usable, rewrite->position,
+				    rewrite->block, rewrite->bytes);
 	else if (group->ops->zero_fill)
-		group->ops->zero_fill(group, look->set, look->usable, look->position, look->block,
-				      look->bytes);
+		group->ops->zero_fill(group, rewrite->set, rewrite->usable, rewrite->position,
+				      rewrite->block, rewrite->bytes);
 	else
-		memset(look->bytes, 0, BLOCK_BYTES);
+		memset(rewrite->bytes, 0, BLOCK_BYTES);
 }
 
-/* Writes the first `len` bytes of the row's cell on every member. */
-static bool put_in_cell(const struct look *look, const char *header, size_t len,
+/* Stores the first `len` bytes of the row's cell on every member; zeros if `header` is NULL. */
+static bool put_in_cell(const struct rewrite *rewrite, const char *header, size_t len,
 			struct pending *pending)
 {
-	uint64_t offset =
-		cell_offset(look->group, cell_of(look->block.offset >> look->group->row_shift));
+	uint64_t offset = cell_offset(rewrite->group,
+				      cell_of(rewrite->block.offset >> rewrite->group->row_shift));
 	bool alive = true;
 
-	for (unsigned i = 0; i < look->set->count; i++)
-		alive &= member_try_store(look->set->all[i], offset, header, len, pending);
+	for (unsigned i = 0; i < rewrite->set->count; i++)
+		alive &= member_try_store(rewrite->set->all[i], offset, header, len, pending);
 	return alive;
 }
 
-static bool log_repair(struct group *group, const struct look *look, struct span span,
+static bool log_repair(struct group *group, const struct rewrite *rewrite, struct span span,
 		       uint64_t targets, struct pending *pending)
 {
 	struct record record = { RECORD_REPAIR, 0, span.offset, span.len, targets };
@@ -117,19 +68,20 @@ static bool log_repair(struct group *group, const struct look *look, struct span
 
 	group->locks[cell_of(record.offset >> group->row_shift)].intent_set = NULL;
 	record_encode(&group->key, header, &record, NULL);
-	alive = put_in_cell(look, header, sizeof(header), pending);
+	alive = put_in_cell(rewrite, header, sizeof(header), pending);
 	/* The span is known to be bad before clearing makes it readable rubbish. */
 	return pending_fence(pending, FENCE_REPAIR_RECORD) && alive;
 }
 
-/* A first store to a page that has no space only gives it a bounce page. */
-static bool store_block(const struct look *look, struct member *member, struct pending *pending)
+/* The first store to a page that has no space only gets it a bounce page, so a second follows. */
+static bool store_block(const struct rewrite *rewrite, struct member *member,
+			struct pending *pending)
 {
-	uint64_t offset = look->group->data_offset + look->block.offset;
+	uint64_t offset = rewrite->group->data_offset + rewrite->block.offset;
 
-	return span_put(look->group, member, look->block, look->bytes, pending) ||
+	return span_put(rewrite->group, member, rewrite->block, rewrite->bytes, pending) ||
 	       (bounce_next(member, offset) <= offset &&
-		span_put(look->group, member, look->block, look->bytes, pending));
+		span_put(rewrite->group, member, rewrite->block, rewrite->bytes, pending));
 }
 
 enum put {
@@ -138,50 +90,51 @@ enum put {
 	PUT_AGAIN  /* a new fault calls for another plan */
 };
 
-static enum put store_span(struct look *look, struct member *member, struct span span,
+static enum put store_span(struct rewrite *rewrite, struct member *member, struct span span,
 			   bool verifies, struct pending *pending)
 {
 	char check[BLOCK_BYTES];
 
 	for (uint64_t at = span.offset; at < span.offset + span.len; at += BLOCK_BYTES) {
-		look->block.offset = at;
-		if (!media_run(look->set->all, look->set->count, make_contents, look))
+		rewrite->block.offset = at;
+		if (!media_run(rewrite->set->all, rewrite->set->count, make_contents, rewrite))
 			return PUT_AGAIN;
-		if (!store_block(look, member, pending) ||
+		if (!store_block(rewrite, member, pending) ||
 		    (verifies &&
-		     !member_load(member, look->group->data_offset + at, check, sizeof(check))))
+		     !member_load(member, rewrite->group->data_offset + at, check, sizeof(check))))
 			return PUT_STUCK;
 	}
 	return PUT_DONE;
 }
 
-static enum put put_span(struct look *look, struct member *member, struct span span,
+/* Stores the span on one member, and clears its poison first where plain stores will not do. */
+static enum put put_span(struct rewrite *rewrite, struct member *member, struct span span,
 			 struct pending *pending)
 {
-	uint64_t offset = look->group->data_offset + span.offset;
-	enum put put = is_usable(look->group, member, span)
-			       ? store_span(look, member, span, false, pending)
+	uint64_t offset = rewrite->group->data_offset + span.offset;
+	enum put put = is_usable(rewrite->group, member, span)
+			       ? store_span(rewrite, member, span, false, pending)
 			       : PUT_STUCK;
 
 	if (put != PUT_STUCK)
 		return put;
 	/* Clearing would take the rest of the page too, which the record does not name. */
-	if (member->caps & MEMBER_MAPPED && span.len < look->group->page_bytes)
+	if (member->caps & MEMBER_MAPPED && span.len < rewrite->group->page_bytes)
 		return PUT_AGAIN;
-	/* Where it cannot be cleared, storing whole lines may still do it. */
+	/* Where poison cannot be cleared, storing whole lines may still remove it. */
 	(void)member_clear(member, offset, span.len);
-	return store_span(look, member, span, true, pending);
+	return store_span(rewrite, member, span, true, pending);
 }
 
-/* Parity that stood for data that is now given up must change too. */
-static uint64_t find_targets(const struct look *look)
+/* The positions to rewrite: those that are not usable and, if data is given up, the parity too. */
+static uint64_t find_targets(const struct rewrite *rewrite)
 {
-	uint64_t targets = look->set->live & ~look->usable;
+	uint64_t targets = rewrite->set->live & ~rewrite->usable;
 	unsigned position;
 	uint64_t unused;
 
-	for_each_bit (position, is_enough(look->group, look->usable) ? 0 : look->usable)
-		if (!group_offset_of(look->group, position, look->block.offset, &unused))
+	for_each_bit (position, is_enough(rewrite->group, rewrite->usable) ? 0 : rewrite->usable)
+		if (!group_offset_of(rewrite->group, position, rewrite->block.offset, &unused))
 			targets |= bit(position);
 	return targets;
 }
@@ -192,27 +145,29 @@ bool block_rewrite(struct group *group, const struct member_set *set, struct spa
 	struct member *rewritten[2 * MAX_SLOTS];
 	unsigned count = 0;
 	struct pending pending;
-	struct look look;
+	struct rewrite rewrite;
 	uint64_t targets;
 	unsigned position;
-	bool released;
+	bool retired;
 
-	look_init(&look, group, set, span.offset);
-	look.usable = usable;
-	targets = find_targets(&look);
+	rewrite.group = group;
+	rewrite.set = set;
+	rewrite.block = (struct span){ span.offset, BLOCK_BYTES };
+	rewrite.usable = usable;
+	targets = find_targets(&rewrite);
 	*stuck = NULL;
 	pending_init(&pending);
-	if (!log_repair(group, &look, span, targets, &pending))
+	if (!log_repair(group, &rewrite, span, targets, &pending))
 		return false;
 	for_each_bit (position, targets | set->joining) {
 		struct member *both[] = { targets & bit(position) ? set->holder[position] : NULL,
 					  set->joiner[position] };
 
-		look.position = position;
+		rewrite.position = position;
 		for (unsigned i = 0; i < COUNT_OF(both); i++) {
 			if (!both[i])
 				continue;
-			switch (put_span(&look, both[i], span, &pending)) {
+			switch (put_span(&rewrite, both[i], span, &pending)) {
 			case PUT_DONE:
 				rewritten[count++] = both[i];
 				break;
@@ -228,12 +183,11 @@ bool block_rewrite(struct group *group, const struct member_set *set, struct spa
 	if (!pending_fence(&pending, FENCE_REPAIR_DATA) ||
 	    row_write_back_bounced(group, set, span.offset))
 		return false;
-	/* Only the check is zeroed: one word cannot tear, so no later record can revive this one.
+	/* Only the checksum is zeroed: one word cannot tear, so no later record revives this one.
 	 */
-	released = put_in_cell(&look, NULL, sizeof(uint64_t), &pending);
-	/* The record is gone before the row is written, or recovery would distrust the new bytes.
-	 */
-	if (!pending_fence(&pending, FENCE_REPAIR_RETIRE) || !released)
+	retired = put_in_cell(&rewrite, NULL, sizeof(uint64_t), &pending);
+	/* The record is gone before the row is written, or recovery would distrust the write. */
+	if (!pending_fence(&pending, FENCE_REPAIR_RETIRE) || !retired)
 		return false;
 	while (count--)
 		damage_remove(&rewritten[count]->damage, group->data_offset + span.offset,

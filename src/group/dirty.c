@@ -1,4 +1,5 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
+/* Marking, storing and loading the dirty map, which has one byte for each region. */
 #include "group/dirty.h"
 
 /* Any other byte means dirty, so that a page lost to poison errs on the safe side. */

@@ -1,24 +1,28 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
-/* The dirty map: which regions were written while a member was away. */
+/*
+ * The dirty map: which regions were written while a member was away, so that a re-add copies only
+ * those. md calls it the write-intent bitmap, but this one is kept only while a member is away: the
+ * write log covers crashes. Each member has the map, and `group->dirty` is a copy in DRAM.
+ */
 #ifndef GROUP_DIRTY_H
 #define GROUP_DIRTY_H
 
 #include "group/group.h"
 
+/* Whether the region that holds a member offset is marked. */
 static inline bool is_dirty(const struct group *group, uint64_t offset)
 {
 	return atomic_load_explicit(&group->dirty[offset >> group->dirty_shift],
 				    memory_order_acquire);
 }
 
-/* Durably marks a span on all of the member set's members. Return: false if one died or has no
- * space.
- */
+/* Durably marks a span on every member of the set. Return: false if one died or has no space. */
 bool dirty_mark(struct group *group, const struct member_set *set, struct span span);
 
 /*
- * dirty_mark() in two halves, so that many marks can share the fence between them. The first says
- * whether it had anything to store, and clears `*whole` if that did not reach every member.
+ * dirty_mark() in two halves, so that many marks can share the fence between them.
+ * dirty_begin_mark() returns whether it had anything to store, and clears `*whole` if a store did
+ * not reach its member. dirty_end_mark() returns false if a member has died.
  */
 bool dirty_begin_mark(const struct group *group, const struct member_set *set, struct span span,
 		      struct pending *pending, bool *whole);

@@ -1,12 +1,13 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
+/* Checking the holes in a member's file against the other members. */
 #include "group/holes.h"
 
 #include "group/dirty.h"
 #include "group/span.h"
 
 /*
- * The first offset in the files, from `at` on, where some reference may have other than zeros.
- * `known` keeps each one's last answer, as a search through a long hole is slow.
+ * The first offset in the files, from `at` on, where some reference is not a hole.
+ * `known` keeps each file's last answer, as a search through a long hole is slow.
  */
 static uint64_t next_written(const struct member_set *set, uint64_t references, uint64_t at,
 			     uint64_t known[MAX_SLOTS])

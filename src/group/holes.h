@@ -9,8 +9,9 @@
 #include "group/group.h"
 
 /*
- * Whether the holders in `references` have data where the member has a hole. It sits in `position`,
- * or is about to. Takes the rows' locks, and reads only where a reference has been written.
+ * Whether the holders in the positions `references` say that `member` should have data where it has
+ * a hole. The member holds `position`, or is about to. Takes the row locks, and reads only where a
+ * reference has been written.
  */
 bool holes_hide_data(struct group *group, const struct member *member, unsigned position,
 		     uint64_t references);

@@ -1,6 +1,7 @@
 # SPDX-License-Identifier: BSD-3-Clause
 group_sources = files(
   'block.c',
+  'block_check.c',
   'catch_up.c',
   'copies.c',
   'dirty.c',

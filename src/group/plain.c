@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
-/* A group of one member: no redundancy, so no log and no lock. */
+/* Levels 0 and linear: a group of one member has no redundancy, so needs no log and no lock. */
 #include "group/group.h"
 
 struct plain_write {
@@ -25,7 +25,7 @@ static bool plain_write(struct group *group, const struct member_set *set,
 	struct fault fault;
 	struct pending pending;
 
-	/* While its member is being replaced it is a mirror, with the row's lock held. */
+	/* While the member is being replaced, the group is a mirror and the caller has the lock. */
 	if (unlikely(set->joining))
 		return mirror_ops.write(group, set, piece);
 	/* No other member has to agree, so a page that has no space needs no bounce page. */
@@ -35,8 +35,8 @@ static bool plain_write(struct group *group, const struct member_set *set,
 	}
 	pending_init(&pending);
 	pending_add(&pending, write.member, group->data_offset + piece->offset, piece->len);
-	return pending_fence(&pending,
-			     FENCE_PLAIN_DATA); /* the data is durable before the call returns */
+	/* The data is durable before the call returns. */
+	return pending_fence(&pending, FENCE_PLAIN_DATA);
 }
 
 const struct group_ops plain_ops = { .write = plain_write };
