@@ -1,8 +1,10 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 #include "harness.h"
 
+#include <endian.h>
 #include <fcntl.h>
 #include <ftw.h>
+#include <iconv.h>
 #include <limits.h>
 #include <signal.h>
 #include <stdio.h>
@@ -189,15 +191,37 @@ unsigned count_of(const char *text, const char *words)
 	return count;
 }
 
+/*
+ * Returns `out`, which must be UTF-8, with \u escapes for all that is not ASCII. The strict parser
+ * of json-c 0.18 mistakes the bytes of such characters for control characters.
+ */
+static const char *escaped_output(void)
+{
+	static uint16_t units[OUTPUT_BYTES];
+	static char escaped[3 * OUTPUT_BYTES];
+	iconv_t converter = iconv_open("UTF-16LE", "UTF-8");
+	char *from = out, *to = (char *)units, *end = escaped;
+	size_t left = strlen(out), room = sizeof(units);
+
+	if (iconv(converter, &from, &left, &to, &room))
+		fail_msg("this is not UTF-8:\n%s", out);
+	iconv_close(converter);
+	*end = '\0';
+	for (size_t i = 0; i < (sizeof(units) - room) / sizeof(*units); i++)
+		end += sprintf(end, le16toh(units[i]) < 0x80 ? "%c" : "\\u%04x", le16toh(units[i]));
+	return escaped;
+}
+
 struct json_object *json_at(const char *pointer)
 {
 	struct json_object *value = NULL;
 
 	if (!document) {
 		struct json_tokener *tokener = json_tokener_new();
+		const char *text = escaped_output();
 
-		json_tokener_set_flags(tokener, JSON_TOKENER_STRICT | JSON_TOKENER_VALIDATE_UTF8);
-		document = json_tokener_parse_ex(tokener, out, (int)strlen(out));
+		json_tokener_set_flags(tokener, JSON_TOKENER_STRICT);
+		document = json_tokener_parse_ex(tokener, text, (int)strlen(text));
 		json_tokener_free(tokener);
 	}
 	if (!document || json_pointer_get(document, pointer, &value))
