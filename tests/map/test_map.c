@@ -4,7 +4,8 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/random.h>
+#include <sys/syscall.h>
+#include <unistd.h>
 
 #include "model.h"
 #include "process.h"
@@ -107,8 +108,8 @@ static void mirrors_map_read_only(void **state)
 		model_run(fix, test_rounds(60));
 		model_compare(fix, addr, 3 * MIB, 7);
 		model_compare(fix, addr + fix->size - 7 - MIB, MIB, fix->size - MIB);
-		/* The kernel refuses to store there. */
-		assert_int_equal(getrandom(addr, 1, 0), -1);
+		/* The kernel refuses to store there. glibc's getrandom() may not enter it. */
+		assert_int_equal(syscall(SYS_getrandom, addr, 1, 0), -1);
 		assert_ok(pmraid_unmap(fix->vol, addr));
 		fixture_take_away(fix, 0);
 	}
