@@ -22,10 +22,11 @@ interface() {
 	nm -D --defined-only --format=just-symbols "$1"
 }
 
+# Newer releases of libabigail add a hash to each type, which ungrow.awk would leave out of date.
 dump_types() {
 	abidw --headers-dir "$include" --drop-private-types --drop-undefined-syms --no-architecture \
 		--no-corpus-path --no-comp-dir-path --short-locs --no-show-locs --no-elf-needed \
-		--no-parameter-names --type-id-style hash "$typed"
+		--no-parameter-names --type-id-style hash "$typed" | sed "s/ hash='[^']*'//"
 }
 
 # Without debugging information, abidiff compares names alone and is content.
@@ -60,6 +61,9 @@ check() {
 	gone=$(grep -vxFf "$work/constants.txt" "$baseline/constants.txt") || (($? == 1))
 	[[ -z $gone ]] || die "incompatible: these constants have changed or gone:"$'\n'"$gone"
 	awk -f "$here/ungrow.awk" "$baseline/types.xml" "$work/types.xml" >"$work/ungrown.xml"
+	# abidiff is content with a file that it cannot parse.
+	abilint --noout "$baseline/types.xml" || die "the baseline is malformed"
+	abilint --noout "$work/ungrown.xml" || die "ungrow.awk has misread the output of abidw"
 	abidiff --no-default-suppression --no-added-syms "$baseline/types.xml" "$work/ungrown.xml" ||
 		die "incompatible: programs built against the baseline would break"
 	echo "Compatible with the baseline"

@@ -2,9 +2,20 @@
 # awk -f ungrow.awk BASELINE.xml NEW.xml: NEW, with each struct that starts with `sz` cut back to
 # as many fields as the baseline has. A suppression in abidiff would also hide any other change
 # to a struct that has grown.
-BEGIN { FS = "'" }
 
-/<class-decl name='[^']*' size-in-bits=/ { name = $2; bits = $4; field = 0 }
+# The order of the attributes differs between releases of libabigail.
+function attribute(key,    value) {
+	value = $0
+	sub(".* " key "='", "", value)
+	sub(/'.*/, "", value)
+	return value
+}
+
+/<class-decl .* size-in-bits=/ {
+	name = attribute("name")
+	bits = attribute("size-in-bits")
+	field = 0
+}
 /<data-member / { field++ }
 
 NR == FNR {
