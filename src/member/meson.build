@@ -4,7 +4,7 @@ member_sources = files(
   'damage.c',
   'fingerprint.c',
   'guard.c',
-  'media.c',
+  'diagnose.c',
   'sigbus.c',
 )
 
@@ -20,12 +20,12 @@ member_backend_sources = files(
   'file/page_space.c',
   'file/probe.c',
   'file/resolve.c',
-  'file/search.c',
-  'nbd/nbd.c',
+  'search.c',
+  'nbd/uri.c',
 )
 
 if libnbd_dep.found()
-  member_backend_sources += files('nbd/connect.c', 'nbd/libnbd.c', 'nbd/link.c', 'nbd/queue.c')
+  member_backend_sources += files('nbd/connect.c', 'nbd/libnbd.c', 'nbd/transfer.c', 'nbd/queue.c')
 else
-  member_backend_sources += files('nbd/link_none.c')
+  member_backend_sources += files('nbd/disabled.c')
 endif

@@ -19,7 +19,7 @@ endif
 
 # These are built in any case, so that the linters see them.
 executable('consumer', 'consumer.c', dependencies: pmraid_dep)
-static_library('link-none', '../../src/member/nbd/link_none.c', dependencies: internal_dep)
+static_library('nbd-disabled', '../../src/member/nbd/disabled.c', dependencies: internal_dep)
 canary = executable('canary', 'canary.c', dependencies: dependency('threads'))
 
 foreach sanitizer, report : {
