@@ -38,7 +38,6 @@ core_sources = [base_sources, cpu_sources, format_sources, platform_sources, mem
 # The sources are compiled once, here, for both libraries and the tests. Nothing can interpose on
 # an internal name, so the compiler may inline it and the linker binds it directly.
 internal_lib = static_library('pmraid-internal', core_sources, member_backend_sources,
-  platform_device_sources,
   c_args: cc.get_supported_arguments('-fno-semantic-interposition', '-fno-plt'),
   include_directories: [public_include, src_include],
   dependencies: library_deps,

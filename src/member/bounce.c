@@ -4,8 +4,10 @@
 #include <stdlib.h>
 #include <time.h>
 
-#include "member/media.h"
+#include "member/diagnose.h"
+#include "member/load.h"
 #include "member/space.h"
+#include "member/store.h"
 
 #define MEMORY_WAIT_NS 10000000
 
@@ -65,6 +67,36 @@ void bounce_add(struct member *member, uint64_t offset)
 	}
 	pthread_mutex_unlock(&member->damage.bounces_mutex);
 	free(bounce);
+}
+
+/*
+ * The tripwire loads the last byte without the lock of its row. It has been disarmed by now, so a
+ * thread that faults there twice running wants the byte itself, and has the lock.
+ */
+static bool may_be_the_canary(const struct fault *fault)
+{
+	uintptr_t self = (uintptr_t)pthread_self();
+	_Atomic uintptr_t *last = &fault->member->damage.at_canary;
+
+	if (fault->offset != fault->member->bytes - 1)
+		return false;
+	if (atomic_exchange(last, self) != self)
+		return true;
+	atomic_store(last, 0);
+	return false;
+}
+
+void member_note_fault(const struct fault *fault)
+{
+	struct member *member = fault->member;
+
+	if (!member_diagnose(fault) || fault->offset < member->data_offset ||
+	    may_be_the_canary(fault))
+		return;
+	if (member->access == MEMBER_WRITE && member->rows_share_pages)
+		damage_kill(&member->damage, OUT_OF_SPACE);
+	else
+		bounce_add(member, fault->offset);
 }
 
 uint64_t bounce_next(struct member *member, uint64_t offset)

@@ -12,7 +12,7 @@
 #ifndef MEMBER_BOUNCE_H
 #define MEMBER_BOUNCE_H
 
-#include "member/member.h"
+#include "member/guard.h"
 
 static inline bool member_has_bounces(const struct member *member)
 {
@@ -22,6 +22,9 @@ static inline bool member_has_bounces(const struct member *member)
 /* Gives the page at `offset` a bounce page, if it can. Either way, the access is to be tried again.
  */
 void bounce_add(struct member *member, uint64_t offset);
+
+/* member_diagnose(), and then a data page that has no space gets a bounce page. */
+void member_note_fault(const struct fault *fault);
 
 /* The offset of the first bounce page that ends after `offset`; UINT64_MAX if there is none. */
 uint64_t bounce_next(struct member *member, uint64_t offset);

@@ -5,8 +5,7 @@
 #include "format/bytes.h"
 #include "format/heartbeat.h"
 #include "format/superblock.h"
-#include "member/media.h"
-#include "member/tripwire.h"
+#include "member/load.h"
 
 /* Superblocks that are destroyed within this time of each other are taken for one overwrite. */
 #define SPELL_NS UINT64_C(5000000000)
@@ -182,22 +181,6 @@ void fingerprints_verify(struct member *member)
 		arm(&member->fingerprints);
 	}
 	lock_drop(&member->fingerprints.lock);
-}
-
-bool tripwire_explains(const struct fault *fault)
-{
-	struct member *member = fault->member;
-	struct fingerprints *fingerprints = &member->fingerprints;
-	uint64_t tripwire = atomic_load(&fingerprints->tripwire);
-	uint64_t canary = atomic_load(&fingerprints->canary);
-
-	if (member->link)
-		return false;
-	fingerprints_verify(member);
-	/* A fault of the work's own comes again when that is tried again. */
-	return fault->offset == TRIPPED || damage_is_fatal(&member->damage) ||
-	       tripwire != atomic_load(&fingerprints->tripwire) ||
-	       canary != atomic_load(&fingerprints->canary);
 }
 
 static unsigned read_mask(struct fingerprints *fingerprints, const unsigned *mask)

@@ -1,7 +1,6 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 #include "member/guard.h"
 
-#include <errno.h>
 #include <setjmp.h>
 #include <ucontext.h>
 
@@ -167,7 +166,12 @@ void guard_set_rescuer(const struct rescuer *rescuer)
 	atomic_store(&the_rescuer, rescuer);
 }
 
-static void escape_if_guarded(struct bus_error bus_error, const ucontext_t *context)
+const struct rescuer *guard_rescuer(void)
+{
+	return atomic_load(&the_rescuer);
+}
+
+void guard_catch(struct bus_error bus_error, const void *context)
 {
 	const struct guard *guard = innermost;
 	uintptr_t span = max64(bus_error.span, 1);
@@ -186,62 +190,13 @@ static void escape_if_guarded(struct bus_error bus_error, const ucontext_t *cont
 	}
 }
 
-static struct bus_error bus_error_of(const siginfo_t *info)
+void guard_catch_alias(struct bus_error bus_error, const void *context)
 {
-	struct bus_error bus_error = { info->si_addr, 0 };
-
-	if (info->si_code == BUS_MCEERR_AR || info->si_code == BUS_MCEERR_AO)
-		bus_error.span = min64(max64(bit((unsigned)info->si_addr_lsb), BLOCK_BYTES), GIB);
-	return bus_error;
-}
-
-/* Trying the copies may fault again, and a host's handler may have that blocked. */
-static bool rescue(const struct rescuer *rescuer, struct bus_error *bus_error)
-{
-	ENTER_LIBRARY();
-
-	return rescuer->rescue(bus_error);
-}
-
-static bool handle_fault(siginfo_t *info, const ucontext_t *context)
-{
-	const struct rescuer *rescuer = atomic_load(&the_rescuer);
 	const struct guard *guard = innermost;
-	struct bus_error bus_error = bus_error_of(info);
 
-	escape_if_guarded(bus_error, context);
-	if (!rescuer)
-		return false;
 	if (guard && bus_error.span &&
-	    rescuer->find_alias(bus_error, guard->members, guard->count, guard->fault))
+	    guard_rescuer()->find_alias(bus_error, guard->members, guard->count, guard->fault))
 		escape(CAUSE_ALIAS, context);
-	if (rescue(rescuer, &bus_error))
-		return true;
-	/* The address may now be in a map, which is guarded while it is being flushed. */
-	escape_if_guarded(bus_error, context);
-	info->si_addr = bus_error.address;
-	return false;
-}
-
-static bool handle_warning(const siginfo_t *info)
-{
-	DEFER_CANCELLATION();
-	const struct rescuer *rescuer = atomic_load(&the_rescuer);
-
-	return info->si_code == BUS_MCEERR_AO && rescuer && rescuer->warn(bus_error_of(info));
-}
-
-int pmraid_handle_sigbus(void *siginfo, void *context)
-{
-	siginfo_t *info = siginfo;
-	int saved = errno;
-	bool handled;
-
-	if (!info || info->si_signo != SIGBUS)
-		return 0;
-	handled = is_synchronous(info) ? handle_fault(info, context) : handle_warning(info);
-	errno = saved;
-	return handled;
 }
 
 struct guard *guard_suspend(void)

@@ -81,5 +81,15 @@ struct rescuer {
 };
 
 void guard_set_rescuer(const struct rescuer *rescuer);
+const struct rescuer *guard_rescuer(void); /* NULL until one is set */
+
+/*
+ * For the SIGBUS handler, with the context that it was given or NULL. If the error is on a member
+ * that this thread is guarding, the guarded work is cut short and the call does not return.
+ */
+void guard_catch(struct bus_error bus_error, const void *context);
+
+/* guard_catch() for poison that the kernel reported at another mapping. Needs a rescuer. */
+void guard_catch_alias(struct bus_error bus_error, const void *context);
 
 #endif

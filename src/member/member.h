@@ -42,9 +42,8 @@ enum member_caps {
 	MEMBER_PARTIAL_FLUSH = 1 << 5
 };
 
-struct member_backing; /* descriptors, and what sysfs says of it */
 struct kernel;
-struct link;
+struct member_ops;
 
 struct member_health {
 	uint64_t device_id; /* a hash of its modules' ids that outlasts a reboot; 0 if unknown */
@@ -59,25 +58,26 @@ struct acked_write {
 };
 
 struct member {
-	/* Set by file_open(), remote_open(), member_make() and member_plan(). */
-	unsigned caps;	    /* enum member_caps */
-	char *base;	    /* NULL for a planned file, and for a remote member */
-	struct link *link;  /* of a remote member; else NULL */
-	uint64_t bytes;	    /* what is mapped: the size, rounded down to `align` */
-	uint64_t align;	    /* of a mapping: a page, or the device's */
-	bool flush;	    /* cached stores need writing back: not on eADR or `page` */
-	bool sync;	    /* stores need msync: `page` */
-	bool emulated;	    /* a memmap= region */
-	bool made;	    /* a new file, so all zeros */
-	bool is_volatile;   /* it passes for persistent memory but is not; `caveat` says why */
-	const char *caveat; /* for people: what it cannot do that its kind suggests; or NULL */
+	/* Set by member_open(), member_plan() and member_make(). */
+	const struct member_ops *ops;
+	void *backend_data;  /* private to the backend */
+	unsigned caps;	     /* enum member_caps */
+	char *base;	     /* NULL unless it has MEMBER_MAPPED, and for a planned file */
+	struct member *link; /* the member itself if it is not mapped; else NULL */
+	uint64_t bytes;	     /* what is mapped: the size, rounded down to `align` */
+	uint64_t align;	     /* of a mapping: a page, or the device's */
+	bool flush;	     /* cached stores need writing back: not on eADR or `page` */
+	bool sync;	     /* stores need msync: `page` */
+	bool emulated;	     /* a memmap= region */
+	bool made;	     /* a new file, so all zeros */
+	bool is_volatile;    /* it passes for persistent memory but is not; `caveat` says why */
+	const char *caveat;  /* for people: what it cannot do that its kind suggests; or NULL */
 	enum member_access access;
 	enum pmraid_persistence persistence;
 	int node;
 	unsigned module_count;
 	uint64_t modules[MAX_MODULES]; /* a number for each module it lies on */
 	char *path;		       /* absolute, or a URI */
-	struct member_backing *backing;
 
 	/* Set by the volume that it joins. */
 	const struct kernel *kernel;
@@ -100,10 +100,10 @@ struct member {
 	struct damage damage;
 };
 
-/* Whether it is a file that is yet to be made. */
+/* Whether the member is a file that is yet to be made. */
 static inline bool member_is_planned(const struct member *member)
 {
-	return !member->base && !member->link;
+	return member->caps & MEMBER_MAPPED && !member->base;
 }
 
 /* Refuses a new member that would lose what it seems to keep. `flag` names the way to insist. */
@@ -141,42 +141,27 @@ int member_resolve(const char *name, char **path);
 /* Follows symbolic links. Two nodes of one device are the same; compare with memcmp(). */
 int member_identify(const char *path, struct member_identity *identity);
 
-/*
- * Gives -ENOENT, -ENXIO or -ENODEV if it is not there, -ENODATA if it is too short to map, -EIO if
- * it is unreadable, -EBUSY if it is locked, and -EINVAL for a kind of file that cannot be a member.
- * Never blocks on a FIFO. A forked child inherits neither the lock nor the mapping.
- */
-int file_open(const char *path, enum member_access access, struct member **member);
-
 #define DEFAULT_TIMEOUT_MS 5000
 
 struct connect_opts {
 	uint64_t timeout_ms;	   /* for the connection, and then for each request */
-	const atomic_bool *cancel; /* gives up early once this is set; may be NULL */
+	const atomic_bool *cancel; /* connecting gives up once this is set; may be NULL */
 };
 
 /*
- * file_open() for a URI. It takes no lock. Gives -ENXIO if the server cannot be reached, -EACCES
- * if it refuses us or TLS fails, and for writing, -EROFS or -ENOTSUP if it could not keep a write.
+ * Opens what member_resolve() gave, with the backend that the name calls for. Only a remote member
+ * needs `how`. Never blocks on a FIFO. A forked child inherits no lock, mapping or connection.
+ *
+ * Return: 0; -ENOENT, -ENXIO or -ENODEV if the member is not there or its server cannot be reached;
+ * -ENODATA if it is too short; -EIO if it is unreadable; -EBUSY if it is locked; -EINVAL for a kind
+ * of file that cannot be a member; -EACCES if access is refused or TLS fails; and for writing,
+ * -EROFS or -ENOTSUP if it could not keep a write.
  */
-int remote_open(const char *uri, enum member_access access, const struct connect_opts *how,
+int member_open(const char *path, enum member_access access, const struct connect_opts *how,
 		struct member **member);
 
-/* Opens what member_resolve() gave, with the backend that its name calls for. */
-static inline int member_open(const char *path, enum member_access access,
-			      const struct connect_opts *how, struct member **member)
-{
-	return is_uri(path) ? remote_open(path, access, how, member)
-			    : file_open(path, access, member);
-}
-
-#define REMOTE_CAPS (MEMBER_SLOW | MEMBER_RECONNECTS | MEMBER_TRANSIENT_ERRORS)
-
-/* The capabilities that a member of this name would have, whatever opening it would add. */
-static inline unsigned member_caps_of(const char *name)
-{
-	return is_uri(name) ? REMOTE_CAPS : MEMBER_MAPPED | MEMBER_LOCKED;
-}
+/* The capabilities of any member with such a name. A URI that no backend has gives none. */
+unsigned member_caps_of(const char *name);
 
 /* For messages: what to do about a member that does not answer, such as "check its NBD server". */
 const char *member_remedy(const struct member *member);

@@ -1,17 +1,28 @@
 # SPDX-License-Identifier: BSD-3-Clause
 member_sources = files(
   'bounce.c',
+  'costs.c',
   'damage.c',
+  'diagnose.c',
   'fingerprint.c',
   'guard.c',
-  'diagnose.c',
+  'load.c',
+  'lookup.c',
+  'member.c',
+  'pending.c',
+  'search.c',
   'sigbus.c',
+  'space.c',
+  'store.c',
 )
 
-# All that touches real files and devices, so that a simulator can link its own members instead.
+# Apart from the rest, so that a test can link backends of its own.
 member_backend_sources = files(
+  'backends.c',
   'file/allocate.c',
+  'file/backing.c',
   'file/clear.c',
+  'file/deep_flush.c',
   'file/device_health.c',
   'file/file.c',
   'file/file_lock.c',
@@ -20,12 +31,17 @@ member_backend_sources = files(
   'file/page_space.c',
   'file/probe.c',
   'file/resolve.c',
-  'search.c',
-  'nbd/uri.c',
 )
 
 if libnbd_dep.found()
-  member_backend_sources += files('nbd/connect.c', 'nbd/libnbd.c', 'nbd/transfer.c', 'nbd/queue.c')
+  member_backend_sources += files(
+    'nbd/connect.c',
+    'nbd/libnbd.c',
+    'nbd/nbd.c',
+    'nbd/queue.c',
+    'nbd/transfer.c',
+    'nbd/uri.c',
+  )
 else
   member_backend_sources += files('nbd/disabled.c')
 endif

@@ -7,8 +7,10 @@
 #include <string.h>
 
 #include "base/error.h"
-#include "member/file/backing.h"
+#include "base/path.h"
+#include "member/member.h"
 #include "platform/mounts.h"
+#include "platform/sysfs.h"
 
 /* How many directories below the top of a DAX mount are searched. */
 #define MOUNT_DEPTH 3

@@ -25,6 +25,61 @@ static atomic_uint hooks_used;
 /* A mask of the hooks that have passed on the signal that this thread is handling. */
 static _Thread_local unsigned passed STATIC_TLS;
 
+static struct bus_error bus_error_of(const siginfo_t *info)
+{
+	struct bus_error bus_error = { info->si_addr, 0 };
+
+	if (info->si_code == BUS_MCEERR_AR || info->si_code == BUS_MCEERR_AO)
+		bus_error.span = min64(max64(bit((unsigned)info->si_addr_lsb), BLOCK_BYTES), GIB);
+	return bus_error;
+}
+
+/* Trying the copies may fault again, and a host's handler may have that blocked. */
+static bool rescue(const struct rescuer *rescuer, struct bus_error *bus_error)
+{
+	ENTER_LIBRARY();
+
+	return rescuer->rescue(bus_error);
+}
+
+static bool handle_fault(siginfo_t *info, const void *context)
+{
+	const struct rescuer *rescuer = guard_rescuer();
+	struct bus_error bus_error = bus_error_of(info);
+
+	guard_catch(bus_error, context);
+	if (!rescuer)
+		return false;
+	guard_catch_alias(bus_error, context);
+	if (rescue(rescuer, &bus_error))
+		return true;
+	/* The address may now be in a map, which is guarded while it is being flushed. */
+	guard_catch(bus_error, context);
+	info->si_addr = bus_error.address;
+	return false;
+}
+
+static bool handle_warning(const siginfo_t *info)
+{
+	DEFER_CANCELLATION();
+	const struct rescuer *rescuer = guard_rescuer();
+
+	return info->si_code == BUS_MCEERR_AO && rescuer && rescuer->warn(bus_error_of(info));
+}
+
+int pmraid_handle_sigbus(void *siginfo, void *context)
+{
+	siginfo_t *info = siginfo;
+	int saved = errno;
+	bool handled;
+
+	if (!info || info->si_signo != SIGBUS)
+		return 0;
+	handled = is_synchronous(info) ? handle_fault(info, context) : handle_warning(info);
+	errno = saved;
+	return handled;
+}
+
 /*
  * A handler may end with a jump, so `passed` may be left from an earlier signal. The signal itself
  * is therefore marked, in the padding at the end of its siginfo_t, which the kernel zeroes.

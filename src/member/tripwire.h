@@ -45,10 +45,4 @@ __attribute__((no_sanitize("thread"))) static inline void tripwire_check(struct 
 		guard_escape(&(struct fault){ .member = member, .offset = TRIPPED });
 }
 
-/*
- * Verifies a member that has faulted. Return: whether that settles it, so that there is no bad
- * block to look for: the member is dead, or the fault may have been the tripwire's own.
- */
-bool tripwire_explains(const struct fault *fault);
-
 #endif

@@ -4,7 +4,7 @@
 #include <stdlib.h>
 
 #include "images.h"
-#include "member/nbd/link.h"
+#include "members.h"
 
 /*
  * The servers that offer multi-conn. On the others a flush leaves an earlier link's writes as they
@@ -23,13 +23,26 @@ static uint64_t last_ticket;
 static struct doom doom;
 static const struct run *doomed_run;
 
-struct link *link_new(struct member *member, unsigned device)
+int link_open(struct member *member, const struct connect_opts *how)
 {
 	struct link *link = malloc(sizeof(*link));
 
-	if (link)
-		*link = (struct link){ member, device, last_ticket, false };
-	return link;
+	(void)how;
+	if (!link)
+		abort();
+	*link = (struct link){ member, device_of(member->path), last_ticket, false };
+	member->backend_data = link;
+	member->bytes = DEVICE_BYTES;
+	member->align = BLOCK_BYTES;
+	member->persistence = PMRAID_PERSISTENCE_REMOTE;
+	if (!(MULTI_CONN_DEVICES & bit(link->device)))
+		member->caps |= MEMBER_PARTIAL_FLUSH;
+	return 0;
+}
+
+void link_close(struct member *member)
+{
+	free(member->backend_data);
 }
 
 bool links_have_died(void)
@@ -74,11 +87,12 @@ static bool survives_a_step(struct link *link)
 	return is_alive(link);
 }
 
-uint64_t link_write(struct link *link, uint64_t offset, const void *src, size_t len)
+uint64_t link_write(struct member *member, uint64_t offset, const void *src, size_t len)
 {
+	struct link *link = member->backend_data;
 	uint64_t ticket = ++last_ticket;
 
-	if (!fits(offset, len, link->member->bytes) || link->member->access != MEMBER_WRITE)
+	if (!fits(offset, len, member->bytes) || member->access != MEMBER_WRITE)
 		abort();
 	if (!survives_a_step(link))
 		return 0;
@@ -86,36 +100,39 @@ uint64_t link_write(struct link *link, uint64_t offset, const void *src, size_t 
 	return ticket;
 }
 
-bool link_read(struct link *link, uint64_t offset, void *buf, size_t len)
+bool link_read(const struct member *member, uint64_t offset, void *buf, size_t len)
 {
+	const struct link *link = member->backend_data;
+
 	if (is_alive(link))
 		memcpy(buf, device_base(link->device) + offset, len);
 	return is_alive(link);
 }
 
-bool link_flushes_leftovers(const struct link *link)
+bool link_fence(struct member *member, uint64_t ticket, bool leftovers, enum fence_site site)
 {
-	return MULTI_CONN_DEVICES & bit(link->device);
-}
+	struct link *link = member->backend_data;
 
-bool link_fence(struct link *link, uint64_t ticket, bool leftovers, enum fence_site site)
-{
 	if (!survives_a_step(link))
 		return false;
-	leftovers &= link_flushes_leftovers(link);
+	leftovers &= !(member->caps & MEMBER_PARTIAL_FLUSH);
 	server_flush(link->device, leftovers ? 0 : link->opened + 1, max64(ticket, link->opened),
 		     site);
 	return true;
 }
 
-void link_outwait(struct link *link, const atomic_bool *cancel)
+void link_await_late_writes(struct member *member, const atomic_bool *cancel)
 {
+	const struct link *link = member->backend_data;
+
 	(void)cancel;
 	server_catch_up(link->device);
 }
 
-enum drain_result link_drain(struct link *link, uint64_t wait_ms)
+enum drain_result link_drain(struct member *member, uint64_t wait_ms)
 {
+	const struct link *link = member->backend_data;
+
 	(void)wait_ms;
 	if (link->unsure)
 		return DRAIN_UNSURE;

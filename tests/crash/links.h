@@ -1,9 +1,10 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
-/* The library's connection to an NBD server, on the recorder's devices. */
+/* The simulator's backend for remote members: a link to a server on one of the recorder's devices.
+ */
 #ifndef CRASH_LINKS_H
 #define CRASH_LINKS_H
 
-#include "member/member.h"
+#include "member/backend.h"
 #include "rng.h"
 
 /* What becomes of the writes that a dying link had not fenced. */
@@ -22,8 +23,14 @@ struct doom {
 	uint64_t *gone; /* gets the device's bit at the death */
 };
 
-/* The caller frees it. Return: NULL if there is no memory. */
-struct link *link_new(struct member *member, unsigned device);
+/* Each link_NAME() is the operation NAME of struct member_ops. */
+int link_open(struct member *member, const struct connect_opts *how);
+void link_close(struct member *member);
+bool link_read(const struct member *member, uint64_t offset, void *buf, size_t len);
+uint64_t link_write(struct member *member, uint64_t offset, const void *src, size_t len);
+bool link_fence(struct member *member, uint64_t ticket, bool leftovers, enum fence_site site);
+void link_await_late_writes(struct member *member, const atomic_bool *cancel);
+enum drain_result link_drain(struct member *member, uint64_t wait_ms);
 
 /* For the current run only. Return: whether the doom that it replaces had come to pass. */
 bool links_doom(struct doom doom);

@@ -9,10 +9,10 @@
 #include "base/error.h"
 #include "format/bytes.h"
 #include "links.h"
-#include "member/nbd/link.h"
-#include "member/space.h"
+#include "member/nbd/nbd.h"
 #include "recorder.h"
 #include "rng.h"
+#include "shortages.h"
 
 static uint64_t existing_devices;
 static uint64_t member_bytes;
@@ -52,94 +52,41 @@ unsigned device_of(const char *name)
 	return (unsigned)(name[strlen(name) - 1] - '0');
 }
 
-int member_resolve(const char *name, char **path)
+static int identify(const char *path, struct member_identity *identity)
 {
-	*path = strdup(name);
-	return *path ? 0 : -ENOMEM;
-}
-
-int member_identify(const char *path, struct member_identity *identity)
-{
-	*identity = (struct member_identity){ .inode = device_of(path) };
+	identity->inode = device_of(path);
 	return 0;
 }
 
-int member_plan(const char *path, uint64_t bytes, struct member **member)
+static int plan(struct member *member, uint64_t bytes)
 {
-	struct member *made = malloc(sizeof(*made));
-	enum medium medium = device_medium(device_of(path));
+	enum medium medium = device_medium(device_of(member->path));
 
-	if (!made)
-		return -ENOMEM;
-	memset(made, 0, offsetof(struct member, damage));
 	(void)bytes;
-	made->bytes = member_bytes;
-	made->align = BLOCK_BYTES;
-	made->flush = medium == MEDIUM_DAX;
-	made->sync = medium == MEDIUM_PAGE;
-	made->persistence = made->sync ? PMRAID_PERSISTENCE_PAGE : PMRAID_PERSISTENCE_DAX;
-	made->caps = member_caps_of(path);
-	made->node = -1;
-	made->path = (char *)device_name(device_of(path), is_uri(path));
-	damage_init(&made->damage);
-	*member = made;
+	member->bytes = member_bytes;
+	member->align = BLOCK_BYTES;
+	member->flush = medium == MEDIUM_DAX;
+	member->sync = medium == MEDIUM_PAGE;
+	member->persistence = member->sync ? PMRAID_PERSISTENCE_PAGE : PMRAID_PERSISTENCE_DAX;
 	return 0;
 }
 
-int file_open(const char *path, enum member_access access, struct member **member)
+static int open_mapped(struct member *member, const struct connect_opts *how)
 {
-	int rc;
-
-	if (!(existing_devices & bit(device_of(path))))
-		return refuse(-ENOENT, "%s does not exist", path);
-	rc = member_plan(path, DEVICE_BYTES, member);
-	if (rc)
-		return rc;
-	(*member)->base = device_base(device_of(path));
-	(*member)->access = access;
-	return 0;
-}
-
-int remote_open(const char *uri, enum member_access access, const struct connect_opts *how,
-		struct member **member)
-{
-	int rc = member_plan(uri, DEVICE_BYTES, member);
-
 	(void)how;
-	if (rc)
-		return rc;
-	(*member)->bytes = DEVICE_BYTES;
-	(*member)->sync = false;
-	(*member)->persistence = PMRAID_PERSISTENCE_REMOTE;
-	(*member)->access = access;
-	(*member)->link = link_new(*member, device_of(uri));
-	if (!(*member)->link)
-		abort();
-	if (!link_flushes_leftovers((*member)->link))
-		(*member)->caps |= MEMBER_PARTIAL_FLUSH;
-	return 0;
+	if (!(existing_devices & bit(device_of(member->path))))
+		return refuse(-ENOENT, "%s does not exist", member->path);
+	member->base = device_base(device_of(member->path));
+	return plan(member, DEVICE_BYTES);
 }
 
-int member_make(const char *path, uint64_t bytes, const struct member *like, struct member **member)
+static int make(struct member *member, uint64_t bytes, const struct member *like)
 {
-	int rc;
-
 	(void)bytes;
 	(void)like;
-	existing_devices |= bit(device_of(path));
-	rc = file_open(path, MEMBER_WRITE, member);
-	if (!rc)
-		(*member)->made = true;
-	return rc;
-}
-
-void member_close(struct member *member)
-{
-	if (!member)
-		return;
-	damage_destroy(&member->damage);
-	free(member->link);
-	free(member);
+	existing_devices |= bit(device_of(member->path));
+	member->made = true;
+	return open_mapped(member, NULL);
 }
 
 void members_use_pages(uint64_t bytes)
@@ -147,13 +94,13 @@ void members_use_pages(uint64_t bytes)
 	page_bytes = bytes;
 }
 
-uint64_t member_page_bytes(void)
+static uint64_t get_page_bytes(void)
 {
 	return page_bytes;
 }
 
 /* Clearing is durable at once, and leaves rubbish. */
-int member_clear(struct member *member, uint64_t offset, uint64_t len)
+static int clear(struct member *member, uint64_t offset, uint64_t len)
 {
 	if ((offset | len) % page_bytes)
 		abort(); /* a real member would refuse, and be failed */
@@ -167,121 +114,60 @@ void member_poison(unsigned device, uint64_t offset)
 	device_scribble(device_base(device) + offset, BLOCK_BYTES, POISON);
 }
 
-void member_read_health(struct member *member, struct member_health *health)
+static void read_health(struct member *member, struct member_health *health)
 {
-	*health = (struct member_health){ .lists_bad_blocks = true };
+	health->lists_bad_blocks = true;
 	if (poison_offset && member->base && get64(member->base + poison_offset) == POISON)
 		damage_add(&member->damage, poison_offset, BLOCK_BYTES);
 }
 
-int member_map_at(const struct member *member, void *addr, uint64_t offset, size_t len, bool write)
+static int map_at(const struct member *member, void *addr, uint64_t offset, size_t len, bool write)
 {
 	(void)write;
 	return device_alias(device_of(member->path), addr, offset, len);
 }
 
-/* The rest has no bearing on what a crash leaves. */
-#pragma GCC diagnostic ignored "-Wunused-parameter"
-/* NOLINTBEGIN(misc-unused-parameters) */
-
-int member_check_space(struct member *const members[], size_t count)
+static int cover_page(struct member *member, uint64_t offset, const void *bytes)
 {
+	device_cover(member->base + offset, bytes);
 	return 0;
 }
 
-bool member_is_sparse(const struct member *member)
+static int uncover_page(struct member *member, uint64_t offset)
 {
-	return false;
-}
-
-uint64_t member_next_hole(const struct member *member, uint64_t offset)
-{
-	return member->bytes;
-}
-
-uint64_t member_next_data(const struct member *member, uint64_t offset)
-{
-	return offset;
-}
-
-int member_allocate(struct member *member)
-{
+	device_uncover(member->base + offset);
 	return 0;
 }
 
-int member_allocate_metadata(struct member *member)
-{
-	return 0;
-}
+static const struct member_ops mapped_ops = {
+	.caps = MEMBER_MAPPED | MEMBER_LOCKED,
+	.identify = identify,
+	.open = open_mapped,
+	.plan = plan,
+	.make = make,
+	.map_at = map_at,
+	.page_bytes = get_page_bytes,
+	.clear = clear,
+	.read_health = read_health,
+	.reserve_page = shortage_reserve_page,
+	.cover_page = cover_page,
+	.uncover_page = uncover_page,
+};
 
-int member_advertise(struct member *member, uint64_t token)
-{
-	return 0;
-}
+static const struct member_ops remote_ops = {
+	.caps = NBD_CAPS,
+	.identify = identify,
+	.open = link_open,
+	.close = link_close,
+	.read = link_read,
+	.write = link_write,
+	.fence = link_fence,
+	.await_late_writes = link_await_late_writes,
+	.drain = link_drain,
+	.read_health = read_health,
+};
 
-uint64_t member_find_token(const struct member *member)
-{
-	return 0;
-}
-
-void member_unmake(struct member *member)
-{
-}
-
-void member_release(struct member *member)
-{
-}
-
-bool member_is_held(const struct member *member, bool for_writing)
-{
-	return false;
-}
-
-bool member_has_vanished(const struct member *member)
-{
-	return false;
-}
-
-bool member_is_cut_in_last_page(const struct member *member)
-{
-	return false;
-}
-
-bool member_is_deleted(const struct member *member)
-{
-	return false;
-}
-
-void member_deep_flush(struct member *member, uint64_t offset, uint64_t len)
-{
-}
-
-void member_prefault(struct member *member)
-{
-}
-
-int member_list_directory(const char *directory, uint64_t min_bytes, struct path_list *list)
-{
-	return -ENOTSUP;
-}
-
-int member_list_system(uint64_t min_bytes, struct path_list *list)
-{
-	return -ENOTSUP;
-}
-
-int member_list_namespaces(struct namespace_list *list)
-{
-	return -ENOTSUP;
-}
-
-void member_name_device(const char *path, char name[PMRAID_DEVICE_BYTES])
-{
-	name[0] = 0;
-}
-
-void path_list_free(struct path_list *list)
-{
-}
-
-/* NOLINTEND(misc-unused-parameters) */
+const struct backend member_backends[] = {
+	{ &remote_ops, "NBD", { "nbd" } },
+	{ .ops = &mapped_ops },
+};

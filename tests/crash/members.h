@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
-/* The library's member backend, on the recorder's devices. */
+/* The simulator's table of backends, and the one for mapped members on the recorder's devices. */
 #ifndef CRASH_MEMBERS_H
 #define CRASH_MEMBERS_H
 

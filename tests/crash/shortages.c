@@ -4,7 +4,6 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-#include "member/space.h"
 #include "members.h"
 #include "volume/volume.h"
 
@@ -34,21 +33,9 @@ static void fault_if_full(const char *media)
 	}
 }
 
-enum page_space member_reserve_page(struct member *member, uint64_t offset, bool to_store)
+enum page_space shortage_reserve_page(struct member *member, uint64_t offset, bool to_store)
 {
 	return to_store && lacks_space(member, offset) ? PAGE_NO_SPACE : PAGE_OTHER_FAULT;
-}
-
-int member_cover_page(struct member *member, uint64_t offset, const void *bytes)
-{
-	device_cover(member->base + offset, bytes);
-	return 0;
-}
-
-int member_uncover_page(struct member *member, uint64_t offset)
-{
-	device_uncover(member->base + offset);
-	return 0;
 }
 
 bool can_run_out_of_space(const struct layout_case *layout, uint64_t away)

@@ -45,7 +45,7 @@ static uint64_t first_listed(const char *path)
 	struct member *member;
 	uint64_t offset;
 
-	assert_ok(file_open(path, MEMBER_INSPECT, &member));
+	assert_ok(member_open(path, MEMBER_INSPECT, NULL, &member));
 	member_read_health(member, &health);
 	assert_true(health.lists_bad_blocks);
 	offset = damage_next(&member->damage, 0);

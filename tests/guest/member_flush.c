@@ -8,7 +8,7 @@ int main(int argc, char *argv[])
 {
 	struct member *member = NULL;
 
-	if (argc != 2 || file_open(argv[1], MEMBER_INSPECT, &member)) {
+	if (argc != 2 || member_open(argv[1], MEMBER_INSPECT, NULL, &member)) {
 		fprintf(stderr, "member_flush MEMBER: %s\n", pmraid_errormsg());
 		return 1;
 	}

@@ -13,7 +13,7 @@ int main(int argc, char *argv[])
 		fprintf(stderr, "usage: member_health MEMBER\n");
 		return 64;
 	}
-	if (file_open(argv[1], MEMBER_INSPECT, &member)) {
+	if (member_open(argv[1], MEMBER_INSPECT, NULL, &member)) {
 		fprintf(stderr, "%s\n", pmraid_errormsg());
 		return 1;
 	}

@@ -21,14 +21,12 @@ endif
 
 # With a pretended page size.
 test('io-pages',
-  executable('test_pages', 'test_pages.c',
-    link_args: '-Wl,--wrap=member_read_health',
-    dependencies: [internal_test, injury_dep]),
+  executable('test_pages', 'test_pages.c', dependencies: [fake_files_test, injury_dep]),
   suite: 'io',
   timeout: 300)
 
 timing_wraps = []
-foreach name : ['damage_set_bouncing', 'heal_span', 'member_clear', 'member_try_store']
+foreach name : ['damage_set_bouncing', 'heal_span']
   timing_wraps += '-Wl,--wrap=' + name
 endforeach
 
@@ -36,6 +34,6 @@ endforeach
 test('io-space_timing',
   executable('test_space_timing', 'test_space_timing.c',
     link_args: timing_wraps,
-    dependencies: [internal_test, injury_dep]),
+    dependencies: [fake_files_test, injury_dep]),
   suite: 'io',
   timeout: 300)

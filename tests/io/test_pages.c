@@ -1,5 +1,6 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 /* Poison where a page is larger than a block. The size of a page is pretended. */
+#include "fake_files.h"
 #include "member/media.h"
 
 #undef for_each_bit /* the tests have their own */
@@ -9,12 +10,10 @@
 
 static struct member *seated[PMRAID_MAX_MEMBERS];
 
-void note_seated(struct member *member,
-		 struct member_health *health) __asm__("__wrap_member_read_health");
-
-void note_seated(struct member *member, struct member_health *health)
+/* A volume asks for the health of each member as it gives it a slot. */
+static void note_seated(struct member *member, struct member_health *health)
 {
-	*health = (struct member_health){ 0 };
+	(void)health;
 	seated[member->slot] = member;
 }
 
@@ -60,6 +59,7 @@ int main(void)
 		FIXTURE_TEST(a_fault_in_a_huge_page_of_metadata_clears_only_the_bad_block),
 	};
 
+	fake_file_ops.read_health = note_seated;
 	sigbus_setup();
 	return cmocka_run_group_tests(huge, NULL, NULL) != 0;
 }

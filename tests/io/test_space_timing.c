@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 /*
- * A tmpfs that fills up, or gets room, at the worst moment. The linker wraps some of the library's
- * own functions, so that a test can act between two of its steps.
+ * A tmpfs that fills up, or gets space, at the worst moment. A fake backend, and two functions that
+ * the linker wraps, let a test act between two of the library's steps.
  */
 #include <fcntl.h>
 #include <stdio.h>
@@ -9,7 +9,8 @@
 #include <time.h>
 #include <unistd.h>
 
-#include "member/bounce.h"
+#include "fake_files.h"
+#include "member/media.h"
 #include "volume/volume.h"
 
 #undef for_each_bit	 /* the library and the tests each have their own */
@@ -62,12 +63,6 @@ void __real_damage_set_bouncing(struct damage *damage, bool bouncing);
 void __wrap_damage_set_bouncing(struct damage *damage, bool bouncing);
 int __real_heal_span(struct pmraid *vol, struct group *group, struct span span);
 int __wrap_heal_span(struct pmraid *vol, struct group *group, struct span span);
-int __real_member_clear(struct member *member, uint64_t offset, uint64_t len);
-int __wrap_member_clear(struct member *member, uint64_t offset, uint64_t len);
-bool __real_member_try_store(struct member *member, uint64_t offset, const void *src, size_t len,
-			     struct pending *pending);
-bool __wrap_member_try_store(struct member *member, uint64_t offset, const void *src, size_t len,
-			     struct pending *pending);
 
 void __wrap_damage_set_bouncing(struct damage *damage, bool bouncing)
 {
@@ -80,23 +75,56 @@ int __wrap_heal_span(struct pmraid *vol, struct group *group, struct span span)
 	reach(BEFORE_SETTLING);
 	return __real_heal_span(vol, group, span);
 }
+/* NOLINTEND(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp) */
 
-int __wrap_member_clear(struct member *member, uint64_t offset, uint64_t len)
+static int clear_and_act(struct member *member, uint64_t offset, uint64_t len)
 {
-	int rc = __real_member_clear(member, offset, len);
+	int rc = file_ops.clear(member, offset, len);
 
 	reach(AFTER_CLEARING);
 	return rc;
 }
 
-bool __wrap_member_try_store(struct member *member, uint64_t offset, const void *src, size_t len,
-			     struct pending *pending)
+/* The member in slot 1, whose store to retire a record can be made to fault for want of space. */
+static struct {
+	struct member *member;
+	const struct kernel *real_kernel;
+	struct kernel kernel;
+	uint64_t fault_at; /* 0 until it has faulted */
+	uint64_t hole_at;
+} second;
+
+static void store_or_fault(char *media, const char *src, size_t len, bool flush)
 {
-	if (!src && len == sizeof(uint64_t) && member->slot == 1 && reach(IN_PLACE_OF_RETIRING))
-		return false;
-	return __real_member_try_store(member, offset, src, len, pending);
+	if (src == zeros && len == sizeof(uint64_t) && reach(IN_PLACE_OF_RETIRING)) {
+		second.fault_at = (uint64_t)(media - second.member->base);
+		guard_escape(&(struct fault){ second.member, second.fault_at, 0 });
+	}
+	second.real_kernel->store(media, src, len, flush);
 }
-/* NOLINTEND(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp) */
+
+/* The page that faulted has space again only once the hole that the test has made could get some.
+ */
+static enum page_space reserve_like_the_hole(struct member *member, uint64_t offset, bool to_store)
+{
+	if (member == second.member && second.fault_at && offset == second.fault_at)
+		offset = second.hole_at;
+	return file_ops.reserve_page(member, offset, to_store);
+}
+
+/* A volume asks for the health of each member as it gives it a slot and a kernel. */
+static void intercept_second_member(struct member *member, struct member_health *health)
+{
+	file_ops.read_health(member, health);
+	if (member->slot != 1 || member->kernel == &second.kernel)
+		return;
+	second.member = member;
+	second.fault_at = 0;
+	second.real_kernel = member->kernel;
+	second.kernel = *member->kernel;
+	second.kernel.store = store_or_fault;
+	member->kernel = &second.kernel;
+}
 
 static void make_room(void)
 {
@@ -159,13 +187,11 @@ static void a_refused_repair_casts_no_doubt_on_a_later_write(void **state)
 	write_survives_a_crash_and_a_loss(fix, 0);
 }
 
-/* The store itself only pretends to fail, as a hole in its place would lose the record. */
+/* The store only pretends to fault, as a hole in its place would lose the record. */
 static void refuse_for_want_of_space(struct fixture *fix)
 {
-	uint64_t at = place_of(fix, UNWRITTEN_AT).at;
-
-	punch_and_fill_up(fix, 1, at);
-	atomic_store(&fix->vol->seats[1].holder->damage.no_space_at, at);
+	second.hole_at = place_of(fix, UNWRITTEN_AT).at;
+	punch_and_fill_up(fix, 1, second.hole_at);
 }
 
 static void a_repair_is_not_done_until_its_record_is_gone(void **state)
@@ -370,6 +396,9 @@ int main(void)
 {
 	int failed = 0;
 
+	fake_file_ops.clear = clear_and_act;
+	fake_file_ops.reserve_page = reserve_like_the_hole;
+	fake_file_ops.read_health = intercept_second_member;
 	top = scratch_make(NULL);
 	if (!tmpfs_mount(top.text, 200 * MIB)) {
 		perror("skipped: cannot mount a tmpfs");

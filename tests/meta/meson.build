@@ -15,8 +15,6 @@ endforeach
 
 # With pretended devices under the members.
 test('meta-health',
-  executable('test_health', 'test_health.c',
-    link_args: ['-Wl,--wrap=member_read_health', '-Wl,--wrap=member_clear'],
-    dependencies: internal_test),
+  executable('test_health', 'test_health.c', dependencies: fake_files_test),
   suite: 'meta',
   timeout: 300)

@@ -1,15 +1,15 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 /*
  * What an open makes of bad blocks and unsafe shutdowns. No emulator can raise a shutdown count, so
- * the linker puts pretended devices under the members. What such a device lost is overwritten with
- * junk, so that using it shows.
+ * a fake backend puts pretended devices under the members. What such a device lost is overwritten
+ * with junk, so that using it shows.
  */
 #include <errno.h>
 #include <string.h>
 #include <unistd.h>
 
+#include "fake_files.h"
 #include "format/state.h"
-#include "member/member.h"
 #include "model.h"
 #include "process.h"
 
@@ -24,12 +24,6 @@ static struct device {
 	uint64_t bad_offset; /* of its one bad block; 0 for none */
 } devices[MOST_MEMBERS + 1];
 
-void pretend_health(struct member *member,
-		    struct member_health *health) __asm__("__wrap_member_read_health");
-int pretend_clear(struct member *member, uint64_t offset,
-		  uint64_t len) __asm__("__wrap_member_clear");
-int real_clear(struct member *member, uint64_t offset, uint64_t len) __asm__("__real_member_clear");
-
 static struct device *device_of(const struct member *member)
 {
 	for (size_t i = 0; i < COUNT_OF(devices); i++)
@@ -38,7 +32,7 @@ static struct device *device_of(const struct member *member)
 	return NULL;
 }
 
-void pretend_health(struct member *member, struct member_health *health)
+static void pretend_health(struct member *member, struct member_health *health)
 {
 	const struct device *device = device_of(member);
 
@@ -47,10 +41,10 @@ void pretend_health(struct member *member, struct member_health *health)
 		damage_add(&member->damage, device->bad_offset, BLOCK);
 }
 
-int pretend_clear(struct member *member, uint64_t offset, uint64_t len)
+static int pretend_clear(struct member *member, uint64_t offset, uint64_t len)
 {
 	struct device *device = device_of(member);
-	int err = real_clear(member, offset, len);
+	int err = file_ops.clear(member, offset, len);
 
 	if (!err && device && device->bad_offset - offset < len)
 		device->bad_offset = 0;
@@ -407,8 +401,11 @@ int main(void)
 	static const struct shape one[] = {
 		{ .level = PMRAID_LEVEL_5, .members = 3, .chunk_bytes = CHUNK, .quick = true },
 	};
-	int failed = RUN_FOR_SHAPES(a_device_that_cannot_tell_is_unknown, one);
+	int failed;
 
+	fake_file_ops.read_health = pretend_health;
+	fake_file_ops.clear = pretend_clear;
+	failed = RUN_FOR_SHAPES(a_device_that_cannot_tell_is_unknown, one);
 	if (test_is_quick())
 		return failed;
 	failed += RUN_FOR_SHAPES(listed_blocks_are_rebuilt_by_a_writing_open, redundant);

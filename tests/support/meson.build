@@ -19,3 +19,6 @@ injury_dep = declare_dependency(link_with: injury_lib)
 public_test = [support_dep, pmraid_dep, dependency('threads')]
 injury_test = [injury_dep, public_test]
 internal_test = [support_dep, internal_dep]
+
+# The library's own objects, with a file backend whose operations the test may replace.
+fake_files_test = [declare_dependency(sources: files('fake_files.c')), internal_test]

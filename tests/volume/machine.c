@@ -5,7 +5,7 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
-#include "member/member.h"
+#include "fake_files.h"
 #include "platform/topology.h"
 
 /* After the library, whose units it then shares. */
@@ -18,12 +18,6 @@ void pretend_topology(struct topology *topology) __asm__("__wrap_topology_read")
 int pretend_getcpu(void) __asm__("__wrap_sched_getcpu");
 int pretend_affinity(pid_t pid, size_t size,
 		     const cpu_set_t *set) __asm__("__wrap_sched_setaffinity");
-__typeof__(file_open) pretend_open __asm__("__wrap_file_open");
-__typeof__(file_open) real_open __asm__("__real_file_open");
-__typeof__(member_plan) pretend_plan __asm__("__wrap_member_plan");
-__typeof__(member_plan) real_plan __asm__("__real_member_plan");
-__typeof__(member_make) pretend_make __asm__("__wrap_member_make");
-__typeof__(member_make) real_make __asm__("__real_member_make");
 
 void pretend_topology(struct topology *topology)
 {
@@ -66,30 +60,29 @@ static size_t file_number(const char *path)
 	return strtoul(strrchr(path, '/') + strlen("/member"), NULL, 10);
 }
 
-static int put_on_node(int err, struct member *const *member)
+static int put_on_node(int err, struct member *member)
 {
 	if (!err) {
-		char node = machine.nodes[file_number((*member)->path)];
+		char node = machine.nodes[file_number(member->path)];
 
-		(*member)->node = node == '?' ? -1 : node - '0';
+		member->node = node == '?' ? -1 : node - '0';
 	}
 	return err;
 }
 
-int pretend_open(const char *path, enum member_access access, struct member **member)
+static int open_on_node(struct member *member, const struct connect_opts *how)
 {
-	return put_on_node(real_open(path, access, member), member);
+	return put_on_node(file_ops.open(member, how), member);
 }
 
-int pretend_plan(const char *path, uint64_t bytes, struct member **member)
+static int plan_on_node(struct member *member, uint64_t bytes)
 {
-	return put_on_node(real_plan(path, bytes, member), member);
+	return put_on_node(file_ops.plan(member, bytes), member);
 }
 
-int pretend_make(const char *path, uint64_t bytes, const struct member *like,
-		 struct member **member)
+static int make_on_node(struct member *member, uint64_t bytes, const struct member *like)
 {
-	return put_on_node(real_make(path, bytes, like, member), member);
+	return put_on_node(file_ops.make(member, bytes, like), member);
 }
 
 int machine_create(struct fixture *fix, enum pmraid_level level, enum pmraid_placement placement,
@@ -113,6 +106,9 @@ int machine_create(struct fixture *fix, enum pmraid_level level, enum pmraid_pla
 	}
 	machine = (struct machine){ .nodes = nodes, .allowed = ALL_CPUS, .cpuset = ALL_CPUS };
 	thread_cpus = ALL_CPUS;
+	fake_file_ops.open = open_on_node;
+	fake_file_ops.plan = plan_on_node;
+	fake_file_ops.make = make_on_node;
 	fix->shape = (struct shape){ .level = level,
 				     .members = (unsigned)strlen(nodes),
 				     .chunk_bytes = MACHINE_CHUNK_BYTES };

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 /*
- * A pretended machine, which the linker puts under the library. Nodes 0 to 3 lie in a line, and
- * node N has CPUs 2N and 2N + 1. Node 4 has none, and hangs off node 2.
+ * A pretended machine, which a fake backend and the linker put under the library. Nodes 0 to 3 lie
+ * in a line, and node N has CPUs 2N and 2N + 1. Node 4 has none, and hangs off node 2.
  */
 #ifndef VOLUME_MACHINE_H
 #define VOLUME_MACHINE_H

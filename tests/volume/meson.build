@@ -1,7 +1,6 @@
 # SPDX-License-Identifier: BSD-3-Clause
 machine_wraps = []
-foreach name : ['topology_read', 'file_open', 'member_make', 'member_plan', 'sched_getcpu',
-    'sched_setaffinity']
+foreach name : ['topology_read', 'sched_getcpu', 'sched_setaffinity']
   machine_wraps += '-Wl,--wrap=' + name
 endforeach
 
@@ -9,6 +8,6 @@ endforeach
 test('volume-placement',
   executable('test_placement', 'test_placement.c', 'machine.c',
     link_args: machine_wraps,
-    dependencies: internal_test),
+    dependencies: fake_files_test),
   suite: 'volume',
   timeout: 300)

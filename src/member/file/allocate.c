@@ -20,7 +20,6 @@
 #include "base/bits.h"
 #include "base/error.h"
 #include "member/file/backing.h"
-#include "member/space.h"
 
 /* tmpfs undoes an interrupted call, so under a frequent signal a large one would never end. */
 #define RESERVE_STEP_BYTES (64 * MIB)
@@ -44,7 +43,7 @@ int space_check_limit(const char *path, uint64_t bytes)
 int space_reserve(const struct member *member, uint64_t offset, uint64_t len, int mode)
 {
 	uint64_t step_bytes = RESERVE_STEP_BYTES;
-	int fd = member->backing->fd;
+	int fd = backing_of(member)->fd;
 
 	while (len) {
 		uint64_t step = min64(len, step_bytes);
@@ -75,12 +74,12 @@ static int unshare_range(const struct member *member, uint64_t offset, uint64_t 
 {
 	uint64_t start = round_down(offset, member->align);
 
-	if (member->backing->map_sync)
+	if (backing_of(member)->map_sync)
 		return madvise(member->base + start, offset + len - start, MADV_POPULATE_WRITE) &&
 				       space_is_nearly_gone(member)
 			       ? path_error(ENOSPC, "allocate", member->path)
 			       : 0;
-	while (fallocate(member->backing->fd, FALLOC_FL_UNSHARE_RANGE | FALLOC_FL_KEEP_SIZE,
+	while (fallocate(backing_of(member)->fd, FALLOC_FL_UNSHARE_RANGE | FALLOC_FL_KEEP_SIZE,
 			 (off_t)offset, (off_t)len))
 		if (errno != EINTR)
 			return path_error(errno, "allocate", member->path);
@@ -114,7 +113,7 @@ static bool can_unshare(const struct member *member)
 {
 	struct statfs status;
 
-	return !fstatfs(member->backing->fd, &status) && status.f_type == XFS_SUPER_MAGIC;
+	return !fstatfs(backing_of(member)->fd, &status) && status.f_type == XFS_SUPER_MAGIC;
 }
 
 /*
@@ -125,8 +124,8 @@ static bool walk_extents(struct walk *walk)
 {
 	union {
 		struct fiemap map;
-		char room[sizeof(struct fiemap) + EXTENTS_AT_ONCE * sizeof(struct fiemap_extent)];
-	} buffer = { .room = { 0 } };
+		char bytes[sizeof(struct fiemap) + EXTENTS_AT_ONCE * sizeof(struct fiemap_extent)];
+	} buffer = { .bytes = { 0 } };
 	struct fiemap *map = &buffer.map;
 	uint64_t at = 0;
 
@@ -134,7 +133,7 @@ static bool walk_extents(struct walk *walk)
 		*map = (struct fiemap){ .fm_start = at,
 					.fm_length = walk->end - at,
 					.fm_extent_count = EXTENTS_AT_ONCE };
-		if (ioctl(walk->member->backing->fd, FS_IOC_FIEMAP, map))
+		if (ioctl(backing_of(walk->member)->fd, FS_IOC_FIEMAP, map))
 			return at != 0;
 		for (unsigned i = 0; i < map->fm_mapped_extents; i++) {
 			const struct fiemap_extent *extent = map->fm_extents + i;
@@ -157,39 +156,35 @@ static uint64_t unallocated_bytes(const struct member *member)
 {
 	struct stat status;
 
-	if (fstat(member->backing->fd, &status))
+	if (fstat(backing_of(member)->fd, &status))
 		return 0;
 	return member->bytes - min64(member->bytes, (uint64_t)status.st_blocks * STAT_BLOCK_BYTES);
 }
 
-static bool needs_no_space(const struct member *member)
-{
-	return member->backing->is_device || member->link;
-}
-
-bool member_is_sparse(const struct member *member)
+bool file_is_sparse(const struct member *member)
 {
 	struct walk walk = { .member = member, .end = member->bytes, .holes_only = true };
 
-	return !needs_no_space(member) &&
+	return !backing_of(member)->is_device &&
 	       (walk_extents(&walk) ? walk.bytes : unallocated_bytes(member)) != 0;
 }
 
-uint64_t member_next_hole(const struct member *member, uint64_t offset)
+uint64_t file_next_hole(const struct member *member, uint64_t offset)
 {
-	off_t found =
-		needs_no_space(member) ? -1 : lseek(member->backing->fd, (off_t)offset, SEEK_HOLE);
+	off_t found = backing_of(member)->is_device
+			      ? -1
+			      : lseek(backing_of(member)->fd, (off_t)offset, SEEK_HOLE);
 
 	return found < 0 ? max64(offset, member->bytes) : (uint64_t)found;
 }
 
-uint64_t member_next_data(const struct member *member, uint64_t offset)
+uint64_t file_next_data(const struct member *member, uint64_t offset)
 {
 	off_t found;
 
-	if (needs_no_space(member))
+	if (backing_of(member)->is_device)
 		return offset;
-	found = lseek(member->backing->fd, (off_t)offset, SEEK_DATA);
+	found = lseek(backing_of(member)->fd, (off_t)offset, SEEK_DATA);
 	if (found >= 0)
 		return (uint64_t)found;
 	return errno == ENXIO ? max64(offset, member->bytes) : offset;
@@ -200,7 +195,7 @@ static uint64_t bytes_wanted(const struct member *member)
 {
 	struct walk walk = { .member = member, .end = member->bytes };
 
-	if (needs_no_space(member))
+	if (backing_of(member)->is_device)
 		return 0;
 	if (!member->base)
 		return member->bytes;
@@ -227,53 +222,49 @@ static uint64_t free_memory_bytes(void)
 	return total ? total : UINT64_MAX;
 }
 
-static int check_room(const struct member *member, uint64_t wanted)
+static int check_free_space(const struct member *member, uint64_t wanted)
 {
 	char directory[PATH_MAX];
 	struct statvfs status;
-	uint64_t room;
+	uint64_t free_bytes;
 
 	split_path(member->path, directory);
-	if (member->base ? fstatvfs(member->backing->fd, &status) : statvfs(directory, &status))
+	if (member->base ? fstatvfs(backing_of(member)->fd, &status) : statvfs(directory, &status))
 		return path_error(errno, "find the free space for", member->path);
 	/* A file system without a limit reports no blocks at all. */
-	room = status.f_blocks ? (uint64_t)status.f_bavail * status.f_frsize : UINT64_MAX;
-	if (member->backing->in_memory)
-		room = min64(room, free_memory_bytes());
-	if (wanted <= room)
+	free_bytes = status.f_blocks ? (uint64_t)status.f_bavail * status.f_frsize : UINT64_MAX;
+	if (backing_of(member)->in_memory)
+		free_bytes = min64(free_bytes, free_memory_bytes());
+	if (wanted <= free_bytes)
 		return 0;
 	return refuse(-ENOSPC,
 		      "no space for %s: the members on its file system need %" PRIu64
 		      " MiB and %" PRIu64 " MiB is free; free some space or use smaller members",
-		      member->path, wanted / MIB + (wanted % MIB != 0), room / MIB);
+		      member->path, wanted / MIB + (wanted % MIB != 0), free_bytes / MIB);
 }
 
-int member_check_space(struct member *const members[], size_t count)
+int file_check_space(struct member *const members[], size_t count)
 {
-	for (size_t i = 0; i < count; i++) {
-		uint64_t wanted = 0;
-		int err;
+	const struct member *first = members[0];
+	uint64_t wanted = bytes_wanted(first);
 
-		if (!bytes_wanted(members[i]))
-			continue;
-		for (size_t j = i; j < count; j++)
-			if (members[j]->backing->file_system == members[i]->backing->file_system)
-				wanted += min64(bytes_wanted(members[j]), UINT64_MAX - wanted);
-		err = check_room(members[i], wanted);
-		if (err)
-			return err;
-	}
-	return 0;
+	if (!wanted)
+		return 0;
+	for (size_t i = 1; i < count; i++)
+		if (members[i]->ops == first->ops &&
+		    backing_of(members[i])->file_system == backing_of(first)->file_system)
+			wanted += min64(bytes_wanted(members[i]), UINT64_MAX - wanted);
+	return check_free_space(first, wanted);
 }
 
-int member_allocate(struct member *member)
+int file_allocate(struct member *member)
 {
 	struct walk walk = { .member = member, .end = member->bytes, .fills = true };
 	int err;
 
 	if (!bytes_wanted(member))
 		return 0;
-	err = member_check_space(&member, 1);
+	err = file_check_space(&member, 1);
 	if (err)
 		return err;
 	return walk_extents(&walk) ? walk.err
@@ -281,13 +272,13 @@ int member_allocate(struct member *member)
 }
 
 /* Where there is no list of extents, allocating may be done by writing, which would undo stores. */
-int member_allocate_metadata(struct member *member)
+int file_allocate_metadata(struct member *member)
 {
 	struct walk walk = { .member = member, .end = member->data_offset, .fills = true };
 
-	if (needs_no_space(member) || walk_extents(&walk))
+	if (backing_of(member)->is_device || walk_extents(&walk))
 		return walk.err;
-	return member->backing->in_memory && unallocated_bytes(member)
+	return backing_of(member)->in_memory && unallocated_bytes(member)
 		       ? space_reserve(member, 0, member->data_offset, FALLOC_FL_KEEP_SIZE)
 		       : 0;
 }

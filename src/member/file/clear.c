@@ -9,14 +9,18 @@
 #include "base/error.h"
 #include "format/state.h"
 #include "member/file/backing.h"
-#include "member/space.h"
 #include "platform/badblocks.h"
+
+uint64_t file_page_bytes(void)
+{
+	return max64((uint64_t)sysconf(_SC_PAGESIZE), BLOCK_BYTES);
+}
 
 static int clear_device(const struct member *member, uint64_t offset, uint64_t len)
 {
 	/* Only namespaces keep a list. */
-	int err = member->backing->spans_namespace
-			  ? badblocks_clear(member->backing->device, offset, len)
+	int err = backing_of(member)->spans_namespace
+			  ? badblocks_clear(backing_of(member)->device, offset, len)
 			  : 0;
 
 	if (!err)
@@ -34,10 +38,10 @@ static int clear_device(const struct member *member, uint64_t offset, uint64_t l
  */
 static bool overwrite(const struct member *member, uint64_t offset, uint64_t len)
 {
-	int fd = member->backing->fd;
+	int fd = backing_of(member)->fd;
 	char block[BLOCK_BYTES];
 
-	if (!member->backing->map_sync || space_check_limit(member->path, offset + len))
+	if (!backing_of(member)->map_sync || space_check_limit(member->path, offset + len))
 		return false;
 	for (uint64_t at = offset; at < offset + len; at += sizeof(block)) {
 		memset(block, 0, sizeof(block));
@@ -50,7 +54,7 @@ static bool overwrite(const struct member *member, uint64_t offset, uint64_t len
 
 static int clear_file(const struct member *member, uint64_t offset, uint64_t len)
 {
-	int fd = member->backing->fd;
+	int fd = backing_of(member)->fd;
 	int err;
 
 	if (overwrite(member, offset, len))
@@ -69,21 +73,20 @@ static int clear_file(const struct member *member, uint64_t offset, uint64_t len
 	return err;
 }
 
-int member_clear(struct member *member, uint64_t offset, uint64_t len)
+int file_clear(struct member *member, uint64_t offset, uint64_t len)
 {
-	uint64_t page = member->link ? BLOCK_BYTES : member_page_bytes();
 	int err;
 
-	if (member->access != MEMBER_WRITE)
-		return refuse(-EROFS, "%s is open for reading; open it for writing to repair it",
-			      member->path);
-	if (!fits(offset, len, member->bytes) || (offset | len) % page)
+	if (!fits(offset, len, member->bytes) || (offset | len) % file_page_bytes())
 		return refuse(-EINVAL, "only whole pages within %s can be cleared", member->path);
-	if (member_has_vanished(member))
+	if (file_has_vanished(member))
 		return refuse(-EIO, "%s has shrunk or gone away; replace it", member->path);
-	if (!len || member->link) /* a server clears what it can when it is written */
+	if (!len)
 		return 0;
-	err = member->backing->is_device ? clear_device(member, offset, len)
-					 : clear_file(member, offset, len);
-	return err ? err : mapping_refresh(member, offset, len);
+	err = backing_of(member)->is_device ? clear_device(member, offset, len)
+					    : clear_file(member, offset, len);
+	if (err)
+		return err;
+	err = mapping_refresh(member, offset, len);
+	return err ? path_error(-err, "map", member->path) : 0;
 }

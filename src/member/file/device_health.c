@@ -47,7 +47,7 @@ static int note_bad_range(const struct bad_range *range, void *context)
 }
 
 /* The usual answer for a file, at the cost of one read instead of a walk through every region. */
-static bool disk_lists_nothing(const struct member_backing *backing)
+static bool disk_lists_nothing(const struct backing *backing)
 {
 	char path[SYSFS_PATH_BYTES], first[2];
 
@@ -63,9 +63,9 @@ static bool read_bad_blocks_of_file(struct member *member)
 	struct pmem2_badblock bad;
 	int err;
 
-	if (disk_lists_nothing(member->backing))
+	if (disk_lists_nothing(backing_of(member)))
 		return true;
-	if (pmem2_source_from_fd(&source, member->backing->fd))
+	if (pmem2_source_from_fd(&source, backing_of(member)->fd))
 		return false;
 	err = pmem2_badblock_context_new(&context, source);
 	if (!err) {
@@ -88,24 +88,24 @@ static bool ask_namespace(struct member *member, struct member_health *health)
 
 	if (namespace_new_context(&context))
 		return false;
-	namespace = namespace_look_up(context, member->backing->device);
+	namespace = namespace_look_up(context, backing_of(member)->device);
 	if (namespace) {
 		read_shutdowns(ndctl_namespace_get_region(namespace), health);
-		listed = member->backing->is_device && namespace_can_locate_bad_blocks(namespace) &&
+		listed = backing_of(member)->is_device &&
+			 namespace_can_locate_bad_blocks(namespace) &&
 			 !badblocks_visit(namespace, note_bad_range, member);
 	}
 	ndctl_unref(context);
 	return listed;
 }
 
-void member_read_health(struct member *member, struct member_health *health)
+void file_read_health(struct member *member, struct member_health *health)
 {
-	const struct member_backing *backing = member->backing;
+	const struct backing *backing = backing_of(member);
 	bool listed = false;
 
-	*health = (struct member_health){ 0 };
 	/* libpmem2 answers "no bad blocks" for whatever it fails to find. */
-	if (!backing->spans_namespace || backing->fd < 0 || member_has_vanished(member) ||
+	if (!backing->spans_namespace || backing->fd < 0 || file_has_vanished(member) ||
 	    namespace_check_descriptors())
 		return;
 	/* The question walks sysfs, and a region without modules has no count to give. */

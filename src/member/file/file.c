@@ -1,46 +1,17 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
-/* The life of a member: opening it, watching it and closing it. */
-#include <errno.h>
-#include <stdlib.h>
-#include <string.h>
-#include <unistd.h>
+#include "member/file/file.h"
 
-#include "base/error.h"
 #include "member/file/backing.h"
 
-int member_new(const char *path, enum member_access access, struct member **member)
-{
-	struct member *fresh = calloc(1, sizeof(*fresh));
-	struct member_backing *backing = calloc(1, sizeof(*backing));
-	char *copy = strdup(path);
-
-	if (fresh && backing && copy) {
-		fresh->path = copy;
-		fresh->access = access;
-		fresh->caps = member_caps_of(path);
-		fresh->node = -1;
-		fresh->backing = backing;
-		backing->fd = -1;
-		backing->lock_fd = -1;
-		backing->region = -1;
-		if (!backing_track(fresh)) {
-			damage_init(&fresh->damage);
-			*member = fresh;
-			return 0;
-		}
-	}
-	free(copy);
-	free(backing);
-	free(fresh);
-	return no_memory();
-}
-
-static int attach(struct member *member)
+static int file_open(struct member *member, const struct connect_opts *how)
 {
 	struct stat status;
-	int err;
+	int err = backing_new(member);
 
-	/* Opening some devices has effects of its own, so the kind is settled first. */
+	(void)how;
+	if (err)
+		return err;
+	/* Opening some devices has effects of its own, so the kind is checked first. */
 	if (stat(member->path, &status))
 		return path_error(errno, "open", member->path);
 	err = probe_kind(member, &status);
@@ -51,73 +22,53 @@ static int attach(struct member *member)
 		return path_error(-err, "open", member->path);
 	err = backing_lock(member);
 	if (!err)
-		err = probe_file(member, member->backing->fd);
+		err = probe_file(member, backing_of(member)->fd);
 	return err ? err : mapping_create(member);
 }
 
-int file_open(const char *path, enum member_access access, struct member **member)
+static void file_release(struct member *member)
 {
-	struct member *opened;
-	int err = member_new(path, access, &opened);
-
-	if (err)
-		return err;
-	err = attach(opened);
-	if (err)
-		member_close(opened);
-	else
-		*member = opened;
-	return err;
+	mapping_replace_with_zeros(member);
+	backing_release(backing_of(member));
 }
 
-void member_close(struct member *member)
+static void file_close(struct member *member)
 {
-	if (!member)
+	if (!backing_of(member))
 		return;
-	if (member->link && !backing_is_inherited(member->backing))
-		link_close(member);
 	mapping_destroy(member);
-	backing_release(member->backing);
-	fork_hook_remove(&member->backing->fork_hook);
-	damage_destroy(&member->damage);
-	free(member->backing);
-	free(member->path);
-	free(member);
+	backing_free(backing_of(member));
 }
 
-bool member_has_vanished(const struct member *member)
-{
-	const struct member_backing *backing = member->backing;
-	int saved = errno;
-	struct stat status;
-	bool vanished;
-
-	if (member->link)
-		vanished = false; /* its link says so itself */
-	else if (backing->presence_path[0] && access(backing->presence_path, F_OK) &&
-		 errno == ENOENT)
-		vanished = true;
-	else if (fstat(backing->fd, &status))
-		vanished = errno != ENOMEM;
-	else
-		vanished = !backing->is_device && (uint64_t)status.st_size < member->bytes;
-	errno = saved;
-	return vanished;
-}
-
-bool member_is_cut_in_last_page(const struct member *member)
-{
-	struct stat status;
-
-	return !member->link && !member->backing->is_device &&
-	       !fstat(member->backing->fd, &status) && (uint64_t)status.st_size < member->bytes &&
-	       (uint64_t)status.st_size > member->bytes - member->align;
-}
-
-bool member_is_deleted(const struct member *member)
-{
-	struct stat status;
-
-	return !member->backing->is_device && !fstat(member->backing->fd, &status) &&
-	       !status.st_nlink;
-}
+const struct member_ops file_ops = {
+	.caps = MEMBER_MAPPED | MEMBER_LOCKED,
+	.resolve = file_resolve,
+	.identify = file_identify,
+	.open = file_open,
+	.release = file_release,
+	.close = file_close,
+	.plan = file_plan,
+	.make = file_make,
+	.unmake = file_unmake,
+	.map_at = file_map_at,
+	.prefault = file_prefault,
+	.deep_flush = file_deep_flush,
+	.page_bytes = file_page_bytes,
+	.clear = file_clear,
+	.read_health = file_read_health,
+	.has_vanished = file_has_vanished,
+	.is_cut_in_last_page = file_is_cut_in_last_page,
+	.is_deleted = file_is_deleted,
+	.is_held = file_is_held,
+	.advertise = file_advertise,
+	.find_token = file_find_token,
+	.check_space = file_check_space,
+	.allocate = file_allocate,
+	.allocate_metadata = file_allocate_metadata,
+	.is_sparse = file_is_sparse,
+	.next_hole = file_next_hole,
+	.next_data = file_next_data,
+	.reserve_page = file_reserve_page,
+	.cover_page = file_cover_page,
+	.uncover_page = file_uncover_page,
+};

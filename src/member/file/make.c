@@ -62,12 +62,14 @@ static int probe_directory(struct member *member, const char *directory)
 	return err;
 }
 
-static int plan(struct member *member, uint64_t bytes)
+int file_plan(struct member *member, uint64_t bytes)
 {
 	char directory[PATH_MAX];
-	int err = check_vacant(member->path);
+	int err = backing_new(member);
 
 	split_path(member->path, directory);
+	if (!err)
+		err = check_vacant(member->path);
 	if (!err)
 		err = check_directory(member->path, directory);
 	if (!err)
@@ -84,29 +86,14 @@ static int plan(struct member *member, uint64_t bytes)
 	return 0;
 }
 
-int member_plan(const char *path, uint64_t bytes, struct member **member)
-{
-	struct member *planned;
-	int err = member_new(path, MEMBER_WRITE, &planned);
-
-	if (err)
-		return err;
-	err = plan(planned, bytes);
-	if (err)
-		member_close(planned);
-	else
-		*member = planned;
-	return err;
-}
-
 /* Only root can give a file away. Rights meant for a group that cannot be set go to no other. */
 static int copy_ownership(const struct member *member, const struct member *like)
 {
-	int fd = member->backing->fd;
+	int fd = backing_of(member)->fd;
 	struct stat model;
 	mode_t mode;
 
-	if (!like || fstat(like->backing->fd, &model) || !S_ISREG(model.st_mode))
+	if (!like || fstat(backing_of(like)->fd, &model) || !S_ISREG(model.st_mode))
 		return 0;
 	mode = model.st_mode & ACCESSPERMS;
 	if (fchown(fd, model.st_uid, model.st_gid) && fchown(fd, (uid_t)-1, model.st_gid))
@@ -123,7 +110,7 @@ static int sync_entry(const struct member *member)
 	split_path(member->path, directory);
 	fd = open_private(directory, O_RDONLY | O_DIRECTORY);
 	if (fd == -EACCES) /* a directory that may be written but not read */
-		return syncfs(member->backing->fd) ? -errno : 0;
+		return syncfs(backing_of(member)->fd) ? -errno : 0;
 	if (fd < 0)
 		return fd;
 	err = fsync(fd) && errno != EINVAL ? -errno : 0;
@@ -131,9 +118,9 @@ static int sync_entry(const struct member *member)
 	return err;
 }
 
-static int furnish(struct member *member, uint64_t bytes, const struct member *like)
+static int set_up(struct member *member, uint64_t bytes, const struct member *like)
 {
-	int fd = member->backing->fd;
+	int fd = backing_of(member)->fd;
 	int err;
 
 	(void)fchmod(fd, 0600); /* against the umask; some file systems have no modes */
@@ -159,33 +146,19 @@ static int create(struct member *member)
 	return err ? path_error(-err, "make", member->path) : 0;
 }
 
-int member_make(const char *path, uint64_t bytes, const struct member *like, struct member **member)
+int file_make(struct member *member, uint64_t bytes, const struct member *like)
 {
-	struct member *made = NULL;
-	int err = member_plan(path, bytes, &made);
+	int err = create(member);
 
-	if (err)
-		return err;
-	err = member_check_space(&made, 1);
-	if (!err)
-		err = create(made);
-	if (!err)
-		err = furnish(made, bytes, like);
-	if (err) {
-		member_unmake(made);
-		member_close(made);
-	} else {
-		*member = made;
-	}
-	return err;
+	return err ? err : set_up(member, bytes, like);
 }
 
-void member_unmake(struct member *member)
+void file_unmake(struct member *member)
 {
 	struct stat ours, named;
 
 	/* The name may have passed to another file since. */
-	if (member->made && !fstat(member->backing->fd, &ours) && !lstat(member->path, &named) &&
+	if (!fstat(backing_of(member)->fd, &ours) && !lstat(member->path, &named) &&
 	    is_same_file(&ours, &named) && !unlink(member->path))
 		(void)sync_entry(member);
 }

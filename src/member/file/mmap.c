@@ -1,27 +1,22 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 /* A member's one mapping for I/O, and further mappings of the same bytes. */
 #include <errno.h>
-#include <fcntl.h>
 #include <inttypes.h>
-#include <stdio.h>
 #include <sys/mman.h>
 #include <unistd.h>
 
 #include "base/address_space.h"
 #include "base/bits.h"
 #include "base/error.h"
-#include "cpu/persist.h"
 #include "member/file/backing.h"
-#include "member/guard.h"
-#include "member/nbd/link.h"
 
 static int measure(struct member *member)
 {
-	uint64_t size = member->backing->device_bytes;
+	uint64_t size = backing_of(member)->device_bytes;
 	struct stat status;
 
-	if (!member->backing->is_device) {
-		if (fstat(member->backing->fd, &status))
+	if (!backing_of(member)->is_device) {
+		if (fstat(backing_of(member)->fd, &status))
 			return path_error(errno, "measure", member->path);
 		size = (uint64_t)status.st_size;
 	}
@@ -50,7 +45,7 @@ static int map_whole(struct member *member)
 
 	if (!base)
 		return -errno;
-	err = member_map_at(member, base, 0, member->bytes, member->access == MEMBER_WRITE);
+	err = file_map_at(member, base, 0, member->bytes, member->access == MEMBER_WRITE);
 	if (err)
 		munmap(base, member->bytes);
 	else
@@ -76,7 +71,7 @@ int mapping_create(struct member *member)
 
 void mapping_destroy(struct member *member)
 {
-	if (!member->base || backing_is_inherited(member->backing))
+	if (!member->base || backing_is_inherited(backing_of(member)))
 		return;
 	forks_pause();
 	munmap(member->base, member->bytes);
@@ -84,16 +79,14 @@ void mapping_destroy(struct member *member)
 	forks_resume();
 }
 
-int member_map_at(const struct member *member, void *addr, uint64_t offset, size_t len, bool write)
+int file_map_at(const struct member *member, void *addr, uint64_t offset, size_t len, bool write)
 {
-	int sharing = member->backing->map_sync ? MAP_SHARED_VALIDATE | MAP_SYNC : MAP_SHARED;
+	int sharing = backing_of(member)->map_sync ? MAP_SHARED_VALIDATE | MAP_SYNC : MAP_SHARED;
 	int saved = errno;
 	int err = 0;
 
-	if (!fits(offset, len, member->bytes))
-		return -ERANGE;
 	if (mmap(addr, len, PROT_READ | (write ? PROT_WRITE : 0), sharing | MAP_FIXED,
-		 member->backing->fd, (off_t)offset) == MAP_FAILED ||
+		 backing_of(member)->fd, (off_t)offset) == MAP_FAILED ||
 	    madvise(addr, len, MADV_DONTFORK))
 		err = -errno;
 	errno = saved;
@@ -107,10 +100,10 @@ int mapping_refresh(struct member *member, uint64_t offset, uint64_t len)
 	int err;
 
 	forks_pause();
-	err = member_map_at(member, member->base + start, start, end - start,
-			    member->access == MEMBER_WRITE);
+	err = file_map_at(member, member->base + start, start, end - start,
+			  member->access == MEMBER_WRITE);
 	forks_resume();
-	return err ? path_error(-err, "map", member->path) : 0;
+	return err;
 }
 
 static bool cover_with_zeros(const struct member *member, int protection)
@@ -119,66 +112,20 @@ static bool cover_with_zeros(const struct member *member, int protection)
 		    MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE | MAP_FIXED, -1, 0) != MAP_FAILED;
 }
 
-void member_release(struct member *member)
+void mapping_replace_with_zeros(struct member *member)
 {
 	/* Strict overcommit may refuse that many writable pages, but never read-only ones. */
-	if (member->base && !backing_is_inherited(member->backing) &&
+	if (member->base && !backing_is_inherited(backing_of(member)) &&
 	    !cover_with_zeros(member, PROT_READ | PROT_WRITE))
 		(void)cover_with_zeros(member, PROT_READ);
-	if (member->link)
-		(void)link_drain(member->link, 0);
-	backing_release(member->backing);
 }
 
-struct span {
-	char *start;
-	size_t len;
-};
-
-static void flush_span(void *argument)
-{
-	const struct span *span = argument;
-
-	persist_flush(span->start, span->len);
-}
-
-/* The kernel fences before it empties the queues. Only root may ask it to. */
-static void flush_region(int region)
-{
-	char path[SYSFS_PATH_BYTES], needed[2];
-	int fd;
-
-	(void)snprintf(path, sizeof(path), ND_DEVICES "/region%d/deep_flush", region);
-	if (!sysfs_read(path, needed, sizeof(needed)) || needed[0] == '0')
-		return;
-	fd = open_private(path, O_WRONLY);
-	if (fd < 0)
-		return;
-	(void)!write(fd, "1", 1);
-	close(fd);
-}
-
-/* The bytes are already durable unless the platform's power-fail flush itself fails. */
-void member_deep_flush(struct member *member, uint64_t offset, uint64_t len)
-{
-	uint64_t lead = offset % member->align;
-	struct fault fault;
-
-	if (member->persistence != PMRAID_PERSISTENCE_DAX || member->backing->fd < 0)
-		return;
-	if (!member->backing->is_device)
-		(void)msync(member->base + offset - lead, lead + len, MS_SYNC);
-	else if (member->flush || guard_run(&member, 1, flush_span,
-					    &(struct span){ member->base + offset, len }, &fault))
-		flush_region(member->backing->region);
-}
-
-void member_prefault(struct member *member)
+void file_prefault(struct member *member)
 {
 	bool write = member->access == MEMBER_WRITE && !member->sync;
 
 	/* Whatever this leaves out (all of it, before Linux 5.14) faults in on first use. */
-	if (member->backing->fd >= 0)
+	if (backing_of(member)->fd >= 0)
 		(void)madvise(member->base, member->bytes,
 			      write ? MADV_POPULATE_WRITE : MADV_POPULATE_READ);
 }

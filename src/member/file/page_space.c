@@ -1,6 +1,5 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
-#include "member/space.h"
-
+/* Getting space for one page after a fault, or else putting DRAM in its place. */
 #include <fcntl.h>
 #include <sys/mman.h>
 #include <sys/statvfs.h>
@@ -12,11 +11,6 @@
 
 /* A fault may need space for a whole huge page, and for the file system's own records. */
 #define NEARLY_FULL_BYTES (16 * MIB)
-
-uint64_t member_page_bytes(void)
-{
-	return max64((uint64_t)sysconf(_SC_PAGESIZE), BLOCK_BYTES);
-}
 
 static void load_byte(void *byte)
 {
@@ -43,7 +37,7 @@ static int allocate(const struct member *member, int mode, uint64_t offset, uint
 {
 	uint64_t start = round_down(offset, unit);
 
-	while (fallocate(member->backing->fd, mode | FALLOC_FL_KEEP_SIZE, (off_t)start,
+	while (fallocate(backing_of(member)->fd, mode | FALLOC_FL_KEEP_SIZE, (off_t)start,
 			 (off_t)min64(unit, member->bytes - start)))
 		if (errno != EINTR)
 			return errno;
@@ -52,13 +46,13 @@ static int allocate(const struct member *member, int mode, uint64_t offset, uint
 
 static bool is_hole(const struct member *member, uint64_t offset)
 {
-	off_t data = lseek(member->backing->fd, (off_t)offset, SEEK_DATA);
+	off_t data = lseek(backing_of(member)->fd, (off_t)offset, SEEK_DATA);
 
 	return data < 0 ? errno == ENXIO : (uint64_t)data > offset;
 }
 
 /* tmpfs needs space even to load from a hole, and none to store to a page that it has. */
-static enum page_space make_room_in_memory(struct member *member, uint64_t offset)
+static enum page_space reserve_in_memory(struct member *member, uint64_t offset)
 {
 	bool refused = member->access != MEMBER_WRITE || allocate(member, 0, offset, member->align);
 	bool hole = refused && is_hole(member, offset);
@@ -72,7 +66,7 @@ bool space_is_nearly_gone(const struct member *member)
 {
 	struct statvfs status;
 
-	return !fstatvfs(member->backing->fd, &status) && status.f_blocks &&
+	return !fstatvfs(backing_of(member)->fd, &status) && status.f_blocks &&
 	       (uint64_t)status.f_bavail * status.f_frsize < NEARLY_FULL_BYTES;
 }
 
@@ -81,7 +75,7 @@ bool space_is_nearly_gone(const struct member *member)
  * store shows whether there is space: a full XFS refuses to allocate even blocks that the file has,
  * and btrfs grants blocks that it then cannot overwrite. What fallocate() says reveals a quota.
  */
-static enum page_space make_room_on_disk(struct member *member, uint64_t offset)
+static enum page_space reserve_on_disk(struct member *member, uint64_t offset)
 {
 	int error = EOPNOTSUPP;
 	bool scarce;
@@ -93,7 +87,7 @@ static enum page_space make_room_on_disk(struct member *member, uint64_t offset)
 		return scarce ? PAGE_RESERVED : PAGE_OTHER_FAULT;
 	if (scarce || space_is_nearly_gone(member))
 		return PAGE_NO_SPACE;
-	if (!member->backing->map_sync)
+	if (!backing_of(member)->map_sync)
 		error = allocate(member, FALLOC_FL_UNSHARE_RANGE, offset, HUGE_PAGE_BYTES);
 	if (error == EOPNOTSUPP)
 		error = allocate(member, 0, offset, HUGE_PAGE_BYTES);
@@ -102,28 +96,28 @@ static enum page_space make_room_on_disk(struct member *member, uint64_t offset)
 	return means_no_space(error) ? PAGE_NO_SPACE : PAGE_OTHER_FAULT;
 }
 
-enum page_space member_reserve_page(struct member *member, uint64_t offset, bool to_store)
+enum page_space file_reserve_page(struct member *member, uint64_t offset, bool to_store)
 {
 	DEFER_CANCELLATION();
-	enum page_space room = PAGE_OTHER_FAULT;
+	enum page_space space = PAGE_OTHER_FAULT;
 	int saved = errno;
 
-	if (!member->base || member->backing->is_device || offset >= member->bytes)
+	if (!member->base || backing_of(member)->is_device || offset >= member->bytes)
 		return PAGE_OTHER_FAULT;
 	offset = round_down(offset, member->align);
-	if (member->backing->in_memory)
-		room = make_room_in_memory(member, offset);
+	if (backing_of(member)->in_memory)
+		space = reserve_in_memory(member, offset);
 	else if (to_store && member->access == MEMBER_WRITE)
-		room = make_room_on_disk(member, offset);
+		space = reserve_on_disk(member, offset);
 	/* What lies past the end of a file passes for a hole. */
-	if (room == PAGE_NO_SPACE && member_has_vanished(member))
-		room = PAGE_OTHER_FAULT;
+	if (space == PAGE_NO_SPACE && file_has_vanished(member))
+		space = PAGE_OTHER_FAULT;
 	errno = saved;
-	return room;
+	return space;
 }
 
 /* The copy is made aside and then moved, so that no other thread sees it half filled. */
-int member_cover_page(struct member *member, uint64_t offset, const void *bytes)
+int file_cover_page(struct member *member, uint64_t offset, const void *bytes)
 {
 	size_t len = member->align;
 	char *copy = mmap(NULL, len, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
@@ -141,13 +135,7 @@ int member_cover_page(struct member *member, uint64_t offset, const void *bytes)
 	return err;
 }
 
-int member_uncover_page(struct member *member, uint64_t offset)
+int file_uncover_page(struct member *member, uint64_t offset)
 {
-	int err;
-
-	forks_pause();
-	err = member_map_at(member, member->base + offset, offset, member->align,
-			    member->access == MEMBER_WRITE);
-	forks_resume();
-	return err;
+	return mapping_refresh(member, offset, member->align);
 }

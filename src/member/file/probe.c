@@ -17,17 +17,17 @@ static void take_place(struct member *member, const struct namespace_info *info)
 	member->emulated = info->emulated;
 	member->module_count = info->module_count;
 	memcpy(member->modules, info->modules, sizeof(member->modules));
-	memcpy(member->backing->device, info->device, sizeof(info->device));
-	member->backing->region = info->region;
-	member->backing->list_is_fed = info->list_is_fed;
-	member->backing->caches_persist = info->caches_persist;
+	memcpy(backing_of(member)->device, info->device, sizeof(info->device));
+	backing_of(member)->region = info->region;
+	backing_of(member)->list_is_fed = info->list_is_fed;
+	backing_of(member)->caches_persist = info->caches_persist;
 	member->caveat = namespace_caveat(info);
 	member->is_volatile = namespace_is_volatile(info);
 	if (member->is_volatile)
 		member->persistence = PMRAID_PERSISTENCE_VOLATILE;
 }
 
-static void choose_presence_path(struct member_backing *backing, mode_t type, dev_t device,
+static void choose_presence_path(struct backing *backing, mode_t type, dev_t device,
 				 const char *entry)
 {
 	sysfs_path(type, device, entry, backing->presence_path);
@@ -37,7 +37,7 @@ static void choose_presence_path(struct member_backing *backing, mode_t type, de
 
 static int probe_dax_device(struct member *member, dev_t device)
 {
-	struct member_backing *backing = member->backing;
+	struct backing *backing = backing_of(member);
 	struct namespace_info info;
 	char name[DEVICE_NAME_BYTES];
 	struct dax_device dax;
@@ -94,7 +94,7 @@ static int probe_map_sync(struct member *member, int fd)
 	if (addr == MAP_FAILED)
 		return errno == ENOMEM ? path_error(ENOMEM, "map", member->path) : 0;
 	munmap(addr, member->align);
-	member->backing->map_sync = true;
+	backing_of(member)->map_sync = true;
 	member->persistence = PMRAID_PERSISTENCE_DAX;
 	return 0;
 }
@@ -105,14 +105,14 @@ static int probe_disk(struct member *member, dev_t device)
 	char name[DEVICE_NAME_BYTES];
 	int err;
 
-	choose_presence_path(member->backing, S_IFBLK, device, "");
+	choose_presence_path(backing_of(member), S_IFBLK, device, "");
 	if (!sysfs_is_pmem_disk(device, name))
 		return 0;
 	err = namespace_find(name, &info);
 	if (err)
 		return err == -ENODEV ? 0 : err;
 	take_place(member, &info);
-	member->backing->spans_namespace =
+	backing_of(member)->spans_namespace =
 		info.mode == PMRAID_MODE_FSDAX && !sysfs_is_partition(device);
 	return 0;
 }
@@ -127,25 +127,25 @@ static int probe_file_system(struct member *member, int fd)
 	member->align = (uint64_t)sysconf(_SC_PAGESIZE);
 	if (fstat(fd, &status) || fstatfs(fd, &file_system))
 		return path_error(errno, "examine", member->path);
-	member->backing->file_system = status.st_dev;
+	backing_of(member)->file_system = status.st_dev;
 	type = (uint32_t)file_system.f_type;
 	if (type == HUGETLBFS_MAGIC)
 		member->align = (uint64_t)file_system.f_bsize;
-	member->backing->in_memory = type == TMPFS_MAGIC || type == RAMFS_MAGIC;
-	if (member->backing->in_memory || type == HUGETLBFS_MAGIC) {
+	backing_of(member)->in_memory = type == TMPFS_MAGIC || type == RAMFS_MAGIC;
+	if (backing_of(member)->in_memory || type == HUGETLBFS_MAGIC) {
 		member->persistence = PMRAID_PERSISTENCE_VOLATILE;
 		return 0;
 	}
 	member->persistence = PMRAID_PERSISTENCE_PAGE;
 	err = probe_map_sync(member, fd);
-	member->sync = !member->backing->map_sync;
+	member->sync = !backing_of(member)->map_sync;
 	return err ? err : probe_disk(member, status.st_dev);
 }
 
 int probe_file(struct member *member, int fd)
 {
-	int err = member->backing->is_device ? 0 : probe_file_system(member, fd);
+	int err = backing_of(member)->is_device ? 0 : probe_file_system(member, fd);
 
-	member->flush = !member->sync && !member->backing->caches_persist;
+	member->flush = !member->sync && !backing_of(member)->caches_persist;
 	return err;
 }

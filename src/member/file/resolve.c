@@ -94,25 +94,13 @@ static int check_dax_node(const char *path)
 	return namespace_check_mode(&info);
 }
 
-/* Such as QEMU's nbd:HOST:PORT, which must not be made as a local file. */
-static bool resembles_nbd_uri(const char *name)
-{
-	return !strncasecmp(name, "nbd", strlen("nbd")) &&
-	       name[strspn(name, "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ+")] == ':';
-}
-
-int member_resolve(const char *name, char **path)
+int file_resolve(const char *name, char **path)
 {
 	char device[DEVICE_NAME_BYTES];
 	struct stat status;
 	char *absolute = NULL;
 	int err;
 
-	if (!name || !name[0])
-		return refuse(-EINVAL,
-			      "a member's name is empty; name a file, a dax device or a namespace");
-	if (is_uri(name) || resembles_nbd_uri(name))
-		return remote_resolve(name, path);
 	if (is_numbered(name, "namespace")) {
 		(void)snprintf(device, sizeof(device), "%.*s", (int)strcspn(name, "/"), name);
 		return resolve_namespace(device, 0, path);
@@ -136,17 +124,12 @@ int member_resolve(const char *name, char **path)
 				 path);
 }
 
-int member_identify(const char *path, struct member_identity *identity)
+int file_identify(const char *path, struct member_identity *identity)
 {
 	char directory[PATH_MAX];
 	struct stat status;
 	const char *leaf;
 
-	memset(identity, 0, sizeof(*identity));
-	if (is_uri(path)) {
-		remote_identify(path, identity);
-		return 0;
-	}
 	if (stat(path, &status)) {
 		if (errno != ENOENT)
 			return path_error(errno, "find", path);

@@ -1,18 +1,20 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
-/* The life of a link: connecting, agreeing terms with the server, and closing. */
+/* The life of a connection: connecting, agreeing terms with the server, and closing. */
 #include <errno.h>
 #include <inttypes.h>
 #include <poll.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/socket.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include "base/bits.h"
+#include "base/descriptor.h"
 #include "base/error.h"
+#include "base/path.h"
 #include "base/system.h"
 #include "format/state.h"
-#include "member/file/backing.h"
 #include "member/nbd/queue.h"
 #include "member/nbd/uri.h"
 
@@ -62,7 +64,7 @@ static int explain(const struct member *member)
 	int error = nbd.get_errno();
 	bool hung_up =
 		error == ECONNRESET || strstr(why, "disconnected") || strstr(why, "external event");
-	bool of_keys = member->link->tls && error == ENOENT && !strstr(why, "connect:") &&
+	bool of_keys = connection_of(member)->tls && error == ENOENT && !strstr(why, "connect:") &&
 		       !strstr(why, "export");
 
 	if (!error && (strstr(why, "could not connect") || strstr(why, "getaddrinfo")))
@@ -129,8 +131,8 @@ static bool configure(struct nbd_handle *handle, const struct uri *uri)
 static int shake_hands(const struct member *member, const struct uri *uri,
 		       const struct connect_opts *how)
 {
-	struct nbd_handle *handle = member->link->handle;
-	uint64_t deadline_ns = monotonic_ns() + member->link->timeout_ns;
+	struct nbd_handle *handle = connection_of(member)->handle;
+	uint64_t deadline_ns = monotonic_ns() + connection_of(member)->timeout_ns;
 
 	if (!configure(handle, uri) || nbd.aio_connect_uri(handle, member->path))
 		return explain(member);
@@ -167,52 +169,52 @@ static int connect_quietly(const struct member *member, const struct uri *uri,
 static int connect_patiently(const struct member *member, const struct uri *uri,
 			     const struct connect_opts *how)
 {
-	struct link *link = member->link;
-	uint64_t deadline_ns = monotonic_ns() + min64(link->timeout_ns, LONGEST_QUEUEING_NS);
+	struct connection *conn = connection_of(member);
+	uint64_t deadline_ns = monotonic_ns() + min64(conn->timeout_ns, LONGEST_QUEUEING_NS);
 
 	for (;;) {
 		int rc;
 
-		link->handle = nbd.create();
-		if (!link->handle)
+		conn->handle = nbd.create();
+		if (!conn->handle)
 			return no_memory();
 		rc = connect_quietly(member, uri, how);
 		if (!rc)
 			return 0;
-		nbd.close(link->handle);
-		link->handle = NULL;
+		nbd.close(conn->handle);
+		conn->handle = NULL;
 		if (rc != -EAGAIN || monotonic_ns() > deadline_ns)
 			return rc == -EAGAIN ? -ENXIO : rc;
 		(void)poll(NULL, 0, SLICE_MS);
 	}
 }
 
-static size_t block_size(const struct link *link, int which, size_t otherwise)
+static size_t block_size(const struct connection *conn, int which, size_t otherwise)
 {
-	int64_t bytes = nbd.get_block_size(link->handle, which);
+	int64_t bytes = nbd.get_block_size(conn->handle, which);
 
 	return bytes > 0 ? (size_t)bytes : otherwise;
 }
 
 static int agree_sizes(struct member *member)
 {
-	struct link *link = member->link;
-	int64_t size = nbd.get_size(link->handle);
-	size_t most = block_size(link, LIBNBD_SIZE_MAXIMUM, LONGEST_ZERO);
+	struct connection *conn = connection_of(member);
+	int64_t size = nbd.get_size(conn->handle);
+	size_t most = block_size(conn, LIBNBD_SIZE_MAXIMUM, LONGEST_ZERO);
 
-	link->least_bytes = block_size(link, LIBNBD_SIZE_MINIMUM, 1);
-	if (!is_power_of_two(link->least_bytes) || link->least_bytes > SUPERBLOCK_BYTES ||
-	    most < link->least_bytes)
+	conn->least_bytes = block_size(conn, LIBNBD_SIZE_MINIMUM, 1);
+	if (!is_power_of_two(conn->least_bytes) || conn->least_bytes > SUPERBLOCK_BYTES ||
+	    most < conn->least_bytes)
 		return refuse(-ENOTSUP,
 			      "the server of %s asks for requests of %zu to %zu bytes; give it a "
 			      "minimum that is a power of two up to 64 KiB",
-			      member->path, link->least_bytes, most);
-	most = round_down(most, link->least_bytes);
-	link->most_bytes = min64(most, LONGEST_REQUEST);
-	link->most_zero_bytes = nbd.can_zero(link->handle) > 0 ? min64(most, LONGEST_ZERO) : 0;
+			      member->path, conn->least_bytes, most);
+	most = round_down(most, conn->least_bytes);
+	conn->most_bytes = min64(most, LONGEST_REQUEST);
+	conn->most_zero_bytes = nbd.can_zero(conn->handle) > 0 ? min64(most, LONGEST_ZERO) : 0;
 	member->align = BLOCK_BYTES;
 	member->bytes =
-		round_down(size > 0 ? (uint64_t)size : 0, max64(BLOCK_BYTES, link->least_bytes));
+		round_down(size > 0 ? (uint64_t)size : 0, max64(BLOCK_BYTES, conn->least_bytes));
 	if (!member->bytes)
 		return refuse(-ENODATA, "%s holds only %" PRId64 " bytes; export more",
 			      member->path, size);
@@ -221,22 +223,23 @@ static int agree_sizes(struct member *member)
 
 static int agree_terms(struct member *member)
 {
-	struct link *link = member->link;
+	struct connection *conn = connection_of(member);
 	struct stat status;
 
-	link->socket = nbd.aio_get_fd(link->handle);
-	if (!fstat(link->socket, &status))
-		link->socket_inode = status.st_ino;
-	link->fua = nbd.can_fua(link->handle) > 0;
-	link->can_flush = nbd.can_flush(link->handle) > 0;
-	link->multi_conn = nbd.can_multi_conn(link->handle) > 0;
-	if (!link_flushes_leftovers(link))
+	conn->socket = nbd.aio_get_fd(conn->handle);
+	if (!fstat(conn->socket, &status))
+		conn->socket_inode = status.st_ino;
+	conn->fua = nbd.can_fua(conn->handle) > 0;
+	conn->can_flush = nbd.can_flush(conn->handle) > 0;
+	conn->multi_conn = nbd.can_multi_conn(conn->handle) > 0;
+	/* NBD promises that a flush covers other connections only if the server has multi-conn. */
+	if (!conn->multi_conn || !conn->can_flush)
 		member->caps |= MEMBER_PARTIAL_FLUSH;
-	if (member->access == MEMBER_WRITE && nbd.is_read_only(link->handle))
+	if (member->access == MEMBER_WRITE && nbd.is_read_only(conn->handle))
 		return refuse(-EROFS,
 			      "%s is a read-only export; have its server export it for writing",
 			      member->path);
-	if (member->access == MEMBER_WRITE && !link->fua && !link->can_flush)
+	if (member->access == MEMBER_WRITE && !conn->fua && !conn->can_flush)
 		return refuse(
 			-ENOTSUP,
 			"the server of %s has neither FUA nor flush, so no write could be made "
@@ -245,33 +248,54 @@ static int agree_terms(struct member *member)
 	return agree_sizes(member);
 }
 
+/* A forked child closes only the descriptors: the rest may be in any state. */
+static void disown_in_child(void *context)
+{
+	struct connection *conn = context;
+	struct stat status;
+
+	/* libnbd closes the socket when the connection dies, and the number may be in use again. */
+	if (!fstat(conn->socket, &status) && S_ISSOCK(status.st_mode) &&
+	    status.st_ino == conn->socket_inode)
+		close(conn->socket);
+	if (conn->wake_fd >= 0)
+		close(conn->wake_fd);
+	conn->socket = conn->wake_fd = -1;
+}
+
 static int open_uri(struct member *member, const struct uri *uri, const struct connect_opts *how)
 {
-	struct link *link = calloc(1, sizeof(*link));
+	struct connection *conn = calloc(1, sizeof(*conn));
 	int rc;
 
-	if (!link)
+	if (!conn)
 		return no_memory();
-	link->damage = &member->damage;
-	link->timeout_ns = how->timeout_ms * MS_NS;
-	link->tls = uri->tls;
-	link->socket = -1;
-	TAILQ_INIT(&link->requests);
-	TAILQ_INIT(&link->sleepers);
-	pthread_mutex_init(&link->mutex, NULL);
+	conn->damage = &member->damage;
+	conn->timeout_ns = how->timeout_ms * MS_NS;
+	conn->tls = uri->tls;
+	conn->socket = conn->wake_fd = -1;
+	rc = fork_hook_add(&conn->fork_hook, disown_in_child, conn);
+	if (rc) {
+		free(conn);
+		return rc;
+	}
+	member->backend_data = conn;
+	member->persistence = PMRAID_PERSISTENCE_REMOTE;
+	TAILQ_INIT(&conn->requests);
+	TAILQ_INIT(&conn->sleepers);
+	pthread_mutex_init(&conn->mutex, NULL);
 	for (unsigned i = 0; i < EDGE_LOCKS; i++)
-		pthread_mutex_init(&link->edges[i], NULL);
+		pthread_mutex_init(&conn->edges[i], NULL);
 	forks_pause();
-	link->wake_fd = make_eventfd(0);
-	member->link = link;
+	conn->wake_fd = make_eventfd(0);
 	forks_resume();
-	if (link->wake_fd < 0)
-		return link->wake_fd;
+	if (conn->wake_fd < 0)
+		return conn->wake_fd;
 	rc = connect_patiently(member, uri, how);
 	return rc ? rc : agree_terms(member);
 }
 
-int link_open(struct member *member, const struct connect_opts *how)
+int connection_open(struct member *member, const struct connect_opts *how)
 {
 	struct uri uri;
 	int rc = uri_parse(member->path, &uri);
@@ -289,34 +313,21 @@ int link_open(struct member *member, const struct connect_opts *how)
 	return rc ? rc : open_uri(member, &uri, how);
 }
 
-void link_close(struct member *member)
+void connection_close(struct member *member)
 {
-	struct link *link = member->link;
+	struct connection *conn = connection_of(member);
 
+	if (!conn || fork_hook_is_inherited(&conn->fork_hook))
+		return;
 	/* A server that admits one client has to see this one go before the next can come. */
-	pthread_mutex_lock(&link->mutex);
-	queue_hang_up(link, damage_is_fatal(link->damage)
+	pthread_mutex_lock(&conn->mutex);
+	queue_hang_up(conn, damage_is_fatal(conn->damage)
 				    ? 0
-				    : monotonic_ns() + min64(link->timeout_ns, LONGEST_GOODBYE_NS));
-	pthread_mutex_unlock(&link->mutex);
-	forks_pause();
-	member->link = NULL;
-	forks_resume();
+				    : monotonic_ns() + min64(conn->timeout_ns, LONGEST_GOODBYE_NS));
+	pthread_mutex_unlock(&conn->mutex);
+	fork_hook_remove(&conn->fork_hook);
 	for (unsigned i = 0; i < EDGE_LOCKS; i++)
-		pthread_mutex_destroy(&link->edges[i]);
-	pthread_mutex_destroy(&link->mutex);
-	free(link);
-}
-
-void link_disown(struct link *link)
-{
-	struct stat status;
-
-	/* libnbd closes the socket when the connection dies, and the number may be in use again. */
-	if (!fstat(link->socket, &status) && S_ISSOCK(status.st_mode) &&
-	    status.st_ino == link->socket_inode)
-		close(link->socket);
-	if (link->wake_fd >= 0)
-		close(link->wake_fd);
-	link->socket = link->wake_fd = -1;
+		pthread_mutex_destroy(&conn->edges[i]);
+	pthread_mutex_destroy(&conn->mutex);
+	free(conn);
 }

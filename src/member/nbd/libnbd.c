@@ -3,10 +3,13 @@
 
 #include <dlfcn.h>
 #include <errno.h>
+#include <pthread.h>
+#include <stdatomic.h>
 #include <stdbool.h>
+#include <string.h>
 
+#include "base/bits.h"
 #include "base/error.h"
-#include "member/file/backing.h"
 
 #define SONAME "libnbd.so.0"
 

@@ -14,8 +14,8 @@
 #include <unistd.h>
 
 #include "base/bits.h"
+#include "base/fork.h"
 #include "base/system.h"
-#include "member/file/backing.h"
 
 /* A request's timeout starts when it is sent, so the queue ahead of it has to be short. */
 #define MOST_REQUESTS 256
@@ -54,25 +54,25 @@ void sigpipe_drop(const sigset_t *saved, bool may_be_pending)
 	pthread_sigmask(SIG_SETMASK, saved, NULL);
 }
 
-static bool is_connected(const struct link *link)
+static bool is_connected(const struct connection *conn)
 {
-	return link->handle && !nbd.aio_is_dead(link->handle) && !nbd.aio_is_closed(link->handle);
+	return conn->handle && !nbd.aio_is_dead(conn->handle) && !nbd.aio_is_closed(conn->handle);
 }
 
-static void enter_libnbd(const struct link *link, sigset_t *saved)
+static void enter_libnbd(const struct connection *conn, sigset_t *saved)
 {
-	if (link->tls)
+	if (conn->tls)
 		sigpipe_hold(saved);
 }
 
-static void leave_libnbd(struct link *link, const sigset_t *saved)
+static void leave_libnbd(struct connection *conn, const sigset_t *saved)
 {
-	bool connected = is_connected(link);
+	bool connected = is_connected(conn);
 
-	if (link->tls)
+	if (conn->tls)
 		sigpipe_drop(saved, !connected);
 	if (!connected)
-		damage_kill(link->damage, "lost its connection");
+		damage_kill(conn->damage, "lost its connection");
 }
 
 static size_t payload_bytes(const struct request *request)
@@ -81,20 +81,20 @@ static size_t payload_bytes(const struct request *request)
 }
 
 /* A member is not given up for want of memory before it would be for silence. */
-struct request *queue_new_request(struct link *link, enum request_kind kind, uint64_t offset,
+struct request *queue_new_request(struct connection *conn, enum request_kind kind, uint64_t offset,
 				  size_t len)
 {
-	struct request model = { .link = link, .kind = kind, .offset = offset, .len = len };
+	struct request model = { .conn = conn, .kind = kind, .offset = offset, .len = len };
 
-	for (uint64_t waited_ns = 0; !damage_is_fatal(link->damage); waited_ns += NAP_MS * MS_NS) {
+	for (uint64_t waited_ns = 0; !damage_is_fatal(conn->damage); waited_ns += NAP_MS * MS_NS) {
 		struct request *request = malloc(sizeof(model) + payload_bytes(&model));
 
 		if (request) {
 			*request = model;
 			return request;
 		}
-		if (waited_ns >= link->timeout_ns)
-			damage_kill(link->damage, "fell behind while this process had no memory");
+		if (waited_ns >= conn->timeout_ns)
+			damage_kill(conn->damage, "fell behind while this process had no memory");
 		(void)poll(NULL, 0, NAP_MS);
 	}
 	return NULL;
@@ -111,35 +111,35 @@ static int note_answer(void *arg, int *error)
 static void finish(void *arg)
 {
 	struct request *request = arg;
-	struct link *link = request->link;
+	struct connection *conn = request->conn;
 	int error = request->error;
 
-	TAILQ_REMOVE(&link->requests, request, entry);
-	link->count--;
-	link->bytes -= payload_bytes(request);
+	TAILQ_REMOVE(&conn->requests, request, entry);
+	conn->count--;
+	conn->bytes -= payload_bytes(request);
 	request->in_flight = false;
 	if (error && request->kind != REQUEST_READ) {
-		link->unanswered |= error == ENOTCONN;
-		damage_kill(link->damage, error == ENOTCONN || error == ESHUTDOWN
+		conn->unanswered |= error == ENOTCONN;
+		damage_kill(conn->damage, error == ENOTCONN || error == ESHUTDOWN
 						  ? "lost its connection"
 					  : error == ENOSPC ? "is out of space on its server"
 							    : "could not be written by its server");
 	} else if (error == ESHUTDOWN) {
-		damage_kill(link->damage, "lost its connection");
+		damage_kill(conn->damage, "lost its connection");
 	}
 	if (!request->wanted)
 		free(request);
 }
 
-static void issue(struct link *link, struct request *request)
+static void issue(struct connection *conn, struct request *request)
 {
 	nbd_completion_callback done = { note_answer, request, finish };
-	uint32_t fua = link->fua ? LIBNBD_CMD_FLAG_FUA : 0;
-	struct nbd_handle *handle = link->handle;
+	uint32_t fua = conn->fua ? LIBNBD_CMD_FLAG_FUA : 0;
+	struct nbd_handle *handle = conn->handle;
 	int64_t cookie;
 	sigset_t saved;
 
-	enter_libnbd(link, &saved);
+	enter_libnbd(conn, &saved);
 	if (request->kind == REQUEST_READ)
 		cookie = nbd.aio_pread(handle, request->data, request->len, request->offset, done,
 				       0);
@@ -151,26 +151,26 @@ static void issue(struct link *link, struct request *request)
 				      fua | LIBNBD_CMD_FLAG_NO_HOLE);
 	else
 		cookie = nbd.aio_flush(handle, done, 0);
-	leave_libnbd(link, &saved);
+	leave_libnbd(conn, &saved);
 	if (cookie < 0)
-		damage_kill(link->damage, "lost its connection");
+		damage_kill(conn->damage, "lost its connection");
 }
 
-uint64_t queue_answered(const struct link *link)
+uint64_t queue_answered(const struct connection *conn)
 {
-	const struct request *oldest = TAILQ_FIRST(&link->requests);
+	const struct request *oldest = TAILQ_FIRST(&conn->requests);
 
-	return oldest ? oldest->ticket - 1 : link->last_ticket;
+	return oldest ? oldest->ticket - 1 : conn->last_ticket;
 }
 
 /* The last request that must be answered before this one is sent, or 0. NBD keeps no order. */
-static uint64_t find_obstacle(const struct link *link, const struct request *request)
+static uint64_t find_obstacle(const struct connection *conn, const struct request *request)
 {
 	uint64_t ticket = 0;
 
-	if (link->count && (link->count >= MOST_REQUESTS || link->bytes >= MOST_BYTES))
-		return queue_answered(link) + 1;
-	for (const struct request *other = TAILQ_FIRST(&link->requests); other;
+	if (conn->count && (conn->count >= MOST_REQUESTS || conn->bytes >= MOST_BYTES))
+		return queue_answered(conn) + 1;
+	for (const struct request *other = TAILQ_FIRST(&conn->requests); other;
 	     other = TAILQ_NEXT(other, entry))
 		if (other->offset < request->offset + request->len &&
 		    request->offset < other->offset + other->len)
@@ -178,127 +178,127 @@ static uint64_t find_obstacle(const struct link *link, const struct request *req
 	return ticket;
 }
 
-uint64_t queue_send(struct link *link, struct request *request)
+uint64_t queue_send(struct connection *conn, struct request *request)
 {
 	uint64_t ticket;
 
-	while ((ticket = find_obstacle(link, request)) && queue_await(link, ticket))
+	while ((ticket = find_obstacle(conn, request)) && queue_await(conn, ticket))
 		;
-	if (damage_is_fatal(link->damage) || !link->handle) {
-		damage_kill(link->damage, "lost its connection");
+	if (damage_is_fatal(conn->damage) || !conn->handle) {
+		damage_kill(conn->damage, "lost its connection");
 		if (!request->wanted)
 			free(request);
 		return 0;
 	}
-	ticket = request->ticket = ++link->last_ticket;
+	ticket = request->ticket = ++conn->last_ticket;
 	if (request->kind == REQUEST_WRITE || request->kind == REQUEST_ZERO)
-		link->write_ticket = ticket;
-	request->deadline_ns = monotonic_ns() + link->timeout_ns;
+		conn->write_ticket = ticket;
+	request->deadline_ns = monotonic_ns() + conn->timeout_ns;
 	request->in_flight = true;
 	request->error = ENOTCONN;
-	TAILQ_INSERT_TAIL(&link->requests, request, entry);
-	link->count++;
-	link->bytes += payload_bytes(request);
-	issue(link, request);
-	if (link->polling && (damage_is_fatal(link->damage) ||
-			      nbd.aio_get_direction(link->handle) & LIBNBD_AIO_DIRECTION_WRITE))
-		eventfd_write(link->wake_fd, 1);
-	return damage_is_fatal(link->damage) ? 0 : ticket;
+	TAILQ_INSERT_TAIL(&conn->requests, request, entry);
+	conn->count++;
+	conn->bytes += payload_bytes(request);
+	issue(conn, request);
+	if (conn->polling && (damage_is_fatal(conn->damage) ||
+			      nbd.aio_get_direction(conn->handle) & LIBNBD_AIO_DIRECTION_WRITE))
+		eventfd_write(conn->wake_fd, 1);
+	return damage_is_fatal(conn->damage) ? 0 : ticket;
 }
 
-static void notify(struct link *link, short events)
+static void notify(struct connection *conn, short events)
 {
 	sigset_t saved;
 
-	enter_libnbd(link, &saved);
-	if (is_connected(link) && events & ~POLLOUT &&
-	    nbd.aio_get_direction(link->handle) & LIBNBD_AIO_DIRECTION_READ)
-		(void)nbd.aio_notify_read(link->handle);
-	if (is_connected(link) && events & ~POLLIN &&
-	    nbd.aio_get_direction(link->handle) & LIBNBD_AIO_DIRECTION_WRITE)
-		(void)nbd.aio_notify_write(link->handle);
-	leave_libnbd(link, &saved);
+	enter_libnbd(conn, &saved);
+	if (is_connected(conn) && events & ~POLLOUT &&
+	    nbd.aio_get_direction(conn->handle) & LIBNBD_AIO_DIRECTION_READ)
+		(void)nbd.aio_notify_read(conn->handle);
+	if (is_connected(conn) && events & ~POLLIN &&
+	    nbd.aio_get_direction(conn->handle) & LIBNBD_AIO_DIRECTION_WRITE)
+		(void)nbd.aio_notify_write(conn->handle);
+	leave_libnbd(conn, &saved);
 }
 
-bool queue_poll(struct link *link, uint64_t deadline_ns)
+bool queue_poll(struct connection *conn, uint64_t deadline_ns)
 {
-	struct pollfd fds[] = { { link->socket, 0, 0 }, { link->wake_fd, POLLIN, 0 } };
+	struct pollfd fds[] = { { conn->socket, 0, 0 }, { conn->wake_fd, POLLIN, 0 } };
 	uint64_t now = monotonic_ns();
 	uint64_t wait_ms = deadline_ns > now ? (deadline_ns - now) / MS_NS + 1 : 0;
 	unsigned direction;
 	eventfd_t wakes;
 	int ready;
 
-	if (link->polling || !is_connected(link))
+	if (conn->polling || !is_connected(conn))
 		return false;
-	direction = nbd.aio_get_direction(link->handle);
+	direction = nbd.aio_get_direction(conn->handle);
 	fds[0].events = (short)((direction & LIBNBD_AIO_DIRECTION_READ ? POLLIN : 0) |
 				(direction & LIBNBD_AIO_DIRECTION_WRITE ? POLLOUT : 0));
-	link->polling = true;
-	pthread_mutex_unlock(&link->mutex);
+	conn->polling = true;
+	pthread_mutex_unlock(&conn->mutex);
 	ready = poll(fds, COUNT_OF(fds), (int)min64(wait_ms, INT_MAX));
-	pthread_mutex_lock(&link->mutex);
-	link->polling = false;
+	pthread_mutex_lock(&conn->mutex);
+	conn->polling = false;
 	if (ready > 0 && fds[1].revents)
-		eventfd_read(link->wake_fd, &wakes);
+		eventfd_read(conn->wake_fd, &wakes);
 	if (ready > 0 && fds[0].revents)
-		notify(link, fds[0].revents);
+		notify(conn, fds[0].revents);
 	/* A signal is no reason to give up early. */
 	return ready > 0 || (ready < 0 && wait_ms);
 }
 
-static void close_handle(struct link *link)
+static void close_handle(struct connection *conn)
 {
 	sigset_t saved;
 
-	enter_libnbd(link, &saved);
-	nbd.close(link->handle);
-	link->handle = NULL;
-	leave_libnbd(link, &saved);
+	enter_libnbd(conn, &saved);
+	nbd.close(conn->handle);
+	conn->handle = NULL;
+	leave_libnbd(conn, &saved);
 }
 
 /*
  * What the far host has received it will carry out, however late, so the connection stays open to
  * hear when. What it has not received must never arrive: by then the member may have a new writer.
  */
-static void time_out(struct link *link)
+static void time_out(struct connection *conn)
 {
 	int unsent = 0, seconds = KEEPALIVE_SECONDS, on = 1;
 
-	damage_kill(link->damage, "did not answer within the timeout");
-	if (!is_connected(link) ||
-	    setsockopt(link->socket, IPPROTO_TCP, TCP_KEEPIDLE, &seconds, sizeof(seconds)))
+	damage_kill(conn->damage, "did not answer within the timeout");
+	if (!is_connected(conn) ||
+	    setsockopt(conn->socket, IPPROTO_TCP, TCP_KEEPIDLE, &seconds, sizeof(seconds)))
 		return;
-	(void)setsockopt(link->socket, IPPROTO_TCP, TCP_KEEPINTVL, &on, sizeof(on));
-	(void)setsockopt(link->socket, SOL_SOCKET, SO_KEEPALIVE, &on, sizeof(on));
-	if (!ioctl(link->socket, SIOCOUTQ, &unsent) && unsent) {
-		(void)setsockopt(link->socket, SOL_SOCKET, SO_LINGER, &(struct linger){ 1, 0 },
+	(void)setsockopt(conn->socket, IPPROTO_TCP, TCP_KEEPINTVL, &on, sizeof(on));
+	(void)setsockopt(conn->socket, SOL_SOCKET, SO_KEEPALIVE, &on, sizeof(on));
+	if (!ioctl(conn->socket, SIOCOUTQ, &unsent) && unsent) {
+		(void)setsockopt(conn->socket, SOL_SOCKET, SO_LINGER, &(struct linger){ 1, 0 },
 				 sizeof(struct linger));
-		close_handle(link);
+		close_handle(conn);
 	}
 }
 
-static bool is_over(const struct link *link, uint64_t ticket)
+static bool is_over(const struct connection *conn, uint64_t ticket)
 {
-	return queue_answered(link) >= ticket || damage_is_fatal(link->damage);
+	return queue_answered(conn) >= ticket || damage_is_fatal(conn->damage);
 }
 
-static void sleep_until(struct link *link, uint64_t ticket)
+static void sleep_until(struct connection *conn, uint64_t ticket)
 {
 	struct sleeper sleeper = { .ticket = ticket, .wake = PTHREAD_COND_INITIALIZER };
 
-	TAILQ_INSERT_TAIL(&link->sleepers, &sleeper, entry);
-	pthread_cond_wait(&sleeper.wake, &link->mutex);
-	TAILQ_REMOVE(&link->sleepers, &sleeper, entry);
+	TAILQ_INSERT_TAIL(&conn->sleepers, &sleeper, entry);
+	pthread_cond_wait(&sleeper.wake, &conn->mutex);
+	TAILQ_REMOVE(&conn->sleepers, &sleeper, entry);
 	pthread_cond_destroy(&sleeper.wake);
 }
 
 /* Wakes those that have their answers, and with `relieve`, one of the others to poll. */
-static void wake_sleepers(struct link *link, bool relieve)
+static void wake_sleepers(struct connection *conn, bool relieve)
 {
-	for (struct sleeper *sleeper = TAILQ_FIRST(&link->sleepers); sleeper;
+	for (struct sleeper *sleeper = TAILQ_FIRST(&conn->sleepers); sleeper;
 	     sleeper = TAILQ_NEXT(sleeper, entry)) {
-		bool over = is_over(link, sleeper->ticket);
+		bool over = is_over(conn, sleeper->ticket);
 
 		if (over || relieve)
 			pthread_cond_signal(&sleeper->wake);
@@ -306,50 +306,50 @@ static void wake_sleepers(struct link *link, bool relieve)
 	}
 }
 
-bool queue_await(struct link *link, uint64_t ticket)
+bool queue_await(struct connection *conn, uint64_t ticket)
 {
 	uint64_t excused_ns = 0;
 
-	while (!is_over(link, ticket)) {
-		uint64_t deadline_ns = TAILQ_FIRST(&link->requests)->deadline_ns;
+	while (!is_over(conn, ticket)) {
+		uint64_t deadline_ns = TAILQ_FIRST(&conn->requests)->deadline_ns;
 
-		if (link->polling) {
-			sleep_until(link, ticket);
+		if (conn->polling) {
+			sleep_until(conn, ticket);
 			continue;
 		}
 		/* If the time ran out while nobody was waiting, the request may not have been sent.
 		 */
 		if (!excused_ns && monotonic_ns() > deadline_ns)
-			excused_ns = monotonic_ns() + link->timeout_ns / 4;
-		if (!queue_poll(link, max64(deadline_ns, excused_ns)))
-			time_out(link);
-		wake_sleepers(link, false);
+			excused_ns = monotonic_ns() + conn->timeout_ns / 4;
+		if (!queue_poll(conn, max64(deadline_ns, excused_ns)))
+			time_out(conn);
+		wake_sleepers(conn, false);
 	}
-	wake_sleepers(link, !link->polling);
-	return !damage_is_fatal(link->damage);
+	wake_sleepers(conn, !conn->polling);
+	return !damage_is_fatal(conn->damage);
 }
 
-static void say_goodbye(struct link *link, uint64_t deadline_ns)
+static void say_goodbye(struct connection *conn, uint64_t deadline_ns)
 {
 	sigset_t saved;
 
-	enter_libnbd(link, &saved);
-	(void)nbd.aio_disconnect(link->handle, 0);
-	leave_libnbd(link, &saved);
-	while (queue_poll(link, deadline_ns) && monotonic_ns() < deadline_ns)
+	enter_libnbd(conn, &saved);
+	(void)nbd.aio_disconnect(conn->handle, 0);
+	leave_libnbd(conn, &saved);
+	while (queue_poll(conn, deadline_ns) && monotonic_ns() < deadline_ns)
 		;
 }
 
-void queue_hang_up(struct link *link, uint64_t deadline_ns)
+void queue_hang_up(struct connection *conn, uint64_t deadline_ns)
 {
-	if (is_connected(link) && !link->count)
-		say_goodbye(link, deadline_ns);
-	if (link->handle)
-		close_handle(link);
+	if (is_connected(conn) && !conn->count)
+		say_goodbye(conn, deadline_ns);
+	if (conn->handle)
+		close_handle(conn);
 	/* A forked child closes these too, and must not find numbers that are in use again. */
 	forks_pause();
-	if (link->wake_fd >= 0)
-		close(link->wake_fd);
-	link->socket = link->wake_fd = -1;
+	if (conn->wake_fd >= 0)
+		close(conn->wake_fd);
+	conn->socket = conn->wake_fd = -1;
 	forks_resume();
 }

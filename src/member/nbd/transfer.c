@@ -9,56 +9,58 @@
 #include "base/system.h"
 #include "member/nbd/queue.h"
 
-#define GRACE_NS (1000 * MS_NS)
+#define LATE_WRITES_NS (1000 * MS_NS)
 #define NAP_MS 10
 
 /* `request` may be NULL. */
-static uint64_t send_request(struct link *link, struct request *request)
+static uint64_t send_request(struct connection *conn, struct request *request)
 {
 	uint64_t ticket;
 
 	if (!request)
 		return 0;
-	pthread_mutex_lock(&link->mutex);
-	ticket = queue_send(link, request);
-	pthread_mutex_unlock(&link->mutex);
+	pthread_mutex_lock(&conn->mutex);
+	ticket = queue_send(conn, request);
+	pthread_mutex_unlock(&conn->mutex);
 	return ticket;
 }
 
 /* Whole blocks. The caller frees the request. Return: NULL if they could not be read. */
-static struct request *fetch(struct link *link, uint64_t offset, size_t len)
+static struct request *fetch(struct connection *conn, uint64_t offset, size_t len)
 {
-	struct request *request = queue_new_request(link, REQUEST_READ, offset, len);
+	struct request *request = queue_new_request(conn, REQUEST_READ, offset, len);
 	uint64_t ticket;
 	bool alive;
 
 	if (!request)
 		return NULL;
 	request->wanted = true;
-	pthread_mutex_lock(&link->mutex);
-	ticket = queue_send(link, request);
-	alive = ticket && queue_await(link, ticket);
-	if (alive && !atomic_load(&link->heard_ns))
-		atomic_store(&link->heard_ns, monotonic_ns());
+	pthread_mutex_lock(&conn->mutex);
+	ticket = queue_send(conn, request);
+	alive = ticket && queue_await(conn, ticket);
+	if (alive && !atomic_load(&conn->heard_ns))
+		atomic_store(&conn->heard_ns, monotonic_ns());
 	request->wanted = false;
 	if (request->in_flight)
 		request = NULL;
-	pthread_mutex_unlock(&link->mutex);
+	pthread_mutex_unlock(&conn->mutex);
 	if (alive && request && !request->error)
 		return request;
 	free(request);
 	return NULL;
 }
 
-bool link_read(struct link *link, uint64_t offset, void *buf, size_t len)
+bool connection_read(const struct member *member, uint64_t offset, void *buf, size_t len)
 {
 	DEFER_CANCELLATION();
+	struct connection *conn = connection_of(member);
+
 	for (size_t done = 0; done < len;) {
-		uint64_t start = round_down(offset + done, link->least_bytes);
+		uint64_t start = round_down(offset + done, conn->least_bytes);
 		size_t lead = offset + done - start;
-		size_t part = min64(len - done, link->most_bytes - lead);
+		size_t part = min64(len - done, conn->most_bytes - lead);
 		struct request *request =
-			fetch(link, start, round_up(lead + part, link->least_bytes));
+			fetch(conn, start, round_up(lead + part, conn->least_bytes));
 
 		if (!request)
 			return false;
@@ -66,7 +68,7 @@ bool link_read(struct link *link, uint64_t offset, void *buf, size_t len)
 		free(request);
 		done += part;
 	}
-	return !damage_is_fatal(link->damage);
+	return !damage_is_fatal(conn->damage);
 }
 
 static void fill(char *dst, const char *src, size_t len)
@@ -78,54 +80,55 @@ static void fill(char *dst, const char *src, size_t len)
 }
 
 /* Part of one block. The rest is written as it was, so a tear cannot change it. */
-static uint64_t write_edge(struct link *link, uint64_t offset, const char *src, size_t len)
+static uint64_t write_edge(struct connection *conn, uint64_t offset, const char *src, size_t len)
 {
-	uint64_t start = round_down(offset, link->least_bytes);
-	pthread_mutex_t *edge = &link->edges[start / link->least_bytes % EDGE_LOCKS];
+	uint64_t start = round_down(offset, conn->least_bytes);
+	pthread_mutex_t *edge = &conn->edges[start / conn->least_bytes % EDGE_LOCKS];
 	struct request *request;
 	uint64_t ticket;
 
 	pthread_mutex_lock(edge);
-	request = fetch(link, start, link->least_bytes);
+	request = fetch(conn, start, conn->least_bytes);
 	if (request) {
 		request->kind = REQUEST_WRITE;
 		fill(request->data + (offset - start), src, len);
 	} else {
-		damage_kill(link->damage, "could not be read by its server");
+		damage_kill(conn->damage, "could not be read by its server");
 	}
-	ticket = send_request(link, request);
+	ticket = send_request(conn, request);
 	pthread_mutex_unlock(edge);
 	return ticket;
 }
 
-static uint64_t write_blocks(struct link *link, enum request_kind kind, uint64_t offset,
+static uint64_t write_blocks(struct connection *conn, enum request_kind kind, uint64_t offset,
 			     const char *src, size_t len)
 {
-	struct request *request = queue_new_request(link, kind, offset, len);
+	struct request *request = queue_new_request(conn, kind, offset, len);
 
 	if (request && kind == REQUEST_WRITE)
 		fill(request->data, src, len);
-	return send_request(link, request);
+	return send_request(conn, request);
 }
 
-uint64_t link_write(struct link *link, uint64_t offset, const void *src, size_t len)
+uint64_t connection_write(struct member *member, uint64_t offset, const void *src, size_t len)
 {
 	DEFER_CANCELLATION();
+	struct connection *conn = connection_of(member);
 	/* To a file system, zeroing less than a page is more work than writing it. */
-	bool zero = !src && link->most_zero_bytes && len >= 4 * KIB;
-	size_t most = zero ? link->most_zero_bytes : link->most_bytes;
+	bool zero = !src && conn->most_zero_bytes && len >= 4 * KIB;
+	size_t most = zero ? conn->most_zero_bytes : conn->most_bytes;
 	uint64_t ticket = 1;
 
 	for (size_t done = 0, part; ticket && done < len; done += part) {
 		const char *from = src ? (const char *)src + done : NULL;
 		uint64_t at = offset + done;
 
-		if (at % link->least_bytes || len - done < link->least_bytes) {
-			part = clip_to_unit(at, len - done, link->least_bytes);
-			ticket = write_edge(link, at, from, part);
+		if (at % conn->least_bytes || len - done < conn->least_bytes) {
+			part = clip_to_unit(at, len - done, conn->least_bytes);
+			ticket = write_edge(conn, at, from, part);
 		} else {
-			part = min64(round_down(len - done, link->least_bytes), most);
-			ticket = write_blocks(link, zero ? REQUEST_ZERO : REQUEST_WRITE, at, from,
+			part = min64(round_down(len - done, conn->least_bytes), most);
+			ticket = write_blocks(conn, zero ? REQUEST_ZERO : REQUEST_WRITE, at, from,
 					      part);
 		}
 	}
@@ -133,70 +136,73 @@ uint64_t link_write(struct link *link, uint64_t offset, const void *src, size_t 
 }
 
 /* A flush covers the writes that were answered before it was sent, whichever thread's they are. */
-static bool flush(struct link *link, uint64_t ticket, bool anew)
+static bool flush(struct connection *conn, uint64_t ticket, bool anew)
 {
-	if (anew || link->flush_covers < ticket) {
-		struct request *request = queue_new_request(link, REQUEST_FLUSH, 0, 0);
-		uint64_t covers = queue_answered(link);
-		uint64_t sent = request ? queue_send(link, request) : 0;
+	if (anew || conn->flush_covers < ticket) {
+		struct request *request = queue_new_request(conn, REQUEST_FLUSH, 0, 0);
+		uint64_t covers = queue_answered(conn);
+		uint64_t sent = request ? queue_send(conn, request) : 0;
 
 		if (!sent)
 			return false;
-		link->flush_ticket = sent;
-		link->flush_covers = covers;
+		conn->flush_ticket = sent;
+		conn->flush_covers = covers;
 	}
-	return queue_await(link, link->flush_ticket);
+	return queue_await(conn, conn->flush_ticket);
 }
 
-bool link_fence(struct link *link, uint64_t ticket, bool leftovers, enum fence_site site)
+bool connection_fence(struct member *member, uint64_t ticket, bool leftovers, enum fence_site site)
 {
+	struct connection *conn = connection_of(member);
 	bool durable;
 
 	(void)site;
-	pthread_mutex_lock(&link->mutex);
-	durable = queue_await(link, min64(ticket, link->last_ticket));
+	pthread_mutex_lock(&conn->mutex);
+	durable = queue_await(conn, min64(ticket, conn->last_ticket));
 	/* Where there is no flush, no write of ours has gone without FUA. */
-	if (durable && link->can_flush && (leftovers || !link->fua))
-		durable = flush(link, ticket, leftovers);
-	pthread_mutex_unlock(&link->mutex);
+	if (durable && conn->can_flush && (leftovers || !conn->fua))
+		durable = flush(conn, ticket, leftovers);
+	pthread_mutex_unlock(&conn->mutex);
 	return durable;
 }
 
-bool link_flushes_leftovers(const struct link *link)
+/*
+ * NBD cannot say when a server has carried out the writes of a connection that has ended, so this
+ * wait is a bound and not a proof. The time counts from the server's first answer.
+ */
+void connection_await_late_writes(struct member *member, const atomic_bool *cancel)
 {
-	return link->multi_conn && link->can_flush;
-}
-
-void link_outwait(struct link *link, const atomic_bool *cancel)
-{
+	struct connection *conn = connection_of(member);
 	char byte;
 
-	if (!atomic_load(&link->heard_ns) && !link_read(link, 0, &byte, sizeof(byte)))
+	if (!atomic_load(&conn->heard_ns) && !connection_read(member, 0, &byte, sizeof(byte)))
 		return;
-	while (monotonic_ns() - atomic_load(&link->heard_ns) < min64(link->timeout_ns, GRACE_NS) &&
+	while (monotonic_ns() - atomic_load(&conn->heard_ns) <
+		       min64(conn->timeout_ns, LATE_WRITES_NS) &&
 	       !(cancel && atomic_load(cancel)))
 		(void)poll(NULL, 0, NAP_MS);
 }
 
 /* A server without multi-conn may cache each connection's writes apart, and store them late. */
-static bool may_land_late(const struct link *link)
+static bool may_land_late(const struct connection *conn)
 {
-	return link->unanswered ||
-	       (!link->multi_conn && !link->fua && link->write_ticket > link->flush_covers);
+	return conn->unanswered ||
+	       (!conn->multi_conn && !conn->fua && conn->write_ticket > conn->flush_covers);
 }
 
-enum drain_result link_drain(struct link *link, uint64_t wait_ms)
+enum drain_result connection_drain(struct member *member, uint64_t wait_ms)
 {
+	struct connection *conn = connection_of(member);
 	uint64_t deadline_ns = monotonic_ns() + wait_ms * MS_NS;
-	enum drain_result rest = DRAIN_BUSY;
+	enum drain_result result = DRAIN_BUSY;
 
-	pthread_mutex_lock(&link->mutex);
-	while (link->count && queue_poll(link, deadline_ns))
+	pthread_mutex_lock(&conn->mutex);
+	while (conn->count && queue_poll(conn, deadline_ns))
 		;
-	if (!link->count && !link->polling) {
-		queue_hang_up(link, 0);
-		rest = may_land_late(link) ? DRAIN_UNSURE : DRAIN_DONE;
+	if (!conn->count && !conn->polling) {
+		queue_hang_up(conn, 0);
+		result = may_land_late(conn) ? DRAIN_UNSURE : DRAIN_DONE;
 	}
-	pthread_mutex_unlock(&link->mutex);
-	return rest;
+	pthread_mutex_unlock(&conn->mutex);
+	return result;
 }

@@ -1,5 +1,6 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
-/* A member that is an NBD export: its name, its opening, and what stands in for its lock. */
+#include "member/nbd/uri.h"
+
 #include <ctype.h>
 #include <errno.h>
 #include <limits.h>
@@ -9,33 +10,11 @@
 #include <strings.h>
 #include <unistd.h>
 
+#include "base/bits.h"
 #include "base/error.h"
-#include "format/bytes.h"
-#include "format/state.h"
-#include "member/file/backing.h"
-#include "member/nbd/link.h"
-#include "member/nbd/uri.h"
 
 #define WAIVER "tls-verify-peer=false"
 #define CA_FILE "ca-cert.pem"
-
-int remote_resolve(const char *name, char **path)
-{
-	static const char *const schemes[] = { "nbd://", "nbds://", "nbd+unix://", "nbds+unix://" };
-
-	if (strlen(name) >= PMRAID_PATH_BYTES)
-		return path_error(ENAMETOOLONG, "use", name);
-	for (size_t i = 0; i < COUNT_OF(schemes); i++) {
-		if (!strncmp(name, schemes[i], strlen(schemes[i]))) {
-			*path = strdup(name);
-			return *path ? 0 : no_memory();
-		}
-	}
-	return refuse(-ENOTSUP,
-		      "%.768s is not an NBD URI; a remote member starts with nbd://, nbds://, "
-		      "nbd+unix:// or nbds+unix://, and a file of such a name with ./",
-		      name);
-}
 
 static const char *const parameter_names[URI_PARAMETER_COUNT] = {
 	[URI_SOCKET] = "socket",	 [URI_CERTIFICATES] = "tls-certificates",
@@ -248,52 +227,4 @@ int uri_check_certificates(const struct uri *uri)
 				      uri->text, directory, files[i], error_text(error));
 	}
 	return 0;
-}
-
-/* Only the spelling can be compared. No file has this device or inode. */
-void remote_identify(const char *uri, struct member_identity *identity)
-{
-	size_t len = strlen(uri);
-	size_t kept = min64(len, sizeof(identity->leaf) - 1);
-
-	identity->device = (dev_t)-1;
-	for (size_t i = 0; i < len - kept; i++)
-		identity->inode = identity->inode * 31 + (unsigned char)uri[i];
-	memcpy(identity->leaf, uri + len - kept, kept);
-}
-
-int remote_open(const char *uri, enum member_access access, const struct connect_opts *how,
-		struct member **member)
-{
-	struct member *opened;
-	int err = member_new(uri, access, &opened);
-
-	if (err)
-		return err;
-	opened->persistence = PMRAID_PERSISTENCE_REMOTE;
-	err = link_open(opened, how);
-	if (err)
-		member_close(opened);
-	else
-		*member = opened;
-	return err;
-}
-
-int remote_advertise(const struct member *member, uint64_t token)
-{
-	char word[sizeof(token)];
-
-	put64(word, token);
-	/* It need not outlast a crash, but a tool that starts after the open must find it. */
-	if (link_fence(member->link, link_write(member->link, TOKEN_OFFSET, word, sizeof(word)),
-		       false, FENCE_CLAIMED))
-		return 0;
-	return refuse(-EIO, "%s %s", member->path, member->damage.cause);
-}
-
-uint64_t remote_find_token(const struct member *member)
-{
-	char word[sizeof(uint64_t)];
-
-	return link_read(member->link, TOKEN_OFFSET, word, sizeof(word)) ? get64(word) : 0;
 }

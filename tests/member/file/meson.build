@@ -15,7 +15,6 @@ foreach name : member_tests
 endforeach
 
 test('file-eadr',
-  executable('test_eadr', 'test_eadr.c', link_args: '-Wl,--wrap=probe_file',
-    dependencies: [support_dep, internal_dep]),
+  executable('test_eadr', 'test_eadr.c', dependencies: fake_files_test),
   suite: 'member',
   timeout: 300)

@@ -45,6 +45,6 @@ struct member *must_open(const char *path, enum member_access access)
 {
 	struct member *member = NULL;
 
-	assert_ok(file_open(path, access, &member));
+	assert_ok(member_open(path, access, NULL, &member));
 	return member;
 }

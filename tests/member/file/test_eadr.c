@@ -1,5 +1,6 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 /* The data path on a pretended machine whose caches are persistent, so that nothing is flushed. */
+#include "fake_files.h"
 #include "member/file/backing.h"
 #include "model.h"
 
@@ -13,17 +14,29 @@ static const struct shape shapes[] = {
 
 static unsigned unflushed;
 
-int real_probe(struct member *member, int fd) __asm__("__real_probe_file");
-int probe_with_eadr(struct member *member, int fd) __asm__("__wrap_probe_file");
-
-int probe_with_eadr(struct member *member, int fd)
+/* Probes the open file again, as one whose region says that the caches persist. */
+static int probe_with_eadr(struct member *member)
 {
 	int err;
 
-	member->backing->caches_persist = true;
-	err = real_probe(member, fd);
+	backing_of(member)->caches_persist = true;
+	err = probe_file(member, backing_of(member)->fd);
 	unflushed += !err && !member->flush;
 	return err;
+}
+
+static int open_with_eadr(struct member *member, const struct connect_opts *how)
+{
+	int err = file_ops.open(member, how);
+
+	return err ? err : probe_with_eadr(member);
+}
+
+static int make_with_eadr(struct member *member, uint64_t bytes, const struct member *like)
+{
+	int err = file_ops.make(member, bytes, like);
+
+	return err ? err : probe_with_eadr(member);
 }
 
 static void io_without_cache_flushes_matches_the_model(void **state)
@@ -47,5 +60,7 @@ static void io_without_cache_flushes_matches_the_model(void **state)
 
 int main(void)
 {
+	fake_file_ops.open = open_with_eadr;
+	fake_file_ops.make = make_with_eadr;
 	return RUN_FOR_SHAPES(io_without_cache_flushes_matches_the_model, shapes);
 }

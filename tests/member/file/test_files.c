@@ -182,7 +182,7 @@ static int open_unprivileged(void *unused)
 	(void)unused;
 	if (geteuid() == 0)
 		assert_sys(setuid(NOBODY));
-	assert_refused(file_open(place.file.text, MEMBER_WRITE, &member), EACCES);
+	assert_refused(member_open(place.file.text, MEMBER_WRITE, NULL, &member), EACCES);
 	assert_message_has(place.file.text);
 	member_close(must_open(place.file.text, MEMBER_READ));
 	assert_refused(member_plan(path_join(place.dir.text, "new").text, MIB, &member), EACCES);
@@ -206,12 +206,12 @@ static void what_cannot_be_a_member_is_refused_at_once(void **state)
 
 	(void)state;
 	assert_sys(mkfifo(fifo.text, 0600));
-	assert_refused(file_open(fifo.text, MEMBER_READ, &member), EINVAL);
-	assert_refused(file_open(place.dir.text, MEMBER_READ, &member), EINVAL);
-	assert_refused(file_open("/dev/null", MEMBER_READ, &member), EINVAL);
-	assert_refused(file_open(place.file.text, MEMBER_READ, &member), ENOENT);
+	assert_refused(member_open(fifo.text, MEMBER_READ, NULL, &member), EINVAL);
+	assert_refused(member_open(place.dir.text, MEMBER_READ, NULL, &member), EINVAL);
+	assert_refused(member_open("/dev/null", MEMBER_READ, NULL, &member), EINVAL);
+	assert_refused(member_open(place.file.text, MEMBER_READ, NULL, &member), ENOENT);
 	file_resize(place.file.text, 100);
-	assert_refused(file_open(place.file.text, MEMBER_READ, &member), ENODATA);
+	assert_refused(member_open(place.file.text, MEMBER_READ, NULL, &member), ENODATA);
 }
 
 static void allocating_keeps_the_size_and_contents(void **state)

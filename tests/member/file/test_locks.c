@@ -13,8 +13,8 @@ static void a_writer_excludes_all_but_inspectors(void **state)
 	struct member *other = NULL;
 
 	(void)state;
-	assert_refused(file_open(place.file.text, MEMBER_WRITE, &other), EBUSY);
-	assert_refused(file_open(place.file.text, MEMBER_READ, &other), EBUSY);
+	assert_refused(member_open(place.file.text, MEMBER_WRITE, NULL, &other), EBUSY);
+	assert_refused(member_open(place.file.text, MEMBER_READ, NULL, &other), EBUSY);
 	assert_message_has(place.file.text);
 	other = must_open(place.file.text, MEMBER_INSPECT);
 	assert_true(member_is_held(other, true));
@@ -37,7 +37,7 @@ static void readers_share_and_exclude_a_writer(void **state)
 	assert_true(member_is_held(first, false));
 	assert_false(member_is_held(first, true));
 	member_close(second);
-	assert_refused(file_open(place.file.text, MEMBER_WRITE, &writer), EBUSY);
+	assert_refused(member_open(place.file.text, MEMBER_WRITE, NULL, &writer), EBUSY);
 	member_close(first);
 }
 
@@ -55,7 +55,7 @@ static int close_and_reopen(void *inherited)
 	base[0] = 1;
 	member_close(member);
 	assert_int_equal(base[0], 1);
-	assert_refused(file_open(place.file.text, MEMBER_WRITE, &own), EBUSY);
+	assert_refused(member_open(place.file.text, MEMBER_WRITE, NULL, &own), EBUSY);
 	return 0;
 }
 
@@ -112,7 +112,7 @@ static void *open_repeatedly(void *argument)
 	while (!churn->stop) {
 		struct member *member = NULL;
 
-		churn->failures += file_open(place.file.text, MEMBER_WRITE, &member) != 0;
+		churn->failures += member_open(place.file.text, MEMBER_WRITE, NULL, &member) != 0;
 		member_close(member);
 		churn->opens++;
 		usleep(50);
