@@ -1,0 +1,121 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+/* What the public calls do with members that a later library has given features. */
+#include <errno.h>
+#include <isa-l/crc.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "tamper.h"
+
+/* The start of a superblock, as in doc/format.md. */
+struct superblock {
+	char magic[8];
+	uint32_t crc, length, version, role;
+	uint64_t compatible, incompatible;
+	char rest[SUPERBLOCK_AT - 40];
+};
+
+#define CHECKED_FROM offsetof(struct superblock, length)
+#define LATER_FEATURE (UINT64_C(1) << 63)
+
+static void store_sealed(const char *path, unsigned copy, struct superblock *superblock)
+{
+	superblock->crc = ~crc32_iscsi((unsigned char *)superblock + CHECKED_FROM,
+				       (int)(superblock->length - CHECKED_FROM), ~0U);
+	file_write(path, superblock, superblock->length, copy * SUPERBLOCK_AT);
+}
+
+static struct superblock *load(const char *path, unsigned copy)
+{
+	static struct superblock superblock;
+
+	file_read(path, &superblock, sizeof(superblock), copy * SUPERBLOCK_AT);
+	return &superblock;
+}
+
+static void add_compatible_feature(const char *path)
+{
+	for (unsigned copy = 0; copy < 2; copy++) {
+		struct superblock *superblock = load(path, copy);
+
+		superblock->compatible |= LATER_FEATURE;
+		store_sealed(path, copy, superblock);
+	}
+}
+
+static void assert_compatible_features(const char *path, uint64_t expected)
+{
+	for (unsigned copy = 0; copy < 2; copy++)
+		assert_int_equal(load(path, copy)->compatible, expected);
+}
+
+static void start_closed_mirror(struct fixture *fix)
+{
+	fix->shape = (struct shape)UNSTRIPED(1, 2);
+	start_volume(fix, 0);
+	fixture_close(fix);
+}
+
+static void readers_leave_an_unknown_compatible_feature_and_a_writer_clears_it(void **state)
+{
+	struct pmraid_examination found = { .sz = sizeof(found) };
+	struct fixture *fix = *state;
+
+	start_closed_mirror(fix);
+	for (unsigned slot = 0; slot < 2; slot++)
+		add_compatible_feature(fix->members[slot]);
+	assert_ok(pmraid_examine(fix->members[0], &found));
+	assert_int_equal(found.valid_copies, 2);
+	fixture_open(fix, PMRAID_OPEN_READONLY);
+	model_check_windows(fix);
+	fixture_close(fix);
+	for (unsigned slot = 0; slot < 2; slot++)
+		assert_compatible_features(fix->members[slot], LATER_FEATURE);
+
+	/* The bit is gone from both copies by the time that a write returns. */
+	fixture_open(fix, 0);
+	model_write(fix, 100, 0, 0);
+	for (unsigned slot = 0; slot < 2; slot++)
+		assert_compatible_features(fix->members[slot], 0);
+	assert_whole(fix);
+}
+
+static void readd_clears_an_unknown_compatible_feature(void **state)
+{
+	struct fixture *fix = *state;
+
+	start_closed_mirror(fix);
+	add_compatible_feature(fix->members[1]);
+	fixture_take_away(fix, 1);
+	model_write(fix, 100, 0, 0);
+	assert_ok(pmraid_readd(fix->vol, fix->members[1], 0));
+	assert_ok(pmraid_wait(fix->vol, WAIT_MS));
+	fix->away = 0;
+	assert_compatible_features(fix->members[1], 0);
+	assert_whole(fix);
+}
+
+static void replace_does_not_pass_on_an_unknown_compatible_feature(void **state)
+{
+	struct fixture *fix = *state;
+
+	start_closed_mirror(fix);
+	for (unsigned slot = 0; slot < 2; slot++)
+		add_compatible_feature(fix->members[slot]);
+	fixture_open(fix, 0);
+	replace_member(fix, 1);
+	for (unsigned slot = 0; slot < 2; slot++)
+		assert_compatible_features(fix->members[slot], 0);
+	assert_whole(fix);
+}
+
+int main(void)
+{
+	const struct CMUnitTest tests[] = {
+		FIXTURE_TEST(readers_leave_an_unknown_compatible_feature_and_a_writer_clears_it),
+		FIXTURE_TEST(readd_clears_an_unknown_compatible_feature),
+		FIXTURE_TEST(replace_does_not_pass_on_an_unknown_compatible_feature),
+	};
+
+	return cmocka_run_group_tests(tests, NULL, NULL);
+}
