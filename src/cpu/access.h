@@ -10,7 +10,7 @@
 #define WORD_BYTES sizeof(uint64_t)
 #define VEC_BYTES sizeof(vec)
 #define LINE_VECS (LINE_BYTES / VEC_BYTES)
-/* What Optane writes at once. */
+/* An XPLine is the 256 bytes that Optane writes at once. */
 #define XPLINE_BYTES ((size_t)256)
 #define XPLINE_VECS (XPLINE_BYTES / VEC_BYTES)
 
@@ -96,12 +96,12 @@ INLINE void copy(char *dst, const char *src, size_t len, bool to_media)
 		at = copy_words(dst, src, at, lead_bytes(media, VEC_BYTES, len), to_media);
 	}
 	for (; !to_media && len - at >= XPLINE_BYTES; at += XPLINE_BYTES) {
-		vec block[XPLINE_VECS];
+		vec xpline[XPLINE_VECS];
 
 		for_each_vec (i, XPLINE_VECS)
-			block[i] = vec_load(src + at + i * VEC_BYTES);
+			xpline[i] = vec_load(src + at + i * VEC_BYTES);
 		for_each_vec (i, XPLINE_VECS)
-			vec_store(dst + at + i * VEC_BYTES, block[i]);
+			vec_store(dst + at + i * VEC_BYTES, xpline[i]);
 	}
 	at = copy_vecs(dst, src, at, len, to_media);
 	at = copy_words(dst, src, at, len, to_media);

@@ -1,8 +1,8 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 /*
- * Multiplication in GF(256) by GFNI. Its own multiply is fixed to another polynomial, but a product
- * with a constant is linear, so one affine transform by an 8x8 bit matrix gives it modulo 0x11d.
- * Needs `vec`, and vec_affine() and vec_splat_word().
+ * Multiplication in GF(256) by GFNI. GFNI's own multiply is fixed to another polynomial, but a
+ * product with a constant is linear, so one affine transform by an 8x8 bit matrix gives it modulo
+ * 0x11d. Needs `vec`, and vec_affine() and vec_splat_word().
  */
 #ifndef CPU_GF_AFFINE_H
 #define CPU_GF_AFFINE_H
@@ -14,13 +14,13 @@
 
 typedef vec multiplier;
 
-/* The products of the single bits are the matrix's columns; the transform turns them into rows. */
+/* The products of the eight single bits are the matrix's transpose, which the transform flips. */
 INLINE multiplier multiplier_for(uint8_t coefficient)
 {
-	uint64_t columns = word_multiply(IDENTITY_MATRIX, coefficient);
+	uint64_t products = word_multiply(IDENTITY_MATRIX, coefficient);
 
 	return vec_affine(vec_splat_word((long long)IDENTITY_MATRIX),
-			  vec_splat_word((long long)columns), 0);
+			  vec_splat_word((long long)products), 0);
 }
 
 INLINE vec vec_multiply(vec value, multiplier by)

@@ -1,6 +1,7 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 /*
- * The vector loops, one table for each instruction set.
+ * The vector loops that copy, store and compute parity. A "kernel" is a table of them for one
+ * instruction set, and has nothing to do with Linux.
  *
  * `media` points into a member's mapping. Every pointer and length may have any alignment, and a
  * length may be 0, unless a call says otherwise. Each aligned word of media that lies wholly in the
@@ -19,7 +20,7 @@
 
 #define LINE_BYTES 64
 
-/* Parity in the making: out = in + coefficient * source, in GF(256) modulo 0x11d. */
+/* One term added to a running parity: out = in + coefficient * source, in GF(256) modulo 0x11d. */
 struct fold {
 	const char *in; /* NULL for zeros; may equal `out` */
 	char *out;
@@ -31,19 +32,19 @@ struct kernel {
 
 	void (*load)(char *dst, const char *media, size_t len);
 	void (*store)(char *media, const char *src, size_t len, bool flush);
-	/* store() for log records: `media` and `len` are whole lines, streamed however few. */
+	/* store() for log records: the range is whole lines, and is streamed however short. */
 	void (*stream)(char *media, const char *src, size_t len, bool flush);
 	/* store() to `count` members, whose pointers are congruent modulo 4096. */
 	void (*mirror)(char *const media[], unsigned count, const char *src, size_t len,
 		       bool flush);
 	/*
-	 * store(), unless `media` is NULL, that also folds the source into `p` with coefficient 1
-	 * and, unless `q` is NULL, into `q` with `coefficient`.
+	 * In one pass: store(), unless `media` is NULL; fold the source into `p` with coefficient
+	 * 1; and fold it into `q` with `coefficient`, unless `q` is NULL.
 	 */
 	void (*store_fold)(char *media, const char *src, size_t len, bool flush,
 			   const struct fold *p, const struct fold *q, uint8_t coefficient);
 
-	/* These write to DRAM. `dst` may equal a source, and is otherwise never read. */
+	/* The next two write to DRAM. `dst` may equal a source, and is otherwise never read. */
 	void (*xor_all)(char *dst, const char *const src[], unsigned count /* 1 to 65 */,
 			size_t len);
 	/* dst = base + coefficient * src */
@@ -53,12 +54,12 @@ struct kernel {
 	uint64_t (*hash)(const void *buf, size_t len, uint64_t seed);
 };
 
-/* All that were built, best first, ending with NULL. The last is "portable". */
+/* Every kernel in this build, best first, ending with NULL. The last kernel is "portable". */
 extern const struct kernel *const kernel_list[];
 
 /*
  * The kernel that PMRAID_KERNEL names, or else the best that this CPU has; -EINVAL, with a message,
- * for a name that is unknown or that the CPU lacks. Also readies the seam. Safe in threads.
+ * for a name that is unknown or that the CPU lacks. Also calls persist_init(). Thread-safe.
  */
 int kernel_select(const struct kernel **kernel);
 

@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 /*
- * The template of a kernel. An instruction set's file includes it once, after it has defined:
+ * The template of a kernel. Each instruction set's file includes it once, after defining:
  *
  *   vec                          a register of 8 to 64 bytes, on which ^ works
  *   vec_stream(media, vec)       the aligned store for whole lines
@@ -34,15 +34,15 @@ static uint64_t hash(const void *buf, size_t len, uint64_t seed)
 #ifdef UNDER_TSAN
 	/* xxHash's own loads cannot be marked RACY, so it reads copies. */
 	XXH3_state_t state;
-	char piece[4096];
+	char part[4096];
 
 	XXH3_INITSTATE(&state);
 	XXH3_64bits_reset_withSeed(&state, seed);
-	for (size_t at = 0; at < len; at += sizeof(piece)) {
-		size_t bytes = len - at < sizeof(piece) ? len - at : sizeof(piece);
+	for (size_t at = 0; at < len; at += sizeof(part)) {
+		size_t bytes = len - at < sizeof(part) ? len - at : sizeof(part);
 
-		load(piece, (const char *)buf + at, bytes);
-		XXH3_64bits_update(&state, piece, bytes);
+		load(part, (const char *)buf + at, bytes);
+		XXH3_64bits_update(&state, part, bytes);
 	}
 	return XXH3_64bits_digest(&state);
 #else

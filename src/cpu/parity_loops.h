@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
-/* The loops that compute in DRAM. Part of loops.h. */
+/* The loops that compute parity in DRAM. Part of loops.h. */
 #ifndef CPU_PARITY_LOOPS_H
 #define CPU_PARITY_LOOPS_H
 

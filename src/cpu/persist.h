@@ -2,7 +2,7 @@
 /*
  * The persistence seam: every store to media, flush and fence is one of the operations here.
  *
- * In the product they are bare instructions. With PMRAID_RECORD they also, or instead, call a
+ * In the library they are bare instructions. With PMRAID_RECORD they also, or instead, call a
  * recorder that the test program supplies.
  */
 #ifndef CPU_PERSIST_H
@@ -60,7 +60,7 @@ int recorder_sync(const void *media, size_t len, enum fence_site site);
 /* Starts writing back the cache lines of a range: CLWB, or the best that the CPU has. */
 static inline void persist_flush(const void *media, size_t len);
 
-/* This thread's streamed stores and flushes are durable before any later store. */
+/* Makes this thread's streamed stores and flushes durable before any later store. */
 static inline void persist_fence(enum fence_site site);
 
 /* The fence of a `page` member: msync of the pages that the range touches. Returns 0 or -errno. */

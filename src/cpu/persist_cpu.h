@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
-/* The seam's instructions. Include persist.h, not this. */
+/* Each CPU's instructions for the persistence seam. Include persist.h, not this file. */
 #ifndef CPU_PERSIST_CPU_H
 #define CPU_PERSIST_CPU_H
 
@@ -15,7 +15,7 @@
 void persist_init(void);
 
 /*
- * The kernels' stores to media. `instruction(media, value)` is the one store that the product
+ * The kernels' stores to media. `instruction(media, value)` is the one store that the library
  * makes; `value` is a variable as wide as that store.
  */
 #ifdef PMRAID_RECORD

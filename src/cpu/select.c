@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
-/* The choice of a kernel. */
+/* Choosing the kernel, or table of vector loops, that suits this CPU. */
 #include <errno.h>
 #include <stdio.h>
 #include <strings.h>

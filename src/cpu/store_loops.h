@@ -1,5 +1,7 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
-/* The loops that store to media: one loop, which the compiler trims for each call. Part of loops.h.
+/*
+ * The loops that store to media. All are write_range() or a part of it, which the compiler trims to
+ * the outputs that each has. Part of loops.h.
  */
 #ifndef CPU_STORE_LOOPS_H
 #define CPU_STORE_LOOPS_H
@@ -26,13 +28,13 @@ static RACY void store_cached(char *media, const char *src, size_t len, bool flu
 		persist_flush(media, len);
 }
 
-INLINE void fold_piece(struct fold fold, size_t at, const char *piece, uint8_t coefficient,
+INLINE void fold_bytes(struct fold fold, size_t at, const char *bytes, uint8_t coefficient,
 		       size_t len)
 {
-	multiply_add(fold.out + at, fold.in ? fold.in + at : NULL, piece, coefficient, len);
+	multiply_add(fold.out + at, fold.in ? fold.in + at : NULL, bytes, coefficient, len);
 }
 
-/* Less than a block. Several outputs are fed from one snapshot, since the source may change. */
+/* Feeds less than an XPLine to several outputs from one snapshot, as the source may change. */
 static RACY __attribute__((noinline)) void fan_out_ragged(struct outputs to, const char *src,
 							  size_t at, size_t len)
 {
@@ -42,9 +44,9 @@ static RACY __attribute__((noinline)) void fan_out_ragged(struct outputs to, con
 	for (unsigned member = 0; member < to.count; member++)
 		store_cached(to.media[member] + at, snapshot, len, to.flush);
 	if (to.has_p)
-		fold_piece(to.p, at, snapshot, 1, len);
+		fold_bytes(to.p, at, snapshot, 1, len);
 	if (to.has_q)
-		fold_piece(to.q, at, snapshot, to.coefficient, len);
+		fold_bytes(to.q, at, snapshot, to.coefficient, len);
 }
 
 INLINE void write_ragged(struct outputs to, const char *src, size_t at, size_t len)
@@ -55,27 +57,26 @@ INLINE void write_ragged(struct outputs to, const char *src, size_t at, size_t l
 		fan_out_ragged(to, src, at, len);
 }
 
-/* At most a block of whole lines, loaded once for all outputs. */
+/* Streams whole lines, up to an XPLine, which are loaded once for all outputs. */
 INLINE void write_vecs(struct outputs to, const char *src, size_t at, size_t vecs, multiplier by)
 {
-	vec block[XPLINE_VECS];
+	vec xpline[XPLINE_VECS];
 
 	for_each_vec (i, vecs)
-		block[i] = vec_load(src + at + i * VEC_BYTES);
+		xpline[i] = vec_load(src + at + i * VEC_BYTES);
 	for (unsigned member = 0; member < to.count; member++) {
 		char *media = to.media[member] + at;
 
 		for_each_vec (i, vecs) {
-			persist_store(vec_stream, media + i * VEC_BYTES, block[i], VEC_STREAMS);
-			/* In address order, so that each line is complete before the next begins.
-			 */
+			persist_store(vec_stream, media + i * VEC_BYTES, xpline[i], VEC_STREAMS);
+			/* Keeps address order, so that each line is complete before the next. */
 			compiler_barrier();
 		}
 	}
 	if (to.has_p)
-		fold_vecs(to.p, at, block, vecs);
+		fold_vecs(to.p, at, xpline, vecs);
 	if (to.has_q)
-		fold_products(to.q, at, block, vecs, by);
+		fold_products(to.q, at, xpline, vecs, by);
 }
 
 INLINE void write_lines(struct outputs to, const char *src, size_t start, size_t end)
@@ -140,7 +141,7 @@ static RACY void store_fold(char *media, const char *src, size_t len, bool flush
 	write_range(to, src, len);
 }
 
-/* Memory takes a page for one member faster than blocks for several in turn. */
+/* Memory takes a page for one member faster than XPLines for several in turn. */
 static RACY void mirror_by_tile(char *const media[], unsigned count, const char *src, size_t len,
 				bool flush)
 {
@@ -149,7 +150,7 @@ static RACY void mirror_by_tile(char *const media[], unsigned count, const char 
 
 	for (size_t at = 0, bytes; at < len; at += bytes) {
 		bytes = TILE_BYTES - (uintptr_t)(media[0] + at) % TILE_BYTES;
-		/* An end of less than a block joins its neighbour: alone it would not stream. */
+		/* An end below an XPLine joins its neighbour, as alone it would not stream. */
 		if (bytes < XPLINE_BYTES)
 			bytes += TILE_BYTES;
 		if (bytes + XPLINE_BYTES > len - at)

@@ -26,7 +26,7 @@
 #define TARGET_END PRAGMA(GCC pop_options)
 #endif
 
-/* Media and callers' buffers may change under a kernel by design, so TSan does not watch them. */
+/* Media and callers' buffers may change under a loop by design, so TSan does not watch them. */
 #define RACY __attribute__((no_sanitize("thread")))
 #define INLINE static inline __attribute__((always_inline)) RACY
 

@@ -1,4 +1,5 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
+/* Encoding and decoding a heartbeat word: a count, and a checksum that ties it to its epoch. */
 #include "format/heartbeat.h"
 
 #include <isa-l/crc.h>

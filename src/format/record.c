@@ -1,4 +1,5 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
+/* Decoding log records, and encoding and decoding the lanes of the atomic log. */
 #include "format/record.h"
 
 #define EXTENT_ZEROS 1U

@@ -18,11 +18,11 @@
 #define MAX_RECORD_RANGE_BYTES MIB
 
 enum record_kind {
-	RECORD_INTENT = 1, /* the range is being written */
-	RECORD_PARITY,	   /* ...and the payload is the parity of the members outside `mask` */
+	RECORD_INTENT = 1, /* write-intent: the range is being written */
+	RECORD_PARITY,	   /* `mask` is being written; the payload is the others' partial parity */
 	RECORD_REPAIR,	   /* the range of the members in `mask` is being made from the others */
-	RECORD_ATOMIC,
-	RECORD_REDO /* the payload is this member's new bytes, and `mask` the number of the write */
+	RECORD_ATOMIC,	   /* in a lane: a batch that is to be all old or all new */
+	RECORD_REDO	   /* the payload is this member's new bytes; `mask` numbers the write */
 };
 
 struct record {
@@ -38,6 +38,7 @@ struct record_key {
 	uint64_t seed;
 };
 
+/* The checksum of a record's fields and payload, which goes in its first 8 bytes. */
 static inline uint64_t record_check(const struct record_key *key, const char *header,
 				    const char *payload, size_t payload_bytes)
 {
@@ -59,7 +60,7 @@ static inline void record_encode(const struct record_key *key, char header[RECOR
 	put64(header, record_check(key, header, payload, record->payload_bytes));
 }
 
-/* Whether the fields are in range. The check comes after, once the payload is read. */
+/* Return: whether the fields are in range. Read the payload next, and ask record_is_whole(). */
 bool record_decode(const char header[RECORD_HEADER_BYTES], struct record *record);
 
 static inline bool record_is_whole(const struct record_key *key, const char *header,
@@ -72,7 +73,7 @@ static inline bool record_is_whole(const struct record_key *key, const char *hea
 #define ATOMIC_MAX_BYTES (256 * KIB)
 #define LANE_MAX_HEADER_BYTES (64 + 16 * ATOMIC_MAX_EXTENTS)
 
-/* The header takes whole lines; the extents' bytes follow in order, each from a new line. */
+/* A lane's header takes whole lines; the extents' bytes follow in order, each from a new line. */
 static inline size_t lane_header_bytes(size_t count)
 {
 	return round_up(16 + 16 * count, LINE_BYTES);
@@ -84,7 +85,7 @@ static inline size_t lane_extent_bytes(const struct pmraid_iov *extent)
 	return extent->buf ? round_up(extent->len, LINE_BYTES) : 0;
 }
 
-/* `data_check` starts as the seed, and takes in each extent's bytes a block at a time. */
+/* `data_check` is the hash of the extents' bytes, chained from the seed a block at a time. */
 void lane_encode(const struct record_key *key, char header[LANE_MAX_HEADER_BYTES],
 		 const struct pmraid_iov *extents, size_t count, uint64_t data_check);
 

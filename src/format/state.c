@@ -1,4 +1,5 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
+/* The rules of each level, and the checks that a decoded state must pass. */
 #include "format/state.h"
 
 #include <string.h>
@@ -55,7 +56,7 @@ unsigned zone_of_slot(const struct state *state, unsigned slot)
 	return zone;
 }
 
-/* The length of the printable character at `text`, or 0. */
+/* The length of the UTF-8 character at `text`; 0 if it is malformed or a control character. */
 static unsigned printable_bytes(const unsigned char *text)
 {
 	static const uint32_t least[] = { 0, 0x20, 0xa0, 0x800, 0x10000 };

@@ -23,10 +23,11 @@
 #define MAX_CHUNK_BYTES GIB
 #define HUGE_PAGE_BYTES (2 * MIB)
 
+/* The metadata at the start of each member. doc/format.md has the map. */
 #define SUPERBLOCK_BYTES (64 * KIB)  /* room for each of the two copies */
-#define CLAIM_OFFSET (192 * KIB)     /* of the word that marks a member being taken in */
-#define TOKEN_OFFSET (196 * KIB)     /* of the word that leads tools to a remote member's writer */
-#define HEARTBEAT_OFFSET (200 * KIB) /* of the words that count a writer's time in an epoch */
+#define CLAIM_OFFSET (192 * KIB)     /* a word that marks a member as being added to a volume */
+#define TOKEN_OFFSET (196 * KIB)     /* a word that leads tools to a remote member's writer */
+#define HEARTBEAT_OFFSET (200 * KIB) /* two words that count a writer's time in an epoch */
 #define DIRTY_MAP_BYTES (64 * KIB)
 #define LOG_CELLS 64
 #define CELL_BYTES (68 * KIB)
@@ -68,7 +69,7 @@ struct area {
 	uint64_t offset, bytes;
 };
 
-/* Where a new volume puts them. The sizes are the same in every volume. */
+/* Where a new volume puts its areas. The sizes are the same in every volume. */
 extern const struct area default_areas[AREA_COUNT];
 
 struct zone_shape {
@@ -84,26 +85,28 @@ struct baseline {
 	uint64_t shutdown_count;
 };
 
+/* A slot's holder is the member that has its data. A joiner is being filled to take over. */
 struct slot_state {
 	uint8_t holder[UUID_BYTES];
 	bool failed;
-	/* While failed: an epoch that the holder took part in, since when the dirty map is kept. */
-	uint64_t left_id;
-	uint32_t left_heartbeat; /* one more than the heartbeat's count in that epoch; 0 if unknown
-				  */
-	uint64_t left_branch;	 /* while failed: the branch epoch that the holder knows */
+	/* The next three say when a failed holder left, so that a re-add can recognise it. */
+	uint64_t
+		left_id; /* an epoch that it took part in, since when the dirty map is kept; or 0 */
+	uint32_t left_heartbeat; /* one more than its heartbeat in that epoch; 0 if unknown */
+	uint64_t left_branch;	 /* the last branch epoch that it knows */
 	struct baseline holder_baseline;
 
-	bool joining; /* a member is being filled, to become the holder */
-	bool partial; /* it needs only what the dirty map names */
+	bool joining; /* there is a joiner */
+	bool partial; /* the joiner needs only what the dirty map names */
 	uint8_t joiner[UUID_BYTES];
-	uint64_t checkpoint; /* it is filled up to here */
+	uint64_t checkpoint; /* the member offset up to which the joiner is filled */
 	struct baseline joiner_baseline;
 };
 
+/* One version of the state. The number orders epochs, and the random id exposes split brain. */
 struct epoch {
 	uint64_t number, id;
-	bool branch; /* it let go of a member, which might go on to be written alone */
+	bool branch; /* the epoch let go of a member, which might go on to be written alone */
 };
 
 struct state {
@@ -118,7 +121,7 @@ struct state {
 	unsigned zone_count, slot_count;
 	struct zone_shape zones[MAX_SLOTS];
 
-	bool in_use;
+	bool in_use; /* a writer has not closed the volume, so it may need recovery */
 	struct slot_state slots[MAX_SLOTS];
 
 	uint64_t epoch_number, epoch_id;
@@ -135,14 +138,16 @@ static inline bool same_uuid(const uint8_t a[UUID_BYTES], const uint8_t b[UUID_B
 	return !memcmp(a, b, UUID_BYTES);
 }
 
+/* The bytes of data that a zone, or the whole volume, holds. */
 uint64_t zone_bytes(const struct state *state, const struct zone_shape *zone);
 uint64_t state_bytes(const struct state *state);
+
 unsigned zone_of_slot(const struct state *state, unsigned slot);
 
 /* Whether a name is UTF-8 without control characters, and short enough. */
 bool name_is_valid(const char *name);
 
-/* Whether every field is in range and agrees with the others, so that it is safe to act on. */
+/* Whether every field is in range and agrees with the others, so the state is safe to act on. */
 bool state_is_valid(const struct state *state);
 
 #endif

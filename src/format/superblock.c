@@ -1,4 +1,5 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
+/* Encoding and decoding a superblock. doc/format.md has the offsets. */
 #include "format/superblock.h"
 
 #include <errno.h>
@@ -55,11 +56,11 @@ static size_t encoded_bytes(const struct state *state)
 			256);
 }
 
-uint32_t superblock_checksum(uint32_t so_far, const char *piece, size_t offset, size_t len)
+uint32_t superblock_checksum(uint32_t so_far, const char *part, size_t offset, size_t len)
 {
 	size_t skipped = offset ? 0 : AT_LENGTH;
 
-	return ~crc32_iscsi((unsigned char *)piece + skipped, (int)(len - skipped), ~so_far);
+	return ~crc32_iscsi((unsigned char *)part + skipped, (int)(len - skipped), ~so_far);
 }
 
 static uint32_t checksum(const char *bytes, size_t len)
@@ -85,7 +86,7 @@ static void encode_header(char *bytes, const struct superblock_owner *owner,
 	memcpy(bytes, magic, sizeof(magic));
 	put32(bytes + AT_VERSION, FORMAT_VERSION);
 	put32(bytes + AT_ROLE, owner->spare);
-	/* What an unknown compatible feature keeps is not kept up to date, so its bit must go. */
+	/* This library does not keep an unknown feature's data up to date, so the bit must go. */
 	put64(bytes + AT_COMPATIBLE, state->features.compatible & features_known().compatible);
 	put64(bytes + AT_INCOMPATIBLE, state->features.incompatible);
 	put64(bytes + AT_SEQUENCE, owner->sequence);

@@ -11,11 +11,10 @@
 #define SUPERBLOCK_PREFIX_BYTES 64
 #define SUPERBLOCK_CRC_OFFSET 8
 
-/* The part that differs between members. */
+/* The part of a superblock that differs between members. */
 struct superblock_owner {
 	uint8_t uuid[UUID_BYTES];
-	uint64_t
-		sequence; /* the copy with the higher one is newer; even in copy 0, odd in copy 1 */
+	uint64_t sequence; /* higher in the newer copy; even in copy 0, odd in copy 1 */
 	bool spare;
 };
 
@@ -51,8 +50,11 @@ int superblock_decode(const char *bytes, size_t len, struct superblock *superblo
 #define UNSUPPORTED_TEXT_BYTES (FEATURE_LIST_BYTES + 64)
 void superblock_describe_unsupported(const char *bytes, size_t len, char *text, size_t room);
 
-/* The checksum of a copy that is read in pieces. Start from 0, with at least the prefix. */
-uint32_t superblock_checksum(uint32_t so_far, const char *piece, size_t offset, size_t len);
+/*
+ * The checksum of a copy that is read in parts. The first call has `so_far` and `offset` 0, and at
+ * least SUPERBLOCK_PREFIX_BYTES.
+ */
+uint32_t superblock_checksum(uint32_t so_far, const char *part, size_t offset, size_t len);
 
 /* Recomputes the checksum of an encoded copy. */
 void superblock_seal(char *bytes, size_t len);

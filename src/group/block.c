@@ -183,7 +183,9 @@ bool block_rewrite(struct group *group, const struct member_set *set, struct spa
 	if (!pending_fence(&pending, FENCE_REPAIR_DATA) ||
 	    row_write_back_bounced(group, set, span.offset))
 		return false;
-	/* Only the checksum is zeroed: one word cannot tear, so no later record revives this one.
+	/*
+	 * The record is retired by zeroing only its checksum. One word cannot tear, so no later
+	 * record, half written over this one, can revive it.
 	 */
 	retired = put_in_cell(&rewrite, NULL, sizeof(uint64_t), &pending);
 	/* The record is gone before the row is written, or recovery would distrust the write. */

@@ -1,6 +1,5 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
-/* Storing the same bytes on several mapped members. The source is read once, so the copies agree.
- */
+/* Storing equal copies on several mapped members, from one reading of the source. */
 #ifndef GROUP_COPIES_H
 #define GROUP_COPIES_H
 

@@ -37,8 +37,7 @@ void member_rewrite_unflushed(struct member *member, uint64_t offset, size_t len
 	whole = malloc(len);
 	done = whole && rewrite(member, offset, len, whole, pending);
 	free(whole);
-	/* Failing that, go block by block. A block that cannot be read is not believed, so it need
-	 * not be durable. */
+	/* Else go block by block. An unreadable block is not believed, so need not be durable. */
 	for (uint64_t at = offset, part; !done && at < offset + len; at += part) {
 		part = clip_to_unit(at, offset + len - at, sizeof(block));
 		(void)rewrite(member, at, part, block, pending);

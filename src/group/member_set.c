@@ -18,11 +18,9 @@ void group_free_older(struct group *group, struct member_set *kept)
 {
 	struct member_set *older = kept->older;
 
-	/* Unlink the sets first, so that a child that is forked meanwhile cannot free them twice.
-	 */
+	/* Unlink the sets first, so that a child forked meanwhile cannot free them twice. */
 	kept->older = NULL;
-	/* A later set may get a freed one's address, and must not find its intent already logged.
-	 */
+	/* A later set may get a freed set's address, and must not inherit its intents. */
 	for (struct row_lock *row = group->locks; older && row < group->locks + LOG_CELLS; row++) {
 		lock_take(&row->lock);
 		if (row->intent_set != group_members(group))

@@ -21,8 +21,7 @@ struct member_set {
 	struct member *all[2 * MAX_SLOTS]; /* the holders, then the joiners, with no gaps */
 	struct member *holder[MAX_SLOTS];  /* by position; NULL where there is none */
 	struct member *joiner[MAX_SLOTS];
-	uint8_t nearest[MAX_NODES]; /* for each NUMA node, the live position to read a mirror from
-				     */
+	uint8_t nearest[MAX_NODES]; /* by NUMA node: the live position to read a mirror from */
 	struct member_set *older;   /* the set that this one replaced, until that is freed */
 };
 

@@ -1,6 +1,5 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
-/* The write path of mirrors with remote members: the steps for mirror_protocol.h, on many pieces.
- */
+/* The write path of mirrors with remote members: mirror_protocol.h's steps for many pieces. */
 #include "group/mirror_round.h"
 
 #include <stdlib.h>

@@ -71,8 +71,7 @@ static void replay_block(void *arg)
 
 	for_each_bit (index, written & usable)
 		replay_keep(replaying, position_of(&row, index));
-	/* For each written chunk that is gone, one parity is kept as it is, and defines that chunk.
-	 */
+	/* For each written chunk that is gone, one parity is kept, and defines that chunk. */
 	for_each_bit (index, usable & ~low_bits(data_members)) {
 		if (to_keep) {
 			to_keep--;

@@ -17,8 +17,9 @@
  *   3. store   the new D1, and the new P = partial parity + new D1
  *   4. fence
  *
- * However a crash tears 3, parity_replay.c can set P = partial parity + D1 as it then is, and the
- * row is consistent again even if D0 or D2 has been lost. Level 6 does the same for Q.
+ * Wherever a crash cuts the stores short, parity_replay.c can set P = partial parity + whatever D1
+ * then holds, and the row is consistent again even if D0 or D2 has been lost. Level 6 does the same
+ * for Q. The partial parity comes from read_modify_write() or from reconstruct_write().
  *
  * Those four make one "step". A step writes one data chunk, so that a chunk which is lost in the
  * crash comes back with each word old or new. A longer piece is cut up, from the top down:
@@ -29,7 +30,7 @@
  *
  * There are two special cases. A `fresh` piece need not be old or new after a crash, so one step
  * writes all of its chunks. A whole row that is not fresh is also written all chunks at once, but
- * in 1 each member logs its own new bytes, as a redo record.
+ * each member logs its own new bytes, as a redo record, in place of a partial parity.
  */
 #include <stdlib.h>
 
@@ -111,8 +112,7 @@ static void reconstruct_write(const struct step *step, unsigned parity, uint64_t
 
 	for (unsigned i = 0, data_members = step->row.group->data_members; i < data_members; i++)
 		wanted[i] = bystanders & bit(i) ? coefficient(parity, i) : 0;
-	/* A member set that is not blocked has enough members, so the result need not be checked.
-	 */
+	/* The sum can be found: a member set that is not blocked has enough members. */
 	parity_combine(&step->row, wanted, step->live, step->span, step->partial[parity]);
 	check_tripwires(step->row.set, positions_of(&step->row, step->live));
 }

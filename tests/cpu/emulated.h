@@ -6,7 +6,7 @@
 #include "cpu/target.h"
 #include "harness.h"
 
-/* First, so that xxHash gets the real intrinsics and the baseline's loop. */
+/* Included first, so that xxHash gets the real intrinsics and the baseline's loop. */
 #define XXH_INLINE_ALL
 #include <xxhash.h>
 
@@ -17,7 +17,7 @@
 #include <simde/x86/avx512/srli.h>
 #include <simde/x86/gfni.h>
 
-/* Like the instruction, this refuses an address that is not a multiple of the vector's size. */
+/* A streaming store, which like the instruction refuses an address that is not aligned. */
 #define emulated_stream(media, value)                                                              \
 	((uintptr_t)(media) % sizeof(vec) ? abort() : (void)(*(volatile vec *)(media) = (value)))
 

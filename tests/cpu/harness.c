@@ -1,4 +1,5 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
+/* The guarded buffers, and the lengths and offsets, that the kernels' tests run with. */
 #include "harness.h"
 
 #include <string.h>

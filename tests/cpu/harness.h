@@ -37,9 +37,9 @@ struct buffer {
  * page as that allows. Within one check, equal arguments give pointers congruent modulo 4096.
  */
 struct buffer buffer_at(unsigned slot, size_t len, size_t offset);
-/* At a random offset. */
+/* A buffer at a random offset. */
 struct buffer buffer_anywhere(unsigned slot, size_t len);
-/* The buffer holds `expected`, and the bytes around it are as they were. */
+/* Asserts that the buffer holds `expected`, and the bytes around it are as they were. */
 void assert_buffer(struct buffer buffer, const char *expected, const char *what);
 
 #endif

@@ -84,7 +84,7 @@ static void check_outputs(size_t len, size_t offset)
 			   &(struct fold){ .out = q.bytes }, 1);
 	assert_buffer(second, first.bytes, "P");
 	assert_buffer(q, first.bytes, "Q");
-	/* These have no defined result here, and are run for TSan. */
+	/* The calls below have no defined result in a race, and are run for TSan. */
 	kernel->xor_all(q.bytes, &src, 1, len);
 	kernel->multiply_add(q.bytes, src, src, 2, len);
 	kernel->hash(src, len, 0);

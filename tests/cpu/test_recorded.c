@@ -63,14 +63,13 @@ void recorder_store(void *media, const void *src, size_t len, bool streamed)
 		expect(seen.states[way][i] == UNTOUCHED);
 		seen.states[way][i] = streamed ? STREAMED : CACHED;
 	}
-	/* In a write of whole blocks, the kernel turns to another member only between blocks. */
+	/* In a write of whole XPLines, the kernel changes member only between XPLines. */
 	if (way != seen.last_way && seen.src.len % BLOCK_BYTES == 0 &&
 	    (uintptr_t)seen.media[0].bytes % LINE_BYTES == 0)
 		expect(at % BLOCK_BYTES == 0);
 	seen.last_way = way;
 	memcpy(media, src, len);
-	/* The worst that a racing caller could do: a second load of these bytes gets other values.
-	 */
+	/* Acts as the worst racing caller: a second load of these bytes gets other values. */
 	for (size_t i = at; i < at + len; i++)
 		seen.src.bytes[i] = (char)~seen.src.before[i];
 }

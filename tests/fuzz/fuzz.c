@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: BSD-3-Clause
+/* The fuzzers' checks and counts, and the sealing of their inputs with right checksums. */
 #include "fuzz.h"
 
 #include <stdio.h>
@@ -51,7 +52,10 @@ void seal_superblock(char *bytes, size_t room)
 		superblock_seal(bytes, len);
 }
 
-/* These two follow doc/format.md and not the decoders, so they also seal what those must refuse. */
+/*
+ * seal_cell() and seal_lane() follow doc/format.md and not the decoders, so they also seal what the
+ * decoders must refuse.
+ */
 void seal_cell(const struct record_key *key, char cell[CELL_BYTES])
 {
 	size_t payload_bytes = get32(cell + 12);

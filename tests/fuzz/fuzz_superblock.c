@@ -38,7 +38,7 @@ static void check_refusal(const char *bytes, size_t size)
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
 	static struct superblock superblock;
-	char *bytes = malloc(size + !size); /* no longer, so that a read past the end is caught */
+	char *bytes = malloc(size + !size); /* exact, so that a read past the end is caught */
 	int rc;
 
 	require(bytes);

@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: BSD-3-Clause
+/* The open fuzzer's member files, and the patches that its input lays over them. */
 #include "overlay.h"
 
 #include <fcntl.h>

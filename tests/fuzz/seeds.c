@@ -144,7 +144,7 @@ static void write_and_save(struct pmraid *vol)
 	require(!pmraid_write(vol, text, sizeof(text), 64 * KIB - 72, 0));
 	require(!pmraid_write(vol, text, 7, pmraid_size(vol) - 7, 0));
 	require(!pmraid_writev(vol, batch, COUNT_OF(batch), PMRAID_WRITE_ATOMIC));
-	/* Retiring wiped the header. The fuzzers will put its checksum right. */
+	/* Retiring zeroed the header. The fuzzers will put its checksum right. */
 	lane_encode(&key, header, batch, COUNT_OF(batch), 0);
 	for (unsigned i = 0; i < OVERLAY_MEMBERS; i++)
 		memcpy(members.bytes[i] + place_area(PLACE_LANE).offset, header, LINE_BYTES);
