@@ -13,8 +13,9 @@
 
 #define COUNT_OF(array) (sizeof(array) / sizeof((array)[0]))
 /*
- * For every thread-local variable. It is reached without a call or an allocation, so also from a
- * signal handler. dlopen() has little room for such variables: together they stay a few words.
+ * Every thread-local variable has this, and is then reached without a call or an allocation, so
+ * also from a signal handler. dlopen() has little space for such variables: together they stay a
+ * few words.
  */
 #define STATIC_TLS __attribute__((tls_model("initial-exec")))
 

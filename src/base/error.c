@@ -18,9 +18,9 @@
 
 static char pool[POOLED][ERROR_BYTES];
 static atomic_bool is_taken[POOLED];
-static char no_room[] = "the call failed, and there was no memory to say why";
+static char no_buffer[] = "the call failed, and there was no memory to say why";
 
-/* NULL until the thread first needs one. */
+/* The thread's buffer; NULL until it first needs one. */
 static _Thread_local char *message STATIC_TLS;
 static pthread_key_t at_thread_exit;
 static bool has_key;
@@ -36,7 +36,7 @@ static void release_buffer(void *buffer)
 		free(buffer);
 }
 
-/* Made early: a thread stores to one of the first 32 keys without allocating. */
+/* The key is made early, as a thread can store to one of the first 32 without allocating. */
 static __attribute__((constructor)) void make_key(void)
 {
 	has_key = !pthread_key_create(&at_thread_exit, release_buffer);
@@ -53,7 +53,7 @@ static char *take_buffer(void)
 		buffer = malloc(ERROR_BYTES);
 	if (buffer && has_key)
 		pthread_setspecific(at_thread_exit, buffer);
-	return buffer ? buffer : no_room;
+	return buffer ? buffer : no_buffer;
 }
 
 void set_error(const char *format, ...)
@@ -65,9 +65,9 @@ void set_error(const char *format, ...)
 	va_start(args, format);
 	(void)vsnprintf(text, sizeof(text), format, args);
 	va_end(args);
-	if (!message || message == no_room)
+	if (!message || message == no_buffer)
 		message = take_buffer();
-	if (message != no_room)
+	if (message != no_buffer)
 		memcpy(message, text, strlen(text) + 1);
 	errno = saved;
 }

@@ -6,7 +6,7 @@
 #define ERROR_BYTES 1024
 #define ERROR_TEXT_BYTES 64
 
-/* Leaves errno alone. The arguments may include the last message. */
+/* Sets the message, and leaves errno alone. The arguments may include the last message. */
 void set_error(const char *format, ...) __attribute__((format(printf, 1, 2), cold));
 
 /* Sets the message, where the cause is known, and gives `code`: a negative errno. */

@@ -32,7 +32,7 @@ void lock_wait(struct lock *lock)
 		for (unsigned spin = 0; spin < SPINS; spin++) {
 			if (looks_free(lock) && lock_try(lock))
 				return;
-			/* If others gave up spinning, the holder is probably not running. */
+			/* If others gave up spinning, the lock's owner is probably not running. */
 			if (atomic_load_explicit(&lock->sleepers, memory_order_relaxed))
 				break;
 			relax();

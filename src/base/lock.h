@@ -28,9 +28,9 @@ static inline void lock_take(struct lock *lock)
 }
 
 /*
- * A plain store, because an atomic one would stall the caller until its streamed stores had
- * drained. The price is that a thread that is just falling asleep can be missed, so sleepers time
- * out.
+ * Releases the lock with a plain store, because an atomic one would stall the caller until its
+ * streamed stores had drained. The price is that a thread that is just falling asleep can be
+ * missed, so sleepers time out.
  */
 static inline void lock_drop(struct lock *lock)
 {

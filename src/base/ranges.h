@@ -24,7 +24,7 @@ bool ranges_overlap(const struct ranges *set, uint64_t start, uint64_t end);
 
 uint64_t ranges_bytes(const struct ranges *set);
 
-/* These change nothing, and give false, if the result would have too many ranges. */
+/* ranges_add() and ranges_remove() give false, and change nothing, if there would be too many. */
 bool ranges_add(struct ranges *set, uint64_t start, uint64_t end);
 bool ranges_remove(struct ranges *set, uint64_t start, uint64_t end);
 

@@ -7,7 +7,7 @@
 #include "base/bits.h"
 #include "base/error.h"
 
-/* No struct will grow this large: such a size was never set. */
+/* No struct will grow this large, so a larger size is one that the caller never set. */
 #define MOST_BYTES (64 * KIB)
 
 static int size_of(const void *theirs, const char *type, size_t *sz)

@@ -53,10 +53,10 @@ void bounce_add(struct member *member, uint64_t offset)
 	pthread_mutex_lock(&member->damage.bounces_mutex);
 	link = find(member, bounce->offset);
 	if (member_load(member, bounce->offset, bounce->bytes, member->align)) {
-		/* First, so that I/O without a lock that meets the bounce page starts again. */
+		/* The flag is set first, so that lock-free I/O that meets the page starts again. */
 		damage_set_bouncing(&member->damage, true);
 		cover(member, bounce);
-		/* Clearing poison maps the file again over a bounce page that is still listed. */
+		/* The page may be listed already: clearing poison maps the file over it. */
 		if (!*link || (*link)->offset != bounce->offset) {
 			bounce->next = *link;
 			*link = bounce;
@@ -70,8 +70,9 @@ void bounce_add(struct member *member, uint64_t offset)
 }
 
 /*
- * The tripwire loads the last byte without the lock of its row. It has been disarmed by now, so a
- * thread that faults there twice running wants the byte itself, and has the lock.
+ * The tripwire loads the member's last byte without the lock of its row, which a bounce page needs.
+ * The diagnosis has disarmed that load, so a thread that faults there twice running wants the byte
+ * itself, and has the lock.
  */
 static bool may_be_the_canary(const struct fault *fault)
 {
@@ -113,7 +114,7 @@ uint64_t bounce_next(struct member *member, uint64_t offset)
 	return next;
 }
 
-/* A block that is unchanged, as after a read, needs no space. */
+/* Stores only the blocks that differ: an unchanged one, as after a read, needs no space. */
 static bool write_back(struct member *member, const struct bounce *bounce)
 {
 	char block[BLOCK_BYTES];
@@ -140,7 +141,7 @@ static bool write_back(struct member *member, const struct bounce *bounce)
 static bool give_back(struct member *member, struct bounce *bounce)
 {
 	if (!member_load(member, bounce->offset, bounce->bytes, member->align))
-		return true; /* it is the file's page again, and is bad */
+		return true; /* the file's own page is mapped again, and is bad */
 	if (!member_uncover_page(member, bounce->offset) &&
 	    (member->access != MEMBER_WRITE || !bounce->written || write_back(member, bounce)))
 		return true;

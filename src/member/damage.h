@@ -11,8 +11,9 @@
 #include "base/ranges.h"
 
 /*
- * One word that keeps a group's I/O on the careful path. The low half counts the reasons, and the
- * high half changes with each of them, so that a lock-free read can tell that one came and went.
+ * A group's fault sequence: one word that keeps its I/O on the careful path. The low half counts
+ * the reasons for care. The high half changes with each of them, so that a lock-free read can tell
+ * that one came and went.
  */
 struct fault_seq {
 	_Atomic uint64_t word;
@@ -34,12 +35,12 @@ static inline void fault_seq_bump(struct fault_seq *fault_seq, int reasons)
 	atomic_fetch_add(&fault_seq->word, (UINT64_C(1) << 32) + (uint64_t)(int64_t)reasons);
 }
 
-/* As in member/bounce.h. */
+/* A bounce page: see bounce.h. */
 struct bounce {
 	struct bounce *next;
 	uint64_t offset;
-	bool written; /* it may hold a write that the file lacks */
-	char bytes[]; /* room for a copy of the page */
+	bool written; /* the page may hold a write that the file lacks */
+	char bytes[]; /* a copy of the page, used while it is mapped or unmapped */
 };
 
 /* A cause of death, for where a store could be neither made nor given up. */
@@ -48,19 +49,19 @@ struct bounce {
 #define NO_PAGE UINT64_MAX
 
 struct damage {
-	atomic_bool dead;	       /* it can no longer be relied on, and is to be failed */
+	atomic_bool dead;	       /* the member cannot be relied on, and is to be failed */
 	atomic_bool listed;	       /* `bad` is not empty */
 	atomic_bool bouncing;	       /* `bounces` is not empty */
 	_Atomic uint64_t no_space_at;  /* the last offset that had no space, or NO_PAGE */
 	_Atomic uintptr_t at_canary;   /* the last thread to find no space for the last byte */
-	pthread_mutex_t bounces_mutex; /* taken before the others */
+	pthread_mutex_t bounces_mutex; /* taken before the other mutexes */
 	struct bounce *bounces;	       /* in the order of their offsets */
 	pthread_mutex_t sync_mutex;
 	pthread_mutex_t clear_mutex; /* held while poison is cleared from the metadata */
 
 	pthread_mutex_t mutex;	     /* for the rest */
-	const char *cause;	     /* of its death */
-	struct fault_seq *fault_seq; /* has one reason while any of the three flags is set */
+	const char *cause;	     /* of the member's death */
+	struct fault_seq *fault_seq; /* counts one reason while `dead`, `listed` or `bouncing` */
 	bool raised;
 	unsigned strikes;
 	uint64_t first_strike_ns;
@@ -68,11 +69,11 @@ struct damage {
 	struct ranges bad; /* whole blocks, from the start of the member, not to be read */
 };
 
-/* Whoever allocates a member calls these. */
+/* member_new() and member_close() call these. */
 void damage_init(struct damage *damage);
 void damage_destroy(struct damage *damage);
 
-/* Reports to this word from now on; NULL for none. */
+/* Makes the damage count in this fault sequence from now on; NULL for none. */
 void damage_report_to(struct damage *damage, struct fault_seq *fault_seq);
 
 static inline bool damage_is_fatal(const struct damage *damage)
@@ -80,7 +81,7 @@ static inline bool damage_is_fatal(const struct damage *damage)
 	return atomic_load_explicit(&damage->dead, memory_order_acquire);
 }
 
-/* `cause` is a constant that completes "the member ...". */
+/* Marks the member as dead. `cause` is a constant that completes "the member ...". */
 void damage_kill(struct damage *damage, const char *cause);
 
 void damage_set_bouncing(struct damage *damage, bool bouncing);
@@ -88,7 +89,7 @@ void damage_set_bouncing(struct damage *damage, bool bouncing);
 /* Counts a fault. Return: whether the member keeps failing. */
 bool damage_strike(struct damage *damage);
 
-/* Whether a repaired range comes straight after the last one that this was told of. */
+/* Notes a repaired range. Return: whether it continues the last one, and so is the same fault. */
 bool damage_follows_last(struct damage *damage, uint64_t offset, uint64_t len);
 
 uint64_t damage_bad_bytes(struct damage *damage);

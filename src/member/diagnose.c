@@ -6,8 +6,8 @@
 #include "member/tripwire.h"
 
 /*
- * Where the cause of a fault may lie. On a dax device the kernel names the head of the huge page,
- * and a caller that saw only an address cannot know its size.
+ * The range in which the cause of a fault may lie. On a dax device the kernel names the head of the
+ * huge page, and a caller that saw only an address cannot know the page's size.
  */
 static struct range suspect_range(const struct fault *fault)
 {
@@ -86,7 +86,7 @@ static bool tripwire_explains(const struct fault *fault)
 	if (!(member->caps & MEMBER_MAPPED))
 		return false;
 	fingerprints_verify(member);
-	/* A fault of the work's own comes again when that is tried again. */
+	/* If the guarded work caused the fault itself, it will fault again when it is repeated. */
 	return fault->offset == TRIPPED || damage_is_fatal(&member->damage) ||
 	       tripwire != atomic_load(&fingerprints->tripwire) ||
 	       canary != atomic_load(&fingerprints->canary);
@@ -104,7 +104,7 @@ bool member_diagnose(const struct fault *fault)
 		damage_kill(&member->damage, "shrank or went away");
 		return false;
 	}
-	/* Only a machine check comes with a span. */
+	/* Only a machine check comes with a page size, and it never means a lack of space. */
 	space = fault->span ? PAGE_OTHER_FAULT : member_reserve_page(member, fault->offset, true);
 	if (space == PAGE_OTHER_FAULT)
 		note_bad_media(fault);

@@ -8,7 +8,7 @@
 #include "member/load.h"
 
 /* Superblocks that are destroyed within this time of each other are taken for one overwrite. */
-#define SPELL_NS UINT64_C(5000000000)
+#define BURST_NS UINT64_C(5000000000)
 
 enum finding {
 	FOUND_OURS,
@@ -24,7 +24,7 @@ static uint64_t offset_of(enum fingerprint_id id)
 		       : superblock_offset(id) + SUPERBLOCK_CRC_OFFSET;
 }
 
-/* The newest fingerprint tells the member from the most copies of it. */
+/* The tripwire watches the newest fingerprint, which the fewest old copies of the member share. */
 static void arm(struct fingerprints *fingerprints)
 {
 	uint64_t tripwire = 0;
@@ -109,13 +109,13 @@ static enum finding find(struct member *member, enum fingerprint_id id)
 	return get32(word) == fingerprint ? FOUND_OURS : FOUND_ANOTHER;
 }
 
-/* Return: whether both are gone, though an epoch may have mended the first in between. */
+/* Return: whether both superblocks are gone, even if an epoch rewrote the first in between. */
 static bool note_destroyed(struct fingerprints *fingerprints, unsigned copies)
 {
 	uint64_t now = monotonic_ns();
 
 	fingerprints->recent =
-		copies | (now - fingerprints->recent_ns < SPELL_NS ? fingerprints->recent : 0);
+		copies | (now - fingerprints->recent_ns < BURST_NS ? fingerprints->recent : 0);
 	fingerprints->recent_ns = now;
 	fingerprints->destroyed |= copies;
 	fingerprints->known &= ~copies;
@@ -123,7 +123,7 @@ static bool note_destroyed(struct fingerprints *fingerprints, unsigned copies)
 	       !(fingerprints->known & BOTH_SUPERBLOCKS);
 }
 
-/* Return: what has become of the member, or NULL. */
+/* Return: the cause of death if the member has been overwritten; else NULL. */
 static const char *compare(struct member *member)
 {
 	struct fingerprints *fingerprints = &member->fingerprints;
@@ -173,7 +173,7 @@ void fingerprints_verify(struct member *member)
 	 */
 	if (!fate && member->base && member->fingerprints.intact != member->fingerprints.known)
 		fate = member_has_vanished(member) ? "shrank or went away" : compare(member);
-	/* The tripwire of one that is killed stays tripped, for the loads that are under way. */
+	/* A killed member's tripwire stays tripped, for the loads that are under way. */
 	if (fate) {
 		atomic_store(&member->needs_full_copy, true);
 		damage_kill(&member->damage, fate);

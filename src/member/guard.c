@@ -8,9 +8,9 @@
 
 /* What cut guarded work short. */
 enum cause {
-	CAUSE_ACCESS = 1, /* the fault is exact */
-	CAUSE_POISON,	  /* it is somewhere in a span of the member named */
-	CAUSE_ALIAS	  /* it is in that span of one of the members */
+	CAUSE_ACCESS = 1, /* the fault's offset is exact */
+	CAUSE_POISON,	  /* poison, somewhere in a page of the member named */
+	CAUSE_ALIAS	  /* poison, in that page of one of the guarded members */
 };
 
 /*
@@ -39,7 +39,7 @@ struct guard {
 };
 
 static _Thread_local struct guard *volatile innermost STATIC_TLS;
-/* SIGBUS has been unblocked in this thread. Only a system call could tell whether it still is. */
+/* The library has unblocked SIGBUS in this thread. Only a system call could tell if it still is. */
 static _Thread_local volatile bool unblocked STATIC_TLS;
 static _Thread_local bool probing STATIC_TLS; /* within guard_probe() */
 static const struct rescuer *_Atomic the_rescuer;
@@ -70,7 +70,7 @@ struct caller caller_enter(void)
 	return caller;
 }
 
-/* A thread often opens a volume and only then blocks signals, so its first I/O still looks. */
+/* A thread often opens a volume and only then blocks signals, so its first I/O must still check. */
 void caller_leave(const struct caller *caller)
 {
 	unblocked = caller->unblocked && !caller->blocked;
@@ -118,7 +118,7 @@ static __attribute__((cold, noinline)) bool unblock_and_run(struct member *const
 	return run(members, count, work, arg, fault);
 }
 
-/* Both are tail calls, so the arguments stay in their registers. */
+/* Both branches are tail calls, so the arguments stay in their registers. */
 bool guard_run(struct member *const members[], unsigned count, void (*work)(void *arg), void *arg,
 	       struct fault *fault)
 {
@@ -145,7 +145,7 @@ static _Noreturn void jump(enum cause cause)
 	TAKE_ESCAPE(guard->escape);
 }
 
-/* The jump does not restore the mask, and a host's handler may have SIGBUS blocked. */
+/* The jump does not restore the signal mask, and the program's handler may have blocked SIGBUS. */
 static _Noreturn void escape(enum cause cause, const ucontext_t *context)
 {
 	if (context)

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
-/* Surviving a SIGBUS on a member. */
+/* Guards, under which a SIGBUS on a member cuts the work short and the process lives. */
 #ifndef MEMBER_GUARD_H
 #define MEMBER_GUARD_H
 
@@ -11,14 +11,14 @@
 struct fault {
 	struct member *member;
 	uint64_t offset; /* from the start of the member */
-	uint64_t span;	 /* the size of the page that the kernel blamed */
+	uint64_t span;	 /* the size of the page that the kernel reported poison in; or 0 */
 };
 
 /* What a public call changes in its thread, and puts back. */
 struct caller {
 	int cancel_state;
-	bool blocked;	/* SIGBUS was, in the thread's mask */
-	bool unblocked; /* guard_run() had seen to that */
+	bool blocked;	/* the thread had SIGBUS blocked */
+	bool unblocked; /* guard_run() had already unblocked SIGBUS */
 };
 
 struct caller caller_enter(void);
@@ -35,27 +35,31 @@ void caller_leave(const struct caller *caller);
 void guard_unblock(void);
 
 /*
- * Runs `work`, which may touch these members, though not while it holds a lock that it took.
- * A thread's first call unblocks SIGBUS and leaves it so; later ones make no system call.
- * Return: true if it finished; false if it was cut short by a fault on one of them.
+ * Runs `work`, which may touch these members. A fault jumps out of `work`, so it must not touch
+ * them while it holds a lock that it took itself. A thread's first call unblocks SIGBUS and leaves
+ * it so; later calls make no system call.
+ * Return: true if `work` finished; false if a fault on one of the members cut it short.
  */
 bool guard_run(struct member *const members[], unsigned count, void (*work)(void *arg), void *arg,
 	       struct fault *fault);
 
 /*
- * The same without the rescuer's follow-up, which takes the volume's lock. So the caller may hold a
- * member's own locks, which come after that one; but poison in a map is not moved out of its way.
+ * guard_run() without the rescuer's follow-up, which takes the volume's lock. So the caller may
+ * hold a member's own locks, which come after that one; but maps are not moved off poison.
  */
 bool guard_probe(struct member *member, void (*work)(void *arg), void *arg, struct fault *fault);
 
-/* Cuts the guarded work short as a fault would: a remote member has no SIGBUS to do it. */
+/* Cuts the guarded work short as a SIGBUS would, for a failure that raises none. */
 _Noreturn void guard_escape(const struct fault *fault);
 
-/* Around a handler of the program's, which may jump out of our call and leave SIGBUS blocked. */
+/*
+ * These go round a call of the program's SIGBUS handler, which may jump out of the library and
+ * leave SIGBUS blocked.
+ */
 struct guard *guard_suspend(void);
 void guard_resume(struct guard *guard);
 
-/* Whether the interrupted instruction caused it, as opposed to kill() or an early warning. */
+/* Whether the interrupted instruction caused the signal, and not kill() or an early warning. */
 static inline bool is_synchronous(const siginfo_t *info)
 {
 	return info->si_code > 0 && info->si_code != BUS_MCEERR_AO;
@@ -64,19 +68,22 @@ static inline bool is_synchronous(const siginfo_t *info)
 /* What a SIGBUS says. */
 struct bus_error {
 	char *address;
-	uint64_t span; /* of the page with the poison; 0 if the address is that of the access */
+	uint64_t span; /* the size of the poisoned page; 0 if `address` is that of the access */
 };
 
-/* The layer above, which knows where else a member's pages are mapped. */
+/* Callbacks into the maps, which know where else a member's pages are mapped. */
 struct rescuer {
-	/* Notes poison that nothing has touched yet, without a lock. Return: whether it is ours. */
+	/* Notes poison that nothing has touched yet. No lock. Return: whether a member has it. */
 	bool (*warn)(struct bus_error bus_error);
 	/* Whether the poison may be on one of these members, though at another address. No lock. */
 	bool (*find_alias)(struct bus_error bus_error, struct member *const members[],
 			   unsigned count, struct fault *fault);
-	/* Runs once poison has cut guarded work short, and settles which suspect has it. */
+	/* Runs once poison has cut guarded work short, and finds which suspect has the poison. */
 	void (*follow_up)(struct member *const suspects[], unsigned count, struct fault *fault);
-	/* Mends a fault outside any guard. Failing that, it may make the address a map's. */
+	/*
+	 * Repairs a fault that no guard caught. Failing that, it may change the address to the one
+	 * that the page has in a map.
+	 */
 	bool (*rescue)(struct bus_error *bus_error);
 };
 

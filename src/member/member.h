@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
-/* One file or device, open, locked and mapped; or one NBD export, connected. */
+/* A member: one file, device or remote export of a volume, whichever backend has it. */
 #ifndef MEMBER_MEMBER_H
 #define MEMBER_MEMBER_H
 
@@ -20,25 +20,24 @@
 #include "platform/namespace.h"
 
 enum member_access {
-	MEMBER_INSPECT, /* mapped read-only, no lock */
-	MEMBER_READ,	/* mapped read-only, shared lock */
-	MEMBER_WRITE	/* mapped writable, exclusive lock */
+	MEMBER_INSPECT, /* read-only, no lock */
+	MEMBER_READ,	/* read-only, shared lock */
+	MEMBER_WRITE	/* writable, exclusive lock */
 };
 
 /* What the layers above ask about a member, so that they need not know which backend has it. */
 enum member_caps {
-	/* Its bytes are mapped at `base`. Otherwise only member_load() and the stores reach them.
-	 */
+	/* The bytes are mapped at `base`. Otherwise only load.h and store.h reach them. */
 	MEMBER_MAPPED = 1 << 0,
-	/* Opening it takes a lock, which keeps out other writers and other names for it. */
+	/* Opening the member takes a lock, which keeps out other writers under any name. */
 	MEMBER_LOCKED = 1 << 1,
 	/* Each access is a round trip, so a few long ones beat many short ones. */
 	MEMBER_SLOW = 1 << 2,
-	/* After it dies it may come back under the same name, with the bytes that it had. */
+	/* A dead member may come back under the same name, with the bytes that it had. */
 	MEMBER_RECONNECTS = 1 << 3,
 	/* A failed read may work later, so it is no ground for giving the data up. */
 	MEMBER_TRANSIENT_ERRORS = 1 << 4,
-	/* member_flush() misses what an earlier writer left in its cache. */
+	/* member_flush() misses what an earlier writer left in the member's cache. */
 	MEMBER_PARTIAL_FLUSH = 1 << 5
 };
 
@@ -46,7 +45,7 @@ struct kernel;
 struct member_ops;
 
 struct member_health {
-	uint64_t device_id; /* a hash of its modules' ids that outlasts a reboot; 0 if unknown */
+	uint64_t device_id; /* a hash of the modules' ids that outlasts a reboot; 0 if unknown */
 	uint64_t shutdown_count;
 	bool lists_bad_blocks;
 };
@@ -62,40 +61,40 @@ struct member {
 	const struct member_ops *ops;
 	void *backend_data;  /* private to the backend */
 	unsigned caps;	     /* enum member_caps */
-	char *base;	     /* NULL unless it has MEMBER_MAPPED, and for a planned file */
+	char *base;	     /* NULL without MEMBER_MAPPED, and for a planned file */
 	struct member *link; /* the member itself if it is not mapped; else NULL */
-	uint64_t bytes;	     /* what is mapped: the size, rounded down to `align` */
+	uint64_t bytes;	     /* the usable size: a multiple of `align` */
 	uint64_t align;	     /* of a mapping: a page, or the device's */
 	bool flush;	     /* cached stores need writing back: not on eADR or `page` */
 	bool sync;	     /* stores need msync: `page` */
 	bool emulated;	     /* a memmap= region */
 	bool made;	     /* a new file, so all zeros */
-	bool is_volatile;    /* it passes for persistent memory but is not; `caveat` says why */
-	const char *caveat;  /* for people: what it cannot do that its kind suggests; or NULL */
+	bool is_volatile;    /* passes for persistent memory but is not; `caveat` says why */
+	const char *caveat;  /* for people: a limit that its kind does not suggest; or NULL */
 	enum member_access access;
 	enum pmraid_persistence persistence;
 	int node;
 	unsigned module_count;
-	uint64_t modules[MAX_MODULES]; /* a number for each module it lies on */
+	uint64_t modules[MAX_MODULES]; /* a number for each memory module under the member */
 	char *path;		       /* absolute, or a URI */
 
-	/* Set by the volume that it joins. */
+	/* Set by the volume that the member joins. */
 	const struct kernel *kernel;
 	uint64_t data_offset;
-	bool rows_share_pages; /* its chunks are smaller than a page, so no one lock covers that */
+	bool rows_share_pages; /* chunks are smaller than a page, so no one lock covers a page */
 	unsigned slot;
-	int home; /* the node whose threads are local to it, or -1 */
+	int home; /* the NUMA node whose threads are local to the member, or -1 */
 	uint8_t uuid[16];
 	uint64_t sequence; /* of its newest superblock */
 	struct fingerprints fingerprints;
 	struct member_health health;
-	bool spare;		   /* its superblock says so */
+	bool spare;		   /* its superblock says that it is a spare */
 	bool released;		   /* member_release() has been called */
-	atomic_bool deletion_told; /* in an event */
+	atomic_bool deletion_told; /* an event has said that the file was deleted */
 	struct member *next_departed;
-	/* Of a remote member. */
-	atomic_bool needs_full_copy; /* it may differ from the others where no log or map says so */
-	struct acked_write acked_writes[LOG_CELLS]; /* each belongs to the row lock of its number */
+	/* For a remote member only. */
+	atomic_bool needs_full_copy; /* it may differ where no log or dirty map says so */
+	struct acked_write acked_writes[LOG_CELLS]; /* entry N needs row lock N */
 
 	struct damage damage;
 };
@@ -106,7 +105,7 @@ static inline bool member_is_planned(const struct member *member)
 	return member->caps & MEMBER_MAPPED && !member->base;
 }
 
-/* Refuses a new member that would lose what it seems to keep. `flag` names the way to insist. */
+/* Refuses a new member that only passes for persistent. `flag` names the way to insist. */
 static inline int member_check_durable(const struct member *member, const char *flag)
 {
 	if (!member->is_volatile)
@@ -123,22 +122,22 @@ static inline bool is_uri(const char *name)
 	return len && !strncmp(name + len, "://", 3);
 }
 
-/* What makes two names the same member. A file yet to be made is its directory and a name. */
+/* Equal for two names of one member. A file yet to be made is known by its directory and name. */
 struct member_identity {
 	dev_t device;
 	ino_t inode;
-	char leaf[256]; /* empty if it exists */
+	char leaf[256]; /* empty for a file that exists */
 };
 
 /*
- * The absolute path of the file or device that a user's name stands for, which need not exist; the
- * caller frees it. Drops trailing slashes, and resolves "namespace1.0", "dax1.0" and "/dev/pmem1".
- * A namespace on a DAX mount stands for a file with a fixed name at the top of that mount.
- * An NBD URI stays as it is.
+ * The path of the member that a user's name stands for, which need not exist; the caller frees it.
+ * A file's path is absolute, without trailing slashes. "namespace1.0", "dax1.0" and "/dev/pmem1"
+ * are resolved, and a namespace on a DAX mount stands for a file with a fixed name at the top of
+ * that mount. A URI stays as it is, or is refused if no backend has its scheme.
  */
 int member_resolve(const char *name, char **path);
 
-/* Follows symbolic links. Two nodes of one device are the same; compare with memcmp(). */
+/* Follows symbolic links, and takes two nodes of one device for the same. Compare with memcmp(). */
 int member_identify(const char *path, struct member_identity *identity);
 
 #define DEFAULT_TIMEOUT_MS 5000
@@ -170,31 +169,30 @@ const char *member_remedy(const struct member *member);
 uint64_t member_clear_unit(const struct member *member);
 
 /*
- * Gives the writes of an earlier connection time to land, as they would otherwise land on top of
- * ours. Where none can be on its way it returns at once. `cancel` may be NULL.
+ * Gives the writes of an earlier connection time to land, as they could otherwise land on top of
+ * this one's. Returns at once if none can be on its way. `cancel` may be NULL.
  */
 void member_await_late_writes(struct member *member, const atomic_bool *cancel);
 
 enum drain_result {
 	DRAIN_BUSY,  /* requests are still unanswered, and could yet change the member */
 	DRAIN_DONE,  /* all were answered, and the connection is closed */
-	DRAIN_UNSURE /* the connection ended first, or with writes in a cache of its own */
+	DRAIN_UNSURE /* the connection ended first, or left writes in the server's cache */
 };
 
-/* For a member that has been released. Waits up to `wait_ms` for it not to be busy. */
+/* Waits up to `wait_ms` for the answers to a released member's last requests. */
 enum drain_result member_drain(struct member *member, uint64_t wait_ms);
 
 /* Describes the file that member_make() would make, without making it. */
 int member_plan(const char *path, uint64_t bytes, struct member **member);
 
-/* Whether the file systems have room for all of the planned files, and for the holes of the rest.
- */
+/* Refuses if the file systems lack space for the planned files and the holes of the others. */
 int member_check_space(struct member *const members[], size_t count);
 
 /*
  * Makes a file that did not exist: fully allocated, durable with its directory entry, and open for
- * writing. It takes the owner and mode of `like`, or mode 0600 if that is NULL or a device. Leaves
- * nothing behind on failure.
+ * writing. The file takes the owner and mode of `like` if that is a file too, and else mode 0600.
+ * Leaves nothing behind on failure.
  */
 int member_make(const char *path, uint64_t bytes, const struct member *like,
 		struct member **member);
@@ -205,23 +203,26 @@ int member_make(const char *path, uint64_t bytes, const struct member *like,
  */
 int member_allocate(struct member *member);
 
-/* Whether the file lacks space for some of its bytes, which none does after a writing open. */
+/* Whether the file has holes. None has any after its volume is opened for writing. */
 bool member_is_sparse(const struct member *member);
 
-/* As lseek() finds them, or the member's size. What is not a file is all data. */
+/* The next hole or data as lseek() finds it, or the member's size. Only files have holes. */
 uint64_t member_next_hole(const struct member *member, uint64_t offset);
 uint64_t member_next_data(const struct member *member, uint64_t offset);
 
 /* Removes a file that member_make() made. The member still needs closing. */
 void member_unmake(struct member *member);
 
-/* Takes NULL. In a forked child it frees memory and leaves the parent's lock alone. */
+/* Accepts NULL. In a forked child it frees memory, and leaves the parent's lock alone. */
 void member_close(struct member *member);
 
-/* Lets go of the file and its lock, but leaves harmless zero pages where a reader may still be. */
+/*
+ * Lets go of the file and its lock, or of an idle connection, so that others can open the member. A
+ * thread that is still reading the mapping finds harmless zero pages.
+ */
 void member_release(struct member *member);
 
-/* Whether some other open member holds a lock on it: any lock, or an exclusive one. Takes none. */
+/* Whether another handle has the member locked: in any way, or for writing. Takes no lock. */
 bool member_is_held(const struct member *member, bool for_writing);
 
 /* Whether the file shrank below its mapping or the device went away. */
@@ -230,19 +231,19 @@ bool member_has_vanished(const struct member *member);
 /* Whether the file has shrunk, but by less than a page, so that no load from it faults. */
 bool member_is_cut_in_last_page(const struct member *member);
 
-/* Whether the file has no name left: it works, but is gone once it is closed. */
+/* Whether the file has no name left, so that it works now but is gone once it is closed. */
 bool member_is_deleted(const struct member *member);
 
-/* Clears poison from whole pages and maps them afresh. Their contents are then undefined. */
+/* Clears poison from whole units of member_clear_unit(). Their contents are then undefined. */
 int member_clear(struct member *member, uint64_t offset, uint64_t len);
 
-/* Asks the device, and adds the bad blocks that it knows of to `damage`. Sets no message. */
+/* Reads the device's health, and adds the bad blocks that it lists to `damage`. Sets no message. */
 void member_read_health(struct member *member, struct member_health *health);
 
-/* Lets other processes learn a token, from 1 to 2^60, for as long as the member is held. */
+/* Lets other processes learn a token, from 1 to 2^60, for as long as the member is open. */
 int member_advertise(struct member *member, uint64_t token);
 
-/* The token that the member's holder advertises, or 0. A remote one's holder may be long gone. */
+/* The token that the member's user advertises, or 0. A remote member may keep a dead process's. */
 uint64_t member_find_token(const struct member *member);
 
 /* Pushes fenced metadata past the memory controller's queues, where the platform can. */
@@ -252,8 +253,8 @@ void member_deep_flush(struct member *member, uint64_t offset, uint64_t len);
 void member_prefault(struct member *member);
 
 /*
- * Maps a range over `addr` for a map, with MAP_SYNC where the member has it. All is aligned to
- * `align`. Sets no message, and is safe in a signal handler.
+ * Maps a range of the member over `addr`, with MAP_SYNC where the member has it. `addr`, `offset`
+ * and `len` are multiples of `align`. Sets no message, and is safe in a signal handler.
  */
 int member_map_at(const struct member *member, void *addr, uint64_t offset, size_t len, bool write);
 

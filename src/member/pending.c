@@ -35,8 +35,7 @@ static bool sync_pages(const struct pending_range *range, enum fence_site site)
 	if (!damage_is_fatal(damage))
 		err = persist_sync(range->member->base + range->start, range->end - range->start,
 				   site);
-	/* Even a lack of space is fatal: Linux now takes the pages for written, and may drop them.
-	 */
+	/* Even a lack of space is fatal: Linux takes the pages for written, and may drop them. */
 	if (err)
 		damage_kill(damage, means_no_space(err)
 					    ? OUT_OF_SPACE

@@ -33,7 +33,7 @@ struct search {
 	bool system; /* pass over links, and whatever this user may not see */
 };
 
-/* Takes over the entry's path, even on failure. */
+/* Takes over the entry's path, and frees it on failure. */
 static int append(struct entries *entries, const struct entry *entry)
 {
 	if (entries->count == entries->capacity) {

@@ -1,8 +1,10 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 /*
- * Each handler of the program's that we displace gets a hook: an entry point of ours that passes
- * signals on to that handler alone. A handler that chains to the one it found, or puts that one
- * back, thus names an older hook, and the chain ends as it would have without us.
+ * The library's SIGBUS handler, which passes on what is not the library's own.
+ *
+ * Each handler of the program's that it displaces gets a hook: an entry point that passes signals
+ * on to that handler alone. A handler that chains to the one it found, or puts that one back, thus
+ * names an older hook, and the chain ends as it would have without the library.
  */
 #include "member/sigbus.h"
 
@@ -12,7 +14,7 @@
 struct hook {
 	struct sigaction host; /* constant once `ready` */
 	atomic_bool ready;
-	atomic_bool spent; /* it has SA_RESETHAND, and has run */
+	atomic_bool spent; /* `host` has SA_RESETHAND, and has run */
 };
 
 #define EACH_HOOK(X)                                                                               \
@@ -34,7 +36,7 @@ static struct bus_error bus_error_of(const siginfo_t *info)
 	return bus_error;
 }
 
-/* Trying the copies may fault again, and a host's handler may have that blocked. */
+/* Trying the copies may fault again, and the program's handler may have blocked SIGBUS. */
 static bool rescue(const struct rescuer *rescuer, struct bus_error *bus_error)
 {
 	ENTER_LIBRARY();
@@ -94,7 +96,9 @@ static void note_signal(siginfo_t *info)
 	memcpy(padding, &mark, sizeof(mark));
 }
 
-/* A handler that was installed twice chains to its own hook, which then stands for the one before.
+/*
+ * The program's next handler for this signal. One that was installed twice chains to its own hook,
+ * which then stands for the hook before.
  */
 static struct sigaction next_host(unsigned from)
 {
@@ -112,7 +116,7 @@ static struct sigaction next_host(unsigned from)
 	return (struct sigaction){ .sa_handler = SIG_DFL };
 }
 
-/* Does what the kernel would have done without us. */
+/* Does what the kernel would have done without the library's handler. */
 static void deliver(struct sigaction host, siginfo_t *info, void *context)
 {
 	sigset_t saved;
@@ -134,7 +138,7 @@ static void deliver(struct sigaction host, siginfo_t *info, void *context)
 	pthread_sigmask(SIG_SETMASK, &saved, NULL);
 }
 
-/* `info` is NULL from a handler that chains to ours and has none itself. */
+/* `info` is NULL if a handler without SA_SIGINFO has chained to this one. */
 static void on_sigbus(unsigned hook, siginfo_t *info, void *context)
 {
 	siginfo_t unknown = { .si_signo = SIGBUS, .si_code = BUS_ADRERR };
@@ -163,7 +167,7 @@ static void on_sigbus(unsigned hook, siginfo_t *info, void *context)
 EACH_HOOK(DEFINE_ENTRY)
 static void (*const entries[HOOKS])(int, siginfo_t *, void *) = { EACH_HOOK(NAME_ENTRY) };
 
-/* Return: HOOKS if the handler is not ours. */
+/* The hook that an action enters; HOOKS if the handler is not the library's. */
 static unsigned hook_of(const struct sigaction *action)
 {
 	unsigned hook = 0;
@@ -181,7 +185,7 @@ static bool is_same_action(const struct sigaction *a, const struct sigaction *b)
 	return a->sa_handler == b->sa_handler && a->sa_flags == b->sa_flags;
 }
 
-/* Return: HOOKS if none is left. */
+/* Finds or makes the hook for a handler of the program's. Return: HOOKS if none is left. */
 static unsigned hook_for(const struct sigaction *host)
 {
 	unsigned hook;

@@ -5,8 +5,7 @@
 
 #include <stdbool.h>
 
-/* Puts the library's handler in front of the present one, which gets the faults that are not ours.
- */
+/* Puts the library's handler in front of the present one, which still gets all other faults. */
 void sigbus_install(void);
 
 /* Whether the kernel calls the library's handler first. */

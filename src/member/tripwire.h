@@ -15,7 +15,7 @@
 /* The offset of a fault that tripwire_check() raised. */
 #define TRIPPED UINT64_MAX
 
-/* Orders the loads of media before those that say whether they can be believed. */
+/* Orders the loads of data before those of the tripwire, which say whether to believe the data. */
 static inline void order_loads(void)
 {
 #ifndef __SANITIZE_THREAD__ /* which does not watch the media, and has no fences */
@@ -24,8 +24,8 @@ static inline void order_loads(void)
 }
 
 /*
- * Needs a guard, which it escapes to if the member may no longer be itself. Like a kernel's loads,
- * these may meet a member as it is retired, so TSan does not watch them.
+ * Escapes to the caller's guard if the member may have been overwritten or cut short. Like a
+ * kernel's loads, these may meet a member as it is released, so TSan does not watch them.
  */
 __attribute__((no_sanitize("thread"))) static inline void tripwire_check(struct member *member)
 {
@@ -40,7 +40,7 @@ __attribute__((no_sanitize("thread"))) static inline void tripwire_check(struct 
 	if (unlikely(!tripwire))
 		return;
 	memcpy(&fingerprint, member->base + (tripwire >> 32),
-	       sizeof(fingerprint)); /* get32() is watched. */
+	       sizeof(fingerprint)); /* TSan would watch get32() */
 	if (unlikely(le32toh(fingerprint) != (uint32_t)tripwire))
 		guard_escape(&(struct fault){ .member = member, .offset = TRIPPED });
 }

@@ -53,7 +53,7 @@ static int clear_addresses(struct ndctl_bus *bus, uint64_t address, uint64_t len
 	int err = submit(limits);
 
 	if (!err) {
-		/* This refuses a range that is not whole units. */
+		/* libndctl refuses a range that is not whole units. */
 		clear = ndctl_bus_cmd_new_clear_error(address, len, limits);
 		err = submit(clear);
 	}

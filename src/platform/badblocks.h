@@ -22,8 +22,9 @@ struct bad_range {
 typedef int bad_range_fn(const struct bad_range *range, void *context);
 
 /*
- * Only the region lists them, and only root learns where in the region the device lies.
- * Return: 0; what `visit` returned; or -EACCES if the region has some that cannot be placed.
+ * Visits the bad ranges of a devdax namespace. Only its region lists them, and only root learns
+ * where in the region the device lies.
+ * Return: 0; what `visit` returned; or -EACCES if the region has some that cannot be located.
  */
 int badblocks_visit(struct ndctl_namespace *namespace, bad_range_fn *visit, void *context);
 

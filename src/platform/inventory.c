@@ -19,7 +19,7 @@
 
 _Static_assert(DEVICE_NAME_BYTES == PMRAID_DEVICE_BYTES, "names are copied whole");
 
-/* The libraries give all ones for what they cannot read. */
+/* libndctl gives all ones for what it cannot read. */
 static uint64_t or_zero(unsigned long long value)
 {
 	return value == ULLONG_MAX ? 0 : value;
@@ -194,7 +194,7 @@ static int add_region(struct namespace_list *list, struct ndctl_region *region)
 		int err;
 
 		if (!ndctl_namespace_get_size(namespace))
-			continue; /* a seed */
+			continue; /* the seed that a region keeps for its next namespace */
 		namespace_describe(namespace, &info);
 		err = add_entry(list, &info);
 		if (err)

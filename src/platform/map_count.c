@@ -6,7 +6,7 @@
 
 #define DEFAULT_LIMIT 65530
 #define HEADROOM 1024
-/* Counting takes a while, and so few cannot starve the process. */
+/* Counting the mappings takes a while, and so few new ones cannot starve the process. */
 #define TOO_FEW_TO_COUNT 16
 
 static uint64_t read_limit(void)

@@ -6,7 +6,10 @@
 #include <stdbool.h>
 #include <stdint.h>
 
-/* Whether that many more would leave enough for malloc() and new threads. If not, says how many. */
+/*
+ * Whether `needed` more mappings would leave enough for malloc() and new threads. If not, sets how
+ * many are `left` and the kernel's `limit`.
+ */
 bool map_count_allows(uint64_t needed, uint64_t *left, uint64_t *limit);
 
 #endif

@@ -13,10 +13,10 @@ struct dax_mount {
 	bool dax;
 };
 
-/* Stops at the first visit that gives an error, and returns it. */
+/* Visits each DAX mount. Stops at the first visit that gives an error, and returns that. */
 int dax_mounts_visit(int (*visit)(const struct dax_mount *mount, void *context), void *context);
 
-/* The same, and also the mounts of pmem disks that lack DAX. */
+/* dax_mounts_visit() that also visits the mounts of pmem disks that lack DAX. */
 int pmem_mounts_visit(int (*visit)(const struct dax_mount *mount, void *context), void *context);
 
 #endif

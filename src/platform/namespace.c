@@ -165,7 +165,7 @@ int namespace_new_context(struct ndctl_ctx **context)
 		err = ndctl_new(context);
 	if (err)
 		return err;
-	ndctl_set_log_priority(*context, 0); /* they would print */
+	ndctl_set_log_priority(*context, 0); /* both libraries would print */
 	daxctl_set_log_priority(ndctl_get_daxctl_ctx(*context), 0);
 	return 0;
 }
@@ -225,7 +225,7 @@ const char *namespace_caveat(const struct namespace_info *info)
 	return NULL;
 }
 
-/* Nothing that ndctl can do would make such a namespace keep data, so nothing is advised. */
+/* Nothing that ndctl can do would make a volatile namespace keep data, so nothing is advised. */
 static int refuse_volatile(const struct namespace_info *info, const char *state)
 {
 	return refuse(-EINVAL, "%s (/dev/%s) %s, and would be volatile in any mode: %s", info->name,

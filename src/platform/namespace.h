@@ -22,7 +22,7 @@ struct namespace_info {
 	bool emulated;		    /* a memmap= region */
 	bool caches_persist;	    /* eADR */
 	bool list_is_fed; /* the kernel adds the bad blocks that it learns of to its list */
-	bool may_clear;	  /* it is devdax, and this process may place and clear bad blocks */
+	bool may_clear;	  /* the mode is devdax, and this process can locate its bad blocks */
 	unsigned module_count;
 	uint64_t modules[MAX_MODULES]; /* valid until the next boot */
 };
@@ -31,8 +31,8 @@ struct namespace_info {
 int namespace_find(const char *name, struct namespace_info *info);
 
 /*
- * Whether enough descriptors are spare to walk sysfs. The libraries pass over what they cannot
- * open, which would look like absence. Sets no message.
+ * Checks that enough descriptors are spare to walk sysfs. libndctl and libpmem2 pass over what they
+ * cannot open, which would look like absence. Return: 0 or -errno. Sets no message.
  */
 int namespace_check_descriptors(void);
 
@@ -42,13 +42,15 @@ int namespace_check_mode(const struct namespace_info *info);
 /* Refuses an fsdax namespace that has no DAX mount, with the commands that would give it one. */
 int namespace_refuse_unmounted(const struct namespace_info *info);
 
-/* Whether fenced stores or msync, whichever suits the mode, would be lost all the same. */
+/*
+ * Whether stores would be lost with the power, even after the fence or msync that the mode needs.
+ */
 bool namespace_is_volatile(const struct namespace_info *info);
 
-/* What a member on it could not do that its kind suggests, and the remedy; or NULL. */
+/* What a member on the namespace could not do that its kind suggests, and the remedy; or NULL. */
 const char *namespace_caveat(const struct namespace_info *info);
 
-/* A silent context, for ndctl_unref(). Sets no message. */
+/* Makes a libndctl context that prints nothing, for ndctl_unref(). Sets no message. */
 int namespace_new_context(struct ndctl_ctx **context);
 
 /* Explains why namespace_new_context() failed. Gives `err`. */

@@ -13,17 +13,20 @@
 #define MAX_CPUS 4096
 
 struct topology {
-	uint64_t nodes;	    /* mask of those that exist */
-	uint64_t cpu_nodes; /* ...and that have CPUs; never empty */
+	uint64_t nodes;	    /* a mask of the nodes that exist */
+	uint64_t cpu_nodes; /* a mask of the nodes that have CPUs; never empty */
 	uint8_t distance[MAX_NODES][MAX_NODES];
 	uint8_t node_of_cpu[MAX_CPUS];
 	uint64_t allowed[MAX_CPUS / 64]; /* the CPUs that the process may use */
 };
 
-/* Asks libnuma; without NUMA there is one node. `topology` starts zeroed. In a file of its own. */
+/*
+ * Asks libnuma; without NUMA there is one node. `topology` starts zeroed. The function has a file
+ * of its own, so that a test can replace it.
+ */
 void topology_read(struct topology *topology);
 
-/* The calling thread's node. It makes no system call: the C library has rseq or the vDSO. */
+/* The calling thread's node. No system call is made: the C library has rseq or the vDSO. */
 static inline unsigned topology_here(const struct topology *topology)
 {
 	unsigned cpu;

@@ -1,11 +1,12 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
+/* Reading the NUMA topology from libnuma. */
 #include <numa.h>
 #include <string.h>
 
 #include "base/fork.h"
 #include "platform/topology.h"
 
-/* Where the firmware gives none. */
+/* The distance between two nodes where the firmware gives none. */
 #define USUAL_DISTANCE 20
 
 static void read_cpus(struct topology *topology, unsigned node, struct bitmask *cpus)
@@ -22,10 +23,10 @@ static void read_cpus(struct topology *topology, unsigned node, struct bitmask *
 	}
 }
 
-/* libnuma prints a warning when asked about a node that is not there, so none is. */
+/* libnuma prints a warning when asked about a node that is not there, so that is never asked. */
 static void read_nodes(struct topology *topology)
 {
-	/* Its own allocator exits when memory runs out. */
+	/* The mask is on the stack, as libnuma's allocator exits when memory runs out. */
 	unsigned long words[8192 / (8 * sizeof(long))];
 	struct bitmask cpus = { (unsigned long)numa_num_possible_cpus(), words };
 	unsigned from;
@@ -49,11 +50,9 @@ static void read_nodes(struct topology *topology)
 
 void topology_read(struct topology *topology)
 {
-	/* libnuma fills its caches without a lock. The pause keeps out other threads, and fork().
-	 */
+	/* libnuma fills its caches without a lock. The pause keeps out threads and fork(). */
 	forks_pause();
-	/* A sandbox may forbid the policy calls that numa_available() tries. None is needed here.
-	 */
+	/* A sandbox may forbid the policy calls that numa_available() tries; none is needed. */
 	(void)numa_available();
 	if (numa_nodes_ptr && numa_all_cpus_ptr)
 		read_nodes(topology);

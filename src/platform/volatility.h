@@ -12,7 +12,7 @@ struct ndctl_region;
 
 enum volatility {
 	VOLATILITY_NONE,
-	VOLATILITY_VIRTIO, /* Files on it are durable all the same, through msync. */
+	VOLATILITY_VIRTIO, /* files there are durable all the same, through msync */
 	VOLATILITY_UNARMED,
 	VOLATILITY_DECLARED
 };

@@ -16,7 +16,7 @@ struct link {
 	struct member *member;
 	unsigned device;
 	uint64_t opened; /* its tickets are above this, and those of earlier links are not */
-	bool unsure;	 /* it ended before the server had answered */
+	bool unsure;	 /* the link ended before the server had answered */
 };
 
 static uint64_t last_ticket;
@@ -78,7 +78,7 @@ static void die(struct link *link)
 	damage_kill(&link->member->damage, "lost its connection");
 }
 
-/* Reads do not count, since the library makes some of them by the clock. */
+/* Writes and fences are steps. Reads are not, since the library makes some of them by the clock. */
 static bool survives_a_step(struct link *link)
 {
 	if (is_alive(link) && doomed_run == recorder_run() && doom.device == link->device &&

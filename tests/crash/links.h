@@ -1,6 +1,5 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
-/* The simulator's backend for remote members: a link to a server on one of the recorder's devices.
- */
+/* The simulator's backend for remote members: links to servers on the recorder's devices. */
 #ifndef CRASH_LINKS_H
 #define CRASH_LINKS_H
 
@@ -32,7 +31,7 @@ bool link_fence(struct member *member, uint64_t ticket, bool leftovers, enum fen
 void link_await_late_writes(struct member *member, const atomic_bool *cancel);
 enum drain_result link_drain(struct member *member, uint64_t wait_ms);
 
-/* For the current run only. Return: whether the doom that it replaces had come to pass. */
+/* Sets the doom, for the current run only. Return: whether the last one had come to pass. */
 bool links_doom(struct doom doom);
 
 /* Whether the current doom has come to pass. */

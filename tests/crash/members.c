@@ -33,7 +33,7 @@ void members_reset(uint64_t existing, uint64_t device_bytes, uint64_t seed)
 	uuids = rng_stream(seed);
 }
 
-/* In place of libuuid's, so that a seed replays the same bytes. */
+/* Takes the place of libuuid's generator, so that a seed replays the same bytes. */
 void uuid_generate_random(uuid_t out)
 {
 	rng_fill(&uuids, out, sizeof(uuid_t));

@@ -10,10 +10,10 @@
 const char *device_name(unsigned device, bool by_uri);
 unsigned device_of(const char *name);
 
-/* Devices in `existing` open; the others are blank, and are made first. Also seeds the UUIDs. */
+/* Devices in `existing` can be opened; the others have to be made first. Also seeds the UUIDs. */
 void members_reset(uint64_t existing, uint64_t device_bytes, uint64_t seed);
 
-/* The page size of the volumes that are opened from now on, until members_reset(). */
+/* Sets the page size of the volumes that are opened from now on, until members_reset(). */
 void members_use_pages(uint64_t bytes);
 
 /* Makes a block one that the device lists as bad, until it is cleared. One place at a time. */

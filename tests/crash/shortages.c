@@ -125,7 +125,7 @@ void run_out_of_space(struct life *life)
 	life_crashes(life, true);
 	if (!write_while_full(life, group->parities ? local : bit(lowest_bit(local)), data, &small))
 		world_fail(world, "a write that had no space was not refused");
-	/* One of these for each case, as the larger have many points to crash at. */
+	/* Each case runs only one of these, as the larger have many points to crash at. */
 	switch (rng_below(&world->rng, 4)) {
 	case 0:
 		(void)write_while_full(life, some, data, &small);

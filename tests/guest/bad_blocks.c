@@ -111,7 +111,7 @@ static void bad_blocks_are_repaired_from_parity(void **state)
 	fixture_open(fix, 0);
 	assert_int_equal(first_listed(fix->members[0]), UINT64_MAX);
 
-	/* The handle learns of these only by the faults. */
+	/* The handle learns of these bad blocks only by the faults. */
 	list_bad_sector(fix->members[1], data_offset + 4 * MIB);
 	model_check(fix, FILLED_BYTES, 8 * MIB);
 	list_bad_sector(fix->members[1], data_offset + 8 * MIB);

@@ -1,6 +1,5 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
-/* map_faults OFFSET LENGTH MEMBER...: prints the page faults it takes to map a range and fill it.
- */
+/* map_faults OFFSET LENGTH MEMBER...: prints the page faults taken to map a range and fill it. */
 #include <libpmraid.h>
 #include <stdio.h>
 #include <stdlib.h>

@@ -22,7 +22,7 @@ static void make_mirror(struct fixture *fix)
 	model_write(fix, HUGE_PAGE, HUGE_PAGE, 0);
 }
 
-/* A new handle has touched no data, unless it is made to. */
+/* Maps with a new handle, which has touched no data unless it is made to. */
 static char *map_afresh(struct fixture *fix, uint64_t victim, bool touch)
 {
 	void *map = NULL;
@@ -44,8 +44,7 @@ static void assert_unharmed(struct fixture *fix, char *map, uint64_t victim)
 	assert_ok(pmraid_unmap(fix->vol, map));
 }
 
-/* MADV_HWPOISON signals its caller, with the address of whichever mapping the kernel finds first.
- */
+/* MADV_HWPOISON signals its caller, with the address of the first mapping that the kernel finds. */
 static void poison_under_a_map_is_survived(void **state)
 {
 	struct fixture *fix = *state;

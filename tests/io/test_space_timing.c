@@ -103,8 +103,7 @@ static void store_or_fault(char *media, const char *src, size_t len, bool flush)
 	second.real_kernel->store(media, src, len, flush);
 }
 
-/* The page that faulted has space again only once the hole that the test has made could get some.
- */
+/* The page that faulted lacks space for as long as the hole that the test made does. */
 static enum page_space reserve_like_the_hole(struct member *member, uint64_t offset, bool to_store)
 {
 	if (member == second.member && second.fault_at && offset == second.fault_at)

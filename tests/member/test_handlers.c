@@ -12,7 +12,7 @@
 
 #define MOST_CALLS 64
 
-/* A letter for each of the program's handlers that has run. It outlives the child. */
+/* A letter for each of the program's handlers that has run, in memory that outlives the child. */
 static char *calls;
 static struct sigaction before_a, before_b;
 static sigjmp_buf back;
@@ -22,7 +22,7 @@ static void note(char letter)
 	size_t count = strlen(calls);
 
 	if (count == MOST_CALLS)
-		_exit(1); /* a loop */
+		_exit(1); /* the handlers call each other in a loop */
 	calls[count] = letter;
 }
 
@@ -57,7 +57,7 @@ static void j_jumps(int signo)
 	siglongjmp(back, signo);
 }
 
-/* As crash reporters do: the instruction then faults again. */
+/* Puts back the handler that it found, as crash reporters do. The instruction then faults again. */
 static void r_restores(int signo)
 {
 	note('r');
@@ -128,7 +128,7 @@ static void handlers_that_chain_to_ours_run_once_each(struct fixture *fix)
 static void a_handler_that_is_set_before_each_open_does_not_loop(struct fixture *fix)
 {
 	set_plain(e_ends, 0, NULL);
-	/* More often than there are hooks. */
+	/* The handler is installed more often than the library has hooks. */
 	for (unsigned i = 0; i < 20; i++) {
 		reopen(fix);
 		set_a();
@@ -167,7 +167,7 @@ static void a_handler_that_puts_ours_back_lets_the_fault_kill(struct fixture *fi
 	fault_in_own_memory();
 }
 
-/* As a plugin does before it is unloaded. */
+/* A plugin withdraws its handler like this before it is unloaded. */
 static void a_handler_that_has_withdrawn_is_not_called(struct fixture *fix)
 {
 	set_plain(e_ends, 0, NULL);

@@ -1,4 +1,5 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
+/* The pretended machine of machine.h: its topology, its CPUs, and the nodes of its members. */
 #include <errno.h>
 #include <stdlib.h>
 #include <string.h>

@@ -16,9 +16,9 @@
 
 struct machine {
 	const char *nodes; /* of each of the fixture's files: a digit, or '?' for unknown */
-	unsigned allowed;  /* mask of the CPUs that the process started with */
-	unsigned cpuset;   /* ...and of those that the kernel grants now */
-	atomic_uint bound; /* ...and of those that any thread has been bound to */
+	unsigned allowed;  /* a mask of the CPUs that the process started with */
+	unsigned cpuset;   /* a mask of the CPUs that the kernel grants now */
+	atomic_uint bound; /* a mask of the CPUs that any thread has been bound to */
 };
 
 extern struct machine machine;

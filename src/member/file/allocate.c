@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
-/* Room for members on their file systems. */
+/* Finding a file's holes, and allocating space for them. */
 #include <errno.h>
 #include <fcntl.h>
 #include <inttypes.h>
@@ -50,7 +50,7 @@ int space_reserve(const struct member *member, uint64_t offset, uint64_t len, in
 		int error = fallocate(fd, mode, (off_t)offset, (off_t)step) ? errno : 0;
 
 		if (error == EOPNOTSUPP) {
-			/* The C library then writes to each block, and keeps what is there. */
+			/* posix_fallocate() then writes to each block, and keeps what is there. */
 			int err = space_check_limit(member->path, offset + len);
 
 			if (err)
@@ -90,8 +90,8 @@ static int unshare_range(const struct member *member, uint64_t offset, uint64_t 
 struct walk {
 	const struct member *member;
 	uint64_t end;
-	bool fills;	 /* or else it only counts them */
-	bool holes_only; /* and not the blocks that it shares */
+	bool fills;	 /* allocate the ranges, and do not only count them */
+	bool holes_only; /* pass over the blocks that the file shares */
 	uint64_t bytes;
 	int err;
 };
@@ -108,7 +108,7 @@ static void visit(struct walk *walk, uint64_t start, uint64_t end, bool shared)
 						   FALLOC_FL_KEEP_SIZE);
 }
 
-/* Other file systems that share blocks copy on every write, so nothing can be reserved there. */
+/* Only XFS: the others that share blocks copy on every write, so nothing can be reserved there. */
 static bool can_unshare(const struct member *member)
 {
 	struct statfs status;
@@ -117,7 +117,8 @@ static bool can_unshare(const struct member *member)
 }
 
 /*
- * Only the gaps are allocated, since a full XFS refuses even the blocks that a file has.
+ * Visits the file's holes and shared blocks, and no more: a full XFS refuses to allocate even the
+ * blocks that a file has.
  * Return: false if the file system does not list a file's extents.
  */
 static bool walk_extents(struct walk *walk)

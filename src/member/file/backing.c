@@ -22,8 +22,8 @@ static void close_descriptors(struct backing *backing)
 }
 
 /*
- * The child has a gap where the mapping was, yet its copy of the handle still names the range, and
- * would claim the faults of whatever landed there. So the gap is filled, for good.
+ * A forked child has a gap where the mapping was, yet its copy of the handle still names the range,
+ * and would claim the faults of whatever landed there. So the gap is filled, for good.
  */
 static void fill_gap(const struct member *member)
 {

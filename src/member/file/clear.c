@@ -18,7 +18,7 @@ uint64_t file_page_bytes(void)
 
 static int clear_device(const struct member *member, uint64_t offset, uint64_t len)
 {
-	/* Only namespaces keep a list. */
+	/* Only a namespace keeps a list of bad blocks. */
 	int err = backing_of(member)->spans_namespace
 			  ? badblocks_clear(backing_of(member)->device, offset, len)
 			  : 0;
@@ -64,7 +64,8 @@ static int clear_file(const struct member *member, uint64_t offset, uint64_t len
 			return path_error(errno, "punch a hole in", member->path);
 	/* The size is kept so that a truncation at this moment is still noticed. */
 	err = space_reserve(member, offset, len, FALLOC_FL_KEEP_SIZE);
-	/* The poison is gone even so, and the store that follows finds out that there is no space.
+	/*
+	 * The poison is gone even without space, and the next store finds out that there is none.
 	 */
 	if (means_no_space(err))
 		err = 0;

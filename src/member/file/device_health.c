@@ -12,7 +12,7 @@
 #include "platform/badblocks.h"
 #include "platform/namespace.h"
 
-/* Superblocks keep both values: the sum of the modules' counts, and a hash of their ids, joined. */
+/* Superblocks keep both values: the sum of the modules' counts, and one hash of all their ids. */
 static void read_shutdowns(struct ndctl_region *region, struct member_health *health)
 {
 	uint64_t count = 0, hash = 0;
@@ -46,7 +46,7 @@ static int note_bad_range(const struct bad_range *range, void *context)
 	return 0;
 }
 
-/* The usual answer for a file, at the cost of one read instead of a walk through every region. */
+/* Most disks list no bad block, which one read shows without a walk through every region. */
 static bool disk_lists_nothing(const struct backing *backing)
 {
 	char path[SYSFS_PATH_BYTES], first[2];
@@ -108,7 +108,7 @@ void file_read_health(struct member *member, struct member_health *health)
 	if (!backing->spans_namespace || backing->fd < 0 || file_has_vanished(member) ||
 	    namespace_check_descriptors())
 		return;
-	/* The question walks sysfs, and a region without modules has no count to give. */
+	/* Asking walks sysfs, and a region without modules has no shutdown count to give. */
 	if (backing->is_device || member->module_count)
 		listed = ask_namespace(member, health);
 	if (!backing->is_device)

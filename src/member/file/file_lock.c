@@ -10,7 +10,7 @@
 
 #define LARGEST_TOKEN (UINT64_C(1) << 60)
 
-/* A flock cannot be seen without taking it, so holders also lock byte 0, which can be. */
+/* A flock cannot be seen without taking it, so byte 0 is locked too, as a beacon that can be. */
 static struct flock beacon(short type)
 {
 	return (struct flock){ .l_type = type, .l_whence = SEEK_SET, .l_len = 1 };
@@ -47,7 +47,7 @@ bool file_is_held(const struct member *member, bool for_writing)
 	return fd >= 0 && !fcntl(fd, F_OFD_GETLK, &query) && query.l_type != F_UNLCK;
 }
 
-/* A token is a lock on the byte at that offset, so it goes when its holder does. */
+/* A token is a lock on the byte at that offset, so it goes when its process does. */
 static struct flock every_token(short type)
 {
 	return (struct flock){

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
-/* New member files. */
+/* Planning and making new member files. */
 #include <errno.h>
 #include <fcntl.h>
 #include <inttypes.h>
@@ -47,7 +47,9 @@ static int check_directory(const char *path, const char *directory)
 	return 0;
 }
 
-/* A nameless file shows what a named one would be. Without one, the directory shows most of it. */
+/*
+ * Probes a nameless file, which is like the one to be made; or else the directory, which is close.
+ */
 static int probe_directory(struct member *member, const char *directory)
 {
 	int fd = open_private(directory, O_TMPFILE | O_RDWR);
@@ -101,7 +103,7 @@ static int copy_ownership(const struct member *member, const struct member *like
 	return fchmod(fd, mode) ? path_error(errno, "set the mode of", member->path) : 0;
 }
 
-/* Gives a negative errno and sets no message. */
+/* Makes the file's directory entry durable. Return: 0 or -errno. Sets no message. */
 static int sync_entry(const struct member *member)
 {
 	char directory[PATH_MAX];

@@ -124,7 +124,7 @@ void file_prefault(struct member *member)
 {
 	bool write = member->access == MEMBER_WRITE && !member->sync;
 
-	/* Whatever this leaves out (all of it, before Linux 5.14) faults in on first use. */
+	/* Whatever madvise() leaves out (everything, before Linux 5.14) faults in on first use. */
 	if (backing_of(member)->fd >= 0)
 		(void)madvise(member->base, member->bytes,
 			      write ? MADV_POPULATE_WRITE : MADV_POPULATE_READ);

@@ -17,7 +17,9 @@ static void load_byte(void *byte)
 	(void)*(volatile const char *)byte;
 }
 
-/* The seam need not see this store: it changes no bit, and undoes no other thread's store. */
+/*
+ * This store need not go through the seam: it changes no bit, and undoes no other thread's store.
+ */
 static void touch_byte(void *byte)
 {
 	static volatile const char nothing;
@@ -71,9 +73,9 @@ bool space_is_nearly_gone(const struct member *member)
 }
 
 /*
- * Other file systems need space only for stores, so a page that cannot be loaded is bad. Only a
+ * File systems on disks need space only for stores, so a page that cannot be loaded is bad. Only a
  * store shows whether there is space: a full XFS refuses to allocate even blocks that the file has,
- * and btrfs grants blocks that it then cannot overwrite. What fallocate() says reveals a quota.
+ * and btrfs grants blocks that it then cannot overwrite. The error of fallocate() reveals a quota.
  */
 static enum page_space reserve_on_disk(struct member *member, uint64_t offset)
 {

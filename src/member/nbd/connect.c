@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
-/* The life of a connection: connecting, agreeing terms with the server, and closing. */
+/* Connecting to an NBD server, agreeing terms with it, and closing the connection. */
 #include <errno.h>
 #include <inttypes.h>
 #include <poll.h>
@@ -21,7 +21,7 @@
 #define SLICE_MS 50
 #define LONGEST_GOODBYE_NS (1000 * MS_NS)
 #define LONGEST_QUEUEING_NS (500 * MS_NS)
-/* Longer requests gain nothing, and keep other threads' waiting. */
+/* Longer requests gain nothing, and keep the requests of other threads waiting. */
 #define LONGEST_REQUEST MIB
 #define LONGEST_ZERO (16 * MIB)
 
@@ -55,8 +55,9 @@ static int find_shortage(const char *why)
 }
 
 /*
- * Only a server that cannot be reached is an absent member. A wrong key or URI is the caller's.
- * -EAGAIN is for the answers of a server that has all the clients that it admits.
+ * Turns libnbd's failure to connect into an error and a message. Only a server that cannot be
+ * reached is an absent member; a wrong key or URI is the caller's mistake. -EAGAIN is for the
+ * answers of a server that has all the clients that it admits.
  */
 static int explain(const struct member *member)
 {
@@ -85,7 +86,7 @@ static int explain(const struct member *member)
 	if (error == EACCES || error == EPERM)
 		return refuse(-EACCES, "%.512s may not be used (%s); check who its server admits",
 			      member->path, why);
-	/* libnbd gives that for a hang-up before its first step, too. */
+	/* libnbd also gives EINVAL for a hang-up before its first step. */
 	if (error == EINVAL && !hung_up)
 		return refuse(
 			-EINVAL,
@@ -104,7 +105,7 @@ static int explain(const struct member *member)
 		      member->path, why);
 }
 
-/* The TLS parameters are set here too, as each version of libnbd knows only some of them. */
+/* The TLS parameters are set apart from the URI too, as each libnbd knows only some of them. */
 static bool configure(struct nbd_handle *handle, const struct uri *uri)
 {
 	int (*const setters[URI_PARAMETER_COUNT])(struct nbd_handle *, const char *) = {
@@ -117,7 +118,9 @@ static bool configure(struct nbd_handle *handle, const struct uri *uri)
 	for (unsigned i = 0; i < URI_PARAMETER_COUNT; i++)
 		if (uri->values[i] && setters[i] && setters[i](handle, uri->values[i]))
 			return false;
-	/* Keys are files, and a URI only ever comes from the caller. */
+	/*
+	 * Keys are local files. Allowing those is safe, as a URI only ever comes from the caller.
+	 */
 	if (nbd.set_uri_allow_local_file(handle, true) ||
 	    nbd.set_tls_verify_peer(handle, uri->verify))
 		return false;

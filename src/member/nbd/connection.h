@@ -14,13 +14,14 @@
 struct connection {
 	struct damage *damage;
 	uint64_t timeout_ns;
-	size_t least_bytes, most_bytes, most_zero_bytes; /* of one request; the last may be 0 */
+	size_t least_bytes, most_bytes,
+		most_zero_bytes; /* of one request; the last is 0 if unused */
 	bool fua, can_flush, multi_conn, tls;
 	int socket, wake_fd;
 	ino_t socket_inode;
 	struct fork_hook fork_hook;
 	_Atomic uint64_t heard_ns; /* when the first read was answered, or 0 */
-	/* For blocks that are read, patched and written back. Taken before `mutex`. */
+	/* For partly written blocks, which are read, patched and written back. Before `mutex`. */
 	pthread_mutex_t edges[EDGE_LOCKS];
 
 	pthread_mutex_t mutex;	   /* for what follows, and for every call of libnbd */
@@ -31,7 +32,7 @@ struct connection {
 	bool unanswered;		     /* the connection ended with a write in flight */
 	uint64_t last_ticket, write_ticket;  /* of the last request, and of the last write */
 	size_t count, bytes;		     /* in flight */
-	uint64_t flush_ticket, flush_covers; /* the last flush, and the last ticket before it */
+	uint64_t flush_ticket, flush_covers; /* the last flush, and the last ticket it covers */
 };
 
 static inline struct connection *connection_of(const struct member *member)

@@ -46,7 +46,7 @@ static bool load(void)
 	return true;
 }
 
-/* A failure may pass, as for want of descriptors, so the next call tries again. */
+/* A failure to load may pass, as for want of descriptors, so the next call tries again. */
 int libnbd_load(const char *uri)
 {
 	static pthread_mutex_t mutex = PTHREAD_MUTEX_INITIALIZER;

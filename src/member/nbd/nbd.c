@@ -15,8 +15,7 @@ static int advertise(struct member *member, uint64_t token)
 	char word[sizeof(token)];
 
 	put64(word, token);
-	/* The token need not outlast a crash, but a tool that starts after the open must find it.
-	 */
+	/* The token need not outlast a crash, but a tool that starts later must find it. */
 	if (connection_fence(member, connection_write(member, TOKEN_OFFSET, word, sizeof(word)),
 			     false, FENCE_CLAIMED))
 		return 0;

@@ -80,7 +80,7 @@ static size_t payload_bytes(const struct request *request)
 	return request->kind == REQUEST_READ || request->kind == REQUEST_WRITE ? request->len : 0;
 }
 
-/* A member is not given up for want of memory before it would be for silence. */
+/* A lack of memory is waited out for as long as a silent server would be. */
 struct request *queue_new_request(struct connection *conn, enum request_kind kind, uint64_t offset,
 				  size_t len)
 {
@@ -104,7 +104,7 @@ struct request *queue_new_request(struct connection *conn, enum request_kind kin
 static int note_answer(void *arg, int *error)
 {
 	((struct request *)arg)->error = *error;
-	return 1; /* libnbd may forget it */
+	return 1; /* libnbd may forget the request */
 }
 
 /* libnbd calls this once for every request, answered or not. */
@@ -258,8 +258,9 @@ static void close_handle(struct connection *conn)
 }
 
 /*
- * What the far host has received it will carry out, however late, so the connection stays open to
- * hear when. What it has not received must never arrive: by then the member may have a new writer.
+ * Kills the member. The server will carry out what it has received, however late, so the connection
+ * stays open to hear when. What it has not received must never arrive: by then the member may have
+ * a new writer.
  */
 static void time_out(struct connection *conn)
 {
@@ -293,7 +294,7 @@ static void sleep_until(struct connection *conn, uint64_t ticket)
 	pthread_cond_destroy(&sleeper.wake);
 }
 
-/* Wakes those that have their answers, and with `relieve`, one of the others to poll. */
+/* Wakes the threads that have their answers, and with `relieve`, one of the others to poll. */
 static void wake_sleepers(struct connection *conn, bool relieve)
 {
 	for (struct sleeper *sleeper = TAILQ_FIRST(&conn->sleepers); sleeper;
@@ -317,8 +318,7 @@ bool queue_await(struct connection *conn, uint64_t ticket)
 			sleep_until(conn, ticket);
 			continue;
 		}
-		/* If the time ran out while nobody was waiting, the request may not have been sent.
-		 */
+		/* If the time ran out while nobody polled, the request may yet be unsent. */
 		if (!excused_ns && monotonic_ns() > deadline_ns)
 			excused_ns = monotonic_ns() + conn->timeout_ns / 4;
 		if (!queue_poll(conn, max64(deadline_ns, excused_ns)))
@@ -346,7 +346,7 @@ void queue_hang_up(struct connection *conn, uint64_t deadline_ns)
 		say_goodbye(conn, deadline_ns);
 	if (conn->handle)
 		close_handle(conn);
-	/* A forked child closes these too, and must not find numbers that are in use again. */
+	/* A forked child closes these descriptors too, and must not find their numbers reused. */
 	forks_pause();
 	if (conn->wake_fd >= 0)
 		close(conn->wake_fd);

@@ -1,8 +1,8 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 /*
- * The requests in flight on a connection. Private to the files that implement link.h.
+ * The requests in flight on a connection.
  *
- * No thread belongs to a connection: of those that wait for an answer, one polls the socket for
+ * A connection has no thread of its own: of those that wait for an answer, one polls the socket for
  * all.
  */
 #ifndef MEMBER_NBD_QUEUE_H
@@ -22,7 +22,7 @@ enum request_kind {
 	REQUEST_FLUSH
 };
 
-/* It holds its own bytes, since libnbd may need them long after a caller has given up. */
+/* A request holds its own bytes, since libnbd may need them long after a caller has given up. */
 struct request {
 	TAILQ_ENTRY(request) entry;
 	struct connection *conn;
@@ -31,16 +31,16 @@ struct request {
 	size_t len;
 	uint64_t ticket, deadline_ns;
 	bool in_flight;
-	bool wanted; /* by a reader, who will free it */
+	bool wanted; /* a reader is waiting for it, and will free it */
 	int error;
 	char data[];
 };
 
-/* Not every libnbd has GnuTLS write with MSG_NOSIGNAL, so it runs between these. */
+/* Not every libnbd has GnuTLS write with MSG_NOSIGNAL, so its calls are made between these two. */
 void sigpipe_hold(sigset_t *saved);
 void sigpipe_drop(const sigset_t *saved, bool may_be_pending);
 
-/* NULL if the member is dead. It does not need `mutex`; all the others do. */
+/* Return: NULL if the member is dead. Every call after this one needs the connection's `mutex`. */
 struct request *queue_new_request(struct connection *conn, enum request_kind kind, uint64_t offset,
 				  size_t len);
 
@@ -57,8 +57,8 @@ uint64_t queue_answered(const struct connection *conn);
 bool queue_poll(struct connection *conn, uint64_t deadline_ns);
 
 /*
- * Closes the connection and the connection's descriptors. If the connection is sound, the server is
- * told, and given until then to close it. No other thread may be polling.
+ * Closes the connection and its descriptors. If the connection is sound, the server is told, and
+ * has until the deadline to close its end. No other thread may be polling.
  */
 void queue_hang_up(struct connection *conn, uint64_t deadline_ns);
 

@@ -12,7 +12,7 @@
 #define LATE_WRITES_NS (1000 * MS_NS)
 #define NAP_MS 10
 
-/* `request` may be NULL. */
+/* Return: the request's ticket; 0 if the member is dead, or `request` is NULL. */
 static uint64_t send_request(struct connection *conn, struct request *request)
 {
 	uint64_t ticket;
@@ -25,7 +25,7 @@ static uint64_t send_request(struct connection *conn, struct request *request)
 	return ticket;
 }
 
-/* Whole blocks. The caller frees the request. Return: NULL if they could not be read. */
+/* Reads whole blocks into a request, which the caller frees. Return: NULL if that failed. */
 static struct request *fetch(struct connection *conn, uint64_t offset, size_t len)
 {
 	struct request *request = queue_new_request(conn, REQUEST_READ, offset, len);
@@ -79,7 +79,7 @@ static void fill(char *dst, const char *src, size_t len)
 		memset(dst, 0, len);
 }
 
-/* Part of one block. The rest is written as it was, so a tear cannot change it. */
+/* Writes part of one block. The rest is written as it was, so a torn write cannot change it. */
 static uint64_t write_edge(struct connection *conn, uint64_t offset, const char *src, size_t len)
 {
 	uint64_t start = round_down(offset, conn->least_bytes);
@@ -159,7 +159,7 @@ bool connection_fence(struct member *member, uint64_t ticket, bool leftovers, en
 	(void)site;
 	pthread_mutex_lock(&conn->mutex);
 	durable = queue_await(conn, min64(ticket, conn->last_ticket));
-	/* Where there is no flush, no write of ours has gone without FUA. */
+	/* If the server has no flush, every write was sent with FUA. */
 	if (durable && conn->can_flush && (leftovers || !conn->fua))
 		durable = flush(conn, ticket, leftovers);
 	pthread_mutex_unlock(&conn->mutex);

@@ -115,7 +115,7 @@ static int check_authority(const struct uri *uri)
 			      "%.512s names a host, which a Unix socket does not have; write three "
 			      "slashes, as in nbd+unix:///EXPORT?socket=PATH",
 			      uri->text);
-	/* libnbd would take 0 for the default, and the C library would wrap a larger one round. */
+	/* libnbd would take port 0 for the default, and the C library would wrap a large one. */
 	if (colon && end[-1] != ']' && isdigit((unsigned char)colon[1]) &&
 	    strtoul(colon + 1, NULL, 10) - 1 >= UINT16_MAX)
 		return refuse(-EINVAL, "%.512s has no such port; give one from 1 to 65535",
@@ -136,7 +136,7 @@ static int parse_waiver(struct uri *uri)
 		      uri->text, value);
 }
 
-/* It asks as libnbd does, with the real user's rights. Return: 0 or an errno. */
+/* Checks a file as libnbd does, with the real user's rights. Return: 0 or an errno. */
 static int try_file(const char *directory, const char *name)
 {
 	char path[PATH_MAX];

@@ -35,7 +35,7 @@ static void a_member_takes_its_size_and_gives_it_back(void **state)
 
 	(void)state;
 	file_resize(place.file.text, size);
-	member_close(must_open(place.file.text, MEMBER_READ)); /* The heap grows for the first. */
+	member_close(must_open(place.file.text, MEMBER_READ)); /* the first grows the heap */
 	before = mapped_bytes();
 	member = must_open(place.file.text, MEMBER_READ);
 	assert_int_equal((uintptr_t)member->base % (2 * MIB), 0);
@@ -44,14 +44,14 @@ static void a_member_takes_its_size_and_gives_it_back(void **state)
 	assert_int_equal(mapped_bytes(), before);
 }
 
-/* This runs in a new process, since the libraries allocate most on their first use. */
-static int open_with_room(const char *directory, uint64_t room)
+/* The open runs in a new process, since the libraries allocate most on their first use. */
+static int open_with_space(const char *directory, uint64_t space)
 {
 	struct rlimit limit;
 	struct pmraid *vol;
 	int result;
 
-	limit.rlim_cur = limit.rlim_max = mapped_bytes() + room;
+	limit.rlim_cur = limit.rlim_max = mapped_bytes() + space;
 	assert_sys(setrlimit(RLIMIT_AS, &limit));
 	result = pmraid_open(&vol, &directory, 1, NULL);
 	if (result == -ENOMEM)
@@ -62,25 +62,25 @@ static int open_with_room(const char *directory, uint64_t room)
 	return 1;
 }
 
-static int start_afresh(void *room)
+static int start_afresh(void *space)
 {
 	char number[32];
 	int output = assert_sys(open(place.file.text, O_WRONLY | O_APPEND));
 
-	(void)snprintf(number, sizeof(number), "%ju", (uintmax_t)(*(const uint64_t *)room));
+	(void)snprintf(number, sizeof(number), "%ju", (uintmax_t)(*(const uint64_t *)space));
 	assert_sys(dup2(output, STDOUT_FILENO));
 	assert_sys(dup2(output, STDERR_FILENO));
 	return execl(SELF, SELF, place.dir.text, number, NULL);
 }
 
-static bool opens_with(uint64_t room)
+static bool opens_with(uint64_t space)
 {
-	int outcome = child_run(start_afresh, &room);
+	int outcome = child_run(start_afresh, &space);
 	char said[256] = "";
 
 	file_read(place.file.text, said, min64(file_size(place.file.text), sizeof(said) - 1), 0);
 	if (said[0] || (outcome != OPENED && outcome != NO_MEMORY))
-		fail_test("with %ju KiB to spare, status %d: %s", (uintmax_t)(room / KIB), outcome,
+		fail_test("with %ju KiB to spare, status %d: %s", (uintmax_t)(space / KIB), outcome,
 			  said);
 	return outcome == OPENED;
 }
@@ -92,18 +92,18 @@ static void an_open_without_room_gives_enomem_in_silence(void **state)
 						 .member_bytes = 32 * MIB };
 	struct path a = path_join(place.dir.text, "a"), b = path_join(place.dir.text, "b");
 	struct pmraid *vol;
-	uint64_t room = 0;
+	uint64_t space = 0;
 
 	(void)state;
 	assert_ok(pmraid_create(&vol, (const char *[]){ a.text, b.text }, 2, &opts));
 	assert_ok(pmraid_close(vol));
 	file_resize(place.file.text, 0);
 	/* Small steps where the small allocations fail, and larger ones across the members. */
-	while (!opens_with(room)) {
-		room += room < MIB ? 16 * KIB : 256 * KIB;
-		assert_true(room < 2048 * MIB);
+	while (!opens_with(space)) {
+		space += space < MIB ? 16 * KIB : 256 * KIB;
+		assert_true(space < 2048 * MIB);
 	}
-	assert_true(room > 64 * MIB);
+	assert_true(space > 64 * MIB);
 }
 
 int main(int argc, char *argv[])
@@ -114,6 +114,6 @@ int main(int argc, char *argv[])
 	};
 
 	if (argc == 3)
-		return open_with_room(argv[1], strtoull(argv[2], NULL, 10));
+		return open_with_space(argv[1], strtoull(argv[2], NULL, 10));
 	return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -4,7 +4,7 @@
 #include "member/file/backing.h"
 #include "model.h"
 
-/* Between them, these use every operation of a kernel. */
+/* Between them, these shapes use every operation of a kernel. */
 static const struct shape shapes[] = {
 	{ .level = PMRAID_LEVEL_0, .members = 2, .chunk_bytes = 64 * KIB },
 	{ .level = PMRAID_LEVEL_1, .members = 3 },

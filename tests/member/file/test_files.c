@@ -148,7 +148,7 @@ static int make_over_the_size_limit(void *unused)
 	return -member_make(place.file.text, FILE_BYTES, NULL, &member);
 }
 
-/* Runs out at each step in turn, until there are enough. */
+/* Runs out of descriptors at each step in turn, until there are enough. */
 static int make_with_few_descriptors(void *unused)
 {
 	struct member *member = NULL;

@@ -6,7 +6,7 @@
 
 #include "server.h"
 
-/* Without it, a volume that has only its local copy left would take all of the CPU. */
+/* Without a pause, a volume that has only its local copy left would take all of the CPU. */
 #define PAUSE_US 1000
 
 static int write_once(struct loader *loader)

@@ -27,14 +27,13 @@ struct load {
 	struct loader loaders[LOAD_THREADS];
 };
 
-/* The first @span_bytes of the volume are cut into units, which are dealt to the threads in turn.
- */
+/* Cuts the volume's first @span_bytes into units, which are dealt to the threads in turn. */
 void load_start(struct load *load, struct fixture *fix, uint64_t span_bytes, uint64_t unit_bytes);
 /* Waits until each thread has made so many more writes. None may have failed. */
 void load_await(struct load *load, unsigned writes);
-/* No write may have failed. */
+/* Ends the threads, and checks that no write has failed. */
 void load_stop(struct load *load);
-/* Only ends the threads, if there are any. */
+/* Ends the threads, if there are any, and checks nothing. */
 void load_halt(struct load *load);
 
 #endif

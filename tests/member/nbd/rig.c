@@ -34,7 +34,7 @@ int rig_teardown(void **state)
 	struct rig *rig = *state;
 	void *fix = rig->fix;
 
-	/* First, so that nothing waits for a server that a failed test left frozen. */
+	/* The servers go first, so that nothing waits for one that a failed test left stopped. */
 	for (unsigned slot = 0; slot < MOST_SLOTS; slot++)
 		server_free(&rig->servers[slot]);
 	load_halt(&rig->load);
@@ -134,7 +134,7 @@ const char *rig_file(const struct rig *rig, unsigned slot)
 	return is_remote(rig, slot) ? rig->servers[slot].file.text : rig->fix->members[slot];
 }
 
-/* A handle without a thread works only when asked. Tests look at what comes of it. */
+/* A handle without a thread works only when asked. The tests check the outcome themselves. */
 static void lend_a_hand(struct rig *rig)
 {
 	if (rig->flags & PMRAID_OPEN_NO_THREAD)

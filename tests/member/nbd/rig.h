@@ -10,7 +10,7 @@
 #define MOST_SLOTS 4
 /* What one entry of the dirty map covers on members of this size. */
 #define REGION_BYTES (64 * KIB)
-/* Where threads and doomed writers write. */
+/* The part of the volume that the threads write to, and the writers that are to be killed. */
 #define SPAN_BYTES MIB
 /* For tests of the timeout itself. */
 #define SHORT_TIMEOUT_MS 1000
@@ -18,7 +18,7 @@
 struct rig {
 	struct fixture *fix;
 	struct server servers[MOST_SLOTS]; /* by slot */
-	struct server *far;		   /* that of the last remote slot */
+	struct server *far;		   /* the server of the last remote slot */
 	struct load load;
 	uint64_t timeout_ms; /* of the next handle; PATIENCE_MS unless a test changes it */
 	uint64_t flags;	     /* of the handle */
@@ -30,7 +30,7 @@ struct rig {
 	{                                                                                          \
 #test ": " name, test, rig_setup, rig_teardown, (void *)(variant)                  \
 	}
-/* Left out under PMRAID_TEST_QUICK: it waits, and another test takes nearly the same paths. */
+/* A test that PMRAID_TEST_QUICK leaves out: it waits, and another takes nearly the same paths. */
 /* NOLINTNEXTLINE(bugprone-macro-parentheses): it is an initialiser */
 #define SLOW(test) skip_if_quick((struct CMUnitTest)test)
 struct CMUnitTest skip_if_quick(struct CMUnitTest test);
@@ -40,20 +40,20 @@ int rig_teardown(void **state);
 /* @layout has a letter for each slot: L for a file, R for an export. No server is started. */
 void rig_plan(struct rig *rig, enum pmraid_level level, const char *layout);
 void rig_serve(struct rig *rig, const char *options);
-/* Names the servers by the URIs that they have now. */
+/* Creates the volume, naming the servers by the URIs that they have now. */
 int rig_try_create(struct rig *rig, uint64_t flags);
-/* All of that, for a level 1 volume with a file in slot 0 and an export in slot 1. */
+/* Plans, starts and creates a level 1 volume with a file in slot 0 and an export in slot 1. */
 void rig_start_mirror(struct rig *rig, const char *options, uint64_t flags);
 
 /* Closes the handle if there is one, and opens the members in the mask @slots. */
 int rig_try_open(struct rig *rig, uint64_t slots, uint64_t flags);
 void rig_reopen(struct rig *rig, uint64_t flags);
-/* With SHORT_TIMEOUT_MS, and again if a busy machine makes the open itself miss that. */
+/* Reopens with SHORT_TIMEOUT_MS, and again if a busy machine makes the open itself miss that. */
 void rig_reopen_impatient(struct rig *rig, uint64_t flags);
-/* The file that holds a slot, on either side. */
+/* The file that holds a slot's bytes, whether it is local or exported. */
 const char *rig_file(const struct rig *rig, unsigned slot);
 
-/* Passes over other events. The result lasts until the next call. */
+/* Waits for an event of this type, passing over others. The result lasts until the next call. */
 const struct pmraid_event *await_event(struct rig *rig, enum pmraid_event_type type);
 /* Takes the event of a slot's failure, which must mention @cause. */
 void await_failure(struct rig *rig, unsigned slot, const char *cause);

@@ -54,7 +54,7 @@ static pid_t spawn(const char *dir, const char *command)
 	child = assert_sys(fork());
 	if (child)
 		return child;
-	/* Unlike --exit-with-parent, this also ends a server that is frozen. */
+	/* Unlike --exit-with-parent, PR_SET_PDEATHSIG also ends a stopped server. */
 	if (count && !prctl(PR_SET_PDEATHSIG, SIGKILL) && getppid() == parent && !chdir(dir))
 		execvp(words[0], words);
 	_exit(NOT_RUN);

@@ -13,7 +13,7 @@
 #define PLAIN ""
 #define LOGGED "--filter=log logfile=log "
 #define NO_FUA "--filter=fua "
-/* With more, nbdkit 1.32 may abort when a client vanishes with requests in flight. */
+/* With more threads, nbdkit 1.32 may abort when a client vanishes with requests in flight. */
 #define ONE_THREAD "--threads=1 "
 /* What was neither flushed nor written with FUA dies with the server. */
 #define CACHED "--filter=cache cache=writeback "
@@ -23,7 +23,7 @@
 	" blocksize-preferred=" most " blocksize-maximum=" most " "
 
 struct server {
-	pid_t pid; /* 0 while it is down */
+	pid_t pid; /* 0 while the server is down */
 	struct path dir, file, uri;
 	struct path listen; /* nbdkit's options for that URI */
 	int port_fd;	    /* keeps a loopback port ours while the server is down; or 0 */
@@ -34,7 +34,7 @@ struct server {
 	for (unsigned waited_ms = 0; !(condition); waited_ms += wait_a_little(waited_ms))          \
 		if (waited_ms > PATIENCE_MS)                                                       \
 	fail_test("gave up waiting until %s", #condition)
-/* Return: for how many milliseconds. */
+/* Sleeps for a moment. Return: for how many milliseconds. */
 unsigned wait_a_little(unsigned waited_ms);
 
 struct path format_text(const char *format, ...) __attribute__((format(printf, 1, 2)));
@@ -43,13 +43,13 @@ int run_command(const char *dir, const char *command);
 
 /* Makes @dir, with a blank file to export on a Unix socket. */
 void server_init(struct server *server, const char *dir);
-/* Before it starts: listen on loopback instead. Return: the port. */
+/* Has a server that has not yet started listen on loopback instead. Return: the port. */
 unsigned server_use_tcp(struct server *server);
 /* Starts nbdkit's file plugin. Relative paths in @options are in the server's directory. */
 void server_start(struct server *server, const char *options);
 /* Starts any server, which writes the file "pid" once it listens. */
 void server_start_command(struct server *server, const char *command);
-/* With SIGKILL, if it is up. */
+/* Kills the server with SIGKILL, if it is up. */
 void server_kill(struct server *server);
 void server_freeze(const struct server *server);
 void server_thaw(const struct server *server);

@@ -71,7 +71,7 @@ static void the_link_goes_down_and_up(void **state)
 	assert_mirrored(rig);
 }
 
-/* Return: only if it cannot. */
+/* Runs the test again in a network namespace. Returns only if that fails. */
 static int start_again_in_a_namespace(const char *self)
 {
 	const char *flags = geteuid() || run_command("/", "unshare -n true") ? "-rn" : "-n";

@@ -56,7 +56,7 @@ static void a_read_error_is_served_by_another_copy(void **state)
 	assert_ok(pmraid_locate(rig->fix->vol, 0, &extent));
 	server_set_trigger(&rig->servers[extent.slot], "broken", true);
 	model_check(rig->fix, 10000, 5);
-	/* Writing the block again has not cured it. */
+	/* Writing the block again has not made it readable. */
 	await_failure(rig, extent.slot, "could not be read");
 	server_set_trigger(&rig->servers[extent.slot], "broken", false);
 	await_health(rig);

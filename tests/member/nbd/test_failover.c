@@ -15,7 +15,7 @@
 #define LONGEST_EXTENT (48 * KIB)
 #define SERVER_OPTIONS ONE_THREAD NO_FUA CACHED
 
-/* In memory that the writer shares with the test. */
+/* A writer's progress, in memory that its process shares with the test. */
 struct writer {
 	struct rig *rig;
 	uint64_t stream;
@@ -109,7 +109,7 @@ static void fail_back(struct rig *rig)
 	rig_reopen(rig, 0);
 	assert_int_equal(member_info(rig->fix->vol, 0).state, PMRAID_MEMBER_FAILED);
 	assert_ok(pmraid_readd(rig->fix->vol, rig->fix->members[0], 0));
-	/* What the new primary wrote, and perhaps where the old one was writing. */
+	/* The copy covers what the new primary wrote, and perhaps where the old one was writing. */
 	assert_in_range(await_health(rig), REGION_BYTES, (1 + 2 * EXTENTS) * REGION_BYTES);
 	assert_mirrored(rig);
 }
@@ -126,7 +126,7 @@ static void the_far_copy_survives_the_writer(void **state)
 	rig_start_mirror(rig, SERVER_OPTIONS, 0);
 	for (unsigned round = 0; round < (test_is_long() ? 100 : test_rounds(16)); round++) {
 		kill_a_writer(rig, writer);
-		/* Seldom by URI, where recovery gives the dead writer's requests a second. */
+		/* Few rounds go by URI, where recovery waits a second for late writes. */
 		take_over(rig, round % 16 == (writer->flags ? 1 : 8));
 		check_survivor(rig->fix, writer);
 		model_write(rig->fix, 5000, 4 * SPAN_BYTES, 0);
@@ -153,7 +153,9 @@ static void copies_that_were_both_written_are_refused(void **state)
 	assert_int_equal(scratch_digest(rig->far->dir.text), digest);
 }
 
-/* With a thread the first writer sees it by itself; without, before its next epoch. */
+/*
+ * The first writer notices the second by itself if it has a thread, and else before its next epoch.
+ */
 static void a_second_writer_keeps_the_far_copy(void **state)
 {
 	struct rig *rig = *state;

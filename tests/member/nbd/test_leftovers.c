@@ -13,7 +13,7 @@
 #define SINGLE_CONN "--filter=multi-conn multi-conn-mode=disable "
 #define AT (5 * REGION_BYTES + 100)
 #define LEN (2 * REGION_BYTES)
-/* As doc/format.md gives them. */
+/* These offsets are as doc/format.md gives them. */
 #define LOG_OFFSET (256 * KIB)
 #define CELL_BYTES (68 * KIB)
 #define CELLS 64
@@ -111,7 +111,10 @@ static void recovery_rewrites_the_log_where_it_must(void **state)
 				 offer->rewrites);
 }
 
-/* Its own log names the region, which is equal on both copies and so is not copied. */
+/*
+ * The returning member's own log names the region, which is equal on both copies and so is not
+ * copied.
+ */
 static void a_return_rewrites_what_it_keeps_where_it_must(void **state)
 {
 	struct rig *rig = *state;

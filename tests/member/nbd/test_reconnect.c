@@ -10,7 +10,10 @@
 /* Several times the first back-off. A slow machine can only make these tests miss a fault. */
 #define QUIET_MS 400
 
-/* A scrub finds that it is gone. After an unanswered write, its return would take a second more. */
+/*
+ * A scrub finds that the server is gone. After an unanswered write, the member's return would take
+ * a second more.
+ */
 static void lose_the_server(struct rig *rig)
 {
 	server_kill(rig->far);

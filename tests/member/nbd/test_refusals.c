@@ -76,7 +76,7 @@ static void frozen(struct rig *rig)
 	rig->timeout_ms = 100;
 }
 
-/* By pmraid_create(), and by pmraid_replace() in a volume that works. */
+/* The export is refused by pmraid_create(), and by pmraid_replace() in a volume that works. */
 static void is_refused(void **state)
 {
 	struct rig *rig = *state;
@@ -104,7 +104,7 @@ static void is_refused(void **state)
 	assert_int_equal(scratch_digest(rig->far->dir.text), digest);
 }
 
-/* Each of these would reach the server, if the part that is wrong were passed over. */
+/* Each of these URIs would reach the server, if the part that is wrong were passed over. */
 static void no_part_of_a_uri_is_ignored(void **state)
 {
 	static const struct {
@@ -251,7 +251,7 @@ static void a_read_only_export_opens_only_for_reading(void **state)
 	model_check(rig->fix, MIB, 0);
 }
 
-/* Whichever step of the handshake it ends at, being turned away is no fault of the URI. */
+/* Being turned away is no fault of the URI, whichever step of the handshake it happens at. */
 static void a_server_with_its_one_client_is_absent(void **state)
 {
 	struct rig *rig = *state;

@@ -55,7 +55,7 @@ static void a_small_write_is_one_request(void **state)
 
 	rig_start_mirror(rig, LOGGED, PMRAID_OPEN_NO_THREAD);
 	data_offset = member_info(rig->fix->vol, 1).data_offset;
-	model_write(rig->fix, 1, 0, 0); /* the first also records that the volume is in use */
+	model_write(rig->fix, 1, 0, 0); /* the first write also records that the volume is in use */
 	for (unsigned round = 0; round < 100; round++) {
 		uint64_t offset = rng_below(&rig->fix->rng, rig->fix->size / (4 * KIB)) * 4 * KIB;
 		uint64_t mark = trace_mark(rig->far);
@@ -123,7 +123,7 @@ static void *make_call(void *arg)
 	return NULL;
 }
 
-/* The server answers nothing until it has them all. */
+/* The server answers nothing until it has all of the requests. */
 static void requests_are_in_flight_together(void **state)
 {
 	struct rig *rig = *state;

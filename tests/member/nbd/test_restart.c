@@ -13,7 +13,7 @@ static void put_back_a_snapshot(struct rig *rig)
 	fixture_close(rig->fix);
 	file_copy(rig_file(rig, 1), snapshot.text);
 	rig_reopen(rig, PMRAID_OPEN_NO_THREAD);
-	/* The copying will not get this far, and the dirty map does not name it. */
+	/* The copying will not get as far as this write, and the dirty map does not name it. */
 	model_write(rig->fix, 4 * KIB, rig->fix->size - 4 * KIB, 0);
 	assert_ok(pmraid_fail(rig->fix->vol, 1));
 	file_copy(snapshot.text, rig_file(rig, 1));

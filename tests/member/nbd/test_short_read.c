@@ -66,7 +66,7 @@ static void negotiate(struct mock *mock)
 		put(mock, 0, 4);
 	}
 	put(mock, MEMBER_BYTES, 8);
-	put(mock, 3, 2); /* it has flags, and is read-only */
+	put(mock, 3, 2); /* the export has flags, and is read-only */
 }
 
 static void answer_read(const struct mock *mock, uint64_t cookie, uint64_t offset, size_t len)

@@ -106,7 +106,9 @@ static void certificates_work_and_are_checked(void **state)
 
 static void assert_not_admitted(struct rig *rig, const char *reason)
 {
-	/* Not taken for absent: the volume would go on without its far copy, over a typing error.
+	/*
+	 * The member is not taken for absent, or the volume would go on without its remote copy
+	 * over a typing error.
 	 */
 	assert_refused(rig_try_open(rig, UINT64_MAX, PMRAID_OPEN_DEGRADED), EACCES);
 	assert_message_has(reason);
@@ -220,7 +222,7 @@ static void certificates_that_cannot_be_read_are_missed(void **state)
 	assert_not_admitted(rig, "ca-crl.pem cannot be read");
 	assert_sys(unlink(list.text));
 
-	/* Each reconnection needs them again. */
+	/* Each reconnection needs the certificates again. */
 	rig_reopen(rig, PMRAID_OPEN_NO_THREAD);
 	assert_sys(unlink(authority.text));
 	server_kill(rig->far);
