@@ -10,6 +10,8 @@
 #define XXH_INLINE_ALL
 #include <xxhash.h>
 
+/* SIMDe 0.8 defines this type, which nothing here uses, though clang 19's <emmintrin.h> has it. */
+#define __m128bh unused_m128bh
 #define SIMDE_ENABLE_NATIVE_ALIASES
 #include <simde/x86/avx512/broadcast.h>
 #include <simde/x86/avx512/set1.h>
