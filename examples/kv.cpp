@@ -151,6 +151,7 @@ void run(const std::vector<const char *> &members)
 	std::vector<std::future<uint64_t>> threads;
 
 	must(pmraid_get_info(vol, &info));
+	threads.reserve(info.zone_count);
 	for (unsigned i = 0; i < info.zone_count; i++)
 		threads.push_back(std::async(std::launch::async, work, vol, i, info.zone_count));
 	for (auto &thread : threads)

@@ -339,14 +339,15 @@ char *store_describe(struct store *store)
 	static const char *const states[] = { "unknown", "healthy", "degraded", "rebuilding",
 					      "failed" };
 	struct pmraid_info info = { .sz = sizeof(info) };
+	unsigned state = 0;
 	char *json;
 
 	pthread_rwlock_rdlock(&store->lock);
-	if (pmraid_get_info(store->vol, &info) || info.state > PMRAID_STATE_FAILED)
-		info.state = 0;
+	if (!pmraid_get_info(store->vol, &info) && info.state <= PMRAID_STATE_FAILED)
+		state = info.state;
 	json = sqlite3_mprintf("{\"state\":\"%s\",\"atomic_commits\":%llu,\"journal_commits\":%llu,"
 			       "\"free_bytes\":%lld}",
-			       states[info.state], (sqlite3_uint64)store->atomic_commits,
+			       states[state], (sqlite3_uint64)store->atomic_commits,
 			       (sqlite3_uint64)store->journal_commits,
 			       (sqlite3_int64)layout_room(store->volume_bytes,
 							  claim_of(store, FILE_DATABASE),

@@ -7,7 +7,6 @@
 #include <stdint.h>
 
 #include "cpu/kernel.h"
-#include "cpu/persist.h"
 
 #define compiler_barrier() __asm__ volatile("" ::: "memory")
 

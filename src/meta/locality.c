@@ -21,7 +21,7 @@ static struct shares shares_of_group(const struct group *group, unsigned node)
 		return (struct shares){ share, share };
 	/* The last member is never read, and takes half of every write. */
 	share = (double)count_bits(local & low_bits(group->data_members)) / group->data_members;
-	return (struct shares){ share, (share + (double)(local >> group->data_members)) / 2 };
+	return (struct shares){ share, (share + (local > low_bits(group->data_members))) / 2 };
 }
 
 static struct shares best_shares(const struct pmraid *vol, const struct zone *zone)

@@ -104,7 +104,7 @@ static uint8_t nearest_holder(const struct pmraid *vol, const struct group *grou
 	unsigned least = UINT32_MAX;
 	uint8_t nearest = 0;
 
-	for (uint8_t position = 0; position < group->width; position++) {
+	for (unsigned position = 0; position < group->width; position++) {
 		const struct member *member = draft->holder[position];
 
 		unsigned distance = !member ? UINT32_MAX
@@ -114,7 +114,7 @@ static uint8_t nearest_holder(const struct pmraid *vol, const struct group *grou
 
 		if (distance < least) {
 			least = distance;
-			nearest = position;
+			nearest = (uint8_t)position;
 		}
 	}
 	return nearest;

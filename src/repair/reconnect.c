@@ -51,7 +51,10 @@ static struct endpoint *find_or_add_endpoint(struct repair *repair, const char *
 	if (endpoint)
 		return endpoint;
 	endpoint = calloc(1, sizeof(*endpoint));
-	if (!endpoint || !(endpoint->uri = strdup(uri))) {
+	if (!endpoint)
+		return NULL;
+	endpoint->uri = strdup(uri);
+	if (!endpoint->uri) {
 		free(endpoint);
 		return NULL;
 	}

@@ -46,8 +46,10 @@ static void bad_options_are_refused(void **state)
 	assert_create_refused(fix, 3, NULL, EINVAL);
 	assert_create_refused(fix, 3, OPTS(.member_bytes = MEMBER_BYTES), EINVAL);
 	assert_message_has("level");
+	/* NOLINTBEGIN(clang-analyzer-optin.core.EnumCastOutOfRange): bad values, on purpose */
 	assert_create_refused(fix, 3, LEVEL(10 + 1, .flags = 0), EINVAL);
 	assert_create_refused(fix, 3, LEVEL(5, .placement = PMRAID_PLACE_ACROSS_NODES + 1), EINVAL);
+	/* NOLINTEND(clang-analyzer-optin.core.EnumCastOutOfRange) */
 	assert_create_refused(fix, 3, LEVEL(5, .flags = UINT64_C(1) << 40), EINVAL);
 	assert_create_refused(fix, 3, LEVEL(5, .flags = PMRAID_OPEN_READONLY), EINVAL);
 	assert_create_refused(fix, 3, LEVEL(5, .chunk_bytes = 2 * KIB), EINVAL);

@@ -70,6 +70,7 @@ struct job start(const char *command)
 			   .err = memfd_create("err", MFD_CLOEXEC) };
 	int ends[2];
 
+	require(job.out >= 0 && job.err >= 0);
 	assert_return_code(pipe2(ends, O_CLOEXEC), 0);
 	job.pid = fork();
 	assert_return_code(job.pid, 0);
@@ -90,7 +91,7 @@ struct job start_on_terminal(const char *command)
 
 	assert_return_code(unlockpt(job.input), 0);
 	terminal = open(ptsname(job.input), O_RDWR | O_NOCTTY | O_CLOEXEC);
-	assert_return_code(terminal, 0);
+	require(terminal >= 0);
 	job.pid = fork();
 	assert_return_code(job.pid, 0);
 	if (!job.pid) {
@@ -252,7 +253,7 @@ void make_random_file(const char *path, int64_t bytes)
 	unsigned short seed[3] = { (unsigned short)bytes, (unsigned short)path[0], 1 };
 	FILE *file = fopen(path, "wbe");
 
-	assert_non_null(file);
+	require(file);
 	for (; bytes > 0; bytes -= 4) {
 		uint32_t word = (uint32_t)jrand48(seed);
 

@@ -9,6 +9,7 @@
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
+#include <stdlib.h>
 #include <sys/types.h>
 
 #include <cmocka.h>
@@ -18,6 +19,15 @@
 #define MIB (INT64_C(1) << 20)
 #define USAGE 64
 #define KILLED_BY(signal) (-(signal))
+
+/* Like assert_true(), but analysers know that the test ends if @condition is false. */
+#define require(condition)                                                                         \
+	do {                                                                                       \
+		if (!(condition)) {                                                                \
+			fail_msg("not true: %s", #condition);                                      \
+			abort();                                                                   \
+		}                                                                                  \
+	} while (0)
 
 #define CLI_TEST(test) cmocka_unit_test_setup_teardown(test, enter_scratch, leave_scratch)
 int enter_scratch(void **state);

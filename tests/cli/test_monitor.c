@@ -13,7 +13,7 @@ static void write_program(const char *path, const char *body)
 {
 	FILE *file = fopen(path, "we");
 
-	assert_non_null(file);
+	require(file);
 	fputs(body, file);
 	assert_int_equal(fclose(file), 0);
 	assert_return_code(chmod(path, 0700), 0);

@@ -35,7 +35,7 @@ static void run_the_command_at(const char *pointer)
 {
 	FILE *script = fopen("script", "we");
 
-	assert_non_null(script);
+	require(script);
 	fputs(json_text(pointer), script);
 	assert_int_equal(fclose(script), 0);
 	run(0, "bash script");

@@ -29,8 +29,9 @@ struct header {
 	uint32_t body_bytes;
 };
 
+#define MAGIC 0x43524d50
+
 enum {
-	MAGIC = 0x43524d50,
 	HELLO = 1,
 	REQUEST,
 	SUBSCRIBE,

@@ -37,6 +37,7 @@ static void *play_script(void *arg)
 		if (evictions) {
 			evictions--;
 			(void)wire_send(fd, WIRE_EVICTED, 0, NULL, 0);
+			/* NOLINTNEXTLINE(*.BlockInCriticalSection): a request is on its way */
 		} else if (recv(fd, &packet, sizeof(packet), 0) > 0) {
 			(void)send(fd, &script, sizeof(script.header) + script.header.body_bytes,
 				   MSG_NOSIGNAL);

@@ -21,7 +21,8 @@ bool layout_tolerates(const struct layout_case *layout, uint64_t lost)
 	unsigned width = rules->width ? rules->width : layout->members;
 
 	for (unsigned first = 0; first < layout->members; first += width)
-		if (count_bits(lost >> first & low_bits(width)) > level_tolerance(rules, width))
+		if (count_bits(lost & low_bits(first + width) & ~low_bits(first)) >
+		    level_tolerance(rules, width))
 			return false;
 	return true;
 }

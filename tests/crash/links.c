@@ -82,7 +82,7 @@ static void die(struct link *link)
 static bool survives_a_step(struct link *link)
 {
 	if (is_alive(link) && doomed_run == recorder_run() && doom.device == link->device &&
-	    doom.steps && !--doom.steps)
+	    runs_out(&doom.steps))
 		die(link);
 	return is_alive(link);
 }

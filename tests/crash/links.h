@@ -16,7 +16,7 @@ enum link_end {
 
 struct doom {
 	unsigned device;
-	unsigned steps; /* its link dies at this write or fence, counted from 1; 0 for never */
+	uint64_t steps; /* its link dies at this write or fence, counted from 1; 0 for never */
 	enum link_end end;
 	struct rng *rng;
 	uint64_t *gone; /* gets the device's bit at the death */

@@ -49,13 +49,15 @@ struct cover {
 
 static void *grow(void *array, size_t *room, size_t needed, size_t each)
 {
+	void *grown;
+
 	if (needed <= *room)
 		return array;
 	*room = 2 * needed + 1024;
-	array = realloc(array, *room * each);
-	if (!array)
+	grown = realloc(array, *room * each);
+	if (!grown)
 		abort();
-	return array;
+	return grown;
 }
 
 static void set_word(uint64_t *word, uint64_t value)
@@ -71,7 +73,7 @@ static void set_word(uint64_t *word, uint64_t value)
 static void set_block(char *block, const char *bytes)
 {
 	for (size_t at = 0; at < BLOCK_BYTES; at += WORD)
-		set_word((uint64_t *)(void *)(block + at), get64(bytes + at));
+		set_word((uint64_t *)(block + at), get64(bytes + at));
 }
 
 static struct cover **find_cover(const char *media)
@@ -298,7 +300,7 @@ static void store_bytes(char *at, const void *src, size_t len, bool streamed, ui
 	for (size_t done = 0; done < len;) {
 		size_t lead = (uintptr_t)(at + done) % WORD;
 		size_t bytes = min64(WORD - lead, len - done);
-		uint64_t *word = (uint64_t *)(void *)(at + done - lead);
+		uint64_t *word = (uint64_t *)(at + done - lead);
 		uint64_t value = *word;
 
 		if (bytes == WORD)
@@ -308,7 +310,7 @@ static void store_bytes(char *at, const void *src, size_t len, bool streamed, ui
 		store_word(run, word, value, streamed, ticket);
 		done += bytes;
 	}
-	if (run->on_point && journal.count != before && run->countdown && !--run->countdown)
+	if (run->on_point && journal.count != before && runs_out(&run->countdown))
 		run->on_point(run->arg, false);
 }
 
@@ -422,7 +424,7 @@ void device_scribble(char *media, size_t len, uint64_t pattern)
 {
 	settle_pages(sim.run, media, len);
 	for (size_t at = 0; at < len; at += WORD)
-		set_word((uint64_t *)(void *)(media + at), pattern);
+		set_word((uint64_t *)(media + at), pattern);
 	if (sim.run->on_point)
 		sim.run->on_point(sim.run->arg, true);
 }

@@ -26,6 +26,14 @@ enum medium {
 	MEDIUM_COUNT
 };
 
+/* Takes one from @left, unless it is 0 already. Returns whether that was the last. */
+static inline bool runs_out(uint64_t *left)
+{
+	if (!*left)
+		return false;
+	return --*left == 0;
+}
+
 /* A store to one word that a power cut may or may not keep. */
 struct store {
 	uint64_t *word;

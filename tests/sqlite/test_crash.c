@@ -54,8 +54,10 @@ int pmraid_writev(struct pmraid *vol, const struct pmraid_iov *iov, size_t count
 {
 	__typeof__(pmraid_writev) *real = dlsym(RTLD_NEXT, "pmraid_writev");
 
-	if (writes_left && !--writes_left)
-		die_soon();
+	if (writes_left) {
+		if (!--writes_left)
+			die_soon();
+	}
 	return real(vol, iov, count, flags);
 }
 

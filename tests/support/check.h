@@ -8,6 +8,7 @@
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
+#include <stdlib.h>
 
 #include <cmocka.h>
 
@@ -21,6 +22,15 @@
 
 /* Ends the test. Unlike cmocka's fail_msg(), analysers know that it does not return. */
 #define fail_test(...) fail_test_at(__FILE__, __LINE__, __VA_ARGS__)
+/* cmocka's own leaves analysers to think that the test goes on with NULL. */
+#undef assert_non_null
+#define assert_non_null(pointer)                                                                   \
+	do {                                                                                       \
+		if (!(pointer)) {                                                                  \
+			fail_msg("%s is NULL", #pointer);                                          \
+			abort();                                                                   \
+		}                                                                                  \
+	} while (0)
 #define assert_ok(call) check_result((call), 0, #call, __FILE__, __LINE__)
 /* The call returns -@error and leaves a message. */
 #define assert_refused(call, error) check_result((call), -(error), #call, __FILE__, __LINE__)

@@ -125,7 +125,7 @@ static int time_requests(const struct stage *stage, struct trial *trial, struct 
 	int err = 0;
 
 	deal(plan, trial);
-	latencies = (double *)(void *)buffer_new(plan->count * sizeof(*latencies));
+	latencies = (double *)buffer_new(plan->count * sizeof(*latencies));
 	for (size_t i = 0; i < plan->count; i++)
 		writes += plan->requests[i].data != NULL;
 	for (unsigned side = 0; side < SIDE_COUNT && !err; side++) {

@@ -35,12 +35,14 @@ static void unlink_files(const char *path)
 {
 	DIR *dir = opendir(path);
 	const struct dirent *entry;
+	int fd;
 
 	if (!dir)
 		return;
-	while ((entry = readdir(dir)))
+	fd = dirfd(dir);
+	while (fd >= 0 && (entry = readdir(dir)))
 		if (entry->d_name[0] != '.')
-			unlinkat(dirfd(dir), entry->d_name, 0);
+			unlinkat(fd, entry->d_name, 0);
 	closedir(dir);
 }
 

@@ -42,7 +42,7 @@ struct monitor {
 	int event_fd;
 	char uuid[PMRAID_UUID_BYTES];
 	struct description *known; /* NULL if the volume could not be read, or not yet */
-	enum pmraid_state state;   /* as last reported */
+	unsigned state;		   /* the enum pmraid_state last reported, or 0 */
 	bool crowded_out; /* the application has no room for another reader, as last reported */
 	bool output_failed;
 };

@@ -23,7 +23,7 @@ static void names_become_absolute_paths(void **state)
 
 	(void)state;
 	assert_sys(chdir(place.dir.text));
-	path = getcwd(NULL, 0);
+	path = realpath(".", NULL);
 	assert_resolves("./a b//", path_join(path, "a b").text);
 	assert_resolves("./dax1.0", path_join(path, "dax1.0").text);
 	assert_resolves("namespace1.0x", path_join(path, "namespace1.0x").text);
