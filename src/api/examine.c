@@ -20,11 +20,11 @@ static void describe_role(const struct superblock *superblock, struct pmraid_exa
 	found->slot = PMRAID_NO_SLOT;
 	for (unsigned index = 0; index < state->slot_count; index++) {
 		const struct slot_state *slot = &state->slots[index];
-		bool joins = slot->joining && !memcmp(slot->joiner, uuid, UUID_BYTES);
+		bool joins = slot->joining && same_uuid(slot->joiner, uuid);
 		const struct zone_shape *zone = &state->zones[zone_of_slot(state, index)];
 
 		found->failed_slots |= slot->failed ? bit(index) : 0;
-		if (!joins && memcmp(slot->holder, uuid, UUID_BYTES) != 0)
+		if (!joins && !same_uuid(slot->holder, uuid))
 			continue;
 		found->slot = index;
 		found->state = joins	      ? PMRAID_MEMBER_REBUILDING
@@ -37,14 +37,12 @@ static void describe_role(const struct superblock *superblock, struct pmraid_exa
 
 static int describe(struct member *member, struct pmraid_examination *found)
 {
-	struct superblock *superblock = malloc(sizeof(*superblock));
-	int copies = superblock ? superblock_read(member, superblock) : no_memory();
+	struct superblock *superblock;
+	int copies = superblock_read(member, &superblock);
 	const struct state *state;
 
-	if (copies < 0) {
-		free(superblock);
+	if (copies < 0)
 		return copies;
-	}
 	state = &superblock->state;
 	memset(found, 0, sizeof(*found));
 	found->format_version = FORMAT_VERSION;

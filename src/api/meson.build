@@ -1,7 +1,14 @@
 # SPDX-License-Identifier: BSD-3-Clause
 api_sources = files(
+  'close.c',
+  'create.c',
+  'event.c',
   'examine.c',
+  'handle.c',
+  'info.c',
   'open.c',
+  'repair.c',
   'submit.c',
   'survey.c',
+  'wipe.c',
 )

@@ -29,7 +29,7 @@ int check_distinct(struct member *const members[], unsigned count)
 		uint64_t mark = random_id();
 		uint64_t saved, found;
 
-		if (!members[i]->link || !load_word(members[i], &saved))
+		if (members[i]->caps & MEMBER_LOCKED || !load_word(members[i], &saved))
 			continue;
 		store_word(members[i], mark);
 		for (unsigned other = 0; !rc && other < count; other++)

@@ -6,15 +6,17 @@
 #include <uuid/uuid.h>
 
 #include "assemble/alias.h"
+#include "assemble/assemble.h"
 #include "assemble/plan.h"
 #include "assemble/scan.h"
 #include "assemble/zero.h"
-#include "meta/epoch.h"
+#include "meta/query.h"
 #include "meta/superblock_io.h"
 
 struct creation {
 	const struct pmraid_create_opts *opts;
 	struct pmraid *vol;
+	struct membership *membership; /* until meta_open() takes it, with the members */
 	unsigned count;
 	struct member *members[MAX_SLOTS];
 	struct member_identity identities[MAX_SLOTS];
@@ -22,9 +24,10 @@ struct creation {
 
 static int refuse_too_small(const char *path)
 {
-	return refuse(-EINVAL, "%s is smaller than the 32 MiB that a member needs; enlarge it%s",
-		      path,
-		      is_uri(path) ? " on its server" : ", or remove it so that it is made anew");
+	return refuse(
+		-EINVAL, "%s is smaller than the 32 MiB that a member needs; enlarge it%s", path,
+		member_caps_of(path) & MEMBER_MAPPED ? ", or remove it so that it is made anew"
+						     : " on its server");
 }
 
 static int open_or_plan(const struct creation *creation, const char *path, struct member **member)
@@ -68,8 +71,8 @@ static int add_member(struct creation *creation, const char *name)
 
 static int refuse_data(struct member *member)
 {
-	struct superblock *superblock = malloc(sizeof(*superblock));
-	int copies = superblock ? superblock_read(member, superblock) : -ENOMEM;
+	struct superblock *superblock;
+	int copies = superblock_read(member, &superblock);
 
 	free(superblock);
 	if (copies == -ENXIO)
@@ -96,7 +99,7 @@ static int check_member(const struct creation *creation, struct member *member)
 
 static int plan(struct creation *creation, const char *const names[], size_t count)
 {
-	struct state *state = &creation->vol->state;
+	struct state *state = &creation->membership->state;
 	int rc = 0;
 
 	for (size_t i = 0; !rc && i < count; i++)
@@ -114,7 +117,7 @@ static int plan(struct creation *creation, const char *const names[], size_t cou
 		memcpy(state->name, creation->opts->name, strlen(creation->opts->name) + 1);
 	state->created = (uint64_t)time(NULL);
 	state->log_seed = random_id();
-	return 0;
+	return volume_set_geometry(creation->vol, state);
 }
 
 static int allocate(struct creation *creation)
@@ -147,18 +150,24 @@ static int allocate(struct creation *creation)
 	return rc;
 }
 
-static void seat_members(struct creation *creation)
+/* Puts the members in their slots, and hands them to meta/, which closes them from then on. */
+static int hand_over(struct creation *creation)
 {
-	struct pmraid *vol = creation->vol;
+	struct membership *membership = creation->membership;
 
+	creation->membership = NULL;
 	for (unsigned slot = 0; slot < creation->count; slot++) {
 		struct member *member = creation->members[slot];
 
 		uuid_generate_random(member->uuid);
-		memcpy(vol->state.slots[slot].holder, member->uuid, UUID_BYTES);
-		volume_adopt(vol, member, slot);
-		vol->seats[slot].holder = member;
+		memcpy(membership->state.slots[slot].holder, member->uuid, UUID_BYTES);
+		volume_adopt(creation->vol, member, slot);
+		membership->slots[slot].holder = member;
+		/* A dry run keeps no file open or locked. */
+		if (creation->vol->access == MEMBER_INSPECT && member->base)
+			member_release(member);
 	}
+	return meta_open(creation->vol, membership);
 }
 
 static int make(struct creation *creation)
@@ -169,37 +178,35 @@ static int make(struct creation *creation)
 
 	if (!rc)
 		rc = allocate(creation);
-	if (rc)
-		return rc;
-	seat_members(creation);
-	rc = volume_build(creation->vol);
+	if (!rc)
+		rc = hand_over(creation);
 	if (!rc)
 		rc = zero_members(creation->members, creation->count, &zeroing);
-	return rc ? rc : epoch_first(creation->vol);
+	return rc ? rc : meta_write_first_epoch(creation->vol);
 }
 
-static int describe_only(struct creation *creation)
+/* Takes NULL. */
+static void unmake(struct member *member)
 {
-	seat_members(creation);
-	for (unsigned i = 0; i < creation->count; i++)
-		if (creation->members[i]->base)
-			member_release(creation->members[i]);
-	return volume_build(creation->vol);
+	if (member && member->made && member->base)
+		member_unmake(member);
 }
 
 void volume_unmake(struct pmraid *vol)
 {
-	for (const struct seat *seat = vol->seats; seat < vol->seats + MAX_SLOTS; seat++)
-		if (seat->holder && seat->holder->made && seat->holder->base)
-			member_unmake(seat->holder);
+	for (unsigned slot = 0; slot < vol->geometry->slot_count; slot++)
+		unmake(meta_slot(vol, slot).holder);
 }
 
 static void undo(struct creation *creation)
 {
-	for (unsigned i = 0; i < creation->count; i++)
-		creation->vol->seats[i].holder = creation->members[i];
-	volume_unmake(creation->vol);
-	volume_free(creation->vol);
+	for (unsigned i = 0; i < creation->count; i++) {
+		unmake(creation->members[i]);
+		if (creation->membership)
+			member_close(creation->members[i]);
+	}
+	free(creation->membership);
+	volume_discard(creation->vol);
 }
 
 int volume_create(const char *const names[], size_t count, const struct pmraid_create_opts *opts,
@@ -216,9 +223,12 @@ int volume_create(const char *const names[], size_t count, const struct pmraid_c
 				&creation.vol);
 	if (rc)
 		return rc;
-	rc = plan(&creation, names, count);
+	creation.membership = calloc(1, sizeof(*creation.membership));
+	rc = creation.membership ? meta_new(creation.vol) : no_memory();
 	if (!rc)
-		rc = dry ? describe_only(&creation) : make(&creation);
+		rc = plan(&creation, names, count);
+	if (!rc)
+		rc = dry ? hand_over(&creation) : make(&creation);
 	if (rc)
 		undo(&creation);
 	else

@@ -13,13 +13,10 @@ static int check_one_volume(const struct scan *scan)
 
 	for (const struct candidate *c = scan->at; c < scan->at + scan->count; c++) {
 		if (c->problem == -ENOTSUP)
-			return refuse(-ENOTSUP,
-				      "%s is in a newer format than libpmraid " PMRAID_VERSION
-				      " reads; upgrade the library",
-				      c->member->path);
+			return refuse(-ENOTSUP, "%s", scan->unsupported);
 		if (!c->superblock)
 			continue;
-		if (first && memcmp(state_of(first)->uuid, state_of(c)->uuid, UUID_BYTES) != 0)
+		if (first && !same_uuid(state_of(first)->uuid, state_of(c)->uuid))
 			return refuse(-EINVAL,
 				      "%s and %s are members of different volumes; "
 				      "name the members of one",
@@ -39,8 +36,8 @@ static bool has_a_slot(const struct state *state, const uint8_t uuid[UUID_BYTES]
 {
 	for (const struct slot_state *slot = state->slots; slot < state->slots + state->slot_count;
 	     slot++)
-		if (!memcmp(slot->holder, uuid, UUID_BYTES) ||
-		    (slot->joining && !memcmp(slot->joiner, uuid, UUID_BYTES)))
+		if (same_uuid(slot->holder, uuid) ||
+		    (slot->joining && same_uuid(slot->joiner, uuid)))
 			return true;
 	return false;
 }

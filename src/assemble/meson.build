@@ -7,5 +7,7 @@ assemble_sources = files(
   'plan.c',
   'recover.c',
   'scan.c',
+  'sparse.c',
+  'stop.c',
   'zero.c',
 )

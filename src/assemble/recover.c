@@ -2,15 +2,17 @@
 /* Recovery after a crash. It reads the logs and the rows that they name, and nothing else. */
 #include <stdlib.h>
 
+#include "assemble/assemble.h"
 #include "group/log.h"
-#include "group/mirror_round.h"
+#include "io/atomic.h"
 #include "io/full_member.h"
 #include "io/heal.h"
-#include "io/write.h"
-#include "member/nbd/link.h"
 #include "meta/health.h"
+#include "meta/query.h"
+#include "meta/reserve.h"
 
-static int replay_group(struct pmraid *vol, struct recovery *recovery)
+static int replay_group(struct pmraid *vol, struct recovery *recovery,
+			struct recovery_report *report)
 {
 	int rc;
 
@@ -20,7 +22,7 @@ static int replay_group(struct pmraid *vol, struct recovery *recovery)
 		log_recover(recovery);
 		rc = fail_unreadable_logs(vol, recovery->group, recovery->unreadable);
 	} while (!rc && group_members(recovery->group) != recovery->set);
-	vol->recovery.records += recovery->records;
+	report->records += recovery->records;
 	if (!rc)
 		rc = write_back_group(vol, recovery->group);
 	/* These go first: the repair of another block could overwrite their records. */
@@ -31,63 +33,62 @@ static int replay_group(struct pmraid *vol, struct recovery *recovery)
 	return rc ? rc : heal_group(vol, recovery->group);
 }
 
-static int replay_groups(struct pmraid *vol)
+static int replay_groups(struct pmraid *vol, struct recovery_report *report)
 {
 	struct recovery *recovery = malloc(sizeof(*recovery));
 	int rc = 0;
 
 	if (!recovery)
 		return no_memory();
-	for (unsigned i = 0; !rc && i < vol->group_count; i++) {
-		recovery->group = &vol->groups[i];
-		rc = replay_group(vol, recovery);
+	for (unsigned i = 0; !rc && i < vol->geometry->group_count; i++) {
+		recovery->group = &vol->geometry->groups[i];
+		rc = replay_group(vol, recovery, report);
 	}
 	free(recovery);
 	return rc;
 }
 
-static uint64_t failed_slots(const struct state *state)
-{
-	uint64_t failed = 0;
-
-	for (unsigned slot = 0; slot < state->slot_count; slot++)
-		failed |= state->slots[slot].failed ? bit(slot) : 0;
-	return failed;
-}
-
 static void await_late_writes(const struct pmraid *vol)
 {
-	for (unsigned i = 0; i < vol->group_count; i++) {
-		const struct member_set *set = group_members(&vol->groups[i]);
+	struct member_list members;
 
-		for (unsigned m = 0; m < set->count; m++)
-			if (set->all[m]->link)
-				link_outwait(set->all[m]->link, NULL);
-	}
+	volume_list_members(vol, &members);
+	for (unsigned i = 0; i < members.count; i++)
+		member_await_late_writes(members.at[i], NULL);
+}
+
+static int recover_from_crash(struct pmraid *vol, struct recovery_report *report)
+{
+	int rc;
+
+	await_late_writes(vol);
+	rc = meta_check_shutdowns(vol);
+	/* This epoch records the absent members as failed: they are about to fall behind. */
+	if (!rc)
+		rc = meta_admit(vol, ALLOW_WRITES);
+	if (!rc)
+		rc = replay_groups(vol, report);
+	for (unsigned i = 0; !rc && i < vol->geometry->group_count; i++)
+		rc = replay_lanes(vol, &vol->geometry->groups[i], &report->batches);
+	return rc;
 }
 
 int volume_recover(struct pmraid *vol)
 {
-	uint64_t failed = failed_slots(&vol->state);
+	struct meta_summary before = meta_summary(vol);
+	struct recovery_report report = { .done = before.in_use };
 	uint64_t start = monotonic_ns();
-	bool crashed = vol->state.in_use;
 	int rc = meta_reserve_space(vol);
 
 	if (rc)
 		return rc;
-	if (crashed)
-		await_late_writes(vol);
-	/* Absent members are recorded as failed first: they are about to fall behind. */
-	if (crashed)
-		rc = health_check_shutdowns(vol);
-	if (!rc && (crashed || vol->loser_count))
-		rc = meta_admit(vol, ALLOW_WRITES);
-	if (!rc && crashed)
-		rc = replay_groups(vol);
-	for (unsigned i = 0; !rc && crashed && i < vol->group_count; i++)
-		rc = replay_lanes(vol, &vol->groups[i]);
-	vol->recovery.done = crashed;
-	vol->recovery.ns = crashed ? monotonic_ns() - start : 0;
-	vol->recovery.dropped_slots = failed_slots(&vol->state) & ~failed;
+	if (before.in_use) {
+		rc = recover_from_crash(vol, &report);
+		report.ns = monotonic_ns() - start;
+	} else if (before.split_brain) {
+		rc = meta_admit(vol, ALLOW_WRITES); /* its epoch supersedes the losing side */
+	}
+	report.dropped_slots = meta_summary(vol).failed_slots & ~before.failed_slots;
+	meta_note_recovery(vol, report);
 	return rc;
 }

@@ -93,15 +93,9 @@ static int candidate_open(const struct scan *scan, const char *path, enum member
 	if (rc)
 		return rc;
 	candidate->member->kernel = scan->kernel;
-	candidate->superblock = malloc(sizeof(*candidate->superblock));
-	rc = candidate->superblock ? superblock_read(candidate->member, candidate->superblock)
-				   : no_memory();
-	if (rc > 0)
-		return 0;
-	free(candidate->superblock);
-	candidate->superblock = NULL;
-	candidate->problem = rc;
-	if (rc != -ENOMEM && rc != -ENXIO)
+	rc = superblock_read(candidate->member, &candidate->superblock);
+	candidate->problem = rc < 0 ? rc : 0;
+	if (!superblock_is_unknown(rc))
 		return 0;
 	member_close(candidate->member);
 	return rc;
@@ -129,6 +123,8 @@ static int add_path(struct scan *scan, const char *path, bool named)
 		return 0;
 	if (!rc)
 		scan->at[scan->count++] = candidate;
+	if (candidate.problem == -ENOTSUP)
+		keep_message(scan->unsupported);
 	if (means_absent(rc) || means_absent(candidate.problem))
 		note_absence(scan, rc != 0);
 	return means_absent(rc) ? 0 : rc;
@@ -300,7 +296,7 @@ static int add_name(struct scan *scan, const char *name)
 	}
 	if (rc)
 		return rc;
-	if (!is_uri(path) && !stat(path, &status) && S_ISDIR(status.st_mode))
+	if (member_caps_of(path) & MEMBER_MAPPED && !stat(path, &status) && S_ISDIR(status.st_mode))
 		rc = add_directory(scan, path);
 	else
 		rc = add_path(scan, path, true);
@@ -323,10 +319,9 @@ int scan_members(const char *const names[], size_t count, enum member_access acc
 	scan->access = access;
 	scan->timeout_ms = timeout_ms;
 	scan->count = scan->repeats = 0;
-	scan->laggards = 0;
 	scan->denied = 0;
 	scan->unopened = false;
-	scan->absence[0] = scan->denial[0] = '\0';
+	scan->absence[0] = scan->denial[0] = scan->unsupported[0] = '\0';
 	for (size_t i = 0; !rc && i < count; i++)
 		rc = add_name(scan, names[i]);
 	for (size_t i = 0; !rc && i < count; i++)

@@ -25,7 +25,6 @@ struct scan {
 	const struct kernel *kernel;
 	enum member_access access;
 	uint64_t timeout_ms;
-	uint64_t laggards; /* slots that are to take a copy even though its heartbeat lags */
 	size_t count;
 	size_t repeats; /* how often a candidate was met again */
 	struct candidate at[MAX_CANDIDATES];
@@ -35,6 +34,8 @@ struct scan {
 	/* The same for a file that we were not allowed to open. */
 	int denied;
 	char denial[ERROR_BYTES];
+	/* Why the first candidate that this library cannot read is so; empty if it can read all. */
+	char unsupported[ERROR_BYTES];
 };
 
 /* Checks a caller's list for NULL and for being empty. */

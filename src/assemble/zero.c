@@ -3,11 +3,10 @@
 
 #include <errno.h>
 
-#include "assemble/scan.h"
 #include "base/error.h"
-#include "member/sigbus.h"
+#include "format/bytes.h"
+#include "member/media.h"
 #include "meta/health.h"
-#include "meta/superblock_io.h"
 
 #define STRIDE_BYTES (16 * MIB)
 
@@ -109,50 +108,21 @@ int zero_members(struct member *const members[], size_t count, const struct zero
 	return rc;
 }
 
-static int choose_for_wipe(const struct scan *scan, bool force, struct member *members[],
-			   size_t *count)
+static bool is_zero(struct member *member, uint64_t offset, uint64_t len)
 {
-	if (scan->denied)
-		return refuse(scan->denied, "%s", scan->denial);
-	if (scan->unopened || !scan->count)
-		return refuse(-ENOENT, "%s", scan->absence);
-	for (const struct candidate *c = scan->at; c < scan->at + scan->count; c++) {
-		bool ours = c->problem != -ENODATA;
+	char bytes[8 * BLOCK_BYTES]; /* each load may be a round trip */
 
-		if (!ours && !member_holds_data(c->member))
-			continue;
-		if (!ours && !force)
-			return refuse(
-				-EEXIST,
-				"%s holds data that is not a volume's; if it can go, wipe it with "
-				"PMRAID_WIPE_FORCE",
-				c->member->path);
-		members[(*count)++] = c->member;
+	for (uint64_t at = offset, part; at < offset + len; at += part) {
+		part = min64(offset + len - at, sizeof(bytes));
+		if (!member_load(member, at, bytes, part) || memcmp(bytes, zeros, part) != 0)
+			return false;
 	}
-	return 0;
+	return true;
 }
 
-int pmraid_wipe(const char *const members[], size_t count, unsigned flags)
+bool member_holds_data(struct member *member)
 {
-	ENTER_LIBRARY();
-	struct member *chosen[MAX_CANDIDATES];
-	size_t chosen_count = 0;
-	const struct kernel *kernel;
-	struct scan *scan;
-	int rc;
+	uint64_t len = min64(member->bytes, MIB);
 
-	if (flags & ~PMRAID_WIPE_FORCE)
-		return refuse(-EINVAL, "unknown wipe flags %#x; use PMRAID_WIPE_FORCE or none",
-			      flags);
-	sigbus_install();
-	rc = kernel_select(&kernel);
-	if (!rc)
-		rc = scan_members(members, count, MEMBER_WRITE, DEFAULT_TIMEOUT_MS, kernel, &scan);
-	if (rc)
-		return rc;
-	rc = choose_for_wipe(scan, flags & PMRAID_WIPE_FORCE, chosen, &chosen_count);
-	if (!rc)
-		rc = zero_members(chosen, chosen_count, &(struct zeroing){ .whole = false });
-	scan_free(scan);
-	return rc;
+	return !is_zero(member, 0, len) || !is_zero(member, member->bytes - len, len);
 }

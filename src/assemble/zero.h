@@ -15,6 +15,9 @@ struct zeroing {
 /* Durably. New files are passed over. */
 int zero_members(struct member *const members[], size_t count, const struct zeroing *how);
 
+/* Whether anything but zeros is in the first or the last MiB. */
+bool member_holds_data(struct member *member);
+
 /* Whether a member bears this claim, so that whatever else it holds is the claimant's leavings. */
 bool member_is_claimed(struct member *member, uint64_t claim);
 

@@ -1,10 +1,13 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 #include "control/find_writer.h"
 
+#include "assemble/assemble.h"
 #include "assemble/scan.h"
 #include "control/control.h"
+#include "meta/query.h"
 
-/* A remote member keeps a token after its writer has gone, and so does a copy of it. */
+/* A member with no lock stores the token, and keeps it after its writer has gone, and so does a
+ * copy of it. */
 static int find_by_stored_token(struct pmraid *vol, const struct member *member)
 {
 	struct request request = { .call = CALL_MEMBER_INFO, .number = member->slot };
@@ -21,26 +24,24 @@ static int find_by_stored_token(struct pmraid *vol, const struct member *member)
 	return -ECONNREFUSED;
 }
 
-static uint64_t find_local_token(const struct member *member)
-{
-	return member && !member->link ? member_find_token(member) : 0;
-}
-
 int find_writer(struct pmraid *vol)
 {
-	for (unsigned slot = 0; slot < vol->slot_count; slot++) {
-		uint64_t token = find_local_token(vol->seats[slot].holder);
+	struct member_list members;
 
-		if (!token)
-			token = find_local_token(vol->seats[slot].joiner);
+	volume_list_members(vol, &members);
+	for (unsigned i = 0; i < members.count; i++) {
+		uint64_t token =
+			members.at[i]->caps & MEMBER_LOCKED ? member_find_token(members.at[i]) : 0;
 
 		if (token)
 			return control_connect(token, &vol->client);
 	}
-	for (unsigned slot = 0; slot < vol->slot_count; slot++)
-		if (vol->seats[slot].holder && vol->seats[slot].holder->link &&
-		    !find_by_stored_token(vol, vol->seats[slot].holder))
+	for (unsigned slot = 0; slot < vol->geometry->slot_count; slot++) {
+		const struct member *holder = meta_slot(vol, slot).holder;
+
+		if (holder && !(holder->caps & MEMBER_LOCKED) && !find_by_stored_token(vol, holder))
 			return 0;
+	}
 	return refuse(-EBUSY,
 		      "the volume is in use by a handle that is read-only or has no service "
 		      "thread; close that one first");
@@ -56,13 +57,13 @@ bool find_writer_locally(const char *const names[], size_t count,
 	if (count > MAX_CANDIDATES || check_names(names, count))
 		return false;
 	for (size_t i = 0; i < count; i++)
-		if (!is_uri(names[i]))
+		if (member_caps_of(names[i]) & MEMBER_LOCKED)
 			local[kept++] = names[i];
 	if (!kept || kept == count || volume_assemble(local, kept, &inspect, vol))
 		return false;
 	if (!find_writer(*vol))
 		return true;
-	volume_free(*vol);
+	volume_discard(*vol);
 	*vol = NULL;
 	return false;
 }

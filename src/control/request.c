@@ -2,10 +2,13 @@
 #include "control/request.h"
 
 #include "meta/describe.h"
-#include "meta/reclaim.h"
+#include "meta/meta.h"
 #include "repair/join.h"
+#include "repair/readd.h"
+#include "repair/replace.h"
 #include "repair/scrub.h"
 #include "repair/spare.h"
+#include "repair/watch.h"
 
 bool request_changes(const struct request *request)
 {
@@ -32,9 +35,7 @@ static int describe(struct pmraid *vol, const struct request *request, union ans
 	case CALL_NEXT_LOST:
 		return describe_lost(vol, request->number, &answer->extent);
 	case CALL_PROGRESS:
-		repair_lock(vol->repair);
-		repair_report(vol->repair, &answer->progress);
-		pthread_mutex_unlock(&vol->repair->admin);
+		repair_get_progress(vol->repair, &answer->progress);
 		return 0;
 	default:
 		return refuse(-ENOTSUP, "the application's libpmraid " PMRAID_VERSION
@@ -42,42 +43,44 @@ static int describe(struct pmraid *vol, const struct request *request, union ans
 	}
 }
 
-static int change_members(struct repair *repair, const struct request *request)
+static int change_members(struct pmraid *vol, const struct request *request)
 {
+	struct repair *repair = vol->repair;
 	bool force = request->flags & PMRAID_JOIN_FORCE;
-	int rc = volume_check_access(repair->vol, ALLOW_WRITES);
+	int rc = volume_check_access(vol, ALLOW_WRITES);
 
 	if (!rc)
-		rc = meta_admit(repair->vol, ALLOW_READS);
+		rc = meta_admit(vol, ALLOW_READS);
 	if (rc)
 		return rc;
 	if (request->call == CALL_FAIL)
-		return join_fail(repair, index_in(request));
+		return repair_fail_slot(repair, index_in(request));
 	if (!*request->path || !memchr(request->path, 0, sizeof(request->path)))
 		return refuse(-EINVAL, "no member was named; give its path");
 	switch (request->call) {
 	case CALL_REPLACE:
-		return join_replace(repair, index_in(request), request->path, force);
+		return replace_slot(repair, index_in(request), request->path, force);
 	case CALL_READD:
-		return join_readd(repair, request->path, force);
+		return readd_path(repair, request->path, force);
 	case CALL_SPARE_ADD:
-		return spare_add(repair->vol, request->path, force);
+		return spare_add(vol, request->path, force);
 	default:
-		return spare_remove(repair->vol, request->path);
+		return spare_remove(vol, request->path);
 	}
 }
 
-static int change(struct repair *repair, const struct request *request)
+static int change(struct pmraid *vol, const struct request *request)
 {
+	struct repair *repair = vol->repair;
 	uint32_t known = request->call == CALL_SCRUB ? PMRAID_SCRUB_REPAIR : PMRAID_JOIN_FORCE;
-	int rc = volume_check_access(repair->vol, ALLOW_READS);
+	int rc = volume_check_access(vol, ALLOW_READS);
 
 	if (rc)
 		return rc;
 	if (request->flags & ~known)
 		return refuse(-EINVAL, "flags %#x are unknown, or not for this call",
 			      request->flags & ~known);
-	repair_look(repair);
+	watch_members(repair);
 	switch (request->call) {
 	case CALL_SCRUB:
 		return scrub_start(repair, request->flags & PMRAID_SCRUB_REPAIR);
@@ -85,11 +88,10 @@ static int change(struct repair *repair, const struct request *request)
 		scrub_cancel(repair);
 		return 0;
 	case CALL_LIMIT_RATE:
-		repair->report.rate_limit = request->number;
-		repair->resume_ns = 0;
+		repair_limit_rate(repair, request->number);
 		return 0;
 	default:
-		return change_members(repair, request);
+		return change_members(vol, request);
 	}
 }
 
@@ -100,10 +102,8 @@ int request_run(struct pmraid *vol, const struct request *request, union answer 
 	answer->sz = 0;
 	if (!request_changes(request))
 		return describe(vol, request, answer);
-	repair_lock(vol->repair);
-	reclaim(vol->repair);
-	rc = change(vol->repair, request);
-	reclaim(vol->repair);
-	repair_unlock(vol->repair);
+	repair_enter(vol->repair);
+	rc = change(vol, request);
+	repair_leave(vol->repair);
 	return rc;
 }

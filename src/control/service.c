@@ -9,20 +9,21 @@
 
 #include "control/control.h"
 #include "map/address_table.h"
+#include "meta/meta.h"
+#include "repair/repair.h"
 
 struct service {
 	pthread_t thread;
 	bool started;
 	atomic_bool stopping;
 	int wake_fd;
-	int near; /* the node that it was last moved for */
 	struct control_server *server;
 };
 
 static void *serve(void *arg)
 {
-	struct repair *repair = arg;
-	struct service *service = repair->service;
+	struct pmraid *vol = arg;
+	struct service *service = vol->service;
 	eventfd_t wakes;
 
 	pthread_setname_np(pthread_self(), "pmraid");
@@ -30,8 +31,8 @@ static void *serve(void *arg)
 		eventfd_read(service->wake_fd, &wakes);
 		if (atomic_load(&service->stopping))
 			return NULL;
-		control_serve(service->server, repair->vol, &repair->vol->events, service->wake_fd,
-			      repair_work(repair));
+		control_serve(service->server, vol, &vol->events, service->wake_fd,
+			      repair_work(vol->repair));
 	}
 }
 
@@ -52,7 +53,7 @@ static bool stack_fits(void)
 }
 
 /* The program's signals are not for our thread; its own faults are. */
-static int start_thread(struct repair *repair)
+static int start_thread(struct pmraid *vol)
 {
 	static const int faults[] = { SIGBUS, SIGSEGV, SIGILL, SIGFPE };
 	sigset_t blocked;
@@ -63,9 +64,9 @@ static int start_thread(struct repair *repair)
 	for (size_t i = 0; i < COUNT_OF(faults); i++)
 		sigdelset(&blocked, faults[i]);
 	pthread_sigmask(SIG_SETMASK, &blocked, &saved);
-	rc = pthread_create(&repair->service->thread, NULL, serve, repair);
+	rc = pthread_create(&vol->service->thread, NULL, serve, vol);
 	pthread_sigmask(SIG_SETMASK, &saved, NULL);
-	repair->service->started = !rc;
+	vol->service->started = !rc;
 	if (rc == EAGAIN && !stack_fits())
 		return no_memory();
 	return rc ? refuse(-rc,
@@ -75,77 +76,49 @@ static int start_thread(struct repair *repair)
 		  : 0;
 }
 
-static void advertise(struct pmraid *vol, uint64_t token)
-{
-	vol->token = token;
-	for (unsigned i = 0; i < vol->group_count; i++) {
-		const struct member_set *set = group_members(&vol->groups[i]);
-
-		for (unsigned m = 0; m < set->count; m++)
-			(void)member_advertise(set->all[m], token);
-	}
-}
-
-int service_start(struct repair *repair)
+int service_start(struct pmraid *vol)
 {
 	struct service *service = calloc(1, sizeof(*service));
 	uint64_t token = random_id() % bit(60) + 1;
 
 	if (!service)
 		return no_memory();
-	repair->service = service;
-	service->near = -1;
+	vol->service = service;
 	service->wake_fd = make_eventfd(0);
 	if (service->wake_fd < 0)
 		return service->wake_fd;
-	repair->vol->events.wake_fd = service->wake_fd;
-	poison_set_wake_fd(repair->vol, service->wake_fd);
+	vol->events.wake_fd = service->wake_fd;
+	poison_set_wake_fd(vol, service->wake_fd);
+	repair_use_thread(vol->repair, service->wake_fd);
 	/* In a sandbox that forbids sockets, the volume works without the tools. */
 	if (!control_listen(token, &service->server))
-		advertise(repair->vol, token);
-	return start_thread(repair);
+		meta_advertise(vol, token);
+	return start_thread(vol);
 }
 
-/* Only the service thread works where there is one. */
-void service_go_near(struct repair *repair, int node)
+void service_halt(struct pmraid *vol)
 {
-	struct service *service = repair->service;
+	struct service *service = vol->service;
 
-	if (!service || service->near == node)
-		return;
-	service->near = node;
-	(void)topology_bind(&repair->vol->topology, node);
-}
-
-void service_wake(struct service *service)
-{
-	if (service)
-		eventfd_write(service->wake_fd, 1);
-}
-
-void service_halt(struct repair *repair)
-{
-	struct service *service = repair->service;
-
-	if (!service || !service->started || repair->vol->generation != fork_generation)
+	if (!service || !service->started || volume_is_inherited(vol))
 		return;
 	atomic_store(&service->stopping, true);
-	service_wake(service);
+	eventfd_write(service->wake_fd, 1);
 	pthread_join(service->thread, NULL);
 }
 
-void service_stop(struct repair *repair)
+void service_free(struct pmraid *vol)
 {
-	struct service *service = repair->service;
-	bool forked = repair->vol->generation != fork_generation;
+	struct service *service = vol->service;
+	bool forked = volume_is_inherited(vol);
 
 	if (!service)
 		return;
-	control_stop(service->server, &repair->vol->events, forked);
-	repair->vol->events.wake_fd = -1;
-	poison_set_wake_fd(repair->vol, -1);
+	control_stop(service->server, &vol->events, forked);
+	vol->events.wake_fd = -1;
+	poison_set_wake_fd(vol, -1);
 	if (service->wake_fd >= 0)
 		close(service->wake_fd);
 	free(service);
-	repair->service = NULL;
+	vol->service = NULL;
 }

@@ -1,19 +1,16 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
-/* The service thread: it does the repairs and answers the tools. */
+/* A writing handle's service thread: it does the repairs and answers the tools. */
 #ifndef CONTROL_SERVICE_H
 #define CONTROL_SERVICE_H
 
-#include "repair/repair.h"
+#include "volume/volume.h"
 
-int service_start(struct repair *repair);
+int service_start(struct pmraid *vol);
 
-/* Moves the caller near a node if it is the service thread; a program's own threads stay put. */
-void service_go_near(struct repair *repair, int node);
+/* Ends the thread. This and the next take a handle that has none. */
+void service_halt(struct pmraid *vol);
 
-/* These two do nothing where there is no thread. */
-void service_wake(struct service *service);
-/* Ends the thread; then service_stop() frees the rest, once nothing can call service_wake(). */
-void service_halt(struct repair *repair);
-void service_stop(struct repair *repair);
+/* Frees the rest, once repair_close() has seen to it that nothing can wake the thread. */
+void service_free(struct pmraid *vol);
 
 #endif

@@ -1,12 +1,12 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
-/* Atomic writes: a redo log, in lanes. Log; fence; write in place; retire; fence. */
+#include "io/atomic.h"
+
 #include <stdlib.h>
 
 #include "group/log.h"
 #include "io/full_member.h"
 #include "io/heal.h"
-#include "io/write.h"
-#include "meta/lost.h"
+#include "io/round.h"
 
 struct lane_write {
 	struct group *group;
@@ -72,7 +72,7 @@ static inline void add_lines(struct lane_write *write, const char *image, size_t
 		struct member *member = write->copies[i];
 
 		/* Whole blocks, which most servers that have a minimum take without a read. */
-		if (unlikely(member->link))
+		if (unlikely(!member->base))
 			member_store(member, write->offset, image, round_up(len, BLOCK_BYTES),
 				     &write->pending);
 		else
@@ -196,15 +196,10 @@ static bool withdraw(struct lane_write *write)
 }
 
 /* Only redoing the batch, once there is space or else in recovery, can now make it all new. */
-static void interrupt(struct pmraid *vol, struct lane_lock *lane, int rc)
+static void leave_half_done(struct pmraid *vol, struct lane_lock *lane, int rc)
 {
 	lane->waiting = rc == -ENOSPC;
-	pthread_mutex_lock(&vol->membership);
-	vol->waiting_batches += lane->waiting;
-	vol->beyond_resuming |= !lane->waiting;
-	atomic_store(&vol->interrupted, true);
-	atomic_store(&vol->allows, 0);
-	pthread_mutex_unlock(&vol->membership);
+	meta_suspend_io(vol, lane->waiting);
 }
 
 int write_atomically(struct pmraid *vol, const struct pmraid_iov *extents, size_t count)
@@ -220,7 +215,7 @@ int write_atomically(struct pmraid *vol, const struct pmraid_iov *extents, size_
 	write.extents = extents;
 	write.count = count;
 	lane = take_lane(write.group);
-	/* If the lane's last batch was interrupted, its record must stay. */
+	/* If the lane's last batch was left half done, its record must stay. */
 	rc = meta_admit(vol, ALLOW_WRITES);
 	if (likely(!rc) && lost_anywhere(vol))
 		rc = lost_check_room(vol, extents, count);
@@ -231,7 +226,7 @@ int write_atomically(struct pmraid *vol, const struct pmraid_iov *extents, size_
 	if (likely(!rc)) {
 		rc = run_batch(vol, &write, lane);
 		if (unlikely(rc) && (rc != -ENOSPC || write.begun || !withdraw(&write)))
-			interrupt(vol, &write.group->lanes[lane], rc);
+			leave_half_done(vol, &write.group->lanes[lane], rc);
 	}
 	lock_drop(&write.group->lanes[lane].lock);
 	return rc;
@@ -265,7 +260,8 @@ static size_t find_record(const struct pmraid *vol, const struct member_set *set
 			if (!member_load(member, write->offset + at, replay->lane + at,
 					 BLOCK_BYTES))
 				*unreadable |= bit(position);
-		count = lane_decode(&write->group->key, replay->lane, vol->size, replay->extents);
+		count = lane_decode(&write->group->key, replay->lane, vol->geometry->size,
+				    replay->extents);
 		if (count)
 			return count;
 	}
@@ -293,10 +289,10 @@ static void retire_lanes(const struct group *group, struct pending *pending)
  */
 static int judge_replay(const struct pmraid *vol, int rc, uint64_t start_ns)
 {
-	for (unsigned i = 0; i < vol->group_count; i++)
-		if (group_members(&vol->groups[i])->blocked)
+	for (unsigned i = 0; i < vol->geometry->group_count; i++)
+		if (group_members(&vol->geometry->groups[i])->blocked)
 			return rc;
-	if ((rc != -EIO && rc != -ENOSPC) || atomic_load(&vol->shortage.met_ns) > start_ns)
+	if ((rc != -EIO && rc != -ENOSPC) || no_space_met_since(&vol->no_space, start_ns))
 		return rc;
 	if (vol->flags & PMRAID_OPEN_ACCEPT_LOSS)
 		return 0;
@@ -323,12 +319,7 @@ static int resume_lane(struct pmraid *vol, struct replay *replay, unsigned lane)
 	if (rc)
 		return rc;
 	write->group->lanes[lane].waiting = false;
-	pthread_mutex_lock(&vol->membership);
-	if (!--vol->waiting_batches && !vol->beyond_resuming) {
-		atomic_store(&vol->interrupted, false);
-		atomic_store(&vol->allows, ALLOW_READS | ALLOW_WRITES);
-	}
-	pthread_mutex_unlock(&vol->membership);
+	meta_resume_io(vol);
 	return 0;
 }
 
@@ -338,13 +329,13 @@ int resume_batches(struct pmraid *vol)
 	unsigned ticket;
 	int rc = 0;
 
-	if (!atomic_load(&vol->interrupted))
+	if (!atomic_load(&vol->published.suspended))
 		return 0;
 	replay = aligned_alloc(LINE_BYTES, sizeof(*replay));
 	if (!replay)
 		return no_memory();
 	ticket = grace_enter(&vol->grace);
-	for (struct group *group = vol->groups; group < vol->groups + vol->group_count; group++) {
+	for_each_group (group, vol->geometry) {
 		replay->write.group = group;
 		for (unsigned lane = 0; !rc && lane < LANES; lane++) {
 			lock_take(&group->lanes[lane].lock);
@@ -358,7 +349,7 @@ int resume_batches(struct pmraid *vol)
 	return rc;
 }
 
-int replay_lanes(struct pmraid *vol, struct group *group)
+int replay_lanes(struct pmraid *vol, struct group *group, unsigned *batches)
 {
 	uint64_t start_ns = monotonic_ns();
 	uint64_t unreadable = 0;
@@ -382,7 +373,7 @@ int replay_lanes(struct pmraid *vol, struct group *group)
 			unreadable |= unread;
 		if (write->count && !rc)
 			rc = judge_replay(vol, run_batch(vol, write, lane), start_ns);
-		vol->recovery.batches += write->count != 0;
+		*batches += write->count != 0;
 	}
 	if (!rc)
 		rc = fail_unreadable_logs(vol, group, unreadable);

@@ -6,47 +6,11 @@
 #include "group/block.h"
 #include "group/dirty.h"
 #include "io/full_member.h"
-#include "map/remap.h"
-#include "meta/epoch.h"
+#include "io/transient.h"
 #include "meta/health.h"
 #include "meta/lost.h"
-#include "meta/publish.h"
-
-static bool has_unrecorded_loss(const struct group *group)
-{
-	const struct member_set *set = group_members(group);
-
-	return set->blocked || member_set_has_dead(set);
-}
-
-/* The caller is about to give up its row without marking what these members missed. */
-static void lose_track(const struct member_set *set)
-{
-	for (unsigned i = 0; i < set->count; i++)
-		if (damage_is_fatal(&set->all[i]->damage))
-			atomic_store(&set->all[i]->needs_full_copy, true);
-}
-
-int meta_record_failures(struct pmraid *vol, struct group *group)
-{
-	DEFER_CANCELLATION();
-	int rc = 0;
-
-	if (!has_unrecorded_loss(group))
-		return 0;
-	pthread_mutex_lock(&vol->membership);
-	if (vol->access != MEMBER_WRITE) {
-		rc = rosters_reserve(vol);
-		if (!rc)
-			rosters_publish(vol, true);
-	} else if (has_unrecorded_loss(group)) { /* unless another thread saw to it */
-		rc = epoch_commit(vol, NULL, NULL);
-		if (rc)
-			lose_track(group_members(group));
-	}
-	pthread_mutex_unlock(&vol->membership);
-	return rc;
-}
+#include "meta/observer.h"
+#include "meta/query.h"
 
 /* A run of bad blocks counts as one fault, and makes one event. */
 static void note_repair(struct pmraid *vol, const struct group *group, struct member *member,
@@ -62,7 +26,7 @@ static void note_repair(struct pmraid *vol, const struct group *group, struct me
 		damage_kill(&member->damage, "keeps failing");
 }
 
-/* What must be on record, and out of sight, before the block changes. */
+/* Before a block changes, its loss must be on record, and no map may show a bad copy of it. */
 static int prepare_block(struct pmraid *vol, struct group *group, uint64_t offset, uint64_t usable)
 {
 	int rc = 0;
@@ -72,65 +36,9 @@ static int prepare_block(struct pmraid *vol, struct group *group, uint64_t offse
 	if (!rc && !group->parities) {
 		uint64_t at = volume_offset(vol, group, offset);
 
-		pthread_mutex_lock(&vol->membership);
-		remap_range(vol, (struct range){ at, at + BLOCK_BYTES });
-		pthread_mutex_unlock(&vol->membership);
+		meta_announce_repair(vol, (struct range){ at, at + BLOCK_BYTES });
 	}
 	return rc;
-}
-
-/*
- * A server's error may pass, so it is no ground for giving data up. It was noted for a whole row:
- * the blocks of that with no other copy are no longer listed as bad, and the next read tries again.
- */
-static void forget_server_errors(const struct group *group, const struct member_set *set,
-				 uint64_t offset)
-{
-	uint64_t start = round_down(offset, bit(group->row_shift));
-	unsigned position;
-
-	for (uint64_t at = start; at < start + bit(group->row_shift); at += BLOCK_BYTES)
-		if (!span_usable(group, set, (struct span){ at, BLOCK_BYTES }))
-			for_each_bit (position, set->live & ~set->local)
-				damage_remove(&set->holder[position]->damage,
-					      group->data_offset + at, BLOCK_BYTES);
-}
-
-static int keep_remote_block(const struct group *group, const struct member_set *set,
-			     uint64_t offset)
-{
-	uint64_t remote = set->live & ~set->local;
-
-	if (!remote)
-		return 0;
-	forget_server_errors(group, set, offset);
-	return refuse(-EIO,
-		      "the server of %s cannot read member offset %" PRIu64
-		      ", and no other copy is left; see its log, or write those bytes again",
-		      set->holder[lowest_bit(remote)]->path, offset);
-}
-
-/*
- * Zeros in the block's place would reach a remote copy as soon as it came back, over the only good
- * bytes. So the block stays bad until then, or until its region is written or rebuilt.
- */
-static int wait_for_remote_block(struct pmraid *vol, const struct group *group, uint64_t offset)
-{
-	bool rebuilt_whole = false;
-
-	if (!atomic_load(&vol->given_uri) || group->layout != LAYOUT_MIRROR ||
-	    !group_members(group)->tracking || is_dirty(group, offset))
-		return 0;
-	pthread_mutex_lock(&vol->membership);
-	for (unsigned slot = group->first_slot; slot < group->first_slot + group->width; slot++)
-		rebuilt_whole |= vol->state.slots[slot].joining && !vol->state.slots[slot].partial;
-	pthread_mutex_unlock(&vol->membership);
-	return rebuilt_whole
-		       ? 0
-		       : refuse(-EIO,
-				"member offset %" PRIu64
-				" has poison, and its other copy is away; bring that one back",
-				offset);
 }
 
 /*
@@ -143,7 +51,7 @@ static int prepare_span(struct pmraid *vol, struct group *group, const struct me
 	int rc = 0;
 
 	for (unsigned i = 0; span.len > BLOCK_BYTES && i < set->count; i++)
-		if (!set->all[i]->link && !is_usable(group, set->all[i], span))
+		if (set->all[i]->caps & MEMBER_MAPPED && !is_usable(group, set->all[i], span))
 			damage_add(&set->all[i]->damage, group->data_offset + span.offset,
 				   span.len);
 	for (uint64_t at = span.offset; !rc && at < span.offset + span.len; at += BLOCK_BYTES)
@@ -208,9 +116,7 @@ static int try_block(struct pmraid *vol, struct group *group, uint64_t offset, u
 		wrong = 0;
 	if (set->blocked || member_set_has_dead(set))
 		return -EAGAIN;
-	rc = readable ? 0 : keep_remote_block(group, set, offset);
-	if (!rc && !readable)
-		rc = wait_for_remote_block(vol, group, offset);
+	rc = readable ? 0 : check_block_is_gone(vol, group, set, offset);
 	if (!rc)
 		rc = prepare_span(vol, group, set, span, readable & ~wrong);
 	if (rc)
@@ -225,8 +131,9 @@ static int try_block(struct pmraid *vol, struct group *group, uint64_t offset, u
 			      "run as root, or replace the member",
 			      offset, stuck->path);
 	if (stuck)
-		damage_kill(&stuck->damage, stuck->link ? "could not be read by its server"
-							: "has poison that cannot be cleared");
+		damage_kill(&stuck->damage, stuck->caps & MEMBER_TRANSIENT_ERRORS
+						    ? "could not be read by its server"
+						    : "has poison that cannot be cleared");
 	for_each_bit (position, !is_enough(group, readable) ? 0 : set->live & ~readable)
 		if (set->holder[position] != stuck)
 			note_repair(vol, group, set->holder[position], span);
@@ -238,12 +145,7 @@ static int admit_repair(struct pmraid *vol)
 {
 	int rc = meta_admit(vol, ALLOW_WRITES);
 
-	if (rc != -ENOSPC)
-		return rc;
-	pthread_mutex_lock(&vol->membership);
-	rc = vol->state.in_use ? 0 : rc;
-	pthread_mutex_unlock(&vol->membership);
-	return rc;
+	return rc == -ENOSPC && meta_summary(vol).in_use ? 0 : rc;
 }
 
 static int repair_block(struct pmraid *vol, struct group *group, uint64_t offset, uint64_t wrong)
@@ -319,10 +221,10 @@ int heal_span(struct pmraid *vol, struct group *group, struct span span)
 
 	if (!rc)
 		rc = write_back_row(vol, group, span.offset);
-	if (vol->access != MEMBER_WRITE && group_members(group)->remote)
-		forget_server_errors(group, group_members(group), span.offset);
-	if (vol->access != MEMBER_WRITE)
+	if (vol->access != MEMBER_WRITE) {
+		forget_transient_errors(group, group_members(group), span.offset);
 		return rc;
+	}
 	if (!rc)
 		rc = finish_repair(vol, group, cell_of(span.offset >> group->row_shift));
 	for (uint64_t at = next_bad_block(group, span.offset); !rc && at < span.offset + span.len;
@@ -359,17 +261,17 @@ int fail_unreadable_logs(struct pmraid *vol, struct group *group, uint64_t posit
 	for_each_bit (position, positions & set->live) {
 		struct member *member = set->holder[position];
 
-		if (member->link && damage_is_fatal(&member->damage))
+		if (member->caps & MEMBER_RECONNECTS && damage_is_fatal(&member->damage))
 			continue;
 		if (group_can_spare(group, member))
-			distrust(vol, member, "has a log that cannot be read");
+			meta_kill_and_refill(vol, member, "has a log that cannot be read");
 		else if (!(vol->flags & PMRAID_OPEN_ACCEPT_LOSS))
-			return refuse(-ENOTRECOVERABLE,
-				      "the log on %s cannot be read, and no other member can stand "
-				      "in: writes "
-				      "that were in flight may be inconsistent; open with "
-				      "PMRAID_OPEN_ACCEPT_LOSS and then scrub",
-				      member->path);
+			return refuse(
+				-ENOTRECOVERABLE,
+				"the log on %s cannot be read, and no other member can stand "
+				"in: writes that were in flight may be inconsistent; open with "
+				"PMRAID_OPEN_ACCEPT_LOSS and then scrub",
+				member->path);
 	}
 	return meta_record_failures(vol, group);
 }

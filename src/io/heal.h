@@ -1,15 +1,12 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
-/* Acting on the faults that the groups have noted. */
+/*
+ * Healing: acting on the faults that the groups have noted. A dead member is recorded as failed,
+ * and a bad block is rewritten from the other members, or recorded as lost if they are too few.
+ */
 #ifndef IO_HEAL_H
 #define IO_HEAL_H
 
 #include "volume/volume.h"
-
-/*
- * Takes a group's dead members out of its member set, and records all its losses if the handle can.
- * Return: 0; -EIO if a writing handle's group is blocked.
- */
-int meta_record_failures(struct pmraid *vol, struct group *group);
 
 /* Deals with dead members, and with bad blocks and bounce pages in a span of a row. Needs its lock.
  */

@@ -64,7 +64,7 @@ static bool take_copy_on(const struct pmraid *vol, int node, struct pmraid_exten
 static bool find_local(const struct pmraid *vol, int node, uint64_t offset,
 		       struct pmraid_extent *run)
 {
-	for (const struct zone *zone = vol->zones; zone < vol->zones + vol->zone_count; zone++) {
+	for_each_zone (zone, vol->geometry) {
 		/* Within two rows, or one stripe, every member that ever holds data has had a
 		 * chunk. */
 		for (unsigned runs = 2 * zone->group_count * zone->groups->width;

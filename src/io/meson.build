@@ -1,10 +1,12 @@
 # SPDX-License-Identifier: BSD-3-Clause
 io_sources = files(
   'atomic.c',
+  'extent.c',
   'full_member.c',
   'heal.c',
   'locate.c',
   'read.c',
   'round.c',
+  'transient.c',
   'write.c',
 )

@@ -3,8 +3,8 @@
 #include <inttypes.h>
 
 #include "group/span.h"
+#include "io/atomic.h"
 #include "io/heal.h"
-#include "io/write.h"
 #include "meta/lost.h"
 
 /* The most that is read under a row's lock at once; it bounds the bounce pages that a read makes.
@@ -77,8 +77,8 @@ static int read_carefully(struct pmraid *vol, const struct place *place, uint64_
 	spot = group_spot(group, set, node, place->offset);
 	spot.span.len = clip_to_unit(spot.span.offset, place->len,
 				     min64(bit(group->row_shift), STEP_BYTES));
-	*done = span_fetch(group, set, spot.position, vol->unrecovered ? ~bit(spot.position) : 0,
-			   spot.span, dst);
+	*done = span_fetch(group, set, spot.position,
+			   vol->published.unrecovered ? ~bit(spot.position) : 0, spot.span, dst);
 	traffic_count_spot(&vol->traffic, group, node, spot);
 	/* The read has its bytes whether or not the cause can be put right. */
 	if (unlikely(has_faults(fault_seq_read(&group->fault_seq))))
@@ -93,12 +93,11 @@ static int read_carefully(struct pmraid *vol, const struct place *place, uint64_
 	if (likely(*done == spot.span.len))
 		return 0;
 	if (set->live != set->local)
-		return refuse(
-			-EIO,
-			"the bytes at offset %" PRIu64
-			" are left only on a remote member, which cannot read them; check its "
-			"NBD server",
-			offset + *done);
+		return refuse(-EIO,
+			      "the bytes at offset %" PRIu64
+			      " are left only on a remote member, which cannot read them; %s",
+			      offset + *done,
+			      member_remedy(set->holder[lowest_bit(set->live & ~set->local)]));
 	return refuse(
 		-EIO,
 		"no copy is left of the bytes at offset %" PRIu64
@@ -134,7 +133,7 @@ int pmraid_read(struct pmraid *vol, void *buf, size_t len, uint64_t offset)
 
 	if (unlikely(rc))
 		return rc;
-	if (unlikely(!fits(offset, len, vol->size)))
+	if (unlikely(!fits(offset, len, vol->geometry->size)))
 		return volume_check_range(vol, offset, len);
 	if (unlikely(!buf && len))
 		return refuse(-EINVAL, "the buffer is NULL; pass one of %zu bytes", len);

@@ -5,6 +5,8 @@
 #include <stdlib.h>
 #include <sys/eventfd.h>
 
+#include "meta/observer.h"
+
 enum {
 	WARNING_FREE,
 	WARNING_BUSY,
@@ -17,59 +19,40 @@ static _Atomic(struct address_table *) tables;
 /* A forked child leaves its parent's entries alone, as their visitors may never finish. */
 static struct address_table *table_take(void)
 {
-	struct address_table *address_table;
+	struct address_table *table;
 
-	for (address_table = atomic_load(&tables); address_table;
-	     address_table = address_table->next)
-		if (address_table->generation == fork_generation &&
-		    !atomic_exchange(&address_table->taken, true))
-			return address_table;
-	address_table = calloc(1, sizeof(*address_table));
-	if (!address_table)
+	for (table = atomic_load(&tables); table; table = table->next)
+		if (table->generation == fork_generation && !atomic_exchange(&table->taken, true))
+			return table;
+	table = calloc(1, sizeof(*table));
+	if (!table)
 		return NULL;
-	address_table->taken = true;
-	address_table->generation = fork_generation;
-	address_table->next = atomic_load(&tables);
-	while (!atomic_compare_exchange_weak(&tables, &address_table->next, address_table))
+	table->taken = true;
+	table->generation = fork_generation;
+	table->next = atomic_load(&tables);
+	while (!atomic_compare_exchange_weak(&tables, &table->next, table))
 		;
-	return address_table;
+	return table;
 }
 
-int address_table_open(struct pmraid *vol)
+static void wait_for_visitors(const struct address_table *table)
 {
-	struct address_table *address_table = table_take();
-
-	if (!address_table)
-		return no_memory();
-	vol->address_table = address_table;
-	atomic_store(&address_table->wake_fd, -1);
-	pthread_mutex_lock(&vol->membership);
-	memcpy(address_table->uuid, vol->state.uuid, UUID_BYTES);
-	address_table_refresh(vol);
-	pthread_mutex_unlock(&vol->membership);
-	atomic_store(&address_table->vol, vol);
-	return 0;
-}
-
-static void wait_for_visitors(const struct address_table *address_table)
-{
-	while (address_table->generation == fork_generation &&
-	       atomic_load(&address_table->visitors))
+	while (table->generation == fork_generation && atomic_load(&table->visitors))
 		sched_yield();
 }
 
 void address_table_close(struct pmraid *vol)
 {
-	struct address_table *address_table = vol->address_table;
+	struct address_table *table = vol->addresses;
 
-	if (!address_table)
+	if (!table)
 		return;
-	atomic_store(&address_table->vol, NULL);
-	wait_for_visitors(address_table);
+	atomic_store(&table->vol, NULL);
+	wait_for_visitors(table);
 	for (struct suspect unused; poison_take_warning(vol, &unused);)
 		;
-	vol->address_table = NULL;
-	atomic_store(&address_table->taken, false);
+	vol->addresses = NULL;
+	atomic_store(&table->taken, false);
 }
 
 struct mapped_members {
@@ -80,84 +63,106 @@ struct mapped_members {
 	} at[MOST_ENTRIES];
 };
 
-static void add_mapped(struct mapped_members *mapped_members, const struct member *member,
-		       unsigned slot)
+static void add_mapped(struct mapped_members *list, const struct member *member, unsigned slot)
 {
-	if (member && member->base && mapped_members->count < MOST_ENTRIES)
-		mapped_members->at[mapped_members->count++] =
+	if (member && member->base && list->count < MOST_ENTRIES)
+		list->at[list->count++] =
 			(struct mapped_member){ (uintptr_t)member->base,
 						(uintptr_t)member->base + member->bytes, slot };
 }
 
-static void list_mapped(const struct pmraid *vol, struct mapped_members *mapped_members)
+static void list_mapped(const struct membership *membership, struct mapped_members *list)
 {
-	mapped_members->count = 0;
-	for (unsigned slot = 0; slot < vol->slot_count; slot++) {
-		add_mapped(mapped_members, vol->seats[slot].holder, slot);
-		add_mapped(mapped_members, vol->seats[slot].joiner, slot);
+	list->count = 0;
+	for (unsigned slot = 0; slot < membership->state.slot_count; slot++) {
+		add_mapped(list, membership->slots[slot].holder, slot);
+		add_mapped(list, membership->slots[slot].joiner, slot);
 	}
-	for (unsigned i = 0; i < vol->spare_count; i++)
-		add_mapped(mapped_members, vol->spares[i], PMRAID_NO_SLOT);
-	for (const struct member *member = vol->departed; member; member = member->next_departed)
+	for (unsigned i = 0; i < membership->spares.count; i++)
+		add_mapped(list, membership->spares.at[i], PMRAID_NO_SLOT);
+	for (const struct member *member = membership->departed; member;
+	     member = member->next_departed)
 		if (!member->released)
-			add_mapped(mapped_members, member, PMRAID_NO_SLOT);
+			add_mapped(list, member, PMRAID_NO_SLOT);
 }
 
 /* Keeps a tract if its member is still there, and strikes that member from the census. */
-static void review(struct entry *entry, struct mapped_members *mapped_members)
+static void review(struct entry *entry, struct mapped_members *list)
 {
-	for (struct mapped_member *at = mapped_members->at;
-	     at < mapped_members->at + mapped_members->count; at++) {
+	for (struct mapped_member *at = list->at; at < list->at + list->count; at++) {
 		if (at->start != atomic_load(&entry->start) || at->end != atomic_load(&entry->end))
 			continue;
 		atomic_store(&entry->slot, at->slot);
-		*at = mapped_members->at[--mapped_members->count];
+		*at = list->at[--list->count];
 		return;
 	}
 	atomic_store(&entry->start, 0);
 }
 
 /* A member that stays keeps its entry, so that no signal can miss it. */
-void address_table_refresh(struct pmraid *vol)
+static void refresh(const struct pinned *pin, void *arg)
 {
-	struct entry *entries = vol->address_table->entries;
-	struct mapped_members mapped_members;
+	struct entry *entries = pin->vol->addresses->entries;
+	struct mapped_members list;
 
-	list_mapped(vol, &mapped_members);
+	(void)arg;
+	list_mapped(pin->membership, &list);
 	for (struct entry *entry = entries; entry < entries + MOST_ENTRIES; entry++)
 		if (atomic_load(&entry->start))
-			review(entry, &mapped_members);
-	for (struct entry *entry = entries; mapped_members.count; entry++) {
-		const struct mapped_member *mapped_member =
-			&mapped_members.at[mapped_members.count - 1];
+			review(entry, &list);
+	for (struct entry *entry = entries; list.count; entry++) {
+		const struct mapped_member *mapped = &list.at[list.count - 1];
 
 		if (atomic_load(&entry->start))
 			continue;
-		atomic_store(&entry->slot, mapped_member->slot);
-		atomic_store(&entry->end, mapped_member->end);
-		atomic_store(&entry->start, mapped_member->start);
-		mapped_members.count--;
+		atomic_store(&entry->slot, mapped->slot);
+		atomic_store(&entry->end, mapped->end);
+		atomic_store(&entry->start, mapped->start);
+		list.count--;
 	}
+}
+
+void address_table_refresh(struct pmraid *vol)
+{
+	meta_pin(vol, refresh, NULL);
+}
+
+static void fill(const struct pinned *pin, void *arg)
+{
+	memcpy(pin->vol->addresses->uuid, pin->membership->state.uuid, UUID_BYTES);
+	refresh(pin, arg);
+}
+
+int address_table_open(struct pmraid *vol)
+{
+	struct address_table *table = table_take();
+
+	if (!table)
+		return no_memory();
+	vol->addresses = table;
+	atomic_store(&table->wake_fd, -1);
+	meta_pin(vol, fill, NULL);
+	atomic_store(&table->vol, vol);
+	return 0;
 }
 
 void poison_set_wake_fd(struct pmraid *vol, int fd)
 {
-	atomic_store(&vol->address_table->wake_fd, fd);
-	wait_for_visitors(vol->address_table);
+	atomic_store(&vol->addresses->wake_fd, fd);
+	wait_for_visitors(vol->addresses);
 }
 
 bool poison_has_warnings(const struct pmraid *vol)
 {
 	for (unsigned i = 0; i < MOST_WARNINGS; i++)
-		if (atomic_load(&vol->address_table->warnings[i].state) == WARNING_READY)
+		if (atomic_load(&vol->addresses->warnings[i].state) == WARNING_READY)
 			return true;
 	return false;
 }
 
-static struct warning *seize_warning(struct address_table *address_table, int state)
+static struct warning *seize_warning(struct address_table *table, int state)
 {
-	for (struct warning *at = address_table->warnings;
-	     at < address_table->warnings + MOST_WARNINGS; at++) {
+	for (struct warning *at = table->warnings; at < table->warnings + MOST_WARNINGS; at++) {
 		int expected = state;
 
 		if (atomic_load(&at->state) == state &&
@@ -169,7 +174,7 @@ static struct warning *seize_warning(struct address_table *address_table, int st
 
 bool poison_take_warning(struct pmraid *vol, struct suspect *suspect)
 {
-	struct warning *warning = seize_warning(vol->address_table, WARNING_READY);
+	struct warning *warning = seize_warning(vol->addresses, WARNING_READY);
 
 	if (!warning)
 		return false;
@@ -181,8 +186,8 @@ bool poison_take_warning(struct pmraid *vol, struct suspect *suspect)
 void poison_add_warning(struct pmraid *vol, const struct suspect *suspect)
 {
 	struct warning *warning =
-		suspect->slots ? seize_warning(vol->address_table, WARNING_FREE) : NULL;
-	int wake_fd = atomic_load(&vol->address_table->wake_fd);
+		suspect->slots ? seize_warning(vol->addresses, WARNING_FREE) : NULL;
+	int wake_fd = atomic_load(&vol->addresses->wake_fd);
 
 	if (!warning)
 		return;
@@ -196,16 +201,16 @@ bool handles_visit(bool (*visit)(struct pmraid *vol, void *arg), void *arg)
 {
 	bool done = false;
 
-	for (struct address_table *address_table = atomic_load(&tables); address_table && !done;
-	     address_table = address_table->next) {
+	for (struct address_table *table = atomic_load(&tables); table && !done;
+	     table = table->next) {
 		struct pmraid *vol;
 
-		if (address_table->generation != fork_generation)
+		if (table->generation != fork_generation)
 			continue;
-		atomic_fetch_add(&address_table->visitors, 1);
-		vol = atomic_load(&address_table->vol);
+		atomic_fetch_add(&table->visitors, 1);
+		vol = atomic_load(&table->vol);
 		done = vol && visit(vol, arg);
-		atomic_fetch_sub(&address_table->visitors, 1);
+		atomic_fetch_sub(&table->visitors, 1);
 	}
 	return done;
 }
@@ -213,7 +218,7 @@ bool handles_visit(bool (*visit)(struct pmraid *vol, void *arg), void *arg)
 bool address_table_find(const struct pmraid *vol, const void *address, unsigned *slot,
 			uint64_t *offset)
 {
-	const struct entry *entries = vol->address_table->entries;
+	const struct entry *entries = vol->addresses->entries;
 
 	for (const struct entry *entry = entries; entry < entries + MOST_ENTRIES; entry++) {
 		uintptr_t start = atomic_load(&entry->start);

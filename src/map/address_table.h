@@ -8,7 +8,7 @@
 #ifndef MAP_ADDRESS_TABLE_H
 #define MAP_ADDRESS_TABLE_H
 
-#include "volume/volume.h"
+#include "meta/membership.h"
 
 /* Holders, joiners, as many again that are leaving, and spares. */
 #define MOST_ENTRIES (4 * MAX_SLOTS + MAX_SPARES)
@@ -44,7 +44,7 @@ int address_table_open(struct pmraid *vol);
 /* Takes a handle that has no atlas. */
 void address_table_close(struct pmraid *vol);
 
-/* Catches up with the members that have come and gone. It needs `membership`. */
+/* Catches up with the members that have come and gone. */
 void address_table_refresh(struct pmraid *vol);
 
 /* Names the eventfd that a warning wakes, or -1. The earlier one may then be closed. */

@@ -7,51 +7,22 @@
 #include <unistd.h>
 
 #include "io/full_member.h"
+#include "map/address_table.h"
+#include "map/poison.h"
 #include "map/remap.h"
 #include "platform/map_count.h"
 
-static _Atomic(struct map *) maps;
-
-struct map *maps_first(void)
+/* The alignment that suits every copy that may come to be mapped. */
+static int find_alignment(const struct membership *membership, uint64_t *align)
 {
-	return atomic_load(&maps);
-}
+	const struct state *state = &membership->state;
 
-static struct map *map_take(void)
-{
-	struct map *map;
-
-	for (map = atomic_load(&maps); map; map = map->next)
-		if (!atomic_exchange(&map->taken, true))
-			return map;
-	map = calloc(1, sizeof(*map));
-	if (!map)
-		return NULL;
-	map->taken = true;
-	map->next = atomic_load(&maps);
-	while (!atomic_compare_exchange_weak(&maps, &map->next, map))
-		;
-	return map;
-}
-
-static void map_release(struct map *map)
-{
-	atomic_store(&map->vol, NULL);
-	if (map->base)
-		munmap(map->base, map->bytes);
-	map->base = NULL;
-	atomic_store(&map->taken, false);
-}
-
-/* The alignment that suits every copy that a map may come to show. */
-static int find_alignment(const struct pmraid *vol, uint64_t *align)
-{
 	*align = (uint64_t)sysconf(_SC_PAGESIZE);
-	for (unsigned slot = 0; slot < vol->state.slot_count; slot++) {
-		const struct zone_shape *zone = &vol->state.zones[zone_of_slot(&vol->state, slot)];
-		const struct member *member = vol->seats[slot].holder;
+	for (unsigned slot = 0; slot < state->slot_count; slot++) {
+		const struct zone_shape *zone = &state->zones[zone_of_slot(state, slot)];
+		const struct member *member = membership->slots[slot].holder;
 
-		if (!member || member->link)
+		if (!member || !(member->caps & MEMBER_MAPPED))
 			continue;
 		if ((zone->groups > 1 && zone->chunk_bytes < member->align) ||
 		    (zone->data_offset | zone->data_bytes) % member->align)
@@ -68,12 +39,12 @@ static int find_alignment(const struct pmraid *vol, uint64_t *align)
 static int check_mappings(const struct pmraid *vol, const struct map *map)
 {
 	uint64_t end = map_end(vol, map);
-	uint64_t chunk = vol->state.zones[0].chunk_bytes;
+	uint64_t chunk = bit(vol->geometry->zones[0].chunk_shift);
 	uint64_t needed = 1;
 	uint64_t limit;
 	uint64_t left;
 
-	for (const struct zone *zone = vol->zones; zone < vol->zones + vol->zone_count; zone++) {
+	for_each_zone (zone, vol->geometry) {
 		uint64_t from = max64(map->offset, zone->offset);
 		uint64_t to = min64(end, zone->end);
 
@@ -97,8 +68,7 @@ static int check_mappings(const struct pmraid *vol, const struct map *map)
 static void find_persistence(const struct pmraid *vol, struct map *map)
 {
 	map->flush = map->sync = false;
-	for (const struct group *group = vol->groups; group < vol->groups + vol->group_count;
-	     group++) {
+	for_each_group (group, vol->geometry) {
 		map->flush |= group_members(group)->flush;
 		map->sync |= group_members(group)->sync;
 	}
@@ -129,24 +99,15 @@ static int reserve(struct map *map, uint64_t align)
 /* The kernel gives a huge page only to a mapping that covers all of it, so the ends round out. */
 static uint64_t map_unit(const struct pmraid *vol, uint64_t align)
 {
-	for (const struct zone *zone = vol->zones; zone < vol->zones + vol->zone_count; zone++)
+	for_each_zone (zone, vol->geometry)
 		if (zone->group_count > 1 && bit(zone->chunk_shift) < HUGE_PAGE_BYTES)
 			return align;
 	return max64(align, HUGE_PAGE_BYTES);
 }
 
-static bool is_being_replaced(const struct pmraid *vol)
-{
-	for (unsigned slot = 0; slot < vol->slot_count; slot++)
-		if (vol->seats[slot].joiner)
-			return true;
-	return false;
-}
-
 static int check_local(const struct pmraid *vol)
 {
-	for (const struct group *group = vol->groups; group < vol->groups + vol->group_count;
-	     group++)
+	for_each_group (group, vol->geometry)
 		if (group_members(group)->live && !group_members(group)->local)
 			return refuse(-ENOTSUP,
 				      "some of the volume has only remote copies, which cannot "
@@ -154,36 +115,61 @@ static int check_local(const struct pmraid *vol)
 	return 0;
 }
 
-static int build(struct pmraid *vol, struct map *map, size_t len, uint64_t offset)
+/* One call of pmraid_map(). */
+struct map_call {
+	struct map *map;
+	size_t len;
+	uint64_t offset;
+	bool has_joiner; /* so a writable map was not allowed */
+	int rc;
+};
+
+static int build(const struct pinned *pin, const struct map_call *call)
 {
+	struct pmraid *vol = pin->vol;
+	struct map *map = call->map;
 	uint64_t align;
-	int rc = find_alignment(vol, &align);
+	int rc = find_alignment(pin->membership, &align);
 
 	if (!rc)
 		rc = check_local(vol);
 	if (rc)
 		return rc;
-	if (map->writable && is_being_replaced(vol))
+	if (call->has_joiner)
 		return refuse(-EBUSY,
 			      "a member is being replaced, and stores through a map would miss its "
 			      "successor; wait for that with pmraid_wait()");
-	map->offset = round_down(offset, map_unit(vol, align));
-	map->bytes = round_up(offset + max64(len, 1), map_unit(vol, align)) - map->offset;
+	map->offset = round_down(call->offset, map_unit(vol, align));
+	map->bytes =
+		round_up(call->offset + max64(call->len, 1), map_unit(vol, align)) - map->offset;
 	rc = check_mappings(vol, map);
 	if (!rc)
 		rc = reserve(map, max64(align, HUGE_PAGE_BYTES));
 	if (rc)
 		return rc;
+
 	map->align = align;
 	map->node = topology_here(&vol->topology);
 	find_persistence(vol, map);
-	rc = remap_all(vol, map);
+	rc = remap_all(pin, map);
 	if (rc)
 		return refuse(rc, "cannot map the members: %s", error_text(rc));
-	map->addr = map->base + (offset - map->offset);
-	vol->heartbeat.mapped |= map->writable;
+	map->addr = map->base + (call->offset - map->offset);
 	atomic_store(&map->vol, vol);
 	return 0;
+}
+
+static void build_pinned(const struct pinned *pin, void *arg)
+{
+	struct map_call *call = arg;
+
+	call->rc = build(pin, call);
+}
+
+static void release_pinned(const struct pinned *pin, void *map)
+{
+	(void)pin;
+	map_release(map);
 }
 
 static int check_map(struct pmraid *vol, size_t len, uint64_t offset, unsigned flags)
@@ -199,10 +185,10 @@ static int check_map(struct pmraid *vol, size_t len, uint64_t offset, unsigned f
 		return refuse(-ENOTSUP,
 			      "a volume opened with PMRAID_OPEN_SALVAGE cannot be mapped; "
 			      "use pmraid_read()");
-	if (vol->groups->parities)
+	if (vol->geometry->groups->parities)
 		return refuse(-ENOTSUP, "a parity volume cannot be mapped; "
 					"use pmraid_read() and pmraid_write()");
-	if (flags && vol->groups->tolerance)
+	if (flags && vol->geometry->groups->tolerance)
 		return refuse(-ENOTSUP,
 			      "a mirror can only be mapped read-only, since a store would reach "
 			      "one copy; write with pmraid_write()");
@@ -217,8 +203,8 @@ static int admit_stores(struct pmraid *vol)
 	unsigned ticket = grace_enter(&vol->grace);
 	int rc = meta_admit(vol, ALLOW_WRITES);
 
-	for (unsigned i = 0; !rc && i < vol->group_count; i++)
-		rc = write_back_group(vol, &vol->groups[i]);
+	for (unsigned i = 0; !rc && i < vol->geometry->group_count; i++)
+		rc = write_back_group(vol, &vol->geometry->groups[i]);
 	grace_leave(&vol->grace, ticket);
 	return rc;
 }
@@ -226,66 +212,94 @@ static int admit_stores(struct pmraid *vol)
 int pmraid_map(struct pmraid *vol, void **addr, size_t len, uint64_t offset, unsigned flags)
 {
 	DEFER_CANCELLATION();
-	struct map *map;
+	struct map_call call = { .len = len, .offset = offset, .rc = -EDEADLK };
+	bool writable = flags & PMRAID_MAP_WRITE;
 	int rc = addr ? check_map(vol, len, offset, flags)
 		      : refuse(-EINVAL, "addr is NULL; pass where to put the address");
 
 	if (rc)
 		return rc;
-	guard_unblock(); /* and it stays so, for the caller's own loads */
-	map = map_take();
-	if (!map)
+	guard_unblock(); /* SIGBUS stays unblocked, for the caller's own loads */
+	call.map = map_take();
+	if (!call.map)
 		return no_memory();
-	map->writable = flags & PMRAID_MAP_WRITE;
-	pthread_mutex_lock(&vol->membership);
-	rc = build(vol, map, len, offset);
-	pthread_mutex_unlock(&vol->membership);
-	if (!rc && map->writable)
-		rc = admit_stores(vol);
+	call.map->writable = writable;
+	call.has_joiner = writable && !meta_add_writable_map(vol);
+	meta_pin(vol, build_pinned, &call);
+	rc = !call.rc && writable ? admit_stores(vol) : call.rc;
 	if (!rc) {
-		*addr = map->addr;
+		*addr = call.map->addr;
 		return 0;
 	}
-	pthread_mutex_lock(&vol->membership);
-	map_release(map);
-	pthread_mutex_unlock(&vol->membership);
+	meta_pin(vol, release_pinned, call.map);
+	if (writable && !call.has_joiner)
+		meta_remove_writable_map(vol);
 	return rc;
+}
+
+/* One call of pmraid_unmap(), or with no address, the unmapping of all at a close. */
+struct unmap_call {
+	const void *addr;
+	unsigned count, writable_count;
+};
+
+static void unmap_pinned(const struct pinned *pin, void *arg)
+{
+	struct unmap_call *call = arg;
+
+	for_each_map (map, pin->vol) {
+		if (call->addr && map->addr != call->addr)
+			continue;
+		call->count++;
+		call->writable_count += map->writable;
+		map_release(map);
+	}
+}
+
+/* Return: how many maps there were. */
+static unsigned unmap(struct pmraid *vol, const void *addr)
+{
+	struct unmap_call call = { .addr = addr };
+
+	/* Pinned, as a signal for another handle's map of the same bytes may be moving these. */
+	meta_pin(vol, unmap_pinned, &call);
+	while (call.writable_count--)
+		meta_remove_writable_map(vol);
+	return call.count;
 }
 
 int pmraid_unmap(struct pmraid *vol, void *addr)
 {
 	DEFER_CANCELLATION();
-	struct map *map;
 	int rc = volume_check_handle(vol);
 
-	if (rc)
-		return rc;
-	pthread_mutex_lock(&vol->membership);
-	for (map = atomic_load(&maps); map; map = map->next)
-		if (atomic_load(&map->vol) == vol && map->addr == addr)
-			break;
-	if (map)
+	if (!rc && !(addr && unmap(vol, addr)))
+		rc = refuse(-EINVAL, "%p is not an address that pmraid_map() returned", addr);
+	return rc;
+}
+
+void maps_unmap_all(struct pmraid *vol)
+{
+	if (!volume_is_inherited(vol)) {
+		unmap(vol, NULL);
+		return;
+	}
+	/* A forked child did not inherit the ranges, and may have put something else there. */
+	for_each_map (map, vol) {
+		map->base = NULL;
 		map_release(map);
-	pthread_mutex_unlock(&vol->membership);
-	return map ? 0 : refuse(-EINVAL, "%p is not an address that pmraid_map() returned", addr);
+	}
+}
+
+int maps_open(struct pmraid *vol)
+{
+	static const struct meta_observer observer = { remap_group, remap_range };
+
+	meta_observe(vol, &observer);
+	return poison_watch(vol);
 }
 
 void maps_close(struct pmraid *vol)
 {
-	bool forked = vol->generation != fork_generation;
-
-	/* A signal for another handle's map of the same bytes may be moving these. */
-	if (!forked)
-		pthread_mutex_lock(&vol->membership);
-	for (struct map *map = atomic_load(&maps); map; map = map->next) {
-		if (atomic_load(&map->vol) != vol)
-			continue;
-		/* A forked child did not inherit the range, and may have put something else there.
-		 */
-		if (forked)
-			map->base = NULL;
-		map_release(map);
-	}
-	if (!forked)
-		pthread_mutex_unlock(&vol->membership);
+	address_table_close(vol);
 }

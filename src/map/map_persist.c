@@ -1,6 +1,7 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 /* Making the caller's stores to a map durable. */
-#include "map/map.h"
+#include "map/map_list.h"
+#include "meta/meta.h"
 
 static const struct map *map_holding(const struct pmraid *vol, const void *addr, size_t len)
 {
@@ -37,7 +38,7 @@ static bool flush_guarded(const void *addr, size_t len)
 static bool add_pages(const struct pmraid *vol, uint64_t offset, size_t len,
 		      struct pending *pending)
 {
-	for (uint64_t end = min64(offset + len, vol->size); offset < end;) {
+	for (uint64_t end = min64(offset + len, vol->geometry->size); offset < end;) {
 		struct place place = volume_place(vol, offset);
 		struct member *member = group_members(place.group)->holder[0];
 

@@ -2,6 +2,7 @@
 map_sources = files(
   'address_table.c',
   'map.c',
+  'map_list.c',
   'map_persist.c',
   'poison.c',
   'remap.c',

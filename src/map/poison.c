@@ -12,7 +12,8 @@ struct signal_case {
 	struct suspect suspect;
 
 	const struct member *guarded; /* a member that the thread may have been touching */
-	bool hopeless;		      /* a map shows the poison, and has no other copy to show */
+	char *mapped_at; /* where the handle that is being visited has the suspect range mapped */
+	bool hopeless;	 /* a map shows the poison, and has no other copy to show */
 };
 
 static bool find_in_maps(const struct pmraid *vol, const void *address, struct suspect *suspect)
@@ -30,28 +31,26 @@ static bool find_in_maps(const struct pmraid *vol, const void *address, struct s
 
 static bool find_suspect(struct pmraid *vol, void *arg)
 {
-	struct signal_case *signal_case = arg;
-	struct suspect *suspect = &signal_case->suspect;
+	struct signal_case *sig = arg;
+	struct suspect *suspect = &sig->suspect;
 	unsigned slot;
 
-	signal_case->in_map = find_in_maps(vol, signal_case->bus_error.address, suspect);
-	if (!signal_case->in_map) {
-		if (!address_table_find(vol, signal_case->bus_error.address, &slot,
-					&suspect->offset))
+	sig->in_map = find_in_maps(vol, sig->bus_error.address, suspect);
+	if (!sig->in_map) {
+		if (!address_table_find(vol, sig->bus_error.address, &slot, &suspect->offset))
 			return false;
 		suspect->slots = slot == PMRAID_NO_SLOT ? 0 : bit(slot);
 	}
-	suspect->len = signal_case->bus_error.span;
+	suspect->len = sig->bus_error.span;
 	suspect->offset = round_down(suspect->offset, suspect->len);
-	memcpy(signal_case->uuid, vol->address_table->uuid, UUID_BYTES);
+	memcpy(sig->uuid, vol->addresses->uuid, UUID_BYTES);
 	return true;
 }
 
-static bool is_concerned(const struct pmraid *vol, const struct signal_case *signal_case)
+static bool is_concerned(const struct pmraid *vol, const struct signal_case *sig)
 {
-	return signal_case->suspect.slots &&
-	       !memcmp(vol->address_table->uuid, signal_case->uuid, UUID_BYTES) &&
-	       lowest_bit(signal_case->suspect.slots) < vol->slot_count;
+	return sig->suspect.slots && same_uuid(vol->addresses->uuid, sig->uuid) &&
+	       lowest_bit(sig->suspect.slots) < vol->geometry->slot_count;
 }
 
 /*
@@ -113,61 +112,61 @@ static char *mapped_at(const struct pmraid *vol, const struct suspect *suspect)
 
 /*
  * Lists the suspect range's bad blocks and takes them out of the maps. A copy that a map may move
- * to is probed too. It needs `membership`.
+ * to is probed too.
  */
-static void avoid(struct pmraid *vol, const struct suspect *suspect)
+static void avoid(const struct pinned *pin, void *arg)
 {
-	const struct group *group = group_of_suspect(vol, suspect);
+	const struct suspect *suspect = arg;
+	const struct group *group = group_of_suspect(pin->vol, suspect);
 	struct suspect probed = *suspect;
 
-	if (mapped_at(vol, suspect))
+	if (mapped_at(pin->vol, suspect))
 		probed.slots = UINT64_MAX;
 	probe(group, &probed);
-	remap_around_bad_blocks(vol, group, data_of_suspect(group, suspect));
+	remap_around_bad_blocks(pin, group, data_of_suspect(group, suspect));
 }
 
 static bool warn_handle(struct pmraid *vol, void *arg)
 {
-	const struct signal_case *signal_case = arg;
+	const struct signal_case *sig = arg;
 
-	if (is_concerned(vol, signal_case))
-		poison_add_warning(vol, &signal_case->suspect);
+	if (is_concerned(vol, sig))
+		poison_add_warning(vol, &sig->suspect);
 	return false;
 }
 
 static bool warn(struct bus_error bus_error)
 {
-	struct signal_case signal_case = { .bus_error = bus_error };
+	struct signal_case sig = { .bus_error = bus_error };
 
-	if (!handles_visit(find_suspect, &signal_case))
+	if (!handles_visit(find_suspect, &sig))
 		return false;
-	handles_visit(warn_handle, &signal_case);
+	handles_visit(warn_handle, &sig);
 	return true;
 }
 
 static bool guards_suspect(struct pmraid *vol, void *arg)
 {
-	const struct signal_case *signal_case = arg;
+	const struct signal_case *sig = arg;
 	uint64_t offset;
 	unsigned slot;
 
-	return is_concerned(vol, signal_case) &&
-	       address_table_find(vol, signal_case->guarded->base, &slot, &offset) &&
-	       slot != PMRAID_NO_SLOT && signal_case->suspect.slots & bit(slot);
+	return is_concerned(vol, sig) &&
+	       address_table_find(vol, sig->guarded->base, &slot, &offset) &&
+	       slot != PMRAID_NO_SLOT && sig->suspect.slots & bit(slot);
 }
 
 static bool find_alias(struct bus_error bus_error, struct member *const members[], unsigned count,
 		       struct fault *fault)
 {
-	struct signal_case signal_case = { .bus_error = bus_error };
+	struct signal_case sig = { .bus_error = bus_error };
 
-	if (!handles_visit(find_suspect, &signal_case))
+	if (!handles_visit(find_suspect, &sig))
 		return false;
 	for (unsigned i = 0; i < count; i++) {
-		signal_case.guarded = members[i];
-		if (handles_visit(guards_suspect, &signal_case)) {
-			*fault = (struct fault){ members[i], signal_case.suspect.offset,
-						 bus_error.span };
+		sig.guarded = members[i];
+		if (handles_visit(guards_suspect, &sig)) {
+			*fault = (struct fault){ members[i], sig.suspect.offset, bus_error.span };
 			return true;
 		}
 	}
@@ -189,11 +188,8 @@ static bool avoid_in_own_maps(struct pmraid *vol, void *arg)
 	if (!address_table_find(vol, fault->member->base, &slot, &offset) || slot == PMRAID_NO_SLOT)
 		return false;
 	suspect.slots = bit(slot);
-	if (vol->access == MEMBER_WRITE && mapped_at(vol, &suspect) &&
-	    !pthread_mutex_lock(&vol->membership)) {
-		avoid(vol, &suspect);
-		pthread_mutex_unlock(&vol->membership);
-	}
+	if (vol->access == MEMBER_WRITE && mapped_at(vol, &suspect))
+		meta_pin(vol, avoid, &suspect);
 	return true;
 }
 
@@ -227,38 +223,52 @@ static bool has_no_copy(const struct group *group, const struct suspect *suspect
  * Where every copy of a mirror has a bad block somewhere in a larger suspect range, the map is left
  * hidden there. The load then faults again with its exact address, and gets the copy that it needs.
  */
-static bool remap_for_poison(struct pmraid *vol, void *arg)
+static void remap_for_poison(const struct pinned *pin, void *arg)
 {
-	struct signal_case *signal_case = arg;
-	const struct suspect *suspect = &signal_case->suspect;
-	char *shown = is_concerned(vol, signal_case) ? mapped_at(vol, suspect) : NULL;
-	const struct group *group;
+	struct signal_case *sig = arg;
+	struct suspect *suspect = &sig->suspect;
+	const struct group *group = group_of_suspect(pin->vol, suspect);
 
-	if (!shown || pthread_mutex_lock(&vol->membership))
-		return false;
-	group = group_of_suspect(vol, suspect);
 	if (group->tolerance)
-		avoid(vol, suspect);
+		avoid(pin, suspect);
 	if (!group->tolerance || has_no_copy(group, suspect)) {
-		signal_case->hopeless = true;
-		if (!signal_case->in_map)
-			signal_case->bus_error.address = shown;
+		sig->hopeless = true;
+		if (!sig->in_map)
+			sig->bus_error.address = sig->mapped_at;
 	}
-	pthread_mutex_unlock(&vol->membership);
+}
+
+static bool remap_if_mapped(struct pmraid *vol, void *arg)
+{
+	struct signal_case *sig = arg;
+
+	sig->mapped_at = is_concerned(vol, sig) ? mapped_at(vol, &sig->suspect) : NULL;
+	if (sig->mapped_at)
+		meta_pin(vol, remap_for_poison, sig);
 	return false;
+}
+
+/* A fault that names the address of the access itself. */
+struct exact_fault {
+	const void *address;
+	bool remapped;
+};
+
+static void remap_exactly(const struct pinned *pin, void *arg)
+{
+	struct exact_fault *fault = arg;
+
+	fault->remapped = remap_after_fault(pin, fault->address);
 }
 
 static bool rescue_exactly(struct pmraid *vol, void *arg)
 {
 	const struct bus_error *bus_error = arg;
+	struct exact_fault fault = { bus_error->address, false };
 	uint64_t offset;
-	bool mended;
 
-	if (!maps_find(vol, bus_error->address, &offset) || pthread_mutex_lock(&vol->membership))
-		return false;
-	mended = remap_after_fault(vol, bus_error->address);
-	pthread_mutex_unlock(&vol->membership);
-	return mended;
+	return maps_find(vol, fault.address, &offset) && meta_pin(vol, remap_exactly, &fault) &&
+	       fault.remapped;
 }
 
 /* The program may since have mapped something of its own where a member was. */
@@ -269,7 +279,7 @@ static bool forget_closed_member(struct pmraid *vol, void *arg)
 	unsigned slot;
 
 	if (address_table_find(vol, bus_error->address, &slot, &offset))
-		poison_follow_members(vol);
+		address_table_refresh(vol);
 	return false;
 }
 
@@ -280,17 +290,17 @@ static bool forget_closed_member(struct pmraid *vol, void *arg)
  */
 static bool rescue(struct bus_error *bus_error)
 {
-	struct signal_case signal_case = { .bus_error = *bus_error };
+	struct signal_case sig = { .bus_error = *bus_error };
 
 	if (!bus_error->span)
 		return handles_visit(rescue_exactly, bus_error);
 	handles_visit(forget_closed_member, bus_error);
-	if (!handles_visit(find_suspect, &signal_case))
+	if (!handles_visit(find_suspect, &sig))
 		return false;
-	handles_visit(remap_for_poison, &signal_case);
-	handles_visit(warn_handle, &signal_case);
-	*bus_error = signal_case.bus_error;
-	return !signal_case.hopeless;
+	handles_visit(remap_if_mapped, &sig);
+	handles_visit(warn_handle, &sig);
+	*bus_error = sig.bus_error;
+	return !sig.hopeless;
 }
 
 int poison_watch(struct pmraid *vol)
@@ -305,17 +315,6 @@ void poison_heed_warnings(struct pmraid *vol)
 {
 	struct suspect suspect;
 
-	for (unsigned i = 0; i < MOST_WARNINGS && poison_take_warning(vol, &suspect); i++) {
-		pthread_mutex_lock(&vol->membership);
-		avoid(vol, &suspect);
-		pthread_mutex_unlock(&vol->membership);
-	}
-}
-
-void poison_follow_members(struct pmraid *vol)
-{
-	if (pthread_mutex_lock(&vol->membership))
-		return;
-	address_table_refresh(vol);
-	pthread_mutex_unlock(&vol->membership);
+	for (unsigned i = 0; i < MOST_WARNINGS && poison_take_warning(vol, &suspect); i++)
+		meta_pin(vol, avoid, &suspect);
 }

@@ -19,7 +19,4 @@ int poison_watch(struct pmraid *vol);
 /* Probes where signals have warned of poison, and lists the bad blocks for heal_group(). */
 void poison_heed_warnings(struct pmraid *vol);
 
-/* Catches up with a change of members. It takes `membership`. */
-void poison_follow_members(struct pmraid *vol);
-
 #endif

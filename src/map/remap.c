@@ -23,7 +23,8 @@ static bool map_copy(const struct run *run, const struct member_set *set, struct
 		struct member *member =
 			set->holder[wrap(run->group, set->nearest[run->map->node] + i)];
 
-		if (!member || member->link || (clean.len && !is_usable(run->group, member, clean)))
+		if (!member || !(member->caps & MEMBER_MAPPED) ||
+		    (clean.len && !is_usable(run->group, member, clean)))
 			continue;
 		*rc = member_map_at(member, run->addr, run->group->data_offset + run->span.offset,
 				    run->span.len, run->map->writable);
@@ -70,7 +71,7 @@ static int map_run(struct run *run, const struct member_set *set)
 }
 
 /* The parts of a run that are not lost are shown; so the zeros in place of the others never are. */
-static int map_around_lost(const struct pmraid *vol, struct run run, uint64_t offset,
+static int map_around_lost(const struct pinned *pin, struct run run, uint64_t offset,
 			   const struct member_set *set)
 {
 	uint64_t end = offset + run.span.len;
@@ -78,7 +79,7 @@ static int map_around_lost(const struct pmraid *vol, struct run run, uint64_t of
 	int rc = 0;
 
 	while (!rc && offset < end) {
-		const struct range *lost = ranges_next(&vol->state.lost, offset);
+		const struct range *lost = ranges_next(&pin->membership->state.lost, offset);
 		bool hidden = lost && round_down(lost->start, align) <= offset;
 		uint64_t until = !lost	  ? end
 				 : hidden ? round_up(lost->end, align)
@@ -97,13 +98,13 @@ static int map_around_lost(const struct pmraid *vol, struct run run, uint64_t of
 }
 
 /* The runs of one group as `set` has it, or with both NULL, of every group as it is. */
-static int map_runs(const struct pmraid *vol, const struct map *map, const struct group *group,
+static int map_runs(const struct pinned *pin, const struct map *map, const struct group *group,
 		    const struct member_set *set)
 {
-	uint64_t end = map_end(vol, map);
+	uint64_t end = map_end(pin->vol, map);
 
 	for (uint64_t at = map->offset; at < end;) {
-		struct place place = volume_place(vol, at);
+		struct place place = volume_place(pin->vol, at);
 		struct run run = { map,
 				   place.group,
 				   map->base + (at - map->offset),
@@ -112,7 +113,7 @@ static int map_runs(const struct pmraid *vol, const struct map *map, const struc
 		int rc = 0;
 
 		if (!group || group == place.group)
-			rc = map_around_lost(vol, run, at, set ? set : group_members(place.group));
+			rc = map_around_lost(pin, run, at, set ? set : group_members(place.group));
 		if (rc && !group)
 			return rc;
 		if (rc) /* better a fault than a copy that is falling behind */
@@ -123,24 +124,25 @@ static int map_runs(const struct pmraid *vol, const struct map *map, const struc
 }
 
 /* Shows the best copy of just the aligned unit round a byte of the volume. */
-static int map_one_unit(const struct pmraid *vol, const struct map *map, uint64_t offset)
+static int map_one_unit(const struct pinned *pin, const struct map *map, uint64_t offset)
 {
 	uint64_t start = round_down(offset, map->align);
-	struct place place = volume_place(vol, start);
+	struct place place = volume_place(pin->vol, start);
 	struct run run = { map,
 			   place.group,
 			   map->base + (start - map->offset),
 			   { place.offset, map->align },
 			   { place.offset + (offset - start), 1 } };
 
-	return map_around_lost(vol, run, start, group_members(place.group));
+	return map_around_lost(pin, run, start, group_members(place.group));
 }
 
-static void map_units(const struct pmraid *vol, const struct map *map, struct range range)
+static void map_units(const struct pinned *pin, const struct map *map, struct range range)
 {
 	for (uint64_t at = max64(range.start, map->offset);
-	     at < min64(range.end, map_end(vol, map)); at = round_down(at, map->align) + map->align)
-		map_one_unit(vol, map, at);
+	     at < min64(range.end, map_end(pin->vol, map));
+	     at = round_down(at, map->align) + map->align)
+		map_one_unit(pin, map, at);
 }
 
 /* The bytes of the volume from the start of a group's span, as far as they run together. */
@@ -163,11 +165,10 @@ char *maps_address_of(const struct pmraid *vol, const struct group *group, struc
 	while (span.len && !group->parities) {
 		struct range piece = first_piece(vol, group, span);
 
-		for (const struct map *map = maps_first(); map; map = map->next) {
+		for_each_map (map, vol) {
 			uint64_t offset = map->offset;
 
-			if (atomic_load(&map->vol) == vol && piece.start < offset + map->bytes &&
-			    piece.end > offset)
+			if (piece.start < offset + map->bytes && piece.end > offset)
 				return map->base + (max64(piece.start, offset) - offset);
 		}
 		drop_piece(&span, piece);
@@ -186,36 +187,35 @@ static void unmap_bad_units(struct run run)
 			map_sigbus(run.addr + at, align);
 }
 
-static void remap_piece(const struct pmraid *vol, const struct map *map, struct range piece)
+static void remap_piece(const struct pinned *pin, const struct map *map, struct range piece)
 {
 	uint64_t start = max64(round_down(piece.start, map->align), map->offset);
-	uint64_t end = min64(round_up(piece.end, map->align), map_end(vol, map));
+	uint64_t end = min64(round_up(piece.end, map->align), map_end(pin->vol, map));
 	struct place place;
 	struct run run;
 
 	if (start >= end)
 		return;
-	place = volume_place(vol, start);
+	place = volume_place(pin->vol, start);
 	run = (struct run){ .map = map,
 			    .group = place.group,
 			    .addr = map->base + (start - map->offset),
 			    .span = { place.offset, end - start } };
 	if (!place.group->tolerance) {
-		if (vol->access == MEMBER_WRITE)
+		if (pin->vol->access == MEMBER_WRITE)
 			unmap_bad_units(run);
-	} else if (map_around_lost(vol, run, start, group_members(place.group))) {
+	} else if (map_around_lost(pin, run, start, group_members(place.group))) {
 		map_sigbus(run.addr, run.span.len); /* or the load would meet the poison for ever */
 	}
 }
 
-void remap_around_bad_blocks(struct pmraid *vol, const struct group *group, struct span span)
+void remap_around_bad_blocks(const struct pinned *pin, const struct group *group, struct span span)
 {
 	while (span.len && !group->parities) {
-		struct range piece = first_piece(vol, group, span);
+		struct range piece = first_piece(pin->vol, group, span);
 
-		for (const struct map *map = maps_first(); map; map = map->next)
-			if (atomic_load(&map->vol) == vol)
-				remap_piece(vol, map, piece);
+		for_each_map (map, pin->vol)
+			remap_piece(pin, map, piece);
 		drop_piece(&span, piece);
 	}
 }
@@ -278,49 +278,38 @@ static bool lacks_space(const struct pmraid *vol, const struct map *map, uint64_
 	return true;
 }
 
-static bool remap_unit(struct pmraid *vol, const struct map *map, uint64_t offset)
+static bool remap_unit(const struct pinned *pin, const struct map *map, uint64_t offset)
 {
-	struct place place = volume_place(vol, offset);
+	struct place place = volume_place(pin->vol, offset);
 	uint64_t unit = round_down(offset, map->align);
 	bool some_died = false;
 	bool mended;
 
-	if (ranges_overlap(&vol->state.lost, unit, unit + map->align))
+	if (ranges_overlap(&pin->membership->state.lost, unit, unit + map->align))
 		return false;
-	if (lacks_space(vol, map, unit, &mended))
+	if (lacks_space(pin->vol, map, unit, &mended))
 		return mended;
 	if (!place.group->tolerance || !some_copy_reads(&place, &some_died))
 		return false;
 	if (some_died)
-		map_runs(vol, map, place.group, group_members(place.group));
-	return !map_one_unit(vol, map, offset);
+		map_runs(pin, map, place.group, group_members(place.group));
+	return !map_one_unit(pin, map, offset);
 }
 
-const struct map *maps_find(const struct pmraid *vol, const void *address, uint64_t *offset)
-{
-	for (const struct map *map = maps_first(); map; map = map->next) {
-		if (!map_holds(map, vol, address, 1))
-			continue;
-		*offset = map->offset + ((uintptr_t)address - (uintptr_t)map->base);
-		return *offset < vol->size ? map : NULL;
-	}
-	return NULL;
-}
-
-bool remap_after_fault(struct pmraid *vol, const void *address)
+bool remap_after_fault(const struct pinned *pin, const void *address)
 {
 	uint64_t offset;
-	const struct map *map = maps_find(vol, address, &offset);
+	const struct map *map = maps_find(pin->vol, address, &offset);
 
-	return map && remap_unit(vol, map, offset);
+	return map && remap_unit(pin, map, offset);
 }
 
-int remap_all(const struct pmraid *vol, const struct map *map)
+int remap_all(const struct pinned *pin, const struct map *map)
 {
-	return map_runs(vol, map, NULL, NULL);
+	return map_runs(pin, map, NULL, NULL);
 }
 
-void remap_group(struct pmraid *vol, const struct group *group, const struct member_set *next)
+void remap_group(const struct pinned *pin, const struct group *group, const struct member_set *next)
 {
 	const struct member_set *set = group_members(group);
 	bool some_change = false;
@@ -330,22 +319,14 @@ void remap_group(struct pmraid *vol, const struct group *group, const struct mem
 		some_change |= set->holder[position] != next->holder[position];
 		some_stay |= next->holder[position] != NULL;
 	}
-	for (const struct map *map = maps_first(); some_change && some_stay && map; map = map->next)
-		if (atomic_load(&map->vol) == vol)
-			map_runs(vol, map, group, next);
+	if (!some_change || !some_stay)
+		return;
+	for_each_map (map, pin->vol)
+		map_runs(pin, map, group, next);
 }
 
-void remap_range(struct pmraid *vol, struct range range)
+void remap_range(const struct pinned *pin, struct range range)
 {
-	for (const struct map *map = maps_first(); map; map = map->next)
-		if (atomic_load(&map->vol) == vol)
-			map_units(vol, map, range);
-}
-
-bool views_are_writable(const struct pmraid *vol)
-{
-	for (const struct map *map = maps_first(); map; map = map->next)
-		if (atomic_load(&map->vol) == vol && map->writable)
-			return true;
-	return false;
+	for_each_map (map, pin->vol)
+		map_units(pin, map, range);
 }

@@ -2,7 +2,7 @@
 #include "meta/beat.h"
 
 #include "format/bytes.h"
-#include "map/remap.h"
+#include "meta/private.h"
 
 bool heartbeat_read(struct member *member, uint64_t epoch_id, uint32_t *count)
 {
@@ -16,56 +16,45 @@ bool heartbeat_read(struct member *member, uint64_t epoch_id, uint32_t *count)
 	return reads;
 }
 
-uint32_t heartbeat_count(const struct pmraid *vol)
-{
-	return vol->heartbeat.epoch_id == vol->state.epoch_id ? vol->heartbeat.count : 0;
-}
-
 struct beat {
 	uint64_t epoch_id;
-	uint32_t beats;
-	unsigned count;
-	struct member *members[2 * MAX_SLOTS];
+	uint32_t count;
+	struct member_list members;
 };
 
 /* A member whose loss is not on record may yet come back as it is, so none may get ahead of it. */
-static bool list_members(const struct pmraid *vol, struct beat *beat)
+static bool may_beat(const struct pmraid *vol)
 {
-	beat->count = 0;
-	for (unsigned i = 0; i < vol->group_count; i++) {
-		const struct member_set *set = group_members(&vol->groups[i]);
-
-		if (set->blocked || member_set_has_dead(set))
+	for_each_group (group, vol->geometry)
+		if (group_members(group)->blocked || member_set_has_dead(group_members(group)))
 			return false;
-		for (unsigned m = 0; m < set->count; m++)
-			beat->members[beat->count++] = set->all[m];
-	}
-	return true;
+	return volume_allows(vol, ALLOW_WRITES);
 }
 
-static bool prepare(struct pmraid *vol, struct beat *beat)
+static bool prepare(struct meta *meta, struct beat *beat)
 {
-	struct heartbeat *heartbeat = &vol->heartbeat;
+	struct membership *now = meta->now;
 	bool ready;
 
-	pthread_mutex_lock(&vol->membership);
-	ready = atomic_load(&vol->allows) & ALLOW_WRITES && list_members(vol, beat);
+	meta_lock(meta);
+	ready = may_beat(meta->vol);
 	if (ready) {
-		if (heartbeat->epoch_id != vol->state.epoch_id) {
-			heartbeat->epoch_id = vol->state.epoch_id;
-			heartbeat->count = 0;
-			heartbeat->uneven = false;
+		if (now->heartbeat_epoch_id != now->state.epoch_id) {
+			now->heartbeat_epoch_id = now->state.epoch_id;
+			now->heartbeat = 0;
+			meta->heartbeat.uneven = false;
 		}
-		heartbeat->count += !heartbeat->uneven;
-		beat->epoch_id = heartbeat->epoch_id;
-		beat->beats = heartbeat->count;
+		now->heartbeat += !meta->heartbeat.uneven;
+		beat->epoch_id = now->heartbeat_epoch_id;
+		beat->count = now->heartbeat;
+		volume_list_members(meta->vol, &beat->members);
 	}
-	pthread_mutex_unlock(&vol->membership);
+	meta_unlock(meta);
 	return ready;
 }
 
-/* An epoch may begin meanwhile: a count of the one before it means nothing. */
-static bool beat_once(struct pmraid *vol)
+/* The mutex is not held, so an epoch may begin meanwhile. It ignores counts of the last one. */
+static bool beat_once(struct meta *meta)
 {
 	char words[2 * MAX_SLOTS][HEARTBEAT_BYTES];
 	bool stored[2 * MAX_SLOTS];
@@ -74,25 +63,25 @@ static bool beat_once(struct pmraid *vol)
 	struct pending pending;
 	struct beat beat;
 
-	if (!prepare(vol, &beat))
+	if (!prepare(meta, &beat))
 		return false;
 	/* The store would erase half of the evidence of an overwrite. */
-	for (unsigned i = 0; i < beat.count; i++)
-		fingerprints_verify(beat.members[i]);
-	fingerprint = beat.beats & 1 ? FINGERPRINT_HEARTBEAT_1 : FINGERPRINT_HEARTBEAT_0;
+	for (unsigned i = 0; i < beat.members.count; i++)
+		fingerprints_verify(beat.members.at[i]);
+	fingerprint = beat.count & 1 ? FINGERPRINT_HEARTBEAT_1 : FINGERPRINT_HEARTBEAT_0;
 	pending_init(&pending);
-	for (unsigned i = 0; i < beat.count; i++) {
-		struct member *member = beat.members[i];
+	for (unsigned i = 0; i < beat.members.count; i++) {
+		struct member *member = beat.members.at[i];
 
-		heartbeat_encode(words[i], member->uuid, beat.epoch_id, beat.beats);
+		heartbeat_encode(words[i], member->uuid, beat.epoch_id, beat.count);
 		fingerprint_drop(member, fingerprint);
-		stored[i] = member_try_store(member, heartbeat_offset(beat.beats), words[i],
+		stored[i] = member_try_store(member, heartbeat_offset(beat.count), words[i],
 					     HEARTBEAT_BYTES, &pending);
 	}
 	/* Every member has this count before any has the next, so a crash leaves none behind. */
 	everywhere = pending_fence(&pending, FENCE_HEARTBEAT);
-	for (unsigned i = 0; i < beat.count; i++) {
-		struct member *member = beat.members[i];
+	for (unsigned i = 0; i < beat.members.count; i++) {
+		struct member *member = beat.members.at[i];
 
 		/* The word may have landed on an overwritten member, and must not vouch for it. */
 		fingerprints_verify(member);
@@ -102,7 +91,7 @@ static bool beat_once(struct pmraid *vol)
 		else
 			everywhere = false;
 	}
-	vol->heartbeat.uneven = !everywhere;
+	meta->heartbeat.uneven = !everywhere;
 	return everywhere;
 }
 
@@ -110,7 +99,7 @@ static uint64_t count_writes(const struct pmraid *vol)
 {
 	uint64_t writes = 0;
 
-	for (unsigned slot = 0; slot < vol->slot_count; slot++) {
+	for (unsigned slot = 0; slot < vol->geometry->slot_count; slot++) {
 		struct pmraid_traffic sum = traffic_sum(&vol->traffic, slot, WRITES);
 
 		writes += sum.local_count + sum.remote_count;
@@ -121,22 +110,23 @@ static uint64_t count_writes(const struct pmraid *vol)
 /* An idle volume is left alone: its disks may rest, and a copy of a member stays as good as it. */
 bool heartbeat_beat(struct pmraid *vol)
 {
-	struct heartbeat *heartbeat = &vol->heartbeat;
+	struct meta *meta = vol->meta;
+	struct heartbeat *heartbeat = &meta->heartbeat;
 	uint64_t writes = count_writes(vol);
 	bool second;
 
-	pthread_mutex_lock(&vol->membership);
-	second = heartbeat_count(vol) & 1 ? !heartbeat->uneven : heartbeat->uneven;
+	meta_lock(meta);
+	second = heartbeat_count(meta->now) & 1 ? !heartbeat->uneven : heartbeat->uneven;
 	if (!second) {
 		heartbeat->owed |=
-			writes != heartbeat->writes || heartbeat->mapped || views_are_writable(vol);
+			writes != heartbeat->writes || heartbeat->mapped || meta->writable_maps;
 		heartbeat->writes = writes;
 		heartbeat->mapped = false;
 	}
-	pthread_mutex_unlock(&vol->membership);
-	if (!heartbeat->owed || !beat_once(vol))
+	meta_unlock(meta);
+	if (!heartbeat->owed || !beat_once(meta))
 		return false;
 	/* One beat is no more than a crash can leave between two members. */
-	heartbeat->owed = heartbeat->count & 1;
+	heartbeat->owed = meta->now->heartbeat & 1;
 	return heartbeat->owed;
 }

@@ -12,9 +12,6 @@
 /* A member's count in an epoch. Return: false if it cannot be read. */
 bool heartbeat_read(struct member *member, uint64_t epoch_id, uint32_t *count);
 
-/* The highest count that a member may have in the committed epoch. Needs `membership`. */
-uint32_t heartbeat_count(const struct pmraid *vol);
-
 /*
  * Beats come in pairs, which start if anything was written since the last pair did. A pair leaves
  * every copy from before it too far behind to pass for a member. Needs the repair layer's lock, and

@@ -5,8 +5,9 @@
 #include <stdio.h>
 #include <uuid/uuid.h>
 
-#include "meta/health.h"
 #include "meta/locality.h"
+#include "meta/private.h"
+#include "meta/vanished.h"
 
 /* Padding is zeroed too, since answers may go to another process. */
 static void start(void *info, size_t sz)
@@ -17,13 +18,13 @@ static void start(void *info, size_t sz)
 
 static void describe_redundancy(struct pmraid *vol, struct pmraid_info *info)
 {
-	info->state = vol->state.lost.count ? PMRAID_STATE_DEGRADED : PMRAID_STATE_HEALTHY;
+	info->state =
+		vol->meta->now->state.lost.count ? PMRAID_STATE_DEGRADED : PMRAID_STATE_HEALTHY;
 	info->tolerates = info->tolerates_now = MAX_SLOTS;
-	for (const struct group *group = vol->groups; group < vol->groups + vol->group_count;
-	     group++) {
+	for_each_group (group, vol->geometry) {
 		const struct member_set *set = group_members(group);
 		unsigned lost = group->width - count_bits(set->live);
-		unsigned deleted = count_bits(health_find_deleted(vol, group));
+		unsigned deleted = count_bits(find_deleted(vol, group));
 		enum pmraid_state state = lost > group->tolerance ? PMRAID_STATE_FAILED
 					  : set->joining	  ? PMRAID_STATE_REBUILDING
 					  : lost || deleted	  ? PMRAID_STATE_DEGRADED
@@ -40,36 +41,36 @@ static void describe_redundancy(struct pmraid *vol, struct pmraid_info *info)
 
 void describe_volume(struct pmraid *vol, struct pmraid_info *info)
 {
-	const struct state *state = &vol->state;
+	const struct state *state = &vol->meta->now->state;
 
 	start(info, sizeof(*info));
-	pthread_mutex_lock(&vol->membership);
+	meta_lock(vol->meta);
 	info->level = state->level;
 	info->placement = state->placement;
 	info->member_count = state->slot_count;
 	info->zone_count = state->zone_count;
-	info->in_use = vol->held_elsewhere;
+	info->in_use = vol->meta->now->held_elsewhere;
 	info->needs_recovery =
-		vol->access == MEMBER_INSPECT && state->in_use && !vol->held_elsewhere;
+		vol->access == MEMBER_INSPECT && state->in_use && !vol->meta->now->held_elsewhere;
 	info->atomic_max_extents = ATOMIC_MAX_EXTENTS;
 	info->atomic_max_bytes = ATOMIC_MAX_BYTES;
-	info->size_bytes = vol->size;
+	info->size_bytes = vol->geometry->size;
 	info->chunk_bytes = state->zones[0].chunk_bytes;
 	info->epoch = state->epoch_number;
 	info->created = state->created;
 	memcpy(info->kernel, vol->kernel->name, strlen(vol->kernel->name));
 	uuid_unparse_lower(state->uuid, info->uuid);
 	memcpy(info->name, state->name, strlen(state->name));
-	info->recovered = vol->recovery.done;
-	info->recovered_records = vol->recovery.records;
-	info->recovered_batches = vol->recovery.batches;
-	info->recovery_ns = vol->recovery.ns;
-	info->dropped_slots = vol->recovery.dropped_slots;
+	info->recovered = vol->meta->recovery.done;
+	info->recovered_records = vol->meta->recovery.records;
+	info->recovered_batches = vol->meta->recovery.batches;
+	info->recovery_ns = vol->meta->recovery.ns;
+	info->dropped_slots = vol->meta->recovery.dropped_slots;
 	info->lost_bytes = ranges_bytes(&state->lost);
-	info->spare_count = vol->spare_count;
+	info->spare_count = vol->meta->now->spares.count;
 	describe_redundancy(vol, info);
 	locality_estimate(vol, info);
-	pthread_mutex_unlock(&vol->membership);
+	meta_unlock(vol->meta);
 }
 
 static void describe_nodes(const struct zone *zone, struct pmraid_zone_info *info)
@@ -93,10 +94,10 @@ int describe_zone(struct pmraid *vol, unsigned zone, struct pmraid_zone_info *in
 {
 	const struct zone *found;
 
-	if (zone >= vol->zone_count)
+	if (zone >= vol->geometry->zone_count)
 		return refuse(-ERANGE, "there is no zone %u; the last is %u", zone,
-			      vol->zone_count - 1);
-	found = &vol->zones[zone];
+			      vol->geometry->zone_count - 1);
+	found = &vol->geometry->zones[zone];
 	start(info, sizeof(*info));
 	info->offset = found->offset;
 	info->size_bytes = found->end - found->offset;
@@ -104,9 +105,9 @@ int describe_zone(struct pmraid *vol, unsigned zone, struct pmraid_zone_info *in
 	info->first_slot = found->groups->first_slot;
 	info->member_count = found->group_count * found->groups->width;
 	info->group_count = found->group_count;
-	pthread_mutex_lock(&vol->membership);
+	meta_lock(vol->meta);
 	describe_nodes(found, info);
-	pthread_mutex_unlock(&vol->membership);
+	meta_unlock(vol->meta);
 	return 0;
 }
 
@@ -140,63 +141,63 @@ static void describe_member(struct member *member, struct pmraid_member_info *in
 		(void)snprintf(info->caveat, sizeof(info->caveat), "%s", member->caveat);
 }
 
-static void describe_seated(const struct group *group, const struct seat *seat,
-			    struct pmraid_member_info *info)
+static void describe_occupied(const struct group *group, const struct slot_members *present,
+			      struct pmraid_member_info *info)
 {
 	const struct member_set *set = group_members(group);
-	bool works = seat->holder && !damage_is_fatal(&seat->holder->damage);
-	struct member *member = works || !seat->joiner ? seat->holder : seat->joiner;
+	bool works = present->holder && !damage_is_fatal(&present->holder->damage);
+	struct member *member = works || !present->joiner ? present->holder : present->joiner;
 
-	info->state = works	     ? PMRAID_MEMBER_ACTIVE
-		      : seat->joiner ? PMRAID_MEMBER_REBUILDING
-				     : PMRAID_MEMBER_FAILED;
+	info->state = works		? PMRAID_MEMBER_ACTIVE
+		      : present->joiner ? PMRAID_MEMBER_REBUILDING
+					: PMRAID_MEMBER_FAILED;
 	describe_member(member, info);
 	for (unsigned i = 0; i < set->count; i++)
 		if (set->all[i]->slot != member->slot && share_a_module(member, set->all[i]))
 			info->shares_module |= bit(set->all[i]->slot);
-	if (seat->joiner) {
-		info->rebuilt_bytes = atomic_load(&seat->filled);
+	if (present->joiner) {
+		info->rebuilt_bytes = atomic_load(&present->filled);
 		(void)snprintf(info->rebuilding_path, sizeof(info->rebuilding_path), "%s",
-			       seat->joiner->path);
+			       present->joiner->path);
 	}
 }
 
-static void describe_vacant(const struct slot_state *slot, const struct seat *seat,
+static void describe_vacant(const struct slot_state *slot, const struct slot_members *present,
 			    struct pmraid_member_info *info)
 {
-	info->state = slot->failed  ? PMRAID_MEMBER_FAILED
-		      : seat->stale ? PMRAID_MEMBER_STALE
-				    : PMRAID_MEMBER_MISSING;
+	info->state = slot->failed     ? PMRAID_MEMBER_FAILED
+		      : present->stale ? PMRAID_MEMBER_STALE
+				       : PMRAID_MEMBER_MISSING;
 	info->node = -1;
 	info->bad_bytes = info->shutdown_count = -1;
 	uuid_unparse_lower(slot->holder, info->uuid);
 	(void)snprintf(info->path, sizeof(info->path), "%s",
-		       seat->last_path ? seat->last_path : "");
+		       present->last_path ? present->last_path : "");
 }
 
 int describe_slot(struct pmraid *vol, unsigned slot, struct pmraid_member_info *info)
 {
 	const struct group *group;
-	const struct seat *seat;
+	const struct slot_members *present;
 	int rc = volume_check_slot(vol, slot);
 
 	if (rc)
 		return rc;
 	group = group_of_slot(vol, slot);
-	seat = &vol->seats[slot];
+	present = &vol->meta->now->slots[slot];
 	start(info, sizeof(*info));
 	info->slot = slot;
 	info->data_offset = group->data_offset;
 	info->data_bytes = group->data_bytes;
 	info->reads = traffic_sum(&vol->traffic, slot, READS);
 	info->writes = traffic_sum(&vol->traffic, slot, WRITES);
-	pthread_mutex_lock(&vol->membership);
-	info->zone = zone_of_slot(&vol->state, slot);
-	if (seat->holder || seat->joiner)
-		describe_seated(group, seat, info);
+	meta_lock(vol->meta);
+	info->zone = zone_of_slot(&vol->meta->now->state, slot);
+	if (present->holder || present->joiner)
+		describe_occupied(group, present, info);
 	else
-		describe_vacant(&vol->state.slots[slot], seat, info);
-	pthread_mutex_unlock(&vol->membership);
+		describe_vacant(&vol->meta->now->state.slots[slot], present, info);
+	meta_unlock(vol->meta);
 	return 0;
 }
 
@@ -207,13 +208,13 @@ int describe_spare(struct pmraid *vol, unsigned index, struct pmraid_member_info
 	start(info, sizeof(*info));
 	info->slot = PMRAID_NO_SLOT;
 	info->state = PMRAID_MEMBER_SPARE;
-	pthread_mutex_lock(&vol->membership);
-	if (index < vol->spare_count)
-		describe_member(vol->spares[index], info);
+	meta_lock(vol->meta);
+	if (index < vol->meta->now->spares.count)
+		describe_member(vol->meta->now->spares.at[index], info);
 	else
 		rc = refuse(-ERANGE, "there is no spare %u; the volume has %u", index,
-			    vol->spare_count);
-	pthread_mutex_unlock(&vol->membership);
+			    vol->meta->now->spares.count);
+	meta_unlock(vol->meta);
 	return rc;
 }
 
@@ -224,12 +225,12 @@ int describe_lost(struct pmraid *vol, uint64_t offset, struct pmraid_extent *ext
 	start(extent, sizeof(*extent));
 	extent->slot = PMRAID_NO_SLOT;
 	extent->node = -1;
-	pthread_mutex_lock(&vol->membership);
-	range = ranges_next(&vol->state.lost, offset);
+	meta_lock(vol->meta);
+	range = ranges_next(&vol->meta->now->state.lost, offset);
 	if (range) {
 		extent->offset = max64(range->start, offset);
 		extent->len = range->end - extent->offset;
 	}
-	pthread_mutex_unlock(&vol->membership);
+	meta_unlock(vol->meta);
 	return range ? 0 : refuse(-ENOENT, "nothing is lost from offset %" PRIu64 " on", offset);
 }

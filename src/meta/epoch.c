@@ -1,111 +1,88 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
-#include "meta/epoch.h"
-
+/* Changing what the superblocks say: an epoch is proposed, and then committed, on every survivor.
+ */
 #include "group/dirty.h"
 #include "group/log.h"
-#include "group/mirror_round.h"
-#include "io/full_member.h"
-#include "io/heal.h"
-#include "io/write.h"
-#include "meta/beat.h"
 #include "meta/health.h"
 #include "meta/history.h"
-#include "meta/publish.h"
+#include "meta/private.h"
 #include "meta/superblock_io.h"
 
-/* The members that take part in an epoch; among them may be one that it lets go of. */
-struct survivors {
-	unsigned count;
-	struct member *at[2 * MAX_SLOTS];
-};
-
-static bool is_alive(const struct member *member)
+/* An epoch vouches for its members and overwrites the evidence, so they are verified first. */
+static void find_survivors(const struct meta *meta, struct member_list *survivors)
 {
-	return member && !damage_is_fatal(&member->damage);
+	membership_list_alive(meta->now, survivors);
+	for (unsigned i = 0; i < survivors->count; i++)
+		fingerprints_verify(survivors->at[i]);
+	membership_list_alive(meta->now, survivors);
 }
 
-/* Before an epoch vouches for them, and overwrites the evidence. */
-static void verify_members(const struct pmraid *vol)
-{
-	for (const struct seat *seat = vol->seats; seat < vol->seats + vol->slot_count; seat++) {
-		if (seat->holder)
-			fingerprints_verify(seat->holder);
-		if (seat->joiner)
-			fingerprints_verify(seat->joiner);
-	}
-}
-
-static void find_survivors(const struct pmraid *vol, struct survivors *survivors)
-{
-	survivors->count = 0;
-	for (unsigned slot = 0; slot < vol->state.slot_count; slot++) {
-		if (is_alive(vol->seats[slot].holder))
-			survivors->at[survivors->count++] = vol->seats[slot].holder;
-		if (is_alive(vol->seats[slot].joiner))
-			survivors->at[survivors->count++] = vol->seats[slot].joiner;
-	}
-}
-
-static bool survives(const struct survivors *survivors, const uint8_t uuid[UUID_BYTES])
+static bool survives(const struct member_list *survivors, const uint8_t uuid[UUID_BYTES])
 {
 	for (unsigned i = 0; i < survivors->count; i++)
-		if (!memcmp(survivors->at[i]->uuid, uuid, UUID_BYTES))
+		if (same_uuid(survivors->at[i]->uuid, uuid))
 			return true;
 	return false;
 }
 
 /*
- * A member that is only absent can catch up later. So can a remote one: whoever was writing to it
- * still holds the row, and will mark it. One that broke, or is an old copy, cannot be believed.
+ * The epoch from which a member that is leaving can later catch up by the dirty map; 0 if it will
+ * need a full copy. An absent member can catch up, unless it is a lagging copy. A member that died
+ * can only if it lost its connection: whoever was writing to it still holds the row, and marks it.
  */
-static uint64_t left_id_of(const struct pmraid *vol, unsigned slot, const struct member *member)
+static uint64_t left_id_of(const struct meta *meta, unsigned slot, const struct member *member)
 {
-	bool can = member ? member->link && !atomic_load(&member->needs_full_copy)
-			  : !vol->seats[slot].lagging;
+	bool can =
+		member ? member->caps & MEMBER_RECONNECTS && !atomic_load(&member->needs_full_copy)
+		       : !meta->now->slots[slot].lagging;
 
-	return can ? vol->state.epoch_id : 0;
+	return can ? meta->now->state.epoch_id : 0;
 }
 
-static void record_left(const struct pmraid *vol, struct slot_state *slot, uint64_t left_id)
+static void record_left(const struct meta *meta, struct slot_state *slot, uint64_t left_id)
 {
 	slot->left_id = left_id;
-	slot->left_heartbeat = left_id ? heartbeat_count(vol) + 1 : 0;
+	slot->left_heartbeat = left_id ? heartbeat_count(meta->now) + 1 : 0;
 }
 
-static void record_departures(struct pmraid *vol, const struct survivors *survivors)
+static void record_departures(struct meta *meta, const struct member_list *survivors)
 {
-	for (unsigned index = 0; index < vol->next.slot_count; index++) {
-		struct slot_state *slot = &vol->next.slots[index];
+	for (unsigned index = 0; index < meta->next.slot_count; index++) {
+		struct slot_state *slot = &meta->next.slots[index];
 
 		if (slot->joining && !survives(survivors, slot->joiner)) {
-			uint64_t left_id = left_id_of(vol, index, vol->seats[index].joiner);
+			uint64_t left_id = left_id_of(meta, index, meta->now->slots[index].joiner);
 
-			/* One that died as it joined knows no later epoch than before. */
-			if (slot->partial && (vol->state.slots[index].joining || !left_id))
-				record_left(vol, slot, left_id);
+			/*
+			 * A re-added member that dies while this very epoch takes it in has not
+			 * seen it, so the record of when it first left still holds.
+			 */
+			if (slot->partial && (meta->now->state.slots[index].joining || !left_id))
+				record_left(meta, slot, left_id);
 			slot->joining = slot->partial = false;
 			slot->checkpoint = 0;
 		}
 		if (!slot->failed && !survives(survivors, slot->holder)) {
 			slot->failed = true;
-			slot->left_branch = vol->state.branch_id;
-			record_left(vol, slot, left_id_of(vol, index, vol->seats[index].holder));
+			slot->left_branch = meta->now->state.branch_id;
+			record_left(meta, slot,
+				    left_id_of(meta, index, meta->now->slots[index].holder));
 		}
-		if (vol->seats[index].cut && slot->failed && !slot->joining)
-			record_left(vol, slot, 0);
+		if (meta->now->slots[index].cut && slot->failed && !slot->joining)
+			record_left(meta, slot, 0);
 	}
 }
 
-static void record_progress_and_health(struct pmraid *vol, const struct survivors *survivors)
+static void record_progress_and_health(struct meta *meta, const struct member_list *survivors)
 {
 	for (unsigned i = 0; i < survivors->count; i++) {
 		const struct member *member = survivors->at[i];
-		struct slot_state *slot = &vol->next.slots[member->slot];
+		struct slot_state *slot = &meta->next.slots[member->slot];
 
-		if (slot->joining && !memcmp(slot->joiner, member->uuid, UUID_BYTES)) {
+		if (slot->joining && same_uuid(slot->joiner, member->uuid)) {
 			slot->joiner_baseline = baseline_of(member);
-			slot->checkpoint = atomic_load(&vol->seats[member->slot].filled);
-		} else if (!memcmp(slot->holder, member->uuid, UUID_BYTES)) {
+			slot->checkpoint = atomic_load(&meta->now->slots[member->slot].filled);
+		} else if (same_uuid(slot->holder, member->uuid)) {
 			slot->holder_baseline = baseline_of(member);
 		}
 	}
@@ -116,8 +93,8 @@ static bool lets_go_of_a_member(const struct state *state, const struct state *n
 	for (unsigned index = 0; index < state->slot_count; index++) {
 		const struct slot_state *was = &state->slots[index];
 		const struct slot_state *is = &next->slots[index];
-		bool same_holder = !memcmp(was->holder, is->holder, UUID_BYTES);
-		bool joiner_holds = !is->failed && !memcmp(was->joiner, is->holder, UUID_BYTES);
+		bool same_holder = same_uuid(was->holder, is->holder);
+		bool joiner_holds = !is->failed && same_uuid(was->joiner, is->holder);
 
 		if (!was->failed && (is->failed || !same_holder))
 			return true;
@@ -128,21 +105,21 @@ static bool lets_go_of_a_member(const struct state *state, const struct state *n
 }
 
 /* The maps are not in use until the epoch is committed, so its proposal's fence serves them too. */
-static void start_dirty_maps(struct pmraid *vol, const struct survivors *survivors)
+static void start_dirty_maps(struct meta *meta, const struct member_list *survivors)
 {
-	for (struct group *group = vol->groups; group < vol->groups + vol->group_count; group++) {
-		bool running = atomic_load(&vol->allows) & ALLOW_WRITES;
-		bool was_tracking = state_tracks(&vol->state, group);
+	for_each_group (group, meta->vol->geometry) {
+		bool running = atomic_load(&meta->vol->published.allows) & ALLOW_WRITES;
+		bool was_tracking = state_tracks(&meta->now->state, group);
 
-		if (!state_tracks(&vol->next, group) || (was_tracking && running))
+		if (!state_tracks(&meta->next, group) || (was_tracking && running))
 			continue;
 		dirty_reset(group);
 		for (unsigned i = 0; was_tracking && i < group->width; i++)
-			if (is_alive(vol->seats[group->first_slot + i].holder))
-				dirty_load(group, vol->seats[group->first_slot + i].holder);
+			if (is_alive(meta->now->slots[group->first_slot + i].holder))
+				dirty_load(group, meta->now->slots[group->first_slot + i].holder);
 		for (unsigned i = 0; i < survivors->count; i++)
-			if (group_of_slot(vol, survivors->at[i]->slot) == group)
-				dirty_store(group, survivors->at[i], &vol->pending);
+			if (group_of_slot(meta->vol, survivors->at[i]->slot) == group)
+				dirty_store(group, survivors->at[i], &meta->pending);
 	}
 }
 
@@ -157,7 +134,7 @@ static void verify_written(struct member *member)
 }
 
 /* Return: false if a member died. */
-static bool write_everywhere(struct pmraid *vol, const struct survivors *survivors,
+static bool write_everywhere(struct meta *meta, const struct member_list *survivors,
 			     const struct state *state, enum fence_site site)
 {
 	bool all = true;
@@ -167,13 +144,13 @@ static bool write_everywhere(struct pmraid *vol, const struct survivors *survivo
 
 		/* A spare stays one until the epoch that gives it a slot is committed. */
 		member->spare &= site == FENCE_EPOCH_PROPOSED;
-		superblock_write(member, state, vol->encoded, &vol->pending);
+		superblock_write(member, state, meta->encoded, &meta->pending);
 	}
-	pending_fence(&vol->pending, site);
+	pending_fence(&meta->pending, site);
 	for (unsigned i = 0; i < survivors->count; i++) {
 		struct member *member = survivors->at[i];
 
-		if (!member->link)
+		if (!(member->caps & MEMBER_SLOW))
 			verify_written(member);
 		if (is_alive(member))
 			member_deep_flush(member, superblock_offset(member->sequence), LINE_BYTES);
@@ -182,18 +159,18 @@ static bool write_everywhere(struct pmraid *vol, const struct survivors *survivo
 	return all;
 }
 
-static void flush_superblocks(struct pmraid *vol, const struct survivors *survivors)
+static void flush_superblocks(struct meta *meta, const struct member_list *survivors)
 {
 	for (unsigned i = 0; i < survivors->count; i++) {
 		struct member *member = survivors->at[i];
 
 		member_rewrite_unflushed(member, superblock_offset(member->sequence),
-					 SUPERBLOCK_BYTES, &vol->pending);
-		superblock_flush(member, &vol->pending);
+					 SUPERBLOCK_BYTES, &meta->pending);
+		superblock_flush(member, &meta->pending);
 	}
 	/* A killed process's last copy is durable before the one before it is overwritten. */
-	pending_fence(&vol->pending, FENCE_EPOCH_FOUND);
-	vol->superblocks_durable = true;
+	pending_fence(&meta->pending, FENCE_EPOCH_FOUND);
+	meta->superblocks_durable = true;
 }
 
 enum attempt {
@@ -202,20 +179,20 @@ enum attempt {
 	ATTEMPT_COMMITTED      /* but a member died, and that is still to be recorded */
 };
 
-static enum attempt propose_and_commit(struct pmraid *vol, const struct survivors *survivors)
+static enum attempt propose_and_commit(struct meta *meta, const struct member_list *survivors)
 {
-	struct state *state = &vol->state;
-	struct state *next = &vol->next;
+	struct state *state = &meta->now->state;
+	struct state *next = &meta->next;
 	struct epoch epoch = { next->epoch_number, next->epoch_id,
 			       lets_go_of_a_member(state, next) };
 	bool everywhere;
 
-	if (!vol->superblocks_durable)
-		flush_superblocks(vol, survivors);
-	start_dirty_maps(vol, survivors);
+	if (!meta->superblocks_durable)
+		flush_superblocks(meta, survivors);
+	start_dirty_maps(meta, survivors);
 	history_add(state, epoch);
 	/* Every survivor has the proposal before any has the epoch, so none is taken for stale. */
-	if (!write_everywhere(vol, survivors, state, FENCE_EPOCH_PROPOSED))
+	if (!write_everywhere(meta, survivors, state, FENCE_EPOCH_PROPOSED))
 		return ATTEMPT_NOT_COMMITTED;
 
 	next->horizon = state->horizon;
@@ -223,132 +200,97 @@ static enum attempt propose_and_commit(struct pmraid *vol, const struct survivor
 	memcpy(next->history, state->history, sizeof(next->history));
 	if (epoch.branch)
 		next->branch_id = epoch.id;
-	for (; vol->loser_count; vol->loser_count--)
-		history_add(next, vol->losers[vol->loser_count - 1]);
+	for (; meta->now->loser_count; meta->now->loser_count--)
+		history_add(next, meta->now->losers[meta->now->loser_count - 1]);
 	/* Every survivor has the epoch before any write relies on it. */
-	everywhere = write_everywhere(vol, survivors, next, FENCE_EPOCH_COMMITTED);
+	everywhere = write_everywhere(meta, survivors, next, FENCE_EPOCH_COMMITTED);
 	*state = *next;
 	return everywhere ? ATTEMPT_DONE : ATTEMPT_COMMITTED;
 }
 
 /* What the losers hold is no longer known, so none of them can catch up by the dirty map. */
-static void supersede_losers(struct pmraid *vol)
+static void supersede_losers(struct meta *meta)
 {
-	struct state *next = &vol->next;
+	struct state *next = &meta->next;
 
-	for (unsigned i = 0; i < vol->loser_count; i++)
-		next->epoch_number = max64(next->epoch_number, vol->losers[i].number + 1);
+	for (unsigned i = 0; i < meta->now->loser_count; i++)
+		next->epoch_number = max64(next->epoch_number, meta->now->losers[i].number + 1);
 	for (unsigned slot = 0; slot < next->slot_count; slot++)
 		if (!next->slots[slot].partial)
-			record_left(vol, &next->slots[slot], 0);
+			record_left(meta, &next->slots[slot], 0);
 }
 
-static int prepare(struct pmraid *vol, epoch_edit_fn *edit, void *arg, struct survivors *survivors)
+static int prepare(struct meta *meta, epoch_edit_fn *edit, void *arg, struct member_list *survivors)
 {
 	int rc;
 
-	pending_init(&vol->pending);
-	vol->next = vol->state;
-	vol->next.in_use = true;
-	vol->next.epoch_number = history_next_number(&vol->state);
-	vol->next.epoch_id = random_id();
-	verify_members(vol);
-	find_survivors(vol, survivors);
-	rc = edit ? edit(vol, &vol->next, arg) : 0;
+	pending_init(&meta->pending);
+	meta->next = meta->now->state;
+	meta->next.in_use = true;
+	meta->next.epoch_number = history_next_number(&meta->now->state);
+	meta->next.epoch_id = random_id();
+	find_survivors(meta, survivors);
+	rc = edit ? edit(meta, &meta->next, arg) : 0;
 	if (rc)
 		return rc;
-	record_departures(vol, survivors);
-	record_progress_and_health(vol, survivors);
-	if (vol->loser_count)
-		supersede_losers(vol);
+	record_departures(meta, survivors);
+	record_progress_and_health(meta, survivors);
+	if (meta->now->loser_count)
+		supersede_losers(meta);
 	return 0;
 }
 
-int epoch_commit(struct pmraid *vol, epoch_edit_fn *edit, void *arg)
+int epoch_commit(struct meta *meta, epoch_edit_fn *edit, void *arg)
 {
 	enum attempt attempt = ATTEMPT_NOT_COMMITTED;
-	struct survivors survivors;
-	int rc = rosters_reserve(vol);
+	struct member_list survivors;
+	int rc = publish_reserve(meta);
 
 	if (!rc)
-		rc = reserve_metadata_space(vol);
+		rc = reserve_metadata(meta);
 	while (!rc && attempt != ATTEMPT_DONE) {
-		rc = prepare(vol, edit, arg, &survivors);
+		rc = prepare(meta, edit, arg, &survivors);
 		if (rc)
 			break;
-		rc = rosters_check_tolerance(vol, &vol->next);
+		rc = membership_check_tolerance(meta->now, &meta->next, meta->vol->geometry);
 		if (rc) {
-			rosters_publish(vol, true);
+			publish(meta, true);
 			break;
 		}
-		attempt = propose_and_commit(vol, &survivors);
+		attempt = propose_and_commit(meta, &survivors);
 		if (attempt != ATTEMPT_NOT_COMMITTED)
 			edit = NULL;
 	}
 	if (rc)
 		return rc;
-	rosters_publish(vol, false);
-	if (!atomic_load(&vol->interrupted))
-		atomic_store(&vol->allows, ALLOW_READS | (vol->state.in_use ? ALLOW_WRITES : 0));
+	publish(meta, false);
+	if (!atomic_load(&meta->vol->published.suspended))
+		atomic_store(&meta->vol->published.allows,
+			     ALLOW_READS | (meta->now->state.in_use ? ALLOW_WRITES : 0));
 	return 0;
 }
 
-int epoch_first(struct pmraid *vol)
+int epoch_first(struct meta *meta)
 {
-	struct state *state = &vol->state;
-	struct survivors survivors;
+	struct state *state = &meta->now->state;
+	struct member_list survivors;
 
 	state->epoch_number = 1;
 	state->epoch_id = state->branch_id = random_id();
 	history_add(state, (struct epoch){ 1, state->epoch_id, true });
-	find_survivors(vol, &survivors);
+	membership_list_alive(meta->now, &survivors);
+	pending_init(&meta->pending);
 	for (unsigned i = 0; i < survivors.count; i++)
-		superblock_write(survivors.at[i], state, vol->encoded, &vol->pending);
-	vol->superblocks_durable = true;
+		superblock_write(survivors.at[i], state, meta->encoded, &meta->pending);
+	meta->superblocks_durable = true;
 	/* Both copies are durable before create returns. */
-	write_everywhere(vol, &survivors, state, FENCE_CREATED);
+	write_everywhere(meta, &survivors, state, FENCE_CREATED);
 	for (unsigned slot = 0; slot < state->slot_count; slot++) {
-		const struct member *member = vol->seats[slot].holder;
+		const struct member *member = meta->now->slots[slot].holder;
 
 		if (!is_alive(member))
 			return refuse(-EIO, "%s %s; check it and create the volume again",
 				      member->path, member->damage.cause);
 	}
 	return 0;
-}
-
-static int mark_clean(struct pmraid *vol, struct state *next, void *arg)
-{
-	(void)arg;
-	next->in_use = false;
-	/* Old records are harmless to us, but other hands may change a closed volume. */
-	for (const struct group *group = vol->groups; group < vol->groups + vol->group_count;
-	     group++) {
-		const struct member_set *set = group_members(group);
-
-		for (unsigned i = 0; group->tolerance && !set->blocked && i < set->count; i++)
-			log_retire_all(group, set->all[i], &vol->pending);
-	}
-	return 0;
-}
-
-int volume_finish(struct pmraid *vol)
-{
-	int rc = 0;
-
-	(void)resume_batches(vol);
-	if (!(atomic_load(&vol->allows) & ALLOW_WRITES))
-		return atomic_load(&vol->interrupted) ? meta_admit_slowly(vol, ALLOW_READS) : 0;
-	/* A row that a member is behind in, or that is half repaired, is left to recovery. */
-	for (unsigned i = 0; !rc && i < vol->group_count; i++)
-		rc = heal_unfinished(vol, &vol->groups[i]);
-	if (rc)
-		return rc;
-	pthread_mutex_lock(&vol->membership);
-	/* A member that died in the course of it leaves the volume in use, so go round again. */
-	do
-		rc = epoch_commit(vol, mark_clean, NULL);
-	while (!rc && vol->state.in_use);
-	pthread_mutex_unlock(&vol->membership);
-	return rc;
 }

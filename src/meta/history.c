@@ -110,7 +110,7 @@ static bool share_a_holder(const struct state *head, const struct state *other)
 {
 	for (unsigned slot = 0; slot < min64(head->slot_count, other->slot_count); slot++)
 		if (!head->slots[slot].failed && !other->slots[slot].failed &&
-		    !memcmp(head->slots[slot].holder, other->slots[slot].holder, UUID_BYTES))
+		    same_uuid(head->slots[slot].holder, other->slots[slot].holder))
 			return true;
 	return false;
 }

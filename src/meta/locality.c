@@ -1,6 +1,8 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 #include "meta/locality.h"
 
+#include "meta/private.h"
+
 struct shares {
 	double reads, writes;
 };
@@ -46,8 +48,9 @@ static struct shares best_shares(const struct pmraid *vol, const struct zone *zo
 
 static bool has_unknown_node(const struct pmraid *vol)
 {
-	for (unsigned slot = 0; slot < vol->slot_count; slot++)
-		if (vol->seats[slot].holder && vol->seats[slot].holder->node < 0)
+	for (unsigned slot = 0; slot < vol->geometry->slot_count; slot++)
+		if (vol->meta->now->slots[slot].holder &&
+		    vol->meta->now->slots[slot].holder->node < 0)
 			return true;
 	return false;
 }
@@ -56,9 +59,9 @@ void locality_estimate(const struct pmraid *vol, struct pmraid_info *info)
 {
 	struct shares total = { 0, 0 };
 
-	for (const struct zone *zone = vol->zones; zone < vol->zones + vol->zone_count; zone++) {
+	for_each_zone (zone, vol->geometry) {
 		struct shares best = best_shares(vol, zone);
-		double weight = (double)(zone->end - zone->offset) / (double)vol->size;
+		double weight = (double)(zone->end - zone->offset) / (double)vol->geometry->size;
 
 		total.reads += best.reads * weight;
 		total.writes += best.writes * weight;

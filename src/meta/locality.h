@@ -5,7 +5,7 @@
 
 #include "volume/volume.h"
 
-/* Fills in the two percentages. */
+/* Fills in the two percentages. It needs the mutex of meta/, so it is for that folder alone. */
 void locality_estimate(const struct pmraid *vol, struct pmraid_info *info);
 
 #endif

@@ -3,15 +3,11 @@
 
 #include <inttypes.h>
 
-#include "map/remap.h"
-#include "meta/epoch.h"
-
-/* A region is no smaller than a mirror's row, which a careful read takes at once. */
-#define LEAST_REGION_SHIFT 16
+#include "meta/private.h"
 
 uint64_t lost_distance(const struct pmraid *vol, uint64_t offset, uint64_t len)
 {
-	const struct lost_map *map = &vol->lost;
+	const struct lost_map *map = &vol->published.lost;
 
 	for (uint64_t region = offset >> map->shift; region << map->shift < offset + len; region++)
 		if (atomic_load_explicit(&map->words[region / 64], memory_order_acquire) &
@@ -22,44 +18,17 @@ uint64_t lost_distance(const struct pmraid *vol, uint64_t offset, uint64_t len)
 
 uint64_t lost_first(struct pmraid *vol, uint64_t offset, uint64_t len)
 {
+	struct meta *meta = vol->meta;
 	const struct range *range;
 	uint64_t first;
 
 	if (likely(!lost_is_near(vol, offset, len)))
 		return UINT64_MAX;
-	pthread_mutex_lock(&vol->membership);
-	range = ranges_next(&vol->state.lost, offset);
+	meta_lock(meta);
+	range = ranges_next(&meta->now->state.lost, offset);
 	first = range && range->start < offset + len ? max64(range->start, offset) : UINT64_MAX;
-	pthread_mutex_unlock(&vol->membership);
+	meta_unlock(meta);
 	return first;
-}
-
-void lost_init(struct pmraid *vol)
-{
-	vol->lost.shift = LEAST_REGION_SHIFT;
-	while ((vol->size - 1) >> vol->lost.shift >= LOST_MAP_WORDS * UINT64_C(64))
-		vol->lost.shift++;
-}
-
-void lost_publish(struct pmraid *vol)
-{
-	const struct ranges *lost = &vol->state.lost;
-	unsigned shift = vol->lost.shift;
-	uint64_t words[LOST_MAP_WORDS];
-
-	if (!lost->count && !atomic_load(&vol->has_lost))
-		return;
-	memset(words, 0, sizeof(words));
-	for (const struct range *range = lost->at; range < lost->at + lost->count; range++)
-		for (uint64_t region = range->start >> shift;
-		     region << shift < min64(range->end, vol->size); region++)
-			words[region / 64] |= bit(region % 64);
-	for (unsigned i = 0; i < LOST_MAP_WORDS; i++)
-		atomic_store_explicit(&vol->lost.words[i], words[i], memory_order_release);
-	atomic_store(&vol->has_lost, lost->count != 0);
-	/* I/O without a lock that looked at the map before now starts again. */
-	for (unsigned i = 0; i < vol->group_count; i++)
-		fault_seq_bump(&vol->groups[i].fault_seq, 0);
 }
 
 static int refuse_full(void)
@@ -75,85 +44,88 @@ struct losses {
 	uint64_t offsets[MAX_SLOTS];
 };
 
-static int add_losses(struct pmraid *vol, struct state *next, void *arg)
+static int add_losses(struct meta *meta, struct state *next, void *arg)
 {
 	const struct losses *losses = arg;
 
-	(void)vol;
+	(void)meta;
 	for (unsigned i = 0; i < losses->count; i++)
 		if (!ranges_add(&next->lost, losses->offsets[i], losses->offsets[i] + BLOCK_BYTES))
 			return refuse_full();
 	return 0;
 }
 
-static bool is_listed(const struct pmraid *vol, uint64_t offset)
+static bool is_listed(const struct meta *meta, uint64_t offset)
 {
-	const struct range *range = ranges_next(&vol->state.lost, offset);
+	const struct range *range = ranges_next(&meta->now->state.lost, offset);
 
 	return range && range->start <= offset && range->end >= offset + BLOCK_BYTES;
 }
 
 int lost_record(struct pmraid *vol, const struct group *group, uint64_t positions, uint64_t offset)
 {
+	struct meta *meta = vol->meta;
 	struct losses losses = { 0 };
 	unsigned position;
 	int rc = 0;
 
-	pthread_mutex_lock(&vol->membership);
+	meta_lock(meta);
 	for_each_bit (position, group->parities ? positions : 1) {
 		uint64_t in_group;
 
 		if (group_offset_of(group, position, offset, &in_group) &&
-		    !is_listed(vol, volume_offset(vol, group, in_group)))
+		    !is_listed(meta, volume_offset(vol, group, in_group)))
 			losses.offsets[losses.count++] = volume_offset(vol, group, in_group);
 	}
 	if (losses.count)
-		rc = epoch_commit(vol, add_losses, &losses);
+		rc = epoch_commit(meta, add_losses, &losses);
 	for (unsigned i = 0; !rc && i < losses.count; i++)
 		event_raise(
 			&vol->events, PMRAID_EVENT_DATA_LOST,
 			(struct subject){ PMRAID_NO_SLOT, NULL, losses.offsets[i], BLOCK_BYTES },
 			"no copy is left of the 4 KiB at offset %" PRIu64 "; write them again",
 			losses.offsets[i]);
-	pthread_mutex_unlock(&vol->membership);
+	meta_unlock(meta);
 	return rc;
 }
 
-static int remove_range(struct pmraid *vol, struct state *next, void *arg)
+static int remove_range(struct meta *meta, struct state *next, void *arg)
 {
 	const struct range *range = arg;
 
-	(void)vol;
+	(void)meta;
 	return ranges_remove(&next->lost, range->start, range->end) ? 0 : refuse_full();
 }
 
 int lost_forget(struct pmraid *vol, uint64_t offset, uint64_t len)
 {
+	struct meta *meta = vol->meta;
 	struct range range = { offset, offset + len };
 	int rc;
 
 	if (likely(lost_first(vol, offset, len) == UINT64_MAX))
 		return 0;
 	DEFER_CANCELLATION();
-	pthread_mutex_lock(&vol->membership);
-	rc = epoch_commit(vol, remove_range, &range);
+	meta_lock(meta);
+	rc = epoch_commit(meta, remove_range, &range);
 	if (!rc)
-		remap_range(vol, range);
-	pthread_mutex_unlock(&vol->membership);
+		publish_range(meta, range);
+	meta_unlock(meta);
 	return rc;
 }
 
 int lost_check_room(struct pmraid *vol, const struct pmraid_iov *extents, size_t count)
 {
+	struct meta *meta = vol->meta;
 	size_t needed;
 
-	pthread_mutex_lock(&vol->membership);
-	needed = vol->state.lost.count;
+	meta_lock(meta);
+	needed = meta->now->state.lost.count;
 	for (size_t i = 0; i < count; i++) {
-		const struct range *range = ranges_next(&vol->state.lost, extents[i].offset);
+		const struct range *range = ranges_next(&meta->now->state.lost, extents[i].offset);
 
 		needed += range && range->start < extents[i].offset;
 	}
-	pthread_mutex_unlock(&vol->membership);
+	meta_unlock(meta);
 	return needed > MAX_RANGES ? refuse_full() : 0;
 }

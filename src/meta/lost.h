@@ -7,7 +7,7 @@
 
 static inline bool lost_anywhere(const struct pmraid *vol)
 {
-	return unlikely(atomic_load_explicit(&vol->has_lost, memory_order_acquire));
+	return unlikely(atomic_load_explicit(&vol->published.has_lost, memory_order_acquire));
 }
 
 /* How much of a range comes before any region with lost bytes in it. Takes no lock. */
@@ -30,11 +30,5 @@ int lost_forget(struct pmraid *vol, uint64_t offset, uint64_t len);
 
 /* Refuses a batch that might split more lost ranges than the list has room for. */
 int lost_check_room(struct pmraid *vol, const struct pmraid_iov *extents, size_t count);
-
-/* Once the volume's size is known. */
-void lost_init(struct pmraid *vol);
-
-/* Keeps I/O near the state's lost ranges on the careful path. Needs `membership`. */
-void lost_publish(struct pmraid *vol);
 
 #endif

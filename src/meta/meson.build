@@ -1,13 +1,22 @@
 # SPDX-License-Identifier: BSD-3-Clause
 meta_sources = files(
   'beat.c',
+  'departed.c',
   'describe.c',
   'epoch.c',
   'health.c',
   'history.c',
   'locality.c',
   'lost.c',
+  'membership.c',
+  'meta.c',
+  'observer.c',
   'publish.c',
-  'reclaim.c',
+  'query.c',
+  'reserve.c',
+  'slots.c',
+  'spares.c',
   'superblock_io.c',
+  'vanished.c',
+  'verdict.c',
 )

@@ -19,10 +19,16 @@ static int copy_length(struct member *member, uint64_t offset, size_t *len)
 	return superblock_length(prefix, len);
 }
 
-static int read_copy(struct member *member, unsigned copy, struct superblock *found,
-		     uint32_t *fingerprint)
+/* One of the two copies, as it was read. */
+struct copy {
+	int rc;
+	uint32_t fingerprint;
+	struct superblock *superblock;
+};
+
+static int read_copy(struct member *member, unsigned index, struct copy *copy)
 {
-	uint64_t offset = superblock_offset(copy);
+	uint64_t offset = superblock_offset(index);
 	size_t len;
 	char *bytes;
 	int rc = copy_length(member, offset, &len);
@@ -30,71 +36,79 @@ static int read_copy(struct member *member, unsigned copy, struct superblock *fo
 	if (rc)
 		return rc;
 	bytes = malloc(len);
-	if (!bytes)
-		return -ENOMEM;
-	rc = member_load(member, offset, bytes, len) ? superblock_decode(bytes, len, found)
-						     : -EBADMSG;
+	copy->superblock = malloc(sizeof(*copy->superblock));
+	if (!bytes || !copy->superblock)
+		rc = -ENOMEM;
+	else if (!member_load(member, offset, bytes, len))
+		rc = -EBADMSG;
+	else
+		rc = superblock_decode(bytes, len, copy->superblock);
+	if (rc == -ENOTSUP) {
+		char why[UNSUPPORTED_TEXT_BYTES];
+
+		superblock_describe_unsupported(bytes, len, why, sizeof(why));
+		set_error("%.512s %s; upgrade the library", member->path, why);
+	}
 	if (!rc)
-		*fingerprint = get32(bytes + SUPERBLOCK_CRC_OFFSET);
+		copy->fingerprint = get32(bytes + SUPERBLOCK_CRC_OFFSET);
 	free(bytes);
-	return !rc && superblock_offset(found->owner.sequence) != offset ? -EBADMSG : rc;
+	return !rc && superblock_offset(copy->superblock->owner.sequence) != offset ? -EBADMSG : rc;
 }
 
-static int explain(const struct member *member, const int rc[2])
+static int explain(const struct member *member, int first, int second)
 {
-	if (rc[0] == -ENOMEM || rc[1] == -ENOMEM)
+	if (first == -ENOMEM || second == -ENOMEM)
 		return no_memory();
-	if (member->link && damage_is_fatal(&member->damage))
-		return refuse(-ENXIO, "%s %s; check its NBD server", member->path,
-			      member->damage.cause);
-	if (rc[0] == -ENOTSUP || rc[1] == -ENOTSUP)
-		return refuse(-ENOTSUP,
-			      "%s is in a newer format than libpmraid " PMRAID_VERSION
-			      " reads; upgrade the library",
-			      member->path);
-	if (!rc[0] || !rc[1])
+	if (member->caps & MEMBER_RECONNECTS && damage_is_fatal(&member->damage))
+		return refuse(-ENXIO, "%s %s; %s", member->path, member->damage.cause,
+			      member_remedy(member));
+	if (first == -ENOTSUP || second == -ENOTSUP)
+		return -ENOTSUP; /* read_copy() has said why */
+	if (!first || !second)
 		return 0;
-	if (rc[0] == -ENODATA && rc[1] == -ENODATA)
+	if (first == -ENODATA && second == -ENODATA)
 		return refuse(-ENODATA, "%s is not a member of a volume: it has no superblock",
 			      member->path);
 	return refuse(-EBADMSG, "both superblocks of %s are damaged%s", member->path,
-		      member->link ? ", or its server cannot read them" : "");
+		      member->caps & MEMBER_TRANSIENT_ERRORS ? ", or its server cannot read them"
+							     : "");
 }
 
-static void take_owner(struct member *member, const struct superblock_owner *owner, const int rc[2],
-		       const uint32_t fingerprints[2])
+static void identify(struct member *member, const struct copy copies[2], unsigned newer)
 {
+	const struct superblock_owner *owner = &copies[newer].superblock->owner;
+
 	memcpy(member->uuid, owner->uuid, UUID_BYTES);
 	member->sequence = owner->sequence;
 	member->spare = owner->spare;
 	fingerprints_forget(member);
-	for (unsigned age = 1; age <= 2; age++) { /* the older first */
-		enum fingerprint_id copy = (enum fingerprint_id)((owner->sequence + age) & 1);
-
-		if (!rc[copy])
-			fingerprint_set(member, copy, fingerprints[copy]);
-	}
+	/* The fingerprint that is set last is the one that the tripwire watches. */
+	if (!copies[!newer].rc)
+		fingerprint_set(member, (enum fingerprint_id) !newer, copies[!newer].fingerprint);
+	fingerprint_set(member, (enum fingerprint_id)newer, copies[newer].fingerprint);
 }
 
-int superblock_read(struct member *member, struct superblock *found)
+int superblock_read(struct member *member, struct superblock **found)
 {
-	struct superblock *second = malloc(sizeof(*second));
-	uint32_t fingerprints[2] = { 0 };
-	int copies[2];
+	struct copy copies[2] = { 0 };
+	unsigned newer;
 	int rc;
 
-	if (!second)
-		return no_memory();
-	copies[0] = read_copy(member, 0, found, &fingerprints[0]);
-	copies[1] = read_copy(member, 1, second, &fingerprints[1]);
-	rc = explain(member, copies);
-	if (!rc && !copies[1] && (copies[0] || second->owner.sequence > found->owner.sequence))
-		*found = *second;
-	free(second);
-	if (rc)
-		return rc;
-	take_owner(member, &found->owner, copies, fingerprints);
-	return !copies[0] + !copies[1];
+	*found = NULL;
+	for (unsigned index = 0; index < 2; index++)
+		copies[index].rc = read_copy(member, index, &copies[index]);
+	rc = explain(member, copies[0].rc, copies[1].rc);
+	if (!rc) {
+		newer = !copies[1].rc &&
+			(copies[0].rc || copies[1].superblock->owner.sequence >
+						 copies[0].superblock->owner.sequence);
+		identify(member, copies, newer);
+		*found = copies[newer].superblock;
+		copies[newer].superblock = NULL;
+	}
+	free(copies[0].superblock);
+	free(copies[1].superblock);
+	return rc ? rc : !copies[0].rc + !copies[1].rc;
 }
 
 bool superblock_was_erased(struct member *member)
@@ -148,23 +162,4 @@ void superblock_flush(struct member *member, struct pending *pending)
 
 	if (!copy_length(member, offset, &len))
 		member_flush(member, offset, len, pending);
-}
-
-static bool is_zero(struct member *member, uint64_t offset, uint64_t len)
-{
-	char bytes[8 * BLOCK_BYTES]; /* each load may be a round trip */
-
-	for (uint64_t at = offset, part; at < offset + len; at += part) {
-		part = min64(offset + len - at, sizeof(bytes));
-		if (!member_load(member, at, bytes, part) || memcmp(bytes, zeros, part) != 0)
-			return false;
-	}
-	return true;
-}
-
-bool member_holds_data(struct member *member)
-{
-	uint64_t len = min64(member->bytes, MIB);
-
-	return !is_zero(member, 0, len) || !is_zero(member, member->bytes - len, len);
 }

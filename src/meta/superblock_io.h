@@ -7,11 +7,20 @@
 #include "member/media.h"
 
 /*
- * Reads the newer valid copy, and gives the member its UUID, sequence and fingerprints.
- * Return: the number of valid copies; -ENODATA, -EBADMSG, -ENOTSUP or -ENOMEM, or -ENXIO if a
- * remote member died, with a message.
+ * Reads the newer valid copy, which the caller frees, and gives the member its UUID, sequence and
+ * fingerprints. On any error `*found` is NULL, and there is a message.
+ *
+ * Return: the number of valid copies. For what the member holds: -ENODATA if it has no superblock,
+ * -EBADMSG if both are damaged, -ENOTSUP for a newer format or an unknown feature. If that could
+ * not be found out: -ENOMEM, or -ENXIO for a lost connection.
  */
-int superblock_read(struct member *member, struct superblock *found);
+int superblock_read(struct member *member, struct superblock **found);
+
+/* Whether superblock_read() gave one of the errors that say nothing of what the member holds. */
+static inline bool superblock_is_unknown(int rc)
+{
+	return rc == -ENOMEM || rc == -ENXIO;
+}
 
 /* Whether the copy that was not read has lost its magic, which no torn write takes away. */
 bool superblock_was_erased(struct member *member);
@@ -22,14 +31,11 @@ void superblock_write(struct member *member, const struct state *state, char *sc
 
 /*
  * Writes the committed state over a verified member's bad copy, durably. Every member has that
- * epoch's proposal, so this needs no new one. Needs `membership`. Return: whether both are good.
+ * epoch's proposal, so this needs no new one. Return: whether both are good.
  */
 bool superblock_repair(struct member *member, const struct state *state, char *scratch);
 
 /* Has the next fence make the newer copy durable. */
 void superblock_flush(struct member *member, struct pending *pending);
-
-/* Whether anything but zeros is in the first or the last MiB. */
-bool member_holds_data(struct member *member);
 
 #endif

@@ -1,21 +1,18 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
-/* Members leaving and joining slots on request. All of it needs `admin`, and a writing handle. */
+/* Failing a slot, and giving it a joiner: the steps that replace, re-add and spares share. */
 #ifndef REPAIR_JOIN_H
 #define REPAIR_JOIN_H
 
+#include "meta/slots.h"
 #include "repair/repair.h"
 
-int join_fail(struct repair *repair, unsigned slot);
-int join_replace(struct repair *repair, unsigned slot, const char *path, bool force);
-int join_readd(struct repair *repair, const char *path, bool force);
+int repair_fail_slot(struct repair *repair, unsigned slot);
 
-/* Makes a member the slot's joiner. The volume closes it, whether or not that works. */
-int join_begin(struct repair *repair, unsigned slot, struct member *member, bool partial);
+/* Makes a member the slot's joiner, to be rebuilt. The volume closes it, even if that fails. */
+int join_begin(struct repair *repair, unsigned slot, struct member *member, enum join_kind kind);
 
-/*
- * join_readd() of a member that is open. It takes it over, even on failure. `barred` are slots that
- * it may not go back to.
+/* Answers a request for a member that is in use already. If it is that slot's joiner, it goes on.
  */
-int readd_member(struct repair *repair, struct member *member, bool force, uint64_t barred);
+int join_again(struct repair *repair, const struct member *member, unsigned slot);
 
 #endif

@@ -1,53 +1,44 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 #include "repair/last_connection.h"
 
+#include "meta/departed.h"
 #include "repair/replacement.h"
 
-void last_connection_init(struct last_connection *last_connection, struct pmraid *vol,
-			  const char *uri)
+void last_connection_init(struct last_connection *last, struct pmraid *vol, const char *uri)
 {
 	struct member *member;
 
-	*last_connection = (struct last_connection){ .slot = PMRAID_NO_SLOT, .rest = DRAIN_UNSURE };
-	pthread_mutex_lock(&vol->membership);
-	member = seated_at(vol, uri);
-	/* Recovery, which comes before any of this, may have let go of it already. */
-	for (struct member *gone = vol->departed; !member && gone; gone = gone->next_departed)
-		if (gone->link && !strcmp(gone->path, uri))
-			member = gone;
-	pthread_mutex_unlock(&vol->membership);
+	*last = (struct last_connection){ .slot = PMRAID_NO_SLOT, .rest = DRAIN_UNSURE };
+	member = member_at(vol, uri);
+	/* Recovery, which comes before any of this, may have let go of the member already. */
+	if (!member)
+		member = meta_find_departed(vol, uri);
 	if (member)
-		last_connection_start(last_connection, member, member->slot);
+		last_connection_start(last, member, member->slot);
 }
 
-void last_connection_start(struct last_connection *last_connection, struct member *member,
-			   unsigned slot)
+void last_connection_start(struct last_connection *last, struct member *member, unsigned slot)
 {
-	*last_connection =
-		(struct last_connection){ .member = member, .slot = slot, .rest = DRAIN_BUSY };
-	memcpy(last_connection->uuid, member->uuid, UUID_BYTES);
+	*last = (struct last_connection){ .member = member, .slot = slot, .rest = DRAIN_BUSY };
+	memcpy(last->uuid, member->uuid, UUID_BYTES);
 }
 
-bool last_connection_is(const struct last_connection *last_connection, const struct member *member)
+bool last_connection_is(const struct last_connection *last, const struct member *member)
 {
-	return last_connection->slot != PMRAID_NO_SLOT && !last_connection->superseded &&
-	       !memcmp(last_connection->uuid, member->uuid, UUID_BYTES);
+	return last->slot != PMRAID_NO_SLOT && !last->superseded &&
+	       same_uuid(last->uuid, member->uuid);
 }
 
-enum drain_result last_connection_update(struct last_connection *last_connection,
-					 struct pmraid *vol, uint64_t wait_ms)
+enum drain_result last_connection_update(struct last_connection *last, uint64_t wait_ms)
 {
-	if (!last_connection->member)
-		return last_connection->rest;
-	pthread_mutex_lock(&vol->membership);
-	last_connection->left = last_connection->member->released;
-	pthread_mutex_unlock(&vol->membership);
-	if (!last_connection->left)
+	if (!last->member)
+		return last->rest;
+	last->left = last->member->released;
+	if (!last->left)
 		return DRAIN_BUSY;
-	memcpy(last_connection->acked_writes, last_connection->member->acked_writes,
-	       sizeof(last_connection->acked_writes));
-	last_connection->rest = link_drain(last_connection->member->link, wait_ms);
-	if (last_connection->rest != DRAIN_BUSY)
-		last_connection->member = NULL;
-	return last_connection->rest;
+	memcpy(last->acked_writes, last->member->acked_writes, sizeof(last->acked_writes));
+	last->rest = member_drain(last->member, wait_ms);
+	if (last->rest != DRAIN_BUSY)
+		last->member = NULL;
+	return last->rest;
 }

@@ -1,11 +1,16 @@
 # SPDX-License-Identifier: BSD-3-Clause
 repair_sources = files(
+  'endpoint.c',
+  'job.c',
   'join.c',
   'last_connection.c',
+  'readd.c',
   'rebuild.c',
   'reconnect.c',
   'repair.c',
+  'replace.c',
   'replacement.c',
   'scrub.c',
   'spare.c',
+  'watch.c',
 )

@@ -3,13 +3,15 @@
 
 #include <inttypes.h>
 
-#include "control/service.h"
 #include "group/block.h"
 #include "group/dirty.h"
 #include "io/full_member.h"
 #include "io/heal.h"
-#include "meta/epoch.h"
-#include "meta/publish.h"
+#include "meta/departed.h"
+#include "meta/query.h"
+#include "meta/reserve.h"
+#include "meta/slots.h"
+#include "repair/private.h"
 
 /* A crash costs at most this share of the rebuild, and at most a GiB of it. */
 #define CHECKPOINTS 16
@@ -20,8 +22,7 @@ unsigned rebuild_next_slot(const struct pmraid *vol)
 {
 	unsigned found = PMRAID_NO_SLOT;
 
-	for (const struct group *group = vol->groups; group < vol->groups + vol->group_count;
-	     group++) {
+	for_each_group (group, vol->geometry) {
 		const struct member_set *set = group_members(group);
 
 		if (set->joining & ~set->live)
@@ -30,16 +31,6 @@ unsigned rebuild_next_slot(const struct pmraid *vol)
 			found = group->first_slot + lowest_bit(set->joining);
 	}
 	return found;
-}
-
-static int check_joiner(const struct group *group, const struct member *joiner)
-{
-	bool dead = damage_is_fatal(&joiner->damage);
-
-	if (!dead && group_members(group)->joiner[joiner->slot - group->first_slot] == joiner)
-		return 0;
-	return refuse(-EIO, "%s %s while it was being filled for slot %u; replace it", joiner->path,
-		      dead ? joiner->damage.cause : "was failed", joiner->slot);
 }
 
 /* One member to spare shows that something is wrong, and a second shows where. */
@@ -54,7 +45,7 @@ static int correct_span(struct repair *repair, struct group *group, struct span 
 	const struct member_set *set = group_members(group);
 	int rc = 0;
 
-	if (!can_prove(group, set) || (set->remote && span_agrees(group, set, span)))
+	if (!can_prove(group, set) || (set->slow && span_agrees(group, set, span)))
 		return 0;
 	for (uint64_t at = span.offset; !rc && at < span.offset + span.len; at += BLOCK_BYTES) {
 		bool proved;
@@ -117,22 +108,6 @@ static int copy_span(struct repair *repair, struct group *group, struct span spa
 	return rc;
 }
 
-static int make_holder(struct pmraid *vol, struct state *next, void *arg)
-{
-	struct member *joiner = arg;
-	struct group *group = group_of_slot(vol, joiner->slot);
-	struct slot_state *slot = &next->slots[joiner->slot];
-	int rc = check_joiner(group, joiner);
-
-	if (rc)
-		return rc;
-	*slot = (struct slot_state){ .failed = false };
-	memcpy(slot->holder, joiner->uuid, UUID_BYTES);
-	if (state_tracks(next, group))
-		dirty_store(group, joiner, &vol->pending);
-	return 0;
-}
-
 /* No write may be in flight: its records would be on too few of the new set of members. */
 static int promote(struct pmraid *vol, struct group *group, const struct member *joiner)
 {
@@ -146,10 +121,8 @@ static int promote(struct pmraid *vol, struct group *group, const struct member 
 	/* A row that some member is behind in still needs its record, which the joiner may lack. */
 	for (uint64_t row = 0, cells = 0; !rc && cells != UINT64_MAX; cells |= bit(cell_of(row++)))
 		rc = write_back_row(vol, group, row_offset(group, row));
-	pthread_mutex_lock(&vol->membership);
 	if (!rc)
-		rc = epoch_commit(vol, make_holder, (void *)joiner);
-	pthread_mutex_unlock(&vol->membership);
+		rc = meta_promote(vol, (struct member *)joiner);
 	group_unlock_all(group);
 	meta_release_departed(vol);
 	if (!rc && group_members(group)->holder[joiner->slot - group->first_slot] != joiner)
@@ -167,13 +140,11 @@ static int begin(struct repair *repair, unsigned slot)
 	repair->rebuild.joiner = joiner;
 	if (rc || !joiner)
 		return rc;
-	pthread_mutex_lock(&vol->membership);
-	repair->rebuild.partial = vol->state.slots[slot].partial;
-	pthread_mutex_unlock(&vol->membership);
-	repair->rebuild.checkpoint = atomic_load(&vol->seats[slot].filled);
+	repair->rebuild.partial = meta_slot(vol, slot).recorded.partial;
+	repair->rebuild.checkpoint = meta_filled(vol, slot);
 	repair->report.slot = slot;
 	repair->report.copied_bytes = repair->rebuild.corrected_bytes = 0;
-	repair_begin(repair, repair->rebuild.checkpoint);
+	job_begin(repair, repair->rebuild.checkpoint);
 	event_raise(&vol->events, PMRAID_EVENT_REBUILD_STARTED,
 		    (struct subject){ slot, joiner, repair->rebuild.checkpoint,
 				      group->data_bytes - repair->rebuild.checkpoint },
@@ -184,11 +155,8 @@ static int begin(struct repair *repair, unsigned slot)
 
 static void announce_finish(struct pmraid *vol, struct subject subject)
 {
-	uint64_t lost;
+	uint64_t lost = meta_summary(vol).lost_bytes;
 
-	pthread_mutex_lock(&vol->membership);
-	lost = ranges_bytes(&vol->state.lost);
-	pthread_mutex_unlock(&vol->membership);
 	if (lost)
 		event_raise(&vol->events, PMRAID_EVENT_REBUILD_FINISHED, subject,
 			    "slot %u is rebuilt, but %" PRIu64
@@ -205,7 +173,7 @@ static void end(struct repair *repair, int rc)
 	struct subject subject = { .slot = joiner->slot, .member = joiner };
 	const struct group *group = group_of_slot(repair->vol, joiner->slot);
 
-	repair_keep_error(repair, rc);
+	job_keep_error(repair, rc);
 	if (rc)
 		event_raise(&repair->vol->events, PMRAID_EVENT_REBUILD_FAILED, subject,
 			    "the rebuild of slot %u stopped: %s", joiner->slot, pmraid_errormsg());
@@ -216,16 +184,15 @@ static void end(struct repair *repair, int rc)
 	repair->rebuild.halted =
 		rc && group_members(group)->joiner[joiner->slot - group->first_slot] == joiner;
 	repair->rebuild.lacked_space =
-		rc == -ENOSPC && atomic_load(&repair->vol->shortage.met_ns) >= repair->began_ns;
+		rc == -ENOSPC && no_space_met_since(&repair->vol->no_space, repair->began_ns);
 	repair->rebuild.joiner = NULL;
-	repair_begin(repair, repair->scrub.done_bytes);
+	job_begin(repair, repair->scrub.done_bytes);
 }
 
 static int fill(struct repair *repair, struct group *group, uint64_t budget, uint64_t *copied)
 {
 	const struct member *joiner = repair->rebuild.joiner;
-	_Atomic uint64_t *filled = &repair->vol->seats[joiner->slot].filled;
-	uint64_t at = atomic_load(filled);
+	uint64_t at = meta_filled(repair->vol, joiner->slot);
 	int rc = check_joiner(group, joiner);
 
 	while (!rc && at < group->data_bytes && *copied < budget) {
@@ -241,7 +208,7 @@ static int fill(struct repair *repair, struct group *group, uint64_t budget, uin
 			*copied += len;
 		}
 		if (!rc)
-			atomic_store(filled, at += len);
+			meta_set_filled(repair->vol, joiner->slot, at += len);
 	}
 	return rc;
 }
@@ -257,14 +224,12 @@ void rebuild_notice_space(struct repair *repair)
 		return;
 	group = group_of_slot(vol, slot);
 	rc = write_back_group(vol, group);
-	pthread_mutex_lock(&vol->membership);
 	if (!rc)
-		rc = reserve_metadata_space(vol);
-	pthread_mutex_unlock(&vol->membership);
+		rc = meta_reserve_metadata(vol);
 	if (rc || check_space_for_retry(vol, group))
 		return;
 	repair->rebuild.halted = false;
-	repair_keep_error(repair, 0);
+	job_keep_error(repair, 0);
 }
 
 void rebuild_notice_loss(struct repair *repair)
@@ -293,21 +258,18 @@ uint64_t rebuild_slice(struct repair *repair, uint64_t budget)
 	if (!repair->rebuild.joiner)
 		return 0;
 	if (!rc) {
-		service_go_near(repair, repair->rebuild.joiner->node);
+		job_go_near(repair, repair->rebuild.joiner->node);
 		rc = fill(repair, group, budget, &copied);
 	}
 	repair->report.copied_bytes += copied;
-	at = atomic_load(&vol->seats[slot].filled);
+	at = meta_filled(vol, slot);
 	if (!rc && at == group->data_bytes) {
 		end(repair, promote(vol, group, repair->rebuild.joiner));
 		return copied;
 	}
 	if (!rc && at - repair->rebuild.checkpoint >= min64(group->data_bytes / CHECKPOINTS, GIB)) {
 		repair->rebuild.checkpoint = at;
-		pthread_mutex_lock(&vol->membership);
-		rc = epoch_commit(vol, NULL,
-				  NULL); /* every epoch records how far the joiners are */
-		pthread_mutex_unlock(&vol->membership);
+		rc = meta_checkpoint(vol);
 	}
 	if (rc)
 		end(repair, rc);

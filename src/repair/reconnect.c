@@ -3,9 +3,10 @@
 
 #include <stdlib.h>
 
-#include "control/service.h"
-#include "repair/join.h"
-#include "repair/last_connection.h"
+#include "meta/query.h"
+#include "repair/endpoint.h"
+#include "repair/private.h"
+#include "repair/readd.h"
 #include "repair/replacement.h"
 
 #define FIRST_DELAY_MS 100
@@ -14,172 +15,23 @@
 #define LONGEST_PENALTY_MS (5 * 60 * 1000)
 #define IDLE_MS 1000
 
-struct endpoint {
-	struct endpoint *next;
-	struct repair *repair;
-	char *uri;
-	bool forgotten;
-	uint64_t due_ns, delay_ms, penalty_ms;
-	int refusal; /* the last that was reported */
-	struct last_connection last_connection;
-
-	/* Connecting can take the whole timeout, so where there are threads it has its own. */
-	bool connecting;
-	pthread_t thread;
-	atomic_bool done, cancel;
-	bool unsure;
-	bool overtaken; /* a caller's connection joined the volume meanwhile */
-	int result;
-	struct member *member;
-	char message[ERROR_BYTES];
-};
-
-static struct endpoint *find_endpoint(const struct repair *repair, const char *uri)
-{
-	struct endpoint *endpoint = repair->endpoints;
-
-	while (endpoint && strcmp(endpoint->uri, uri) != 0)
-		endpoint = endpoint->next;
-	return endpoint;
-}
-
-/* A new one is not tried until it is remembered. Return: NULL if there is no memory. */
-static struct endpoint *find_or_add_endpoint(struct repair *repair, const char *uri)
-{
-	struct endpoint *endpoint = find_endpoint(repair, uri);
-
-	if (endpoint)
-		return endpoint;
-	endpoint = calloc(1, sizeof(*endpoint));
-	if (!endpoint)
-		return NULL;
-	endpoint->uri = strdup(uri);
-	if (!endpoint->uri) {
-		free(endpoint);
-		return NULL;
-	}
-	endpoint->repair = repair;
-	endpoint->forgotten = true;
-	last_connection_init(&endpoint->last_connection, repair->vol, uri);
-	endpoint->next = repair->endpoints;
-	repair->endpoints = endpoint;
-	return endpoint;
-}
-
-int reconnect_remember(struct repair *repair, const char *name)
-{
-	struct endpoint *endpoint;
-
-	if (!is_uri(name))
-		return 0;
-	endpoint = find_or_add_endpoint(repair, name);
-	if (!endpoint)
-		return no_memory();
-	endpoint->forgotten = false;
-	atomic_store(&repair->vol->given_uri, true);
-	return 0;
-}
-
-int reconnect_follow(struct repair *repair, struct member *member, unsigned slot)
-{
-	struct endpoint *own = member->link ? find_or_add_endpoint(repair, member->path) : NULL;
-
-	if (member->link && !own)
-		return no_memory();
-	for (struct endpoint *endpoint = repair->endpoints; endpoint; endpoint = endpoint->next)
-		if (last_connection_is(&endpoint->last_connection, member))
-			endpoint->last_connection.superseded = true;
-	if (own) {
-		own->overtaken = own->connecting;
-		last_connection_start(&own->last_connection, member, slot);
-	}
-	return 0;
-}
-
-void reconnect_discard(struct repair *repair, struct member *member)
-{
-	struct endpoint *endpoint = member->link ? find_endpoint(repair, member->path) : NULL;
-
-	if (endpoint && damage_is_fatal(&member->damage))
-		endpoint->last_connection.rest = DRAIN_UNSURE;
-	member_close(member);
-}
-
-bool reconnect_still_needs(const struct repair *repair, const struct member *member)
-{
-	for (const struct endpoint *endpoint = repair->endpoints; endpoint;
-	     endpoint = endpoint->next)
-		if (endpoint->last_connection.member == member)
-			return true;
-	return false;
-}
-
-const struct last_connection *reconnect_recall(struct repair *repair, const struct member *member)
-{
-	for (struct endpoint *endpoint = repair->endpoints; endpoint; endpoint = endpoint->next) {
-		if (last_connection_is(&endpoint->last_connection, member)) {
-			last_connection_update(&endpoint->last_connection, repair->vol, 0);
-			return &endpoint->last_connection;
-		}
-	}
-	return NULL;
-}
-
-/* The slot that it last sat in or was offered for; or PMRAID_NO_SLOT. Needs `membership`. */
-static unsigned last_slot(const struct pmraid *vol, const struct endpoint *endpoint)
-{
-	for (unsigned slot = 0;
-	     endpoint->last_connection.slot == PMRAID_NO_SLOT && slot < vol->slot_count; slot++)
-		if (vol->seats[slot].last_path &&
-		    !strcmp(vol->seats[slot].last_path, endpoint->uri))
-			return slot;
-	return endpoint->last_connection.slot;
-}
-
-/* One whose slot is not known may belong in any that is vacant. */
-static bool may_fill(const struct pmraid *vol, const struct endpoint *endpoint, unsigned slot)
-{
-	unsigned last = last_slot(vol, endpoint);
-
-	return !endpoint->forgotten && !(endpoint->repair->dismissed & bit(slot)) &&
-	       vol->state.slots[slot].failed && !vol->seats[slot].joiner &&
-	       (last == PMRAID_NO_SLOT || last == slot) && !seated_at(vol, endpoint->uri);
-}
-
-/* Whether the slot's holder can still catch up, or was doing so when it was last seen. */
-static bool is_expected_back(const struct slot_state *slot)
-{
-	return slot->left_id || !memcmp(slot->joiner, slot->holder, UUID_BYTES);
-}
-
-bool reconnect_awaits(const struct repair *repair, unsigned slot)
-{
-	const struct pmraid *vol = repair->vol;
-
-	for (const struct endpoint *endpoint = repair->endpoints; endpoint;
-	     endpoint = endpoint->next)
-		if (!endpoint->refusal && may_fill(vol, endpoint, slot) &&
-		    (last_slot(vol, endpoint) == slot || is_expected_back(&vol->state.slots[slot])))
-			return true;
-	return false;
-}
-
+/* Whether some slot is waiting for the endpoint. Forgets one whose slot has another member. */
 static bool is_wanted(struct pmraid *vol, struct endpoint *endpoint)
 {
+	unsigned last = endpoint_slot(endpoint);
+	const struct member *holder = last == PMRAID_NO_SLOT ? NULL : meta_slot(vol, last).holder;
 	bool wanted = false;
-	unsigned last;
 
-	pthread_mutex_lock(&vol->membership);
-	last = last_slot(vol, endpoint);
-	for (unsigned slot = 0; slot < vol->slot_count; slot++)
-		wanted |= may_fill(vol, endpoint, slot) &&
+	for (unsigned slot = 0; slot < vol->geometry->slot_count; slot++)
+		wanted |= endpoint_may_fill(endpoint, slot) &&
 			  !group_members(group_of_slot(vol, slot))->blocked;
-	if (last != PMRAID_NO_SLOT && vol->seats[last].holder) {
-		/* It is back, or another has its place for good. */
-		endpoint->forgotten |= !seated_at(vol, endpoint->uri);
+	if (holder) {
+		/* The holder is asked first, as it may have failed since, and left the member set.
+		 */
+		endpoint->forgotten |=
+			!is_at_path(holder, endpoint->uri) && !member_at(vol, endpoint->uri);
 		endpoint->delay_ms = endpoint->penalty_ms = endpoint->due_ns = 0;
 	}
-	pthread_mutex_unlock(&vol->membership);
 	return wanted;
 }
 
@@ -193,7 +45,7 @@ static void *run_attempt(void *arg)
 	if (endpoint->result)
 		memcpy(endpoint->message, pmraid_errormsg(), strlen(pmraid_errormsg()) + 1);
 	atomic_store(&endpoint->done, true);
-	service_wake(endpoint->repair->service);
+	job_wake(endpoint->repair);
 	return NULL;
 }
 
@@ -224,7 +76,7 @@ static void take_back(struct endpoint *endpoint)
 	endpoint->refusal = rc;
 	if (rc)
 		event_raise(&vol->events, PMRAID_EVENT_REBUILD_FAILED,
-			    (struct subject){ .slot = endpoint->last_connection.slot,
+			    (struct subject){ .slot = endpoint->last.slot,
 					      .member = &(struct member){ .path = endpoint->uri } },
 			    "a remote member cannot be taken back: %s", pmraid_errormsg());
 }
@@ -234,12 +86,12 @@ void reconnect_found(struct repair *repair)
 	struct pmraid *vol = repair->vol;
 
 	for (struct endpoint *endpoint = repair->endpoints; endpoint; endpoint = endpoint->next) {
-		unsigned slot = last_slot(vol, endpoint);
+		unsigned slot = endpoint_slot(endpoint);
 
 		/* The loser of a split brain is not overwritten by the open that names the winner.
 		 */
-		endpoint->forgotten = slot != PMRAID_NO_SLOT && vol->seats[slot].loser;
-		if (slot == PMRAID_NO_SLOT || endpoint->last_connection.slot != PMRAID_NO_SLOT ||
+		endpoint->forgotten = slot != PMRAID_NO_SLOT && meta_slot(vol, slot).loser;
+		if (slot == PMRAID_NO_SLOT || endpoint->last.slot != PMRAID_NO_SLOT ||
 		    !is_wanted(vol, endpoint))
 			continue;
 		endpoint->unsure = true;
@@ -251,8 +103,7 @@ void reconnect_found(struct repair *repair)
 /* Return: as reconnect_work(). */
 static int poll_endpoint(struct endpoint *endpoint)
 {
-	enum drain_result rest =
-		last_connection_update(&endpoint->last_connection, endpoint->repair->vol, 0);
+	enum drain_result rest = last_connection_update(&endpoint->last, 0);
 	bool wanted = is_wanted(endpoint->repair->vol, endpoint);
 	uint64_t now = monotonic_ns();
 
@@ -277,7 +128,7 @@ static int poll_endpoint(struct endpoint *endpoint)
 	endpoint->unsure = rest == DRAIN_UNSURE;
 	endpoint->overtaken = false;
 	atomic_store(&endpoint->done, false);
-	endpoint->connecting = endpoint->repair->service &&
+	endpoint->connecting = has_service_thread(endpoint->repair) &&
 			       !pthread_create(&endpoint->thread, NULL, run_attempt, endpoint);
 	if (endpoint->connecting)
 		return IDLE_MS;
@@ -304,8 +155,7 @@ int reconnect_work(struct repair *repair)
 		int next_ms = poll_endpoint(endpoint);
 
 		wait_ms = next_ms < wait_ms ? next_ms : wait_ms;
-		if (endpoint->forgotten && !endpoint->connecting &&
-		    !endpoint->last_connection.member)
+		if (endpoint->forgotten && !endpoint->connecting && !endpoint->last.member)
 			remove_endpoint(place);
 		else
 			place = &endpoint->next;
@@ -318,7 +168,7 @@ void reconnect_stop(struct repair *repair)
 	while (repair->endpoints) {
 		struct endpoint *endpoint = repair->endpoints;
 
-		if (endpoint->connecting && repair->vol->generation == fork_generation) {
+		if (endpoint->connecting && !volume_is_inherited(repair->vol)) {
 			atomic_store(&endpoint->cancel, true);
 			pthread_join(endpoint->thread, NULL);
 			if (!endpoint->result)

@@ -7,15 +7,15 @@
 
 #include "assemble/scan.h"
 #include "assemble/zero.h"
-#include "member/nbd/link.h"
-#include "meta/history.h"
+#include "meta/departed.h"
 #include "meta/superblock_io.h"
+#include "meta/verdict.h"
 
 bool is_at_path(const struct member *member, const char *path)
 {
 	struct member_identity identities[2];
 
-	if (member && (member->link || is_uri(path)))
+	if (member && !(member->caps & member_caps_of(path) & MEMBER_MAPPED))
 		return !strcmp(member->path, path);
 
 	return member && !member_is_deleted(member) &&
@@ -24,25 +24,15 @@ bool is_at_path(const struct member *member, const char *path)
 	       same_identity(&identities[0], &identities[1]);
 }
 
-struct member *seated_at(const struct pmraid *vol, const char *path)
+struct member *member_at(const struct pmraid *vol, const char *path)
 {
-	for (unsigned i = 0; i < vol->group_count; i++) {
-		const struct member_set *set = group_members(&vol->groups[i]);
+	struct member_list members;
 
-		for (unsigned m = 0; m < set->count; m++)
-			if (is_at_path(set->all[m], path))
-				return set->all[m];
-	}
+	volume_list_members(vol, &members);
+	for (unsigned i = 0; i < members.count; i++)
+		if (is_at_path(members.at[i], path))
+			return members.at[i];
 	return NULL;
-}
-
-struct member *find_former(const struct pmraid *vol, const char *uri)
-{
-	struct member *member = vol->departed;
-
-	while (member && !(member->link && !strcmp(member->path, uri)))
-		member = member->next_departed;
-	return member;
 }
 
 int replacement_connect(const char *uri, const struct connect_opts *how, bool unsure,
@@ -51,51 +41,30 @@ int replacement_connect(const char *uri, const struct connect_opts *how, bool un
 	int rc = member_open(uri, MEMBER_WRITE, how, member);
 
 	if (!rc && unsure)
-		link_outwait((*member)->link, how->cancel);
+		member_await_late_writes(*member, how->cancel);
 	return rc;
 }
 
 int replacement_open(struct pmraid *vol, const char *path, struct member **member)
 {
-	enum drain_result rest = DRAIN_UNSURE;
-	const struct member *last_connection;
-	int rc;
+	enum drain_result drained = DRAIN_UNSURE;
+	struct member *last;
+	int rc = check_remote_level(path, vol->geometry->level);
 
 	meta_release_departed(vol);
-	if (!is_uri(path))
-		return member_open(path, MEMBER_WRITE, NULL, member);
-	pthread_mutex_lock(&vol->membership);
-	rc = check_remote_level(path, vol->state.level);
-	last_connection = find_former(vol, path);
-	pthread_mutex_unlock(&vol->membership);
 	if (rc)
 		return rc;
-	if (last_connection)
-		rest = last_connection->released
-			       ? link_drain(last_connection->link, vol->timeout_ms)
-			       : DRAIN_BUSY;
-	if (rest == DRAIN_BUSY)
+	last = meta_find_departed(vol, path);
+	if (last)
+		drained = last->released ? member_drain(last, vol->timeout_ms) : DRAIN_BUSY;
+	if (drained == DRAIN_BUSY)
 		return refuse(
 			-EBUSY,
 			"the server of %.768s has yet to answer its last connection, whose writes "
 			"could still land; let it go on, or restart it",
 			path);
 	return replacement_connect(path, &(struct connect_opts){ vol->timeout_ms, NULL },
-				   rest == DRAIN_UNSURE, member);
-}
-
-int replacement_read(const struct pmraid *vol, struct member *member, struct superblock **found)
-{
-	int copies;
-
-	member->kernel = vol->kernel;
-	*found = malloc(sizeof(**found));
-	copies = *found ? superblock_read(member, *found) : no_memory();
-	if (copies > 0)
-		return 0;
-	free(*found);
-	*found = NULL;
-	return copies == -ENOMEM || copies == -ENXIO ? copies : 0;
+				   drained == DRAIN_UNSURE, member);
 }
 
 int replacement_check_size(const struct group *group, const struct member *member)
@@ -108,63 +77,58 @@ int replacement_check_size(const struct group *group, const struct member *membe
 		      "%s is too small: it has %" PRIu64 " bytes and needs %" PRIu64
 		      "; use a larger one%s",
 		      member->path, member->bytes, needed,
-		      member->link ? "" : ", or remove the file so that it is made anew");
+		      member->caps & MEMBER_MAPPED ? ", or remove the file so that it is made anew"
+						   : "");
 }
 
-static bool may_be_alias(const struct member *member, const struct member *ours)
+/* The word that marks a member as one that this volume has begun to zero. */
+static uint64_t claim_of(const struct pmraid *vol)
 {
-	return ours && (member->link || ours->link) &&
-	       !memcmp(member->uuid, ours->uuid, UUID_BYTES);
+	return vol->geometry->groups->key.seed;
 }
 
-/* No lock tells a copy of a member from the member itself, where either is remote. */
-static int check_not_in_use(const struct pmraid *vol, const struct member *member)
+/* What overwriting a member would destroy, as the rest of a sentence; or NULL for nothing. */
+static const char *describe_contents(struct pmraid *vol, struct member *member,
+				     const struct superblock *superblock)
 {
-	const struct member *same = NULL;
+	static const char *const texts[] = {
+		[ORIGIN_OTHER_VOLUME] = "holds data: it is a member of another volume",
+		[ORIGIN_DIVERGED] = "holds data: it was written apart from this volume",
+	};
 
-	for (const struct seat *seat = vol->seats; seat < vol->seats + vol->slot_count; seat++) {
-		same = may_be_alias(member, seat->holder) ? seat->holder : same;
-		same = may_be_alias(member, seat->joiner) ? seat->joiner : same;
-	}
-	for (unsigned i = 0; i < vol->spare_count; i++)
-		same = may_be_alias(member, vol->spares[i]) ? vol->spares[i] : same;
-	return same ? refuse(-EINVAL,
-			     "%.400s is %.400s under another name, or a copy of it; use another, "
-			     "or "
-			     "wipe the copy first",
-			     member->path, same->path)
-		    : 0;
+	if (superblock)
+		return texts[meta_judge_origin(vol, superblock)];
+	return !member_is_claimed(member, claim_of(vol)) && member_holds_data(member) ? "holds data"
+										      : NULL;
 }
 
-/* A member that this volume has let go of holds nothing that the volume lacks. */
 static int check_expendable(struct pmraid *vol, struct member *member, bool force)
 {
+	const struct member *same;
 	struct superblock *superblock;
-	const char *what = NULL;
-	int rc = replacement_read(vol, member, &superblock);
+	const char *what;
+	int rc;
 
-	if (rc)
+	member->kernel = vol->kernel;
+	rc = superblock_read(member, &superblock);
+	if (superblock_is_unknown(rc))
 		return rc;
-	if (!superblock && !force && !member_is_claimed(member, vol->groups->key.seed) &&
-	    member_holds_data(member))
-		what = "holds data";
-	pthread_mutex_lock(&vol->membership);
-	if (superblock)
-		rc = check_not_in_use(vol, member);
-	if (superblock && memcmp(superblock->state.uuid, vol->state.uuid, UUID_BYTES) != 0)
-		what = "holds data: it is a member of another volume";
-	else if (superblock && !superblock->owner.spare &&
-		 history_diverges(&vol->state, &superblock->state))
-		what = "holds data: it was written apart from this volume";
-	pthread_mutex_unlock(&vol->membership);
+	same = superblock ? meta_find_alias(vol, member) : NULL;
+	what = force ? NULL : describe_contents(vol, member, superblock);
 	free(superblock);
-	if (rc || force || !what)
-		return rc;
-	return refuse(-EEXIST, "%s %s; if that can go, overwrite it with PMRAID_JOIN_FORCE",
-		      member->path, what);
+	if (same)
+		return refuse(-EINVAL,
+			      "%.400s is %.400s under another name, or a copy of it; use another, "
+			      "or wipe the copy first",
+			      member->path, same->path);
+	if (what)
+		return refuse(-EEXIST, "%s %s; if that can go, overwrite it with PMRAID_JOIN_FORCE",
+			      member->path, what);
+	return 0;
 }
 
-int replacement_zero(struct pmraid *vol, struct member *member)
+/* Gives a member empty logs, no superblock and a new identity. */
+static int replacement_zero(struct pmraid *vol, struct member *member)
 {
 	int rc = member->made ? 0 : member_allocate(member);
 
@@ -174,7 +138,7 @@ int replacement_zero(struct pmraid *vol, struct member *member)
 	if (rc)
 		return rc;
 	member_read_health(member, &member->health);
-	return zero_members(&member, 1, &(struct zeroing){ .claim = vol->groups->key.seed });
+	return zero_members(&member, 1, &(struct zeroing){ .claim = claim_of(vol) });
 }
 
 static int make_like_the_others(const struct group *group, const char *path, struct member **member)
@@ -210,7 +174,7 @@ int replacement_acquire(struct pmraid *vol, const struct group *group, const cha
 			      "more members are lost than the level tolerates, so there is nothing "
 			      "to rebuild from; bring one back and open the volume again");
 	rc = replacement_open(vol, path, member);
-	if (rc == -ENODATA && is_uri(path))
+	if (rc == -ENODATA && !(member_caps_of(path) & MEMBER_MAPPED))
 		return -EINVAL;
 	if (rc == -ENODATA)
 		return refuse(-EINVAL, "%s is too small; remove the file so that it is made anew",

@@ -1,5 +1,6 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
-/* Opening a file or device that is offered to a volume, and judging it. All of it needs `admin`. */
+/* Opening a file or device that is offered to a volume, and judging it. All of it needs the repair
+ * lock. */
 #ifndef REPAIR_REPLACEMENT_H
 #define REPAIR_REPLACEMENT_H
 
@@ -9,15 +10,9 @@
 bool is_at_path(const struct member *member, const char *path);
 
 /* The holder or joiner at a path, or NULL. */
-struct member *seated_at(const struct pmraid *vol, const char *path);
-
-/* Reads its superblock: NULL, with no error, if it has none. The caller frees it. */
-int replacement_read(const struct pmraid *vol, struct member *member, struct superblock **found);
+struct member *member_at(const struct pmraid *vol, const char *path);
 
 int replacement_check_size(const struct group *group, const struct member *member);
-
-/* Gives a member empty logs, no superblock and a new identity. */
-int replacement_zero(struct pmraid *vol, struct member *member);
 
 /* Opens or makes a member that suits the group, and blanks it. A refusal changes nothing. */
 int replacement_acquire(struct pmraid *vol, const struct group *group, const char *path, bool force,
@@ -33,8 +28,5 @@ int replacement_open(struct pmraid *vol, const char *path, struct member **membe
 /* Needs no lock. `unsure` is for a server that may still have writes of an earlier connection. */
 int replacement_connect(const char *uri, const struct connect_opts *how, bool unsure,
 			struct member **member);
-
-/* The last member at this URI to have left the volume, or NULL. Needs `membership`. */
-struct member *find_former(const struct pmraid *vol, const char *uri);
 
 #endif

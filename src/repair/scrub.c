@@ -3,10 +3,10 @@
 
 #include <inttypes.h>
 
-#include "control/service.h"
 #include "group/block.h"
 #include "io/heal.h"
-#include "meta/superblock_io.h"
+#include "meta/meta.h"
+#include "repair/private.h"
 
 #define STEP_BYTES (64 * KIB)
 
@@ -19,11 +19,8 @@ static void check_superblocks(struct repair *repair, struct member *member)
 	if (damage_is_fatal(&member->damage) ||
 	    (fingerprints_intact(member) == BOTH_SUPERBLOCKS && !fingerprints_destroyed(member)))
 		return;
-	if (vol->access == MEMBER_WRITE) {
-		pthread_mutex_lock(&vol->membership);
-		repaired = superblock_repair(member, &vol->state, vol->encoded);
-		pthread_mutex_unlock(&vol->membership);
-	}
+	if (vol->access == MEMBER_WRITE)
+		repaired = meta_repair_superblock(vol, member);
 	repair->report.damaged_superblock_slots |= bit(member->slot);
 	repair->report.repaired_superblock_slots |= repaired ? bit(member->slot) : 0;
 	event_raise(&vol->events, PMRAID_EVENT_MISMATCH,
@@ -37,14 +34,11 @@ static void check_superblocks(struct repair *repair, struct member *member)
 /* The members come first: what they are compared with must still be what it was. */
 static void check_members(struct repair *repair)
 {
-	struct pmraid *vol = repair->vol;
+	struct member_list members;
 
-	for (unsigned i = 0; i < vol->group_count; i++) {
-		const struct member_set *set = group_members(&vol->groups[i]);
-
-		for (unsigned m = 0; m < set->count; m++)
-			check_superblocks(repair, set->all[m]);
-	}
+	volume_list_members(repair->vol, &members);
+	for (unsigned i = 0; i < members.count; i++)
+		check_superblocks(repair, members.at[i]);
 }
 
 int scrub_start(struct repair *repair, bool repairs)
@@ -62,9 +56,9 @@ int scrub_start(struct repair *repair, bool repairs)
 	report->mismatched_bytes = report->repaired_bytes = 0;
 	report->wrong_slots = report->suspect_slots = report->trusted_slots = 0;
 	report->damaged_superblock_slots = report->repaired_superblock_slots = 0;
-	repair_keep_error(repair, 0);
+	job_keep_error(repair, 0);
 	if (!repair->rebuild.joiner)
-		repair_begin(repair, 0);
+		job_begin(repair, 0);
 	event_raise(&repair->vol->events, PMRAID_EVENT_SCRUB_STARTED,
 		    (struct subject){ .slot = PMRAID_NO_SLOT }, "a scrub has started");
 	check_members(repair);
@@ -77,7 +71,7 @@ static void end(struct repair *repair, int rc)
 
 	repair->scrub.running = false;
 	if (rc)
-		repair_keep_error(repair, rc);
+		job_keep_error(repair, rc);
 	event_raise(&repair->vol->events, PMRAID_EVENT_SCRUB_FINISHED,
 		    (struct subject){ .slot = PMRAID_NO_SLOT, .len = report->mismatched_bytes },
 		    "the scrub found %" PRIu64 " mismatched bytes and repaired %" PRIu64 "%s%s",
@@ -154,8 +148,7 @@ static int check_block(struct repair *repair, struct group *group, uint64_t offs
 
 static int check_span(struct repair *repair, struct group *group, struct span span)
 {
-	bool agrees =
-		group_members(group)->remote && span_agrees(group, group_members(group), span);
+	bool agrees = group_members(group)->slow && span_agrees(group, group_members(group), span);
 	int rc = 0;
 
 	for (uint64_t at = span.offset; !agrees && !rc && at < span.offset + span.len;
@@ -189,14 +182,14 @@ uint64_t scrub_slice(struct repair *repair, uint64_t budget)
 	uint64_t checked = 0;
 
 	while (repair->scrub.running && checked < budget) {
-		struct group *group = &vol->groups[repair->scrub.group];
+		struct group *group = &vol->geometry->groups[repair->scrub.group];
 		uint64_t at = repair->scrub.offset;
 		struct span span = { at, clip_to_unit(at, budget - checked,
 						      min64(bit(group->row_shift), STEP_BYTES)) };
 		struct lock *lock = row_lock(group, at >> group->row_shift);
 		int rc;
 
-		service_go_near(repair, commonest_node(group_members(group)));
+		job_go_near(repair, commonest_node(group_members(group)));
 		lock_take(lock);
 		rc = check_span(repair, group, span);
 		lock_drop(lock);
@@ -204,7 +197,7 @@ uint64_t scrub_slice(struct repair *repair, uint64_t budget)
 		repair->scrub.done_bytes += span.len;
 		repair->scrub.offset = (at + span.len) % group->data_bytes;
 		repair->scrub.group += !repair->scrub.offset;
-		if (rc || repair->scrub.group == vol->group_count)
+		if (rc || repair->scrub.group == vol->geometry->group_count)
 			end(repair, rc);
 	}
 	return checked;

@@ -2,32 +2,23 @@
 #include "repair/spare.h"
 
 #include "assemble/zero.h"
-#include "io/full_member.h"
 #include "member/space.h"
-#include "meta/superblock_io.h"
+#include "meta/query.h"
+#include "meta/reserve.h"
+#include "meta/spares.h"
+#include "repair/endpoint.h"
 #include "repair/join.h"
-#include "repair/reconnect.h"
+#include "repair/private.h"
 #include "repair/replacement.h"
 
-#define NO_SPARE MAX_SPARES
-
-static unsigned spare_at(const struct pmraid *vol, const char *path)
+static struct member *spare_at(struct pmraid *vol, const char *path)
 {
-	for (unsigned index = 0; index < vol->spare_count; index++)
-		if (is_at_path(vol->spares[index], path))
-			return index;
-	return NO_SPARE;
-}
+	struct spare_list spares = meta_spares(vol);
 
-static struct member *take(struct pmraid *vol, unsigned index)
-{
-	struct member *member = vol->spares[index];
-
-	pthread_mutex_lock(&vol->membership);
-	for (vol->spare_count--; index < vol->spare_count; index++)
-		vol->spares[index] = vol->spares[index + 1];
-	pthread_mutex_unlock(&vol->membership);
-	return member;
+	for (unsigned i = 0; i < spares.count; i++)
+		if (is_at_path(spares.at[i], path))
+			return spares.at[i];
+	return NULL;
 }
 
 /* What has become of a spare that can no longer be used; or NULL. */
@@ -43,13 +34,15 @@ static const char *fate_of(struct member *spare)
 
 void spares_verify(struct pmraid *vol)
 {
-	for (unsigned index = vol->spare_count; index--;) {
-		struct member *spare = vol->spares[index];
+	struct spare_list spares = meta_spares(vol);
+
+	while (spares.count) {
+		struct member *spare = spares.at[--spares.count];
 		const char *fate = fate_of(spare);
 
 		if (!fate)
 			continue;
-		take(vol, index);
+		meta_take_spare(vol, spare);
 		event_raise(&vol->events, PMRAID_EVENT_SPARE_DROPPED,
 			    (struct subject){ .slot = PMRAID_NO_SLOT, .member = spare },
 			    "a spare %s, and is dropped; add another", fate);
@@ -60,59 +53,40 @@ void spares_verify(struct pmraid *vol)
 /* A spare need only suit some group. */
 static const struct group *smallest_group(const struct pmraid *vol)
 {
-	const struct group *smallest = vol->groups;
+	const struct group *smallest = vol->geometry->groups;
 
-	for (unsigned i = 1; i < vol->group_count; i++)
-		if (vol->groups[i].data_bytes < smallest->data_bytes)
-			smallest = &vol->groups[i];
+	for (unsigned i = 1; i < vol->geometry->group_count; i++)
+		if (vol->geometry->groups[i].data_bytes < smallest->data_bytes)
+			smallest = &vol->geometry->groups[i];
 	return smallest;
-}
-
-static int label_spare(struct pmraid *vol, struct member *member)
-{
-	struct pending pending;
-
-	member->spare = true;
-	member->data_offset = METADATA_BYTES;
-	pending_init(&pending);
-	pthread_mutex_lock(&vol->membership);
-	for (unsigned copy = 0; copy < 2; copy++)
-		superblock_write(member, &vol->state, vol->encoded, &pending);
-	pending_fence(&pending, FENCE_CREATED); /* it is a spare after a power cut, too */
-	if (!damage_is_fatal(&member->damage))
-		vol->spares[vol->spare_count++] = member;
-	pthread_mutex_unlock(&vol->membership);
-	return damage_is_fatal(&member->damage)
-		       ? refuse(-EIO, "%s %s; use another", member->path, member->damage.cause)
-		       : 0;
 }
 
 int spare_add(struct pmraid *vol, const char *path, bool force)
 {
-	struct member *member = seated_at(vol, path);
+	struct member *member = member_at(vol, path);
 	int rc;
 
 	if (member)
 		return refuse(-EINVAL, "%s is the member in slot %u; use another as a spare", path,
 			      member->slot);
-	if (spare_at(vol, path) != NO_SPARE)
+	if (spare_at(vol, path))
 		return 0;
-	if (is_uri(path))
+	if (!(member_caps_of(path) & MEMBER_MAPPED))
 		return refuse(
 			-ENOTSUP,
 			"a spare cannot be remote; when a slot needs %.768s, use pmraid replace",
 			path);
-	if (!vol->groups->tolerance)
+	if (!vol->geometry->groups->tolerance)
 		return refuse(-EINVAL,
 			      "a level without redundancy has nothing to rebuild a spare from; "
 			      "use pmraid replace while the member still works");
-	if (vol->spare_count == MAX_SPARES)
+	if (meta_spares(vol).count == MAX_SPARES)
 		return refuse(-EINVAL, "a volume has at most %d spares; remove one first",
 			      MAX_SPARES);
 	rc = replacement_acquire(vol, smallest_group(vol), path, force, &member);
 	if (rc)
 		return rc;
-	rc = label_spare(vol, member);
+	rc = meta_add_spare(vol, member);
 	if (rc && member->made)
 		member_unmake(member);
 	if (rc)
@@ -122,32 +96,38 @@ int spare_add(struct pmraid *vol, const char *path, bool force)
 
 int spare_remove(struct pmraid *vol, const char *path)
 {
-	unsigned index = spare_at(vol, path);
-	struct member *member;
+	struct member *spare = spare_at(vol, path);
 	int rc;
 
-	if (index == NO_SPARE)
+	if (!spare)
 		return refuse(-ENOENT, "%s is not a spare of this volume; see pmraid detail", path);
-	member = take(vol, index);
-	member->made = false; /* it has a superblock now */
-	rc = zero_members(&member, 1, &(struct zeroing){ .whole = false });
-	member_close(member);
+	meta_take_spare(vol, spare);
+	spare->made = false; /* it has a superblock now, so it is no longer all zeros */
+	rc = zero_members(&spare, 1, &(struct zeroing){ .whole = false });
+	member_close(spare);
 	return rc;
 }
 
 int spare_take(struct pmraid *vol, const struct group *group, const char *path,
 	       struct member **member)
 {
-	unsigned index = spare_at(vol, path);
-	int rc = index == NO_SPARE ? 0 : replacement_check_size(group, vol->spares[index]);
+	struct member *spare = spare_at(vol, path);
+	int rc;
 
-	if (index != NO_SPARE && !rc)
-		rc = member_allocate(vol->spares[index]);
-	*member = index == NO_SPARE || rc ? NULL : take(vol, index);
-	return rc;
+	*member = NULL;
+	if (!spare)
+		return 0;
+	rc = replacement_check_size(group, spare);
+	if (!rc)
+		rc = member_allocate(spare);
+	if (rc)
+		return rc;
+	meta_take_spare(vol, spare);
+	*member = spare;
+	return 0;
 }
 
-/* One that has none stays a spare, and is tried again. */
+/* A spare with no space stays a spare, and is tried again. */
 static bool has_space(struct pmraid *vol, struct member *spare)
 {
 	bool lacks = means_no_space(member_check_space(&spare, 1));
@@ -157,16 +137,18 @@ static bool has_space(struct pmraid *vol, struct member *spare)
 	return !lacks;
 }
 
-/* One on the node of the group's other members keeps a zone local. */
-static unsigned best_spare(struct pmraid *vol, const struct group *group)
+/* A spare on the node of the group's other members keeps a zone local. Return: NULL if none fits.
+ */
+static struct member *best_spare(struct pmraid *vol, const struct group *group)
 {
 	const struct member_set *set = group_members(group);
-	bool wants_other_node = vol->state.placement == PMRAID_PLACE_ACROSS_NODES;
-	unsigned best = NO_SPARE;
+	bool wants_other_node = vol->geometry->placement == PMRAID_PLACE_ACROSS_NODES;
+	struct spare_list spares = meta_spares(vol);
+	struct member *best = NULL;
 	int best_score = 0;
 
-	for (unsigned index = 0; index < vol->spare_count; index++) {
-		struct member *spare = vol->spares[index];
+	for (unsigned index = 0; index < spares.count; index++) {
+		struct member *spare = spares.at[index];
 		int score = 0;
 
 		if (spare->bytes < group->data_offset + group->data_bytes || !has_space(vol, spare))
@@ -174,61 +156,58 @@ static unsigned best_spare(struct pmraid *vol, const struct group *group)
 		for (unsigned i = 0; i < set->count; i++)
 			if (set->all[i]->node == spare->node)
 				score += wants_other_node ? -1 : 1;
-		if (best == NO_SPARE || score > best_score) {
-			best = index;
+		if (!best || score > best_score) {
+			best = spare;
 			best_score = score;
 		}
 	}
 	return best;
 }
 
-/* Return: the spare, or NO_SPARE. */
-static unsigned find_match(const struct repair *repair, unsigned *slot)
+/* Finds a failed slot that a spare can take now. Return: the spare, or NULL. */
+static struct member *find_match(const struct repair *repair, unsigned *slot)
 {
 	struct pmraid *vol = repair->vol;
-	unsigned index = NO_SPARE;
 
-	pthread_mutex_lock(&vol->membership);
-	for (*slot = 0; vol->spare_count && *slot < vol->slot_count; ++*slot) {
+	for (*slot = 0; meta_spares(vol).count && *slot < vol->geometry->slot_count; ++*slot) {
 		const struct group *group = group_of_slot(vol, *slot);
+		struct slot_summary now = meta_slot(vol, *slot);
+		struct member *spare;
 
-		if (vol->state.slots[*slot].failed && !vol->seats[*slot].joiner &&
-		    is_enough(group, group_members(group)->live) &&
-		    !reconnect_awaits(repair, *slot))
-			index = best_spare(vol, group);
-		if (index != NO_SPARE)
-			break;
+		if (!now.recorded.failed || now.joiner ||
+		    !is_enough(group, group_members(group)->live) || endpoints_await(repair, *slot))
+			continue;
+		spare = best_spare(vol, group);
+		if (spare)
+			return meta_reserve_metadata(vol) ? NULL : spare;
 	}
-	if (index != NO_SPARE && reserve_metadata_space(vol))
-		index = NO_SPARE;
-	pthread_mutex_unlock(&vol->membership);
-	return index;
+	return NULL;
 }
 
 bool spare_is_due(const struct repair *repair)
 {
 	unsigned slot;
 
-	return find_match(repair, &slot) != NO_SPARE;
+	return find_match(repair, &slot) != NULL;
 }
 
 void spares_activate(struct repair *repair)
 {
 	struct pmraid *vol = repair->vol;
+	struct member *spare;
 	unsigned slot;
 
 	if (spare_is_due(repair))
 		spares_verify(vol);
-	for (unsigned index = find_match(repair, &slot); index != NO_SPARE;
-	     index = find_match(repair, &slot)) {
-		struct member *spare = take(vol, index);
+	while ((spare = find_match(repair, &slot))) {
 		int rc;
 
+		meta_take_spare(vol, spare);
 		(void)member_allocate(spare); /* the rebuild waits for whatever this leaves out */
-		rc = join_begin(repair, slot, spare, false);
+		rc = join_begin(repair, slot, spare, JOIN_NEW);
 		if (!rc)
 			continue;
-		repair_keep_error(repair, rc);
+		job_keep_error(repair, rc);
 		event_raise(&vol->events, PMRAID_EVENT_REBUILD_FAILED,
 			    (struct subject){ .slot = slot, .member = spare },
 			    "a spare could not take slot %u: %s", slot, pmraid_errormsg());

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
-/* Hot spares. All of it needs `admin`. */
+/* Hot spares. All of it needs the repair lock. */
 #ifndef REPAIR_SPARE_H
 #define REPAIR_SPARE_H
 

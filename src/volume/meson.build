@@ -1,7 +1,9 @@
 # SPDX-License-Identifier: BSD-3-Clause
 volume_sources = files(
   'event.c',
+  'geometry.c',
   'grace.c',
+  'no_space.c',
   'traffic.c',
   'volume.c',
 )

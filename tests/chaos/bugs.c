@@ -11,7 +11,7 @@
 #include "group/dirty.h"
 #include "group/log.h"
 #include "group/span.h"
-#include "io/write.h"
+#include "io/atomic.h"
 #include "member/fingerprint.h"
 
 #define MOST_LEAKS 1024
@@ -59,9 +59,9 @@ void __wrap_log_recover(struct recovery *recovery)
 }
 
 WRAP(replay_lanes);
-int __wrap_replay_lanes(struct pmraid *vol, struct group *group)
+int __wrap_replay_lanes(struct pmraid *vol, struct group *group, unsigned *batches)
 {
-	return planted == UNFINISHED_BATCH ? 0 : __real_replay_lanes(vol, group);
+	return planted == UNFINISHED_BATCH ? 0 : __real_replay_lanes(vol, group, batches);
 }
 
 WRAP(fingerprint_set);

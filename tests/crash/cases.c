@@ -70,7 +70,7 @@ bool case_numbered(uint64_t number, struct crash_case *found)
  */
 static uint64_t twin_row(const struct pmraid *vol, uint64_t after, bool alike)
 {
-	const struct group *group = vol->groups;
+	const struct group *group = vol->geometry->groups;
 	uint64_t row = row_of(group, volume_place(vol, after).offset) + 1;
 
 	while (cell_of(row) != cell_of(0) ||
@@ -82,13 +82,13 @@ static uint64_t twin_row(const struct pmraid *vol, uint64_t after, bool alike)
 /* Where there are no parity rows, the first "row" ends where a region or a zone does. */
 static void choose_windows(struct world *world, const struct pmraid *vol)
 {
-	const struct group *group = vol->groups;
+	const struct group *group = vol->geometry->groups;
 	struct windows *windows = &world->windows;
 
 	world->chunk = world->layout.chunk_bytes ? world->layout.chunk_bytes : BLOCK_BYTES;
 	world->row = group->parities ? row_bytes(group) : 2 * world->chunk;
-	if (vol->zone_count > 1)
-		windows->offset[0] = vol->zones[0].end - world->row;
+	if (vol->geometry->zone_count > 1)
+		windows->offset[0] = vol->geometry->zones[0].end - world->row;
 	else if (!world->layout.chunk_bytes)
 		windows->offset[0] = row_bytes(group) - world->row;
 	if (group->data_bytes == SMALL_DATA_BYTES) {

@@ -5,10 +5,10 @@
 #include <stdio.h>
 #include <stdlib.h>
 
+#include "api/handle.h"
 #include "images.h"
-#include "map/address_table.h"
 #include "members.h"
-#include "repair/repair.h"
+#include "meta/query.h"
 
 /* NOLINTBEGIN(misc-no-recursion): a recovery is crashed in its turn, to a fixed depth. */
 
@@ -65,11 +65,11 @@ static int try_open(struct life *life, uint64_t flags)
 void life_find_gone(struct life *life)
 {
 	life->gone = 0;
-	for (unsigned slot = 0; slot < life->vol->slot_count; slot++) {
-		const struct seat *seat = &life->vol->seats[slot];
-		const struct member *newest = seat->joiner ? seat->joiner : seat->holder;
+	for (unsigned slot = 0; slot < life->vol->geometry->slot_count; slot++) {
+		struct slot_summary now = meta_slot(life->vol, slot);
+		const struct member *newest = now.joiner ? now.joiner : now.holder;
 
-		life->gone |= seat->holder && !seat->holder->damage.listed ? 0 : bit(slot);
+		life->gone |= now.holder && !now.holder->damage.listed ? 0 : bit(slot);
 		if (newest && device_of(newest->path) == life->world->layout.members)
 			life->replaced = bit(slot);
 	}
@@ -169,11 +169,7 @@ static void inherit(struct life *life, const struct life *parent, uint64_t absen
 
 void life_abandon(struct life *life)
 {
-	if (!life->vol)
-		return;
-	repair_close(life->vol);
-	address_table_close(life->vol);
-	volume_free(life->vol);
+	handle_discard(life->vol);
 }
 
 static void end(struct life *life)

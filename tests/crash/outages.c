@@ -34,7 +34,8 @@ static void expect_partial(struct life *life)
 
 	if (!life_expect(life, pmraid_get_progress(life->vol, &progress), "asking for progress"))
 		return;
-	if (progress.copied_bytes > (uint64_t)MOST_DIRTY_REGIONS << life->vol->groups->dirty_shift)
+	if (progress.copied_bytes > (uint64_t)MOST_DIRTY_REGIONS
+					    << life->vol->geometry->groups->dirty_shift)
 		world_fail(life->world,
 			   "after %u crashes, a member that came back was sent %" PRIu64 " bytes",
 			   life->depth, progress.copied_bytes);

@@ -68,8 +68,8 @@ void compare_copies(struct life *life)
 {
 	const struct pmraid *vol = life->vol;
 
-	for (const struct group *group = vol->groups; group < vol->groups + vol->group_count;
-	     group++) {
+	for (const struct group *group = vol->geometry->groups;
+	     group < vol->geometry->groups + vol->geometry->group_count; group++) {
 		const struct member_set *set = group_members(group);
 		const char *first = device_base(device_of(set->all[0]->path));
 
@@ -179,7 +179,7 @@ void readd_after_a_crash(struct life *life)
 
 void heal_poison(struct life *life)
 {
-	const struct group *group = life->vol->groups;
+	const struct group *group = life->vol->geometry->groups;
 	uint64_t offset =
 		group->data_offset + (group->parities ? 0 : life->world->windows.offset[0]);
 
@@ -197,6 +197,6 @@ void heal_poison(struct life *life)
 /* One block is listed as bad, and clearing it turns its neighbours into rubbish too. */
 void heal_a_large_page(struct life *life)
 {
-	members_use_pages(life->vol->groups->parities ? 16 * KIB : 64 * KIB);
+	members_use_pages(life->vol->geometry->groups->parities ? 16 * KIB : 64 * KIB);
 	heal_poison(life);
 }

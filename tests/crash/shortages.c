@@ -5,12 +5,12 @@
 #include <stdlib.h>
 
 #include "members.h"
-#include "volume/volume.h"
+#include "meta/query.h"
 
 /* Pages that have no space, for one run only: the open after a crash reserves all of it. */
 static struct {
 	const struct run *run;
-	const struct pmraid *vol;
+	struct pmraid *vol;
 	uint64_t slots;
 	struct range range;
 } shortage;
@@ -24,8 +24,8 @@ static bool lacks_space(const struct member *member, uint64_t offset)
 
 static void fault_if_full(const char *media)
 {
-	for (unsigned slot = 0; slot < shortage.vol->slot_count; slot++) {
-		struct member *member = shortage.vol->seats[slot].holder;
+	for (unsigned slot = 0; slot < shortage.vol->geometry->slot_count; slot++) {
+		struct member *member = meta_slot(shortage.vol, slot).holder;
 		uint64_t offset = member ? (uintptr_t)media - (uintptr_t)member->base : 0;
 
 		if (member && lacks_space(member, offset))
@@ -84,7 +84,7 @@ static bool write_while_full(struct life *life, uint64_t slots, struct range ran
 			     const struct flight *flight)
 {
 	/* Zeros have no payload, so the header of their record is the first store to a lane. */
-	bool zeros_only = range.start == life->vol->groups->lanes_offset;
+	bool zeros_only = range.start == life->vol->geometry->groups->lanes_offset;
 	int results[2] = { 0, 0 };
 
 	shortage.run = &life->run;
@@ -105,7 +105,7 @@ static bool write_while_full(struct life *life, uint64_t slots, struct range ran
 
 void run_out_of_space(struct life *life)
 {
-	const struct group *group = life->vol->groups;
+	const struct group *group = life->vol->geometry->groups;
 	struct world *world = life->world;
 	size_t row = world->row;
 	uint64_t local = group_members(group)->local;

@@ -11,7 +11,8 @@
 
 #include "fake_files.h"
 #include "member/media.h"
-#include "volume/volume.h"
+#include "meta/observer.h"
+#include "meta/query.h"
 
 #undef for_each_bit	 /* the library and the tests each have their own */
 #define place test_place /* and their own struct of this name */
@@ -240,7 +241,8 @@ static void a_write_finishes_the_repair_whose_cell_it_needs(void **state)
 
 	while (cell_of(row) != cell_of(0))
 		row++;
-	model_write(fix, row_bytes(fix->vol->groups), row * row_bytes(fix->vol->groups), 0);
+	model_write(fix, row_bytes(fix->vol->geometry->groups),
+		    row * row_bytes(fix->vol->geometry->groups), 0);
 	close_as_if_killed(fix);
 	fixture_open(fix, 0);
 	model_check(fix, FILLED_BYTES, 0);
@@ -334,32 +336,42 @@ static void report_as_machine_check(int signo, siginfo_t *info, void *context)
 
 static void *stand_in_for_the_first_page(void *member)
 {
-	bounce_add(member, running->vol->groups->data_offset);
+	bounce_add(member, running->vol->geometry->groups->data_offset);
 	return NULL;
 }
 
-/* A thread that holds `membership` may be waiting for the list of stand-ins. */
+struct bouncer {
+	pthread_t thread;
+	int start_error, late;
+};
+
+static void bounce_meanwhile(const struct pinned *pin, void *arg)
+{
+	struct timespec deadline = { .tv_sec = time(NULL) + PATIENCE_SECONDS };
+	struct bouncer *bouncer = arg;
+
+	bouncer->start_error = pthread_create(&bouncer->thread, NULL, stand_in_for_the_first_page,
+					      pin->membership->slots[0].holder);
+	if (!bouncer->start_error)
+		bouncer->late = pthread_timedjoin_np(bouncer->thread, NULL, &deadline);
+}
+
+/* A thread that has the membership pinned may be waiting for the list of bounce pages. */
 static void poison_under_a_stand_in_needs_no_membership(void **state)
 {
 	struct fixture *fix = start(state);
 	struct sigaction handler = { .sa_sigaction = report_as_machine_check,
 				     .sa_flags = SA_SIGINFO };
-	struct timespec deadline = { .tv_sec = time(NULL) + PATIENCE_SECONDS };
-	pthread_t thread;
-	int late;
+	struct bouncer bouncer = { 0 };
 
 	assert_ok(pmraid_map(fix->vol, (void **)&map, PAGE_BYTES, 0, 0));
-	poison_file(fix->members[0], fix->vol->groups->data_offset);
+	poison_file(fix->members[0], fix->vol->geometry->groups->data_offset);
 	assert_sys(sigaction(SIGBUS, &handler, NULL));
-	pthread_mutex_lock(&fix->vol->membership);
-	assert_int_equal(pthread_create(&thread, NULL, stand_in_for_the_first_page,
-					fix->vol->seats[0].holder),
-			 0);
-	late = pthread_timedjoin_np(thread, NULL, &deadline);
-	pthread_mutex_unlock(&fix->vol->membership);
-	if (late)
-		pthread_join(thread, NULL);
-	assert_int_equal(late, 0);
+	assert_true(meta_pin(fix->vol, bounce_meanwhile, &bouncer));
+	assert_int_equal(bouncer.start_error, 0);
+	if (bouncer.late)
+		pthread_join(bouncer.thread, NULL);
+	assert_int_equal(bouncer.late, 0);
 	model_compare(fix, map, PAGE_BYTES, 0);
 }
 
@@ -367,7 +379,7 @@ static void poison_under_a_stand_in_needs_no_membership(void **state)
 static void the_canary_never_gets_a_stand_in(void **state)
 {
 	struct fixture *fix = start(state);
-	struct member *member = fix->vol->seats[0].holder;
+	struct member *member = meta_slot(fix->vol, 0).holder;
 
 	for (unsigned round = 0; round < 2; round++) {
 		assert_true(atomic_load(&member->fingerprints.canary));
@@ -385,7 +397,7 @@ static void a_read_of_a_hole_that_rows_share_fails_nobody(void **state)
 {
 	struct fixture *fix = start(state);
 
-	fix->vol->seats[place_of(fix, UNWRITTEN_AT).slot].holder->rows_share_pages = true;
+	meta_slot(fix->vol, place_of(fix, UNWRITTEN_AT).slot).holder->rows_share_pages = true;
 	run_short_at(fix, UNWRITTEN_AT);
 	model_check(fix, PAGE_BYTES, UNWRITTEN_AT);
 	assert_failed_slots(fix, 0);

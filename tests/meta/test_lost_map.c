@@ -22,9 +22,9 @@ static void *touch_all_but_near(void *arg)
 	char byte;
 
 	for (uint64_t at = 0; at < fix->size; at += PAGE_BYTES)
-		if (at - LOST_AT >= NEAR_BYTES &&
-		    (pmraid_read(fix->vol, &byte, 1, at) ||
-		     (!fix->vol->groups->tolerance && pmraid_write(fix->vol, &byte, 1, at, 0))))
+		if (at - LOST_AT >= NEAR_BYTES && (pmraid_read(fix->vol, &byte, 1, at) ||
+						   (!fix->vol->geometry->groups->tolerance &&
+						    pmraid_write(fix->vol, &byte, 1, at, 0))))
 			return NULL;
 	return fix;
 }
@@ -40,17 +40,17 @@ static void io_elsewhere_takes_no_lock(void **state)
 
 	sigbus_use_library();
 	assert_ok(fixture_try_create(fix, PMRAID_OPEN_NO_THREAD));
-	for (unsigned slot = 0; slot < fix->vol->groups->width; slot++)
+	for (unsigned slot = 0; slot < fix->vol->geometry->groups->width; slot++)
 		poison_file(fix->members[slot], member_info(fix->vol, slot).data_offset + LOST_AT);
 	assert_refused(pmraid_read(fix->vol, pages, 1, LOST_AT), EIO);
 	assert_int_equal(volume_info(fix->vol).lost_bytes, PAGE_BYTES);
 
-	for (unsigned i = 0; i < fix->vol->group_count; i++)
-		group_lock_all(&fix->vol->groups[i]);
+	for (unsigned i = 0; i < fix->vol->geometry->group_count; i++)
+		group_lock_all(&fix->vol->geometry->groups[i]);
 	assert_int_equal(pthread_create(&thread, NULL, touch_all_but_near, fix), 0);
 	late = pthread_timedjoin_np(thread, &result, &deadline);
-	for (unsigned i = 0; i < fix->vol->group_count; i++)
-		group_unlock_all(&fix->vol->groups[i]);
+	for (unsigned i = 0; i < fix->vol->geometry->group_count; i++)
+		group_unlock_all(&fix->vol->geometry->groups[i]);
 	if (late)
 		pthread_join(thread, NULL);
 	assert_int_equal(late, 0);

@@ -1,0 +1,22 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+/* Giving an assembled volume the layers above, and taking them away again. */
+#ifndef API_HANDLE_H
+#define API_HANDLE_H
+
+#include "volume/volume.h"
+
+/* Checks the arguments that pmraid_create() and pmraid_open() share. */
+int handle_check_call(struct pmraid **vol, uint64_t flags, uint64_t known_flags);
+
+#define HANDLE_FLAGS (PMRAID_OPEN_PREFAULT | PMRAID_OPEN_NO_THREAD | PMRAID_OPEN_NO_SIGBUS_HANDLER)
+
+/* Starts repair and, where the handle is to have one, the service thread. */
+int handle_start_service(struct pmraid *vol, const char *const names[], size_t count);
+
+/* Undoes that. Takes a handle that it was never called on. */
+void handle_stop_service(struct pmraid *vol);
+
+/* Frees a handle at any stage of its opening, storing nothing. Takes NULL. */
+void handle_discard(struct pmraid *vol);
+
+#endif

@@ -1,0 +1,125 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+/* The calls that fail, replace, re-add and scrub members, manage spares, and wait for all that. */
+#include <stdlib.h>
+#include <time.h>
+
+#include "api/submit.h"
+#include "assemble/scan.h"
+#include "map/address_table.h"
+#include "repair/repair.h"
+
+#define LONGEST_NAP_MS 20
+
+int pmraid_get_progress(struct pmraid *vol, struct pmraid_progress *progress)
+{
+	return submit_question(vol, CALL_PROGRESS, 0, progress, sizeof(*progress),
+			       "pmraid_progress");
+}
+
+static int tell(struct pmraid *vol, enum call call, uint64_t number, unsigned flags)
+{
+	union answer answer;
+
+	return submit(vol, &(struct request){ .call = call, .number = number, .flags = flags },
+		      &answer);
+}
+
+/* The name is resolved here, since the other process has another working directory. */
+static int offer(struct pmraid *vol, enum call call, unsigned slot, const char *member,
+		 unsigned flags)
+{
+	ENTER_LIBRARY();
+	struct request request = { .call = call, .number = slot, .flags = flags };
+	union answer answer;
+	char *path;
+	int rc = check_names(&member, 1);
+
+	if (!rc)
+		rc = member_resolve(member, &path);
+	if (rc)
+		return rc;
+	if (strlen(path) < sizeof(request.path))
+		memcpy(request.path, path, strlen(path) + 1);
+	else
+		rc = refuse(-ENAMETOOLONG, "a member's path is at most %d bytes",
+			    PMRAID_PATH_BYTES - 1);
+	free(path);
+	return rc ? rc : submit(vol, &request, &answer);
+}
+
+int pmraid_fail(struct pmraid *vol, unsigned slot)
+{
+	return tell(vol, CALL_FAIL, slot, 0);
+}
+
+int pmraid_replace(struct pmraid *vol, unsigned slot, const char *member, unsigned flags)
+{
+	return offer(vol, CALL_REPLACE, slot, member, flags);
+}
+
+int pmraid_readd(struct pmraid *vol, const char *member, unsigned flags)
+{
+	return offer(vol, CALL_READD, 0, member, flags);
+}
+
+int pmraid_spare_add(struct pmraid *vol, const char *member, unsigned flags)
+{
+	return offer(vol, CALL_SPARE_ADD, 0, member, flags);
+}
+
+int pmraid_spare_remove(struct pmraid *vol, const char *member)
+{
+	return offer(vol, CALL_SPARE_REMOVE, 0, member, 0);
+}
+
+int pmraid_scrub(struct pmraid *vol, unsigned flags)
+{
+	return tell(vol, CALL_SCRUB, 0, flags);
+}
+
+int pmraid_scrub_cancel(struct pmraid *vol)
+{
+	return tell(vol, CALL_SCRUB_CANCEL, 0, 0);
+}
+
+int pmraid_limit_rate(struct pmraid *vol, uint64_t bytes_per_second)
+{
+	return tell(vol, CALL_LIMIT_RATE, bytes_per_second, 0);
+}
+
+int pmraid_wait(struct pmraid *vol, int timeout_ms)
+{
+	ENTER_LIBRARY();
+	uint64_t deadline =
+		timeout_ms < 0 ? UINT64_MAX : monotonic_ns() + (uint64_t)timeout_ms * 1000000;
+	int rc = volume_check_handle(vol);
+
+	if (!rc && !vol->client)
+		rc = volume_check_access(vol, ALLOW_READS);
+
+	for (uint64_t round = 1; !rc; round++) {
+		struct pmraid_progress progress = { .sz = sizeof(progress) };
+		uint64_t nap_ms =
+			vol->client || vol->service ? round : (uint64_t)repair_work(vol->repair);
+		/* A warning is taken and acted on under one lock, which the report waits for. */
+		bool warned = !vol->client && poison_has_warnings(vol);
+		uint64_t now;
+
+		rc = pmraid_get_progress(vol, &progress);
+		if (rc)
+			break;
+		now = monotonic_ns();
+		if (progress.activity == PMRAID_ACTIVITY_IDLE && (!warned || now >= deadline))
+			return progress.error ? refuse(progress.error, "%s", progress.message) : 0;
+		if (now >= deadline)
+			return refuse(-ETIMEDOUT, "the %s is still running; wait again",
+				      progress.activity == PMRAID_ACTIVITY_SCRUB ? "scrub"
+										 : "rebuild");
+		if (nap_ms)
+			nanosleep(&(struct timespec){ 0, (long)min64(min64(nap_ms, LONGEST_NAP_MS) *
+									     1000000,
+								     deadline - now) },
+				  NULL);
+	}
+	return rc;
+}

@@ -1,0 +1,31 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+/* The end of a handle. */
+#include "assemble/assemble.h"
+#include "io/atomic.h"
+#include "io/heal.h"
+
+int volume_stop(struct pmraid *vol)
+{
+	(void)resume_batches(vol);
+	/* Either the handle never wrote, or an atomic write is half done, which is an error. */
+	if (!volume_allows(vol, ALLOW_WRITES))
+		return atomic_load(&vol->published.suspended) ? meta_admit_slowly(vol, ALLOW_READS)
+							      : 0;
+
+	/* A row that a member is behind in, or that is half repaired, is left to recovery. */
+	for_each_group (group, vol->geometry) {
+		int rc = heal_unfinished(vol, group);
+
+		if (rc)
+			return rc;
+	}
+	return meta_mark_clean(vol);
+}
+
+void volume_discard(struct pmraid *vol)
+{
+	if (!vol)
+		return;
+	meta_close(vol);
+	volume_free(vol);
+}

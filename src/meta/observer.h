@@ -1,0 +1,45 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+/*
+ * Observing the membership. Maps hand out pointers into members, so they must change in the same
+ * step as the members do. meta/ knows them only as an observer.
+ */
+#ifndef META_OBSERVER_H
+#define META_OBSERVER_H
+
+#include "meta/meta.h"
+
+/* The membership, which cannot change until the function that is given this returns. */
+struct pinned {
+	struct pmraid *vol;
+	const struct membership *membership;
+};
+
+/* Neither function may call into meta/. */
+struct meta_observer {
+	/* A group is about to get a new member set, after which writes miss whoever has left it. */
+	void (*members_changing)(const struct pinned *pin, const struct group *group,
+				 const struct member_set *next);
+	/* A range of the volume has become bad on some copy, or lost, or is no longer lost. */
+	void (*range_changed)(const struct pinned *pin, struct range range);
+};
+
+/* Before any other thread has the handle. */
+void meta_observe(struct pmraid *vol, const struct meta_observer *observer);
+
+/* Tells the observer of a bad block that is about to be repaired. */
+void meta_announce_repair(struct pmraid *vol, struct range range);
+
+/*
+ * Runs `work` as the observer's functions are run: alone, and with the membership pinned.
+ * Return: false, without running it, in a SIGBUS handler that has interrupted meta/ or such work.
+ */
+bool meta_pin(struct pmraid *vol, void (*work)(const struct pinned *pin, void *arg), void *arg);
+
+/*
+ * Counts a writable map, whose stores a joiner would miss, until meta_remove_writable_map().
+ * Return: false, and it is not counted, if there is a joiner.
+ */
+bool meta_add_writable_map(struct pmraid *vol);
+void meta_remove_writable_map(struct pmraid *vol);
+
+#endif

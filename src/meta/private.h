@@ -1,0 +1,103 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+/*
+ * What the files of meta/ share, and no other file may include. The mutex is here, so no other
+ * folder can take it. Every call below needs it held.
+ */
+#ifndef META_PRIVATE_H
+#define META_PRIVATE_H
+
+#include <pthread.h>
+
+#include "format/superblock.h"
+#include "meta/observer.h"
+
+struct meta {
+	struct pmraid *vol;
+	const struct meta_observer *observer; /* or NULL */
+
+	pthread_mutex_t mutex; /* for `now`, and for all that follows it but the last two */
+	struct membership *now;
+	struct member_set *reserves[MAX_SLOTS]; /* allocated for each group's next change */
+	uint64_t token;				/* that the members advertise, or 0 */
+	unsigned writable_maps;
+	unsigned waiting_batches; /* atomic writes that are half done, and lack only space */
+	bool beyond_resuming;	  /* an atomic write is half done for some other reason */
+	bool superblocks_durable; /* no member has one that a killed process left unfenced */
+	struct recovery_report recovery;
+
+	/* These two belong to whoever holds the repair lock. */
+	struct heartbeat {
+		bool uneven;	 /* some member lacks the last count, so it is stored again */
+		bool owed;	 /* a pair of beats is due, or half done */
+		bool mapped;	 /* there was a writable map since the last pair; needs `mutex` */
+		uint64_t writes; /* that had been counted when the last pair began */
+	} heartbeat;
+	struct {
+		bool waiting; /* for the grace period that began when these were the newest */
+		const struct member *departed;
+		struct member_set *sets[MAX_SLOTS];
+	} reclaim;
+
+	/* Scratch for the epoch that is being made. It starts uninitialised, and needs `mutex`. */
+	struct state next;
+	struct pending pending; /* stores that the epoch's first fence makes durable */
+	char encoded[SUPERBLOCK_BYTES];
+};
+
+static inline void meta_lock(struct meta *meta)
+{
+	pthread_mutex_lock(&meta->mutex);
+}
+
+static inline void meta_unlock(struct meta *meta)
+{
+	pthread_mutex_unlock(&meta->mutex);
+}
+
+/* epoch.c */
+
+/*
+ * Changes the next state, whose epoch id is already chosen. It runs afresh if a member dies before
+ * the epoch is committed. Return: 0, or an error with a message to give up with nothing changed.
+ */
+typedef int epoch_edit_fn(struct meta *meta, struct state *next, void *arg);
+
+/*
+ * Starts an epoch: proposed on every survivor, then committed on every survivor, then published to
+ * the groups. The epoch says that the volume is in use, records how far each joiner is filled, and
+ * records absent and dead members as failed. `edit` may be NULL.
+ *
+ * Return: 0; -EIO if more have failed than a group tolerates, and then the groups that lost a
+ * member are blocked.
+ */
+int epoch_commit(struct meta *meta, epoch_edit_fn *edit, void *arg);
+
+/* Writes the superblocks of a new volume. */
+int epoch_first(struct meta *meta);
+
+/* publish.c */
+
+/* Allocates what publish() needs, so that nothing can fail once an epoch is committed. */
+int publish_reserve(struct meta *meta);
+
+/*
+ * Gives each group the member set that the committed state calls for, and I/O the lost ranges.
+ * With `drop_dead`, dead members leave their sets even though the state does not record it.
+ */
+void publish(struct meta *meta, bool drop_dead);
+
+/* Has the observer choose anew what it maps in a range of the volume. */
+void publish_range(struct meta *meta, struct range range);
+
+/* Moves a slot's holder or joiner to the departed. Threads with an older set may still use it. */
+void depart(struct meta *meta, struct member **member);
+
+/* Whether a group's dirty map is being kept. */
+bool state_tracks(const struct state *state, const struct group *group);
+
+/* reserve.c */
+
+/* Gives space to the members' metadata, as an epoch cannot stop halfway. */
+int reserve_metadata(struct meta *meta);
+
+#endif

@@ -1,0 +1,14 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+/* Reserving the members' space on their file systems, so that stores do not run out of it. */
+#ifndef META_RESERVE_H
+#define META_RESERVE_H
+
+#include "volume/volume.h"
+
+/* For a writing open: gives the members all their space, or none if it does not suffice. */
+int meta_reserve_space(struct pmraid *vol);
+
+/* Gives space to the members' metadata. Return: 0; -ENOSPC, which an epoch would give too. */
+int meta_reserve_metadata(struct pmraid *vol);
+
+#endif

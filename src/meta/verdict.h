@@ -1,0 +1,39 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+/* Judging a member that is offered to an open volume, by its superblock and heartbeat. */
+#ifndef META_VERDICT_H
+#define META_VERDICT_H
+
+#include "format/superblock.h"
+#include "volume/volume.h"
+
+/* How a member that is offered for a re-add stands to the volume. */
+struct verdict {
+	unsigned slot; /* PMRAID_NO_SLOT if it has none to go back to */
+	bool diverged; /* it was written apart from the members in use */
+	bool ahead;    /* it was written for longer than the members in use */
+	bool partial;  /* it needs only what the dirty map names */
+};
+
+/* `theirs` is the state in the member's own superblock. */
+struct verdict meta_judge_readd(struct pmraid *vol, struct member *member,
+				const struct state *theirs);
+
+/* Notes that a slot's failed holder is too short. Grown again, it will still need a full copy. */
+void meta_note_cut(struct pmraid *vol, unsigned slot);
+
+/* What overwriting a member with this superblock would destroy. */
+enum origin {
+	ORIGIN_OURS, /* nothing: it is a spare of this volume, or this volume let go of it */
+	ORIGIN_OTHER_VOLUME,
+	ORIGIN_DIVERGED
+};
+
+enum origin meta_judge_origin(struct pmraid *vol, const struct superblock *superblock);
+
+/*
+ * The holder, joiner or spare that has this member's UUID, where no lock would have shown the two
+ * to be one member under two names; or NULL.
+ */
+const struct member *meta_find_alias(struct pmraid *vol, const struct member *member);
+
+#endif

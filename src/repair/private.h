@@ -1,0 +1,76 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+/* What the files of repair/ share, and no other file may include. */
+#ifndef REPAIR_PRIVATE_H
+#define REPAIR_PRIVATE_H
+
+#include <pthread.h>
+
+#include "repair/repair.h"
+
+#define SECOND_NS UINT64_C(1000000000)
+
+/* So that a member that is wrong throughout does not push the other events out. */
+#define MOST_MISMATCH_EVENTS 32
+
+struct repair {
+	struct pmraid *vol;
+	pthread_mutex_t mutex; /* the repair lock, for all that follows but the atomics */
+	atomic_uint callers;   /* waiting for it, to whom the service thread gives way */
+	int wake_fd;	       /* of the service thread; -1 if there is none */
+	int near_node;	       /* that the service thread was last moved for */
+
+	/* The findings, the rate limit and the last error. */
+	struct pmraid_progress report;
+	/* For the speed: since when the current job has run, and from where. */
+	uint64_t began_ns, began_bytes;
+	uint64_t resume_ns; /* when the rate limit allows more */
+
+	struct {
+		const struct member *joiner; /* that is being filled, or NULL */
+		uint64_t checkpoint;
+		uint64_t corrected_bytes; /* that the other holders proved wrong */
+		bool partial;
+		bool halted;	   /* by an error that trying again would not cure */
+		bool lacked_space; /* that error was a full file system */
+	} rebuild;
+
+	struct {
+		bool running, repairs;
+		unsigned group, events;
+		uint64_t offset, done_bytes;
+	} scrub;
+
+	struct endpoint *endpoints; /* the URIs that it has been given */
+	uint64_t joins;		    /* that have been tried */
+	uint64_t dismissed;	    /* slots that were failed on request, and are not reconnected */
+
+	atomic_bool displaced; /* the SIGBUS handler was not ours at the last look */
+	uint64_t watched_ns;
+	bool beats_again;		/* before the next look */
+	uint64_t fault_seqs[MAX_SLOTS]; /* each group's word, when it was last dealt with */
+};
+
+static inline bool has_service_thread(const struct repair *repair)
+{
+	return repair->wake_fd >= 0;
+}
+
+/* job.c. A job is a rebuild or a scrub. All but job_wake() need the repair lock. */
+
+/* Starts the clock for a job. */
+void job_begin(struct repair *repair, uint64_t done_bytes);
+
+/* Keeps this thread's error message as the job's; 0 forgets the last. */
+void job_keep_error(struct repair *repair, int rc);
+
+/* Moves the service thread near a node. Without one it does nothing: a program's threads stay put.
+ */
+void job_go_near(struct repair *repair, int node);
+
+/* Has the service thread, if there is one, look for work. */
+void job_wake(const struct repair *repair);
+
+/* Whether the handle may change the volume without being asked to. */
+bool may_change_unasked(const struct pmraid *vol);
+
+#endif

@@ -1,0 +1,95 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+#include "repair/watch.h"
+
+#include "io/full_member.h"
+#include "io/heal.h"
+#include "member/sigbus.h"
+#include "meta/beat.h"
+#include "meta/vanished.h"
+#include "repair/private.h"
+#include "repair/rebuild.h"
+#include "repair/spare.h"
+
+#define WATCH_NS SECOND_NS
+/* Copies of all members that are taken within this time agree on the heartbeat. */
+#define SECOND_BEAT_NS (WATCH_NS / 10 * 7)
+
+/* Verifying a remote member also shows that an idle server has died or frozen. */
+static void verify_members(const struct group *group)
+{
+	const struct member_set *set = group_members(group);
+
+	for (unsigned i = 0; i < set->count; i++)
+		fingerprints_verify(set->all[i]);
+}
+
+/* Heals the faults that nobody has, and when a look is `due`, first looks for new ones. */
+static void watch(struct repair *repair, bool due)
+{
+	struct pmraid *vol = repair->vol;
+
+	for (unsigned i = 0; i < vol->geometry->group_count; i++) {
+		struct group *group = &vol->geometry->groups[i];
+		uint64_t fault_seq;
+
+		if (due) {
+			kill_vanished(vol, group);
+			verify_members(group);
+			(void)check_space_for_retry(vol, group); /* for its event */
+		}
+		fault_seq = fault_seq_read(&group->fault_seq);
+		if (has_faults(fault_seq) && (fault_seq != repair->fault_seqs[i] || due))
+			(void)heal_group(vol, group); /* whoever next needs the group is told */
+		repair->fault_seqs[i] = fault_seq;
+	}
+}
+
+void watch_faults(struct repair *repair)
+{
+	watch(repair, false);
+}
+
+void watch_sigbus_handler(struct repair *repair)
+{
+	struct pmraid *vol = repair->vol;
+	bool displaced = !(vol->flags & PMRAID_OPEN_NO_SIGBUS_HANDLER) && !sigbus_is_installed();
+
+	if (!atomic_exchange(&repair->displaced, displaced) && displaced)
+		event_raise(
+			&vol->events, PMRAID_EVENT_HANDLER_DISPLACED,
+			(struct subject){ .slot = PMRAID_NO_SLOT },
+			"the program has replaced the library's SIGBUS handler, so a lost member "
+			"may kill it; set that handler before opening the volume, or have it "
+			"call pmraid_handle_sigbus() first");
+}
+
+void watch_members(struct repair *repair)
+{
+	watch_sigbus_handler(repair);
+	spares_verify(repair->vol);
+	if (!may_change_unasked(repair->vol))
+		return;
+	watch(repair, true);
+	rebuild_notice_space(repair);
+}
+
+int watch_tick(struct repair *repair)
+{
+	uint64_t now = monotonic_ns();
+	uint64_t due;
+
+	if (!has_service_thread(repair) && !repair->endpoints)
+		repair->watched_ns = now;
+	if (now - repair->watched_ns >= WATCH_NS) {
+		repair->watched_ns = now;
+		watch_members(repair);
+		repair->beats_again = heartbeat_beat(repair->vol);
+	} else if (repair->beats_again && now - repair->watched_ns >= SECOND_BEAT_NS) {
+		repair->beats_again = false;
+		(void)heartbeat_beat(repair->vol);
+	} else if (may_change_unasked(repair->vol)) {
+		watch(repair, false);
+	}
+	due = repair->watched_ns + (repair->beats_again ? SECOND_BEAT_NS : WATCH_NS);
+	return (int)((due - now - 1) / 1000000 + 1);
+}

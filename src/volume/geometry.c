@@ -1,0 +1,88 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+#include "volume/geometry.h"
+
+#include <errno.h>
+#include <stdlib.h>
+
+#include "base/error.h"
+
+static int add_zone(struct geometry *geometry, const struct state *state,
+		    const struct kernel *kernel)
+{
+	const struct zone_shape *shape = &state->zones[geometry->zone_count];
+	struct zone *zone = &geometry->zones[geometry->zone_count++];
+
+	*zone = (struct zone){ .offset = geometry->size,
+			       .end = geometry->size + zone_bytes(state, shape),
+			       .groups = &geometry->groups[geometry->group_count],
+			       .group_count = shape->groups,
+			       .chunk_shift =
+				       shape->chunk_bytes ? lowest_bit(shape->chunk_bytes) : 0,
+			       .by_groups = divisor_of(shape->groups) };
+	geometry->size = zone->end;
+	for (unsigned i = 0; i < shape->groups; i++, geometry->slot_count += shape->width)
+		if (group_init(&geometry->groups[geometry->group_count++], state, shape,
+			       geometry->slot_count, kernel))
+			return no_memory();
+	return 0;
+}
+
+int geometry_build(const struct state *state, const struct kernel *kernel,
+		   const struct geometry **built)
+{
+	struct geometry *geometry =
+		calloc(1, sizeof(*geometry) + state->zone_count * sizeof(struct zone));
+	size_t groups = state->zones[0].groups;
+	int rc;
+
+	if (!geometry)
+		return no_memory();
+	for (unsigned zone = 1; zone < state->zone_count; zone++)
+		groups += state->zones[zone].groups;
+	geometry->level = state->level;
+	geometry->placement = state->placement;
+	geometry->groups = aligned_alloc(LINE_BYTES, groups * sizeof(struct group));
+	rc = geometry->groups ? 0 : no_memory();
+	while (!rc && geometry->zone_count < state->zone_count)
+		rc = add_zone(geometry, state, kernel);
+	if (rc)
+		geometry_free(geometry);
+	else
+		*built = geometry;
+	return rc;
+}
+
+void geometry_free(const struct geometry *geometry)
+{
+	if (!geometry)
+		return;
+	for (unsigned i = 0; i < geometry->group_count; i++)
+		group_destroy(&geometry->groups[i]);
+	free(geometry->groups);
+	free((void *)geometry);
+}
+
+uint64_t geometry_offset(const struct geometry *geometry, const struct group *group,
+			 uint64_t offset)
+{
+	const struct zone *zone = geometry->zones;
+	uint64_t chunk;
+
+	while (group >= zone->groups + zone->group_count)
+		zone++;
+	if (zone->group_count == 1)
+		return zone->offset + offset;
+	chunk = (offset >> zone->chunk_shift) * zone->group_count +
+		(uint64_t)(group - zone->groups);
+	return zone->offset + (chunk << zone->chunk_shift) +
+	       (offset & (bit(zone->chunk_shift) - 1));
+}
+
+struct group *geometry_group(const struct geometry *geometry, unsigned slot)
+{
+	struct group *group = geometry->groups;
+
+	while (slot >= group->first_slot + group->width)
+		group++;
+	return group;
+}

@@ -1,0 +1,77 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+/*
+ * A volume's geometry: a run of zones, each striped over its groups. It is built once, when the
+ * volume is opened, and never changes, so it is read without a lock.
+ */
+#ifndef VOLUME_GEOMETRY_H
+#define VOLUME_GEOMETRY_H
+
+#include "group/group.h"
+
+struct zone {
+	uint64_t offset, end; /* in the volume */
+	struct group *groups;
+	unsigned group_count;
+	unsigned chunk_shift; /* used only if there are several groups */
+	struct divisor by_groups;
+};
+
+struct geometry {
+	uint64_t size;
+	unsigned zone_count, group_count, slot_count;
+	enum pmraid_level level;
+	enum pmraid_placement placement;
+	struct group *groups; /* of all zones, in the order of their slots */
+	struct zone zones[];
+};
+
+/* NOLINTBEGIN(bugprone-macro-parentheses): the first argument is a declarator */
+#define for_each_group(it, geometry)                                                               \
+	for (struct group *it = (geometry)->groups;                                                \
+	     it < (geometry)->groups + (geometry)->group_count; it++)
+
+#define for_each_zone(it, geometry)                                                                \
+	for (const struct zone *it = (geometry)->zones;                                            \
+	     it < (geometry)->zones + (geometry)->zone_count; it++)
+/* NOLINTEND(bugprone-macro-parentheses) */
+
+/* The geometry that a valid state describes. Its groups have no members yet. */
+int geometry_build(const struct state *state, const struct kernel *kernel,
+		   const struct geometry **built);
+
+/* Takes NULL. */
+void geometry_free(const struct geometry *geometry);
+
+/* Where a byte of the volume is in a group, and for how many bytes the two run together. */
+struct place {
+	struct group *group;
+	uint64_t offset, len;
+};
+
+static inline struct place geometry_place(const struct geometry *geometry, uint64_t offset)
+{
+	const struct zone *zone = geometry->zones;
+	uint64_t chunk;
+	uint64_t turn;
+	uint64_t column;
+
+	/* A search without a branch on the offset, which would be mispredicted. */
+	for (unsigned left = geometry->zone_count; left > 1; left -= left / 2)
+		zone += (size_t)(left / 2) * (offset >= zone[left / 2].offset);
+	if (zone->group_count == 1)
+		return (struct place){ zone->groups, offset - zone->offset, zone->end - offset };
+	chunk = (offset - zone->offset) >> zone->chunk_shift;
+	column = (offset - zone->offset) & (bit(zone->chunk_shift) - 1);
+	turn = divide(chunk, zone->by_groups);
+	return (struct place){ &zone->groups[chunk - turn * zone->group_count],
+			       (turn << zone->chunk_shift) + column,
+			       bit(zone->chunk_shift) - column };
+}
+
+/* The reverse of geometry_place(): the volume's offset of a byte of a group. */
+uint64_t geometry_offset(const struct geometry *geometry, const struct group *group,
+			 uint64_t offset);
+
+struct group *geometry_group(const struct geometry *geometry, unsigned slot);
+
+#endif
