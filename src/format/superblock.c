@@ -283,5 +283,7 @@ void superblock_describe_unsupported(const char *bytes, size_t len, char *text, 
 	features_list_unknown(incompatible,
 			      HEADER_BYTES + names_bytes <= end ? bytes + end - names_bytes : NULL,
 			      list);
-	snprintf(text, room, "uses the %s, which libpmraid " PMRAID_VERSION " does not know", list);
+	snprintf(text, room,
+		 "uses the %s, and so is in a newer format than libpmraid " PMRAID_VERSION " reads",
+		 list);
 }

@@ -44,10 +44,10 @@ int superblock_decode(const char *bytes, size_t len, struct superblock *superblo
 
 /*
  * Says why superblock_decode() gave -ENOTSUP for these bytes, as the rest of a sentence that starts
- * with the member's path: "uses the feature page-strips, which libpmraid 0.1.0 does not know".
+ * with the member's path: "uses the feature page-strips, and so is in a newer format than...".
  * The text is printable ASCII, and is never cut short if `room` is UNSUPPORTED_TEXT_BYTES.
  */
-#define UNSUPPORTED_TEXT_BYTES (FEATURE_LIST_BYTES + 64)
+#define UNSUPPORTED_TEXT_BYTES (FEATURE_LIST_BYTES + 96)
 void superblock_describe_unsupported(const char *bytes, size_t len, char *text, size_t room);
 
 /*

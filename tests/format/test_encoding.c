@@ -16,7 +16,7 @@
 #define ENTRY_BYTES ((size_t)32)
 
 #define LONGEST_NAME "a-name-that-takes-all-31-places"
-#define NOT_KNOWN ", which libpmraid " PMRAID_VERSION " does not know"
+#define NOT_KNOWN ", and so is in a newer format than libpmraid " PMRAID_VERSION " reads"
 
 /* The linker takes this table in place of the library's. */
 const struct feature feature_table[] = {
