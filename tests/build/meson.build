@@ -6,6 +6,9 @@ if sanitizers == 'none'
   test('libraries_export_exactly_the_header', find_program('exports.sh'),
     args: [header, pmraid_shared, pmraid_static],
     suite: 'build')
+  test('layers_call_only_downward', find_program('layers.sh'),
+    args: [internal_lib, meson.project_source_root() / 'src', layers],
+    suite: 'build')
   test('installed_library_serves_c99_and_cxx', find_program('installed.sh'),
     args: [meson.project_build_root(), files('consumer.c'), meson.project_version()],
     depends: [pmraid_shared, pmraid_static],
