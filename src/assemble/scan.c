@@ -149,7 +149,7 @@ static int parse_filter(const char *text, struct filter *filter)
 
 static bool is_wanted(const struct filter *filter, const struct state *state)
 {
-	return filter->by_uuid ? !uuid_compare(state->uuid, filter->uuid)
+	return filter->by_uuid ? same_uuid(state->uuid, filter->uuid)
 			       : !strcmp(state->name, filter->name);
 }
 
@@ -173,7 +173,7 @@ static int apply_filter(struct filter *filter, const struct candidate *candidate
 		return candidate->problem != -ENODATA;
 	if (!state || !is_wanted(filter, state))
 		return 0;
-	if (filter->matched && uuid_compare(state->uuid, filter->uuid) != 0)
+	if (filter->matched && !same_uuid(state->uuid, filter->uuid))
 		return refuse_namesakes(filter, state);
 	uuid_copy(filter->uuid, state->uuid);
 	filter->matched = true;

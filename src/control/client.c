@@ -12,6 +12,7 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
+#include "base/descriptor.h"
 #include "base/system.h"
 #include "control/control.h"
 #include "control/wire.h"
@@ -73,7 +74,7 @@ static int check_holder(struct control_client *client, int fd)
 		return -EACCES;
 	client->met = true;
 	/* This fails before Linux 5.3, and for a process outside our PID namespace. */
-	client->pid_fd = wire_own((int)syscall(SYS_pidfd_open, peer.pid, 0));
+	client->pid_fd = fd_above_stdio((int)syscall(SYS_pidfd_open, peer.pid, 0));
 	if (client->pid_fd == -ESRCH)
 		return -ENOTCONN;
 	if (client->pid_fd < 0)
@@ -165,7 +166,7 @@ static int ask(struct control_client *client, struct exchange *exchange)
 
 	exchange->start_ns = monotonic_ns();
 	do {
-		fd = wire_own(socket(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0));
+		fd = fd_above_stdio(socket(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0));
 		if (fd < 0)
 			return explain(client, fd);
 		error = converse(client, fd, exchange);
@@ -273,7 +274,7 @@ static int subscribe(struct control_client *client)
 
 	if (fd < 0)
 		return fd;
-	poll_fd = wire_own(epoll_create1(EPOLL_CLOEXEC));
+	poll_fd = fd_above_stdio(epoll_create1(EPOLL_CLOEXEC));
 	error = poll_fd < 0 ? poll_fd : watch(poll_fd, fd);
 	if (!error)
 		error = watch(poll_fd, client->pid_fd);

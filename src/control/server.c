@@ -10,6 +10,7 @@
 #include <unistd.h>
 
 #include "base/bits.h"
+#include "base/descriptor.h"
 #include "base/system.h"
 #include "control/control.h"
 #include "control/wire.h"
@@ -52,7 +53,7 @@ static void keep_reserve(struct control_server *server)
 
 int control_listen(uint64_t token, struct control_server **server)
 {
-	int fd = wire_own(socket(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC | SOCK_NONBLOCK, 0));
+	int fd = fd_above_stdio(socket(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC | SOCK_NONBLOCK, 0));
 	struct sockaddr_un address;
 	socklen_t len = wire_address(token, &address);
 	struct control_server *made;
@@ -137,7 +138,7 @@ static struct client *find_place(struct control_server *server)
 
 static int accept_next(const struct control_server *server)
 {
-	return wire_own(accept4(server->fd, NULL, NULL, SOCK_CLOEXEC | SOCK_NONBLOCK));
+	return fd_above_stdio(accept4(server->fd, NULL, NULL, SOCK_CLOEXEC | SOCK_NONBLOCK));
 }
 
 static bool free_a_descriptor(struct control_server *server)
@@ -186,14 +187,11 @@ static void admit(struct control_server *server)
 static void send_missed(const struct client *client, struct events *events, int result,
 			const char *why)
 {
-	struct pmraid_event missed = { .sz = sizeof(missed),
-				       .type = PMRAID_EVENT_MISSED,
-				       .slot = PMRAID_NO_SLOT,
-				       .len = events_end(events) - client->place };
-	struct timespec now;
+	struct pmraid_event missed;
 
-	clock_gettime(CLOCK_REALTIME, &now);
-	missed.time_ns = (uint64_t)now.tv_sec * 1000000000 + (uint64_t)now.tv_nsec;
+	event_init(&missed, PMRAID_EVENT_MISSED,
+		   (struct subject){ .slot = PMRAID_NO_SLOT,
+				     .len = events_end(events) - client->place });
 	(void)snprintf(missed.message, sizeof(missed.message), "%s", why);
 	set_buffer(client->fd, LAST_BUFFER_BYTES);
 	(void)wire_send(client->fd, WIRE_EVENT, result, &missed, sizeof(missed));

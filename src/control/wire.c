@@ -23,21 +23,6 @@ socklen_t wire_address(uint64_t token, struct sockaddr_un *address)
 	return (socklen_t)(offsetof(struct sockaddr_un, sun_path) + 1 + (size_t)len);
 }
 
-int wire_own(int fd)
-{
-	int moved;
-
-	if (fd < 0)
-		return -errno;
-	if (fd > STDERR_FILENO)
-		return fd;
-	moved = fcntl(fd, F_DUPFD_CLOEXEC, STDERR_FILENO + 1);
-	if (moved < 0)
-		moved = -errno;
-	close(fd);
-	return moved;
-}
-
 int wire_peer(int fd, struct ucred *peer)
 {
 	socklen_t len = sizeof(*peer);

@@ -47,9 +47,6 @@ struct packet {
 
 socklen_t wire_address(uint64_t token, struct sockaddr_un *address);
 
-/* Takes the result of a call that makes a descriptor, and moves it off the standard streams. */
-int wire_own(int fd);
-
 int wire_peer(int fd, struct ucred *peer);
 
 int wire_send(int fd, enum wire_type type, int result, const void *body, size_t bytes);

@@ -3,9 +3,9 @@
 
 #include <inttypes.h>
 #include <stdlib.h>
-#include <sys/mman.h>
 #include <unistd.h>
 
+#include "base/address_space.h"
 #include "io/full_member.h"
 #include "map/address_table.h"
 #include "map/poison.h"
@@ -74,26 +74,17 @@ static void find_persistence(const struct pmraid *vol, struct map *map)
 	}
 }
 
-/* Addresses that agree with the volume's offsets in their low bits let the kernel use huge pages.
- */
+/* Addresses that agree with the volume's offsets in their low bits let Linux use huge pages. */
 static int reserve(struct map *map, uint64_t align)
 {
 	size_t bytes = map->bytes;
-	char *room = mmap(NULL, bytes + align, PROT_NONE,
-			  MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
-	size_t lead;
 
-	if (room == MAP_FAILED)
-		return refuse(-ENOMEM,
-			      "there is no room for %zu bytes in the address space; "
-			      "map a smaller window",
-			      bytes);
-	lead = (map->offset - (uintptr_t)room) & (align - 1);
-	if (lead)
-		munmap(room, lead);
-	munmap(room + lead + bytes, align - lead);
-	map->base = room + lead;
-	return 0;
+	map->base = address_space_reserve(bytes, align, map->offset);
+	if (map->base)
+		return 0;
+	return refuse(-ENOMEM,
+		      "there is no room for %zu bytes in the address space; map a smaller window",
+		      bytes);
 }
 
 /* The kernel gives a huge page only to a mapping that covers all of it, so the ends round out. */

@@ -29,7 +29,7 @@ void events_destroy(struct events *events)
 	free(events->ring);
 }
 
-static void fill_in(struct pmraid_event *event, enum pmraid_event_type type, struct subject subject)
+void event_init(struct pmraid_event *event, enum pmraid_event_type type, struct subject subject)
 {
 	struct timespec now;
 
@@ -59,7 +59,7 @@ void event_raise(struct events *events, enum pmraid_event_type type, struct subj
 	if (events->ring) {
 		struct pmraid_event *event = &events->ring[events->count % KEPT_EVENTS];
 
-		fill_in(event, type, subject);
+		event_init(event, type, subject);
 		va_start(args, format);
 		(void)vsnprintf(event->message, sizeof(event->message), format, args);
 		va_end(args);
@@ -91,8 +91,8 @@ static bool read_locked(const struct events *events, uint64_t *place, struct pmr
 		*event = events->ring[(*place)++ % KEPT_EVENTS];
 		return true;
 	}
-	fill_in(event, PMRAID_EVENT_MISSED,
-		(struct subject){ .slot = PMRAID_NO_SLOT, .len = events->first_kept - *place });
+	event_init(event, PMRAID_EVENT_MISSED,
+		   (struct subject){ .slot = PMRAID_NO_SLOT, .len = events->first_kept - *place });
 	(void)snprintf(event->message, sizeof(event->message),
 		       "%" PRIu64 " events were not taken in time; see pmraid detail", event->len);
 	*place = events->first_kept;

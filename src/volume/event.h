@@ -31,6 +31,9 @@ struct subject {
 void events_init(struct events *events);
 void events_destroy(struct events *events);
 
+/* An event of this moment, with no message yet. */
+void event_init(struct pmraid_event *event, enum pmraid_event_type type, struct subject subject);
+
 void event_raise(struct events *events, enum pmraid_event_type type, struct subject subject,
 		 const char *format, ...) __attribute__((format(printf, 4, 5)));
 
