@@ -1,5 +1,6 @@
 # SPDX-License-Identifier: BSD-3-Clause
 foreach name, deps : {
+  'backends': internal_test,
   'handlers': injury_test,
 }
   test('member-' + name, executable('test_' + name, 'test_' + name + '.c', dependencies: deps),
