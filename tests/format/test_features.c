@@ -43,6 +43,26 @@ static void add_compatible_feature(const char *path)
 	}
 }
 
+/* Sets the bit, and appends its entry in the table of names. */
+static void add_incompatible_feature(const char *path, unsigned copy)
+{
+	static const char entry[32] = "\077later-feature";
+	struct superblock *superblock = load(path, copy);
+
+	superblock->incompatible = LATER_FEATURE;
+	memcpy((char *)superblock + superblock->length, entry, sizeof(entry));
+	superblock->length += sizeof(entry);
+	store_sealed(path, copy, superblock);
+}
+
+static void assert_refused_by_name(int result, int error, const char *path)
+{
+	assert_refused(result, error);
+	assert_message_has(path);
+	assert_message_has(" uses the feature later-feature, and so is in a newer format than "
+			   "libpmraid " PMRAID_VERSION " reads; upgrade the library");
+}
+
 static void assert_compatible_features(const char *path, uint64_t expected)
 {
 	for (unsigned copy = 0; copy < 2; copy++)
@@ -109,12 +129,55 @@ static void replace_does_not_pass_on_an_unknown_compatible_feature(void **state)
 	assert_whole(fix);
 }
 
+static void open_and_examine_name_an_unknown_feature_in_either_copy(void **state)
+{
+	static const uint64_t flags[] = { 0, PMRAID_OPEN_DEGRADED, PMRAID_OPEN_READONLY,
+					  PMRAID_OPEN_INSPECT };
+	struct pmraid_examination found = { .sz = sizeof(found) };
+	struct fixture *fix = *state;
+
+	for (unsigned copy = 0; copy < 2; copy++) {
+		uint64_t digest;
+
+		start_closed_mirror(fix);
+		add_incompatible_feature(fix->members[1], copy);
+		digest = scratch_digest(fix->dir.text);
+		for (size_t i = 0; i < COUNT_OF(flags); i++)
+			assert_refused_by_name(fixture_try_open(fix, flags[i]), ENOTSUP,
+					       fix->members[1]);
+		assert_refused_by_name(pmraid_examine(fix->members[1], &found), ENOTSUP,
+				       fix->members[1]);
+		assert_int_equal(scratch_digest(fix->dir.text), digest);
+	}
+}
+
+static void readd_and_replace_refuse_a_member_with_an_unknown_feature(void **state)
+{
+	struct fixture *fix = *state;
+	const char *later;
+	uint64_t digest;
+
+	start_closed_mirror(fix);
+	later = fix->members[1];
+	for (unsigned copy = 0; copy < 2; copy++)
+		add_incompatible_feature(later, copy);
+	fixture_take_away(fix, 1);
+	model_write(fix, 100, 0, 0);
+	digest = scratch_digest(fix->dir.text);
+	assert_refused_by_name(pmraid_readd(fix->vol, later, 0), EINVAL, later);
+	assert_refused(pmraid_replace(fix->vol, 1, later, 0), EEXIST);
+	assert_int_equal(scratch_digest(fix->dir.text), digest);
+	assert_failed_slots(fix, SLOT(1));
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		FIXTURE_TEST(readers_leave_an_unknown_compatible_feature_and_a_writer_clears_it),
 		FIXTURE_TEST(readd_clears_an_unknown_compatible_feature),
 		FIXTURE_TEST(replace_does_not_pass_on_an_unknown_compatible_feature),
+		FIXTURE_TEST(open_and_examine_name_an_unknown_feature_in_either_copy),
+		FIXTURE_TEST(readd_and_replace_refuse_a_member_with_an_unknown_feature),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);
