@@ -7,7 +7,6 @@
 #define GROUP_MIRROR_ROUND_H
 
 #include "group/group.h"
-#include "group/log.h"
 
 /* A piece of any mirror, whose row's lock the caller holds. */
 struct round_piece {
