@@ -21,7 +21,6 @@ struct member *member_new(const struct member_ops *ops, const char *path, enum m
 	damage_init(&member->damage);
 	member->ops = ops;
 	member->caps = ops->caps;
-	member->link = ops->caps & MEMBER_MAPPED ? NULL : member;
 	member->path = memcpy(member + 1, path, path_bytes);
 	member->access = access;
 	member->node = -1;

@@ -59,18 +59,17 @@ struct acked_write {
 struct member {
 	/* Set by member_open(), member_plan() and member_make(). */
 	const struct member_ops *ops;
-	void *backend_data;  /* private to the backend */
-	unsigned caps;	     /* enum member_caps */
-	char *base;	     /* NULL without MEMBER_MAPPED, and for a planned file */
-	struct member *link; /* the member itself if it is not mapped; else NULL */
-	uint64_t bytes;	     /* the usable size: a multiple of `align` */
-	uint64_t align;	     /* of a mapping: a page, or the device's */
-	bool flush;	     /* cached stores need writing back: not on eADR or `page` */
-	bool sync;	     /* stores need msync: `page` */
-	bool emulated;	     /* a memmap= region */
-	bool made;	     /* a new file, so all zeros */
-	bool is_volatile;    /* passes for persistent memory but is not; `caveat` says why */
-	const char *caveat;  /* for people: a limit that its kind does not suggest; or NULL */
+	void *backend_data; /* private to the backend */
+	unsigned caps;	    /* enum member_caps */
+	char *base;	    /* NULL without MEMBER_MAPPED, and for a planned file */
+	uint64_t bytes;	    /* the usable size: a multiple of `align` */
+	uint64_t align;	    /* of a mapping: a page, or the device's */
+	bool flush;	    /* cached stores need writing back: not on eADR or `page` */
+	bool sync;	    /* stores need msync: `page` */
+	bool emulated;	    /* a memmap= region */
+	bool made;	    /* a new file, so all zeros */
+	bool is_volatile;   /* passes for persistent memory but is not; `caveat` says why */
+	const char *caveat; /* for people: a limit that its kind does not suggest; or NULL */
 	enum member_access access;
 	enum pmraid_persistence persistence;
 	int node;
@@ -112,14 +111,6 @@ static inline int member_check_durable(const struct member *member, const char *
 		return 0;
 	return refuse(-ENOTSUP, "%.512s is volatile: %s. To use it as it is, give %s", member->path,
 		      member->caveat, flag);
-}
-
-static inline bool is_uri(const char *name)
-{
-	size_t len =
-		strspn(name, "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789+");
-
-	return len && !strncmp(name + len, "://", 3);
 }
 
 /* Equal for two names of one member. A file yet to be made is known by its directory and name. */
