@@ -5,9 +5,9 @@
 
 #include "locality.h"
 #include "names.h"
-#include "reach.h"
 #include "report.h"
 #include "size.h"
+#include "timeout.h"
 
 static int locality_of(const struct pmraid_info *info)
 {

@@ -17,10 +17,10 @@
 #include "newfile.h"
 #include "paste.h"
 #include "progress.h"
-#include "reach.h"
 #include "report.h"
 #include "risk.h"
 #include "size.h"
+#include "timeout.h"
 
 static struct {
 	struct pmraid_create_opts opts;

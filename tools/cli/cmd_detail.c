@@ -6,10 +6,10 @@
 #include "describe.h"
 #include "loss.h"
 #include "message.h"
-#include "reach.h"
 #include "report.h"
 #include "risk.h"
 #include "stray.h"
+#include "timeout.h"
 
 static bool json;
 

@@ -6,9 +6,9 @@
 #include "command.h"
 #include "message.h"
 #include "names.h"
-#include "reach.h"
 #include "report.h"
 #include "size.h"
+#include "timeout.h"
 
 static bool json;
 

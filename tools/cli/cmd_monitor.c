@@ -14,9 +14,9 @@
 #include "message.h"
 #include "names.h"
 #include "progress.h"
-#include "reach.h"
 #include "report.h"
 #include "stray.h"
+#include "timeout.h"
 
 #define INSPECT_SECONDS 1.0
 #define INSPECT_MS 1000

@@ -10,10 +10,10 @@
 #include "command.h"
 #include "message.h"
 #include "progress.h"
-#include "reach.h"
 #include "size.h"
 #include "stray.h"
 #include "text.h"
+#include "timeout.h"
 #include "transfer.h"
 
 #define TO_THE_END UINT64_MAX

@@ -12,9 +12,9 @@
 #include "interrupt.h"
 #include "message.h"
 #include "progress.h"
-#include "reach.h"
 #include "size.h"
 #include "stray.h"
+#include "timeout.h"
 #include "transfer.h"
 
 static struct {

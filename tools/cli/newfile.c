@@ -9,7 +9,7 @@
 #include "names.h"
 #include "options.h"
 #include "paste.h"
-#include "reach.h"
+#include "timeout.h"
 
 static bool matches(const char *pattern, const char *word)
 {

@@ -10,9 +10,9 @@
 #include "describe.h"
 #include "names.h"
 #include "options.h"
-#include "reach.h"
 #include "risk.h"
 #include "size.h"
+#include "timeout.h"
 
 #define RATE_UNCHANGED UINT64_MAX
 

@@ -8,10 +8,10 @@
 
 #include "describe.h"
 #include "message.h"
-#include "reach.h"
 #include "report.h"
 #include "survey.h"
 #include "text.h"
+#include "timeout.h"
 
 #define SHELL_SAFE "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_+=:,./-"
 

@@ -10,9 +10,9 @@
 #include "message.h"
 #include "options.h"
 #include "paste.h"
-#include "reach.h"
 #include "size.h"
 #include "text.h"
+#include "timeout.h"
 
 #define HEX4 "[0-9a-f][0-9a-f][0-9a-f][0-9a-f]"
 #define UUID_PATTERN HEX4 HEX4 "-" HEX4 "-" HEX4 "-" HEX4 "-" HEX4 HEX4 HEX4

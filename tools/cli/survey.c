@@ -6,7 +6,7 @@
 #include <stdlib.h>
 
 #include "message.h"
-#include "reach.h"
+#include "timeout.h"
 
 struct findings {
 	struct pmraid_examination *members;

@@ -13,10 +13,10 @@
 #include "loss.h"
 #include "message.h"
 #include "progress.h"
-#include "reach.h"
 #include "report.h"
 #include "size.h"
 #include "stray.h"
+#include "timeout.h"
 
 /* Blocks stay in the cache between the system call and the copy, unless a row is larger. */
 #define BLOCK_BYTES MIB

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 /* How every command reaches members that may be remote. */
-#ifndef CLI_REACH_H
-#define CLI_REACH_H
+#ifndef CLI_TIMEOUT_H
+#define CLI_TIMEOUT_H
 
 #include <libpmraid.h>
 
