@@ -27,7 +27,7 @@ static bool starts_with(const char *text, const char *prefix)
 	return !strncmp(text, prefix, strlen(prefix));
 }
 
-/* Such as dax0.0 or namespace1.0, which the library looks up wherever it runs. */
+/* Whether a name is a device's, such as dax0.0, which does not depend on the working directory. */
 static bool is_device_name(const char *name)
 {
 	int end = 0;
@@ -42,7 +42,9 @@ static bool is_relative_path(const char *name)
 	return name[0] != '/' && !strstr(name, "://") && !is_search(name) && !is_device_name(name);
 }
 
-/* nbdkit leaves the working directory when it goes into the background. */
+/*
+ * Makes a path absolute, as nbdkit leaves the working directory when it goes into the background.
+ */
 static const char *anchor(const char *name)
 {
 	const char *kept;
@@ -149,7 +151,9 @@ int config_set(struct config *config, const char *key, const char *value)
 	return -1;
 }
 
-/* -r, alone or among options that take no value, or its long forms, which may be cut short. */
+/*
+ * Whether a word is -r, alone or among options that take no value, or a prefix of its long forms.
+ */
 static bool is_readonly_option(const char *word)
 {
 	if (starts_with(word, "--re"))

@@ -16,7 +16,7 @@ struct event_log {
 /* Returns 0, or -1 when it has logged why. */
 int event_log_start(struct event_log *log, struct pmraid *vol);
 
-/* Logs what is left first. */
+/* Logs the events that are left, and stops the thread. */
 void event_log_stop(struct event_log *log);
 
 #endif

@@ -65,7 +65,7 @@ static int open_volume(uint64_t flags)
 	return -1;
 }
 
-/* A trial, so that a bad volume is refused before nbdkit makes its socket and pid file. */
+/* Opens the volume on trial, so that a bad one is refused before nbdkit makes its socket. */
 static int plugin_get_ready(void)
 {
 	int err;
@@ -199,7 +199,7 @@ static int plugin_pwrite(void *handle, const void *buf, uint32_t count, uint64_t
 	return reply(err, "write", count, offset);
 }
 
-/* It stores every zero, so neither fast zeroing nor trimming is offered. */
+/* Zeroing stores every byte, so neither fast zeroing nor trimming is offered. */
 static int plugin_zero(void *handle, uint32_t count, uint64_t offset, uint32_t flags)
 {
 	(void)flags;

@@ -10,10 +10,10 @@ SQLITE_EXTENSION_INIT3
 /* Return: `code`. */
 __attribute__((format(printf, 2, 3))) int failure(int code, const char *format, ...);
 
-/* The same, with the library's message. */
+/* Records a failure with the library's message. */
 int library_failure(int code);
 
-/* This thread's last; empty if there was none. */
+/* The message of this thread's last failure; empty if there was none. */
 const char *last_failure(void);
 
 #endif

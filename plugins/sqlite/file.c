@@ -34,7 +34,7 @@ static int file_truncate(sqlite3_file *base, sqlite3_int64 length)
 	return store_truncate(store_of(base), file_of(base)->kind, (uint64_t)length);
 }
 
-/* How a journal is ended where its file is kept. */
+/* Whether a write zeroes a journal's header, which is how SQLite ends one whose file it keeps. */
 static bool blanks_header(const void *buf, int len, sqlite3_int64 offset)
 {
 	static const char zeros[JOURNAL_HEADER_BYTES];
@@ -79,19 +79,22 @@ static int file_size(sqlite3_file *base, sqlite3_int64 *size)
 
 static int file_lock(sqlite3_file *base, int level)
 {
-	/* Or the last reader to close would start to checkpoint a WAL. */
+	/*
+	 * Refused on a read-only volume, or the last reader to close would start to checkpoint a
+	 * WAL.
+	 */
 	if (level > SQLITE_LOCK_SHARED && !file_of(base)->writable)
 		return SQLITE_READONLY;
-	return locks_raise(locks_of(base), &file_of(base)->holder, level);
+	return locks_raise(locks_of(base), &file_of(base)->owner, level);
 }
 
 static int file_unlock(sqlite3_file *base, int level)
 {
-	struct holder *holder = &file_of(base)->holder;
+	struct lock_owner *owner = &file_of(base)->owner;
 
-	if (holder->level > SQLITE_LOCK_SHARED)
+	if (owner->level > SQLITE_LOCK_SHARED)
 		store_abandon(store_of(base));
-	locks_lower(locks_of(base), holder, level);
+	locks_lower(locks_of(base), owner, level);
 	return SQLITE_OK;
 }
 
@@ -142,12 +145,12 @@ static int file_characteristics(sqlite3_file *base)
 static int file_shm_map(sqlite3_file *base, int region, int bytes, int extend,
 			void volatile **address)
 {
-	return index_map(locks_of(base), &file_of(base)->holder, region, bytes, extend, address);
+	return index_map(locks_of(base), &file_of(base)->owner, region, bytes, extend, address);
 }
 
 static int file_shm_lock(sqlite3_file *base, int first, int count, int flags)
 {
-	return index_lock(locks_of(base), &file_of(base)->holder, first, count, flags);
+	return index_lock(locks_of(base), &file_of(base)->owner, first, count, flags);
 }
 
 static void file_shm_barrier(sqlite3_file *base)
@@ -159,7 +162,7 @@ static void file_shm_barrier(sqlite3_file *base)
 static int file_shm_unmap(sqlite3_file *base, int remove)
 {
 	(void)remove;
-	index_unmap(locks_of(base), &file_of(base)->holder);
+	index_unmap(locks_of(base), &file_of(base)->owner);
 	return SQLITE_OK;
 }
 

@@ -9,10 +9,10 @@ struct file {
 	sqlite3_file base;
 	struct shared_volume *shared;
 	enum file_kind kind;
-	/* Of a database. */
+	/* The rest is used only by a database. */
 	const char *name;
 	bool writable;
-	struct holder holder;
+	struct lock_owner owner;
 	LIST_ENTRY(file) link;
 };
 

@@ -196,7 +196,10 @@ static int flush_database(struct store *store, bool consistent)
 		return rc;
 	if (!consistent || is_journalled(store) || changes.count > store->atomic_max_extents ||
 	    changes.bytes > store->atomic_max_bytes) {
-		/* What can undo or redo a page is durable before the page changes. */
+		/*
+		 * The journal or WAL, which can undo or redo a page, is durable before the page
+		 * changes.
+		 */
 		rc = flush_side(store, FILE_JOURNAL);
 		if (!rc)
 			rc = flush_side(store, FILE_WAL);

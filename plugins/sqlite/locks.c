@@ -3,50 +3,50 @@
 
 #include <stdlib.h>
 
-static int raise_level(struct locks *locks, struct holder *holder, int level)
+static int raise_level(struct locks *locks, struct lock_owner *owner, int level)
 {
 	if (level == SQLITE_LOCK_SHARED) {
 		if (locks->writer && locks->writer->level >= SQLITE_LOCK_PENDING)
 			return SQLITE_BUSY;
 		locks->readers++;
 	} else {
-		if (locks->writer && locks->writer != holder)
+		if (locks->writer && locks->writer != owner)
 			return SQLITE_BUSY;
-		locks->writer = holder;
+		locks->writer = owner;
 		locks->reserved |= level == SQLITE_LOCK_RESERVED;
 		if (level == SQLITE_LOCK_EXCLUSIVE && locks->readers > 1) {
-			holder->level = SQLITE_LOCK_PENDING;
+			owner->level = SQLITE_LOCK_PENDING;
 			return SQLITE_BUSY;
 		}
 	}
-	holder->level = level;
+	owner->level = level;
 	return SQLITE_OK;
 }
 
-int locks_raise(struct locks *locks, struct holder *holder, int level)
+int locks_raise(struct locks *locks, struct lock_owner *owner, int level)
 {
 	int rc;
 
-	if (holder->level >= level)
+	if (owner->level >= level)
 		return SQLITE_OK;
 	pthread_mutex_lock(&locks->mutex);
-	rc = raise_level(locks, holder, level);
+	rc = raise_level(locks, owner, level);
 	pthread_mutex_unlock(&locks->mutex);
 	return rc;
 }
 
-void locks_lower(struct locks *locks, struct holder *holder, int level)
+void locks_lower(struct locks *locks, struct lock_owner *owner, int level)
 {
-	if (holder->level <= level)
+	if (owner->level <= level)
 		return;
 	pthread_mutex_lock(&locks->mutex);
-	if (locks->writer == holder) {
+	if (locks->writer == owner) {
 		locks->writer = NULL;
 		locks->reserved = false;
 	}
 	if (level == SQLITE_LOCK_NONE)
 		locks->readers--;
-	holder->level = level;
+	owner->level = level;
 	pthread_mutex_unlock(&locks->mutex);
 }
 
@@ -76,14 +76,14 @@ static int add_region(struct locks *locks, int bytes)
 	return SQLITE_OK;
 }
 
-int index_map(struct locks *locks, struct holder *holder, int region, int bytes, bool extend,
+int index_map(struct locks *locks, struct lock_owner *owner, int region, int bytes, bool extend,
 	      void volatile **address)
 {
 	int rc = SQLITE_OK;
 
 	pthread_mutex_lock(&locks->mutex);
-	locks->index_users += !holder->uses_index;
-	holder->uses_index = true;
+	locks->index_users += !owner->uses_index;
+	owner->uses_index = true;
 	while (extend && region >= locks->region_count && !rc)
 		rc = add_region(locks, bytes);
 	*address = region < locks->region_count ? locks->regions[region] : NULL;
@@ -91,59 +91,59 @@ int index_map(struct locks *locks, struct holder *holder, int region, int bytes,
 	return rc;
 }
 
-static void release_slots(struct locks *locks, struct holder *holder, unsigned slots)
+static void release_slots(struct locks *locks, struct lock_owner *owner, unsigned slots)
 {
 	for (unsigned slot = 0; slot < SQLITE_SHM_NLOCK; slot++)
-		locks->slot_readers[slot] -= (holder->shared_slots & slots) >> slot & 1;
-	locks->exclusive_slots &= ~(holder->exclusive_slots & slots);
-	holder->shared_slots &= ~slots;
-	holder->exclusive_slots &= ~slots;
+		locks->slot_readers[slot] -= (owner->shared_slots & slots) >> slot & 1;
+	locks->exclusive_slots &= ~(owner->exclusive_slots & slots);
+	owner->shared_slots &= ~slots;
+	owner->exclusive_slots &= ~slots;
 }
 
-static int take_slots(struct locks *locks, struct holder *holder, unsigned slots, bool exclusive)
+static int take_slots(struct locks *locks, struct lock_owner *owner, unsigned slots, bool exclusive)
 {
-	if (locks->exclusive_slots & ~holder->exclusive_slots & slots)
+	if (locks->exclusive_slots & ~owner->exclusive_slots & slots)
 		return SQLITE_BUSY;
 	for (unsigned slot = 0; exclusive && slot < SQLITE_SHM_NLOCK; slot++)
 		if (slots >> slot & 1 &&
-		    locks->slot_readers[slot] > (holder->shared_slots >> slot & 1))
+		    locks->slot_readers[slot] > (owner->shared_slots >> slot & 1))
 			return SQLITE_BUSY;
-	release_slots(locks, holder, slots);
+	release_slots(locks, owner, slots);
 	if (exclusive) {
 		locks->exclusive_slots |= slots;
-		holder->exclusive_slots |= slots;
+		owner->exclusive_slots |= slots;
 		return SQLITE_OK;
 	}
 	for (unsigned slot = 0; slot < SQLITE_SHM_NLOCK; slot++)
 		locks->slot_readers[slot] += slots >> slot & 1;
-	holder->shared_slots |= slots;
+	owner->shared_slots |= slots;
 	return SQLITE_OK;
 }
 
-int index_lock(struct locks *locks, struct holder *holder, int first, int count, int flags)
+int index_lock(struct locks *locks, struct lock_owner *owner, int first, int count, int flags)
 {
 	unsigned slots = ((1U << count) - 1) << first;
 	int rc = SQLITE_OK;
 
 	pthread_mutex_lock(&locks->mutex);
 	if (flags & SQLITE_SHM_UNLOCK)
-		release_slots(locks, holder, slots);
+		release_slots(locks, owner, slots);
 	else
-		rc = take_slots(locks, holder, slots, flags & SQLITE_SHM_EXCLUSIVE);
+		rc = take_slots(locks, owner, slots, flags & SQLITE_SHM_EXCLUSIVE);
 	pthread_mutex_unlock(&locks->mutex);
 	return rc;
 }
 
-void index_unmap(struct locks *locks, struct holder *holder)
+void index_unmap(struct locks *locks, struct lock_owner *owner)
 {
 	pthread_mutex_lock(&locks->mutex);
-	release_slots(locks, holder, ~0U);
-	if (holder->uses_index && !--locks->index_users) {
+	release_slots(locks, owner, ~0U);
+	if (owner->uses_index && !--locks->index_users) {
 		while (locks->region_count)
 			free(locks->regions[--locks->region_count]);
 		free(locks->regions);
 		locks->regions = NULL;
 	}
-	holder->uses_index = false;
+	owner->uses_index = false;
 	pthread_mutex_unlock(&locks->mutex);
 }

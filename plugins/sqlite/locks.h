@@ -12,7 +12,7 @@
 #include "failure.h"
 
 /* What one connection holds. */
-struct holder {
+struct lock_owner {
 	int level; /* SQLITE_LOCK_* */
 	bool uses_index;
 	unsigned shared_slots, exclusive_slots; /* masks */
@@ -21,8 +21,8 @@ struct holder {
 struct locks {
 	pthread_mutex_t mutex;
 	unsigned readers;
-	const struct holder *writer; /* the one above SQLITE_LOCK_SHARED */
-	bool reserved;		     /* it took SQLITE_LOCK_RESERVED on the way */
+	const struct lock_owner *writer; /* the one above SQLITE_LOCK_SHARED */
+	bool reserved;			 /* it took SQLITE_LOCK_RESERVED on the way */
 
 	unsigned index_users;
 	int region_count;
@@ -31,14 +31,14 @@ struct locks {
 	unsigned exclusive_slots;
 };
 
-int locks_raise(struct locks *locks, struct holder *holder, int level);
-void locks_lower(struct locks *locks, struct holder *holder, int level);
+int locks_raise(struct locks *locks, struct lock_owner *owner, int level);
+void locks_lower(struct locks *locks, struct lock_owner *owner, int level);
 bool locks_are_reserved(struct locks *locks);
 
 /* These take the arguments of xShmMap and xShmLock. */
-int index_map(struct locks *locks, struct holder *holder, int region, int bytes, bool extend,
+int index_map(struct locks *locks, struct lock_owner *owner, int region, int bytes, bool extend,
 	      void volatile **address);
-int index_lock(struct locks *locks, struct holder *holder, int first, int count, int flags);
-void index_unmap(struct locks *locks, struct holder *holder);
+int index_lock(struct locks *locks, struct lock_owner *owner, int first, int count, int flags);
+void index_unmap(struct locks *locks, struct lock_owner *owner);
 
 #endif

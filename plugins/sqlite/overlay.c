@@ -5,7 +5,7 @@
 
 char *overlay_find(struct overlay *overlay, uint64_t start)
 {
-	/* From the end, as appends come back to the last block. */
+	/* The search starts at the end, as appends come back to the last block. */
 	for (unsigned i = overlay->count; i--;)
 		if (overlay->starts[i] == start)
 			return overlay->blocks[i];

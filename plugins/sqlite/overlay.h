@@ -20,7 +20,7 @@ static inline bool overlay_is_full(const struct overlay *overlay)
 	return overlay->count == OVERLAY_BLOCKS;
 }
 
-/* NULL if it does not hold the block. */
+/* The bytes of a block; NULL if the overlay does not hold it. */
 char *overlay_find(struct overlay *overlay, uint64_t start);
 
 /* The overlay is not full, and does not hold the block. Its contents are the caller's to set. */

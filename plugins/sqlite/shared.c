@@ -9,7 +9,7 @@
 
 #include "cli/duration.h"
 
-/* Members and spares. */
+/* The most names that a database can give: members and spares. */
 #define MAX_NAMES (PMRAID_MAX_MEMBERS + 8)
 
 static pthread_mutex_t mutex = PTHREAD_MUTEX_INITIALIZER;

@@ -246,7 +246,7 @@ static int shrink(struct store *store, enum file_kind kind, uint64_t length)
 {
 	struct stored_file *file = &store->files[kind];
 	bool stored = kind != FILE_DATABASE && is_journalled(store);
-	/* The pages are durable before what could undo or redo them is gone. */
+	/* The pages are durable before the journal or WAL that could undo or redo them is gone. */
 	int rc = stored ? flush_file(store, FILE_DATABASE) : SQLITE_OK;
 
 	if (rc)

@@ -67,7 +67,7 @@ static void describe(struct pmraid *vol)
 	for (unsigned i = 0; i < info.member_count; i++)
 		require(!pmraid_member_get_info(vol, i, &member));
 	if (info.recovered_records)
-		fuzz_reached("mended");
+		fuzz_reached("recovered");
 	if (info.recovered_batches)
 		fuzz_reached("replayed");
 }

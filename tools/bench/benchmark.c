@@ -85,7 +85,7 @@ static int check_trials(const struct run *run, const struct trials *trials)
 	return -1;
 }
 
-/* Once for each volume of the usual width. */
+/* Measures the overheads once for each volume of the usual width. */
 static int measure_overheads(const struct run *run, struct results *results)
 {
 	const struct trials *trials = &results->trials;

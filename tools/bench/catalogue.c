@@ -50,7 +50,7 @@ static const struct target {
 	  2 },
 };
 
-/* Short rounds, so that both sides meet the scheduler in the same mood. */
+/* Short rounds, so that both sides meet the same load on the scheduler. */
 #define REMOTE_ROUND_REQUESTS 2048
 
 static const struct remote_case {

@@ -76,7 +76,7 @@ struct subject_setup trial_setup(const struct run *run, const struct trial *tria
 
 /* Return: 0, or -1 after printing why. */
 int trials_run(struct run *run, const struct trials *trials);
-/* The same, on subjects that the caller opens and closes. */
+/* trials_run() on subjects that the caller opens and closes. */
 int trials_run_on(struct run *run, const struct trials *trials,
 		  const struct subject sides[SIDE_COUNT]);
 

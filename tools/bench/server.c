@@ -134,8 +134,8 @@ void server_stop(struct server *server)
 	server->pid = 0;
 }
 
-int far_file_make(struct far_file *file, const struct server *server, const char *name,
-		  uint64_t bytes)
+int export_file_make(struct export_file *file, const struct server *server, const char *name,
+		     uint64_t bytes)
 {
 	char path[SCRATCH_FILE_PATH_BYTES];
 	int error;
@@ -154,7 +154,7 @@ int far_file_make(struct far_file *file, const struct server *server, const char
 	return -1;
 }
 
-int far_file_read(const struct far_file *file, void *buf, size_t len, uint64_t offset)
+int far_file_read(const struct export_file *file, void *buf, size_t len, uint64_t offset)
 {
 	ssize_t got = pread(file->fd, buf, len, (off_t)offset);
 

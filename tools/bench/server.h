@@ -16,7 +16,7 @@ struct server {
 };
 
 /* A file that the server offers. */
-struct far_file {
+struct export_file {
 	int fd; /* for looking at it behind the server's back */
 	char uri[SERVER_URI_BYTES];
 };
@@ -28,8 +28,8 @@ int server_start(struct server *server, const char *dir, bool tcp);
 void server_stop(struct server *server);
 
 /* The caller closes the descriptor. */
-int far_file_make(struct far_file *file, const struct server *server, const char *name,
-		  uint64_t bytes);
-int far_file_read(const struct far_file *file, void *buf, size_t len, uint64_t offset);
+int export_file_make(struct export_file *file, const struct server *server, const char *name,
+		     uint64_t bytes);
+int far_file_read(const struct export_file *file, void *buf, size_t len, uint64_t offset);
 
 #endif

@@ -16,7 +16,7 @@
 /* Constants, as in a program written for one array, so that it pays for no division. */
 #define MEMBERS 5
 #define CHUNK_BYTES (64 * KIB)
-/* Of a rebuild: what is computed stays in the first-level cache until it is stored. */
+/* How much a rebuild computes at once: little enough to stay in the first-level cache. */
 #define STEP_BYTES (4 * KIB)
 #define STREAM (PMEM2_F_MEM_NONTEMPORAL | PMEM2_F_MEM_NODRAIN)
 
@@ -136,7 +136,7 @@ static int array_degrade(void *state)
 	struct array *array = state;
 	const struct mapping *lost = &array->members[LOST_SLOT];
 
-	/* What it held must not let a check pass. */
+	/* The member's old bytes must not let a check pass. */
 	pmem2_get_memset_fn(lost->map)(lost->base, 0, array->member_bytes, PMEM2_F_MEM_NONTEMPORAL);
 	array->degraded = true;
 	return 0;

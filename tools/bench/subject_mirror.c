@@ -13,7 +13,7 @@
 
 struct mirror {
 	struct pmraid *vol;
-	struct far_file file;
+	struct export_file file;
 	uint64_t data_offset;
 };
 
@@ -51,9 +51,9 @@ static int mirror_open(void **state, const char *dir, const struct subject_setup
 	struct pmraid_member_info member = { .sz = sizeof(member) };
 	static struct members files;
 	struct mirror *mirror;
-	struct far_file file;
+	struct export_file file;
 
-	if (far_file_make(&file, setup->server, "far", opts.member_bytes))
+	if (export_file_make(&file, setup->server, "far", opts.member_bytes))
 		return -1;
 	mirror = must_have(calloc(1, sizeof(*mirror)));
 	mirror->file = file;

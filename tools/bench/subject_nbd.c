@@ -10,7 +10,7 @@
 #include "server.h"
 
 struct bare {
-	struct far_file file;
+	struct export_file file;
 	struct nbd_handle *handles[REMOTE_THREADS];
 };
 
@@ -53,11 +53,11 @@ static int bare_close(void *state)
 
 static int bare_open(void **state, const char *dir, const struct subject_setup *setup)
 {
-	struct far_file file;
+	struct export_file file;
 	struct bare *bare;
 
 	(void)dir;
-	if (far_file_make(&file, setup->server, "bare", setup->working_set_bytes))
+	if (export_file_make(&file, setup->server, "bare", setup->working_set_bytes))
 		return -1;
 	bare = must_have(calloc(1, sizeof(*bare)));
 	bare->file = file;

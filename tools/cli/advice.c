@@ -32,7 +32,7 @@ struct advice advice_find(const char *const members[], size_t count,
 
 		trial.placement = placements[i];
 		if (trial.placement == chosen->placement ||
-		    reach_create(&vol, members, count, &trial))
+		    create_with_timeout(&vol, members, count, &trial))
 			continue;
 		if (!pmraid_get_info(vol, &info) &&
 		    locality_of(&info) > locality_of(&advice.better))

@@ -12,7 +12,7 @@ struct advice {
 	struct pmraid_info better;
 };
 
-/* Tries the other placements as dry runs, so it must come before the volume is made. */
+/* Tries the other placements as dry runs, so call it before the volume is made. */
 struct advice advice_find(const char *const members[], size_t count,
 			  const struct pmraid_create_opts *opts, const struct pmraid_info *chosen);
 

@@ -64,7 +64,7 @@ static void find_new_files(struct plan *plan)
 	}
 }
 
-/* The library treats this as a crash: what is left holds no volume that opens whole. */
+/* Exits in the middle of a create. The library treats that as a crash, so no volume is left. */
 static void abandon(const struct plan *plan)
 {
 	bool all_new = true;
@@ -89,7 +89,7 @@ static void on_progress(void *plan, uint64_t done_bytes, uint64_t total_bytes)
 	progress_update(done_bytes, total_bytes);
 }
 
-/* Whether @member draws @refusal even alone, under options that cannot be at fault. */
+/* Whether @member gets the error @refusal even alone, with options that cannot be at fault. */
 static bool is_unfit(const char *member, const char *refusal)
 {
 	const struct pmraid_create_opts opts = {
@@ -100,7 +100,7 @@ static bool is_unfit(const char *member, const char *refusal)
 	};
 	struct pmraid *vol;
 
-	if (reach_create(&vol, &member, 1, &opts))
+	if (create_with_timeout(&vol, &member, 1, &opts))
 		return strcmp(pmraid_errormsg(), refusal) == 0;
 	(void)pmraid_close(vol);
 	return false;
@@ -123,7 +123,7 @@ static int create(const char *const members[], size_t count, const struct pmraid
 		  struct description **volume)
 {
 	struct pmraid *vol;
-	int err = reach_create(&vol, members, count, opts);
+	int err = create_with_timeout(&vol, members, count, opts);
 
 	progress_clear();
 	if (err) {
@@ -215,7 +215,7 @@ static int report(const struct description *volume, const struct plan *plan)
 	return STATUS_OK;
 }
 
-/* A signal that came after the last report of progress still gets what it asked for. */
+/* Removes the new volume, for a signal that came after the last report of progress. */
 static void undo(const struct plan *plan)
 {
 	for (unsigned i = 0; i < plan->volume->info.member_count; i++) {
@@ -267,7 +267,7 @@ static int run(const char *const members[], size_t count)
 		plan.volume->planned = true;
 		find_new_files(&plan);
 		newfile_warn(members, count);
-		reach_warn_if_all_local(members, count);
+		timeout_warn_if_all_local(members, count);
 		plan.advice = advice_find(members, count, &rehearsal, &plan.volume->info);
 		status = settings.dry_run ? report(plan.volume, &plan)
 					  : carry_out(&plan, members, count);

@@ -55,7 +55,7 @@ static int run(const char *const members[], size_t count)
 	const struct pmraid_open_opts opts = { .sz = sizeof(opts), .flags = PMRAID_OPEN_INSPECT };
 	struct description *volume;
 	struct pmraid *vol;
-	int err = reach_open(&vol, members, count, &opts);
+	int err = open_with_timeout(&vol, members, count, &opts);
 	int status;
 
 	if (err) {

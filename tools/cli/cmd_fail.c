@@ -24,7 +24,7 @@ static bool fail_slot(struct pmraid_member_info *before)
 	*before = repair.volume->members[slot];
 	repair.known_out |= UINT64_C(1) << slot;
 	repair.called_off = before->rebuilding_path[0] && before->state != PMRAID_MEMBER_ACTIVE;
-	return repair_check(pmraid_fail(repair.vol, slot)) && repair_settle(&repair);
+	return repair_check(pmraid_fail(repair.vol, slot)) && repair_finish_rebuilds(&repair);
 }
 
 /* The spare that has the slot, or is being filled for it; NULL if there is none. */

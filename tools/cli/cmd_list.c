@@ -21,7 +21,7 @@ static const struct cli_option options[] = {
 	{ 0 },
 };
 
-/* A survey has only the state, so this inspects the members that it found. */
+/* A survey does not say how much is lost, so this inspects the members that it found. */
 static uint64_t find_lost_bytes(const struct pmraid_survey *survey,
 				const struct pmraid_survey_volume *volume)
 {
@@ -92,7 +92,7 @@ static struct json_object *volume_json(const struct pmraid_survey *survey,
 	return object;
 }
 
-/* Says where a volume could be hiding. Returns whether there is any such place. */
+/* Warns of the places that could not be searched. Returns whether there are any. */
 static bool warn_of_gaps(const struct pmraid_survey *survey)
 {
 	struct pmraid_survey_namespace entry = { .sz = sizeof(entry) };

@@ -38,7 +38,7 @@ static const struct cli_option options[] = {
 struct monitor {
 	const char *const *members;
 	size_t count;
-	struct pmraid *holder; /* while an application is reached */
+	struct pmraid *writer; /* while an application is reached */
 	int event_fd;
 	char uuid[PMRAID_UUID_BYTES];
 	struct description *known; /* NULL if the volume could not be read, or not yet */
@@ -74,7 +74,9 @@ static void publish_member(struct monitor *monitor, const struct pmraid_member_i
 	publish(monitor, name, &event);
 }
 
-/* What an application would have told, had one been there. */
+/*
+ * Reports changes between two looks at the volume, as the events that a writer would have raised.
+ */
 static void publish_differences(struct monitor *monitor, const struct description *now)
 {
 	const struct description *known = monitor->known;
@@ -130,10 +132,10 @@ static void publish_unreadable(struct monitor *monitor)
 	snprintf(event.message, sizeof(event.message), "%s", pmraid_errormsg());
 	publish(monitor, "volume-unreadable", &event);
 	remember(monitor, NULL);
-	monitor->state = 0; /* whatever it is next is news */
+	monitor->state = 0; /* so that the next state is reported */
 }
 
-/* Looks at the volume, and stays with its holder if it has one. False if it cannot be read. */
+/* Looks at the volume, and stays with its writer if it has one. False if it cannot be read. */
 static bool inspect(struct monitor *monitor)
 {
 	const struct pmraid_open_opts opts = { .sz = sizeof(opts), .flags = PMRAID_OPEN_INSPECT };
@@ -141,22 +143,22 @@ static bool inspect(struct monitor *monitor)
 	struct pmraid *vol;
 	int fd;
 
-	if (reach_open(&vol, monitor->members, monitor->count, &opts))
+	if (open_with_timeout(&vol, monitor->members, monitor->count, &opts))
 		return false;
-	/* Subscribing comes first, so that no change falls between the picture and the events. */
+	/* Subscribe before describing the volume, so that no change falls between the two. */
 	fd = pmraid_event_fd(vol);
 	if (fd == -EUSERS && !monitor->crowded_out)
 		complain("%s. Until then, inspecting the volume every second", pmraid_errormsg());
 	monitor->crowded_out = fd == -EUSERS;
 	now = describe_quietly(vol);
 	if (now && fd >= 0) {
-		monitor->holder = vol;
+		monitor->writer = vol;
 		monitor->event_fd = fd;
 		complain("attached to the application that holds the volume");
 	} else {
 		pmraid_close(vol);
 	}
-	/* A holder that leaves between the open and the questions is no fault of the volume. */
+	/* A writer that leaves between the open and the questions is no fault of the volume. */
 	if (!now)
 		return true;
 	if (strcmp(monitor->uuid, now->info.uuid))
@@ -174,7 +176,7 @@ static void explain_end(struct monitor *monitor, int err)
 
 	if (err != -ENOTCONN)
 		complain_library();
-	else if (pmraid_get_info(monitor->holder, &info) == -ENOTCONN)
+	else if (pmraid_get_info(monitor->writer, &info) == -ENOTCONN)
 		complain("the application has closed the volume, or died; waiting for the next");
 	else
 		complain("this monitor stalled, so the application gave its place to another "
@@ -189,7 +191,7 @@ static void take_events(struct monitor *monitor, bool look_anyway)
 	bool any = false;
 	int err;
 
-	while (!(err = pmraid_event_next(monitor->holder, &event))) {
+	while (!(err = pmraid_event_next(monitor->writer, &event))) {
 		if (event.type == PMRAID_EVENT_VOLUME_FAILED)
 			monitor->state = PMRAID_STATE_FAILED;
 		if (event_name(event.type))
@@ -198,12 +200,12 @@ static void take_events(struct monitor *monitor, bool look_anyway)
 	}
 	if (err != -EAGAIN) {
 		explain_end(monitor, err);
-		pmraid_close(monitor->holder);
-		monitor->holder = NULL;
+		pmraid_close(monitor->writer);
+		monitor->writer = NULL;
 		monitor->event_fd = -1;
 		return;
 	}
-	now = any || look_anyway ? describe_quietly(monitor->holder) : NULL;
+	now = any || look_anyway ? describe_quietly(monitor->writer) : NULL;
 	if (now)
 		remember(monitor, now);
 }
@@ -217,13 +219,13 @@ static void watch(struct monitor *monitor)
 			interrupt_poll(monitor->event_fd, hook_advance() ? HOOK_MS : INSPECT_MS);
 		bool due = now_seconds() >= next_look;
 
-		if (monitor->holder)
+		if (monitor->writer)
 			take_events(monitor, due);
 		if (!going_on)
 			return;
 		if (!due)
 			continue;
-		if (!monitor->holder && !inspect(monitor))
+		if (!monitor->writer && !inspect(monitor))
 			publish_unreadable(monitor);
 		next_look = now_seconds() + INSPECT_SECONDS;
 	}
@@ -244,10 +246,10 @@ static int run(const char *const members[], size_t count)
 	}
 	if (monitor.known)
 		stray_warn(monitor.known, members, count, NULL);
-	if (!monitor.holder && !monitor.crowded_out)
+	if (!monitor.writer && !monitor.crowded_out)
 		complain("no application can be reached; inspecting the volume every second");
 	watch(&monitor);
-	pmraid_close(monitor.holder);
+	pmraid_close(monitor.writer);
 	free(monitor.known);
 	hook_finish();
 	return monitor.output_failed ? STATUS_FAILED : STATUS_OK;

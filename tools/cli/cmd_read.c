@@ -58,7 +58,7 @@ static void note_loss(struct losses *losses, uint64_t offset, size_t len)
 	losses->any = true;
 }
 
-/* How much of an unreadable piece lies on one side of a listed loss's edge. */
+/* How much of an unreadable piece comes before the next edge of a lost range. */
 static size_t up_to_edge(struct pmraid *vol, uint64_t offset, size_t piece)
 {
 	struct pmraid_extent lost = { .sz = sizeof(lost) };
@@ -69,7 +69,7 @@ static size_t up_to_edge(struct pmraid *vol, uint64_t offset, size_t piece)
 			   (lost.offset > offset ? lost.offset : lost.offset + lost.len) - offset);
 }
 
-/* Reads a block that failed again, in small pieces, to keep all that survives. */
+/* Reads a run that failed once more, in small pieces, to keep all that survives. */
 static int salvage(struct transfer *transfer, size_t len, struct losses *losses)
 {
 	for (size_t at = 0, piece; at < len; at += piece) {
@@ -151,7 +151,7 @@ static bool copy_out(struct transfer *transfer)
 	if (!terminal)
 		progress_start("Reading");
 	for (uint64_t done = 0; ok && done < length;) {
-		size_t len = transfer_block(transfer, length - done);
+		size_t len = transfer_next_len(transfer, length - done);
 
 		ok = fetch(transfer, len, &losses) && emit(transfer->buffer, len, terminal);
 		transfer->offset += len;

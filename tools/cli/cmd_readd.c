@@ -43,7 +43,7 @@ static unsigned slot_of_uri(const char *uri)
 	return PMRAID_NO_SLOT;
 }
 
-/* Of a member that has just been taken back. */
+/* Finds the slot of a member that has just been re-added. */
 static bool find_slot(const char *member, unsigned *slot)
 {
 	struct pmraid_examination found = { .sz = sizeof(found) };
@@ -76,11 +76,11 @@ static bool readd(const char *member)
 		    pmraid_readd(repair.vol, member, settings.force ? PMRAID_JOIN_FORCE : 0)) ||
 	    !find_slot(member, &slot))
 		return false;
-	repair_welcome(&repair, member);
+	repair_announce_joiner(&repair, member);
 	return await_return(slot);
 }
 
-/* Only the library can tell whose a URI is, as it may hold the one connection that is allowed. */
+/* Re-adds the URIs. Only the library can tell a URI's slot, as its server may admit one client. */
 static bool readd_uris(void)
 {
 	bool ok = true;
@@ -140,7 +140,7 @@ static bool readd_all(void)
 		complain("no member was found for %s; name one with --member, or use 'pmraid "
 			 "replace'",
 			 slots_text(absent).text);
-	return ok && (readded.slots || !absent) && repair_settle(&repair);
+	return ok && (readded.slots || !absent) && repair_finish_rebuilds(&repair);
 }
 
 static void report_slot(struct json_object *array, unsigned slot)

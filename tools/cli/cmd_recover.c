@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
-/* pmraid recover: mend a volume after a crash, or settle a split brain. */
+/* pmraid recover: recover a volume after a crash, or resolve a split brain. */
 #include <errno.h>
 #include <stdlib.h>
 #include <string.h>
@@ -65,7 +65,7 @@ static struct json_object *outcome_json(const struct pmraid_info *info)
 
 static void explain_ambiguity(const char *const members[], size_t count)
 {
-	/* Looking for the sides replaces the library's message. */
+	/* Copied, since looking for the sides of a split brain replaces the library's message. */
 	char *reason = must_have(strdup(pmraid_errormsg()));
 
 	if (sides_report(members, count, repair.json))

@@ -30,8 +30,8 @@ static bool replace(void)
 		return false;
 	if (!repair_check(pmraid_replace(repair.vol, settings.slot, repair.member, flags)))
 		return false;
-	/* Said first, since an interrupted rebuild needs the new member too. */
-	repair_welcome(&repair, repair.member);
+	/* The new member is announced first, since an interrupted rebuild needs it too. */
+	repair_announce_joiner(&repair, repair.member);
 	return repair_await_slot(&repair, settings.slot);
 }
 

@@ -86,7 +86,7 @@ static int status_of_unopened(const char *const members[], size_t count, int err
 	struct pmraid *vol;
 	bool failed;
 
-	if (err != -ENXIO || reach_open(&vol, members, count, &opts))
+	if (err != -ENXIO || open_with_timeout(&vol, members, count, &opts))
 		return status_of_refusal(err);
 	failed = !pmraid_get_info(vol, &info) && info.state == PMRAID_STATE_FAILED;
 	pmraid_close(vol);
@@ -118,7 +118,7 @@ static int cancel(const char *const members[], size_t count)
 	bool ok = repair_begin(&repair, members, count);
 	bool running = ok && repair.volume->progress.activity == PMRAID_ACTIVITY_SCRUB;
 
-	ok = ok && repair_check(pmraid_scrub_cancel(repair.vol)) && repair_settle(&repair);
+	ok = ok && repair_check(pmraid_scrub_cancel(repair.vol)) && repair_finish_rebuilds(&repair);
 	if (!repair_end(&repair) || !ok)
 		return STATUS_FAILED;
 	if (repair.json) {

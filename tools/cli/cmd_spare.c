@@ -28,7 +28,7 @@ static bool add(void)
 	if (!repair_check(pmraid_spare_add(repair.vol, settings.add,
 					   settings.force ? PMRAID_JOIN_FORCE : 0)))
 		return false;
-	repair_welcome(&repair, settings.add);
+	repair_announce_joiner(&repair, settings.add);
 	return true;
 }
 
@@ -37,7 +37,7 @@ static bool change(const char *const members[], size_t count)
 	return repair_begin(&repair, members, count) &&
 	       (settings.add ? add()
 			     : repair_check(pmraid_spare_remove(repair.vol, settings.remove))) &&
-	       repair_settle(&repair);
+	       repair_finish_rebuilds(&repair);
 }
 
 static bool look(const char *const members[], size_t count)

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
-/* pmraid wipe: make members blank. */
+/* pmraid wipe: erase members' metadata. */
 #include <stdio.h>
 #include <string.h>
 #include <strings.h>

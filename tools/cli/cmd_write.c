@@ -85,7 +85,8 @@ static bool store(struct transfer *transfer, uint64_t expected)
 
 	progress_start("Writing");
 	while (transfer_room(transfer) && !input.ended && !interrupted()) {
-		size_t len = fill(&input, transfer->buffer, transfer_block(transfer, UINT64_MAX));
+		size_t len =
+			fill(&input, transfer->buffer, transfer_next_len(transfer, UINT64_MAX));
 
 		if (len &&
 		    pmraid_write(transfer->vol, transfer->buffer, len, transfer->offset, flags)) {

@@ -15,7 +15,10 @@
 
 void command_prepare_process(void)
 {
-	/* A member opened as descriptor 2 would receive our messages. These fail when used. */
+	/*
+	 * A member opened as descriptor 2 would get our messages, so fill 0 to 2 with unusable
+	 * ones.
+	 */
 	for (int fd = STDIN_FILENO; fd <= STDERR_FILENO; fd++)
 		if (fcntl(fd, F_GETFD) < 0 &&
 		    open("/dev/null", fd == STDIN_FILENO ? O_WRONLY : O_RDONLY) != fd)

@@ -27,7 +27,7 @@ static int gather_spares(struct pmraid *vol, struct description *volume)
 		count += !err;
 	}
 	volume->info.spare_count = count;
-	return err == -ERANGE ? 0 : err; /* one took a slot meanwhile */
+	return err == -ERANGE ? 0 : err; /* a spare took a slot meanwhile */
 }
 
 static int gather_lost(struct pmraid *vol, struct description *volume)

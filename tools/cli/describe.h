@@ -25,12 +25,12 @@ struct description {
 
 /* A snapshot to free, which outlives the handle. Complains and returns NULL on failure. */
 struct description *describe(struct pmraid *vol);
-/* The same without the complaint. */
+/* describe() without the complaint. */
 struct description *describe_quietly(struct pmraid *vol);
 
 /* A mask of the slots whose member is in @state. */
 uint64_t description_slots_in(const struct description *volume, enum pmraid_member_state state);
-/* A mask. The volume's state does not tell, since lost data degrades it too. */
+/* A mask of the slots with no active member. The volume's state alone does not tell. */
 uint64_t description_inactive_slots(const struct description *volume);
 /* The member of a slot, or the spare; NULL if there is none. */
 const struct pmraid_member_info *description_find(const struct description *volume,
@@ -39,7 +39,7 @@ const struct pmraid_member_info *description_find(const struct description *volu
 void description_print(const struct description *volume);
 struct json_object *description_json(const struct description *volume);
 
-/* Parts of those two. */
+/* Parts of the text and JSON reports, for commands that need only these. */
 void description_print_spares(const struct description *volume);
 void description_add_spares(struct json_object *object, const struct description *volume);
 

@@ -9,7 +9,7 @@
 #include <strings.h>
 
 #define DURATION_MAX_MS (24 * 60 * 60 * 1000)
-/* Follows the text that was refused. */
+/* The rest of the message, after the text that was refused. */
 #define DURATION_REFUSAL "is not a time from 1ms to a day; give seconds, as in 2, 0.5, 2s or 500ms"
 
 /* Rounds to a millisecond. It does without strtod(), whose decimal point is the host program's. */

@@ -126,7 +126,7 @@ bool hook_advance(void)
 		int error = spawn(&pid, call);
 
 		if (error == EAGAIN || error == ENOMEM || error == ETXTBSY)
-			return true; /* these pass */
+			return true; /* these errors are temporary */
 		if (error)
 			complain("cannot run %s for %s: %s", program, call->name, strerror(error));
 		running = error ? 0 : pid;

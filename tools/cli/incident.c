@@ -19,7 +19,7 @@ static bool is_news(const struct pmraid_event *event, uint64_t known_out)
 	}
 }
 
-bool incidents_tell(struct pmraid *vol, uint64_t known_out)
+bool incidents_report(struct pmraid *vol, uint64_t known_out)
 {
 	struct pmraid_event event = { .sz = sizeof(event) };
 	bool sure = true;

@@ -10,6 +10,6 @@
  * Warns of the bad news among the handle's events, except that the slots in the mask @known_out
  * have failed. Returns false if a member may have given wrong bytes, or will not keep its own.
  */
-bool incidents_tell(struct pmraid *vol, uint64_t known_out);
+bool incidents_report(struct pmraid *vol, uint64_t known_out);
 
 #endif

@@ -22,7 +22,7 @@ void interrupt_defer(void)
 	for (size_t i = 0; i < ARRAY_SIZE(signals); i++) {
 		struct sigaction old;
 
-		/* What nohup(1) ignores stays ignored. */
+		/* A signal that nohup(1) has us ignore stays ignored. */
 		if (!sigaction(signals[i], NULL, &old) && old.sa_handler != SIG_IGN)
 			sigaction(signals[i], &action, NULL);
 	}

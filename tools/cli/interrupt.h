@@ -11,7 +11,7 @@ bool interrupted(void);
 /* Waits until a read of @fd will not block. False if a signal came first. */
 bool interrupt_wait_readable(int fd);
 
-/* The same, for at most @timeout_ms unless that is negative. A negative @fd only waits. */
+/* Waits likewise, for at most @timeout_ms unless that is negative. A negative @fd only waits. */
 bool interrupt_poll(int fd, int timeout_ms);
 
 /* Dies of the signal that was deferred, if any, so that a calling script stops too. */

@@ -7,13 +7,13 @@
 
 /* Fields: the slots on each node, and the local shares. Nothing if no member has a node. */
 void locality_print_nodes(const struct description *volume);
-/* Tables: the first only if there are several zones, the second only if the volume is live. */
+/* These print tables: of zones if there are several, and of traffic if the volume is live. */
 void locality_print_zones(const struct description *volume);
 void locality_print_traffic(const struct description *volume);
 
 void locality_add_nodes(struct json_object *object, const struct description *volume);
 void locality_add_shares(struct json_object *object, const struct pmraid_info *info);
-/* Adds nulls unless @counted. */
+/* Adds the traffic counters, which are null unless @counted. */
 void locality_add_traffic(struct json_object *object, const struct pmraid_member_info *member,
 			  bool counted);
 

@@ -18,7 +18,7 @@ void loss_complain(const struct description *volume);
 
 /* Adds lost_bytes, lost and remedy. */
 void loss_add(struct json_object *object, const struct description *volume);
-/* The same without the ranges. */
+/* loss_add() without the ranges. */
 void loss_add_total(struct json_object *object, uint64_t lost_bytes);
 
 #endif

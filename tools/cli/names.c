@@ -66,7 +66,7 @@ bool parse_level(const char *option, const char *text, void *target)
 			return true;
 		}
 	}
-	/* A number that looks like another is no hint: the levels differ in what they survive. */
+	/* No number is suggested for a mistyped one, as the levels differ in what they survive. */
 	return refuse(option, text, strpbrk(text, "0123456789") ? NULL : nearest.best,
 		      LEVEL_CHOICES);
 }

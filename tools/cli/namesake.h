@@ -5,7 +5,7 @@
 
 #include "describe.h"
 
-/* Warns of each that has the name of @volume, which is new or planned. */
+/* Warns of each other volume that has the name of @volume, which is new or planned. */
 void namesake_warn(const struct description *volume);
 
 #endif

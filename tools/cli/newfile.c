@@ -69,7 +69,7 @@ bool newfile_check(const char *const members[], size_t count)
 	return true;
 }
 
-/* Such as the name in "create db /dev/dax0.0 /dev/dax1.0", where other programs take one. */
+/* Whether a word is unlike the other members, as db is in "create db /dev/dax0.0 /dev/dax1.0". */
 static bool is_odd_one_out(const char *const members[], size_t count, size_t index)
 {
 	for (size_t i = 0; i < count; i++)
@@ -79,7 +79,9 @@ static bool is_odd_one_out(const char *const members[], size_t count, size_t ind
 	return count > 2;
 }
 
-/* Such as the 0 of "--level 1 0", unless the members are numbered. */
+/*
+ * Whether a word is a stray number, as in "--level 1 0", and not one of several numbered members.
+ */
 static bool is_lone_number(const char *const members[], size_t count, size_t index)
 {
 	for (size_t i = 0; i < count; i++)

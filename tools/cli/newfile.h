@@ -12,10 +12,12 @@ bool newfile_is_bare(const char *word);
 /* Complains and returns false if one of @members is clearly no path. ./WORD is always a path. */
 bool newfile_check(const char *const members[], size_t count);
 
-/* Warns of those that are merely odd. Call it before they are made. */
+/* Warns of words that are merely odd as file names. Call it before the files are made. */
 void newfile_warn(const char *const members[], size_t count);
 
-/* Both of those for the value of an option. It fits struct cli_option, and fills a string. */
+/*
+ * Checks and warns likewise for an option's value. It fits struct cli_option, and fills a string.
+ */
 bool parse_new_member(const char *option, const char *text, void *target);
 
 #endif

@@ -7,8 +7,8 @@
 #include <stdbool.h>
 
 /*
- * A URI is not for the file system. Nor is it for pmraid_examine() while the volume is open, since
- * its server may admit only one client.
+ * Whether a word is a URI. Do not examine one while its volume is open: the server may admit only
+ * one client.
  */
 bool is_uri(const char *member);
 

@@ -49,7 +49,7 @@ const char *options_spelt(const char *word)
 	return spells(word, "help") ? "help" : NULL;
 }
 
-/* The result's `typed` is no longer valid. */
+/* Finds the option that a word may be a typo for. The result's `typed` is no longer valid. */
 static struct suggestion find_nearest(const char *word)
 {
 	const char *start = paste_skip_dashes(word);

@@ -8,7 +8,7 @@
 /* Hyphen-minus, U+2010 to U+2015, the minus sign, and the soft and full-width hyphens. */
 static const char *const dashes[] = { "-",	"\u2010", "\u2011", "\u2012", "\u2013", "\u2014",
 				      "\u2015", "\u2212", "\u00ad", "\uff0d", NULL };
-/* Beside the usual two: no-break, figure, thin, narrow and zero-width spaces. */
+/* Space and tab, and the no-break, figure, thin, narrow and zero-width spaces. */
 static const char *const spaces[] = { " ",	"\t",	  NO_BREAK_SPACE, "\u2007",
 				      "\u2009", "\u202f", "\u200b",	  NULL };
 static const char *const quotes[] = { "\u2018", "\u2019", "\u201a", "\u201c", "\u201d",

@@ -6,7 +6,7 @@
 #include <libpmraid.h>
 #include <stdint.h>
 
-/* On a clock that never steps. */
+/* The time on a clock that never steps. */
 double now_seconds(void);
 
 void progress_start(const char *label);

@@ -29,7 +29,7 @@ static struct description *inspect(const struct repair *repair)
 	struct description *volume;
 	struct pmraid *vol;
 
-	if (reach_open(&vol, repair->operands, repair->operand_count, &opts))
+	if (open_with_timeout(&vol, repair->operands, repair->operand_count, &opts))
 		return NULL;
 	volume = describe_quietly(vol);
 	pmraid_close(vol);
@@ -40,7 +40,7 @@ bool repair_refresh(struct repair *repair)
 {
 	struct description *volume = describe_quietly(repair->vol);
 
-	/* The holder may be another command, which leaves as soon as its work is called off. */
+	/* The writer may be another command, which leaves as soon as its work is called off. */
 	for (int tries = 0; !volume && repair->live && tries < 2; tries++)
 		volume = inspect(repair);
 	if (!volume) {
@@ -68,7 +68,7 @@ bool repair_open(struct repair *repair, const char *const operands[], size_t cou
 	repair->operands = operands;
 	repair->operand_count = count;
 	interrupt_defer();
-	repair->open_error = reach_open(&vol, operands, count, &opts);
+	repair->open_error = open_with_timeout(&vol, operands, count, &opts);
 	repair->vol = repair->open_error ? NULL : vol;
 	return !repair->open_error;
 }
@@ -83,7 +83,7 @@ bool repair_prepare(struct repair *repair)
 	repair->known_out = description_inactive_slots(repair->volume);
 	stray_warn(repair->volume, repair->operands, repair->operand_count, repair->member);
 	if (repair->live)
-		reach_warn_if_held(repair->operands, repair->operand_count);
+		timeout_warn_if_held(repair->operands, repair->operand_count);
 	if (repair->rate == RATE_UNCHANGED)
 		return true;
 	if (!read_progress(repair) || !repair_check(pmraid_limit_rate(repair->vol, repair->rate)))
@@ -135,7 +135,7 @@ static void explain_interruption(struct repair *repair, bool scrubbing)
 	}
 }
 
-/* A holder keeps the error of its last job, which may be a scrub of long ago. */
+/* A writer keeps the error of its last job, which may be a scrub of long ago. */
 static bool error_is_old_news(const struct repair *repair)
 {
 	return repair->progress.error && (repair->live || repair->called_off) &&
@@ -185,7 +185,7 @@ bool repair_await_scrub(struct repair *repair)
 	return await(repair, true);
 }
 
-bool repair_settle(struct repair *repair)
+bool repair_finish_rebuilds(struct repair *repair)
 {
 	/* A rate limit lasts only as long as the command does. */
 	if (repair->live && repair->rate == RATE_UNCHANGED)
@@ -220,11 +220,11 @@ bool repair_end(struct repair *repair)
 	if (repair->live && repair->old_rate != RATE_UNCHANGED) {
 		int err = pmraid_limit_rate(repair->vol, repair->old_rate);
 
-		/* A holder that has gone took its limit along. */
+		/* The limit of a writer that has gone needs no restoring. */
 		ok = err == -ENOTCONN || repair_check(err);
 	}
 	if (repair->volume && !repair->live)
-		(void)incidents_tell(repair->vol, repair->known_out);
+		(void)incidents_report(repair->vol, repair->known_out);
 	ok = repair_check(pmraid_close(repair->vol)) && ok;
 	repair->vol = NULL;
 	interrupt_deliver();
@@ -255,14 +255,14 @@ bool repair_is_operand_uri(const struct repair *repair, const char *member)
 	return false;
 }
 
-void repair_welcome(struct repair *repair, const char *member)
+void repair_announce_joiner(struct repair *repair, const char *member)
 {
 	struct pmraid_examination found = { .sz = sizeof(found) };
 	bool local = !is_uri(member) && !pmraid_examine(member, &found);
 
 	if (local) {
 		risk_warn_joining(repair->standard, &found);
-		memcpy(repair->newcomer, found.member_uuid, sizeof(repair->newcomer));
+		memcpy(repair->last_joiner, found.member_uuid, sizeof(repair->last_joiner));
 	}
 	if (is_uri(member) ? !repair_is_operand_uri(repair, member)
 			   : local && !operands_find(repair, &found))
@@ -284,8 +284,8 @@ bool repair_met_loss(const struct repair *repair)
 bool repair_report(struct repair *repair, struct json_object *object)
 {
 	const struct description *volume = repair->volume;
-	const struct pmraid_member_info *newcomer =
-		repair->newcomer[0] ? description_find(volume, repair->newcomer) : NULL;
+	const struct pmraid_member_info *last_joiner =
+		repair->last_joiner[0] ? description_find(volume, repair->last_joiner) : NULL;
 	const char *state = state_name(volume->info.state);
 	bool ok;
 
@@ -300,8 +300,8 @@ bool repair_report(struct repair *repair, struct json_object *object)
 			     volume->info.lost_bytes ? ", with data lost" : "");
 	}
 	ok = report_flush();
-	if (newcomer)
-		risk_warn_joined(repair->standard, newcomer);
+	if (last_joiner)
+		risk_warn_joined(repair->standard, last_joiner);
 	loss_complain(volume);
 	free(repair->volume);
 	repair->volume = NULL;

@@ -32,9 +32,9 @@ struct repair {
 	struct standard standard; /* before any change */
 	uint64_t old_lost_bytes;
 	uint64_t known_out; /* mask of the slots whose failure is no news to the user */
-	char newcomer[PMRAID_UUID_BYTES]; /* the last local member that was welcomed */
-	struct description *volume;	  /* as last seen; it outlives the handle */
-	struct pmraid_progress progress;  /* when the last wait ended */
+	char last_joiner[PMRAID_UUID_BYTES]; /* UUID of the last local one announced */
+	struct description *volume;	     /* as last seen; it outlives the handle */
+	struct pmraid_progress progress;     /* when the last wait ended */
 };
 
 #define REPAIR_DEFAULTS                                                                            \
@@ -57,11 +57,11 @@ struct repair {
 /*
  * Unless it says otherwise, a call that returns false has complained.
  *
- * Opens the volume, or reaches its holder, and defers signals. Call repair_end() either way.
+ * Opens the volume, or reaches its writer, and defers signals. Call repair_end() either way.
  */
 bool repair_begin(struct repair *repair, const char *const operands[], size_t count);
 
-/* The two halves of that. The first leaves the complaint about `open_error` to the caller. */
+/* The two halves of repair_begin(). The first leaves complaining of `open_error` to the caller. */
 bool repair_open(struct repair *repair, const char *const operands[], size_t count,
 		 struct pmraid_open_opts opts);
 bool repair_prepare(struct repair *repair);
@@ -75,20 +75,20 @@ bool repair_has_slot(const struct repair *repair, unsigned slot);
 bool repair_await_rebuilds(struct repair *repair);
 bool repair_await_scrub(struct repair *repair);
 
-/* Waits for rebuilds that began by themselves, unless the holder can be left to finish them. */
-bool repair_settle(struct repair *repair);
+/* Waits for rebuilds that began by themselves, unless the writer can be left to finish them. */
+bool repair_finish_rebuilds(struct repair *repair);
 
 /* Waits for rebuilds, and requires that @slot is then filled by the member that was joining it. */
 bool repair_await_slot(struct repair *repair, unsigned slot);
 
-/* Puts the holder's rate limit back and closes the volume. Dies of a signal that was deferred. */
+/* Puts the writer's rate limit back and closes the volume. Dies of a signal that was deferred. */
 bool repair_end(struct repair *repair);
 
 /*
  * For a member that has just begun to join. Warns if it is less durable than the others, and tells
  * the user to name it from now on if VOLUME as it was given does not find it.
  */
-void repair_welcome(struct repair *repair, const char *member);
+void repair_announce_joiner(struct repair *repair, const char *member);
 
 /* Whether a rebuild that this command waited for has, or may have, lost data. */
 bool repair_met_loss(const struct repair *repair);

@@ -35,14 +35,14 @@ struct json_object *report_array(void);
 /* These two take over @value. */
 void report_add(struct json_object *object, const char *key, struct json_object *value);
 void report_append(struct json_object *array, struct json_object *value);
-/* NULL gives null. */
+/* A NULL string is added as null. */
 void report_add_string(struct json_object *object, const char *key, const char *value);
 void report_add_number(struct json_object *object, const char *key, uint64_t value);
-/* null unless @known. */
+/* Adds the number if it is @known, and else null. */
 void report_add_known(struct json_object *object, const char *key, uint64_t value, bool known);
 void report_add_bool(struct json_object *object, const char *key, bool value);
 void report_add_node(struct json_object *object, int node);
-/* A mask, as an array of numbers. */
+/* Adds a mask of slots as an array of numbers. */
 void report_add_slots(struct json_object *object, const char *key, uint64_t slots);
 
 /* These print and free @root. */

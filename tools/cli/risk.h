@@ -5,7 +5,7 @@
 
 #include "describe.h"
 
-/* Warns of a whole volume, once for each kind of risk. Caveats are left to the next two. */
+/* Warns of a whole volume, once for each kind of risk. Caveats have calls of their own. */
 void risk_warn(const struct description *volume);
 void risk_warn_of_caveats(const struct description *volume);
 void risk_print_caveats(const struct description *volume);

@@ -47,7 +47,7 @@ static int inspect(struct pmraid **vol, const char *const members[], size_t coun
 					       .flags = PMRAID_OPEN_INSPECT,
 					       .winner = winner };
 
-	return reach_open(vol, members, count, &opts);
+	return open_with_timeout(vol, members, count, &opts);
 }
 
 /* Epochs that differ may be ancestor and descendant, which only the library can tell. */
@@ -64,7 +64,7 @@ static bool have_diverged(const struct pmraid_examination *a, const struct pmrai
 	return err == -ENOTUNIQ;
 }
 
-/* Members come newest first. One that its side has left behind is not listed. */
+/* Members come newest first. A member that its side has left behind is not listed. */
 static void join_side(struct survey *survey, const struct pmraid_examination *member)
 {
 	struct side *end = survey->sides + survey->side_count;
@@ -80,7 +80,7 @@ static void join_side(struct survey *survey, const struct pmraid_examination *me
 		side->members[member->slot] = member;
 }
 
-/* As a shell would need it. Bytes that cannot be shown take $'...', where \xNN stands for them. */
+/* Quotes an argument for a shell. Bytes that cannot be shown are written as $'\xNN'. */
 static void put_argument(FILE *out, const char *word)
 {
 	bool plain = text_is_plain(word, strlen(word)) && !strpbrk(word, "\t\n\r");
@@ -152,7 +152,7 @@ static void print_side(const struct side *side, size_t number)
 			report_field("Member", "%s (slot %u)", side->members[slot]->path, slot);
 	report_field("Epoch", "%" PRIu64, side->head->epoch);
 	report_field("Calls failed", "%s", failed ? slots_text(failed).text : "none");
-	/* Not as a field, which may be cut short. */
+	/* The command is not printed as a field, which might be cut short. */
 	printf("%-13s%s\n", "To keep it",
 	       side->command ? side->command : "find more of its members: these are too few");
 }

@@ -28,11 +28,11 @@ struct reading {
 	char hint[128]; /* a clause that starts with "; ", or empty */
 };
 
-/* What other programs take as a subcommand. */
+/* Words that other programs take as a subcommand. */
 static const char *const verbs[] = { "start",  "stop", "abort", "pause",  "resume", "check", "fix",
 				     "status", "list", "show",	"delete", "rm",	    NULL };
 
-/* Such as NAME=db, "name db", or a UUID with no uuid= before it. */
+/* Whether a word looks like a mistyped search: NAME=db, "name db", or a UUID with no uuid=. */
 static bool resembles_search(const char *word)
 {
 	static const char *const patterns[] = { "name",	  "uuid",	"name=*",
@@ -95,7 +95,7 @@ static bool may_lack_a_member(const char *const operands[], size_t count)
 	for (size_t i = 0; i < count; i++)
 		if (is_uri(operands[i]))
 			return true;
-	if (reach_open(&vol, operands, count, &opts))
+	if (open_with_timeout(&vol, operands, count, &opts))
 		return true;
 	volume = describe_quietly(vol);
 	pmraid_close(vol);
@@ -155,5 +155,5 @@ void stray_warn(const struct description *volume, const char *const operands[], 
 				 word, why, read_word(word).hint);
 	}
 	if (!also || !is_uri(also))
-		reach_warn_if_all_local(operands, count);
+		timeout_warn_if_all_local(operands, count);
 }

@@ -9,7 +9,7 @@
 /* An array to free. Passes over what has no superblock, and over name= and uuid=. */
 struct pmraid_examination *survey_members(const char *const operands[], size_t count,
 					  size_t *found_count);
-/* The same, without connecting to any server. */
+/* survey_members() without connecting to any server. */
 struct pmraid_examination *survey_local_members(const char *const operands[], size_t count,
 						size_t *found_count);
 

@@ -20,7 +20,9 @@ bool parse_timeout(const char *option, const char *text, void *target)
 
 bool timeout_is_split(const char *number, const char *unit)
 {
-	/* A lone s is as likely to be a member. Those that are not accepted get a clear refusal. */
+	/*
+	 * Not a lone "s", which may be a member. Units that are not accepted get a clear refusal.
+	 */
 	static const char *const units[] = { "ms",	"sec", "secs",	  "second",
 					     "seconds", "min", "minutes", NULL };
 
@@ -35,21 +37,21 @@ static bool names_a_uri(const char *const members[], size_t count)
 	return false;
 }
 
-void reach_warn_if_all_local(const char *const members[], size_t count)
+void timeout_warn_if_all_local(const char *const members[], size_t count)
 {
 	if (timeout_ms && !names_a_uri(members, count))
 		complain("warning: no remote member is named, so --timeout is ignored");
 }
 
-void reach_warn_if_held(const char *const members[], size_t count)
+void timeout_warn_if_held(const char *const members[], size_t count)
 {
 	if (timeout_ms && names_a_uri(members, count))
 		complain("warning: the application that holds the volume keeps its own timeout, so "
 			 "--timeout is ignored");
 }
 
-int reach_open(struct pmraid **vol, const char *const members[], size_t count,
-	       const struct pmraid_open_opts *opts)
+int open_with_timeout(struct pmraid **vol, const char *const members[], size_t count,
+		      const struct pmraid_open_opts *opts)
 {
 	struct pmraid_open_opts timed = *opts;
 
@@ -57,8 +59,8 @@ int reach_open(struct pmraid **vol, const char *const members[], size_t count,
 	return pmraid_open(vol, members, count, &timed);
 }
 
-int reach_create(struct pmraid **vol, const char *const members[], size_t count,
-		 const struct pmraid_create_opts *opts)
+int create_with_timeout(struct pmraid **vol, const char *const members[], size_t count,
+			const struct pmraid_create_opts *opts)
 {
 	struct pmraid_create_opts timed = *opts;
 

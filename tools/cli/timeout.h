@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
-/* How every command reaches members that may be remote. */
+/* The --timeout option, for members that are remote, and the calls that apply it. */
 #ifndef CLI_TIMEOUT_H
 #define CLI_TIMEOUT_H
 
@@ -18,14 +18,14 @@ bool parse_timeout(const char *option, const char *text, void *target);
 bool timeout_is_split(const char *number, const char *unit);
 
 /* Warns if --timeout was given, and none of @members is a URI. */
-void reach_warn_if_all_local(const char *const members[], size_t count);
-/* For a volume that an application holds: warns if --timeout was given, and one of them is. */
-void reach_warn_if_held(const char *const members[], size_t count);
+void timeout_warn_if_all_local(const char *const members[], size_t count);
+/* For a volume that an application holds: warns if --timeout was given with a URI in @members. */
+void timeout_warn_if_held(const char *const members[], size_t count);
 
 /* pmraid_open() and pmraid_create(), with the --timeout that was given. */
-int reach_open(struct pmraid **vol, const char *const members[], size_t count,
-	       const struct pmraid_open_opts *opts);
-int reach_create(struct pmraid **vol, const char *const members[], size_t count,
-		 const struct pmraid_create_opts *opts);
+int open_with_timeout(struct pmraid **vol, const char *const members[], size_t count,
+		      const struct pmraid_open_opts *opts);
+int create_with_timeout(struct pmraid **vol, const char *const members[], size_t count,
+			const struct pmraid_create_opts *opts);
 
 #endif

@@ -18,9 +18,9 @@
 #include "stray.h"
 #include "timeout.h"
 
-/* Blocks stay in the cache between the system call and the copy, unless a row is larger. */
-#define BLOCK_BYTES MIB
-#define MAX_BLOCK_BYTES (64 * MIB)
+/* How much is moved at once, unless a row is larger: little enough to stay in the cache. */
+#define RUN_BYTES MIB
+#define MAX_RUN_BYTES (64 * MIB)
 #define PAGE_BYTES (4 * KIB)
 
 static int open_recovered(struct pmraid **vol, const char *const members[], size_t count,
@@ -31,15 +31,15 @@ static int open_recovered(struct pmraid **vol, const char *const members[], size
 					    .flags = flags & ~(uint64_t)(PMRAID_OPEN_READONLY |
 									 PMRAID_OPEN_SALVAGE) };
 	struct pmraid *writer;
-	int err = reach_open(vol, members, count, &opts);
+	int err = open_with_timeout(vol, members, count, &opts);
 
 	if (err != -EUCLEAN)
 		return err;
 	complain("the volume was not closed cleanly; recovering it first");
-	err = reach_open(&writer, members, count, &writing);
+	err = open_with_timeout(&writer, members, count, &writing);
 	if (!err)
 		err = pmraid_close(writer);
-	return err ? err : reach_open(vol, members, count, &opts);
+	return err ? err : open_with_timeout(vol, members, count, &opts);
 }
 
 static bool stream_is_apart(const struct description *volume, int fd)
@@ -62,7 +62,7 @@ static bool stream_is_apart(const struct description *volume, int fd)
 	return true;
 }
 
-/* With every slot filled, a file that is no member was probably meant as the data. */
+/* With every slot filled, a file that is no member was probably meant as the data to move. */
 static bool names_no_data(const struct description *volume, const char *const operands[],
 			  size_t count)
 {
@@ -91,10 +91,10 @@ bool transfer_begin(struct transfer *transfer, const char *const members[], size
 {
 	struct pmraid *vol;
 
-	/* Only the pages that blocks touch are ever backed by memory. */
-	*transfer = (struct transfer){
-		.offset = offset, .buffer = must_have(aligned_alloc(PAGE_BYTES, MAX_BLOCK_BYTES))
-	};
+	/* Only the pages that are used are ever backed by memory. */
+	*transfer =
+		(struct transfer){ .offset = offset,
+				   .buffer = must_have(aligned_alloc(PAGE_BYTES, MAX_RUN_BYTES)) };
 	if (open_recovered(&vol, members, count, flags)) {
 		complain_library();
 		return false;
@@ -114,21 +114,21 @@ bool transfer_begin(struct transfer *transfer, const char *const members[], size
 	return true;
 }
 
-size_t transfer_block(const struct transfer *transfer, uint64_t limit)
+size_t transfer_next_len(const struct transfer *transfer, uint64_t limit)
 {
 	const struct pmraid_zone_info *zone = transfer->volume->zones;
-	uint64_t block = BLOCK_BYTES;
+	uint64_t run = RUN_BYTES;
 	uint64_t within;
 
 	if (!transfer_room(transfer))
 		return 0;
 	while (transfer->offset >= zone->offset + zone->size_bytes)
 		zone++;
-	if (zone->row_bytes && zone->row_bytes <= MAX_BLOCK_BYTES)
-		block = roundup(block, zone->row_bytes);
+	if (zone->row_bytes && zone->row_bytes <= MAX_RUN_BYTES)
+		run = roundup(run, zone->row_bytes);
 	within = transfer->offset - zone->offset;
-	block = MIN(block - within % block, zone->size_bytes - within);
-	return (size_t)MIN(block, limit);
+	run = MIN(run - within % run, zone->size_bytes - within);
+	return (size_t)MIN(run, limit);
 }
 
 uint64_t transfer_room(const struct transfer *transfer)
@@ -165,7 +165,7 @@ static bool members_kept_their_length(const struct description *volume)
 static bool review(const struct transfer *transfer)
 {
 	struct description *now = describe(transfer->vol); /* which looks for deleted members */
-	bool sure = incidents_tell(transfer->vol, description_inactive_slots(transfer->volume));
+	bool sure = incidents_report(transfer->vol, description_inactive_slots(transfer->volume));
 
 	if (!now)
 		return false;

@@ -12,7 +12,7 @@ struct transfer {
 	struct pmraid *vol;
 	struct description *volume;
 	uint64_t offset; /* of the next byte */
-	char *buffer;	 /* holds any block */
+	char *buffer;	 /* holds the longest run */
 };
 
 /*
@@ -22,8 +22,8 @@ struct transfer {
 bool transfer_begin(struct transfer *transfer, const char *const members[], size_t count,
 		    uint64_t flags, int fd, uint64_t offset);
 
-/* The length of the next block: large, at most @limit, and ending on a row where it can. */
-size_t transfer_block(const struct transfer *transfer, uint64_t limit);
+/* How much to move next: a long run, at most @limit, that ends on a row where it can. */
+size_t transfer_next_len(const struct transfer *transfer, uint64_t limit);
 
 /* Bytes from the next one to the end of the volume. */
 uint64_t transfer_room(const struct transfer *transfer);
