@@ -190,6 +190,8 @@ static int add_if_wanted(struct scan *scan, const char *path, struct filter *fil
 		return 0;
 	if (rc)
 		return means_absent(rc) || rc == -EINVAL ? 0 : rc;
+	if (peek.problem == -ENOTSUP)
+		keep_message(scan->passed_over);
 	rc = apply_filter(filter, &peek);
 	candidate_close(&peek);
 	return rc > 0 ? add_path(scan, path, false) : rc;
@@ -266,7 +268,8 @@ static int check_search(struct scan *scan, const char *text)
 	}
 	if (other)
 		return refuse_mismatch(&filter, other);
-	set_error("no dax device or DAX mount holds a volume with %s", text);
+	set_error("no dax device or DAX mount holds a volume with %s%s%s", text,
+		  *scan->passed_over ? " that can be read: " : "", scan->passed_over);
 	note_absence(scan, true);
 	return 0;
 }
@@ -322,6 +325,7 @@ int scan_members(const char *const names[], size_t count, enum member_access acc
 	scan->denied = 0;
 	scan->unopened = false;
 	scan->absence[0] = scan->denial[0] = scan->unsupported[0] = '\0';
+	scan->passed_over[0] = '\0';
 	for (size_t i = 0; !rc && i < count; i++)
 		rc = add_name(scan, names[i]);
 	for (size_t i = 0; !rc && i < count; i++)

@@ -36,6 +36,8 @@ struct scan {
 	char denial[ERROR_BYTES];
 	/* Why the first candidate that this library cannot read is so; empty if it can read all. */
 	char unsupported[ERROR_BYTES];
+	/* Likewise for a member that a search met, and whose volume's name could not be read. */
+	char passed_over[ERROR_BYTES];
 };
 
 /* Checks a caller's list for NULL and for being empty. */

@@ -113,6 +113,10 @@ static int check_expendable(struct pmraid *vol, struct member *member, bool forc
 	rc = superblock_read(member, &superblock);
 	if (superblock_is_unknown(rc))
 		return rc;
+	if (rc == -ENOTSUP && !force)
+		return refuse(-EEXIST,
+			      "%.900s, or if its data can go, overwrite it with PMRAID_JOIN_FORCE",
+			      pmraid_errormsg());
 	same = superblock ? meta_find_alias(vol, member) : NULL;
 	what = force ? NULL : describe_contents(vol, member, superblock);
 	free(superblock);

@@ -1,9 +1,10 @@
 # SPDX-License-Identifier: BSD-3-Clause
-foreach name, deps : {
-  'encoding': internal_test,
-  'features': injury_test,
-}
-  test('format-' + name, executable('test_' + name, 'test_' + name + '.c', dependencies: deps),
-    suite: 'format',
-    timeout: 300)
-endforeach
+test('format-encoding', executable('test_encoding', 'test_encoding.c', dependencies: internal_test),
+  suite: 'format',
+  timeout: 300)
+
+test('format-features',
+  executable('test_features', 'test_features.c', link_args: '-Wl,--wrap=member_list_system',
+    dependencies: [internal_test, injury_dep]),
+  suite: 'format',
+  timeout: 300)

@@ -165,9 +165,35 @@ static void readd_and_replace_refuse_a_member_with_an_unknown_feature(void **sta
 	model_write(fix, 100, 0, 0);
 	digest = scratch_digest(fix->dir.text);
 	assert_refused_by_name(pmraid_readd(fix->vol, later, 0), EINVAL, later);
-	assert_refused(pmraid_replace(fix->vol, 1, later, 0), EEXIST);
+	assert_refused_by_name(pmraid_replace(fix->vol, 1, later, 0), EEXIST, later);
 	assert_int_equal(scratch_digest(fix->dir.text), digest);
 	assert_failed_slots(fix, SLOT(1));
+}
+
+static const char *searched_directory;
+
+/* From member/member.h, whose other names clash with those of the tests. */
+struct path_list;
+int member_list_directory(const char *directory, uint64_t min_bytes, struct path_list *list);
+
+/* The linker puts this in the place of the search of all DAX mounts. */
+int __wrap_member_list_system(uint64_t min_bytes, struct path_list *list);
+int __wrap_member_list_system(uint64_t min_bytes, struct path_list *list)
+{
+	return member_list_directory(searched_directory, min_bytes, list);
+}
+
+static void a_search_that_finds_nothing_names_the_feature_that_it_met(void **state)
+{
+	const char *const names[] = { "name=db" };
+	struct fixture *fix = *state;
+	struct pmraid *vol;
+
+	start_closed_mirror(fix);
+	for (unsigned slot = 0; slot < 2; slot++)
+		add_incompatible_feature(fix->members[slot], 0);
+	searched_directory = fix->dir.text;
+	assert_refused_by_name(pmraid_open(&vol, names, 1, NULL), ENOENT, fix->members[0]);
 }
 
 int main(void)
@@ -178,6 +204,7 @@ int main(void)
 		FIXTURE_TEST(replace_does_not_pass_on_an_unknown_compatible_feature),
 		FIXTURE_TEST(open_and_examine_name_an_unknown_feature_in_either_copy),
 		FIXTURE_TEST(readd_and_replace_refuse_a_member_with_an_unknown_feature),
+		FIXTURE_TEST(a_search_that_finds_nothing_names_the_feature_that_it_met),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);
