@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
-/* Describing one member from its own superblock. */
+/* pmraid_examine(): describing one member from its own superblock. */
 #include <stdio.h>
 #include <stdlib.h>
 #include <uuid/uuid.h>
@@ -15,7 +15,7 @@ static void describe_role(const struct superblock *superblock, struct pmraid_exa
 	const struct state *state = &superblock->state;
 	const uint8_t *uuid = superblock->owner.uuid;
 
-	/* One that is in no slot has been replaced. */
+	/* A member that is in no slot and is not a spare has been replaced. */
 	found->state = superblock->owner.spare ? PMRAID_MEMBER_SPARE : PMRAID_MEMBER_FAILED;
 	found->slot = PMRAID_NO_SLOT;
 	for (unsigned index = 0; index < state->slot_count; index++) {

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
-/* Giving an assembled volume the layers above, and taking them away again. */
+/* Starting and stopping the upper layers of an assembled volume's handle. */
 #ifndef API_HANDLE_H
 #define API_HANDLE_H
 
@@ -13,10 +13,10 @@ int handle_check_call(struct pmraid **vol, uint64_t flags, uint64_t known_flags)
 /* Starts repair and, where the handle is to have one, the service thread. */
 int handle_start_service(struct pmraid *vol, const char *const names[], size_t count);
 
-/* Undoes that. Takes a handle that it was never called on. */
+/* Undoes handle_start_service(). Accepts a handle that it was never called on. */
 void handle_stop_service(struct pmraid *vol);
 
-/* Frees a handle at any stage of its opening, storing nothing. Takes NULL. */
+/* Frees a handle at any stage of its opening, storing nothing. Accepts NULL. */
 void handle_discard(struct pmraid *vol);
 
 #endif

@@ -24,13 +24,13 @@ static int assemble(const char *const members[], size_t count, const struct pmra
 	return rc;
 }
 
-/* So that the handle's first report shows the members that the open has found wanting. */
+/* Takes out the members that the open has killed, so that the handle's first report shows them. */
 static void drop_dead_members(struct pmraid *vol)
 {
 	for (unsigned i = 0; i < vol->geometry->group_count; i++)
 		if (member_set_has_dead(group_members(&vol->geometry->groups[i])))
 			(void)meta_record_failures(
-				vol, &vol->geometry->groups[i]); /* I/O that needs it is told */
+				vol, &vol->geometry->groups[i]); /* later I/O gets the error */
 }
 
 static int open_handle(const char *const members[], size_t count, struct pmraid_open_opts *opts,
@@ -44,7 +44,7 @@ static int open_handle(const char *const members[], size_t count, struct pmraid_
 		return rc ? rc : handle_start_service(*vol, members, count);
 	}
 	rc = assemble(members, count, opts, vol);
-	/* No lock shows a writer that has only remote members left. */
+	/* A writer that has only remote members left holds no lock, so look for its token. */
 	if (!rc && opts->flags & PMRAID_OPEN_CONTROL &&
 	    atomic_load(&(*vol)->published.has_remote) && !find_writer(*vol)) {
 		handle_discard(*vol);

@@ -8,7 +8,7 @@
 #include "map/address_table.h"
 #include "repair/repair.h"
 
-#define LONGEST_NAP_MS 20
+#define LONGEST_SLEEP_MS 20
 
 int pmraid_get_progress(struct pmraid *vol, struct pmraid_progress *progress)
 {
@@ -16,7 +16,7 @@ int pmraid_get_progress(struct pmraid *vol, struct pmraid_progress *progress)
 			       "pmraid_progress");
 }
 
-static int tell(struct pmraid *vol, enum call call, uint64_t number, unsigned flags)
+static int submit_change(struct pmraid *vol, enum call call, uint64_t number, unsigned flags)
 {
 	union answer answer;
 
@@ -24,9 +24,12 @@ static int tell(struct pmraid *vol, enum call call, uint64_t number, unsigned fl
 		      &answer);
 }
 
-/* The name is resolved here, since the other process has another working directory. */
-static int offer(struct pmraid *vol, enum call call, unsigned slot, const char *member,
-		 unsigned flags)
+/*
+ * Submits a call that names a member. The name is resolved here, since the writer's process may
+ * have another working directory.
+ */
+static int submit_with_path(struct pmraid *vol, enum call call, unsigned slot, const char *member,
+			    unsigned flags)
 {
 	ENTER_LIBRARY();
 	struct request request = { .call = call, .number = slot, .flags = flags };
@@ -49,42 +52,42 @@ static int offer(struct pmraid *vol, enum call call, unsigned slot, const char *
 
 int pmraid_fail(struct pmraid *vol, unsigned slot)
 {
-	return tell(vol, CALL_FAIL, slot, 0);
+	return submit_change(vol, CALL_FAIL, slot, 0);
 }
 
 int pmraid_replace(struct pmraid *vol, unsigned slot, const char *member, unsigned flags)
 {
-	return offer(vol, CALL_REPLACE, slot, member, flags);
+	return submit_with_path(vol, CALL_REPLACE, slot, member, flags);
 }
 
 int pmraid_readd(struct pmraid *vol, const char *member, unsigned flags)
 {
-	return offer(vol, CALL_READD, 0, member, flags);
+	return submit_with_path(vol, CALL_READD, 0, member, flags);
 }
 
 int pmraid_spare_add(struct pmraid *vol, const char *member, unsigned flags)
 {
-	return offer(vol, CALL_SPARE_ADD, 0, member, flags);
+	return submit_with_path(vol, CALL_SPARE_ADD, 0, member, flags);
 }
 
 int pmraid_spare_remove(struct pmraid *vol, const char *member)
 {
-	return offer(vol, CALL_SPARE_REMOVE, 0, member, 0);
+	return submit_with_path(vol, CALL_SPARE_REMOVE, 0, member, 0);
 }
 
 int pmraid_scrub(struct pmraid *vol, unsigned flags)
 {
-	return tell(vol, CALL_SCRUB, 0, flags);
+	return submit_change(vol, CALL_SCRUB, 0, flags);
 }
 
 int pmraid_scrub_cancel(struct pmraid *vol)
 {
-	return tell(vol, CALL_SCRUB_CANCEL, 0, 0);
+	return submit_change(vol, CALL_SCRUB_CANCEL, 0, 0);
 }
 
 int pmraid_limit_rate(struct pmraid *vol, uint64_t bytes_per_second)
 {
-	return tell(vol, CALL_LIMIT_RATE, bytes_per_second, 0);
+	return submit_change(vol, CALL_LIMIT_RATE, bytes_per_second, 0);
 }
 
 int pmraid_wait(struct pmraid *vol, int timeout_ms)
@@ -99,9 +102,12 @@ int pmraid_wait(struct pmraid *vol, int timeout_ms)
 
 	for (uint64_t round = 1; !rc; round++) {
 		struct pmraid_progress progress = { .sz = sizeof(progress) };
-		uint64_t nap_ms =
+		uint64_t sleep_ms =
 			vol->client || vol->service ? round : (uint64_t)repair_work(vol->repair);
-		/* A warning is taken and acted on under one lock, which the report waits for. */
+		/*
+		 * A warning of poison is taken and acted on under the repair lock, which the
+		 * progress report waits for. So one that is gone by now shows in the report.
+		 */
 		bool warned = !vol->client && poison_has_warnings(vol);
 		uint64_t now;
 
@@ -115,11 +121,12 @@ int pmraid_wait(struct pmraid *vol, int timeout_ms)
 			return refuse(-ETIMEDOUT, "the %s is still running; wait again",
 				      progress.activity == PMRAID_ACTIVITY_SCRUB ? "scrub"
 										 : "rebuild");
-		if (nap_ms)
-			nanosleep(&(struct timespec){ 0, (long)min64(min64(nap_ms, LONGEST_NAP_MS) *
-									     1000000,
-								     deadline - now) },
-				  NULL);
+		if (sleep_ms)
+			nanosleep(
+				&(struct timespec){
+					0, (long)min64(min64(sleep_ms, LONGEST_SLEEP_MS) * 1000000,
+						       deadline - now) },
+				NULL);
 	}
 	return rc;
 }

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
-/* A snapshot of the namespaces, and of the volumes on them or in some directories. */
+/* Surveys: a snapshot of the namespaces, and of the volumes on them or in some directories. */
 #include <errno.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -10,16 +10,16 @@
 #include "base/sized.h"
 #include "member/guard.h"
 
-struct sighting {
+struct seen_member {
 	struct pmraid_survey_member member;
-	struct member_identity identity; /* all zero if it cannot be examined */
+	struct member_identity identity; /* all zero if the path cannot be examined */
 };
 
 struct pmraid_survey {
 	struct namespace_list namespaces;
 	struct pmraid_survey_volume *volumes;
-	struct sighting *sightings;
-	size_t volume_count, sighting_count;
+	struct seen_member *members;
+	size_t volume_count, member_count;
 };
 
 static int keep_error(int rc, char message[PMRAID_MESSAGE_BYTES])
@@ -29,7 +29,7 @@ static int keep_error(int rc, char message[PMRAID_MESSAGE_BYTES])
 	return rc;
 }
 
-/* Whether an error is this process's, and says nothing of the member. */
+/* Whether an error is a shortage in this process, and so says nothing of the member. */
 static bool is_shortage(int rc)
 {
 	return rc == -ENOMEM || rc == -EMFILE || rc == -ENFILE;
@@ -62,17 +62,17 @@ static int count_member(struct pmraid_survey *survey, const struct pmraid_examin
 
 static bool was_seen(const struct pmraid_survey *survey, const struct member_identity *identity)
 {
-	for (size_t i = 0; i < survey->sighting_count; i++)
-		if (same_identity(&survey->sightings[i].identity, identity))
+	for (size_t i = 0; i < survey->member_count; i++)
+		if (same_identity(&survey->members[i].identity, identity))
 			return true;
 	return false;
 }
 
-static int look_at(struct pmraid_survey *survey, const char *path)
+static int examine_path(struct pmraid_survey *survey, const char *path)
 {
 	struct pmraid_examination found = { .sz = sizeof(found) };
 	struct member_identity identity;
-	struct sighting *sighting;
+	struct seen_member *seen;
 	int rc;
 
 	if (!member_identify(path, &identity) && was_seen(survey, &identity))
@@ -82,23 +82,23 @@ static int look_at(struct pmraid_survey *survey, const char *path)
 		return 0;
 	if (is_shortage(rc))
 		return rc;
-	sighting = reallocarray(survey->sightings, survey->sighting_count + 1, sizeof(*sighting));
-	if (!sighting)
+	seen = reallocarray(survey->members, survey->member_count + 1, sizeof(*seen));
+	if (!seen)
 		return no_memory();
-	survey->sightings = sighting;
-	sighting += survey->sighting_count++;
-	memset(sighting, 0, sizeof(*sighting));
-	sighting->identity = identity;
-	sighting->member.error = keep_error(rc, sighting->member.message);
-	(void)snprintf(sighting->member.path, sizeof(sighting->member.path), "%s", path);
-	member_name_device(path, sighting->member.device);
+	survey->members = seen;
+	seen += survey->member_count++;
+	memset(seen, 0, sizeof(*seen));
+	seen->identity = identity;
+	seen->member.error = keep_error(rc, seen->member.message);
+	(void)snprintf(seen->member.path, sizeof(seen->member.path), "%s", path);
+	member_name_device(path, seen->member.device);
 	if (rc)
 		return 0;
-	memcpy(sighting->member.volume_uuid, found.volume_uuid, sizeof(found.volume_uuid));
+	memcpy(seen->member.volume_uuid, found.volume_uuid, sizeof(found.volume_uuid));
 	return count_member(survey, &found);
 }
 
-/* NULL stands for the whole system. */
+/* A NULL directory stands for the whole system. */
 static int search(struct pmraid_survey *survey, const char *directory)
 {
 	struct path_list list = { 0 };
@@ -106,7 +106,7 @@ static int search(struct pmraid_survey *survey, const char *directory)
 			   : member_list_system(LEAST_SEARCHED_BYTES, &list);
 
 	for (size_t i = 0; !rc && i < list.count; i++)
-		rc = look_at(survey, list.paths[i]);
+		rc = examine_path(survey, list.paths[i]);
 	path_list_free(&list);
 	return rc;
 }
@@ -133,27 +133,27 @@ static int inspect(const char *const paths[], size_t count, struct pmraid_survey
 }
 
 /* One superblock may be out of date, so the state comes from all the members together. */
-static int judge(const struct pmraid_survey *survey, struct pmraid_survey_volume *volume)
+static int inspect_volume(const struct pmraid_survey *survey, struct pmraid_survey_volume *volume)
 {
 	const char **paths = (const char **)calloc(volume->found_count, sizeof(*paths));
 	size_t count = 0;
 
 	if (!paths)
 		return no_memory();
-	for (size_t i = 0; i < survey->sighting_count; i++)
-		if (!strcmp(survey->sightings[i].member.volume_uuid, volume->uuid))
-			paths[count++] = survey->sightings[i].member.path;
+	for (size_t i = 0; i < survey->member_count; i++)
+		if (!strcmp(survey->members[i].member.volume_uuid, volume->uuid))
+			paths[count++] = survey->members[i].member.path;
 	volume->error = inspect(paths, count, volume);
 	free((void *)paths);
 	return is_shortage(volume->error) ? volume->error : 0;
 }
 
-/* An empty `uuid` finds one that could not be read. */
+/* The member of a volume on a device, or NULL. An empty `uuid` finds one that could not be read. */
 static const struct pmraid_survey_member *member_on(const struct pmraid_survey *survey,
 						    const char *device, const char *uuid)
 {
-	for (size_t i = 0; i < survey->sighting_count; i++) {
-		const struct pmraid_survey_member *member = &survey->sightings[i].member;
+	for (size_t i = 0; i < survey->member_count; i++) {
+		const struct pmraid_survey_member *member = &survey->members[i].member;
 
 		if (!strcmp(member->device, device) && !strcmp(member->volume_uuid, uuid))
 			return member;
@@ -195,7 +195,7 @@ static int fill(struct pmraid_survey *survey, const char *const directories[], s
 		rc = search(survey, directories[i]);
 	}
 	for (size_t i = 0; !rc && i < survey->volume_count; i++)
-		rc = judge(survey, &survey->volumes[i]);
+		rc = inspect_volume(survey, &survey->volumes[i]);
 	for (size_t i = 0; !rc && i < survey->namespaces.count; i++)
 		name_volumes(survey, &survey->namespaces.at[i]);
 	return rc;
@@ -251,9 +251,9 @@ int pmraid_survey_get_volume(const struct pmraid_survey *survey, unsigned index,
 int pmraid_survey_get_member(const struct pmraid_survey *survey, unsigned index,
 			     struct pmraid_survey_member *info)
 {
-	if (!survey || index >= survey->sighting_count)
+	if (!survey || index >= survey->member_count)
 		return refuse_index(survey, "member", index);
-	return sized_write(info, &survey->sightings[index].member, sizeof(*info),
+	return sized_write(info, &survey->members[index].member, sizeof(*info),
 			   "pmraid_survey_member");
 }
 
@@ -263,6 +263,6 @@ void pmraid_survey_free(struct pmraid_survey *survey)
 		return;
 	free(survey->namespaces.at);
 	free(survey->volumes);
-	free(survey->sightings);
+	free(survey->members);
 	free(survey);
 }

@@ -20,7 +20,7 @@ static bool load_word(struct member *member, uint64_t *word)
 	return !member_is_planned(member) && member_load(member, TOKEN_OFFSET, word, sizeof(*word));
 }
 
-/* Each remote member in turn gets a random word, which no other may then have. */
+/* Each member that has no lock gets a random word in turn, which no other may then have. */
 int check_distinct(struct member *const members[], unsigned count)
 {
 	int rc = 0;

@@ -18,17 +18,17 @@ struct assembly {
 	struct pmraid *vol;
 	struct scan *scan;
 	struct membership *found;
-	uint64_t laggards; /* slots that are to take a copy even though its heartbeat lags */
+	uint64_t lagging_slots; /* slots that are to take a copy even though its heartbeat lags */
 	bool may_have_raced;
 };
 
-/* The member has the newest epoch or its proposal, so it has missed nothing. */
+/* Whether the member has the newest epoch or its proposal, and so has missed no epoch. */
 static bool is_current(const struct assembly *assembly, const struct candidate *candidate)
 {
 	return history_has(state_of(candidate), assembly->found->state.epoch_id);
 }
 
-/* It was copied during the epoch in which the writer crashed, and put back. */
+/* Whether the member is a copy that was taken during the epoch in which the writer crashed. */
 static bool is_lagging(const struct assembly *assembly, struct member *member, uint32_t *count)
 {
 	return heartbeat_count(assembly->found) &&
@@ -43,7 +43,7 @@ static void find_highest_heartbeat(struct assembly *assembly)
 		const struct candidate *candidate = &assembly->scan->at[i];
 		uint32_t count;
 
-		if (has_a_say(candidate) &&
+		if (describes_volume(candidate) &&
 		    heartbeat_read(candidate->member, assembly->found->state.epoch_id, &count))
 			assembly->found->heartbeat =
 				(uint32_t)max64(assembly->found->heartbeat, count);
@@ -62,9 +62,12 @@ static bool is_long_enough(const struct assembly *assembly, struct member *membe
 	return member->bytes >= end || assembly->vol->flags & PMRAID_OPEN_SALVAGE;
 }
 
-/* Gives the member to `*place` if it may sit there, or else notes it for reports. */
-static int offer(struct assembly *assembly, struct candidate *candidate, unsigned slot,
-		 struct member **place)
+/*
+ * Puts the member in `*place` if it is current and long enough. Otherwise, or if `place` is NULL,
+ * notes it for reports.
+ */
+static int fill_or_reject(struct assembly *assembly, struct candidate *candidate, unsigned slot,
+			  struct member **place)
 {
 	struct member *member = candidate->member;
 	struct slot_members *present = &assembly->found->slots[slot];
@@ -75,7 +78,7 @@ static int offer(struct assembly *assembly, struct candidate *candidate, unsigne
 	if (lagging)
 		present->heartbeat = count;
 	present->cut |= !is_long_enough(assembly, member, slot);
-	if (place == &present->holder && assembly->laggards & bit(slot))
+	if (place == &present->holder && assembly->lagging_slots & bit(slot))
 		lagging = false;
 	if (place && !is_long_enough(assembly, member, slot)) {
 		set_error("%s has shrunk to %" PRIu64 " bytes", member->path, member->bytes);
@@ -114,12 +117,12 @@ static int place_candidate(struct assembly *assembly, struct candidate *candidat
 		struct slot_members *present = &assembly->found->slots[index];
 
 		if (slot->joining && same_uuid(slot->joiner, uuid))
-			return offer(assembly, candidate, index, &present->joiner);
+			return fill_or_reject(assembly, candidate, index, &present->joiner);
 		if (same_uuid(slot->holder, uuid))
-			return offer(assembly, candidate, index,
-				     slot->failed ? NULL : &present->holder);
+			return fill_or_reject(assembly, candidate, index,
+					      slot->failed ? NULL : &present->holder);
 	}
-	/* If it is not a spare, it was replaced. */
+	/* A member that is in no slot and is not a spare has been replaced, and is ignored. */
 	if (candidate->member->spare && candidate->member->caps & MEMBER_MAPPED &&
 	    assembly->found->spares.count < MAX_SPARES) {
 		assembly->found->spares.at[assembly->found->spares.count++] = candidate->member;
@@ -147,12 +150,12 @@ static unsigned first_absent(const struct assembly *assembly)
 }
 
 /*
- * The slots whose lagging copies a group cannot do without. One copy is enough for a mirror, and
- * it takes the latest. Parity takes all, as it would compute rubbish from members of unlike age.
+ * The slots whose lagging copies a group cannot do without. One copy is enough for a mirror, which
+ * takes the latest. Parity takes all, as it would compute rubbish from members of unlike age.
  */
-static uint64_t needed_laggards(const struct assembly *assembly, const struct group *group)
+static uint64_t needed_lagging_slots(const struct assembly *assembly, const struct group *group)
 {
-	uint64_t laggards = 0;
+	uint64_t lagging_slots = 0;
 	unsigned holders = 0;
 
 	for (unsigned slot = group->first_slot; slot < group->first_slot + group->width; slot++) {
@@ -162,26 +165,29 @@ static uint64_t needed_laggards(const struct assembly *assembly, const struct gr
 			holders++;
 		else if (!present->lagging || assembly->found->state.slots[slot].failed)
 			continue;
-		else if (group->parities || !laggards)
-			laggards |= bit(slot);
+		else if (group->parities || !lagging_slots)
+			lagging_slots |= bit(slot);
 		else if (present->heartbeat >
-			 assembly->found->slots[lowest_bit(laggards)].heartbeat)
-			laggards = bit(slot);
+			 assembly->found->slots[lowest_bit(lagging_slots)].heartbeat)
+			lagging_slots = bit(slot);
 	}
-	return holders < group->data_members ? laggards : 0;
+	return holders < group->data_members ? lagging_slots : 0;
 }
 
-/* Whoever has nothing better may still use such copies, in a second attempt. */
+/*
+ * Refuses if a group needs lagging copies, and notes them for a second attempt that accepts the
+ * loss.
+ */
 static int check_lagging(struct assembly *assembly)
 {
 	uint64_t needed = 0;
 
 	for (unsigned i = 0; i < assembly->vol->geometry->group_count; i++)
-		needed |= needed_laggards(assembly, &assembly->vol->geometry->groups[i]);
+		needed |= needed_lagging_slots(assembly, &assembly->vol->geometry->groups[i]);
 	if (!needed || assembly->vol->access == MEMBER_INSPECT ||
 	    assembly->vol->flags & PMRAID_OPEN_SALVAGE)
 		return 0;
-	assembly->laggards = needed;
+	assembly->lagging_slots = needed;
 	return refuse(
 		-ENOTRECOVERABLE,
 		"%.700s is an old copy, taken while the volume was being written, and too few "
@@ -190,12 +196,15 @@ static int check_lagging(struct assembly *assembly)
 		assembly->found->slots[lowest_bit(needed)].last_path);
 }
 
-/* A member that is absent then counts as ahead of them, and is not overwritten unasked. */
-static void fall_back_to_laggards(struct assembly *assembly)
+/*
+ * Lowers the volume's heartbeat to that of the lagging copies in use. An absent member then counts
+ * as ahead of them, and is not overwritten without force.
+ */
+static void lower_heartbeat(struct assembly *assembly)
 {
 	unsigned slot;
 
-	for_each_bit (slot, assembly->laggards)
+	for_each_bit (slot, assembly->lagging_slots)
 		assembly->found->heartbeat = (uint32_t)min64(
 			assembly->found->heartbeat, assembly->found->slots[slot].heartbeat);
 }
@@ -229,7 +238,10 @@ static int check_presence(struct assembly *assembly)
 		      slot, *why ? " (" : "", why, *why ? ")" : "");
 }
 
-/* The next epoch takes the loser's for ancestors, so that from then on it is merely stale. */
+/*
+ * Notes the epochs of a split brain's loser. The next epoch takes them as ancestors, so that from
+ * then on the loser is merely stale.
+ */
 static void note_loser(struct assembly *assembly, const struct state *lost)
 {
 	for (unsigned i = 0; i < lost->history_count; i++) {
@@ -264,16 +276,19 @@ static int place_all(struct assembly *assembly, const char *winner)
 	     !rc && c < assembly->scan->at + assembly->scan->count; c++) {
 		if (!c->superblock)
 			continue;
-		c->loser = has_a_say(c) && have_diverged(head, c);
+		c->loser = describes_volume(c) && have_diverged(head, c);
 		if (c->loser)
 			note_loser(assembly, state_of(c));
 		rc = place_candidate(assembly, c);
 	}
-	fall_back_to_laggards(assembly);
+	lower_heartbeat(assembly);
 	return rc ? rc : check_presence(assembly);
 }
 
-/* A write that takes no lock may have been in flight as the copying passed it. */
+/*
+ * Resumes each rebuild at its checkpoint, except on a plain group after a crash. There a write
+ * takes no lock, and may have been in flight as the rebuild passed it.
+ */
 static void resume_joiners(struct assembly *assembly)
 {
 	for (unsigned slot = 0; slot < assembly->vol->geometry->slot_count; slot++)

@@ -22,8 +22,10 @@ int volume_assemble(const char *const names[], size_t count, const struct pmraid
 /* sparse.c: kills the members that have holes where the others have data. */
 void volume_check_holes(struct pmraid *vol);
 
-/* recover.c: brings a volume just opened for writing to a state that keeps the promises, if it is
- * not. */
+/*
+ * recover.c: for a volume just opened for writing, reserves its space, recovers it after a crash,
+ * and ends a split brain whose winner was named.
+ */
 int volume_recover(struct pmraid *vol);
 
 /* stop.c */
@@ -31,7 +33,7 @@ int volume_recover(struct pmraid *vol);
 /* Finishes what is half done, and marks the volume clean, if this handle wrote to it. */
 int volume_stop(struct pmraid *vol);
 
-/* Closes the members and frees the handle, storing nothing. Takes NULL. */
+/* Closes the members and frees the handle, storing nothing. Accepts NULL. */
 void volume_discard(struct pmraid *vol);
 
 #endif

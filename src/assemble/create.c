@@ -1,6 +1,5 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 /* Making a volume. Everything that can be refused is refused before anything changes. */
-#include <inttypes.h>
 #include <stdlib.h>
 #include <time.h>
 #include <uuid/uuid.h>
@@ -92,7 +91,9 @@ static int check_member(const struct creation *creation, struct member *member)
 		if (member->bytes < MIN_MEMBER_BYTES)
 			return refuse_too_small(member->path);
 	}
-	/* Last, so that nobody is told to use force without being told of the data it would erase.
+	/*
+	 * Durability is checked last, so that nobody is told to use force without being told of the
+	 * data that it would erase.
 	 */
 	return force ? 0 : member_check_durable(member, "PMRAID_CREATE_FORCE");
 }
@@ -185,7 +186,7 @@ static int make(struct creation *creation)
 	return rc ? rc : meta_write_first_epoch(creation->vol);
 }
 
-/* Takes NULL. */
+/* Accepts NULL. */
 static void unmake(struct member *member)
 {
 	if (member && member->made && member->base)

@@ -3,7 +3,6 @@
 
 #include <errno.h>
 #include <stdlib.h>
-#include <string.h>
 
 #include "meta/history.h"
 
@@ -47,7 +46,9 @@ bool have_diverged(const struct candidate *a, const struct candidate *b)
 	const struct candidate *behind = is_ahead(b, a) ? a : b;
 	const struct state *head = state_of(behind == a ? b : a);
 
-	/* A member that was replaced too long ago to be judged is passed over: it is never read. */
+	/*
+	 * A member that was replaced too long ago to be placed is passed over, as it is never read.
+	 */
 	if (history_forgot(head, state_of(behind)) &&
 	    !has_a_slot(head, behind->superblock->owner.uuid))
 		return false;
@@ -66,7 +67,7 @@ static int find_winner(const struct scan *scan, const char *name, const struct c
 	free(path);
 	for (size_t i = 0; !rc && i < scan->count; i++) {
 		*winner = &scan->at[i];
-		if (has_a_say(*winner) && same_identity(&(*winner)->identity, &identity))
+		if (describes_volume(*winner) && same_identity(&(*winner)->identity, &identity))
 			return 0;
 	}
 	return refuse(-EINVAL,
@@ -75,7 +76,7 @@ static int find_winner(const struct scan *scan, const char *name, const struct c
 
 static bool is_eligible(const struct candidate *candidate, const struct candidate *winner)
 {
-	return has_a_say(candidate) && !(winner && have_diverged(candidate, winner));
+	return describes_volume(candidate) && !(winner && have_diverged(candidate, winner));
 }
 
 int choose_freshest(const struct scan *scan, const char *winner_name,
@@ -98,7 +99,7 @@ int choose_freshest(const struct scan *scan, const char *winner_name,
 	if (!head)
 		return refuse(-ENOENT, "no volume found: %s",
 			      *scan->absence ? scan->absence : "only spares were named");
-	/* A winner from before the split decides nothing. */
+	/* Check even with a winner, since one from before the split decides nothing. */
 	for (const struct candidate *c = scan->at; c < end; c++)
 		if (is_eligible(c, winner) && have_diverged(head, c))
 			return refuse(

@@ -10,17 +10,19 @@ static inline const struct state *state_of(const struct candidate *candidate)
 	return &candidate->superblock->state;
 }
 
-static inline bool has_a_say(const struct candidate *candidate)
+static inline bool describes_volume(const struct candidate *candidate)
 {
 	return candidate->superblock && !candidate->superblock->owner.spare;
 }
 
-/* The member with the newest committed epoch; of those on the side of the winner, if one is named.
+/*
+ * Finds the member with the newest committed epoch. If a split brain's winner is named, only its
+ * side counts.
  */
 int choose_freshest(const struct scan *scan, const char *winner_name,
 		    const struct candidate **found);
 
-/* Whether each was written without the other. */
+/* Whether each of two members was written without the other: a split brain. */
 bool have_diverged(const struct candidate *a, const struct candidate *b);
 
 #endif

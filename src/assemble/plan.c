@@ -8,7 +8,9 @@
 
 #include "base/error.h"
 
-/* So that a map of the whole of a level 0 volume takes a quarter of a process's mappings at most.
+/*
+ * With this many chunks, a map of a whole level 0 volume takes at most a quarter of a process's
+ * mappings.
  */
 #define MOST_DEFAULT_CHUNKS 16384
 

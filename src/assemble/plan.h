@@ -6,7 +6,7 @@
 #include "format/state.h"
 #include "member/member.h"
 
-/* Refuses what is wrong whatever the members are. */
+/* Refuses the options that are wrong whatever the members are. */
 int plan_check_options(const struct pmraid_create_opts *opts, size_t count);
 
 /* Puts the members in slot order, and fills in the level, the areas and the zones. */

@@ -25,11 +25,13 @@ static int replay_group(struct pmraid *vol, struct recovery *recovery,
 	report->records += recovery->records;
 	if (!rc)
 		rc = write_back_group(vol, recovery->group);
-	/* These go first: the repair of another block could overwrite their records. */
+	/*
+	 * Interrupted repairs go first: the repair of another block could overwrite their records.
+	 */
 	for (unsigned cell = 0; !rc && cell < LOG_CELLS; cell++)
 		if (recovery->repairs[cell].len)
 			(void)heal_span(vol, recovery->group, recovery->repairs[cell]);
-	/* A block that could not be read was not mended, so it must not be believed later. */
+	/* A block that could not be read was not replayed, so heal it before it is trusted. */
 	return rc ? rc : heal_group(vol, recovery->group);
 }
 

@@ -47,7 +47,7 @@ int refuse_twice(const char *first, const char *second)
 		      first, second);
 }
 
-/* Whether an error says that there is no member there, and not that we could not look. */
+/* Whether an error says that there is no member there, as opposed to that looking failed. */
 static bool means_absent(int rc)
 {
 	return rc == -ENOENT || rc == -ENXIO || rc == -ENODEV || rc == -ENODATA || rc == -EIO ||
@@ -68,7 +68,10 @@ static void note_absence(struct scan *scan, bool unopened)
 	keep_message(scan->absence);
 }
 
-/* That matters only if a slot is left empty: it may be a member that has failed anyway. */
+/*
+ * Notes a denied access. It matters only if a slot is left empty, as the file may be a member that
+ * has failed anyway.
+ */
 static bool is_denied(struct scan *scan, int rc)
 {
 	if (rc != -EACCES && rc != -EPERM)
@@ -180,7 +183,7 @@ static int apply_filter(struct filter *filter, const struct candidate *candidate
 	return 1;
 }
 
-/* Looks first without a lock, since most of what a search finds is none of our business. */
+/* Looks first without a lock, since most of what a search finds belongs to others. */
 static int add_if_wanted(struct scan *scan, const char *path, struct filter *filter)
 {
 	struct candidate peek = { 0 };
@@ -247,7 +250,7 @@ static int refuse_mismatch(const struct filter *filter, const struct candidate *
 }
 
 /*
- * A name= or uuid= must match a member that was gathered, by its own search or from the other
+ * A name= or uuid= must match a member that the scan found, by its own search or from the other
  * names. Otherwise a search that finds nothing would leave the caller with a volume that it did not
  * mean. Whether all members are of one volume is for the caller to check, since a wipe takes
  * several.
@@ -274,7 +277,7 @@ static int check_search(struct scan *scan, const char *text)
 	return 0;
 }
 
-/* Such as fstab's UUID=, which must not pass for an absent member. */
+/* Whether a name is like fstab's UUID=, which must not pass for an absent member. */
 static bool is_search_in_capitals(const char *name)
 {
 	return (!strncasecmp(name, "name=", KEY_BYTES) || !strncasecmp(name, "uuid=", KEY_BYTES)) &&

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
-/* From the names that a caller gives to open members and their superblocks. */
+/* Scanning: opening the members that a caller's names stand for, and reading their superblocks. */
 #ifndef ASSEMBLE_SCAN_H
 #define ASSEMBLE_SCAN_H
 
@@ -9,13 +9,13 @@
 
 /* Leaves room for spares, old copies and replaced members beside the largest volume. */
 #define MAX_CANDIDATES 256
-/* Low enough to find a member that has shrunk, and say so. */
+/* The smallest file that a search looks at: small enough to find a member that has shrunk. */
 #define LEAST_SEARCHED_BYTES (2 * SUPERBLOCK_BYTES)
 
 struct candidate {
 	struct member *member;	       /* NULL once the volume has taken it */
 	struct superblock *superblock; /* NULL if it has none that is valid */
-	int problem;		       /* then why not */
+	int problem;		       /* why it has none: a negative errno */
 	bool named;		       /* by the caller, as opposed to found */
 	bool loser;		       /* it diverged from the winner */
 	struct member_identity identity;
@@ -28,13 +28,17 @@ struct scan {
 	size_t count;
 	size_t repeats; /* how often a candidate was met again */
 	struct candidate at[MAX_CANDIDATES];
-	/* Why the first name that gave no member did not; empty if all did. */
+	/* The message for the first name that gave no member; empty if all gave one. */
 	char absence[ERROR_BYTES];
 	bool unopened; /* some name stands for nothing that could be opened */
-	/* The same for a file that we were not allowed to open. */
+	/*
+	 * The error and the first message for files that access was denied to; 0 if there is none.
+	 */
 	int denied;
 	char denial[ERROR_BYTES];
-	/* Why the first candidate that this library cannot read is so; empty if it can read all. */
+	/*
+	 * The message for the first candidate in a format that this library cannot read; or empty.
+	 */
 	char unsupported[ERROR_BYTES];
 	/* Likewise for a member that a search met, and whose volume's name could not be read. */
 	char passed_over[ERROR_BYTES];

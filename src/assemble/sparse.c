@@ -4,7 +4,7 @@
 #include "group/holes.h"
 #include "meta/query.h"
 
-/* Only members that have no holes themselves can show that a hole hides data. */
+/* A member's holes are checked only against members that have none themselves. */
 void volume_check_holes(struct pmraid *vol)
 {
 	struct meta_summary summary = meta_summary(vol);

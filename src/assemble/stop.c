@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
-/* The end of a handle. */
+/* Stopping a volume, and freeing its handle. */
 #include "assemble/assemble.h"
 #include "io/atomic.h"
 #include "io/heal.h"
@@ -12,7 +12,7 @@ int volume_stop(struct pmraid *vol)
 		return atomic_load(&vol->published.suspended) ? meta_admit_slowly(vol, ALLOW_READS)
 							      : 0;
 
-	/* A row that a member is behind in, or that is half repaired, is left to recovery. */
+	/* If a row stays half repaired, or in a bounce page, the volume is left for recovery. */
 	for_each_group (group, vol->geometry) {
 		int rc = heal_unfinished(vol, group);
 

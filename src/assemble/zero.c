@@ -22,7 +22,7 @@ static void overwrite(struct member *member, uint64_t offset, const void *src, u
 {
 	uint64_t data_offset = member->data_offset;
 
-	/* With all of it counted as metadata, poison that is in the way gets cleared. */
+	/* A store clears poison only in the metadata, so count all of the member as that. */
 	member->data_offset = member->bytes;
 	member_store(member, offset, src, len, pending);
 	member->data_offset = data_offset;
@@ -36,7 +36,10 @@ static void store_claim(struct member *member, uint64_t claim)
 	put64(word, claim);
 	pending_init(&pending);
 	overwrite(member, CLAIM_OFFSET, word, sizeof(word), &pending);
-	/* If what follows is cut short, the member is still known for ours, and needs no force. */
+	/*
+	 * The claim is durable before any zeros, so that a zeroing that is cut short can be
+	 * repeated without force.
+	 */
 	pending_fence(&pending, FENCE_CLAIMED);
 }
 
@@ -53,7 +56,7 @@ static void zero_superblocks(struct member *member)
 
 	pending_init(&pending);
 	overwrite(member, 0, NULL, min64(member->bytes, 2 * SUPERBLOCK_BYTES), &pending);
-	/* No old superblock is left to vouch for bytes that have been zeroed. */
+	/* The old superblocks are durably gone before the bytes that they vouch for are zeroed. */
 	pending_fence(&pending, FENCE_ZERO_SUPERBLOCKS);
 }
 
@@ -100,7 +103,7 @@ int zero_members(struct member *const members[], size_t count, const struct zero
 		}
 	}
 	for (size_t i = 0; !rc && i < count; i++) {
-		clear_listed(members[i], 0, members[i]->bytes);
+		clear_bad_blocks(members[i], 0, members[i]->bytes);
 		members[i]->sequence = 0;
 		if (!members[i]->made)
 			rc = zero_member(members[i], how, &done, total);

@@ -9,16 +9,19 @@ struct zeroing {
 	bool whole; /* else only the metadata and the last MiB */
 	pmraid_progress_fn *progress;
 	void *progress_arg;
-	uint64_t claim; /* if not 0, it is stored first and kept */
+	uint64_t claim; /* if not 0, a word that is stored first and not zeroed */
 };
 
-/* Durably. New files are passed over. */
+/* Zeroes members durably. New files are zero already, and are passed over. */
 int zero_members(struct member *const members[], size_t count, const struct zeroing *how);
 
 /* Whether anything but zeros is in the first or the last MiB. */
 bool member_holds_data(struct member *member);
 
-/* Whether a member bears this claim, so that whatever else it holds is the claimant's leavings. */
+/*
+ * Whether a member bears this claim, so that whatever else it holds is left from a zeroing that was
+ * cut short.
+ */
 bool member_is_claimed(struct member *member, uint64_t claim);
 
 #endif

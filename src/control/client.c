@@ -1,13 +1,13 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 /*
- * The control socket's end in a tool. Each call has a connection of its own, so threads do not wait
- * for each other, an idle handle costs the holder nothing, and a late answer reaches nobody.
+ * The control socket's end in a tool. The other end is the writer: the process that has the volume
+ * open. Each call has a connection of its own, so threads do not wait for each other, an idle
+ * handle costs the writer nothing, and a late answer reaches nobody.
  */
 #include <errno.h>
 #include <poll.h>
 #include <stdatomic.h>
 #include <stdlib.h>
-#include <string.h>
 #include <sys/epoll.h>
 #include <sys/syscall.h>
 #include <unistd.h>
@@ -27,18 +27,21 @@
 struct control_client {
 	uint64_t token;
 	pid_t owner;
-	bool met;
-	struct ucred holder;
-	/* The holder's sockets outlive it in a forked child; this tells of its death. May be -1. */
+	bool knows_writer;
+	struct ucred writer;
+	/*
+	 * A pidfd of the writer, or -1. It shows the writer's death, which the sockets do not if a
+	 * forked child has copies of them.
+	 */
 	int pid_fd;
-	atomic_bool dropped; /* the holder has ended the subscription, and has not closed */
+	atomic_bool dropped; /* the writer has ended the subscription, but not closed */
 
-	pthread_mutex_t mutex; /* guards the rest */
+	pthread_mutex_t mutex; /* guards the two below */
 	int events_fd;	       /* the connection that subscribed, or -1 */
-	int poll_fd;	       /* an epoll set of that and pid_fd */
+	int poll_fd;	       /* an epoll set of `events_fd` and `pid_fd` */
 };
 
-/* One packet to the holder, and its answer. */
+/* One packet to the writer, and its answer. */
 struct exchange {
 	enum wire_type type;
 	const struct request *request; /* or NULL */
@@ -47,7 +50,7 @@ struct exchange {
 	struct packet reply;
 };
 
-static bool holder_died(const struct control_client *client)
+static bool writer_died(const struct control_client *client)
 {
 	return poll(&(struct pollfd){ .fd = client->pid_fd, .events = POLLIN }, 1, 0) > 0;
 }
@@ -58,21 +61,21 @@ static bool overdue(const struct exchange *exchange)
 	       monotonic_ns() - exchange->start_ns >= exchange->seconds * UINT64_C(1000000000);
 }
 
-static int check_holder(struct control_client *client, int fd)
+static int check_writer(struct control_client *client, int fd)
 {
 	struct ucred peer;
 	int error = wire_peer(fd, &peer);
 
 	if (error)
 		return error;
-	/* Anyone can take the name once the holder has gone. */
-	if (client->met)
-		return peer.pid == client->holder.pid && peer.uid == client->holder.uid ? 0
+	/* Anyone can take the socket's name once the writer has gone. */
+	if (client->knows_writer)
+		return peer.pid == client->writer.pid && peer.uid == client->writer.uid ? 0
 											: -ENOTCONN;
-	client->holder = peer;
+	client->writer = peer;
 	if (geteuid() != 0 && peer.uid != 0 && peer.uid != geteuid())
 		return -EACCES;
-	client->met = true;
+	client->knows_writer = true;
 	/* This fails before Linux 5.3, and for a process outside our PID namespace. */
 	client->pid_fd = fd_above_stdio((int)syscall(SYS_pidfd_open, peer.pid, 0));
 	if (client->pid_fd == -ESRCH)
@@ -88,30 +91,30 @@ static int connect_to_writer(struct control_client *client, int fd, const struct
 	struct sockaddr_un address;
 	socklen_t len = wire_address(client->token, &address);
 
-	/* connect() waits this long while the holder's queue is full. */
+	/* connect() waits this long while the writer's queue is full. */
 	if (setsockopt(fd, SOL_SOCKET, SO_SNDTIMEO, &slice, sizeof(slice)))
 		return -errno;
 	while (connect(fd, (struct sockaddr *)&address, len)) {
 		if (errno != EAGAIN && errno != EINTR)
 			return errno == ECONNREFUSED ? -ENOTCONN : -errno;
-		if (holder_died(client))
+		if (writer_died(client))
 			return -ENOTCONN;
 		if (overdue(exchange))
 			return -ETIMEDOUT;
 	}
-	return check_holder(client, fd);
+	return check_writer(client, fd);
 }
 
-/* wire_receive(), which also ends when the holder has died and its last packet is taken. */
+/* wire_receive(), but -ENOTCONN once the writer has died and its last packet is taken. */
 static int receive(const struct control_client *client, int fd, struct packet *packet)
 {
-	bool died = holder_died(client);
+	bool died = writer_died(client);
 	int error = wire_receive(fd, packet);
 
 	return error == -EAGAIN && died ? -ENOTCONN : error;
 }
 
-static int converse(struct control_client *client, int fd, struct exchange *exchange)
+static int try_exchange(struct control_client *client, int fd, struct exchange *exchange)
 {
 	int error = connect_to_writer(client, fd, exchange);
 
@@ -119,7 +122,7 @@ static int converse(struct control_client *client, int fd, struct exchange *exch
 		return error;
 	error = wire_send(fd, exchange->type, 0, exchange->request,
 			  exchange->request ? sizeof(*exchange->request) : 0);
-	/* A holder that has hung up already may have said why. */
+	/* A writer that has hung up already may have said why. */
 	if (error && error != -EPIPE && error != -ECONNRESET)
 		return error;
 	do {
@@ -137,7 +140,7 @@ static int explain(const struct control_client *client, int error)
 {
 	switch (error) {
 	case -ENOTCONN:
-		return refuse(client->met ? error : -ECONNREFUSED,
+		return refuse(client->knows_writer ? error : -ECONNREFUSED,
 			      "the handle that held the volume has closed or cannot be reached; "
 			      "open the volume again");
 	case -ETIMEDOUT:
@@ -151,15 +154,18 @@ static int explain(const struct control_client *client, int error)
 		return refuse(error,
 			      "libpmraid " PMRAID_VERSION " cannot understand process %d, which "
 			      "holds the volume; use the tools of that process's release",
-			      client->holder.pid);
+			      client->writer.pid);
 	default:
 		return refuse(error, "cannot reach the process that holds the volume: %s",
 			      error_text(error));
 	}
 }
 
-/* Gives the connection, still open, if the holder's result is 0. */
-static int ask(struct control_client *client, struct exchange *exchange)
+/*
+ * Runs an exchange on a new connection. Return: that connection, still open, if the writer's result
+ * is 0; else an error.
+ */
+static int run_exchange(struct control_client *client, struct exchange *exchange)
 {
 	struct packet *reply = &exchange->reply;
 	int fd, error;
@@ -169,7 +175,7 @@ static int ask(struct control_client *client, struct exchange *exchange)
 		fd = fd_above_stdio(socket(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0));
 		if (fd < 0)
 			return explain(client, fd);
-		error = converse(client, fd, exchange);
+		error = try_exchange(client, fd, exchange);
 		if (!error && !reply->header.result)
 			return fd;
 		close(fd);
@@ -192,7 +198,7 @@ int control_connect(uint64_t token, struct control_client **client)
 		.token = token, .owner = getpid(), .pid_fd = -1, .events_fd = -1, .poll_fd = -1
 	};
 	pthread_mutex_init(&made->mutex, NULL);
-	fd = ask(made, &hello);
+	fd = run_exchange(made, &hello);
 	if (fd < 0) {
 		control_disconnect(made);
 		return fd == -ENOTCONN ? -ECONNREFUSED : fd;
@@ -207,8 +213,11 @@ static bool is_slot_or_none(unsigned slot)
 	return slot < PMRAID_MAX_MEMBERS || slot == PMRAID_NO_SLOT;
 }
 
-/* Gives the answer our size and ends its strings. False if a caller could not index by it. */
-static bool tame(uint32_t call, union answer *answer)
+/*
+ * Sets an answer's `sz` and terminates its strings. Return: false if it has a count, slot or error
+ * that is out of range.
+ */
+static bool sanitize_answer(uint32_t call, union answer *answer)
 {
 	switch (call) {
 	case CALL_GET_INFO:
@@ -249,12 +258,12 @@ int control_call(struct control_client *client, const struct request *request, u
 	struct exchange call = { .type = WIRE_REQUEST,
 				 .request = request,
 				 .seconds = request_changes(request) ? NO_LIMIT : QUERY_SECONDS };
-	int fd = ask(client, &call);
+	int fd = run_exchange(client, &call);
 
 	if (fd < 0)
 		return fd;
 	close(fd);
-	if (!tame(request->call, &call.reply.body.answer))
+	if (!sanitize_answer(request->call, &call.reply.body.answer))
 		return explain(client, -EPROTO);
 	*answer = call.reply.body.answer;
 	return 0;
@@ -270,7 +279,7 @@ static int watch(int poll_fd, int fd)
 static int subscribe(struct control_client *client)
 {
 	struct exchange exchange = { .type = WIRE_SUBSCRIBE, .seconds = QUERY_SECONDS };
-	int fd = ask(client, &exchange), poll_fd, error;
+	int fd = run_exchange(client, &exchange), poll_fd, error;
 
 	if (fd < 0)
 		return fd;

@@ -13,21 +13,21 @@ int control_listen(uint64_t token, struct control_server **server);
 
 /*
  * Waits until `wake_fd` is readable, a client needs something or `timeout_ms` has passed; then runs
- * the requests that have come, and sends subscribers the events that they lack. It never waits for
+ * the requests that have come, and sends subscribers the events that they lack. It never blocks on
  * a client, and does not read `wake_fd`. One thread calls it. With a NULL server it only waits.
  */
 void control_serve(struct control_server *server, struct pmraid *vol, struct events *events,
 		   int wake_fd, int timeout_ms);
 
-/* Takes NULL. With `forked`, it only closes this process's copies of the descriptors. */
+/* Accepts NULL. With `forked`, it only closes this process's copies of the descriptors. */
 void control_stop(struct control_server *server, struct events *events, bool forked);
 
 struct control_client; /* any number of threads may share one */
 
-/* Return: 0; -ECONNREFUSED; -EACCES for another user's; -ETIMEDOUT if it does not answer. */
+/* Return: 0; -ECONNREFUSED; -EACCES for another user's writer; -ETIMEDOUT if it does not answer. */
 int control_connect(uint64_t token, struct control_client **client);
 
-/* Return: the call's result, with its message; -ENOTCONN or -ETIMEDOUT if there is none. */
+/* Return: the call's result, with its message; -ENOTCONN or -ETIMEDOUT if there is no answer. */
 int control_call(struct control_client *client, const struct request *request,
 		 union answer *answer);
 
@@ -35,7 +35,7 @@ int control_call(struct control_client *client, const struct request *request,
 int control_event_fd(struct control_client *client);
 int control_event_next(struct control_client *client, struct pmraid_event *event);
 
-/* Takes NULL. Safe in a forked child, where it leaves the parent's connection alone. */
+/* Accepts NULL. Safe in a forked child, where it leaves the parent's connection alone. */
 void control_disconnect(struct control_client *client);
 
 #endif

@@ -6,8 +6,10 @@
 #include "control/control.h"
 #include "meta/query.h"
 
-/* A member with no lock stores the token, and keeps it after its writer has gone, and so does a
- * copy of it. */
+/*
+ * A member that has no lock stores the token in its bytes. The token stays after its writer has
+ * gone, and is in any copy of the member, so the writer must confirm the member's path.
+ */
 static int find_by_stored_token(struct pmraid *vol, const struct member *member)
 {
 	struct request request = { .call = CALL_MEMBER_INFO, .number = member->slot };

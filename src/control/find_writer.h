@@ -9,9 +9,9 @@
 int find_writer(struct pmraid *vol);
 
 /*
- * Makes an inspecting handle that reaches the writer, from the names that are not URIs: a server
- * that admits one client would keep us waiting. Return: false if there is no such writer, or no
- * URI.
+ * Makes an inspecting handle that reaches the writer, from only the names that are not URIs, since
+ * a server that admits one client would make the open wait. Return: false if there is no such
+ * writer, or no URI was named.
  */
 bool find_writer_locally(const char *const names[], size_t count,
 			 const struct pmraid_open_opts *opts, struct pmraid **vol);

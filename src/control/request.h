@@ -31,7 +31,7 @@ struct request {
 	char path[PMRAID_PATH_BYTES]; /* absolute, and ends in NUL */
 };
 
-/* Each starts with its `sz`, which is 0 where a call has no answer. None holds a pointer. */
+/* Each answer starts with its `sz`, which is 0 where a call has no answer. None holds a pointer. */
 union answer {
 	size_t sz;
 	struct pmraid_info info;

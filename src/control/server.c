@@ -1,12 +1,14 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
-/* The control socket's end in the handle that writes. Nothing here waits for a client. */
+/*
+ * The control socket's end in the writer: the handle that has the volume open. Nothing here blocks
+ * on a client.
+ */
 #include <errno.h>
 #include <fcntl.h>
 #include <poll.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <time.h>
 #include <unistd.h>
 
 #include "base/bits.h"
@@ -16,25 +18,26 @@
 #include "control/wire.h"
 
 #define MAX_CLIENTS 32
-#define MAX_SUBSCRIBERS 16 /* fewer, so that there is always a client to evict */
+#define MAX_SUBSCRIBERS 16 /* below MAX_CLIENTS, so there is always a client to evict */
 #define BACKLOG 64
 #define MAX_ROUNDS 8 /* in one control_serve(); each takes a packet from every client */
 #define PAUSE_MS 100 /* after accept() has failed */
 
 /*
- * A client's send buffer is small, so that it can grow at the end: by enough for the kept events,
- * and then for word of any that did not fit. Linux by default allows up to 208 KiB.
+ * A client's send buffer starts small, so that it can grow at the close: first by enough for the
+ * kept events, and then for one that says how many did not fit. Linux by default allows up to 208
+ * KiB.
  */
 #define USUAL_BUFFER_BYTES (16 * 1024)
 #define CLOSING_BUFFER_BYTES (192 * 1024)
 #define LAST_BUFFER_BYTES (208 * 1024)
 
 struct client {
-	int fd; /* -1: a free place */
+	int fd; /* -1 if this entry is free */
 	bool subscribed;
-	bool full;	/* its socket took no more events */
-	uint64_t heard; /* the server's `ticks` when it last spoke */
-	uint64_t place; /* among the events */
+	bool full;	      /* its socket took no more events */
+	uint64_t last_active; /* the server's `ticks` at its last packet */
+	uint64_t cursor;      /* its next event */
 };
 
 struct control_server {
@@ -83,7 +86,9 @@ int control_listen(uint64_t token, struct control_server **server)
 	return 0;
 }
 
-/* The client sees the end even if a forked child holds a copy of the descriptor. */
+/*
+ * Shuts down first, so that the client sees the end even if a forked child has the descriptor too.
+ */
 static void hang_up(int fd)
 {
 	shutdown(fd, SHUT_RDWR);
@@ -101,7 +106,7 @@ static void set_buffer(int fd, int bytes)
 	(void)setsockopt(fd, SOL_SOCKET, SO_SNDBUF, &bytes, sizeof(bytes));
 }
 
-/* A failure goes with this thread's message. */
+/* An error is sent with this thread's message. */
 static int send_answer(int fd, int result, const union answer *answer)
 {
 	if (result)
@@ -110,7 +115,7 @@ static int send_answer(int fd, int result, const union answer *answer)
 	return wire_send(fd, WIRE_ANSWER, 0, answer, min64(answer->sz, sizeof(*answer)));
 }
 
-/* Frees the place of the client that has been silent longest, subscribers aside. May give NULL. */
+/* Drops the client that has been idle longest, subscribers aside. Return: its entry, or NULL. */
 static struct client *evict_idlest(struct control_server *server)
 {
 	struct client *idlest = NULL;
@@ -118,7 +123,7 @@ static struct client *evict_idlest(struct control_server *server)
 	for (struct client *client = server->clients; client < server->clients + MAX_CLIENTS;
 	     client++)
 		if (client->fd >= 0 && !client->subscribed &&
-		    (!idlest || client->heard < idlest->heard))
+		    (!idlest || client->last_active < idlest->last_active))
 			idlest = client;
 	if (idlest) {
 		(void)wire_send(idlest->fd, WIRE_EVICTED, 0, NULL, 0);
@@ -127,7 +132,7 @@ static struct client *evict_idlest(struct control_server *server)
 	return idlest;
 }
 
-static struct client *find_place(struct control_server *server)
+static struct client *find_free_client(struct control_server *server)
 {
 	for (struct client *client = server->clients; client < server->clients + MAX_CLIENTS;
 	     client++)
@@ -160,7 +165,7 @@ static int check_user(int fd)
 		      geteuid());
 }
 
-static void admit(struct control_server *server)
+static void accept_client(struct control_server *server)
 {
 	int fd = accept_next(server);
 	struct client *client;
@@ -179,8 +184,8 @@ static void admit(struct control_server *server)
 		return;
 	}
 	set_buffer(fd, USUAL_BUFFER_BYTES);
-	client = find_place(server);
-	*client = (struct client){ .fd = fd, .heard = ++server->ticks };
+	client = find_free_client(server);
+	*client = (struct client){ .fd = fd, .last_active = ++server->ticks };
 }
 
 /* Tells a subscriber whose socket is full of the events that it will never get. */
@@ -191,13 +196,13 @@ static void send_missed(const struct client *client, struct events *events, int 
 
 	event_init(&missed, PMRAID_EVENT_MISSED,
 		   (struct subject){ .slot = PMRAID_NO_SLOT,
-				     .len = events_end(events) - client->place });
+				     .len = events_end(events) - client->cursor });
 	(void)snprintf(missed.message, sizeof(missed.message), "%s", why);
 	set_buffer(client->fd, LAST_BUFFER_BYTES);
 	(void)wire_send(client->fd, WIRE_EVENT, result, &missed, sizeof(missed));
 }
 
-/* With no room left, a subscriber that has stopped reading gives way. */
+/* With no room for another subscriber, one that has stopped reading gives way. */
 static int subscribe(struct control_server *server, struct client *client, struct events *events)
 {
 	struct client *stalled = NULL;
@@ -206,7 +211,7 @@ static int subscribe(struct control_server *server, struct client *client, struc
 	for (struct client *other = server->clients; other < server->clients + MAX_CLIENTS;
 	     other++) {
 		count += other->subscribed;
-		if (other->full && (!stalled || other->place < stalled->place))
+		if (other->full && (!stalled || other->cursor < stalled->cursor))
 			stalled = other;
 	}
 	if (count == MAX_SUBSCRIBERS) {
@@ -218,7 +223,7 @@ static int subscribe(struct control_server *server, struct client *client, struc
 		drop(stalled);
 	}
 	client->subscribed = true;
-	client->place = events_end(events);
+	client->cursor = events_end(events);
 	return 0;
 }
 
@@ -235,9 +240,9 @@ static int run(struct pmraid *vol, const struct packet *packet, union answer *an
 	return request_run(vol, request, answer);
 }
 
-/* Answers one packet. Returns whether the client may stay. */
-static bool hear(struct control_server *server, struct client *client, struct pmraid *vol,
-		 struct events *events)
+/* Answers one packet. Return: whether the client may stay. */
+static bool serve_packet(struct control_server *server, struct client *client, struct pmraid *vol,
+			 struct events *events)
 {
 	struct packet packet;
 	union answer answer;
@@ -249,7 +254,7 @@ static bool hear(struct control_server *server, struct client *client, struct pm
 		(void)wire_send(client->fd, WIRE_ANSWER, result, NULL, 0); /* shows our version */
 	if (result || client->subscribed)
 		return false;
-	client->heard = ++server->ticks;
+	client->last_active = ++server->ticks;
 	memset(&answer, 0, sizeof(answer));
 	if (packet.header.type == WIRE_REQUEST)
 		result = run(vol, &packet, &answer);
@@ -261,11 +266,11 @@ static bool hear(struct control_server *server, struct client *client, struct pm
 	return !send_answer(client->fd, result, &answer);
 }
 
-/* A subscriber that takes no more keeps its place, and learns later what it has missed. */
+/* A subscriber whose socket is full keeps its cursor, and learns later what it has missed. */
 static void send_events(struct client *client, struct events *events)
 {
 	struct pmraid_event event = { .sz = sizeof(event) };
-	uint64_t next = client->place;
+	uint64_t next = client->cursor;
 
 	client->full = false;
 	for (unsigned sent = 0; sent <= KEPT_EVENTS && events_read(events, &next, &event); sent++) {
@@ -277,11 +282,11 @@ static void send_events(struct client *client, struct events *events)
 			drop(client);
 		if (error)
 			return;
-		client->place = next;
+		client->cursor = next;
 	}
 }
 
-/* Returns whether any socket needed something. */
+/* Return: whether any socket needed something. */
 static bool serve_round(struct control_server *server, struct pmraid *vol, struct events *events,
 			int wake_fd, int timeout_ms)
 {
@@ -295,7 +300,7 @@ static bool serve_round(struct control_server *server, struct pmraid *vol, struc
 
 	for (struct client *client = server->clients; client < server->clients + MAX_CLIENTS;
 	     client++) {
-		bool behind = client->subscribed && client->place != end;
+		bool behind = client->subscribed && client->cursor != end;
 
 		if (client->fd < 0)
 			continue;
@@ -317,7 +322,7 @@ static bool serve_round(struct control_server *server, struct pmraid *vol, struc
 		busy = true;
 		/* The request of a tool that has given up is not run. */
 		if ((fds[i].revents & ~(POLLIN | POLLOUT)) ||
-		    ((fds[i].revents & POLLIN) && !hear(server, polled[i], vol, events)))
+		    ((fds[i].revents & POLLIN) && !serve_packet(server, polled[i], vol, events)))
 			drop(polled[i]);
 	}
 	for (struct client *client = server->clients; client < server->clients + MAX_CLIENTS;
@@ -326,7 +331,7 @@ static bool serve_round(struct control_server *server, struct pmraid *vol, struc
 			send_events(client, events);
 	keep_reserve(server);
 	if (fds[1].revents)
-		admit(server);
+		accept_client(server);
 	return busy;
 }
 

@@ -47,12 +47,12 @@ static bool stack_fits(void)
 		return false;
 	pthread_attr_getstacksize(&defaults, &bytes);
 	pthread_attr_destroy(&defaults);
-	bytes += (size_t)sysconf(_SC_PAGESIZE); /* its guard */
+	bytes += (size_t)sysconf(_SC_PAGESIZE); /* the guard page */
 	stack = mmap(NULL, bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
 	return stack != MAP_FAILED && !munmap(stack, bytes);
 }
 
-/* The program's signals are not for our thread; its own faults are. */
+/* The service thread blocks the program's signals, and takes only those of its own faults. */
 static int start_thread(struct pmraid *vol)
 {
 	static const int faults[] = { SIGBUS, SIGSEGV, SIGILL, SIGFPE };

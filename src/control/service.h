@@ -7,10 +7,12 @@
 
 int service_start(struct pmraid *vol);
 
-/* Ends the thread. This and the next take a handle that has none. */
+/* Ends the thread. This and service_free() accept a handle that has none. */
 void service_halt(struct pmraid *vol);
 
-/* Frees the rest, once repair_close() has seen to it that nothing can wake the thread. */
+/*
+ * Frees what the thread used. Call repair_close() first, so that nothing uses the eventfd any more.
+ */
 void service_free(struct pmraid *vol);
 
 #endif

@@ -2,11 +2,9 @@
 #include "control/wire.h"
 
 #include <errno.h>
-#include <fcntl.h>
 #include <inttypes.h>
 #include <stdio.h>
 #include <string.h>
-#include <unistd.h>
 
 #define LARGEST_ERRNO 4095
 
@@ -50,7 +48,9 @@ int wire_receive(int fd, struct packet *packet)
 
 	memset(packet, 0, sizeof(*packet));
 	got = recv(fd, packet, sizeof(*packet), MSG_DONTWAIT | MSG_TRUNC);
-	/* A peer that closed with packets unread causes this once, ahead of its last words. */
+	/*
+	 * A peer that closed with packets unread causes one ECONNRESET, ahead of its last packets.
+	 */
 	if (got < 0 && errno == ECONNRESET)
 		got = recv(fd, packet, sizeof(*packet), MSG_DONTWAIT | MSG_TRUNC);
 	if (got < 0 && (errno == EAGAIN || errno == EINTR))

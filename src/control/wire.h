@@ -21,9 +21,9 @@ enum wire_type {
 	WIRE_HELLO = 1,
 	WIRE_REQUEST,
 	WIRE_SUBSCRIBE,
-	WIRE_ANSWER, /* to each of those; with a result other than 0, the body is the message */
-	WIRE_EVENT,  /* with the result -EUSERS, the last: the subscriber is dropped as stalled */
-	WIRE_EVICTED /* what has no answer was not run: connect again */
+	WIRE_ANSWER, /* to each of the above; with an error, the body is the message */
+	WIRE_EVENT,  /* with the result -EUSERS, the subscriber is dropped as stalled */
+	WIRE_EVICTED /* a request with no answer was not run: connect again */
 };
 
 struct wire_header {
@@ -43,7 +43,7 @@ struct packet {
 	} body;
 };
 
-/* The calls here return -errno without a message. None waits. */
+/* The calls below return -errno without a message, and never block. */
 
 socklen_t wire_address(uint64_t token, struct sockaddr_un *address);
 

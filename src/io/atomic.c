@@ -15,7 +15,7 @@ struct lane_write {
 	size_t count;
 	unsigned copy_count;
 	struct member *copies[MAX_SLOTS];
-	char *image; /* of the record, for remote copies to get in one request; else NULL */
+	char *image; /* of the record, to send to remote copies in one request; or NULL */
 	bool begun;  /* the record is durable, and the batch may be partly in place */
 	struct pending pending;
 	_Alignas(LINE_BYTES) char header[LANE_MAX_HEADER_BYTES];
@@ -24,19 +24,22 @@ struct lane_write {
 /* Each thread keeps to one lane, whose lock and pages then stay in its caches. */
 static unsigned take_lane(struct group *group)
 {
-	static _Thread_local unsigned favourite STATIC_TLS;
+	static _Thread_local unsigned own_lane STATIC_TLS;
 
 	for (unsigned tried = 0; tried < LANES; tried++) {
-		if (likely(lock_try(&group->lanes[favourite].lock)))
-			return favourite;
-		favourite = (favourite + 1) % LANES;
+		if (likely(lock_try(&group->lanes[own_lane].lock)))
+			return own_lane;
+		own_lane = (own_lane + 1) % LANES;
 	}
-	favourite = (favourite + 1) % LANES;
-	lock_take(&group->lanes[favourite].lock);
-	return favourite;
+	own_lane = (own_lane + 1) % LANES;
+	lock_take(&group->lanes[own_lane].lock);
+	return own_lane;
 }
 
-/* One more member than the group may lose. A later choice keeps those that are still there. */
+/*
+ * Chooses the holders that get the record: one more than the group may lose. Choosing again after a
+ * failure keeps those that are still there.
+ */
 static void choose_copies(struct lane_write *write, const struct member_set *set, unsigned lane)
 {
 	const struct group *group = write->group;
@@ -71,7 +74,9 @@ static inline void add_lines(struct lane_write *write, const char *image, size_t
 	for (unsigned i = 0; i < write->copy_count; i++) {
 		struct member *member = write->copies[i];
 
-		/* Whole blocks, which most servers that have a minimum take without a read. */
+		/*
+		 * Send whole blocks, which most servers with a minimum size store without reading.
+		 */
 		if (unlikely(!member->base))
 			member_store(member, write->offset, image, round_up(len, BLOCK_BYTES),
 				     &write->pending);
@@ -122,7 +127,10 @@ static void retire_record(void *arg)
 	add_lines(write, zeros, LINE_BYTES);
 }
 
-/* No remote member becomes a holder while the lane is held, so the answer lasts for the batch. */
+/*
+ * Allocates the image if some holder is remote. No remote member becomes a holder while the lane is
+ * held, so that is decided once for the batch.
+ */
 static inline int make_image(struct lane_write *write)
 {
 	const struct member_set *set = group_members(write->group);
@@ -137,7 +145,7 @@ static inline int make_image(struct lane_write *write)
 	return write->image ? 0 : no_memory();
 }
 
-/* Runs one phase on the lane's copies, again if a member fails, until it is durable. */
+/* Runs one phase on the lane's copies and fences it. If a member fails, runs it again. */
 static int run_phase(struct pmraid *vol, struct lane_write *write, unsigned lane,
 		     void (*phase)(void *), enum fence_site site)
 {
@@ -164,12 +172,15 @@ static int run_batch(struct pmraid *vol, struct lane_write *write, unsigned lane
 	int rc;
 
 	write->offset = write->group->lanes_offset + lane * LANE_BYTES;
-	/* The whole batch can be redone before any of it is written in place. */
+	/* The record is durable before any of the batch is written in place. */
 	rc = run_phase(vol, write, lane, store_record, FENCE_ATOMIC_RECORD);
 	write->begun = !rc;
 	if (likely(!rc))
 		rc = write_extents(vol, write->extents, write->count, true);
-	/* The record is gone before the call returns, or it could be redone over a later write. */
+	/*
+	 * The record is retired before the call returns, or it could be replayed over a later
+	 * write.
+	 */
 	if (likely(!rc))
 		rc = run_phase(vol, write, lane, retire_record, FENCE_ATOMIC_RETIRE);
 	if (unlikely(write->image))
@@ -190,12 +201,17 @@ static bool withdraw(struct lane_write *write)
 		    lane_is_started(line))
 			gone &= member_try_store(set->all[i], write->offset, NULL, LINE_BYTES,
 						 &write->pending);
-	/* The record is gone before the call returns, or it could be redone over a later write. */
+	/*
+	 * The record is retired before the call returns, or it could be replayed over a later
+	 * write.
+	 */
 	return pending_fence(&write->pending, FENCE_ATOMIC_RETIRE) && gone &&
 	       !member_set_has_dead(set);
 }
 
-/* Only redoing the batch, once there is space or else in recovery, can now make it all new. */
+/*
+ * Suspends I/O. Only replaying the batch, once there is space or in recovery, can make it all new.
+ */
 static void leave_half_done(struct pmraid *vol, struct lane_lock *lane, int rc)
 {
 	lane->waiting = rc == -ENOSPC;
@@ -255,7 +271,7 @@ static size_t find_record(const struct pmraid *vol, const struct member_set *set
 		}
 		if (!lane_is_started(replay->lane))
 			continue;
-		/* Poison may lie beyond the end of the record, so see what the rest comes to. */
+		/* Poison may lie beyond the record's end, so decode whatever can be read. */
 		for (size_t at = 0; at < LANE_BYTES; at += BLOCK_BYTES)
 			if (!member_load(member, write->offset + at, replay->lane + at,
 					 BLOCK_BYTES))
@@ -269,8 +285,8 @@ static size_t find_record(const struct pmraid *vol, const struct member_set *set
 }
 
 /*
- * A torn record could be completed by the tearing of a later one, and one that a killed process
- * retired may still be whole on the media. So no lane is left as it was found.
+ * Empties every lane, whatever it seems to hold. A torn record could be completed by the tearing of
+ * a later one, and a record that a killed process retired may still be whole on the media.
  */
 static void retire_lanes(const struct group *group, struct pending *pending)
 {
@@ -279,20 +295,24 @@ static void retire_lanes(const struct group *group, struct pending *pending)
 	pending_init(pending);
 	for (unsigned i = 0; i < set->count; i++)
 		log_retire_lanes(group, set->all[i], pending);
-	/* No record can come back, to be redone over a write that follows the open. */
+	/*
+	 * The lanes are durably empty before the open returns, so no record can be replayed over a
+	 * later write.
+	 */
 	pending_fence(pending, FENCE_RECOVERY_LANES);
 }
 
 /*
- * What stops a batch in one range, such as poison that cannot be cleared, would stop every open.
- * A file system that has been full since `start_ns` would not.
+ * Decides what a failed replay means for the open. An error in one range, such as poison that
+ * cannot be cleared, would stop every open, so the caller may accept the loss. A blocked group, or
+ * a file system that has been full since `start_ns`, can be put right, so its error stands.
  */
-static int judge_replay(const struct pmraid *vol, int rc, uint64_t start_ns)
+static int check_replay(const struct pmraid *vol, int rc, uint64_t start_ns)
 {
 	for (unsigned i = 0; i < vol->geometry->group_count; i++)
 		if (group_members(&vol->geometry->groups[i])->blocked)
 			return rc;
-	if ((rc != -EIO && rc != -ENOSPC) || no_space_met_since(&vol->no_space, start_ns))
+	if ((rc != -EIO && rc != -ENOSPC) || ran_out_of_space_since(&vol->no_space, start_ns))
 		return rc;
 	if (vol->flags & PMRAID_OPEN_ACCEPT_LOSS)
 		return 0;
@@ -372,7 +392,7 @@ int replay_lanes(struct pmraid *vol, struct group *group, unsigned *batches)
 		else
 			unreadable |= unread;
 		if (write->count && !rc)
-			rc = judge_replay(vol, run_batch(vol, write, lane), start_ns);
+			rc = check_replay(vol, run_batch(vol, write, lane), start_ns);
 		*batches += write->count != 0;
 	}
 	if (!rc)

@@ -8,13 +8,13 @@
 
 #include "meta/meta.h"
 
-/* The batch is within the atomic limits, and has some bytes to write. */
+/* The batch must be within the atomic limits, and have some bytes to write. */
 int write_atomically(struct pmraid *vol, const struct pmraid_iov *extents, size_t count);
 
 /* Finishes the batches that were left half done for want of space. The caller holds no lock. */
 int resume_batches(struct pmraid *vol);
 
-/* meta_admit() for a read or write, which holds no lock yet and so can finish such batches. */
+/* meta_admit() for a read or write. The call holds no lock yet, so it can resume_batches(). */
 static inline int io_admit(struct pmraid *vol)
 {
 	int rc = meta_admit(vol, ALLOW_READS);

@@ -15,7 +15,10 @@ static int heal_for_write(struct pmraid *vol, struct group *group, const struct 
 
 	if (rc)
 		return rc;
-	/* A repair reuses the cell, which may be all that says what a remote member missed. */
+	/*
+	 * Mark the dirty map first. A repair reuses the cell, whose record may be all that says
+	 * what a remote member missed.
+	 */
 	set = group_members(group);
 	if (set->tracking && !dirty_mark(group, set, piece_span(group, piece)))
 		return member_set_has_dead(set) || !check_space_for_retry(vol, group) ? -EAGAIN
@@ -25,7 +28,7 @@ static int heal_for_write(struct pmraid *vol, struct group *group, const struct 
 		rc = check_space_for_retry(vol, group);
 	if (rc != -ENOSPC)
 		return rc;
-	/* A member that is failed on request just now must have this region marked for it. */
+	/* If a member is being failed on request, try again, to mark the dirty map for it. */
 	return set == meta_current_members(vol, group) ? rc : -EAGAIN;
 }
 
@@ -50,8 +53,8 @@ static int try_write(struct pmraid *vol, struct group *group, const struct piece
 }
 
 /*
- * The lock is held until a member that missed the write is repaired or recorded as failed, because
- * until then the cell's record is all that says so.
+ * The row's lock is held until a member that missed the write is repaired or recorded as failed,
+ * because until then the cell's record is all that says so.
  */
 static inline int write_and_heal(struct pmraid *vol, struct group *group, const struct piece *piece,
 				 uint64_t offset)
@@ -92,7 +95,7 @@ int write_extent(struct pmraid *vol, const struct pmraid_iov *extent, bool fresh
 	for (size_t done = 0; done < extent->len;) {
 		const struct member *member = NULL;
 		struct piece piece;
-		struct group *group = cut_piece(vol, extent, done, fresh, &piece);
+		struct group *group = next_piece(vol, extent, done, fresh, &piece);
 
 		if (!piece.src && !group->parities)
 			piece.len = clip_to_unit(piece.offset, piece.len, ZEROS_BYTES);

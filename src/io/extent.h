@@ -2,25 +2,25 @@
 /*
  * Writing one extent, a piece at a time. A piece is the part that lies in one row of one group. Its
  * row is locked, the group's `write` operation logs and stores it, and any fault is healed before
- * the lock is dropped. The arguments have been checked, and the handle admitted.
+ * the lock is dropped. The caller has checked the arguments and called meta_admit().
  */
 #ifndef IO_EXTENT_H
 #define IO_EXTENT_H
 
 #include "meta/lost.h"
 
-/* A NULL buffer is zeros. */
+/* An extent with a NULL buffer writes zeros. */
 int write_extent(struct pmraid *vol, const struct pmraid_iov *extent, bool fresh);
 
 /* Writes one piece, whose row's lock the caller holds. */
 int write_piece(struct pmraid *vol, struct group *group, const struct piece *piece);
 
 /*
- * Finds the rest of an extent, from `done` bytes into it, as far as that lies together in one
- * group. The piece is not yet clipped to a row. Return: the group.
+ * Makes a piece of the rest of an extent, from `done` bytes into it, as far as that is contiguous
+ * in one group. The piece is not yet clipped to a row. Return: the group.
  */
-static inline struct group *cut_piece(const struct pmraid *vol, const struct pmraid_iov *extent,
-				      size_t done, bool fresh, struct piece *piece)
+static inline struct group *next_piece(const struct pmraid *vol, const struct pmraid_iov *extent,
+				       size_t done, bool fresh, struct piece *piece)
 {
 	struct place place = volume_place(vol, extent->offset + done);
 

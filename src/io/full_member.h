@@ -10,14 +10,14 @@
 
 /*
  * Writes back the bounce pages of the rows that share a lock with the row at this member offset.
- * Needs that lock. Return: 0 or -ENOSPC.
+ * Needs that row's lock. Return: 0 or -ENOSPC.
  */
 int write_back_row(struct pmraid *vol, struct group *group, uint64_t offset);
 
 /* Writes back all of a group's bounce pages, and takes the rows' locks itself. */
 int write_back_group(struct pmraid *vol, struct group *group);
 
-/* Before work that a fault cut short is tried again: -ENOSPC if it would only run out again. */
+/* Call before retrying work that a fault cut short. Return: -ENOSPC if it would run out again. */
 int check_space_for_retry(struct pmraid *vol, const struct group *group);
 
 #endif

@@ -26,7 +26,7 @@ static void note_repair(struct pmraid *vol, const struct group *group, struct me
 		damage_kill(&member->damage, "keeps failing");
 }
 
-/* Before a block changes, its loss must be on record, and no map may show a bad copy of it. */
+/* Before a block changes, any loss must be on record, and no map may lead to a bad copy of it. */
 static int prepare_block(struct pmraid *vol, struct group *group, uint64_t offset, uint64_t usable)
 {
 	int rc = 0;
@@ -42,8 +42,8 @@ static int prepare_block(struct pmraid *vol, struct group *group, uint64_t offse
 }
 
 /*
- * Clearing turns all of a page into rubbish, so from here on all of it is listed as bad. That lasts
- * if the repair is cut short.
+ * Clearing poison turns a whole page into rubbish, so the whole page is first listed as bad. It
+ * then stays listed if the repair is cut short.
  */
 static int prepare_span(struct pmraid *vol, struct group *group, const struct member_set *set,
 			struct span span, uint64_t usable)
@@ -59,7 +59,10 @@ static int prepare_span(struct pmraid *vol, struct group *group, const struct me
 	return rc;
 }
 
-/* Checks a block, and the rest of what its repair takes in. Return: those that are proved wrong. */
+/*
+ * Checks a block, and the rest of the span that its repair covers. Return: the positions that are
+ * proved wrong.
+ */
 static uint64_t check_around(const struct group *group, const struct member_set *set,
 			     uint64_t offset, struct span *span)
 {
@@ -82,7 +85,7 @@ static bool is_unfinished(const struct group *group, unsigned cell)
 
 /*
  * The record of a repair that was cut short may be all that says that a cleared block is rubbish,
- * and would have recovery distrust a later write there. So the group stays on the careful path,
+ * and would have recovery distrust a later write there. So the group stays on the locked path,
  * where the repair is finished before anything else uses its cell.
  */
 static bool rewrite(struct group *group, const struct member_set *set, struct span span,
@@ -111,7 +114,10 @@ static int try_block(struct pmraid *vol, struct group *group, uint64_t offset, u
 
 	wrong |= check_around(group, set, offset, &span);
 	readable = span_usable(group, set, span);
-	/* A member that it was blamed by has gone, and a guess is no ground for giving data up. */
+	/*
+	 * A member that helped to find the mismatch has gone. A guess is no ground for giving data
+	 * up.
+	 */
 	if (!is_enough(group, readable & ~wrong))
 		wrong = 0;
 	if (set->blocked || member_set_has_dead(set))
@@ -237,7 +243,7 @@ int heal_group(struct pmraid *vol, struct group *group)
 {
 	int rc = member_set_has_dead(group_members(group)) ? meta_record_failures(vol, group) : 0;
 
-	(void)heal_unfinished(vol, group); /* whoever next needs those rows is told */
+	(void)heal_unfinished(vol, group); /* the next I/O on those rows gets the error */
 	for (uint64_t at = next_bad_block(group, 0); !rc && at < group->data_bytes;
 	     at = next_bad_block(group, at + BLOCK_BYTES)) {
 		struct lock *lock = row_lock(group, at >> group->row_shift);
@@ -245,7 +251,7 @@ int heal_group(struct pmraid *vol, struct group *group)
 		lock_take(lock);
 		rc = heal_span(vol, group, (struct span){ at, BLOCK_BYTES });
 		lock_drop(lock);
-		/* One block that stays bad, and gives -EIO, need not keep the others so. */
+		/* A block that stays bad, and gives -EIO, does not stop the others being healed. */
 		if (rc != -ENOMEM && !group_members(group)->blocked)
 			rc = 0;
 	}

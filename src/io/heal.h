@@ -8,23 +8,28 @@
 
 #include "volume/volume.h"
 
-/* Deals with dead members, and with bad blocks and bounce pages in a span of a row. Needs its lock.
- */
+/* Heals dead members, and the bad blocks and bounce pages in a span. Needs the row's lock. */
 int heal_span(struct pmraid *vol, struct group *group, struct span span);
 
-/* The same for all of a group's bad blocks. It takes the locks itself. */
+/* heal_span() for all of a group's bad blocks. Takes the rows' locks itself. */
 int heal_group(struct pmraid *vol, struct group *group);
 
-/* Writes back a group's bounce pages, and finishes repairs that were cut short. Takes the locks. */
+/*
+ * Writes back a group's bounce pages, and finishes the repairs that were cut short. Takes the rows'
+ * locks itself.
+ */
 int heal_unfinished(struct pmraid *vol, struct group *group);
 
 /*
- * Makes one block anew where it is bad, and in the `wrong` positions; or its whole page, if that
- * has poison. Needs the row's lock.
+ * Rewrites one block on the members where it is bad, and in the `wrong` positions; or its whole
+ * page, if that has poison. Needs the row's lock.
  */
 int heal_block(struct pmraid *vol, struct group *group, uint64_t offset, uint64_t wrong);
 
-/* Deals with holders, by position, whose logs recovery could not read. */
+/*
+ * Fails the holders, by position, whose logs recovery could not read. Return: -ENOTRECOVERABLE if
+ * the group needs one of them, unless the loss is accepted.
+ */
 int fail_unreadable_logs(struct pmraid *vol, struct group *group, uint64_t positions);
 
 #endif

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
-/* Where a byte of the volume lives, and getting near it. */
+/* The calls that say where a byte of the volume lives, and bind a thread near it. */
 #include "base/sized.h"
 #include "volume/volume.h"
 
@@ -43,7 +43,7 @@ int pmraid_locate(struct pmraid *vol, uint64_t offset, struct pmraid_extent *ext
 	return sized_write(extent, &run, sizeof(run), "pmraid_extent");
 }
 
-/* Makes a run that of its copy on `node`, if it has one. */
+/* Points a run at its copy on `node`. Return: false if it has none there. */
 static bool take_copy_on(const struct pmraid *vol, int node, struct pmraid_extent *run)
 {
 	const struct group *group = group_of_slot(vol, run->slot);
@@ -65,8 +65,10 @@ static bool find_local(const struct pmraid *vol, int node, uint64_t offset,
 		       struct pmraid_extent *run)
 {
 	for_each_zone (zone, vol->geometry) {
-		/* Within two rows, or one stripe, every member that ever holds data has had a
-		 * chunk. */
+		/*
+		 * Within two rows, or one stripe, every member that ever holds data has had a
+		 * chunk.
+		 */
 		for (unsigned runs = 2 * zone->group_count * zone->groups->width;
 		     runs && offset < zone->end; runs--) {
 			*run = run_at(vol, offset);

@@ -7,8 +7,7 @@
 #include "io/heal.h"
 #include "meta/lost.h"
 
-/* The most that is read under a row's lock at once; it bounds the bounce pages that a read makes.
- */
+/* The most that is read under a row's lock at once. It bounds the bounce pages of a read. */
 #define STEP_BYTES (64 * KIB)
 
 struct load {
@@ -27,8 +26,8 @@ static void load(void *arg)
 	tripwire_check(io->member);
 }
 
-/* Return: the bytes read; 0 if it takes more care. */
-static size_t read_directly(const struct pmraid *vol, const struct place *place, uint64_t offset,
+/* Return: the bytes read; 0 if they have to be read under the row's lock. */
+static size_t read_unlocked(const struct pmraid *vol, const struct place *place, uint64_t offset,
 			    unsigned node, char *dst)
 {
 	struct group *group = place->group;
@@ -49,11 +48,20 @@ static size_t read_directly(const struct pmraid *vol, const struct place *place,
 		if (!io.len)
 			return 0;
 	}
-	/* The page walk overlaps the guard and the last read's end. More lines gain nothing. */
+	/*
+	 * Prefetch, so that the page walk overlaps the guard's setup and the end of the last read.
+	 * More lines gain nothing.
+	 */
 	prefetch_start(io.media, min64(io.len, (size_t)2 * LINE_BYTES));
-	/* So does the counting. A read that has to start again has touched the member twice. */
+	/*
+	 * Counting overlaps the page walk too. A read that starts again is counted twice, as it has
+	 * touched the member twice.
+	 */
 	traffic_count(&vol->traffic, *member, node, READS, io.len);
-	/* Without the lock the member may have left, so the careful path notes the fault. */
+	/*
+	 * Without the lock the member may have left, so the fault is left for read_locked() to
+	 * note.
+	 */
 	if (unlikely(!guard_run(member, 1, load, &io, &fault)))
 		return 0;
 	order_loads();
@@ -62,8 +70,8 @@ static size_t read_directly(const struct pmraid *vol, const struct place *place,
 	return io.len;
 }
 
-static int read_carefully(struct pmraid *vol, const struct place *place, uint64_t offset, char *dst,
-			  size_t *done)
+static int read_locked(struct pmraid *vol, const struct place *place, uint64_t offset, char *dst,
+		       size_t *done)
 {
 	struct group *group = place->group;
 	struct lock *lock = row_lock(group, row_of(group, place->offset));
@@ -80,7 +88,7 @@ static int read_carefully(struct pmraid *vol, const struct place *place, uint64_
 	*done = span_fetch(group, set, spot.position,
 			   vol->published.unrecovered ? ~bit(spot.position) : 0, spot.span, dst);
 	traffic_count_spot(&vol->traffic, group, node, spot);
-	/* The read has its bytes whether or not the cause can be put right. */
+	/* The read has its bytes whether or not the fault can be healed. */
 	if (unlikely(has_faults(fault_seq_read(&group->fault_seq))))
 		(void)heal_span(vol, group, spot.span);
 	lost = lost_first(vol, offset, min64(*done + 1, spot.span.len));
@@ -112,9 +120,9 @@ static int read_range(struct pmraid *vol, char *dst, size_t len, uint64_t offset
 		size_t done;
 
 		place.len = min64(place.len, len);
-		done = read_directly(vol, &place, offset, topology_here(&vol->topology), dst);
+		done = read_unlocked(vol, &place, offset, topology_here(&vol->topology), dst);
 		if (unlikely(!done)) {
-			int rc = read_carefully(vol, &place, offset, dst, &done);
+			int rc = read_locked(vol, &place, offset, dst, &done);
 
 			if (rc)
 				return rc;

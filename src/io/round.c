@@ -9,15 +9,15 @@ struct rounds {
 	struct pmraid *vol;
 	const struct pmraid_iov *extent, *end;
 	bool fresh;
-	size_t done; /* of `extent` */
+	size_t done; /* bytes of `extent` that are already in pieces */
 
 	unsigned count;
-	unsigned chosen;	   /* the first so many pieces are this round */
-	uint64_t cells[MAX_SLOTS]; /* their locks, in each group */
+	unsigned chosen;	   /* how many pieces, from the first, are in this round */
+	uint64_t cells[MAX_SLOTS]; /* the round's locks, as a mask for each group */
 	struct round_piece pieces[MOST_PIECES];
 };
 
-static void cut_pieces(struct rounds *rounds)
+static void add_pieces(struct rounds *rounds)
 {
 	while (rounds->count < MOST_PIECES && rounds->extent < rounds->end) {
 		const struct pmraid_iov *extent = rounds->extent;
@@ -29,7 +29,7 @@ static void cut_pieces(struct rounds *rounds)
 			continue;
 		}
 		next->group =
-			cut_piece(rounds->vol, extent, rounds->done, rounds->fresh, &next->piece);
+			next_piece(rounds->vol, extent, rounds->done, rounds->fresh, &next->piece);
 		piece_clip_to_row(next->group, &next->piece);
 		rounds->done += next->piece.len;
 		rounds->count++;
@@ -61,7 +61,7 @@ static void choose_round(struct rounds *rounds)
 	}
 }
 
-/* The locks are taken in ascending order, as by anyone who takes several, so none deadlocks. */
+/* Whoever takes several rows' locks takes them in ascending order, so nobody deadlocks. */
 static void for_each_lock(const struct rounds *rounds, void (*act)(struct lock *lock))
 {
 	unsigned cell;
@@ -88,7 +88,10 @@ static bool write_together(struct rounds *rounds)
 	return mirror_write_round(rounds->pieces, rounds->chosen);
 }
 
-/* After a fault every piece is healed before its row is let go, even once another has failed. */
+/*
+ * After a fault every piece is healed before its row's lock is dropped, even if another piece
+ * fails.
+ */
 static int write_round(struct rounds *rounds)
 {
 	struct pmraid *vol = rounds->vol;
@@ -122,7 +125,7 @@ int write_in_rounds(struct pmraid *vol, const struct pmraid_iov *extents, size_t
 	rounds.fresh = fresh;
 	rounds.done = 0;
 	rounds.count = 0;
-	for (cut_pieces(&rounds); !rc && rounds.count; cut_pieces(&rounds)) {
+	for (add_pieces(&rounds); !rc && rounds.count; add_pieces(&rounds)) {
 		choose_round(&rounds);
 		rc = write_round(&rounds);
 		rounds.count -= rounds.chosen;

@@ -1,8 +1,8 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 /*
- * Write rounds. A round is the pieces of a write that hold their rows together, and so share their
- * fences. A log cell names one row at a time, so a piece whose lock is taken for another row waits
- * for the next round. Only mirrors with remote members are written this way.
+ * Write rounds. A round is the pieces of a write that hold their rows' locks together, and so share
+ * their fences. A log cell names one row at a time, so a piece whose lock is taken for another row
+ * waits for the next round. Only mirrors with remote members are written this way.
  */
 #ifndef IO_ROUND_H
 #define IO_ROUND_H

@@ -34,8 +34,9 @@ void forget_transient_errors(const struct group *group, const struct member_set 
 }
 
 /*
- * Zeros in the block's place would reach a copy that is away as soon as it reconnected, over the
- * only good bytes. So the block stays bad until then, or until its region is written or rebuilt.
+ * Whether a mirror's copy that is away may still have the block. Zeros in the block's place would
+ * reach that copy as soon as it reconnected, over the only good bytes. So the block stays bad until
+ * then, or until its region is written or rebuilt.
  */
 static bool awaits_a_copy(struct pmraid *vol, const struct group *group, uint64_t offset)
 {

@@ -16,7 +16,7 @@
 void forget_transient_errors(const struct group *group, const struct member_set *set,
 			     uint64_t offset);
 
-/* For a block that no holder can read. Return: 0 if it may be given up; else -EIO. */
+/* For a block that no holder can read. Return: 0 if it may be recorded as lost; else -EIO. */
 int check_block_is_gone(struct pmraid *vol, const struct group *group, const struct member_set *set,
 			uint64_t offset);
 

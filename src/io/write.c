@@ -10,7 +10,10 @@ static bool overlap(const struct pmraid_iov *a, const struct pmraid_iov *b)
 	return a->len && b->len && a->offset < b->offset + b->len && b->offset < a->offset + a->len;
 }
 
-/* Beyond the size of an atomic batch, looking at every pair would cost more than the writes. */
+/*
+ * Each extent is compared with at most ATOMIC_MAX_EXTENTS before it. In a longer batch, comparing
+ * every pair would cost more than the writes.
+ */
 static int check_overlaps(const struct pmraid_iov *iov, size_t count)
 {
 	uint64_t end = 0;
@@ -94,7 +97,7 @@ static int refuse_null_buffer(void)
 
 /*
  * The usual write to a plain group: within one chunk, with nothing wrong. It is so short that the
- * general path's calls would cost a twentieth of it. Return: false to take that path after all.
+ * general path's calls would add a twentieth to it. Return: false to take the general path.
  */
 static inline bool write_one_chunk(struct pmraid *vol, const void *buf, size_t len, uint64_t offset)
 {

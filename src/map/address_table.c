@@ -13,10 +13,10 @@ enum {
 	WARNING_READY
 };
 
-/* Entries are reused and never freed, so the list is walked without a lock. */
+/* Tables are reused and never freed, so the list is walked without a lock. */
 static _Atomic(struct address_table *) tables;
 
-/* A forked child leaves its parent's entries alone, as their visitors may never finish. */
+/* A forked child leaves its parent's tables alone, as their visitors may never finish. */
 static struct address_table *table_take(void)
 {
 	struct address_table *table;
@@ -86,8 +86,10 @@ static void list_mapped(const struct membership *membership, struct mapped_membe
 			add_mapped(list, member, PMRAID_NO_SLOT);
 }
 
-/* Keeps a tract if its member is still there, and strikes that member from the census. */
-static void review(struct entry *entry, struct mapped_members *list)
+/*
+ * Keeps an entry if its member is in the list, and takes that member off the list. Else frees it.
+ */
+static void keep_or_free(struct entry *entry, struct mapped_members *list)
 {
 	for (struct mapped_member *at = list->at; at < list->at + list->count; at++) {
 		if (at->start != atomic_load(&entry->start) || at->end != atomic_load(&entry->end))
@@ -109,7 +111,7 @@ static void refresh(const struct pinned *pin, void *arg)
 	list_mapped(pin->membership, &list);
 	for (struct entry *entry = entries; entry < entries + MOST_ENTRIES; entry++)
 		if (atomic_load(&entry->start))
-			review(entry, &list);
+			keep_or_free(entry, &list);
 	for (struct entry *entry = entries; list.count; entry++) {
 		const struct mapped_member *mapped = &list.at[list.count - 1];
 
@@ -160,7 +162,7 @@ bool poison_has_warnings(const struct pmraid *vol)
 	return false;
 }
 
-static struct warning *seize_warning(struct address_table *table, int state)
+static struct warning *claim_warning(struct address_table *table, int state)
 {
 	for (struct warning *at = table->warnings; at < table->warnings + MOST_WARNINGS; at++) {
 		int expected = state;
@@ -174,7 +176,7 @@ static struct warning *seize_warning(struct address_table *table, int state)
 
 bool poison_take_warning(struct pmraid *vol, struct suspect *suspect)
 {
-	struct warning *warning = seize_warning(vol->addresses, WARNING_READY);
+	struct warning *warning = claim_warning(vol->addresses, WARNING_READY);
 
 	if (!warning)
 		return false;
@@ -186,7 +188,7 @@ bool poison_take_warning(struct pmraid *vol, struct suspect *suspect)
 void poison_add_warning(struct pmraid *vol, const struct suspect *suspect)
 {
 	struct warning *warning =
-		suspect->slots ? seize_warning(vol->addresses, WARNING_FREE) : NULL;
+		suspect->slots ? claim_warning(vol->addresses, WARNING_FREE) : NULL;
 	int wake_fd = atomic_load(&vol->addresses->wake_fd);
 
 	if (!warning)

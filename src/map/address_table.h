@@ -1,20 +1,21 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 /*
- * An atlas says where a handle's members are mapped, to a signal handler that may take no lock.
+ * The address table: where a handle's members are mapped, for a signal handler that may take no
+ * lock. It also queues the warnings of poison that the handler leaves for later.
  *
- * It holds numbers and no pointer to a member, so members may be closed at any time. What the
- * handler learns from it is checked against the member set before any member is touched.
+ * The table holds numbers and no pointer to a member, so members may be closed at any time. What
+ * the handler learns from it is checked against the member set before any member is touched.
  */
 #ifndef MAP_ADDRESS_TABLE_H
 #define MAP_ADDRESS_TABLE_H
 
 #include "meta/membership.h"
 
-/* Holders, joiners, as many again that are leaving, and spares. */
+/* Room for holders, joiners, as many again that are leaving, and spares. */
 #define MOST_ENTRIES (4 * MAX_SLOTS + MAX_SPARES)
 #define MOST_WARNINGS 64
 
-/* Bytes that the kernel has blamed, which lie on one of several members of a group. */
+/* A range in which Linux has reported poison. It lies on one of several members of a group. */
 struct suspect {
 	uint64_t slots;	      /* a mask; empty for a member that has no slot */
 	uint64_t offset, len; /* from the start of the member */
@@ -23,7 +24,7 @@ struct suspect {
 struct address_table {
 	_Atomic(struct pmraid *) vol; /* set last and cleared first; NULL while not in use */
 	atomic_bool taken;
-	atomic_uint visitors; /* signal handlers, which the handle and `wake_fd` must outlast */
+	atomic_uint visitors; /* signal handlers at work; `vol` and `wake_fd` must outlast them */
 	atomic_int wake_fd;
 	unsigned generation;
 	struct address_table *next;
@@ -41,31 +42,32 @@ struct address_table {
 };
 
 int address_table_open(struct pmraid *vol);
-/* Takes a handle that has no atlas. */
+/* Accepts a handle that has no table. */
 void address_table_close(struct pmraid *vol);
 
-/* Catches up with the members that have come and gone. */
+/* Updates the table for the members that have come and gone. Pins the membership to do so. */
 void address_table_refresh(struct pmraid *vol);
 
-/* Names the eventfd that a warning wakes, or -1. The earlier one may then be closed. */
+/* Sets the eventfd that a warning wakes, or -1. The earlier one may then be closed. */
 void poison_set_wake_fd(struct pmraid *vol, int fd);
 
 bool poison_has_warnings(const struct pmraid *vol);
 /* Takes one warning. Return: false if there is none. */
 bool poison_take_warning(struct pmraid *vol, struct suspect *suspect);
 
-/* The rest is safe in a signal handler. */
+/* The calls below are safe in a signal handler. */
 
-/* Calls `visit` for each of the process's handles, until it returns true. Return: whether it did.
- */
+/* Calls `visit` for each handle of the process until it returns true. Return: whether it did. */
 bool handles_visit(bool (*visit)(struct pmraid *vol, void *arg), void *arg);
 
 /* Finds the member that is mapped at an address. Its slot may be PMRAID_NO_SLOT. */
 bool address_table_find(const struct pmraid *vol, const void *address, unsigned *slot,
 			uint64_t *offset);
 
-/* Leaves a suspect range to be probed later. With too many waiting, it is left for an access to
- * find. */
+/*
+ * Queues a suspect range to be probed later. If the queue is full, the poison is left for an access
+ * to find.
+ */
 void poison_add_warning(struct pmraid *vol, const struct suspect *suspect);
 
 #endif

@@ -2,7 +2,6 @@
 #include "map/map.h"
 
 #include <inttypes.h>
-#include <stdlib.h>
 #include <unistd.h>
 
 #include "base/address_space.h"
@@ -87,7 +86,10 @@ static int reserve(struct map *map, uint64_t align)
 		      bytes);
 }
 
-/* The kernel gives a huge page only to a mapping that covers all of it, so the ends round out. */
+/*
+ * The unit to which a map's ends are rounded out. Linux gives a huge page only to a mapping that
+ * covers all of it.
+ */
 static uint64_t map_unit(const struct pmraid *vol, uint64_t align)
 {
 	for_each_zone (zone, vol->geometry)
@@ -188,7 +190,10 @@ static int check_map(struct pmraid *vol, size_t len, uint64_t offset, unsigned f
 	return volume_check_range(vol, offset, len);
 }
 
-/* A bounce page left from a replacement must not be written back over the caller's stores. */
+/*
+ * Prepares for stores through a map. Bounce pages left from a replacement are written back now, as
+ * later they would land over the caller's stores.
+ */
 static int admit_stores(struct pmraid *vol)
 {
 	unsigned ticket = grace_enter(&vol->grace);
@@ -228,7 +233,7 @@ int pmraid_map(struct pmraid *vol, void **addr, size_t len, uint64_t offset, uns
 	return rc;
 }
 
-/* One call of pmraid_unmap(), or with no address, the unmapping of all at a close. */
+/* One call of pmraid_unmap(); or, with no address, the unmapping of every map at a close. */
 struct unmap_call {
 	const void *addr;
 	unsigned count, writable_count;
@@ -275,7 +280,7 @@ void maps_unmap_all(struct pmraid *vol)
 		unmap(vol, NULL);
 		return;
 	}
-	/* A forked child did not inherit the ranges, and may have put something else there. */
+	/* A forked child did not inherit the mappings, and may have put something else there. */
 	for_each_map (map, vol) {
 		map->base = NULL;
 		map_release(map);

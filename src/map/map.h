@@ -5,13 +5,13 @@
 
 #include "volume/volume.h"
 
-/* Has the handle's maps follow its members, and deals with SIGBUS for both from now on. */
+/* From now on, the handle's maps follow its members, and SIGBUS is handled for both. */
 int maps_open(struct pmraid *vol);
 
 /* Unmaps all that the program has left mapped. */
 void maps_unmap_all(struct pmraid *vol);
 
-/* Undoes maps_open(). Takes a handle that it was never called on. */
+/* Undoes maps_open(). Accepts a handle that it was never called on. */
 void maps_close(struct pmraid *vol);
 
 #endif

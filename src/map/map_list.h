@@ -16,9 +16,9 @@ struct map {
 	atomic_bool taken;
 	struct map *next;
 
-	char *addr; /* as the caller knows it */
+	char *addr; /* what pmraid_map() gave the caller */
 	uint64_t align;
-	unsigned node; /* of the thread that made it, whose copy of a mirror it shows */
+	unsigned node; /* of the thread that made the map, to choose a mirror's nearest copy */
 	bool writable, flush, sync;
 };
 
@@ -30,7 +30,7 @@ struct map *maps_first(void);
 		if (atomic_load(&it->vol) == (owner))
 /* NOLINTEND(bugprone-macro-parentheses) */
 
-/* An entry that is in no handle's use; NULL if there is no memory. */
+/* Takes a free entry. Return: NULL if there is no memory. */
 struct map *map_take(void);
 
 /* Unmaps the entry's range, if it has one, and makes the entry free. */

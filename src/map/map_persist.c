@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
-/* Making the caller's stores to a map durable. */
+/* pmraid_persist(): making the caller's stores to a map durable. */
 #include "map/map_list.h"
 #include "meta/meta.h"
 
@@ -25,7 +25,7 @@ static void flush_range(void *arg)
 
 static bool flush_guarded(const void *addr, size_t len)
 {
-	struct member range; /* all that a guard looks at is where it is */
+	struct member range; /* a guard reads only `base` and `bytes` */
 	struct member *guarded = &range;
 	struct fault fault;
 
@@ -34,7 +34,10 @@ static bool flush_guarded(const void *addr, size_t len)
 	return guard_run(&guarded, 1, flush_range, &range, &fault);
 }
 
-/* Through the members, so that a write-back error, which Linux reports once, is remembered. */
+/*
+ * Has the next fence msync a range. That goes through the members, so that a write-back error,
+ * which Linux reports only once, is remembered.
+ */
 static bool add_pages(const struct pmraid *vol, uint64_t offset, size_t len,
 		      struct pending *pending)
 {

@@ -13,7 +13,7 @@ struct signal_case {
 
 	const struct member *guarded; /* a member that the thread may have been touching */
 	char *mapped_at; /* where the handle that is being visited has the suspect range mapped */
-	bool hopeless;	 /* a map shows the poison, and has no other copy to show */
+	bool no_copy;	 /* a map has the poison, and there is no other copy to map */
 };
 
 static bool find_in_maps(const struct pmraid *vol, const void *address, struct suspect *suspect)
@@ -47,7 +47,7 @@ static bool find_suspect(struct pmraid *vol, void *arg)
 	return true;
 }
 
-static bool is_concerned(const struct pmraid *vol, const struct signal_case *sig)
+static bool has_suspect(const struct pmraid *vol, const struct signal_case *sig)
 {
 	return sig->suspect.slots && same_uuid(vol->addresses->uuid, sig->uuid) &&
 	       lowest_bit(sig->suspect.slots) < vol->geometry->slot_count;
@@ -92,7 +92,7 @@ static const struct group *group_of_suspect(const struct pmraid *vol, const stru
 	return group_of_slot(vol, lowest_bit(suspect->slots));
 }
 
-/* The part of a suspect range that is in its group's data, as offsets from the start of that. */
+/* The part of a suspect range that is in its group's data, in member offsets. */
 static struct span data_of_suspect(const struct group *group, const struct suspect *suspect)
 {
 	uint64_t start = max64(suspect->offset, group->data_offset);
@@ -102,7 +102,7 @@ static struct span data_of_suspect(const struct group *group, const struct suspe
 	return (struct span){ start - group->data_offset, end > start ? end - start : 0 };
 }
 
-/* Where some map shows the suspect range; NULL if none does. */
+/* An address at which some map has the suspect range; NULL if none has. */
 static char *mapped_at(const struct pmraid *vol, const struct suspect *suspect)
 {
 	const struct group *group = group_of_suspect(vol, suspect);
@@ -114,7 +114,7 @@ static char *mapped_at(const struct pmraid *vol, const struct suspect *suspect)
  * Lists the suspect range's bad blocks and takes them out of the maps. A copy that a map may move
  * to is probed too.
  */
-static void avoid(const struct pinned *pin, void *arg)
+static void probe_and_remap(const struct pinned *pin, void *arg)
 {
 	const struct suspect *suspect = arg;
 	const struct group *group = group_of_suspect(pin->vol, suspect);
@@ -130,7 +130,7 @@ static bool warn_handle(struct pmraid *vol, void *arg)
 {
 	const struct signal_case *sig = arg;
 
-	if (is_concerned(vol, sig))
+	if (has_suspect(vol, sig))
 		poison_add_warning(vol, &sig->suspect);
 	return false;
 }
@@ -151,7 +151,7 @@ static bool guards_suspect(struct pmraid *vol, void *arg)
 	uint64_t offset;
 	unsigned slot;
 
-	return is_concerned(vol, sig) &&
+	return has_suspect(vol, sig) &&
 	       address_table_find(vol, sig->guarded->base, &slot, &offset) &&
 	       slot != PMRAID_NO_SLOT && sig->suspect.slots & bit(slot);
 }
@@ -175,10 +175,10 @@ static bool find_alias(struct bus_error bus_error, struct member *const members[
 
 /*
  * The access that faulted may have been to the source of a write, in a map of the same handle. The
- * write would then fault for ever, so that map has to move first. No caller's buffer is touched
- * by a thread that holds `membership` already, which is when the lock is refused.
+ * write would then fault for ever, so that map has to move first. meta_pin() refuses only a thread
+ * that holds the mutex of meta/, and such a thread touches no caller's buffer.
  */
-static bool avoid_in_own_maps(struct pmraid *vol, void *arg)
+static bool remap_own_maps(struct pmraid *vol, void *arg)
 {
 	const struct fault *fault = arg;
 	struct suspect suspect = { 0, round_down(fault->offset, fault->span), fault->span };
@@ -189,7 +189,7 @@ static bool avoid_in_own_maps(struct pmraid *vol, void *arg)
 		return false;
 	suspect.slots = bit(slot);
 	if (vol->access == MEMBER_WRITE && mapped_at(vol, &suspect))
-		meta_pin(vol, avoid, &suspect);
+		meta_pin(vol, probe_and_remap, &suspect);
 	return true;
 }
 
@@ -203,11 +203,10 @@ static void follow_up(struct member *const suspects[], unsigned count, struct fa
 			break;
 		}
 	}
-	handles_visit(avoid_in_own_maps, fault);
+	handles_visit(remap_own_maps, fault);
 }
 
-/* Whether the suspect range is a single block, and no local member of the group can be read there.
- */
+/* Whether the suspect range is a single block that no mapped holder of the group can read. */
 static bool has_no_copy(const struct group *group, const struct suspect *suspect)
 {
 	const struct member_set *set = group_members(group);
@@ -221,7 +220,8 @@ static bool has_no_copy(const struct group *group, const struct suspect *suspect
 
 /*
  * Where every copy of a mirror has a bad block somewhere in a larger suspect range, the map is left
- * hidden there. The load then faults again with its exact address, and gets the copy that it needs.
+ * to give SIGBUS there. The load then faults again with its exact address, and gets the copy that
+ * it needs.
  */
 static void remap_for_poison(const struct pinned *pin, void *arg)
 {
@@ -230,9 +230,9 @@ static void remap_for_poison(const struct pinned *pin, void *arg)
 	const struct group *group = group_of_suspect(pin->vol, suspect);
 
 	if (group->tolerance)
-		avoid(pin, suspect);
+		probe_and_remap(pin, suspect);
 	if (!group->tolerance || has_no_copy(group, suspect)) {
-		sig->hopeless = true;
+		sig->no_copy = true;
 		if (!sig->in_map)
 			sig->bus_error.address = sig->mapped_at;
 	}
@@ -242,7 +242,7 @@ static bool remap_if_mapped(struct pmraid *vol, void *arg)
 {
 	struct signal_case *sig = arg;
 
-	sig->mapped_at = is_concerned(vol, sig) ? mapped_at(vol, &sig->suspect) : NULL;
+	sig->mapped_at = has_suspect(vol, sig) ? mapped_at(vol, &sig->suspect) : NULL;
 	if (sig->mapped_at)
 		meta_pin(vol, remap_for_poison, sig);
 	return false;
@@ -271,7 +271,10 @@ static bool rescue_exactly(struct pmraid *vol, void *arg)
 	       fault.remapped;
 }
 
-/* The program may since have mapped something of its own where a member was. */
+/*
+ * Refreshes a table that has the address: its member may have been closed, and the program may have
+ * mapped something of its own there.
+ */
 static bool forget_closed_member(struct pmraid *vol, void *arg)
 {
 	const struct bus_error *bus_error = arg;
@@ -284,9 +287,9 @@ static bool forget_closed_member(struct pmraid *vol, void *arg)
 }
 
 /*
- * If no map shows the suspect range, the access was through a mapping that is not ours. The kernel
- * has by now unmapped the page everywhere, so the access, tried again, is reported with its own
- * address.
+ * If no map has the suspect range, the access was through a mapping that is not the library's.
+ * Linux has by now unmapped the page everywhere, so the access, tried again, is reported with its
+ * own address.
  */
 static bool rescue(struct bus_error *bus_error)
 {
@@ -300,7 +303,7 @@ static bool rescue(struct bus_error *bus_error)
 	handles_visit(remap_if_mapped, &sig);
 	handles_visit(warn_handle, &sig);
 	*bus_error = sig.bus_error;
-	return !sig.hopeless;
+	return !sig.no_copy;
 }
 
 int poison_watch(struct pmraid *vol)
@@ -311,10 +314,10 @@ int poison_watch(struct pmraid *vol)
 	return address_table_open(vol);
 }
 
-void poison_heed_warnings(struct pmraid *vol)
+void poison_probe_warnings(struct pmraid *vol)
 {
 	struct suspect suspect;
 
 	for (unsigned i = 0; i < MOST_WARNINGS && poison_take_warning(vol, &suspect); i++)
-		meta_pin(vol, avoid, &suspect);
+		meta_pin(vol, probe_and_remap, &suspect);
 }

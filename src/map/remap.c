@@ -8,7 +8,10 @@
 #include "member/bounce.h"
 #include "member/space.h"
 
-/* A run of a map, and the block in it that matters most. */
+/*
+ * A part of a map that is contiguous in one group. `focus`, if not empty, is the byte that a load
+ * needs.
+ */
 struct run {
 	const struct map *map;
 	const struct group *group;
@@ -47,9 +50,10 @@ static void map_sigbus(char *addr, size_t len)
 }
 
 /*
- * Shows the start of a run, and sets its length to how much. A mirror's bad block may be in the
- * middle of a repair, and read as rubbish: where every copy has one, a load gets to choose, and
- * faults again while any repair is running.
+ * Maps as much of the start of a run as one copy has without a bad block, and shortens the run to
+ * that. A mirror's bad block may be in the middle of a repair, and read as rubbish. So where every
+ * copy has one, the unit gives SIGBUS until a load's address chooses the copy, and for as long as
+ * any repair is running.
  */
 static int map_run(struct run *run, const struct member_set *set)
 {
@@ -70,7 +74,9 @@ static int map_run(struct run *run, const struct member_set *set)
 	return 0;
 }
 
-/* The parts of a run that are not lost are shown; so the zeros in place of the others never are. */
+/*
+ * Maps a run, but gives SIGBUS for its lost parts, so that the zeros in their place are never seen.
+ */
 static int map_around_lost(const struct pinned *pin, struct run run, uint64_t offset,
 			   const struct member_set *set)
 {
@@ -80,13 +86,13 @@ static int map_around_lost(const struct pinned *pin, struct run run, uint64_t of
 
 	while (!rc && offset < end) {
 		const struct range *lost = ranges_next(&pin->membership->state.lost, offset);
-		bool hidden = lost && round_down(lost->start, align) <= offset;
-		uint64_t until = !lost	  ? end
-				 : hidden ? round_up(lost->end, align)
-					  : round_down(lost->start, align);
+		bool is_lost = lost && round_down(lost->start, align) <= offset;
+		uint64_t until = !lost	   ? end
+				 : is_lost ? round_up(lost->end, align)
+					   : round_down(lost->start, align);
 
 		run.span.len = min64(until, end) - offset;
-		if (hidden)
+		if (is_lost)
 			map_sigbus(run.addr, run.span.len);
 		else
 			rc = map_run(&run, set);
@@ -97,7 +103,10 @@ static int map_around_lost(const struct pinned *pin, struct run run, uint64_t of
 	return rc;
 }
 
-/* The runs of one group as `set` has it, or with both NULL, of every group as it is. */
+/*
+ * Maps the runs of one group from the members of `set`; or, with both NULL, the runs of every group
+ * from its current members.
+ */
 static int map_runs(const struct pinned *pin, const struct map *map, const struct group *group,
 		    const struct member_set *set)
 {
@@ -116,14 +125,14 @@ static int map_runs(const struct pinned *pin, const struct map *map, const struc
 			rc = map_around_lost(pin, run, at, set ? set : group_members(place.group));
 		if (rc && !group)
 			return rc;
-		if (rc) /* better a fault than a copy that is falling behind */
+		if (rc) /* a fault is better than a copy that is falling behind */
 			mprotect(run.addr, run.span.len, PROT_NONE);
 		at += run.span.len;
 	}
 	return 0;
 }
 
-/* Shows the best copy of just the aligned unit round a byte of the volume. */
+/* Maps the best copy of just the aligned unit that holds a byte of the volume. */
 static int map_one_unit(const struct pinned *pin, const struct map *map, uint64_t offset)
 {
 	uint64_t start = round_down(offset, map->align);
@@ -145,7 +154,7 @@ static void map_units(const struct pinned *pin, const struct map *map, struct ra
 		map_one_unit(pin, map, at);
 }
 
-/* The bytes of the volume from the start of a group's span, as far as they run together. */
+/* The volume's range for the start of a group's span, as far as it is contiguous. */
 static struct range first_piece(const struct pmraid *vol, const struct group *group,
 				struct span span)
 {
@@ -176,7 +185,10 @@ char *maps_address_of(const struct pmraid *vol, const struct group *group, struc
 	return NULL;
 }
 
-/* Without another copy, a writing handle is about to record the bad blocks as lost. */
+/*
+ * For a plain group: makes the units with bad blocks give SIGBUS. There is no other copy, so a
+ * writing handle is about to record those blocks as lost.
+ */
 static void unmap_bad_units(struct run run)
 {
 	struct member *member = group_members(run.group)->holder[0];
@@ -241,11 +253,11 @@ static bool some_copy_reads(const struct place *place, bool *some_died)
 }
 
 /*
- * Return: whether some copy has no space for the page. `*mended` is then whether the map shows
+ * Return: whether some copy has no space for the page. `*remapped` is then whether the map now has
  * another copy or, where no write can follow, the zeros that a hole holds.
  */
 static bool lacks_space(const struct pmraid *vol, const struct map *map, uint64_t unit,
-			bool *mended)
+			bool *remapped)
 {
 	struct place place = volume_place(vol, unit);
 	const struct member_set *set = group_members(place.group);
@@ -268,12 +280,12 @@ static bool lacks_space(const struct pmraid *vol, const struct map *map, uint64_
 	if (!full)
 		return false;
 	if (other)
-		*mended = !member_map_at(other, addr, offset, map->align, false);
+		*remapped = !member_map_at(other, addr, offset, map->align, false);
 	else
-		*mended = vol->access != MEMBER_WRITE &&
-			  mmap(addr, map->align, PROT_READ, MAP_PRIVATE | MAP_ANONYMOUS | MAP_FIXED,
-			       -1, 0) != MAP_FAILED;
-	if (!*mended) /* for the service thread to announce, as a signal handler cannot */
+		*remapped = vol->access != MEMBER_WRITE &&
+			    mmap(addr, map->align, PROT_READ,
+				 MAP_PRIVATE | MAP_ANONYMOUS | MAP_FIXED, -1, 0) != MAP_FAILED;
+	if (!*remapped) /* for the service thread to announce, as a signal handler cannot */
 		atomic_store(&full->damage.no_space_at, offset);
 	return true;
 }
@@ -283,12 +295,12 @@ static bool remap_unit(const struct pinned *pin, const struct map *map, uint64_t
 	struct place place = volume_place(pin->vol, offset);
 	uint64_t unit = round_down(offset, map->align);
 	bool some_died = false;
-	bool mended;
+	bool remapped;
 
 	if (ranges_overlap(&pin->membership->state.lost, unit, unit + map->align))
 		return false;
-	if (lacks_space(pin->vol, map, unit, &mended))
-		return mended;
+	if (lacks_space(pin->vol, map, unit, &remapped))
+		return remapped;
 	if (!place.group->tolerance || !some_copy_reads(&place, &some_died))
 		return false;
 	if (some_died)

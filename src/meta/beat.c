@@ -22,7 +22,10 @@ struct beat {
 	struct member_list members;
 };
 
-/* A member whose loss is not on record may yet come back as it is, so none may get ahead of it. */
+/*
+ * A member whose loss is not on record may yet come back unchanged, so no other member's count may
+ * get ahead of its own.
+ */
 static bool may_beat(const struct pmraid *vol)
 {
 	for_each_group (group, vol->geometry)
@@ -53,7 +56,10 @@ static bool prepare(struct meta *meta, struct beat *beat)
 	return ready;
 }
 
-/* The mutex is not held, so an epoch may begin meanwhile. It ignores counts of the last one. */
+/*
+ * The mutex of meta/ is not held for the stores, so a new epoch may begin meanwhile. That is
+ * harmless, as an epoch ignores the counts of earlier ones.
+ */
 static bool beat_once(struct meta *meta)
 {
 	char words[2 * MAX_SLOTS][HEARTBEAT_BYTES];
@@ -65,7 +71,7 @@ static bool beat_once(struct meta *meta)
 
 	if (!prepare(meta, &beat))
 		return false;
-	/* The store would erase half of the evidence of an overwrite. */
+	/* Verify first, as storing a count would erase half of the evidence of an overwrite. */
 	for (unsigned i = 0; i < beat.members.count; i++)
 		fingerprints_verify(beat.members.at[i]);
 	fingerprint = beat.count & 1 ? FINGERPRINT_HEARTBEAT_1 : FINGERPRINT_HEARTBEAT_0;
@@ -107,7 +113,7 @@ static uint64_t count_writes(const struct pmraid *vol)
 	return writes;
 }
 
-/* An idle volume is left alone: its disks may rest, and a copy of a member stays as good as it. */
+/* An idle volume gets no beats: its disks may rest, and a copy of a member stays current. */
 bool heartbeat_beat(struct pmraid *vol)
 {
 	struct meta *meta = vol->meta;
@@ -126,7 +132,7 @@ bool heartbeat_beat(struct pmraid *vol)
 	meta_unlock(meta);
 	if (!heartbeat->owed || !beat_once(meta))
 		return false;
-	/* One beat is no more than a crash can leave between two members. */
+	/* A crash can leave two members one beat apart, so only a second beat exposes a copy. */
 	heartbeat->owed = meta->now->heartbeat & 1;
 	return heartbeat->owed;
 }

@@ -14,7 +14,7 @@ void meta_release_departed(struct pmraid *vol)
 	if (!newest || newest->released)
 		return;
 
-	/* A write with an older member set must still land on them, and its reads must be true. */
+	/* I/O with an older member set needs these members intact, so let it finish first. */
 	for_each_group (group, vol->geometry)
 		group_drain(group);
 
@@ -63,8 +63,8 @@ static bool has_something_to_free(const struct reclaim *reclaim)
 }
 
 /*
- * Starts a grace period, if that is worth it. The lists of departed members and of member sets have
- * the newest first, so their heads mark all that is out of use by now.
+ * Starts a grace period, if there is something to free. The lists of departed members and of member
+ * sets have the newest first, so their heads mark all that is out of use by now.
  */
 static bool begin(const struct reclaim *reclaim)
 {
@@ -128,7 +128,7 @@ void meta_reclaim(struct pmraid *vol, still_needed_fn *still_needed, const void 
 	const struct reclaim reclaim = { meta, still_needed, arg };
 
 	meta_release_departed(vol);
-	/* A period that was under way does not cover what has left since it began. */
+	/* A grace period that was already under way does not cover what has left since it began. */
 	for (unsigned periods = 0; periods < 2; periods++) {
 		if (!meta->reclaim.waiting)
 			meta->reclaim.waiting = begin(&reclaim);

@@ -9,8 +9,8 @@
 #include "meta/private.h"
 #include "meta/vanished.h"
 
-/* Padding is zeroed too, since answers may go to another process. */
-static void start(void *info, size_t sz)
+/* Clears a struct and sets its `sz`. Padding is zeroed too, as it may go to another process. */
+static void init_answer(void *info, size_t sz)
 {
 	memset(info, 0, sz);
 	memcpy(info, &sz, sizeof(sz));
@@ -43,7 +43,7 @@ void describe_volume(struct pmraid *vol, struct pmraid_info *info)
 {
 	const struct state *state = &vol->meta->now->state;
 
-	start(info, sizeof(*info));
+	init_answer(info, sizeof(*info));
 	meta_lock(vol->meta);
 	info->level = state->level;
 	info->placement = state->placement;
@@ -98,7 +98,7 @@ int describe_zone(struct pmraid *vol, unsigned zone, struct pmraid_zone_info *in
 		return refuse(-ERANGE, "there is no zone %u; the last is %u", zone,
 			      vol->geometry->zone_count - 1);
 	found = &vol->geometry->zones[zone];
-	start(info, sizeof(*info));
+	init_answer(info, sizeof(*info));
 	info->offset = found->offset;
 	info->size_bytes = found->end - found->offset;
 	info->row_bytes = found->groups->parities ? row_bytes(found->groups) : 0;
@@ -185,7 +185,7 @@ int describe_slot(struct pmraid *vol, unsigned slot, struct pmraid_member_info *
 		return rc;
 	group = group_of_slot(vol, slot);
 	present = &vol->meta->now->slots[slot];
-	start(info, sizeof(*info));
+	init_answer(info, sizeof(*info));
 	info->slot = slot;
 	info->data_offset = group->data_offset;
 	info->data_bytes = group->data_bytes;
@@ -205,7 +205,7 @@ int describe_spare(struct pmraid *vol, unsigned index, struct pmraid_member_info
 {
 	int rc = 0;
 
-	start(info, sizeof(*info));
+	init_answer(info, sizeof(*info));
 	info->slot = PMRAID_NO_SLOT;
 	info->state = PMRAID_MEMBER_SPARE;
 	meta_lock(vol->meta);
@@ -222,7 +222,7 @@ int describe_lost(struct pmraid *vol, uint64_t offset, struct pmraid_extent *ext
 {
 	const struct range *range;
 
-	start(extent, sizeof(*extent));
+	init_answer(extent, sizeof(*extent));
 	extent->slot = PMRAID_NO_SLOT;
 	extent->node = -1;
 	meta_lock(vol->meta);

@@ -1,5 +1,7 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
-/* Describing a volume. Each fills a whole struct, `sz` too. */
+/*
+ * Describing a volume, for the public calls that report on it. Each fills a whole struct, `sz` too.
+ */
 #ifndef META_DESCRIBE_H
 #define META_DESCRIBE_H
 

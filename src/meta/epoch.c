@@ -1,5 +1,7 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
-/* Changing what the superblocks say: an epoch is proposed, and then committed, on every survivor.
+/*
+ * Changing what the superblocks say. An epoch is proposed, and then committed, on every survivor:
+ * each holder and joiner that is not dead.
  */
 #include "group/dirty.h"
 #include "group/log.h"
@@ -28,7 +30,8 @@ static bool survives(const struct member_list *survivors, const uint8_t uuid[UUI
 /*
  * The epoch from which a member that is leaving can later catch up by the dirty map; 0 if it will
  * need a full copy. An absent member can catch up, unless it is a lagging copy. A member that died
- * can only if it lost its connection: whoever was writing to it still holds the row, and marks it.
+ * can do so only if it lost its connection: a thread that was writing to it still holds the row's
+ * lock, and marks the row in the dirty map.
  */
 static uint64_t left_id_of(const struct meta *meta, unsigned slot, const struct member *member)
 {
@@ -104,7 +107,10 @@ static bool lets_go_of_a_member(const struct state *state, const struct state *n
 	return false;
 }
 
-/* The maps are not in use until the epoch is committed, so its proposal's fence serves them too. */
+/*
+ * The dirty maps are not used until the epoch is committed, so the proposal's fence is enough to
+ * make them durable.
+ */
 static void start_dirty_maps(struct meta *meta, const struct member_list *survivors)
 {
 	for_each_group (group, meta->vol->geometry) {
@@ -123,7 +129,10 @@ static void start_dirty_maps(struct meta *meta, const struct member_list *surviv
 	}
 }
 
-/* Our superblock may have landed between the two that other hands have just destroyed. */
+/*
+ * Kills a member whose superblocks something else has just overwritten. The one that this epoch
+ * wrote may have landed in the middle of that, and would hide it.
+ */
 static void verify_written(struct member *member)
 {
 	unsigned destroyed = fingerprints_destroyed(member);
@@ -133,7 +142,7 @@ static void verify_written(struct member *member)
 		damage_kill(&member->damage, "was overwritten while its superblocks were written");
 }
 
-/* Return: false if a member died. */
+/* Writes a state to every survivor, durably. Return: false if a member died. */
 static bool write_everywhere(struct meta *meta, const struct member_list *survivors,
 			     const struct state *state, enum fence_site site)
 {
@@ -142,7 +151,7 @@ static bool write_everywhere(struct meta *meta, const struct member_list *surviv
 	for (unsigned i = 0; i < survivors->count; i++) {
 		struct member *member = survivors->at[i];
 
-		/* A spare stays one until the epoch that gives it a slot is committed. */
+		/* A spare stays a spare until the epoch that gives it a slot is committed. */
 		member->spare &= site == FENCE_EPOCH_PROPOSED;
 		superblock_write(member, state, meta->encoded, &meta->pending);
 	}
@@ -168,15 +177,18 @@ static void flush_superblocks(struct meta *meta, const struct member_list *survi
 					 SUPERBLOCK_BYTES, &meta->pending);
 		superblock_flush(member, &meta->pending);
 	}
-	/* A killed process's last copy is durable before the one before it is overwritten. */
+	/*
+	 * The last superblock that a killed process wrote is durable before the older copy is
+	 * overwritten.
+	 */
 	pending_fence(&meta->pending, FENCE_EPOCH_FOUND);
 	meta->superblocks_durable = true;
 }
 
 enum attempt {
 	ATTEMPT_DONE,
-	ATTEMPT_NOT_COMMITTED, /* a member died first */
-	ATTEMPT_COMMITTED      /* but a member died, and that is still to be recorded */
+	ATTEMPT_NOT_COMMITTED, /* a member died during the proposal */
+	ATTEMPT_COMMITTED      /* but a member died, which is still to be recorded */
 };
 
 static enum attempt propose_and_commit(struct meta *meta, const struct member_list *survivors)
@@ -208,7 +220,10 @@ static enum attempt propose_and_commit(struct meta *meta, const struct member_li
 	return everywhere ? ATTEMPT_DONE : ATTEMPT_COMMITTED;
 }
 
-/* What the losers hold is no longer known, so none of them can catch up by the dirty map. */
+/*
+ * What the losing side of a split brain holds is not known, so none of its members can catch up by
+ * the dirty map.
+ */
 static void supersede_losers(struct meta *meta)
 {
 	struct state *next = &meta->next;
@@ -283,7 +298,7 @@ int epoch_first(struct meta *meta)
 	for (unsigned i = 0; i < survivors.count; i++)
 		superblock_write(survivors.at[i], state, meta->encoded, &meta->pending);
 	meta->superblocks_durable = true;
-	/* Both copies are durable before create returns. */
+	/* Both superblock copies are durable before pmraid_create() returns. */
 	write_everywhere(meta, &survivors, state, FENCE_CREATED);
 	for (unsigned slot = 0; slot < state->slot_count; slot++) {
 		const struct member *member = meta->now->slots[slot].holder;

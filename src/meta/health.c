@@ -1,8 +1,6 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 #include "meta/health.h"
 
-#include <stdlib.h>
-
 #include "meta/private.h"
 
 struct baseline baseline_of(const struct member *member)
@@ -14,7 +12,7 @@ static void kill_and_refill(struct meta *meta, struct member *member, const char
 {
 	struct slot_members *present = &meta->now->slots[member->slot];
 
-	/* A member that reconnects comes back that way, and its log is read then. */
+	/* A member that reconnects is re-added instead, and its log is read then. */
 	if (!present->refill_path && !(member->caps & MEMBER_RECONNECTS))
 		present->refill_path = strdup(member->path);
 	damage_kill(&member->damage, cause);
@@ -27,7 +25,7 @@ void meta_kill_and_refill(struct pmraid *vol, struct member *member, const char 
 	meta_unlock(vol->meta);
 }
 
-/* Under another id the modules have moved, and the counts cannot be compared. */
+/* Under another device id the modules have moved, and the counts cannot be compared. */
 bool shut_down_unsafely(const struct member *member, struct baseline was)
 {
 	return member && was.device_id && member->health.device_id == was.device_id &&
@@ -76,7 +74,7 @@ int meta_check_shutdowns(struct pmraid *vol)
 	return rc;
 }
 
-void clear_listed(struct member *member, uint64_t start, uint64_t end)
+void clear_bad_blocks(struct member *member, uint64_t start, uint64_t end)
 {
 	uint64_t page = member_clear_unit(member);
 
@@ -88,16 +86,19 @@ void clear_listed(struct member *member, uint64_t start, uint64_t end)
 	}
 }
 
-void health_tidy(const struct pmraid *vol, struct member *member)
+void drop_bad_blocks_outside_data(const struct pmraid *vol, struct member *member)
 {
 	const struct group *group = group_of_slot(vol, member->slot);
 	uint64_t data_end = group->data_offset + group->data_bytes;
 
 	if (!atomic_load(&member->damage.listed))
 		return;
-	/* A superblock with poison in it was not the one in use, and a cleared map is all dirty. */
+	/*
+	 * Clearing is safe: a superblock with poison in it was not the one in use, and a cleared
+	 * dirty map reads as all dirty.
+	 */
 	if (vol->access == MEMBER_WRITE)
-		clear_listed(member, 0, group->data_offset);
+		clear_bad_blocks(member, 0, group->data_offset);
 	damage_remove(&member->damage, 0, group->data_offset);
 	damage_remove(&member->damage, data_end, MAX_MEMBER_BYTES);
 }

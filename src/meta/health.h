@@ -11,16 +11,25 @@ struct baseline baseline_of(const struct member *member);
 /* Whether a member, which may be NULL, has lost power without flushing since a baseline. */
 bool shut_down_unsafely(const struct member *member, struct baseline was);
 
-/* During an open: kills a member that works but cannot be believed, to be filled again after it. */
+/*
+ * During an open: kills a member that works but cannot be trusted, and notes that it is to be
+ * rebuilt in place afterwards.
+ */
 void meta_kill_and_refill(struct pmraid *vol, struct member *member, const char *cause);
 
-/* For a volume that was in use: does that to the members that shut down unsafely. */
+/*
+ * For a volume that was in use: meta_kill_and_refill() for each member that shut down unsafely.
+ * Return: -ENOTRECOVERABLE if a group would be left with too few, unless the loss is accepted.
+ */
 int meta_check_shutdowns(struct pmraid *vol);
 
 /* Clears the pages with listed bad blocks, in a range of whole pages that holds nothing needed. */
-void clear_listed(struct member *member, uint64_t start, uint64_t end);
+void clear_bad_blocks(struct member *member, uint64_t start, uint64_t end);
 
-/* Deals with a member's listed bad blocks outside its data, once the logs have been read. */
-void health_tidy(const struct pmraid *vol, struct member *member);
+/*
+ * Takes a member's bad blocks outside its data off the list. A writing handle first clears those in
+ * the metadata, so recovery must have read the logs by now.
+ */
+void drop_bad_blocks_outside_data(const struct pmraid *vol, struct member *member);
 
 #endif

@@ -1,9 +1,10 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 #include "meta/history.h"
 
-#include <string.h>
-
-/* Of the ancestors that are not branches. They tell an old copy from a copy that was written. */
+/*
+ * How many ancestors that are not branches are kept. They tell a copy that is only old from one
+ * that has been written since.
+ */
 #define RECENT_EPOCHS 32
 
 bool history_has(const struct state *state, uint64_t id)
@@ -35,27 +36,27 @@ enum worth {
 	WORTH_ANCESTOR,
 	WORTH_BRANCH,
 	WORTH_PROPOSAL,
-	WORTH_HELD /* a member, here or away, relies on it */
+	WORTH_NEEDED /* a member, present or away, relies on the epoch */
 };
 
 static enum worth worth_of(const struct state *state, const struct epoch *epoch)
 {
 	if (epoch->id == state->epoch_id || epoch->id == state->branch_id)
-		return WORTH_HELD;
+		return WORTH_NEEDED;
 	if (epoch->number > state->epoch_number)
 		return WORTH_PROPOSAL;
 	if (!epoch->branch)
 		return WORTH_ANCESTOR;
 	for (unsigned slot = 0; slot < state->slot_count; slot++)
 		if (state->slots[slot].left_branch == epoch->id)
-			return WORTH_HELD;
+			return WORTH_NEEDED;
 	return WORTH_BRANCH;
 }
 
 static void make_room(struct state *state)
 {
 	struct epoch *least = NULL;
-	enum worth least_worth = WORTH_HELD;
+	enum worth least_worth = WORTH_NEEDED;
 	unsigned ancestors = 0;
 
 	for (unsigned i = 0; i < state->history_count; i++) {
@@ -105,7 +106,7 @@ bool history_forgot(const struct state *head, const struct state *other)
 	return head->history_count == MAX_HISTORY && other->epoch_number < head->horizon;
 }
 
-/* Such a member took part in both epochs, so the later one has superseded the earlier. */
+/* A holder in both states took part in both epochs, so the later has superseded the earlier. */
 static bool share_a_holder(const struct state *head, const struct state *other)
 {
 	for (unsigned slot = 0; slot < min64(head->slot_count, other->slot_count); slot++)

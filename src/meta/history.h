@@ -1,5 +1,8 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
-/* The ancestry of epochs, and what it says about two members. */
+/*
+ * The ancestry of epochs, and what it says about two members. A branch is an epoch that let go of a
+ * member, which might then be written apart. `head` is the state that describes the volume.
+ */
 #ifndef META_HISTORY_H
 #define META_HISTORY_H
 
@@ -13,17 +16,19 @@ bool history_went_on(const struct state *head, const struct state *other, uint64
 /* A number above every epoch and proposal in the history. */
 uint64_t history_next_number(const struct state *state);
 
-/* Adds an epoch, unless it is there, and forgets the least useful if there is no room. */
+/* Adds an epoch that the history lacks, and forgets the least useful one if there is no room. */
 void history_add(struct state *state, struct epoch epoch);
 
-/* Adds the proposals that another member holds: one that is absent may have committed them. */
+/* Adds the proposals that another member holds, since an absent member may have committed them. */
 void history_carry_proposals(struct state *state, const struct state *other);
 
-/* Whether `other` is from before all the branches that `head` remembers, but for those it must. */
+/*
+ * Whether `other` is too old to be placed: `head` has forgotten every branch up to `other`'s,
+ * except those that a slot still relies on.
+ */
 bool history_forgot(const struct state *head, const struct state *other);
 
-/* Whether `other`, which is not ahead of `head`, was committed in a run that `head` had no part in.
- */
+/* Whether `other`, which is not ahead of `head`, was written apart from it: a split brain. */
 bool history_diverges(const struct state *head, const struct state *other);
 
 #endif

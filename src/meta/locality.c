@@ -21,7 +21,7 @@ static struct shares shares_of_group(const struct group *group, unsigned node)
 		return (struct shares){ local != 0, share };
 	if (group->layout != LAYOUT_PARITY_LAST)
 		return (struct shares){ share, share };
-	/* The last member is never read, and takes half of every write. */
+	/* The parity member is never read, and takes half of every write. */
 	share = (double)count_bits(local & low_bits(group->data_members)) / group->data_members;
 	return (struct shares){ share, (share + (local > low_bits(group->data_members))) / 2 };
 }

@@ -1,5 +1,8 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
-/* The list of the volume's bytes that have no copy left. It changes under the row's lock. */
+/*
+ * The lost ranges: the volume's bytes that have no copy left. A range is added or removed under its
+ * row's lock.
+ */
 #ifndef META_LOST_H
 #define META_LOST_H
 
@@ -13,7 +16,10 @@ static inline bool lost_anywhere(const struct pmraid *vol)
 /* How much of a range comes before any region with lost bytes in it. Takes no lock. */
 uint64_t lost_distance(const struct pmraid *vol, uint64_t offset, uint64_t len);
 
-/* I/O without a lock asks this after it has sampled the group's fault sequence. */
+/*
+ * Whether a range touches a region of the lost map. I/O without a lock asks after it has read the
+ * group's fault sequence, which moves when the lost map changes.
+ */
 static inline bool lost_is_near(const struct pmraid *vol, uint64_t offset, uint64_t len)
 {
 	return lost_anywhere(vol) && lost_distance(vol, offset, len) < len;
@@ -22,10 +28,10 @@ static inline bool lost_is_near(const struct pmraid *vol, uint64_t offset, uint6
 /* The first lost byte in a range; UINT64_MAX if there is none. */
 uint64_t lost_first(struct pmraid *vol, uint64_t offset, uint64_t len);
 
-/* Records the loss of one block of the data in these positions. */
+/* Records as lost the data that these positions have in the block at a member offset. */
 int lost_record(struct pmraid *vol, const struct group *group, uint64_t positions, uint64_t offset);
 
-/* Records that a range has been written, if any of it was lost. */
+/* Takes a range that has just been written off the list, if any of it was lost. */
 int lost_forget(struct pmraid *vol, uint64_t offset, uint64_t len);
 
 /* Refuses a batch that might split more lost ranges than the list has room for. */

@@ -16,15 +16,15 @@ struct slot_members {
 	struct member *holder, *joiner;
 	_Atomic uint64_t filled; /* the member offset up to which the joiner is durably filled */
 
-	bool stale;	    /* assembly was offered an old copy of the holder */
+	bool stale;	    /* assembly found an old copy of the holder */
 	bool loser;	    /* that copy is on the losing side of a split brain */
 	bool lagging;	    /* that copy is of the right epoch, but its heartbeat is behind */
 	uint32_t heartbeat; /* the lagging copy's count */
 	bool cut;	    /* the holder has been seen cut short, so it needs a full copy */
 
 	bool announced;	   /* an event has said that the holder failed */
-	char *last_path;   /* of the last holder, or of the old copy, for reports */
-	char *refill_path; /* of a holder that the open failed, and that can be filled again */
+	char *last_path;   /* of the last holder or the old copy, for reports */
+	char *refill_path; /* of a holder that the open failed, to rebuild in place */
 };
 
 struct spare_list {
@@ -47,11 +47,11 @@ struct membership {
 	uint32_t heartbeat;
 
 	bool held_elsewhere; /* this handle only inspects, and another has the volume open */
-	bool unrecovered;    /* it is being salvaged after a crash, without a recovery */
+	bool unrecovered;    /* the volume is being salvaged after a crash, without recovery */
 	bool may_reconnect;  /* the caller has named a member that can come back by itself */
 };
 
-/* Closes the members too. Takes NULL. */
+/* Closes the members too. Accepts NULL. */
 void membership_free(struct membership *membership);
 
 /* The highest heartbeat count that a member may have in the committed epoch. */
@@ -61,7 +61,7 @@ static inline uint32_t heartbeat_count(const struct membership *membership)
 									    : 0;
 }
 
-/* Takes NULL. */
+/* Accepts NULL. */
 static inline bool is_alive(const struct member *member)
 {
 	return member && !damage_is_fatal(&member->damage);

@@ -7,8 +7,7 @@
 #include "meta/private.h"
 #include "meta/superblock_io.h"
 
-/* A region of the lost map is no smaller than a mirror's row, which a careful read takes at once.
- */
+/* A region of the lost map is no smaller than a mirror's row, which a locked read takes at once. */
 #define LEAST_REGION_SHIFT 16
 
 static unsigned lost_region_shift(uint64_t size)
@@ -28,8 +27,7 @@ int meta_new(struct pmraid *vol)
 		return no_memory();
 	memset(meta, 0, offsetof(struct meta, next));
 	meta->vol = vol;
-	/* A SIGBUS handler learns from EDEADLK that the thread that it interrupted holds the mutex.
-	 */
+	/* EDEADLK tells a SIGBUS handler that the thread that it interrupted holds the mutex. */
 	meta->mutex = (pthread_mutex_t)PTHREAD_ERRORCHECK_MUTEX_INITIALIZER_NP;
 	vol->meta = meta;
 	return 0;
@@ -69,7 +67,10 @@ static int mark_clean(struct meta *meta, struct state *next, void *arg)
 {
 	(void)arg;
 	next->in_use = false;
-	/* Old records are harmless to us, but other hands may change a closed volume. */
+	/*
+	 * Another program may change a closed volume, and old log records would then no longer be
+	 * harmless.
+	 */
 	for_each_group (group, meta->vol->geometry) {
 		const struct member_set *set = group_members(group);
 
@@ -85,7 +86,7 @@ int meta_mark_clean(struct pmraid *vol)
 	int rc;
 
 	meta_lock(meta);
-	/* A member that dies during the epoch leaves the volume in use, so that takes another. */
+	/* If a member dies during the epoch, a further one records that and says "in use" again. */
 	do
 		rc = epoch_commit(meta, mark_clean, NULL);
 	while (!rc && meta->now->state.in_use);
@@ -162,7 +163,10 @@ static bool has_unrecorded_loss(const struct group *group)
 	return set->blocked || member_set_has_dead(set);
 }
 
-/* The caller is about to give up its row without marking what the dead members missed. */
+/*
+ * The caller is about to drop its row's lock without marking in the dirty map what the dead members
+ * missed.
+ */
 static void require_full_copies(const struct member_set *set)
 {
 	for (unsigned i = 0; i < set->count; i++)
@@ -183,7 +187,7 @@ int meta_record_failures(struct pmraid *vol, struct group *group)
 		rc = publish_reserve(meta);
 		if (!rc)
 			publish(meta, true);
-	} else if (has_unrecorded_loss(group)) { /* unless another thread saw to it */
+	} else if (has_unrecorded_loss(group)) { /* unless another thread has recorded it */
 		rc = epoch_commit(meta, NULL, NULL);
 		if (rc)
 			require_full_copies(group_members(group));
@@ -211,7 +215,7 @@ void meta_advertise(struct pmraid *vol, uint64_t token)
 	vol->meta->token = token;
 	volume_list_members(vol, &members);
 	for (unsigned i = 0; i < members.count; i++)
-		(void)member_advertise(members.at[i], token); /* any one of them will do */
+		(void)member_advertise(members.at[i], token); /* any one member will do */
 	meta_unlock(vol->meta);
 }
 

@@ -1,14 +1,15 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 /*
- * The owner of a volume's epochs and membership. Each call in this folder's headers takes the
- * owner's mutex itself, and no other code can. Callers may hold lanes and rows.
+ * The owner of a volume's epochs and membership. Each call in this folder's headers takes the mutex
+ * of meta/ itself, and no code outside the folder can take it. Callers may hold lanes and rows'
+ * locks.
  */
 #ifndef META_META_H
 #define META_META_H
 
 #include "meta/membership.h"
 
-/* Gives a new handle an owner that has no members yet. */
+/* Gives a new handle its `meta`, with no members yet. */
 int meta_new(struct pmraid *vol);
 
 /* Takes over a membership, even on failure, and gives the groups their first member sets. */
@@ -20,7 +21,7 @@ int meta_write_first_epoch(struct pmraid *vol);
 /* Records that the volume is no longer in use. No I/O may be running or left half done. */
 int meta_mark_clean(struct pmraid *vol);
 
-/* Closes the members, storing nothing. Takes a handle at any stage of its opening. */
+/* Closes the members, storing nothing. Accepts a handle at any stage of its opening. */
 void meta_close(struct pmraid *vol);
 
 int meta_admit_slowly(struct pmraid *vol, unsigned need);
@@ -32,8 +33,9 @@ static inline int meta_admit(struct pmraid *vol, unsigned need)
 }
 
 /*
- * Refuses all further I/O, because an atomic write is half done. If it only `waits_for_space`,
- * meta_resume_io() may follow once it has been finished; otherwise it is left to recovery.
+ * Refuses all further I/O, because an atomic write is half done. If that write only
+ * `waits_for_space`, meta_resume_io() may follow once it is finished; otherwise it is left to
+ * recovery.
  */
 void meta_suspend_io(struct pmraid *vol, bool waits_for_space);
 void meta_resume_io(struct pmraid *vol);
@@ -47,7 +49,7 @@ int meta_record_failures(struct pmraid *vol, struct group *group);
 /* Writes the committed state over a member's bad superblock. Return: whether both are now good. */
 bool meta_repair_superblock(struct pmraid *vol, struct member *member);
 
-/* Has the members, and those that join later, lead the tools to this control socket. */
+/* Has the members, and those that join later, advertise the token of the control socket. */
 void meta_advertise(struct pmraid *vol, uint64_t token);
 
 /* Notes that the caller has named a member that can come back by itself. */

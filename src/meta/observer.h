@@ -1,14 +1,14 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 /*
  * Observing the membership. Maps hand out pointers into members, so they must change in the same
- * step as the members do. meta/ knows them only as an observer.
+ * step as the members do. meta/ knows the maps only as an observer.
  */
 #ifndef META_OBSERVER_H
 #define META_OBSERVER_H
 
 #include "meta/meta.h"
 
-/* The membership, which cannot change until the function that is given this returns. */
+/* Proof that the membership is pinned: it cannot change until the function given this returns. */
 struct pinned {
 	struct pmraid *vol;
 	const struct membership *membership;
@@ -23,15 +23,15 @@ struct meta_observer {
 	void (*range_changed)(const struct pinned *pin, struct range range);
 };
 
-/* Before any other thread has the handle. */
+/* Sets the observer. Call it before any other thread has the handle. */
 void meta_observe(struct pmraid *vol, const struct meta_observer *observer);
 
 /* Tells the observer of a bad block that is about to be repaired. */
 void meta_announce_repair(struct pmraid *vol, struct range range);
 
 /*
- * Runs `work` as the observer's functions are run: alone, and with the membership pinned.
- * Return: false, without running it, in a SIGBUS handler that has interrupted meta/ or such work.
+ * Runs `work` as the observer's functions are run: alone, and with the membership pinned. Return:
+ * false, without running it, in a SIGBUS handler that has interrupted meta/ or pinned work.
  */
 bool meta_pin(struct pmraid *vol, void (*work)(const struct pinned *pin, void *arg), void *arg);
 

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 /*
- * What the files of meta/ share, and no other file may include. The mutex is here, so no other
- * folder can take it. Every call below needs it held.
+ * What the files of meta/ share, and no other file may include. The mutex of meta/ is here, so no
+ * other folder can take it. Every call below needs it held.
  */
 #ifndef META_PRIVATE_H
 #define META_PRIVATE_H
@@ -15,25 +15,25 @@ struct meta {
 	struct pmraid *vol;
 	const struct meta_observer *observer; /* or NULL */
 
-	pthread_mutex_t mutex; /* for `now`, and for all that follows it but the last two */
+	pthread_mutex_t mutex; /* guards `now`, and all from there to `recovery` */
 	struct membership *now;
 	struct member_set *reserves[MAX_SLOTS]; /* allocated for each group's next change */
-	uint64_t token;				/* that the members advertise, or 0 */
+	uint64_t token;				/* of the control socket, or 0 */
 	unsigned writable_maps;
 	unsigned waiting_batches; /* atomic writes that are half done, and lack only space */
 	bool beyond_resuming;	  /* an atomic write is half done for some other reason */
-	bool superblocks_durable; /* no member has one that a killed process left unfenced */
+	bool superblocks_durable; /* no superblock is left unfenced by a killed process */
 	struct recovery_report recovery;
 
-	/* These two belong to whoever holds the repair lock. */
+	/* `heartbeat` and `reclaim` are guarded by the repair lock. */
 	struct heartbeat {
 		bool uneven;	 /* some member lacks the last count, so it is stored again */
 		bool owed;	 /* a pair of beats is due, or half done */
 		bool mapped;	 /* there was a writable map since the last pair; needs `mutex` */
-		uint64_t writes; /* that had been counted when the last pair began */
+		uint64_t writes; /* the count of writes when the last pair began */
 	} heartbeat;
 	struct {
-		bool waiting; /* for the grace period that began when these were the newest */
+		bool waiting; /* a grace period began when the two below were newest */
 		const struct member *departed;
 		struct member_set *sets[MAX_SLOTS];
 	} reclaim;
@@ -57,8 +57,9 @@ static inline void meta_unlock(struct meta *meta)
 /* epoch.c */
 
 /*
- * Changes the next state, whose epoch id is already chosen. It runs afresh if a member dies before
- * the epoch is committed. Return: 0, or an error with a message to give up with nothing changed.
+ * Changes the next state, whose epoch id is already chosen. It is run again if a member dies before
+ * the epoch is committed. Return: 0; or an error with a message, which abandons the epoch with
+ * nothing changed.
  */
 typedef int epoch_edit_fn(struct meta *meta, struct state *next, void *arg);
 
@@ -81,12 +82,12 @@ int epoch_first(struct meta *meta);
 int publish_reserve(struct meta *meta);
 
 /*
- * Gives each group the member set that the committed state calls for, and I/O the lost ranges.
+ * Gives each group the member set that the committed state calls for, and updates the lost map.
  * With `drop_dead`, dead members leave their sets even though the state does not record it.
  */
 void publish(struct meta *meta, bool drop_dead);
 
-/* Has the observer choose anew what it maps in a range of the volume. */
+/* Tells the observer that a range of the volume has changed. */
 void publish_range(struct meta *meta, struct range range);
 
 /* Moves a slot's holder or joiner to the departed. Threads with an older set may still use it. */
@@ -97,7 +98,7 @@ bool state_tracks(const struct state *state, const struct group *group);
 
 /* reserve.c */
 
-/* Gives space to the members' metadata, as an epoch cannot stop halfway. */
+/* Allocates file space for the members' metadata, as an epoch cannot stop halfway. */
 int reserve_metadata(struct meta *meta);
 
 #endif

@@ -2,7 +2,6 @@
 /* Turning the committed state and the open members into what I/O reads without a lock. */
 
 #include <inttypes.h>
-#include <stdio.h>
 #include <stdlib.h>
 
 #include "meta/private.h"
@@ -136,7 +135,7 @@ static void publish_group(struct meta *meta, unsigned i, struct member_set *draf
 			    "open the volume again");
 }
 
-/* Keeps I/O near the lost ranges on the careful path. */
+/* Updates the lost map, which keeps I/O near the lost ranges on the locked path. */
 static void publish_lost(struct meta *meta)
 {
 	const struct ranges *lost = &meta->now->state.lost;
@@ -154,7 +153,7 @@ static void publish_lost(struct meta *meta)
 		atomic_store_explicit(&meta->vol->published.lost.words[i], words[i],
 				      memory_order_release);
 	atomic_store(&meta->vol->published.has_lost, lost->count != 0);
-	/* I/O without a lock that looked at the map before now starts again. */
+	/* I/O without a lock that looked at the lost map before now starts again. */
 	for (unsigned i = 0; i < meta->vol->geometry->group_count; i++)
 		fault_seq_bump(&meta->vol->geometry->groups[i].fault_seq, 0);
 }

@@ -10,12 +10,12 @@
 #include "meta/meta.h"
 
 struct meta_summary {
-	bool in_use;	     /* the superblocks say so */
+	bool in_use;	     /* as the superblocks record it */
 	bool held_elsewhere; /* as in struct membership */
 	bool split_brain;    /* the next epoch has a losing side to supersede */
 	bool may_reconnect;
 	uint64_t failed_slots;
-	uint64_t refilling_slots; /* those whose joiner is getting a full copy */
+	uint64_t refilling_slots; /* the slots whose joiner is getting a full copy */
 	uint64_t lost_bytes;
 };
 

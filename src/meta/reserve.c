@@ -4,7 +4,10 @@
 #include "member/space.h"
 #include "meta/private.h"
 
-/* Other errors are left to the I/O that meets them, which can tell poison from a lost member. */
+/*
+ * Only a lack of space is an error here. Others are left to the I/O that meets them, which can tell
+ * poison from a lost member.
+ */
 static int reserve_all(struct meta *meta)
 {
 	const struct spare_list *spares = &meta->now->spares;
@@ -20,7 +23,7 @@ static int reserve_all(struct meta *meta)
 			      "%.800s (the members have holes or share blocks with a copy; reading "
 			      "them needs no space)",
 			      pmraid_errormsg());
-	/* A spare that gets no space now is passed over until it can. */
+	/* A spare that gets no space now is passed over until there is some. */
 	for (unsigned i = 0; i < spares->count; i++)
 		if (means_no_space(member_allocate(spares->at[i])))
 			no_space_announce(meta->vol, spares->at[i]);

@@ -5,10 +5,10 @@
 
 #include "volume/volume.h"
 
-/* For a writing open: gives the members all their space, or none if it does not suffice. */
+/* For a writing open: allocates all of the members' space, or none if there is too little. */
 int meta_reserve_space(struct pmraid *vol);
 
-/* Gives space to the members' metadata. Return: 0; -ENOSPC, which an epoch would give too. */
+/* Allocates space for the members' metadata. Return: 0; -ENOSPC, which an epoch would give too. */
 int meta_reserve_metadata(struct pmraid *vol);
 
 #endif

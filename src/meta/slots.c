@@ -31,13 +31,16 @@ static int record_failure(struct meta *meta, struct state *next, void *arg)
 		/* The dirty map will not name the rows whose bytes are only in bounce pages. */
 		slot->left_id =
 			member_has_bounces(meta->now->slots[index].holder) ? 0 : next->epoch_id;
-		slot->left_heartbeat = 1; /* a count of 0: it gets no beat in that epoch */
+		slot->left_heartbeat = 1; /* a count of 0, as it gets no beat in this epoch */
 		slot->left_branch = next->epoch_id;
 	}
 	return 0;
 }
 
-/* A member takes part in the epoch that fails it, but one with no space for that is left out. */
+/*
+ * A member normally takes part in the epoch that fails it. One with no space for that is killed, so
+ * that the epoch leaves it out.
+ */
 static void leave_out_if_full(const struct meta *meta, unsigned slot)
 {
 	struct member *member = meta->now->slots[slot].holder;
@@ -101,7 +104,10 @@ static int record_joiner(struct meta *meta, struct state *next, void *arg)
 	slot->joining = true;
 	slot->partial = joining->kind == JOIN_CATCH_UP;
 	memcpy(slot->joiner, member->uuid, UUID_BYTES);
-	/* What a re-added member logged before it left would be replayed once it holds the slot. */
+	/*
+	 * Retire what a re-added member logged before it left, or recovery would replay that once
+	 * the member holds the slot.
+	 */
 	if (joining->kind != JOIN_NEW)
 		log_retire_all(group_of_slot(meta->vol, member->slot), member, &meta->pending);
 	return 0;
@@ -117,8 +123,8 @@ int meta_add_joiner(struct pmraid *vol, unsigned slot, struct member *member, en
 	meta_lock(meta);
 	volume_adopt(vol, member, slot);
 	if (meta->token)
-		(void)member_advertise(member, meta->token); /* any one of the members will do */
-	health_tidy(vol, member);
+		(void)member_advertise(member, meta->token); /* any one member will do */
+	drop_bad_blocks_outside_data(vol, member);
 	meta->superblocks_durable = false;
 	present->joiner = member;
 	present->cut = false;

@@ -1,15 +1,18 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 /*
  * Changing who is in a slot: failing a holder, adding a joiner, and making the joiner the holder.
- * Each change is an epoch. All of this needs the repair lock and a writing handle, and the caller
- * calls meta_release_departed() afterwards.
+ * Each change is an epoch. It needs the repair lock and a writing handle, and the caller calls
+ * meta_release_departed() afterwards.
  */
 #ifndef META_SLOTS_H
 #define META_SLOTS_H
 
 #include "volume/volume.h"
 
-/* Fails the holder on request, unless the group needs it. If it has failed, drops the joiner. */
+/*
+ * Fails the holder on request, unless the group needs it. If the holder has already failed, drops
+ * the joiner.
+ */
 int meta_fail_slot(struct pmraid *vol, unsigned slot);
 
 /* Refuses a slot that has a joiner, and any slot while there is a writable map. */
@@ -21,7 +24,7 @@ enum join_kind {
 	JOIN_CATCH_UP	/* a re-added member that needs only what the dirty map names */
 };
 
-/* Makes a member the slot's joiner. It is the volume's to close from now on, even on failure. */
+/* Makes a member the slot's joiner. The volume takes the member over, even on failure. */
 int meta_add_joiner(struct pmraid *vol, unsigned slot, struct member *member, enum join_kind kind);
 
 /* Records that the failed holder, if it is this member, can no longer catch up by the dirty map. */
@@ -37,7 +40,7 @@ int meta_checkpoint(struct pmraid *vol);
 /* Return: 0; -EIO, with the reason, if the member is dead or is no longer its slot's joiner. */
 int check_joiner(const struct group *group, const struct member *joiner);
 
-/* Makes a joiner that is filled its slot's holder. The caller holds all of the group's locks. */
+/* Makes a filled joiner its slot's holder. Needs all of the group's lanes and rows' locks. */
 int meta_promote(struct pmraid *vol, struct member *joiner);
 
 #endif

@@ -1,5 +1,7 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
-/* The list of hot spares. It changes only under the repair lock, which all of this needs. */
+/*
+ * The list of hot spares. Every call needs the repair lock, so the list does not change under it.
+ */
 #ifndef META_SPARES_H
 #define META_SPARES_H
 
@@ -7,7 +9,9 @@
 
 struct spare_list meta_spares(struct pmraid *vol);
 
-/* Writes a spare's superblocks on a zeroed member, and lists it. On failure it stays the caller's.
+/*
+ * Writes a spare's superblocks on a zeroed member, and lists it. On failure the member stays the
+ * caller's.
  */
 int meta_add_spare(struct pmraid *vol, struct member *member);
 

@@ -125,7 +125,7 @@ void superblock_write(struct member *member, const struct state *state, char *sc
 					  .spare = member->spare };
 	enum fingerprint_id copy;
 
-	/* Where the newer copy has been destroyed, the older is all that a crash could leave. */
+	/* If only the older copy is intact, overwrite the other, or a crash could leave neither. */
 	owner.sequence += fingerprints_intact(member) == bit(owner.sequence & 1);
 	copy = (enum fingerprint_id)(owner.sequence & 1);
 	member->sequence = owner.sequence;

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
-/* A member's two superblock copies, on the media. */
+/* Reading and writing a member's two superblock copies. */
 #ifndef META_SUPERBLOCK_IO_H
 #define META_SUPERBLOCK_IO_H
 
@@ -22,7 +22,10 @@ static inline bool superblock_is_unknown(int rc)
 	return rc == -ENOMEM || rc == -ENXIO;
 }
 
-/* Whether the copy that was not read has lost its magic, which no torn write takes away. */
+/*
+ * Whether the copy that superblock_read() did not choose has lost its magic. A torn write never
+ * takes the magic away, so something else has written there.
+ */
 bool superblock_was_erased(struct member *member);
 
 /* Overwrites the older copy, or one that is bad. `scratch` has SUPERBLOCK_BYTES. */
@@ -31,7 +34,7 @@ void superblock_write(struct member *member, const struct state *state, char *sc
 
 /*
  * Writes the committed state over a verified member's bad copy, durably. Every member has that
- * epoch's proposal, so this needs no new one. Return: whether both are good.
+ * epoch's proposal, so no new epoch is needed. Return: whether both copies are good.
  */
 bool superblock_repair(struct member *member, const struct state *state, char *scratch);
 

@@ -1,7 +1,10 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 #include "meta/vanished.h"
 
-/* Sorts the holders that are not dead. Return: whether those that are not deleted are enough. */
+/*
+ * Finds the holders that are deleted but not dead. Return: whether the other working holders are
+ * enough.
+ */
 static bool can_do_without_deleted(const struct group *group, const struct member_set *set,
 				   uint64_t *deleted)
 {

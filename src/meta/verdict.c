@@ -23,7 +23,7 @@ static struct verdict judge_holder(const struct state *ours, const struct state 
 
 /*
  * A slot goes on naming its joiner after a rebuild is cut short. Such a member holds nothing of its
- * own, unless it says that it became the holder, in an epoch that we do not know.
+ * own, unless it says that it became the holder in an epoch that this volume does not know.
  */
 static struct verdict judge_joiner(const struct state *ours, const struct state *theirs,
 				   const struct member *member, unsigned index)
@@ -56,8 +56,8 @@ static struct verdict judge(const struct meta *meta, const struct state *theirs,
 }
 
 /*
- * A copy that was taken earlier in the epoch lacks writes that the dirty map does not name. That
- * copy may be the member that is offered, or the volume may have gone on from such copies.
+ * A copy that was taken earlier in the epoch lacks writes that the dirty map does not name. Either
+ * the offered member is such a copy, or the members in use are.
  */
 static void compare_heartbeats(const struct meta *meta, struct member *member,
 			       struct verdict *verdict)

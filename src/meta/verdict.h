@@ -6,7 +6,7 @@
 #include "format/superblock.h"
 #include "volume/volume.h"
 
-/* How a member that is offered for a re-add stands to the volume. */
+/* What is known of a member that is offered for a re-add. */
 struct verdict {
 	unsigned slot; /* PMRAID_NO_SLOT if it has none to go back to */
 	bool diverged; /* it was written apart from the members in use */
@@ -18,12 +18,14 @@ struct verdict {
 struct verdict meta_judge_readd(struct pmraid *vol, struct member *member,
 				const struct state *theirs);
 
-/* Notes that a slot's failed holder is too short. Grown again, it will still need a full copy. */
+/*
+ * Notes that a slot's failed holder is too short, and so needs a full copy even if it grows again.
+ */
 void meta_note_cut(struct pmraid *vol, unsigned slot);
 
 /* What overwriting a member with this superblock would destroy. */
 enum origin {
-	ORIGIN_OURS, /* nothing: it is a spare of this volume, or this volume let go of it */
+	ORIGIN_OURS, /* nothing: a spare or a former member of this volume */
 	ORIGIN_OTHER_VOLUME,
 	ORIGIN_DIVERGED
 };
@@ -31,8 +33,8 @@ enum origin {
 enum origin meta_judge_origin(struct pmraid *vol, const struct superblock *superblock);
 
 /*
- * The holder, joiner or spare that has this member's UUID, where no lock would have shown the two
- * to be one member under two names; or NULL.
+ * The holder, joiner or spare that has this member's UUID, or NULL. Only pairs that no lock would
+ * have shown to be one member under two names are compared.
  */
 const struct member *meta_find_alias(struct pmraid *vol, const struct member *member);
 

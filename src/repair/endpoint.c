@@ -16,7 +16,7 @@ static struct endpoint *find_endpoint(const struct repair *repair, const char *u
 	return endpoint;
 }
 
-/* A new endpoint is not tried until it is remembered. Return: NULL if there is no memory. */
+/* A new endpoint is not tried until endpoint_remember(). Return: NULL if there is no memory. */
 static struct endpoint *find_or_add_endpoint(struct repair *repair, const char *uri)
 {
 	struct endpoint *endpoint = find_endpoint(repair, uri);
@@ -53,7 +53,7 @@ int endpoint_remember(struct repair *repair, const char *name)
 	return 0;
 }
 
-int endpoint_follow(struct repair *repair, struct member *member, unsigned slot)
+int endpoint_note_join(struct repair *repair, struct member *member, unsigned slot)
 {
 	struct endpoint *own = member->caps & MEMBER_RECONNECTS
 				       ? find_or_add_endpoint(repair, member->path)
@@ -77,7 +77,7 @@ void endpoint_discard(struct repair *repair, struct member *member)
 		member->caps & MEMBER_RECONNECTS ? find_endpoint(repair, member->path) : NULL;
 
 	if (endpoint && damage_is_fatal(&member->damage))
-		endpoint->last.rest = DRAIN_UNSURE;
+		endpoint->last.drain = DRAIN_UNSURE;
 	member_close(member);
 }
 
@@ -90,7 +90,8 @@ bool endpoints_still_need(const struct repair *repair, const struct member *memb
 	return false;
 }
 
-const struct last_connection *endpoint_recall(struct repair *repair, const struct member *member)
+const struct last_connection *endpoint_last_connection(struct repair *repair,
+						       const struct member *member)
 {
 	for (struct endpoint *endpoint = repair->endpoints; endpoint; endpoint = endpoint->next) {
 		if (last_connection_is(&endpoint->last, member)) {

@@ -1,7 +1,8 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 /*
  * Endpoints: the URIs that callers have given this handle, and what it knows of the member at each.
- * No other URI is ever connected to. repair/reconnect.h does the connecting.
+ * No other URI is ever connected to. repair/reconnect.h does the connecting. Every call needs the
+ * repair lock.
  */
 #ifndef REPAIR_ENDPOINT_H
 #define REPAIR_ENDPOINT_H
@@ -15,15 +16,17 @@ struct endpoint {
 	struct endpoint *next;
 	struct repair *repair;
 	char *uri;
-	bool forgotten; /* it is not to be tried */
+	bool forgotten; /* the URI is not to be tried */
 	struct last_connection last;
-	uint64_t due_ns;     /* when it may next be tried */
+	uint64_t due_ns;     /* when the URI may next be tried */
 	uint64_t delay_ms;   /* doubles with each attempt */
-	uint64_t penalty_ms; /* doubles with each join that comes to nothing */
+	uint64_t penalty_ms; /* doubles with each join that does not last */
 	int refusal;	     /* the last error that an event reported */
 
-	/* An attempt to connect can take the whole timeout, so it has a thread of its own if it
-	 * may. */
+	/*
+	 * An attempt to connect can take the whole timeout, so it runs in a thread of its own if
+	 * the handle has a service thread.
+	 */
 	bool connecting;
 	pthread_t thread;
 	atomic_bool done, cancel;
@@ -34,17 +37,18 @@ struct endpoint {
 	char message[ERROR_BYTES];
 };
 
-/* Has a name tried from now on, if it is of a kind that reconnects. */
+/* Has a name reconnected from now on, if it is of a kind that reconnects. */
 int endpoint_remember(struct repair *repair, const char *name);
 
-/* To be called for any member that is about to join a slot. Return: 0 or -ENOMEM. */
-int endpoint_follow(struct repair *repair, struct member *member, unsigned slot);
+/* Notes that a member, of any kind, is about to join a slot. Return: 0 or -ENOMEM. */
+int endpoint_note_join(struct repair *repair, struct member *member, unsigned slot);
 
 /* Closes a member that was opened to join a slot, and will not. */
 void endpoint_discard(struct repair *repair, struct member *member);
 
 /* What this handle knows of a member from its last connection, or NULL. */
-const struct last_connection *endpoint_recall(struct repair *repair, const struct member *member);
+const struct last_connection *endpoint_last_connection(struct repair *repair,
+						       const struct member *member);
 
 /* The slot that the endpoint's member was last in, or was offered for; or PMRAID_NO_SLOT. */
 unsigned endpoint_slot(const struct endpoint *endpoint);
@@ -56,8 +60,8 @@ bool endpoint_may_fill(const struct endpoint *endpoint, unsigned slot);
 bool endpoints_await(const struct repair *repair, unsigned slot);
 
 /*
- * Whether a departed member may not be freed yet. That holds for at most one member of each
- * endpoint, until its server has answered or its connection has ended. It does not call into meta/.
+ * Whether an endpoint still points to a departed member. Each points to at most one, until its
+ * server has answered or its connection has ended. This does not call into meta/.
  */
 bool endpoints_still_need(const struct repair *repair, const struct member *member);
 

@@ -18,7 +18,7 @@ void job_keep_error(struct repair *repair, int rc)
 		       rc ? pmraid_errormsg() : "");
 }
 
-void job_go_near(struct repair *repair, int node)
+void job_bind_near(struct repair *repair, int node)
 {
 	/* Where there is a service thread, no other thread does a job's work. */
 	if (!has_service_thread(repair) || repair->near_node == node)
@@ -33,7 +33,10 @@ void job_wake(const struct repair *repair)
 		eventfd_write(repair->wake_fd, 1);
 }
 
-/* A handle opened without some member must not be the cause of its being recorded as failed. */
+/*
+ * A handle that was opened without some member must not record it as failed unless it is asked to
+ * write.
+ */
 bool may_change_unasked(const struct pmraid *vol)
 {
 	if (vol->access != MEMBER_WRITE || atomic_load(&vol->published.suspended))

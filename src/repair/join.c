@@ -15,8 +15,7 @@ int repair_fail_slot(struct repair *repair, unsigned slot)
 
 	if (rc)
 		return rc;
-	/* The others' bad blocks may need this member, so they are healed while it is still there.
-	 */
+	/* Heal the other members' bad blocks first, as that may need this member. */
 	if (!group_members(group_of_slot(vol, slot))->blocked)
 		(void)heal_group(vol, group_of_slot(vol, slot));
 	rc = meta_fail_slot(vol, slot);
@@ -31,7 +30,7 @@ int repair_fail_slot(struct repair *repair, unsigned slot)
 int join_begin(struct repair *repair, unsigned slot, struct member *member, enum join_kind kind)
 {
 	struct pmraid *vol = repair->vol;
-	int rc = endpoint_follow(repair, member, slot);
+	int rc = endpoint_note_join(repair, member, slot);
 
 	if (rc) {
 		member_close(member);
@@ -48,8 +47,8 @@ int join_begin(struct repair *repair, unsigned slot, struct member *member, enum
 		return rc;
 
 	/*
-	 * A write that began before there was a joiner misses it. Each must have marked the dirty
-	 * map before the rebuild skips its region as clean.
+	 * A write that began before there was a joiner misses the joiner. Each such write must have
+	 * marked the dirty map before the rebuild skips its region as clean.
 	 */
 	group_drain(group_of_slot(vol, slot));
 	repair->rebuild.halted = false;
@@ -57,7 +56,6 @@ int join_begin(struct repair *repair, unsigned slot, struct member *member, enum
 	return 0;
 }
 
-/* Asking again for a rebuild that is under way, as after a crash, just has it go on. */
 int join_again(struct repair *repair, const struct member *member, unsigned slot)
 {
 	const struct group *group = group_of_slot(repair->vol, member->slot);

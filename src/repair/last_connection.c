@@ -8,9 +8,9 @@ void last_connection_init(struct last_connection *last, struct pmraid *vol, cons
 {
 	struct member *member;
 
-	*last = (struct last_connection){ .slot = PMRAID_NO_SLOT, .rest = DRAIN_UNSURE };
+	*last = (struct last_connection){ .slot = PMRAID_NO_SLOT, .drain = DRAIN_UNSURE };
 	member = member_at(vol, uri);
-	/* Recovery, which comes before any of this, may have let go of the member already. */
+	/* Recovery runs before repair starts, and may have failed the member already. */
 	if (!member)
 		member = meta_find_departed(vol, uri);
 	if (member)
@@ -19,7 +19,7 @@ void last_connection_init(struct last_connection *last, struct pmraid *vol, cons
 
 void last_connection_start(struct last_connection *last, struct member *member, unsigned slot)
 {
-	*last = (struct last_connection){ .member = member, .slot = slot, .rest = DRAIN_BUSY };
+	*last = (struct last_connection){ .member = member, .slot = slot, .drain = DRAIN_BUSY };
 	memcpy(last->uuid, member->uuid, UUID_BYTES);
 }
 
@@ -32,13 +32,13 @@ bool last_connection_is(const struct last_connection *last, const struct member 
 enum drain_result last_connection_update(struct last_connection *last, uint64_t wait_ms)
 {
 	if (!last->member)
-		return last->rest;
+		return last->drain;
 	last->left = last->member->released;
 	if (!last->left)
 		return DRAIN_BUSY;
 	memcpy(last->acked_writes, last->member->acked_writes, sizeof(last->acked_writes));
-	last->rest = member_drain(last->member, wait_ms);
-	if (last->rest != DRAIN_BUSY)
+	last->drain = member_drain(last->member, wait_ms);
+	if (last->drain != DRAIN_BUSY)
 		last->member = NULL;
-	return last->rest;
+	return last->drain;
 }

@@ -9,24 +9,26 @@
 
 #define SECOND_NS UINT64_C(1000000000)
 
-/* So that a member that is wrong throughout does not push the other events out. */
+/*
+ * A limit for each job, so that a member that is wrong throughout does not push other events out.
+ */
 #define MOST_MISMATCH_EVENTS 32
 
 struct repair {
 	struct pmraid *vol;
-	pthread_mutex_t mutex; /* the repair lock, for all that follows but the atomics */
-	atomic_uint callers;   /* waiting for it, to whom the service thread gives way */
+	pthread_mutex_t mutex; /* the repair lock, which guards all below but the atomics */
+	atomic_uint callers;   /* threads waiting for it; the service thread gives way to them */
 	int wake_fd;	       /* of the service thread; -1 if there is none */
-	int near_node;	       /* that the service thread was last moved for */
+	int near_node;	       /* the node that the service thread was last bound to */
 
 	/* The findings, the rate limit and the last error. */
 	struct pmraid_progress report;
-	/* For the speed: since when the current job has run, and from where. */
+	/* When the current job started and how much was done then, to work out its speed. */
 	uint64_t began_ns, began_bytes;
 	uint64_t resume_ns; /* when the rate limit allows more */
 
 	struct {
-		const struct member *joiner; /* that is being filled, or NULL */
+		const struct member *joiner; /* the one being filled, or NULL */
 		uint64_t checkpoint;
 		uint64_t corrected_bytes; /* that the other holders proved wrong */
 		bool partial;
@@ -40,14 +42,14 @@ struct repair {
 		uint64_t offset, done_bytes;
 	} scrub;
 
-	struct endpoint *endpoints; /* the URIs that it has been given */
-	uint64_t joins;		    /* that have been tried */
+	struct endpoint *endpoints; /* the URIs that the handle was given */
+	uint64_t joins;		    /* how many joins have been tried */
 	uint64_t dismissed;	    /* slots that were failed on request, and are not reconnected */
 
-	atomic_bool displaced; /* the SIGBUS handler was not ours at the last look */
+	atomic_bool displaced; /* the SIGBUS handler was not ours at the last check */
 	uint64_t watched_ns;
-	bool beats_again;		/* before the next look */
-	uint64_t fault_seqs[MAX_SLOTS]; /* each group's word, when it was last dealt with */
+	bool beats_again;		/* a pair's second beat is due before the next check */
+	uint64_t fault_seqs[MAX_SLOTS]; /* each group's fault sequence at the last check */
 };
 
 static inline bool has_service_thread(const struct repair *repair)
@@ -63,9 +65,10 @@ void job_begin(struct repair *repair, uint64_t done_bytes);
 /* Keeps this thread's error message as the job's; 0 forgets the last. */
 void job_keep_error(struct repair *repair, int rc);
 
-/* Moves the service thread near a node. Without one it does nothing: a program's threads stay put.
+/*
+ * Binds the service thread near a node. Does nothing without one: the program's threads stay put.
  */
-void job_go_near(struct repair *repair, int node);
+void job_bind_near(struct repair *repair, int node);
 
 /* Has the service thread, if there is one, look for work. */
 void job_wake(const struct repair *repair);

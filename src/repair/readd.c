@@ -13,7 +13,8 @@
 #include "repair/private.h"
 #include "repair/replacement.h"
 
-static int judge(struct pmraid *vol, struct member *member, bool force, struct verdict *verdict)
+static int check_readd(struct pmraid *vol, struct member *member, bool force,
+		       struct verdict *verdict)
 {
 	struct superblock *theirs;
 	int rc;
@@ -23,7 +24,7 @@ static int judge(struct pmraid *vol, struct member *member, bool force, struct v
 	if (superblock_is_unknown(rc))
 		return rc;
 	if (rc == -ENOTSUP)
-		return -EINVAL; /* as for any other non-member, but the message names the feature */
+		return -EINVAL; /* as for any non-member; the message names the feature */
 	member_read_health(member, &member->health);
 	if (theirs)
 		*verdict = meta_judge_readd(vol, member, &theirs->state);
@@ -69,7 +70,7 @@ static bool shows_damage(struct pmraid *vol, unsigned slot, struct member *membe
 static bool needs_only_the_dirty_map(struct repair *repair, unsigned slot, struct member *member)
 {
 	struct group *group = group_of_slot(repair->vol, slot);
-	const struct last_connection *last = endpoint_recall(repair, member);
+	const struct last_connection *last = endpoint_last_connection(repair, member);
 
 	if (group->layout != LAYOUT_MIRROR)
 		return true;
@@ -79,9 +80,9 @@ static bool needs_only_the_dirty_map(struct repair *repair, unsigned slot, struc
 }
 
 /*
- * A member that needs everything keeps its identity and a superblock, so that it is known again if
- * the copying is cut short. Its superblock is about to gain our history, so the others first record
- * that no history lets it catch up by the dirty map.
+ * A member that needs a full copy keeps its identity and a superblock, so that it is known again if
+ * the rebuild is cut short. That superblock is about to gain the volume's history, and would then
+ * look fit to catch up by the dirty map. So the other members first record that it is not.
  */
 static int prepare_full_copy(struct pmraid *vol, unsigned slot, const struct member *member)
 {
@@ -95,7 +96,7 @@ int readd_member(struct repair *repair, struct member *member, bool force, uint6
 {
 	struct pmraid *vol = repair->vol;
 	struct verdict verdict = { .slot = PMRAID_NO_SLOT };
-	int rc = judge(vol, member, force, &verdict);
+	int rc = check_readd(vol, member, force, &verdict);
 
 	if (!rc && barred & bit(verdict.slot))
 		rc = refuse(-EPERM, "%s was failed on request; use pmraid re-add", member->path);

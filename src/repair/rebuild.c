@@ -33,7 +33,7 @@ unsigned rebuild_next_slot(const struct pmraid *vol)
 	return found;
 }
 
-/* One member to spare shows that something is wrong, and a second shows where. */
+/* One redundant holder shows that a block is wrong, and a second shows on which member. */
 static bool can_prove(const struct group *group, const struct member_set *set)
 {
 	return count_bits(set->live) >= group->data_members + 2;
@@ -89,8 +89,10 @@ static int try_copy(struct repair *repair, struct group *group, struct span span
 	pending_init(&pending);
 	whole = span_refill_joiners(group, set, bit(joiner->slot - group->first_slot), span,
 				    &pending);
-	/* The copy is durable before a checkpoint says so, and before a write to the row follows
-	 * it. */
+	/*
+	 * The copy is durable before a checkpoint says so, and before a write to the row follows
+	 * it.
+	 */
 	whole &= pending_fence(&pending, FENCE_REBUILT);
 	return whole && set == group_members(group) ? 0 : -EAGAIN;
 }
@@ -108,7 +110,10 @@ static int copy_span(struct repair *repair, struct group *group, struct span spa
 	return rc;
 }
 
-/* No write may be in flight: its records would be on too few of the new set of members. */
+/*
+ * Makes the joiner the holder. No write may be in flight, as its records would be on too few
+ * members of the new set.
+ */
 static int promote(struct pmraid *vol, struct group *group, const struct member *joiner)
 {
 	int rc = heal_group(vol, group);
@@ -179,12 +184,12 @@ static void end(struct repair *repair, int rc)
 			    "the rebuild of slot %u stopped: %s", joiner->slot, pmraid_errormsg());
 	else
 		announce_finish(repair->vol, subject);
-	/* If it is the joiner that broke, another may do better. */
+	/* If the joiner is what broke, fail it now, so that another can take its place. */
 	(void)meta_record_failures(repair->vol, group_of_slot(repair->vol, joiner->slot));
 	repair->rebuild.halted =
 		rc && group_members(group)->joiner[joiner->slot - group->first_slot] == joiner;
 	repair->rebuild.lacked_space =
-		rc == -ENOSPC && no_space_met_since(&repair->vol->no_space, repair->began_ns);
+		rc == -ENOSPC && ran_out_of_space_since(&repair->vol->no_space, repair->began_ns);
 	repair->rebuild.joiner = NULL;
 	job_begin(repair, repair->scrub.done_bytes);
 }
@@ -258,7 +263,7 @@ uint64_t rebuild_slice(struct repair *repair, uint64_t budget)
 	if (!repair->rebuild.joiner)
 		return 0;
 	if (!rc) {
-		job_go_near(repair, repair->rebuild.joiner->node);
+		job_bind_near(repair, repair->rebuild.joiner->node);
 		rc = fill(repair, group, budget, &copied);
 	}
 	repair->report.copied_bytes += copied;

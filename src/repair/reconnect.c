@@ -11,11 +11,14 @@
 
 #define FIRST_DELAY_MS 100
 #define LONGEST_DELAY_MS 5000
-/* After joins that came to nothing: each costs epochs. */
+/* The longest wait after joins that did not last. It is long, as each join costs epochs. */
 #define LONGEST_PENALTY_MS (5 * 60 * 1000)
 #define IDLE_MS 1000
 
-/* Whether some slot is waiting for the endpoint. Forgets one whose slot has another member. */
+/*
+ * Whether some slot is waiting for the endpoint. Forgets the endpoint if its slot has another
+ * member.
+ */
 static bool is_wanted(struct pmraid *vol, struct endpoint *endpoint)
 {
 	unsigned last = endpoint_slot(endpoint);
@@ -26,7 +29,9 @@ static bool is_wanted(struct pmraid *vol, struct endpoint *endpoint)
 		wanted |= endpoint_may_fill(endpoint, slot) &&
 			  !group_members(group_of_slot(vol, slot))->blocked;
 	if (holder) {
-		/* The holder is asked first, as it may have failed since, and left the member set.
+		/*
+		 * Check the holder's own path first: it may have failed since, and left the member
+		 * set.
 		 */
 		endpoint->forgotten |=
 			!is_at_path(holder, endpoint->uri) && !member_at(vol, endpoint->uri);
@@ -54,7 +59,7 @@ static uint64_t doubled(uint64_t ms, uint64_t most)
 	return min64(max64(2 * ms, FIRST_DELAY_MS), most);
 }
 
-static void take_back(struct endpoint *endpoint)
+static void finish_attempt(struct endpoint *endpoint)
 {
 	struct repair *repair = endpoint->repair;
 	struct pmraid *vol = repair->vol;
@@ -70,7 +75,10 @@ static void take_back(struct endpoint *endpoint)
 		endpoint->penalty_ms = doubled(endpoint->penalty_ms, LONGEST_PENALTY_MS);
 	endpoint->due_ns = monotonic_ns() +
 			   max64(endpoint->delay_ms, endpoint->penalty_ms) * (SECOND_NS / 1000);
-	/* That it cannot be reached, or keeps failing, is no news. */
+	/*
+	 * No event for a server that cannot be reached or keeps failing, or for the same error
+	 * again.
+	 */
 	if (rc == -ENXIO || rc == -EIO || rc == endpoint->refusal)
 		return;
 	endpoint->refusal = rc;
@@ -88,22 +96,21 @@ void reconnect_found(struct repair *repair)
 	for (struct endpoint *endpoint = repair->endpoints; endpoint; endpoint = endpoint->next) {
 		unsigned slot = endpoint_slot(endpoint);
 
-		/* The loser of a split brain is not overwritten by the open that names the winner.
-		 */
+		/* The open that names a split brain's winner does not overwrite the loser. */
 		endpoint->forgotten = slot != PMRAID_NO_SLOT && meta_slot(vol, slot).loser;
 		if (slot == PMRAID_NO_SLOT || endpoint->last.slot != PMRAID_NO_SLOT ||
 		    !is_wanted(vol, endpoint))
 			continue;
 		endpoint->unsure = true;
 		run_attempt(endpoint);
-		take_back(endpoint);
+		finish_attempt(endpoint);
 	}
 }
 
 /* Return: as reconnect_work(). */
 static int poll_endpoint(struct endpoint *endpoint)
 {
-	enum drain_result rest = last_connection_update(&endpoint->last, 0);
+	enum drain_result drain = last_connection_update(&endpoint->last, 0);
 	bool wanted = is_wanted(endpoint->repair->vol, endpoint);
 	uint64_t now = monotonic_ns();
 
@@ -113,7 +120,7 @@ static int poll_endpoint(struct endpoint *endpoint)
 		pthread_join(endpoint->thread, NULL);
 		endpoint->connecting = false;
 		if (wanted && !endpoint->overtaken)
-			take_back(endpoint);
+			finish_attempt(endpoint);
 		else if (!endpoint->result)
 			member_close(endpoint->member);
 		return 0;
@@ -122,10 +129,12 @@ static int poll_endpoint(struct endpoint *endpoint)
 		return IDLE_MS;
 	if (now < endpoint->due_ns)
 		return (int)min64((endpoint->due_ns - now) / (SECOND_NS / 1000) + 1, IDLE_MS);
-	/* A write of the last connection that landed late would undo the catching up. */
-	if (rest == DRAIN_BUSY)
+	/*
+	 * Wait for the last connection to drain: a write that landed late would undo the catch-up.
+	 */
+	if (drain == DRAIN_BUSY)
 		return FIRST_DELAY_MS;
-	endpoint->unsure = rest == DRAIN_UNSURE;
+	endpoint->unsure = drain == DRAIN_UNSURE;
 	endpoint->overtaken = false;
 	atomic_store(&endpoint->done, false);
 	endpoint->connecting = has_service_thread(endpoint->repair) &&
@@ -133,7 +142,7 @@ static int poll_endpoint(struct endpoint *endpoint)
 	if (endpoint->connecting)
 		return IDLE_MS;
 	run_attempt(endpoint);
-	take_back(endpoint);
+	finish_attempt(endpoint);
 	return 0;
 }
 

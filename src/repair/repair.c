@@ -1,9 +1,8 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
-/* Deciding what to do next, at what pace, and saying how it goes. */
+/* Scheduling repair: what to do next and at what pace, and reporting its progress. */
 #include "repair/repair.h"
 
 #include <sched.h>
-#include <stdio.h>
 #include <stdlib.h>
 
 #include "map/address_table.h"
@@ -23,7 +22,7 @@
 
 #define SLICE_BYTES MIB
 
-/* The service thread gives way to those that wait here. */
+/* Takes the repair lock ahead of the service thread, which gives way to callers that wait here. */
 static void lock_as_caller(struct repair *repair)
 {
 	atomic_fetch_add(&repair->callers, 1);
@@ -91,7 +90,7 @@ static int work(struct repair *repair)
 		return (int)min64((repair->resume_ns - now) / 1000000 + 1, (uint64_t)idle_ms);
 	bytes = rebuild_is_due(repair) ? rebuild_slice(repair, budget)
 				       : scrub_slice(repair, budget);
-	/* A late start is made up for, but not a long pause. */
+	/* The rate limit makes up for a slice that started late, but not for a long pause. */
 	if (rate)
 		repair->resume_ns =
 			max64(repair->resume_ns, now - SECOND_NS / 100) + bytes * SECOND_NS / rate;
@@ -105,7 +104,7 @@ int repair_work(struct repair *repair)
 	for (unsigned tries = 0; tries < 1000 && atomic_load(&repair->callers); tries++)
 		sched_yield();
 	pthread_mutex_lock(&repair->mutex);
-	poison_heed_warnings(repair->vol);
+	poison_probe_warnings(repair->vol);
 	wait_ms = work(repair);
 	address_table_refresh(repair->vol);
 	pthread_mutex_unlock(&repair->mutex);
@@ -160,7 +159,7 @@ static void act_on_health(struct repair *repair)
 
 	volume_list_members(vol, &members);
 	for (unsigned i = 0; i < members.count; i++)
-		health_tidy(vol, members.at[i]);
+		drop_bad_blocks_outside_data(vol, members.at[i]);
 	if (!may_change_unasked(vol))
 		return;
 	watch_faults(repair);

@@ -2,18 +2,18 @@
 /*
  * Rebuild, scrub and changes of members, for one handle.
  *
- * One of them runs at a time, under the repair lock, which is taken before any other. Long work
- * goes in short slices, so that a call from the program or a tool never waits for long.
+ * One of them runs at a time, under the repair lock, which is taken before any other lock. Long
+ * work goes in short slices, so that a call from the program or a tool never waits for long.
  */
 #ifndef REPAIR_REPAIR_H
 #define REPAIR_REPAIR_H
 
 #include "volume/volume.h"
 
-/* Sets up a handle's repair, and starts what is due. `names` are those that it was opened with. */
+/* Sets up a handle's repair, and starts what is due. `names` are those that the caller opened. */
 int repair_open(struct pmraid *vol, const char *const names[], size_t count);
 
-/* Once the service thread has ended. Takes a handle that has no repair. */
+/* The service thread must have ended. Accepts a handle that repair_open() was never called on. */
 void repair_close(struct pmraid *vol);
 
 /* Says that a service thread is about to call repair_work(), and which eventfd wakes it. */
@@ -25,8 +25,8 @@ int repair_work(struct repair *repair);
 void repair_get_progress(struct repair *repair, struct pmraid_progress *progress);
 
 /*
- * A change that was asked for runs between these, which take and drop the repair lock. The calls
- * that this folder's other headers declare all need that lock.
+ * These two take and drop the repair lock around a change that was asked for. The calls in this
+ * folder's other headers need that lock, unless they say otherwise.
  */
 void repair_enter(struct repair *repair);
 void repair_leave(struct repair *repair);

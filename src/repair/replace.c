@@ -8,7 +8,10 @@
 #include "repair/replacement.h"
 #include "repair/spare.h"
 
-/* A member that has reconnected was not asked for, so it gives way to one that is. */
+/*
+ * Whether the slot's joiner is a reconnected member that is catching up. Nobody asked for that, so
+ * it gives way to a replacement.
+ */
 static bool is_catching_up(struct pmraid *vol, unsigned slot)
 {
 	struct slot_summary now = meta_slot(vol, slot);

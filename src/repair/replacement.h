@@ -1,12 +1,14 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
-/* Opening a file or device that is offered to a volume, and judging it. All of it needs the repair
- * lock. */
+/*
+ * Preparing a replacement: opening a member that is offered to a volume, checking it and zeroing
+ * its metadata. The calls need the repair lock, unless they say otherwise.
+ */
 #ifndef REPAIR_REPLACEMENT_H
 #define REPAIR_REPLACEMENT_H
 
 #include "repair/repair.h"
 
-/* Whether a path names an open member, which may be NULL. */
+/* Whether a path names this open member, which may be NULL. */
 bool is_at_path(const struct member *member, const char *path);
 
 /* The holder or joiner at a path, or NULL. */
@@ -14,18 +16,24 @@ struct member *member_at(const struct pmraid *vol, const char *path);
 
 int replacement_check_size(const struct group *group, const struct member *member);
 
-/* Opens or makes a member that suits the group, and blanks it. A refusal changes nothing. */
+/* Opens or makes a member that suits the group, and prepares it. A refusal changes nothing. */
 int replacement_acquire(struct pmraid *vol, const struct group *group, const char *path, bool force,
 			struct member **member);
 
-/* What replacement_acquire() does to a member that is open. It stays the caller's. */
+/*
+ * Checks that an open member may be overwritten and suits the group, and zeroes its metadata. The
+ * member stays the caller's.
+ */
 int replacement_prepare(struct pmraid *vol, const struct group *group, struct member *member,
 			bool force);
 
 /* Opens a file, device or URI for writing, once this handle has let go of it. */
 int replacement_open(struct pmraid *vol, const char *path, struct member **member);
 
-/* Needs no lock. `unsure` is for a server that may still have writes of an earlier connection. */
+/*
+ * Opens a member for writing. With `unsure`, waits for late writes of an earlier connection to
+ * land. Needs no lock.
+ */
 int replacement_connect(const char *uri, const struct connect_opts *how, bool unsure,
 			struct member **member);
 

@@ -31,7 +31,10 @@ static void check_superblocks(struct repair *repair, struct member *member)
 						  : "; scrub with a writing handle to repair it");
 }
 
-/* The members come first: what they are compared with must still be what it was. */
+/*
+ * Superblocks are checked before the data: a member that has been overwritten must not be compared
+ * with the others.
+ */
 static void check_members(struct repair *repair)
 {
 	struct member_list members;
@@ -86,8 +89,9 @@ void scrub_cancel(struct repair *repair)
 }
 
 /*
- * With one member to spare and no proof, one whose superblock was damaged is the likelier to have
- * been written over. Return: its position as a mask, or 0.
+ * With just one redundant holder, a mismatch does not show which member is wrong. A member whose
+ * superblock was damaged is then the likeliest to have been overwritten. Return: its position as a
+ * mask, or 0.
  */
 static uint64_t find_tampered(const struct repair *repair, const struct group *group,
 			      const struct member_set *set, uint64_t offset)
@@ -162,7 +166,7 @@ static int check_span(struct repair *repair, struct group *group, struct span sp
 	return rc;
 }
 
-/* The majority's, where there is one. */
+/* The node that most of the members are on, if there is a majority; else some member's node. */
 static int commonest_node(const struct member_set *set)
 {
 	unsigned lead = 0;
@@ -189,7 +193,7 @@ uint64_t scrub_slice(struct repair *repair, uint64_t budget)
 		struct lock *lock = row_lock(group, at >> group->row_shift);
 		int rc;
 
-		job_go_near(repair, commonest_node(group_members(group)));
+		job_bind_near(repair, commonest_node(group_members(group)));
 		lock_take(lock);
 		rc = check_span(repair, group, span);
 		lock_drop(lock);

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
-/* Reading every member, and checking that they agree. All of it needs the repair lock. */
+/* Scrub: reading every member, and checking that they agree. Every call needs the repair lock. */
 #ifndef REPAIR_SCRUB_H
 #define REPAIR_SCRUB_H
 

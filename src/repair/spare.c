@@ -21,8 +21,8 @@ static struct member *spare_at(struct pmraid *vol, const char *path)
 	return NULL;
 }
 
-/* What has become of a spare that can no longer be used; or NULL. */
-static const char *fate_of(struct member *spare)
+/* Why a spare can no longer be used, as the rest of a sentence; or NULL if it can. */
+static const char *why_unusable(struct member *spare)
 {
 	if (member_is_deleted(spare))
 		return "was deleted";
@@ -38,19 +38,19 @@ void spares_verify(struct pmraid *vol)
 
 	while (spares.count) {
 		struct member *spare = spares.at[--spares.count];
-		const char *fate = fate_of(spare);
+		const char *why = why_unusable(spare);
 
-		if (!fate)
+		if (!why)
 			continue;
 		meta_take_spare(vol, spare);
 		event_raise(&vol->events, PMRAID_EVENT_SPARE_DROPPED,
 			    (struct subject){ .slot = PMRAID_NO_SLOT, .member = spare },
-			    "a spare %s, and is dropped; add another", fate);
+			    "a spare %s, and is dropped; add another", why);
 		member_close(spare);
 	}
 }
 
-/* A spare need only suit some group. */
+/* A spare need only be large enough for the smallest group. */
 static const struct group *smallest_group(const struct pmraid *vol)
 {
 	const struct group *smallest = vol->geometry->groups;
@@ -137,7 +137,9 @@ static bool has_space(struct pmraid *vol, struct member *spare)
 	return !lacks;
 }
 
-/* A spare on the node of the group's other members keeps a zone local. Return: NULL if none fits.
+/*
+ * Prefers a spare on the node of the group's members, which keeps a zone local; or, for
+ * across-nodes placement, on another node. Return: NULL if none fits.
  */
 static struct member *best_spare(struct pmraid *vol, const struct group *group)
 {
@@ -203,7 +205,7 @@ void spares_activate(struct repair *repair)
 		int rc;
 
 		meta_take_spare(vol, spare);
-		(void)member_allocate(spare); /* the rebuild waits for whatever this leaves out */
+		(void)member_allocate(spare); /* the rebuild waits for any space still lacking */
 		rc = join_begin(repair, slot, spare, JOIN_NEW);
 		if (!rc)
 			continue;

@@ -1,5 +1,8 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
-/* Hot spares. All of it needs the repair lock. */
+/*
+ * Hot spares: adding, removing and checking them, and giving them to failed slots. Every call needs
+ * the repair lock.
+ */
 #ifndef REPAIR_SPARE_H
 #define REPAIR_SPARE_H
 

@@ -11,10 +11,13 @@
 #include "repair/spare.h"
 
 #define WATCH_NS SECOND_NS
-/* Copies of all members that are taken within this time agree on the heartbeat. */
+/*
+ * The time between the two beats of a pair. Copies of all members that are taken within it agree on
+ * the heartbeat.
+ */
 #define SECOND_BEAT_NS (WATCH_NS / 10 * 7)
 
-/* Verifying a remote member also shows that an idle server has died or frozen. */
+/* Verifying a remote member also shows whether an idle server has died or hung. */
 static void verify_members(const struct group *group)
 {
 	const struct member_set *set = group_members(group);
@@ -23,7 +26,7 @@ static void verify_members(const struct group *group)
 		fingerprints_verify(set->all[i]);
 }
 
-/* Heals the faults that nobody has, and when a look is `due`, first looks for new ones. */
+/* Heals the faults that no I/O has healed. When a check is `due`, first looks for new ones. */
 static void watch(struct repair *repair, bool due)
 {
 	struct pmraid *vol = repair->vol;
@@ -39,7 +42,7 @@ static void watch(struct repair *repair, bool due)
 		}
 		fault_seq = fault_seq_read(&group->fault_seq);
 		if (has_faults(fault_seq) && (fault_seq != repair->fault_seqs[i] || due))
-			(void)heal_group(vol, group); /* whoever next needs the group is told */
+			(void)heal_group(vol, group); /* the next I/O on the group gets the error */
 		repair->fault_seqs[i] = fault_seq;
 	}
 }

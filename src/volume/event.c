@@ -83,28 +83,28 @@ uint64_t events_end(struct events *events)
 	return end;
 }
 
-static bool read_locked(const struct events *events, uint64_t *place, struct pmraid_event *event)
+static bool read_locked(const struct events *events, uint64_t *cursor, struct pmraid_event *event)
 {
-	if (*place >= events->count)
+	if (*cursor >= events->count)
 		return false;
-	if (*place >= events->first_kept) {
-		*event = events->ring[(*place)++ % KEPT_EVENTS];
+	if (*cursor >= events->first_kept) {
+		*event = events->ring[(*cursor)++ % KEPT_EVENTS];
 		return true;
 	}
 	event_init(event, PMRAID_EVENT_MISSED,
-		   (struct subject){ .slot = PMRAID_NO_SLOT, .len = events->first_kept - *place });
+		   (struct subject){ .slot = PMRAID_NO_SLOT, .len = events->first_kept - *cursor });
 	(void)snprintf(event->message, sizeof(event->message),
 		       "%" PRIu64 " events were not taken in time; see pmraid detail", event->len);
-	*place = events->first_kept;
+	*cursor = events->first_kept;
 	return true;
 }
 
-bool events_read(struct events *events, uint64_t *place, struct pmraid_event *event)
+bool events_read(struct events *events, uint64_t *cursor, struct pmraid_event *event)
 {
 	bool found;
 
 	pthread_mutex_lock(&events->mutex);
-	found = read_locked(events, place, event);
+	found = read_locked(events, cursor, event);
 	pthread_mutex_unlock(&events->mutex);
 	return found;
 }

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
-/* A handle's recent events, for any number of readers that each keep their own place. */
+/* A handle's recent events, for any number of readers that each keep their own cursor. */
 #ifndef VOLUME_EVENT_H
 #define VOLUME_EVENT_H
 
@@ -12,13 +12,13 @@
 struct member;
 
 struct events {
-	pthread_mutex_t mutex; /* taken last of all */
-	uint64_t count;	       /* ever raised */
+	pthread_mutex_t mutex; /* last in the lock order */
+	uint64_t count;	       /* how many events were ever raised */
 	uint64_t first_kept;
 	struct pmraid_event *ring;
-	uint64_t taken; /* the application's place */
+	uint64_t taken; /* the application's cursor */
 	int fd;		/* the application's eventfd, or -1 */
-	int wake_fd;	/* the service thread's, or -1 */
+	int wake_fd;	/* the service thread's eventfd, or -1 */
 };
 
 /* What an event is about. `member` may be NULL. */
@@ -31,19 +31,19 @@ struct subject {
 void events_init(struct events *events);
 void events_destroy(struct events *events);
 
-/* An event of this moment, with no message yet. */
+/* Fills in an event with the current time and no message. */
 void event_init(struct pmraid_event *event, enum pmraid_event_type type, struct subject subject);
 
 void event_raise(struct events *events, enum pmraid_event_type type, struct subject subject,
 		 const char *format, ...) __attribute__((format(printf, 4, 5)));
 
-/* The place after the newest event. */
+/* The cursor that comes after the newest event. */
 uint64_t events_end(struct events *events);
 
-/* Gives the event at `*place`, or PMRAID_EVENT_MISSED, and moves on. False if there is none. */
-bool events_read(struct events *events, uint64_t *place, struct pmraid_event *event);
+/* Gives the event at `*cursor`, or PMRAID_EVENT_MISSED, and advances. False if there is none. */
+bool events_read(struct events *events, uint64_t *cursor, struct pmraid_event *event);
 
-/* For the application. */
+/* These two serve pmraid_event_fd() and pmraid_event_next(), with the application's cursor. */
 int events_fd(struct events *events);
 int events_take(struct events *events, struct pmraid_event *event);
 

@@ -1,7 +1,6 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 #include "volume/geometry.h"
 
-#include <errno.h>
 #include <stdlib.h>
 
 #include "base/error.h"

@@ -39,10 +39,12 @@ struct geometry {
 int geometry_build(const struct state *state, const struct kernel *kernel,
 		   const struct geometry **built);
 
-/* Takes NULL. */
+/* Accepts NULL. */
 void geometry_free(const struct geometry *geometry);
 
-/* Where a byte of the volume is in a group, and for how many bytes the two run together. */
+/*
+ * Where a byte of the volume is in a group, and how many bytes from there are contiguous in both.
+ */
 struct place {
 	struct group *group;
 	uint64_t offset, len;
@@ -52,7 +54,7 @@ static inline struct place geometry_place(const struct geometry *geometry, uint6
 {
 	const struct zone *zone = geometry->zones;
 	uint64_t chunk;
-	uint64_t turn;
+	uint64_t stripe;
 	uint64_t column;
 
 	/* A search without a branch on the offset, which would be mispredicted. */
@@ -62,9 +64,9 @@ static inline struct place geometry_place(const struct geometry *geometry, uint6
 		return (struct place){ zone->groups, offset - zone->offset, zone->end - offset };
 	chunk = (offset - zone->offset) >> zone->chunk_shift;
 	column = (offset - zone->offset) & (bit(zone->chunk_shift) - 1);
-	turn = divide(chunk, zone->by_groups);
-	return (struct place){ &zone->groups[chunk - turn * zone->group_count],
-			       (turn << zone->chunk_shift) + column,
+	stripe = divide(chunk, zone->by_groups);
+	return (struct place){ &zone->groups[chunk - stripe * zone->group_count],
+			       (stripe << zone->chunk_shift) + column,
 			       bit(zone->chunk_shift) - column };
 }
 

@@ -5,21 +5,21 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
-unsigned grace_enter_crowd(struct grace *grace)
+unsigned grace_enter_shared(struct grace *grace)
 {
 	for (;;) {
 		uint64_t period = atomic_load(&grace->period);
 
-		atomic_fetch_add(&grace->crowd[period & 1], 1);
+		atomic_fetch_add(&grace->shared_calls[period & 1], 1);
 		if (atomic_load(&grace->period) == period)
 			return OWN_SHARDS + (unsigned)(period & 1);
-		atomic_fetch_sub(&grace->crowd[period & 1], 1);
+		atomic_fetch_sub(&grace->shared_calls[period & 1], 1);
 	}
 }
 
 bool grace_begin(struct grace *grace)
 {
-	/* After this, a call either shows in its shard or sees what was published before it. */
+	/* After the barrier, a call has either marked its shard or sees all that is published. */
 	if (syscall(SYS_membarrier, MEMBARRIER_CMD_REGISTER_PRIVATE_EXPEDITED, 0, 0) ||
 	    syscall(SYS_membarrier, MEMBARRIER_CMD_PRIVATE_EXPEDITED, 0, 0))
 		return false;
@@ -37,5 +37,5 @@ bool grace_is_over(struct grace *grace)
 		if (began && began <= period)
 			return false;
 	}
-	return !atomic_load(&grace->crowd[(period - 1) & 1]);
+	return !atomic_load(&grace->shared_calls[(period - 1) & 1]);
 }

@@ -3,17 +3,17 @@
 
 #include "volume/volume.h"
 
-/* A shortage that lasts makes one event in this time. */
+/* While space stays short, there is at most one event in this time. */
 #define EVENT_GAP_NS (10 * UINT64_C(1000000000))
 
 void no_space_announce(struct pmraid *vol, const struct member *member)
 {
 	uint64_t now = monotonic_ns();
-	uint64_t told = atomic_load(&vol->no_space.told_ns);
+	uint64_t announced = atomic_load(&vol->no_space.announced_ns);
 
-	atomic_store(&vol->no_space.met_ns, now);
-	if ((!told || now >= told + EVENT_GAP_NS) &&
-	    atomic_compare_exchange_strong(&vol->no_space.told_ns, &told, now))
+	atomic_store(&vol->no_space.ran_out_ns, now);
+	if ((!announced || now >= announced + EVENT_GAP_NS) &&
+	    atomic_compare_exchange_strong(&vol->no_space.announced_ns, &announced, now))
 		event_raise(&vol->events, PMRAID_EVENT_NO_SPACE,
 			    (struct subject){ .slot = member->spare ? PMRAID_NO_SLOT : member->slot,
 					      .member = member },

@@ -1,7 +1,6 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 #include "volume/traffic.h"
 
-#include <errno.h>
 #include <sys/mman.h>
 
 #include "base/error.h"
@@ -20,7 +19,7 @@ static void release_shard(void *taken)
 	atomic_store((atomic_bool *)taken, false);
 }
 
-/* Made early: a thread stores to one of the first 32 keys without allocating. */
+/* The key is made early, as a thread can set one of the first 32 keys without allocating. */
 static __attribute__((constructor)) void make_key(void)
 {
 	has_key = !pthread_key_create(&at_thread_exit, release_shard);
@@ -42,7 +41,7 @@ unsigned traffic_claim_shard(void)
 	return traffic_shard;
 }
 
-/* Mapped, so that only the shards in use take memory, each near the thread that first counts. */
+/* With mmap(), only the shards in use take memory, each near the thread that first counts there. */
 int traffic_init(struct traffic *traffic, unsigned slots)
 {
 	size_t bytes = (OWN_SHARDS + 1) * sizeof(struct slot_counters) * slots;

@@ -1,5 +1,8 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
-/* Counting local and remote accesses. Each thread counts in cache lines of its own. */
+/*
+ * Counting the accesses to each member, as local or off-node. Each thread counts in a shard: cache
+ * lines of its own.
+ */
 #ifndef VOLUME_TRAFFIC_H
 #define VOLUME_TRAFFIC_H
 
@@ -13,11 +16,11 @@ enum direction {
 	WRITES
 };
 
-/* One slot's, in one shard. */
+/* The counters of one slot in one shard. */
 struct slot_counters {
 	_Alignas(LINE_BYTES) struct counter {
 		_Atomic uint64_t bytes, count;
-	} of[2][2]; /* by direction, and by whether it is remote */
+	} of[2][2]; /* by direction, and by whether the access is off-node */
 };
 
 struct traffic {
@@ -33,7 +36,7 @@ void traffic_destroy(struct traffic *traffic);
 extern _Thread_local unsigned traffic_shard STATIC_TLS;
 unsigned traffic_claim_shard(void);
 
-/* OWN_SHARDS for the one that is shared. */
+/* The calling thread's shard; OWN_SHARDS is the shared one. */
 static inline unsigned traffic_own_shard(void)
 {
 	return (likely(traffic_shard) ? traffic_shard : traffic_claim_shard()) - 1;
@@ -76,7 +79,7 @@ static inline void traffic_count_piece(const struct traffic *traffic, const stru
 			traffic_count(traffic, set->all[i], node, WRITES, piece->len);
 }
 
-/* Counts a read at a spot; if its holder is gone, on the members that stand in for it. */
+/* Counts a read at a spot; if its holder is gone, on the members that it is computed from. */
 void traffic_count_spot(const struct traffic *traffic, const struct group *group, unsigned node,
 			struct spot spot);
 

@@ -3,8 +3,8 @@
  * The handle of an open volume: what every layer may read, and a pointer to what each keeps to
  * itself.
  *
- * Lock order: the repair lock, atomic lanes, rows, then the mutex of meta/. So a thread that still
- * holds the row in which it found a fault can have the member recorded as failed.
+ * Lock order: the repair lock, atomic lanes, rows' locks, then the mutex of meta/. So a thread that
+ * still holds the lock of the row in which it found a fault can have the member recorded as failed.
  */
 #ifndef VOLUME_VOLUME_H
 #define VOLUME_VOLUME_H
@@ -21,9 +21,12 @@
 
 #define LOST_MAP_WORDS 512
 
-/* The volume in equal regions, each with a bit that is set if a lost range touches it. */
+/*
+ * The lost map: the volume in equal regions, each with a bit that is set if a lost range touches
+ * it.
+ */
 struct lost_map {
-	unsigned shift; /* of a region's size */
+	unsigned shift; /* log2 of a region's size */
 	_Atomic uint64_t words[LOST_MAP_WORDS];
 };
 
@@ -52,7 +55,7 @@ struct pmraid {
 
 	struct published published;
 
-	/* Each of these is safe in threads, through the calls of its own header. */
+	/* Each of these is thread-safe, through the calls of its own header. */
 	struct traffic traffic;
 	struct topology topology;
 	struct grace grace;
@@ -67,7 +70,7 @@ struct pmraid {
 	struct control_client *client; /* set if calls go to a writer in another process */
 };
 
-/* A handle with its vector kernel chosen, and no geometry or members yet. */
+/* Makes a handle that has its vector loops chosen, and no geometry or members yet. */
 int volume_new(enum member_access access, uint64_t flags, uint64_t timeout_ms,
 	       struct pmraid **made);
 
@@ -107,7 +110,7 @@ struct member_list {
 /* The holders and joiners that the groups are using. */
 void volume_list_members(const struct pmraid *vol, struct member_list *list);
 
-/* Tells an open member the slot that it is about to take, and reads its device's health. */
+/* Gives an open member the slot that it is about to take, and reads its device's health. */
 void volume_adopt(const struct pmraid *vol, struct member *member, unsigned slot);
 
 /* Refuses a member that cannot be mapped, unless the level is a mirror. */
@@ -121,12 +124,15 @@ static inline bool volume_is_inherited(const struct pmraid *vol)
 
 /* Refuses NULL, and a handle that came through fork(). */
 int volume_check_handle(const struct pmraid *vol);
-/* Also refuses a handle that was not opened for `need`: ALLOW_READS or ALLOW_WRITES. */
+/* volume_check_handle() that also refuses a handle not opened for `need`, an ALLOW_* bit. */
 int volume_check_access(const struct pmraid *vol, unsigned need);
 int volume_check_range(const struct pmraid *vol, uint64_t offset, uint64_t len);
 int volume_check_slot(const struct pmraid *vol, unsigned slot);
 
-/* Whether such I/O may start at once. If not, meta_admit() prepares for it or says why not. */
+/*
+ * Whether I/O that needs an ALLOW_* bit may start at once. If not, meta_admit() prepares for it or
+ * says why it cannot.
+ */
 static inline bool volume_allows(const struct pmraid *vol, unsigned need)
 {
 	return likely(vol && !volume_is_inherited(vol) &&
