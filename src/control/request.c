@@ -10,78 +10,82 @@
 #include "repair/spare.h"
 #include "repair/watch.h"
 
+enum call_kind {
+	UNKNOWN_CALL,
+	QUESTION,     /* any handle answers it, without the repair lock */
+	CHANGE,	      /* runs under the repair lock, on a handle that can read */
+	MEMBER_CHANGE /* likewise, but the handle must be able to write */
+};
+
+static const struct call_rules {
+	enum call_kind kind;
+	uint32_t flags; /* that a change accepts */
+	bool needs_path;
+} rules_of_call[] = {
+	[CALL_GET_INFO] = { .kind = QUESTION },
+	[CALL_ZONE_INFO] = { .kind = QUESTION },
+	[CALL_MEMBER_INFO] = { .kind = QUESTION },
+	[CALL_SPARE_INFO] = { .kind = QUESTION },
+	[CALL_NEXT_LOST] = { .kind = QUESTION },
+	[CALL_PROGRESS] = { .kind = QUESTION },
+	[CALL_FAIL] = { MEMBER_CHANGE, PMRAID_JOIN_FORCE, false },
+	[CALL_REPLACE] = { MEMBER_CHANGE, PMRAID_JOIN_FORCE, true },
+	[CALL_READD] = { MEMBER_CHANGE, PMRAID_JOIN_FORCE, true },
+	[CALL_SPARE_ADD] = { MEMBER_CHANGE, PMRAID_JOIN_FORCE, true },
+	[CALL_SPARE_REMOVE] = { MEMBER_CHANGE, PMRAID_JOIN_FORCE, true },
+	[CALL_SCRUB] = { CHANGE, PMRAID_SCRUB_REPAIR, false },
+	[CALL_SCRUB_CANCEL] = { CHANGE, PMRAID_JOIN_FORCE, false },
+	[CALL_LIMIT_RATE] = { CHANGE, PMRAID_JOIN_FORCE, false },
+};
+
+static struct call_rules rules_of(const struct request *request)
+{
+	return rules_of_call[request->call < COUNT_OF(rules_of_call) ? request->call : 0];
+}
+
 bool request_changes(const struct request *request)
 {
-	return request->call >= CALL_FAIL && request->call <= CALL_LIMIT_RATE;
+	return rules_of(request).kind >= CHANGE;
 }
 
-static unsigned index_in(const struct request *request)
+static int refuse_unknown(void)
 {
-	return (unsigned)min64(request->number, UINT32_MAX);
+	return refuse(-ENOTSUP, "the application's libpmraid " PMRAID_VERSION
+				" does not know that call; upgrade it");
 }
 
-static int describe(struct pmraid *vol, const struct request *request, union answer *answer)
+/* The switch has no default, so that the compiler finds a call that is left out. */
+static int dispatch(struct pmraid *vol, const struct request *request, union answer *answer)
 {
-	switch (request->call) {
+	unsigned index = (unsigned)min64(request->number, UINT32_MAX);
+	bool force = request->flags & PMRAID_JOIN_FORCE;
+	struct repair *repair = vol->repair;
+
+	switch ((enum call)request->call) {
 	case CALL_GET_INFO:
 		describe_volume(vol, &answer->info);
 		return 0;
 	case CALL_ZONE_INFO:
-		return describe_zone(vol, index_in(request), &answer->zone);
+		return describe_zone(vol, index, &answer->zone);
 	case CALL_MEMBER_INFO:
-		return describe_slot(vol, index_in(request), &answer->member);
+		return describe_slot(vol, index, &answer->member);
 	case CALL_SPARE_INFO:
-		return describe_spare(vol, index_in(request), &answer->member);
+		return describe_spare(vol, index, &answer->member);
 	case CALL_NEXT_LOST:
 		return describe_lost(vol, request->number, &answer->extent);
 	case CALL_PROGRESS:
-		repair_get_progress(vol->repair, &answer->progress);
+		repair_get_progress(repair, &answer->progress);
 		return 0;
-	default:
-		return refuse(-ENOTSUP, "the application's libpmraid " PMRAID_VERSION
-					" does not know that call; upgrade it");
-	}
-}
-
-static int change_members(struct pmraid *vol, const struct request *request)
-{
-	struct repair *repair = vol->repair;
-	bool force = request->flags & PMRAID_JOIN_FORCE;
-	int rc = volume_check_access(vol, ALLOW_WRITES);
-
-	if (!rc)
-		rc = meta_admit(vol, ALLOW_READS);
-	if (rc)
-		return rc;
-	if (request->call == CALL_FAIL)
-		return repair_fail_slot(repair, index_in(request));
-	if (!*request->path || !memchr(request->path, 0, sizeof(request->path)))
-		return refuse(-EINVAL, "no member was named; give its path");
-	switch (request->call) {
+	case CALL_FAIL:
+		return repair_fail_slot(repair, index);
 	case CALL_REPLACE:
-		return replace_slot(repair, index_in(request), request->path, force);
+		return replace_slot(repair, index, request->path, force);
 	case CALL_READD:
 		return readd_path(repair, request->path, force);
 	case CALL_SPARE_ADD:
 		return spare_add(vol, request->path, force);
-	default:
+	case CALL_SPARE_REMOVE:
 		return spare_remove(vol, request->path);
-	}
-}
-
-static int change(struct pmraid *vol, const struct request *request)
-{
-	struct repair *repair = vol->repair;
-	uint32_t known = request->call == CALL_SCRUB ? PMRAID_SCRUB_REPAIR : PMRAID_JOIN_FORCE;
-	int rc = volume_check_access(vol, ALLOW_READS);
-
-	if (rc)
-		return rc;
-	if (request->flags & ~known)
-		return refuse(-EINVAL, "flags %#x are unknown, or not for this call",
-			      request->flags & ~known);
-	watch_members(repair);
-	switch (request->call) {
 	case CALL_SCRUB:
 		return scrub_start(repair, request->flags & PMRAID_SCRUB_REPAIR);
 	case CALL_SCRUB_CANCEL:
@@ -90,20 +94,47 @@ static int change(struct pmraid *vol, const struct request *request)
 	case CALL_LIMIT_RATE:
 		repair_limit_rate(repair, request->number);
 		return 0;
-	default:
-		return change_members(vol, request);
 	}
+	return refuse_unknown();
+}
+
+/* Checks a change against its rules, and brings the membership up to date for it. */
+static int prepare_change(struct pmraid *vol, const struct request *request)
+{
+	struct call_rules rules = rules_of(request);
+	int rc = volume_check_access(vol, ALLOW_READS);
+
+	if (rc)
+		return rc;
+	if (request->flags & ~rules.flags)
+		return refuse(-EINVAL, "flags %#x are unknown, or not for this call",
+			      request->flags & ~rules.flags);
+	watch_members(vol->repair);
+	if (rules.kind == MEMBER_CHANGE) {
+		rc = volume_check_access(vol, ALLOW_WRITES);
+		if (!rc)
+			rc = meta_admit(vol, ALLOW_READS);
+	}
+	if (!rc && rules.needs_path &&
+	    (!*request->path || !memchr(request->path, 0, sizeof(request->path))))
+		rc = refuse(-EINVAL, "no member was named; give its path");
+	return rc;
 }
 
 int request_run(struct pmraid *vol, const struct request *request, union answer *answer)
 {
+	enum call_kind kind = rules_of(request).kind;
 	int rc;
 
 	answer->sz = 0;
-	if (!request_changes(request))
-		return describe(vol, request, answer);
+	if (kind == UNKNOWN_CALL)
+		return refuse_unknown();
+	if (kind == QUESTION)
+		return dispatch(vol, request, answer);
 	repair_enter(vol->repair);
-	rc = change(vol, request);
+	rc = prepare_change(vol, request);
+	if (!rc)
+		rc = dispatch(vol, request, answer);
 	repair_leave(vol->repair);
 	return rc;
 }
