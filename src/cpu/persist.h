@@ -1,6 +1,7 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 /*
- * The persistence seam: every store to media, flush and fence is one of the operations here.
+ * The persistence seam: every store to media, flush and fence is one of the operations here, or
+ * persist_store() in persist_cpu.h, through which the vector kernels store.
  *
  * In the library they are bare instructions. With PMRAID_RECORD they also, or instead, call a
  * recorder that the test program supplies.

@@ -4,9 +4,9 @@
 #include <stdlib.h>
 
 #include "group/log.h"
+#include "io/batch.h"
 #include "io/full_member.h"
 #include "io/heal.h"
-#include "io/round.h"
 
 struct lane_write {
 	struct group *group;

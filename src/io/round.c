@@ -2,6 +2,7 @@
 #include "io/round.h"
 
 #include "group/mirror_round.h"
+#include "io/extent.h"
 
 #define MOST_PIECES ATOMIC_MAX_EXTENTS
 

@@ -7,21 +7,8 @@
 #ifndef IO_ROUND_H
 #define IO_ROUND_H
 
-#include "io/extent.h"
+#include "volume/volume.h"
 
 int write_in_rounds(struct pmraid *vol, const struct pmraid_iov *extents, size_t count, bool fresh);
-
-/* Writes a batch that need not be atomic, in whichever way suits the volume. */
-static inline int write_extents(struct pmraid *vol, const struct pmraid_iov *extents, size_t count,
-				bool fresh)
-{
-	int rc = 0;
-
-	if (unlikely(atomic_load_explicit(&vol->published.has_remote, memory_order_relaxed)))
-		return write_in_rounds(vol, extents, count, fresh);
-	for (size_t i = 0; !rc && i < count; i++)
-		rc = write_extent(vol, &extents[i], fresh);
-	return rc;
-}
 
 #endif

@@ -3,7 +3,7 @@
 #include <inttypes.h>
 
 #include "io/atomic.h"
-#include "io/round.h"
+#include "io/batch.h"
 
 static bool overlap(const struct pmraid_iov *a, const struct pmraid_iov *b)
 {

@@ -12,7 +12,7 @@ work=$(mktemp -d)
 trap 'rm -rf "$work"' EXIT
 
 # The inputs have one fact on a line. Meson names an object after its source, with _ for /.
-(cd "$src" && find . -name '*.[ch]' -printf 'source %P\n') >"$work/facts"
+(cd "$src" && find . \( -name '*.[ch]' -o -path './*/*' \) -type f -printf 'source %P\n') >"$work/facts"
 nm -A -P -g "$archive" |
 	sed -E 's/^.*[[/]([^]/]+)\.o\]?: (\S+) (\S).*/symbol \1 \3 \2/' >>"$work/facts"
 (cd "$src" && grep -r --include='*.[ch]' '^#include "' .) |
