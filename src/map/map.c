@@ -229,7 +229,7 @@ int pmraid_map(struct pmraid *vol, void **addr, size_t len, uint64_t offset, uns
 	}
 	meta_pin(vol, release_pinned, call.map);
 	if (writable && !call.has_joiner)
-		meta_remove_writable_map(vol);
+		meta_remove_writable_map(vol, false);
 	return rc;
 }
 
@@ -260,7 +260,7 @@ static unsigned unmap(struct pmraid *vol, const void *addr)
 	/* Pinned, as a signal for another handle's map of the same bytes may be moving these. */
 	meta_pin(vol, unmap_pinned, &call);
 	while (call.writable_count--)
-		meta_remove_writable_map(vol);
+		meta_remove_writable_map(vol, true);
 	return call.count;
 }
 

@@ -33,14 +33,14 @@ bool meta_add_writable_map(struct pmraid *vol)
 	for (unsigned slot = 0; slot < vol->geometry->slot_count; slot++)
 		allowed &= !meta->now->slots[slot].joiner;
 	meta->writable_maps += allowed;
-	meta->heartbeat.mapped |= allowed;
 	meta_unlock(meta);
 	return allowed;
 }
 
-void meta_remove_writable_map(struct pmraid *vol)
+void meta_remove_writable_map(struct pmraid *vol, bool was_used)
 {
 	meta_lock(vol->meta);
 	vol->meta->writable_maps--;
+	vol->meta->heartbeat.mapped |= was_used;
 	meta_unlock(vol->meta);
 }

@@ -40,6 +40,8 @@ bool meta_pin(struct pmraid *vol, void (*work)(const struct pinned *pin, void *a
  * Return: false, and it is not counted, if there is a joiner.
  */
 bool meta_add_writable_map(struct pmraid *vol);
-void meta_remove_writable_map(struct pmraid *vol);
+
+/* A map that the program was given `was_used`: its stores count as writes, for the heartbeat. */
+void meta_remove_writable_map(struct pmraid *vol, bool was_used);
 
 #endif
