@@ -223,6 +223,9 @@ static void show_need_for(const struct proof *proof)
 		const char *broken =
 			serves(&chosen, proof) ? case_run(&chosen, proof->omission, &tally) : NULL;
 
+		if (!tally.states && !broken && step > case_count(proof->remote))
+			fail_test("no case serves for the fence %s: check its workload, %s",
+				  site_names[site], proof->workload);
 		if (!broken)
 			continue;
 		print_message("without %s%s: %.*s\n", site_names[site], part,
