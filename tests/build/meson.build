@@ -9,6 +9,9 @@ if sanitizers == 'none'
   test('layers_call_only_downward', find_program('layers.sh'),
     args: [internal_lib, meson.project_source_root() / 'src', layers],
     suite: 'build')
+  test('manual_refers_to_what_exists', find_program('doc_links.sh'),
+    args: meson.project_source_root(),
+    suite: 'build')
   test('installed_library_serves_c99_and_cxx', find_program('installed.sh'),
     args: [meson.project_build_root(), files('consumer.c'), meson.project_version()],
     depends: [pmraid_shared, pmraid_static],
