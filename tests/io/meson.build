@@ -8,6 +8,8 @@ foreach name, deps : {
   'threads': public_test,
 }
   test('io-' + name, executable('test_' + name, 'test_' + name + '.c', dependencies: deps),
+    # At each jump out of a handler on its alternate stack, ASan reads /proc/self/maps.
+    env: name in ['faults', 'space'] ? ['ASAN_OPTIONS=use_sigaltstack=0'] : [],
     suite: 'io',
     timeout: 300)
 endforeach
