@@ -9,6 +9,7 @@
 #include "base/error.h"
 #include "base/sized.h"
 #include "member/guard.h"
+#include "platform/inventory.h"
 
 struct seen_member {
 	struct pmraid_survey_member member;
@@ -91,7 +92,7 @@ static int examine_path(struct pmraid_survey *survey, const char *path)
 	seen->identity = identity;
 	seen->member.error = keep_error(rc, seen->member.message);
 	(void)snprintf(seen->member.path, sizeof(seen->member.path), "%s", path);
-	member_name_device(path, seen->member.device);
+	inventory_name_device(path, seen->member.device);
 	if (rc)
 		return 0;
 	memcpy(seen->member.volume_uuid, found.volume_uuid, sizeof(found.volume_uuid));
@@ -183,7 +184,7 @@ static void name_volumes(const struct pmraid_survey *survey, struct pmraid_surve
 
 static int fill(struct pmraid_survey *survey, const char *const directories[], size_t count)
 {
-	int rc = count ? 0 : member_list_namespaces(&survey->namespaces);
+	int rc = count ? 0 : inventory_list(&survey->namespaces);
 
 	if (!rc && !count)
 		rc = search(survey, NULL);

@@ -5,9 +5,6 @@
 
 #include <stdint.h>
 
-#include "base/descriptor.h"
-#include "base/fork.h"
-
 /* 64 random bits, which are never all 0. */
 uint64_t random_id(void);
 

@@ -7,6 +7,7 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
+#include "base/descriptor.h"
 #include "control/control.h"
 #include "map/address_table.h"
 #include "meta/meta.h"

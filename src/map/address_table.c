@@ -5,6 +5,7 @@
 #include <stdlib.h>
 #include <sys/eventfd.h>
 
+#include "base/fork.h"
 #include "meta/observer.h"
 
 enum {

@@ -41,7 +41,7 @@ static bool find_suspect(struct pmraid *vol, void *arg)
 			return false;
 		suspect->slots = slot == PMRAID_NO_SLOT ? 0 : bit(slot);
 	}
-	suspect->len = sig->bus_error.span;
+	suspect->len = sig->bus_error.page_bytes;
 	suspect->offset = round_down(suspect->offset, suspect->len);
 	memcpy(sig->uuid, vol->addresses->uuid, UUID_BYTES);
 	return true;
@@ -166,7 +166,8 @@ static bool find_alias(struct bus_error bus_error, struct member *const members[
 	for (unsigned i = 0; i < count; i++) {
 		sig.guarded = members[i];
 		if (handles_visit(guards_suspect, &sig)) {
-			*fault = (struct fault){ members[i], sig.suspect.offset, bus_error.span };
+			*fault = (struct fault){ members[i], sig.suspect.offset,
+						 bus_error.page_bytes };
 			return true;
 		}
 	}
@@ -181,7 +182,8 @@ static bool find_alias(struct bus_error bus_error, struct member *const members[
 static bool remap_own_maps(struct pmraid *vol, void *arg)
 {
 	const struct fault *fault = arg;
-	struct suspect suspect = { 0, round_down(fault->offset, fault->span), fault->span };
+	struct suspect suspect = { 0, round_down(fault->offset, fault->page_bytes),
+				   fault->page_bytes };
 	uint64_t offset;
 	unsigned slot;
 
@@ -195,7 +197,7 @@ static bool remap_own_maps(struct pmraid *vol, void *arg)
 
 static void follow_up(struct member *const suspects[], unsigned count, struct fault *fault)
 {
-	struct suspect suspect = { 0, fault->offset, fault->span };
+	struct suspect suspect = { 0, fault->offset, fault->page_bytes };
 
 	for (unsigned i = 0; count > 1 && i < count; i++) {
 		if (find_new_poison(suspects[i], &suspect) != UINT64_MAX) {
@@ -295,7 +297,7 @@ static bool rescue(struct bus_error *bus_error)
 {
 	struct signal_case sig = { .bus_error = *bus_error };
 
-	if (!bus_error->span)
+	if (!bus_error->page_bytes)
 		return handles_visit(rescue_exactly, bus_error);
 	handles_visit(forget_closed_member, bus_error);
 	if (!handles_visit(find_suspect, &sig))

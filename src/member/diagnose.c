@@ -6,17 +6,17 @@
 #include "member/tripwire.h"
 
 /*
- * The range in which the cause of a fault may lie. On a dax device the kernel names the head of the
+ * The range in which the cause of a fault may lie. On a dax device Linux names the head of the
  * huge page, and a caller that saw only an address cannot know the page's size.
  */
 static struct range suspect_range(const struct fault *fault)
 {
 	const struct member *member = fault->member;
 	uint64_t least = max64(member->align, BLOCK_BYTES);
-	uint64_t span = min64(max64(fault->span, least), GIB);
-	uint64_t start = round_down(fault->offset, span);
+	uint64_t unit = min64(max64(fault->page_bytes, least), GIB);
+	uint64_t start = round_down(fault->offset, unit);
 
-	return (struct range){ start, min64(start + span, member->bytes) };
+	return (struct range){ start, min64(start + unit, member->bytes) };
 }
 
 static bool block_loads(struct member *member, uint64_t offset)
@@ -105,7 +105,8 @@ bool member_diagnose(const struct fault *fault)
 		return false;
 	}
 	/* Only a machine check comes with a page size, and it never means a lack of space. */
-	space = fault->span ? PAGE_OTHER_FAULT : member_reserve_page(member, fault->offset, true);
+	space = fault->page_bytes ? PAGE_OTHER_FAULT
+				  : member_reserve_page(member, fault->offset, true);
 	if (space == PAGE_OTHER_FAULT)
 		note_bad_media(fault);
 	if (space == PAGE_NO_SPACE)

@@ -174,19 +174,19 @@ const struct rescuer *guard_rescuer(void)
 void guard_catch(struct bus_error bus_error, const void *context)
 {
 	const struct guard *guard = innermost;
-	uintptr_t span = max64(bus_error.span, 1);
-	uintptr_t start = round_down((uintptr_t)bus_error.address, span);
+	uintptr_t unit = max64(bus_error.page_bytes, 1);
+	uintptr_t start = round_down((uintptr_t)bus_error.address, unit);
 
 	for (unsigned i = 0; guard && i < guard->count; i++) {
 		struct member *member = guard->members[i];
 		uintptr_t base = (uintptr_t)member->base;
 
-		if (!base || start >= base + member->bytes || start + span <= base)
+		if (!base || start >= base + member->bytes || start + unit <= base)
 			continue;
 		*guard->fault =
 			(struct fault){ member, max64((uintptr_t)bus_error.address, base) - base,
-					bus_error.span };
-		escape(bus_error.span ? CAUSE_POISON : CAUSE_ACCESS, context);
+					bus_error.page_bytes };
+		escape(bus_error.page_bytes ? CAUSE_POISON : CAUSE_ACCESS, context);
 	}
 }
 
@@ -194,7 +194,7 @@ void guard_catch_alias(struct bus_error bus_error, const void *context)
 {
 	const struct guard *guard = innermost;
 
-	if (guard && bus_error.span &&
+	if (guard && bus_error.page_bytes &&
 	    guard_rescuer()->find_alias(bus_error, guard->members, guard->count, guard->fault))
 		escape(CAUSE_ALIAS, context);
 }

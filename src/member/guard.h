@@ -10,8 +10,8 @@
 
 struct fault {
 	struct member *member;
-	uint64_t offset; /* from the start of the member */
-	uint64_t span;	 /* the size of the page that the kernel reported poison in; or 0 */
+	uint64_t offset;     /* from the start of the member */
+	uint64_t page_bytes; /* of the page that Linux reported poison in; or 0 */
 };
 
 /* What a public call changes in its thread, and puts back. */
@@ -31,7 +31,7 @@ void caller_leave(const struct caller *caller);
 #define ENTER_LIBRARY()                                                                            \
 	const struct caller caller __attribute__((cleanup(caller_leave), unused)) = caller_enter()
 
-/* Unblocks SIGBUS in this thread. The kernel kills a process that faults with it blocked. */
+/* Unblocks SIGBUS in this thread. Linux kills a process that faults with it blocked. */
 void guard_unblock(void);
 
 /*
@@ -68,7 +68,7 @@ static inline bool is_synchronous(const siginfo_t *info)
 /* What a SIGBUS says. */
 struct bus_error {
 	char *address;
-	uint64_t span; /* the size of the poisoned page; 0 if `address` is that of the access */
+	uint64_t page_bytes; /* of the poisoned page; 0 if `address` is that of the access */
 };
 
 /* Callbacks into the maps, which know where else a member's pages are mapped. */
@@ -96,7 +96,7 @@ const struct rescuer *guard_rescuer(void); /* NULL until one is set */
  */
 void guard_catch(struct bus_error bus_error, const void *context);
 
-/* guard_catch() for poison that the kernel reported at another mapping. Needs a rescuer. */
+/* guard_catch() for poison that Linux reported at another mapping. Needs a rescuer. */
 void guard_catch_alias(struct bus_error bus_error, const void *context);
 
 #endif

@@ -16,7 +16,6 @@
 #include "format/state.h"
 #include "member/damage.h"
 #include "member/fingerprint.h"
-#include "platform/inventory.h"
 #include "platform/namespace.h"
 
 enum member_access {

@@ -32,7 +32,8 @@ static struct bus_error bus_error_of(const siginfo_t *info)
 	struct bus_error bus_error = { info->si_addr, 0 };
 
 	if (info->si_code == BUS_MCEERR_AR || info->si_code == BUS_MCEERR_AO)
-		bus_error.span = min64(max64(bit((unsigned)info->si_addr_lsb), BLOCK_BYTES), GIB);
+		bus_error.page_bytes =
+			min64(max64(bit((unsigned)info->si_addr_lsb), BLOCK_BYTES), GIB);
 	return bus_error;
 }
 
@@ -84,7 +85,7 @@ int pmraid_handle_sigbus(void *siginfo, void *context)
 
 /*
  * A handler may end with a jump, so `passed` may be left from an earlier signal. The signal itself
- * is therefore marked, in the padding at the end of its siginfo_t, which the kernel zeroes.
+ * is therefore marked, in the padding at the end of its siginfo_t, which Linux zeroes.
  */
 static void note_signal(siginfo_t *info)
 {
@@ -116,7 +117,7 @@ static struct sigaction next_host(unsigned from)
 	return (struct sigaction){ .sa_handler = SIG_DFL };
 }
 
-/* Does what the kernel would have done without the library's handler. */
+/* Does what Linux would have done without the library's handler. */
 static void deliver(struct sigaction host, siginfo_t *info, void *context)
 {
 	sigset_t saved;

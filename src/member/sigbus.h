@@ -8,7 +8,7 @@
 /* Puts the library's handler in front of the present one, which still gets all other faults. */
 void sigbus_install(void);
 
-/* Whether the kernel calls the library's handler first. */
+/* Whether Linux calls the library's handler first. */
 bool sigbus_is_installed(void);
 
 #endif

@@ -261,7 +261,7 @@ static int compare_names(const void *left, const void *right)
 	return strverscmp(a->name[0] ? a->name : a->device, b->name[0] ? b->name : b->device);
 }
 
-int member_list_namespaces(struct namespace_list *list)
+int inventory_list(struct namespace_list *list)
 {
 	struct ndctl_ctx *context = NULL;
 	int err = namespace_new_context(&context);
@@ -282,7 +282,7 @@ int member_list_namespaces(struct namespace_list *list)
 	return err;
 }
 
-void member_name_device(const char *path, char name[PMRAID_DEVICE_BYTES])
+void inventory_name_device(const char *path, char name[PMRAID_DEVICE_BYTES])
 {
 	struct stat status;
 

@@ -12,9 +12,9 @@ struct namespace_list {
 };
 
 /* Every namespace and dax device, in the order of their names, without the volumes on them. */
-int member_list_namespaces(struct namespace_list *list);
+int inventory_list(struct namespace_list *list);
 
 /* The dax device that a path is, or the pmem disk that it lies on; else an empty name. */
-void member_name_device(const char *path, char name[PMRAID_DEVICE_BYTES]);
+void inventory_name_device(const char *path, char name[PMRAID_DEVICE_BYTES]);
 
 #endif

@@ -8,7 +8,7 @@
 
 /*
  * Whether `needed` more mappings would leave enough for malloc() and new threads. If not, sets how
- * many are `left` and the kernel's `limit`.
+ * many are `left` and Linux's `limit`.
  */
 bool map_count_allows(uint64_t needed, uint64_t *left, uint64_t *limit);
 

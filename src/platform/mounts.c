@@ -19,7 +19,7 @@ enum {
 	FIELD_COUNT
 };
 
-/* The kernel writes spaces and the like as a backslash and three octal digits. */
+/* Linux writes spaces and the like as a backslash and three octal digits. */
 static void unescape(char *text)
 {
 	char *to = text;

@@ -25,7 +25,7 @@ void namespace_describe_bare(const char *name, const struct dax_device *device,
 	set_name(info->device, name);
 }
 
-/* The kernel gives a namespace's dax device the namespace's own numbers. */
+/* Linux gives a namespace's dax device the namespace's own numbers. */
 static void describe_dax(struct namespace_info *info)
 {
 	char name[DEVICE_NAME_BYTES];
@@ -120,7 +120,7 @@ static struct ndctl_namespace *find_in_region(struct ndctl_region *region, const
 }
 
 /*
- * The kernel names namespaceN.M, daxN.M and pmemN after region N. Looking into a region reads
+ * Linux names namespaceN.M, daxN.M and pmemN after region N. Looking into a region reads
  * dozens of sysfs files, so the others are left alone.
  */
 struct ndctl_namespace *namespace_look_up(struct ndctl_ctx *context, const char *name)

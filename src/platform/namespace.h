@@ -21,8 +21,8 @@ struct namespace_info {
 	enum volatility volatility; /* of the region, whatever the mode */
 	bool emulated;		    /* a memmap= region */
 	bool caches_persist;	    /* eADR */
-	bool list_is_fed; /* the kernel adds the bad blocks that it learns of to its list */
-	bool may_clear;	  /* the mode is devdax, and this process can locate its bad blocks */
+	bool list_is_fed;	    /* Linux adds the bad blocks that it learns of to its list */
+	bool may_clear; /* the mode is devdax, and this process can locate its bad blocks */
 	unsigned module_count;
 	uint64_t modules[MAX_MODULES]; /* valid until the next boot */
 };

@@ -20,7 +20,7 @@ bool sysfs_read(const char *path, char *text, size_t size);
 /* The last part of a link's target. */
 bool sysfs_link_name(const char *link, char name[DEVICE_NAME_BYTES]);
 
-/* The kernel's name for a device, such as "dax1.0". For a partition, that of the whole disk. */
+/* Linux's name for a device, such as "dax1.0". For a partition, that of the whole disk. */
 bool sysfs_device_name(mode_t type, dev_t device, char name[DEVICE_NAME_BYTES]);
 
 bool sysfs_is_dax_device(const struct stat *status);

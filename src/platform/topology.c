@@ -55,7 +55,7 @@ int topology_bind(const struct topology *topology, int node)
 
 	if (!is_known(topology, node))
 		return 0;
-	/* The kernel refuses a set that has nothing in common with the cpuset as it is now. */
+	/* Linux refuses a set that has nothing in common with the cpuset as it is now. */
 	for (uint64_t left = topology->cpu_nodes; left && rc == -EINVAL;) {
 		unsigned nearest = nearest_of(topology, left, node);
 

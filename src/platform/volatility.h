@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 /*
- * Why a region that looks like persistent memory does not keep fenced stores. The kernel accepts
+ * Why a region that looks like persistent memory does not keep fenced stores. Linux accepts
  * MAP_SYNC on every dax device, so a mapping proves nothing.
  */
 #ifndef PLATFORM_VOLATILITY_H

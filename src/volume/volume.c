@@ -4,6 +4,7 @@
 #include <inttypes.h>
 #include <stdlib.h>
 
+#include "base/fork.h"
 #include "member/sigbus.h"
 #include "member/space.h"
 

@@ -12,6 +12,7 @@
 #include <errno.h>
 
 #include "base/error.h"
+#include "base/fork.h"
 #include "base/system.h"
 #include "volume/event.h"
 #include "volume/geometry.h"

@@ -12,12 +12,15 @@ work=$(mktemp -d)
 trap 'rm -rf "$work"' EXIT
 
 # The inputs have one fact on a line. Meson names an object after its source, with _ for /.
-(cd "$src" && find . \( -name '*.[ch]' -o -path './*/*' \) -type f -printf 'source %P\n') >"$work/facts"
-nm -A -P -g "$archive" |
-	sed -E 's/^.*[[/]([^]/]+)\.o\]?: (\S+) (\S).*/symbol \1 \3 \2/' >>"$work/facts"
-(cd "$src" && grep -r --include='*.[ch]' '^#include "' .) |
-	sed -E 's/^\.\/([^:]+):#include "([^"]+)".*/include \1 \2/' >>"$work/facts"
-(cd "$src" && grep -rliE --include='*.[ch]' '(\b|_|lib)nbd' .) | sed 's/^\.\//nbd /' >>"$work/facts"
+list_facts() {
+	nm -A -P -g "$archive" | sed -E 's/^.*[[/]([^]/]+)\.o\]?: (\S+) (\S).*/symbol \1 \3 \2/' >"$work/symbols"
+	cd "$src"
+	find . \( -name '*.[ch]' -o -path './*/*' \) -type f -printf 'source %P\n'
+	cat "$work/symbols"
+	grep -r --include='*.[ch]' '^#include "' . | sed -E 's/^\.\/([^:]+):#include "([^"]+)".*/include \1 \2/'
+	grep -rliE --include='*.[ch]' '(\b|_|lib)nbd' . | sed 's/^\.\//nbd /'
+}
+(list_facts) >"$work/facts"
 
 # check [PLANTED_FACT...]: prints what is wrong, if anything is.
 check() {

@@ -16,9 +16,9 @@ struct backing {
 	int lock_fd;   /* never mapped, as a mapping would keep its lock alive */
 	bool is_device;
 	bool in_memory;	      /* on tmpfs or the like */
-	bool map_sync;	      /* the kernel accepts MAP_SYNC */
+	bool map_sync;	      /* Linux accepts MAP_SYNC */
 	bool spans_namespace; /* the device or file system is all of a devdax or fsdax namespace */
-	bool list_is_fed;     /* the kernel adds the bad blocks that it learns of to its list */
+	bool list_is_fed;     /* Linux adds the bad blocks that it learns of to its list */
 	bool caches_persist;  /* eADR */
 	int region;	      /* the N of regionN; -1 if the member lies in none */
 	char device[DEVICE_NAME_BYTES]; /* the dax device, or the pmem disk under the file */
@@ -123,7 +123,7 @@ int file_uncover_page(struct member *member, uint64_t offset);
 /* Gives storage to a range of a file. `mode` is as for fallocate(). */
 int space_reserve(const struct member *member, uint64_t offset, uint64_t len, int mode);
 
-/* Refuses a size that the kernel would answer with SIGXFSZ. */
+/* Refuses a size that Linux would answer with SIGXFSZ. */
 int space_check_limit(const char *path, uint64_t bytes);
 
 int file_check_space(struct member *const members[], size_t count);

@@ -21,7 +21,7 @@ static void flush_lines(void *argument)
 	persist_flush(lines->start, lines->len);
 }
 
-/* Has the kernel fence and empty the region's write queues. Only root may ask for that. */
+/* Has Linux fence and empty the region's write queues. Only root may ask for that. */
 static void flush_region(int region)
 {
 	char path[SYSFS_PATH_BYTES], needed[2];

@@ -76,7 +76,7 @@ uint64_t file_find_token(const struct member *member)
 
 	if (fcntl(backing_of(member)->fd, F_OFD_GETLK, &query) || query.l_type == F_UNLCK)
 		return 0;
-	/* The kernel joins token 1 to the beacon. Any other long lock is some other program's. */
+	/* Linux joins token 1 to the beacon. Any other long lock is some other program's. */
 	if (query.l_start == 0 && query.l_len == 2)
 		return 1;
 	return query.l_len == 1 ? (uint64_t)query.l_start : 0;

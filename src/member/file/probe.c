@@ -86,7 +86,7 @@ int probe_kind(struct member *member, const struct stat *status)
 		      member->path, kind_of(status->st_mode));
 }
 
-/* Without MAP_SHARED_VALIDATE the kernel would ignore MAP_SYNC where it cannot honour it. */
+/* Without MAP_SHARED_VALIDATE Linux would ignore MAP_SYNC where it cannot honour it. */
 static int probe_map_sync(struct member *member, int fd)
 {
 	void *addr = mmap(NULL, member->align, PROT_READ, MAP_SHARED_VALIDATE | MAP_SYNC, fd, 0);
