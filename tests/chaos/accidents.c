@@ -3,7 +3,7 @@
 
 #include <string.h>
 
-#include "holder.h"
+#include "writer.h"
 
 #define ROW(title, traits, whom, how, ...)                                                         \
 	{                                                                                          \

@@ -3,11 +3,11 @@
 #include <errno.h>
 #include <string.h>
 
-#include "holder.h"
 #include "kill.h"
 #include "outages.h"
 #include "report.h"
 #include "workers.h"
+#include "writer.h"
 
 #define CANCELLATIONS 8
 

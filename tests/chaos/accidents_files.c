@@ -8,11 +8,11 @@
 #include <unistd.h>
 
 #include "../member/nbd/server.h"
-#include "holder.h"
 #include "outages.h"
 #include "report.h"
 #include "tamper.h"
 #include "workers.h"
+#include "writer.h"
 
 static struct path away_path(unsigned slot)
 {

@@ -6,13 +6,13 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
-#include "holder.h"
 #include "kill.h"
 #include "oracle.h"
 #include "outages.h"
 #include "report.h"
 #include "tamper.h"
 #include "workers.h"
+#include "writer.h"
 
 static uint64_t last_poisoned_at;
 

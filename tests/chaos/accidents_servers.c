@@ -1,9 +1,9 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 /* Accidents of a remote member's server. */
-#include "holder.h"
 #include "outages.h"
 #include "report.h"
 #include "workers.h"
+#include "writer.h"
 
 #define LONGEST_STALL_US 50000
 

@@ -4,12 +4,12 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "holder.h"
 #include "kill.h"
 #include "outages.h"
 #include "report.h"
 #include "tmpfs.h"
 #include "workers.h"
+#include "writer.h"
 
 #define LONGEST_SHORTAGE_US 20000
 

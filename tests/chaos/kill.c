@@ -4,9 +4,9 @@
 #include <signal.h>
 #include <time.h>
 
-#include "holder.h"
 #include "report.h"
 #include "workers.h"
+#include "writer.h"
 
 /* The longest delay from each moment, which is roughly how long what follows it takes. */
 static const unsigned longest_us[MOMENT_COUNT] = {

@@ -8,9 +8,9 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "holder.h"
 #include "process.h"
 #include "report.h"
+#include "writer.h"
 
 /* Without its caches of freed chunks and stacks, glibc holds just what the program does. */
 #define TUNABLES                                                                                   \

@@ -5,8 +5,8 @@
 #include <stdio.h>
 #include <string.h>
 
-#include "holder.h"
 #include "report.h"
+#include "writer.h"
 #include "writes.h"
 
 /* Their product is 1, so a word can be taken apart again. */

@@ -6,11 +6,11 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "holder.h"
 #include "injury.h"
 #include "kill.h"
 #include "report.h"
 #include "workers.h"
+#include "writer.h"
 
 /* The slots whose repair this holder has started. */
 static uint64_t repairs_started;

@@ -13,12 +13,12 @@
 #include <unistd.h>
 
 #include "../member/nbd/server.h"
-#include "holder.h"
 #include "outages.h"
 #include "process.h"
 #include "report.h"
 #include "stages.h"
 #include "tmpfs.h"
+#include "writer.h"
 #include "writes.h"
 
 /* A run goes on until it has done a little of everything, for at most this many more holders. */

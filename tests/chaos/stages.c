@@ -3,13 +3,13 @@
 
 #include <inttypes.h>
 
-#include "holder.h"
 #include "kill.h"
 #include "leaks.h"
 #include "oracle.h"
 #include "outages.h"
 #include "report.h"
 #include "workers.h"
+#include "writer.h"
 
 #define MIRROR_ROW_BYTES (64 * KIB)
 

@@ -7,8 +7,8 @@
 #include <string.h>
 
 #include "claims.h"
-#include "holder.h"
 #include "report.h"
+#include "writer.h"
 #include "writes.h"
 
 #define NAP_US 2000

@@ -3,7 +3,7 @@
 
 #include <string.h>
 
-#include "holder.h"
+#include "writer.h"
 
 #define ATOMIC PMRAID_WRITE_ATOMIC
 #define FRESH PMRAID_WRITE_FRESH

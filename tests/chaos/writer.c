@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
-#include "holder.h"
+#include "writer.h"
 
 #include <errno.h>
 #include <unistd.h>
