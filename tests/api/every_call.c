@@ -46,7 +46,7 @@ static void repair(struct fixture *fix, const struct bracket *bracket)
 	CALL(pmraid_fail(fix->vol, 0));
 }
 
-/* It is a cancellation point, as most callbacks are. */
+/* This callback is a cancellation point, as most are. */
 static void on_progress(void *arg, uint64_t done_bytes, uint64_t total_bytes)
 {
 	(void)done_bytes;
@@ -108,7 +108,7 @@ struct job {
 	bool finished;
 };
 
-/* Cancellation drops this frame without telling ASan, which would then blame the next one. */
+/* Cancellation drops this frame without telling ASan, which would then report the next one. */
 static __attribute__((no_sanitize_address)) void *run_job(void *arg)
 {
 	struct job *job = arg;

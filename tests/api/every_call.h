@@ -11,7 +11,9 @@ struct bracket {
 	void (*after)(const char *call);
 };
 
-/* Makes each call that may need the kernel, but for I/O and maps. The fixture is an open mirror. */
+/*
+ * Makes each call that may need a system call, except I/O and maps. The fixture is an open mirror.
+ */
 void make_every_call(struct fixture *fix, const struct bracket *bracket);
 
 /*

@@ -20,16 +20,16 @@ static void create_with_page_members(struct fixture *fix)
 static void write_and_map(void *arg)
 {
 	struct fixture *fix = arg;
-	void *view = NULL;
+	void *map = NULL;
 
 	fixture_open(fix, 0);
 	cancellable_io(fix);
 	CANCELLABLE(model_run(fix, 10));
 	if (fix->shape.level != PMRAID_LEVEL_0)
 		return;
-	CANCELLABLE(assert_ok(pmraid_map(fix->vol, &view, MIB, 0, PMRAID_MAP_WRITE)));
-	CANCELLABLE(assert_ok(pmraid_persist(fix->vol, view, MIB)));
-	CANCELLABLE(assert_ok(pmraid_unmap(fix->vol, view)));
+	CANCELLABLE(assert_ok(pmraid_map(fix->vol, &map, MIB, 0, PMRAID_MAP_WRITE)));
+	CANCELLABLE(assert_ok(pmraid_persist(fix->vol, map, MIB)));
+	CANCELLABLE(assert_ok(pmraid_unmap(fix->vol, map)));
 }
 
 static void io_on_page_members_is_not_cancelled(void **state)

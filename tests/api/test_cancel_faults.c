@@ -7,7 +7,7 @@
 
 static const struct shape redundant[] = { UNSTRIPED(1, 2), STRIPED(5, 3) };
 
-/* Events then cost a write to a descriptor. */
+/* With an event descriptor, each event costs a write to it. */
 static void start(struct fixture *fix)
 {
 	start_volume(fix, PMRAID_OPEN_NO_THREAD);
@@ -45,12 +45,12 @@ static void lose_and_rewrite_mapped_bytes(void *arg)
 {
 	struct fixture *fix = arg;
 	struct place place;
-	void *view;
+	void *map;
 	char byte;
 
 	start(fix);
 	place = place_of(fix, 0);
-	assert_ok(pmraid_map(fix->vol, &view, FILLED_BYTES, 0, 0));
+	assert_ok(pmraid_map(fix->vol, &map, FILLED_BYTES, 0, 0));
 	poison_slots(fix, SLOT(0) | SLOT(1), place.at);
 	poison_slots(fix, SLOT(0) | SLOT(1), place.at + PAGE_BYTES);
 	CANCELLABLE(assert_refused(pmraid_read(fix->vol, &byte, 1, 0), EIO));
@@ -59,7 +59,7 @@ static void lose_and_rewrite_mapped_bytes(void *arg)
 	CANCELLABLE(model_write(fix, 2 * PAGE_BYTES, 0, 0));
 	assert_int_equal(volume_info(fix->vol).lost_bytes, 0);
 	file_resize(fix->members[place.slot], 0);
-	CANCELLABLE(model_compare(fix, view, FILLED_BYTES, 0));
+	CANCELLABLE(model_compare(fix, map, FILLED_BYTES, 0));
 }
 
 static void lost_ranges_and_maps_are_kept_without_being_cancelled(void **state)

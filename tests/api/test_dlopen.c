@@ -17,7 +17,7 @@
 #include "check.h"
 
 #define CALL(name) ((__typeof__(&(name)))dlsym(library, #name))
-/* More than have a buffer for their message waiting. */
+/* More threads than the library keeps message buffers ready for. */
 #define CROWD 600
 
 static char **arguments;
@@ -148,7 +148,7 @@ static void its_handler_outlives_dlclose(void **state)
 
 int main(int argc, char **argv)
 {
-	/* In this order: they share the library and the volume. */
+	/* The tests run in this order, as they share the library and the volume. */
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(it_loads_after_a_library_with_much_static_tls),
 		cmocka_unit_test(a_threads_first_io_and_first_failure_allocate_nothing),

@@ -31,7 +31,10 @@ static void assert_others_get(struct fixture *fix, int writers, int readers)
 {
 	assert_int_equal(try_writing(fix), writers);
 	assert_int_equal(try_reading(fix), readers);
-	/* After those, to show that closing their descriptors did not drop the holder's lock. */
+	/*
+	 * This comes last, to show that closing the other descriptors did not drop the open
+	 * handle's lock.
+	 */
 	assert_int_equal(child_run(try_writing, fix), writers);
 	assert_int_equal(child_run(try_reading, fix), readers);
 }

@@ -141,11 +141,11 @@ static int be_left_blocked_by_a_handler(void *arg)
 	return 0;
 }
 
-static const void *view;
+static const void *map;
 
-static void *load_the_view(void *fix)
+static void *load_from_the_map(void *fix)
 {
-	model_compare(fix, view, FILLED_BYTES, 0);
+	model_compare(fix, map, FILLED_BYTES, 0);
 	return NULL;
 }
 
@@ -159,9 +159,9 @@ static int map_while_blocked(void *arg)
 	place = place_of(fix, 0);
 	block_everything();
 	assert_ok(pmraid_map(fix->vol, &mapped, FILLED_BYTES, 0, 0));
-	view = mapped;
+	map = mapped;
 	file_resize(fix->members[place.slot], 0);
-	on_a_new_thread(load_the_view, fix); /* which inherits the mask, and calls nothing */
+	on_a_new_thread(load_from_the_map, fix); /* which inherits the mask, and calls nothing */
 	return 0;
 }
 

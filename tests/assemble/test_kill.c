@@ -13,7 +13,10 @@
 #include "fixture.h"
 #include "process.h"
 
-/* Plots belong to each thread in turn and then to nobody, so that all of them share rows. */
+/*
+ * Plots of the volume belong to each thread in turn and then to nobody, so that all of them share
+ * rows.
+ */
 #define THREADS 3
 #define PLOTS_EACH 6
 #define PLOT_BYTES (20 * KIB + 8)
@@ -37,7 +40,7 @@ struct writer {
 	struct pmraid_iov extents[MAX_EXTENTS];
 };
 
-/* In memory that is shared with the children. */
+/* One trial's state, in memory that is shared with the children. */
 struct trial {
 	struct fixture *fix;
 	uint64_t base; /* of the window in the volume */
@@ -209,7 +212,7 @@ static unsigned classify_words(const struct trial *trial, const struct pmraid_io
 }
 
 /* Checks a write that the kill cut short, and takes what it left into the model. */
-static void settle_write(struct trial *trial, const struct writer *writer)
+static void resolve_write(struct trial *trial, const struct writer *writer)
 {
 	unsigned saw = 0;
 
@@ -255,7 +258,7 @@ static void recover_and_check(struct trial *trial)
 		if (w->phase == ACKNOWLEDGED)
 			note_written(w);
 		if (w->phase == WRITING)
-			settle_write(trial, w);
+			resolve_write(trial, w);
 		mid_write |= w->phase == WRITING;
 	}
 	trial->mid_write += mid_write;

@@ -26,7 +26,7 @@
 static struct sigaction library_sigbus;
 static unsigned msyncs_to_fail;
 
-/* Takes the place of the C library's, for libpmraid too. */
+/* Replaces the C library's function, for libpmraid too. */
 __attribute__((visibility("default"))) int msync(void *addr, size_t len, int flags)
 {
 	if (!msyncs_to_fail)
@@ -80,7 +80,7 @@ static void a_torn_lane_cannot_be_completed_by_a_later_one(void **state)
 	seed = XXH3_64bits_withSeed(lane.data, PAGE_BYTES, word_at(member, AT_LOG_SEED));
 	lane.check = XXH3_64bits_withSeed((const char *)&lane + 8, 24, seed);
 
-	/* Whole, the record is replayed. */
+	/* While it is whole, the record is replayed. */
 	crash_after_writing_first_page(fix);
 	file_write(member, &lane, sizeof(lane), at);
 	fixture_open(fix, 0);
@@ -88,7 +88,7 @@ static void a_torn_lane_cannot_be_completed_by_a_later_one(void **state)
 	memcpy(fix->model, lane.data, PAGE_BYTES);
 	model_check(fix, PAGE_BYTES, 0);
 
-	/* All of it lands but one word. */
+	/* All of the record lands but one word. */
 	rng_fill(&fix->rng, fix->model, PAGE_BYTES);
 	crash_after_writing_first_page(fix);
 	lane.kind_and_count = 0;
@@ -155,60 +155,60 @@ static void a_new_header_over_an_old_payload_is_not_a_record(void **state)
 	model_check(fix, 2 * PAGE_BYTES, 0);
 }
 
-static unsigned slot_shown(struct fixture *fix, const volatile uint8_t *view)
+static unsigned mapped_slot(struct fixture *fix, const volatile uint8_t *map)
 {
 	uint64_t at = member_info(fix->vol, 0).data_offset;
 	uint8_t mark = (uint8_t)~fix->model[0];
 	unsigned slot;
 
 	file_write(fix->members[0], &mark, 1, at);
-	slot = *view != mark;
+	slot = *map != mark;
 	file_write(fix->members[0], fix->model, 1, at);
 	return slot;
 }
 
-static int truncate_under_a_view(void *arg)
+static int truncate_under_a_map(void *arg)
 {
 	struct fixture *fix = arg;
-	unsigned shown;
-	void *view;
+	unsigned slot;
+	void *map;
 
 	assert_sys(sigaction(SIGBUS, &library_sigbus, NULL));
 	fixture_open(fix, 0);
-	assert_ok(pmraid_map(fix->vol, &view, MIB, 0, 0));
-	shown = slot_shown(fix, view);
-	file_resize(fix->members[shown], 0);
-	model_compare(fix, view, MIB, 0);
-	/* The view goes on following writes. */
+	assert_ok(pmraid_map(fix->vol, &map, MIB, 0, 0));
+	slot = mapped_slot(fix, map);
+	file_resize(fix->members[slot], 0);
+	model_compare(fix, map, MIB, 0);
+	/* The map goes on following writes. */
 	model_write(fix, MIB, 0, 0);
-	model_compare(fix, view, MIB, 0);
-	assert_int_equal(member_info(fix->vol, shown).state, PMRAID_MEMBER_FAILED);
+	model_compare(fix, map, MIB, 0);
+	assert_int_equal(member_info(fix->vol, slot).state, PMRAID_MEMBER_FAILED);
 	fixture_close(fix);
 	return 0;
 }
 
-static void a_mirror_map_outlives_the_copy_it_shows(void **state)
+static void a_mirror_map_outlives_the_copy_under_it(void **state)
 {
 	struct fixture *fix = *state;
 
 	fixture_create_as(fix, PMRAID_LEVEL_1, 2, 0);
 	model_write(fix, MIB, 0, 0);
 	fixture_close(fix);
-	assert_int_equal(child_run(truncate_under_a_view, fix), 0);
+	assert_int_equal(child_run(truncate_under_a_map, fix), 0);
 }
 
 struct inheritance {
 	struct pmraid *vol;
-	void *view;
+	void *map;
 };
 
-static int map_over_the_view_and_close(void *arg)
+static int mmap_over_the_map_and_close(void *arg)
 {
 	const struct inheritance *inherited = arg;
-	volatile char *own = mmap(inherited->view, PAGE_BYTES, PROT_READ | PROT_WRITE,
+	volatile char *own = mmap(inherited->map, PAGE_BYTES, PROT_READ | PROT_WRITE,
 				  MAP_PRIVATE | MAP_ANONYMOUS | MAP_FIXED, -1, 0);
 
-	assert_true(own == inherited->view);
+	assert_true(own == inherited->map);
 	*own = 42;
 	assert_ok(pmraid_close(inherited->vol));
 	return *own;
@@ -222,9 +222,9 @@ static void a_forked_close_leaves_the_childs_own_mappings(void **state)
 	fixture_create_as(fix, PMRAID_LEVEL_0, 2, 0);
 	model_write(fix, PAGE_BYTES, 0, 0);
 	inherited.vol = fix->vol;
-	assert_ok(pmraid_map(fix->vol, &inherited.view, 4 * MIB, 0, PMRAID_MAP_WRITE));
-	assert_int_equal(child_run(map_over_the_view_and_close, &inherited), 42);
-	model_compare(fix, inherited.view, PAGE_BYTES, 0);
+	assert_ok(pmraid_map(fix->vol, &inherited.map, 4 * MIB, 0, PMRAID_MAP_WRITE));
+	assert_int_equal(child_run(mmap_over_the_map_and_close, &inherited), 42);
+	model_compare(fix, inherited.map, PAGE_BYTES, 0);
 }
 
 /* Linux reports a write-back error once, and then calls the pages clean. */
@@ -232,22 +232,22 @@ static void persist_keeps_failing_after_a_failed_msync(void **state)
 {
 	struct fixture *fix = *state;
 	struct pmraid *vol;
-	void *view;
+	void *map;
 
 	fixture_use_directory(fix, "/var/tmp");
 	fixture_create_as(fix, PMRAID_LEVEL_0, 2, 0);
 	if (member_info(fix->vol, 0).persistence != PMRAID_PERSISTENCE_PAGE)
 		skip();
 	vol = fix->vol;
-	assert_ok(pmraid_map(vol, &view, PAGE_BYTES, 0, PMRAID_MAP_WRITE));
-	memset(view, 1, PAGE_BYTES);
-	assert_ok(pmraid_persist(vol, view, PAGE_BYTES));
-	memset(view, 2, PAGE_BYTES);
+	assert_ok(pmraid_map(vol, &map, PAGE_BYTES, 0, PMRAID_MAP_WRITE));
+	memset(map, 1, PAGE_BYTES);
+	assert_ok(pmraid_persist(vol, map, PAGE_BYTES));
+	memset(map, 2, PAGE_BYTES);
 	msyncs_to_fail = 1;
-	assert_refused(pmraid_persist(vol, view, PAGE_BYTES), EIO);
+	assert_refused(pmraid_persist(vol, map, PAGE_BYTES), EIO);
 	assert_int_equal(msyncs_to_fail, 0);
-	assert_refused(pmraid_persist(vol, view, PAGE_BYTES), EIO);
-	assert_refused(pmraid_persist(vol, view, 1), EIO);
+	assert_refused(pmraid_persist(vol, map, PAGE_BYTES), EIO);
+	assert_refused(pmraid_persist(vol, map, 1), EIO);
 	fix->vol = NULL;
 	assert_refused(pmraid_close(vol), EIO);
 }
@@ -257,13 +257,15 @@ int main(void)
 	const struct CMUnitTest tests[] = {
 		FIXTURE_TEST(a_torn_lane_cannot_be_completed_by_a_later_one),
 		FIXTURE_TEST(a_new_header_over_an_old_payload_is_not_a_record),
-		FIXTURE_TEST(a_mirror_map_outlives_the_copy_it_shows),
+		FIXTURE_TEST(a_mirror_map_outlives_the_copy_under_it),
 		FIXTURE_TEST(a_forked_close_leaves_the_childs_own_mappings),
 		FIXTURE_TEST(persist_keeps_failing_after_a_failed_msync),
 	};
 	struct pmraid_examination found = { .sz = sizeof(found) };
 
-	/* The library sets its handler once, on first looking at a file; cmocka then replaces it.
+	/*
+	 * The library sets its handler once, when it first looks at a file. cmocka then replaces
+	 * it.
 	 */
 	pmraid_examine("/proc/self/exe", &found);
 	sigaction(SIGBUS, NULL, &library_sigbus);

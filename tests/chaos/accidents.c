@@ -88,8 +88,8 @@ const struct accident *accident_named(const char *name)
 
 struct target pick_target(void)
 {
-	struct fixture fix = { .vol = holder.vol, .shape = shared->plan.shape->shape };
-	uint64_t first_zone = zone_info(holder.vol, 0).size_bytes;
+	struct fixture fix = { .vol = writer.vol, .shape = shared->plan.shape->shape };
+	uint64_t first_zone = zone_info(writer.vol, 0).size_bytes;
 	uint64_t offset = (shared->hot[pick(HOT_SPOTS)] + pick(HOT_BYTES)) % first_zone;
 
 	offset -= offset % PAGE_BYTES;

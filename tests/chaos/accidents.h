@@ -13,7 +13,7 @@ enum victim {
 };
 
 enum accident_flag {
-	/* It happens between two holders. */
+	/* The accident happens between two writers. */
 	CLOSED = 1 << 0,
 	/* It starts from a whole volume, and nothing else happens until that is whole again. */
 	ALONE = 1 << 1,
@@ -29,7 +29,7 @@ enum accident_flag {
 	SLOW = 1 << 6
 };
 
-/* The argument names the victim. */
+/* One step of an accident or of its repair. The argument names the victim. */
 typedef void accident_fn(const struct outage *outage);
 
 struct accident {
@@ -39,8 +39,9 @@ struct accident {
 	unsigned flags;
 	accident_fn *inject;
 	/*
-	 * If there is one, the library must stop using the victim, and this starts to bring the
-	 * slot back. If not, inject() checks the outcome itself, and every member must stay in use.
+	 * With a repair, the library must stop using the victim, and the repair starts to bring the
+	 * slot back. Without one, inject() checks the outcome itself, and every member must stay in
+	 * use.
 	 */
 	accident_fn *repair;
 	accident_fn *prepare; /* If there is one, it runs first, while the victim is still sound. */
@@ -49,7 +50,7 @@ struct accident {
 extern const struct accident accidents[];
 extern const unsigned accident_count;
 
-/* It must exist. */
+/* Finds an accident by its name, which must exist. */
 const struct accident *accident_named(const char *name);
 
 /* Where to aim an accident, so that the workers come upon it. */

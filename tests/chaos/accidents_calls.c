@@ -13,7 +13,7 @@
 
 void fail_slot(const struct outage *outage)
 {
-	must(pmraid_fail(holder.vol, outage->slot));
+	must(pmraid_fail(writer.vol, outage->slot));
 }
 
 void replace_working_member(const struct outage *outage)
@@ -23,7 +23,7 @@ void replace_working_member(const struct outage *outage)
 	/* A writable map stands in the way of a replacement. */
 	if (has_traits(NOT_REDUNDANT))
 		workers_use_map(false);
-	must(pmraid_replace(holder.vol, outage->slot, path.text, 0));
+	must(pmraid_replace(writer.vol, outage->slot, path.text, 0));
 	kill_point(MOMENT_REBUILD);
 	must(await_idle().error);
 	if (strcmp(path_of(outage->slot).text, path.text))
@@ -40,18 +40,18 @@ void scrub_meanwhile(const struct outage *outage)
 void cancel_a_scrub(const struct outage *outage)
 {
 	(void)outage;
-	must(pmraid_limit_rate(holder.vol, SLOW_BYTES_PER_SECOND));
-	must(pmraid_scrub(holder.vol, 0));
+	must(pmraid_limit_rate(writer.vol, SLOW_BYTES_PER_SECOND));
+	must(pmraid_scrub(writer.vol, 0));
 	await_traffic();
-	must(pmraid_scrub_cancel(holder.vol));
+	must(pmraid_scrub_cancel(writer.vol));
 	must_give(await_idle().error, -ECANCELED);
-	must(pmraid_limit_rate(holder.vol, 0));
+	must(pmraid_limit_rate(writer.vol, 0));
 }
 
 void add_spare(const struct outage *outage)
 {
 	(void)outage;
-	must(pmraid_spare_add(holder.vol, new_member_path().text, 0));
+	must(pmraid_spare_add(writer.vol, new_member_path().text, 0));
 }
 
 void add_and_remove_spare(const struct outage *outage)
@@ -59,9 +59,9 @@ void add_and_remove_spare(const struct outage *outage)
 	struct path path = new_member_path();
 
 	(void)outage;
-	must(pmraid_spare_add(holder.vol, path.text, 0));
+	must(pmraid_spare_add(writer.vol, path.text, 0));
 	await_traffic();
-	must(pmraid_spare_remove(holder.vol, path.text));
+	must(pmraid_spare_remove(writer.vol, path.text));
 }
 
 void cancel_threads(const struct outage *outage)
@@ -80,27 +80,27 @@ void displace_the_handler(const struct outage *outage)
 	if (sigbus_is_own())
 		return;
 	/* A request has the handle see that its handler is in front, if it has not yet. */
-	must(pmraid_limit_rate(holder.vol, 0));
-	holder.allowed_events = EVENT(HANDLER_DISPLACED);
-	holder.seen_events = 0;
+	must(pmraid_limit_rate(writer.vol, 0));
+	writer.allowed_events = EVENT(HANDLER_DISPLACED);
+	writer.seen_events = 0;
 	sigbus_use_own();
 	hasten_check();
-	await(holder.seen_events & EVENT(HANDLER_DISPLACED));
+	await(writer.seen_events & EVENT(HANDLER_DISPLACED));
 }
 
 void readd(const struct outage *outage)
 {
-	must(pmraid_readd(holder.vol, outage->path.text, 0));
+	must(pmraid_readd(writer.vol, outage->path.text, 0));
 }
 
 void replace_with_new_file(const struct outage *outage)
 {
-	must(pmraid_replace(holder.vol, outage->slot, new_member_path().text, 0));
+	must(pmraid_replace(writer.vol, outage->slot, new_member_path().text, 0));
 }
 
 void replace_in_place(const struct outage *outage)
 {
-	must(pmraid_replace(holder.vol, outage->slot, outage->path.text, PMRAID_JOIN_FORCE));
+	must(pmraid_replace(writer.vol, outage->slot, outage->path.text, PMRAID_JOIN_FORCE));
 }
 
 void leave_to_the_spare(const struct outage *outage)

@@ -38,14 +38,14 @@ void cut_at_a_page(const struct outage *outage)
 	cut(outage->path.text, sizes[pick(COUNT_OF(sizes))]);
 }
 
-/* Not within the file's last page, where the library cannot notice a cut at once. */
+/* The cut is not in the file's last page, where the library cannot notice it at once. */
 void cut_within_a_page(const struct outage *outage)
 {
 	cut(outage->path.text, least(pick_target().place.at, MEMBER_BYTES - 64 * KIB - PAGE_BYTES) +
 				       1 + pick(PAGE_BYTES - 1));
 }
 
-/* As dd does: from the head, where the library notices it at once, and in order. */
+/* Overwrites as dd does: in order from the head, where the library notices it at once. */
 void overwrite(const struct outage *outage)
 {
 	static uint8_t bytes[MIB];
@@ -53,12 +53,12 @@ void overwrite(const struct outage *outage)
 
 	memset(bytes, 0, sizeof(bytes));
 	if (pick(2))
-		rng_fill(&holder.rng, bytes, sizeof(bytes));
+		rng_fill(&writer.rng, bytes, sizeof(bytes));
 	for (uint64_t at = 0; at < end; at += sizeof(bytes))
 		file_write(outage->path.text, bytes, sizeof(bytes), at);
 }
 
-/* As cp does, which empties the file first, or as dd conv=notrunc does. */
+/* Copies as cp does, which empties the file first, or as dd conv=notrunc does. */
 static void copy_over(const char *from, const char *to)
 {
 	bool truncating = pick(2);
@@ -84,13 +84,13 @@ void lose_a_spare(const struct outage *outage)
 	struct outage spare = { .path = new_member_path() };
 
 	(void)outage;
-	holder.allowed_events = EVENT(SPARE_DROPPED);
-	holder.seen_events = 0;
-	must(pmraid_spare_add(holder.vol, spare.path.text, 0));
+	writer.allowed_events = EVENT(SPARE_DROPPED);
+	writer.seen_events = 0;
+	must(pmraid_spare_add(writer.vol, spare.path.text, 0));
 	ways[pick(COUNT_OF(ways))](&spare);
 	hasten_check();
-	await(holder.seen_events & EVENT(SPARE_DROPPED));
-	if (volume_info(holder.vol).spare_count)
+	await(writer.seen_events & EVENT(SPARE_DROPPED));
+	if (volume_info(writer.vol).spare_count)
 		report(FOUND_WRONG_STATE, "a spare that was dropped is still listed");
 }
 
@@ -142,7 +142,7 @@ static struct member_paths list_closed_members(void)
 
 	must(try_open(PMRAID_OPEN_INSPECT));
 	members = list_members();
-	must(pmraid_close(holder.vol));
+	must(pmraid_close(writer.vol));
 	return members;
 }
 
@@ -170,11 +170,11 @@ void lose_the_first_replacement(const struct outage *outage)
 {
 	struct path path = new_member_path();
 
-	must(pmraid_limit_rate(holder.vol, SLOW_BYTES_PER_SECOND));
-	must(pmraid_replace(holder.vol, outage->slot, path.text, 0));
+	must(pmraid_limit_rate(writer.vol, SLOW_BYTES_PER_SECOND));
+	must(pmraid_replace(writer.vol, outage->slot, path.text, 0));
 	await_traffic();
 	cut(path.text, pick(MEMBER_BYTES / PAGE_BYTES) * PAGE_BYTES);
-	must(pmraid_limit_rate(holder.vol, 0));
+	must(pmraid_limit_rate(writer.vol, 0));
 	await(state_of(outage->slot) == PMRAID_MEMBER_FAILED);
 	replace_with_new_file(outage);
 }

@@ -48,22 +48,22 @@ void poison_one_copy(const struct outage *outage)
 	(void)outage;
 	if (pick(2))
 		slots = SLOT(first_slot(target.place.guards));
-	holder.seen_events = 0;
+	writer.seen_events = 0;
 	poison(&target, slots);
 	kill_point(MOMENT_AFTER_ACCIDENT);
 	for (unsigned i = 0; i < 4 && poisoned_pages(); i++)
 		await_traffic();
 	if (poisoned_pages())
 		scrub(0);
-	await(!poisoned_pages() && holder.seen_events & EVENT(BLOCK_REPAIRED));
+	await(!poisoned_pages() && writer.seen_events & EVENT(BLOCK_REPAIRED));
 }
 
-/* The workers keep off it, so that only the caller can bring it to the library's notice. */
+/* The workers keep off the block, so that only the caller can bring it to the library's notice. */
 static struct range poison_a_mapped_block(void)
 {
 	struct target target = pick_separate_target();
 
-	holder.seen_events = 0;
+	writer.seen_events = 0;
 	workers_use_map(true);
 	workers_avoid(target.row);
 	poison(&target, SLOT(target.place.slot));
@@ -80,7 +80,7 @@ static void check_mapped_block(struct range block)
 
 static void await_healing(struct range block)
 {
-	await(!poisoned_pages() && holder.seen_events & EVENT(BLOCK_REPAIRED));
+	await(!poisoned_pages() && writer.seen_events & EVENT(BLOCK_REPAIRED));
 	check_mapped_block(block);
 	workers_avoid((struct range){ 0 });
 }
@@ -94,14 +94,14 @@ void poison_under_the_map(const struct outage *outage)
 	await_healing(block);
 }
 
-/* The signal that the kernel sends for poison that nothing has loaded yet. */
+/* Sends the signal that Linux sends for poison that nothing has loaded yet. */
 void warn_of_poison(const struct outage *outage)
 {
 	struct range block = poison_a_mapped_block();
 	siginfo_t info = { .si_signo = SIGBUS, .si_code = BUS_MCEERR_AO };
 
 	(void)outage;
-	info.si_addr = (char *)holder.map + block.offset;
+	info.si_addr = (char *)writer.map + block.offset;
 	info.si_addr_lsb = (short)__builtin_ctzll(PAGE_BYTES);
 	assert_sys(syscall(SYS_rt_tgsigqueueinfo, getpid(), gettid(), SIGBUS, &info));
 	await_healing(block);
@@ -111,9 +111,9 @@ static void check_lost(struct range block)
 {
 	struct pmraid_extent lost = { .sz = sizeof(lost) };
 
-	must(pmraid_next_lost(holder.vol, 0, &lost));
+	must(pmraid_next_lost(writer.vol, 0, &lost));
 	if (lost.offset != block.offset || lost.len != block.len ||
-	    volume_info(holder.vol).lost_bytes != block.len)
+	    volume_info(writer.vol).lost_bytes != block.len)
 		report(FOUND_WRONG_STATE, "%" PRIu64 " bytes at %" PRIu64 " are listed as lost",
 		       lost.len, lost.offset);
 }
@@ -126,22 +126,22 @@ void poison_every_copy(const struct outage *outage)
 	uint8_t byte;
 
 	(void)outage;
-	holder.allowed_events = EVENT(DATA_LOST);
-	holder.seen_events = 0;
+	writer.allowed_events = EVENT(DATA_LOST);
+	writer.seen_events = 0;
 	workers_avoid(row);
 	poison(&target, SLOT(target.place.slot) | target.place.guards);
 	for (unsigned i = 0; i < 2; i++) {
-		must_give(pmraid_read(holder.vol, &byte, 1, block.offset + pick(block.len)), -EIO);
+		must_give(pmraid_read(writer.vol, &byte, 1, block.offset + pick(block.len)), -EIO);
 		await_traffic();
 	}
-	await(holder.seen_events & EVENT(DATA_LOST));
+	await(writer.seen_events & EVENT(DATA_LOST));
 	check_lost(block);
 	oracle_check("before a lost block",
 		     (struct range){ row.offset, block.offset - row.offset });
 	oracle_check("after a lost block",
 		     (struct range){ end_of(block), end_of(row) - end_of(block) });
 
-	must(pmraid_write(holder.vol, shared->model + block.offset, block.len, block.offset, 0));
+	must(pmraid_write(writer.vol, shared->model + block.offset, block.len, block.offset, 0));
 	oracle_check("a lost block that was written again", row);
 	workers_avoid((struct range){ 0 });
 	await(!poisoned_pages());
@@ -152,7 +152,7 @@ static struct target corrupt(const struct outage *outage)
 {
 	struct target target = pick_target();
 
-	holder.allowed_events = EVENT(MISMATCH);
+	writer.allowed_events = EVENT(MISMATCH);
 	workers_avoid(target.row);
 	note("corrupting %s at %" PRIu64, outage->path.text, target.place.at);
 	scribble(outage->path.text, target.place.at);
@@ -189,7 +189,7 @@ void destroy_a_superblock(const struct outage *outage)
 	struct pmraid_examination examined = { .sz = sizeof(examined) };
 	struct pmraid_progress found;
 
-	holder.allowed_events = EVENT(MISMATCH);
+	writer.allowed_events = EVENT(MISMATCH);
 	scribble(outage->path.text, pick(2) * SUPERBLOCK_AT);
 	kill_point(MOMENT_AFTER_ACCIDENT);
 	await_traffic();

@@ -12,7 +12,7 @@ void kill_server(const struct outage *outage)
 	set_server(outage->slot, SERVER_DOWN);
 }
 
-/* It is well within the timeout, so the member stays. */
+/* The stall is well within the timeout, so the member stays. */
 void stall_server(const struct outage *outage)
 {
 	set_server(outage->slot, SERVER_FROZEN);
@@ -28,13 +28,13 @@ void restart_server(const struct outage *outage)
 /* The second death comes while the member is catching up. */
 void restart_server_twice(const struct outage *outage)
 {
-	must(pmraid_limit_rate(holder.vol, SLOW_BYTES_PER_SECOND));
+	must(pmraid_limit_rate(writer.vol, SLOW_BYTES_PER_SECOND));
 	restart_server(outage);
 	await(state_of(outage->slot) == PMRAID_MEMBER_REBUILDING ||
 	      state_of(outage->slot) == PMRAID_MEMBER_ACTIVE);
 	await_traffic();
 	kill_server(outage);
 	await(state_of(outage->slot) == PMRAID_MEMBER_FAILED);
-	must(pmraid_limit_rate(holder.vol, 0));
+	must(pmraid_limit_rate(writer.vol, 0));
 	restart_server(outage);
 }

@@ -20,14 +20,14 @@ static void make_holes(void)
 	uint64_t slots = pick(2) ? SLOT(pick(slot_count())) : SLOT(slot_count()) - 1;
 	struct pmraid_extent first = { .sz = sizeof(first) };
 
-	must(pmraid_zero(holder.vol, HOT_BYTES, offset, 0));
+	must(pmraid_zero(writer.vol, HOT_BYTES, offset, 0));
 	memset(shared->model + offset, 0, HOT_BYTES);
-	must(pmraid_locate(holder.vol, offset + HOT_BYTES / 2, &first));
+	must(pmraid_locate(writer.vol, offset + HOT_BYTES / 2, &first));
 	for_each_bit (slot, slots | SLOT(first.slot)) {
 		int fd = assert_sys(open(path_of(slot).text, O_RDWR | O_CLOEXEC));
 
 		note("making holes in slot %u", slot);
-		dig_holes(fd, member_info(holder.vol, slot).data_offset);
+		dig_holes(fd, member_info(writer.vol, slot).data_offset);
 		close(fd);
 	}
 }
@@ -44,7 +44,7 @@ void fill_the_file_system(const struct outage *outage)
 	unsigned refusals = shared->counts.refusals;
 
 	(void)outage;
-	holder.allowed_events = EVENT(NO_SPACE);
+	writer.allowed_events = EVENT(NO_SPACE);
 	kill_hold();
 	workers_stop();
 	make_holes();
@@ -59,7 +59,7 @@ void fill_the_file_system(const struct outage *outage)
 	nap_us(pick(LONGEST_SHORTAGE_US));
 	make_room();
 	workers_hurry(false);
-	workers_stop(); /* Each then has finished the call that was refused. */
+	workers_stop(); /* Each worker has then finished the call that was refused. */
 	shared->full = false;
 	workers_start();
 }

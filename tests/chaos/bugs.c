@@ -49,11 +49,11 @@ void __wrap_log_recover(struct recovery *recovery)
 {
 	struct group *group = recovery->group;
 	const struct group_ops *ops = group->ops;
-	struct group_ops without_mend = *ops;
+	struct group_ops without_replay = *ops;
 
-	without_mend.replay = NULL;
+	without_replay.replay = NULL;
 	if (planted == UNREAD_LOG)
-		group->ops = &without_mend;
+		group->ops = &without_replay;
 	__real_log_recover(recovery);
 	group->ops = ops;
 }

@@ -1,9 +1,9 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 /*
- * The chaos test. A parent process (parent.c) starts one "holder" after another. A holder is a
+ * The chaos test. A parent process (parent.c) starts one "writer" after another. A writer is a
  * child process that opens the volume, compares it with a model of every byte (oracle.c), starts
  * threads that read and write (workers.c), and causes accidents and repairs them (outages.c) until
- * a timer kills it (kill.c). The model, and all else that must outlive a holder, is in shared
+ * a timer kills it (kill.c). The model, and all else that must outlive a writer, is in shared
  * memory (shared.h). Start reading at stages.c.
  *
  * A feature joins with a row in one of these tables:
@@ -51,7 +51,7 @@ struct plan {
 	const struct chaos_shape *shape;
 	/* A mask of rows of accidents.c. Each that suits the shape happens at least once. */
 	uint64_t accidents;
-	/* How often the holder that is checked for leaks goes through those accidents. */
+	/* How often the writer that is checked for leaks goes through those accidents. */
 	unsigned leak_rounds;
 	unsigned kills;
 	/* For a planted leak: the row of leaks.c that is not given its full time to come down. */

@@ -9,7 +9,7 @@
 
 static pthread_mutex_t mutex = PTHREAD_MUTEX_INITIALIZER;
 static pthread_cond_t read_ended = PTHREAD_COND_INITIALIZER;
-static struct range reads[READERS], excluded;
+static struct range reads[READ_WORKERS], excluded;
 
 static bool touches(const struct flight *flight, struct range range)
 {
@@ -22,7 +22,7 @@ static bool touches(const struct flight *flight, struct range range)
 /* Whether the range is excluded, or in a write that has got at least as far as @state. */
 static bool is_taken(struct range range, enum flight_state state)
 {
-	for (unsigned i = 0; i < WRITERS; i++)
+	for (unsigned i = 0; i < WRITE_WORKERS; i++)
 		if (shared->flights[i].state >= state && touches(&shared->flights[i], range))
 			return true;
 	return overlap(range, excluded);
@@ -48,7 +48,7 @@ bool claim_write(struct flight *flight, const struct write_kind *kind, const str
 
 static bool is_being_read(const struct flight *flight)
 {
-	for (unsigned i = 0; i < READERS; i++)
+	for (unsigned i = 0; i < READ_WORKERS; i++)
 		if (touches(flight, reads[i]))
 			return true;
 	return false;
@@ -72,7 +72,7 @@ void finish_write(struct flight *flight, const struct pmraid_iov *iov)
 
 static void move_to_a_write(struct range *range, struct rng *rng)
 {
-	const struct flight *flight = &shared->flights[rng_below(rng, WRITERS)];
+	const struct flight *flight = &shared->flights[rng_below(rng, WRITE_WORKERS)];
 	struct range extent;
 	uint64_t target;
 
@@ -103,7 +103,8 @@ unsigned list_pending(unsigned reader, struct pending pending[MOST_PENDING])
 	unsigned count = 0;
 
 	pthread_mutex_lock(&mutex);
-	for (struct flight *flight = shared->flights; flight < shared->flights + WRITERS; flight++)
+	for (struct flight *flight = shared->flights; flight < shared->flights + WRITE_WORKERS;
+	     flight++)
 		for (unsigned i = 0; flight->state != FLIGHT_IDLE && i < flight->count; i++)
 			if (overlap(flight->extents[i], reads[reader]))
 				pending[count++] = (struct pending){

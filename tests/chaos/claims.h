@@ -1,17 +1,17 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 /*
- * Who is reading and writing which bytes. Writes never overlap one another, though they share rows
- * and words. Reads do overlap writes, and such a write stays on record until the read is judged.
- * So each byte that a read returns has at most two right values.
+ * Claims: which worker is reading or writing which bytes. Writes never overlap one another, though
+ * they share rows and words. Reads do overlap writes, and such a write stays on record until the
+ * read is judged. So each byte that a read returns has at most two right values.
  */
 #ifndef CHAOS_CLAIMS_H
 #define CHAOS_CLAIMS_H
 
 #include "oracle.h"
 
-#define MOST_PENDING (WRITERS * MOST_EXTENTS)
+#define MOST_PENDING (WRITE_WORKERS * MOST_EXTENTS)
 
-/* Puts those of @extents that are free in the writer's flight. Return: false if none is. */
+/* Puts those of @extents that are free in the worker's flight. Return: false if none is. */
 bool claim_write(struct flight *flight, const struct write_kind *kind, const struct range *extents,
 		 unsigned count);
 /* Records that the write has returned 0, and puts it in the model. */

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
-/* Killing the holder. A kernel timer sends SIGKILL, so each thread may be at any instruction. */
+/* Killing the writer. A POSIX timer sends SIGKILL, so each thread may be at any instruction. */
 #ifndef CHAOS_KILL_H
 #define CHAOS_KILL_H
 
@@ -7,7 +7,7 @@
 
 /* Chooses the moment at which the timer is armed, with a short random delay. */
 void kill_plan(enum moment moment);
-/* Says that the holder has come to @moment, and arms the timer if that is the chosen one. */
+/* Says that the writer has come to @moment, and arms the timer if that is the chosen one. */
 void kill_point(enum moment moment);
 /* Stops the timer, and lets it run again. These nest. */
 void kill_hold(void);

@@ -20,7 +20,7 @@
 #define RELEASE_MS 60000
 #define PLANTED_RELEASE_MS 100
 
-/* Only a sanitizer defines this. */
+/* Only a sanitizer defines this function. */
 size_t __sanitizer_get_current_allocated_bytes(void) __attribute__((weak));
 
 static bool is_sanitized(void)

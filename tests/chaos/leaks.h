@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
-/* What the holder's process has of descriptors, threads, mappings and memory. */
+/* What the writer's process has of descriptors, threads, mappings and memory. */
 #ifndef CHAOS_LEAKS_H
 #define CHAOS_LEAKS_H
 

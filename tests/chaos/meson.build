@@ -4,8 +4,8 @@ chaos_remote = libnbd_dep.found() and find_program('nbdkit', required: false).fo
 # Only the library's header is used here: each test chooses which build of it to link.
 chaos_lib = static_library('chaos',
   files('accidents.c', 'accidents_calls.c', 'accidents_files.c', 'accidents_media.c',
-    'accidents_servers.c', 'accidents_space.c', 'claims.c', 'kill.c', 'leaks.c',
-    'oracle.c', 'outages.c', 'parent.c', 'report.c', 'shapes.c', 'stages.c', 'workers.c', 'writer.c',
+    'accidents_servers.c', 'accidents_space.c', 'claims.c', 'kill.c', 'leaks.c', 'oracle.c',
+    'outages.c', 'parent.c', 'report.c', 'shapes.c', 'stages.c', 'workers.c', 'writer.c',
     'writes.c', '../member/nbd/server.c'),
   c_args: chaos_remote ? ['-DCHAOS_REMOTE'] : [],
   link_with: injury_lib,

@@ -9,11 +9,11 @@
 #include "writer.h"
 #include "writes.h"
 
-/* Their product is 1, so a word can be taken apart again. */
+/* The product of these two is 1, so a word can be taken apart again. */
 #define SCRAMBLE UINT64_C(0x9e3779b97f4a7c15)
 #define UNSCRAMBLE UINT64_C(0xf1de83e19937733d)
 
-/* Only the holder's main thread uses these. */
+/* Only the writer's main thread uses these. */
 static uint8_t seen[MOST_BYTES], written[MOST_BYTES];
 
 static uint64_t word_of(uint64_t index, uint32_t serial)
@@ -68,7 +68,7 @@ static _Noreturn void found_wrong_byte(const char *who, const uint8_t *bytes, st
 
 	for (uint64_t i = at; i < end_of(range); i++)
 		differing += bytes[i - range.offset] != shared->model[i];
-	(void)pmraid_locate(holder.vol, at, &place);
+	(void)pmraid_locate(writer.vol, at, &place);
 	note_writes_of(at);
 	report(FOUND_WRONG_BYTES,
 	       "%s: byte %" PRIu64 " (slot %u) is %#x, in %s, and should be %#x, in %s%s. "
@@ -118,7 +118,7 @@ void oracle_check(const char *who, struct range range)
 	for (uint64_t at = range.offset; at < end_of(range); at += sizeof(seen)) {
 		struct range part = { at, least(sizeof(seen), end_of(range) - at) };
 
-		must(pmraid_read(holder.vol, seen, part.len, part.offset));
+		must(pmraid_read(writer.vol, seen, part.len, part.offset));
 		oracle_judge(who, seen, part, NULL, 0);
 	}
 }
@@ -136,7 +136,7 @@ void oracle_check_hot_spots(const char *who)
 							shared->size - shared->hot[i]) });
 }
 
-static void settle_flight(const struct flight *flight)
+static void resolve_flight(const struct flight *flight)
 {
 	bool cut = flight->state == FLIGHT_UNDER_WAY, all_old = true, all_new = true;
 	bool atomic = flight->kind->flags & PMRAID_WRITE_ATOMIC;
@@ -150,7 +150,7 @@ static void settle_flight(const struct flight *flight)
 		payload_make(written, extent, pending.serial);
 		if (!cut)
 			memcpy(model, written, extent.len);
-		must(pmraid_read(holder.vol, seen, extent.len, extent.offset));
+		must(pmraid_read(writer.vol, seen, extent.len, extent.offset));
 		if (!cut || !unspecified)
 			oracle_judge("a write in flight at the kill", seen, extent, &pending, cut);
 		all_old &= !memcmp(seen, model, extent.len);
@@ -171,12 +171,12 @@ static void settle_flight(const struct flight *flight)
 	shared->counts.torn_writes += !all_old && !all_new;
 }
 
-void oracle_settle_flights(void)
+void oracle_resolve_flights(void)
 {
-	for (struct flight *flight = shared->flights; flight < shared->flights + WRITERS;
+	for (struct flight *flight = shared->flights; flight < shared->flights + WRITE_WORKERS;
 	     flight++) {
 		if (flight->state != FLIGHT_IDLE)
-			settle_flight(flight);
+			resolve_flight(flight);
 		flight->state = FLIGHT_IDLE;
 	}
 }

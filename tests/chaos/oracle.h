@@ -24,6 +24,6 @@ void oracle_check_all(const char *who);
 void oracle_check_hot_spots(const char *who);
 
 /* Judges what became of the writes that a kill cut short. What was read goes in the model. */
-void oracle_settle_flights(void);
+void oracle_resolve_flights(void);
 
 #endif

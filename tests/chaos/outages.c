@@ -12,7 +12,7 @@
 #include "workers.h"
 #include "writer.h"
 
-/* The slots whose repair this holder has started. */
+/* The slots whose repair this writer has started. */
 static uint64_t repairs_started;
 
 bool is_planned(const struct accident *accident)
@@ -31,28 +31,31 @@ uint64_t slots_out(void)
 
 enum pmraid_member_state state_of(unsigned slot)
 {
-	return member_info(holder.vol, slot).state;
+	return member_info(writer.vol, slot).state;
 }
 
 struct pmraid_progress await_idle(void)
 {
-	await(progress_of(holder.vol).activity == PMRAID_ACTIVITY_IDLE);
+	await(progress_of(writer.vol).activity == PMRAID_ACTIVITY_IDLE);
 	take_all_events();
-	return progress_of(holder.vol);
+	return progress_of(writer.vol);
 }
 
-/* Any request has that effect. A long run sometimes leaves it to the service thread. */
+/*
+ * Any request has the library check its members. A long run sometimes leaves that to the service
+ * thread.
+ */
 void hasten_check(void)
 {
 	if (!test_is_long() || pick(8))
-		must(pmraid_limit_rate(holder.vol, 0));
+		must(pmraid_limit_rate(writer.vol, 0));
 }
 
 struct pmraid_progress scrub(unsigned flags)
 {
 	struct pmraid_progress progress;
 
-	must(pmraid_scrub(holder.vol, flags));
+	must(pmraid_scrub(writer.vol, flags));
 	progress = await_idle();
 	if (progress.error)
 		report(FOUND_WRONG_RESULT, "a scrub stopped: %s", progress.message);
@@ -108,8 +111,8 @@ static void remove_spares(void)
 {
 	struct pmraid_member_info spare = { .sz = sizeof(spare) };
 
-	while (!pmraid_spare_get_info(holder.vol, 0, &spare))
-		must(pmraid_spare_remove(holder.vol, spare.path));
+	while (!pmraid_spare_get_info(writer.vol, 0, &spare))
+		must(pmraid_spare_remove(writer.vol, spare.path));
 }
 
 void make_whole(void)
@@ -129,7 +132,7 @@ void make_whole(void)
 	remove_leftovers(shared->home.text);
 	remove_leftovers(shared->away.text);
 
-	info = volume_info(holder.vol);
+	info = volume_info(writer.vol);
 	if (info.state != PMRAID_STATE_HEALTHY || info.tolerates_now != info.tolerates ||
 	    info.lost_bytes)
 		report(FOUND_WRONG_STATE, "every slot is repaired, but the volume is not healthy");
@@ -165,7 +168,7 @@ static void describe(struct outage *outage, const struct accident *accident, uns
 {
 	outage->accident = accident;
 	outage->slot = slot;
-	memcpy(outage->uuid, member_info(holder.vol, slot).uuid, sizeof(outage->uuid));
+	memcpy(outage->uuid, member_info(writer.vol, slot).uuid, sizeof(outage->uuid));
 	outage->path = path_of(slot);
 }
 
@@ -190,7 +193,7 @@ static void await_failure(unsigned slot)
 	kill_point(MOMENT_AFTER_ACCIDENT);
 	await_traffic();
 	hasten_check();
-	await(holder.failure_events & SLOT(slot));
+	await(writer.failure_events & SLOT(slot));
 }
 
 void cause_on(const struct accident *accident, unsigned slot)
@@ -211,7 +214,7 @@ void cause_on(const struct accident *accident, unsigned slot)
 	}
 	if (accident->flags & UNMAP_FIRST)
 		workers_use_map(false);
-	holder.failure_events &= ~SLOT(slot);
+	writer.failure_events &= ~SLOT(slot);
 	if (accident->repair)
 		workers_hurry(true);
 	kill_point(MOMENT_ACCIDENT);
@@ -221,7 +224,7 @@ void cause_on(const struct accident *accident, unsigned slot)
 		await_failure(slot);
 	}
 	take_all_events();
-	holder.allowed_events = 0;
+	writer.allowed_events = 0;
 	shared->counts.accidents[accident - accidents]++;
 }
 
@@ -266,7 +269,7 @@ static bool remove_duplicate(void)
 static void check_slot(unsigned slot)
 {
 	const struct outage *outage = &shared->outages[slot];
-	struct pmraid_member_info member = member_info(holder.vol, slot);
+	struct pmraid_member_info member = member_info(writer.vol, slot);
 	bool active = member.state == PMRAID_MEMBER_ACTIVE;
 
 	if (!outage->phase && !active)

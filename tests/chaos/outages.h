@@ -12,7 +12,7 @@ uint64_t slots_out(void);
 
 /* Causes an accident while the workers run. One that is CLOSED waits for the next open. */
 void cause(const struct accident *accident);
-/* The same on a given slot, which the volume must be able to spare. It starts no repair. */
+/* cause() on a given slot, which the volume must be able to spare. It starts no repair. */
 void cause_on(const struct accident *accident, unsigned slot);
 /* Causes the CLOSED accident that is due, if any, opens the volume, and checks its slots. */
 void open_after_accidents(void);

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
-/* Starts one holder after another, and runs their servers. It never opens the volume itself. */
+/* Starts one writer after another, and runs their servers. It never opens the volume itself. */
 #include <limits.h>
 #include <poll.h>
 #include <signal.h>
@@ -21,8 +21,8 @@
 #include "writer.h"
 #include "writes.h"
 
-/* A run goes on until it has done a little of everything, for at most this many more holders. */
-#define MOST_EXTRA_HOLDERS 300
+/* A run goes on until it has done a little of everything, for at most this many more writers. */
+#define MOST_EXTRA_WRITERS 300
 #define MODEL_BYTES (MOST_SLOTS * MEMBER_BYTES)
 
 struct shared *shared;
@@ -102,7 +102,7 @@ int chaos_clean_up(void **state)
 	return 0;
 }
 
-/* Brings the servers into the states that the holder has asked for. */
+/* Brings the servers into the states that the writer has asked for. */
 static void update_servers(void)
 {
 	for (unsigned slot = 0; slot < slot_count(); slot++) {
@@ -122,7 +122,7 @@ static void update_servers(void)
 	}
 }
 
-static int holder_main(void *arg)
+static int writer_main(void *arg)
 {
 	const struct start *start = arg;
 	uint64_t shape = (uint64_t)(shared->plan.shape - chaos_shapes);
@@ -131,13 +131,13 @@ static int holder_main(void *arg)
 	/* The library must not find cmocka's handler there, and pass faults on to it. */
 	(void)signal(SIGBUS, SIG_DFL);
 	close(start->sockets[0]);
-	holder.parent_socket = start->sockets[1];
-	holder.rng = rng_stream(shape << 32 | shared->holder_number);
+	writer.parent_socket = start->sockets[1];
+	writer.rng = rng_stream(shape << 32 | shared->writer_number);
 	start->stage();
 	return 0;
 }
 
-/* Answers set_server() until the holder ends, or has added nothing to the trace for too long. */
+/* Answers set_server() until the writer ends, or has added nothing to the trace for too long. */
 static void serve(int socket)
 {
 	for (;;) {
@@ -158,7 +158,7 @@ static void serve(int socket)
 	}
 }
 
-static void run_holder(void (*stage)(void))
+static void run_writer(void (*stage)(void))
 {
 	struct start start = { .stage = stage };
 	pid_t child;
@@ -166,11 +166,11 @@ static void run_holder(void (*stage)(void))
 
 	if (shared->finding)
 		return;
-	shared->holder_number++;
+	shared->writer_number++;
 	shared->kill_armed = false;
 	update_servers();
 	assert_sys(socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, start.sockets));
-	child = child_start(holder_main, &start);
+	child = child_start(writer_main, &start);
 	close(start.sockets[1]);
 	serve(start.sockets[0]);
 	close(start.sockets[0]);
@@ -218,16 +218,16 @@ static const char *still_to_do(void)
 
 enum finding chaos_run(const struct plan *plan)
 {
-	(void)test_seed(); /* The holders inherit it. */
+	(void)test_seed(); /* The writers inherit it. */
 	set_up(plan);
-	run_holder(stage_create);
+	run_writer(stage_create);
 	if (plan->leak_rounds)
-		run_holder(stage_leaks);
+		run_writer(stage_leaks);
 	while (!shared->finding && shared->counts.kills < plan->kills)
-		run_holder(stage_kill);
-	for (unsigned extra = 0; extra < MOST_EXTRA_HOLDERS && still_to_do(); extra++)
-		run_holder(stage_kill);
-	run_holder(stage_final);
+		run_writer(stage_kill);
+	for (unsigned extra = 0; extra < MOST_EXTRA_WRITERS && still_to_do(); extra++)
+		run_writer(stage_kill);
+	run_writer(stage_final);
 	if (still_to_do())
 		record_finding(FOUND_TOO_LITTLE, "the run never came to this: %s", still_to_do());
 	return shared->finding;

@@ -34,7 +34,7 @@ void note(const char *format, ...)
 	char *line = trace->lines[trace->line_count++ % TRACE_LINES];
 	int used = snprintf(line, sizeof(trace->lines[0]),
 			    "%9.4f holder %u: ", (double)(now_ns() - trace->began_ns) / 1e9,
-			    shared->holder_number);
+			    shared->writer_number);
 	va_list args;
 
 	va_start(args, format);
@@ -46,7 +46,7 @@ void note_write(const struct flight *flight)
 {
 	for (unsigned i = 0; i < flight->count; i++)
 		shared->trace.writes[shared->trace.write_count++ % TRACE_WRITES] =
-			(struct traced_write){ flight->kind, flight->serial, shared->holder_number,
+			(struct traced_write){ flight->kind, flight->serial, shared->writer_number,
 					       flight->extents[i] };
 }
 
@@ -64,7 +64,7 @@ void note_writes_of(uint64_t offset)
 		note("byte %" PRIu64 " was %s in write %u (%s, by holder %u) of %" PRIu64
 		     " bytes at %" PRIu64,
 		     offset, shown++ ? "before that" : "last", write->serial, write->kind->name,
-		     write->holder_number, write->extent.len, write->extent.offset);
+		     write->writer_number, write->extent.len, write->extent.offset);
 	}
 }
 
@@ -81,7 +81,7 @@ void record_finding(enum finding finding, const char *format, ...)
 	va_end(args);
 }
 
-void end_holder(void)
+void end_writer(void)
 {
 	/* A thread that came second must not cut the first one's message short. */
 	while (!found_first)

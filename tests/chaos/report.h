@@ -5,7 +5,7 @@
 
 #include "shared.h"
 
-/* The call must return @expected, or 0. Any of a holder's threads may use these. */
+/* The call must return @expected, or 0. Any of a writer's threads may use these. */
 #define must_give(call, expected) check_call((call), (expected), #call)
 #define must(call) check_call((call), 0, #call)
 
@@ -21,9 +21,9 @@ void note_writes_of(uint64_t offset);
 /* Records what was found, unless something was found before. */
 void record_finding(enum finding finding, const char *format, ...)
 	__attribute__((format(printf, 2, 3)));
-/* The same, in a holder, which then ends. */
-#define report(...) (record_finding(__VA_ARGS__), end_holder())
-_Noreturn void end_holder(void);
+/* record_finding() in a writer, which then ends. */
+#define report(...) (record_finding(__VA_ARGS__), end_writer())
+_Noreturn void end_writer(void);
 void check_call(int result, int expected, const char *call);
 
 void print_trace(void);

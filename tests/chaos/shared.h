@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
-/* What the parent and the holders share. A kill loses none of it. */
+/* What the parent and the writers share. A kill loses none of it. */
 #ifndef CHAOS_SHARED_H
 #define CHAOS_SHARED_H
 
@@ -7,8 +7,8 @@
 
 #include "chaos.h"
 
-#define WRITERS 3
-#define READERS 2
+#define WRITE_WORKERS 3
+#define READ_WORKERS 2
 #define MOST_EXTENTS 128
 #define MOST_BYTES (256 * KIB) /* in one read or write */
 #define MOST_TABLE_ROWS 64     /* in the table of accidents, or of kinds of write */
@@ -28,7 +28,7 @@ enum flight_state {
 	FLIGHT_ACKNOWLEDGED /* The call has returned 0, and the model is about to follow. */
 };
 
-/* One writer's write in flight. Its bytes follow from its serial number: see payload_make(). */
+/* One worker's write in flight. Its bytes follow from its serial number: see payload_make(). */
 struct flight {
 	_Atomic enum flight_state state;
 	const struct write_kind *kind;
@@ -59,7 +59,7 @@ enum server_state {
 	SERVER_FROZEN
 };
 
-/* The points at which a holder can arm the timer that kills it. */
+/* The points at which a writer can arm the timer that kills it. */
 enum moment {
 	MOMENT_OPEN,
 	MOMENT_TRAFFIC,
@@ -85,7 +85,7 @@ struct trace {
 	char lines[TRACE_LINES][256];
 	struct traced_write {
 		const struct write_kind *kind;
-		uint32_t serial, holder_number;
+		uint32_t serial, writer_number;
 		struct range extent;
 	} writes[TRACE_WRITES];
 };
@@ -102,17 +102,17 @@ struct shared {
 	uint64_t size, row_bytes;
 	uint64_t hot[HOT_SPOTS]; /* Most I/O goes to HOT_BYTES from each of these. */
 
-	unsigned holder_number; /* It counts from 1. */
-	bool crashed;		/* The last holder was killed. */
+	unsigned writer_number; /* It counts from 1. */
+	bool crashed;		/* The last writer was killed. */
 	atomic_bool kill_armed;
-	atomic_bool full;	    /* The file system may be, so a call may give -ENOSPC. */
-	_Atomic enum moment moment; /* The last that the holder passed. */
+	atomic_bool full;	    /* The file system may be full, so -ENOSPC is allowed. */
+	_Atomic enum moment moment; /* The last moment that the writer passed. */
 	atomic_uint serial, files_made;
-	struct flight flights[WRITERS];
+	struct flight flights[WRITE_WORKERS];
 	struct outage outages[MOST_SLOTS];
 	atomic_bool needs_cleanup;  /* An accident that is ALONE has not been cleaned up after. */
 	struct outage *_Atomic due; /* Its accident happens before the next open. */
-	_Atomic enum server_state servers[MOST_SLOTS]; /* As the holder wants them. */
+	_Atomic enum server_state servers[MOST_SLOTS]; /* As the writer wants them. */
 
 	struct counts counts;
 	struct trace trace;

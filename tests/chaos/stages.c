@@ -18,16 +18,16 @@ void stage_create(void)
 	uint64_t row_bytes;
 
 	create_volume();
-	row_bytes = zone_info(holder.vol, 0).row_bytes;
+	row_bytes = zone_info(writer.vol, 0).row_bytes;
 	shared->row_bytes = row_bytes ? row_bytes : MIRROR_ROW_BYTES;
-	shared->size = pmraid_size(holder.vol);
+	shared->size = pmraid_size(writer.vol);
 	/* The middle of a linear volume is where its members meet. */
 	shared->hot[1] = shared->size / 2 - HOT_BYTES / 2;
 	shared->hot[2] = shared->size - HOT_BYTES;
 	shared->hot[3] = pick(shared->size - HOT_BYTES);
 
 	payload_make(shared->model, (struct range){ 0, shared->size }, ++shared->serial);
-	must(pmraid_write(holder.vol, shared->model, shared->size, 0, PMRAID_WRITE_FRESH));
+	must(pmraid_write(writer.vol, shared->model, shared->size, 0, PMRAID_WRITE_FRESH));
 	close_volume();
 }
 
@@ -64,7 +64,7 @@ static void open_and_check(void)
 {
 	open_after_accidents();
 	kill_hold();
-	oracle_settle_flights();
+	oracle_resolve_flights();
 	oracle_check_all(shared->crashed ? "after a kill" : "after a close");
 	/* Once the workers start, they soon overwrite what the kill left. */
 	if (shared->crashed && !slots_out() && !shared->needs_cleanup && pick(2)) {
@@ -170,7 +170,7 @@ void stage_kill(void)
 					       MOMENT_REBUILD,	      MOMENT_CLOSE };
 	enum moment moment = moments[pick(COUNT_OF(moments))];
 
-	/* Cleaning up after the last holder passes most moments too, and must often get done. */
+	/* Cleaning up after the last writer passes most moments too, and must often get done. */
 	if (moment == MOMENT_OPEN || !pick(4))
 		kill_plan(moment);
 	open_and_check();

@@ -11,7 +11,7 @@ static uint64_t named_shapes, named_accidents;
 
 static unsigned kills_for(const struct chaos_shape *shape)
 {
-	/* Recovery gives a server a second to finish what the last holder sent it. */
+	/* Recovery gives a server a second to finish what the last writer sent it. */
 	if (shape->remote)
 		return test_is_long() ? 30 : 1;
 	return test_is_long() ? 100 : test_is_quick() ? 3 : 6;

@@ -18,14 +18,14 @@
 
 struct worker {
 	pthread_t thread;
-	unsigned index; /* The writers come first. */
+	unsigned index; /* The workers that write come first. */
 	struct rng rng;
 	bool in_call;
 	bool blocks_signals; /* It blocks all of them, as a server's workers do. */
 	_Alignas(ALIGNMENTS) uint8_t buffer[MOST_BYTES + ALIGNMENTS];
 };
 
-static struct worker workers[WRITERS + READERS];
+static struct worker workers[WRITE_WORKERS + READ_WORKERS];
 static atomic_bool stopping;
 static atomic_int hurries;
 static atomic_uint writes_done, reads_done;
@@ -56,7 +56,7 @@ static void write_once(struct worker *worker)
 	struct pmraid_iov iov[MOST_EXTENTS];
 	int result;
 
-	if (!has_traits(kind->needs) || (kind->mapped && !holder.map) ||
+	if (!has_traits(kind->needs) || (kind->mapped && !writer.map) ||
 	    !claim_write(flight, kind, extents, pick_extents(&worker->rng, kind, extents)))
 		return;
 	for (unsigned i = 0; i < flight->count; i++) {
@@ -78,7 +78,7 @@ static void write_once(struct worker *worker)
 
 NO_TSAN void load_from_map(uint8_t *bytes, struct range range)
 {
-	const volatile uint64_t *words = holder.map + range.offset / 8;
+	const volatile uint64_t *words = writer.map + range.offset / 8;
 
 	for (size_t i = 0; i < range.len / 8; i++) {
 		uint64_t word = words[i];
@@ -90,9 +90,9 @@ NO_TSAN void load_from_map(uint8_t *bytes, struct range range)
 static void read_once(struct worker *worker)
 {
 	struct rng *rng = &worker->rng;
-	unsigned reader = worker->index - WRITERS, count;
+	unsigned reader = worker->index - WRITE_WORKERS, count;
 	/* Nothing can help a thread that blocks SIGBUS and then faults outside the library. */
-	bool mapped = holder.map && !worker->blocks_signals && rng_below(rng, 2);
+	bool mapped = writer.map && !worker->blocks_signals && rng_below(rng, 2);
 	struct range range = pick_range(rng, 128 * KIB, mapped ? 8 : 1);
 	uint8_t *bytes = worker->buffer + rng_below(rng, ALIGNMENTS);
 	struct pending pending[MOST_PENDING];
@@ -105,7 +105,7 @@ static void read_once(struct worker *worker)
 		if (mapped)
 			load_from_map(bytes, range);
 		else
-			result = pmraid_read(holder.vol, bytes, range.len, range.offset);
+			result = pmraid_read(writer.vol, bytes, range.len, range.offset);
 		set_in_call(worker, false);
 	} while (was_refused(result));
 	check_call(result, 0, "a read");
@@ -130,14 +130,14 @@ static void *work(void *arg)
 		pthread_setcancelstate(PTHREAD_CANCEL_ENABLE, NULL);
 		pthread_testcancel();
 		pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, NULL);
-		if (worker->index < WRITERS)
+		if (worker->index < WRITE_WORKERS)
 			write_once(worker);
 		else
 			read_once(worker);
 		if (!hurries)
 			nap_us(NAP_US);
-		else if (worker->index >= WRITERS && rng_below(&worker->rng, 2))
-			nap_us(1); /* On waking, it may preempt a writer in mid-write. */
+		else if (worker->index >= WRITE_WORKERS && rng_below(&worker->rng, 2))
+			nap_us(1); /* On waking, it may preempt another worker in mid-write. */
 	}
 	return NULL;
 }
@@ -147,7 +147,7 @@ static void start_worker(unsigned index)
 	struct worker *worker = &workers[index];
 
 	worker->index = index;
-	worker->rng = (struct rng){ rng_next(&holder.rng) };
+	worker->rng = (struct rng){ rng_next(&writer.rng) };
 	worker->blocks_signals = index % 2;
 	must(-pthread_create(&worker->thread, NULL, work, worker));
 }
@@ -184,15 +184,15 @@ void workers_use_map(bool use)
 {
 	void *map = NULL;
 
-	if (!has_traits(MAPPABLE) || use == (holder.map != NULL))
+	if (!has_traits(MAPPABLE) || use == (writer.map != NULL))
 		return;
 	workers_stop();
 	if (use)
-		must(pmraid_map(holder.vol, &map, shared->size, 0,
+		must(pmraid_map(writer.vol, &map, shared->size, 0,
 				has_traits(NOT_REDUNDANT) ? PMRAID_MAP_WRITE : 0));
 	else
-		must(pmraid_unmap(holder.vol, holder.map));
-	holder.map = map;
+		must(pmraid_unmap(writer.vol, writer.map));
+	writer.map = map;
 	workers_start();
 }
 

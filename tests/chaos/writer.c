@@ -14,11 +14,11 @@
 	 EVENT(SCRUB_FINISHED) | EVENT(BLOCK_REPAIRED))
 #define OUTAGE_EVENTS (EVENT(MEMBER_FAILED) | EVENT(REBUILD_FAILED))
 
-struct holder holder;
+struct writer writer;
 
 unsigned pick(uint64_t bound)
 {
-	return (unsigned)rng_below(&holder.rng, bound);
+	return (unsigned)rng_below(&writer.rng, bound);
 }
 
 void take_all_events(void)
@@ -26,8 +26,8 @@ void take_all_events(void)
 	struct pmraid_event event = { .sz = sizeof(event) };
 	int result;
 
-	while (!(result = pmraid_event_next(holder.vol, &event))) {
-		unsigned allowed = HARMLESS_EVENTS | holder.allowed_events;
+	while (!(result = pmraid_event_next(writer.vol, &event))) {
+		unsigned allowed = HARMLESS_EVENTS | writer.allowed_events;
 
 		note("event: %s", event.message);
 		if (event.slot < slot_count() && shared->outages[event.slot].phase)
@@ -36,9 +36,9 @@ void take_all_events(void)
 			report(event.type == PMRAID_EVENT_MISMATCH ? FOUND_MISMATCH
 								   : FOUND_WRONG_STATE,
 			       "no accident accounts for the event \"%s\"", event.message);
-		holder.seen_events |= 1U << event.type;
+		writer.seen_events |= 1U << event.type;
 		if (event.type == PMRAID_EVENT_MEMBER_FAILED)
-			holder.failure_events |= SLOT(event.slot);
+			writer.failure_events |= SLOT(event.slot);
 	}
 	check_call(result, -EAGAIN, "pmraid_event_next()");
 }
@@ -53,7 +53,7 @@ void keep_waiting(uint64_t began_ns, const char *condition)
 
 struct path path_of(unsigned slot)
 {
-	return format_text("%s", member_info(holder.vol, slot).path);
+	return format_text("%s", member_info(writer.vol, slot).path);
 }
 
 struct member_paths list_members(void)
@@ -80,7 +80,7 @@ void create_volume(void)
 		paths[slot] = is_remote(slot) ? shared->uris[slot] : new_member_path();
 		names[slot] = paths[slot].text;
 	}
-	must(pmraid_create(&holder.vol, names, slot_count(), &opts));
+	must(pmraid_create(&writer.vol, names, slot_count(), &opts));
 }
 
 static int try_open_members(const char *const names[], size_t count, uint64_t flags)
@@ -90,7 +90,7 @@ static int try_open_members(const char *const names[], size_t count, uint64_t fl
 					 .flags = flags,
 					 .timeout_ms = HANG_MS };
 
-	return pmraid_open(&holder.vol, names, count, &opts);
+	return pmraid_open(&writer.vol, names, count, &opts);
 }
 
 int try_open(uint64_t flags)
@@ -118,9 +118,9 @@ int try_open_without(const struct member_paths *members, uint64_t away, uint64_t
 void close_volume(void)
 {
 	take_all_events();
-	must(pmraid_close(holder.vol));
-	holder.vol = NULL;
-	holder.map = NULL;
+	must(pmraid_close(writer.vol));
+	writer.vol = NULL;
+	writer.map = NULL;
 }
 
 void set_server(unsigned slot, enum server_state state)
@@ -128,8 +128,8 @@ void set_server(unsigned slot, enum server_state state)
 	char token = 0;
 
 	shared->servers[slot] = state;
-	assert_int_equal(write(holder.parent_socket, &token, 1), 1);
-	assert_int_equal(read(holder.parent_socket, &token, 1), 1);
+	assert_int_equal(write(writer.parent_socket, &token, 1), 1);
+	assert_int_equal(read(writer.parent_socket, &token, 1), 1);
 }
 
 struct path new_member_path(void)

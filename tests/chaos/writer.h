@@ -1,13 +1,13 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 /* The process that holds the volume: its handle, its events, and waiting for what must come. */
-#ifndef CHAOS_HOLDER_H
-#define CHAOS_HOLDER_H
+#ifndef CHAOS_WRITER_H
+#define CHAOS_WRITER_H
 
 #include "shared.h"
 
 /* Only a hang takes this long, however busy the machine is. */
 #define HANG_MS 120000
-/* At this rate a rebuild or a scrub takes longer than that. */
+/* At this rate a rebuild or a scrub takes longer than HANG_MS. */
 #define SLOW_BYTES_PER_SECOND (64 * KIB)
 #define EVENT(name) (1U << PMRAID_EVENT_##name)
 
@@ -19,12 +19,12 @@
 	for (uint64_t await_began_ns = now_ns(); !(condition);)                                    \
 	keep_waiting(await_began_ns, #condition)
 
-struct holder {
+struct writer {
 	struct pmraid *vol;
 	uint64_t *map; /* Of the whole volume, or NULL. */
 	int parent_socket;
 	struct rng rng;
-	unsigned allowed_events; /* A mask of those that would otherwise be a fault. */
+	unsigned allowed_events; /* A mask of the events that would otherwise be a fault. */
 	unsigned seen_events;	 /* A mask that whoever waits for one clears first. */
 	uint64_t failure_events; /* The mask of the slots whose failure was announced. */
 };
@@ -33,9 +33,9 @@ struct member_paths {
 	struct path paths[MOST_SLOTS];
 };
 
-extern struct holder holder;
+extern struct writer writer;
 
-/* From 0 to @bound - 1. Like all that follows, it is for the main thread only. */
+/* A random number below @bound. Like all that follows, it is for the main thread only. */
 unsigned pick(uint64_t bound);
 void keep_waiting(uint64_t began_ns, const char *condition);
 /* Puts the events in the trace, and reports one that nothing accounts for. */

@@ -11,23 +11,23 @@
 static int write_one(const struct pmraid_iov *iov, size_t count, unsigned flags)
 {
 	(void)count;
-	return pmraid_write(holder.vol, iov->buf, iov->len, iov->offset, flags);
+	return pmraid_write(writer.vol, iov->buf, iov->len, iov->offset, flags);
 }
 
 static int write_batch(const struct pmraid_iov *iov, size_t count, unsigned flags)
 {
-	return pmraid_writev(holder.vol, iov, count, flags);
+	return pmraid_writev(writer.vol, iov, count, flags);
 }
 
 static int write_zeros(const struct pmraid_iov *iov, size_t count, unsigned flags)
 {
 	(void)count;
-	return pmraid_zero(holder.vol, iov->len, iov->offset, flags);
+	return pmraid_zero(writer.vol, iov->len, iov->offset, flags);
 }
 
 NO_TSAN static int store_in_map(const struct pmraid_iov *iov, size_t count, unsigned flags)
 {
-	volatile uint64_t *words = holder.map + iov->offset / 8;
+	volatile uint64_t *words = writer.map + iov->offset / 8;
 
 	(void)count;
 	(void)flags;
@@ -37,7 +37,7 @@ NO_TSAN static int store_in_map(const struct pmraid_iov *iov, size_t count, unsi
 		memcpy(&word, (const char *)iov->buf + i * 8, 8);
 		words[i] = word;
 	}
-	return pmraid_persist(holder.vol, holder.map + iov->offset / 8, iov->len);
+	return pmraid_persist(writer.vol, writer.map + iov->offset / 8, iov->len);
 }
 
 #define EXTENTS(count, bytes, alignment)                                                           \

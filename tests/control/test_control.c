@@ -49,17 +49,17 @@ enum order {
 static struct {
 	pid_t pid;
 	int orders[2];
-	struct sockaddr_un address; /* of its control socket, as it reports it */
+	struct sockaddr_un address; /* of the writer's control socket, as it reports it */
 	socklen_t address_len;
-} holder;
+} writer;
 
 static void find_own_socket(void)
 {
 	for (int fd = STDERR_FILENO + 1; fd < 256; fd++) {
-		memset(&holder.address, 0, sizeof(holder.address));
-		holder.address_len = sizeof(holder.address);
-		if (!getsockname(fd, (struct sockaddr *)&holder.address, &holder.address_len) &&
-		    !memcmp(holder.address.sun_path, "\0pmraid-", 8)) {
+		memset(&writer.address, 0, sizeof(writer.address));
+		writer.address_len = sizeof(writer.address);
+		if (!getsockname(fd, (struct sockaddr *)&writer.address, &writer.address_len) &&
+		    !memcmp(writer.address.sun_path, "\0pmraid-", 8)) {
 			assert_true(fcntl(fd, F_GETFD) & FD_CLOEXEC);
 			return;
 		}
@@ -67,19 +67,19 @@ static void find_own_socket(void)
 	fail_test("the holder has no control socket above the standard streams");
 }
 
-static int hold(void *arg)
+static int run_writer(void *arg)
 {
 	struct fixture *fix = arg;
-	int fd = holder.orders[1];
+	int fd = writer.orders[1];
 	char order;
 
 	prctl(PR_SET_PDEATHSIG, SIGKILL);
-	close(holder.orders[0]);
+	close(writer.orders[0]);
 	close(STDIN_FILENO);
 	fixture_open(fix, 0);
 	find_own_socket();
 	assert_int_equal(fcntl(STDIN_FILENO, F_GETFD), -1);
-	assert_sys(write(fd, &holder, sizeof(holder)));
+	assert_sys(write(fd, &writer, sizeof(writer)));
 	while (read(fd, &order, 1) == 1 && order != CLOSE) {
 		/* The child keeps every descriptor until the test is over. */
 		if (order == FORK && !assert_sys(fork()))
@@ -96,8 +96,8 @@ static int hold(void *arg)
 	return 0;
 }
 
-/* Leaves in the fixture a handle that reaches the holder's. */
-static struct fixture *start_holder(void **state)
+/* Leaves in the fixture a handle that reaches the writer's. */
+static struct fixture *start_writer(void **state)
 {
 	struct fixture *fix = *state;
 	pid_t pid;
@@ -105,24 +105,24 @@ static struct fixture *start_holder(void **state)
 	fixture_create_as(fix, PMRAID_LEVEL_5, 3, 0);
 	model_run(fix, 20);
 	fixture_close(fix);
-	assert_sys(socketpair(AF_UNIX, SOCK_SEQPACKET, 0, holder.orders));
-	pid = child_start(hold, fix);
-	close(holder.orders[1]);
-	assert_int_equal(read(holder.orders[0], &holder, sizeof(holder)), sizeof(holder));
-	holder.pid = pid;
+	assert_sys(socketpair(AF_UNIX, SOCK_SEQPACKET, 0, writer.orders));
+	pid = child_start(run_writer, fix);
+	close(writer.orders[1]);
+	assert_int_equal(read(writer.orders[0], &writer, sizeof(writer)), sizeof(writer));
+	writer.pid = pid;
 	fixture_open(fix, PMRAID_OPEN_CONTROL);
 	return fix;
 }
 
-static void tell_holder(enum order order)
+static void order_writer(enum order order)
 {
 	char byte = (char)order;
 
-	assert_sys(write(holder.orders[0], &byte, 1));
+	assert_sys(write(writer.orders[0], &byte, 1));
 	if (order == CLOSE)
-		assert_int_equal(child_wait(holder.pid), 0);
+		assert_int_equal(child_wait(writer.pid), 0);
 	else
-		assert_int_equal(read(holder.orders[0], &byte, 1), 1);
+		assert_int_equal(read(writer.orders[0], &byte, 1), 1);
 }
 
 static void assert_unharmed_and_close(struct fixture *fix)
@@ -130,8 +130,8 @@ static void assert_unharmed_and_close(struct fixture *fix)
 	fixture_open(fix, PMRAID_OPEN_CONTROL);
 	assert_true(volume_info(fix->vol).live);
 	assert_int_equal(volume_info(fix->vol).state, PMRAID_STATE_HEALTHY);
-	tell_holder(CLOSE);
-	close(holder.orders[0]);
+	order_writer(CLOSE);
+	close(writer.orders[0]);
 }
 
 static void await_input(int fd)
@@ -150,7 +150,7 @@ static struct pmraid_event await_event(struct pmraid *vol, enum pmraid_event_typ
 	return event;
 }
 
-static void assert_holder_gone(struct pmraid *vol)
+static void assert_writer_gone(struct pmraid *vol)
 {
 	struct pmraid_event event = { .sz = sizeof(event) };
 
@@ -159,15 +159,15 @@ static void assert_holder_gone(struct pmraid *vol)
 	assert_refused(pmraid_scrub(vol, 0), ENOTCONN);
 }
 
-static int dial(void)
+static int connect_to_writer(void)
 {
 	int fd = assert_sys(socket(AF_UNIX, SOCK_SEQPACKET, 0));
 
-	assert_sys(connect(fd, (struct sockaddr *)&holder.address, holder.address_len));
+	assert_sys(connect(fd, (struct sockaddr *)&writer.address, writer.address_len));
 	return fd;
 }
 
-/* The result in the holder's answer, or -ENOTCONN if it hangs up instead. */
+/* The result in the writer's answer, or -ENOTCONN if it hangs up instead. */
 static int take_result(int fd)
 {
 	struct header answer;
@@ -183,7 +183,7 @@ static int take_result(int fd)
 static int result_of(struct header header, int filler, size_t bytes)
 {
 	static char packet[64 * KIB];
-	int fd = dial(), result;
+	int fd = connect_to_writer(), result;
 
 	memset(packet, filler, sizeof(packet));
 	memcpy(packet, &header, sizeof(header));
@@ -200,7 +200,7 @@ static int result_of_request(int filler, uint32_t bytes)
 
 static void a_tool_repairs_a_volume_that_another_process_holds(void **state)
 {
-	struct fixture *fix = start_holder(state);
+	struct fixture *fix = start_writer(state);
 	struct path fresh = path_join(fix->dir.text, "fresh");
 	struct pmraid_progress progress = { .sz = sizeof(progress) };
 	struct pmraid_event event = { .sz = sizeof(event) };
@@ -231,7 +231,7 @@ static void a_tool_repairs_a_volume_that_another_process_holds(void **state)
 
 static void a_tool_cannot_touch_the_data(void **state)
 {
-	struct fixture *fix = start_holder(state);
+	struct fixture *fix = start_writer(state);
 	char byte = 0;
 	void *map;
 
@@ -250,7 +250,7 @@ static int try_as_nobody(void *arg)
 	struct pmraid *vol;
 
 	assert_sys(setuid(NOBODY));
-	assert_int_equal(take_result(dial()), -EACCES);
+	assert_int_equal(take_result(connect_to_writer()), -EACCES);
 	assert_refused(open_members(&vol, fix->members, 3, PMRAID_OPEN_CONTROL), EACCES);
 	assert_message_has("as root");
 	assert_ok(open_members(&vol, fix->members, 3, PMRAID_OPEN_INSPECT));
@@ -264,7 +264,7 @@ static void another_user_is_refused(void **state)
 
 	if (geteuid() != 0)
 		skip();
-	fix = start_holder(state);
+	fix = start_writer(state);
 	assert_sys(chmod(fix->dir.text, 0755));
 	for (unsigned slot = 0; slot < 3; slot++)
 		assert_sys(chown(fix->members[slot], NOBODY, NOBODY));
@@ -274,49 +274,49 @@ static void another_user_is_refused(void **state)
 
 static void a_close_is_seen_after_the_last_event_despite_a_forked_child(void **state)
 {
-	struct fixture *fix = start_holder(state);
+	struct fixture *fix = start_writer(state);
 
 	assert_true(pmraid_event_fd(fix->vol) > STDERR_FILENO);
-	tell_holder(FORK);
+	order_writer(FORK);
 	assert_ok(pmraid_fail(fix->vol, 2));
-	tell_holder(CLOSE);
+	order_writer(CLOSE);
 	assert_int_equal(await_event(fix->vol, PMRAID_EVENT_MEMBER_FAILED).slot, 2);
-	assert_holder_gone(fix->vol);
-	close(holder.orders[0]);
+	assert_writer_gone(fix->vol);
+	close(writer.orders[0]);
 }
 
 static void a_kill_is_seen_despite_a_forked_child(void **state)
 {
-	struct fixture *fix = start_holder(state);
+	struct fixture *fix = start_writer(state);
 
 	assert_true(pmraid_event_fd(fix->vol) > STDERR_FILENO);
-	tell_holder(FORK);
-	assert_sys(kill(holder.pid, SIGKILL));
-	assert_int_equal(child_wait(holder.pid), -SIGKILL);
-	assert_holder_gone(fix->vol);
-	close(holder.orders[0]);
+	order_writer(FORK);
+	assert_sys(kill(writer.pid, SIGKILL));
+	assert_int_equal(child_wait(writer.pid), -SIGKILL);
+	assert_writer_gone(fix->vol);
+	close(writer.orders[0]);
 }
 
-static void a_stopped_holder_hangs_no_tool(void **state)
+static void a_stopped_writer_hangs_no_tool(void **state)
 {
-	struct fixture *fix = start_holder(state);
+	struct fixture *fix = start_writer(state);
 	struct pmraid_info info = { .sz = sizeof(info) };
 	struct pmraid *vol;
 
-	assert_sys(kill(holder.pid, SIGSTOP));
-	assert_sys(waitpid(holder.pid, NULL, WUNTRACED));
+	assert_sys(kill(writer.pid, SIGSTOP));
+	assert_sys(waitpid(writer.pid, NULL, WUNTRACED));
 	assert_refused(open_members(&vol, fix->members, 3, PMRAID_OPEN_CONTROL), ETIMEDOUT);
 	assert_message_has("stopped");
 	if (test_is_long())
 		assert_refused(pmraid_get_info(fix->vol, &info), ETIMEDOUT);
-	assert_sys(kill(holder.pid, SIGCONT));
+	assert_sys(kill(writer.pid, SIGCONT));
 	assert_string_equal(member_info(fix->vol, 2).path, fix->members[2]);
 	assert_unharmed_and_close(fix);
 }
 
 static void malformed_packets_harm_nothing(void **state)
 {
-	struct fixture *fix = start_holder(state);
+	struct fixture *fix = start_writer(state);
 
 	assert_int_equal(result_of(hello, 0, 16), 0);
 	for (size_t bytes = 0; bytes < 16; bytes++)
@@ -336,14 +336,14 @@ static void malformed_packets_harm_nothing(void **state)
 
 static void passed_descriptors_are_not_kept(void **state)
 {
-	struct fixture *fix = start_holder(state);
+	struct fixture *fix = start_writer(state);
 	_Alignas(struct cmsghdr) char control[CMSG_SPACE(sizeof(int))] = "";
 	struct msghdr message = { .msg_iov = &(struct iovec){ (void *)&hello, sizeof(hello) },
 				  .msg_iovlen = 1,
 				  .msg_control = control,
 				  .msg_controllen = sizeof(control) };
 	struct cmsghdr rights = { CMSG_LEN(sizeof(int)), SOL_SOCKET, SCM_RIGHTS };
-	int fd = dial(), ends[2];
+	int fd = connect_to_writer(), ends[2];
 
 	assert_sys(pipe(ends));
 	memcpy(control, &rights, sizeof(rights));
@@ -359,8 +359,8 @@ static void passed_descriptors_are_not_kept(void **state)
 
 static void a_client_that_floods_and_never_reads_is_dropped(void **state)
 {
-	struct fixture *fix = start_holder(state);
-	int fd = dial();
+	struct fixture *fix = start_writer(state);
+	int fd = connect_to_writer();
 
 	for (unsigned sent = 0; send(fd, &hello, sizeof(hello), MSG_NOSIGNAL) > 0; sent++)
 		assert_true(sent < 100000);
@@ -372,12 +372,12 @@ static void a_client_that_floods_and_never_reads_is_dropped(void **state)
 static void a_silent_crowd_locks_out_no_tool(void **state)
 {
 	const struct header subscribe = { MAGIC, 1, SUBSCRIBE, 0, 0 };
-	struct fixture *fix = start_holder(state);
+	struct fixture *fix = start_writer(state);
 	int crowd[CROWD];
 
 	assert_true(pmraid_event_fd(fix->vol) > STDERR_FILENO);
 	for (unsigned i = 0; i < CROWD; i++) {
-		crowd[i] = dial();
+		crowd[i] = connect_to_writer();
 		if (i % 2)
 			continue;
 		assert_sys(send(crowd[i], &subscribe, sizeof(subscribe), MSG_NOSIGNAL));
@@ -391,39 +391,39 @@ static void a_silent_crowd_locks_out_no_tool(void **state)
 		close(crowd[i]);
 }
 
-static int64_t holder_cpu_ms(void)
+static int64_t writer_cpu_ms(void)
 {
 	struct timespec used;
 	clockid_t clock;
 
-	assert_int_equal(clock_getcpuclockid(holder.pid, &clock), 0);
+	assert_int_equal(clock_getcpuclockid(writer.pid, &clock), 0);
 	assert_sys(clock_gettime(clock, &used));
 	return used.tv_sec * 1000 + used.tv_nsec / 1000000;
 }
 
-static void a_holder_out_of_descriptors_answers_and_does_not_spin(void **state)
+static void a_writer_out_of_descriptors_answers_and_does_not_spin(void **state)
 {
-	struct fixture *fix = start_holder(state);
+	struct fixture *fix = start_writer(state);
 	int silent, waiting;
 	int64_t before;
 
-	/* Once this is answered, the holder has closed the tool's first connection. */
+	/* Once this is answered, the writer has closed the tool's first connection. */
 	assert_true(pmraid_event_fd(fix->vol) > STDERR_FILENO);
-	tell_holder(USE_UP_DESCRIPTORS);
-	silent = dial();
+	order_writer(USE_UP_DESCRIPTORS);
+	silent = connect_to_writer();
 	assert_true(volume_info(fix->vol).live);
 	await_input(silent); /* evicted */
 	close(silent);
 
 	/* A subscriber is not evicted, so now there is no descriptor to be had. */
-	silent = dial();
+	silent = connect_to_writer();
 	assert_sys(send(silent, &(struct header){ MAGIC, 1, SUBSCRIBE, 0, 0 }, 16, 0));
 	assert_int_equal(take_result(silent), 0);
-	waiting = dial();
+	waiting = connect_to_writer();
 	assert_sys(send(waiting, &hello, sizeof(hello), 0));
-	before = holder_cpu_ms();
+	before = writer_cpu_ms();
 	assert_int_equal(poll(&(struct pollfd){ .fd = waiting, .events = POLLIN }, 1, 500), 0);
-	assert_in_range(holder_cpu_ms() - before, 0, 100);
+	assert_in_range(writer_cpu_ms() - before, 0, 100);
 	close(silent);
 	assert_int_equal(take_result(waiting), 0);
 	close(waiting);
@@ -438,12 +438,12 @@ int main(void)
 		FIXTURE_TEST(another_user_is_refused),
 		FIXTURE_TEST(a_close_is_seen_after_the_last_event_despite_a_forked_child),
 		FIXTURE_TEST(a_kill_is_seen_despite_a_forked_child),
-		SLOW_FIXTURE_TEST(a_stopped_holder_hangs_no_tool),
+		SLOW_FIXTURE_TEST(a_stopped_writer_hangs_no_tool),
 		SLOW_FIXTURE_TEST(malformed_packets_harm_nothing),
 		SLOW_FIXTURE_TEST(passed_descriptors_are_not_kept),
 		SLOW_FIXTURE_TEST(a_client_that_floods_and_never_reads_is_dropped),
 		SLOW_FIXTURE_TEST(a_silent_crowd_locks_out_no_tool),
-		SLOW_FIXTURE_TEST(a_holder_out_of_descriptors_answers_and_does_not_spin),
+		SLOW_FIXTURE_TEST(a_writer_out_of_descriptors_answers_and_does_not_spin),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL) != 0;

@@ -1,5 +1,6 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
-/* Each end of the control socket alone: answers that no sound holder gives, and floods of events.
+/*
+ * Each end of the control socket alone: answers that no sound writer gives, and floods of events.
  */
 #include <errno.h>
 #include <stdatomic.h>
@@ -18,7 +19,7 @@
 static struct control_client *client;
 static pthread_t thread;
 
-/* A holder that answers each request with `script`, after evicting it so many times. */
+/* A writer that answers each request with `script`, after evicting it so many times. */
 static int listener;
 static atomic_int evictions;
 static struct {

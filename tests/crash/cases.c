@@ -11,7 +11,10 @@
 #define MOST_MEMBERS 5
 #define SAMPLES 6
 #define DEEPEN 40
-/* Quick to rebuild, though only three members with small chunks have rows that share a cell. */
+/*
+ * These layouts are quick to rebuild, though only three members with small chunks have rows that
+ * share a cell.
+ */
 #define SMALL_DATA_BYTES HUGE_PAGE_BYTES
 
 static const struct layout_case layouts[] = {
@@ -66,7 +69,8 @@ bool case_numbered(uint64_t number, struct crash_case *found)
 	       (!workload->suits || workload->suits(layout, found->away));
 }
 
-/* The volume offset of a later row in the same cell as row 0, with its parity placed alike or not.
+/*
+ * The volume offset of a later row in the same cell as row 0, with its parity placed alike or not.
  */
 static uint64_t twin_row(const struct pmraid *vol, uint64_t after, bool alike)
 {

@@ -1,5 +1,6 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
-/* The cases: each layout, with each workload, on each medium, with each tolerated loss beforehand.
+/*
+ * The cases: each layout, with each workload, on each medium, with each tolerated loss beforehand.
  */
 #ifndef CRASH_CASES_H
 #define CRASH_CASES_H
@@ -7,14 +8,14 @@
 #include "workloads.h"
 
 struct crash_case {
-	uint64_t number; /* past the last they repeat, with other random choices */
+	uint64_t number; /* past the last, the cases repeat with other random choices */
 	const struct layout_case *layout;
 	const struct workload *workload;
 	enum medium medium;
 	uint64_t away;
 };
 
-/* Those with remote members are numbered from here, and the others from 0. */
+/* Cases with remote members are numbered from here, and the others from 0. */
 #define FIRST_REMOTE_CASE UINT64_C(1000000000000)
 
 uint64_t case_count(bool remote);

@@ -257,8 +257,10 @@ static void recover(const struct life *parent, struct outage outage, uint64_t ab
 	bool cut = outage.powered != ALL_DEVICES;
 	bool deep = parent->depth == 0 &&
 		    !rng_below(&world->rng, cut ? world->deepen : world->deepen / 4);
-	/* Without a log, or a finished create, a power cut may still take back a killed process's
-	 * work. */
+	/*
+	 * Without a log, or a finished create, a power cut may still take back a killed process's
+	 * work.
+	 */
 	bool unlogged = !layout_tolerates(&world->layout, 1) &&
 			!(parent->oracle.flight.flags & PMRAID_WRITE_ATOMIC);
 	bool stable = !world->creating && (cut || !unlogged);

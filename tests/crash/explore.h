@@ -11,8 +11,8 @@ struct layout_case {
 	enum pmraid_level level;
 	unsigned members;
 	uint64_t chunk_bytes;
-	uint64_t remote; /* the devices that are far, which may include the one after the last
-			    member */
+	/* A mask of the remote devices, which may include the one after the last member. */
+	uint64_t remote;
 };
 
 struct tally {
@@ -28,28 +28,27 @@ struct life;
 struct world {
 	struct layout_case layout;
 	struct windows windows;
-	size_t chunk, row; /* window 0 is three rows; the others are rows that share its first one's
-			      cell */
+	/* Window 0 is three rows. The others are rows that share its first row's cell. */
+	size_t chunk, row;
 	struct rng rng;
 	unsigned samples; /* images at a point with too many to try all */
 	unsigned deepen;  /* one recovery in so many is itself crashed, and followed by writes */
-	bool creating;	  /* so there may be no volume */
+	bool creating;	  /* a create is under way, so there may be no volume */
 	void (*resume)(struct life *life); /* work that a recovered volume should finish; or NULL */
 	struct tally *tally;
-	char broken[1536]; /* the first promise that was */
+	char broken[1536]; /* the first promise that was broken */
 };
 
 /* One process's time with the volume. */
 struct life {
 	struct world *world;
 	struct run run;
-	unsigned depth;	 /* crashes before it */
+	unsigned depth;	 /* how many crashes came before it */
 	uint64_t absent; /* devices that it is not given */
-	uint64_t
-		gone; /* slots with no redundancy to give: absent, failed, poisoned or half built */
-	uint64_t replaced; /* the slot, as a mask, that the device after the last member has or may
-			      take */
-	bool as_files;	   /* it runs where the far devices are, and opens them without a server */
+	uint64_t gone;	 /* slots that are absent, failed, poisoned or half built */
+	/* The slot, as a mask, that the device after the last member has or may take. */
+	uint64_t replaced;
+	bool as_files; /* it runs where the far devices are, and opens them without a server */
 	struct oracle oracle;
 	struct pmraid *vol;
 };
@@ -72,7 +71,7 @@ void life_crashes(struct life *life, bool crashes);
 /* Crashes here, as between two calls. */
 void life_point(struct life *life);
 
-/* These note a failure in the world, and say whether there is still none. */
+/* These note a failure in the world, and return whether there is still none. */
 bool life_expect(struct life *life, int rc, const char *what);
 bool life_check(struct life *life);
 bool life_open(struct life *life);

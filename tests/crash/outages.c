@@ -27,7 +27,7 @@ bool can_lose_a_link(const struct layout_case *layout, uint64_t away)
 	return losable_links(layout, away);
 }
 
-/* Of the rebuild that finished last. */
+/* Checks that the rebuild that finished last copied only part of the member. */
 static void expect_partial(struct life *life)
 {
 	struct pmraid_progress progress = { .sz = sizeof(progress) };

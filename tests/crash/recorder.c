@@ -250,7 +250,8 @@ void run_begin(struct run *run, const bool *kept, uint64_t powered)
 	for (size_t i = 0; i < crashed->count; i++) {
 		unsigned device = device_at(crashed->pending[i].word);
 
-		/* With eADR, all that a load can see is durable once the thread has left the CPU.
+		/*
+		 * With eADR, all that a load can see is durable once the thread has left the CPU.
 		 */
 		if (!kept || kept[i])
 			land(run, crashed->pending[i],
@@ -314,7 +315,7 @@ static void store_bytes(char *at, const void *src, size_t len, bool streamed, ui
 		run->on_point(run->arg, false);
 }
 
-/* The kernels store at most a line at once. */
+/* The vector loops store at most a line at once. */
 void recorder_store(void *media, const void *src, size_t len, bool streamed)
 {
 	if (sim.run->before_store)
@@ -349,8 +350,8 @@ static int by_address(const void *a, const void *b)
 	return *x < *y ? -1 : 1;
 }
 
-/* A store that becomes durable also settles the earlier stores to its word. */
-static void settle_earlier_stores(struct run *run, unsigned thread)
+/* Once a store is durable, a power cut cannot bring back the earlier stores to its word. */
+static void supersede_earlier_stores(struct run *run, unsigned thread)
 {
 	/* NOLINTNEXTLINE(bugprone-sizeof-expression): an array of pointers */
 	const size_t each = sizeof(struct store *);
@@ -367,7 +368,7 @@ static void settle_earlier_stores(struct run *run, unsigned thread)
 	free(order);
 }
 
-/* Return: whether the site has its effect. */
+/* Return: whether the fence site has its effect, as it does unless it is omitted. */
 static bool reach(struct run *run, enum fence_site site, bool remote)
 {
 	fences_seen[site]++;
@@ -379,7 +380,7 @@ static bool reach(struct run *run, enum fence_site site, bool remote)
 	       (run->outer || sim.omission.part != (remote ? OMIT_REMOTE : OMIT_LOCAL));
 }
 
-static void settle_thread(struct run *run, unsigned thread)
+static void make_thread_durable(struct run *run, unsigned thread)
 {
 	size_t ready = 0;
 	size_t left = 0;
@@ -387,7 +388,7 @@ static void settle_thread(struct run *run, unsigned thread)
 	for (size_t i = 0; i < run->count; i++)
 		ready += run->pending[i].thread == thread;
 	if (ready && ready < run->count)
-		settle_earlier_stores(run, thread);
+		supersede_earlier_stores(run, thread);
 	for (size_t i = 0; i < run->count; i++)
 		if (run->pending[i].thread != thread)
 			run->pending[left++] = run->pending[i];
@@ -397,10 +398,10 @@ static void settle_thread(struct run *run, unsigned thread)
 void recorder_fence(enum fence_site site)
 {
 	if (sim.medium != MEDIUM_PAGE && reach(sim.run, site, false))
-		settle_thread(sim.run, sim.run->thread);
+		make_thread_durable(sim.run, sim.run->thread);
 }
 
-static void settle_pages(struct run *run, const void *media, size_t len)
+static void make_pages_durable(struct run *run, const void *media, size_t len)
 {
 	uintptr_t start = round_down((uintptr_t)on_device(media), BLOCK_BYTES);
 	uintptr_t end = round_up((uintptr_t)on_device(media) + len, BLOCK_BYTES);
@@ -416,13 +417,13 @@ static void settle_pages(struct run *run, const void *media, size_t len)
 int recorder_sync(const void *media, size_t len, enum fence_site site)
 {
 	if (reach(sim.run, site, false))
-		settle_pages(sim.run, media, len);
+		make_pages_durable(sim.run, media, len);
 	return 0;
 }
 
 void device_scribble(char *media, size_t len, uint64_t pattern)
 {
-	settle_pages(sim.run, media, len);
+	make_pages_durable(sim.run, media, len);
 	for (size_t at = 0; at < len; at += WORD)
 		set_word((uint64_t *)(media + at), pattern);
 	if (sim.run->on_point)
@@ -461,7 +462,7 @@ void server_flush(unsigned device, uint64_t first, uint64_t last, enum fence_sit
 		    store->ticket <= last)
 			store->thread = SERVER_THREAD;
 	}
-	settle_thread(run, SERVER_THREAD);
+	make_thread_durable(run, SERVER_THREAD);
 }
 
 /* Undoes a device's pending stores from a ticket on. The caller frees those that were `kept`. */

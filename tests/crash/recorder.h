@@ -21,8 +21,8 @@
 
 enum medium {
 	MEDIUM_DAX, /* a store is durable after it is streamed or flushed, and that thread fences */
-	MEDIUM_EADR, /* ...needs no flush */
-	MEDIUM_PAGE, /* ...after an msync of its page */
+	MEDIUM_EADR, /* as for DAX, but it needs no flush */
+	MEDIUM_PAGE, /* a store is durable after an msync of its page */
 	MEDIUM_COUNT
 };
 
@@ -46,7 +46,7 @@ struct run {
 	struct run *outer;
 	size_t journal_mark;
 	bool listing;	 /* false if the run will not be cut, which is quicker */
-	unsigned thread; /* that is running */
+	unsigned thread; /* the one that is running */
 	size_t count, room;
 	struct store *pending;
 	uint64_t lines[512]; /* a filter of the lines with pending stores */
@@ -98,7 +98,7 @@ void run_undo(struct run *run);
 void server_write(char *media, const void *src, size_t len, uint64_t ticket);
 /* Makes the stores with these tickets durable, both ends included. */
 void server_flush(unsigned device, uint64_t first, uint64_t last, enum fence_site site);
-/* It loses power while the run goes on. */
+/* A server loses power while the run goes on. */
 void server_cut(unsigned device, const bool *kept);
 /* Of the stores with later tickets than `opened`, only the `kept` arrive: now, or `late`. */
 void server_disconnect(unsigned device, uint64_t opened, const bool *kept, bool late);

@@ -34,7 +34,7 @@ bool can_poison_a_large_page(const struct layout_case *layout, uint64_t away)
 	       (!level_rules(layout->level)->parities || layout->chunk_bytes >= 16 * KIB);
 }
 
-/* With a member away, the spare would go to that one's slot. */
+/* With a member away, the spare would go to that member's slot. */
 bool can_take_a_spare(const struct layout_case *layout, uint64_t away)
 {
 	return !away && layout_tolerates(layout, 1) && !(layout->remote & bit(layout->members));

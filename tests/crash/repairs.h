@@ -7,7 +7,7 @@
 
 /* What an operator does after a crash: puts every member back, and has the rebuilds finish. */
 void make_whole(struct life *life);
-/* Of a mirror: all of their bytes, where reads of the windows see only some. */
+/* Compares all the bytes of a mirror's copies, where reads of the windows see only some. */
 void compare_copies(struct life *life);
 
 void rebuild_a_lost_member(struct life *life);

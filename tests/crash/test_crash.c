@@ -43,8 +43,7 @@ static void run_or_fail(const struct crash_case *chosen, struct tally *tally)
 		fail_test("%s", broken);
 }
 
-/* Each state of a rebuild is rebuilt to the end, which on wide or large rows is for the long run.
- */
+/* Each state of a rebuild is rebuilt to the end, so wide or large rows are left to the long run. */
 static bool is_slow(const struct crash_case *chosen, unsigned most_members)
 {
 	return chosen->workload->rebuilds && !test_is_long() &&
@@ -126,7 +125,7 @@ static bool is_staple(const struct crash_case *chosen)
 		return true;
 	if (is_named(chosen, "failover"))
 		return layout->members == 2 || several_links;
-	if (is_named(chosen, "waves"))
+	if (is_named(chosen, "rounds"))
 		return layout->members != 3;
 	return simplest && !SANITIZED && !is_named(chosen, "spare");
 }
@@ -194,7 +193,7 @@ struct proof {
 	struct omission omission;
 	const char *workload;
 	enum medium medium;
-	uint64_t remote, away; /* the latter only with the former */
+	uint64_t remote, away; /* `away` is used only with `remote` */
 };
 
 static bool serves(const struct crash_case *chosen, const struct proof *proof)
@@ -255,11 +254,11 @@ static void every_fence_is_needed(void **state)
 static void every_fence_is_needed_beside_a_link(void **state)
 {
 	static const struct proof proofs[] = {
-		{ { FENCE_MIRROR_INTENT, OMIT_LOCAL }, "waves", MEDIUM_DAX, 0x2, 0 },
-		{ { FENCE_MIRROR_INTENT, OMIT_REMOTE }, "waves", MEDIUM_DAX, 0x6, 0 },
-		{ { FENCE_MIRROR_DATA, OMIT_LOCAL }, "waves", MEDIUM_DAX, 0x2, 0 },
-		{ { FENCE_MIRROR_DATA, OMIT_REMOTE }, "waves", MEDIUM_DAX, 0x2, 0 },
-		{ { FENCE_DIRTY_MARK, OMIT_LOCAL }, "degraded waves", MEDIUM_PAGE, 0x6, 0x4 },
+		{ { FENCE_MIRROR_INTENT, OMIT_LOCAL }, "rounds", MEDIUM_DAX, 0x2, 0 },
+		{ { FENCE_MIRROR_INTENT, OMIT_REMOTE }, "rounds", MEDIUM_DAX, 0x6, 0 },
+		{ { FENCE_MIRROR_DATA, OMIT_LOCAL }, "rounds", MEDIUM_DAX, 0x2, 0 },
+		{ { FENCE_MIRROR_DATA, OMIT_REMOTE }, "rounds", MEDIUM_DAX, 0x2, 0 },
+		{ { FENCE_DIRTY_MARK, OMIT_LOCAL }, "degraded rounds", MEDIUM_PAGE, 0x6, 0x4 },
 		{ { FENCE_DIRTY_MARK, OMIT_REMOTE }, "failover", MEDIUM_DAX, 0x2, 0x1 },
 		{ { FENCE_ATOMIC_RECORD, OMIT_REMOTE }, "atomic", MEDIUM_DAX, 0x2, 0 },
 	};

@@ -37,7 +37,7 @@ static void several_rows(struct life *life)
 	write_one(life, life->world->row - 203, life->world->row + 500, 0);
 }
 
-/* Its records outlive it on the members that the next write does not touch. */
+/* A whole row's records outlive its write, on the members that the next write does not touch. */
 static void whole_rows(struct life *life)
 {
 	size_t row = life->world->row;
@@ -97,8 +97,8 @@ static void shared_cell(struct life *life)
 	       write_one(life, life->world->chunk + 256, 64, 0));
 }
 
-/* Pieces that share a row, a wave, and a cell, which the last has to wait for. */
-static void waves(struct life *life)
+/* Pieces that share a row, a write round, and a cell, which the last has to wait for. */
+static void write_rounds(struct life *life)
 {
 	size_t row = life->world->row;
 	struct flight batch = {
@@ -109,11 +109,11 @@ static void waves(struct life *life)
 }
 
 /* Once a cell names another row, only the dirty map says what the absent member has missed. */
-static void waves_while_degraded(struct life *life)
+static void write_rounds_while_degraded(struct life *life)
 {
 	life->world->resume = make_whole;
 	life_crashes(life, false);
-	waves(life);
+	write_rounds(life);
 	life_crashes(life, true);
 	life_point(life);
 }
@@ -247,8 +247,8 @@ const struct workload workloads[] = {
 const size_t workload_count = COUNT_OF(workloads);
 
 const struct workload remote_workloads[] = {
-	{ "waves", waves, NULL, false },
-	{ "degraded waves", waves_while_degraded, lacks_a_member, false },
+	{ "rounds", write_rounds, NULL, false },
+	{ "degraded rounds", write_rounds_while_degraded, lacks_a_member, false },
 	{ "failover", fail_over_and_back, NULL, true },
 	{ "link dies in a write", lose_link_in_a_write, can_lose_a_link, true },
 	{ "link dies in a batch", lose_link_in_a_batch, can_lose_a_link, true },

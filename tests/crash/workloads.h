@@ -7,16 +7,16 @@
 
 struct workload {
 	const char *name;
-	/* It gets an open volume full of random bytes, with crashes switched on. */
+	/* The workload gets an open volume full of random bytes, with crashes switched on. */
 	void (*run)(struct life *life);
 	/* Whether it makes sense with these members away; NULL for always. */
 	bool (*suits)(const struct layout_case *layout, uint64_t away);
-	bool rebuilds; /* so its members are as small as the format allows */
+	bool rebuilds; /* it rebuilds, so its members are as small as the format allows */
 };
 
 extern const struct workload workloads[];
 extern const size_t workload_count;
-/* Layouts with remote members get these too. */
+/* Layouts with remote members get these workloads too. */
 extern const struct workload remote_workloads[];
 extern const size_t remote_workload_count;
 

@@ -15,7 +15,7 @@
 
 /* What a child leaves for its parent, in shared memory. */
 struct verdict {
-	int system_call; /* the number of the first; -1 if none */
+	int system_call; /* the number of the first one made; -1 if none */
 	unsigned allocations;
 	unsigned failed_calls;
 };

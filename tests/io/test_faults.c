@@ -55,11 +55,11 @@ static void a_read_repairs_the_poison_it_hits(void **state)
 	struct fixture *fix = *state;
 
 	start_volume(fix, 0);
-	/* Never the page after the last, which would count as the same fault. */
+	/* Never poison the page after the last one, which would count as the same fault. */
 	for (uint64_t offset = 0; offset < FILLED_BYTES;
 	     offset += TEST_CHUNK_BYTES + 2 * PAGE_BYTES)
 		read_through_poison(fix, offset);
-	/* Also as the first thing that a handle does, and several in one call. */
+	/* Again as the first thing that a handle does, and with several faults in one call. */
 	fixture_open(fix, 0);
 	for (uint64_t offset = 0; offset < 9 * PAGE_BYTES; offset += 3 * PAGE_BYTES)
 		poison_slots(fix, SLOT(place_of(fix, offset).slot), place_of(fix, offset).at);
@@ -125,10 +125,12 @@ static void every_kind_of_write_survives_poison_in_its_row(void **state)
 				assert_int_equal(poisoned_pages(), 0);
 			model_check(fix, FILLED_BYTES, 0);
 			assert_int_equal(poisoned_pages(), 0);
-			/* These come from the copy or parity that the write left. */
+			/* These bytes come from the copy or parity that the write left. */
 			read_through_poison(fix, TARGET);
 		}
-		/* Forgets the faults, which would add up to a member that keeps failing. */
+		/*
+		 * Reopening forgets the faults, which would add up to a member that keeps failing.
+		 */
 		fixture_open(fix, 0);
 	}
 	assert_whole(fix);
@@ -253,7 +255,7 @@ static void a_member_whose_msync_fails_is_failed_and_recorded(void **state)
 	msync_fail_once(fix->members[slot]);
 	model_write(fix, PAGE_BYTES, TARGET, write_flags[rng_below(&fix->rng, 3)]);
 	assert_failure_is_recorded(fix, slot);
-	/* Any of its pages may not have reached the disk. */
+	/* Any of the member's pages may not have reached the disk. */
 	scribble(fix->members[slot], member_info(fix->vol, slot).data_offset + 16 * MIB);
 	assert_ok(pmraid_readd(fix->vol, fix->members[slot], 0));
 	assert_ok(pmraid_wait(fix->vol, WAIT_MS));
@@ -358,7 +360,7 @@ static int keep_own_handler(void *arg)
 	model_write(fix, FILLED_BYTES, 0, 0);
 	assert_failed_slots(fix, SLOT(slot));
 	replace_member(fix, slot);
-	/* The service thread meets this one. */
+	/* The service thread meets this poison. */
 	poison_file(fix->members[slot], place_of(fix, TARGET).at);
 	assert_int_equal(run_scrub(fix, 0).mismatched_bytes, 0);
 	assert_int_equal(poisoned_pages(), 0);
@@ -372,40 +374,40 @@ static void a_program_may_keep_sigbus_and_pass_faults_on(void **state)
 	assert_int_equal(child_run(keep_own_handler, *state), 0);
 }
 
-static void check_view(struct fixture *fix, const void *view)
+static void check_map(struct fixture *fix, const void *map)
 {
-	model_compare(fix, view, FILLED_BYTES, 0);
+	model_compare(fix, map, FILLED_BYTES, 0);
 	model_write(fix, FILLED_BYTES, 0, 0);
-	model_compare(fix, view, FILLED_BYTES, 0);
+	model_compare(fix, map, FILLED_BYTES, 0);
 }
 
 static void a_mirror_map_stays_right_through_poison_failure_and_replacement(void **state)
 {
 	struct fixture *fix = *state;
 	struct place place;
-	void *view;
+	void *map;
 
 	start_volume(fix, 0);
 	place = place_of(fix, TARGET);
-	assert_ok(pmraid_map(fix->vol, &view, FILLED_BYTES, 0, 0));
+	assert_ok(pmraid_map(fix->vol, &map, FILLED_BYTES, 0, 0));
 	for_each_bit (slot, place.guards | SLOT(place.slot)) {
 		struct path old;
 
 		poison_file(fix->members[slot], place.at);
-		check_view(fix, view);
+		check_map(fix, map);
 		assert_failed_slots(fix, 0);
 
 		assert_ok(pmraid_fail(fix->vol, slot));
-		check_view(fix, view);
+		check_map(fix, map);
 		old = start_replacing(fix, slot);
-		check_view(fix, view);
+		check_map(fix, map);
 		assert_ok(pmraid_wait(fix->vol, WAIT_MS));
 		scribble(old.text, place.at);
-		check_view(fix, view);
+		check_map(fix, map);
 	}
 	for_each_bit (slot, place.guards | SLOT(place.slot)) {
 		replace_member(fix, slot);
-		check_view(fix, view);
+		check_map(fix, map);
 	}
 	assert_whole(fix);
 }
@@ -444,7 +446,7 @@ int main(void)
 		FIXTURE_TEST(a_deleted_member_does_not_count_as_a_copy),
 		FIXTURE_TEST(a_deleted_last_copy_can_still_be_replaced),
 	};
-	/* First, while the library has not yet had a reason to set its handler. */
+	/* This test comes first, while the library has not yet had a reason to set its handler. */
 	int failed = RUN_FOR_SHAPES(a_program_may_keep_sigbus_and_pass_faults_on, redundant);
 
 	sigbus_setup();

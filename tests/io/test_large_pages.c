@@ -1,7 +1,8 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 /*
- * Poison where pages are 16 or 64 KiB, as on some aarch64 and POWER kernels. This program answers
- * the library's question for the page size itself, and poisons whole pages, as such a kernel does.
+ * Poison where pages are 16 or 64 KiB, as with Linux on some aarch64 and POWER machines. This
+ * program answers the library's question for the page size itself, and poisons whole pages, as
+ * Linux does there.
  */
 #include <errno.h>
 #include <unistd.h>
@@ -24,7 +25,7 @@ static uint64_t page_bytes;
 
 long __sysconf(int name); /* NOLINT: the C library's other name for its own */
 
-/* Takes the place of the C library's. The sanitizers call it before they are ready to check it. */
+/* Replaces the C library's sysconf(). The sanitizers call it before they are ready to check it. */
 __attribute__((visibility("default"), no_sanitize("address", "thread", "undefined"))) long
 sysconf(int name)
 {

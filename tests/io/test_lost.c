@@ -40,7 +40,7 @@ static void lose_page(struct fixture *fix, uint64_t offset)
 	assert_unreadable(fix, PAGE_BYTES, offset);
 }
 
-/* These runs, in order, are listed and unreadable; all around them is right. */
+/* Exactly these runs, in order, are listed and unreadable; the bytes around them are right. */
 static void assert_lost(struct fixture *fix, const struct run *runs, size_t count)
 {
 	struct pmraid_extent extent = { .sz = sizeof(extent) };
@@ -149,7 +149,7 @@ static void a_lost_range_outlives_the_member_it_was_on(void **state)
 
 	start_volume(fix, 0);
 	slot = place_of(fix, TARGET).slot;
-	/* The copying is the first to meet the poison. */
+	/* The rebuild is the first to meet the poison. */
 	poison_every_copy(fix, TARGET);
 	replace_member(fix, slot);
 	assert_lost(fix, &target, 1);
@@ -216,16 +216,16 @@ static void a_scrub_lists_what_is_lost(void **state)
 	assert_lost(fix, &target, 1);
 }
 
-static void assert_only_target_faults(struct fixture *fix, const uint8_t *view)
+static void assert_only_target_faults(struct fixture *fix, const uint8_t *map)
 {
 	const uint64_t after = TARGET + PAGE_BYTES;
 
-	assert_true(load_faults(view + TARGET));
-	assert_true(load_faults(view + after - 1));
-	assert_false(load_faults(view + TARGET - 1));
-	assert_false(load_faults(view + after));
-	model_compare(fix, view, TARGET, 0);
-	model_compare(fix, view + after, FILLED_BYTES - after, after);
+	assert_true(load_faults(map + TARGET));
+	assert_true(load_faults(map + after - 1));
+	assert_false(load_faults(map + TARGET - 1));
+	assert_false(load_faults(map + after));
+	model_compare(fix, map, TARGET, 0);
+	model_compare(fix, map + after, FILLED_BYTES - after, after);
 }
 
 static void a_map_faults_on_lost_bytes_rather_than_show_zeros(void **state)
@@ -251,7 +251,7 @@ static void a_map_faults_on_lost_bytes_rather_than_show_zeros(void **state)
 	model_compare(fix, late, FILLED_BYTES, 0);
 }
 
-/* Return: how many of the pages read, each of them right. */
+/* Return: how many of the pages can be read. Each of those must be right. */
 static unsigned salvage_pages(struct fixture *fix, uint64_t start)
 {
 	uint8_t page[PAGE_BYTES];

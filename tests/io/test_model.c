@@ -44,7 +44,7 @@ static const struct shape redundant_shapes[] = {
 	{ .level = PMRAID_LEVEL_10, .members = 4, .chunk_bytes = 64 * KIB },
 };
 
-/* Between them, these use every operation of a kernel. */
+/* Between them, these shapes use every vector loop. */
 static const struct shape kernel_shapes[] = {
 	{ .level = PMRAID_LEVEL_0, .members = 2, .chunk_bytes = 64 * KIB },
 	{ .level = PMRAID_LEVEL_1, .members = 3 },
@@ -249,7 +249,7 @@ int main(void)
 	failed += RUN_FOR_SHAPES(ragged_io_across_chunk_edges_matches_the_model, kernel_shapes);
 	failed += RUN_FOR_SHAPES(atomic_limits_are_exact, kernel_shapes);
 	failed += RUN_FOR_SHAPES(ordinary_files_match_the_model, kernel_shapes);
-	/* This sets a variable, so it comes last. */
+	/* This test sets an environment variable, so it comes last. */
 	failed += RUN_FOR_SHAPES(every_kernel_matches_the_model, kernel_shapes);
 	return failed;
 }

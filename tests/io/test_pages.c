@@ -3,26 +3,26 @@
 #include "fake_files.h"
 #include "member/media.h"
 
-#undef for_each_bit /* the tests have their own */
+#undef for_each_bit /* the tests have their own macro of this name */
 #include "injury.h"
 
 #define INSIDE_HUGE_PAGE 0x105000
 
-static struct member *seated[PMRAID_MAX_MEMBERS];
+static struct member *members[PMRAID_MAX_MEMBERS];
 
 /* A volume asks for the health of each member as it gives it a slot. */
-static void note_seated(struct member *member, struct member_health *health)
+static void note_member(struct member *member, struct member_health *health)
 {
 	(void)health;
-	seated[member->slot] = member;
+	members[member->slot] = member;
 }
 
 static struct member *start_on_huge_pages(struct fixture *fix)
 {
 	fix->shape = (struct shape)UNSTRIPED(1, 2);
 	start_volume(fix, PMRAID_OPEN_NO_THREAD);
-	seated[0]->align = HUGE_PAGE_BYTES;
-	return seated[0];
+	members[0]->align = HUGE_PAGE_BYTES;
+	return members[0];
 }
 
 static void a_fault_at_the_head_of_a_huge_page_finds_the_block_inside(void **state)
@@ -59,7 +59,7 @@ int main(void)
 		FIXTURE_TEST(a_fault_in_a_huge_page_of_metadata_clears_only_the_bad_block),
 	};
 
-	fake_file_ops.read_health = note_seated;
+	fake_file_ops.read_health = note_member;
 	sigbus_setup();
 	return cmocka_run_group_tests(huge, NULL, NULL) != 0;
 }

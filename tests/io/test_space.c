@@ -49,7 +49,7 @@ static void fill_xfs(void)
 		while (!fallocate(fd, 0, size, step))
 			size += step;
 	assert_int_equal(errno, ENOSPC);
-	/* XFS holds some back from fallocate(), and gives it to writes. */
+	/* XFS holds some space back from fallocate(), and gives it to writes. */
 	while (pwrite(fd, top.text, sizeof(top.text), size) > 0)
 		size += (off_t)PAGE_BYTES;
 	close(fd);
@@ -78,7 +78,10 @@ static void make_room(void)
 	free_up(1024 * MIB);
 }
 
-/* As fallocate --dig-holes does, or cp --reflink; from an offset on. No byte changes. */
+/*
+ * Makes a member need space from an offset on, as fallocate --dig-holes or cp --reflink does. No
+ * byte changes.
+ */
 static void take_space_of(const char *path, uint64_t from)
 {
 	int fd = assert_sys(open(path, O_RDWR | O_CLOEXEC));
@@ -214,7 +217,7 @@ static void a_map_of_a_writer_faults_until_there_is_space(void **state)
 	char *map;
 
 	if (on_xfs)
-		skip(); /* where loads need none */
+		skip(); /* on this file system, loads need no space */
 	start(fix, 0);
 	assert_ok(pmraid_map(fix->vol, (void **)&map, MIB, UNWRITTEN_AT, 0));
 	run_short(fix, UINT64_MAX, DATA_AT);
@@ -226,7 +229,7 @@ static void a_map_of_a_writer_faults_until_there_is_space(void **state)
 	assert_whole(fix);
 }
 
-/* Both tmpfs and XFS then need space for the range: it is zeros, and has been written. */
+/* Writes zeros, as both tmpfs and XFS can then be made to need space for the range. */
 static void write_zeros_there(struct fixture *fix)
 {
 	assert_ok(pmraid_zero(fix->vol, 2 * MIB, UNWRITTEN_AT, 0));
@@ -268,7 +271,7 @@ static void the_last_byte_is_like_any_other(void **state)
 	assert_whole(fix);
 }
 
-/* The others have the write, and that member does not. */
+/* A member is "behind" if the others have a write that it had no space for. */
 static void a_close_with_a_member_behind_leaves_it_to_recovery(void **state)
 {
 	struct fixture *fix = *state;
@@ -420,7 +423,7 @@ struct writer {
 	int error;
 };
 
-/* A write that is refused is made again until it is not, so the model knows every byte. */
+/* A write that is refused is repeated until it succeeds, so the model knows every byte. */
 static void *write_until_stopped(void *arg)
 {
 	struct writer *writer = arg;

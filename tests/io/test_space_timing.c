@@ -32,8 +32,8 @@ static struct fixture *running;
 static char *map;
 
 enum moment {
-	BEFORE_STANDING_IN,
-	BEFORE_SETTLING,
+	BEFORE_BOUNCING,
+	BEFORE_HEALING,
 	AFTER_CLEARING,
 	IN_PLACE_OF_RETIRING
 };
@@ -47,7 +47,7 @@ static void act_at(enum moment moment, void (*act)(struct fixture *fix))
 	action = act;
 }
 
-/* Return: whether there was something to do, which is done only once. */
+/* Runs the action that awaits this moment, once. Return: whether there was one. */
 static bool reach(enum moment moment)
 {
 	void (*act)(struct fixture * fix) = moment == awaited ? action : NULL;
@@ -67,13 +67,13 @@ int __wrap_heal_span(struct pmraid *vol, struct group *group, struct span span);
 
 void __wrap_damage_set_bouncing(struct damage *damage, bool bouncing)
 {
-	reach(BEFORE_STANDING_IN);
+	reach(BEFORE_BOUNCING);
 	__real_damage_set_bouncing(damage, bouncing);
 }
 
 int __wrap_heal_span(struct pmraid *vol, struct group *group, struct span span)
 {
-	reach(BEFORE_SETTLING);
+	reach(BEFORE_HEALING);
 	return __real_heal_span(vol, group, span);
 }
 /* NOLINTEND(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp) */
@@ -112,7 +112,7 @@ static enum page_space reserve_like_the_hole(struct member *member, uint64_t off
 	return file_ops.reserve_page(member, offset, to_store);
 }
 
-/* A volume asks for the health of each member as it gives it a slot and a kernel. */
+/* A volume asks for the health of each member as it gives it a slot and its vector loops. */
 static void intercept_second_member(struct member *member, struct member_health *health)
 {
 	file_ops.read_health(member, health);
@@ -268,7 +268,7 @@ static void write_the_page(struct fixture *fix)
 
 static void a_read_of_a_hole_undoes_no_write(void **state)
 {
-	read_a_hole_while(start(state), BEFORE_STANDING_IN, write_the_page);
+	read_a_hole_while(start(state), BEFORE_BOUNCING, write_the_page);
 }
 
 static void store_through_the_map(struct fixture *fix)
@@ -284,10 +284,10 @@ static void a_read_of_a_hole_undoes_no_store_through_a_map(void **state)
 	struct fixture *fix = start(state);
 
 	assert_ok(pmraid_map(fix->vol, (void **)&map, PAGE_BYTES, UNWRITTEN_AT, PMRAID_MAP_WRITE));
-	read_a_hole_while(fix, BEFORE_SETTLING, store_through_the_map);
+	read_a_hole_while(fix, BEFORE_HEALING, store_through_the_map);
 }
 
-/* While its member is being replaced, a plain group's write does finish in a stand-in. */
+/* While its member is being replaced, a plain group's write does finish in a bounce page. */
 static void a_refused_write_undoes_no_store_through_a_later_map(void **state)
 {
 	struct fixture *fix = start(state);
@@ -334,7 +334,7 @@ static void report_as_machine_check(int signo, siginfo_t *info, void *context)
 		(void)signal(signo, SIG_DFL);
 }
 
-static void *stand_in_for_the_first_page(void *member)
+static void *bounce_the_first_page(void *member)
 {
 	bounce_add(member, running->vol->geometry->groups->data_offset);
 	return NULL;
@@ -350,14 +350,14 @@ static void bounce_meanwhile(const struct pinned *pin, void *arg)
 	struct timespec deadline = { .tv_sec = time(NULL) + PATIENCE_SECONDS };
 	struct bouncer *bouncer = arg;
 
-	bouncer->start_error = pthread_create(&bouncer->thread, NULL, stand_in_for_the_first_page,
+	bouncer->start_error = pthread_create(&bouncer->thread, NULL, bounce_the_first_page,
 					      pin->membership->slots[0].holder);
 	if (!bouncer->start_error)
 		bouncer->late = pthread_timedjoin_np(bouncer->thread, NULL, &deadline);
 }
 
 /* A thread that has the membership pinned may be waiting for the list of bounce pages. */
-static void poison_under_a_stand_in_needs_no_membership(void **state)
+static void poison_under_a_bounce_page_needs_no_pin(void **state)
 {
 	struct fixture *fix = start(state);
 	struct sigaction handler = { .sa_sigaction = report_as_machine_check,
@@ -375,8 +375,8 @@ static void poison_under_a_stand_in_needs_no_membership(void **state)
 	model_compare(fix, map, PAGE_BYTES, 0);
 }
 
-/* Each time, another thread has disarmed the canary before this one's fault is looked into. */
-static void the_canary_never_gets_a_stand_in(void **state)
+/* In each round, another thread has disarmed the canary before this thread's fault is diagnosed. */
+static void the_canary_never_gets_a_bounce_page(void **state)
 {
 	struct fixture *fix = start(state);
 	struct member *member = meta_slot(fix->vol, 0).holder;
@@ -392,7 +392,7 @@ static void the_canary_never_gets_a_stand_in(void **state)
 	}
 }
 
-/* As where the system's pages are larger than a chunk. */
+/* Rows share pages where the system's pages are larger than a chunk. */
 static void a_read_of_a_hole_that_rows_share_fails_nobody(void **state)
 {
 	struct fixture *fix = start(state);
@@ -426,8 +426,8 @@ int main(void)
 	failed += RUN_FOR_SHAPES(a_refused_write_undoes_no_store_through_a_later_map, plain_shapes);
 	failed +=
 		RUN_FOR_SHAPES(a_waiting_atomic_write_is_finished_over_a_bad_block, simple_shapes);
-	failed += RUN_FOR_SHAPES(poison_under_a_stand_in_needs_no_membership, mirrors);
-	failed += RUN_FOR_SHAPES(the_canary_never_gets_a_stand_in, mirrors);
+	failed += RUN_FOR_SHAPES(poison_under_a_bounce_page_needs_no_pin, mirrors);
+	failed += RUN_FOR_SHAPES(the_canary_never_gets_a_bounce_page, mirrors);
 	failed += RUN_FOR_SHAPES(a_read_of_a_hole_that_rows_share_fails_nobody, parity_shapes);
 	if (!umount2(top.text, MNT_DETACH))
 		rmdir(top.text);

@@ -15,7 +15,7 @@
 /* Rows this far apart share a lock, in a volume of 4 KiB chunks or a mirror. */
 #define FAR_BYTES (12 * MIB)
 
-/* ThreadSanitizer's, when it is there: some races on the data are the very thing under test. */
+/* ThreadSanitizer defines these. Some races on the data are the very thing under test. */
 void AnnotateIgnoreReadsBegin(const char *file, int line) __attribute__((weak));
 void AnnotateIgnoreReadsEnd(const char *file, int line) __attribute__((weak));
 
@@ -151,12 +151,12 @@ static void writers_that_share_rows_keep_their_own_bytes(void **state)
 }
 
 /* A word that shows where it belongs, and whose bytes all depend on its version. */
-static uint64_t stamp(uint64_t index, uint8_t version)
+static uint64_t versioned_word(uint64_t index, uint8_t version)
 {
 	return version * UINT64_C(0x0101010101010101) ^ index << 8;
 }
 
-static void stamp_or_check_words(struct worker *worker)
+static void write_or_check_words(struct worker *worker)
 {
 	struct run *run = worker->run;
 	bool writer = worker->index < THREADS / 2;
@@ -170,7 +170,7 @@ static void stamp_or_check_words(struct worker *worker)
 
 		if (writer) {
 			for (uint64_t w = 0; w < count; w++)
-				worker->buf[w] = stamp(first + w, (uint8_t)(1 + i % 255));
+				worker->buf[w] = versioned_word(first + w, (uint8_t)(1 + i % 255));
 			memmove((uint8_t *)worker->buf + skew, worker->buf, count * 8);
 			worker_write(worker, (uint8_t *)worker->buf + skew, count * 8, first * 8);
 			continue;
@@ -185,7 +185,8 @@ static void stamp_or_check_words(struct worker *worker)
 			AnnotateIgnoreReadsEnd(__FILE__, __LINE__);
 		memmove(worker->buf, (uint8_t *)worker->buf + skew, count * 8);
 		for (uint64_t w = 0; w < count; w++)
-			expect(worker, worker->buf[w] == stamp(first + w, (uint8_t)worker->buf[w]),
+			expect(worker,
+			       worker->buf[w] == versioned_word(first + w, (uint8_t)worker->buf[w]),
 			       "a word was neither old nor new");
 		atomic_fetch_add(&run->new_words_seen, (uint8_t)worker->buf[0] != 0);
 	}
@@ -199,10 +200,10 @@ static void racing_round(struct fixture *fix)
 	uint64_t *words = must_alloc(AREA_BYTES);
 
 	for (uint64_t w = 0; w < AREA_WORDS; w++)
-		words[w] = stamp(w, 0);
+		words[w] = versioned_word(w, 0);
 	assert_ok(pmraid_write(fix->vol, words, AREA_BYTES, 0, 0));
 	free(words);
-	run_workers(&run, stamp_or_check_words);
+	run_workers(&run, write_or_check_words);
 	assert_true(atomic_load(&run.new_words_seen) > 0);
 }
 

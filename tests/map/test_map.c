@@ -108,7 +108,9 @@ static void mirrors_map_read_only(void **state)
 		model_run(fix, test_rounds(60));
 		model_compare(fix, addr, 3 * MIB, 7);
 		model_compare(fix, addr + fix->size - 7 - MIB, MIB, fix->size - MIB);
-		/* The kernel refuses to store there. glibc's getrandom() may not enter it. */
+		/*
+		 * Linux refuses to store there. glibc's getrandom() may not make the system call.
+		 */
 		assert_int_equal(syscall(SYS_getrandom, addr, 1, 0), -1);
 		assert_ok(pmraid_unmap(fix->vol, addr));
 		fixture_take_away(fix, 0);
@@ -224,7 +226,7 @@ static void too_many_chunks_are_refused_and_nothing_leaks(void **state)
 		assert_refused(pmraid_map(fix->vol, &addr, chunks * 4 * KIB, 0, 0), ENOMEM);
 	assert_message_has("vm.max_map_count");
 	assert_int_equal(count_mappings(fix->dir.text), ours);
-	/* The allocator may have made a few. */
+	/* The allocator may have made a few mappings. */
 	assert_true(count_mappings("") < all + 16);
 	check_window(fix, MIB, 12345);
 }

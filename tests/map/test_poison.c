@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
-/* The kernel's signals for poison, whichever mapping of the page they name. */
+/* Linux's signals for poison, whichever mapping of the page they name. */
 #include <errno.h>
 #include <fcntl.h>
 #include <poll.h>
@@ -69,7 +69,7 @@ static char *find_mapping(const char *text, const char *within)
 	return found;
 }
 
-/* Stands for the kernel, which reports a machine check as `report` says, and for the program. */
+/* Plays both Linux, which reports a machine check as `report` says, and the program. */
 static void on_sigbus(int signo, siginfo_t *info, void *context)
 {
 	if (info->si_code == BUS_ADRERR && report.address &&
@@ -124,7 +124,7 @@ static void start(struct fixture *fix, uint64_t flags)
 	model_write(fix, HUGE_BYTES, 0, 0);
 }
 
-/* Before any map is made. */
+/* An address in a member's own mapping. Call it before any map is made. */
 static char *in_member(const char *path, uint64_t at)
 {
 	char *base = find_mapping(path, NULL);
@@ -136,10 +136,10 @@ static char *in_member(const char *path, uint64_t at)
 
 static char *map_start(struct pmraid *vol)
 {
-	void *view;
+	void *map;
 
-	assert_ok(pmraid_map(vol, &view, HUGE_BYTES, 0, 0));
-	return view;
+	assert_ok(pmraid_map(vol, &map, HUGE_BYTES, 0, 0));
+	return map;
 }
 
 static void assert_healed(struct fixture *fix, unsigned blocks)
@@ -157,18 +157,18 @@ static void a_map_moves_whichever_address_the_signal_has(void **state)
 	for (unsigned way = 0; way < 4; way++) {
 		struct place place;
 		char *member;
-		char *view;
+		char *map;
 
 		start(fix, way % 2 ? PMRAID_OPEN_NO_THREAD : 0);
 		place = place_of(fix, TARGET);
 		member = in_member(fix->members[place.slot], place.at);
-		view = map_start(fix->vol);
-		report_at(way < 2 ? member : view + TARGET, way % 3 ? HUGE_SHIFT : PAGE_SHIFT);
+		map = map_start(fix->vol);
+		report_at(way < 2 ? member : map + TARGET, way % 3 ? HUGE_SHIFT : PAGE_SHIFT);
 		poison_file(fix->members[place.slot], place.at);
-		model_compare(fix, view, HUGE_BYTES, 0);
+		model_compare(fix, map, HUGE_BYTES, 0);
 		assert_true(report.count > 0);
 		assert_healed(fix, 1);
-		model_compare(fix, view, HUGE_BYTES, 0);
+		model_compare(fix, map, HUGE_BYTES, 0);
 	}
 	assert_whole(fix);
 }
@@ -177,15 +177,15 @@ static void each_load_finds_its_copy_when_both_have_poison_in_the_huge_page(void
 {
 	struct fixture *fix = *state;
 	struct place place;
-	char *view;
+	char *map;
 
 	start(fix, PMRAID_OPEN_NO_THREAD);
 	place = place_of(fix, TARGET);
-	view = map_start(fix->vol);
-	report_at(view, HUGE_SHIFT);
+	map = map_start(fix->vol);
+	report_at(map, HUGE_SHIFT);
 	poison_file(fix->members[place.slot], place.at);
 	poison_slots(fix, place.guards, place.at + 64 * KIB);
-	model_compare(fix, view, HUGE_BYTES, 0);
+	model_compare(fix, map, HUGE_BYTES, 0);
 	assert_healed(fix, 2);
 	assert_whole(fix);
 }
@@ -196,19 +196,19 @@ static void calls_survive_a_signal_with_the_address_of_a_map(void **state)
 
 	for (unsigned way = 0; way < 3; way++) {
 		struct place place;
-		char *view;
+		char *map;
 
 		start(fix, PMRAID_OPEN_NO_THREAD);
 		place = place_of(fix, TARGET);
-		view = map_start(fix->vol);
-		report_at(view + TARGET, HUGE_SHIFT);
+		map = map_start(fix->vol);
+		report_at(map + TARGET, HUGE_SHIFT);
 		poison_slots(fix, way == 2 ? place.guards : SLOT(place.slot), place.at);
 		if (way)
 			model_write(fix, 100, TARGET + 7, 0);
 		else
 			model_check(fix, PAGE_BYTES, TARGET);
 		assert_true(report.count > 0);
-		model_compare(fix, view, HUGE_BYTES, 0);
+		model_compare(fix, map, HUGE_BYTES, 0);
 		assert_healed(fix, 1);
 	}
 	assert_whole(fix);
@@ -221,15 +221,15 @@ static void a_write_from_a_map_survives_poison_in_its_source(void **state)
 	for (unsigned way = 0; way < 2; way++) {
 		struct place place;
 		char *member;
-		char *view;
+		char *map;
 
 		start(fix, PMRAID_OPEN_NO_THREAD);
 		place = place_of(fix, TARGET);
 		member = in_member(fix->members[place.slot], place.at);
-		view = map_start(fix->vol);
-		report_at(way ? member : view + TARGET, HUGE_SHIFT);
+		map = map_start(fix->vol);
+		report_at(way ? member : map + TARGET, HUGE_SHIFT);
 		poison_file(fix->members[place.slot], place.at);
-		assert_ok(pmraid_write(fix->vol, view + TARGET, PAGE_BYTES, ELSEWHERE, 0));
+		assert_ok(pmraid_write(fix->vol, map + TARGET, PAGE_BYTES, ELSEWHERE, 0));
 		assert_true(report.count > 0);
 		memcpy(fix->model + ELSEWHERE, fix->model + TARGET, PAGE_BYTES);
 		model_check(fix, PAGE_BYTES, ELSEWHERE);
@@ -245,7 +245,7 @@ static void readers_survive_a_signal_with_another_handles_address(void **state)
 	for (unsigned mapped = 0; mapped < 2; mapped++) {
 		struct pmraid *other;
 		struct place place;
-		char *view;
+		char *map;
 
 		start(fix, 0);
 		place = place_of(fix, TARGET);
@@ -253,10 +253,10 @@ static void readers_survive_a_signal_with_another_handles_address(void **state)
 		assert_ok(open_members(&other, fix->members, fix->shape.members, flags));
 		report_at(in_member(fix->members[place.slot], place.at), HUGE_SHIFT);
 		fixture_open(fix, flags);
-		view = map_start(fix->vol);
+		map = map_start(fix->vol);
 		poison_file(fix->members[place.slot], place.at);
 		if (mapped)
-			model_compare(fix, view, HUGE_BYTES, 0);
+			model_compare(fix, map, HUGE_BYTES, 0);
 		else
 			model_check(fix, PAGE_BYTES, TARGET);
 		assert_true(report.count > 0);
@@ -271,23 +271,23 @@ static void poison_with_no_other_copy_reaches_the_program_with_the_maps_address(
 	for (unsigned members = 1; members <= 2; members++) {
 		struct place place;
 		char *member;
-		char *view;
+		char *map;
 
 		fix->shape = members == 1 ? (struct shape)UNSTRIPED(LINEAR, 1) : mirrors[0];
 		start(fix, PMRAID_OPEN_NO_THREAD);
 		place = place_of(fix, TARGET);
 		member = in_member(fix->members[place.slot], place.at);
-		view = map_start(fix->vol);
+		map = map_start(fix->vol);
 		/* The map's is the only address that can stand for either copy. */
-		report_at(members == 1 ? member : view + TARGET, PAGE_SHIFT);
+		report_at(members == 1 ? member : map + TARGET, PAGE_SHIFT);
 		poison_slots(fix, SLOT(members) - 1, place.at);
-		assert_true(load_reaches_the_program(view + TARGET));
-		assert_ptr_equal(program.address, view + TARGET);
+		assert_true(load_reaches_the_program(map + TARGET));
+		assert_ptr_equal(program.address, map + TARGET);
 		assert_int_equal(program.code, BUS_MCEERR_AR);
 		report_at(NULL, 0);
 		assert_ok(pmraid_wait(fix->vol, WAIT_MS));
 		assert_int_equal(volume_info(fix->vol).lost_bytes, PAGE_BYTES);
-		model_compare(fix, view, TARGET, 0);
+		model_compare(fix, map, TARGET, 0);
 	}
 }
 
@@ -295,17 +295,17 @@ static int write_from_lost_bytes(void *arg)
 {
 	struct fixture *fix = arg;
 	struct place place;
-	char *view;
+	char *map;
 
 	start(fix, PMRAID_OPEN_NO_THREAD);
 	place = place_of(fix, TARGET);
 	report_at(in_member(fix->members[0], place.at), HUGE_SHIFT);
-	view = map_start(fix->vol);
+	map = map_start(fix->vol);
 	poison_file(fix->members[0], place.at);
 	program.awaited = true;
 	if (!sigsetjmp(program.back, 1))
-		_exit(1 + !pmraid_write(fix->vol, view + TARGET, PAGE_BYTES, ELSEWHERE, 0));
-	_exit(program.address < view + TARGET || program.address >= view + TARGET + PAGE_BYTES);
+		_exit(1 + !pmraid_write(fix->vol, map + TARGET, PAGE_BYTES, ELSEWHERE, 0));
+	_exit(program.address < map + TARGET || program.address >= map + TARGET + PAGE_BYTES);
 }
 
 static void a_write_from_poison_with_no_other_copy_is_the_programs_fault(void **state)
@@ -316,7 +316,7 @@ static void a_write_from_poison_with_no_other_copy_is_the_programs_fault(void **
 	assert_int_equal(child_run(write_from_lost_bytes, fix), 0);
 }
 
-/* A thread may queue any signal to itself. */
+/* Sends an early warning of poison. A thread may queue any signal to itself. */
 static void warn_of(const void *address, short shift)
 {
 	siginfo_t info = { .si_signo = SIGBUS, .si_code = BUS_MCEERR_AO };
@@ -357,16 +357,16 @@ static void an_early_warning_may_name_a_map(void **state)
 {
 	struct fixture *fix = *state;
 	struct place place;
-	char *view;
+	char *map;
 
 	start(fix, 0);
 	place = place_of(fix, TARGET);
-	view = map_start(fix->vol);
+	map = map_start(fix->vol);
 	poison_file(fix->members[place.slot], place.at);
-	warn_of(view + TARGET, HUGE_SHIFT);
+	warn_of(map + TARGET, HUGE_SHIFT);
 	assert_healed(fix, 1);
 	assert_int_equal(program.warnings, 0);
-	model_compare(fix, view, HUGE_BYTES, 0);
+	model_compare(fix, map, HUGE_BYTES, 0);
 }
 
 static void early_warnings_follow_the_members_as_they_come_and_go(void **state)

@@ -9,7 +9,7 @@
 
 #define DATA_BYTES (24 * KIB)
 #define SUPERBLOCK_BYTES (64 * KIB)
-/* An open, a write and a close take two epochs, so this many overflow any history. */
+/* An open, a write and a close take two epochs, so this many rounds overflow any history. */
 #define MANY_RUNS 150
 #define LOOK (PMRAID_OPEN_READONLY | PMRAID_OPEN_DEGRADED)
 /* Copies of members are known by their slot plus this, in masks and in the fixture's paths. */
@@ -115,7 +115,7 @@ static void copy_members(struct fixture *fix, uint64_t mask)
 			file_copy(fix->members[slot], fix->members[COPY + slot]);
 }
 
-static void settle(struct fixture *fix, uint64_t files, uint64_t side, enum version version)
+static void name_winner(struct fixture *fix, uint64_t files, uint64_t side, enum version version)
 {
 	const char *winner = fix->members[__builtin_ctzll(side)];
 	uint64_t slots = (side | side >> COPY) & everyone(fix);
@@ -139,7 +139,10 @@ static void settle(struct fixture *fix, uint64_t files, uint64_t side, enum vers
 	assert_holds(fix, LATER, slots);
 }
 
-/* Lets each side win in turn. The slots in @ours get @runs, and the others one. */
+/*
+ * Makes a split brain, and lets each side win in turn. The slots in @ours are opened and written
+ * @runs times, and the others once.
+ */
 static void split(void **state, enum pmraid_level level, unsigned members, uint64_t ours,
 		  unsigned runs)
 {
@@ -149,7 +152,7 @@ static void split(void **state, enum pmraid_level level, unsigned members, uint6
 
 		write_runs(fix, ours, OURS, runs);
 		write_runs(fix, theirs, THEIRS, 1);
-		settle(fix, everyone(fix), we_win ? ours : theirs, we_win ? OURS : THEIRS);
+		name_winner(fix, everyone(fix), we_win ? ours : theirs, we_win ? OURS : THEIRS);
 	}
 }
 
@@ -177,7 +180,7 @@ static void any_of_three_sides_can_win(void **state)
 
 		for (unsigned slot = 0; slot < 3; slot++)
 			write_runs(fix, SLOT(slot), slot == winner ? OURS : THEIRS, 1 + slot);
-		settle(fix, everyone(fix), SLOT(winner), OURS);
+		name_winner(fix, everyone(fix), SLOT(winner), OURS);
 	}
 }
 
@@ -187,7 +190,7 @@ static void a_loser_stays_stale_for_good(void **state)
 
 	write_runs(fix, SLOT(0), OURS, 1);
 	write_runs(fix, SLOT(1), THEIRS, 5);
-	settle(fix, everyone(fix), SLOT(0), OURS);
+	name_winner(fix, everyone(fix), SLOT(0), OURS);
 	write_runs(fix, SLOT(0), OURS, MANY_RUNS);
 	assert_ok(open_files(fix, everyone(fix), 0));
 	assert_holds(fix, OURS, SLOT(0));
@@ -296,7 +299,7 @@ static void a_copied_volume_does_not_mix_with_the_original(void **state)
 				   fix->members[1]));
 	assert_holds(fix, OURS, everyone(fix));
 	fixture_close(fix);
-	settle(fix, copies | SLOT(2), copies, THEIRS);
+	name_winner(fix, copies | SLOT(2), copies, THEIRS);
 }
 
 static void damage_superblock(const char *member, unsigned copy)

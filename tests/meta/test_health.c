@@ -21,7 +21,7 @@
 static struct device {
 	const char *path;
 	struct member_health health;
-	uint64_t bad_offset; /* of its one bad block; 0 for none */
+	uint64_t bad_offset; /* of the device's one bad block; 0 for none */
 } devices[MOST_MEMBERS + 1];
 
 static struct device *device_of(const struct member *member)
@@ -51,7 +51,7 @@ static int pretend_clear(struct member *member, uint64_t offset, uint64_t len)
 	return err;
 }
 
-/* Leaves the volume closed. There is one more device than it has members. */
+/* Makes and fills a volume, and closes it. There is one more device than it has members. */
 static void create_filled(struct fixture *fix)
 {
 	for (unsigned i = 0; i < COUNT_OF(devices); i++)
@@ -78,7 +78,9 @@ static void spoil(struct fixture *fix, unsigned slot, uint64_t offset)
 	file_write(fix->members[slot], junk, sizeof(junk), offset);
 }
 
-/* The second block of the member's data. In slot 0, that is the volume's second block. */
+/*
+ * Lists the second block of the member's data as bad. In slot 0, that is the volume's second block.
+ */
 static void list_bad_block(struct fixture *fix, unsigned slot)
 {
 	devices[slot].bad_offset = data_offset(fix, slot) + BLOCK;
@@ -147,7 +149,9 @@ static void assert_whole(struct fixture *fix)
 	model_check(fix, FILLED_BYTES, 0);
 }
 
-/* Without a thread, a rebuild that the open had asked for would still show. */
+/*
+ * Opens without a service thread, so that a rebuild that the open had asked for would still show.
+ */
 static void assert_opens_healthy(struct fixture *fix)
 {
 	fixture_open(fix, PMRAID_OPEN_NO_THREAD);
@@ -264,7 +268,7 @@ static void a_replacement_does_not_inherit_bad_blocks(void **state)
 	assert_int_equal(member_info(fix->vol, 0).shutdown_count, 40);
 	assert_whole(fix);
 
-	/* Its own count is the baseline, not its predecessor's. */
+	/* The replacement's own count is the baseline, not its predecessor's. */
 	fix->members[0] = fix->members[fresh];
 	crash(fix);
 	assert_opens_healthy(fix);

@@ -79,7 +79,7 @@ static void a_sparse_copy_is_as_good_as_the_member(void **state)
 	assert_whole(fix);
 }
 
-static void one_that_was_cut_while_it_was_away_gets_a_full_copy(void **state)
+static void a_member_cut_while_it_was_away_gets_a_full_copy(void **state)
 {
 	struct fixture *fix = *state;
 	struct place place;
@@ -94,8 +94,8 @@ static void one_that_was_cut_while_it_was_away_gets_a_full_copy(void **state)
 	readd_in_full(fix, place.slot);
 }
 
-/* It has no holes by then, so only the memory of its length tells. */
-static void so_does_one_that_was_seen_short(void **state)
+/* The member has no holes by then, so only the volume's memory of its length shows the cut. */
+static void a_member_that_was_seen_short_gets_a_full_copy(void **state)
 {
 	struct fixture *fix = *state;
 
@@ -126,7 +126,7 @@ static void so_does_one_that_was_seen_short(void **state)
 	}
 }
 
-static void and_one_that_lost_a_superblock(void **state)
+static void a_member_that_lost_a_superblock_gets_a_full_copy(void **state)
 {
 	struct fixture *fix = *state;
 
@@ -156,7 +156,7 @@ static void deleting_members_that_are_needed_is_reported(void **state)
 	assert_whole(fix);
 }
 
-static void also_when_nobody_asks(void **state)
+static void the_service_thread_reports_a_deleted_member(void **state)
 {
 	struct fixture *fix = *state;
 
@@ -173,10 +173,10 @@ int main(void)
 	sigbus_setup();
 	failed += RUN_FOR_SHAPES(a_member_whose_holes_hide_data_is_failed_at_the_open, redundant);
 	failed += RUN_FOR_SHAPES(a_sparse_copy_is_as_good_as_the_member, redundant);
-	failed += RUN_FOR_SHAPES(one_that_was_cut_while_it_was_away_gets_a_full_copy, redundant);
-	failed += RUN_FOR_SHAPES(so_does_one_that_was_seen_short, redundant);
-	failed += RUN_FOR_SHAPES(and_one_that_lost_a_superblock, redundant);
+	failed += RUN_FOR_SHAPES(a_member_cut_while_it_was_away_gets_a_full_copy, redundant);
+	failed += RUN_FOR_SHAPES(a_member_that_was_seen_short_gets_a_full_copy, redundant);
+	failed += RUN_FOR_SHAPES(a_member_that_lost_a_superblock_gets_a_full_copy, redundant);
 	failed += RUN_FOR_SHAPES(deleting_members_that_are_needed_is_reported, some);
-	failed += RUN_FOR_SHAPES(also_when_nobody_asks, plain);
+	failed += RUN_FOR_SHAPES(the_service_thread_reports_a_deleted_member, plain);
 	return failed != 0;
 }

@@ -56,7 +56,7 @@ static void io_elsewhere_takes_no_lock(void **state)
 	assert_int_equal(late, 0);
 	assert_non_null(result);
 
-	/* A read that starts far from it still ends there. */
+	/* A read that starts far from the lost range still fails there. */
 	assert_refused(pmraid_read(fix->vol, pages, sizeof(pages), LOST_AT - PAGE_BYTES), EIO);
 	assert_message_has("offset 1048576,");
 	model_write(fix, sizeof(pages), LOST_AT - PAGE_BYTES, 0);

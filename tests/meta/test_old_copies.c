@@ -7,7 +7,7 @@
 
 #include "tamper.h"
 
-/* More epochs that let go of a member than a superblock remembers. */
+/* More branch epochs than a superblock remembers. */
 #define FORGETFUL_ROUNDS 270
 
 static const struct shape redundant[] = { UNSTRIPED(1, 2), STRIPED(5, 3) };
@@ -209,7 +209,7 @@ static void a_copy_of_an_idle_volume_stays_good(void **state)
 	assert_whole(fix);
 }
 
-/* As cp -r takes them: one after another, with a beat in between. */
+/* The copies are taken as cp -r does: one after another, with a beat in between. */
 static void copies_of_all_members_from_one_moment_agree(void **state)
 {
 	struct fixture *fix = *state;
@@ -257,7 +257,7 @@ static void members_from_long_ago_are_no_split_brain(void **state)
 	struct path copy;
 
 	start_volume(fix, PMRAID_OPEN_NO_THREAD);
-	/* No member is left of those that the first to be replaced knew. */
+	/* Replace every member that the first one to be replaced knew. */
 	for (unsigned slot = 0; slot < 2; slot++) {
 		start_replacing(fix, slot);
 		assert_ok(pmraid_wait(fix->vol, WAIT_MS));
@@ -275,7 +275,7 @@ static void members_from_long_ago_are_no_split_brain(void **state)
 	assert_message_has("old copy");
 }
 
-static void a_member_written_alone_long_ago_still_is(void **state)
+static void a_member_written_alone_long_ago_is_a_split_brain(void **state)
 {
 	struct fixture *fix = *state;
 	char byte = 1;
@@ -310,6 +310,6 @@ int main(void)
 	failed += RUN_FOR_SHAPES(a_copy_of_an_idle_volume_stays_good, one_shape);
 	failed += RUN_FOR_SHAPES(copies_of_all_members_from_one_moment_agree, one_shape);
 	failed += RUN_FOR_SHAPES(members_from_long_ago_are_no_split_brain, one_shape);
-	failed += RUN_FOR_SHAPES(a_member_written_alone_long_ago_still_is, one_shape);
+	failed += RUN_FOR_SHAPES(a_member_written_alone_long_ago_is_a_split_brain, one_shape);
 	return failed != 0;
 }

@@ -58,7 +58,7 @@ static void assert_reported(struct fixture *fix, unsigned slot)
 	assert_failed_slots(fix, SLOT(slot));
 }
 
-static void a_close_does_not_vouch_for_it(void **state)
+static void a_close_does_not_vouch_for_an_overwritten_member(void **state)
 {
 	struct fixture *fix = *state;
 
@@ -77,7 +77,7 @@ static void a_close_does_not_vouch_for_it(void **state)
 	}
 }
 
-static void no_read_returns_its_bytes(void **state)
+static void no_read_returns_overwritten_bytes(void **state)
 {
 	struct fixture *fix = *state;
 
@@ -91,8 +91,8 @@ static void no_read_returns_its_bytes(void **state)
 	}
 }
 
-/* The newest of a member's stamps is then its heartbeat, which has the same count on all. */
-static void nor_those_of_another_member_after_a_heartbeat(void **state)
+/* A member's newest fingerprint is then its heartbeat, which has the same count on all members. */
+static void no_read_returns_another_members_bytes_after_a_heartbeat(void **state)
 {
 	struct fixture *fix = *state;
 	unsigned slot;
@@ -120,11 +120,14 @@ static void without_redundancy_a_read_fails(void **state)
 	}
 }
 
-static void no_parity_takes_its_bytes_in(void **state)
+static void no_parity_takes_overwritten_bytes_in(void **state)
 {
 	struct fixture *fix = *state;
 
-	/* A write to its own chunk reads it, and on narrow groups so does one to a neighbour. */
+	/*
+	 * A write to the overwritten chunk reads it, and on narrow groups so does one to a
+	 * neighbour.
+	 */
 	for (uint64_t offset = PAGE_BYTES; offset <= TARGET; offset += TEST_CHUNK_BYTES) {
 		unsigned slot = start_and_overwrite(fix, ZEROED, PMRAID_OPEN_NO_THREAD);
 
@@ -134,7 +137,7 @@ static void no_parity_takes_its_bytes_in(void **state)
 	}
 }
 
-static void a_scrub_does_not_copy_it_over_the_others(void **state)
+static void a_scrub_does_not_spread_overwritten_bytes(void **state)
 {
 	struct fixture *fix = *state;
 	unsigned slot = start_and_overwrite(fix, ZEROED, PMRAID_OPEN_NO_THREAD);
@@ -144,7 +147,7 @@ static void a_scrub_does_not_copy_it_over_the_others(void **state)
 	model_check_windows(fix);
 }
 
-static void nor_does_a_scrub_that_is_under_way(void **state)
+static void a_running_scrub_does_not_spread_overwritten_bytes(void **state)
 {
 	struct fixture *fix = *state;
 
@@ -158,7 +161,7 @@ static void nor_does_a_scrub_that_is_under_way(void **state)
 	model_check_windows(fix);
 }
 
-static void a_rebuild_stops_copying_it(void **state)
+static void a_rebuild_stops_copying_an_overwritten_member(void **state)
 {
 	struct fixture *fix = *state;
 	struct path old;
@@ -236,7 +239,7 @@ static void a_cut_within_the_last_page_is_named(void **state)
 }
 
 /* Linux sets a file's size before it unmaps the pages, and cp soon makes the file long again. */
-static void a_longer_cut_is_not_though_the_last_page_still_loads(void **state)
+static void a_longer_cut_leaves_no_doubt_though_the_last_page_loads(void **state)
 {
 	struct fixture *fix = *state;
 	size_t page = (size_t)getpagesize();
@@ -304,19 +307,21 @@ int main(void)
 	int failed = 0;
 
 	sigbus_setup();
-	failed += RUN_FOR_SHAPES(a_close_does_not_vouch_for_it, redundant);
-	failed += RUN_FOR_SHAPES(no_read_returns_its_bytes, redundant);
-	failed += RUN_FOR_SHAPES(nor_those_of_another_member_after_a_heartbeat, one_parity);
+	failed += RUN_FOR_SHAPES(a_close_does_not_vouch_for_an_overwritten_member, redundant);
+	failed += RUN_FOR_SHAPES(no_read_returns_overwritten_bytes, redundant);
+	failed +=
+		RUN_FOR_SHAPES(no_read_returns_another_members_bytes_after_a_heartbeat, one_parity);
 	failed += RUN_FOR_SHAPES(without_redundancy_a_read_fails, plain);
-	failed += RUN_FOR_SHAPES(no_parity_takes_its_bytes_in, parity);
-	failed += RUN_FOR_SHAPES(a_scrub_does_not_copy_it_over_the_others, redundant);
-	failed += RUN_FOR_SHAPES(nor_does_a_scrub_that_is_under_way, redundant);
-	failed += RUN_FOR_SHAPES(a_rebuild_stops_copying_it, redundant);
+	failed += RUN_FOR_SHAPES(no_parity_takes_overwritten_bytes_in, parity);
+	failed += RUN_FOR_SHAPES(a_scrub_does_not_spread_overwritten_bytes, redundant);
+	failed += RUN_FOR_SHAPES(a_running_scrub_does_not_spread_overwritten_bytes, redundant);
+	failed += RUN_FOR_SHAPES(a_rebuild_stops_copying_an_overwritten_member, redundant);
 	failed += RUN_FOR_SHAPES(a_new_member_that_is_overwritten_takes_no_slot, redundant);
 	failed += RUN_FOR_SHAPES(the_service_thread_notices_by_itself, one_shape);
 	failed += RUN_FOR_SHAPES(a_cut_within_a_page_gives_no_zeros, redundant);
 	failed += RUN_FOR_SHAPES(a_cut_within_the_last_page_is_named, redundant);
-	failed += RUN_FOR_SHAPES(a_longer_cut_is_not_though_the_last_page_still_loads, one_shape);
+	failed +=
+		RUN_FOR_SHAPES(a_longer_cut_leaves_no_doubt_though_the_last_page_loads, one_shape);
 	failed += RUN_FOR_SHAPES(spares_that_are_lost_are_dropped, one_shape);
 	failed += RUN_FOR_SHAPES(a_deleted_spare_is_not_rebuilt_on, one_shape);
 	return failed != 0;

@@ -13,7 +13,7 @@
 #include "process.h"
 #include "tamper.h"
 
-/* More than have counters of their own. */
+/* More threads than have counters of their own. */
 #define CROWD 520
 
 static const struct shape redundant[] = { UNSTRIPED(1, 2), STRIPED(5, 3) };
@@ -68,7 +68,7 @@ struct worker {
 	int error;
 };
 
-/* Each has a page of its own, and writes back what it read, so the model stays true. */
+/* Each worker has a page of its own, and writes back what it read, so the model stays true. */
 static void *work(void *arg)
 {
 	struct worker *worker = arg;
@@ -182,7 +182,7 @@ static void a_member_stays_mapped_until_a_read_of_it_ends(void **state)
 	stall_a_read(fix);
 }
 
-static void also_in_a_crowd_of_threads(void **state)
+static void a_member_stays_mapped_for_a_read_among_many_threads(void **state)
 {
 	struct fixture *fix = *state;
 	pthread_t threads[CROWD];
@@ -210,6 +210,6 @@ int main(void)
 	failed += RUN_FOR_SHAPES(nothing_grows, redundant);
 	failed += RUN_FOR_SHAPES(threads_outlive_the_members_that_they_used, replaceable);
 	failed += RUN_FOR_SHAPES(a_member_stays_mapped_until_a_read_of_it_ends, one_shape);
-	failed += RUN_FOR_SHAPES(also_in_a_crowd_of_threads, one_shape);
+	failed += RUN_FOR_SHAPES(a_member_stays_mapped_for_a_read_among_many_threads, one_shape);
 	return failed != 0;
 }

@@ -12,7 +12,7 @@
 #define LENGTH_AT 12
 #define SEQUENCE_AT 40
 /* Damage within this time of other damage counts as the same overwrite. */
-#define SPELL_SECONDS 5
+#define OVERWRITE_SECONDS 5
 
 static const struct shape some[] = { STRIPED(0, 2), UNSTRIPED(1, 2), STRIPED(6, 4) };
 static const struct shape singly[] = { UNSTRIPED(1, 2), STRIPED(5, 3), STRIPED(10, 4) };
@@ -35,7 +35,7 @@ static void assert_found(struct fixture *fix, uint64_t damaged, uint64_t repaire
 	assert_int_equal(take_events(fix->vol)->count[PMRAID_EVENT_MISMATCH], damaged != 0);
 }
 
-static void a_scrub_reports_and_repairs_it(void **state)
+static void a_scrub_reports_and_repairs_a_bad_copy(void **state)
 {
 	struct fixture *fix = *state;
 
@@ -59,7 +59,7 @@ static void a_scrub_reports_and_repairs_it(void **state)
 	assert_whole(fix);
 }
 
-static void also_while_it_is_held(void **state)
+static void a_scrub_repairs_a_copy_damaged_while_open(void **state)
 {
 	struct fixture *fix = *state;
 
@@ -116,14 +116,14 @@ static void the_second_to_go_fails_the_member_despite_an_epoch_between(void **st
 	model_check_windows(fix);
 }
 
-static void but_not_if_the_first_was_mended_long_before(void **state)
+static void copies_damaged_long_apart_fail_no_member(void **state)
 {
 	struct fixture *fix = *state;
 
 	start_volume(fix, PMRAID_OPEN_NO_THREAD);
 	scribble(fix->members[0], 0);
 	assert_ok(pmraid_fail(fix->vol, 1));
-	sleep(SPELL_SECONDS);
+	sleep(OVERWRITE_SECONDS);
 	scribble(fix->members[0], SUPERBLOCK_AT);
 	assert_ok(pmraid_readd(fix->vol, fix->members[1], 0));
 	assert_ok(pmraid_wait(fix->vol, WAIT_MS));
@@ -148,7 +148,7 @@ static void superblocks_that_fault_as_the_file_is_cut_are_not_poison(void **stat
 	assert_failed_slots(fix, SLOT(slot));
 }
 
-/* As a mkfs may, which writes here and there. */
+/* The member is written here and there, as by mkfs. */
 static void a_scrub_suspects_the_member_that_was_written_on(void **state)
 {
 	struct fixture *fix = *state;
@@ -162,7 +162,7 @@ static void a_scrub_suspects_the_member_that_was_written_on(void **state)
 	assert_whole(fix);
 }
 
-/* Random fields, under a checksum that is right. */
+/* Gives a superblock random fields, under a checksum that is right. */
 static void forge(struct fixture *fix, const char *path, uint64_t at)
 {
 	unsigned char *bytes = must_alloc(SUPERBLOCK_AT);
@@ -196,12 +196,12 @@ int main(void)
 	int failed = 0;
 
 	sigbus_setup();
-	failed += RUN_FOR_SHAPES(a_scrub_reports_and_repairs_it, some);
-	failed += RUN_FOR_SHAPES(also_while_it_is_held, some);
+	failed += RUN_FOR_SHAPES(a_scrub_reports_and_repairs_a_bad_copy, some);
+	failed += RUN_FOR_SHAPES(a_scrub_repairs_a_copy_damaged_while_open, some);
 	failed += RUN_FOR_SHAPES(an_epoch_overwrites_the_bad_copy_first, one_shape);
 	failed += RUN_FOR_SHAPES(the_second_to_go_fails_the_member_despite_an_epoch_between,
 				 one_shape);
-	failed += RUN_FOR_SHAPES(but_not_if_the_first_was_mended_long_before, one_shape);
+	failed += RUN_FOR_SHAPES(copies_damaged_long_apart_fail_no_member, one_shape);
 	failed += RUN_FOR_SHAPES(superblocks_that_fault_as_the_file_is_cut_are_not_poison, singly);
 	failed += RUN_FOR_SHAPES(a_scrub_suspects_the_member_that_was_written_on, singly);
 	failed += RUN_FOR_SHAPES(a_forged_superblock_fails_only_its_member, one_shape);

@@ -13,7 +13,7 @@ static const struct shape three_copies[] = { UNSTRIPED(1, 3) };
 static const struct shape four_copies[] = { UNSTRIPED(1, 4) };
 static const struct shape singly[] = { UNSTRIPED(1, 2), STRIPED(5, 3), STRIPED(10, 4) };
 
-/* In enough rows that it holds data, P and Q. */
+/* Spoils a member in enough rows that it has held data, P and Q. */
 static void spoil(struct fixture *fix, unsigned slot)
 {
 	uint64_t start = member_info(fix->vol, slot).data_offset;
@@ -40,7 +40,7 @@ static void a_new_member_gets_what_the_others_prove(void **state)
 	}
 }
 
-static void so_does_one_for_a_failed_slot(void **state)
+static void a_failed_slot_gets_what_the_others_prove(void **state)
 {
 	struct fixture *fix = *state;
 
@@ -51,7 +51,7 @@ static void so_does_one_for_a_failed_slot(void **state)
 	assert_whole(fix);
 }
 
-static void so_does_a_block_with_poison(void **state)
+static void a_poisoned_block_gets_what_the_others_prove(void **state)
 {
 	struct fixture *fix = *state;
 	uint64_t at;
@@ -109,8 +109,8 @@ int main(void)
 
 	sigbus_setup();
 	failed += RUN_FOR_SHAPES(a_new_member_gets_what_the_others_prove, provable);
-	failed += RUN_FOR_SHAPES(so_does_one_for_a_failed_slot, four_copies);
-	failed += RUN_FOR_SHAPES(so_does_a_block_with_poison, four_copies);
+	failed += RUN_FOR_SHAPES(a_failed_slot_gets_what_the_others_prove, four_copies);
+	failed += RUN_FOR_SHAPES(a_poisoned_block_gets_what_the_others_prove, four_copies);
 	failed += RUN_FOR_SHAPES(recovery_does_not_spread_a_wrong_copy, three_copies);
 	failed += RUN_FOR_SHAPES(a_rebuild_that_loses_data_is_not_healthy, singly);
 	return failed != 0;

@@ -44,7 +44,7 @@ static void members_can_be_failed_only_within_the_tolerance(void **state)
 	fixture_open(fix, 0);
 	assert_failed_slots(fix, failed);
 	assert_int_equal(volume_info(fix->vol).tolerates_now, 0);
-	/* All at once. */
+	/* Replace them all at once. */
 	for_each_bit (slot, failed)
 		start_replacing(fix, slot);
 	assert_ok(pmraid_wait(fix->vol, WAIT_MS));
@@ -114,7 +114,7 @@ static void replacing_a_working_member_never_lowers_the_redundancy(void **state)
 	model_run(fix, 10);
 	assert_whole(fix);
 
-	/* The old one cannot stand in for its successor. */
+	/* The old member cannot pass for its successor. */
 	assert_ok(pmraid_examine(old_path.text, &old));
 	fix->paths[slot] = old_path;
 	assert_true(fixture_try_open(fix, 0) < 0);
@@ -124,7 +124,7 @@ static void another_member_may_fail_during_a_live_replacement(void **state)
 {
 	struct fixture *fix = *state;
 
-	/* A neighbour, and then the one that is being replaced. */
+	/* The victim is a neighbour, and then the member that is being replaced. */
 	for (unsigned victim = 0; victim < 2; victim++) {
 		struct path path;
 
@@ -202,24 +202,24 @@ static void a_writable_map_and_a_replacement_exclude_each_other(void **state)
 {
 	struct fixture *fix = *state;
 	struct path refused = new_path(fix);
-	void *view;
+	void *map;
 
 	start_volume(fix, PMRAID_OPEN_NO_THREAD);
-	assert_ok(pmraid_map(fix->vol, &view, FILLED_BYTES, 0, PMRAID_MAP_WRITE));
+	assert_ok(pmraid_map(fix->vol, &map, FILLED_BYTES, 0, PMRAID_MAP_WRITE));
 	assert_refused(pmraid_replace(fix->vol, 0, refused.text, 0), EBUSY);
 	assert_false(file_exists(refused.text));
-	assert_ok(pmraid_unmap(fix->vol, view));
+	assert_ok(pmraid_unmap(fix->vol, map));
 	start_replacing(fix, 0);
-	assert_refused(pmraid_map(fix->vol, &view, FILLED_BYTES, 0, PMRAID_MAP_WRITE), EBUSY);
+	assert_refused(pmraid_map(fix->vol, &map, FILLED_BYTES, 0, PMRAID_MAP_WRITE), EBUSY);
 	assert_ok(pmraid_wait(fix->vol, WAIT_MS));
-	assert_ok(pmraid_map(fix->vol, &view, FILLED_BYTES, 0, PMRAID_MAP_WRITE));
-	model_compare(fix, view, FILLED_BYTES, 0);
+	assert_ok(pmraid_map(fix->vol, &map, FILLED_BYTES, 0, PMRAID_MAP_WRITE));
+	model_compare(fix, map, FILLED_BYTES, 0);
 }
 
-static void blank_members_do_not_revive_a_failed_volume(void **state)
+static void new_members_do_not_revive_a_failed_volume(void **state)
 {
 	struct fixture *fix = *state;
-	struct path blank = new_path(fix);
+	struct path new_file = new_path(fix);
 	uint8_t page[PAGE_BYTES];
 
 	start_volume(fix, 0);
@@ -227,8 +227,9 @@ static void blank_members_do_not_revive_a_failed_volume(void **state)
 	file_resize(fix->members[1], 0);
 	assert_refused(pmraid_read(fix->vol, page, PAGE_BYTES, 0), EIO);
 	for (unsigned slot = 0; slot < 2; slot++) {
-		assert_refused(pmraid_replace(fix->vol, slot, blank.text, PMRAID_JOIN_FORCE), EIO);
-		assert_false(file_exists(blank.text));
+		assert_refused(pmraid_replace(fix->vol, slot, new_file.text, PMRAID_JOIN_FORCE),
+			       EIO);
+		assert_false(file_exists(new_file.text));
 		file_resize(fix->members[slot], MEMBER_BYTES);
 	}
 	assert_int_equal(volume_info(fix->vol).state, PMRAID_STATE_FAILED);
@@ -393,7 +394,7 @@ static void spares_are_limited_removable_and_usable_by_name(void **state)
 	assert_whole(fix);
 }
 
-/* Return: the bytes that it took. */
+/* Return: the bytes that the re-add copied. */
 static uint64_t readd(struct fixture *fix, unsigned slot)
 {
 	assert_failed_slots(fix, SLOT(slot));
@@ -414,7 +415,7 @@ static void readd_copies_only_what_was_missed(void **state)
 	assert_in_range(readd(fix, slot), 1, 2 * MIB);
 	assert_whole(fix);
 
-	/* Absent this time, and over several handles. */
+	/* The member is absent this time, and over several handles. */
 	fixture_take_away(fix, slot);
 	model_write(fix, 100 * KIB, 1, PMRAID_WRITE_ATOMIC);
 	fixture_open(fix, 0);
@@ -525,7 +526,7 @@ static void a_rebuild_keeps_to_its_rate_and_tells_the_time_left(void **state)
 	do {
 		assert_int_equal(pmraid_wait(fix->vol, 50), -ETIMEDOUT);
 		progress = progress_of(fix->vol);
-		/* It may be a second ahead, but no more. */
+		/* The rebuild may be a second ahead of its rate, but no more. */
 		assert_true(progress.done_bytes <= rate * (now_ms() - start + 1000) / 1000);
 	} while (!progress.seconds_left || progress.done_bytes < rate);
 	assert_int_equal(progress.rate_limit, rate);
@@ -554,7 +555,7 @@ int main(void)
 	failed += RUN_FOR_SHAPES(a_new_member_that_fails_costs_nothing, every);
 	failed += RUN_FOR_SHAPES(failing_a_slot_takes_its_member_and_then_the_successor, single);
 	failed += RUN_FOR_SHAPES(a_writable_map_and_a_replacement_exclude_each_other, plain);
-	failed += RUN_FOR_SHAPES(blank_members_do_not_revive_a_failed_volume, one_shape);
+	failed += RUN_FOR_SHAPES(new_members_do_not_revive_a_failed_volume, one_shape);
 	failed += RUN_FOR_SHAPES(a_new_file_is_like_the_others, one_shape);
 	failed += RUN_FOR_SHAPES(refused_repairs_change_nothing, one_shape);
 	failed += RUN_FOR_SHAPES(a_spare_takes_a_failed_slot_by_itself, redundant);

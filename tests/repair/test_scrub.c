@@ -217,7 +217,7 @@ static void the_descriptor_is_readable_while_there_are_events(void **state)
 
 	start_volume(fix, 0);
 	assert_int_equal(pmraid_event_next(fix->vol, &event), -EAGAIN);
-	/* This one comes before there is a descriptor. */
+	/* This event comes before there is a descriptor. */
 	assert_ok(pmraid_fail(fix->vol, 1));
 	fd = pmraid_event_fd(fix->vol);
 	assert_true(is_readable(fd, 0));

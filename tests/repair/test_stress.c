@@ -13,7 +13,10 @@
 #include "process.h"
 
 #define WORKERS 3
-/* Workers own cells in turn. These are no whole number of words, so neighbours share everything. */
+/*
+ * Workers own cells in turn. A cell is no whole number of words, so neighbours share words, lines
+ * and rows.
+ */
 #define CELL_BYTES (20 * KIB + 3)
 #define CELLS_IN_AREA (4 * WORKERS)
 #define AREAS 4 /* spread over the volume, so that a rebuild passes through them */
@@ -154,7 +157,7 @@ static void replace_live(struct fixture *fix, uint64_t slots)
 	replace_member(fix, (unsigned)rng_below(&fix->rng, fix->shape.members));
 }
 
-/* As many as the level can do without. */
+/* Picks as many victims as the level can do without. */
 static uint64_t pick_victims(struct fixture *fix)
 {
 	uint64_t slots = 0;
@@ -199,7 +202,7 @@ static int injure_beside_workers(void *arg)
 	return 0;
 }
 
-/* In a child, so that a failed assertion leaves no thread behind. */
+/* Runs in a child, so that a failed assertion leaves no thread behind. */
 static void threads_see_the_right_data_through_every_repair(void **state)
 {
 	assert_int_equal(child_run(injure_beside_workers, *state), 0);
@@ -240,7 +243,7 @@ static bool finish_replacing(struct fixture *fix, const struct path *successor)
 	unlink(fix->members[0]);
 	fix->paths[0] = *successor;
 	assert_failed_slots(fix, 0);
-	/* Whatever was called whole must now serve. */
+	/* A member that was called whole must now serve. */
 	fix->away = SLOT(1);
 	fixture_open(fix, PMRAID_OPEN_READONLY | PMRAID_OPEN_DEGRADED);
 	model_check_windows(fix);

@@ -22,7 +22,7 @@
 
 /* Ends the test. Unlike cmocka's fail_msg(), analysers know that it does not return. */
 #define fail_test(...) fail_test_at(__FILE__, __LINE__, __VA_ARGS__)
-/* cmocka's own leaves analysers to think that the test goes on with NULL. */
+/* cmocka's own macro leaves analysers to think that the test goes on with NULL. */
 #undef assert_non_null
 #define assert_non_null(pointer)                                                                   \
 	do {                                                                                       \
@@ -44,7 +44,7 @@ void check_result(int got, int expected, const char *call, const char *file, int
 void check_message(const char *text, const char *file, int line);
 int check_sys(long result, const char *call, const char *file, int line);
 
-/* Zero-filled and page-aligned, or the test fails. Give it to free(). */
+/* Zero-filled, page-aligned memory, or the test fails. Give it to free(). */
 void *must_alloc(size_t len) __attribute__((returns_nonnull));
 
 /* PMRAID_TEST_QUICK=1: the machine is slow. */

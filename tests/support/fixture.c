@@ -115,7 +115,10 @@ void fixture_use_directory(struct fixture *fix, const char *parent)
 static void prepare_files(struct fixture *fix)
 {
 	for (unsigned slot = 0; slot < fix->shape.members; slot++) {
-		/* The smallest is not the first, and the others are no whole number of chunks. */
+		/*
+		 * The smallest member is not the first, and the others are no whole number of
+		 * chunks.
+		 */
 		uint64_t extra = (slot + 2) % 3 * (5 * MIB + 12 * KIB);
 
 		unlink(fix->members[slot]);

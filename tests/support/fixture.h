@@ -41,7 +41,10 @@ struct fixture {
 
 /* cmocka's state is a struct fixture with an empty directory, and no volume yet. */
 #define FIXTURE_TEST(test) cmocka_unit_test_setup_teardown(test, fixture_setup, fixture_teardown)
-/* The same, but skipped under PMRAID_TEST_QUICK: it is slow, and alike on every kind of member. */
+/*
+ * FIXTURE_TEST, but skipped under PMRAID_TEST_QUICK: for a test that is slow, and alike on every
+ * kind of member.
+ */
 #define SLOW_FIXTURE_TEST(test)                                                                    \
 	{                                                                                          \
 #test, test_is_quick() ? fixture_skip : (test), fixture_setup, fixture_teardown,   \

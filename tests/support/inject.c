@@ -200,7 +200,7 @@ static bool is_mapped_at(const char *path, uint64_t address)
 	return false;
 }
 
-/* Takes the place of the C library's, for libpmraid too. A killed process loses no cached page. */
+/* Replaces the C library's msync(), for libpmraid too. A killed process loses no cached page. */
 __attribute__((visibility("default"))) int msync(void *addr, size_t len, int flags)
 {
 	const char *path = atomic_load(&failing_path);

@@ -9,13 +9,16 @@
 
 /* Makes a page of this process raise SIGBUS, until something else is mapped there. */
 void poison_address(void *page, int protection);
-/* Does that to a page of a file, in each mapping of it. The file keeps its bytes. */
+/* Makes a page of a file raise SIGBUS in each mapping of it. The file keeps its bytes. */
 void poison_mappings(const char *path, uint64_t offset);
-/* The same, and scribbles on the page, so that a missed repair shows. No I/O may be running. */
+/*
+ * poison_mappings() that also scribbles on the page, so that a missed repair shows. No I/O may be
+ * running.
+ */
 void poison_file(const char *path, uint64_t offset);
 /* Puts random bytes in a page of a file, silently. */
 void scribble(const char *path, uint64_t offset);
-/* Pages that still raise SIGBUS. */
+/* Counts the pages that still raise SIGBUS. */
 unsigned poisoned_pages(void);
 
 /* In main(): installs the program's handler, and has the library chain to it. */
@@ -27,7 +30,7 @@ void sigbus_use_own(void);
 bool sigbus_is_own(void);
 /* Has the program's handler answer the next fault in @page by mapping zeros there. */
 void sigbus_expect(void *page);
-/* Whether that fault is still to come. */
+/* Whether the fault of sigbus_expect() is still to come. */
 bool sigbus_is_expected(void);
 /* Whether a load from @address reaches the program's handler. */
 bool load_faults(const void *address);
@@ -36,7 +39,7 @@ bool load_faults(const void *address);
 void msync_use(struct fixture *fix);
 /* The next msync of this file fails, once: Linux reports a write-back error no more often. */
 void msync_fail_once(const char *path);
-/* The process is killed at that msync from now, counting from 1. */
+/* The process is killed at the nth msync from now, counting from 1. */
 void msync_kill_at(unsigned count);
 /* The next msync on any thread but the main one calls this first. */
 void msync_in_background_runs(void (*act)(void));

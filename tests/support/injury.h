@@ -6,7 +6,7 @@
 #include "inject.h"
 #include "model.h"
 
-/* So much of a volume starts out random. It lies within the model's first window. */
+/* This much of a volume starts out random. It lies within the model's first window. */
 #define FILLED_BYTES (512 * KIB)
 #define TEST_CHUNK_BYTES (16 * KIB)
 #define WAIT_MS 120000
@@ -56,7 +56,7 @@ void poison_slots(struct fixture *fix, uint64_t mask, uint64_t at);
 struct path new_path(struct fixture *fix);
 /* Starts filling a new file for a slot. The fixture names it from now on. Return: the old path. */
 struct path start_replacing(struct fixture *fix, unsigned slot);
-/* Waits for that, and deletes the old file. */
+/* start_replacing() that also waits for the rebuild, and deletes the old file. */
 void replace_member(struct fixture *fix, unsigned slot);
 /* With PMRAID_OPEN_NO_THREAD: works until a third of the rebuild or scrub is done. */
 void work_partway(struct fixture *fix);
@@ -67,7 +67,10 @@ const struct tally *take_events(struct pmraid *vol);
 
 /* Exactly the slots in @mask are failed, and the others active. */
 void assert_failed_slots(struct fixture *fix, uint64_t mask);
-/* Healthy, with nothing lost, a clean scrub, and the right data without any member. Ends closed. */
+/*
+ * Asserts that the volume is healthy, has lost nothing, scrubs clean, and reads right without any
+ * one member. Leaves it closed.
+ */
 void assert_whole(struct fixture *fix);
 
 #endif

@@ -17,10 +17,10 @@ struct path {
 struct path scratch_make(const char *parent);
 void scratch_remove(const char *dir);
 struct path path_join(const char *dir, const char *name);
-/* Where a service thread counts on a member, up to a second after the last write. */
+/* Where a member's heartbeat is. It may change up to a second after the last write. */
 #define HEARTBEAT_AT (200 * 1024L)
 
-/* Changes when a file directly in @dir comes, goes, or changes its size or bytes but for those. */
+/* Changes when a file directly in @dir comes, goes, or changes in size or outside its heartbeat. */
 uint64_t scratch_digest(const char *dir);
 
 /* Makes a sparse file, or sets the size of one that exists. */

@@ -5,13 +5,13 @@
 
 #include "injury.h"
 
-/* Of the second copy; the first is at 0. */
+/* The offset of the second superblock; the first is at 0. */
 #define SUPERBLOCK_AT (64 * KIB)
 
-/* As dd does. */
+/* Writes zeros over part of a file, as dd does. */
 void write_zeros(const char *path, uint64_t len, uint64_t offset);
 
-/* As cp does, holes included, but the file keeps its size throughout. */
+/* Copies as cp does, holes included, but the file keeps its size throughout. */
 void copy_in_place(const char *from, const char *to);
 
 /* Waits for an event of this type, and passes over any others. */
@@ -23,9 +23,9 @@ struct heartbeat_words {
 
 struct heartbeat_words heartbeat_of(const char *path);
 bool has_beaten_twice(const char *path, struct heartbeat_words before);
-/* Waits until the service thread has counted twice from there. */
+/* Waits until the heartbeat has gone up twice from the given value. */
 void await_heartbeat(struct fixture *fix, unsigned slot, struct heartbeat_words before);
-/* The same, for a write that is made here. */
+/* Makes a write, and waits for the two beats that follow it. */
 void write_and_await_heartbeat(struct fixture *fix, unsigned slot);
 
 /* Leaves the members as a killed process would, in a closed fixture. */

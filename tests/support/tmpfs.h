@@ -8,7 +8,9 @@
 /* Return: false if this process may not mount one. */
 bool tmpfs_mount(const char *dir, uint64_t bytes);
 
-/* Quicker than filling it: its limit becomes what it holds, and so many bytes more. */
+/*
+ * Makes the tmpfs full without filling it: its limit becomes what it holds, and so many bytes more.
+ */
 void tmpfs_limit(const char *dir, uint64_t free_bytes);
 
 /* Frees a member's pages of zeros from an offset on, as fallocate --dig-holes does. */

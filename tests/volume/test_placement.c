@@ -134,7 +134,10 @@ static void a_refusal_names_the_short_node(void **state)
 	assert_false(file_exists(fix->members[0]));
 }
 
-/* Goes backwards over every chunk, keeping the nearest one ahead with a copy on the node. */
+/*
+ * Checks pmraid_next_local() by going backwards over every chunk, keeping the nearest one ahead
+ * that has a copy on the node.
+ */
 static void compare_next_local(struct fixture *fix, int node)
 {
 	uint64_t next = UINT64_MAX;
@@ -351,7 +354,7 @@ static struct {
 	atomic_uint started, errors;
 } crowd;
 
-/* A third of the threads are on node 1. All have counted once before any ends. */
+/* A third of the threads are on node 1. All have done counted I/O before any ends. */
 static void *join_crowd(void *unused)
 {
 	uint64_t index = crowd.started++;
@@ -368,7 +371,7 @@ static void *join_crowd(void *unused)
 	return unused;
 }
 
-/* There are more threads than sets of counters, and the second crowd inherits the first one's. */
+/* There are more threads than shards of counters, and the second crowd inherits the first one's. */
 static void counters_are_exact_with_a_crowd_of_threads(void **state)
 {
 	struct fixture *fix = *state;
@@ -377,8 +380,8 @@ static void counters_are_exact_with_a_crowd_of_threads(void **state)
 	assert_ok(CREATE(1, ACROSS_NODES, "01"));
 	crowd.vol = fix->vol;
 	assert_int_equal(pthread_barrier_init(&crowd.all_started, NULL, CROWD), 0);
-	for (uint64_t wave = 1; wave <= 2; wave++) {
-		uint64_t third = wave * CROWD * ROUNDS / 3;
+	for (uint64_t pass = 1; pass <= 2; pass++) {
+		uint64_t third = pass * CROWD * ROUNDS / 3;
 
 		for (unsigned i = 0; i < CROWD; i++)
 			assert_int_equal(pthread_create(&threads[i], NULL, join_crowd, NULL), 0);
@@ -393,7 +396,7 @@ static void counters_are_exact_with_a_crowd_of_threads(void **state)
 	pthread_barrier_destroy(&crowd.all_started);
 }
 
-static void counters_include_parity_and_stand_ins(void **state)
+static void counters_include_parity_and_degraded_reads(void **state)
 {
 	struct fixture *fix = *state;
 
@@ -425,7 +428,7 @@ int main(void)
 		FIXTURE_TEST(repairs_move_the_service_thread_and_never_the_caller),
 		FIXTURE_TEST(an_atomic_write_logs_in_its_zone),
 		FIXTURE_TEST(counters_are_exact_with_a_crowd_of_threads),
-		FIXTURE_TEST(counters_include_parity_and_stand_ins),
+		FIXTURE_TEST(counters_include_parity_and_degraded_reads),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);
