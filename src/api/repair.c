@@ -5,7 +5,7 @@
 
 #include "api/submit.h"
 #include "assemble/scan.h"
-#include "map/address_table.h"
+#include "map/poison.h"
 #include "repair/repair.h"
 
 #define LONGEST_SLEEP_MS 20

@@ -6,6 +6,7 @@ base_sources = files(
   'fork.c',
   'lock.c',
   'path.c',
+  'pool.c',
   'ranges.c',
   'sized.c',
   'system.c',

@@ -89,7 +89,7 @@ int service_start(struct pmraid *vol)
 	if (service->wake_fd < 0)
 		return service->wake_fd;
 	vol->events.wake_fd = service->wake_fd;
-	poison_set_wake_fd(vol, service->wake_fd);
+	address_table_set_wake_fd(vol, service->wake_fd);
 	repair_use_thread(vol->repair, service->wake_fd);
 	/* In a sandbox that forbids sockets, the volume works without the tools. */
 	if (!control_listen(token, &service->server))
@@ -117,7 +117,7 @@ void service_free(struct pmraid *vol)
 		return;
 	control_stop(service->server, &vol->events, forked);
 	vol->events.wake_fd = -1;
-	poison_set_wake_fd(vol, -1);
+	address_table_set_wake_fd(vol, -1);
 	if (service->wake_fd >= 0)
 		close(service->wake_fd);
 	free(service);

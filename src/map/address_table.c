@@ -2,43 +2,16 @@
 #include "map/address_table.h"
 
 #include <sched.h>
-#include <stdlib.h>
-#include <sys/eventfd.h>
 
 #include "base/fork.h"
 #include "meta/observer.h"
 
-enum {
-	WARNING_FREE,
-	WARNING_BUSY,
-	WARNING_READY
-};
+static struct pool tables;
 
-/* Tables are reused and never freed, so the list is walked without a lock. */
-static _Atomic(struct address_table *) tables;
-
-/* A forked child leaves its parent's tables alone, as their visitors may never finish. */
-static struct address_table *table_take(void)
-{
-	struct address_table *table;
-
-	for (table = atomic_load(&tables); table; table = table->next)
-		if (table->generation == fork_generation && !atomic_exchange(&table->taken, true))
-			return table;
-	table = calloc(1, sizeof(*table));
-	if (!table)
-		return NULL;
-	table->taken = true;
-	table->generation = fork_generation;
-	table->next = atomic_load(&tables);
-	while (!atomic_compare_exchange_weak(&tables, &table->next, table))
-		;
-	return table;
-}
-
+/* A forked child does not wait for its parent's visitors, which will never finish. */
 static void wait_for_visitors(const struct address_table *table)
 {
-	while (table->generation == fork_generation && atomic_load(&table->visitors))
+	while (table->in_pool.generation == fork_generation && atomic_load(&table->visitors))
 		sched_yield();
 }
 
@@ -50,10 +23,10 @@ void address_table_close(struct pmraid *vol)
 		return;
 	atomic_store(&table->vol, NULL);
 	wait_for_visitors(table);
-	for (struct suspect unused; poison_take_warning(vol, &unused);)
+	for (struct suspect unused; warnings_take(&table->warnings, &unused);)
 		;
 	vol->addresses = NULL;
-	atomic_store(&table->taken, false);
+	pool_give_back(&table->in_pool);
 }
 
 struct mapped_members {
@@ -138,77 +111,32 @@ static void fill(const struct pinned *pin, void *arg)
 
 int address_table_open(struct pmraid *vol)
 {
-	struct address_table *table = table_take();
+	struct address_table *table = pool_take(&tables, sizeof(*table));
 
 	if (!table)
 		return no_memory();
 	vol->addresses = table;
-	atomic_store(&table->wake_fd, -1);
+	atomic_store(&table->warnings.wake_fd, -1);
 	meta_pin(vol, fill, NULL);
 	atomic_store(&table->vol, vol);
 	return 0;
 }
 
-void poison_set_wake_fd(struct pmraid *vol, int fd)
+void address_table_set_wake_fd(struct pmraid *vol, int fd)
 {
-	atomic_store(&vol->addresses->wake_fd, fd);
+	atomic_store(&vol->addresses->warnings.wake_fd, fd);
 	wait_for_visitors(vol->addresses);
-}
-
-bool poison_has_warnings(const struct pmraid *vol)
-{
-	for (unsigned i = 0; i < MOST_WARNINGS; i++)
-		if (atomic_load(&vol->addresses->warnings[i].state) == WARNING_READY)
-			return true;
-	return false;
-}
-
-static struct warning *claim_warning(struct address_table *table, int state)
-{
-	for (struct warning *at = table->warnings; at < table->warnings + MOST_WARNINGS; at++) {
-		int expected = state;
-
-		if (atomic_load(&at->state) == state &&
-		    atomic_compare_exchange_strong(&at->state, &expected, WARNING_BUSY))
-			return at;
-	}
-	return NULL;
-}
-
-bool poison_take_warning(struct pmraid *vol, struct suspect *suspect)
-{
-	struct warning *warning = claim_warning(vol->addresses, WARNING_READY);
-
-	if (!warning)
-		return false;
-	*suspect = warning->suspect;
-	atomic_store(&warning->state, WARNING_FREE);
-	return true;
-}
-
-void poison_add_warning(struct pmraid *vol, const struct suspect *suspect)
-{
-	struct warning *warning =
-		suspect->slots ? claim_warning(vol->addresses, WARNING_FREE) : NULL;
-	int wake_fd = atomic_load(&vol->addresses->wake_fd);
-
-	if (!warning)
-		return;
-	warning->suspect = *suspect;
-	atomic_store(&warning->state, WARNING_READY);
-	if (wake_fd >= 0)
-		eventfd_write(wake_fd, 1);
 }
 
 bool handles_visit(bool (*visit)(struct pmraid *vol, void *arg), void *arg)
 {
 	bool done = false;
 
-	for (struct address_table *table = atomic_load(&tables); table && !done;
-	     table = table->next) {
+	for (struct address_table *table = atomic_load(&tables.first); table && !done;
+	     table = table->in_pool.next) {
 		struct pmraid *vol;
 
-		if (table->generation != fork_generation)
+		if (table->in_pool.generation != fork_generation)
 			continue;
 		atomic_fetch_add(&table->visitors, 1);
 		vol = atomic_load(&table->vol);

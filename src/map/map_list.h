@@ -6,15 +6,15 @@
 #ifndef MAP_MAP_LIST_H
 #define MAP_MAP_LIST_H
 
+#include "base/pool.h"
 #include "volume/volume.h"
 
 struct map {
+	struct pool_entry in_pool;
 	_Atomic(struct pmraid *) vol; /* set last and cleared first; NULL while not in use */
 	_Atomic(char *) base;
 	_Atomic size_t bytes;
 	_Atomic uint64_t offset; /* in the volume, of `base` */
-	atomic_bool taken;
-	struct map *next;
 
 	char *addr; /* what pmraid_map() gave the caller */
 	uint64_t align;
@@ -26,7 +26,7 @@ struct map *maps_first(void);
 
 /* NOLINTBEGIN(bugprone-macro-parentheses): the first argument is a declarator */
 #define for_each_map(it, owner)                                                                    \
-	for (struct map *it = maps_first(); it; it = it->next)                                     \
+	for (struct map *it = maps_first(); it; it = it->in_pool.next)                             \
 		if (atomic_load(&it->vol) == (owner))
 /* NOLINTEND(bugprone-macro-parentheses) */
 

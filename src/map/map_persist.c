@@ -11,7 +11,7 @@ static const struct map *map_holding(const struct pmraid *vol, const void *addr,
 	if (likely(map && map_holds(map, vol, addr, len)))
 		return map;
 	for (map = maps_first(); map && !map_holds(map, vol, addr, len);)
-		map = map->next;
+		map = map->in_pool.next;
 	last = map;
 	return map;
 }

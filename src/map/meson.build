@@ -6,4 +6,5 @@ map_sources = files(
   'map_persist.c',
   'poison.c',
   'remap.c',
+  'warnings.c',
 )

@@ -131,7 +131,7 @@ static bool warn_handle(struct pmraid *vol, void *arg)
 	const struct signal_case *sig = arg;
 
 	if (has_suspect(vol, sig))
-		poison_add_warning(vol, &sig->suspect);
+		warnings_add(&vol->addresses->warnings, &sig->suspect);
 	return false;
 }
 
@@ -320,6 +320,12 @@ void poison_probe_warnings(struct pmraid *vol)
 {
 	struct suspect suspect;
 
-	for (unsigned i = 0; i < MOST_WARNINGS && poison_take_warning(vol, &suspect); i++)
+	for (unsigned i = 0;
+	     i < MOST_WARNINGS && warnings_take(&vol->addresses->warnings, &suspect); i++)
 		meta_pin(vol, probe_and_remap, &suspect);
+}
+
+bool poison_has_warnings(const struct pmraid *vol)
+{
+	return warnings_are_waiting(&vol->addresses->warnings);
 }

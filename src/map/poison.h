@@ -18,4 +18,7 @@ int poison_watch(struct pmraid *vol);
 /* Probes where signals have warned of poison, and lists the bad blocks for heal_group(). */
 void poison_probe_warnings(struct pmraid *vol);
 
+/* Whether poison_probe_warnings() has anything to do. */
+bool poison_has_warnings(const struct pmraid *vol);
+
 #endif
