@@ -1,6 +1,7 @@
 # SPDX-License-Identifier: BSD-3-Clause
 io_sources = files(
   'atomic.c',
+  'atomic_replay.c',
   'extent.c',
   'full_member.c',
   'heal.c',
