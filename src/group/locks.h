@@ -26,4 +26,13 @@ void group_drain(struct group *group);
 void group_lock_all(struct group *group);
 void group_unlock_all(struct group *group);
 
+/*
+ * The most that a read, a rebuild or a scrub does under one hold of a row's lock. It bounds
+ * the wait of other threads, and the bounce pages that a read can make.
+ */
+static inline uint64_t most_locked_bytes(const struct group *group)
+{
+	return min64(bit(group->row_shift), 64 * KIB);
+}
+
 #endif

@@ -7,9 +7,6 @@
 #include "io/heal.h"
 #include "meta/lost.h"
 
-/* The most that is read under a row's lock at once. It bounds the bounce pages of a read. */
-#define STEP_BYTES (64 * KIB)
-
 struct load {
 	const struct kernel *kernel;
 	struct member *member;
@@ -83,8 +80,7 @@ static int read_locked(struct pmraid *vol, const struct place *place, uint64_t o
 	lock_take(lock);
 	set = group_members(group);
 	spot = group_spot(group, set, node, place->offset);
-	spot.span.len = clip_to_unit(spot.span.offset, place->len,
-				     min64(bit(group->row_shift), STEP_BYTES));
+	spot.span.len = clip_to_unit(spot.span.offset, place->len, most_locked_bytes(group));
 	*done = span_fetch(group, set, spot.position,
 			   vol->published.unrecovered ? ~bit(spot.position) : 0, spot.span, dst);
 	traffic_count_spot(&vol->traffic, group, node, spot);

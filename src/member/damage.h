@@ -11,7 +11,7 @@
 #include "base/ranges.h"
 
 /*
- * A group's fault sequence: one word that keeps its I/O on the careful path. The low half counts
+ * A group's fault sequence: one word that keeps its I/O on the locked path. The low half counts
  * the reasons for care. The high half changes with each of them, so that a lock-free read can tell
  * that one came and went.
  */

@@ -15,8 +15,6 @@
 
 /* A crash costs at most this share of the rebuild, and at most a GiB of it. */
 #define CHECKPOINTS 16
-/* The most that is copied under a row's lock at once. */
-#define STEP_BYTES (64 * KIB)
 
 unsigned rebuild_next_slot(const struct pmraid *vol)
 {
@@ -208,7 +206,7 @@ static int fill(struct repair *repair, struct group *group, uint64_t budget, uin
 			len = clip_to_unit(at, len, bit(group->dirty_shift));
 		} else {
 			len = clip_to_unit(at, min64(len, budget - *copied),
-					   min64(bit(group->row_shift), STEP_BYTES));
+					   most_locked_bytes(group));
 			rc = copy_span(repair, group, (struct span){ at, len });
 			*copied += len;
 		}

@@ -8,8 +8,6 @@
 #include "meta/meta.h"
 #include "repair/private.h"
 
-#define STEP_BYTES (64 * KIB)
-
 static void check_superblocks(struct repair *repair, struct member *member)
 {
 	struct pmraid *vol = repair->vol;
@@ -188,8 +186,8 @@ uint64_t scrub_slice(struct repair *repair, uint64_t budget)
 	while (repair->scrub.running && checked < budget) {
 		struct group *group = &vol->geometry->groups[repair->scrub.group];
 		uint64_t at = repair->scrub.offset;
-		struct span span = { at, clip_to_unit(at, budget - checked,
-						      min64(bit(group->row_shift), STEP_BYTES)) };
+		struct span span = { at,
+				     clip_to_unit(at, budget - checked, most_locked_bytes(group)) };
 		struct lock *lock = row_lock(group, at >> group->row_shift);
 		int rc;
 
