@@ -6,7 +6,7 @@ cli_test_args = [
   '-DVERSION="@0@"'.format(meson.project_version()),
 ]
 cli_test_deps = [cmocka_dep, cli_json_dep]
-cli_harness = static_library('cli_harness', 'harness.c', 'holder.c',
+cli_harness = static_library('cli_harness', 'harness.c', 'application.c',
   c_args: cli_test_args, dependencies: cli_test_deps)
 
 # The tool itself, on a machine whose files pretend to be other kinds of member.
@@ -18,9 +18,9 @@ pretend_exe = executable('pmraid-pretend', 'pretend.c',
   objects: pmraid_exe.extract_objects('pmraid.c'),
   link_args: pretend_wraps, link_with: cli_lib, dependencies: cli_deps)
 
-poisoned_exe = executable('poisoned-holder', 'poisoned_holder.c',
+poisoned_exe = executable('poisoned-holder', 'poisoned_application.c',
   link_with: injury_lib, dependencies: [support_dep, pmraid_dep])
-displacing_exe = executable('displacing-holder', 'displacing_holder.c', dependencies: pmraid_dep)
+displacing_exe = executable('displacing-holder', 'displacing_application.c', dependencies: pmraid_dep)
 
 cli_tests = ['usage', 'create', 'transfer', 'report', 'recover', 'repair', 'scrub', 'monitor',
              'discovery', 'words', 'risks', 'loss', 'accidents']

@@ -2,7 +2,7 @@
 /* What an operator sees when a member is overwritten, swapped or cut, and the way back from it. */
 #include <signal.h>
 
-#include "holder.h"
+#include "application.h"
 
 /* See doc/format.md. */
 #define HEARTBEAT(file) "$(od -An -tu4 -N12 -j200K " file " | awk '{ print ($1 > $3 ? $1 : $3) }')"

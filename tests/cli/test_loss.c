@@ -2,7 +2,7 @@
 /* Lost data is never called healthy: each command says how much is lost, and what to do. */
 #include <signal.h>
 
-#include "holder.h"
+#include "application.h"
 
 #define LOSS "4 KiB (4096 bytes) of data is lost"
 

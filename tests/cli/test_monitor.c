@@ -5,7 +5,7 @@
 #include <string.h>
 #include <sys/stat.h>
 
-#include "holder.h"
+#include "application.h"
 
 #define AWKWARD "-it's $(touch ran); \"caf\xc3\xa9\" \033[2J *"
 

@@ -3,7 +3,7 @@
 #include <signal.h>
 #include <stdio.h>
 
-#include "holder.h"
+#include "application.h"
 
 #define URI "nbd+unix:///?socket=socket"
 #define FAR "'" URI "'"

@@ -2,7 +2,7 @@
 /* pmraid fail, replace, re-add and spare, on their own and through a volume's holder. */
 #include <signal.h>
 
-#include "holder.h"
+#include "application.h"
 
 static void fail_records_the_member_but_keeps_the_last_copy(void **state)
 {

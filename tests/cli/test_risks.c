@@ -2,7 +2,7 @@
 /* Warnings that need hardware, on the kinds of member that pretend.c makes of files. */
 #include <stdio.h>
 
-#include "holder.h"
+#include "application.h"
 
 #define TOOL "pmraid-pretend "
 #define MIRROR TOOL "create --level 1 --size 32M "

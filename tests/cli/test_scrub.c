@@ -3,7 +3,7 @@
 #include <inttypes.h>
 #include <signal.h>
 
-#include "holder.h"
+#include "application.h"
 
 static void corrupt(const char *member)
 {

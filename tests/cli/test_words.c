@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 /* No word is dropped in silence or becomes a file by mistake, and right scripts keep working. */
-#include "holder.h"
+#include "application.h"
 
 #define EN_DASH "\u2013"
 #define CREATE "pmraid-create --level 1 --size 32M "

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
-#include "holder.h"
+#include "application.h"
 
 #include <signal.h>
 #include <stdio.h>
