@@ -148,7 +148,7 @@ static void serve(int socket)
 		if (!assert_sys(poll(&request, 1, HANG_MS * 3 / 2))) {
 			if (lines != shared->trace.line_count)
 				continue;
-			record_finding(FOUND_HANG, "the holder hangs");
+			record_finding(FOUND_HANG, "the writer hangs");
 			return;
 		}
 		if (read(socket, &token, 1) != 1)
@@ -185,7 +185,7 @@ static void run_writer(void (*stage)(void))
 		shared->counts.kills_at[shared->moment]++;
 		shared->counts.kills_while_degraded += slots_out() != 0;
 	} else if (status) {
-		record_finding(FOUND_DEATH, "the holder ended with %s %d",
+		record_finding(FOUND_DEATH, "the writer ended with %s %d",
 			       status < 0 ? "signal" : "status", abs(status));
 	}
 }

@@ -33,7 +33,7 @@ void note(const char *format, ...)
 	struct trace *trace = &shared->trace;
 	char *line = trace->lines[trace->line_count++ % TRACE_LINES];
 	int used = snprintf(line, sizeof(trace->lines[0]),
-			    "%9.4f holder %u: ", (double)(now_ns() - trace->began_ns) / 1e9,
+			    "%9.4f writer %u: ", (double)(now_ns() - trace->began_ns) / 1e9,
 			    shared->writer_number);
 	va_list args;
 
@@ -61,7 +61,7 @@ void note_writes_of(uint64_t offset)
 
 		if (!overlap(write->extent, (struct range){ offset, 1 }))
 			continue;
-		note("byte %" PRIu64 " was %s in write %u (%s, by holder %u) of %" PRIu64
+		note("byte %" PRIu64 " was %s in write %u (%s, by writer %u) of %" PRIu64
 		     " bytes at %" PRIu64,
 		     offset, shown++ ? "before that" : "last", write->serial, write->kind->name,
 		     write->writer_number, write->extent.len, write->extent.offset);

@@ -7,7 +7,7 @@
 #include <unistd.h>
 
 bool live;
-static struct job holder;
+static struct job application;
 
 int enter_offline(void **state)
 {
@@ -21,12 +21,12 @@ int enter_live(void **state)
 	return enter_scratch(state);
 }
 
-int leave_holder(void **state)
+int leave_application(void **state)
 {
-	if (holder.pid) {
-		kill(holder.pid, SIGKILL);
-		waitpid(holder.pid, NULL, 0);
-		holder.pid = 0;
+	if (application.pid) {
+		kill(application.pid, SIGKILL);
+		waitpid(application.pid, NULL, 0);
+		application.pid = 0;
 	}
 	return leave_scratch(state);
 }
@@ -55,7 +55,7 @@ void await_detail(const char *words)
 
 void hold(void)
 {
-	holder = start("v=$PWD/v; cd / && exec pmraid write --degraded \"$v\"");
+	application = start("v=$PWD/v; cd / && exec pmraid write --degraded \"$v\"");
 	await_detail("\"live\": true");
 }
 
@@ -65,25 +65,25 @@ void hold_if_live(void)
 		hold();
 }
 
-static void end_holder(int signal)
+static void end_application(int signal)
 {
-	struct job job = holder;
+	struct job job = application;
 
 	if (!job.pid)
 		return;
-	holder.pid = 0;
+	application.pid = 0;
 	assert_return_code(kill(job.pid, signal), 0);
 	finish(&job, KILLED_BY(signal));
 }
 
 void release(void)
 {
-	end_holder(SIGTERM);
+	end_application(SIGTERM);
 }
 
-void kill_holder(void)
+void kill_application(void)
 {
-	end_holder(SIGKILL);
+	end_application(SIGKILL);
 }
 
 void end_input(struct job *job)

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 /*
- * displacing-holder VOLUME: holds the volume until standard input ends, and takes the library's
- * SIGBUS handler away when a byte comes.
+ * displacing-application VOLUME: holds the volume until standard input ends, and takes the
+ * library's SIGBUS handler away when a byte comes.
  */
 #include <libpmraid.h>
 #include <signal.h>

@@ -18,9 +18,9 @@ pretend_exe = executable('pmraid-pretend', 'pretend.c',
   objects: pmraid_exe.extract_objects('pmraid.c'),
   link_args: pretend_wraps, link_with: cli_lib, dependencies: cli_deps)
 
-poisoned_exe = executable('poisoned-holder', 'poisoned_application.c',
+poisoned_exe = executable('poisoned-application', 'poisoned_application.c',
   link_with: injury_lib, dependencies: [support_dep, pmraid_dep])
-displacing_exe = executable('displacing-holder', 'displacing_application.c', dependencies: pmraid_dep)
+displacing_exe = executable('displacing-application', 'displacing_application.c', dependencies: pmraid_dep)
 
 cli_tests = ['usage', 'create', 'transfer', 'report', 'recover', 'repair', 'scrub', 'monitor',
              'discovery', 'words', 'risks', 'loss', 'accidents']

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 /*
- * poisoned-holder VOLUME: holds the volume until standard input ends, with the first block of slot
- * 0's data poisoned. It makes the file "poisoned" when that is so.
+ * poisoned-application VOLUME: holds the volume until standard input ends, with the first block of
+ * slot 0's data poisoned. It makes the file "poisoned" when that is so.
  */
 #include <fcntl.h>
 #include <stdio.h>

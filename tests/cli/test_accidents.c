@@ -50,16 +50,16 @@ static void the_monitor_names_each_accident_and_its_remedy_works(void **state)
 
 static void the_monitor_tells_of_a_displaced_handler(void **state)
 {
-	struct job holder, monitor;
+	struct job application, monitor;
 
 	(void)state;
 	fill_volume("1", "a b");
-	holder = start("exec displacing-holder v");
+	application = start("exec displacing-application v");
 	monitor = start_monitor();
-	feed(&holder, "x");
+	feed(&application, "x");
 	await_success("grep -q 'handler-displaced: .*pmraid_handle_sigbus' log");
 	stop(&monitor);
-	end_input(&holder);
+	end_input(&application);
 }
 
 /* Copies slot 0 while the volume is written, kills the writer later, and puts the copy back. */
@@ -183,16 +183,16 @@ static void the_examples_of_the_manual_work(void **state)
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
-		HOLDER_TEST(the_monitor_names_each_accident_and_its_remedy_works),
-		HOLDER_TEST(the_monitor_tells_of_a_displaced_handler),
-		HOLDER_TEST(an_old_copy_is_brought_up_to_date),
-		HOLDER_TEST(a_lagging_copy_is_not_used_where_the_others_will_do),
-		HOLDER_TEST(a_lagging_copy_that_is_needed_takes_accept_loss),
-		HOLDER_TEST(write_tells_of_a_member_that_fails_under_it),
-		HOLDER_TEST(scrub_tells_why_the_volume_became_degraded),
-		HOLDER_TEST(read_does_not_vouch_for_a_file_that_is_cut_under_it),
-		HOLDER_TEST(read_goes_on_where_a_cut_file_can_be_done_without),
-		HOLDER_TEST(the_examples_of_the_manual_work),
+		APPLICATION_TEST(the_monitor_names_each_accident_and_its_remedy_works),
+		APPLICATION_TEST(the_monitor_tells_of_a_displaced_handler),
+		APPLICATION_TEST(an_old_copy_is_brought_up_to_date),
+		APPLICATION_TEST(a_lagging_copy_is_not_used_where_the_others_will_do),
+		APPLICATION_TEST(a_lagging_copy_that_is_needed_takes_accept_loss),
+		APPLICATION_TEST(write_tells_of_a_member_that_fails_under_it),
+		APPLICATION_TEST(scrub_tells_why_the_volume_became_degraded),
+		APPLICATION_TEST(read_does_not_vouch_for_a_file_that_is_cut_under_it),
+		APPLICATION_TEST(read_goes_on_where_a_cut_file_can_be_done_without),
+		APPLICATION_TEST(the_examples_of_the_manual_work),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);

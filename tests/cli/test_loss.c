@@ -13,7 +13,7 @@ static struct job hold_poisoned(void)
 
 	fill_volume("1", "a b");
 	run(0, "pmraid fail --slot 1 v && rm v/b");
-	job = start("exec poisoned-holder v");
+	job = start("exec poisoned-application v");
 	await_success("test -e poisoned");
 	return job;
 }
@@ -54,7 +54,7 @@ static void assert_all_tell(void)
 
 static void a_loss_in_a_rebuild_is_told_until_it_is_written(void **state)
 {
-	struct job holder = hold_poisoned();
+	struct job application = hold_poisoned();
 	struct job monitor;
 
 	(void)state;
@@ -62,7 +62,7 @@ static void a_loss_in_a_rebuild_is_told_until_it_is_written(void **state)
 	assert_has(out, "Replaced     slot 1");
 	assert_told();
 	assert_all_tell();
-	end_input(&holder);
+	end_input(&application);
 	assert_all_tell();
 	assert_told_both_ways(0, "recover");
 	run(0, "pmraid read --offset 4K --length 1 v > /dev/null");
@@ -88,7 +88,7 @@ static void a_loss_in_a_rebuild_is_told_until_it_is_written(void **state)
 
 static void a_spare_that_meets_a_loss_is_no_success(void **state)
 {
-	struct job holder = hold_poisoned();
+	struct job application = hold_poisoned();
 	struct job monitor = start("exec pmraid monitor --json v > log 2> notes");
 
 	(void)state;
@@ -100,14 +100,14 @@ static void a_spare_that_meets_a_loss_is_no_success(void **state)
 	finish(&monitor, 0);
 	run(0, "! grep -q healthy log && grep -m 1 data-lost log");
 	assert_int_equal(json_number("/len"), 4 * KIB);
-	end_input(&holder);
+	end_input(&application);
 }
 
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
-		HOLDER_TEST(a_loss_in_a_rebuild_is_told_until_it_is_written),
-		HOLDER_TEST(a_spare_that_meets_a_loss_is_no_success),
+		APPLICATION_TEST(a_loss_in_a_rebuild_is_told_until_it_is_written),
+		APPLICATION_TEST(a_spare_that_meets_a_loss_is_no_success),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);

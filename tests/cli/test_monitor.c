@@ -89,7 +89,7 @@ static void it_follows_one_application_after_another(void **state)
 	await_success("grep -q volume-degraded log");
 	run(0, "pmraid re-add v");
 	await_success("grep -q volume-healthy log");
-	kill_holder();
+	kill_application();
 	await_success("grep -q closed notes");
 	hold();
 	await_success("[ $(grep -c attached notes) = 2 ]");
@@ -183,14 +183,14 @@ static void a_slow_and_failing_program_loses_no_events(void **state)
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
-		HOLDER_TEST(bad_arguments_are_reported_at_once),
+		APPLICATION_TEST(bad_arguments_are_reported_at_once),
 		OFFLINE_AND_LIVE(a_degraded_volume_is_reported_at_the_start),
-		HOLDER_TEST(changes_are_seen_with_no_application),
-		HOLDER_TEST(it_follows_one_application_after_another),
-		HOLDER_TEST(a_stalled_monitor_is_told_why_it_was_dropped),
-		HOLDER_TEST(names_reach_the_program_as_they_are),
-		HOLDER_TEST(a_program_is_never_given_to_a_shell),
-		HOLDER_TEST(a_slow_and_failing_program_loses_no_events),
+		APPLICATION_TEST(changes_are_seen_with_no_application),
+		APPLICATION_TEST(it_follows_one_application_after_another),
+		APPLICATION_TEST(a_stalled_monitor_is_told_why_it_was_dropped),
+		APPLICATION_TEST(names_reach_the_program_as_they_are),
+		APPLICATION_TEST(a_program_is_never_given_to_a_shell),
+		APPLICATION_TEST(a_slow_and_failing_program_loses_no_events),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);

@@ -110,14 +110,14 @@ static void a_frozen_server_is_given_the_timeout(void **state)
 static void an_application_keeps_its_own_timeout(void **state)
 {
 	struct job server = set_up();
-	struct job holder = start("exec pmraid write --timeout 1000 v " FAR);
+	struct job application = start("exec pmraid write --timeout 1000 v " FAR);
 
 	(void)state;
 	await_detail("\"live\": true");
 	run(0, "pmraid scrub --cancel --timeout 1 v " FAR);
 	assert_has(err, "keeps its own timeout");
-	assert_return_code(kill(holder.pid, SIGTERM), 0);
-	finish(&holder, KILLED_BY(SIGTERM));
+	assert_return_code(kill(application.pid, SIGTERM), 0);
+	finish(&application, KILLED_BY(SIGTERM));
 	stop(&server);
 }
 

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
-/* pmraid fail, replace, re-add and spare, on their own and through a volume's holder. */
+/* pmraid fail, replace, re-add and spare, on their own and through a volume's application. */
 #include <signal.h>
 
 #include "application.h"
@@ -108,7 +108,7 @@ static void a_paused_rebuild_can_be_called_off(void **state)
 	assert_data_on("v");
 }
 
-static void the_holder_finishes_a_rebuild_at_its_old_rate(void **state)
+static void the_application_finishes_a_rebuild_at_its_old_rate(void **state)
 {
 	(void)state;
 	fill_volume("5", "a b c");
@@ -239,7 +239,7 @@ static void a_spare_takes_a_failed_slot(void **state)
 		assert_has(json_text("/spare"), "/v/s");
 		assert_string_equal(json_text("/state"), "healthy");
 	}
-	/* With a rate to keep, the command waits for a holder too. */
+	/* With a rate to keep, the command waits for an application too. */
 	run(0, "pmraid fail --slot 0 v > /dev/null && pmraid spare --add v/t --rate 1G --json v");
 	assert_string_equal(json_text("/state"), "healthy");
 	assert_int_equal(json_object_array_length(json_at("/spares")), 0);
@@ -276,21 +276,21 @@ int main(void)
 		OFFLINE_AND_LIVE(fail_records_the_member_but_keeps_the_last_copy),
 		OFFLINE_AND_LIVE(replace_returns_when_rebuilt),
 		OFFLINE_AND_LIVE(replace_needs_force_for_other_data),
-		HOLDER_TEST(an_absent_member_is_replaced_only_if_told_to),
-		HOLDER_TEST(an_interrupted_rebuild_resumes),
-		HOLDER_TEST(a_paused_rebuild_can_be_called_off),
-		HOLDER_TEST(replace_can_be_given_again),
-		HOLDER_TEST(the_holder_finishes_a_rebuild_at_its_old_rate),
+		APPLICATION_TEST(an_absent_member_is_replaced_only_if_told_to),
+		APPLICATION_TEST(an_interrupted_rebuild_resumes),
+		APPLICATION_TEST(a_paused_rebuild_can_be_called_off),
+		APPLICATION_TEST(replace_can_be_given_again),
+		APPLICATION_TEST(the_application_finishes_a_rebuild_at_its_old_rate),
 		OFFLINE_AND_LIVE(a_rebuild_that_is_called_off_is_no_success),
-		HOLDER_TEST(a_terminal_shows_rate_and_time_left),
+		APPLICATION_TEST(a_terminal_shows_rate_and_time_left),
 		OFFLINE_AND_LIVE(readd_copies_only_what_was_missed),
 		OFFLINE_AND_LIVE(readd_takes_only_a_failed_member),
-		HOLDER_TEST(the_losing_side_is_readded_in_full),
+		APPLICATION_TEST(the_losing_side_is_readded_in_full),
 		OFFLINE_AND_LIVE(a_member_written_apart_is_readded_only_by_force),
 		OFFLINE_AND_LIVE(spares_are_added_listed_and_removed),
 		OFFLINE_AND_LIVE(a_spare_takes_a_failed_slot),
 		OFFLINE_AND_LIVE(detail_says_what_it_cannot_tell),
-		HOLDER_TEST(accepting_a_loss_asks_for_a_scrub),
+		APPLICATION_TEST(accepting_a_loss_asks_for_a_scrub),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
-/* pmraid scrub, on its own and through a volume's holder. */
+/* pmraid scrub, on its own and through a volume's application. */
 #include <inttypes.h>
 #include <signal.h>
 
@@ -127,7 +127,7 @@ static void a_cancelled_scrub_is_not_called_clean(void **state)
 	assert_idle();
 }
 
-static void a_scrub_whose_holder_dies_cannot_tell(void **state)
+static void a_scrub_whose_application_dies_cannot_tell(void **state)
 {
 	struct job job;
 
@@ -135,7 +135,7 @@ static void a_scrub_whose_holder_dies_cannot_tell(void **state)
 	fill_volume("5", "a b c");
 	hold();
 	job = start_slow_scrub();
-	kill_holder();
+	kill_application();
 	finish(&job, 4);
 	assert_int_equal(count_of(err, "\n"), 1);
 }
@@ -146,11 +146,11 @@ int main(void)
 		OFFLINE_AND_LIVE(the_wrong_member_is_named_and_repaired),
 		OFFLINE_AND_LIVE(without_proof_it_says_what_it_trusts),
 		OFFLINE_AND_LIVE(a_damaged_superblock_is_named_and_repaired),
-		HOLDER_TEST(the_exit_status_judges_the_volume),
-		HOLDER_TEST(a_crashed_volume_is_recovered_first),
+		APPLICATION_TEST(the_exit_status_judges_the_volume),
+		APPLICATION_TEST(a_crashed_volume_is_recovered_first),
 		OFFLINE_AND_LIVE(an_interrupt_cancels_the_scrub),
 		OFFLINE_AND_LIVE(a_cancelled_scrub_is_not_called_clean),
-		HOLDER_TEST(a_scrub_whose_holder_dies_cannot_tell),
+		APPLICATION_TEST(a_scrub_whose_application_dies_cannot_tell),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);

@@ -228,14 +228,14 @@ static void what_has_no_effect_draws_a_warning(void **state)
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
-		HOLDER_TEST(a_word_that_is_clearly_no_member_is_refused),
-		HOLDER_TEST(a_word_that_is_clearly_no_path_becomes_no_file),
+		APPLICATION_TEST(a_word_that_is_clearly_no_member_is_refused),
+		APPLICATION_TEST(a_word_that_is_clearly_no_path_becomes_no_file),
 		CLI_TEST(any_word_can_still_be_a_file),
 		CLI_TEST(an_odd_new_file_draws_a_warning),
-		HOLDER_TEST(a_word_that_gives_no_member_draws_a_warning),
-		HOLDER_TEST(an_absent_member_may_have_any_name),
-		HOLDER_TEST(a_name_must_match_in_every_command),
-		HOLDER_TEST(what_has_no_effect_draws_a_warning),
+		APPLICATION_TEST(a_word_that_gives_no_member_draws_a_warning),
+		APPLICATION_TEST(an_absent_member_may_have_any_name),
+		APPLICATION_TEST(a_name_must_match_in_every_command),
+		APPLICATION_TEST(what_has_no_effect_draws_a_warning),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);

@@ -64,7 +64,7 @@ static void find_own_socket(void)
 			return;
 		}
 	}
-	fail_test("the holder has no control socket above the standard streams");
+	fail_test("the writer has no control socket above the standard streams");
 }
 
 static int run_writer(void *arg)

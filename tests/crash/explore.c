@@ -118,7 +118,7 @@ bool life_write(struct life *life, const struct flight *flight, bool zeros_only)
 		};
 	rc = zeros_only ? pmraid_zero(life->vol, iov[0].len, iov[0].offset, flight->flags)
 			: pmraid_writev(life->vol, iov, flight->count, flight->flags);
-	oracle_settle(&life->oracle, life->oracle.new);
+	oracle_resolve(&life->oracle, life->oracle.new);
 	if (life_expect(life, rc, "write"))
 		life_point(life);
 	return !is_broken(life);
@@ -142,7 +142,7 @@ static bool check_contents(struct life *life, bool stable)
 				   ", at offset %" PRIu64 ": %s",
 				   life->depth, life->absent, window_offset(windows, at), broken);
 		else if (stable)
-			oracle_settle(&life->oracle, found);
+			oracle_resolve(&life->oracle, found);
 	}
 	free(found);
 	return !is_broken(life);

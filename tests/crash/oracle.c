@@ -43,7 +43,7 @@ void oracle_free(struct oracle *oracle)
 	free(oracle->old);
 }
 
-void oracle_settle(struct oracle *oracle, const uint8_t *bytes)
+void oracle_resolve(struct oracle *oracle, const uint8_t *bytes)
 {
 	memcpy(oracle->old, bytes, oracle->windows->total);
 	memcpy(oracle->new, oracle->old, oracle->windows->total);

@@ -38,7 +38,7 @@ void oracle_init(struct oracle *oracle, const struct windows *windows, const str
 void oracle_free(struct oracle *oracle);
 
 /* From now on these bytes, which may be `new`, are the only right ones. */
-void oracle_settle(struct oracle *oracle, const uint8_t *bytes);
+void oracle_resolve(struct oracle *oracle, const uint8_t *bytes);
 
 /* Return: NULL if the bytes keep the promises; else which is broken, and where. */
 const char *oracle_judge(const struct oracle *oracle, const uint8_t *found, size_t *at);

@@ -69,7 +69,7 @@ static bool read_for_good(struct life *life)
 		abort();
 	if (life_check(life) &&
 	    life_expect(life, windows_read(&life->world->windows, life->vol, found), "read")) {
-		oracle_settle(&life->oracle, found);
+		oracle_resolve(&life->oracle, found);
 		life_point(life);
 	}
 	free(found);

@@ -166,7 +166,7 @@ static void create_over(struct life *life)
 	life_crashes(life, true);
 	life_create(life, PMRAID_CREATE_FORCE);
 	life->world->creating = false;
-	oracle_settle(&life->oracle, life->oracle.new);
+	oracle_resolve(&life->oracle, life->oracle.new);
 	life_point(life);
 }
 
@@ -193,7 +193,7 @@ static void store_through_a_map(struct life *life)
 		recorder_store((char *)addr + at, life->oracle.new + flight.extents[0].at + at, 8,
 			       false);
 	life_expect(life, pmraid_persist(life->vol, addr, len), "persist");
-	oracle_settle(&life->oracle, life->oracle.new);
+	oracle_resolve(&life->oracle, life->oracle.new);
 	life_point(life);
 	life_expect(life, pmraid_unmap(life->vol, addr), "unmap");
 }
