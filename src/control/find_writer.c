@@ -58,8 +58,9 @@ bool find_writer_locally(const char *const names[], size_t count,
 
 	if (count > MAX_CANDIDATES || check_names(names, count))
 		return false;
+	/* A misspelt URI, such as one without its slashes, stays in so that it is refused. */
 	for (size_t i = 0; i < count; i++)
-		if (member_caps_of(names[i]) & MEMBER_LOCKED)
+		if (member_caps_of(names[i]) & MEMBER_LOCKED || !strstr(names[i], "://"))
 			local[kept++] = names[i];
 	if (!kept || kept == count || volume_assemble(local, kept, &inspect, vol))
 		return false;
