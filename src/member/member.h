@@ -139,7 +139,8 @@ struct connect_opts {
 
 /*
  * Opens what member_resolve() gave, with the backend that the name calls for. Only a remote member
- * needs `how`. Never blocks on a FIFO. A forked child inherits no lock, mapping or connection.
+ * needs `how`. Never blocks on a FIFO. A forked child inherits no lock or mapping, and no
+ * connection unless it was forked during the handshake.
  *
  * Return: 0; -ENOENT, -ENXIO or -ENODEV if the member is not there or its server cannot be reached;
  * -ENODATA if it is too short; -EIO if it is unreadable; -EBUSY if it is locked; -EINVAL for a kind

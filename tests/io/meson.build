@@ -7,9 +7,14 @@ foreach name, deps : {
   'space': injury_test,
   'threads': public_test,
 }
+  # At each jump out of a handler on its alternate stack, ASan reads /proc/self/maps.
+  env = name in ['faults', 'space'] ? ['ASAN_OPTIONS=use_sigaltstack=0'] : []
+  # The thread sanitizer makes a scrub slow, and these two have no threads that race.
+  if get_option('b_sanitize') == 'thread' and name in ['faults', 'lost']
+    env += 'PMRAID_TEST_QUICK=1'
+  endif
   test('io-' + name, executable('test_' + name, 'test_' + name + '.c', dependencies: deps),
-    # At each jump out of a handler on its alternate stack, ASan reads /proc/self/maps.
-    env: name in ['faults', 'space'] ? ['ASAN_OPTIONS=use_sigaltstack=0'] : [],
+    env: env,
     suite: 'io',
     timeout: 300)
 endforeach

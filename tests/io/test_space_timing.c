@@ -311,13 +311,13 @@ static void a_waiting_atomic_write_is_finished_over_a_bad_block(void **state)
 {
 	struct fixture *fix = start(state);
 	struct place place = place_of(fix, 0);
-	struct pmraid_iov pending[] = { { UNWRITTEN_AT, fix->model + UNWRITTEN_AT, PAGE_BYTES },
-					{ 0, fix->model, PAGE_BYTES } };
+	struct pmraid_iov batch[] = { { UNWRITTEN_AT, fix->model + UNWRITTEN_AT, PAGE_BYTES },
+				      { 0, fix->model, PAGE_BYTES } };
 
 	rng_fill(&fix->rng, fix->model + UNWRITTEN_AT, PAGE_BYTES);
 	rng_fill(&fix->rng, fix->model, PAGE_BYTES);
 	run_short_at(fix, UNWRITTEN_AT);
-	assert_refused(pmraid_writev(fix->vol, pending, COUNT_OF(pending), PMRAID_WRITE_ATOMIC),
+	assert_refused(pmraid_writev(fix->vol, batch, COUNT_OF(batch), PMRAID_WRITE_ATOMIC),
 		       ENOSPC);
 	make_room();
 	poison_file(fix->members[place.slot], place.at);
