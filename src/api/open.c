@@ -27,10 +27,9 @@ static int assemble(const char *const members[], size_t count, const struct pmra
 /* Takes out the members that the open has killed, so that the handle's first report shows them. */
 static void drop_dead_members(struct pmraid *vol)
 {
-	for (unsigned i = 0; i < vol->geometry->group_count; i++)
-		if (member_set_has_dead(group_members(&vol->geometry->groups[i])))
-			(void)meta_record_failures(
-				vol, &vol->geometry->groups[i]); /* later I/O gets the error */
+	for_each_group (group, vol->geometry)
+		if (member_set_has_dead(group_members(group)))
+			(void)meta_record_failures(vol, group); /* later I/O gets the error */
 }
 
 static int open_handle(const char *const members[], size_t count, struct pmraid_open_opts *opts,

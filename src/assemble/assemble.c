@@ -31,22 +31,24 @@ static bool is_current(const struct assembly *assembly, const struct candidate *
 /* Whether the member is a copy that was taken during the epoch in which the writer crashed. */
 static bool is_lagging(const struct assembly *assembly, struct member *member, uint32_t *count)
 {
-	return heartbeat_count(assembly->found) &&
-	       heartbeat_read(member, assembly->found->state.epoch_id, count) &&
-	       heartbeat_lags(*count, heartbeat_count(assembly->found));
+	struct membership *found = assembly->found;
+
+	return heartbeat_count(found) && heartbeat_read(member, found->state.epoch_id, count) &&
+	       heartbeat_lags(*count, heartbeat_count(found));
 }
 
 static void find_highest_heartbeat(struct assembly *assembly)
 {
-	assembly->found->heartbeat_epoch_id = assembly->found->state.epoch_id;
+	struct membership *found = assembly->found;
+
+	found->heartbeat_epoch_id = found->state.epoch_id;
 	for (size_t i = 0; i < assembly->scan->count; i++) {
 		const struct candidate *candidate = &assembly->scan->at[i];
 		uint32_t count;
 
 		if (describes_volume(candidate) &&
-		    heartbeat_read(candidate->member, assembly->found->state.epoch_id, &count))
-			assembly->found->heartbeat =
-				(uint32_t)max64(assembly->found->heartbeat, count);
+		    heartbeat_read(candidate->member, found->state.epoch_id, &count))
+			found->heartbeat = (uint32_t)max64(found->heartbeat, count);
 	}
 }
 
@@ -106,15 +108,16 @@ static int fill_or_reject(struct assembly *assembly, struct candidate *candidate
 
 static int place_candidate(struct assembly *assembly, struct candidate *candidate)
 {
+	struct membership *found = assembly->found;
 	const uint8_t *uuid = candidate->member->uuid;
-	int rc = check_remote_level(candidate->member->path, assembly->found->state.level);
+	int rc = check_remote_level(candidate->member->path, found->state.level);
 
 	if (rc)
 		return rc;
 
-	for (unsigned index = 0; index < assembly->found->state.slot_count; index++) {
-		const struct slot_state *slot = &assembly->found->state.slots[index];
-		struct slot_members *present = &assembly->found->slots[index];
+	for (unsigned index = 0; index < found->state.slot_count; index++) {
+		const struct slot_state *slot = &found->state.slots[index];
+		struct slot_members *present = &found->slots[index];
 
 		if (slot->joining && same_uuid(slot->joiner, uuid))
 			return fill_or_reject(assembly, candidate, index, &present->joiner);
@@ -124,8 +127,8 @@ static int place_candidate(struct assembly *assembly, struct candidate *candidat
 	}
 	/* A member that is in no slot and is not a spare has been replaced, and is ignored. */
 	if (candidate->member->spare && candidate->member->caps & MEMBER_MAPPED &&
-	    assembly->found->spares.count < MAX_SPARES) {
-		assembly->found->spares.at[assembly->found->spares.count++] = candidate->member;
+	    found->spares.count < MAX_SPARES) {
+		found->spares.at[found->spares.count++] = candidate->member;
 		candidate->member = NULL;
 	}
 	return 0;
@@ -140,11 +143,12 @@ static int check_tolerance(const struct assembly *assembly)
 /* The first slot that should have a holder and has none; or slot_count. */
 static unsigned first_absent(const struct assembly *assembly)
 {
+	struct membership *found = assembly->found;
 	unsigned slot = 0;
 
-	while (slot < assembly->found->state.slot_count &&
-	       (assembly->found->state.slots[slot].failed || assembly->found->slots[slot].holder ||
-		assembly->found->slots[slot].loser))
+	while (slot < found->state.slot_count &&
+	       (found->state.slots[slot].failed || found->slots[slot].holder ||
+		found->slots[slot].loser))
 		slot++;
 	return slot;
 }
@@ -155,20 +159,20 @@ static unsigned first_absent(const struct assembly *assembly)
  */
 static uint64_t needed_lagging_slots(const struct assembly *assembly, const struct group *group)
 {
+	struct membership *found = assembly->found;
 	uint64_t lagging_slots = 0;
 	unsigned holders = 0;
 
 	for (unsigned slot = group->first_slot; slot < group->first_slot + group->width; slot++) {
-		const struct slot_members *present = &assembly->found->slots[slot];
+		const struct slot_members *present = &found->slots[slot];
 
 		if (present->holder)
 			holders++;
-		else if (!present->lagging || assembly->found->state.slots[slot].failed)
+		else if (!present->lagging || found->state.slots[slot].failed)
 			continue;
 		else if (group->parities || !lagging_slots)
 			lagging_slots |= bit(slot);
-		else if (present->heartbeat >
-			 assembly->found->slots[lowest_bit(lagging_slots)].heartbeat)
+		else if (present->heartbeat > found->slots[lowest_bit(lagging_slots)].heartbeat)
 			lagging_slots = bit(slot);
 	}
 	return holders < group->data_members ? lagging_slots : 0;
@@ -180,12 +184,12 @@ static uint64_t needed_lagging_slots(const struct assembly *assembly, const stru
  */
 static int check_lagging(struct assembly *assembly)
 {
+	struct pmraid *vol = assembly->vol;
 	uint64_t needed = 0;
 
-	for (unsigned i = 0; i < assembly->vol->geometry->group_count; i++)
-		needed |= needed_lagging_slots(assembly, &assembly->vol->geometry->groups[i]);
-	if (!needed || assembly->vol->access == MEMBER_INSPECT ||
-	    assembly->vol->flags & PMRAID_OPEN_SALVAGE)
+	for_each_group (group, vol->geometry)
+		needed |= needed_lagging_slots(assembly, group);
+	if (!needed || vol->access == MEMBER_INSPECT || vol->flags & PMRAID_OPEN_SALVAGE)
 		return 0;
 	assembly->lagging_slots = needed;
 	return refuse(
@@ -202,22 +206,24 @@ static int check_lagging(struct assembly *assembly)
  */
 static void lower_heartbeat(struct assembly *assembly)
 {
+	struct membership *found = assembly->found;
 	unsigned slot;
 
 	for_each_bit (slot, assembly->lagging_slots)
-		assembly->found->heartbeat = (uint32_t)min64(
-			assembly->found->heartbeat, assembly->found->slots[slot].heartbeat);
+		found->heartbeat = (uint32_t)min64(found->heartbeat, found->slots[slot].heartbeat);
 }
 
 static int check_presence(struct assembly *assembly)
 {
+	struct scan *scan = assembly->scan;
+	struct membership *found = assembly->found;
 	unsigned slot = first_absent(assembly);
-	const char *why = assembly->scan->absence;
+	const char *why = scan->absence;
 
-	if (slot == assembly->found->state.slot_count)
+	if (slot == found->state.slot_count)
 		return 0;
-	if (assembly->scan->denied)
-		return refuse(assembly->scan->denied, "%s", assembly->scan->denial);
+	if (scan->denied)
+		return refuse(scan->denied, "%s", scan->denial);
 	if (check_lagging(assembly))
 		return -ENOTRECOVERABLE;
 	if (assembly->vol->access == MEMBER_INSPECT ||
@@ -226,12 +232,12 @@ static int check_presence(struct assembly *assembly)
 	if (check_tolerance(assembly))
 		return refuse(-ENXIO, "%s%s%s%s", pmraid_errormsg(), *why ? " (" : "", why,
 			      *why ? ")" : "");
-	if (assembly->found->slots[slot].stale)
+	if (found->slots[slot].stale)
 		return refuse(
 			-ENXIO,
 			"%s is an old copy of the member in slot %u; name the current one, or go "
 			"on without it with PMRAID_OPEN_DEGRADED",
-			assembly->found->slots[slot].last_path, slot);
+			found->slots[slot].last_path, slot);
 	return refuse(-ENXIO,
 		      "the member in slot %u is missing%s%s%s; name it, or go on without it with "
 		      "PMRAID_OPEN_DEGRADED",
@@ -244,36 +250,38 @@ static int check_presence(struct assembly *assembly)
  */
 static void note_loser(struct assembly *assembly, const struct state *lost)
 {
+	struct membership *found = assembly->found;
+
 	for (unsigned i = 0; i < lost->history_count; i++) {
 		struct epoch epoch = lost->history[i];
 
 		if ((epoch.id == lost->epoch_id || epoch.id == lost->branch_id) &&
-		    assembly->found->loser_count < COUNT_OF(assembly->found->losers))
-			assembly->found->losers[assembly->found->loser_count++] =
+		    found->loser_count < COUNT_OF(found->losers))
+			found->losers[found->loser_count++] =
 				(struct epoch){ epoch.number, epoch.id, true };
 	}
 }
 
 static int place_all(struct assembly *assembly, const char *winner)
 {
+	struct scan *scan = assembly->scan;
+	struct membership *found = assembly->found;
 	const struct candidate *head = NULL;
-	int rc = choose_freshest(assembly->scan, winner, &head);
+	int rc = choose_freshest(scan, winner, &head);
 
 	if (rc)
 		return rc;
-	assembly->found->state = *state_of(head);
+	found->state = *state_of(head);
 	rc = volume_set_geometry(assembly->vol, state_of(head));
 	if (rc)
 		return rc;
-	for (size_t i = 0; assembly->vol->access == MEMBER_INSPECT && i < assembly->scan->count;
-	     i++)
-		if (assembly->scan->at[i].superblock)
-			assembly->found->held_elsewhere |= member_is_held(
-				assembly->scan->at[i].member, assembly->found->state.in_use);
-	if (assembly->found->state.in_use && !assembly->found->held_elsewhere)
+	for (size_t i = 0; assembly->vol->access == MEMBER_INSPECT && i < scan->count; i++)
+		if (scan->at[i].superblock)
+			found->held_elsewhere |=
+				member_is_held(scan->at[i].member, found->state.in_use);
+	if (found->state.in_use && !found->held_elsewhere)
 		find_highest_heartbeat(assembly);
-	for (struct candidate *c = assembly->scan->at;
-	     !rc && c < assembly->scan->at + assembly->scan->count; c++) {
+	for (struct candidate *c = scan->at; !rc && c < scan->at + scan->count; c++) {
 		if (!c->superblock)
 			continue;
 		c->loser = describes_volume(c) && have_diverged(head, c);
@@ -291,21 +299,24 @@ static int place_all(struct assembly *assembly, const char *winner)
  */
 static void resume_joiners(struct assembly *assembly)
 {
+	struct membership *found = assembly->found;
+
 	for (unsigned slot = 0; slot < assembly->vol->geometry->slot_count; slot++)
-		if (!assembly->found->state.in_use || group_of_slot(assembly->vol, slot)->tolerance)
-			atomic_store(&assembly->found->slots[slot].filled,
-				     assembly->found->state.slots[slot].checkpoint);
+		if (!found->state.in_use || group_of_slot(assembly->vol, slot)->tolerance)
+			atomic_store(&found->slots[slot].filled,
+				     found->state.slots[slot].checkpoint);
 }
 
 static int check_usable(struct assembly *assembly)
 {
+	struct membership *found = assembly->found;
 	int rc = check_tolerance(assembly);
 
 	if (rc && assembly->vol->flags & PMRAID_OPEN_SALVAGE) {
-		assembly->found->unrecovered = assembly->found->state.in_use;
+		found->unrecovered = found->state.in_use;
 		return 0;
 	}
-	if (!rc && assembly->vol->access == MEMBER_READ && assembly->found->state.in_use)
+	if (!rc && assembly->vol->access == MEMBER_READ && found->state.in_use)
 		return refuse(-EUCLEAN,
 			      "the volume's last writer crashed; open it for writing once, "
 			      "or run pmraid recover");

@@ -68,8 +68,8 @@ static void retire_lanes(const struct group *group, struct pending *pending)
  */
 static int check_replay(const struct pmraid *vol, int rc, uint64_t start_ns)
 {
-	for (unsigned i = 0; i < vol->geometry->group_count; i++)
-		if (group_members(&vol->geometry->groups[i])->blocked)
+	for_each_group (group, vol->geometry)
+		if (group_members(group)->blocked)
 			return rc;
 	if ((rc != -EIO && rc != -ENOSPC) || ran_out_of_space_since(&vol->no_space, start_ns))
 		return rc;

@@ -29,13 +29,14 @@ void meta_release_departed(struct pmraid *vol)
 
 struct member *meta_find_departed(struct pmraid *vol, const char *path)
 {
+	struct meta *meta = vol->meta;
 	struct member *member;
 
-	meta_lock(vol->meta);
-	member = vol->meta->now->departed;
+	meta_lock(meta);
+	member = meta->now->departed;
 	while (member && !(member->caps & MEMBER_RECONNECTS && !strcmp(member->path, path)))
 		member = member->next_departed;
-	meta_unlock(vol->meta);
+	meta_unlock(meta);
 	return member;
 }
 

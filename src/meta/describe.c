@@ -41,17 +41,18 @@ static void describe_redundancy(struct pmraid *vol, struct pmraid_info *info)
 
 void describe_volume(struct pmraid *vol, struct pmraid_info *info)
 {
-	const struct state *state = &vol->meta->now->state;
+	struct meta *meta = vol->meta;
+	const struct state *state = &meta->now->state;
 
 	init_answer(info, sizeof(*info));
-	meta_lock(vol->meta);
+	meta_lock(meta);
 	info->level = state->level;
 	info->placement = state->placement;
 	info->member_count = state->slot_count;
 	info->zone_count = state->zone_count;
-	info->in_use = vol->meta->now->held_elsewhere;
+	info->in_use = meta->now->held_elsewhere;
 	info->needs_recovery =
-		vol->access == MEMBER_INSPECT && state->in_use && !vol->meta->now->held_elsewhere;
+		vol->access == MEMBER_INSPECT && state->in_use && !meta->now->held_elsewhere;
 	info->atomic_max_extents = ATOMIC_MAX_EXTENTS;
 	info->atomic_max_bytes = ATOMIC_MAX_BYTES;
 	info->size_bytes = vol->geometry->size;
@@ -61,16 +62,16 @@ void describe_volume(struct pmraid *vol, struct pmraid_info *info)
 	memcpy(info->kernel, vol->kernel->name, strlen(vol->kernel->name));
 	uuid_unparse_lower(state->uuid, info->uuid);
 	memcpy(info->name, state->name, strlen(state->name));
-	info->recovered = vol->meta->recovery.done;
-	info->recovered_records = vol->meta->recovery.records;
-	info->recovered_batches = vol->meta->recovery.batches;
-	info->recovery_ns = vol->meta->recovery.ns;
-	info->dropped_slots = vol->meta->recovery.dropped_slots;
+	info->recovered = meta->recovery.done;
+	info->recovered_records = meta->recovery.records;
+	info->recovered_batches = meta->recovery.batches;
+	info->recovery_ns = meta->recovery.ns;
+	info->dropped_slots = meta->recovery.dropped_slots;
 	info->lost_bytes = ranges_bytes(&state->lost);
-	info->spare_count = vol->meta->now->spares.count;
+	info->spare_count = meta->now->spares.count;
 	describe_redundancy(vol, info);
 	locality_estimate(vol, info);
-	meta_unlock(vol->meta);
+	meta_unlock(meta);
 }
 
 static void describe_nodes(const struct zone *zone, struct pmraid_zone_info *info)
@@ -177,6 +178,7 @@ static void describe_vacant(const struct slot_state *slot, const struct slot_mem
 
 int describe_slot(struct pmraid *vol, unsigned slot, struct pmraid_member_info *info)
 {
+	struct meta *meta = vol->meta;
 	const struct group *group;
 	const struct slot_members *present;
 	int rc = volume_check_slot(vol, slot);
@@ -184,53 +186,55 @@ int describe_slot(struct pmraid *vol, unsigned slot, struct pmraid_member_info *
 	if (rc)
 		return rc;
 	group = group_of_slot(vol, slot);
-	present = &vol->meta->now->slots[slot];
+	present = &meta->now->slots[slot];
 	init_answer(info, sizeof(*info));
 	info->slot = slot;
 	info->data_offset = group->data_offset;
 	info->data_bytes = group->data_bytes;
 	info->reads = traffic_sum(&vol->traffic, slot, READS);
 	info->writes = traffic_sum(&vol->traffic, slot, WRITES);
-	meta_lock(vol->meta);
-	info->zone = zone_of_slot(&vol->meta->now->state, slot);
+	meta_lock(meta);
+	info->zone = zone_of_slot(&meta->now->state, slot);
 	if (present->holder || present->joiner)
 		describe_occupied(group, present, info);
 	else
-		describe_vacant(&vol->meta->now->state.slots[slot], present, info);
-	meta_unlock(vol->meta);
+		describe_vacant(&meta->now->state.slots[slot], present, info);
+	meta_unlock(meta);
 	return 0;
 }
 
 int describe_spare(struct pmraid *vol, unsigned index, struct pmraid_member_info *info)
 {
+	struct meta *meta = vol->meta;
 	int rc = 0;
 
 	init_answer(info, sizeof(*info));
 	info->slot = PMRAID_NO_SLOT;
 	info->state = PMRAID_MEMBER_SPARE;
-	meta_lock(vol->meta);
-	if (index < vol->meta->now->spares.count)
-		describe_member(vol->meta->now->spares.at[index], info);
+	meta_lock(meta);
+	if (index < meta->now->spares.count)
+		describe_member(meta->now->spares.at[index], info);
 	else
 		rc = refuse(-ERANGE, "there is no spare %u; the volume has %u", index,
-			    vol->meta->now->spares.count);
-	meta_unlock(vol->meta);
+			    meta->now->spares.count);
+	meta_unlock(meta);
 	return rc;
 }
 
 int describe_lost(struct pmraid *vol, uint64_t offset, struct pmraid_extent *extent)
 {
+	struct meta *meta = vol->meta;
 	const struct range *range;
 
 	init_answer(extent, sizeof(*extent));
 	extent->slot = PMRAID_NO_SLOT;
 	extent->node = -1;
-	meta_lock(vol->meta);
-	range = ranges_next(&vol->meta->now->state.lost, offset);
+	meta_lock(meta);
+	range = ranges_next(&meta->now->state.lost, offset);
 	if (range) {
 		extent->offset = max64(range->start, offset);
 		extent->len = range->end - extent->offset;
 	}
-	meta_unlock(vol->meta);
+	meta_unlock(meta);
 	return range ? 0 : refuse(-ENOENT, "nothing is lost from offset %" PRIu64 " on", offset);
 }

@@ -50,28 +50,29 @@ static void record_left(const struct meta *meta, struct slot_state *slot, uint64
 
 static void record_departures(struct meta *meta, const struct member_list *survivors)
 {
+	struct membership *now = meta->now;
+
 	for (unsigned index = 0; index < meta->next.slot_count; index++) {
 		struct slot_state *slot = &meta->next.slots[index];
 
 		if (slot->joining && !survives(survivors, slot->joiner)) {
-			uint64_t left_id = left_id_of(meta, index, meta->now->slots[index].joiner);
+			uint64_t left_id = left_id_of(meta, index, now->slots[index].joiner);
 
 			/*
 			 * A re-added member that dies while this very epoch takes it in has not
 			 * seen it, so the record of when it first left still holds.
 			 */
-			if (slot->partial && (meta->now->state.slots[index].joining || !left_id))
+			if (slot->partial && (now->state.slots[index].joining || !left_id))
 				record_left(meta, slot, left_id);
 			slot->joining = slot->partial = false;
 			slot->checkpoint = 0;
 		}
 		if (!slot->failed && !survives(survivors, slot->holder)) {
 			slot->failed = true;
-			slot->left_branch = meta->now->state.branch_id;
-			record_left(meta, slot,
-				    left_id_of(meta, index, meta->now->slots[index].holder));
+			slot->left_branch = now->state.branch_id;
+			record_left(meta, slot, left_id_of(meta, index, now->slots[index].holder));
 		}
-		if (meta->now->slots[index].cut && slot->failed && !slot->joining)
+		if (now->slots[index].cut && slot->failed && !slot->joining)
 			record_left(meta, slot, 0);
 	}
 }
@@ -113,18 +114,21 @@ static bool lets_go_of_a_member(const struct state *state, const struct state *n
  */
 static void start_dirty_maps(struct meta *meta, const struct member_list *survivors)
 {
-	for_each_group (group, meta->vol->geometry) {
-		bool running = atomic_load(&meta->vol->published.allows) & ALLOW_WRITES;
-		bool was_tracking = state_tracks(&meta->now->state, group);
+	struct pmraid *vol = meta->vol;
+	struct membership *now = meta->now;
+
+	for_each_group (group, vol->geometry) {
+		bool running = atomic_load(&vol->published.allows) & ALLOW_WRITES;
+		bool was_tracking = state_tracks(&now->state, group);
 
 		if (!state_tracks(&meta->next, group) || (was_tracking && running))
 			continue;
 		dirty_reset(group);
 		for (unsigned i = 0; was_tracking && i < group->width; i++)
-			if (is_alive(meta->now->slots[group->first_slot + i].holder))
-				dirty_load(group, meta->now->slots[group->first_slot + i].holder);
+			if (is_alive(now->slots[group->first_slot + i].holder))
+				dirty_load(group, now->slots[group->first_slot + i].holder);
 		for (unsigned i = 0; i < survivors->count; i++)
-			if (group_of_slot(meta->vol, survivors->at[i]->slot) == group)
+			if (group_of_slot(vol, survivors->at[i]->slot) == group)
 				dirty_store(group, survivors->at[i], &meta->pending);
 	}
 }
@@ -193,7 +197,8 @@ enum attempt {
 
 static enum attempt propose_and_commit(struct meta *meta, const struct member_list *survivors)
 {
-	struct state *state = &meta->now->state;
+	struct membership *now = meta->now;
+	struct state *state = &now->state;
 	struct state *next = &meta->next;
 	struct epoch epoch = { next->epoch_number, next->epoch_id,
 			       lets_go_of_a_member(state, next) };
@@ -212,8 +217,8 @@ static enum attempt propose_and_commit(struct meta *meta, const struct member_li
 	memcpy(next->history, state->history, sizeof(next->history));
 	if (epoch.branch)
 		next->branch_id = epoch.id;
-	for (; meta->now->loser_count; meta->now->loser_count--)
-		history_add(next, meta->now->losers[meta->now->loser_count - 1]);
+	for (; now->loser_count; now->loser_count--)
+		history_add(next, now->losers[now->loser_count - 1]);
 	/* Every survivor has the epoch before any write relies on it. */
 	everywhere = write_everywhere(meta, survivors, next, FENCE_EPOCH_COMMITTED);
 	*state = *next;
@@ -237,12 +242,13 @@ static void supersede_losers(struct meta *meta)
 
 static int prepare(struct meta *meta, epoch_edit_fn *edit, void *arg, struct member_list *survivors)
 {
+	struct membership *now = meta->now;
 	int rc;
 
 	pending_init(&meta->pending);
-	meta->next = meta->now->state;
+	meta->next = now->state;
 	meta->next.in_use = true;
-	meta->next.epoch_number = history_next_number(&meta->now->state);
+	meta->next.epoch_number = history_next_number(&now->state);
 	meta->next.epoch_id = random_id();
 	find_survivors(meta, survivors);
 	rc = edit ? edit(meta, &meta->next, arg) : 0;
@@ -250,13 +256,14 @@ static int prepare(struct meta *meta, epoch_edit_fn *edit, void *arg, struct mem
 		return rc;
 	record_departures(meta, survivors);
 	record_progress_and_health(meta, survivors);
-	if (meta->now->loser_count)
+	if (now->loser_count)
 		supersede_losers(meta);
 	return 0;
 }
 
 int epoch_commit(struct meta *meta, epoch_edit_fn *edit, void *arg)
 {
+	struct pmraid *vol = meta->vol;
 	enum attempt attempt = ATTEMPT_NOT_COMMITTED;
 	struct member_list survivors;
 	int rc = publish_reserve(meta);
@@ -267,7 +274,7 @@ int epoch_commit(struct meta *meta, epoch_edit_fn *edit, void *arg)
 		rc = prepare(meta, edit, arg, &survivors);
 		if (rc)
 			break;
-		rc = membership_check_tolerance(meta->now, &meta->next, meta->vol->geometry);
+		rc = membership_check_tolerance(meta->now, &meta->next, vol->geometry);
 		if (rc) {
 			publish(meta, true);
 			break;
@@ -279,21 +286,22 @@ int epoch_commit(struct meta *meta, epoch_edit_fn *edit, void *arg)
 	if (rc)
 		return rc;
 	publish(meta, false);
-	if (!atomic_load(&meta->vol->published.suspended))
-		atomic_store(&meta->vol->published.allows,
+	if (!atomic_load(&vol->published.suspended))
+		atomic_store(&vol->published.allows,
 			     ALLOW_READS | (meta->now->state.in_use ? ALLOW_WRITES : 0));
 	return 0;
 }
 
 int epoch_first(struct meta *meta)
 {
-	struct state *state = &meta->now->state;
+	struct membership *now = meta->now;
+	struct state *state = &now->state;
 	struct member_list survivors;
 
 	state->epoch_number = 1;
 	state->epoch_id = state->branch_id = random_id();
 	history_add(state, (struct epoch){ 1, state->epoch_id, true });
-	membership_list_alive(meta->now, &survivors);
+	membership_list_alive(now, &survivors);
 	pending_init(&meta->pending);
 	for (unsigned i = 0; i < survivors.count; i++)
 		superblock_write(survivors.at[i], state, meta->encoded, &meta->pending);
@@ -301,7 +309,7 @@ int epoch_first(struct meta *meta)
 	/* Both superblock copies are durable before pmraid_create() returns. */
 	write_everywhere(meta, &survivors, state, FENCE_CREATED);
 	for (unsigned slot = 0; slot < state->slot_count; slot++) {
-		const struct member *member = meta->now->slots[slot].holder;
+		const struct member *member = now->slots[slot].holder;
 
 		if (!is_alive(member))
 			return refuse(-EIO, "%s %s; check it and create the volume again",

@@ -20,9 +20,11 @@ static void kill_and_refill(struct meta *meta, struct member *member, const char
 
 void meta_kill_and_refill(struct pmraid *vol, struct member *member, const char *cause)
 {
-	meta_lock(vol->meta);
-	kill_and_refill(vol->meta, member, cause);
-	meta_unlock(vol->meta);
+	struct meta *meta = vol->meta;
+
+	meta_lock(meta);
+	kill_and_refill(meta, member, cause);
+	meta_unlock(meta);
 }
 
 /* Under another device id the modules have moved, and the counts cannot be compared. */
@@ -65,12 +67,13 @@ static int check_group(struct meta *meta, const struct group *group)
 
 int meta_check_shutdowns(struct pmraid *vol)
 {
+	struct meta *meta = vol->meta;
 	int rc = 0;
 
-	meta_lock(vol->meta);
+	meta_lock(meta);
 	for (unsigned i = 0; !rc && i < vol->geometry->group_count; i++)
-		rc = check_group(vol->meta, &vol->geometry->groups[i]);
-	meta_unlock(vol->meta);
+		rc = check_group(meta, &vol->geometry->groups[i]);
+	meta_unlock(meta);
 	return rc;
 }
 

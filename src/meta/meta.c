@@ -55,11 +55,12 @@ int meta_open(struct pmraid *vol, struct membership *membership)
 
 int meta_write_first_epoch(struct pmraid *vol)
 {
+	struct meta *meta = vol->meta;
 	int rc;
 
-	meta_lock(vol->meta);
-	rc = epoch_first(vol->meta);
-	meta_unlock(vol->meta);
+	meta_lock(meta);
+	rc = epoch_first(meta);
+	meta_unlock(meta);
 	return rc;
 }
 
@@ -209,26 +210,31 @@ bool meta_repair_superblock(struct pmraid *vol, struct member *member)
 
 void meta_advertise(struct pmraid *vol, uint64_t token)
 {
+	struct meta *meta = vol->meta;
 	struct member_list members;
 
-	meta_lock(vol->meta);
-	vol->meta->token = token;
+	meta_lock(meta);
+	meta->token = token;
 	volume_list_members(vol, &members);
 	for (unsigned i = 0; i < members.count; i++)
 		(void)member_advertise(members.at[i], token); /* any one member will do */
-	meta_unlock(vol->meta);
+	meta_unlock(meta);
 }
 
 void meta_expect_reconnects(struct pmraid *vol)
 {
-	meta_lock(vol->meta);
-	vol->meta->now->may_reconnect = true;
-	meta_unlock(vol->meta);
+	struct meta *meta = vol->meta;
+
+	meta_lock(meta);
+	meta->now->may_reconnect = true;
+	meta_unlock(meta);
 }
 
 void meta_note_recovery(struct pmraid *vol, struct recovery_report report)
 {
-	meta_lock(vol->meta);
-	vol->meta->recovery = report;
-	meta_unlock(vol->meta);
+	struct meta *meta = vol->meta;
+
+	meta_lock(meta);
+	meta->recovery = report;
+	meta_unlock(meta);
 }

@@ -10,17 +10,21 @@ void meta_observe(struct pmraid *vol, const struct meta_observer *observer)
 
 void meta_announce_repair(struct pmraid *vol, struct range range)
 {
-	meta_lock(vol->meta);
-	publish_range(vol->meta, range);
-	meta_unlock(vol->meta);
+	struct meta *meta = vol->meta;
+
+	meta_lock(meta);
+	publish_range(meta, range);
+	meta_unlock(meta);
 }
 
 bool meta_pin(struct pmraid *vol, void (*work)(const struct pinned *pin, void *arg), void *arg)
 {
-	if (pthread_mutex_lock(&vol->meta->mutex))
+	struct meta *meta = vol->meta;
+
+	if (pthread_mutex_lock(&meta->mutex))
 		return false;
-	work(&(struct pinned){ vol, vol->meta->now }, arg);
-	meta_unlock(vol->meta);
+	work(&(struct pinned){ vol, meta->now }, arg);
+	meta_unlock(meta);
 	return true;
 }
 
@@ -39,8 +43,10 @@ bool meta_add_writable_map(struct pmraid *vol)
 
 void meta_remove_writable_map(struct pmraid *vol, bool was_used)
 {
-	meta_lock(vol->meta);
-	vol->meta->writable_maps--;
-	vol->meta->heartbeat.mapped |= was_used;
-	meta_unlock(vol->meta);
+	struct meta *meta = vol->meta;
+
+	meta_lock(meta);
+	meta->writable_maps--;
+	meta->heartbeat.mapped |= was_used;
+	meta_unlock(meta);
 }

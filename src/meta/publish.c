@@ -117,19 +117,19 @@ static uint8_t nearest_holder(const struct meta *meta, const struct group *group
 
 static void publish_group(struct meta *meta, unsigned i, struct member_set *draft)
 {
-	struct group *group = &meta->vol->geometry->groups[i];
+	struct pmraid *vol = meta->vol;
+	struct group *group = &vol->geometry->groups[i];
 	const struct member_set *older = group_members(group);
 	unsigned node;
 
-	for_each_bit (node, meta->vol->topology.cpu_nodes | 1)
+	for_each_bit (node, vol->topology.cpu_nodes | 1)
 		draft->nearest[node] = nearest_holder(meta, group, draft, node);
 
 	if (meta->observer)
-		meta->observer->members_changing(&(struct pinned){ meta->vol, meta->now }, group,
-						 draft);
+		meta->observer->members_changing(&(struct pinned){ vol, meta->now }, group, draft);
 	group_publish(group, draft, &meta->reserves[i]);
 	if (older && is_enough(group, older->live) && !is_enough(group, group_members(group)->live))
-		event_raise(&meta->vol->events, PMRAID_EVENT_VOLUME_FAILED,
+		event_raise(&vol->events, PMRAID_EVENT_VOLUME_FAILED,
 			    (struct subject){ .slot = PMRAID_NO_SLOT },
 			    "more members are lost than the level tolerates; bring one back and "
 			    "open the volume again");
@@ -138,51 +138,54 @@ static void publish_group(struct meta *meta, unsigned i, struct member_set *draf
 /* Updates the lost map, which keeps I/O near the lost ranges on the locked path. */
 static void publish_lost(struct meta *meta)
 {
+	struct pmraid *vol = meta->vol;
 	const struct ranges *lost = &meta->now->state.lost;
-	unsigned shift = meta->vol->published.lost.shift;
+	unsigned shift = vol->published.lost.shift;
 	uint64_t words[LOST_MAP_WORDS];
 
-	if (!lost->count && !atomic_load(&meta->vol->published.has_lost))
+	if (!lost->count && !atomic_load(&vol->published.has_lost))
 		return;
 	memset(words, 0, sizeof(words));
 	for (const struct range *range = lost->at; range < lost->at + lost->count; range++)
 		for (uint64_t region = range->start >> shift;
-		     region << shift < min64(range->end, meta->vol->geometry->size); region++)
+		     region << shift < min64(range->end, vol->geometry->size); region++)
 			words[region / 64] |= bit(region % 64);
 	for (unsigned i = 0; i < LOST_MAP_WORDS; i++)
-		atomic_store_explicit(&meta->vol->published.lost.words[i], words[i],
+		atomic_store_explicit(&vol->published.lost.words[i], words[i],
 				      memory_order_release);
-	atomic_store(&meta->vol->published.has_lost, lost->count != 0);
+	atomic_store(&vol->published.has_lost, lost->count != 0);
 	/* I/O without a lock that looked at the lost map before now starts again. */
-	for (unsigned i = 0; i < meta->vol->geometry->group_count; i++)
-		fault_seq_bump(&meta->vol->geometry->groups[i].fault_seq, 0);
+	for_each_group (group, vol->geometry)
+		fault_seq_bump(&group->fault_seq, 0);
 }
 
 void publish(struct meta *meta, bool drop_dead)
 {
+	struct pmraid *vol = meta->vol;
+	struct membership *now = meta->now;
 	bool remote = false;
 
-	for (unsigned i = 0; i < meta->vol->geometry->group_count; i++) {
-		struct group *group = &meta->vol->geometry->groups[i];
-		struct member_set draft = { .tracking = state_tracks(&meta->now->state, group) };
+	for (unsigned i = 0; i < vol->geometry->group_count; i++) {
+		struct group *group = &vol->geometry->groups[i];
+		struct member_set draft = { .tracking = state_tracks(&now->state, group) };
 
 		for (unsigned position = 0; position < group->width; position++) {
 			unsigned index = group->first_slot + position;
-			const struct slot_state *slot = &meta->now->state.slots[index];
+			const struct slot_state *slot = &now->state.slots[index];
 
 			announce(meta, index, drop_dead);
 			update_slot(meta, index);
 			draft.holder[position] =
-				unless_dropped(meta->now->slots[index].holder, drop_dead);
+				unless_dropped(now->slots[index].holder, drop_dead);
 			draft.joiner[position] =
-				unless_dropped(meta->now->slots[index].joiner, drop_dead);
+				unless_dropped(now->slots[index].joiner, drop_dead);
 			draft.blocked |= (!slot->failed && !draft.holder[position]) ||
 					 (slot->joining && !draft.joiner[position]);
 		}
 		publish_group(meta, i, &draft);
 		remote |= group_members(group)->remote;
 	}
-	atomic_store_explicit(&meta->vol->published.has_remote, remote, memory_order_relaxed);
+	atomic_store_explicit(&vol->published.has_remote, remote, memory_order_relaxed);
 	publish_lost(meta);
 }
 

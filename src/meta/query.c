@@ -5,10 +5,11 @@
 
 struct meta_summary meta_summary(struct pmraid *vol)
 {
-	const struct membership *now = vol->meta->now;
+	struct meta *meta = vol->meta;
+	const struct membership *now = meta->now;
 	struct meta_summary summary;
 
-	meta_lock(vol->meta);
+	meta_lock(meta);
 	summary = (struct meta_summary){ .in_use = now->state.in_use,
 					 .held_elsewhere = now->held_elsewhere,
 					 .split_brain = now->loser_count != 0,
@@ -20,36 +21,38 @@ struct meta_summary meta_summary(struct pmraid *vol)
 		summary.failed_slots |= recorded->failed ? bit(slot) : 0;
 		summary.refilling_slots |= recorded->joining && !recorded->partial ? bit(slot) : 0;
 	}
-	meta_unlock(vol->meta);
+	meta_unlock(meta);
 	return summary;
 }
 
 struct slot_summary meta_slot(struct pmraid *vol, unsigned slot)
 {
-	const struct membership *now = vol->meta->now;
+	struct meta *meta = vol->meta;
+	const struct membership *now = meta->now;
 	const struct slot_members *present = &now->slots[slot];
 	struct slot_summary summary;
 
-	meta_lock(vol->meta);
+	meta_lock(meta);
 	summary = (struct slot_summary){ .recorded = now->state.slots[slot],
 					 .holder = present->holder,
 					 .joiner = present->joiner,
 					 .loser = present->loser,
 					 .refill_path = present->refill_path };
-	meta_unlock(vol->meta);
+	meta_unlock(meta);
 	return summary;
 }
 
 unsigned meta_slot_last_at(struct pmraid *vol, const char *path)
 {
-	const struct slot_members *slots = vol->meta->now->slots;
+	struct meta *meta = vol->meta;
+	const struct slot_members *slots = meta->now->slots;
 	unsigned found = PMRAID_NO_SLOT;
 
-	meta_lock(vol->meta);
+	meta_lock(meta);
 	for (unsigned slot = 0; found == PMRAID_NO_SLOT && slot < vol->geometry->slot_count; slot++)
 		if (slots[slot].last_path && !strcmp(slots[slot].last_path, path))
 			found = slot;
-	meta_unlock(vol->meta);
+	meta_unlock(meta);
 	return found;
 }
 

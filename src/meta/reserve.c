@@ -32,11 +32,12 @@ static int reserve_all(struct meta *meta)
 
 int meta_reserve_space(struct pmraid *vol)
 {
+	struct meta *meta = vol->meta;
 	int rc;
 
-	meta_lock(vol->meta);
-	rc = reserve_all(vol->meta);
-	meta_unlock(vol->meta);
+	meta_lock(meta);
+	rc = reserve_all(meta);
+	meta_unlock(meta);
 	return rc;
 }
 
@@ -54,10 +55,11 @@ int reserve_metadata(struct meta *meta)
 
 int meta_reserve_metadata(struct pmraid *vol)
 {
+	struct meta *meta = vol->meta;
 	int rc;
 
-	meta_lock(vol->meta);
-	rc = reserve_metadata(vol->meta);
-	meta_unlock(vol->meta);
+	meta_lock(meta);
+	rc = reserve_metadata(meta);
+	meta_unlock(meta);
 	return rc;
 }

@@ -10,6 +10,7 @@
 
 static int record_failure(struct meta *meta, struct state *next, void *arg)
 {
+	struct membership *now = meta->now;
 	unsigned index = *(const unsigned *)arg;
 	const struct group *group = group_of_slot(meta->vol, index);
 	struct slot_state *slot = &next->slots[index];
@@ -19,18 +20,17 @@ static int record_failure(struct meta *meta, struct state *next, void *arg)
 		slot->checkpoint = 0;
 		return 0;
 	}
-	if (!group_can_spare(group, meta->now->slots[index].holder))
+	if (!group_can_spare(group, now->slots[index].holder))
 		return refuse(
 			-EBUSY,
 			"slot %u cannot be failed: its data has no other copy; replace it instead, "
 			"or first rebuild the members that are lost",
 			index);
 	/* The member takes part in this epoch, so that no older copy can later pass for it. */
-	if (is_alive(meta->now->slots[index].holder)) {
+	if (is_alive(now->slots[index].holder)) {
 		slot->failed = true;
 		/* The dirty map will not name the rows whose bytes are only in bounce pages. */
-		slot->left_id =
-			member_has_bounces(meta->now->slots[index].holder) ? 0 : next->epoch_id;
+		slot->left_id = member_has_bounces(now->slots[index].holder) ? 0 : next->epoch_id;
 		slot->left_heartbeat = 1; /* a count of 0, as it gets no beat in this epoch */
 		slot->left_branch = next->epoch_id;
 	}
@@ -173,11 +173,12 @@ void meta_set_filled(struct pmraid *vol, unsigned slot, uint64_t offset)
 
 int meta_checkpoint(struct pmraid *vol)
 {
+	struct meta *meta = vol->meta;
 	int rc;
 
-	meta_lock(vol->meta);
-	rc = epoch_commit(vol->meta, NULL, NULL);
-	meta_unlock(vol->meta);
+	meta_lock(meta);
+	rc = epoch_commit(meta, NULL, NULL);
+	meta_unlock(meta);
 	return rc;
 }
 
@@ -209,10 +210,11 @@ static int make_holder(struct meta *meta, struct state *next, void *arg)
 
 int meta_promote(struct pmraid *vol, struct member *joiner)
 {
+	struct meta *meta = vol->meta;
 	int rc;
 
-	meta_lock(vol->meta);
-	rc = epoch_commit(vol->meta, make_holder, joiner);
-	meta_unlock(vol->meta);
+	meta_lock(meta);
+	rc = epoch_commit(meta, make_holder, joiner);
+	meta_unlock(meta);
 	return rc;
 }

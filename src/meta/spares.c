@@ -33,13 +33,14 @@ int meta_add_spare(struct pmraid *vol, struct member *member)
 
 void meta_take_spare(struct pmraid *vol, const struct member *spare)
 {
-	struct spare_list *spares = &vol->meta->now->spares;
+	struct meta *meta = vol->meta;
+	struct spare_list *spares = &meta->now->spares;
 	unsigned kept = 0;
 
-	meta_lock(vol->meta);
+	meta_lock(meta);
 	for (unsigned i = 0; i < spares->count; i++)
 		if (spares->at[i] != spare)
 			spares->at[kept++] = spares->at[i];
 	spares->count = kept;
-	meta_unlock(vol->meta);
+	meta_unlock(meta);
 }

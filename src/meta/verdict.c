@@ -62,12 +62,12 @@ static struct verdict judge(const struct meta *meta, const struct state *theirs,
 static void compare_heartbeats(const struct meta *meta, struct member *member,
 			       struct verdict *verdict)
 {
-	const struct slot_state *slot = &meta->now->state.slots[verdict->slot];
-	uint32_t left = slot->failed ? slot->left_heartbeat : heartbeat_count(meta->now) + 1;
+	struct membership *now = meta->now;
+	const struct slot_state *slot = &now->state.slots[verdict->slot];
+	uint32_t left = slot->failed ? slot->left_heartbeat : heartbeat_count(now) + 1;
 	uint32_t count;
 
-	(void)heartbeat_read(member, slot->failed ? slot->left_id : meta->now->state.epoch_id,
-			     &count);
+	(void)heartbeat_read(member, slot->failed ? slot->left_id : now->state.epoch_id, &count);
 	verdict->ahead = left && heartbeat_lags(left - 1, count);
 	verdict->partial = left ? !verdict->ahead && !heartbeat_lags(count, left - 1) : !count;
 }
@@ -90,22 +90,25 @@ struct verdict meta_judge_readd(struct pmraid *vol, struct member *member,
 
 void meta_note_cut(struct pmraid *vol, unsigned slot)
 {
-	meta_lock(vol->meta);
-	vol->meta->now->slots[slot].cut = true;
-	meta_unlock(vol->meta);
+	struct meta *meta = vol->meta;
+
+	meta_lock(meta);
+	meta->now->slots[slot].cut = true;
+	meta_unlock(meta);
 }
 
 enum origin meta_judge_origin(struct pmraid *vol, const struct superblock *superblock)
 {
-	const struct state *ours = &vol->meta->now->state;
+	struct meta *meta = vol->meta;
+	const struct state *ours = &meta->now->state;
 	enum origin origin = ORIGIN_OURS;
 
-	meta_lock(vol->meta);
+	meta_lock(meta);
 	if (!same_uuid(superblock->state.uuid, ours->uuid))
 		origin = ORIGIN_OTHER_VOLUME;
 	else if (!superblock->owner.spare && history_diverges(ours, &superblock->state))
 		origin = ORIGIN_DIVERGED;
-	meta_unlock(vol->meta);
+	meta_unlock(meta);
 	return origin;
 }
 
@@ -117,10 +120,11 @@ static bool may_be_alias(const struct member *member, const struct member *ours)
 
 const struct member *meta_find_alias(struct pmraid *vol, const struct member *member)
 {
-	const struct membership *now = vol->meta->now;
+	struct meta *meta = vol->meta;
+	const struct membership *now = meta->now;
 	const struct member *same = NULL;
 
-	meta_lock(vol->meta);
+	meta_lock(meta);
 	for (unsigned slot = 0; slot < vol->geometry->slot_count; slot++) {
 		const struct slot_members *present = &now->slots[slot];
 
@@ -129,6 +133,6 @@ const struct member *meta_find_alias(struct pmraid *vol, const struct member *me
 	}
 	for (unsigned i = 0; i < now->spares.count; i++)
 		same = may_be_alias(member, now->spares.at[i]) ? now->spares.at[i] : same;
-	meta_unlock(vol->meta);
+	meta_unlock(meta);
 	return same;
 }
