@@ -75,7 +75,7 @@ Copy a disk image to the volume called db:
 nbdkit -U - pmraid name=db --run 'nbdcopy disk.img "$uri"'
 ```
 
-Put a file system on it:
+Put a file system on it; XFS needs more than 300 MB:
 
 ```
 nbdkit -U /run/db.sock -P /run/db.pid pmraid name=db
@@ -92,7 +92,10 @@ pmraid replace --slot 1 --with /dev/dax3.0 name=db
 umount /mnt
 nbd-client -d /dev/nbd0
 kill "$(cat /run/db.pid)"
+rm /run/db.sock /run/db.pid
 ```
+
+nbdkit leaves its socket behind, and does not start while that exists.
 
 # NOTES
 

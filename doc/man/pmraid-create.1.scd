@@ -29,8 +29,8 @@ better placement, if there is one, and its cost.
 *--placement* _PLACEMENT_
 	*as-given*, the default, fills the slots in the order of the operands.
 	*per-node* makes a zone for each NUMA node. *across-nodes* puts
-	neighbouring slots on different nodes. Both draw a warning if no member's
-	node is known.
+	neighbouring slots on different nodes. If no member's node is known,
+	*per-node* is ignored with a warning, and *across-nodes* is refused.
 
 *--chunk* _SIZE_
 	A power of two from 4K to 1G. The default is 64K on parity, and 2M or more

@@ -17,7 +17,8 @@ directories below the top. The column FOUND counts spares and failed members too
 
 It warns of lost data, and of files, devices and mounts that it could not read,
 but passes over a mount's subdirectories that you may not list. It exits 0
-whatever it finds, even on a machine with no persistent memory.
+whatever it finds, even on a machine with no persistent memory, and 1 if a
+_DIRECTORY_ cannot be listed.
 
 # OPTIONS
 

@@ -107,7 +107,7 @@ systemctl enable --now pmraid-monitor@db
 ```
 
 To give options, or the volume in another way, set these with *systemctl edit
-pmraid-monitor@db*. Both are split at spaces.
+pmraid-monitor@db*, and restart the service. Both are split at spaces.
 
 ```
 [Service]
