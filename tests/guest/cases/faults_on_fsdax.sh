@@ -14,7 +14,8 @@ tidy_up() {
 	local sector count
 
 	unmount_all
-	[[ ! -e ${disk}p1 ]] || delpart "$disk" 1
+	[[ ! -e ${disk}p1 ]] || wipefs --quiet --all --force "$disk"
+	[[ ! -e ${disk}p1 ]] || partx --delete "$disk"
 	while read -r sector count; do
 		[[ -z $sector ]] ||
 			dd if=/dev/zero of="$disk" seek="$sector" count="$count" oflag=direct status=none
@@ -36,7 +37,7 @@ expect "health on a namespace" "$(health_of_a_file)" "count unknown, bad blocks 
 "$programs/device_faults" poison_never_fails_a_call
 
 umount "$PMRAID_TEST_DIR"
-addpart "$disk" 1 4096 32768
+sfdisk --quiet --wipe always "$disk" <<<4096,32768
 mkfs.ext4 -qF -b 4096 -O ^has_journal "${disk}p1" >/dev/null
 mount -o dax "${disk}p1" "$PMRAID_TEST_DIR"
 expect "health on a partition" "$(health_of_a_file)" "count unknown, bad blocks unknown"

@@ -5,7 +5,7 @@
 
 export MDADM_NO_UDEV=1
 md=/sys/block/md0/md
-load loop linear raid0 raid1 raid10 raid456
+load loop raid0 raid1 raid10 raid456
 use_fsdax "${MEMMAPS[1]}"
 mount=/run/mnt/${MEMMAPS[1]}
 
@@ -72,7 +72,12 @@ compare() {
 }
 
 compare 0 3
-compare linear 2
+if grep -qx '# CONFIG_MD_LINEAR is not set' "/run/kernel/boot/config-$(uname -r)"; then
+	echo "skipped: level linear, which this Linux is built without"
+else
+	load linear
+	compare linear 2
+fi
 compare 1 3
 compare 10 4 --layout=n2
 compare 4 3
