@@ -53,9 +53,16 @@ static uint64_t hash(const void *buf, size_t len, uint64_t seed)
 /* `is_supported` must be compiled for the baseline, outside TARGET_BEGIN and TARGET_END. */
 #define KERNEL_TABLE(kernel_name, is_supported)                                                    \
 	{                                                                                          \
-		.name = (kernel_name), .supported = (is_supported), .load = load, .store = store,  \
-		.stream = stream, .mirror = mirror, .store_fold = store_fold, .xor_all = xor_all,  \
-		.multiply_add = multiply_add, .hash = hash,                                        \
+		.name = (kernel_name),                                                             \
+		.supported = (is_supported),                                                       \
+		.load = load,                                                                      \
+		.store = store,                                                                    \
+		.stream = stream,                                                                  \
+		.mirror = mirror,                                                                  \
+		.store_fold = store_fold,                                                          \
+		.xor_all = xor_all,                                                                \
+		.multiply_add = multiply_add,                                                      \
+		.hash = hash,                                                                      \
 	}
 
 #endif

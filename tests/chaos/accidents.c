@@ -6,10 +6,11 @@
 #include "writer.h"
 
 #define ROW(title, traits, whom, how, ...)                                                         \
-	{                                                                                          \
-		.name = (title), .needs = (traits), .victim = (whom), .flags = (how),              \
-		.inject = __VA_ARGS__                                                              \
-	}
+	{ .name = (title),                                                                         \
+	  .needs = (traits),                                                                       \
+	  .victim = (whom),                                                                        \
+	  .flags = (how),                                                                          \
+	  .inject = __VA_ARGS__ }
 
 /* The columns are those of struct accident. */
 const struct accident accidents[] = {

@@ -7,7 +7,7 @@
 
 #define LEVEL(name, count, chunk_kib)                                                              \
 	.shape.level = PMRAID_LEVEL_##name, .shape.members = (count),                              \
-	.shape.chunk_bytes = (chunk_kib)*KIB
+	.shape.chunk_bytes = (chunk_kib) * KIB
 #define QUICK .shape.quick = true
 
 const struct chaos_shape chaos_shapes[] = {

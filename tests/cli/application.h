@@ -9,7 +9,7 @@
 #define OFFLINE_AND_LIVE(test)                                                                     \
 	APPLICATION_TEST(test),                                                                    \
 	{                                                                                          \
-#test " (live)", test, enter_live, leave_application, NULL                         \
+		#test " (live)", test, enter_live, leave_application, NULL                         \
 	}
 #define APPLICATION_TEST(test)                                                                     \
 	cmocka_unit_test_setup_teardown(test, enter_offline, leave_application)

@@ -38,7 +38,7 @@ static struct {
 	struct change {
 		uint64_t *word;
 		uint64_t was;
-	} * changes;
+	} *changes;
 } journal;
 
 struct cover {

@@ -10,9 +10,7 @@
 #include "tamper.h"
 
 #define LARGE(name, count)                                                                         \
-	{                                                                                          \
-		.level = PMRAID_LEVEL_##name, .members = (count), .chunk_bytes = 64 * KIB          \
-	}
+	{ .level = PMRAID_LEVEL_##name, .members = (count), .chunk_bytes = 64 * KIB }
 
 static const struct shape redundant_shapes[] = { UNSTRIPED(1, 2), LARGE(5, 3), LARGE(6, 4),
 						 STRIPED(10, 4) };

@@ -50,7 +50,7 @@ static void act_at(enum moment moment, void (*act)(struct fixture *fix))
 /* Runs the action that awaits this moment, once. Return: whether there was one. */
 static bool reach(enum moment moment)
 {
-	void (*act)(struct fixture * fix) = moment == awaited ? action : NULL;
+	void (*act)(struct fixture *fix) = moment == awaited ? action : NULL;
 
 	if (act) {
 		action = NULL;

@@ -288,7 +288,7 @@ struct scene {
 
 #define SCENE(play, calls, status)                                                                 \
 	{                                                                                          \
-#play, run_scene, NULL, NULL, &(struct scene)                                      \
+		#play, run_scene, NULL, NULL, &(struct scene)                                      \
 		{                                                                                  \
 			play, calls, status, NULL                                                  \
 		}                                                                                  \

@@ -173,7 +173,7 @@ static uint64_t pick_victims(struct fixture *fix)
 
 static int injure_beside_workers(void *arg)
 {
-	static void (*const injuries[])(struct fixture * fix, uint64_t slots) = {
+	static void (*const injuries[])(struct fixture *fix, uint64_t slots) = {
 		fail_and_replace, fail_and_readd, truncate_and_replace,
 		poison_and_scrub, replace_live,
 	};

@@ -46,10 +46,7 @@ struct fixture {
  * kind of member.
  */
 #define SLOW_FIXTURE_TEST(test)                                                                    \
-	{                                                                                          \
-#test, test_is_quick() ? fixture_skip : (test), fixture_setup, fixture_teardown,   \
-			NULL                                                                       \
-	}
+	{ #test, test_is_quick() ? fixture_skip : (test), fixture_setup, fixture_teardown, NULL }
 void fixture_skip(void **state);
 int fixture_setup(void **state);
 int fixture_teardown(void **state);

@@ -12,15 +12,14 @@
 #define WAIT_MS 120000
 
 #define STRIPED(name, count)                                                                       \
-	{                                                                                          \
-		.level = PMRAID_LEVEL_##name, .members = (count), .chunk_bytes = TEST_CHUNK_BYTES, \
-		.quick = PMRAID_LEVEL_##name == PMRAID_LEVEL_5                                     \
-	}
+	{ .level = PMRAID_LEVEL_##name,                                                            \
+	  .members = (count),                                                                      \
+	  .chunk_bytes = TEST_CHUNK_BYTES,                                                         \
+	  .quick = PMRAID_LEVEL_##name == PMRAID_LEVEL_5 }
 #define UNSTRIPED(name, count)                                                                     \
-	{                                                                                          \
-		.level = PMRAID_LEVEL_##name, .members = (count),                                  \
-		.quick = PMRAID_LEVEL_##name == PMRAID_LEVEL_1                                     \
-	}
+	{ .level = PMRAID_LEVEL_##name,                                                            \
+	  .members = (count),                                                                      \
+	  .quick = PMRAID_LEVEL_##name == PMRAID_LEVEL_1 }
 #define REDUNDANT_SHAPES                                                                           \
 	UNSTRIPED(1, 2), STRIPED(4, 3), STRIPED(5, 4), STRIPED(6, 5), STRIPED(10, 4)
 #define PLAIN_SHAPES STRIPED(0, 2), UNSTRIPED(LINEAR, 2)
@@ -28,7 +27,7 @@
 /* NOLINTBEGIN(bugprone-macro-parentheses): it declares the variable */
 #define for_each_bit(slot, mask)                                                                   \
 	for (unsigned slot = 0; (slot) < PMRAID_MAX_MEMBERS; (slot)++)                             \
-		if ((mask)&SLOT(slot))
+		if ((mask) & SLOT(slot))
 /* NOLINTEND(bugprone-macro-parentheses) */
 
 /* Where a byte of the first zone lives. */

@@ -19,18 +19,11 @@ struct cli_option {
 	bool (*is_split)(const char *number, const char *unit);
 };
 
-#define SWITCH_OPTION(name, target, help)                                                          \
-	{                                                                                          \
-		(name), NULL, (help), NULL, (target), NULL                                         \
-	}
+#define SWITCH_OPTION(name, target, help) { (name), NULL, (help), NULL, (target), NULL }
 #define VALUE_OPTION(name, value, parse, target, help)                                             \
-	{                                                                                          \
-		(name), (value), (help), (parse), (target), NULL                                   \
-	}
+	{ (name), (value), (help), (parse), (target), NULL }
 #define SIZE_OPTION(name, parse, target, help)                                                     \
-	{                                                                                          \
-		(name), "SIZE", (help), (parse), (target), size_is_split                           \
-	}
+	{ (name), "SIZE", (help), (parse), (target), size_is_split }
 
 #define JSON_OPTION(target) SWITCH_OPTION("json", target, "print the report as JSON")
 #define DEGRADED_OPTION(target)                                                                    \

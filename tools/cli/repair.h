@@ -37,15 +37,10 @@ struct repair {
 	struct pmraid_progress progress;     /* when the last wait ended */
 };
 
-#define REPAIR_DEFAULTS                                                                            \
-	{                                                                                          \
-		.rate = RATE_UNCHANGED, .old_rate = RATE_UNCHANGED                                 \
-	}
+#define REPAIR_DEFAULTS { .rate = RATE_UNCHANGED, .old_rate = RATE_UNCHANGED }
 #define RATE_OPTION(target)                                                                        \
-	{                                                                                          \
-		"rate", "SIZE", "at most so much of a member a second; 0 for no limit",            \
-			parse_rate, (target), rate_is_split                                        \
-	}
+	{ "rate",     "SIZE",	"at most so much of a member a second; 0 for no limit",            \
+	  parse_rate, (target), rate_is_split }
 #define REPAIR_OPTIONS(repair)                                                                     \
 	RATE_OPTION(&(repair).rate), DEGRADED_OPTION(&(repair).degraded), TIMEOUT_OPTION,          \
 		JSON_OPTION(&(repair).json)

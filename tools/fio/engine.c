@@ -22,9 +22,13 @@ struct job_options {
 
 #define OPTION(field, kind, text)                                                                  \
 	{                                                                                          \
-		.name = "pmraid_" #field, .lname = "libpmraid " #field, .type = (kind),            \
-		.off1 = offsetof(struct job_options, field), .help = (text),                       \
-		.category = FIO_OPT_C_ENGINE, .group = FIO_OPT_G_INVALID,                          \
+		.name = "pmraid_" #field,                                                          \
+		.lname = "libpmraid " #field,                                                      \
+		.type = (kind),                                                                    \
+		.off1 = offsetof(struct job_options, field),                                       \
+		.help = (text),                                                                    \
+		.category = FIO_OPT_C_ENGINE,                                                      \
+		.group = FIO_OPT_G_INVALID,                                                        \
 	}
 
 static struct fio_option options[] = {

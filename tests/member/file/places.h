@@ -23,14 +23,8 @@ int enter_disk(void **state);
 /* Fails the test if it left a descriptor or a mapping behind. */
 int leave_place(void **state);
 
-#define on_tmpfs(test)                                                                             \
-	{                                                                                          \
-#test " (tmpfs)", test, enter_tmpfs, leave_place, NULL                             \
-	}
-#define on_disk(test)                                                                              \
-	{                                                                                          \
-#test " (disk)", test, enter_disk, leave_place, NULL                               \
-	}
+#define on_tmpfs(test) { #test " (tmpfs)", test, enter_tmpfs, leave_place, NULL }
+#define on_disk(test) { #test " (disk)", test, enter_disk, leave_place, NULL }
 #define on_both(test) on_tmpfs(test), on_disk(test)
 
 struct member *must_make(const char *path);

@@ -27,9 +27,7 @@ struct rig {
 
 #define RIG_TEST(test) cmocka_unit_test_setup_teardown(test, rig_setup, rig_teardown)
 #define RIG_VARIANT(test, name, variant)                                                           \
-	{                                                                                          \
-#test ": " name, test, rig_setup, rig_teardown, (void *)(variant)                  \
-	}
+	{ #test ": " name, test, rig_setup, rig_teardown, (void *)(variant) }
 /* A test that PMRAID_TEST_QUICK leaves out: it waits, and another takes nearly the same paths. */
 /* NOLINTNEXTLINE(bugprone-macro-parentheses): it is an initialiser */
 #define SLOW(test) skip_if_quick((struct CMUnitTest)test)
