@@ -7,16 +7,6 @@
 #include "map/map.h"
 #include "repair/repair.h"
 
-int handle_check_call(struct pmraid **vol, uint64_t flags, uint64_t known_flags)
-{
-	if (!vol)
-		return refuse(-EINVAL, "vol is NULL; pass where to put the handle");
-	if (flags & ~known_flags)
-		return refuse(-EINVAL, "flags %#llx are unknown, or not for this call",
-			      (unsigned long long)(flags & ~known_flags));
-	return 0;
-}
-
 int handle_start_service(struct pmraid *vol, const char *const names[], size_t count)
 {
 	int rc = repair_open(vol, names, count);

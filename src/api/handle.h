@@ -3,10 +3,21 @@
 #ifndef API_HANDLE_H
 #define API_HANDLE_H
 
+#include <errno.h>
+
+#include "base/error.h"
 #include "volume/volume.h"
 
 /* Checks the arguments that pmraid_create() and pmraid_open() share. */
-int handle_check_call(struct pmraid **vol, uint64_t flags, uint64_t known_flags);
+static inline int handle_check_call(struct pmraid **vol, uint64_t flags, uint64_t known_flags)
+{
+	if (!vol)
+		return refuse(-EINVAL, "vol is NULL; pass where to put the handle");
+	if (flags & ~known_flags)
+		return refuse(-EINVAL, "flags %#llx are unknown, or not for this call",
+			      (unsigned long long)(flags & ~known_flags));
+	return 0;
+}
 
 #define HANDLE_FLAGS (PMRAID_OPEN_PREFAULT | PMRAID_OPEN_NO_THREAD | PMRAID_OPEN_NO_SIGBUS_HANDLER)
 

@@ -61,6 +61,7 @@ static int dispatch(struct pmraid *vol, const struct request *request, union ans
 	bool force = request->flags & PMRAID_JOIN_FORCE;
 	struct repair *repair = vol->repair;
 
+	/* NOLINTNEXTLINE(*.EnumCastOutOfRange): request_run() has refused an unknown call */
 	switch ((enum call)request->call) {
 	case CALL_GET_INFO:
 		describe_volume(vol, &answer->info);

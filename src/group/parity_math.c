@@ -40,6 +40,7 @@ static bool solve(const struct row *row, const uint8_t wanted[], uint64_t usable
 {
 	unsigned data_members = row->group->data_members;
 	uint64_t missing = low_bits(data_members) & ~usable;
+	/* NOLINTNEXTLINE(*.BitwiseShift): a group with parity has at most 63 data members */
 	uint64_t parities = usable >> data_members;
 	bool needed = false;
 	unsigned x;

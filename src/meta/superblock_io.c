@@ -78,9 +78,11 @@ static void identify(struct member *member, const struct copy copies[2], unsigne
 {
 	const struct superblock_owner *owner = &copies[newer].superblock->owner;
 
+	/* NOLINTBEGIN(clang-analyzer-core.*): explain() has seen that the newer copy is valid */
 	memcpy(member->uuid, owner->uuid, UUID_BYTES);
 	member->sequence = owner->sequence;
 	member->spare = owner->spare;
+	/* NOLINTEND(clang-analyzer-core.*) */
 	fingerprints_forget(member);
 	/* The fingerprint that is set last is the one that the tripwire watches. */
 	if (!copies[!newer].rc)

@@ -48,7 +48,7 @@ int geometry_build(const struct state *state, const struct kernel *kernel,
 		geometry_free(geometry);
 	else
 		*built = geometry;
-	return rc;
+	return rc; /* NOLINT(*.Malloc): geometry_free() frees it through a const pointer */
 }
 
 void geometry_free(const struct geometry *geometry)
