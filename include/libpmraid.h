@@ -107,6 +107,8 @@ enum pmraid_placement {
 #define PMRAID_WRITE_ATOMIC (1U << 16)
 /* The old contents are not needed: faster on parity, but a crash leaves the range unspecified. */
 #define PMRAID_WRITE_FRESH (1U << 17)
+/* After a crash each extent is all old or all new, whatever became of the others. Any count. */
+#define PMRAID_WRITE_ATOMIC_EACH (1U << 18)
 
 /* Allow stores: on levels 0 and linear only. */
 #define PMRAID_MAP_WRITE (1U << 20)
@@ -290,11 +292,21 @@ int pmraid_write(struct pmraid *vol, const void *buf, size_t len, uint64_t offse
 
 /**
  * pmraid_writev() - pmraid_write() for a batch
+ * @count: any number; 0 writes nothing, and @iov may then be NULL
  *
- * Extents land in any order and must not overlap. Overlaps give -EINVAL, but are looked for only
- * between extents at most 128 apart in @iov.
+ * The extents share their fences, so a batch is faster than its extents one by one. An extent that
+ * starts where the one before it in @iov ends is joined to that one, wherever its buffer is.
  *
- * Return: as for pmraid_write().
+ * Every extent is checked before any is written, so a batch that is refused writes nothing. Extents
+ * at most 128 apart in @iov that overlap are refused. If two that are further apart overlap, the
+ * later one's bytes are left. An empty extent writes nothing, but its offset must be in the volume.
+ *
+ * PMRAID_WRITE_ATOMIC_EACH takes any number of extents, each as long as an atomic write may be.
+ * PMRAID_WRITE_ATOMIC promises more, so with both flags its limits apply.
+ *
+ * Crash: the extents land in any order. So they do if the call fails with -EIO or -ENOSPC.
+ *
+ * Return: as for pmraid_write(); -EINVAL for an overlap or a NULL buffer.
  */
 int pmraid_writev(struct pmraid *vol, const struct pmraid_iov *iov, size_t count, unsigned flags);
 

@@ -204,16 +204,14 @@ static void leave_half_done(struct pmraid *vol, struct lane_lock *lane, int rc)
 	meta_suspend_io(vol, lane->waiting);
 }
 
-int write_atomically(struct pmraid *vol, const struct pmraid_iov *extents, size_t count)
+/* The extents fit a lane, and the first is not empty. */
+static int write_through_lane(struct pmraid *vol, const struct pmraid_iov *extents, size_t count)
 {
-	const struct pmraid_iov *first = extents;
 	struct lane_write write;
 	unsigned lane;
 	int rc;
 
-	while (!first->len)
-		first++;
-	write.group = volume_place(vol, first->offset).group;
+	write.group = volume_place(vol, extents->offset).group;
 	write.extents = extents;
 	write.count = count;
 	lane = take_lane(write.group);
@@ -231,5 +229,30 @@ int write_atomically(struct pmraid *vol, const struct pmraid_iov *extents, size_
 			leave_half_done(vol, &write.group->lanes[lane], rc);
 	}
 	lock_drop(&write.group->lanes[lane].lock);
+	return rc;
+}
+
+/* How many extents, from the first, fit in one lane. */
+static size_t lane_takes(const struct pmraid_iov *extents, size_t count)
+{
+	size_t bytes = extents[0].len;
+	size_t taken = 1;
+
+	while (taken < min64(count, ATOMIC_MAX_EXTENTS) &&
+	       (bytes += extents[taken].len) <= ATOMIC_MAX_BYTES)
+		taken++;
+	return taken;
+}
+
+int write_atomically(struct pmraid *vol, const struct pmraid_iov *extents, size_t count)
+{
+	/* Each lane checks again, but by then those before it would have been written. */
+	int rc = lost_anywhere(vol) ? lost_check_room(vol, extents, count) : 0;
+
+	for (size_t at = 0, taken; !rc && at < count; at += taken) {
+		taken = extents[at].len ? lane_takes(extents + at, count - at) : 1;
+		if (extents[at].len)
+			rc = write_through_lane(vol, extents + at, taken);
+	}
 	return rc;
 }

@@ -8,7 +8,10 @@
 
 #include "meta/meta.h"
 
-/* The batch must be within the atomic limits, and have some bytes to write. */
+/*
+ * Writes as many extents at a time as a lane holds. So each extent is all old or all new, and so is
+ * the whole of a batch that is within the atomic limits. No extent may be above those limits.
+ */
 int write_atomically(struct pmraid *vol, const struct pmraid_iov *extents, size_t count);
 
 /* Finishes the batches that were left half done for want of space. The caller holds no lock. */

@@ -5,6 +5,8 @@
 #include "io/atomic.h"
 #include "io/batch.h"
 
+#define ATOMIC_FLAGS (PMRAID_WRITE_ATOMIC | PMRAID_WRITE_ATOMIC_EACH)
+
 static bool overlap(const struct pmraid_iov *a, const struct pmraid_iov *b)
 {
 	return a->len && b->len && a->offset < b->offset + b->len && b->offset < a->offset + a->len;
@@ -46,6 +48,17 @@ static int check_atomic_limits(const struct pmraid_iov *iov, size_t count)
 		      ATOMIC_MAX_EXTENTS, ATOMIC_MAX_BYTES / KIB);
 }
 
+static int check_each_limit(const struct pmraid_iov *iov, size_t count)
+{
+	for (size_t i = 0; i < count; i++)
+		if (iov[i].len > ATOMIC_MAX_BYTES)
+			return refuse(-E2BIG,
+				      "extent %zu has %zu bytes, and an atomic one holds at most "
+				      "%" PRIu64 " KiB; split it up",
+				      i, iov[i].len, ATOMIC_MAX_BYTES / KIB);
+	return 0;
+}
+
 /* Refuses a bad batch before anything changes. Return: 1 if there is nothing to write. */
 static inline int check_batch(struct pmraid *vol, const struct pmraid_iov *iov, size_t count,
 			      unsigned flags)
@@ -53,7 +66,7 @@ static inline int check_batch(struct pmraid *vol, const struct pmraid_iov *iov, 
 	size_t any = 0;
 	int rc = 0;
 
-	if (unlikely(flags & ~(PMRAID_WRITE_ATOMIC | PMRAID_WRITE_FRESH)))
+	if (unlikely(flags & ~(ATOMIC_FLAGS | PMRAID_WRITE_FRESH)))
 		return refuse(-EINVAL, "unknown write flags %#x; use PMRAID_WRITE_*", flags);
 	rc = io_admit(vol);
 	if (unlikely(rc))
@@ -67,6 +80,8 @@ static inline int check_batch(struct pmraid *vol, const struct pmraid_iov *iov, 
 	}
 	if (flags & PMRAID_WRITE_ATOMIC)
 		rc = check_atomic_limits(iov, count);
+	else if (flags & PMRAID_WRITE_ATOMIC_EACH)
+		rc = check_each_limit(iov, count);
 	if (!rc && count > 1)
 		rc = check_overlaps(iov, count);
 	return rc ? rc : !any;
@@ -83,9 +98,8 @@ static inline int write_batch(struct pmraid *vol, const struct pmraid_iov *iov, 
 	if (unlikely(rc))
 		return rc < 0 ? rc : 0;
 	ticket = grace_enter(&vol->grace);
-	rc = flags & PMRAID_WRITE_ATOMIC
-		     ? write_atomically(vol, iov, count)
-		     : write_extents(vol, iov, count, flags & PMRAID_WRITE_FRESH);
+	rc = flags & ATOMIC_FLAGS ? write_atomically(vol, iov, count)
+				  : write_extents(vol, iov, count, flags & PMRAID_WRITE_FRESH);
 	grace_leave(&vol->grace, ticket);
 	return rc;
 }
