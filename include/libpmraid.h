@@ -164,6 +164,13 @@ struct pmraid_iov {
 	size_t len;
 };
 
+/* One extent of a batch of reads: `len` bytes at `offset` in the volume go to `buf`. */
+struct pmraid_read_iov {
+	uint64_t offset;
+	void *buf;
+	size_t len;
+};
+
 /* A run of the volume's bytes, and where it lies. */
 struct pmraid_extent {
 	size_t sz;
@@ -270,6 +277,30 @@ uint64_t pmraid_size(const struct pmraid *vol);
  * -ENOSPC while an atomic write waits for space: see pmraid_write().
  */
 int pmraid_read(struct pmraid *vol, void *buf, size_t len, uint64_t offset);
+
+/**
+ * pmraid_readv() - pmraid_read() for a batch
+ * @count: any number; 0 reads nothing, and @iov may then be NULL
+ *
+ * The extents' cache misses overlap, and so do their round trips to a remote member, so a batch is
+ * faster than its extents one by one. Time grows in line with @count, and memory does not grow.
+ *
+ * Every extent is checked before any is read, so a batch that is refused changes no buffer, and
+ * pmraid_errormsg() gives the index of the first bad extent. An empty extent reads nothing and may
+ * have a NULL buffer, but its offset must be in the volume.
+ *
+ * Extents may overlap in the volume. Their buffers must not overlap each other or @iov. That is not
+ * checked, and what buffers share is left with unspecified bytes.
+ *
+ * The call stops at the first extent in @iov that cannot be recovered, and pmraid_errormsg() gives
+ * the offset that failed. The extents before it have been read in full. Its buffer, and those after
+ * it, hold unspecified bytes. No buffer changes after the call has returned.
+ *
+ * Threads: as for pmraid_read(). A batch is not a snapshot: its extents are read in any order.
+ *
+ * Return: as for pmraid_read(); -EINVAL for a NULL buffer.
+ */
+int pmraid_readv(struct pmraid *vol, const struct pmraid_read_iov *iov, size_t count);
 
 /**
  * pmraid_write() - store bytes and make them durable

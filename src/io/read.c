@@ -146,3 +146,40 @@ int pmraid_read(struct pmraid *vol, void *buf, size_t len, uint64_t offset)
 	grace_leave(&vol->grace, ticket);
 	return rc;
 }
+
+/* Refuses a bad batch before any buffer changes. */
+static int check_extents(const struct pmraid *vol, const struct pmraid_read_iov *iov, size_t count)
+{
+	const uint64_t size = vol->geometry->size;
+
+	if (unlikely(!iov && count))
+		return refuse(-EINVAL, "the array of extents is NULL; pass one of %zu", count);
+	for (size_t i = 0; i < count; i++) {
+		if (unlikely(!fits(iov[i].offset, iov[i].len, size)))
+			return refuse(-ERANGE,
+				      "extent %zu, of %zu bytes at offset %" PRIu64
+				      ", reaches past the end; the volume holds %" PRIu64 " bytes",
+				      i, iov[i].len, iov[i].offset, size);
+		if (unlikely(!iov[i].buf && iov[i].len))
+			return refuse(-EINVAL,
+				      "the buffer of extent %zu is NULL; pass one of %zu bytes", i,
+				      iov[i].len);
+	}
+	return 0;
+}
+
+int pmraid_readv(struct pmraid *vol, const struct pmraid_read_iov *iov, size_t count)
+{
+	int rc = io_admit(vol);
+	unsigned ticket;
+
+	if (likely(!rc))
+		rc = check_extents(vol, iov, count);
+	if (unlikely(rc))
+		return rc;
+	ticket = grace_enter(&vol->grace);
+	for (size_t i = 0; !rc && i < count; i++)
+		rc = read_range(vol, iov[i].buf, iov[i].len, iov[i].offset);
+	grace_leave(&vol->grace, ticket);
+	return rc;
+}
