@@ -52,7 +52,13 @@ options, the other modes take only *--level*.
 ## Other modes
 
 *--targets*
-	The cases for which the project has a target. Missing one is no failure.
+	The cases for which the project has a target, and a few without one that
+	explain them. Missing one is no failure. The requests are at random offsets
+	and on one thread, unless a case says otherwise.
+
+	A batch is 16 requests at distinct offsets, which a peer gets one by one.
+	The adjacent records are one batch, from buffers that are not adjacent,
+	against *one write* of the same bytes to a second volume.
 
 *--scale*
 	What changes with ten times the size, 12 members and 64 threads.
@@ -86,13 +92,27 @@ options, the other modes take only *--level*.
 
 *--only* _TEXT_
 	Keep the cases whose "NAME against PEER" holds _TEXT_. Not with
-	*--recovery* or *--sqlite*.
+	*--recovery* or *--sqlite*. If none does, the cases are listed.
 
 *--rounds* _N_
 	Each figure is the median of so many; 9 by default.
 
+*--processes* _N_
+	Repeat the run in so many fresh processes, one after another, and report
+	the median of their medians. Where a process's memory happens to lie can
+	move a ratio by a fifth. The default is 5 with *--targets*, and otherwise 1.
+	Not with *--recovery* or *--sqlite*.
+
+*--baseline* _PATH_
+	Load the libpmraid.so of another build, and give it a volume of its own and
+	a turn in each round. The further ratio is this build's speed over that
+	one's, also in a case about the gain from more threads. A build that lacks
+	*pmraid_readv*(3) or *PMRAID_WRITE_ATOMIC_EACH* makes single reads or single
+	atomic writes instead. A copy of this build shows how much of a difference
+	is noise. Not with named members, *--recovery*, *--sqlite* or *--remote*.
+
 *--quick*
-	Changes the defaults to 3 rounds and, except with *--targets* or
+	Changes the defaults to 3 rounds, 1 process and, except with *--targets* or
 	*--remote*, level 5.
 
 *--dir* _DIR_
@@ -100,7 +120,7 @@ options, the other modes take only *--level*.
 
 *--working-set* _SIZE_
 	The bytes that each side's requests range over. The default is 8 times the
-	last-level cache. Not with *--recovery*.
+	last-level cache, and with *--targets* at least 512M. Not with *--recovery*.
 
 *--force*
 	Without it, a named member that holds data is refused.
@@ -111,18 +131,26 @@ options, the other modes take only *--level*.
 # JSON
 
 One object, printed only if the whole run succeeds. A figure that is taken in
-each round has *median*, *min*, *max* and *spread*.
+each round has *median*, *min*, *max* and *spread*. With several processes,
+those are of the processes' medians.
 
-*version*, *machine*, *rounds*
+*version*, *machine*, *rounds*, *processes*
 	What ran, where, and how often.
 
 *cases*, or *targets* with *--targets* (array)
 	Each has its *name*, the peer that it ran *against*, the *ratio*, and its
 	parameters. The objects *pmraid* and *peer* have *bytes_per_second*,
 	*p50_ns* and *p999_ns*. A case with a *target* says whether it was *met*.
+	A case of batches has *batch*, the requests in a call, or *records*, the
+	extents in a request. Its latencies are those of whole calls.
+
+	With *--baseline*, each also has the object *baseline*, and *baseline_ratio*.
 
 	With *--sqlite*, each has the objects *pmraid*, *journal* and *wal* instead,
 	with *commits_per_second* and, for the two peers, the *ratio*.
+
+*baseline*
+	The path that *--baseline* was given.
 
 *transport*
 	With *--remote*: *unix* or *tcp*.

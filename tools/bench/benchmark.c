@@ -2,13 +2,19 @@
 #include "benchmark.h"
 
 #include <inttypes.h>
+#include <stdio.h>
 #include <stdlib.h>
 
 #include "catalogue.h"
 #include "cli/message.h"
 #include "cli/report.h"
+#include "library.h"
 #include "remote.h"
 #include "reporter.h"
+#include "stage.h"
+#include "workers.h"
+
+#define TARGETS_WORKING_SET_BYTES (512 * MIB)
 
 static uint64_t divide_up(uint64_t value, uint64_t unit)
 {
@@ -19,25 +25,19 @@ static uint64_t working_set_bytes(const struct benchmark *benchmark, const struc
 {
 	uint64_t bytes = benchmark->working_set_bytes;
 
-	if (!bytes)
+	if (!bytes) {
 		bytes = WORKING_SET_CACHES * machine->cache_bytes;
+		if (benchmark->mode == MODE_TARGETS && bytes < TARGETS_WORKING_SET_BYTES)
+			bytes = TARGETS_WORKING_SET_BYTES;
+	}
 	return divide_up(bytes, WORKING_SET_UNIT_BYTES) * WORKING_SET_UNIT_BYTES;
 }
 
-/* Trials run one after another, so the largest decides. */
 static int check_space(const struct run *run, const struct trials *trials)
 {
-	uint64_t needed_mib = 0, free_mib = run->machine.free_bytes / MIB;
+	uint64_t needed_mib = divide_up(stage_footprint_bytes(run, trials), MIB);
+	uint64_t free_mib = run->machine.free_bytes / MIB;
 
-	for (const struct trial *t = trials->list; t < trials->list + trials->count; t++) {
-		struct subject_setup setup = trial_setup(run, t);
-		uint64_t mib = divide_up(subject_pmraid.footprint_bytes(&setup), MIB);
-
-		if (t->peer->open)
-			mib += divide_up(t->peer->footprint_bytes(&setup), MIB);
-		if (mib > needed_mib)
-			needed_mib = mib;
-	}
 	if (needed_mib <= free_mib)
 		return 0;
 	complain("a working set of %s needs %" PRIu64 " MiB in %s, which has %" PRIu64
@@ -77,12 +77,22 @@ static int check_trials(const struct run *run, const struct trials *trials)
 	warn_of_surplus_members(run, trials);
 	if (any)
 		return check_space(run, trials);
-	if (trials->count)
-		complain("this build lacks %s; install its development files and build again",
-			 trials->list->peer->name);
-	else
-		complain("no case matches --only; give part of a name, such as \"level 5, 4 KiB\"");
+	complain("this build lacks %s; install its development files and build again",
+		 trials->list->peer->name);
 	return -1;
+}
+
+static void list_cases(const struct run *run, struct benchmark benchmark)
+{
+	const char *only = benchmark.only;
+	struct trials all;
+
+	benchmark.only = NULL;
+	all = catalogue_list(&benchmark, run->working_set_bytes);
+	complain("no case matches --only '%s'; give part of one of these:", only);
+	for (const struct trial *t = all.list; t < all.list + all.count; t++)
+		fprintf(stderr, "  %s against %s\n", t->name, t->peer->name);
+	free(all.list);
 }
 
 /* Measures the overheads once for each volume of the usual width. */
@@ -104,27 +114,46 @@ static int run_trials(struct run *run, const struct results *results)
 	if (results->mode == MODE_REMOTE)
 		return remote_run(run, &results->trials);
 #endif
-	return trials_run(run, &results->trials);
+	return stage_run(run, &results->trials);
+}
+
+static int run_and_report(const struct benchmark *benchmark, struct run *run,
+			  struct results *results)
+{
+	const struct reporter *reporter = benchmark->json ? &reporter_json : &reporter_table;
+
+	if (!results->trials.count) {
+		list_cases(run, *benchmark);
+		return -1;
+	}
+	if (check_trials(run, &results->trials) ||
+	    (benchmark->mode == MODE_SCALE && measure_overheads(run, results)) ||
+	    (run->processes > 1 ? workers_run(run, &results->trials) : run_trials(run, results)))
+		return -1;
+	reporter->speed(run, results);
+	return report_flush() ? 0 : -1;
 }
 
 int benchmark_run(const struct benchmark *benchmark)
 {
-	const struct reporter *reporter = benchmark->json ? &reporter_json : &reporter_table;
+	struct library baseline;
 	struct run run = { .rounds = benchmark->rounds,
+			   .processes = benchmark->processes,
+			   .baseline = benchmark->baseline ? &baseline : NULL,
 			   .named = benchmark->named,
 			   .tcp = benchmark->tcp };
 	struct results results = { .mode = benchmark->mode };
 	int err;
 
-	if (machine_probe(&run.machine, benchmark->dir))
+	if (machine_probe(&run.machine, benchmark->dir) ||
+	    (benchmark->baseline && library_load(&baseline, benchmark->baseline)))
 		return -1;
 	run.working_set_bytes = working_set_bytes(benchmark, &run.machine);
 	results.trials = catalogue_list(benchmark, run.working_set_bytes);
-	err = check_trials(&run, &results.trials) ||
-	      (benchmark->mode == MODE_SCALE && measure_overheads(&run, &results)) ||
-	      run_trials(&run, &results);
-	if (!err)
-		reporter->speed(&run, &results);
+	if (is_worker())
+		err = run_trials(&run, &results) || worker_hand_over(&run, &results.trials);
+	else
+		err = run_and_report(benchmark, &run, &results);
 	free(results.trials.list);
-	return !err && report_flush() ? 0 : -1;
+	return err ? -1 : 0;
 }

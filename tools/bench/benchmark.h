@@ -27,11 +27,12 @@ struct benchmark {
 	struct choices sizes, patterns, operations, threads, flags;
 	unsigned members; /* 0: as is usual for the level */
 	struct named_members named;
-	const char *only; /* NULL, or what the name of a trial must contain */
+	const char *only;     /* NULL, or what the name of a trial must contain */
+	const char *baseline; /* NULL, or the path of another build of the library */
 	const char *dir;
 	uint64_t working_set_bytes; /* 0: chosen from the size of the cache */
 	uint64_t volume_bytes;	    /* for recovery; 0: 1 GiB, then 10 GiB */
-	unsigned rounds;
+	unsigned rounds, processes;
 	bool tcp;
 	bool json;
 };

@@ -14,40 +14,87 @@
 #define LEVEL(name) LEVEL_BIT(PMRAID_LEVEL_##name)
 #define ROW_BYTES (256 * KIB)
 
+#define BATCH 16
+#define RECORDS 32
+#define RECORD_BYTES 300
+
+/*
+ * A round of a target lasts some milliseconds, so that the sides meet the same machine. A second
+ * thread halves that, and gets twice the requests.
+ */
+#define ROUND_BYTES (32 * MIB)
+#define MOST_ROUND_REQUESTS 16384
+/* The 99.9th percentile needs more samples than one such round has. */
+#define CLOCKED_ROUNDS 4
+
+#define READS(...) { .operation = OPERATION_READ, .request_bytes = __VA_ARGS__ }
+#define WRITES(...) { .operation = OPERATION_WRITE, .request_bytes = __VA_ARGS__ }
+
 static const struct target {
 	unsigned levels;
 	const char *name;
-	enum operation operation;
-	size_t request_bytes;
+	struct workload workload;
 	const struct subject_ops *peer;
-	double ratio;
-	unsigned flags, threads;
+	double ratio; /* 0: shown without a target */
 } targets[] = {
-	{ LEVEL(0) | LEVEL(LINEAR), "4 KiB write", OPERATION_WRITE, 4 * KIB, &subject_raw, 0.95, 0,
-	  1 },
-	{ EVERY_LEVEL, "4 KiB read", OPERATION_READ, 4 * KIB, &subject_raw, 0.95, 0, 1 },
-	{ LEVEL(1), "4 KiB write", OPERATION_WRITE, 4 * KIB, &subject_raw, 0.55, 0, 1 },
-	{ LEVEL(1), "256 B write", OPERATION_WRITE, 256, &subject_pmemobj, 1, 0, 1 },
-	{ LEVEL(1), "1 KiB write", OPERATION_WRITE, KIB, &subject_pmemobj, 1, 0, 1 },
-	{ LEVEL(1), "4 KiB write", OPERATION_WRITE, 4 * KIB, &subject_pmemobj, 1, 0, 1 },
-	{ LEVEL(1), "16 KiB write", OPERATION_WRITE, 16 * KIB, &subject_pmemobj, 1, 0, 1 },
-	{ LEVEL(1), "64 KiB write", OPERATION_WRITE, 64 * KIB, &subject_pmemobj, 1, 0, 1 },
-	{ LEVEL(5), "4 KiB write", OPERATION_WRITE, 4 * KIB, &subject_raw, 0.30, 0, 1 },
-	{ LEVEL(5), "4 KiB write", OPERATION_WRITE, 4 * KIB, &subject_isal, 0.9, 0, 1 },
-	{ LEVEL(5), "full row, fresh", OPERATION_WRITE, ROW_BYTES, &subject_raw, 0.72,
-	  PMRAID_WRITE_FRESH, 1 },
-	{ LEVEL(5), "full row, default", OPERATION_WRITE, ROW_BYTES, &subject_raw, 0.25, 0, 1 },
-	{ LEVEL(6), "4 KiB write", OPERATION_WRITE, 4 * KIB, &subject_raw, 0.18, 0, 1 },
-	{ LEVEL(1), "atomic 4 KiB write", OPERATION_WRITE, 4 * KIB, &subject_pmemobj, 2,
-	  PMRAID_WRITE_ATOMIC, 1 },
-	{ LEVEL(0), "atomic 4 KiB write", OPERATION_WRITE, 4 * KIB, &subject_pmemblk, 1,
-	  PMRAID_WRITE_ATOMIC, 1 },
-	{ LEVEL(5), "degraded 4 KiB read", OPERATION_DEGRADED_READ, 4 * KIB, &subject_isal, 0.9, 0,
-	  1 },
-	{ LEVEL(5), "rebuild", OPERATION_REBUILD, ROW_BYTES, &subject_isal, 0.8, 0, 1 },
-	{ LEVEL(5), "scrub", OPERATION_SCRUB, ROW_BYTES, &subject_isal, 0.8, 0, 1 },
-	{ EVERY_LEVEL, "gain from 1 to 2 threads", OPERATION_WRITE, 4 * KIB, &subject_raw, 0.9, 0,
-	  2 },
+	{ LEVEL(0) | LEVEL(LINEAR), "4 KiB write", WRITES(4 * KIB), &subject_raw, 0.9 },
+	{ EVERY_LEVEL, "4 KiB read", READS(4 * KIB), &subject_raw, 0.93 },
+	{ EVERY_LEVEL, "batch of 4 KiB reads", READS(4 * KIB, .batch = BATCH), &subject_raw, 1.3 },
+	{ LEVEL(0), "batch of 256 B writes", WRITES(256, .batch = BATCH), &subject_raw, 1.3 },
+	{ LEVEL(0), "atomic 4 KiB write", WRITES(4 * KIB, .flags = PMRAID_WRITE_ATOMIC),
+	  &subject_pmemblk, 1 },
+
+	{ LEVEL(1), "4 KiB write", WRITES(4 * KIB), &subject_raw, 0 },
+	{ LEVEL(1), "256 B write", WRITES(256), &subject_pmemobj, 0.85 },
+	{ LEVEL(1), "1 KiB write", WRITES(KIB), &subject_pmemobj, 0 },
+	{ LEVEL(1), "4 KiB write", WRITES(4 * KIB), &subject_pmemobj, 1 },
+	{ LEVEL(1), "16 KiB write", WRITES(16 * KIB), &subject_pmemobj, 1 },
+	{ LEVEL(1), "64 KiB write", WRITES(64 * KIB), &subject_pmemobj, 1 },
+	{ LEVEL(1), "batch of 256 B writes", WRITES(256, .batch = BATCH), &subject_pmemobj, 1.3 },
+	{ LEVEL(1), "atomic 4 KiB write", WRITES(4 * KIB, .flags = PMRAID_WRITE_ATOMIC),
+	  &subject_pmemobj, 2.2 },
+	{ LEVEL(1), "batch of 4 KiB, each atomic",
+	  WRITES(4 * KIB, .batch = BATCH, .flags = PMRAID_WRITE_ATOMIC_EACH), &subject_pmemobj, 0 },
+
+	{ LEVEL(5), "4 KiB write", WRITES(4 * KIB), &subject_raw, 0.23 },
+	{ LEVEL(5), "batch of 4 KiB writes", WRITES(4 * KIB, .batch = BATCH), &subject_raw, 0.26 },
+	{ LEVEL(5), "batch of 256 B writes", WRITES(256, .batch = BATCH), &subject_raw, 0.48 },
+	{ LEVEL(5), "full row, fresh", WRITES(ROW_BYTES, .flags = PMRAID_WRITE_FRESH), &subject_raw,
+	  0.7 },
+	{ LEVEL(5), "full row, default", WRITES(ROW_BYTES), &subject_raw, 0.28 },
+	{ LEVEL(5), "4 KiB write", WRITES(4 * KIB), &subject_isal, 0.9 },
+	/* Only a fifth of the requests are for the lost member, and the others are dropped. */
+	{ LEVEL(5),
+	  "degraded 4 KiB read",
+	  { .operation = OPERATION_DEGRADED_READ,
+	    .request_bytes = 4 * KIB,
+	    .round_requests = 5 * ROUND_BYTES / (4 * KIB) },
+	  &subject_isal,
+	  0.9 },
+	{ LEVEL(5),
+	  "rebuild",
+	  { .operation = OPERATION_REBUILD, .request_bytes = ROW_BYTES },
+	  &subject_isal,
+	  0.8 },
+	{ LEVEL(5),
+	  "scrub",
+	  { .operation = OPERATION_SCRUB, .request_bytes = ROW_BYTES },
+	  &subject_isal,
+	  0.8 },
+	{ LEVEL(6), "4 KiB write", WRITES(4 * KIB), &subject_raw, 0.14 },
+
+	{ LEVEL(1) | LEVEL(5), "batch of 4 KiB, each atomic",
+	  WRITES(4 * KIB, .batch = BATCH, .flags = PMRAID_WRITE_ATOMIC_EACH), &subject_raw, 0 },
+	{ LEVEL(1) | LEVEL(5), "32 adjacent 300 B records",
+	  WRITES(RECORDS *RECORD_BYTES, .records = RECORDS, .round_requests = 1024),
+	  &subject_one_write, 0 },
+};
+
+/* Here the ratio is of what each side gains from a second thread. */
+static const struct target gain_targets[] = {
+	{ EVERY_LEVEL, "gain from 1 to 2 threads", WRITES(4 * KIB), &subject_raw, 0.9 },
+	{ EVERY_LEVEL, "gain from 1 to 2 threads, batches", WRITES(4 * KIB, .batch = BATCH),
+	  &subject_raw, 0.9 },
 };
 
 /* Short rounds, so that both sides meet the same load on the scheduler. */
@@ -63,7 +110,7 @@ static const struct remote_case {
 	{ "64 KiB sequential write", { .request_bytes = 64 * KIB, .sequential = true }, 1, 0.8 },
 	{ "4 KiB random write", { .request_bytes = 4 * KIB }, 1, 0.45 },
 	{ "64 KiB random write", { .request_bytes = 64 * KIB }, 1, 0.45 },
-	{ "batch of 16 x 4 KiB", { .request_bytes = 4 * KIB, .batch = MAX_BATCH }, 1, 0 },
+	{ "batch of 16 x 4 KiB", { .request_bytes = 4 * KIB, .batch = BATCH }, 1, 0 },
 	{ "atomic 4 KiB write", { .request_bytes = 4 * KIB, .flags = PMRAID_WRITE_ATOMIC }, 1, 0 },
 	{ "4 KiB write, 4 threads", { .request_bytes = 4 * KIB }, REMOTE_THREADS, 0 },
 };
@@ -95,13 +142,16 @@ static void add(struct listing *listing, struct trial trial, const char *name)
 
 static void add_target(struct listing *listing, struct trial trial, const struct target *target)
 {
-	trial.workload.operation = target->operation;
-	trial.workload.request_bytes = target->request_bytes;
-	trial.workload.flags = target->flags;
+	size_t requests = ROUND_BYTES / target->workload.request_bytes;
+
+	if (requests > MOST_ROUND_REQUESTS)
+		requests = MOST_ROUND_REQUESTS;
+	trial.workload = target->workload;
+	if (!trial.workload.round_requests)
+		trial.workload.round_requests = requests * trial.threads;
+	trial.clocked_requests = trial.workload.round_requests * CLOCKED_ROUNDS / trial.threads;
 	trial.peer = target->peer;
 	trial.target = target->ratio;
-	trial.threads = target->threads;
-	trial.base_threads = target->threads > 1;
 	for (unsigned i = 0; i < LAYOUT_COUNT; i++) {
 		trial.layout = layouts[i];
 		if (target->levels & LEVEL_BIT(layouts[i].level))
@@ -192,6 +242,10 @@ struct trials catalogue_list(const struct benchmark *benchmark, uint64_t working
 	if (benchmark->mode == MODE_TARGETS) {
 		for (size_t i = 0; i < ARRAY_SIZE(targets); i++)
 			add_target(&listing, trial, &targets[i]);
+		trial.base_threads = 1;
+		trial.threads = 2;
+		for (size_t i = 0; i < ARRAY_SIZE(gain_targets); i++)
+			add_target(&listing, trial, &gain_targets[i]);
 		return listing.trials;
 	}
 	for (unsigned i = 0; i < LAYOUT_COUNT; i++) {

@@ -7,7 +7,7 @@
 #include "benchmark.h"
 #include "cli/message.h"
 #include "cli/names.h"
-#include "runner.h"
+#include "workers.h"
 
 #define LINE_BYTES 64
 
@@ -148,6 +148,11 @@ bool parse_flags(const char *option, const char *text, void *target)
 bool parse_rounds(const char *option, const char *text, void *target)
 {
 	return parse_count(option, text, MAX_ROUNDS, target);
+}
+
+bool parse_processes(const char *option, const char *text, void *target)
+{
+	return parse_count(option, text, MAX_PROCESSES, target);
 }
 
 bool parse_members(const char *option, const char *text, void *target)

@@ -15,6 +15,7 @@ bool parse_flags(const char *option, const char *text, void *target);
 
 /* These fill an unsigned. */
 bool parse_rounds(const char *option, const char *text, void *target);
+bool parse_processes(const char *option, const char *text, void *target);
 bool parse_members(const char *option, const char *text, void *target);
 
 #endif

@@ -11,9 +11,11 @@
 #include "cli/text.h"
 #include "commits.h"
 #include "recovery.h"
+#include "workers.h"
 
 #define DEFAULT_ROUNDS 9
 #define QUICK_ROUNDS 3
+#define TARGETS_PROCESSES 5
 #define MAX_WORKING_SET_BYTES (MIB * GIB)
 
 static struct benchmark asked = { .dir = "/dev/shm" };
@@ -100,6 +102,12 @@ static const char *find_conflict(size_t named)
 		return "--force needs the members that it may overwrite";
 	if (asked.only && (recovery || sqlite))
 		return "--recovery and --sqlite have no --only; give --level instead";
+	if (asked.processes && (recovery || sqlite))
+		return "--recovery and --sqlite run in one process; leave out --processes";
+	if (asked.baseline && (recovery || sqlite || remote))
+		return "--recovery, --sqlite and --remote time one build; leave out --baseline";
+	if (asked.baseline && named)
+		return "two builds cannot share named members; give --dir instead";
 	if (asked.volume_bytes && !recovery)
 		return "--volume-size needs --recovery; for speed, give --working-set";
 	return NULL;
@@ -135,7 +143,7 @@ static void warn_of_idle_options(void)
 		writes |= asked.operations.values[i] != OPERATION_READ;
 	if (asked.flags.count && !writes)
 		complain("warning: --op names no writes, so --flags is ignored");
-	if (quick && asked.rounds && (asked.levels || targets || remote))
+	if (quick && asked.rounds && (targets ? asked.processes : asked.levels || remote))
 		complain("warning: --quick only sets defaults that other options replace, and is "
 			 "ignored");
 }
@@ -157,12 +165,16 @@ static int run_command(const char *const operands[], size_t count)
 		complain("%s", conflict);
 		return STATUS_USAGE;
 	}
-	warn_of_idle_options();
-	newfile_warn(operands, count);
+	if (!is_worker()) {
+		warn_of_idle_options();
+		newfile_warn(operands, count);
+	}
 	if (!asked.levels && (scale || (quick && !targets && !remote)))
 		asked.levels = LEVEL_BIT(PMRAID_LEVEL_5);
 	if (!asked.rounds)
 		asked.rounds = quick ? QUICK_ROUNDS : DEFAULT_ROUNDS;
+	if (!asked.processes)
+		asked.processes = targets && !quick ? TARGETS_PROCESSES : 1;
 	if (recovery)
 		return run_recovery();
 	if (sqlite)
@@ -201,13 +213,17 @@ static const struct cli_option options[] = {
 	SWITCH_OPTION("scale", &scale, "ten times the size, 12 members and 64 threads"),
 	VALUE_OPTION("only", "TEXT", parse_string, &asked.only,
 		     "cases with TEXT in \"NAME against PEER\""),
-	SWITCH_OPTION("quick", &quick, "3 rounds, and level 5 unless --level or --targets"),
+	SWITCH_OPTION("quick", &quick, "3 rounds, 1 process, and level 5 unless --targets"),
 	SWITCH_OPTION("force", &asked.named.force, "overwrite named members that hold data"),
 	VALUE_OPTION("dir", "DIR", parse_string, &asked.dir,
 		     "on tmpfs or a DAX mount (default: /dev/shm)"),
 	SIZE_OPTION("working-set", parse_working_set, &asked.working_set_bytes,
 		    "of each side (default: 8 times the last-level cache)"),
 	VALUE_OPTION("rounds", "N", parse_rounds, &asked.rounds, "for each case (default: 9)"),
+	VALUE_OPTION("processes", "N", parse_processes, &asked.processes,
+		     "that repeat the run (default: 1; --targets: 5)"),
+	VALUE_OPTION("baseline", "PATH", parse_string, &asked.baseline,
+		     "of another build's libpmraid.so, to time as well"),
 	SWITCH_OPTION("recovery", &recovery, "time the open after a crash instead"),
 	SIZE_OPTION("volume-size", parse_working_set, &asked.volume_bytes,
 		    "for --recovery (default: 1G, then 10G)"),
@@ -232,7 +248,11 @@ static const struct command bench_command = {
 		"\n"
 		"The peers of --targets are also libpmemobj with one replica (a plain copy, or a\n"
 		"transaction for atomic writes), libpmemblk, and level 5 made of ISA-L and\n"
-		"libpmem2 with the write hole open. A missed target does not fail the run.\n"
+		"libpmem2 with the write hole open. A batch is 16 requests, which a peer gets\n"
+		"one by one. The working set is at least 512M by default, and each figure is the\n"
+		"median of 5 fresh processes. A missed target does not fail the run.\n"
+		"\n"
+		"With --baseline, another build of the library takes a turn in each round too.\n"
 		"\n"
 		"Named members are overwritten and left blank. The peers still run in --dir,\n"
 		"which must be on the same kind of memory.\n"
@@ -249,14 +269,16 @@ static const struct command bench_command = {
 		"\n"
 		"It makes and removes its own files. Only SIGKILL or a crash can leave a\n"
 		"pmraid-bench.* directory behind.\n",
-	.examples = "  pmraid-bench --quick\n"
-		    "  pmraid-bench --targets --only 'level 5'\n"
-		    "  pmraid-bench --level 1,5 --size 64,4K,1M --op write --threads 1,2\n"
-		    "  pmraid-bench --level 1 --dir /mnt/pmem0 /dev/dax1.0 /dev/dax2.0\n"
-		    "  pmraid-bench --recovery --volume-size 2G\n"
-		    "  pmraid-bench --sqlite --dir /mnt/pmem0\n"
-		    "  pmraid-bench --remote --tcp\n"
-		    "  pmraid-bench --dir /mnt/pmem0 --working-set 4G --json > speed.json\n",
+	.examples =
+		"  pmraid-bench --quick\n"
+		"  pmraid-bench --targets --only 'level 5'\n"
+		"  pmraid-bench --targets --only batch --baseline ../old/build/src/libpmraid.so\n"
+		"  pmraid-bench --level 1,5 --size 64,4K,1M --op write --threads 1,2\n"
+		"  pmraid-bench --level 1 --dir /mnt/pmem0 /dev/dax1.0 /dev/dax2.0\n"
+		"  pmraid-bench --recovery --volume-size 2G\n"
+		"  pmraid-bench --sqlite --dir /mnt/pmem0\n"
+		"  pmraid-bench --remote --tcp\n"
+		"  pmraid-bench --dir /mnt/pmem0 --working-set 4G --json > speed.json\n",
 	.options = options,
 	.check = check_members,
 	.run = run_command,
@@ -265,5 +287,6 @@ static const struct command bench_command = {
 int main(int argc, char **argv)
 {
 	command_prepare_process();
+	workers_init(argc, argv);
 	return command_run(&bench_command, "pmraid-bench", argc - 1, argv + 1);
 }

@@ -8,6 +8,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "batches.h"
 #include "cli/message.h"
 #include "cli/progress.h"
 
@@ -65,25 +66,21 @@ static int play(const struct team *team, size_t first, size_t end, unsigned char
 }
 
 /* The latency of a request is that of its batch. */
-static int play_batches(const struct team *team, size_t first, size_t end)
+static int play_batches(const struct team *team, size_t first, size_t end,
+			const struct batches *batches)
 {
-	const struct workload *workload = &team->plan->workload;
-	const struct request *requests = team->plan->requests;
 	double *latencies_ns = team->pass->latencies_ns;
-	struct pmraid_iov iov[MAX_BATCH];
 
-	for (size_t at = first; at < end; at += workload->batch) {
-		size_t count = end - at < workload->batch ? end - at : workload->batch;
+	for (size_t at = first, count; at < end; at += count) {
 		double start = latencies_ns ? now_seconds() : 0, ns;
 
-		for (size_t i = 0; i < count; i++)
-			iov[i] =
-				(struct pmraid_iov){ requests[at + i].offset, requests[at + i].data,
-						     workload->request_bytes };
-		if (team->subject->ops->writev(team->subject->state, iov, count, workload->flags))
+		count = batches_next(batches, at, end);
+		if (batches_call(batches, at - first, count))
 			return -1;
 		if (!latencies_ns)
 			continue;
+		if (batches->writes)
+			wait_for_stores();
 		ns = (now_seconds() - start) * 1e9;
 		for (size_t i = 0; i < count; i++)
 			latencies_ns[at + i] = ns;
@@ -97,18 +94,26 @@ static void *take_part(void *arg)
 	struct team *team = player->team;
 	size_t count = team->plan->count, threads = team->pass->threads;
 	size_t first = count * player->index / threads, end = count * (player->index + 1) / threads;
-	unsigned char *buffer = buffer_new(team->plan->workload.request_bytes);
+	const struct workload *workload = &team->plan->workload;
+	unsigned char *buffer = buffer_new(workload->request_bytes);
+	bool batched = workload->batch || workload->records;
+	struct batches batches = { 0 };
 
+	if (batched && workload->operation == OPERATION_WRITE)
+		batches_init_writes(&batches, team->subject, team->plan, first, end - first);
+	else if (batched)
+		batches_init_reads(&batches, team->subject, team->plan, first, end - first);
 	player->before.sz = player->after.sz = sizeof(struct pmraid_costs);
 	player->err = pmraid_get_thread_costs(&player->before);
 	atomic_fetch_sub(&team->absent, 1);
 	while (atomic_load(&team->absent))
 		sched_yield();
 	player->start = now_seconds();
-	player->err |= team->plan->workload.batch ? play_batches(team, first, end)
-						  : play(team, first, end, buffer);
+	player->err |=
+		batched ? play_batches(team, first, end, &batches) : play(team, first, end, buffer);
 	player->end = now_seconds();
 	player->err |= pmraid_get_thread_costs(&player->after);
+	batches_free(&batches);
 	free(buffer);
 	return NULL;
 }
@@ -181,26 +186,40 @@ int pass_run(struct pass *pass, const struct subject *subject, const struct plan
 	return 0;
 }
 
+static int compare(const struct subject *subject, const struct request *request,
+		   const unsigned char *found, size_t len)
+{
+	if (!memcmp(found, request->data, len))
+		return 0;
+	complain("%s read back other bytes than the %zu written at offset %" PRIu64
+		 "; this is a bug or faulty memory, so please report it",
+		 subject->ops->name, len, request->offset);
+	return -1;
+}
+
+/* A workload of batches is read back in batches, so that the call which is timed is checked. */
 int pass_check(const struct subject *subject, const struct plan *plan, uint64_t *bytes)
 {
 	size_t len = plan->workload.request_bytes;
-	unsigned char *buffer = buffer_new(len);
+	struct batches reads;
 	int err = 0;
 
-	for (size_t i = 0; i < plan->count && !err; i++) {
-		const struct request *request = &plan->requests[i];
+	batches_init_reads(&reads, subject, plan, 0, plan->count);
+	for (size_t at = 0, count; at < plan->count && !err; at += count) {
+		const struct request *requests = plan->requests + at;
 
-		if (!request->data)
+		count = batches_next(&reads, at, plan->count);
+		if (!requests->data)
 			continue;
-		err = subject->ops->read(subject->state, buffer, len, request->offset);
-		if (!err && memcmp(buffer, request->data, len) != 0) {
-			complain("%s read back other bytes than the %zu written at offset %" PRIu64
-				 "; this is a bug or faulty memory, so please report it",
-				 subject->ops->name, len, request->offset);
-			err = -1;
-		}
-		*bytes += len;
+		if (plan->workload.batch)
+			err = batches_call(&reads, at, count);
+		else
+			err = subject->ops->read(subject->state, reads.buffer, len,
+						 requests->offset);
+		for (size_t i = 0; i < count && !err; i++)
+			err = compare(subject, &requests[i], reads.buffer + i * len, len);
+		*bytes += count * len;
 	}
-	free(buffer);
+	batches_free(&reads);
 	return err;
 }

@@ -6,11 +6,6 @@
 #include "subject.h"
 #include "workload.h"
 
-struct subject {
-	const struct subject_ops *ops;
-	void *state; /* NULL until it is open */
-};
-
 struct pass {
 	unsigned threads;
 	double *latencies_ns; /* one for each request; NULL leaves the clock out of the loop */

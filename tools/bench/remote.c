@@ -15,7 +15,7 @@ static int open_sides(const struct run *run, const struct trial *trial, struct s
 		return -1;
 	setup.server = server;
 	err = server_start(server, scratch.path, run->tcp);
-	for (struct subject *s = sides; s < sides + SIDE_COUNT && !err; s++)
+	for (struct subject *s = sides; s <= sides + SIDE_PEER && !err; s++)
 		err = s->ops->open(&s->state, scratch.path, &setup);
 	server->dir = NULL;
 	return scratch_remove(&scratch) ? -1 : err;
@@ -27,8 +27,11 @@ int remote_run(struct run *run, const struct trials *trials)
 	struct server server = { 0 };
 	int err = open_sides(run, trials->list, &server, sides) ||
 		  subject_mirror_describe(sides[SIDE_OURS].state, &run->volume) ||
-		  trials_run_on(run, trials, sides);
+		  subject_fill(&sides[SIDE_OURS], run->working_set_bytes) ||
+		  subject_fill(&sides[SIDE_PEER], run->working_set_bytes);
 
+	for (unsigned i = 0; i < trials->count && !err; i++)
+		err = trial_run(run, &trials->list[i], sides);
 	for (struct subject *s = sides; s < sides + SIDE_COUNT; s++)
 		if (s->state)
 			err |= s->ops->close(s->state);

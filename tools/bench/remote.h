@@ -13,7 +13,7 @@ extern const struct subject_ops subject_nbd;
 
 int subject_mirror_describe(void *state, struct volume_facts *facts);
 
-/* As trials_run(), with an nbdkit that lasts as long as the call. */
+/* As stage_run(), with an nbdkit that lasts as long as the call. */
 int remote_run(struct run *run, const struct trials *trials);
 
 #endif

@@ -5,6 +5,7 @@
 #include "cli/message.h"
 #include "cli/names.h"
 #include "cli/report.h"
+#include "library.h"
 #include "reporter.h"
 
 static void add_figure(struct json_object *object, const char *key, double value)
@@ -39,7 +40,7 @@ static struct json_object *side_json(const struct trial *trial, enum side side)
 	return object;
 }
 
-static struct json_object *trial_json(const struct trial *trial)
+static struct json_object *trial_json(const struct run *run, const struct trial *trial)
 {
 	const struct workload *workload = &trial->workload;
 	struct json_object *object = report_object();
@@ -59,6 +60,8 @@ static struct json_object *trial_json(const struct trial *trial)
 	report_add_number(object, "request_bytes", workload->request_bytes);
 	if (workload->batch)
 		report_add_number(object, "batch", workload->batch);
+	if (workload->records)
+		report_add_number(object, "records", workload->records);
 	report_add_number(object, "threads", trial->threads);
 	report_add_number(object, "working_set_bytes", trial->working_set_bytes);
 	report_add_number(object, "checked_bytes", trial->checked_bytes);
@@ -66,6 +69,10 @@ static struct json_object *trial_json(const struct trial *trial)
 	add_figure(object, "fences_per_write", trial->fences);
 	report_add(object, "pmraid", side_json(trial, SIDE_OURS));
 	report_add(object, "peer", side_json(trial, SIDE_PEER));
+	if (run->baseline) {
+		report_add(object, "baseline", side_json(trial, SIDE_BASELINE));
+		report_add(object, "baseline_ratio", summary_json(&trial->baseline_ratio));
+	}
 	return object;
 }
 
@@ -107,10 +114,13 @@ static void json_speed(const struct run *run, const struct results *results)
 
 	for (const struct trial *t = trials->list; t < trials->list + trials->count; t++) {
 		if (t->measured)
-			report_append(cases, trial_json(t));
+			report_append(cases, trial_json(run, t));
 		else
 			report_append(skipped, must_have(json_object_new_string(t->name)));
 	}
+	report_add_number(root, "processes", run->processes);
+	if (run->baseline)
+		report_add_string(root, "baseline", run->baseline->path);
 	report_add_number(root, "working_set_bytes", run->working_set_bytes);
 	if (results->mode == MODE_REMOTE)
 		report_add_string(root, "transport", run->tcp ? "tcp" : "unix");

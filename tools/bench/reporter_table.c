@@ -5,6 +5,7 @@
 
 #include "cli/names.h"
 #include "cli/report.h"
+#include "library.h"
 #include "reporter.h"
 #include "victim.h"
 
@@ -42,15 +43,16 @@ static void print_figure(int width, int decimals, double value)
 		printf(" %*s", width, "-");
 }
 
-static void print_ratios(const struct trials *trials, enum mode mode)
+static void print_ratios(const struct run *run, const struct trials *trials, enum mode mode)
 {
 	bool remote = mode == MODE_REMOTE, targets = remote || mode == MODE_TARGETS;
 	double unit = remote ? MIB : GIB;
 	int width = name_width(trials);
 
-	printf("\n%-*s %-10s %7s %12s %10s %6s %6s%s\n", width, "case", "against", "threads",
+	printf("\n%-*s %-10s %7s %12s %10s %6s %6s%s%s\n", width, "case", "against", "threads",
 	       remote ? "pmraid MiB/s" : "pmraid GiB/s", remote ? "peer MiB/s" : "peer GiB/s",
-	       "ratio", "spread", targets ? " target" : "");
+	       "ratio", "spread", run->baseline ? " to baseline spread" : "",
+	       targets ? " target" : "");
 	for (const struct trial *t = trials->list; t < trials->list + trials->count; t++) {
 		printf("%-*s %-10s", width, t->name, t->peer->name);
 		if (!t->measured) {
@@ -61,6 +63,9 @@ static void print_ratios(const struct trials *trials, enum mode mode)
 		       t->sides[SIDE_OURS].bytes_per_second.median / unit,
 		       t->sides[SIDE_PEER].bytes_per_second.median / unit, t->ratio.median,
 		       100 * t->ratio.spread);
+		if (run->baseline)
+			printf(" %11.3f %5.0f%%", t->baseline_ratio.median,
+			       100 * t->baseline_ratio.spread);
 		if (t->target > 0)
 			printf(" %6.2f %s", t->target, trial_met(t) ? "met" : "missed");
 		if (t->base_threads)
@@ -70,12 +75,13 @@ static void print_ratios(const struct trials *trials, enum mode mode)
 	}
 }
 
-static void print_costs(const struct trials *trials)
+static void print_costs(const struct run *run, const struct trials *trials)
 {
 	int width = name_width(trials);
 
-	printf("\n%-*s %-10s %7s %8s %8s %8s %10s %8s %6s\n", width, "case", "against", "threads",
-	       "p50", "p99.9", "peer p50", "peer p99.9", "stored", "fences");
+	printf("\n%-*s %-10s %7s %8s %8s %8s %10s %8s %6s%s\n", width, "case", "against", "threads",
+	       "p50", "p99.9", "peer p50", "peer p99.9", "stored", "fences",
+	       run->baseline ? " baseline p50 baseline p99.9" : "");
 	for (const struct trial *t = trials->list; t < trials->list + trials->count; t++) {
 		if (t->sides[SIDE_OURS].p50_ns <= 0)
 			continue;
@@ -86,6 +92,10 @@ static void print_costs(const struct trials *trials)
 		print_figure(10, 0, t->sides[SIDE_PEER].p999_ns);
 		print_figure(8, 0, t->stored_bytes);
 		print_figure(6, 2, t->fences);
+		if (run->baseline) {
+			print_figure(12, 0, t->sides[SIDE_BASELINE].p50_ns);
+			print_figure(14, 0, t->sides[SIDE_BASELINE].p999_ns);
+		}
 		printf("\n");
 	}
 }
@@ -108,8 +118,7 @@ static const char raw_legend[] =
 	"Raw is libpmem2's non-temporal copy and drain to one mapping, or memcpy for reads.";
 static const char remote_legend[] =
 	"The volume has a local member and a remote one. The peer is one FUA write at a\n"
-	"time to another export of that server, with a connection for each thread. A batch\n"
-	"has the latency of all its extents, and the stores and fences of one. The checks\n"
+	"time to another export of that server, with a connection for each thread. The checks\n"
 	"read the server's files.";
 
 static void table_speed(const struct run *run, const struct results *results)
@@ -117,19 +126,29 @@ static void table_speed(const struct run *run, const struct results *results)
 	print_machine(&run->machine, &run->volume);
 	report_field("Working set", "%s on each side%s", size_short(run->working_set_bytes).text,
 		     run_outgrows_cache(run) ? "" : " (too small: the cache affects the figures)");
-	report_field("Rounds", "%u", run->rounds);
+	if (run->processes > 1)
+		report_field("Rounds", "%u in each of %u processes", run->rounds, run->processes);
+	else
+		report_field("Rounds", "%u", run->rounds);
+	if (run->baseline)
+		report_field("Baseline", "%s", run->baseline->path);
 	if (results->mode == MODE_REMOTE)
 		report_field("Server", "nbdkit's file plugin on this machine, over %s",
 			     run->tcp ? "loopback TCP" : "a Unix socket");
-	print_ratios(&results->trials, results->mode);
-	print_costs(&results->trials);
+	print_ratios(run, &results->trials, results->mode);
+	print_costs(run, &results->trials);
 	if (results->overhead_count)
 		print_overheads(results->overheads, results->overhead_count);
 	printf("\n%s\n", results->mode == MODE_REMOTE ? remote_legend : raw_legend);
 	printf("Figures are medians. The ratio, pmraid to its peer, is taken in each round; its\n"
-	       "spread is (highest - lowest) / median. Latencies are in nanoseconds, with one\n"
-	       "reading of the clock. Bytes stored and fences are pmraid's, for each write.\n"
-	       "Each case's last writes were read back intact.\n");
+	       "spread is (highest - lowest) / median, over the %s.\n"
+	       "Latencies are in nanoseconds, with one reading of the clock. Bytes stored and\n"
+	       "fences are pmraid's, for each write. A batch has the latency of all its requests,\n"
+	       "and the stores and fences of one. Each case's last writes were read back intact.\n",
+	       run->processes > 1 ? "medians of the processes" : "rounds");
+	if (run->baseline)
+		printf("The ratio to the baseline is of speeds: above 1, this build is the "
+		       "faster.\n");
 }
 
 static void table_recovery(const struct run *run, const struct recovery_result *results,

@@ -3,15 +3,13 @@
 
 #include <stdlib.h>
 
-#include "cli/message.h"
 #include "cli/progress.h"
 
-/* The subjects stay open from one trial to the next if they can: making them takes longest. */
-struct stage {
-	struct run *run;
-	const struct trial *last;
-	struct subject sides[SIDE_COUNT];
-	uint64_t seed; /* new for each plan, so that none can pass its check on another's data */
+/* A trial, and the subjects that take turns at it. */
+struct contest {
+	struct trial *trial;
+	const struct subject *sides;
+	unsigned side_count, rounds;
 };
 
 static int compare_doubles(const void *left, const void *right)
@@ -30,7 +28,7 @@ struct summary summarise(double *values, unsigned count)
 	summary.median = (values[(count - 1) / 2] + values[count / 2]) / 2;
 	summary.min = values[0];
 	summary.max = values[count - 1];
-	summary.spread = (summary.max - summary.min) / summary.median;
+	summary.spread = summary.median > 0 ? (summary.max - summary.min) / summary.median : 0;
 	return summary;
 }
 
@@ -66,61 +64,92 @@ static int time_repair(const struct subject *subject, enum operation operation, 
 	return 0;
 }
 
+/* Each plan has a seed of its own, so that none can pass its check on another's data. */
+static void start_plan(struct plan *plan, const struct workload *workload,
+		       uint64_t working_set_bytes)
+{
+	static uint64_t seed;
+
+	plan_init(plan, workload, working_set_bytes, seed++);
+}
+
 static void deal(struct plan *plan, const struct trial *trial)
 {
 	plan_shuffle(plan);
-	if (trial->workload.operation == OPERATION_DEGRADED_READ)
+	if (plan->workload.operation == OPERATION_DEGRADED_READ)
 		plan_keep_lost(plan, &trial->layout);
 }
 
-/* The sides take turns at the same requests, and at going first. */
-static int time_round(const struct stage *stage, const struct trial *trial, struct plan *plan,
-		      unsigned threads, unsigned round, double speeds[SIDE_COUNT][MAX_ROUNDS])
+/* Over the rounds, the sides go in every order. */
+static unsigned side_at(unsigned turn, unsigned round, unsigned count)
 {
+	return (round + (round / count % 2 ? count - turn : turn)) % count;
+}
+
+/* The sides take turns at the same requests. */
+static int time_round(const struct contest *contest, struct plan *plan, unsigned threads,
+		      unsigned round, double speeds[SIDE_COUNT][MAX_ROUNDS])
+{
+	const struct trial *trial = contest->trial;
+
 	deal(plan, trial);
-	for (unsigned turn = 0; turn < SIDE_COUNT; turn++) {
-		unsigned side = (turn + round) % SIDE_COUNT;
+	for (unsigned turn = 0; turn < contest->side_count; turn++) {
+		unsigned side = side_at(turn, round, contest->side_count);
 		struct pass pass = { .threads = threads };
 		double *speed = &speeds[side][round];
 
 		if (is_repair(trial)) {
-			if (time_repair(&stage->sides[side], trial->workload.operation, speed))
+			if (time_repair(&contest->sides[side], trial->workload.operation, speed))
 				return -1;
 			continue;
 		}
-		if (pass_run(&pass, &stage->sides[side], plan))
+		if (pass_run(&pass, &contest->sides[side], plan))
 			return -1;
 		*speed = (double)(plan->count * plan->workload.request_bytes) / pass.seconds;
 	}
 	return 0;
 }
 
-static int time_rounds(const struct stage *stage, struct trial *trial, struct plan *plan)
+static struct summary summarise_ratios(const double *ours, const double *theirs, unsigned rounds)
 {
-	double speeds[SIDE_COUNT][MAX_ROUNDS], base[SIDE_COUNT][MAX_ROUNDS];
-	double gains[SIDE_COUNT][MAX_ROUNDS], ratios[MAX_ROUNDS];
-	unsigned rounds = stage->run->rounds, from = trial->base_threads;
+	double ratios[MAX_ROUNDS];
+
+	for (unsigned round = 0; round < rounds; round++)
+		ratios[round] = ours[round] / theirs[round];
+	return summarise(ratios, rounds);
+}
+
+static int time_rounds(const struct contest *contest, struct plan *plan)
+{
+	static double speeds[SIDE_COUNT][MAX_ROUNDS], base[SIDE_COUNT][MAX_ROUNDS];
+	static double gains[SIDE_COUNT][MAX_ROUNDS];
+	struct trial *trial = contest->trial;
+	unsigned rounds = contest->rounds, from = trial->base_threads;
 
 	for (unsigned round = 0; round < rounds; round++) {
-		if ((from && time_round(stage, trial, plan, from, round, base)) ||
-		    time_round(stage, trial, plan, trial->threads, round, speeds))
+		if ((from && time_round(contest, plan, from, round, base)) ||
+		    time_round(contest, plan, trial->threads, round, speeds))
 			return -1;
-		for (unsigned side = 0; side < SIDE_COUNT; side++)
+		for (unsigned side = 0; side < contest->side_count; side++)
 			gains[side][round] = speeds[side][round] / (from ? base[side][round] : 1);
-		ratios[round] = gains[SIDE_OURS][round] / gains[SIDE_PEER][round];
 	}
-	for (unsigned side = 0; side < SIDE_COUNT; side++) {
+	trial->ratio = summarise_ratios(gains[SIDE_OURS], gains[SIDE_PEER], rounds);
+	/* Speeds, not gains: a build that is slower on one thread must not seem the better one. */
+	if (contest->side_count > SIDE_BASELINE)
+		trial->baseline_ratio =
+			summarise_ratios(speeds[SIDE_OURS], speeds[SIDE_BASELINE], rounds);
+	for (unsigned side = 0; side < contest->side_count; side++) {
 		trial->sides[side].bytes_per_second = summarise(speeds[side], rounds);
 		if (from)
 			trial->sides[side].gain = summarise(gains[side], rounds);
 	}
-	trial->ratio = summarise(ratios, rounds);
 	return 0;
 }
 
 /* A pass of its own, so that reading the clock takes nothing from the throughput. */
-static int time_requests(const struct stage *stage, struct trial *trial, struct plan *plan)
+static int time_requests(const struct contest *contest, struct plan *plan)
 {
+	struct trial *trial = contest->trial;
 	double *latencies, writes = 0;
 	int err = 0;
 
@@ -128,10 +157,10 @@ static int time_requests(const struct stage *stage, struct trial *trial, struct 
 	latencies = (double *)buffer_new(plan->count * sizeof(*latencies));
 	for (size_t i = 0; i < plan->count; i++)
 		writes += plan->requests[i].data != NULL;
-	for (unsigned side = 0; side < SIDE_COUNT && !err; side++) {
+	for (unsigned side = 0; side < contest->side_count && !err; side++) {
 		struct pass pass = { .threads = trial->threads, .latencies_ns = latencies };
 
-		err = pass_run(&pass, &stage->sides[side], plan);
+		err = pass_run(&pass, &contest->sides[side], plan);
 		trial->sides[side].p50_ns = summarise(latencies, (unsigned)plan->count).median;
 		trial->sides[side].p999_ns = latencies[plan->count * 999 / 1000];
 		if (side == SIDE_OURS && writes > 0) {
@@ -143,120 +172,85 @@ static int time_requests(const struct stage *stage, struct trial *trial, struct 
 	return err;
 }
 
-/*
- * Some CPUs move zeros faster than real data, so no case may meet a blank medium. @filling then
- * says what both sides hold.
- */
-static int fill(struct stage *stage, const struct trial *trial, struct plan *filling)
+static int check_sides(const struct contest *contest, const struct plan *plan)
 {
-	static const struct workload whole = { .operation = OPERATION_WRITE,
-					       .request_bytes = WORKING_SET_UNIT_BYTES };
-
-	plan_init(filling, &whole, trial->working_set_bytes, stage->seed++);
-	plan_shuffle(filling);
-	for (const struct subject *s = stage->sides; s < stage->sides + SIDE_COUNT; s++) {
-		struct pass pass = { .threads = 1 };
-
-		if (pass_run(&pass, s, filling) ||
-		    (trial->workload.operation == OPERATION_DEGRADED_READ &&
-		     s->ops->degrade(s->state)))
+	for (unsigned side = 0; side < contest->side_count; side++) {
+		contest->trial->checked_bytes = 0;
+		if (pass_check(&contest->sides[side], plan, &contest->trial->checked_bytes))
 			return -1;
 	}
 	return 0;
 }
 
-static int measure(struct stage *stage, struct trial *trial)
+static bool has_writes(const struct workload *workload)
 {
-	enum operation operation = trial->workload.operation;
-	bool writes = operation == OPERATION_WRITE || operation == OPERATION_MIXED;
-	struct plan filling, plan;
-	int err = fill(stage, trial, &filling);
+	return workload->operation == OPERATION_WRITE || workload->operation == OPERATION_MIXED;
+}
 
-	plan_init(&plan, &trial->workload, trial->working_set_bytes, stage->seed++);
-	if (!err)
-		err = time_rounds(stage, trial, &plan);
-	if (!err && !is_repair(trial))
-		err = time_requests(stage, trial, &plan);
-	for (unsigned side = 0; side < SIDE_COUNT && !err; side++) {
-		trial->checked_bytes = 0;
-		err = pass_check(&stage->sides[side], writes ? &plan : &filling,
-				 &trial->checked_bytes);
-	}
+static int time_all(const struct contest *contest)
+{
+	const struct trial *trial = contest->trial;
+	struct workload workload = trial->workload;
+	struct plan plan;
+	int err;
+
+	start_plan(&plan, &workload, trial->working_set_bytes);
+	err = time_rounds(contest, &plan);
 	plan_free(&plan);
-	plan_free(&filling);
-	trial->measured = !err;
+	if (err || is_repair(trial))
+		return err;
+	if (trial->clocked_requests)
+		workload.round_requests = trial->clocked_requests;
+	start_plan(&plan, &workload, trial->working_set_bytes);
+	err = time_requests(contest, &plan) ||
+	      (has_writes(&workload) && check_sides(contest, &plan));
+	plan_free(&plan);
 	return err;
 }
 
-static int close_side(struct subject *subject)
+/* A case without writes is checked on data that is written before it, in requests like its own. */
+static int time_without_writes(const struct contest *contest)
 {
-	void *state = subject->state;
-
-	subject->state = NULL;
-	return state ? subject->ops->close(state) : 0;
-}
-
-static int open_side(const struct run *run, const struct trial *trial, struct subject *subject)
-{
-	struct subject_setup setup = trial_setup(run, trial);
-	struct scratch scratch;
-	int err;
-
-	if (subject->state)
-		return 0;
-	if (scratch_make(&scratch, run->machine.dir))
-		return -1;
-	err = subject->ops->open(&subject->state, scratch.path, &setup);
-	return scratch_remove(&scratch) ? -1 : err;
-}
-
-static bool same_volume(const struct trial *a, const struct trial *b)
-{
-	return a->layout.level == b->layout.level && a->layout.members == b->layout.members &&
-	       a->working_set_bytes == b->working_set_bytes;
-}
-
-static int set_stage(struct stage *stage, const struct trial *trial)
-{
-	struct subject *ours = &stage->sides[SIDE_OURS], *peer = &stage->sides[SIDE_PEER];
-	const struct trial *last = stage->last ? stage->last : trial;
-	bool spoilt = last->workload.operation == OPERATION_DEGRADED_READ ||
-		      last->working_set_bytes != trial->working_set_bytes;
-
-	stage->last = trial;
-	if (((spoilt || !same_volume(last, trial)) && close_side(ours)) ||
-	    ((spoilt || last->peer != trial->peer) && close_side(peer)))
-		return -1;
-	ours->ops = &subject_pmraid;
-	peer->ops = trial->peer;
-	if (open_side(stage->run, trial, ours) || open_side(stage->run, trial, peer))
-		return -1;
-	return subject_pmraid_describe(ours->state, &stage->run->volume);
-}
-
-int trials_run_on(struct run *run, const struct trials *trials,
-		  const struct subject sides[SIDE_COUNT])
-{
-	struct stage stage = { .run = run, .sides = { sides[SIDE_OURS], sides[SIDE_PEER] } };
-
-	for (unsigned i = 0; i < trials->count; i++)
-		if (measure(&stage, &trials->list[i]))
-			return -1;
-	return 0;
-}
-
-int trials_run(struct run *run, const struct trials *trials)
-{
-	const struct trial *end = trials->list + trials->count;
-	struct stage stage = { .run = run };
+	const struct subject *end = contest->sides + contest->side_count;
+	struct workload workload = contest->trial->workload;
+	bool degraded = workload.operation == OPERATION_DEGRADED_READ;
+	struct plan known;
+	uint64_t bytes;
 	int err = 0;
 
-	/* Those that share a volume run together. */
-	for (struct trial *first = trials->list; first < end; first++)
-		for (struct trial *trial = first; trial < end && !err; trial++)
-			if (!trial->measured && trial->peer->open && same_volume(first, trial))
-				err = set_stage(&stage, trial) || measure(&stage, trial);
-	for (unsigned side = 0; side < SIDE_COUNT; side++)
-		err |= close_side(&stage.sides[side]);
+	workload.operation = OPERATION_WRITE;
+	start_plan(&known, &workload, contest->trial->working_set_bytes);
+	plan_shuffle(&known);
+	for (const struct subject *s = contest->sides; s < end && !err; s++)
+		err = pass_run(&(struct pass){ .threads = 1 }, s, &known) ||
+		      (degraded && s->ops->degrade(s->state));
+	err = err || time_all(contest) || check_sides(contest, &known);
+	for (const struct subject *s = contest->sides; s < end && degraded && !err; s++)
+		err = s->ops->replace(s->state) || s->ops->rebuild(s->state, &bytes);
+	plan_free(&known);
+	return err;
+}
+
+/* Some CPUs move zeros faster than real data, so no case may meet a blank medium. */
+int subject_fill(const struct subject *subject, uint64_t working_set_bytes)
+{
+	static const struct workload whole = { .operation = OPERATION_WRITE,
+					       .request_bytes = WORKING_SET_UNIT_BYTES };
+	struct plan plan;
+	int err;
+
+	start_plan(&plan, &whole, working_set_bytes);
+	plan_shuffle(&plan);
+	err = pass_run(&(struct pass){ .threads = 1 }, subject, &plan);
+	plan_free(&plan);
+	return err;
+}
+
+int trial_run(const struct run *run, struct trial *trial, const struct subject sides[SIDE_COUNT])
+{
+	const struct contest contest = { trial, sides, run_sides(run), run->rounds };
+	int err = has_writes(&trial->workload) ? time_all(&contest) : time_without_writes(&contest);
+
+	trial->measured = !err;
 	return err ? -1 : 0;
 }

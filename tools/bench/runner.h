@@ -11,6 +11,7 @@
 enum side {
 	SIDE_OURS,
 	SIDE_PEER,
+	SIDE_BASELINE, /* another build of libpmraid, if the run has one */
 	SIDE_COUNT
 };
 
@@ -20,11 +21,12 @@ struct run {
 	struct volume_facts volume; /* known once a trial has run */
 	struct named_members named;
 	uint64_t working_set_bytes;
-	unsigned rounds;
+	const struct library *baseline; /* or NULL */
+	unsigned rounds, processes;
 	bool tcp; /* the server of --remote is on loopback, not on a Unix socket */
 };
 
-/* One figure over all rounds. */
+/* One figure over all rounds, or over the medians of several processes. */
 struct summary {
 	double median, min, max;
 	double spread; /* (max - min) / median */
@@ -44,14 +46,16 @@ struct trial {
 	const struct subject_ops *peer;
 	uint64_t working_set_bytes;
 	unsigned threads;
-	unsigned base_threads; /* unless 0, the ratio is of the two sides' gains from this many */
-	double target;	       /* 0: none */
+	unsigned base_threads;	 /* unless 0, the ratio is of the two sides' gains from this many */
+	double target;		 /* 0: none */
+	size_t clocked_requests; /* how many the latencies come from; 0: those of a round */
 
 	bool measured; /* false if the peer was not built in */
 	struct side_result sides[SIDE_COUNT];
-	struct summary ratio;	     /* ours over the peer's, round by round */
-	double stored_bytes, fences; /* of one of our writes; 0 if there were none */
-	uint64_t checked_bytes;	     /* read back and compared, on each side */
+	struct summary ratio;	       /* ours over the peer's, round by round */
+	struct summary baseline_ratio; /* ours over the baseline's, likewise */
+	double stored_bytes, fences;   /* of one of our writes; 0 if there were none */
+	uint64_t checked_bytes;	       /* read back and compared, on each side */
 };
 
 struct trials {
@@ -64,6 +68,11 @@ static inline bool run_outgrows_cache(const struct run *run)
 	return run->working_set_bytes >= WORKING_SET_CACHES * run->machine.cache_bytes;
 }
 
+static inline unsigned run_sides(const struct run *run)
+{
+	return run->baseline ? SIDE_COUNT : SIDE_BASELINE;
+}
+
 static inline bool trial_met(const struct trial *trial)
 {
 	return trial->measured && trial->ratio.median >= trial->target;
@@ -74,10 +83,9 @@ struct summary summarise(double *values, unsigned count);
 
 struct subject_setup trial_setup(const struct run *run, const struct trial *trial);
 
-/* Return: 0, or -1 after printing why. */
-int trials_run(struct run *run, const struct trials *trials);
-/* trials_run() on subjects that the caller opens and closes. */
-int trials_run_on(struct run *run, const struct trials *trials,
-		  const struct subject sides[SIDE_COUNT]);
+/* Writes random data all over a new subject. Both return 0, or -1 after printing why. */
+int subject_fill(const struct subject *subject, uint64_t working_set_bytes);
+/* Measures one case on subjects that are open and filled, and leaves them fit for the next. */
+int trial_run(const struct run *run, struct trial *trial, const struct subject sides[SIDE_COUNT]);
 
 #endif

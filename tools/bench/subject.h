@@ -8,6 +8,7 @@
 #include "layout.h"
 #include "scratch.h"
 
+struct library;
 struct server;
 
 /* Members that the user gave for our side, in place of scratch files. */
@@ -23,7 +24,8 @@ struct subject_setup {
 	bool on_tmpfs;
 	const char *dir; /* in which scratch directories are made */
 	struct named_members named;
-	const struct server *server; /* for the subjects of --remote */
+	const struct library *library; /* for subject_pmraid; NULL: the linked build */
+	const struct server *server;   /* for the subjects of --remote */
 };
 
 /* Calls that return int give 0, or -1 after printing why. */
@@ -39,7 +41,8 @@ struct subject_ops {
 	int (*read)(void *state, void *buf, size_t len, uint64_t offset);
 	/* Durable on return. */
 	int (*write)(void *state, const void *buf, size_t len, uint64_t offset, unsigned flags);
-	/* Only a workload with batches needs this. */
+	/* Without these two, a subject is given the requests of a batch one by one. */
+	int (*readv)(void *state, const struct pmraid_read_iov *iov, size_t count);
 	int (*writev)(void *state, const struct pmraid_iov *iov, size_t count, unsigned flags);
 	/* Only level 5 needs these four. The first goes on without LOST_SLOT. */
 	int (*degrade)(void *state);
@@ -51,7 +54,14 @@ struct subject_ops {
 	int (*close)(void *state);
 };
 
+struct subject {
+	const struct subject_ops *ops;
+	void *state; /* NULL until it is open */
+};
+
 extern const struct subject_ops subject_pmraid;
+/* A second volume, in scratch files, that has no batches. */
+extern const struct subject_ops subject_one_write;
 extern const struct subject_ops subject_raw;
 extern const struct subject_ops subject_isal;
 /* These have only a name if their library was missing at build time. */

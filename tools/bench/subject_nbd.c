@@ -83,20 +83,11 @@ static int bare_write(void *state, const void *buf, size_t len, uint64_t offset,
 	return checked(nbd_pwrite(own_handle(state), buf, len, offset, LIBNBD_CMD_FLAG_FUA));
 }
 
-static int bare_writev(void *state, const struct pmraid_iov *iov, size_t count, unsigned flags)
-{
-	for (size_t i = 0; i < count; i++)
-		if (bare_write(state, iov[i].buf, iov[i].len, iov[i].offset, flags))
-			return -1;
-	return 0;
-}
-
 const struct subject_ops subject_nbd = {
 	.name = "libnbd",
 	.footprint_bytes = bare_footprint_bytes,
 	.open = bare_open,
 	.read = bare_read,
 	.write = bare_write,
-	.writev = bare_writev,
 	.close = bare_close,
 };

@@ -114,7 +114,7 @@ static int obj_write(void *state, const void *buf, size_t len, uint64_t offset, 
 	const struct replicated *obj = state;
 	unsigned char *to = obj->base + offset;
 
-	if (!(flags & PMRAID_WRITE_ATOMIC)) {
+	if (!(flags & (PMRAID_WRITE_ATOMIC | PMRAID_WRITE_ATOMIC_EACH))) {
 		pmemobj_memcpy_persist(obj->pool, to, buf, len);
 		return 0;
 	}

@@ -1,10 +1,12 @@
 // SPDX-License-Identifier: BSD-3-Clause
 /* libpmraid, used as a program would: the public calls. */
+#include <errno.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
 #include "cli/message.h"
+#include "library.h"
 #include "scratch.h"
 #include "subject.h"
 #include "workload.h"
@@ -13,15 +15,20 @@
 
 struct volume {
 	struct pmraid *vol;
+	struct library calls;
 	struct subject_setup setup;
+	bool lacks_atomic_each;
 };
 
 static int checked(int err)
 {
-	if (!err)
-		return 0;
-	complain_library();
-	return -1;
+	return library_checked(&library_linked, err);
+}
+
+/* The test is here so that a call which succeeds costs no further one. */
+static int checked_on(const struct volume *volume, int err)
+{
+	return err ? library_checked(&volume->calls, err) : 0;
 }
 
 /* A member's share of the working set, with room for metadata and for rounding to chunks. */
@@ -87,6 +94,7 @@ static int volume_open(void **state, const char *dir, const struct subject_setup
 		.chunk_bytes = setup->layout->chunk_bytes,
 		.member_bytes = member_bytes(setup),
 	};
+	const struct library *calls = setup->library ? setup->library : &library_linked;
 	static struct members files;
 	struct volume *volume;
 	struct pmraid *vol;
@@ -94,28 +102,56 @@ static int volume_open(void **state, const char *dir, const struct subject_setup
 	members_list(&files, dir, setup->layout->members);
 	if (setup->named.count && check_named(setup, opts))
 		return -1;
-	if (checked(pmraid_create(&vol, setup->named.count ? setup->named.paths : files.list,
-				  files.count, &opts)))
+	if (library_checked(
+		    calls, calls->create(&vol, setup->named.count ? setup->named.paths : files.list,
+					 files.count, &opts)))
 		return -1;
 	volume = must_have(malloc(sizeof(*volume)));
-	*volume = (struct volume){ vol, *setup };
+	*volume = (struct volume){ .vol = vol, .calls = *calls, .setup = *setup };
+	if (setup->library)
+		volume->lacks_atomic_each =
+			calls->write(vol, "", 1, 0, PMRAID_WRITE_ATOMIC_EACH) == -EINVAL;
 	*state = volume;
 	return 0;
 }
 
-static struct pmraid *handle(void *state)
-{
-	return ((struct volume *)state)->vol;
-}
-
 static int volume_read(void *state, void *buf, size_t len, uint64_t offset)
 {
-	return checked(pmraid_read(handle(state), buf, len, offset));
+	const struct volume *volume = state;
+
+	return checked_on(volume, volume->calls.read(volume->vol, buf, len, offset));
 }
 
 static int volume_write(void *state, const void *buf, size_t len, uint64_t offset, unsigned flags)
 {
-	return checked(pmraid_write(handle(state), buf, len, offset, flags));
+	const struct volume *volume = state;
+
+	return checked_on(volume, volume->calls.write(volume->vol, buf, len, offset, flags));
+}
+
+static int volume_readv(void *state, const struct pmraid_read_iov *iov, size_t count)
+{
+	const struct volume *volume = state;
+	int err = 0;
+
+	if (volume->calls.readv)
+		return checked_on(volume, volume->calls.readv(volume->vol, iov, count));
+	for (size_t i = 0; i < count && !err; i++)
+		err = volume_read(state, iov[i].buf, iov[i].len, iov[i].offset);
+	return err;
+}
+
+static int volume_writev(void *state, const struct pmraid_iov *iov, size_t count, unsigned flags)
+{
+	const struct volume *volume = state;
+	int err = 0;
+
+	if (!(flags & PMRAID_WRITE_ATOMIC_EACH) || !volume->lacks_atomic_each)
+		return checked_on(volume, volume->calls.writev(volume->vol, iov, count, flags));
+	for (size_t i = 0; i < count && !err; i++)
+		err = volume_write(state, iov[i].buf, iov[i].len, iov[i].offset,
+				   PMRAID_WRITE_ATOMIC);
+	return err;
 }
 
 static int volume_degrade(void *state)
@@ -126,14 +162,14 @@ static int volume_degrade(void *state)
 	for (uint64_t at = 0; at < volume->setup.working_set_bytes; at += layout->chunk_bytes) {
 		struct pmraid_extent extent = { .sz = sizeof(extent) };
 
-		if (checked(pmraid_locate(volume->vol, at, &extent)))
+		if (checked_on(volume, volume->calls.locate(volume->vol, at, &extent)))
 			return -1;
 		if (extent.slot != layout_place(layout, at).slot) {
 			complain("the volume's layout is not the expected one; please report it");
 			return -1;
 		}
 	}
-	return checked(pmraid_fail(volume->vol, LOST_SLOT));
+	return checked_on(volume, volume->calls.fail(volume->vol, LOST_SLOT));
 }
 
 static int volume_replace(void *state)
@@ -144,24 +180,26 @@ static int volume_replace(void *state)
 	struct scratch scratch;
 	int err;
 
-	if (checked(pmraid_fail(volume->vol, LOST_SLOT)))
+	if (checked_on(volume, volume->calls.fail(volume->vol, LOST_SLOT)))
 		return -1;
 	if (named->count)
-		return checked(pmraid_replace(volume->vol, LOST_SLOT, named->paths[LOST_SLOT],
-					      PMRAID_JOIN_FORCE));
+		return checked_on(volume, volume->calls.replace(volume->vol, LOST_SLOT,
+								named->paths[LOST_SLOT],
+								PMRAID_JOIN_FORCE));
 	if (scratch_make(&scratch, volume->setup.dir))
 		return -1;
 	members_list(&files, scratch.path, 1);
-	err = checked(pmraid_replace(volume->vol, LOST_SLOT, files.list[0], 0));
+	err = checked_on(volume, volume->calls.replace(volume->vol, LOST_SLOT, files.list[0], 0));
 	return scratch_remove(&scratch) ? -1 : err;
 }
 
 static int volume_rebuild(void *state, uint64_t *written_bytes)
 {
 	struct pmraid_progress progress = { .sz = sizeof(progress) };
+	const struct volume *volume = state;
 
-	if (checked(pmraid_wait(handle(state), -1)) ||
-	    checked(pmraid_get_progress(handle(state), &progress)))
+	if (checked_on(volume, volume->calls.wait(volume->vol, -1)) ||
+	    checked_on(volume, volume->calls.get_progress(volume->vol, &progress)))
 		return -1;
 	*written_bytes = progress.copied_bytes;
 	return 0;
@@ -173,9 +211,10 @@ static int volume_scrub(void *state, uint64_t *read_bytes)
 	struct pmraid_member_info member = { .sz = sizeof(member) };
 	const struct volume *volume = state;
 
-	if (checked(pmraid_scrub(volume->vol, 0)) || checked(pmraid_wait(volume->vol, -1)) ||
-	    checked(pmraid_get_progress(volume->vol, &progress)) ||
-	    checked(pmraid_member_get_info(volume->vol, 0, &member)))
+	if (checked_on(volume, volume->calls.scrub(volume->vol, 0)) ||
+	    checked_on(volume, volume->calls.wait(volume->vol, -1)) ||
+	    checked_on(volume, volume->calls.get_progress(volume->vol, &progress)) ||
+	    checked_on(volume, volume->calls.member_get_info(volume->vol, 0, &member)))
 		return -1;
 	*read_bytes = member.data_bytes * volume->setup.layout->members;
 	if (!progress.mismatched_bytes)
@@ -189,7 +228,7 @@ static int volume_close(void *state)
 {
 	struct volume *volume = state;
 	const struct subject_setup *setup = &volume->setup;
-	int err = checked(pmraid_close(volume->vol));
+	int err = checked_on(volume, volume->calls.close(volume->vol));
 
 	if (setup->named.count)
 		err |= checked(pmraid_wipe(setup->named.paths, setup->layout->members, 0));
@@ -213,7 +252,7 @@ int volume_describe(struct pmraid *vol, struct volume_facts *facts)
 
 int subject_pmraid_describe(void *state, struct volume_facts *facts)
 {
-	return volume_describe(handle(state), facts);
+	return volume_describe(((struct volume *)state)->vol, facts);
 }
 
 const struct subject_ops subject_pmraid = {
@@ -222,9 +261,20 @@ const struct subject_ops subject_pmraid = {
 	.open = volume_open,
 	.read = volume_read,
 	.write = volume_write,
+	.readv = volume_readv,
+	.writev = volume_writev,
 	.degrade = volume_degrade,
 	.replace = volume_replace,
 	.rebuild = volume_rebuild,
 	.scrub = volume_scrub,
+	.close = volume_close,
+};
+
+const struct subject_ops subject_one_write = {
+	.name = "one write",
+	.footprint_bytes = volume_footprint_bytes,
+	.open = volume_open,
+	.read = volume_read,
+	.write = volume_write,
 	.close = volume_close,
 };

@@ -28,6 +28,8 @@ const char *flags_name(unsigned flags)
 {
 	if (!flags)
 		return "default";
+	if (flags & PMRAID_WRITE_ATOMIC_EACH)
+		return "atomic each";
 	return flags & PMRAID_WRITE_ATOMIC ? "atomic" : "fresh";
 }
 
@@ -73,7 +75,12 @@ void plan_init(struct plan *plan, const struct workload *workload, uint64_t work
 	};
 	plan->count = full_count(plan);
 	plan->requests = must_have(calloc(plan->count, sizeof(*plan->requests)));
-	plan->pool = buffer_new(pool_bytes(plan));
+	plan->pool = buffer_new(pool_bytes(plan) * (workload->records ? 2 : 1));
+}
+
+const unsigned char *plan_twin(const struct plan *plan, const unsigned char *data)
+{
+	return data + pool_bytes(plan);
 }
 
 /* In order, going on from the last round; or any block of the @index-th equal share. */
@@ -103,6 +110,8 @@ void plan_shuffle(struct plan *plan)
 
 		memcpy(plan->pool + at, &word, sizeof(word));
 	}
+	if (plan->workload.records)
+		memcpy(plan->pool + pool_bytes(plan), plan->pool, pool_bytes(plan));
 	plan->count = full_count(plan);
 	for (size_t i = 0; i < plan->count; i++) {
 		size_t to = plan->workload.sequential ? i : draw(plan) % (i + 1);

@@ -23,14 +23,14 @@ enum operation {
 };
 
 #define MAX_THREADS 256
-#define MAX_BATCH 16
 
 struct workload {
 	enum operation operation;
 	size_t request_bytes;
 	bool sequential;
-	unsigned flags;	       /* PMRAID_WRITE_* */
-	unsigned batch;	       /* unless 0, writes go so many to a call */
+	unsigned flags;	  /* PMRAID_WRITE_* */
+	unsigned batch;	  /* unless 0, so many requests go to a call; not with OPERATION_MIXED */
+	unsigned records; /* unless 0, a write is a batch of so many adjacent extents */
 	size_t round_requests; /* unless 0, the most in a round */
 };
 
@@ -61,6 +61,8 @@ unsigned char *buffer_new(size_t bytes);
 /* Call plan_shuffle() before each round. */
 void plan_init(struct plan *plan, const struct workload *workload, uint64_t working_set_bytes,
 	       uint64_t seed);
+/* The same bytes as a request's @data, elsewhere in memory. Only for a workload with records. */
+const unsigned char *plan_twin(const struct plan *plan, const unsigned char *data);
 /* Draws a new order and new data. */
 void plan_shuffle(struct plan *plan);
 /* Drops the requests for chunks that are not on LOST_SLOT, until the next shuffle. */
