@@ -4,20 +4,24 @@
  * with fio's headers, so the built object is under fio's licence, GPL-2.0.
  */
 #include <errno.h>
+#include <inttypes.h>
 #include <libpmraid.h>
 #include <pthread.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
 #include <fio.h>
 #include <optgroup.h>
 
+#include "queue.h"
+
 #define MAX_ENTRIES (2 * PMRAID_MAX_MEMBERS) /* room for spares and failed members too */
 
 struct job_options {
 	void *job; /* fio's; no option may lie at offset 0 */
 	char *volume;
-	unsigned degraded, atomic, fresh;
+	unsigned degraded, atomic, fresh, costs;
 };
 
 #define OPTION(field, kind, text)                                                                  \
@@ -37,6 +41,7 @@ static struct fio_option options[] = {
 	OPTION(degraded, FIO_OPT_BOOL, "Open the volume even if members are absent"),
 	OPTION(atomic, FIO_OPT_BOOL, "After a crash each write is all old or all new"),
 	OPTION(fresh, FIO_OPT_BOOL, "A crash may leave the range being written unspecified"),
+	OPTION(costs, FIO_OPT_BOOL, "At the end, print the job's library calls, fences and stores"),
 	{ .name = NULL },
 };
 
@@ -46,6 +51,15 @@ struct handle {
 	struct pmraid *vol;
 	unsigned jobs;
 	char volume[];
+};
+
+/* What a job has while it runs. */
+struct job {
+	struct handle *handle;
+	struct queue *queue;
+	bool after_sync;   /* the last request was one */
+	bool prints_costs; /* fio may free the options before the job ends */
+	struct pmraid_costs at_start;
 };
 
 static pthread_mutex_t handles_lock = PTHREAD_MUTEX_INITIALIZER;
@@ -87,9 +101,9 @@ static bool has_bare_uri(const char *volume)
 /* Return: NULL, with the job failed, if it does not open. */
 static struct pmraid *open_volume(struct thread_data *td, uint64_t flags)
 {
-	const struct job_options *job = td->eo;
+	const struct job_options *asked = td->eo;
 	struct pmraid_open_opts opts = { .sz = sizeof(opts), .flags = flags };
-	char *list = strdup(job->volume), *rest = list;
+	char *list = strdup(asked->volume), *rest = list;
 	const char *members[MAX_ENTRIES];
 	struct pmraid *vol = NULL;
 	size_t count = 0;
@@ -112,20 +126,31 @@ static struct pmraid *open_volume(struct thread_data *td, uint64_t flags)
 
 static const char *unsuitable(const struct thread_data *td)
 {
-	const struct job_options *job = td->eo;
+	const struct job_options *asked = td->eo;
 
 	if (!td->o.use_thread)
 		return "set thread=1: jobs share one handle, which forked jobs cannot do";
-	if (!job->volume)
+	if (!asked->volume)
 		return "set pmraid_volume to a directory, name=NAME, uuid=UUID or MEMBER:MEMBER...";
-	if (has_bare_uri(job->volume))
+	if (has_bare_uri(asked->volume))
 		return "colons part the members; in a URI write each as \\:, as in "
 		       "nbd\\://HOST\\:PORT";
 	if (td->o.nr_files != 1)
 		return "a job works on one volume; leave out nrfiles and filename";
 	if (td->o.oatomic)
 		return "atomic=1 is for block devices; set pmraid_atomic=1 instead";
+	if (asked->costs && td->o.io_submit_mode == IO_MODE_OFFLOAD)
+		return "pmraid_costs counts the job's own thread; leave out io_submit_mode=offload";
 	return NULL;
+}
+
+/* fio submits and collects one request at a time unless told otherwise, which makes no batches. */
+static void default_to_whole_queues(struct thread_options *o)
+{
+	if (!fio_option_is_set(o, iodepth_batch))
+		o->iodepth_batch = o->iodepth;
+	if (!fio_option_is_set(o, iodepth_batch_complete_max))
+		o->iodepth_batch_complete_max = o->iodepth;
 }
 
 /* Runs for every job before any starts. It only inspects, as fio may never clean up after it. */
@@ -137,6 +162,7 @@ static int engine_setup(struct thread_data *td)
 
 	if (why)
 		return fail_job(td, EINVAL, why);
+	default_to_whole_queues(&td->o);
 	vol = open_volume(td, PMRAID_OPEN_INSPECT);
 	if (!vol)
 		return 1;
@@ -152,31 +178,31 @@ static int engine_setup(struct thread_data *td)
 /* The caller holds handles_lock. */
 static struct handle *find_or_open(struct thread_data *td)
 {
-	const struct job_options *job = td->eo;
-	size_t name_bytes = strlen(job->volume) + 1;
+	const struct job_options *asked = td->eo;
+	size_t name_bytes = strlen(asked->volume) + 1;
 	struct handle *handle;
 
 	for (handle = handles; handle; handle = handle->next)
-		if (!strcmp(handle->volume, job->volume))
+		if (!strcmp(handle->volume, asked->volume))
 			return handle;
 	handle = calloc(1, sizeof(*handle) + name_bytes);
 	if (!handle) {
 		fail_job(td, ENOMEM, "out of memory");
 		return NULL;
 	}
-	handle->vol = open_volume(td, (job->degraded ? PMRAID_OPEN_DEGRADED : 0) |
+	handle->vol = open_volume(td, (asked->degraded ? PMRAID_OPEN_DEGRADED : 0) |
 					      (read_only ? PMRAID_OPEN_READONLY : 0));
 	if (!handle->vol) {
 		free(handle);
 		return NULL;
 	}
-	memcpy(handle->volume, job->volume, name_bytes);
+	memcpy(handle->volume, asked->volume, name_bytes);
 	handle->next = handles;
 	handles = handle;
 	return handle;
 }
 
-static int engine_init(struct thread_data *td)
+static struct handle *take_handle(struct thread_data *td)
 {
 	struct handle *handle;
 
@@ -185,18 +211,14 @@ static int engine_init(struct thread_data *td)
 	if (handle)
 		handle->jobs++;
 	pthread_mutex_unlock(&handles_lock);
-	td->io_ops_data = handle;
-	return !handle;
+	return handle;
 }
 
-static void engine_cleanup(struct thread_data *td)
+static void drop_handle(struct thread_data *td, struct handle *handle)
 {
-	struct handle *handle = td->io_ops_data, **link = &handles;
+	struct handle **link = &handles;
 	int err;
 
-	if (!handle)
-		return;
-	td->io_ops_data = NULL;
 	pthread_mutex_lock(&handles_lock);
 	if (!--handle->jobs) {
 		while (*link != handle)
@@ -210,25 +232,107 @@ static void engine_cleanup(struct thread_data *td)
 	pthread_mutex_unlock(&handles_lock);
 }
 
+static struct pmraid_costs thread_costs(void)
+{
+	struct pmraid_costs costs = { .sz = sizeof(costs) };
+
+	(void)pmraid_get_thread_costs(&costs); /* only a wrong size fails */
+	return costs;
+}
+
+static int engine_init(struct thread_data *td)
+{
+	const struct job_options *asked = td->eo;
+	struct queue *queue = queue_new(td, (asked->atomic ? PMRAID_WRITE_ATOMIC_EACH : 0) |
+						    (asked->fresh ? PMRAID_WRITE_FRESH : 0));
+	struct job *job = queue ? malloc(sizeof(*job)) : NULL;
+	struct handle *handle = job ? take_handle(td) : NULL;
+
+	if (!job)
+		fail_job(td, ENOMEM, "out of memory");
+	if (!handle) {
+		free(job);
+		free(queue);
+		return 1;
+	}
+	queue->vol = handle->vol;
+	*job = (struct job){ .handle = handle,
+			     .queue = queue,
+			     .prints_costs = asked->costs,
+			     .at_start = thread_costs() };
+	td->io_ops_data = job;
+	return 0;
+}
+
+/* This avoids fio's log, which would copy the line into the job's JSON. */
+static void print_costs(const struct thread_data *td, const struct job *job)
+{
+	struct pmraid_costs now = thread_costs();
+
+	fprintf(stderr,
+		"pmraid: %s: requests=%" PRIu64 " calls=%" PRIu64 " fences=%" PRIu64
+		" stored_bytes=%" PRIu64 "\n",
+		td->o.name, job->queue->requests, job->queue->calls,
+		now.fences - job->at_start.fences, now.stored_bytes - job->at_start.stored_bytes);
+}
+
+static void engine_cleanup(struct thread_data *td)
+{
+	struct job *job = td->io_ops_data;
+
+	if (!job)
+		return;
+	td->io_ops_data = NULL;
+	if (job->prints_costs)
+		print_costs(td, job);
+	drop_handle(td, job->handle);
+	free(job->queue);
+	free(job);
+}
+
+static struct queue *queue_of(const struct thread_data *td)
+{
+	return ((struct job *)td->io_ops_data)->queue;
+}
+
+/*
+ * Neither a sync nor the request after it is queued. fio repeats a sync until one has completed,
+ * and then leaves syncs out until some other request has.
+ */
 static enum fio_q_status engine_queue(struct thread_data *td, struct io_u *io)
 {
-	struct pmraid *vol = ((struct handle *)td->io_ops_data)->vol;
-	const struct job_options *job = td->eo;
-	unsigned flags =
-		(job->atomic ? PMRAID_WRITE_ATOMIC : 0) | (job->fresh ? PMRAID_WRITE_FRESH : 0);
-	int err = 0;
+	struct job *job = td->io_ops_data;
+	bool at_once = td->o.iodepth == 1 || job->after_sync || !ddir_rw(io->ddir);
 
-	/* The rest are syncs, with nothing to do: a write is durable when it returns. */
-	if (io->ddir == DDIR_READ)
-		err = pmraid_read(vol, io->xfer_buf, io->xfer_buflen, io->offset);
-	else if (io->ddir == DDIR_WRITE)
-		err = pmraid_write(vol, io->xfer_buf, io->xfer_buflen, io->offset, flags);
-	else if (io->ddir == DDIR_TRIM)
-		err = pmraid_zero(vol, io->xfer_buflen, io->offset, flags);
-	if (err)
-		log_err("pmraid: %s: %s\n", td->o.name, pmraid_errormsg());
-	io->error = (unsigned)-err;
-	return FIO_Q_COMPLETED;
+	job->after_sync = !ddir_rw(io->ddir);
+	if (at_once) {
+		queue_bypass(job->queue, io);
+		return FIO_Q_COMPLETED;
+	}
+	queue_add(job->queue, io);
+	return FIO_Q_QUEUED;
+}
+
+static int engine_commit(struct thread_data *td)
+{
+	queue_submit(queue_of(td));
+	return 0;
+}
+
+/* A request is finished once it is submitted, so there is never anything to wait for. */
+static int engine_getevents(struct thread_data *td, unsigned least, unsigned most,
+			    const struct timespec *timeout)
+{
+	(void)least;
+	(void)timeout;
+	/* Only this call counts requests as in flight, which fio assumes of those it collects. */
+	td_io_commit(td);
+	return (int)queue_hand_back(queue_of(td), most);
+}
+
+static struct io_u *engine_event(struct thread_data *td, int index)
+{
+	return queue_handed(queue_of(td), (unsigned)index);
 }
 
 /* fio's file only stands for the volume: there is nothing to open, invalidate or unlink. */
@@ -243,11 +347,14 @@ static int engine_skip_file(struct thread_data *td, struct fio_file *file)
 struct ioengine_ops ioengine = {
 	.name = "pmraid",
 	.version = FIO_IOOPS_VERSION,
-	.flags = FIO_SYNCIO | FIO_DISKLESSIO | FIO_NOEXTEND | FIO_NODISKUTIL,
+	.flags = FIO_ASYNCIO_SETS_ISSUE_TIME | FIO_DISKLESSIO | FIO_NOEXTEND | FIO_NODISKUTIL,
 	.setup = engine_setup,
 	.init = engine_init,
 	.cleanup = engine_cleanup,
 	.queue = engine_queue,
+	.commit = engine_commit,
+	.getevents = engine_getevents,
+	.event = engine_event,
 	.open_file = engine_skip_file,
 	.close_file = engine_skip_file,
 	.invalidate = engine_skip_file,
