@@ -8,8 +8,11 @@
 /* What every build has. */
 #define LIBRARY_CALLS(X)                                                                           \
 	X(close)                                                                                   \
-	X(create) X(errormsg) X(fail) X(get_progress) X(locate) X(member_get_info) X(read)         \
-		X(replace) X(scrub) X(wait) X(write) X(writev)
+	X(create)                                                                                  \
+	X(errormsg)                                                                                \
+	X(fail)                                                                                    \
+	X(get_progress)                                                                            \
+	X(locate) X(member_get_info) X(read) X(replace) X(scrub) X(wait) X(write) X(writev)
 
 #define DECLARE_CALL(name) __typeof__(pmraid_##name) *(name);
 
