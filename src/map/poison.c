@@ -4,6 +4,8 @@
 #include "map/address_table.h"
 #include "map/remap.h"
 
+#define MOST_PROBES 4
+
 /* What is worked out about one signal. */
 struct signal_case {
 	struct bus_error bus_error;
@@ -73,18 +75,28 @@ static uint64_t find_new_poison(struct member *member, const struct suspect *sus
 	return UINT64_MAX;
 }
 
+/*
+ * A diagnosis that re-arms the member's tripwire lists nothing, and counts on the access being made
+ * again. So does this.
+ */
+static void probe_member(struct member *member, const struct suspect *suspect)
+{
+	for (unsigned tries = 0; tries < MOST_PROBES; tries++) {
+		uint64_t at = find_new_poison(member, suspect);
+
+		if (at == UINT64_MAX)
+			return;
+		member_note_fault(&(struct fault){ member, at, suspect->len });
+	}
+}
+
 static void probe(const struct group *group, const struct suspect *suspect)
 {
 	const struct member_set *set = group_members(group);
 
-	for (unsigned i = 0; i < set->count; i++) {
-		struct member *member = set->all[i];
-		uint64_t at = suspect->slots & bit(member->slot) ? find_new_poison(member, suspect)
-								 : UINT64_MAX;
-
-		if (at != UINT64_MAX)
-			member_note_fault(&(struct fault){ member, at, suspect->len });
-	}
+	for (unsigned i = 0; i < set->count; i++)
+		if (suspect->slots & bit(set->all[i]->slot))
+			probe_member(set->all[i], suspect);
 }
 
 static const struct group *group_of_suspect(const struct pmraid *vol, const struct suspect *suspect)

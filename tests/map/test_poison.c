@@ -353,6 +353,27 @@ static void an_early_warning_has_the_block_healed(void **state)
 	assert_whole(fix);
 }
 
+/* The first look at the member finds only that its last page, which the tripwire reads, is bad. */
+static void an_early_warning_outlasts_a_change_of_the_tripwire(void **state)
+{
+	struct fixture *fix = *state;
+	struct place place;
+	uint64_t last;
+	char *member;
+
+	start(fix, PMRAID_OPEN_NO_THREAD);
+	place = place_of(fix, TARGET);
+	last = member_info(fix->vol, place.slot).size_bytes - PAGE_BYTES;
+	member = in_member(fix->members[place.slot], 0);
+	poison_file(fix->members[place.slot], last);
+	poison_file(fix->members[place.slot], place.at);
+	warn_of(member + place.at, PAGE_SHIFT);
+	assert_ok(pmraid_wait(fix->vol, WAIT_MS));
+	assert_int_equal(poisoned_pages(), 1);
+	warn_of(member + last, PAGE_SHIFT);
+	assert_healed(fix, 2);
+}
+
 static void an_early_warning_may_name_a_map(void **state)
 {
 	struct fixture *fix = *state;
@@ -433,6 +454,7 @@ int main(void)
 	failed += RUN_FOR_SHAPES(a_write_from_a_map_survives_poison_in_its_source, mirrors);
 	failed += RUN_FOR_SHAPES(readers_survive_a_signal_with_another_handles_address, mirrors);
 	failed += RUN_FOR_SHAPES(an_early_warning_has_the_block_healed, redundant);
+	failed += RUN_FOR_SHAPES(an_early_warning_outlasts_a_change_of_the_tripwire, mirrors);
 	failed += RUN_FOR_SHAPES(an_early_warning_may_name_a_map, mirrors);
 	return (failed + cmocka_run_group_tests(tests, NULL, NULL)) != 0;
 }
