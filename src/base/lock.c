@@ -24,7 +24,7 @@ static bool looks_free(const struct lock *lock)
 	return !atomic_load_explicit(&lock->held, memory_order_relaxed);
 }
 
-void lock_wait(struct lock *lock)
+static void spin_and_sleep(struct lock *lock)
 {
 	const struct timespec nap = { .tv_nsec = NAP_NS };
 
@@ -41,6 +41,22 @@ void lock_wait(struct lock *lock)
 		syscall(SYS_futex, &lock->held, FUTEX_WAIT_PRIVATE, 1, &nap, NULL, 0);
 		atomic_fetch_sub(&lock->sleepers, 1);
 	}
+}
+
+void lock_wait(struct lock *lock)
+{
+	atomic_fetch_add_explicit(&lock->waiters, 1, memory_order_relaxed);
+	spin_and_sleep(lock);
+	atomic_fetch_sub_explicit(&lock->waiters, 1, memory_order_relaxed);
+}
+
+/* The deference is bounded, since a waiter may not be running. */
+void lock_take_in_turn(struct lock *lock)
+{
+	for (unsigned spin = 0;
+	     spin < SPINS && atomic_load_explicit(&lock->waiters, memory_order_relaxed); spin++)
+		relax();
+	lock_take(lock);
 }
 
 void lock_wake(struct lock *lock)

@@ -10,7 +10,8 @@
 
 struct lock {
 	atomic_uint held;
-	atomic_uint sleepers;
+	atomic_uint waiters;  /* the threads in lock_wait() */
+	atomic_uint sleepers; /* those of them that have given up spinning */
 };
 
 void lock_wait(struct lock *lock);
@@ -39,5 +40,21 @@ static inline void lock_drop(struct lock *lock)
 	if (unlikely(atomic_load_explicit(&lock->sleepers, memory_order_relaxed)))
 		lock_wake(lock);
 }
+
+/*
+ * For a thread that takes locks again as soon as it has dropped them, and so could keep others out
+ * for long. These two let a thread that is already waiting go first.
+ */
+static inline bool lock_try_in_turn(struct lock *lock)
+{
+	if (unlikely(!lock_try(lock)))
+		return false;
+	if (likely(!atomic_load_explicit(&lock->waiters, memory_order_relaxed)))
+		return true;
+	lock_drop(lock);
+	return false;
+}
+
+void lock_take_in_turn(struct lock *lock);
 
 #endif

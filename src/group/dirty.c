@@ -15,8 +15,9 @@ static uint64_t region_after(const struct group *group, struct span span)
 	return ((span.offset + span.len - 1) >> group->dirty_shift) + 1;
 }
 
-bool dirty_begin_mark(const struct group *group, const struct member_set *set, struct span span,
-		      struct pending *pending, bool *whole)
+/* Return: whether there was anything to store. Clears `*whole` if a store missed its member. */
+static bool begin_mark(const struct group *group, const struct member_set *set, struct span span,
+		       struct pending *pending, bool *whole)
 {
 	uint64_t first = span.offset >> group->dirty_shift;
 	uint64_t past = region_after(group, span);
@@ -29,7 +30,8 @@ bool dirty_begin_mark(const struct group *group, const struct member_set *set, s
 	return first < past;
 }
 
-bool dirty_end_mark(struct group *group, const struct member_set *set, struct span span)
+/* For after the fence. Return: false if a member has died. */
+static bool end_mark(struct group *group, const struct member_set *set, struct span span)
 {
 	for (uint64_t region = span.offset >> group->dirty_shift;
 	     region < region_after(group, span); region++)
@@ -43,11 +45,32 @@ bool dirty_mark(struct group *group, const struct member_set *set, struct span s
 	bool whole = true;
 
 	pending_init(&pending);
-	if (!dirty_begin_mark(group, set, span, &pending, &whole))
+	if (!begin_mark(group, set, span, &pending, &whole))
 		return true;
 	/* The mark is durable before the member that is away falls behind. */
 	pending_fence(&pending, FENCE_DIRTY_MARK);
-	return whole && dirty_end_mark(group, set, span);
+	return whole && end_mark(group, set, span);
+}
+
+bool dirty_mark_pieces(const struct piece *pieces, const struct piece *end)
+{
+	struct pending pending;
+	bool stored = false;
+	bool whole = true;
+
+	pending_init(&pending);
+	for (const struct piece *piece = pieces; piece < end; piece++)
+		if (piece->set->tracking)
+			stored |= begin_mark(piece->group, piece->set, piece_span(piece), &pending,
+					     &whole);
+	if (!stored)
+		return true;
+	/* The marks are durable before the members that are away fall behind. */
+	pending_fence(&pending, FENCE_DIRTY_MARK);
+	for (const struct piece *piece = pieces; whole && piece < end; piece++)
+		if (piece->set->tracking)
+			whole = end_mark(piece->group, piece->set, piece_span(piece));
+	return whole;
 }
 
 void dirty_reset(struct group *group)

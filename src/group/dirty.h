@@ -19,14 +19,8 @@ static inline bool is_dirty(const struct group *group, uint64_t offset)
 /* Durably marks a span on every member of the set. Return: false if one died or has no space. */
 bool dirty_mark(struct group *group, const struct member_set *set, struct span span);
 
-/*
- * dirty_mark() in two halves, so that many marks can share the fence between them.
- * dirty_begin_mark() returns whether it had anything to store, and clears `*whole` if a store did
- * not reach its member. dirty_end_mark() returns false if a member has died.
- */
-bool dirty_begin_mark(const struct group *group, const struct member_set *set, struct span span,
-		      struct pending *pending, bool *whole);
-bool dirty_end_mark(struct group *group, const struct member_set *set, struct span span);
+/* dirty_mark() for each piece whose member set is tracking. The marks share one fence. */
+bool dirty_mark_pieces(const struct piece *pieces, const struct piece *end);
 
 /* Makes every region clean, in DRAM. Nobody may be marking. */
 void dirty_reset(struct group *group);

@@ -25,6 +25,7 @@
 #include "group/locks.h"
 #include "group/member_set.h"
 #include "group/ops.h"
+#include "group/piece.h"
 #include "group/types.h"
 
 /* The group has no members until group_publish(). Destroy it even after -ENOMEM. */

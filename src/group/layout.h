@@ -90,22 +90,4 @@ static inline bool group_offset_of(const struct group *group, unsigned position,
 	return index < group->data_members;
 }
 
-/* Sets a piece's row, and shortens the piece if it runs past the end of that row. */
-static inline void piece_clip_to_row(const struct group *group, struct piece *piece)
-{
-	piece->row = row_of(group, piece->offset);
-	piece->len = min64(piece->len, (piece->row + 1) * row_bytes(group) - piece->offset);
-}
-
-/* The member offsets that a piece may change. */
-static inline struct span piece_span(const struct group *group, const struct piece *piece)
-{
-	uint64_t chunk = bit(group->row_shift);
-	uint64_t column = piece->offset & (chunk - 1);
-
-	if (column + piece->len > chunk)
-		return (struct span){ row_offset(group, piece->row), chunk };
-	return (struct span){ row_offset(group, piece->row) + column, piece->len };
-}
-
 #endif

@@ -3,12 +3,18 @@
 #ifndef GROUP_MIRROR_H
 #define GROUP_MIRROR_H
 
-#include "group/group.h"
+#include "group/round.h"
 
 /* mirror_write.c */
-void mirror_prefetch(const struct group *group, const struct member_set *set,
-		     const struct piece *piece);
-bool mirror_write(struct group *group, const struct member_set *set, const struct piece *piece);
+void mirror_prefetch(const struct piece *piece, bool alone);
+bool mirror_write(struct round *round);
+
+/* mirror_remote.c: what mirror_write() does for the members of a piece that are not mapped. */
+void remote_log(const struct piece *piece, const char *intent, struct pending *pending);
+/* Sends a span of the piece, or zeros if `src` is NULL, and sets the piece's `note`. */
+void remote_store(struct piece *piece, struct span span, const char *src, struct pending *pending);
+/* For once the piece is durable. */
+void remote_note_acked(const struct piece *piece);
 
 /* mirror_replay.c */
 void mirror_replay(struct recovery *recovery, unsigned position, const struct record *record);

@@ -1,123 +1,168 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
-/* The write path of a mirror whose members are all mapped: the steps for mirror_protocol.h. */
-#include "group/copies.h"
+/*
+ * The write path of a mirror: its `log` and `store` for round.h.
+ *
+ * The record is a write-intent, which names the row. After a crash, mirror_replay.c makes the
+ * copies of each row that has an intent equal. The intent stays in the cell, so the next write to
+ * the same row has nothing to log.
+ */
+#include <stdlib.h>
+
 #include "group/log.h"
 #include "group/mirror.h"
-#include "group/mirror_protocol.h"
-#include "group/mirror_round.h"
+#include "group/span.h"
 
-struct mirror_write {
-	const struct group *group;
-	const struct member_set *set;
-	const struct piece *piece;
-	struct row_lock *lock;
-	bool durable;
-	struct pending pending;
-};
-
-static inline bool log_intent(void *arg)
+static struct row_lock *lock_of(const struct piece *piece)
 {
-	struct mirror_write *write = arg;
-	const struct group *group = write->group;
-	const struct member_set *set = write->set;
-	uint64_t row = write->piece->row;
+	return &piece->group->locks[cell_of(piece->row)];
+}
+
+static inline enum fence_site log_intent(struct round *round, struct piece *piece)
+{
+	const struct member_set *set = piece->set;
+	struct row_lock *lock = lock_of(piece);
 	_Alignas(LINE_BYTES) char header[RECORD_HEADER_BYTES];
 
-	if (has_intent(write->lock, set, row))
-		return false;
-	write->lock->intent_set = NULL;
-	log_encode_intent(group, row, header);
+	if (lock->intent_set == set && lock->intent_row == piece->row)
+		return NO_FENCE;
+	/* Noted before the fence, so that other pieces in the row do not log it again. */
+	lock->intent_set = set;
+	lock->intent_row = piece->row;
+	log_encode_intent(piece->group, piece->row, header);
+	if (unlikely(set->remote))
+		remote_log(piece, header, &round->pending);
 	for (unsigned i = 0; i < set->count; i++)
-		log_header(group, set->all[i], cell_of(row), header, &write->pending);
+		if (likely(set->all[i]->base))
+			log_header(piece->group, set->all[i], cell_of(piece->row), header,
+				   &round->pending);
+	return FENCE_MIRROR_INTENT;
+}
+
+/* The fence says nothing of a remote member that got no intent, so it is asked instead. */
+static inline bool confirm_intents(struct round *round)
+{
+	for_each_piece (piece, round)
+		if (unlikely(piece->set->remote) && member_set_has_dead(piece->set))
+			return false;
 	return true;
 }
 
-static inline bool confirm_intent(void *arg, bool durable)
+/* Stores a span on each mapped member that can take it, from one reading of `src`. */
+static inline void store_copies(struct round *round, const struct piece *piece, struct span span,
+				const char *src, bool careful)
 {
-	struct mirror_write *write = arg;
+	const struct group *group = piece->group;
+	const struct member_set *set = piece->set;
+	char *media[2 * MAX_SLOTS];
+	unsigned count = 0;
 
-	if (durable)
-		note_intent(write->lock, write->set, write->piece->row);
-	return durable;
-}
+	for (unsigned i = 0; i < set->count; i++) {
+		struct member *member = set->all[i];
 
-static inline struct copies copies_of(const struct member_set *set)
-{
-	return (struct copies){ set->all, set->count, set->flush };
-}
-
-static inline void store_copies(void *arg)
-{
-	struct mirror_write *write = arg;
-	const struct piece *piece = write->piece;
-
-	copies_store(write->group, copies_of(write->set),
-		     (struct span){ piece->offset, piece->len }, piece->src ? piece->src : zeros,
-		     &write->pending);
-}
-
-static void store_copies_by_block(void *arg)
-{
-	struct mirror_write *write = arg;
-	const struct piece *piece = write->piece;
-
-	copies_store_by_block(write->group, copies_of(write->set),
-			      (struct span){ piece->offset, piece->len },
-			      piece->src ? piece->src : zeros, &write->pending);
-}
-
-/* One guard covers both steps, as a guard for each would slow every write. */
-static void write_guarded(void *arg)
-{
-	struct mirror_write *write = arg;
-	struct mirror_steps steps = { log_intent, confirm_intent, store_copies };
-
-	write->durable = mirror_log_and_store(steps, write, &write->pending);
+		if (careful &&
+		    (!member->base || (round->faulted && !is_usable(group, member, span))))
+			continue;
+		media[count++] = data_at(group, member, span.offset);
+		pending_add(&round->pending, member, group->data_offset + span.offset, span.len);
+	}
+	if (likely(count))
+		group->key.kernel->mirror(media, count, src, span.len, set->flush);
 }
 
 /*
- * A fault in the log leaves the row untouched. Once the intent is logged the copies may already
- * differ, so the write is finished wherever it can land.
+ * For a piece that is gathered, that follows a fault, or that has remote copies. Those go first, so
+ * that their servers work while the local ones are stored. They and the local ones are made from
+ * one snapshot, so they agree even if the caller's buffer changes. It is of the whole piece, in
+ * `round->state`, or of a block at a time if there was no memory for that.
  */
-static __attribute__((cold)) void finish_after_fault(struct mirror_write *write)
+static __attribute__((noinline)) void store_by_block(struct round *round, struct piece *piece)
 {
-	struct mirror_steps steps = { log_intent, confirm_intent, store_copies_by_block };
+	_Alignas(LINE_BYTES) char block[BLOCK_BYTES];
+	bool remote = piece->set->remote;
+	bool has_bytes = piece->src || piece->extents;
+	char *snapshot = piece->len <= sizeof(block) ? block : round->state;
+	bool sent = remote && (snapshot || !has_bytes);
+	struct span span = { piece->offset, piece->len };
 
-	if (has_intent(write->lock, write->set, write->piece->row))
-		(void)mirror_log_and_store(steps, write, &write->pending);
+	if (sent && has_bytes)
+		piece_copy(piece, 0, piece->len, snapshot);
+	if (sent)
+		remote_store(piece, span, has_bytes ? snapshot : NULL, &round->pending);
+	for (size_t at = 0; at < piece->len; at += span.len) {
+		const char *src = block;
+
+		span.offset = piece->offset + at;
+		span.len = clip_to_unit(span.offset, piece->len - at, BLOCK_BYTES);
+		if (!remote || !has_bytes) {
+			src = piece_bytes(piece, at, span.len, block);
+		} else if (sent) {
+			src = snapshot + at;
+		} else {
+			piece_copy(piece, at, span.len, block);
+			remote_store(piece, span, block, &round->pending);
+		}
+		store_copies(round, piece, span, src, true);
+	}
 }
 
-bool mirror_write(struct group *group, const struct member_set *set, const struct piece *piece)
+static inline void store_piece(struct round *round, struct piece *piece)
 {
-	struct mirror_write write;
+	if (unlikely(piece->extents || round->faulted || piece->set->remote))
+		store_by_block(round, piece);
+	else
+		store_copies(round, piece, (struct span){ piece->offset, piece->len },
+			     piece->src ? piece->src : zeros, false);
+}
 
-	if (unlikely(set->remote))
-		return mirror_write_round(
-			&(struct round_piece){ .group = group, .set = set, .piece = *piece }, 1);
-	write.group = group;
-	write.set = set;
-	write.piece = piece;
-	write.lock = &group->locks[cell_of(piece->row)];
-	pending_init(&write.pending);
+static void write_guarded(void *round)
+{
+	log_and_store(round, (struct protocol){ log_intent, confirm_intents, store_piece,
+						FENCE_MIRROR_DATA });
+}
 
-	if (likely(media_run(set->all, set->count, write_guarded, &write)))
-		return write.durable;
-	finish_after_fault(&write);
+static __attribute__((noinline)) bool write_with_remote(struct round *round)
+{
+	size_t longest = 0;
+	bool whole;
+
+	for_each_piece (piece, round)
+		longest = max64(longest, piece->src || piece->extents ? piece->len : 0);
+	round->state = longest > BLOCK_BYTES ? malloc(longest) : NULL;
+	whole = round_run(round, write_guarded);
+	free(round->state);
+	for (const struct piece *piece = round->pieces; whole && piece < round->end; piece++)
+		remote_note_acked(piece);
+	return whole;
+}
+
+bool mirror_write(struct round *round)
+{
+	bool remote = false;
+
+	for_each_piece (piece, round)
+		remote |= piece->set->remote;
+	round->state = NULL;
+	if (unlikely(remote) ? write_with_remote(round) : round_run(round, write_guarded))
+		return true;
+	/* Some member may lack an intent that was noted. */
+	for_each_piece (piece, round)
+		lock_of(piece)->intent_set = NULL;
 	return false;
 }
 
-/* Fetches one line of each page to be stored to, so that the CPU walks the page tables early. */
-void mirror_prefetch(const struct group *group, const struct member_set *set,
-		     const struct piece *piece)
+void mirror_prefetch(const struct piece *piece, bool alone)
 {
+	const struct group *group = piece->group;
+	const struct member_set *set = piece->set;
+
 	if (unlikely(set->remote))
 		return;
 	for (unsigned i = 0; i < set->count; i++) {
 		const struct member *member = set->all[i];
 
-		__builtin_prefetch(member->base + cell_offset(group, cell_of(piece->row)) + 2048);
-		__builtin_prefetch(data_at(group, member, piece->offset + piece->len - 1));
+		prefetch_page(member->base + cell_offset(group, cell_of(piece->row)));
+		prefetch_page(data_at(group, member, piece->offset));
 	}
-	if (piece->src)
+	if (alone && piece->src)
 		prefetch_start(piece->src, piece->len);
 }

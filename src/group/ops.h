@@ -5,19 +5,26 @@
 
 #include "group/types.h"
 
+struct piece;
 struct recovery;
+struct round;
 
 /*
- * The caller holds the row's lock, except for `prefetch`, for `replay`, and for `write` on a plain
- * group with no joiner. A plain group has only `write`. `usable` is a mask of the positions that
- * may be read.
+ * The caller holds the rows' locks, except for `prefetch`, for `replay`, and for `write` on a plain
+ * group with no joiner. A plain group has only the first two. `usable` is a mask of the positions
+ * that may be read.
  */
 struct group_ops {
-	/* Starts fetching what a write will need, while the thread's last write still drains. */
-	void (*prefetch)(const struct group *group, const struct member_set *set,
-			 const struct piece *piece);
-	/* Makes a piece durable on every member. Return: false after a fault, which is noted. */
-	bool (*write)(struct group *group, const struct member_set *set, const struct piece *piece);
+	/*
+	 * Starts fetching what a piece will need, while the thread's last write still drains. A
+	 * piece that is `alone` in its round may fetch more.
+	 */
+	void (*prefetch)(const struct piece *piece, bool alone);
+	/*
+	 * Makes a round's pieces durable on every member, by the protocol in round.h.
+	 * Return: false after a fault, which is noted.
+	 */
+	bool (*write)(struct round *round);
 	/*
 	 * Computes a position's bytes from the `usable` others. Needs a guard.
 	 * Return: false if those are too few.
@@ -53,6 +60,16 @@ static inline void prefetch_start(const char *from, size_t len)
 {
 	for (size_t at = 0; at < min64(len, PREFETCH_BYTES); at += LINE_BYTES)
 		__builtin_prefetch(from + at);
+}
+
+/*
+ * Has the CPU walk the page tables for an address that is about to be stored to. The line fetched
+ * is half a block away, since a streamed store is slower to a line that is in the cache.
+ */
+static inline void prefetch_page(const char *address)
+{
+	/* NOLINTNEXTLINE(performance-no-int-to-ptr): the pointer is never followed */
+	__builtin_prefetch((const void *)((uintptr_t)address ^ BLOCK_BYTES / 2));
 }
 
 #endif

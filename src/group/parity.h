@@ -6,9 +6,8 @@
 #include "group/group.h"
 
 /* parity_write.c */
-void parity_prefetch(const struct group *group, const struct member_set *set,
-		     const struct piece *piece);
-bool parity_write(struct group *group, const struct member_set *set, const struct piece *piece);
+void parity_prefetch(const struct piece *piece, bool alone);
+bool parity_write(struct round *round);
 
 /* parity_replay.c */
 void parity_replay(struct recovery *recovery, unsigned position, const struct record *record);

@@ -1,42 +1,57 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 /* Levels 0 and linear: a group of one member has no redundancy, so needs no log and no lock. */
-#include "group/group.h"
+#include "group/round.h"
 
-struct plain_write {
-	const struct group *group;
-	struct member *member;
-	const struct piece *piece;
-};
-
-static void store(void *arg)
+static __attribute__((noinline)) void store_gathered(const struct piece *piece,
+						     const struct member *member)
 {
-	const struct plain_write *write = arg;
-	const struct piece *piece = write->piece;
+	_Alignas(LINE_BYTES) char block[BLOCK_BYTES];
 
-	write->group->key.kernel->store(data_at(write->group, write->member, piece->offset),
-					piece->src ? piece->src : zeros, piece->len,
-					write->member->flush);
-}
-
-static bool plain_write(struct group *group, const struct member_set *set,
-			const struct piece *piece)
-{
-	struct plain_write write = { group, set->holder[0], piece };
-	struct fault fault;
-	struct pending pending;
-
-	/* While the member is being replaced, the group is a mirror and the caller has the lock. */
-	if (unlikely(set->joining))
-		return mirror_ops.write(group, set, piece);
-	/* No other member has to agree, so a page that has no space needs no bounce page. */
-	if (unlikely(!guard_run(set->all, 1, store, &write, &fault))) {
-		(void)member_diagnose(&fault);
-		return false;
+	for (size_t at = 0, len; at < piece->len; at += len) {
+		len = clip_to_unit(piece->offset + at, piece->len - at, BLOCK_BYTES);
+		member->kernel->store(data_at(piece->group, member, piece->offset + at),
+				      piece_bytes(piece, at, len, block), len, member->flush);
 	}
-	pending_init(&pending);
-	pending_add(&pending, write.member, group->data_offset + piece->offset, piece->len);
-	/* The data is durable before the call returns. */
-	return pending_fence(&pending, FENCE_PLAIN_DATA);
 }
 
-const struct group_ops plain_ops = { .write = plain_write };
+static inline void store(struct round *round, struct piece *piece)
+{
+	const struct group *group = piece->group;
+	struct member *member = piece->set->holder[0];
+
+	if (unlikely(piece->extents))
+		store_gathered(piece, member);
+	else
+		group->key.kernel->store(data_at(group, member, piece->offset),
+					 piece->src ? piece->src : zeros, piece->len,
+					 member->flush);
+	pending_add(&round->pending, member, group->data_offset + piece->offset, piece->len);
+}
+
+static void store_all(void *round)
+{
+	log_and_store(round, (struct protocol){ .store = store, .data_fence = FENCE_PLAIN_DATA });
+}
+
+static bool plain_write(struct round *round)
+{
+	struct fault fault;
+
+	/* While the member is being replaced, the group is a mirror, and the piece is alone. */
+	if (unlikely(round->pieces->set->joining))
+		return mirror_ops.write(round);
+	round_begin(round);
+	if (likely(guard_run(round->guarded->all, 1, store_all, round, &fault)))
+		return round->durable;
+	/* No other member has to agree, so a page that has no space needs no bounce page. */
+	(void)member_diagnose(&fault);
+	return false;
+}
+
+static void plain_prefetch(const struct piece *piece, bool alone)
+{
+	if (!alone)
+		prefetch_page(data_at(piece->group, piece->set->holder[0], piece->offset));
+}
+
+const struct group_ops plain_ops = { .prefetch = plain_prefetch, .write = plain_write };

@@ -61,15 +61,6 @@ struct group {
 	} unfinished[LOG_CELLS];
 };
 
-/* A part of a write that lies within one row. On a plain group it may have any length. */
-struct piece {
-	uint64_t row;
-	uint64_t offset; /* a group offset */
-	size_t len;
-	const char *src; /* NULL for zeros */
-	bool fresh;	 /* PMRAID_WRITE_FRESH: a crash may leave any bytes in the range */
-};
-
 /* A range of member offsets. */
 struct span {
 	uint64_t offset, len;

@@ -3,9 +3,10 @@
 
 #include <stdlib.h>
 
-#include "io/batch.h"
 #include "io/full_member.h"
 #include "io/lane.h"
+#include "io/round.h"
+#include "meta/lost.h"
 
 /* Each thread keeps to one lane, whose lock and pages then stay in its caches. */
 static unsigned take_lane(struct group *group)
@@ -246,9 +247,11 @@ static size_t lane_takes(const struct pmraid_iov *extents, size_t count)
 
 int write_atomically(struct pmraid *vol, const struct pmraid_iov *extents, size_t count)
 {
-	/* Each lane checks again, but by then those before it would have been written. */
-	int rc = lost_anywhere(vol) ? lost_check_room(vol, extents, count) : 0;
+	int rc = reserve_for_writes(vol);
 
+	/* Each lane checks again, but by then those before it would have been written. */
+	if (likely(!rc) && lost_anywhere(vol))
+		rc = lost_check_room(vol, extents, count);
 	for (size_t at = 0, taken; !rc && at < count; at += taken) {
 		taken = extents[at].len ? lane_takes(extents + at, count - at) : 1;
 		if (extents[at].len)

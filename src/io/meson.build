@@ -1,8 +1,8 @@
 # SPDX-License-Identifier: BSD-3-Clause
 io_sources = files(
+  'alone.c',
   'atomic.c',
   'atomic_replay.c',
-  'extent.c',
   'full_member.c',
   'heal.c',
   'locate.c',

@@ -1,137 +1,238 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
+/*
+ * Choosing and locking the rounds of a batch.
+ *
+ * A thread waits for a row only while it holds none, so batches cannot deadlock. It waits only if
+ * it can lock none of the pieces at hand: a piece whose row is busy is put off to the next round.
+ */
 #include "io/round.h"
 
-#include "group/mirror_round.h"
-#include "io/extent.h"
+#include "group/dirty.h"
+#include "io/alone.h"
+#include "io/cut.h"
 
-#define MOST_PIECES ATOMIC_MAX_EXTENTS
-
-struct rounds {
+struct batch {
 	struct pmraid *vol;
-	const struct pmraid_iov *extent, *end;
+	struct cursor cursor;
 	bool fresh;
-	size_t done; /* bytes of `extent` that are already in pieces */
+	unsigned most_pieces; /* in a round */
+	size_t most_bytes;
 
-	unsigned count;
-	unsigned chosen;	   /* how many pieces, from the first, are in this round */
-	uint64_t cells[MAX_SLOTS]; /* the round's locks, as a mask for each group */
-	struct round_piece pieces[MOST_PIECES];
+	/* For each group, masks of the cells that the round has locked, and of those that it gave
+	 * up. */
+	struct cells {
+		uint64_t locked, put_off;
+	} cells[MAX_SLOTS];
+
+	/* Both lists are in the order of the batch. */
+	unsigned count, put_off_count;
+	struct piece pieces[SLOW_ROUND_PIECES], put_off[SLOW_ROUND_PIECES];
 };
 
-static void add_pieces(struct rounds *rounds)
+/* Makes up a round, from the pieces that were put off and from as many new ones as fit. */
+static void fill_round(struct batch *batch)
 {
-	while (rounds->count < MOST_PIECES && rounds->extent < rounds->end) {
-		const struct pmraid_iov *extent = rounds->extent;
-		struct round_piece *next = &rounds->pieces[rounds->count];
+	size_t bytes = 0;
 
-		if (rounds->done == extent->len) {
-			rounds->extent++;
-			rounds->done = 0;
-			continue;
+	for (batch->count = 0; batch->count < batch->put_off_count; batch->count++) {
+		batch->pieces[batch->count] = batch->put_off[batch->count];
+		bytes += batch->pieces[batch->count].len;
+	}
+	batch->put_off_count = 0;
+	while (batch->count < batch->most_pieces && bytes < batch->most_bytes &&
+	       cursor_has_more(&batch->cursor)) {
+		struct piece *piece = &batch->pieces[batch->count];
+		struct cursor before = batch->cursor;
+
+		cut_piece(batch->vol, &batch->cursor, piece);
+		bytes += piece->len;
+		if (bytes > batch->most_bytes && batch->count) {
+			batch->cursor = before;
+			break;
 		}
-		next->group =
-			next_piece(rounds->vol, extent, rounds->done, rounds->fresh, &next->piece);
-		piece_clip_to_row(next->group, &next->piece);
-		rounds->done += next->piece.len;
-		rounds->count++;
+		piece->set = group_members(piece->group);
+		piece->group->ops->prefetch(piece, false);
+		batch->count++;
 	}
 }
 
-static bool has_row(const struct rounds *rounds, const struct round_piece *next)
+static struct cells *cells_of(struct batch *batch, const struct piece *piece)
 {
-	for (unsigned i = 0; i < rounds->chosen; i++)
-		if (rounds->pieces[i].group == next->group &&
-		    rounds->pieces[i].piece.row == next->piece.row)
+	return &batch->cells[piece->group - batch->vol->geometry->groups];
+}
+
+/* Whether one of the first `count` pieces will log all that this one needs: a mirror's intent. */
+static bool shares_intent(const struct batch *batch, unsigned count, const struct piece *piece)
+{
+	for (unsigned i = count; !piece->group->parities && i--;)
+		if (batch->pieces[i].row == piece->row && batch->pieces[i].group == piece->group)
 			return true;
 	return false;
 }
 
-static void choose_round(struct rounds *rounds)
+/*
+ * Locks the rows that are free, and puts off the other pieces. Once a piece is put off, so are all
+ * later ones with its cell, which keeps pieces that overlap in their order.
+ */
+static void try_rows(struct batch *batch, bool first_is_locked)
 {
-	memset(rounds->cells, 0, sizeof(rounds->cells));
-	rounds->chosen = 0;
-	for (unsigned i = 0; i < rounds->count; i++) {
-		struct round_piece next = rounds->pieces[i];
-		uint64_t *cells = &rounds->cells[next.group - rounds->vol->geometry->groups];
+	unsigned kept = 0;
 
-		if (*cells & bit(cell_of(next.piece.row)) && !has_row(rounds, &next))
+	memset(batch->cells, 0, batch->vol->geometry->group_count * sizeof(*batch->cells));
+	for (unsigned i = 0; i < batch->count; i++) {
+		const struct piece *piece = &batch->pieces[i];
+		struct cells *cells = cells_of(batch, piece);
+		uint64_t cell = bit(cell_of(piece->row));
+		bool joins;
+
+		if (unlikely((cells->locked | cells->put_off) & cell))
+			joins = !(cells->put_off & cell) && shares_intent(batch, kept, piece);
+		else
+			joins = (first_is_locked && !i) ||
+				lock_try_in_turn(row_lock(piece->group, piece->row));
+		if (unlikely(!joins)) {
+			cells->put_off |= cell;
+			batch->put_off[batch->put_off_count++] = *piece;
 			continue;
-		*cells |= bit(cell_of(next.piece.row));
-		rounds->pieces[i] = rounds->pieces[rounds->chosen];
-		rounds->pieces[rounds->chosen++] = next;
+		}
+		cells->locked |= cell;
+		if (kept != i)
+			batch->pieces[kept] = *piece;
+		kept++;
 	}
+	batch->count = kept;
 }
 
-/* Whoever takes several rows' locks takes them in ascending order, so nobody deadlocks. */
-static void for_each_lock(const struct rounds *rounds, void (*act)(struct lock *lock))
+static void lock_rows(struct batch *batch)
 {
+	try_rows(batch, false);
+	if (likely(batch->count))
+		return;
+	/* No piece has been moved, so the round is still as it was filled. */
+	batch->count = batch->put_off_count;
+	batch->put_off_count = 0;
+	lock_take_in_turn(row_lock(batch->pieces->group, batch->pieces->row));
+	try_rows(batch, true);
+}
+
+static void unlock_rows(const struct batch *batch)
+{
+	const struct geometry *geometry = batch->vol->geometry;
 	unsigned cell;
 
-	for (unsigned i = 0; i < rounds->vol->geometry->group_count; i++)
-		for_each_bit (cell, rounds->cells[i])
-			act(&rounds->vol->geometry->groups[i].locks[cell].lock);
+	for (unsigned i = 0; i < geometry->group_count; i++)
+		for_each_bit (cell, batch->cells[i].locked)
+			lock_drop(&geometry->groups[i].locks[cell].lock);
 }
 
-static bool write_together(struct rounds *rounds)
+/* Return: false if some group has a fault to heal first. `*tracking` is set if a member is away. */
+static bool read_member_sets(struct round *round, bool *tracking)
 {
-	for (struct round_piece *next = rounds->pieces; next < rounds->pieces + rounds->chosen;
-	     next++) {
-		if (has_faults(fault_seq_read(&next->group->fault_seq)) ||
-		    (lost_anywhere(rounds->vol) &&
-		     lost_is_near(rounds->vol,
-				  volume_offset(rounds->vol, next->group, next->piece.offset),
-				  next->piece.len)))
+	for_each_piece (piece, round) {
+		if (unlikely(has_faults(fault_seq_read(&piece->group->fault_seq))))
 			return false;
-		next->set = group_members(next->group);
-		if (next->set->blocked)
+		piece->set = group_members(piece->group);
+		if (unlikely(piece->set->blocked))
 			return false;
+		*tracking |= piece->set->tracking;
 	}
-	return mirror_write_round(rounds->pieces, rounds->chosen);
+	return true;
 }
 
 /*
- * After a fault every piece is healed before its row's lock is dropped, even if another piece
- * fails.
+ * Where there is a fault, the pieces are written one by one, which heals it. Every piece is healed
+ * before any lock is dropped, even if another fails: a member may have missed them all.
  */
-static int write_round(struct rounds *rounds)
+static int write_locked_round(struct batch *batch)
 {
-	struct pmraid *vol = rounds->vol;
-	bool written;
+	struct pmraid *vol = batch->vol;
+	bool tracking = false;
+	struct round round;
+	bool tried, written;
 	int error = 0;
 
-	for_each_lock(rounds, lock_take);
-	written = write_together(rounds);
-	for (struct round_piece *next = rounds->pieces; next < rounds->pieces + rounds->chosen;
-	     next++) {
-		int rc = written ? 0 : write_piece(vol, next->group, &next->piece);
+	round.pieces = batch->pieces;
+	round.end = batch->pieces + batch->count;
+	round.fresh = batch->fresh;
+	tried = read_member_sets(&round, &tracking);
+	written = likely(tried) &&
+		  (likely(!tracking) || dirty_mark_pieces(round.pieces, round.end)) &&
+		  round.pieces->group->ops->write(&round);
+	for_each_piece (piece, &round) {
+		int rc = 0;
 
-		if (rc)
+		if (unlikely(!written))
+			rc = write_locked(vol, piece, batch->fresh, tried);
+		else if (lost_anywhere(vol))
+			rc = lost_forget(vol, piece->volume_offset, piece->len);
+		if (unlikely(rc))
 			error = rc;
 		else
-			traffic_count_piece(&vol->traffic, next->group,
-					    topology_here(&vol->topology), &next->piece);
+			traffic_count_piece(&vol->traffic, topology_here(&vol->topology), piece,
+					    batch->fresh);
 	}
-	for_each_lock(rounds, lock_drop);
 	return error;
 }
 
-int write_in_rounds(struct pmraid *vol, const struct pmraid_iov *extents, size_t count, bool fresh)
+static int write_round(struct batch *batch)
 {
-	struct rounds rounds;
 	int rc = 0;
 
-	rounds.vol = vol;
-	rounds.extent = extents;
-	rounds.end = extents + count;
-	rounds.fresh = fresh;
-	rounds.done = 0;
-	rounds.count = 0;
-	for (add_pieces(&rounds); !rc && rounds.count; add_pieces(&rounds)) {
-		choose_round(&rounds);
-		rc = write_round(&rounds);
-		rounds.count -= rounds.chosen;
-		memmove(rounds.pieces, rounds.pieces + rounds.chosen,
-			rounds.count * sizeof(*rounds.pieces));
+	if (batch->pieces->group->tolerance) {
+		lock_rows(batch);
+		rc = write_locked_round(batch);
+		unlock_rows(batch);
+	} else if (unlikely(!write_unlocked(batch->vol, batch->pieces,
+					    batch->pieces + batch->count))) {
+		for (unsigned i = 0; !rc && i < batch->count; i++)
+			rc = write_alone(batch->vol, &batch->pieces[i], batch->fresh);
 	}
 	return rc;
+}
+
+static bool has_slow_fences(const struct pmraid *vol)
+{
+	for_each_group (group, vol->geometry)
+		if (group_members(group)->remote || group_members(group)->sync)
+			return true;
+	return false;
+}
+
+static __attribute__((noinline)) int write_in_rounds(struct pmraid *vol, struct cursor cursor,
+						     bool fresh)
+{
+	bool large = !vol->geometry->groups->parities && has_slow_fences(vol);
+	struct batch batch;
+	int rc = 0;
+
+	batch.vol = vol;
+	batch.cursor = cursor;
+	batch.fresh = fresh;
+	batch.most_pieces = large ? SLOW_ROUND_PIECES : ROUND_PIECES;
+	batch.most_bytes = large ? SIZE_MAX : ROUND_BYTES;
+	batch.put_off_count = 0;
+	for (fill_round(&batch); batch.count; fill_round(&batch)) {
+		rc = write_round(&batch);
+		if (unlikely(rc))
+			break;
+	}
+	return rc;
+}
+
+int write_extents(struct pmraid *vol, const struct pmraid_iov *extents, size_t count, bool fresh)
+{
+	struct cursor cursor = { extents, extents + count, 0 };
+	int rc = reserve_for_writes(vol);
+
+	if (unlikely(rc))
+		return rc;
+	if (count == 1 && extents->len) {
+		struct cursor after = cursor;
+		struct piece piece;
+
+		cut_piece(vol, &after, &piece);
+		if (likely(piece.len == extents->len))
+			return write_alone(vol, &piece, fresh);
+	}
+	return write_in_rounds(vol, cursor, fresh);
 }

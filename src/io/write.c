@@ -2,8 +2,9 @@
 /* pmraid_write(), pmraid_writev() and pmraid_zero(): checking a batch, and choosing its path. */
 #include <inttypes.h>
 
+#include "io/alone.h"
 #include "io/atomic.h"
-#include "io/batch.h"
+#include "io/round.h"
 
 #define ATOMIC_FLAGS (PMRAID_WRITE_ATOMIC | PMRAID_WRITE_ATOMIC_EACH)
 
@@ -115,24 +116,26 @@ static int refuse_null_buffer(void)
  */
 static inline bool write_one_chunk(struct pmraid *vol, const void *buf, size_t len, uint64_t offset)
 {
-	const struct member *member;
 	struct place place;
 	struct piece piece;
 	unsigned ticket;
+	bool written;
 
 	if (!volume_allows(vol, ALLOW_WRITES) || !len || !buf ||
 	    !fits(offset, len, vol->geometry->size))
 		return false;
 	place = volume_place(vol, offset);
-	piece = (struct piece){ .offset = place.offset, .len = len, .src = buf };
 	if (place.group->tolerance || place.len < len)
 		return false;
+	piece = (struct piece){ .group = place.group,
+				.offset = place.offset,
+				.len = len,
+				.volume_offset = offset,
+				.src = buf };
 	ticket = grace_enter(&vol->grace);
-	member = write_unlocked(vol, place.group, &piece, offset);
-	if (likely(member))
-		traffic_count(&vol->traffic, member, topology_here(&vol->topology), WRITES, len);
+	written = write_unlocked(vol, &piece, &piece + 1);
 	grace_leave(&vol->grace, ticket);
-	return member;
+	return written;
 }
 
 int pmraid_write(struct pmraid *vol, const void *buf, size_t len, uint64_t offset, unsigned flags)

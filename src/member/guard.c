@@ -137,6 +137,14 @@ bool guard_probe(struct member *member, void (*work)(void *arg), void *arg, stru
 	return finished;
 }
 
+void guard_move(struct member *const members[], unsigned count)
+{
+	struct guard *guard = innermost;
+
+	guard->members = members;
+	guard->count = count;
+}
+
 static _Noreturn void jump(enum cause cause)
 {
 	struct guard *guard = innermost;

@@ -49,6 +49,9 @@ bool guard_run(struct member *const members[], unsigned count, void (*work)(void
  */
 bool guard_probe(struct member *member, void (*work)(void *arg), void *arg, struct fault *fault);
 
+/* For the work that guard_run() runs: from now on it may touch these members instead. */
+void guard_move(struct member *const members[], unsigned count);
+
 /* Cuts the guarded work short as a SIGBUS would, for a failure that raises none. */
 _Noreturn void guard_escape(const struct fault *fault);
 

@@ -60,10 +60,11 @@ void traffic_destroy(struct traffic *traffic)
 		munmap(traffic->counters, traffic->bytes);
 }
 
-void traffic_count_parity(const struct traffic *traffic, const struct group *group, unsigned node,
-			  const struct piece *piece)
+void traffic_count_parity(const struct traffic *traffic, unsigned node, const struct piece *piece,
+			  bool fresh)
 {
-	const struct member_set *set = group_members(group);
+	const struct group *group = piece->group;
+	const struct member_set *set = piece->set;
 	uint64_t chunk = bit(group->row_shift);
 	uint64_t from = piece->offset - piece->row * row_bytes(group);
 	unsigned first = first_data_position(group, piece->row);
@@ -79,11 +80,10 @@ void traffic_count_parity(const struct traffic *traffic, const struct group *gro
 	/* Unless the write is fresh or a whole row, parity is stored once for each data chunk. */
 	for (unsigned index = group->data_members; index < group->width; index++)
 		if (set->holder[wrap(group, first + index)])
-			traffic_count(traffic, set->holder[wrap(group, first + index)], node,
-				      WRITES,
-				      piece->fresh || piece->len == row_bytes(group)
-					      ? min64(piece->len, chunk)
-					      : piece->len);
+			traffic_count(
+				traffic, set->holder[wrap(group, first + index)], node, WRITES,
+				fresh || piece->len == row_bytes(group) ? min64(piece->len, chunk)
+									: piece->len);
 }
 
 void traffic_count_spot(const struct traffic *traffic, const struct group *group, unsigned node,

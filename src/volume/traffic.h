@@ -63,17 +63,17 @@ static inline void traffic_count(const struct traffic *traffic, const struct mem
 			      memory_order_relaxed);
 }
 
-void traffic_count_parity(const struct traffic *traffic, const struct group *group, unsigned node,
-			  const struct piece *piece);
+void traffic_count_parity(const struct traffic *traffic, unsigned node, const struct piece *piece,
+			  bool fresh);
 
-/* Counts what a piece stored on each member. */
-static inline void traffic_count_piece(const struct traffic *traffic, const struct group *group,
-				       unsigned node, const struct piece *piece)
+/* Counts what a piece stored on each member of its set. */
+static inline void traffic_count_piece(const struct traffic *traffic, unsigned node,
+				       const struct piece *piece, bool fresh)
 {
-	const struct member_set *set = group_members(group);
+	const struct member_set *set = piece->set;
 
-	if (group->parities)
-		traffic_count_parity(traffic, group, node, piece);
+	if (piece->group->parities)
+		traffic_count_parity(traffic, node, piece, fresh);
 	else
 		for (unsigned i = 0; i < set->count; i++)
 			traffic_count(traffic, set->all[i], node, WRITES, piece->len);

@@ -41,7 +41,7 @@ plant() {
 }
 
 plant 'calls upward' 'symbol group_mirror.c U pmraid_open'
-plant 'circle' 'symbol io_extent.c U pmraid_write'
+plant 'circle' 'symbol io_alone.c U pmraid_write'
 plant 'into a backend' 'symbol member_nbd_queue.c T planted' 'symbol io_read.c U planted'
 plant 'includes upward' 'include volume/volume.h meta/meta.h'
 plant 'into a backend' 'include group/span.c member/nbd/queue.h'

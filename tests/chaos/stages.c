@@ -114,7 +114,11 @@ static void churn(unsigned times)
 /* What a process or a handle loads or allocates once, on first use, is no leak. */
 static void warm_up(void)
 {
+	uint8_t byte;
+
 	open_and_check();
+	must(pmraid_read(writer.vol, &byte, 1, 0));
+	must(pmraid_write(writer.vol, &byte, 1, 0, 0));
 	start_work();
 	churn(1);
 	workers_cancel_one();

@@ -9,6 +9,7 @@
 
 #include "cpu/kernel.h"
 #include "format/bytes.h"
+#include "group/scratch.h"
 #include "member/media.h"
 
 #define WORD sizeof(uint64_t)
@@ -223,6 +224,8 @@ static void begin(struct run *run)
 	run->countdown = 0;
 	run->before_store = NULL;
 	run->covers = NULL;
+	run->outer_scratch = thread_scratch;
+	thread_scratch = NULL;
 	sim.run = run;
 }
 
@@ -272,6 +275,8 @@ void run_undo(struct run *run)
 	}
 	free(run->pending);
 	free(run->late);
+	free(thread_scratch);
+	thread_scratch = run->outer_scratch;
 	sim.run = run->outer;
 }
 

@@ -44,6 +44,7 @@ struct store {
 
 struct run {
 	struct run *outer;
+	char *outer_scratch; /* the write that a run interrupts still needs the thread's scratch */
 	size_t journal_mark;
 	bool listing;	 /* false if the run will not be cut, which is quicker */
 	unsigned thread; /* the one that is running */

@@ -1,0 +1,51 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+/*
+ * Writing a piece in a round of its own, and healing whatever fault it meets. Most writes are one
+ * piece, and the pieces of a larger round come here after a fault.
+ */
+#ifndef IO_ALONE_H
+#define IO_ALONE_H
+
+#include "group/round.h"
+#include "meta/lost.h"
+
+/* Takes the locks that the piece needs, and counts its traffic. */
+int write_alone(struct pmraid *vol, struct piece *piece, bool fresh);
+
+/*
+ * For a caller that holds the row's lock. It returns only when each member that missed the piece is
+ * repaired or recorded as failed, because until then the cell's record is all that says so.
+ */
+int write_locked(struct pmraid *vol, struct piece *piece, bool fresh, bool after_fault);
+
+/*
+ * Writes a round on plain groups without the rows' locks, which it needs only to keep out of the
+ * way of a repair, and counts its traffic. Return: false if the pieces are still to be written.
+ */
+static inline bool write_unlocked(const struct pmraid *vol, struct piece *pieces, struct piece *end)
+{
+	struct round round;
+	unsigned node;
+
+	for (struct piece *piece = pieces; piece < end; piece++) {
+		piece->note = fault_seq_read(&piece->group->fault_seq);
+		piece->set = group_members(piece->group);
+		if (unlikely(has_faults(piece->note) || piece->set->blocked ||
+			     piece->set->joining ||
+			     lost_is_near(vol, piece->volume_offset, piece->len)))
+			return false;
+	}
+	round.pieces = pieces;
+	round.end = end;
+	if (unlikely(!plain_ops.write(&round)))
+		return false;
+	for (const struct piece *piece = pieces; piece < end; piece++)
+		if (unlikely(fault_seq_read(&piece->group->fault_seq) != piece->note))
+			return false;
+	node = topology_here(&vol->topology);
+	for (const struct piece *piece = pieces; piece < end; piece++)
+		traffic_count(&vol->traffic, piece->set->holder[0], node, WRITES, piece->len);
+	return true;
+}
+
+#endif
