@@ -9,7 +9,7 @@ pmraid-bench - measure libpmraid beside a peer
 # SYNOPSIS
 
 *pmraid-bench* [_OPTION_]... [_MEMBER_]...++
-*pmraid-bench* *--targets* [_OPTION_]... [_MEMBER_]...++
+*pmraid-bench* *--targets* | *--latency* [_OPTION_]... [_MEMBER_]...++
 *pmraid-bench* *--scale* | *--recovery* | *--sqlite* | *--remote* [_OPTION_]...
 
 # DESCRIPTION
@@ -62,6 +62,21 @@ options, the other modes take only *--level*.
 
 *--scale*
 	What changes with ten times the size, 12 members and 64 threads.
+
+	It also gives the time for each 256-byte extent in batches of 100, 1,000,
+	10,000 and 100,000: written, written with *PMRAID_WRITE_ATOMIC_EACH*, and
+	read. A batch that does not fit in the working set is skipped. A thread's
+	DRAM is sampled while it runs the largest that fits.
+
+*--latency*
+	The median, 99.9th percentile and longest of one thread's 4 KiB writes:
+	alone, and beside a neighbour that writes singly, in batches of 16, or in
+	batches of 10,000. The two write different blocks of the same rows, which
+	are either all of the working set or the few in its first MiB. Each has a CPU
+	of its own, if there are two. The levels are 1 and 5 by default.
+
+	A round is up to 32,768 writes, and is cut off after a second. One long
+	wait in a round does not reach the percentile, so see the longest too.
 
 *--recovery*
 	How long the open takes after a writer is killed. Not for levels 0 and
@@ -146,11 +161,19 @@ those are of the processes' medians.
 
 	With *--baseline*, each also has the object *baseline*, and *baseline_ratio*.
 
+	With *--latency*, each has *span_bytes* and *neighbour_batch*, which is 0
+	for a writer alone. Its sides also have *longest_ns* and
+	*neighbour_bytes_per_second*.
+
 	With *--sqlite*, each has the objects *pmraid*, *journal* and *wal* instead,
 	with *commits_per_second* and, for the two peers, the *ratio*.
 
 *baseline*
 	The path that *--baseline* was given.
+
+*batches* (array)
+	With *--scale*, the cases of each batch size. Their sides also have
+	*ns_per_extent*.
 
 *transport*
 	With *--remote*: *unix* or *tcp*.
@@ -159,7 +182,8 @@ those are of the processes' medians.
 	The names of the cases that were not measured.
 
 *volumes* (array)
-	With *--scale*, the time to open each and its DRAM. With *--recovery*, in
+	With *--scale*, the time to open each and its DRAM; *batch_dram_bytes* is a
+	thread's with *batch* extents in a call. With *--recovery*, in
 	place of the cases: *clean_open_ns*, *crashed_open_ns* and *recovery_ns*.
 
 # SEE ALSO

@@ -9,6 +9,7 @@
 #include "cli/message.h"
 #include "cli/report.h"
 #include "library.h"
+#include "pinned.h"
 #include "remote.h"
 #include "reporter.h"
 #include "stage.h"
@@ -67,7 +68,7 @@ static int check_trials(const struct run *run, const struct trials *trials)
 	for (size_t i = 0; i < trials->count; i++) {
 		const struct trial *t = &trials->list[i];
 
-		any |= t->peer->open != NULL;
+		any |= trial_can_run(t);
 		if (run->named.count && run->named.count < t->layout.members) {
 			complain("\"%s\" needs %u members; name more, or choose a --level", t->name,
 				 t->layout.members);
@@ -77,8 +78,13 @@ static int check_trials(const struct run *run, const struct trials *trials)
 	warn_of_surplus_members(run, trials);
 	if (any)
 		return check_space(run, trials);
-	complain("this build lacks %s; install its development files and build again",
-		 trials->list->peer->name);
+	if (trials->list->peer->open)
+		complain("\"%s\" does not fit in the working set; give a --working-set of at least "
+			 "%" PRIu64 "M",
+			 trials->list->name, divide_up(trial_batch_bytes(trials->list), MIB));
+	else
+		complain("this build lacks %s; install its development files and build again",
+			 trials->list->peer->name);
 	return -1;
 }
 
@@ -95,16 +101,27 @@ static void list_cases(const struct run *run, struct benchmark benchmark)
 	free(all.list);
 }
 
+static bool same_size(const struct trial *a, const struct trial *b)
+{
+	return a && a->layout.level == b->layout.level &&
+	       a->working_set_bytes == b->working_set_bytes;
+}
+
 /* Measures the overheads once for each volume of the usual width. */
 static int measure_overheads(const struct run *run, struct results *results)
 {
 	const struct trials *trials = &results->trials;
+	const struct trial *usual = NULL; /* the last that was measured at the run's own size */
 
-	for (const struct trial *t = trials->list; t < trials->list + trials->count; t++)
-		if (!t->base_threads &&
-		    t->layout.members == layout_of(t->layout.level, 0).members &&
-		    overhead_measure(run, t, &results->overheads[results->overhead_count++]))
+	for (const struct trial *t = trials->list; t < trials->list + trials->count; t++) {
+		if (t->base_threads || same_size(usual, t) ||
+		    t->layout.members != layout_of(t->layout.level, 0).members)
+			continue;
+		if (t->working_set_bytes == run->working_set_bytes)
+			usual = t;
+		if (overhead_measure(run, t, &results->overheads[results->overhead_count++]))
 			return -1;
+	}
 	return 0;
 }
 
@@ -126,6 +143,8 @@ static int run_and_report(const struct benchmark *benchmark, struct run *run,
 		list_cases(run, *benchmark);
 		return -1;
 	}
+	if (benchmark->mode == MODE_LATENCY && pinned_cpu_count() == 1)
+		complain("warning: on one CPU, a writer waits for the scheduler; allow two");
 	if (check_trials(run, &results->trials) ||
 	    (benchmark->mode == MODE_SCALE && measure_overheads(run, results)) ||
 	    (run->processes > 1 ? workers_run(run, &results->trials) : run_trials(run, results)))

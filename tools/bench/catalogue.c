@@ -8,6 +8,7 @@
 #include "cli/command.h"
 #include "cli/message.h"
 #include "cli/names.h"
+#include "latency.h"
 #include "remote.h"
 
 #define EVERY_LEVEL (~0U)
@@ -18,10 +19,7 @@
 #define RECORDS 32
 #define RECORD_BYTES 300
 
-/*
- * A round of a target lasts some milliseconds, so that the sides meet the same machine. A second
- * thread halves that, and gets twice the requests.
- */
+/* A round of a target lasts some milliseconds, so that the sides meet the same machine. */
 #define ROUND_BYTES (32 * MIB)
 #define MOST_ROUND_REQUESTS 16384
 /* The 99.9th percentile needs more samples than one such round has. */
@@ -148,8 +146,8 @@ static void add_target(struct listing *listing, struct trial trial, const struct
 		requests = MOST_ROUND_REQUESTS;
 	trial.workload = target->workload;
 	if (!trial.workload.round_requests)
-		trial.workload.round_requests = requests * trial.threads;
-	trial.clocked_requests = trial.workload.round_requests * CLOCKED_ROUNDS / trial.threads;
+		trial.workload.round_requests = requests;
+	trial.clocked_requests = trial.workload.round_requests * CLOCKED_ROUNDS;
 	trial.peer = target->peer;
 	trial.target = target->ratio;
 	for (unsigned i = 0; i < LAYOUT_COUNT; i++) {
@@ -198,6 +196,34 @@ static void add_sweep(struct listing *listing, struct trial trial)
 	}
 }
 
+/* Whatever the batch, a round has the same number of extents. */
+static void add_batch_sizes(struct listing *listing, struct trial trial)
+{
+	static const struct {
+		const char *name;
+		struct workload workload;
+	} kinds[] = {
+		{ "writes", WRITES(SCALE_EXTENT_BYTES) },
+		{ "writes, each atomic",
+		  WRITES(SCALE_EXTENT_BYTES, .flags = PMRAID_WRITE_ATOMIC_EACH) },
+		{ "reads", READS(SCALE_EXTENT_BYTES) },
+	};
+
+	trial.topic = TOPIC_BATCH_SIZE;
+	for (size_t i = 0; i < ARRAY_SIZE(kinds); i++) {
+		trial.workload = kinds[i].workload;
+		trial.workload.round_requests = SCALE_MOST_EXTENTS;
+		for (unsigned batch = SCALE_LEAST_EXTENTS; batch <= SCALE_MOST_EXTENTS;
+		     batch *= SCALE_FACTOR) {
+			char name[64];
+
+			trial.workload.batch = batch;
+			(void)snprintf(name, sizeof(name), "batch of %u %s", batch, kinds[i].name);
+			add(listing, trial, name);
+		}
+	}
+}
+
 static void add_scale(struct listing *listing, struct trial trial)
 {
 	struct trial larger = trial, wider = trial, busier = trial;
@@ -210,6 +236,33 @@ static void add_scale(struct listing *listing, struct trial trial)
 	add(listing, larger, "ten times the size");
 	add(listing, wider, "12 members");
 	add(listing, busier, "gain from 2 to 64 threads");
+	add_batch_sizes(listing, trial);
+}
+
+static void add_latency(struct listing *listing, struct trial trial)
+{
+	static const struct {
+		const char *name;
+		unsigned batch;
+	} neighbours[] = {
+		{ "alone", 0 },
+		{ "beside single writes", 1 },
+		{ "beside batches of 16", 16 },
+		{ "beside batches of 10000", 10000 },
+	};
+
+	trial.topic = TOPIC_LATENCY;
+	for (unsigned few = 0; few < 2; few++) {
+		trial.company.span_bytes = few ? FEW_ROWS_BYTES : trial.working_set_bytes;
+		for (size_t i = 0; i < ARRAY_SIZE(neighbours); i++) {
+			char name[64];
+
+			trial.company.neighbour_batch = neighbours[i].batch;
+			(void)snprintf(name, sizeof(name), "%s rows, %s", few ? "few" : "random",
+				       neighbours[i].name);
+			add(listing, trial, name);
+		}
+	}
 }
 
 static void add_remote(struct listing *listing, struct trial trial, const struct remote_case *c)
@@ -250,7 +303,12 @@ struct trials catalogue_list(const struct benchmark *benchmark, uint64_t working
 	}
 	for (unsigned i = 0; i < LAYOUT_COUNT; i++) {
 		trial.layout = layout_of(layouts[i].level, benchmark->members);
-		(benchmark->mode == MODE_SCALE ? add_scale : add_sweep)(&listing, trial);
+		if (benchmark->mode == MODE_SCALE)
+			add_scale(&listing, trial);
+		else if (benchmark->mode == MODE_LATENCY)
+			add_latency(&listing, trial);
+		else
+			add_sweep(&listing, trial);
 	}
 	return listing.trials;
 }

@@ -20,7 +20,7 @@
 
 static struct benchmark asked = { .dir = "/dev/shm" };
 static struct choices levels;
-static bool quick, recovery, targets, scale, sqlite, remote;
+static bool quick, recovery, targets, scale, latency, sqlite, remote;
 
 static bool parse_working_set(const char *option, const char *text, void *target)
 {
@@ -81,12 +81,13 @@ static const char *find_conflict(size_t named)
 	bool sweeps = asked.sizes.count || asked.patterns.count || asked.operations.count ||
 		      asked.threads.count || asked.flags.count || asked.members;
 
-	if (targets + scale + recovery + sqlite + remote > 1)
-		return "give only one of --targets, --scale, --recovery, --sqlite and --remote";
-	if (sweeps && (targets || scale || recovery || sqlite || remote))
-		return "--targets, --scale, --recovery, --sqlite and --remote have cases of their "
-		       "own; "
-		       "leave out --size, --pattern, --op, --threads, --flags and --members";
+	if (targets + scale + latency + recovery + sqlite + remote > 1)
+		return "give only one of --targets, --scale, --latency, --recovery, --sqlite and "
+		       "--remote";
+	if (sweeps && (targets || scale || latency || recovery || sqlite || remote))
+		return "--targets, --scale, --latency, --recovery, --sqlite and --remote have "
+		       "cases of their own; leave out --size, --pattern, --op, --threads, --flags "
+		       "and --members";
 	if (named && (scale || recovery || sqlite || remote))
 		return "--scale, --recovery, --sqlite and --remote make their own members; give "
 		       "--dir instead";
@@ -171,6 +172,8 @@ static int run_command(const char *const operands[], size_t count)
 	}
 	if (!asked.levels && (scale || (quick && !targets && !remote)))
 		asked.levels = LEVEL_BIT(PMRAID_LEVEL_5);
+	if (!asked.levels && latency)
+		asked.levels = LEVEL_BIT(PMRAID_LEVEL_1) | LEVEL_BIT(PMRAID_LEVEL_5);
 	if (!asked.rounds)
 		asked.rounds = quick ? QUICK_ROUNDS : DEFAULT_ROUNDS;
 	if (!asked.processes)
@@ -186,6 +189,8 @@ static int run_command(const char *const operands[], size_t count)
 		asked.levels = ~0U;
 	if (targets || scale)
 		asked.mode = targets ? MODE_TARGETS : MODE_SCALE;
+	if (latency)
+		asked.mode = MODE_LATENCY;
 	asked.named.paths = operands;
 	asked.named.count = (unsigned)count;
 	if (count)
@@ -210,7 +215,8 @@ static const struct cli_option options[] = {
 		     "of writes: default, fresh or atomic"),
 	VALUE_OPTION("members", "N", parse_members, &asked.members, "of each volume"),
 	SWITCH_OPTION("targets", &targets, "run the project's targets against their peers"),
-	SWITCH_OPTION("scale", &scale, "ten times the size, 12 members and 64 threads"),
+	SWITCH_OPTION("scale", &scale, "ten times the size, 12 members, 64 threads, large batches"),
+	SWITCH_OPTION("latency", &latency, "of one writer, alone and beside another thread"),
 	VALUE_OPTION("only", "TEXT", parse_string, &asked.only,
 		     "cases with TEXT in \"NAME against PEER\""),
 	SWITCH_OPTION("quick", &quick, "3 rounds, 1 process, and level 5 unless --targets"),
@@ -256,6 +262,10 @@ static const struct command bench_command = {
 		"\n"
 		"Named members are overwritten and left blank. The peers still run in --dir,\n"
 		"which must be on the same kind of memory.\n"
+		"\n"
+		"With --latency, each 4 KiB write of one thread is timed on levels 1 and 5: "
+		"alone,\n"
+		"and while a second thread writes singly, or in batches of 16 or of 10,000.\n"
 		"\n"
 		"With --recovery, a process that keeps the logs full is killed, and the next open\n"
 		"is timed beside a clean one, on levels 1, 5 and 6. Level 1 needs 20.1 GiB.\n"

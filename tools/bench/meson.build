@@ -34,10 +34,12 @@ if libnbd_dep.found()
 endif
 
 pmraid_bench_exe = executable('pmraid-bench',
+  'batch_dram.c',
   'batches.c',
   'benchmark.c',
   'catalogue.c',
   'choices.c',
+  'latency.c',
   'layout.c',
   'library.c',
   'machine.c',
@@ -45,6 +47,7 @@ pmraid_bench_exe = executable('pmraid-bench',
   'mapping.c',
   'overhead.c',
   'pass.c',
+  'pinned.c',
   'recovery.c',
   'reporter_json.c',
   'reporter_table.c',
@@ -69,6 +72,6 @@ pmraid_bench_exe = executable('pmraid-bench',
 if get_option('tests').allowed()
   test('bench', find_program('test-bench'),
     args: [pmraid_bench_exe, bench_sqlite.found() ? 'with-sqlite' : 'without-sqlite',
-      libnbd_dep.found() ? 'with-remote' : 'without-remote'],
+      libnbd_dep.found() ? 'with-remote' : 'without-remote', pmraid_shared],
     suite: 'bench', timeout: 120)
 endif

@@ -8,6 +8,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "batch_dram.h"
+#include "catalogue.h"
 #include "cli/message.h"
 #include "cli/progress.h"
 
@@ -105,7 +107,10 @@ static int open_once(const struct members *members, double *open_ns, struct over
 		for (unsigned i = 0; i < THREADS; i++)
 			write_some(&crowd);
 		overhead->volume_dram_bytes = growth_since(before);
-		err = measure_threads(&crowd, overhead);
+		/* The batch is first, so that it finds nothing that other threads left. */
+		err = batch_dram_measure(crowd.vol, overhead->batch, SCALE_EXTENT_BYTES,
+					 &overhead->batch_dram_bytes) ||
+		      measure_threads(&crowd, overhead);
 	}
 	free(crowd.data);
 	if (!pmraid_close(crowd.vol))
@@ -123,7 +128,9 @@ int overhead_measure(const struct run *run, const struct trial *trial, struct ov
 	void *made;
 	int err;
 
-	*overhead = (struct overhead){ .level = trial->layout.level };
+	*overhead = (struct overhead){ .level = trial->layout.level, .batch = SCALE_MOST_EXTENTS };
+	while (overhead->batch > run->working_set_bytes / SCALE_EXTENT_BYTES)
+		overhead->batch /= SCALE_FACTOR;
 	if (!machine_anonymous_bytes()) {
 		complain("cannot read /proc/self/smaps_rollup; --scale needs /proc");
 		return -1;

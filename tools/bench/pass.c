@@ -2,7 +2,6 @@
 #include "pass.h"
 
 #include <inttypes.h>
-#include <pthread.h>
 #include <sched.h>
 #include <stdatomic.h>
 #include <stdlib.h>
@@ -11,6 +10,7 @@
 #include "batches.h"
 #include "cli/message.h"
 #include "cli/progress.h"
+#include "pinned.h"
 
 struct team {
 	const struct pass *pass;
@@ -27,16 +27,6 @@ struct player {
 	struct pmraid_costs before, after;
 	int err;
 };
-
-/* A store fence orders streamed stores but does not wait for them: the clock would not either. */
-static void wait_for_stores(void)
-{
-#ifdef __x86_64__
-	__builtin_ia32_mfence();
-#else
-	__sync_synchronize();
-#endif
-}
 
 static int play(const struct team *team, size_t first, size_t end, unsigned char *buffer)
 {
@@ -118,37 +108,13 @@ static void *take_part(void *arg)
 	return NULL;
 }
 
-/* A pass is over before the scheduler would spread new threads, so they are dealt to the CPUs. */
-static int start_player(struct player *player)
-{
-	cpu_set_t allowed, one;
-	pthread_attr_t attr;
-	int err = pthread_attr_init(&attr);
-
-	if (err)
-		return err;
-	if (!sched_getaffinity(0, sizeof(allowed), &allowed)) {
-		unsigned skip = player->index % (unsigned)CPU_COUNT(&allowed);
-		size_t cpu = 0;
-
-		while (!CPU_ISSET(cpu, &allowed) || skip--)
-			cpu++;
-		CPU_ZERO(&one);
-		CPU_SET(cpu, &one);
-		err = pthread_attr_setaffinity_np(&attr, sizeof(one), &one);
-	}
-	if (!err)
-		err = pthread_create(&player->thread, &attr, take_part, player);
-	pthread_attr_destroy(&attr);
-	return err;
-}
-
 static int run_threads(struct player *players, unsigned count)
 {
 	unsigned started = 0;
 	int err = 0;
 
-	while (started < count && !(err = start_player(&players[started])))
+	while (started < count && !(err = pinned_start(&players[started].thread, started, take_part,
+						       &players[started])))
 		started++;
 	if (err) {
 		complain("cannot start a thread: %s; choose fewer --threads", strerror(err));

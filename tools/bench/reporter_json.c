@@ -35,6 +35,13 @@ static struct json_object *side_json(const struct trial *trial, enum side side)
 	report_add(object, "bytes_per_second", summary_json(&result->bytes_per_second));
 	report_add_known(object, "p50_ns", (uint64_t)result->p50_ns, result->p50_ns > 0);
 	report_add_known(object, "p999_ns", (uint64_t)result->p999_ns, result->p999_ns > 0);
+	if (trial->topic == TOPIC_BATCH_SIZE)
+		add_figure(object, "ns_per_extent", trial_ns_per_request(trial, side));
+	if (trial->topic == TOPIC_LATENCY) {
+		report_add_number(object, "longest_ns", (uint64_t)result->longest_ns);
+		add_figure(object, "neighbour_bytes_per_second",
+			   result->neighbour_bytes_per_second);
+	}
 	if (trial->base_threads)
 		report_add(object, "gain", summary_json(&result->gain));
 	return object;
@@ -65,8 +72,13 @@ static struct json_object *trial_json(const struct run *run, const struct trial 
 	report_add_number(object, "threads", trial->threads);
 	report_add_number(object, "working_set_bytes", trial->working_set_bytes);
 	report_add_number(object, "checked_bytes", trial->checked_bytes);
-	add_figure(object, "stored_bytes_per_write", trial->stored_bytes);
-	add_figure(object, "fences_per_write", trial->fences);
+	if (trial->topic == TOPIC_LATENCY) {
+		report_add_number(object, "span_bytes", trial->company.span_bytes);
+		report_add_number(object, "neighbour_batch", trial->company.neighbour_batch);
+	} else {
+		add_figure(object, "stored_bytes_per_write", trial->stored_bytes);
+		add_figure(object, "fences_per_write", trial->fences);
+	}
 	report_add(object, "pmraid", side_json(trial, SIDE_OURS));
 	report_add(object, "peer", side_json(trial, SIDE_PEER));
 	if (run->baseline) {
@@ -85,6 +97,8 @@ static struct json_object *overhead_json(const struct overhead *overhead)
 	report_add(object, "open_ns", summary_json(&overhead->open_ns));
 	report_add_number(object, "volume_dram_bytes", overhead->volume_dram_bytes);
 	report_add_number(object, "thread_dram_bytes", overhead->thread_dram_bytes);
+	report_add_number(object, "batch", overhead->batch);
+	report_add_number(object, "batch_dram_bytes", overhead->batch_dram_bytes);
 	report_add_bool(object, "met", overhead_met(overhead));
 	return object;
 }
@@ -110,11 +124,13 @@ static void json_speed(const struct run *run, const struct results *results)
 {
 	struct json_object *root = root_json(run, &run->volume);
 	struct json_object *cases = report_array(), *skipped = report_array();
+	struct json_object *batches = results->mode == MODE_SCALE ? report_array() : NULL;
 	const struct trials *trials = &results->trials;
 
 	for (const struct trial *t = trials->list; t < trials->list + trials->count; t++) {
 		if (t->measured)
-			report_append(cases, trial_json(run, t));
+			report_append(t->topic == TOPIC_BATCH_SIZE ? batches : cases,
+				      trial_json(run, t));
 		else
 			report_append(skipped, must_have(json_object_new_string(t->name)));
 	}
@@ -133,6 +149,7 @@ static void json_speed(const struct run *run, const struct results *results)
 		for (unsigned i = 0; i < results->overhead_count; i++)
 			report_append(volumes, overhead_json(&results->overheads[i]));
 		report_add(root, "volumes", volumes);
+		report_add(root, "batches", batches);
 	}
 	report_print_json(root);
 }

@@ -3,8 +3,10 @@
 #include <stdio.h>
 #include <string.h>
 
+#include "catalogue.h"
 #include "cli/names.h"
 #include "cli/report.h"
+#include "latency.h"
 #include "library.h"
 #include "reporter.h"
 #include "victim.h"
@@ -25,12 +27,13 @@ static void print_machine(const struct machine *machine, const struct volume_fac
 	report_field("Kernel", "%s", volume->kernel);
 }
 
-static int name_width(const struct trials *trials)
+/* Return: the longest name of a trial of @topic; 0 if there is none. */
+static int name_width(const struct trials *trials, enum topic topic)
 {
 	size_t width = 0;
 
 	for (unsigned i = 0; i < trials->count; i++)
-		if (strlen(trials->list[i].name) > width)
+		if (trials->list[i].topic == topic && strlen(trials->list[i].name) > width)
 			width = strlen(trials->list[i].name);
 	return (int)width;
 }
@@ -47,13 +50,15 @@ static void print_ratios(const struct run *run, const struct trials *trials, enu
 {
 	bool remote = mode == MODE_REMOTE, targets = remote || mode == MODE_TARGETS;
 	double unit = remote ? MIB : GIB;
-	int width = name_width(trials);
+	int width = name_width(trials, TOPIC_SPEED);
 
 	printf("\n%-*s %-10s %7s %12s %10s %6s %6s%s%s\n", width, "case", "against", "threads",
 	       remote ? "pmraid MiB/s" : "pmraid GiB/s", remote ? "peer MiB/s" : "peer GiB/s",
 	       "ratio", "spread", run->baseline ? " to baseline spread" : "",
 	       targets ? " target" : "");
 	for (const struct trial *t = trials->list; t < trials->list + trials->count; t++) {
+		if (t->topic != TOPIC_SPEED)
+			continue;
 		printf("%-*s %-10s", width, t->name, t->peer->name);
 		if (!t->measured) {
 			printf(" not measured: this build lacks the peer\n");
@@ -77,13 +82,13 @@ static void print_ratios(const struct run *run, const struct trials *trials, enu
 
 static void print_costs(const struct run *run, const struct trials *trials)
 {
-	int width = name_width(trials);
+	int width = name_width(trials, TOPIC_SPEED);
 
 	printf("\n%-*s %-10s %7s %8s %8s %8s %10s %8s %6s%s\n", width, "case", "against", "threads",
 	       "p50", "p99.9", "peer p50", "peer p99.9", "stored", "fences",
 	       run->baseline ? " baseline p50 baseline p99.9" : "");
 	for (const struct trial *t = trials->list; t < trials->list + trials->count; t++) {
-		if (t->sides[SIDE_OURS].p50_ns <= 0)
+		if (t->topic != TOPIC_SPEED || t->sides[SIDE_OURS].p50_ns <= 0)
 			continue;
 		printf("%-*s %-10s %7u", width, t->name, t->peer->name, t->threads);
 		print_figure(8, 0, t->sides[SIDE_OURS].p50_ns);
@@ -100,18 +105,70 @@ static void print_costs(const struct run *run, const struct trials *trials)
 	}
 }
 
+static void print_batch_sizes(const struct run *run, const struct trials *trials)
+{
+	int width = name_width(trials, TOPIC_BATCH_SIZE);
+
+	printf("\nNanoseconds for each extent of %d bytes:\n", SCALE_EXTENT_BYTES);
+	printf("%-*s %8s %8s %6s %6s%s\n", width, "case", "pmraid", "raw", "ratio", "spread",
+	       run->baseline ? " baseline" : "");
+	for (const struct trial *t = trials->list; t < trials->list + trials->count; t++) {
+		if (t->topic != TOPIC_BATCH_SIZE)
+			continue;
+		printf("%-*s", width, t->name);
+		if (!t->measured) {
+			printf(" not measured: the working set is below %s\n",
+			       size_short(trial_batch_bytes(t)).text);
+			continue;
+		}
+		printf(" %8.0f %8.0f %6.2f %5.0f%%", trial_ns_per_request(t, SIDE_OURS),
+		       trial_ns_per_request(t, SIDE_PEER), t->ratio.median, 100 * t->ratio.spread);
+		if (run->baseline)
+			printf(" %8.0f", trial_ns_per_request(t, SIDE_BASELINE));
+		printf("\n");
+	}
+}
+
+static void print_latencies(const struct run *run, const struct trials *trials)
+{
+	static const char *const names[SIDE_COUNT] = { "pmraid", "raw", "baseline" };
+	int width = name_width(trials, TOPIC_LATENCY);
+
+	printf("\n%-*s %-8s %8s %9s %10s %6s %15s\n", width, "case", "side", "p50", "p99.9",
+	       "longest", "GiB/s", "neighbour GiB/s");
+	for (const struct trial *t = trials->list; t < trials->list + trials->count; t++) {
+		for (unsigned side = 0; side < run_sides(run); side++) {
+			const struct side_result *result = &t->sides[side];
+
+			printf("%-*s %-8s %8.0f %9.0f %10.0f %6.2f", width, side ? "" : t->name,
+			       names[side], result->p50_ns, result->p999_ns, result->longest_ns,
+			       result->bytes_per_second.median / GIB);
+			print_figure(15, 2, result->neighbour_bytes_per_second / GIB);
+			printf("\n");
+		}
+	}
+	printf("\nLatencies are of one thread's 4 KiB writes, in nanoseconds, with one reading of\n"
+	       "the clock. Each figure is the median of the rounds. The neighbour writes other\n"
+	       "4 KiB blocks of the same rows: all of the working set, or the few in %s.\n"
+	       "Raw is libpmem2's non-temporal copy and drain, which takes no lock, so its waits\n"
+	       "are the machine's own. Each case's last writes were read back intact.\n",
+	       size_short(FEW_ROWS_BYTES).text);
+}
+
 static void print_overheads(const struct overhead *overheads, unsigned count)
 {
-	printf("\n%-6s %10s %8s %14s %14s\n", "level", "volume", "open ms", "DRAM a volume",
-	       "DRAM a thread");
+	printf("\n%-6s %10s %8s %14s %14s %14s\n", "level", "volume", "open ms", "DRAM a volume",
+	       "DRAM a thread", "with a batch");
 	for (const struct overhead *o = overheads; o < overheads + count; o++)
-		printf("%-6s %10s %8.2f %14s %14s %s\n", level_name(o->level),
+		printf("%-6s %10s %8.2f %14s %14s %14s %s\n", level_name(o->level),
 		       size_short(o->size_bytes).text, o->open_ns.median / 1e6,
 		       size_short(o->volume_dram_bytes).text, size_short(o->thread_dram_bytes).text,
-		       overhead_met(o) ? "met" : "missed");
+		       size_short(o->batch_dram_bytes).text, overhead_met(o) ? "met" : "missed");
 	printf("\nDRAM is anonymous resident memory, with stacks but without page tables. The\n"
-	       "limits are %s a volume and %s a thread.\n",
-	       size_short(VOLUME_DRAM_LIMIT_BYTES).text, size_short(THREAD_DRAM_LIMIT_BYTES).text);
+	       "limits are %s a volume and %s a thread. The last figure is a thread's\n"
+	       "peak while it writes and reads batches of %u extents.\n",
+	       size_short(VOLUME_DRAM_LIMIT_BYTES).text, size_short(THREAD_DRAM_LIMIT_BYTES).text,
+	       overheads->batch);
 }
 
 static const char raw_legend[] =
@@ -135,8 +192,16 @@ static void table_speed(const struct run *run, const struct results *results)
 	if (results->mode == MODE_REMOTE)
 		report_field("Server", "nbdkit's file plugin on this machine, over %s",
 			     run->tcp ? "loopback TCP" : "a Unix socket");
-	print_ratios(run, &results->trials, results->mode);
-	print_costs(run, &results->trials);
+	if (results->mode == MODE_LATENCY) {
+		print_latencies(run, &results->trials);
+		return;
+	}
+	if (name_width(&results->trials, TOPIC_SPEED)) {
+		print_ratios(run, &results->trials, results->mode);
+		print_costs(run, &results->trials);
+	}
+	if (name_width(&results->trials, TOPIC_BATCH_SIZE))
+		print_batch_sizes(run, &results->trials);
 	if (results->overhead_count)
 		print_overheads(results->overheads, results->overhead_count);
 	printf("\n%s\n", results->mode == MODE_REMOTE ? remote_legend : raw_legend);

@@ -19,7 +19,6 @@ static int compare_doubles(const void *left, const void *right)
 	return (a > b) - (a < b);
 }
 
-/* Sorts @values. */
 struct summary summarise(double *values, unsigned count)
 {
 	struct summary summary;
@@ -64,15 +63,6 @@ static int time_repair(const struct subject *subject, enum operation operation, 
 	return 0;
 }
 
-/* Each plan has a seed of its own, so that none can pass its check on another's data. */
-static void start_plan(struct plan *plan, const struct workload *workload,
-		       uint64_t working_set_bytes)
-{
-	static uint64_t seed;
-
-	plan_init(plan, workload, working_set_bytes, seed++);
-}
-
 static void deal(struct plan *plan, const struct trial *trial)
 {
 	plan_shuffle(plan);
@@ -80,8 +70,7 @@ static void deal(struct plan *plan, const struct trial *trial)
 		plan_keep_lost(plan, &trial->layout);
 }
 
-/* Over the rounds, the sides go in every order. */
-static unsigned side_at(unsigned turn, unsigned round, unsigned count)
+unsigned side_at(unsigned turn, unsigned round, unsigned count)
 {
 	return (round + (round / count % 2 ? count - turn : turn)) % count;
 }
@@ -110,7 +99,7 @@ static int time_round(const struct contest *contest, struct plan *plan, unsigned
 	return 0;
 }
 
-static struct summary summarise_ratios(const double *ours, const double *theirs, unsigned rounds)
+struct summary summarise_ratios(const double *ours, const double *theirs, unsigned rounds)
 {
 	double ratios[MAX_ROUNDS];
 
@@ -194,14 +183,14 @@ static int time_all(const struct contest *contest)
 	struct plan plan;
 	int err;
 
-	start_plan(&plan, &workload, trial->working_set_bytes);
+	plan_start(&plan, &workload, trial->working_set_bytes);
 	err = time_rounds(contest, &plan);
 	plan_free(&plan);
 	if (err || is_repair(trial))
 		return err;
 	if (trial->clocked_requests)
 		workload.round_requests = trial->clocked_requests;
-	start_plan(&plan, &workload, trial->working_set_bytes);
+	plan_start(&plan, &workload, trial->working_set_bytes);
 	err = time_requests(contest, &plan) ||
 	      (has_writes(&workload) && check_sides(contest, &plan));
 	plan_free(&plan);
@@ -219,7 +208,7 @@ static int time_without_writes(const struct contest *contest)
 	int err = 0;
 
 	workload.operation = OPERATION_WRITE;
-	start_plan(&known, &workload, contest->trial->working_set_bytes);
+	plan_start(&known, &workload, contest->trial->working_set_bytes);
 	plan_shuffle(&known);
 	for (const struct subject *s = contest->sides; s < end && !err; s++)
 		err = pass_run(&(struct pass){ .threads = 1 }, s, &known) ||
@@ -239,7 +228,7 @@ int subject_fill(const struct subject *subject, uint64_t working_set_bytes)
 	struct plan plan;
 	int err;
 
-	start_plan(&plan, &whole, working_set_bytes);
+	plan_start(&plan, &whole, working_set_bytes);
 	plan_shuffle(&plan);
 	err = pass_run(&(struct pass){ .threads = 1 }, subject, &plan);
 	plan_free(&plan);

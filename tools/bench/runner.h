@@ -36,13 +36,30 @@ struct side_result {
 	struct summary bytes_per_second;
 	struct summary gain;	/* over the trial's base_threads, if it has them */
 	double p50_ns, p999_ns; /* 0 for a rebuild or a scrub */
+	/* Only --latency measures these two. */
+	double longest_ns, neighbour_bytes_per_second;
+};
+
+/* Where the writer of --latency writes, and what a second thread does meanwhile. */
+struct company {
+	uint64_t span_bytes;	  /* both keep to so much of the working set */
+	unsigned neighbour_batch; /* extents in each of its calls; 0: there is no second thread */
+};
+
+/* What a trial is there to show. */
+enum topic {
+	TOPIC_SPEED,
+	TOPIC_BATCH_SIZE,
+	TOPIC_LATENCY
 };
 
 /* One case against one peer. */
 struct trial {
 	char name[80];
+	enum topic topic;
 	struct layout layout;
 	struct workload workload;
+	struct company company;
 	const struct subject_ops *peer;
 	uint64_t working_set_bytes;
 	unsigned threads;
@@ -50,7 +67,7 @@ struct trial {
 	double target;		 /* 0: none */
 	size_t clocked_requests; /* how many the latencies come from; 0: those of a round */
 
-	bool measured; /* false if the peer was not built in */
+	bool measured; /* false unless trial_can_run() */
 	struct side_result sides[SIDE_COUNT];
 	struct summary ratio;	       /* ours over the peer's, round by round */
 	struct summary baseline_ratio; /* ours over the baseline's, likewise */
@@ -73,6 +90,23 @@ static inline unsigned run_sides(const struct run *run)
 	return run->baseline ? SIDE_COUNT : SIDE_BASELINE;
 }
 
+/* The requests of a batch are distinct, so the working set must hold them all. */
+static inline uint64_t trial_batch_bytes(const struct trial *trial)
+{
+	return trial->workload.batch * trial->workload.request_bytes;
+}
+
+static inline bool trial_can_run(const struct trial *trial)
+{
+	return trial->peer->open && trial_batch_bytes(trial) <= trial->working_set_bytes;
+}
+
+static inline double trial_ns_per_request(const struct trial *trial, enum side side)
+{
+	return 1e9 * (double)trial->workload.request_bytes /
+	       trial->sides[side].bytes_per_second.median;
+}
+
 static inline bool trial_met(const struct trial *trial)
 {
 	return trial->measured && trial->ratio.median >= trial->target;
@@ -80,6 +114,10 @@ static inline bool trial_met(const struct trial *trial)
 
 /* Sorts @values. */
 struct summary summarise(double *values, unsigned count);
+struct summary summarise_ratios(const double *ours, const double *theirs, unsigned rounds);
+
+/* Which of @count sides takes a @turn. Over the rounds, they go in every order. */
+unsigned side_at(unsigned turn, unsigned round, unsigned count);
 
 struct subject_setup trial_setup(const struct run *run, const struct trial *trial);
 

@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: BSD-3-Clause
 #include "stage.h"
 
+#include "latency.h"
+
 /*
  * The trials run volume by volume, and on each volume peer by peer. Raw serves every volume, so it
  * stays open beside the peer of the moment.
@@ -109,7 +111,8 @@ static int perform(struct stage *stage, struct trial *trial)
 	       open_subject(run, trial, SIDE_PEER, peer) ||
 	       (run->baseline && open_subject(run, trial, SIDE_BASELINE, &stage->baseline)) ||
 	       subject_pmraid_describe(stage->ours.state, &run->volume) ||
-	       trial_run(run, trial, (struct subject[]){ stage->ours, *peer, stage->baseline });
+	       (trial->topic == TOPIC_LATENCY ? latency_run : trial_run)(
+		       run, trial, (struct subject[]){ stage->ours, *peer, stage->baseline });
 }
 
 /* The first of the waiting trials that have most in common with the last one; NULL if none waits.
@@ -122,7 +125,7 @@ static struct trial *choose_next(const struct trials *trials, const struct trial
 	for (struct trial *t = trials->list; t < trials->list + trials->count; t++) {
 		int likeness = last && same_volume(last, t) ? 1 + (last->peer == t->peer) : 0;
 
-		if (!t->measured && t->peer->open && likeness > best_likeness) {
+		if (!t->measured && trial_can_run(t) && likeness > best_likeness) {
 			best = t;
 			best_likeness = likeness;
 		}

@@ -153,6 +153,9 @@ static void merge(const struct findings *findings)
 		side->gain = across(findings, &side->gain.median);
 		side->p50_ns = across(findings, &side->p50_ns).median;
 		side->p999_ns = across(findings, &side->p999_ns).median;
+		side->longest_ns = across(findings, &side->longest_ns).median;
+		side->neighbour_bytes_per_second =
+			across(findings, &side->neighbour_bytes_per_second).median;
 	}
 }
 

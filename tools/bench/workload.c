@@ -78,6 +78,13 @@ void plan_init(struct plan *plan, const struct workload *workload, uint64_t work
 	plan->pool = buffer_new(pool_bytes(plan) * (workload->records ? 2 : 1));
 }
 
+void plan_start(struct plan *plan, const struct workload *workload, uint64_t working_set_bytes)
+{
+	static uint64_t seed;
+
+	plan_init(plan, workload, working_set_bytes, seed++);
+}
+
 const unsigned char *plan_twin(const struct plan *plan, const unsigned char *data)
 {
 	return data + pool_bytes(plan);

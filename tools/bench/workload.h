@@ -61,6 +61,8 @@ unsigned char *buffer_new(size_t bytes);
 /* Call plan_shuffle() before each round. */
 void plan_init(struct plan *plan, const struct workload *workload, uint64_t working_set_bytes,
 	       uint64_t seed);
+/* plan_init() with a seed that is new, so that no plan can pass its check on another's data. */
+void plan_start(struct plan *plan, const struct workload *workload, uint64_t working_set_bytes);
 /* The same bytes as a request's @data, elsewhere in memory. Only for a workload with records. */
 const unsigned char *plan_twin(const struct plan *plan, const unsigned char *data);
 /* Draws a new order and new data. */
