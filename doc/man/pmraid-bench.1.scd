@@ -56,6 +56,10 @@ options, the other modes take only *--level*.
 	explain them. Missing one is no failure. The requests are at random offsets
 	and on one thread, unless a case says otherwise.
 
+	A round is up to 32 MiB of requests. On one thread, the sides alternate 8 or
+	16 times in it, and each one's speed is that of its median turn. So a rare
+	stall shows in the 99.9th percentile rather than in the ratio.
+
 	A batch is 16 requests at distinct offsets, which a peer gets one by one.
 	The adjacent records are one batch, from buffers that are not adjacent,
 	against *one write* of the same bytes to a second volume.

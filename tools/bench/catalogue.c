@@ -19,7 +19,7 @@
 #define RECORDS 32
 #define RECORD_BYTES 300
 
-/* A round of a target lasts some milliseconds, so that the sides meet the same machine. */
+/* A round of a target is a sample of the working set, so that all of them fit in a few minutes. */
 #define ROUND_BYTES (32 * MIB)
 #define MOST_ROUND_REQUESTS 16384
 /* The 99.9th percentile needs more samples than one such round has. */
@@ -138,6 +138,22 @@ static void add(struct listing *listing, struct trial trial, const char *name)
 	trials->list[trials->count++] = trial;
 }
 
+/*
+ * On a busy machine a long turn loses the CPU more often than a short one, which would count
+ * against the slower side. So turns are kept to about a millisecond, and redundant writes get the
+ * most. Threads start anew for each turn, and a repair cannot be divided, so those have only one.
+ */
+static unsigned turns_for(const struct trial *trial)
+{
+	enum operation operation = trial->workload.operation;
+
+	if (trial->threads > 1 || operation == OPERATION_REBUILD || operation == OPERATION_SCRUB)
+		return 1;
+	if (operation == OPERATION_WRITE && trial->layout.members > trial->layout.data_members)
+		return MAX_TURNS;
+	return MAX_TURNS / 2;
+}
+
 static void add_target(struct listing *listing, struct trial trial, const struct target *target)
 {
 	size_t requests = ROUND_BYTES / target->workload.request_bytes;
@@ -152,6 +168,7 @@ static void add_target(struct listing *listing, struct trial trial, const struct
 	trial.target = target->ratio;
 	for (unsigned i = 0; i < LAYOUT_COUNT; i++) {
 		trial.layout = layouts[i];
+		trial.turns = turns_for(&trial);
 		if (target->levels & LEVEL_BIT(layouts[i].level))
 			add(listing, trial, target->name);
 	}

@@ -75,27 +75,55 @@ unsigned side_at(unsigned turn, unsigned round, unsigned count)
 	return (round + (round / count % 2 ? count - turn : turn)) % count;
 }
 
-/* The sides take turns at the same requests. */
+static int time_turn(const struct trial *trial, const struct subject *subject,
+		     const struct plan *plan, unsigned threads, double *speed)
+{
+	struct pass pass = { .threads = threads };
+
+	if (is_repair(trial))
+		return time_repair(subject, trial->workload.operation, speed);
+	if (pass_run(&pass, subject, plan))
+		return -1;
+	*speed = (double)(plan->count * plan->workload.request_bytes) / pass.seconds;
+	return 0;
+}
+
+/* The requests in one turn: an equal share of the round's, in whole batches. */
+static size_t turn_requests(const struct trial *trial, const struct plan *plan)
+{
+	size_t unit = plan->workload.batch ? plan->workload.batch : 1;
+	size_t turns = trial->turns ? trial->turns : 1;
+
+	return (plan->count + turns * unit - 1) / (turns * unit) * unit;
+}
+
+/* The sides take turns at the same requests. A side's speed in the round is that of its median
+ * turn. */
 static int time_round(const struct contest *contest, struct plan *plan, unsigned threads,
 		      unsigned round, double speeds[SIDE_COUNT][MAX_ROUNDS])
 {
 	const struct trial *trial = contest->trial;
+	double turn_speeds[SIDE_COUNT][MAX_TURNS];
+	unsigned turns = 0;
+	size_t share;
 
 	deal(plan, trial);
-	for (unsigned turn = 0; turn < contest->side_count; turn++) {
-		unsigned side = side_at(turn, round, contest->side_count);
-		struct pass pass = { .threads = threads };
-		double *speed = &speeds[side][round];
+	share = turn_requests(trial, plan);
+	for (size_t at = 0; at < plan->count; at += share, turns++) {
+		struct plan part = *plan;
 
-		if (is_repair(trial)) {
-			if (time_repair(&contest->sides[side], trial->workload.operation, speed))
+		part.requests += at;
+		part.count = plan->count - at < share ? plan->count - at : share;
+		for (unsigned place = 0; place < contest->side_count; place++) {
+			unsigned side = side_at(place, round + turns, contest->side_count);
+
+			if (time_turn(trial, &contest->sides[side], &part, threads,
+				      &turn_speeds[side][turns]))
 				return -1;
-			continue;
 		}
-		if (pass_run(&pass, &contest->sides[side], plan))
-			return -1;
-		*speed = (double)(plan->count * plan->workload.request_bytes) / pass.seconds;
 	}
+	for (unsigned side = 0; side < contest->side_count; side++)
+		speeds[side][round] = summarise(turn_speeds[side], turns).median;
 	return 0;
 }
 

@@ -7,6 +7,7 @@
 #include "pass.h"
 
 #define MAX_ROUNDS 999
+#define MAX_TURNS 16
 
 enum side {
 	SIDE_OURS,
@@ -65,6 +66,7 @@ struct trial {
 	unsigned threads;
 	unsigned base_threads;	 /* unless 0, the ratio is of the two sides' gains from this many */
 	double target;		 /* 0: none */
+	unsigned turns;		 /* that each side has in a round; 0: one */
 	size_t clocked_requests; /* how many the latencies come from; 0: those of a round */
 
 	bool measured; /* false unless trial_can_run() */
