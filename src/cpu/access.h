@@ -113,4 +113,28 @@ static RACY void load(char *dst, const char *media, size_t len)
 	copy(dst, media, len, false);
 }
 
+/* The most that load_ahead() prefetches. Further on, the CPU's own prefetcher does better. */
+#define AHEAD_BYTES ((size_t)4096)
+
+/* Each of the last whole lines that are copied brings in a line of `next`. */
+static RACY void load_ahead(char *dst, const char *media, size_t len, const char *next,
+			    size_t next_len)
+{
+	size_t lead = lead_bytes(media, LINE_BYTES, len);
+	size_t lines = (len - lead) / LINE_BYTES;
+	size_t wanted = (next_len < AHEAD_BYTES ? next_len : AHEAD_BYTES) / LINE_BYTES;
+	size_t end = lead + lines * LINE_BYTES;
+	size_t at = end - (lines < wanted ? lines : wanted) * LINE_BYTES;
+
+	if (at)
+		load(dst, media, at);
+	for (; at < end; at += LINE_BYTES, next += LINE_BYTES) {
+		__builtin_prefetch(next);
+		for_each_vec (i, LINE_VECS)
+			vec_store(dst + at + i * VEC_BYTES, vec_load(media + at + i * VEC_BYTES));
+	}
+	if (end < len)
+		load(dst + end, media + end, len - end);
+}
+
 #endif

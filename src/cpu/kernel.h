@@ -31,6 +31,9 @@ struct kernel {
 	bool (*supported)(void);
 
 	void (*load)(char *dst, const char *media, size_t len);
+	/* load() that also prefetches the start of `next`, which may be empty and cannot fault. */
+	void (*load_ahead)(char *dst, const char *media, size_t len, const char *next,
+			   size_t next_len);
 	void (*store)(char *media, const char *src, size_t len, bool flush);
 	/* store() for log records: the range is whole lines, and is streamed however short. */
 	void (*stream)(char *media, const char *src, size_t len, bool flush);

@@ -56,6 +56,7 @@ static uint64_t hash(const void *buf, size_t len, uint64_t seed)
 		.name = (kernel_name),                                                             \
 		.supported = (is_supported),                                                       \
 		.load = load,                                                                      \
+		.load_ahead = load_ahead,                                                          \
 		.store = store,                                                                    \
 		.stream = stream,                                                                  \
 		.mirror = mirror,                                                                  \

@@ -51,6 +51,15 @@ struct member_ops {
 	/* Return: false if the member is dead, or if that range could not be read. */
 	bool (*read)(const struct member *member, uint64_t offset, void *buf, size_t len);
 	/*
+	 * `read` in two halves, so that many can share a round trip. `read_start` asks for the
+	 * bytes without waiting for them, and returns what `read_finish` is then given, once, with
+	 * the same range. It may decline with NULL, as it must to bound its memory, and `read` is
+	 * then used. Default: it always declines.
+	 */
+	void *(*read_start)(const struct member *member, uint64_t offset, size_t len);
+	bool (*read_finish)(const struct member *member, void *sent, uint64_t offset, void *buf,
+			    size_t len);
+	/*
 	 * Sends a copy of the bytes, or zeros for NULL, without waiting for the answer.
 	 * Return: a ticket for `fence`, above all earlier ones; 0 if the member is dead.
 	 */

@@ -64,6 +64,24 @@ bool member_load(struct member *member, uint64_t offset, void *buf, size_t len)
 	return run_past_holes(&(struct load){ member, offset, len, buf }, do_load);
 }
 
+struct early_load member_load_start(struct member *member, uint64_t offset, size_t len)
+{
+	struct early_load load = { member, offset, len, NULL };
+
+	if (member->ops->read_start && fits(offset, len, member->bytes))
+		load.sent = member->ops->read_start(member, offset, len);
+	return load;
+}
+
+bool member_load_finish(const struct early_load *load, void *buf)
+{
+	struct member *member = load->member;
+
+	if (!load->sent)
+		return member_load(member, load->offset, buf, load->len);
+	return member->ops->read_finish(member, load->sent, load->offset, buf, load->len);
+}
+
 bool member_faults_at(struct member *member, uint64_t offset)
 {
 	char byte;

@@ -12,6 +12,18 @@
 /* Return: false if the range could not be read. A hole that has no space reads as zeros. */
 bool member_load(struct member *member, uint64_t offset, void *buf, size_t len);
 
+/* A load that may be on its way, so that several can share a round trip. */
+struct early_load {
+	struct member *member;
+	uint64_t offset;
+	size_t len;
+	void *sent; /* from the backend's `read_start`; NULL if nothing has been asked for yet */
+};
+
+/* member_load() in two halves. Each load that is started must be finished, once. */
+struct early_load member_load_start(struct member *member, uint64_t offset, size_t len);
+bool member_load_finish(const struct early_load *load, void *buf);
+
 /* Whether a bare load of a mapped byte faults, as it may where member_load() would succeed. */
 bool member_faults_at(struct member *member, uint64_t offset);
 

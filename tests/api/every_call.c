@@ -5,6 +5,7 @@
 #include <unistd.h>
 
 #include "process.h"
+#include "reads.h"
 
 #define CALL(call)                                                                                 \
 	do {                                                                                       \
@@ -146,6 +147,7 @@ void cancellable_io(struct fixture *fix)
 {
 	CANCELLABLE(model_check(fix, 256 * KIB, 0));
 	CANCELLABLE(model_write(fix, 256 * KIB, 0, 0));
+	CANCELLABLE(reads_check_random(fix, 256 * KIB));
 	CANCELLABLE(model_write(fix, 100, 7, PMRAID_WRITE_ATOMIC));
 	CANCELLABLE(model_write(fix, 64 * KIB, 0, PMRAID_WRITE_FRESH));
 	CANCELLABLE(model_check(fix, 256 * KIB, 0));

@@ -4,6 +4,7 @@
 
 #include "../member/nbd/rig.h"
 #include "every_call.h"
+#include "reads.h"
 
 static void use_the_server_until_it_dies(void *arg)
 {
@@ -13,6 +14,7 @@ static void use_the_server_until_it_dies(void *arg)
 	CANCELLABLE(
 		assert_ok(rig_try_open(rig, SLOT(1), PMRAID_OPEN_READONLY | PMRAID_OPEN_DEGRADED)));
 	CANCELLABLE(model_check(fix, 256 * KIB, 0));
+	CANCELLABLE(reads_check_random(fix, 256 * KIB));
 	CANCELLABLE(rig_reopen(rig, PMRAID_OPEN_NO_THREAD));
 	cancellable_io(fix);
 	CANCELLABLE(model_run(fix, 20));

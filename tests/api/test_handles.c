@@ -61,6 +61,7 @@ static void assert_no_io(struct pmraid *vol)
 	char byte;
 
 	assert_refused(pmraid_read(vol, &byte, 1, 0), EBADF);
+	assert_refused(pmraid_readv(vol, &(struct pmraid_read_iov){ 0, &byte, 1 }, 1), EBADF);
 	assert_refused(pmraid_write(vol, "x", 1, 0, 0), EBADF);
 	assert_refused(pmraid_writev(vol, &iov, 1, PMRAID_WRITE_ATOMIC), EBADF);
 	assert_refused(pmraid_zero(vol, 1, 0, 0), EBADF);

@@ -2,6 +2,7 @@
 /* What each kernel computes, against ISA-L and xxHash. */
 #include <isa-l/erasure_code.h>
 #include <string.h>
+#include <sys/mman.h>
 #include <xxhash.h>
 
 #include "harness.h"
@@ -36,6 +37,31 @@ static void load_copies_exactly_the_range(void **state)
 {
 	(void)state;
 	sweep(check_load);
+}
+
+static char *unreadable;
+
+/* The next range is shorter, longer, empty and unreadable, in turn. */
+static void check_load_ahead(size_t len, size_t offset)
+{
+	const size_t next_lens[] = { len / 2, 2 * len, 0, SIZE_MAX };
+	static unsigned turn;
+	size_t next_len = next_lens[turn++ % COUNT_OF(next_lens)];
+	struct buffer media = buffer_at(0, len, offset), dst = buffer_anywhere(1, len);
+
+	kernel->load_ahead(dst.bytes, media.bytes, len,
+			   next_len == SIZE_MAX ? unreadable : media.bytes, next_len);
+	assert_buffer(dst, media.before, "dst");
+	assert_buffer(media, media.before, "media");
+}
+
+static void load_ahead_copies_exactly_the_range(void **state)
+{
+	(void)state;
+	unreadable = mmap(NULL, 4096, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+	assert_ptr_not_equal(unreadable, MAP_FAILED);
+	sweep(check_load_ahead);
+	munmap(unreadable, 4096);
 }
 
 static void check_store(size_t len, size_t offset)
@@ -209,6 +235,7 @@ int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(load_copies_exactly_the_range),
+		cmocka_unit_test(load_ahead_copies_exactly_the_range),
 		cmocka_unit_test(store_changes_exactly_the_range),
 		cmocka_unit_test(stream_changes_exactly_the_lines),
 		cmocka_unit_test(mirror_changes_the_range_on_every_member),

@@ -57,7 +57,10 @@ static void check_words(size_t len, size_t offset)
 {
 	struct buffer dst = buffer_anywhere(0, len);
 
-	kernel->load(dst.bytes, shared + offset, len);
+	if (len % 2)
+		kernel->load(dst.bytes, shared + offset, len);
+	else
+		kernel->load_ahead(dst.bytes, shared + offset, len, shared, len / 2);
 	for (size_t at = -offset % sizeof(uint64_t); at + sizeof(uint64_t) <= len;
 	     at += sizeof(uint64_t)) {
 		if (memcmp(dst.bytes + at, dst.bytes + at + 1, sizeof(uint64_t) - 1) != 0)

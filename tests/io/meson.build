@@ -4,11 +4,12 @@ foreach name, deps : {
   'large_pages': injury_test,
   'lost': injury_test,
   'model': public_test,
+  'readv': injury_test,
   'space': injury_test,
   'threads': public_test,
 }
   # At each jump out of a handler on its alternate stack, ASan reads /proc/self/maps.
-  env = name in ['faults', 'space'] ? ['ASAN_OPTIONS=use_sigaltstack=0'] : []
+  env = name in ['faults', 'readv', 'space'] ? ['ASAN_OPTIONS=use_sigaltstack=0'] : []
   # The thread sanitizer makes a scrub slow, and these two have no threads that race.
   if get_option('b_sanitize') == 'thread' and name in ['faults', 'lost']
     env += 'PMRAID_TEST_QUICK=1'

@@ -16,6 +16,7 @@
 #include <sys/mount.h>
 #include <unistd.h>
 
+#include "reads.h"
 #include "tamper.h"
 #include "tmpfs.h"
 
@@ -179,6 +180,7 @@ static void reading_needs_no_space(void **state)
 	run_short(fix, UINT64_MAX, 0);
 	fixture_open(fix, PMRAID_OPEN_READONLY);
 	model_check(fix, 1, fix->size - 1);
+	reads_check_random(fix, 2 * FILLED_BYTES);
 	model_check_windows(fix);
 	assert_unharmed(fix);
 	model_check_redundancy(fix);

@@ -21,6 +21,7 @@ struct connection {
 	ino_t socket_inode;
 	struct fork_hook fork_hook;
 	_Atomic uint64_t heard_ns; /* when the first read was answered, or 0 */
+	atomic_size_t early_bytes; /* of the reads that are started and not finished */
 	/* For partly written blocks, which are read, patched and written back. Before `mutex`. */
 	pthread_mutex_t edges[EDGE_LOCKS];
 
@@ -50,6 +51,9 @@ void connection_close(struct member *member);
 /* transfer.c */
 
 bool connection_read(const struct member *member, uint64_t offset, void *buf, size_t len);
+void *connection_read_start(const struct member *member, uint64_t offset, size_t len);
+bool connection_read_finish(const struct member *member, void *sent, uint64_t offset, void *buf,
+			    size_t len);
 uint64_t connection_write(struct member *member, uint64_t offset, const void *src, size_t len);
 bool connection_fence(struct member *member, uint64_t ticket, bool leftovers, enum fence_site site);
 void connection_await_late_writes(struct member *member, const atomic_bool *cancel);

@@ -163,6 +163,13 @@ uint64_t queue_answered(const struct connection *conn)
 	return oldest ? oldest->ticket - 1 : conn->last_ticket;
 }
 
+/* Whether the order of two requests matters. */
+static bool conflict(const struct request *a, const struct request *b)
+{
+	return (a->kind != REQUEST_READ || b->kind != REQUEST_READ) &&
+	       a->offset < b->offset + b->len && b->offset < a->offset + a->len;
+}
+
 /* The last request that must be answered before this one is sent, or 0. NBD keeps no order. */
 static uint64_t find_obstacle(const struct connection *conn, const struct request *request)
 {
@@ -172,8 +179,7 @@ static uint64_t find_obstacle(const struct connection *conn, const struct reques
 		return queue_answered(conn) + 1;
 	for (const struct request *other = TAILQ_FIRST(&conn->requests); other;
 	     other = TAILQ_NEXT(other, entry))
-		if (other->offset < request->offset + request->len &&
-		    request->offset < other->offset + other->len)
+		if (conflict(request, other))
 			ticket = other->ticket;
 	return ticket;
 }

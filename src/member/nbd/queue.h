@@ -33,6 +33,7 @@ struct request {
 	bool in_flight;
 	bool wanted; /* a reader is waiting for it, and will free it */
 	int error;
+	struct request *next_part; /* of a read that takes several requests */
 	char data[];
 };
 

@@ -11,6 +11,8 @@
 
 #define LATE_WRITES_NS (1000 * MS_NS)
 #define NAP_MS 10
+/* Of the reads that all threads have started and not finished. Each request holds its bytes. */
+#define MOST_EARLY_BYTES (4 * MIB)
 
 /* Return: the request's ticket; 0 if the member is dead, or `request` is NULL. */
 static uint64_t send_request(struct connection *conn, struct request *request)
@@ -25,19 +27,28 @@ static uint64_t send_request(struct connection *conn, struct request *request)
 	return ticket;
 }
 
-/* Reads whole blocks into a request, which the caller frees. Return: NULL if that failed. */
-static struct request *fetch(struct connection *conn, uint64_t offset, size_t len)
+/* Asks for whole blocks. The request is to be given to collect(). Return: NULL if the member is
+ * dead. */
+static struct request *ask(struct connection *conn, uint64_t offset, size_t len)
 {
 	struct request *request = queue_new_request(conn, REQUEST_READ, offset, len);
-	uint64_t ticket;
+
+	if (request) {
+		request->wanted = true;
+		(void)send_request(conn, request);
+	}
+	return request;
+}
+
+/* Waits for a read. Return: its request, which the caller frees; NULL if the read failed. */
+static struct request *collect(struct connection *conn, struct request *request)
+{
 	bool alive;
 
 	if (!request)
 		return NULL;
-	request->wanted = true;
 	pthread_mutex_lock(&conn->mutex);
-	ticket = queue_send(conn, request);
-	alive = ticket && queue_await(conn, ticket);
+	alive = request->ticket && queue_await(conn, request->ticket);
 	if (alive && !atomic_load(&conn->heard_ns))
 		atomic_store(&conn->heard_ns, monotonic_ns());
 	request->wanted = false;
@@ -48,6 +59,11 @@ static struct request *fetch(struct connection *conn, uint64_t offset, size_t le
 		return request;
 	free(request);
 	return NULL;
+}
+
+static struct request *fetch(struct connection *conn, uint64_t offset, size_t len)
+{
+	return collect(conn, ask(conn, offset, len));
 }
 
 bool connection_read(const struct member *member, uint64_t offset, void *buf, size_t len)
@@ -69,6 +85,61 @@ bool connection_read(const struct member *member, uint64_t offset, void *buf, si
 		done += part;
 	}
 	return !damage_is_fatal(conn->damage);
+}
+
+/* The length of the whole blocks that cover a range. */
+static size_t covering_bytes(const struct connection *conn, uint64_t offset, size_t len)
+{
+	return round_up(offset % conn->least_bytes + len, conn->least_bytes);
+}
+
+void *connection_read_start(const struct member *member, uint64_t offset, size_t len)
+{
+	DEFER_CANCELLATION();
+	struct connection *conn = connection_of(member);
+	uint64_t start = round_down(offset, conn->least_bytes);
+	size_t bytes = covering_bytes(conn, offset, len);
+	struct request *first = NULL;
+	struct request **link = &first;
+
+	if (atomic_fetch_add(&conn->early_bytes, bytes) + bytes <= MOST_EARLY_BYTES) {
+		for (size_t done = 0; done < bytes; done += conn->most_bytes) {
+			*link = ask(conn, start + done, min64(bytes - done, conn->most_bytes));
+			if (!*link)
+				break;
+			link = &(*link)->next_part;
+		}
+	}
+	if (!first)
+		atomic_fetch_sub(&conn->early_bytes, bytes);
+	return first;
+}
+
+bool connection_read_finish(const struct member *member, void *sent, uint64_t offset, void *buf,
+			    size_t len)
+{
+	DEFER_CANCELLATION();
+	struct connection *conn = connection_of(member);
+	size_t copied = 0;
+
+	/* Every part is collected, even after one has failed, or it would never be freed. */
+	for (struct request *next = sent; next;) {
+		struct request *request = next;
+
+		next = request->next_part;
+		request = collect(conn, request);
+		if (request) {
+			uint64_t start = max64(offset, request->offset);
+			size_t part = min64(offset + len, request->offset + request->len) - start;
+
+			memcpy((char *)buf + (start - offset),
+			       request->data + (start - request->offset), part);
+			copied += part;
+			free(request);
+		}
+	}
+	atomic_fetch_sub(&conn->early_bytes, covering_bytes(conn, offset, len));
+	return copied == len && !damage_is_fatal(conn->damage);
 }
 
 static void fill(char *dst, const char *src, size_t len)

@@ -9,6 +9,7 @@
 #include <string.h>
 #include <sys/prctl.h>
 #include <sys/stat.h>
+#include <sys/un.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -151,6 +152,21 @@ void server_thaw(const struct server *server)
 {
 	assert_true(server->pid > 0);
 	assert_sys(kill(server->pid, SIGCONT));
+}
+
+void server_pause(const struct server *server, bool paused)
+{
+	char order = paused ? 'p' : 'r';
+	struct sockaddr_un address = { .sun_family = AF_UNIX };
+	int fd = assert_sys(socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0));
+
+	assert_in_range(snprintf(address.sun_path, sizeof(address.sun_path), "%s/control",
+				 server->dir.text),
+			1, sizeof(address.sun_path) - 1);
+	assert_sys(connect(fd, (struct sockaddr *)&address, sizeof(address)));
+	assert_int_equal(write(fd, &order, 1), 1);
+	assert_int_equal(read(fd, &order, 1), 1);
+	close(fd);
 }
 
 void server_set_trigger(const struct server *server, const char *name, bool set)

@@ -12,6 +12,11 @@
 /* Options of nbdkit. */
 #define PLAIN ""
 #define LOGGED "--filter=log logfile=log "
+#define PAUSABLE "--filter=pause pause-control=control "
+/* The command fails while the trigger "broken" is set. */
+#define FAILING(command, error)                                                                    \
+	"--filter=error error=" error " error-" command "-rate=100% error-" command "-file="       \
+	"broken "
 #define NO_FUA "--filter=fua "
 /* With more threads, nbdkit 1.32 may abort when a client vanishes with requests in flight. */
 #define ONE_THREAD "--threads=1 "
@@ -53,6 +58,8 @@ void server_start_command(struct server *server, const char *command);
 void server_kill(struct server *server);
 void server_freeze(const struct server *server);
 void server_thaw(const struct server *server);
+/* Has a PAUSABLE server hold all requests, or let them go. */
+void server_pause(const struct server *server, bool paused);
 /* Makes or removes a file in the server's directory. */
 void server_set_trigger(const struct server *server, const char *name, bool set);
 void server_free(struct server *server);

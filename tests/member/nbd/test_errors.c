@@ -4,10 +4,6 @@
 
 #include "rig.h"
 
-#define FAILING(command, error)                                                                    \
-	"--filter=error error=" error " error-" command "-rate=100% error-" command "-file="       \
-	"broken "
-
 struct write_error {
 	const char *options, *cause;
 };

@@ -1,15 +1,10 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 /* What the server is asked, by its own log. */
 #include <inttypes.h>
-#include <stdio.h>
-#include <sys/socket.h>
-#include <sys/un.h>
-#include <unistd.h>
 
 #include "rig.h"
 #include "trace.h"
 
-#define PAUSABLE "--filter=pause pause-control=control "
 #define BATCH_EXTENTS 8
 #define ROW_BYTES (64 * KIB)
 
@@ -90,21 +85,6 @@ static void reads_stay_local_while_they_can(void **state)
 	assert_int_equal(trace_since(rig->far, mark)->count_of[COMMAND_READ], 1);
 }
 
-/* 'p' has the pause filter hold all requests, and 'r' lets them go. */
-static void tell_filter(const struct server *server, char order)
-{
-	struct sockaddr_un address = { .sun_family = AF_UNIX };
-	int fd = assert_sys(socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0));
-
-	assert_in_range(snprintf(address.sun_path, sizeof(address.sun_path), "%s/control",
-				 server->dir.text),
-			1, sizeof(address.sun_path) - 1);
-	assert_sys(connect(fd, (struct sockaddr *)&address, sizeof(address)));
-	assert_int_equal(write(fd, &order, 1), 1);
-	assert_int_equal(read(fd, &order, 1), 1);
-	close(fd);
-}
-
 struct call {
 	pthread_t thread;
 	struct pmraid *vol;
@@ -140,7 +120,7 @@ static void requests_are_in_flight_together(void **state)
 		iov[i] = (struct pmraid_iov){ i * ROW_BYTES, fix->model + i * ROW_BYTES, 4 * KIB };
 		rng_fill(&fix->rng, fix->model + iov[i].offset, iov[i].len);
 	}
-	tell_filter(rig->far, 'p');
+	server_pause(rig->far, true);
 	mark = trace_mark(rig->far);
 	for (size_t i = 0; i < threads; i++) {
 		calls[i] = (struct call){ .vol = fix->vol, .iov = iov + i * share, .count = share };
@@ -149,7 +129,7 @@ static void requests_are_in_flight_together(void **state)
 	wait_until(trace_since(rig->far, mark)->count_of[COMMAND_WRITE] == BATCH_EXTENTS);
 	for (size_t i = 0; i < threads; i++)
 		assert_false(atomic_load(&calls[i].returned));
-	tell_filter(rig->far, 'r');
+	server_pause(rig->far, false);
 	for (size_t i = 0; i < threads; i++) {
 		pthread_join(calls[i].thread, NULL);
 		assert_int_equal(calls[i].result, 0);
