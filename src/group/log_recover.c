@@ -42,6 +42,26 @@ static void retire_passed_over(struct recovery *recovery, uint64_t positions)
 	}
 }
 
+/*
+ * A joiner's log is not replayed, but will be once it holds its slot. If a crash retired a repair's
+ * record on the holders only, the joiner's would then make a later recovery distrust a good block.
+ */
+static void retire_repairs_on_joiners(struct recovery *recovery)
+{
+	uint64_t offset = cell_offset(recovery->group, recovery->cell);
+	unsigned position;
+
+	for_each_bit (position, recovery->set->joining) {
+		struct member *joiner = recovery->set->joiner[position];
+		char header[RECORD_HEADER_BYTES];
+		struct record record;
+
+		if (member_load(joiner, offset, header, sizeof(header)) &&
+		    record_decode(header, &record) && record.kind == RECORD_REPAIR)
+			member_store(joiner, offset, NULL, sizeof(uint64_t), &recovery->pending);
+	}
+}
+
 static void recover_cell(struct recovery *recovery)
 {
 	struct group *group = recovery->group;
@@ -50,6 +70,7 @@ static void recover_cell(struct recovery *recovery)
 	unsigned count = 0;
 	uint64_t unreadable_before = recovery->unreadable;
 	uint64_t standing = 0; /* the positions with a whole record that is not a redo */
+	uint64_t moot = 0;     /* those with the record of a repair whose members are all away */
 	unsigned position;
 
 	recovery->redone = false;
@@ -60,6 +81,8 @@ static void recover_cell(struct recovery *recovery)
 		if (!replay_read(recovery, position, record, recovery->payload[0]))
 			continue;
 		standing |= record->kind == RECORD_REDO ? 0 : bit(position);
+		if (record->kind == RECORD_REPAIR && !(record->mask & set->live) && !set->joining)
+			moot |= bit(position);
 		/* A mirror's copies mostly hold the same record, and one replay serves them all. */
 		if (!group->parities && count && same_range(record, record - 1))
 			continue;
@@ -81,6 +104,13 @@ static void recover_cell(struct recovery *recovery)
 			dirty_mark(group, set, span);
 		span_refill_joiners(group, set, set->joining, span, &recovery->pending);
 	}
+	/*
+	 * A moot repair is not made again, which is what would retire its record. The dirty map now
+	 * has its block, and the record would make a later recovery distrust the rebuilt member
+	 * there.
+	 */
+	retire_passed_over(recovery, moot);
+	retire_repairs_on_joiners(recovery);
 	recovery->records += count;
 }
 
