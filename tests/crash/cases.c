@@ -5,10 +5,12 @@
 #include <stdio.h>
 #include <unistd.h>
 
+#include "check.h"
 #include "members.h"
 #include "volume/volume.h"
 
 #define MOST_MEMBERS 5
+#define FAMILY_NUMBERS UINT64_C(1000000000000)
 #define SAMPLES 6
 #define DEEPEN 40
 /*
@@ -36,35 +38,58 @@ static const struct layout_case remote_layouts[] = {
 
 static const char *const medium_names[] = { "dax", "eADR", "page" };
 
-static size_t count_layouts(bool remote)
+static bool has_remote_members(enum family family)
 {
-	return remote ? COUNT_OF(remote_layouts) : COUNT_OF(layouts);
+	return family == FAMILY_REMOTE || family == FAMILY_REMOTE_BATCHES;
 }
 
-static size_t count_workloads(bool remote)
+static size_t count_layouts(enum family family)
 {
-	return workload_count + (remote ? remote_workload_count : 0);
+	return has_remote_members(family) ? COUNT_OF(remote_layouts) : COUNT_OF(layouts);
 }
 
-uint64_t case_count(bool remote)
+static size_t count_workloads(enum family family)
 {
-	return count_layouts(remote) * count_workloads(remote) * MEDIUM_COUNT << MOST_MEMBERS;
+	if (family >= FAMILY_BATCHES)
+		return batch_workload_count;
+	return workload_count + (family == FAMILY_REMOTE ? remote_workload_count : 0);
+}
+
+static const struct workload *workload_numbered(enum family family, size_t index)
+{
+	if (family >= FAMILY_BATCHES)
+		return &batch_workloads[index];
+	return index < workload_count ? &workloads[index]
+				      : &remote_workloads[index - workload_count];
+}
+
+uint64_t first_case(enum family family)
+{
+	return family * FAMILY_NUMBERS;
+}
+
+uint64_t case_count(enum family family)
+{
+	return count_layouts(family) * count_workloads(family) * MEDIUM_COUNT << MOST_MEMBERS;
 }
 
 bool case_numbered(uint64_t number, struct crash_case *found)
 {
-	bool remote = number >= FIRST_REMOTE_CASE;
-	size_t index = number % FIRST_REMOTE_CASE % count_workloads(remote);
-	uint64_t rest = number % FIRST_REMOTE_CASE / count_workloads(remote);
-	const struct workload *workload = index < workload_count
-						  ? &workloads[index]
-						  : &remote_workloads[index - workload_count];
+	enum family family = (enum family)min64(number / FAMILY_NUMBERS, FAMILY_REMOTE_BATCHES);
+	size_t column = number % FAMILY_NUMBERS % count_workloads(family);
+	uint64_t rest = number % FAMILY_NUMBERS / count_workloads(family);
+	size_t line = rest % count_layouts(family);
+	const struct workload *workload = workload_numbered(family, column);
 	const struct layout_case *layout =
-		&(remote ? remote_layouts : layouts)[rest % count_layouts(remote)];
+		&(has_remote_members(family) ? remote_layouts : layouts)[line];
 
-	rest /= count_layouts(remote);
-	*found = (struct crash_case){ number, layout, workload, (enum medium)(rest % MEDIUM_COUNT),
-				      rest / MEDIUM_COUNT & low_bits(MOST_MEMBERS) };
+	rest /= count_layouts(family);
+	*found = (struct crash_case){ number,
+				      layout,
+				      workload,
+				      (enum medium)(rest % MEDIUM_COUNT),
+				      rest / MEDIUM_COUNT & low_bits(MOST_MEMBERS),
+				      line + column };
 	return !(found->away >> layout->members) && layout_tolerates(layout, found->away) &&
 	       (!workload->suits || workload->suits(layout, found->away));
 }
@@ -159,6 +184,9 @@ const char *case_run(const struct crash_case *chosen, struct omission omission, 
 			       .tally = tally };
 	struct life life = { .world = &world };
 
+	/* A recovery is the same after a batch as after a write, so fewer of those are crashed. */
+	if (chosen->number >= first_case(FAMILY_BATCHES) && !test_is_long())
+		world.deepen *= 4;
 	recorder_reset(chosen->medium, world.layout.remote, (struct omission){ 0 });
 	members_reset(world.layout.remote,
 		      chosen->workload->rebuilds ? METADATA_BYTES + SMALL_DATA_BYTES : DEVICE_BYTES,

@@ -13,12 +13,20 @@ struct crash_case {
 	const struct workload *workload;
 	enum medium medium;
 	uint64_t away;
+	size_t diagonal; /* the sum of the layout's and the workload's places in their tables */
 };
 
-/* Cases with remote members are numbered from here, and the others from 0. */
-#define FIRST_REMOTE_CASE UINT64_C(1000000000000)
+/* Each family has numbers of its own, so that a new workload in one leaves the others as they are.
+ */
+enum family {
+	FAMILY_LOCAL,
+	FAMILY_REMOTE,
+	FAMILY_BATCHES,
+	FAMILY_REMOTE_BATCHES
+};
 
-uint64_t case_count(bool remote);
+uint64_t first_case(enum family family);
+uint64_t case_count(enum family family);
 
 /* Return: false if the number names a combination that makes no sense. */
 bool case_numbered(uint64_t number, struct crash_case *found);

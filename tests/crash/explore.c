@@ -105,19 +105,39 @@ void life_take_off(struct life *life, const struct flight *flight, bool zeros_on
 	life->run.thread++;
 }
 
+int life_send(struct life *life)
+{
+	const struct flight *flight = &life->oracle.flight;
+	struct pmraid_iov iov[MAX_EXTENTS] = { { 0 } };
+	void *buffers[MAX_EXTENTS];
+	unsigned count = flight->count;
+	int rc;
+
+	for (unsigned i = 0; i < count; i++) {
+		size_t at = flight->extents[i].at;
+		size_t len = flight->extents[i].len;
+
+		buffers[i] = malloc(len);
+		if (!buffers[i])
+			abort();
+		memcpy(buffers[i], life->oracle.new + at, len);
+		iov[i] = (struct pmraid_iov){ window_offset(&life->world->windows, at), buffers[i],
+					      len };
+	}
+	rc = pmraid_writev(life->vol, iov, count, flight->flags);
+	while (count--)
+		free(buffers[count]);
+	return rc;
+}
+
 bool life_write(struct life *life, const struct flight *flight, bool zeros_only)
 {
-	struct pmraid_iov iov[MAX_EXTENTS] = { { 0 } };
+	uint64_t offset = window_offset(&life->world->windows, flight->extents[0].at);
 	int rc;
 
 	life_take_off(life, flight, zeros_only);
-	for (unsigned i = 0; i < flight->count; i++)
-		iov[i] = (struct pmraid_iov){
-			window_offset(&life->world->windows, flight->extents[i].at),
-			life->oracle.new + flight->extents[i].at, flight->extents[i].len
-		};
-	rc = zeros_only ? pmraid_zero(life->vol, iov[0].len, iov[0].offset, flight->flags)
-			: pmraid_writev(life->vol, iov, flight->count, flight->flags);
+	rc = zeros_only ? pmraid_zero(life->vol, flight->extents[0].len, offset, flight->flags)
+			: life_send(life);
 	oracle_resolve(&life->oracle, life->oracle.new);
 	if (life_expect(life, rc, "write"))
 		life_point(life);
@@ -158,6 +178,7 @@ static void inherit(struct life *life, const struct life *parent, uint64_t absen
 	life->world = parent->world;
 	life->depth = parent->depth + 1;
 	life->absent = absent;
+	life->dead = 0;
 	life->replaced = parent->replaced;
 	life->as_files = parent->as_files;
 	life->gone = parent->gone | (absent & ALL_BUT_SPARES(&life->world->layout));
@@ -177,6 +198,18 @@ static void end(struct life *life)
 	life_abandon(life);
 	oracle_free(&life->oracle);
 	run_undo(&life->run);
+}
+
+void life_branch(const struct life *parent, void (*work)(struct life *life, void *arg), void *arg)
+{
+	struct life life;
+
+	inherit(&life, parent, parent->absent);
+	life.depth = parent->depth;
+	run_begin(&life.run, NULL, 0);
+	if (life_open(&life))
+		work(&life, arg);
+	end(&life);
 }
 
 /* Every further set of devices that may be lost, the empty one first. */
@@ -229,7 +262,9 @@ static void check_stability(struct life *life)
 /* Writes over what was in flight, which a record that came back would undo. */
 static void write_again(struct life *life, struct flight flight)
 {
-	struct flight other = { PMRAID_WRITE_ATOMIC, flight.count, { { 0, 0 } } };
+	struct flight other = { PMRAID_WRITE_ATOMIC,
+				(unsigned)min64(flight.count, 4),
+				{ { 0, 0 } } };
 
 	if (!flight.count)
 		return;
@@ -261,8 +296,9 @@ static void recover(const struct life *parent, struct outage outage, uint64_t ab
 	 * Without a log, or a finished create, a power cut may still take back a killed process's
 	 * work.
 	 */
-	bool unlogged = !layout_tolerates(&world->layout, 1) &&
-			!(parent->oracle.flight.flags & PMRAID_WRITE_ATOMIC);
+	bool unlogged =
+		!layout_tolerates(&world->layout, 1) &&
+		!(parent->oracle.flight.flags & (PMRAID_WRITE_ATOMIC | PMRAID_WRITE_ATOMIC_EACH));
 	bool stable = !world->creating && (cut || !unlogged);
 	struct life life;
 
@@ -274,6 +310,8 @@ static void recover(const struct life *parent, struct outage outage, uint64_t ab
 	world->tally->primary_cuts += cut && outage.powered;
 	world->tally->opened_as_files += life.as_files;
 	world->tally->second_crashes += life.depth > 1;
+	if (world->before_recovery && life.depth == 1)
+		world->before_recovery(&life);
 	life_crashes(&life, deep);
 	if ((world->creating ? !try_open(&life, 0) : life_open(&life)) &&
 	    check_contents(&life, stable)) {
@@ -293,6 +331,7 @@ static void crash(const struct life *life, struct outage outage)
 {
 	struct world *world = life->world;
 	uint64_t unreachable = life->gone & world->layout.remote & ~life->absent & ~life->replaced;
+	uint64_t absent = life->absent | (life->dead && rng_below(&world->rng, 2) ? life->dead : 0);
 	uint64_t loss = 0;
 
 	world->tally->images++;
@@ -308,7 +347,7 @@ static void crash(const struct life *life, struct outage outage)
 	do
 		/* A second crash has a sample of the losses, or there would be no end of them. */
 		if (!life->depth || !loss || !rng_below(&world->rng, 3))
-			recover(life, outage, life->absent | devices_of(life, loss));
+			recover(life, outage, absent | devices_of(life, loss));
 	while (!is_broken(life) && next_loss(life, &loss));
 }
 
@@ -325,9 +364,25 @@ static void crash_the_primary(const struct life *life)
 	free(kept);
 }
 
-static void on_point(void *arg, bool at_fence)
+static void crash_in_one_way(const struct life *life)
 {
-	struct life *life = arg;
+	struct world *world = life->world;
+	bool *kept;
+
+	if (world->layout.remote && !rng_below(&world->rng, 4)) {
+		crash_the_primary(life);
+	} else if (!rng_below(&world->rng, 4)) {
+		crash(life, (struct outage){ NULL, ALL_DEVICES });
+	} else {
+		kept = image_choose(&life->run, &world->rng,
+				    rng_below(&world->rng, 3 * IMAGE_RANDOM));
+		crash(life, (struct outage){ kept, 0 });
+		free(kept);
+	}
+}
+
+static void crash_in_many_ways(const struct life *life, bool at_fence)
+{
 	struct world *world = life->world;
 	bool exhaustive = at_fence && !life->depth && life->run.count <= IMAGE_EXHAUSTIVE_STORES;
 	uint64_t images = exhaustive		     ? bit((unsigned)life->run.count)
@@ -348,7 +403,20 @@ static void on_point(void *arg, bool at_fence)
 	if (world->layout.remote && life->run.count && !is_broken(life) &&
 	    (!life->depth || !rng_below(&world->rng, 3)))
 		crash_the_primary(life);
-	life->run.countdown = 1 + rng_below(&world->rng, at_fence ? 200 : 2000);
+}
+
+static void on_point(void *arg, bool at_fence)
+{
+	struct life *life = arg;
+	struct world *world = life->world;
+
+	if (!world->thinning || life->depth)
+		crash_in_many_ways(life, at_fence);
+	else if (!is_broken(life) && !rng_below(&world->rng, world->thinning))
+		crash_in_one_way(life);
+	life->run.countdown = world->every_store && !life->depth
+				      ? 1
+				      : 1 + rng_below(&world->rng, at_fence ? 200 : 2000);
 }
 
 void life_crashes(struct life *life, bool crashes)

@@ -20,6 +20,7 @@ struct tally {
 	uint64_t states; /* images with a loss of members, each recovered and checked */
 	uint64_t exhausted_points, kills, second_crashes, later_losses;
 	uint64_t primary_cuts, opened_as_files, link_deaths, partial_returns;
+	uint64_t deaths, poisonings, shortages, unreadable_logs;
 };
 
 struct life;
@@ -33,8 +34,13 @@ struct world {
 	struct rng rng;
 	unsigned samples; /* images at a point with too many to try all */
 	unsigned deepen;  /* one recovery in so many is itself crashed, and followed by writes */
-	bool creating;	  /* a create is under way, so there may be no volume */
+	/* If not 0, only one point in so many is crashed, with one image. */
+	unsigned thinning;
+	bool every_store;		   /* there is a point after each store, not after a few */
+	bool creating;			   /* a create is under way, so there may be no volume */
 	void (*resume)(struct life *life); /* work that a recovered volume should finish; or NULL */
+	void (*before_recovery)(
+		struct life *life); /* more harm, done in the first crash; or NULL */
 	struct tally *tally;
 	char broken[1536]; /* the first promise that was broken */
 };
@@ -46,6 +52,7 @@ struct life {
 	unsigned depth;	 /* how many crashes came before it */
 	uint64_t absent; /* devices that it is not given */
 	uint64_t gone;	 /* slots that are absent, failed, poisoned or half built */
+	uint64_t dead;	 /* devices that died under it, and may or may not be there after a crash */
 	/* The slot, as a mask, that the device after the last member has or may take. */
 	uint64_t replaced;
 	bool as_files; /* it runs where the far devices are, and opens them without a server */
@@ -66,6 +73,12 @@ void life_abandon(struct life *life);
 /* Sets `gone` from the handle. */
 void life_find_gone(struct life *life);
 
+/*
+ * Has another process open the closed volume and do some work, and then undoes all that it did, so
+ * that the next can start from the same state.
+ */
+void life_branch(const struct life *parent, void (*work)(struct life *life, void *arg), void *arg);
+
 /* From now on, crash at each fence and between them; or stop doing so. */
 void life_crashes(struct life *life, bool crashes);
 /* Crashes here, as between two calls. */
@@ -82,6 +95,8 @@ bool life_check_clean(struct life *life);
 bool life_check_copies(struct life *life);
 /* Writes random bytes, or zeros, from a thread that has not written before. */
 bool life_write(struct life *life, const struct flight *flight, bool zeros);
+/* Writes what is in flight, each extent from a buffer of its own. Return: the library's result. */
+int life_send(struct life *life);
 /* Makes `new` differ from `old` in the flight's extents. */
 void life_take_off(struct life *life, const struct flight *flight, bool zeros);
 

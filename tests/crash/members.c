@@ -13,6 +13,7 @@
 #include "recorder.h"
 #include "rng.h"
 #include "shortages.h"
+#include "volume/volume.h"
 
 static uint64_t existing_devices;
 static uint64_t member_bytes;
@@ -50,6 +51,18 @@ const char *device_name(unsigned device, bool by_uri)
 unsigned device_of(const char *name)
 {
 	return (unsigned)(name[strlen(name) - 1] - '0');
+}
+
+struct member *member_on(const struct pmraid *vol, unsigned device)
+{
+	for (unsigned group = 0; group < vol->geometry->group_count; group++) {
+		const struct member_set *set = group_members(&vol->geometry->groups[group]);
+
+		for (unsigned i = 0; i < set->count; i++)
+			if (device_of(set->all[i]->path) == device)
+				return set->all[i];
+	}
+	return NULL;
 }
 
 static int identify(const char *path, struct member_identity *identity)
@@ -116,7 +129,11 @@ void member_poison(unsigned device, uint64_t offset)
 
 static void read_health(struct member *member, struct member_health *health)
 {
+	uint64_t trap = (uintptr_t)recorder_run()->trap - (uintptr_t)member->base;
+
 	health->lists_bad_blocks = true;
+	if (member->base && trap < member->bytes)
+		damage_add(&member->damage, trap, BLOCK_BYTES);
 	if (poison_offset && member->base && get64(member->base + poison_offset) == POISON)
 		damage_add(&member->damage, poison_offset, BLOCK_BYTES);
 }

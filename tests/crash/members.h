@@ -6,9 +6,15 @@
 #include <stdbool.h>
 #include <stdint.h>
 
+struct member;
+struct pmraid;
+
 /* "0" to "7" for the files, and "nbd://0" and so on for their exports. */
 const char *device_name(unsigned device, bool by_uri);
 unsigned device_of(const char *name);
+
+/* The holder or joiner that is on a device; NULL if the volume has none there. */
+struct member *member_on(const struct pmraid *vol, unsigned device);
 
 /* Devices in `existing` can be opened; the others have to be made first. Also seeds the UUIDs. */
 void members_reset(uint64_t existing, uint64_t device_bytes, uint64_t seed);

@@ -11,8 +11,9 @@ if get_option('b_sanitize') != 'thread'
   endforeach
 
   crash_exe = executable('test_crash', simulated_sources,
-    files('cases.c', 'explore.c', 'images.c', 'links.c', 'members.c', 'oracle.c', 'outages.c',
-      'recorder.c', 'repairs.c', 'shortages.c', 'test_crash.c', 'workloads.c'),
+    files('batches.c', 'cases.c', 'explore.c', 'faults.c', 'flights.c', 'images.c', 'intents.c',
+      'links.c', 'members.c', 'oracle.c', 'outages.c', 'recorder.c', 'repairs.c', 'shortages.c',
+      'test_crash.c', 'trials.c', 'workloads.c'),
     c_args: ['-DPMRAID_RECORD'] + (sanitized ? ['-DCRASH_SANITIZED'] : []),
     link_with: recorded_kernels,
     include_directories: src_include,
@@ -21,6 +22,8 @@ if get_option('b_sanitize') != 'thread'
   # Poisoning each allocation would add a quarter to the time: every state is a new open.
   crash_env = ['MALLOC_PERTURB_=0']
   test('crash', crash_exe, env: crash_env, suite: 'crash', timeout: 240, priority: 10)
+  test('crash-batches', crash_exe, args: 'batches', env: crash_env, suite: 'crash', timeout: 240,
+    priority: 9)
   if not sanitized
     test('crash-fences', crash_exe, args: 'fences', env: crash_env, suite: 'crash', timeout: 240,
       priority: 9)

@@ -83,6 +83,16 @@ static const char *judge_word(const struct oracle *oracle, const uint8_t *found,
 	return NULL;
 }
 
+static const char *judge_each_extent(const struct oracle *oracle, const uint8_t *found, size_t *at)
+{
+	for (unsigned i = 0; i < oracle->flight.count; i++) {
+		*at = oracle->flight.extents[i].at;
+		if (!is_old_or_new(oracle, found, *at, oracle->flight.extents[i].len))
+			return "an atomic extent is half done";
+	}
+	return NULL;
+}
+
 const char *oracle_judge(const struct oracle *oracle, const uint8_t *found, size_t *at)
 {
 	if (is_old_or_new(oracle, found, 0, oracle->windows->total))
@@ -96,5 +106,9 @@ const char *oracle_judge(const struct oracle *oracle, const uint8_t *found, size
 			return broken;
 	}
 	*at = oracle->flight.extents[0].at;
-	return oracle->flight.flags & PMRAID_WRITE_ATOMIC ? "an atomic write is half done" : NULL;
+	if (oracle->flight.flags & PMRAID_WRITE_ATOMIC)
+		return "an atomic write is half done";
+	return oracle->flight.flags & PMRAID_WRITE_ATOMIC_EACH
+		       ? judge_each_extent(oracle, found, at)
+		       : NULL;
 }

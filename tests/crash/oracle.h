@@ -7,7 +7,7 @@
 #include <stdbool.h>
 
 #define WINDOWS 3
-#define MAX_EXTENTS 4
+#define MAX_EXTENTS 136 /* more than a lane holds */
 
 struct windows {
 	uint64_t offset[WINDOWS];

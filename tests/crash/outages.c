@@ -5,6 +5,7 @@
 #include <stdio.h>
 
 #include "check.h"
+#include "flights.h"
 #include "links.h"
 #include "repairs.h"
 #include "volume/volume.h"
@@ -172,6 +173,14 @@ static bool in_a_batch(struct life *life, unsigned steps, enum link_end end)
 	return write_batch(life, 0);
 }
 
+static bool in_rounds(struct life *life, unsigned steps, enum link_end end)
+{
+	struct flight flight = flight_of(life, SHAPE_SCATTERED | SHAPE_JOINED, 0);
+
+	doom_link(life, steps, end);
+	return life_write(life, &flight, false);
+}
+
 static bool in_an_atomic_batch(struct life *life, unsigned steps, enum link_end end)
 {
 	doom_link(life, steps, end);
@@ -218,6 +227,11 @@ void lose_link_in_a_write(struct life *life)
 void lose_link_in_a_batch(struct life *life)
 {
 	endure_all(life, in_a_batch);
+}
+
+void lose_link_in_rounds(struct life *life)
+{
+	endure_all(life, in_rounds);
 }
 
 void lose_link_in_an_atomic_batch(struct life *life)

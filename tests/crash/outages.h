@@ -8,6 +8,7 @@
 void fail_over_and_back(struct life *life);
 void lose_link_in_a_write(struct life *life);
 void lose_link_in_a_batch(struct life *life);
+void lose_link_in_rounds(struct life *life);
 void lose_link_in_an_atomic_batch(struct life *life);
 void lose_link_in_an_epoch(struct life *life);
 void lose_link_in_its_return(struct life *life);

@@ -20,6 +20,7 @@ uint64_t fences_seen[FENCE_SITE_COUNT];
 
 static struct {
 	int fd;
+	int empty_fd; /* of a file with no bytes, whose pages raise SIGBUS */
 	char *base;
 	enum medium medium;
 	uint64_t far;
@@ -120,7 +121,8 @@ void recorder_reset(enum medium medium, uint64_t far_devices, struct omission om
 {
 	if (!sim.base) {
 		sim.fd = memfd_create("media", MFD_CLOEXEC);
-		if (sim.fd < 0 || ftruncate(sim.fd, DEVICES * DEVICE_BYTES))
+		sim.empty_fd = memfd_create("trap", MFD_CLOEXEC);
+		if (sim.fd < 0 || sim.empty_fd < 0 || ftruncate(sim.fd, DEVICES * DEVICE_BYTES))
 			abort();
 		sim.base = mmap(NULL, DEVICES * DEVICE_BYTES, PROT_READ | PROT_WRITE, MAP_SHARED,
 				sim.fd, 0);
@@ -143,7 +145,7 @@ enum medium device_medium(unsigned device)
 	return sim.far & bit(device) ? MEDIUM_PAGE : sim.medium;
 }
 
-static unsigned device_at(const void *media)
+unsigned device_at(const void *media)
 {
 	return (unsigned)((uint64_t)((const char *)media - sim.base) / DEVICE_BYTES);
 }
@@ -212,6 +214,15 @@ static void add_pending(struct run *run, struct store store)
 	run->lines[line_hash(store.word) / 64] |= bit(line_hash(store.word));
 }
 
+/* The recorder disarms a run's trap while it changes the media itself. */
+static void arm_trap(const struct run *run, bool armed)
+{
+	if (run && run->trap &&
+	    mmap(run->trap, BLOCK_BYTES, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_FIXED,
+		 armed ? sim.empty_fd : sim.fd, armed ? 0 : run->trap - sim.base) == MAP_FAILED)
+		abort();
+}
+
 static void begin(struct run *run)
 {
 	run->outer = sim.run;
@@ -223,9 +234,11 @@ static void begin(struct run *run)
 	run->on_point = NULL;
 	run->countdown = 0;
 	run->before_store = NULL;
+	run->before_fence = NULL;
 	run->covers = NULL;
 	run->outer_scratch = thread_scratch;
 	thread_scratch = NULL;
+	run->trap = sim.run ? sim.run->trap : NULL;
 	sim.run = run;
 }
 
@@ -246,6 +259,7 @@ void run_begin(struct run *run, const bool *kept, uint64_t powered)
 	begin(run);
 	if (!crashed)
 		return;
+	arm_trap(crashed, false);
 	for (const struct cover *cover = crashed->covers; cover; cover = cover->next)
 		set_block(cover->block, cover->hidden);
 	for (size_t i = crashed->count; i--;)
@@ -263,10 +277,12 @@ void run_begin(struct run *run, const bool *kept, uint64_t powered)
 	for (size_t i = 0; i < crashed->late_count; i++)
 		if (powered & bit(device_at(crashed->late[i].word)))
 			land(run, crashed->late[i], false);
+	arm_trap(run, true);
 }
 
 void run_undo(struct run *run)
 {
+	arm_trap(run, false);
 	while (run->covers)
 		device_uncover(run->covers->block);
 	while (journal.count > run->journal_mark) {
@@ -278,6 +294,7 @@ void run_undo(struct run *run)
 	free(thread_scratch);
 	thread_scratch = run->outer_scratch;
 	sim.run = run->outer;
+	arm_trap(sim.run, true);
 }
 
 static void store_word(struct run *run, uint64_t *word, uint64_t value, bool streamed,
@@ -402,7 +419,11 @@ static void make_thread_durable(struct run *run, unsigned thread)
 
 void recorder_fence(enum fence_site site)
 {
-	if (sim.medium != MEDIUM_PAGE && reach(sim.run, site, false))
+	if (sim.medium == MEDIUM_PAGE)
+		return;
+	if (sim.run->before_fence)
+		(void)sim.run->before_fence(NULL);
+	if (reach(sim.run, site, false))
 		make_thread_durable(sim.run, sim.run->thread);
 }
 
@@ -421,16 +442,36 @@ static void make_pages_durable(struct run *run, const void *media, size_t len)
 
 int recorder_sync(const void *media, size_t len, enum fence_site site)
 {
-	if (reach(sim.run, site, false))
+	int rc = sim.run->before_fence ? sim.run->before_fence(on_device(media)) : 0;
+
+	if (!rc && reach(sim.run, site, false))
 		make_pages_durable(sim.run, media, len);
-	return 0;
+	return rc;
 }
 
-void device_scribble(char *media, size_t len, uint64_t pattern)
+static void fill_durably(char *media, size_t len, uint64_t pattern)
 {
 	make_pages_durable(sim.run, media, len);
 	for (size_t at = 0; at < len; at += WORD)
 		set_word((uint64_t *)(media + at), pattern);
+}
+
+void device_set_trap(char *block)
+{
+	if (sim.run->trap)
+		abort();
+	fill_durably(block, BLOCK_BYTES, UINT64_MAX);
+	sim.run->trap = block;
+	arm_trap(sim.run, true);
+}
+
+void device_scribble(char *media, size_t len, uint64_t pattern)
+{
+	if ((uintptr_t)sim.run->trap - (uintptr_t)media < len) {
+		arm_trap(sim.run, false);
+		sim.run->trap = NULL;
+	}
+	fill_durably(media, len, pattern);
 	if (sim.run->on_point)
 		sim.run->on_point(sim.run->arg, true);
 }

@@ -58,7 +58,10 @@ struct run {
 	void *arg;
 	uint64_t countdown;
 	void (*before_store)(const char *media); /* may fault */
+	/* `media` is NULL for SFENCE. Returns 0, or the -errno with which an msync fails. */
+	int (*before_fence)(const char *media);
 	struct cover *covers;
+	char *trap; /* the block that raises SIGBUS, or NULL */
 };
 
 /* A fence site to take away. Either half is taken from the first run only, not from recoveries. */
@@ -76,10 +79,16 @@ void recorder_reset(enum medium medium, uint64_t far_devices, struct omission om
 const struct run *recorder_run(void);
 enum medium device_medium(unsigned device);
 char *device_base(unsigned device);
+unsigned device_at(const void *media);
 /* Maps part of a device a second time, and takes stores there for stores to the device. */
 int device_alias(unsigned device, void *addr, uint64_t offset, size_t len);
 /* Durably fills whole words with a pattern. */
 void device_scribble(char *media, size_t len, uint64_t pattern);
+/*
+ * Poisons a block, so that any load or store there raises SIGBUS, also after a crash, until
+ * device_scribble() clears it. One block at a time.
+ */
+void device_set_trap(char *block);
 /* Puts DRAM with these bytes in the place of a block, until device_uncover() or a crash. */
 void device_cover(char *block, const void *bytes);
 void device_uncover(const char *block);
@@ -99,7 +108,7 @@ void run_undo(struct run *run);
 void server_write(char *media, const void *src, size_t len, uint64_t ticket);
 /* Makes the stores with these tickets durable, both ends included. */
 void server_flush(unsigned device, uint64_t first, uint64_t last, enum fence_site site);
-/* A server loses power while the run goes on. */
+/* A server, or a local device, loses power while the run goes on. */
 void server_cut(unsigned device, const bool *kept);
 /* Of the stores with later tickets than `opened`, only the `kept` arrive: now, or `late`. */
 void server_disconnect(unsigned device, uint64_t opened, const bool *kept, bool late);

@@ -1,8 +1,10 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 #include "repairs.h"
 
+#include <inttypes.h>
 #include <stdio.h>
 
+#include "group/block.h"
 #include "members.h"
 #include "volume/volume.h"
 
@@ -83,6 +85,26 @@ void compare_copies(struct life *life)
 	}
 }
 
+void compare_windows(struct life *life)
+{
+	const struct windows *windows = &life->world->windows;
+
+	for (size_t at = 0; at < windows->total; at += BLOCK_BYTES) {
+		uint64_t offset = window_offset(windows, at);
+		struct place place = volume_place(life->vol, offset);
+		const struct member_set *set = group_members(place.group);
+		struct spot spot = group_spot(place.group, set, 0, place.offset);
+		bool proved;
+
+		/* A parity row is checked whole at its first data chunk. */
+		if (place.offset % row_bytes(place.group) < bit(place.group->row_shift) &&
+		    block_check(place.group, set, spot.span.offset, &proved))
+			world_fail(life->world,
+				   "after %u crashes, the members disagree at offset %" PRIu64,
+				   life->depth, offset);
+	}
+}
+
 void make_whole(struct life *life)
 {
 	unsigned slot;
@@ -104,6 +126,7 @@ void make_whole(struct life *life)
 	finish(life);
 	if (life->gone)
 		world_fail(life->world, "a slot is still empty after the rebuilds");
+	compare_windows(life);
 	if (life->world->layout.remote)
 		compare_copies(life);
 }
@@ -123,12 +146,26 @@ static void write_beside_the_rebuild(struct life *life)
 	write_one(life, 16, 16, 0);
 }
 
-static void replace_slot(struct life *life, unsigned slot)
+static bool start_replacing(struct life *life, unsigned slot)
 {
 	life->replaced = bit(slot);
 	life->world->resume = make_whole;
-	if (life_expect(life, pmraid_replace(life->vol, slot, new_device(life), 0), "replace"))
+	return life_expect(life, pmraid_replace(life->vol, slot, new_device(life), 0), "replace");
+}
+
+static void replace_slot(struct life *life, unsigned slot)
+{
+	if (start_replacing(life, slot))
 		write_beside_the_rebuild(life);
+}
+
+bool rebuild_halfway(struct life *life)
+{
+	life_crashes(life, false);
+	if (start_replacing(life, life->gone ? lowest_bit(life->gone) : 0) && !work_a_little(life))
+		world_fail(life->world, "the rebuild ended before the batch");
+	life_crashes(life, true);
+	return !life->world->broken[0];
 }
 
 void rebuild_a_lost_member(struct life *life)
@@ -177,7 +214,7 @@ void readd_after_a_crash(struct life *life)
 	(void)(write_one(life, 8, 40, 0) && write_one(life, 4 * row - 24, 16, PMRAID_WRITE_ATOMIC));
 }
 
-void heal_poison(struct life *life)
+static bool poison_and_reopen(struct life *life)
 {
 	const struct group *group = life->vol->geometry->groups;
 	uint64_t offset =
@@ -185,11 +222,16 @@ void heal_poison(struct life *life)
 
 	life_crashes(life, false);
 	if (!write_one(life, 8, 8, 0) || !life_close(life))
-		return;
+		return false;
 	member_poison(0, offset);
 	life->gone |= 1;
 	life_crashes(life, true);
-	if (life_open(life) && life_check(life))
+	return life_open(life) && life_check(life);
+}
+
+void heal_poison(struct life *life)
+{
+	if (poison_and_reopen(life))
 		(void)(write_one(life, 16, 24, 0) &&
 		       write_one(life, life->world->chunk + 16, 24, 0));
 }
@@ -199,4 +241,11 @@ void heal_a_large_page(struct life *life)
 {
 	members_use_pages(life->vol->geometry->groups->parities ? 16 * KIB : 64 * KIB);
 	heal_poison(life);
+}
+
+/* The joiner gets the repair's record too, which must not count once it holds its slot. */
+void heal_poison_beside_a_rebuild(struct life *life)
+{
+	if (rebuild_halfway(life))
+		(void)poison_and_reopen(life);
 }

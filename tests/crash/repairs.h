@@ -9,6 +9,10 @@
 void make_whole(struct life *life);
 /* Compares all the bytes of a mirror's copies, where reads of the windows see only some. */
 void compare_copies(struct life *life);
+/* Checks that the copies or the parity agree in every row of the windows, on every member. */
+void compare_windows(struct life *life);
+/* Leaves a joiner that has been given the first two windows, and not yet the last. */
+bool rebuild_halfway(struct life *life);
 
 void rebuild_a_lost_member(struct life *life);
 void replace_a_working_member(struct life *life);
@@ -17,6 +21,7 @@ void fail_and_readd(struct life *life);
 void readd_after_a_crash(struct life *life);
 void heal_poison(struct life *life);
 void heal_a_large_page(struct life *life);
+void heal_poison_beside_a_rebuild(struct life *life);
 
 bool lacks_a_member(const struct layout_case *layout, uint64_t away);
 bool has_slot_0(const struct layout_case *layout, uint64_t away);

@@ -5,32 +5,45 @@
 #include <stdlib.h>
 
 #include "members.h"
-#include "meta/query.h"
+#include "volume/volume.h"
 
 /* Pages that have no space, for one run only: the open after a crash reserves all of it. */
 static struct {
 	const struct run *run;
 	struct pmraid *vol;
-	uint64_t slots;
+	uint64_t devices;
 	struct range range;
 } shortage;
 
 static bool lacks_space(const struct member *member, uint64_t offset)
 {
 	return shortage.run == recorder_run() && member->base &&
-	       shortage.slots & bit(member->slot) && offset >= shortage.range.start &&
+	       shortage.devices & bit(device_of(member->path)) && offset >= shortage.range.start &&
 	       offset < shortage.range.end && !device_is_covered(member->base + offset);
 }
 
 static void fault_if_full(const char *media)
 {
-	for (unsigned slot = 0; slot < shortage.vol->geometry->slot_count; slot++) {
-		struct member *member = meta_slot(shortage.vol, slot).holder;
-		uint64_t offset = member ? (uintptr_t)media - (uintptr_t)member->base : 0;
+	struct member *member = member_on(shortage.vol, device_at(media));
+	uint64_t offset = member ? (uintptr_t)media - (uintptr_t)member->base : 0;
 
-		if (member && lacks_space(member, offset))
-			guard_escape(&(struct fault){ member, offset, 0 });
-	}
+	if (member && lacks_space(member, offset))
+		guard_escape(&(struct fault){ member, offset, 0 });
+}
+
+void shortage_begin(struct life *life, uint64_t devices, struct range range)
+{
+	shortage.run = &life->run;
+	shortage.vol = life->vol;
+	shortage.devices = devices;
+	shortage.range = range;
+	life->run.before_store = fault_if_full;
+}
+
+void shortage_end(struct life *life)
+{
+	life->run.before_store = NULL;
+	shortage.run = NULL;
 }
 
 enum page_space shortage_reserve_page(struct member *member, uint64_t offset, bool to_store)
@@ -60,8 +73,7 @@ static int write_flight(struct life *life, unsigned extent, bool zeros_only)
 			    window_offset(&life->world->windows, at), flight->flags);
 }
 
-/* Once there is space, a read finishes what was begun, and what it gives must then stay. */
-static bool read_for_good(struct life *life)
+bool read_for_good(struct life *life)
 {
 	uint8_t *found = malloc(life->world->windows.total);
 
@@ -87,19 +99,14 @@ static bool write_while_full(struct life *life, uint64_t slots, struct range ran
 	bool zeros_only = range.start == life->vol->geometry->groups->lanes_offset;
 	int results[2] = { 0, 0 };
 
-	shortage.run = &life->run;
-	shortage.vol = life->vol;
-	shortage.slots = slots;
-	shortage.range = range;
-	life->run.before_store = fault_if_full;
+	shortage_begin(life, slots, range);
 	life_take_off(life, flight, zeros_only);
 	for (unsigned i = 0; i < flight->count; i++) {
 		results[i] = write_flight(life, i, zeros_only);
 		if (life_expect(life, results[i] == -ENOSPC ? 0 : results[i], "write"))
 			life_point(life);
 	}
-	life->run.before_store = NULL;
-	shortage.run = NULL;
+	shortage_end(life);
 	return read_for_good(life) && results[0];
 }
 

@@ -9,6 +9,12 @@
 /* The `reserve_page` of the simulator's mapped members. */
 enum page_space shortage_reserve_page(struct member *member, uint64_t offset, bool to_store);
 
+/* From now on, in this life only, stores to a range of these devices fault for want of space. */
+void shortage_begin(struct life *life, uint64_t devices, struct range range);
+void shortage_end(struct life *life);
+/* Once there is space, a read finishes what was begun, and what it gives must then stay. */
+bool read_for_good(struct life *life);
+
 void run_out_of_space(struct life *life);
 bool can_run_out_of_space(const struct layout_case *layout, uint64_t away);
 

@@ -4,6 +4,7 @@
  *
  *   test_crash           a run of at least 100,000 states; ten million with PMRAID_TEST_LONG=1
  *   test_crash remote    only the part of that run that has remote members
+ *   test_crash batches   batches on every level, and members that fault in the middle of one
  *   test_crash fences    takes away each fence site in turn, and expects a broken promise
  *   test_crash NUMBER    replays one case
  */
@@ -51,12 +52,12 @@ static bool is_slow(const struct crash_case *chosen, unsigned most_members)
 		chosen->layout->chunk_bytes > BLOCK_BYTES);
 }
 
-/* The next sensible case in this seed's order, with remote members or without. */
-static struct crash_case next_case(uint64_t *step, bool remote)
+/* The next sensible case in this seed's order. */
+static struct crash_case next_case(uint64_t *step, enum family family)
 {
 	struct crash_case chosen;
-	uint64_t first = remote ? FIRST_REMOTE_CASE : 0;
-	uint64_t count = case_count(remote);
+	uint64_t first = first_case(family);
+	uint64_t count = case_count(family);
 
 	do
 		++*step;
@@ -79,7 +80,7 @@ static void promises_hold_after_any_crash(void **state)
 	 * The workloads on every whole layout, whatever the seed; then the other cases. The usual
 	 * run takes half of them, like the dark squares of a chessboard.
 	 */
-	for (uint64_t number = 0; number < case_count(false); number++) {
+	for (uint64_t number = 0; number < case_count(FAMILY_LOCAL); number++) {
 		if (!test_is_long() && (number / workload_count + number % workload_count) % 2)
 			continue;
 		if (case_numbered(number, &chosen) && !chosen.away && chosen.medium == MEDIUM_DAX &&
@@ -91,7 +92,7 @@ static void promises_hold_after_any_crash(void **state)
 	wanted = max64(wanted, tally.states + WANTED_STATES / 5);
 #endif
 	for (uint64_t step = 0; tally.states < wanted;) {
-		chosen = next_case(&step, false);
+		chosen = next_case(&step, FAMILY_LOCAL);
 		if (is_slow(&chosen, WIDEST_REBUILD))
 			continue;
 		run_or_fail(&chosen, &tally);
@@ -137,11 +138,12 @@ static void promises_hold_with_remote_members(void **state)
 	struct crash_case chosen;
 
 	(void)state;
-	for (uint64_t number = 0; number < case_count(true); number++)
-		if (case_numbered(FIRST_REMOTE_CASE + number, &chosen) && is_staple(&chosen))
+	for (uint64_t number = 0; number < case_count(FAMILY_REMOTE); number++)
+		if (case_numbered(first_case(FAMILY_REMOTE) + number, &chosen) &&
+		    is_staple(&chosen))
 			run_or_fail(&chosen, &tally);
 	for (uint64_t step = 0; tally.states < wanted;) {
-		chosen = next_case(&step, true);
+		chosen = next_case(&step, FAMILY_REMOTE);
 		run_or_fail(&chosen, &tally);
 	}
 	print_message("%" PRIu64 " states with remote members (%" PRIu64
@@ -151,6 +153,83 @@ static void promises_hold_with_remote_members(void **state)
 		      tally.partial_returns);
 	assert_true(tally.primary_cuts && tally.opened_as_files && tally.link_deaths &&
 		    tally.partial_returns);
+}
+
+/* The workloads that the usual run has on every level, both whole and degraded. */
+static bool is_central(const struct crash_case *chosen)
+{
+	return is_named(chosen, "fault in a batch") || is_named(chosen, "batch and re-add");
+}
+
+/*
+ * The usual run has each of the other workloads on every third layout, where the volume is by turns
+ * whole, degraded, and of pages. A group that can lose two members has many losses to try in each
+ * state, so it is whole only for the central workloads.
+ */
+static bool is_staple_batch(const struct crash_case *chosen)
+{
+	const struct layout_case *layout = chosen->layout;
+	uint64_t degraded = layout_tolerates(layout, 1) ? bit(chosen->diagonal % 2) : 0;
+	bool on_dax = chosen->medium == MEDIUM_DAX;
+	size_t turn = chosen->diagonal % 9;
+
+	if (is_named(chosen, "lone writes") || is_named(chosen, "unreadable log"))
+		return layout->members == 2 && chosen->medium != MEDIUM_EADR;
+	if (is_named(chosen, "poison beside a rebuild"))
+		return layout->members == 3 && layout->chunk_bytes == BLOCK_BYTES &&
+		       chosen->medium != MEDIUM_EADR && !chosen->away;
+	if (is_named(chosen, "link dies in rounds"))
+		return on_dax && !chosen->away;
+	if (is_central(chosen))
+		return on_dax &&
+		       (chosen->away == degraded || (!chosen->away && layout->members < 5));
+	if (turn % 3 || chosen->medium != (turn == 6 ? MEDIUM_PAGE : MEDIUM_DAX))
+		return false;
+	return chosen->away == (turn == 3 || layout_tolerates(layout, 3) ? degraded : 0);
+}
+
+static void run_batches(enum family family, struct tally *tally)
+{
+	uint64_t wanted =
+		test_is_long() ? WANTED_STATES_LONG / (family == FAMILY_BATCHES ? 4 : 20) : 0;
+	struct crash_case chosen;
+	uint64_t cases = 0;
+
+	for (uint64_t number = 0; number < case_count(family); number++) {
+		if (!case_numbered(first_case(family) + number, &chosen) ||
+		    !is_staple_batch(&chosen) || (SANITIZED && chosen.layout->members > 3))
+			continue;
+		run_or_fail(&chosen, tally);
+		cases++;
+	}
+	for (uint64_t step = 0; tally->states < wanted; cases++) {
+		chosen = next_case(&step, family);
+		run_or_fail(&chosen, tally);
+	}
+	print_message("%" PRIu64 " cases, %" PRIu64 " states; in a batch, %" PRIu64
+		      " deaths of a member, %" PRIu64 " poisoned blocks and %" PRIu64
+		      " refusals for want of space\n",
+		      cases, tally->states, tally->deaths, tally->poisonings, tally->shortages);
+	assert_true(tally->kills && tally->second_crashes && tally->deaths && tally->poisonings &&
+		    tally->shortages);
+}
+
+static void promises_hold_in_batches(void **state)
+{
+	struct tally tally = { 0 };
+
+	(void)state;
+	run_batches(FAMILY_BATCHES, &tally);
+	assert_true(tally.unreadable_logs);
+}
+
+static void promises_hold_in_batches_beside_a_link(void **state)
+{
+	struct tally tally = { 0 };
+
+	(void)state;
+	run_batches(FAMILY_REMOTE_BATCHES, &tally);
+	assert_true(tally.link_deaths && tally.primary_cuts);
 }
 
 /* The workload that shows a site's need soonest, where that is not "small". */
@@ -207,7 +286,7 @@ static bool serves(const struct crash_case *chosen, const struct proof *proof)
 	return !proof->remote || (layout->remote == proof->remote && chosen->away == proof->away);
 }
 
-static void show_need_for(const struct proof *proof)
+static void show_need_for(enum family family, const struct proof *proof)
 {
 	static const char *const parts[] = { [OMIT_LOCAL] = " on local members",
 					     [OMIT_REMOTE] = " on remote members",
@@ -217,12 +296,12 @@ static void show_need_for(const struct proof *proof)
 	struct tally tally = { 0 };
 
 	for (uint64_t step = 0; tally.states < WANTED_STATES;) {
-		struct crash_case chosen = next_case(&step, proof->remote);
+		struct crash_case chosen = next_case(&step, family);
 		uint64_t seen = fences_seen[site];
 		const char *broken =
 			serves(&chosen, proof) ? case_run(&chosen, proof->omission, &tally) : NULL;
 
-		if (!tally.states && !broken && step > case_count(proof->remote))
+		if (!tally.states && !broken && step > case_count(family))
 			fail_test("no case serves for the fence %s: check its workload, %s",
 				  site_names[site], proof->workload);
 		if (!broken)
@@ -241,10 +320,12 @@ static void every_fence_is_needed(void **state)
 {
 	(void)state;
 	for (enum fence_site site = 0; site < FENCE_SITE_COUNT; site++)
-		show_need_for(&(struct proof){
-			.omission = { site, OMIT_BOTH },
-			.workload = telling_workloads[site] ? telling_workloads[site] : "small",
-			.medium = medium_for(site) });
+		show_need_for(FAMILY_LOCAL,
+			      &(struct proof){ .omission = { site, OMIT_BOTH },
+					       .workload = telling_workloads[site]
+								   ? telling_workloads[site]
+								   : "small",
+					       .medium = medium_for(site) });
 }
 
 /*
@@ -265,7 +346,27 @@ static void every_fence_is_needed_beside_a_link(void **state)
 
 	(void)state;
 	for (size_t i = 0; i < COUNT_OF(proofs); i++)
-		show_need_for(&proofs[i]);
+		show_need_for(FAMILY_REMOTE, &proofs[i]);
+}
+
+/* These workloads write nothing but batches, and their recoveries keep every fence. */
+static void every_fence_of_a_round_is_needed(void **state)
+{
+	static const struct proof proofs[] = {
+		{ { FENCE_PLAIN_DATA, OMIT_LOCAL }, "joined batch", MEDIUM_DAX, 0, 0 },
+		{ { FENCE_MIRROR_INTENT, OMIT_LOCAL }, "joined batch", MEDIUM_DAX, 0, 0 },
+		{ { FENCE_MIRROR_DATA, OMIT_LOCAL }, "joined batch", MEDIUM_DAX, 0, 0 },
+		{ { FENCE_PARITY_RECORD, OMIT_LOCAL }, "joined batch", MEDIUM_DAX, 0, 0 },
+		{ { FENCE_PARITY_DATA, OMIT_LOCAL }, "joined batch", MEDIUM_DAX, 0, 0 },
+		{ { FENCE_PARITY_REDO, OMIT_LOCAL }, "batch of whole rows", MEDIUM_DAX, 0, 0 },
+		{ { FENCE_ATOMIC_RECORD, OMIT_LOCAL }, "atomic each", MEDIUM_DAX, 0, 0 },
+		{ { FENCE_DIRTY_MARK, OMIT_LOCAL }, "batch and re-add", MEDIUM_PAGE, 0, 0 },
+		{ { FENCE_JOINER_DATA, OMIT_LOCAL }, "batch beside a rebuild", MEDIUM_PAGE, 0, 0 },
+	};
+
+	(void)state;
+	for (size_t i = 0; i < COUNT_OF(proofs); i++)
+		show_need_for(FAMILY_BATCHES, &proofs[i]);
 }
 
 static void the_case_keeps_its_promises(void **state)
@@ -285,8 +386,11 @@ int main(int argc, char **argv)
 	const struct CMUnitTest crashes[] = { cmocka_unit_test(promises_hold_after_any_crash),
 					      cmocka_unit_test(promises_hold_with_remote_members) };
 	const struct CMUnitTest fences[] = { cmocka_unit_test(every_fence_is_needed),
-					     cmocka_unit_test(
-						     every_fence_is_needed_beside_a_link) };
+					     cmocka_unit_test(every_fence_is_needed_beside_a_link),
+					     cmocka_unit_test(every_fence_of_a_round_is_needed) };
+	const struct CMUnitTest batches[] = { cmocka_unit_test(promises_hold_in_batches),
+					      cmocka_unit_test(
+						      promises_hold_in_batches_beside_a_link) };
 	const struct CMUnitTest replay[] = { cmocka_unit_test(the_case_keeps_its_promises) };
 
 	/* The usual run checks the same states each time; the long one looks for new ones. */
@@ -294,6 +398,8 @@ int main(int argc, char **argv)
 		setenv("PMRAID_TEST_SEED", "1", 0);
 	if (argc > 1 && !strcmp(argv[1], "fences"))
 		return cmocka_run_group_tests(fences, NULL, NULL);
+	if (argc > 1 && !strcmp(argv[1], "batches"))
+		return cmocka_run_group_tests(batches, NULL, NULL);
 	if (argc > 1 && !strcmp(argv[1], "remote"))
 		cmocka_set_test_filter("*remote*");
 	if (argc == 1 || !strcmp(argv[1], "remote"))

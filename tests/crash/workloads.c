@@ -3,10 +3,13 @@
 
 #include <stdio.h>
 
+#include "batches.h"
+#include "intents.h"
 #include "meta/beat.h"
 #include "outages.h"
 #include "repairs.h"
 #include "shortages.h"
+#include "trials.h"
 
 bool write_one(struct life *life, size_t at, size_t len, unsigned flags)
 {
@@ -257,3 +260,39 @@ const struct workload remote_workloads[] = {
 	{ "link dies in its return", lose_link_in_its_return, can_lose_a_link, true },
 };
 const size_t remote_workload_count = COUNT_OF(remote_workloads);
+
+static bool is_local(const struct layout_case *layout, uint64_t away)
+{
+	(void)away;
+	return !layout->remote;
+}
+
+static bool is_redundant(const struct layout_case *layout, uint64_t away)
+{
+	return !is_plain(layout, away);
+}
+
+const struct workload batch_workloads[] = {
+	{ "scattered batch", write_scattered, NULL, false },
+	{ "joined batch", write_joined, NULL, false },
+	{ "uneven batch", write_uneven, NULL, false },
+	{ "batch of whole rows", write_whole_rows, NULL, false },
+	{ "fresh batch", write_fresh_batch, NULL, false },
+	{ "atomic rounds", write_atomic_rounds, NULL, false },
+	{ "atomic each", write_each_atomically, NULL, false },
+	{ "lanes of extents", fill_lanes_with_extents, NULL, false },
+	{ "lanes of bytes", fill_lanes_with_bytes, has_more_than_a_lane, false },
+	{ "batch and re-add", write_batches_and_readd, is_redundant, true },
+	{ "batch beside a rebuild", write_batch_beside_a_rebuild, NULL, true },
+	{ "fault in a batch", fault_in_a_batch, has_a_mapped_member, true },
+	{ "fault in a whole row", fault_in_a_whole_row, has_a_mapped_member, true },
+	{ "fault in a fresh batch", fault_in_a_fresh_batch, has_a_mapped_member, true },
+	{ "fault in an atomic batch", fault_in_an_atomic_batch, has_a_mapped_member, true },
+	{ "fault in a shared cell", fault_in_a_shared_cell, is_local, false },
+	{ "fault beside a rebuild", fault_beside_a_rebuild, can_fault_beside_a_rebuild, true },
+	{ "link dies in rounds", lose_link_in_rounds, can_lose_a_link, true },
+	{ "lone writes", write_singly, is_a_whole_local_mirror, false },
+	{ "unreadable log", write_singly_and_lose_a_log, is_a_whole_local_mirror, true },
+	{ "poison beside a rebuild", heal_poison_beside_a_rebuild, can_poison_slot_0, true },
+};
+const size_t batch_workload_count = COUNT_OF(batch_workloads);

@@ -19,6 +19,9 @@ extern const size_t workload_count;
 /* Layouts with remote members get these workloads too. */
 extern const struct workload remote_workloads[];
 extern const size_t remote_workload_count;
+/* The workloads of batches are numbered apart, with remote members or without. */
+extern const struct workload batch_workloads[];
+extern const size_t batch_workload_count;
 
 bool write_one(struct life *life, size_t at, size_t len, unsigned flags);
 
