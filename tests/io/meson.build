@@ -1,5 +1,7 @@
 # SPDX-License-Identifier: BSD-3-Clause
 foreach name, deps : {
+  'batch_threads': injury_test,
+  'batches': injury_test,
   'faults': injury_test,
   'large_pages': injury_test,
   'lost': injury_test,
@@ -22,9 +24,11 @@ endforeach
 
 # A sanitizer makes system calls of its own, and owns malloc.
 if get_option('b_sanitize') == 'none'
-  test('io-data_path', executable('test_data_path', 'test_data_path.c', dependencies: public_test),
-    suite: 'io',
-    timeout: 300)
+  foreach name : ['batch_memory', 'data_path']
+    test('io-' + name, executable('test_' + name, 'test_' + name + '.c', dependencies: public_test),
+      suite: 'io',
+      timeout: 300)
+  endforeach
 endif
 
 # With a pretended page size.
