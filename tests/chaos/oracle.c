@@ -146,6 +146,7 @@ static void resolve_flight(const struct flight *flight)
 		struct range extent = flight->extents[i];
 		struct pending pending = { extent, flight->kind->zeros ? 0 : flight->serial };
 		uint8_t *model = shared->model + extent.offset;
+		bool is_old, is_new;
 
 		payload_make(written, extent, pending.serial);
 		if (!cut)
@@ -153,8 +154,14 @@ static void resolve_flight(const struct flight *flight)
 		must(pmraid_read(writer.vol, seen, extent.len, extent.offset));
 		if (!cut || !unspecified)
 			oracle_judge("a write in flight at the kill", seen, extent, &pending, cut);
-		all_old &= !memcmp(seen, model, extent.len);
-		all_new &= !memcmp(seen, written, extent.len);
+		is_old = !memcmp(seen, model, extent.len);
+		is_new = !memcmp(seen, written, extent.len);
+		if (flight->kind->flags & PMRAID_WRITE_ATOMIC_EACH && !is_old && !is_new)
+			report(FOUND_TORN_ATOMIC,
+			       "extent %u of write %u is neither all old nor all new", i,
+			       flight->serial);
+		all_old &= is_old;
+		all_new &= is_new;
 		memcpy(model, seen, extent.len);
 	}
 	note("write %u (%s, %u extents, the first %" PRIu64 " bytes at %" PRIu64 ") %s and is %s",

@@ -9,7 +9,7 @@
 
 #define WRITE_WORKERS 3
 #define READ_WORKERS 2
-#define MOST_EXTENTS 128
+#define MOST_EXTENTS 192       /* more than a lane holds */
 #define MOST_BYTES (256 * KIB) /* in one read or write */
 #define MOST_TABLE_ROWS 64     /* in the table of accidents, or of kinds of write */
 #define HOT_SPOTS 4

@@ -13,6 +13,7 @@
 
 #define NAP_US 2000
 #define TRAFFIC_CALLS 24
+#define MOST_READ_PARTS 16
 /* A buffer starts at any of this many alignments. */
 #define ALIGNMENTS 64
 
@@ -59,7 +60,9 @@ static void write_once(struct worker *worker)
 	if (!has_traits(kind->needs) || (kind->mapped && !writer.map) ||
 	    !claim_write(flight, kind, extents, pick_extents(&worker->rng, kind, extents)))
 		return;
-	for (unsigned i = 0; i < flight->count; i++) {
+	/* The buffers are in the opposite order, so that neighbours do not continue each other's.
+	 */
+	for (unsigned i = flight->count; i--;) {
 		payload_make(bytes, flight->extents[i], kind->zeros ? 0 : flight->serial);
 		iov[i] = (struct pmraid_iov){ flight->extents[i].offset, bytes,
 					      flight->extents[i].len };
@@ -87,6 +90,24 @@ NO_TSAN void load_from_map(uint8_t *bytes, struct range range)
 	}
 }
 
+/* Reads the range in one batch, cut at word boundaries and from its end backwards. */
+static int read_in_parts(struct rng *rng, uint8_t *bytes, struct range range)
+{
+	struct pmraid_read_iov iov[MOST_READ_PARTS];
+	size_t count = 0;
+
+	for (uint64_t end = end_of(range); end > range.offset; end = iov[count++].offset) {
+		uint64_t cut = (range.offset + rng_below(rng, end - range.offset)) / 8 * 8;
+
+		if (cut < range.offset || count == MOST_READ_PARTS - 1)
+			cut = range.offset;
+		iov[count].offset = cut;
+		iov[count].buf = bytes + (cut - range.offset);
+		iov[count].len = end - cut;
+	}
+	return pmraid_readv(writer.vol, count ? iov : NULL, count);
+}
+
 static void read_once(struct worker *worker)
 {
 	struct rng *rng = &worker->rng;
@@ -104,6 +125,8 @@ static void read_once(struct worker *worker)
 		set_in_call(worker, true);
 		if (mapped)
 			load_from_map(bytes, range);
+		else if (rng_below(rng, 2))
+			result = read_in_parts(rng, bytes, range);
 		else
 			result = pmraid_read(writer.vol, bytes, range.len, range.offset);
 		set_in_call(worker, false);

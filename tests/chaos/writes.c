@@ -6,6 +6,7 @@
 #include "writer.h"
 
 #define ATOMIC PMRAID_WRITE_ATOMIC
+#define EACH PMRAID_WRITE_ATOMIC_EACH
 #define FRESH PMRAID_WRITE_FRESH
 
 static int write_one(const struct pmraid_iov *iov, size_t count, unsigned flags)
@@ -40,6 +41,7 @@ NO_TSAN static int store_in_map(const struct pmraid_iov *iov, size_t count, unsi
 	return pmraid_persist(writer.vol, writer.map + iov->offset / 8, iov->len);
 }
 
+#define LANE_EXTENTS 128
 #define EXTENTS(count, bytes, alignment)                                                           \
 	.most_extents = (count), .most_bytes = (bytes), .align = (alignment)
 
@@ -53,7 +55,10 @@ const struct write_kind write_kinds[] = {
 	{ "fresh rows", write_batch, FRESH, EXTENTS(2, 128 * KIB, ROWS) },
 	{ "atomic", write_one, ATOMIC, EXTENTS(1, MOST_BYTES, 1) },
 	{ "atomic batch", write_batch, ATOMIC, EXTENTS(8, 32 * KIB, 8) },
-	{ "atomic crumbs", write_batch, ATOMIC | FRESH, EXTENTS(MOST_EXTENTS, 2 * KIB, 1) },
+	{ "atomic crumbs", write_batch, ATOMIC | FRESH, EXTENTS(LANE_EXTENTS, 2 * KIB, 1) },
+	{ "neighbours", write_batch, 0, EXTENTS(32, 8 * KIB, 1), .joined = true },
+	{ "fresh neighbours", write_batch, FRESH, EXTENTS(8, 32 * KIB, 1), .joined = true },
+	{ "atomic each", write_batch, EACH, EXTENTS(MOST_EXTENTS, 2 * KIB, 1), .joined = true },
 	{ "zero", write_zeros, 0, EXTENTS(1, 128 * KIB, 1), .zeros = true },
 	{ "atomic zero", write_zeros, ATOMIC, EXTENTS(1, 128 * KIB, 1), .zeros = true },
 	{ "mapped", store_in_map, 0, EXTENTS(1, 32 * KIB, 8), NOT_REDUNDANT, .mapped = true },
@@ -82,6 +87,9 @@ unsigned pick_extents(struct rng *rng, const struct write_kind *kind, struct ran
 
 	for (unsigned i = 0; i < count; i++) {
 		extents[i] = pick_range(rng, kind->most_bytes, kind->align);
+		if (kind->joined && i && rng_below(rng, 8) &&
+		    end_of(extents[i - 1]) + extents[i].len <= shared->size)
+			extents[i].offset = end_of(extents[i - 1]);
 		total += extents[i].len;
 		if (total > MOST_BYTES)
 			return i;

@@ -17,6 +17,7 @@ struct write_kind {
 	uint64_t align;
 	unsigned needs; /* A mask of enum trait. */
 	bool zeros, mapped;
+	bool joined; /* Most extents start where the one before ends. */
 };
 
 extern const struct write_kind write_kinds[];

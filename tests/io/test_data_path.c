@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
-/* Reads and writes make no system call and no allocation. */
+/* After a thread's first write, its reads and writes make no system call and no allocation. */
 #include <errno.h>
 #include <linux/filter.h>
 #include <linux/seccomp.h>
@@ -107,7 +107,8 @@ static int watch(void *arg)
 
 	if (trial->fix->model) {
 		fixture_open(trial->fix, PMRAID_OPEN_DEGRADED);
-		/* A handle's first write starts an epoch, which is not the data path. */
+		/* A handle's first write starts an epoch, and a thread's may allocate its scratch.
+		 */
 		assert_ok(pmraid_zero(trial->fix->vol, 1, 0, 0));
 	}
 	assert_sys(-trap_system_calls());
@@ -125,9 +126,28 @@ static struct verdict judge(struct fixture *fix, void (*work)(struct fixture *fi
 	return *verdict;
 }
 
+/* More extents than a lane holds, in runs of neighbours whose buffers are apart. */
+static int write_and_read_runs(struct fixture *fix, uint8_t buf[256 * KIB], unsigned flags)
+{
+	struct pmraid_iov writes[200];
+	struct pmraid_read_iov reads[COUNT_OF(writes)];
+	uint64_t offset = rng_below(&fix->rng, fix->size / 2);
+
+	for (size_t i = 0; i < COUNT_OF(writes); i++) {
+		size_t len = 1 + rng_below(&fix->rng, KIB);
+
+		writes[i] = (struct pmraid_iov){ offset, buf + i * KIB, len };
+		reads[i] = (struct pmraid_read_iov){ offset, buf + i * KIB, len };
+		offset += len + (rng_below(&fix->rng, 8) ? 0 : 40 * KIB);
+	}
+	return pmraid_writev(fix->vol, writes, COUNT_OF(writes), flags) ||
+	       pmraid_readv(fix->vol, reads, COUNT_OF(reads));
+}
+
 static void do_every_kind_of_io(struct fixture *fix)
 {
-	static const unsigned flags[] = { 0, PMRAID_WRITE_FRESH, PMRAID_WRITE_ATOMIC };
+	static const unsigned flags[] = { 0, PMRAID_WRITE_FRESH, PMRAID_WRITE_ATOMIC,
+					  PMRAID_WRITE_ATOMIC_EACH };
 	static uint8_t buf[256 * KIB];
 
 	rng_fill(&fix->rng, buf, sizeof(buf));
@@ -143,6 +163,8 @@ static void do_every_kind_of_io(struct fixture *fix)
 					 pmraid_writev(fix->vol, iov, 2, flag) ||
 					 pmraid_read(fix->vol, buf, len, offset) ||
 					 pmraid_locate(fix->vol, offset, &extent);
+		if (flag != PMRAID_WRITE_ATOMIC)
+			verdict->failed_calls += write_and_read_runs(fix, buf, flag) != 0;
 	}
 }
 

@@ -8,6 +8,7 @@
 #define WINDOW_BYTES (640 * KIB)
 #define ATOMIC_BYTES (256 * KIB) /* the least limits that the library promises */
 #define ATOMIC_EXTENTS 64
+#define RUN_EXTENTS 300 /* more than two lanes hold */
 #define MARGIN_BYTES ((size_t)64)
 #define MARGIN_FILL 0xa5
 
@@ -111,6 +112,27 @@ static struct range pick_range(struct rng *rng, struct range room, uint64_t long
 	return (struct range){ offset, least(least(len, longest), end - offset) };
 }
 
+/* Reads the extents back in one batch, each with a byte on either side where there is one. */
+static void check_batch(struct fixture *fix, const struct pmraid_iov *written, size_t count)
+{
+	struct pmraid_read_iov iov[RUN_EXTENTS] = { 0 };
+	size_t total = 0;
+	uint8_t *memory;
+
+	for (size_t i = 0; i < count; i++) {
+		iov[i].offset = written[i].offset - least(written[i].offset, 1);
+		iov[i].len = least(written[i].len + 2, fix->size - iov[i].offset);
+		total += iov[i].len;
+	}
+	memory = must_alloc(total);
+	for (size_t i = 0, at = 0; i < count; at += iov[i++].len)
+		iov[i].buf = memory + at;
+	assert_ok(pmraid_readv(fix->vol, iov, count));
+	for (size_t i = 0; i < count; i++)
+		model_compare(fix, iov[i].buf, iov[i].len, iov[i].offset);
+	free(memory);
+}
+
 static void write_batch(struct fixture *fix, struct range window, unsigned flags)
 {
 	size_t count = 1 + rng_below(&fix->rng, rng_below(&fix->rng, 4) ? 4 : ATOMIC_EXTENTS);
@@ -128,6 +150,32 @@ static void write_batch(struct fixture *fix, struct range window, unsigned flags
 		iov[place] = (struct pmraid_iov){ range.offset, bytes, range.len };
 	}
 	assert_ok(pmraid_writev(fix->vol, iov, count, flags));
+	check_batch(fix, iov, count);
+}
+
+/* Cuts a range into neighbours, whose buffers lie in the opposite order, and leaves a few gaps. */
+static void write_runs(struct fixture *fix, struct range range, unsigned flags)
+{
+	size_t most = flags & PMRAID_WRITE_ATOMIC ? ATOMIC_EXTENTS : RUN_EXTENTS;
+	size_t count = 1 + rng_below(&fix->rng, rng_below(&fix->rng, 4) ? 6 : most);
+	struct pmraid_iov iov[RUN_EXTENTS] = { 0 };
+	uint8_t *memory = must_alloc(range.len);
+	size_t left = range.len;
+
+	rng_fill(&fix->rng, memory, range.len);
+	for (size_t i = 0; i < count; i++) {
+		size_t len =
+			i + 1 < count ? rng_below(&fix->rng, 2 * left / (count - i) + 1) : left;
+		size_t gap = len && !rng_below(&fix->rng, 16);
+
+		iov[i] = (struct pmraid_iov){ range.offset + range.len - left, memory + left - len,
+					      len - gap };
+		memcpy(fix->model + iov[i].offset, iov[i].buf, iov[i].len);
+		left -= len;
+	}
+	assert_ok(pmraid_writev(fix->vol, iov, count, flags));
+	free(memory);
+	check_batch(fix, iov, count);
 }
 
 static void run_one(struct fixture *fix, struct range window)
@@ -137,12 +185,14 @@ static void run_one(struct fixture *fix, struct range window)
 					    PMRAID_WRITE_FRESH,
 					    PMRAID_WRITE_FRESH,
 					    PMRAID_WRITE_ATOMIC,
-					    PMRAID_WRITE_ATOMIC | PMRAID_WRITE_FRESH };
+					    PMRAID_WRITE_ATOMIC | PMRAID_WRITE_FRESH,
+					    PMRAID_WRITE_ATOMIC_EACH };
 	unsigned flags = choices[rng_below(&fix->rng, COUNT_OF(choices))];
-	uint64_t longest = flags & PMRAID_WRITE_ATOMIC ? ATOMIC_BYTES : window.len;
+	uint64_t longest = flags & (PMRAID_WRITE_ATOMIC | PMRAID_WRITE_ATOMIC_EACH) ? ATOMIC_BYTES
+										    : window.len;
 	struct range range = pick_range(&fix->rng, window, longest);
 
-	switch (rng_below(&fix->rng, 8)) {
+	switch (rng_below(&fix->rng, 9)) {
 	case 0:
 		write_batch(fix, window, flags);
 		break;
@@ -152,6 +202,9 @@ static void run_one(struct fixture *fix, struct range window)
 		break;
 	case 2:
 	case 3:
+		break;
+	case 4:
+		write_runs(fix, range, flags);
 		break;
 	default:
 		model_write(fix, range.len, range.offset, flags);

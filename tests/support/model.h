@@ -15,7 +15,7 @@ void model_check(struct fixture *fix, size_t len, uint64_t offset);
 /* Compares @bytes with the model's at @offset. */
 void model_compare(const struct fixture *fix, const void *bytes, size_t len, uint64_t offset);
 
-/* Random reads, writes, batches and zeroing in the windows, with each write flag. */
+/* Random reads, writes, batches of both, and zeroing in the windows, with each write flag. */
 void model_run(struct fixture *fix, unsigned operations);
 void model_check_windows(struct fixture *fix);
 /* Checks the windows read-only without each further member that can be spared. Ends closed. */
