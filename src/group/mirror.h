@@ -6,7 +6,7 @@
 #include "group/round.h"
 
 /* mirror_write.c */
-void mirror_prefetch(const struct piece *piece, bool alone);
+void mirror_prefetch(const struct piece *pieces, const struct piece *end);
 bool mirror_write(struct round *round);
 
 /* mirror_remote.c: what mirror_write() does for the members of a piece that are not mapped. */

@@ -150,19 +150,34 @@ bool mirror_write(struct round *round)
 	return false;
 }
 
-void mirror_prefetch(const struct piece *piece, bool alone)
+static inline void prefetch_alone(const struct piece *piece)
 {
 	const struct group *group = piece->group;
 	const struct member_set *set = piece->set;
 
-	if (unlikely(set->remote))
-		return;
-	for (unsigned i = 0; i < set->count; i++) {
+	for (unsigned i = 0; !set->remote && i < set->count; i++) {
 		const struct member *member = set->all[i];
 
-		prefetch_page(member->base + cell_offset(group, cell_of(piece->row)));
-		prefetch_page(data_at(group, member, piece->offset));
+		__builtin_prefetch(same_page(member->base + cell_offset(group, cell_of(piece->row))));
+		__builtin_prefetch(same_page(data_at(group, member, piece->offset)));
 	}
-	if (alone && piece->src)
+	if (piece->src)
 		prefetch_start(piece->src, piece->len);
+}
+
+/* Has the CPU walk the page tables for the pages that will be stored to. */
+void mirror_prefetch(const struct piece *pieces, const struct piece *end)
+{
+	struct burst burst;
+
+	if (end == pieces + 1) {
+		prefetch_alone(pieces);
+		return;
+	}
+	burst.count = 0;
+	for (const struct piece *piece = pieces; piece < end; piece++)
+		for (unsigned i = 0; !piece->set->remote && i < piece->set->count; i++)
+			burst_add(&burst, same_page(data_at(piece->group, piece->set->all[i],
+							    piece->offset)));
+	burst_fire(&burst);
 }

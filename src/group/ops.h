@@ -3,6 +3,7 @@
 #ifndef GROUP_OPS_H
 #define GROUP_OPS_H
 
+#include "group/prefetch.h"
 #include "group/types.h"
 
 struct piece;
@@ -15,11 +16,8 @@ struct round;
  * that may be read.
  */
 struct group_ops {
-	/*
-	 * Starts fetching what a piece will need, while the thread's last write still drains. A
-	 * piece that is `alone` in its round may fetch more.
-	 */
-	void (*prefetch)(const struct piece *piece, bool alone);
+	/* Starts fetching what a round will need, while the thread's last write still drains. */
+	void (*prefetch)(const struct piece *pieces, const struct piece *end);
 	/*
 	 * Makes a round's pieces durable on every member, by the protocol in round.h.
 	 * Return: false after a fault, which is noted.
@@ -52,24 +50,5 @@ struct group_ops {
 };
 
 extern const struct group_ops plain_ops, mirror_ops, parity_ops;
-
-/* Enough lines to fill the CPU's queue of misses; its own prefetcher takes over from there. */
-#define PREFETCH_BYTES 512
-
-static inline void prefetch_start(const char *from, size_t len)
-{
-	for (size_t at = 0; at < min64(len, PREFETCH_BYTES); at += LINE_BYTES)
-		__builtin_prefetch(from + at);
-}
-
-/*
- * Has the CPU walk the page tables for an address that is about to be stored to. The line fetched
- * is half a block away, since a streamed store is slower to a line that is in the cache.
- */
-static inline void prefetch_page(const char *address)
-{
-	/* NOLINTNEXTLINE(performance-no-int-to-ptr): the pointer is never followed */
-	__builtin_prefetch((const void *)((uintptr_t)address ^ BLOCK_BYTES / 2));
-}
 
 #endif

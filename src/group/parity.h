@@ -6,7 +6,7 @@
 #include "group/group.h"
 
 /* parity_write.c */
-void parity_prefetch(const struct piece *piece, bool alone);
+void parity_prefetch(const struct piece *pieces, const struct piece *end);
 bool parity_write(struct round *round);
 
 /* parity_replay.c */

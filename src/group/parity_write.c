@@ -238,22 +238,35 @@ static bool update_joiners(struct round *round)
 	return pending_fence(&round->pending, FENCE_JOINER_DATA) && whole;
 }
 
-/* Starts fetching the old data and the old parity. A whole row reads neither. */
-void parity_prefetch(const struct piece *piece, bool alone)
+/*
+ * Starts fetching the old data and the old parity: the first line of each, and more for the first
+ * piece. A whole row reads neither.
+ */
+void parity_prefetch(const struct piece *pieces, const struct piece *end)
 {
-	const struct group *group = piece->group;
-	const struct member_set *set = piece->set;
-	struct row row = row_at(group, set, piece->row);
-	struct spot spot = group_spot(group, set, 0, piece->offset);
-	size_t len = alone ? piece->len : 1;
+	struct burst burst;
+	unsigned of_first = 0;
 
-	if (piece->len == row_bytes(group))
-		return;
-	if (set->holder[spot.position])
-		prefetch_start(data_at(group, set->holder[spot.position], spot.span.offset), len);
-	for (unsigned index = group->data_members; index < group->width; index++)
-		if (chunk_holder(&row, index))
-			prefetch_start(chunk_at(&row, index, spot.span.offset), len);
+	burst.count = 0;
+	for (const struct piece *piece = pieces; piece < end; piece++) {
+		const struct group *group = piece->group;
+		struct row row = row_at(group, piece->set, piece->row);
+		uint64_t from = piece->offset - piece->row * row_bytes(group);
+		uint64_t offset = row_offset(group, piece->row) + (from & low_bits(group->row_shift));
+		unsigned head = (unsigned)(from >> group->row_shift);
+
+		if (piece->len == row_bytes(group))
+			continue;
+		if (chunk_holder(&row, head))
+			burst_add(&burst, chunk_at(&row, head, offset));
+		for (unsigned index = group->data_members; index < group->width; index++)
+			if (chunk_holder(&row, index))
+				burst_add(&burst, chunk_at(&row, index, offset));
+		of_first = piece == pieces ? burst.count : of_first;
+	}
+	burst_fire(&burst);
+	for (unsigned i = 0; i < of_first; i++)
+		prefetch_start(burst.lines[i], pieces->len);
 }
 
 /* Return: false if every piece is finished. */

@@ -48,10 +48,16 @@ static bool plain_write(struct round *round)
 	return false;
 }
 
-static void plain_prefetch(const struct piece *piece, bool alone)
+/* A lone store starts its own page walk as early as a prefetch could. */
+static void plain_prefetch(const struct piece *pieces, const struct piece *end)
 {
-	if (!alone)
-		prefetch_page(data_at(piece->group, piece->set->holder[0], piece->offset));
+	struct burst burst;
+
+	burst.count = 0;
+	for (const struct piece *piece = pieces; end > pieces + 1 && piece < end; piece++)
+		burst_add(&burst,
+			  same_page(data_at(piece->group, piece->set->holder[0], piece->offset)));
+	burst_fire(&burst);
 }
 
 const struct group_ops plain_ops = { .prefetch = plain_prefetch, .write = plain_write };

@@ -78,7 +78,7 @@ static inline int lock_and_write(struct pmraid *vol, struct piece *piece, bool f
 	int rc;
 
 	piece->set = group_members(piece->group);
-	piece->group->ops->prefetch(piece, true);
+	piece->group->ops->prefetch(piece, piece + 1);
 	lock_take(lock);
 	rc = write_and_heal(vol, piece, fresh, false);
 	lock_drop(lock);

@@ -51,7 +51,6 @@ static void fill_round(struct batch *batch)
 			break;
 		}
 		piece->set = group_members(piece->group);
-		piece->group->ops->prefetch(piece, false);
 		batch->count++;
 	}
 }
@@ -178,6 +177,7 @@ static int write_round(struct batch *batch)
 {
 	int rc = 0;
 
+	batch->pieces->group->ops->prefetch(batch->pieces, batch->pieces + batch->count);
 	if (batch->pieces->group->tolerance) {
 		lock_rows(batch);
 		rc = write_locked_round(batch);

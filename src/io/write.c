@@ -13,25 +13,40 @@ static bool overlap(const struct pmraid_iov *a, const struct pmraid_iov *b)
 	return a->len && b->len && a->offset < b->offset + b->len && b->offset < a->offset + a->len;
 }
 
+/* A quick test with no branch to mispredict. It may also be true of extents that only touch. */
+static bool meets_any(const struct pmraid_iov *extent, const struct pmraid_iov *others, size_t count)
+{
+	unsigned meets = 0;
+
+	for (size_t i = 0; i < count; i++)
+		meets |= extent->offset + extent->len - others[i].offset <
+			 extent->len + others[i].len;
+	return meets;
+}
+
 /*
  * Each extent is compared with at most ATOMIC_MAX_EXTENTS before it. In a longer batch, comparing
- * every pair would cost more than the writes.
+ * every pair would cost more than the writes. An ascending batch needs no comparing at all.
  */
 static int check_overlaps(const struct pmraid_iov *iov, size_t count)
 {
 	uint64_t end = 0;
+	size_t i = 0;
 
-	for (size_t i = 0; i < count; i++) {
+	for (; i < count && iov[i].offset >= end; i++)
+		end = iov[i].offset + iov[i].len;
+	for (; i < count; i++) {
 		size_t earliest = i - min64(i, ATOMIC_MAX_EXTENTS);
 
-		for (size_t other = earliest; iov[i].offset < end && other < i; other++)
+		if (likely(!meets_any(&iov[i], iov + earliest, i - earliest)))
+			continue;
+		for (size_t other = earliest; other < i; other++)
 			if (overlap(&iov[i], &iov[other]))
 				return refuse(
 					-EINVAL,
 					"extents %zu and %zu overlap; merge them, or write them "
 					"in separate calls",
 					other, i);
-		end = max64(end, iov[i].offset + iov[i].len);
 	}
 	return 0;
 }
