@@ -26,6 +26,13 @@ struct fold {
 	char *out;
 };
 
+/* base + coefficient * src, and two ranges to prefetch while those two are read. */
+struct addends {
+	const char *base, *src;
+	uint8_t coefficient;
+	const char *ahead[2];
+};
+
 struct kernel {
 	const char *name;
 	bool (*supported)(void);
@@ -46,6 +53,9 @@ struct kernel {
 	 */
 	void (*store_fold)(char *media, const char *src, size_t len, bool flush,
 			   const struct fold *p, const struct fold *q, uint8_t coefficient);
+	/* In one pass over whole lines: put a sum in `dst`, which is DRAM, and stream() it. */
+	void (*stream_sum)(char *media, char *dst, const struct addends *addends, size_t len,
+			   bool flush);
 
 	/* The next two write to DRAM. `dst` may equal a source, and is otherwise never read. */
 	void (*xor_all)(char *dst, const char *const src[], unsigned count /* 1 to 65 */,

@@ -61,6 +61,7 @@ static uint64_t hash(const void *buf, size_t len, uint64_t seed)
 		.stream = stream,                                                                  \
 		.mirror = mirror,                                                                  \
 		.store_fold = store_fold,                                                          \
+		.stream_sum = stream_sum,                                                          \
 		.xor_all = xor_all,                                                                \
 		.multiply_add = multiply_add,                                                      \
 		.hash = hash,                                                                      \

@@ -141,6 +141,42 @@ static RACY void store_fold(char *media, const char *src, size_t len, bool flush
 	write_range(to, src, len);
 }
 
+INLINE void stream_sum_lines(char *media, char *dst, struct addends addends, size_t len,
+			     bool multiplies)
+{
+	multiplier by = { 0 };
+
+	if (multiplies)
+		by = multiplier_for(addends.coefficient);
+	for (size_t at = 0; at < len; at += LINE_BYTES) {
+		vec line[LINE_VECS];
+
+		__builtin_prefetch(addends.ahead[0] + at);
+		__builtin_prefetch(addends.ahead[1] + at);
+		for_each_vec (i, LINE_VECS) {
+			vec term = vec_load(addends.src + at + i * VEC_BYTES);
+
+			line[i] = vec_load(addends.base + at + i * VEC_BYTES) ^
+				  (multiplies ? vec_multiply(term, by) : term);
+		}
+		for_each_vec (i, LINE_VECS)
+			vec_store(dst + at + i * VEC_BYTES, line[i]);
+		for_each_vec (i, LINE_VECS)
+			persist_store(vec_stream, media + at + i * VEC_BYTES, line[i], VEC_STREAMS);
+	}
+}
+
+static RACY void stream_sum(char *media, char *dst, const struct addends *addends, size_t len,
+			    bool flush)
+{
+	if (addends->coefficient == 1)
+		stream_sum_lines(media, dst, *addends, len, false);
+	else
+		stream_sum_lines(media, dst, *addends, len, true);
+	if (!VEC_STREAMS && flush)
+		persist_flush(media, len);
+}
+
 /* Memory takes a page for one member faster than XPLines for several in turn. */
 static RACY void mirror_by_tile(char *const media[], unsigned count, const char *src, size_t len,
 				bool flush)

@@ -17,30 +17,53 @@ static struct row_lock *lock_of(const struct piece *piece)
 	return &piece->group->locks[cell_of(piece->row)];
 }
 
+/*
+ * A lone piece on two copies waits for the intent on the first only, since a fence waits for the
+ * slowest of its stores. That is enough for the reason that a remote copy needs none: see
+ * mirror_remote.c. The second copy's intent goes out just ahead of the data, and shares its fence,
+ * so that recovery knows what a killed process left visible there but not durable.
+ */
+static inline bool defers_second_intent(const struct round *round)
+{
+	return round->end == round->pieces + 1 && round->pieces->set->is_pair;
+}
+
+static inline void store_intent(struct round *round, const struct piece *piece,
+				struct member *member)
+{
+	log_header(piece->group, member, cell_of(piece->row), round->header, &round->pending);
+}
+
 static inline enum fence_site log_intent(struct round *round, struct piece *piece)
 {
 	const struct member_set *set = piece->set;
 	struct row_lock *lock = lock_of(piece);
-	_Alignas(LINE_BYTES) char header[RECORD_HEADER_BYTES];
 
 	if (lock->intent_set == set && lock->intent_row == piece->row)
 		return NO_FENCE;
+	log_encode_intent(piece->group, piece->row, round->header);
+	if (likely(defers_second_intent(round))) {
+		store_intent(round, piece, set->all[0]);
+	} else {
+		if (unlikely(set->remote))
+			remote_log(piece, round->header, &round->pending);
+		for (unsigned i = 0; i < set->count; i++)
+			if (likely(set->all[i]->base))
+				store_intent(round, piece, set->all[i]);
+	}
 	/* Noted before the fence, so that other pieces in the row do not log it again. */
 	lock->intent_set = set;
 	lock->intent_row = piece->row;
-	log_encode_intent(piece->group, piece->row, header);
-	if (unlikely(set->remote))
-		remote_log(piece, header, &round->pending);
-	for (unsigned i = 0; i < set->count; i++)
-		if (likely(set->all[i]->base))
-			log_header(piece->group, set->all[i], cell_of(piece->row), header,
-				   &round->pending);
 	return FENCE_MIRROR_INTENT;
 }
 
-/* The fence says nothing of a remote member that got no intent, so it is asked instead. */
 static inline bool confirm_intents(struct round *round)
 {
+	if (likely(defers_second_intent(round))) {
+		store_intent(round, round->pieces, round->pieces->set->all[1]);
+		return true;
+	}
+	/* The fence says nothing of a remote member that got no intent, so it is asked instead. */
 	for_each_piece (piece, round)
 		if (unlikely(piece->set->remote) && member_set_has_dead(piece->set))
 			return false;
@@ -158,8 +181,8 @@ static inline void prefetch_alone(const struct piece *piece)
 	for (unsigned i = 0; !set->remote && i < set->count; i++) {
 		const struct member *member = set->all[i];
 
-		__builtin_prefetch(same_page(member->base + cell_offset(group, cell_of(piece->row))));
-		__builtin_prefetch(same_page(data_at(group, member, piece->offset)));
+		prefetch_line(same_page(member->base + cell_offset(group, cell_of(piece->row))));
+		prefetch_line(same_page(data_at(group, member, piece->offset)));
 	}
 	if (piece->src)
 		prefetch_start(piece->src, piece->len);

@@ -49,18 +49,24 @@ static char *new_parity_at(const struct step *step, unsigned parity, uint64_t of
 	return step->new_parity[parity] + (offset & step->column_mask);
 }
 
+/* Where a step reads the old parity from: the scratch, if the step before has left it there. */
+static const char *old_parity(const struct step *step, unsigned parity)
+{
+	return step->carried ? new_parity_at(step, parity, step->span.offset)
+			     : chunk_at(&step->row, step->row.group->data_members + parity,
+					step->span.offset);
+}
+
 /* Read-modify-write: the partial parity is the old parity less the old data. */
 static void read_modify_write(const struct step *step, unsigned parity)
 {
 	const struct row *row = &step->row;
 	const struct kernel *kernel = row->group->key.kernel;
-	uint64_t offset = step->span.offset;
 	const char *terms[MAX_SLOTS];
 
-	terms[0] = step->carried ? new_parity_at(step, parity, offset)
-				 : chunk_at(row, row->group->data_members + parity, offset);
+	terms[0] = old_parity(step, parity);
 	for (unsigned i = 0; i < step->count; i++)
-		terms[i + 1] = chunk_at(row, step->first + i, offset);
+		terms[i + 1] = chunk_at(row, step->first + i, step->span.offset);
 	if (!parity)
 		kernel->xor_all(step->partial[0], terms, step->count + 1, step->span.len);
 	for (unsigned i = 0; parity && i < step->count; i++)
@@ -69,6 +75,36 @@ static void read_modify_write(const struct step *step, unsigned parity)
 	tripwire_check(chunk_holder(row, row->group->data_members + parity));
 	for (unsigned i = 0; i < step->count; i++)
 		tripwire_check(chunk_holder(row, step->first + i));
+}
+
+/*
+ * read_modify_write() for the usual step, which is whole lines of one chunk. It logs each line as
+ * it goes, and meanwhile fetches what is read next: Q after P, and then the next step's chunks.
+ */
+static inline void read_modify_log(struct round *round, const struct step *step, unsigned parity)
+{
+	const struct group *group = step->row.group;
+	struct member *member = chunk_holder(&step->row, group->data_members + parity);
+	uint64_t payload = cell_offset(group, cell_of(step->piece->row)) + RECORD_HEADER_BYTES;
+	const struct step *next = step->piece + 1 < round->end ? step + 1 : step;
+	struct addends addends = { old_parity(step, parity),
+				   chunk_at(&step->row, step->first, step->span.offset),
+				   parity ? powers_of_two[step->first] : 1,
+				   { NULL, NULL } };
+
+	addends.ahead[0] = addends.ahead[1] = addends.src;
+	if (step->parities >> parity > 1) {
+		addends.ahead[0] = old_parity(step, 1);
+	} else if (next != step && next->count && next->live & bit(next->first) &&
+		   next->parities & 1) {
+		addends.ahead[0] = chunk_at(&next->row, next->first, next->span.offset);
+		addends.ahead[1] = old_parity(next, 0);
+	}
+	group->key.kernel->stream_sum(member->base + payload, step->partial[parity], &addends,
+				      step->span.len, member->flush);
+	pending_add(&round->pending, member, payload, step->span.len);
+	tripwire_check(member);
+	tripwire_check(chunk_holder(&step->row, step->first));
 }
 
 /* Reconstruct-write: the partial parity is summed from the bystanders themselves. */
@@ -87,25 +123,27 @@ static void reconstruct_write(const struct step *step, unsigned parity, uint64_t
  * Read-modify-write needs the old data of every written chunk. Given that, it is chosen where it
  * reads no more chunks, where the old parity is already in DRAM, or where a bystander is missing.
  */
-static void compute_partial_parity(const struct step *step, unsigned parity)
+static bool prefers_old_parity(const struct step *step, uint64_t bystanders)
 {
-	unsigned data_members = step->row.group->data_members;
-	uint64_t bystanders = low_bits(data_members) & ~written(step);
-
-	if (likely(!(written(step) & ~step->live) &&
-		   (2 * step->count < data_members || step->carried || bystanders & ~step->live)))
-		read_modify_write(step, parity);
-	else
-		reconstruct_write(step, parity, bystanders);
+	return !(written(step) & ~step->live) && (2 * step->count < step->row.group->data_members ||
+						  step->carried || bystanders & ~step->live);
 }
 
 /* Stores the payload of a parity record, padded to whole lines. */
-static void log_partial_parity(struct round *round, const struct step *step, unsigned parity)
+static inline void log_partial_parity(struct round *round, const struct step *step, unsigned parity)
 {
 	const struct group *group = step->row.group;
+	uint64_t bystanders = low_bits(group->data_members) & ~written(step);
 	size_t len = step->span.len;
 
-	compute_partial_parity(step, parity);
+	if (unlikely(!prefers_old_parity(step, bystanders))) {
+		reconstruct_write(step, parity, bystanders);
+	} else if (likely(step->count == 1 && !(len % LINE_BYTES))) {
+		read_modify_log(round, step, parity);
+		return;
+	} else {
+		read_modify_write(step, parity);
+	}
 	if (len % LINE_BYTES)
 		memset(step->partial[parity] + len, 0, LINE_BYTES - len % LINE_BYTES);
 	log_stream(group, chunk_holder(&step->row, group->data_members + parity),
@@ -252,7 +290,8 @@ void parity_prefetch(const struct piece *pieces, const struct piece *end)
 		const struct group *group = piece->group;
 		struct row row = row_at(group, piece->set, piece->row);
 		uint64_t from = piece->offset - piece->row * row_bytes(group);
-		uint64_t offset = row_offset(group, piece->row) + (from & low_bits(group->row_shift));
+		uint64_t offset =
+			row_offset(group, piece->row) + (from & low_bits(group->row_shift));
 		unsigned head = (unsigned)(from >> group->row_shift);
 
 		if (piece->len == row_bytes(group))

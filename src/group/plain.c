@@ -48,13 +48,13 @@ static bool plain_write(struct round *round)
 	return false;
 }
 
-/* A lone store starts its own page walk as early as a prefetch could. */
+/* Has the CPU walk the page tables for the pages that will be stored to. */
 static void plain_prefetch(const struct piece *pieces, const struct piece *end)
 {
 	struct burst burst;
 
 	burst.count = 0;
-	for (const struct piece *piece = pieces; end > pieces + 1 && piece < end; piece++)
+	for (const struct piece *piece = pieces; piece < end; piece++)
 		burst_add(&burst,
 			  same_page(data_at(piece->group, piece->set->holder[0], piece->offset)));
 	burst_fire(&burst);

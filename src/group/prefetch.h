@@ -6,13 +6,20 @@
 #include "base/bits.h"
 #include "cpu/kernel.h"
 
+/* Without the empty statement, gcc drops a call of a function that does nothing but prefetch. */
+static inline void prefetch_line(const char *line)
+{
+	__builtin_prefetch(line);
+	__asm__ volatile("");
+}
+
 /* Enough lines to fill the CPU's queue of misses; its own prefetcher takes over from there. */
 #define PREFETCH_BYTES 512
 
 static inline void prefetch_start(const char *from, size_t len)
 {
 	for (size_t at = 0; at < min64(len, PREFETCH_BYTES); at += LINE_BYTES)
-		__builtin_prefetch(from + at);
+		prefetch_line(from + at);
 }
 
 /*
@@ -42,7 +49,7 @@ static inline void burst_add(struct burst *burst, const char *line)
 static inline void burst_fire(const struct burst *burst)
 {
 	for (unsigned i = 0; i < burst->count; i++)
-		__builtin_prefetch(burst->lines[i]);
+		prefetch_line(burst->lines[i]);
 }
 
 #endif

@@ -42,7 +42,10 @@ struct round {
 	struct piece *storing;
 	const struct member_set *guarded;
 
-	void *state; /* the group's own */
+	/* The group's own. */
+	void *state;
+	_Alignas(LINE_BYTES) char header[RECORD_HEADER_BYTES];
+
 	struct pending pending;
 };
 

@@ -9,7 +9,7 @@
 #include "group/round.h"
 #include "meta/lost.h"
 
-/* Takes the locks that the piece needs, and counts its traffic. */
+/* Takes the locks that the piece needs, and counts its traffic. The piece has a `set`. */
 int write_alone(struct pmraid *vol, struct piece *piece, bool fresh);
 
 /*
@@ -22,7 +22,8 @@ int write_locked(struct pmraid *vol, struct piece *piece, bool fresh, bool after
  * Writes a round on plain groups without the rows' locks, which it needs only to keep out of the
  * way of a repair, and counts its traffic. Return: false if the pieces are still to be written.
  */
-static inline bool write_unlocked(const struct pmraid *vol, struct piece *pieces, struct piece *end)
+static inline __attribute__((always_inline)) bool
+write_unlocked(const struct pmraid *vol, struct piece *pieces, struct piece *end)
 {
 	struct round round;
 	unsigned node;
@@ -46,6 +47,20 @@ static inline bool write_unlocked(const struct pmraid *vol, struct piece *pieces
 	for (const struct piece *piece = pieces; piece < end; piece++)
 		traffic_count(&vol->traffic, piece->set->holder[0], node, WRITES, piece->len);
 	return true;
+}
+
+/* write_alone(), with its first steps inline. */
+static inline __attribute__((always_inline)) int prefetch_and_write(struct pmraid *vol,
+								    struct piece *piece, bool fresh)
+{
+	/* With no lock or fence before it, a store walks the page tables as early as a prefetch. */
+	if (!piece->group->tolerance)
+		return likely(write_unlocked(vol, piece, piece + 1))
+			       ? 0
+			       : write_alone(vol, piece, fresh);
+	piece->set = group_members(piece->group);
+	piece->group->ops->prefetch(piece, piece + 1);
+	return write_alone(vol, piece, fresh);
 }
 
 #endif

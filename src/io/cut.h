@@ -49,7 +49,8 @@ static inline void join_neighbours(struct cursor *cursor, struct piece *piece, s
 }
 
 /* Makes the next piece, all but its `set`. Call cursor_has_more() first. */
-static inline void cut_piece(const struct pmraid *vol, struct cursor *cursor, struct piece *piece)
+static inline __attribute__((always_inline)) void
+cut_piece(const struct pmraid *vol, struct cursor *cursor, struct piece *piece)
 {
 	const struct pmraid_iov *extent = cursor->extent;
 	struct place place = volume_place(vol, extent->offset + cursor->done);

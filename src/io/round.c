@@ -232,7 +232,7 @@ int write_extents(struct pmraid *vol, const struct pmraid_iov *extents, size_t c
 
 		cut_piece(vol, &after, &piece);
 		if (likely(piece.len == extents->len))
-			return write_alone(vol, &piece, fresh);
+			return prefetch_and_write(vol, &piece, fresh);
 	}
 	return write_in_rounds(vol, cursor, fresh);
 }

@@ -4,6 +4,7 @@
 
 #include "io/alone.h"
 #include "io/atomic.h"
+#include "io/cut.h"
 #include "io/round.h"
 
 #define ATOMIC_FLAGS (PMRAID_WRITE_ATOMIC | PMRAID_WRITE_ATOMIC_EACH)
@@ -14,7 +15,8 @@ static bool overlap(const struct pmraid_iov *a, const struct pmraid_iov *b)
 }
 
 /* A quick test with no branch to mispredict. It may also be true of extents that only touch. */
-static bool meets_any(const struct pmraid_iov *extent, const struct pmraid_iov *others, size_t count)
+static bool meets_any(const struct pmraid_iov *extent, const struct pmraid_iov *others,
+		      size_t count)
 {
 	unsigned meets = 0;
 
@@ -126,40 +128,45 @@ static int refuse_null_buffer(void)
 }
 
 /*
- * The usual write to a plain group: within one chunk, with nothing wrong. It is so short that the
- * general path's calls would add a twentieth to it. Return: false to take the general path.
+ * The usual write: one piece, with nothing to refuse or prepare. The CPU starts on it while the
+ * thread's last write still drains, but can look only so far ahead. So this path gets to its
+ * prefetches in as few instructions as it can. Return: false to take the general path.
  */
-static inline bool write_one_chunk(struct pmraid *vol, const void *buf, size_t len, uint64_t offset)
+static inline bool write_one_piece(struct pmraid *vol, const struct pmraid_iov *extent, bool fresh,
+				   int *rc)
 {
-	struct place place;
+	struct cursor cursor = { extent, extent + 1, 0 };
 	struct piece piece;
 	unsigned ticket;
-	bool written;
 
-	if (!volume_allows(vol, ALLOW_WRITES) || !len || !buf ||
-	    !fits(offset, len, vol->geometry->size))
+	if (!volume_allows(vol, ALLOW_WRITES) || !extent->len || !extent->buf ||
+	    !fits(extent->offset, extent->len, vol->geometry->size))
 		return false;
-	place = volume_place(vol, offset);
-	if (place.group->tolerance || place.len < len)
+	cut_piece(vol, &cursor, &piece);
+	if (piece.len < extent->len || (piece.group->parities && !thread_scratch))
 		return false;
-	piece = (struct piece){ .group = place.group,
-				.offset = place.offset,
-				.len = len,
-				.volume_offset = offset,
-				.src = buf };
 	ticket = grace_enter(&vol->grace);
-	written = write_unlocked(vol, &piece, &piece + 1);
+	*rc = prefetch_and_write(vol, &piece, fresh);
 	grace_leave(&vol->grace, ticket);
-	return written;
+	return true;
+}
+
+static __attribute__((noinline)) int write_any(struct pmraid *vol, const void *buf, size_t len,
+					       uint64_t offset, unsigned flags)
+{
+	if (unlikely(!buf && len))
+		return refuse_null_buffer();
+	return write_batch(vol, &(struct pmraid_iov){ offset, buf, len }, 1, flags);
 }
 
 int pmraid_write(struct pmraid *vol, const void *buf, size_t len, uint64_t offset, unsigned flags)
 {
-	if (!(flags & ~PMRAID_WRITE_FRESH) && write_one_chunk(vol, buf, len, offset))
-		return 0;
-	if (unlikely(!buf && len))
-		return refuse_null_buffer();
-	return write_batch(vol, &(struct pmraid_iov){ offset, buf, len }, 1, flags);
+	int rc;
+
+	if (likely(!(flags & ~PMRAID_WRITE_FRESH)) &&
+	    likely(write_one_piece(vol, &(struct pmraid_iov){ offset, buf, len }, flags, &rc)))
+		return rc;
+	return write_any(vol, buf, len, offset, flags);
 }
 
 int pmraid_writev(struct pmraid *vol, const struct pmraid_iov *iov, size_t count, unsigned flags)

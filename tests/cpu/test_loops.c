@@ -157,6 +157,27 @@ static void store_fold_stores_and_gives_isal_parity(void **state)
 	sweep(check_store_fold);
 }
 
+static void stream_sum_streams_and_keeps_isal_sums(void **state)
+{
+	(void)state;
+	for (size_t len = 0; len <= MAX_LEN; len += LINE_BYTES) {
+		for (unsigned turn = 0; turn < 8; turn++) {
+			struct buffer media = buffer_at(0, len, 0), dst = buffer_anywhere(1, len);
+			struct buffer base = buffer_anywhere(2, len), src = buffer_anywhere(3, len);
+			struct addends addends = { base.bytes,
+						   src.bytes,
+						   turn % 2 ? 1 : (uint8_t)rng_next(&rng),
+						   { base.bytes, src.bytes } };
+			char sum[MAX_LEN];
+
+			kernel->stream_sum(media.bytes, dst.bytes, &addends, len, turn & 2);
+			reference(sum, base.before, src.before, addends.coefficient, len);
+			assert_buffer(media, sum, "media");
+			assert_buffer(dst, sum, "dst");
+		}
+	}
+}
+
 /* Sources beyond the harness's buffers overlap, a byte apart. */
 static void check_xor_of(unsigned count, size_t len, size_t offset)
 {
@@ -240,6 +261,7 @@ int main(void)
 		cmocka_unit_test(stream_changes_exactly_the_lines),
 		cmocka_unit_test(mirror_changes_the_range_on_every_member),
 		cmocka_unit_test(store_fold_stores_and_gives_isal_parity),
+		cmocka_unit_test(stream_sum_streams_and_keeps_isal_sums),
 		cmocka_unit_test(xor_all_gives_isal_parity),
 		cmocka_unit_test(multiply_add_gives_isal_products),
 		cmocka_unit_test(hash_is_xxh3),

@@ -18,6 +18,7 @@ enum byte_state {
 enum operation {
 	STORE,
 	STREAM,
+	STREAM_SUM,
 	MIRROR,
 	FOLD_P,
 	FOLD_PQ
@@ -111,11 +112,21 @@ static void fold_into_zeros(size_t len, bool flush, bool has_q)
 	assert_buffer(q, has_q ? seen.src.before : q.before, "Q");
 }
 
+static void stream_sum_with_zeros(size_t len, bool flush)
+{
+	static const char nothing[MAX_LEN];
+	struct buffer sum = buffer_anywhere(WAYS + 1, len);
+	struct addends addends = { nothing, seen.src.bytes, 1, { nothing, nothing } };
+
+	kernel->stream_sum(seen.media[0].bytes, sum.bytes, &addends, len, flush);
+	assert_buffer(sum, seen.src.before, "the sum");
+}
+
 /* Whole lines are streamed, in long writes, by kernels that can. The rest is flushed on request. */
 static void check_states(enum operation operation, size_t len, size_t offset, bool flush)
 {
 	bool streams = strcmp(kernel->name, "portable") != 0 &&
-		       (operation == STREAM || len >= BLOCK_BYTES);
+		       (operation == STREAM || operation == STREAM_SUM || len >= BLOCK_BYTES);
 	uint8_t expected[MAX_LEN];
 
 	memset(expected, flush ? FLUSHED : CACHED, len);
@@ -148,6 +159,8 @@ static void record(enum operation operation, size_t len, size_t offset, bool flu
 		kernel->store(seen.media[0].bytes, seen.src.bytes, len, flush);
 	else if (operation == STREAM)
 		kernel->stream(seen.media[0].bytes, seen.src.bytes, len, flush);
+	else if (operation == STREAM_SUM)
+		stream_sum_with_zeros(len, flush);
 	else if (operation == MIRROR)
 		kernel->mirror(media, seen.ways, seen.src.bytes, len, flush);
 	else
