@@ -7,7 +7,8 @@
 #include "io/read_run.h"
 
 /* Most reads are of one run, and have nothing to overlap. */
-static inline int read_extent(struct pmraid *vol, char *dst, size_t len, uint64_t offset)
+static inline __attribute__((always_inline)) int read_extent(struct pmraid *vol, char *dst,
+							     size_t len, uint64_t offset)
 {
 	unsigned node = topology_here(&vol->topology);
 	struct run run;
@@ -70,7 +71,10 @@ int pmraid_readv(struct pmraid *vol, const struct pmraid_read_iov *iov, size_t c
 	if (unlikely(rc || !count))
 		return rc;
 	ticket = grace_enter(&vol->grace);
-	rc = read_batch(vol, iov, count);
+	if (count == 1 && iov->len)
+		rc = read_extent(vol, iov->buf, iov->len, iov->offset);
+	else
+		rc = read_batch(vol, iov, count);
 	grace_leave(&vol->grace, ticket);
 	return rc;
 }

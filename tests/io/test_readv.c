@@ -38,6 +38,10 @@ static void batches_read_what_was_written(void **state)
 	/* The middle of the linear volume is the end of a zone. */
 	middle = fix->size / 2 - 5000;
 	model_write(fix, 10000, middle, 0);
+	reads_add(&reads, 100, TARGET);
+	reads_check(fix, &reads);
+	reads_add(&reads, 10000, middle);
+	reads_check(fix, &reads);
 	reads_add(&reads, 10000, middle);
 	reads_add(&reads, 1, fix->size - 1);
 	reads_add(&reads, 2 * MIB, 1);
@@ -96,6 +100,7 @@ static void empty_batches_and_extents_read_nothing(void **state)
 	start_volume(fix, 0);
 	assert_ok(pmraid_readv(fix->vol, NULL, 0));
 	iov[1].offset = fix->size;
+	assert_ok(pmraid_readv(fix->vol, iov + 1, 1));
 	assert_ok(pmraid_readv(fix->vol, iov, COUNT_OF(iov)));
 	assert_int_equal(bytes_counted(fix), 0);
 	iov[70] = (struct pmraid_read_iov){ TARGET, bytes, sizeof(bytes) };
