@@ -1,6 +1,7 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 #include "flush.h"
 
+#include <stdlib.h>
 #include <string.h>
 
 #include "failure.h"
@@ -82,29 +83,72 @@ static int write_new_blocks(struct store *store, enum file_kind kind)
 	return SQLITE_OK;
 }
 
-/* Lists each block from its first changed line to its last. One that is unreadable is all new. */
+/* Lists a block from its first changed line to its last. Without `old`, it is all new. */
+static void list_change(struct extents *changes, uint64_t offset, const char *block,
+			const char *old)
+{
+	size_t start = 0, end = BLOCK_BYTES;
+
+	while (old && start < end && !memcmp(block + start, old + start, LINE_BYTES))
+		start += LINE_BYTES;
+	while (old && start < end &&
+	       !memcmp(block + end - LINE_BYTES, old + end - LINE_BYTES, LINE_BYTES))
+		end -= LINE_BYTES;
+	if (start < end)
+		extents_add(changes, offset + start, block + start, end - start);
+}
+
+/* Compares pending blocks, from number `first`, with the volume. One that is unreadable is new. */
+static void list_some_changes(struct store *store, enum file_kind kind, unsigned first,
+			      struct extents *changes)
+{
+	const struct overlay *pending = &store->files[kind].pending;
+	struct pmraid_read_iov old[COMPARED_BLOCKS];
+	unsigned count = 0;
+	bool all_read;
+
+	for (; count < COMPARED_BLOCKS && first + count < pending->count; count++)
+		old[count] = (struct pmraid_read_iov){ layout_place(store->volume_bytes, kind,
+								    pending->starts[first + count]),
+						       store->compared[count], BLOCK_BYTES };
+	all_read = !pmraid_readv(store->vol, old, count);
+	for (unsigned i = 0; i < count; i++) {
+		bool read =
+			all_read || !pmraid_read(store->vol, old[i].buf, old[i].len, old[i].offset);
+
+		list_change(changes, old[i].offset, pending->blocks[first + i],
+			    read ? old[i].buf : NULL);
+	}
+}
+
+static int by_offset(const void *a, const void *b)
+{
+	const struct pmraid_iov *one = a, *other = b;
+
+	return (one->offset > other->offset) - (one->offset < other->offset);
+}
+
+static void sort_extents(struct extents *list)
+{
+	for (size_t i = 1; i < list->count; i++)
+		if (list->at[i].offset < list->at[i - 1].offset) {
+			qsort(list->at, list->count, sizeof(list->at[0]), by_offset);
+			return;
+		}
+}
+
+/*
+ * The library joins neighbours only if they follow each other in a batch. A journal or WAL is
+ * written in order, but a cache spill or a rollback writes the database's pages in any.
+ */
 static void list_changes(struct store *store, enum file_kind kind, struct extents *changes)
 {
-	struct overlay *pending = &store->files[kind].pending;
-	_Alignas(LINE_BYTES) char old[BLOCK_BYTES];
-
 	changes->count = 0;
 	changes->bytes = 0;
-	for (unsigned i = 0; i < pending->count; i++) {
-		uint64_t offset = layout_place(store->volume_bytes, kind, pending->starts[i]);
-		const char *block = pending->blocks[i];
-		size_t start = 0, end = BLOCK_BYTES;
-
-		if (!pmraid_read(store->vol, old, sizeof(old), offset)) {
-			while (start < end && !memcmp(block + start, old + start, LINE_BYTES))
-				start += LINE_BYTES;
-			while (start < end && !memcmp(block + end - LINE_BYTES,
-						      old + end - LINE_BYTES, LINE_BYTES))
-				end -= LINE_BYTES;
-		}
-		if (start < end)
-			extents_add(changes, offset + start, block + start, end - start);
-	}
+	for (unsigned first = 0; first < store->files[kind].pending.count; first += COMPARED_BLOCKS)
+		list_some_changes(store, kind, first, changes);
+	if (kind == FILE_DATABASE)
+		sort_extents(changes);
 }
 
 /*

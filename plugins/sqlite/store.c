@@ -82,6 +82,18 @@ static int read_volume(struct store *store, enum file_kind kind, char *buf, size
 	return SQLITE_OK;
 }
 
+/* How much of a range, whose first block is not pending, one read of the volume can fetch. */
+static size_t stored_run(struct store *store, enum file_kind kind, size_t len, uint64_t offset)
+{
+	uint64_t place = layout_place(store->volume_bytes, kind, offset);
+	size_t run = piece_of(offset, len);
+
+	while (run < len && layout_place(store->volume_bytes, kind, offset + run) == place + run &&
+	       !overlay_find(&store->files[kind].pending, offset + run))
+		run += piece_of(offset + run, len - run);
+	return run;
+}
+
 int store_read(struct store *store, enum file_kind kind, char *buf, size_t len, uint64_t offset)
 {
 	struct stored_file *file = &store->files[kind];
@@ -89,9 +101,10 @@ int store_read(struct store *store, enum file_kind kind, char *buf, size_t len, 
 
 	pthread_rwlock_rdlock(&store->lock);
 	while (len && offset < file->length && !rc) {
-		size_t piece =
-			piece_of(offset, len < file->length - offset ? len : file->length - offset);
+		size_t rest = len < file->length - offset ? len : file->length - offset;
 		const char *block = overlay_find(&file->pending, offset - offset % BLOCK_BYTES);
+		size_t piece =
+			block ? piece_of(offset, rest) : stored_run(store, kind, rest, offset);
 
 		if (block)
 			memcpy(buf, block + offset % BLOCK_BYTES, piece);

@@ -15,6 +15,9 @@
 #include "layout.h"
 #include "overlay.h"
 
+/* How many of the volume's blocks a flush fetches at once, to compare them with what is pending. */
+#define COMPARED_BLOCKS 16
+
 struct stored_file {
 	uint64_t length;	/* as SQLite sees it */
 	uint64_t stored_length; /* as the header has it */
@@ -34,6 +37,7 @@ struct store {
 	/* Of the WAL: 0 until its header is written; and how long its frames make the database. */
 	uint64_t wal_page_bytes, wal_database_bytes;
 	struct stored_file files[FILE_KINDS];
+	char compared[COMPARED_BLOCKS][BLOCK_BYTES];
 };
 
 /* `store` is zeroed. It does not own the handle. */
