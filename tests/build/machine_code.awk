@@ -5,6 +5,10 @@
 # a statement that names it leads to an SFENCE, or on aarch64 to a DSB SY, through carriers alone,
 # inlined or called. The msync path does not count: members on persistent memory
 # never take it.
+#
+# The sites of a round reach its two fences as data. A file gives the last one's in the statement
+# that calls log_and_store(), and its `log` returns the first one's. They are accounted for if that
+# fence is in the file's own inlined copy of log_and_store().
 
 function base_name(path) { sub(/^(.*\/)?src\//, "", path); return path }
 function plain_address(hex) { sub(/^(0x)?0*/, "", hex); sub(/:$/, "", hex); return hex }
@@ -17,9 +21,20 @@ function verdict(good, what) {
 		failed = 1
 }
 
+# `caller` is the line that called log_and_store().
+function credit_round(fence, caller,    site) {
+	if (fence == "data" && caller in site_at)
+		fenced[site_at[caller]] = 1
+	for (site in returned_in)
+		if (fence == "records" && index(caller, returned_in[site] ":") == 1)
+			fenced[site] = 1
+}
+
 # Follows a fencing instruction outwards. Returns whether it found a new function that fences.
 function credit(at,    depth) {
 	for (depth = 1; depth <= depths[at]; depth++) {
+		if (frame_line[at, depth] in round_fence_at)
+			credit_round(round_fence_at[frame_line[at, depth]], frame_line[at, depth + 1])
 		if (frame_line[at, depth] in site_at)
 			fenced[site_at[frame_line[at, depth]]] = 1
 		if (!(frame_name[at, depth] in carriers))
@@ -31,7 +46,7 @@ function credit(at,    depth) {
 }
 
 BEGIN {
-	split("store stream mirror store_fold", storers)
+	split("store stream stream_sum mirror store_fold", storers)
 	if (cpu == "x86_64")
 		list_registers()
 }
@@ -47,11 +62,15 @@ part == "source" {
 	previous = $0
 	if (FILENAME ~ /cpu\/persist\.h$/ && match($0, /^\tX\([A-Z0-9_]+\)/))
 		sites[++site_count] = substr($0, 4, RLENGTH - 4)
-	if (/^[a-z]/ && match($0, /[a-z0-9_]+\(/))
+	if (/^[a-z]/ && match($0, /[a-z][a-z0-9_]*[a-z0-9]\(/))
 		declared = substr($0, RSTART, RLENGTH - 1)
 	if (/enum fence_site [a-z_]+[,)]/ && declared !~ /_sync$/)
 		carriers[declared] = 1
-	if (!/[=!]= FENCE_/ && match($0, /FENCE_[A-Z0-9_]+/))
+	if (declared == "log_and_store" && /pending_fence\(/)
+		round_fence_at[base_name(FILENAME) ":" FNR] = /data_fence/ ? "data" : "records"
+	if (match($0, /return FENCE_[A-Z0-9_]+/))
+		returned_in[substr($0, RSTART + 13, RLENGTH - 13)] = base_name(FILENAME)
+	else if (!/[=!]= FENCE_/ && match($0, /FENCE_[A-Z0-9_]+/))
 		for (line = statement; line <= FNR; line++)
 			site_at[base_name(FILENAME) ":" line] = substr($0, RSTART + 6, RLENGTH - 6)
 }
