@@ -313,11 +313,12 @@ int pmraid_readv(struct pmraid *vol, const struct pmraid_read_iov *iov, size_t c
  * space.
  *
  * Crash: each word is old or new, and nothing outside the range changes.
- * Threads: safe; the caller orders overlapping writes. A call uses up to 64 KiB of stack.
+ * Threads: safe; the caller orders overlapping writes. A call uses up to 64 KiB of stack. A thread's
+ * first write to level 4, 5 or 6 allocates 204 KiB of scratch, which is freed when the thread ends.
  *
- * Return: 0; -ERANGE past the volume's end, -EROFS on a read-only handle, or -E2BIG for an atomic
- * write above the limits that pmraid_get_info() gives, each with nothing written; -EIO if too many
- * members are lost; -ENOSPC.
+ * Return: 0; -ERANGE past the volume's end, -EROFS on a read-only handle, -E2BIG for an atomic
+ * write above the limits that pmraid_get_info() gives, or -ENOMEM for the scratch, each with
+ * nothing written; -EIO if too many members are lost; -ENOSPC.
  */
 int pmraid_write(struct pmraid *vol, const void *buf, size_t len, uint64_t offset, unsigned flags);
 

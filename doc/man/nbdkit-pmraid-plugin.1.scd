@@ -18,8 +18,9 @@ so it is much slower than the library, and there is no DAX.
 
 A write is durable when it is acknowledged, with or without FUA or a flush.
 Requests run in parallel, on any number of connections, and may have any
-alignment. Zeroing is supported. Trimming and fast zeroing are not offered,
-since a volume has no holes.
+alignment. The chunks and rows of one request are read or written as a batch.
+Zeroing is supported. Trimming and fast zeroing are not offered, since a volume
+has no holes.
 
 The server holds the volume from its start to its exit, and recovers it first
 if its last writer crashed. A volume that does not open gives the reason and
