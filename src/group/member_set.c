@@ -82,8 +82,6 @@ void group_publish(struct group *group, const struct member_set *draft, struct m
 	set->joining = add_members(set, set->joiner, group->width);
 	for_each_bit (position, set->live)
 		set->local |= set->holder[position]->caps & MEMBER_MAPPED ? bit(position) : 0;
-	set->is_pair =
-		group->width == 2 && set->live == 3 && !set->joining && !set->remote && !set->sync;
 	for (unsigned i = 0; i < set->count; i++)
 		damage_report_to(&set->all[i]->damage, &group->fault_seq);
 

@@ -16,7 +16,6 @@ struct member_set {
 	bool sync;	  /* some member needs msync */
 	bool remote;	  /* some member is not MEMBER_MAPPED */
 	bool slow;	  /* some member is MEMBER_SLOW, so make fewer, longer requests */
-	bool is_pair;	  /* just two holders in a group of two, and SFENCE alone serves both */
 	uint64_t local;	  /* the live positions whose holder is MEMBER_MAPPED */
 	unsigned count;	  /* of `all` */
 	struct member *all[2 * MAX_SLOTS]; /* the holders, then the joiners, with no gaps */

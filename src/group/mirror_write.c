@@ -5,6 +5,9 @@
  * The record is a write-intent, which names the row. After a crash, mirror_replay.c makes the
  * copies of each row that has an intent equal. The intent stays in the cell, so the next write to
  * the same row has nothing to log.
+ *
+ * Every local copy gets the intent. Waiting for it on only one of two saves a few percent at best,
+ * and recovery would then depend on that one copy's log.
  */
 #include <stdlib.h>
 
@@ -17,40 +20,21 @@ static struct row_lock *lock_of(const struct piece *piece)
 	return &piece->group->locks[cell_of(piece->row)];
 }
 
-/*
- * A lone piece on two copies waits for the intent on the first only, since a fence waits for the
- * slowest of its stores. That is enough for the reason that a remote copy needs none: see
- * mirror_remote.c. The second copy's intent goes out just ahead of the data, and shares its fence,
- * so that recovery knows what a killed process left visible there but not durable.
- */
-static inline bool defers_second_intent(const struct round *round)
-{
-	return round->end == round->pieces + 1 && round->pieces->set->is_pair;
-}
-
-static inline void store_intent(struct round *round, const struct piece *piece,
-				struct member *member)
-{
-	log_header(piece->group, member, cell_of(piece->row), round->header, &round->pending);
-}
-
 static inline enum fence_site log_intent(struct round *round, struct piece *piece)
 {
 	const struct member_set *set = piece->set;
 	struct row_lock *lock = lock_of(piece);
+	_Alignas(LINE_BYTES) char header[RECORD_HEADER_BYTES];
 
 	if (lock->intent_set == set && lock->intent_row == piece->row)
 		return NO_FENCE;
-	log_encode_intent(piece->group, piece->row, round->header);
-	if (likely(defers_second_intent(round))) {
-		store_intent(round, piece, set->all[0]);
-	} else {
-		if (unlikely(set->remote))
-			remote_log(piece, round->header, &round->pending);
-		for (unsigned i = 0; i < set->count; i++)
-			if (likely(set->all[i]->base))
-				store_intent(round, piece, set->all[i]);
-	}
+	log_encode_intent(piece->group, piece->row, header);
+	if (unlikely(set->remote))
+		remote_log(piece, header, &round->pending);
+	for (unsigned i = 0; i < set->count; i++)
+		if (likely(set->all[i]->base))
+			log_header(piece->group, set->all[i], cell_of(piece->row), header,
+				   &round->pending);
 	/* Noted before the fence, so that other pieces in the row do not log it again. */
 	lock->intent_set = set;
 	lock->intent_row = piece->row;
@@ -59,10 +43,6 @@ static inline enum fence_site log_intent(struct round *round, struct piece *piec
 
 static inline bool confirm_intents(struct round *round)
 {
-	if (likely(defers_second_intent(round))) {
-		store_intent(round, round->pieces, round->pieces->set->all[1]);
-		return true;
-	}
 	/* The fence says nothing of a remote member that got no intent, so it is asked instead. */
 	for_each_piece (piece, round)
 		if (unlikely(piece->set->remote) && member_set_has_dead(piece->set))

@@ -42,10 +42,7 @@ struct round {
 	struct piece *storing;
 	const struct member_set *guarded;
 
-	/* The group's own. */
-	void *state;
-	_Alignas(LINE_BYTES) char header[RECORD_HEADER_BYTES];
-
+	void *state; /* the group's own */
 	struct pending pending;
 };
 

@@ -398,7 +398,8 @@ static void crash_in_many_ways(const struct life *life, bool at_fence)
 		crash(life, (struct outage){ kept, 0 });
 		free(kept);
 	}
-	if (life->run.count && !life->depth && !is_broken(life))
+	/* A kill. A recovery is killed only at its fences, where the most is left not durable. */
+	if (life->run.count && life->depth <= at_fence && !is_broken(life))
 		crash(life, (struct outage){ NULL, ALL_DEVICES });
 	if (world->layout.remote && life->run.count && !is_broken(life) &&
 	    (!life->depth || !rng_below(&world->rng, 3)))
