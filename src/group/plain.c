@@ -55,8 +55,9 @@ static void plain_prefetch(const struct piece *pieces, const struct piece *end)
 
 	burst.count = 0;
 	for (const struct piece *piece = pieces; piece < end; piece++)
-		burst_add(&burst,
-			  same_page(data_at(piece->group, piece->set->holder[0], piece->offset)));
+		if (likely(piece->set->holder[0]))
+			burst_add(&burst, same_page(data_at(piece->group, piece->set->holder[0],
+							    piece->offset)));
 	burst_fire(&burst);
 }
 

@@ -284,7 +284,10 @@ static void a_member_that_keeps_failing_is_failed_and_recorded(void **state)
 static void losing_too_many_members_gives_errors_not_signals(void **state)
 {
 	struct fixture *fix = *state;
-	uint8_t page[PAGE_BYTES];
+	uint8_t page[PAGE_BYTES] = { 0 };
+	const struct pmraid_iov writes[] = { { TARGET, page, 9 }, { TARGET + 64, page, 9 } };
+	const struct pmraid_read_iov reads[] = { { TARGET, page, 9 },
+						 { TARGET + 64, page + 9, 9 } };
 	struct place place;
 
 	start_volume(fix, 0);
@@ -294,6 +297,9 @@ static void losing_too_many_members_gives_errors_not_signals(void **state)
 	assert_refused(pmraid_read(fix->vol, page, PAGE_BYTES, TARGET), EIO);
 	for (size_t i = 0; i < COUNT_OF(write_flags); i++)
 		assert_refused(pmraid_write(fix->vol, fix->model, 9, TARGET, write_flags[i]), EIO);
+	for (size_t i = 0; i < COUNT_OF(write_flags); i++)
+		assert_refused(pmraid_writev(fix->vol, writes, 2, write_flags[i]), EIO);
+	assert_refused(pmraid_readv(fix->vol, reads, 2), EIO);
 	assert_int_equal(volume_info(fix->vol).state, PMRAID_STATE_FAILED);
 	assert_int_equal(take_events(fix->vol)->count[PMRAID_EVENT_VOLUME_FAILED], 1);
 	pmraid_close(fix->vol);
