@@ -25,8 +25,7 @@ static bool mark_unless_equal(struct group *group, struct member *member, struct
 		return member_flush(member, offset, span.len, pending);
 	}
 	/* If a holder dies in the marking, the others still have the mark. */
-	(void)dirty_mark(group, set, span);
-	return true;
+	return dirty_mark(group, set, span) || member_set_has_dead(set);
 }
 
 static bool mark_record(struct group *group, struct member *member, const struct record *record,
