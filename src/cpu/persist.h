@@ -27,6 +27,7 @@
 	X(MIRROR_DATA)                                                                             \
 	X(PARITY_RECORD)                                                                           \
 	X(PARITY_REDO)                                                                             \
+	X(PARITY_WITHDRAW)                                                                         \
 	X(PARITY_DATA)                                                                             \
 	X(JOINER_DATA)                                                                             \
 	X(DIRTY_MARK)                                                                              \

@@ -73,3 +73,27 @@ void redo_store_tile(struct round *round, const struct step *step, struct span t
 					  new_bytes(step, index) + step->stored, &round->pending);
 	}
 }
+
+/*
+ * A partial parity is true of a row that has not changed, but a redo record is not: a later crash
+ * would replay it over bytes that have since been read as old. Only each record's checksum is
+ * zeroed, as one word cannot tear. A member that cannot take that store has no record either, or is
+ * about to be failed.
+ */
+void redo_withdraw(struct round *round)
+{
+	const struct step *step = round->state;
+	bool any = false;
+
+	for_each_piece (piece, round) {
+		uint64_t cell = cell_offset(piece->group, cell_of(piece->row));
+
+		for (unsigned i = 0; step->redo && step->count && i < piece->set->count; i++)
+			any |= member_try_store(piece->set->all[i], cell, NULL, sizeof(uint64_t),
+						&round->pending);
+		step++;
+	}
+	/* The records are gone before the write can return an error, and the row be read. */
+	if (any)
+		pending_fence(&round->pending, FENCE_PARITY_WITHDRAW);
+}

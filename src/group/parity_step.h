@@ -89,4 +89,7 @@ static inline struct member *step_target(const struct round *round, const struct
 void redo_log(struct round *round, const struct step *step);
 void redo_store_tile(struct round *round, const struct step *step, struct span tile);
 
+/* Takes back the redo records of a round that was given up while it logged. */
+void redo_withdraw(struct round *round);
+
 #endif

@@ -336,6 +336,8 @@ bool parity_write(struct round *round)
 		if (unlikely(joining) && round->logged)
 			whole &= update_joiners(round);
 	} while (likely(whole) && next_steps(round));
+	if (unlikely(!round->logged))
+		redo_withdraw(round);
 	round->state = NULL;
 	return whole;
 }

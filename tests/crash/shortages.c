@@ -4,6 +4,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 
+#include "group/locks.h"
 #include "members.h"
 #include "volume/volume.h"
 
@@ -149,4 +150,31 @@ void run_out_of_space(struct life *life)
 		(void)write_while_full(life, local & ~bit(lowest_bit(local)), lanes, &atomic);
 		write_one(life, world->chunk - 16, 32, 0);
 	}
+}
+
+bool has_small_parity_rows(const struct layout_case *layout, uint64_t away)
+{
+	return !away && layout->chunk_bytes == BLOCK_BYTES &&
+	       (layout->level == PMRAID_LEVEL_4 || layout->level == PMRAID_LEVEL_5 ||
+		layout->level == PMRAID_LEVEL_6);
+}
+
+/* A whole row has logged its redo records, when the next piece finds no space for its own. */
+void run_out_of_space_in_a_log(struct life *life)
+{
+	const struct group *group = life->vol->geometry->groups;
+	size_t row = life->world->row;
+	uint64_t cell = cell_offset(group, cell_of(1));
+	struct flight flight = { 0, 2, { { 0, row }, { row + 8, 24 } } };
+
+	life_crashes(life, false);
+	if (!write_one(life, 8, 8, 0))
+		return;
+	shortage_begin(life, low_bits(group->width), (struct range){ cell, cell + BLOCK_BYTES });
+	life_take_off(life, &flight, false);
+	if (life_send(life) != -ENOSPC)
+		world_fail(life->world, "a write that had no space was not refused");
+	shortage_end(life);
+	life_crashes(life, true);
+	(void)read_for_good(life);
 }

@@ -18,4 +18,7 @@ bool read_for_good(struct life *life);
 void run_out_of_space(struct life *life);
 bool can_run_out_of_space(const struct layout_case *layout, uint64_t away);
 
+bool has_small_parity_rows(const struct layout_case *layout, uint64_t away);
+void run_out_of_space_in_a_log(struct life *life);
+
 #endif

@@ -245,6 +245,7 @@ static const char *const telling_workloads[FENCE_SITE_COUNT] = {
 	[FENCE_RECOVERY_LANES] = "atomic",
 	[FENCE_MAP_PERSIST] = "map",
 	[FENCE_PARITY_REDO] = "whole rows",
+	[FENCE_PARITY_WITHDRAW] = "no space in a log",
 	[FENCE_RECOVERY_REDO] = "whole rows",
 	[FENCE_JOINER_DATA] = "rebuild",
 	[FENCE_CLAIMED] = "spare",
@@ -320,7 +321,7 @@ static void every_fence_is_needed(void **state)
 {
 	(void)state;
 	for (enum fence_site site = 0; site < FENCE_SITE_COUNT; site++)
-		show_need_for(FAMILY_LOCAL,
+		show_need_for(site == FENCE_PARITY_WITHDRAW ? FAMILY_BATCHES : FAMILY_LOCAL,
 			      &(struct proof){ .omission = { site, OMIT_BOTH },
 					       .workload = telling_workloads[site]
 								   ? telling_workloads[site]

@@ -294,5 +294,6 @@ const struct workload batch_workloads[] = {
 	{ "lone writes", write_singly, is_a_whole_local_mirror, false },
 	{ "unreadable log", write_singly_and_lose_a_log, is_a_whole_local_mirror, true },
 	{ "poison beside a rebuild", heal_poison_beside_a_rebuild, can_poison_slot_0, true },
+	{ "no space in a log", run_out_of_space_in_a_log, has_small_parity_rows, false },
 };
 const size_t batch_workload_count = COUNT_OF(batch_workloads);
