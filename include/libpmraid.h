@@ -313,8 +313,9 @@ int pmraid_readv(struct pmraid *vol, const struct pmraid_read_iov *iov, size_t c
  * space.
  *
  * Crash: each word is old or new, and nothing outside the range changes.
- * Threads: safe; the caller orders overlapping writes. A call uses up to 64 KiB of stack. A thread's
- * first write to level 4, 5 or 6 allocates 204 KiB of scratch, which is freed when the thread ends.
+ * Threads: safe; the caller orders overlapping writes. A call uses up to 64 KiB of stack. A
+ * thread's first write to level 4, 5 or 6 allocates 204 KiB of scratch, which is freed when the
+ * thread ends.
  *
  * Return: 0; -ERANGE past the volume's end, -EROFS on a read-only handle, -E2BIG for an atomic
  * write above the limits that pmraid_get_info() gives, or -ENOMEM for the scratch, each with
@@ -326,12 +327,15 @@ int pmraid_write(struct pmraid *vol, const void *buf, size_t len, uint64_t offse
  * pmraid_writev() - pmraid_write() for a batch
  * @count: any number; 0 writes nothing, and @iov may then be NULL
  *
- * The extents share their fences, so a batch is faster than its extents one by one. An extent that
- * starts where the one before it in @iov ends is joined to that one, wherever its buffer is.
+ * The extents share their fences, which makes a batch faster than its extents one by one. An extent
+ * that starts where the one before it in @iov ends is joined to that one, wherever its buffer is.
+ * On levels 4, 5 and 6, extents in one row that are not joined still take two fences each.
  *
- * Every extent is checked before any is written, so a batch that is refused writes nothing. Extents
- * at most 128 apart in @iov that overlap are refused. If two that are further apart overlap, the
- * later one's bytes are left. An empty extent writes nothing, but its offset must be in the volume.
+ * Every extent is checked before any is written, so a batch that is refused writes nothing, and
+ * pmraid_errormsg() says which is bad. Extents at most 128 apart in @iov that overlap are refused.
+ * If two that are further apart overlap, the later one's bytes are left. An empty extent writes
+ * nothing, but its offset must be in the volume. A buffer in a map of this volume must not show
+ * bytes that the batch writes: they may be read before or after they change.
  *
  * PMRAID_WRITE_ATOMIC_EACH takes any number of extents, each as long as an atomic write may be.
  * PMRAID_WRITE_ATOMIC promises more, so with both flags its limits apply.

@@ -102,4 +102,10 @@ static inline uint64_t divide(uint64_t dividend, struct divisor by)
 	return (uint64_t)(__extension__(unsigned __int128)(dividend << 1) * by.reciprocal >> 64);
 }
 
+/* A hash of `bits` bits. Multiplying by the golden ratio spreads numbers a fixed stride apart. */
+static inline unsigned golden_hash(uint64_t number, unsigned bits)
+{
+	return (unsigned)(number * UINT64_C(0x9e3779b97f4a7c15) >> (64 - bits));
+}
+
 #endif

@@ -5,13 +5,10 @@
 
 #include "group/types.h"
 
-/*
- * The number of a row's lock, and so of its log cell. Multiplying by the golden ratio spreads rows
- * that lie a fixed stride apart.
- */
+/* The number of a row's lock, and so of its log cell. */
 static inline unsigned cell_of(uint64_t row)
 {
-	return (unsigned)(row * UINT64_C(0x9e3779b97f4a7c15) >> 58);
+	return golden_hash(row, 6);
 }
 
 static inline struct lock *row_lock(struct group *group, uint64_t row)

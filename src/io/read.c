@@ -1,7 +1,5 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 /* pmraid_read() and pmraid_readv(): checking a call, and choosing its path. */
-#include <inttypes.h>
-
 #include "io/atomic.h"
 #include "io/read_batch.h"
 #include "io/read_run.h"
@@ -49,10 +47,7 @@ static int check_extents(const struct pmraid *vol, const struct pmraid_read_iov 
 		return refuse(-EINVAL, "the array of extents is NULL; pass one of %zu", count);
 	for (size_t i = 0; i < count; i++) {
 		if (unlikely(!fits(iov[i].offset, iov[i].len, size)))
-			return refuse(-ERANGE,
-				      "extent %zu, of %zu bytes at offset %" PRIu64
-				      ", reaches past the end; the volume holds %" PRIu64 " bytes",
-				      i, iov[i].len, iov[i].offset, size);
+			return volume_refuse_extent(vol, i, iov[i].offset, iov[i].len);
 		if (unlikely(!iov[i].buf && iov[i].len))
 			return refuse(-EINVAL,
 				      "the buffer of extent %zu is NULL; pass one of %zu bytes", i,

@@ -5,53 +5,11 @@
 #include "io/alone.h"
 #include "io/atomic.h"
 #include "io/cut.h"
+#include "io/overlap.h"
 #include "io/round.h"
 
 #define ATOMIC_FLAGS (PMRAID_WRITE_ATOMIC | PMRAID_WRITE_ATOMIC_EACH)
-
-static bool overlap(const struct pmraid_iov *a, const struct pmraid_iov *b)
-{
-	return a->len && b->len && a->offset < b->offset + b->len && b->offset < a->offset + a->len;
-}
-
-/* A quick test with no branch to mispredict. It may also be true of extents that only touch. */
-static bool meets_any(const struct pmraid_iov *extent, const struct pmraid_iov *others,
-		      size_t count)
-{
-	unsigned meets = 0;
-
-	for (size_t i = 0; i < count; i++)
-		meets |= extent->offset + extent->len - others[i].offset <
-			 extent->len + others[i].len;
-	return meets;
-}
-
-/*
- * Each extent is compared with at most ATOMIC_MAX_EXTENTS before it. In a longer batch, comparing
- * every pair would cost more than the writes. An ascending batch needs no comparing at all.
- */
-static int check_overlaps(const struct pmraid_iov *iov, size_t count)
-{
-	uint64_t end = 0;
-	size_t i = 0;
-
-	for (; i < count && iov[i].offset >= end; i++)
-		end = iov[i].offset + iov[i].len;
-	for (; i < count; i++) {
-		size_t earliest = i - min64(i, ATOMIC_MAX_EXTENTS);
-
-		if (likely(!meets_any(&iov[i], iov + earliest, i - earliest)))
-			continue;
-		for (size_t other = earliest; other < i; other++)
-			if (overlap(&iov[i], &iov[other]))
-				return refuse(
-					-EINVAL,
-					"extents %zu and %zu overlap; merge them, or write them "
-					"in separate calls",
-					other, i);
-	}
-	return 0;
-}
+#define WRITE_FLAGS (ATOMIC_FLAGS | PMRAID_WRITE_FRESH)
 
 static int check_atomic_limits(const struct pmraid_iov *iov, size_t count)
 {
@@ -84,8 +42,9 @@ static inline int check_batch(struct pmraid *vol, const struct pmraid_iov *iov, 
 	size_t any = 0;
 	int rc = 0;
 
-	if (unlikely(flags & ~(ATOMIC_FLAGS | PMRAID_WRITE_FRESH)))
-		return refuse(-EINVAL, "unknown write flags %#x; use PMRAID_WRITE_*", flags);
+	if (unlikely(flags & ~WRITE_FLAGS))
+		return refuse(-EINVAL, "unknown write flags %#x; use PMRAID_WRITE_*",
+			      flags & ~WRITE_FLAGS);
 	rc = io_admit(vol);
 	if (unlikely(rc))
 		return rc;
@@ -93,7 +52,8 @@ static inline int check_batch(struct pmraid *vol, const struct pmraid_iov *iov, 
 		return volume_check_access(vol, ALLOW_WRITES);
 	for (size_t i = 0; i < count; i++) {
 		if (unlikely(!fits(iov[i].offset, iov[i].len, vol->geometry->size)))
-			return volume_check_range(vol, iov[i].offset, iov[i].len);
+			return count > 1 ? volume_refuse_extent(vol, i, iov[i].offset, iov[i].len)
+					 : volume_check_range(vol, iov[i].offset, iov[i].len);
 		any |= iov[i].len;
 	}
 	if (flags & PMRAID_WRITE_ATOMIC)
@@ -120,11 +80,6 @@ static inline int write_batch(struct pmraid *vol, const struct pmraid_iov *iov, 
 				  : write_extents(vol, iov, count, flags & PMRAID_WRITE_FRESH);
 	grace_leave(&vol->grace, ticket);
 	return rc;
-}
-
-static int refuse_null_buffer(void)
-{
-	return refuse(-EINVAL, "a buffer is NULL; to write zeros, use pmraid_zero()");
 }
 
 /*
@@ -155,7 +110,7 @@ static __attribute__((noinline)) int write_any(struct pmraid *vol, const void *b
 					       uint64_t offset, unsigned flags)
 {
 	if (unlikely(!buf && len))
-		return refuse_null_buffer();
+		return refuse(-EINVAL, "the buffer is NULL; to write zeros, use pmraid_zero()");
 	return write_batch(vol, &(struct pmraid_iov){ offset, buf, len }, 1, flags);
 }
 
@@ -171,9 +126,14 @@ int pmraid_write(struct pmraid *vol, const void *buf, size_t len, uint64_t offse
 
 int pmraid_writev(struct pmraid *vol, const struct pmraid_iov *iov, size_t count, unsigned flags)
 {
+	if (unlikely(!iov && count))
+		return refuse(-EINVAL, "the array of extents is NULL; pass one of %zu", count);
 	for (size_t i = 0; i < count; i++)
-		if (unlikely(!iov || (!iov[i].buf && iov[i].len)))
-			return refuse_null_buffer();
+		if (unlikely(!iov[i].buf && iov[i].len))
+			return refuse(-EINVAL,
+				      "the buffer of extent %zu is NULL; to write zeros, use "
+				      "pmraid_zero()",
+				      i);
 	return write_batch(vol, iov, count, flags);
 }
 

@@ -110,6 +110,14 @@ int volume_check_range(const struct pmraid *vol, uint64_t offset, uint64_t len)
 		      len, offset, vol->geometry->size);
 }
 
+int volume_refuse_extent(const struct pmraid *vol, size_t index, uint64_t offset, uint64_t len)
+{
+	return refuse(-ERANGE,
+		      "extent %zu, of %" PRIu64 " bytes at offset %" PRIu64
+		      ", reaches past the end; the volume holds %" PRIu64 " bytes",
+		      index, len, offset, vol->geometry->size);
+}
+
 int volume_check_slot(const struct pmraid *vol, unsigned slot)
 {
 	if (slot < vol->geometry->slot_count)

@@ -128,6 +128,8 @@ int volume_check_handle(const struct pmraid *vol);
 /* volume_check_handle() that also refuses a handle not opened for `need`, an ALLOW_* bit. */
 int volume_check_access(const struct pmraid *vol, unsigned need);
 int volume_check_range(const struct pmraid *vol, uint64_t offset, uint64_t len);
+/* The -ERANGE of volume_check_range(), for an extent of a batch. */
+int volume_refuse_extent(const struct pmraid *vol, size_t index, uint64_t offset, uint64_t len);
 int volume_check_slot(const struct pmraid *vol, unsigned slot);
 
 /*

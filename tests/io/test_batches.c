@@ -143,8 +143,41 @@ static void extents_that_overlap_nearby_are_refused(void **state)
 	assert_batch_refused(fix, NEAR, ATOMIC, EINVAL);
 }
 
-/* Four passes over one area, each cut differently. With `joined`, a pass is one run of neighbours.
- */
+static bool has_a_near_overlap(size_t count)
+{
+	for (size_t i = 0; i < count; i++)
+		for (size_t j = i + 1; j < count && j <= i + NEAR; j++)
+			if (iov[i].len && iov[j].len &&
+			    iov[i].offset < iov[j].offset + iov[j].len &&
+			    iov[j].offset < iov[i].offset + iov[i].len)
+				return true;
+	return false;
+}
+
+/* The library rules out most pairs without comparing them, in ways that depend on the batch. */
+static void overlaps_are_found_as_by_comparing_every_pair(void **state)
+{
+	struct fixture *fix = *state;
+	unsigned refused = 0;
+
+	fixture_create_as(fix, PMRAID_LEVEL_0, 2, 0);
+	for (unsigned turn = 0; turn < 4000; turn++) {
+		size_t count = 2 + rng_below(&fix->rng, turn % 2 ? 40 : 3 * NEAR);
+		size_t longest = (size_t)1 << rng_below(&fix->rng, 9);
+		uint64_t area = (count < NEAR ? count : NEAR) * count * longest / 2 + 1;
+		bool overlaps;
+
+		for (size_t i = 0; i < count; i++)
+			iov[i] = extent_at(fix, rng_below(&fix->rng, area),
+					   rng_below(&fix->rng, longest + 1));
+		overlaps = has_a_near_overlap(count);
+		refused += overlaps;
+		assert_int_equal(pmraid_writev(fix->vol, iov, count, 0), overlaps ? -EINVAL : 0);
+	}
+	assert_in_range(refused, 500, 3500);
+}
+
+/* Four passes over one area, each cut differently. With `joined`, each is one run of neighbours. */
 static size_t overlay_passes(struct fixture *fix, size_t pitch, bool joined)
 {
 	size_t count = 0;
@@ -210,17 +243,20 @@ static void a_bad_extent_in_the_middle_writes_nothing(void **state)
 		scatter(fix, count);
 		*bad = extent_at(fix, fix->size - 39, 40);
 		assert_batch_refused(fix, count, every_flag[i], ERANGE);
+		assert_message_has(count == NEAR ? "extent 64," : "extent 320,");
 		*bad = extent_at(fix, UINT64_MAX - 7, 40);
 		assert_batch_refused(fix, count, every_flag[i], ERANGE);
 		*bad = (struct pmraid_iov){ MIB, source, SIZE_MAX };
 		assert_batch_refused(fix, count, every_flag[i], ERANGE);
 		*bad = (struct pmraid_iov){ MIB, NULL, 1 };
 		assert_batch_refused(fix, count, every_flag[i], EINVAL);
+		assert_message_has(count == NEAR ? "extent 64 " : "extent 320 ");
 		*bad = extent_at(fix, MIB, volume_info(fix->vol).atomic_max_bytes + 1);
 		if (every_flag[i] & (ATOMIC | EACH))
 			assert_batch_refused(fix, count, every_flag[i], E2BIG);
 	}
 	assert_refused(pmraid_writev(fix->vol, NULL, 1, 0), EINVAL);
+	assert_message_has("array");
 }
 
 /* Runs of neighbours, of which some cross rows, with a byte left alone after each run. */
@@ -343,11 +379,15 @@ static void neighbours_cost_as_much_as_one_write(void **state)
 
 int main(void)
 {
+	const struct CMUnitTest tests[] = {
+		FIXTURE_TEST(overlaps_are_found_as_by_comparing_every_pair),
+	};
 	struct rng rng = rng_stream(0);
 
 	sigbus_setup();
 	rng_fill(&rng, source, sizeof(source));
-	return RUN_FOR_SHAPES(an_empty_batch_stores_nothing, shapes) +
+	return cmocka_run_group_tests(tests, NULL, NULL) +
+	       RUN_FOR_SHAPES(an_empty_batch_stores_nothing, shapes) +
 	       RUN_FOR_SHAPES(empty_extents_are_passed_over, shapes) +
 	       RUN_FOR_SHAPES(extents_that_overlap_nearby_are_refused, shapes) +
 	       RUN_FOR_SHAPES(the_later_of_two_far_extents_wins, shapes) +
