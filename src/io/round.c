@@ -7,6 +7,8 @@
  */
 #include "io/round.h"
 
+#include <stdlib.h>
+
 #include "group/dirty.h"
 #include "io/alone.h"
 #include "io/cut.h"
@@ -18,25 +20,39 @@ struct batch {
 	unsigned most_pieces; /* in a round */
 	size_t most_bytes;
 
-	/* For each group, masks of the cells that the round has locked, and of those that it gave
-	 * up. */
+	/* For each group, masks of the cells that the round has locked, and has put off. */
 	struct cells {
 		uint64_t locked, put_off;
 	} cells[MAX_SLOTS];
 
-	/* Both lists are in the order of the batch. */
+	/* Both lists have room for `most_pieces`, and are in the order of the batch. */
 	unsigned count, put_off_count;
-	struct piece pieces[SLOW_ROUND_PIECES], put_off[SLOW_ROUND_PIECES];
+	struct piece *pieces, *put_off;
 };
+
+/*
+ * Whether a round of `count` pieces should stop short of one more, as half of it would then have to
+ * be put off: on parity, only one piece for each cell can go ahead.
+ */
+static bool is_crowded(uint64_t *cells, unsigned count, const struct piece *piece)
+{
+	uint64_t cell = piece->group->parities ? bit(cell_of(piece->row)) : 0;
+	bool taken = *cells & cell;
+
+	*cells |= cell;
+	return unlikely(taken) && count + 1 >= 2 * count_bits(*cells);
+}
 
 /* Makes up a round, from the pieces that were put off and from as many new ones as fit. */
 static void fill_round(struct batch *batch)
 {
+	uint64_t cells = 0;
 	size_t bytes = 0;
 
 	for (batch->count = 0; batch->count < batch->put_off_count; batch->count++) {
 		batch->pieces[batch->count] = batch->put_off[batch->count];
 		bytes += batch->pieces[batch->count].len;
+		(void)is_crowded(&cells, batch->count, &batch->pieces[batch->count]);
 	}
 	batch->put_off_count = 0;
 	while (batch->count < batch->most_pieces && bytes < batch->most_bytes &&
@@ -46,7 +62,8 @@ static void fill_round(struct batch *batch)
 
 		cut_piece(batch->vol, &batch->cursor, piece);
 		bytes += piece->len;
-		if (bytes > batch->most_bytes && batch->count) {
+		if (is_crowded(&cells, batch->count, piece) ||
+		    (bytes > batch->most_bytes && batch->count)) {
 			batch->cursor = before;
 			break;
 		}
@@ -201,21 +218,28 @@ static bool has_slow_fences(const struct pmraid *vol)
 static __attribute__((noinline)) int write_in_rounds(struct pmraid *vol, struct cursor cursor,
 						     bool fresh)
 {
-	bool large = !vol->geometry->groups->parities && has_slow_fences(vol);
+	struct piece usual[2 * ROUND_PIECES];
+	struct piece *large = NULL; /* too much for the stack; without it, rounds are as usual */
 	struct batch batch;
 	int rc = 0;
 
+	if (!vol->geometry->groups->parities && unlikely(has_slow_fences(vol)))
+		large = calloc(SLOW_ROUND_PIECES, 2 * sizeof(*large));
 	batch.vol = vol;
 	batch.cursor = cursor;
 	batch.fresh = fresh;
 	batch.most_pieces = large ? SLOW_ROUND_PIECES : ROUND_PIECES;
 	batch.most_bytes = large ? SIZE_MAX : ROUND_BYTES;
+	batch.pieces = large ? large : usual;
+	batch.put_off = batch.pieces + batch.most_pieces;
 	batch.put_off_count = 0;
 	for (fill_round(&batch); batch.count; fill_round(&batch)) {
 		rc = write_round(&batch);
 		if (unlikely(rc))
 			break;
 	}
+	if (unlikely(large))
+		free(large);
 	return rc;
 }
 
