@@ -98,7 +98,7 @@ static const char *find_conflict(size_t named)
 	if (named && asked.members)
 		return "give either --members or the members themselves";
 	if (named && !targets && !asked.levels)
-		return "named members need a --level, or --targets";
+		return "named members need a --level, except with --targets";
 	if (asked.named.force && !named)
 		return "--force needs the members that it may overwrite";
 	if (asked.only && (recovery || sqlite))
