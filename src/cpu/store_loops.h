@@ -113,9 +113,28 @@ INLINE void write_range(struct outputs to, const char *src, size_t len)
 		write_ragged(to, src, end, len - end);
 }
 
-static RACY void store(char *media, const char *src, size_t len, bool flush)
+/*
+ * Whether a write has no ragged end. The loops take such a write without a stack frame, whose
+ * stores would queue behind the last fence, and leave the others to a function of their own.
+ */
+INLINE bool is_even(const char *media, size_t len)
+{
+	return __builtin_expect(len >= XPLINE_BYTES && !(((uintptr_t)media | len) % LINE_BYTES), 1);
+}
+
+static RACY __attribute__((noinline)) void store_any(char *media, const char *src, size_t len,
+						     bool flush)
 {
 	write_range((struct outputs){ .media = &media, .count = 1, .flush = flush }, src, len);
+}
+
+static RACY void store(char *media, const char *src, size_t len, bool flush)
+{
+	if (is_even(media, len))
+		write_lines((struct outputs){ .media = &media, .count = 1, .flush = flush }, src, 0,
+			    len);
+	else
+		store_any(media, src, len, flush);
 }
 
 static RACY void stream(char *media, const char *src, size_t len, bool flush)
@@ -123,8 +142,9 @@ static RACY void stream(char *media, const char *src, size_t len, bool flush)
 	write_lines((struct outputs){ .media = &media, .count = 1, .flush = flush }, src, 0, len);
 }
 
-static RACY void store_fold(char *media, const char *src, size_t len, bool flush,
-			    const struct fold *p, const struct fold *q, uint8_t coefficient)
+static RACY __attribute__((noinline)) void store_fold_any(char *media, const char *src, size_t len,
+							  bool flush, const struct fold *p,
+							  const struct fold *q, uint8_t coefficient)
 {
 	struct outputs to = {
 		.media = &media, .count = media != NULL, .flush = flush, .has_p = true, .p = *p
@@ -139,6 +159,17 @@ static RACY void store_fold(char *media, const char *src, size_t len, bool flush
 	to.q = *q;
 	to.coefficient = coefficient;
 	write_range(to, src, len);
+}
+
+static RACY void store_fold(char *media, const char *src, size_t len, bool flush,
+			    const struct fold *p, const struct fold *q, uint8_t coefficient)
+{
+	struct outputs to = { .media = &media, .count = 1, .flush = flush, .has_p = true, .p = *p };
+
+	if (media && !q && is_even(media, len))
+		write_lines(to, src, 0, len);
+	else
+		store_fold_any(media, src, len, flush, p, q, coefficient);
 }
 
 INLINE void stream_sum_lines(char *media, char *dst, struct addends addends, size_t len,
@@ -197,14 +228,24 @@ static RACY void mirror_by_tile(char *const media[], unsigned count, const char 
 	}
 }
 
-static RACY void mirror(char *const media[], unsigned count, const char *src, size_t len,
-			bool flush)
+static RACY __attribute__((noinline)) void mirror_any(char *const media[], unsigned count,
+						      const char *src, size_t len, bool flush)
 {
 	if (count > 1 && len >= TILE_BYTES)
 		mirror_by_tile(media, count, src, len, flush);
 	else
 		write_range((struct outputs){ .media = media, .count = count, .flush = flush }, src,
 			    len);
+}
+
+static RACY void mirror(char *const media[], unsigned count, const char *src, size_t len,
+			bool flush)
+{
+	if (count == 2 && len < TILE_BYTES && is_even(media[0], len))
+		write_lines((struct outputs){ .media = media, .count = 2, .flush = flush }, src, 0,
+			    len);
+	else
+		mirror_any(media, count, src, len, flush);
 }
 
 #endif

@@ -51,8 +51,10 @@ static inline bool confirm_intents(struct round *round)
 }
 
 /* Stores a span on each mapped member that can take it, from one reading of `src`. */
-static inline void store_copies(struct round *round, const struct piece *piece, struct span span,
-				const char *src, bool careful)
+static inline __attribute__((always_inline)) void store_copies(struct round *round,
+							       const struct piece *piece,
+							       struct span span, const char *src,
+							       bool careful)
 {
 	const struct group *group = piece->group;
 	const struct member_set *set = piece->set;
@@ -158,12 +160,8 @@ static inline void prefetch_alone(const struct piece *piece)
 	const struct group *group = piece->group;
 	const struct member_set *set = piece->set;
 
-	for (unsigned i = 0; !set->remote && i < set->count; i++) {
-		const struct member *member = set->all[i];
-
-		prefetch_line(same_page(member->base + cell_offset(group, cell_of(piece->row))));
-		prefetch_line(same_page(data_at(group, member, piece->offset)));
-	}
+	for (unsigned i = 0; !set->remote && i < set->count; i++)
+		prefetch_line(same_page(data_at(group, set->all[i], piece->offset)));
 	if (piece->src)
 		prefetch_start(piece->src, piece->len);
 }

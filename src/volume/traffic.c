@@ -60,8 +60,7 @@ void traffic_destroy(struct traffic *traffic)
 		munmap(traffic->counters, traffic->bytes);
 }
 
-void traffic_count_parity(const struct traffic *traffic, unsigned node, const struct piece *piece,
-			  bool fresh)
+void shard_count_parity(struct shard own, const struct piece *piece, bool fresh)
 {
 	const struct group *group = piece->group;
 	const struct member_set *set = piece->set;
@@ -75,15 +74,15 @@ void traffic_count_parity(const struct traffic *traffic, unsigned node, const st
 
 		len = clip_to_unit(at, from + piece->len - at, chunk);
 		if (member)
-			traffic_count(traffic, member, node, WRITES, len);
+			shard_count(own, member, WRITES, len);
 	}
 	/* Unless the write is fresh or a whole row, parity is stored once for each data chunk. */
 	for (unsigned index = group->data_members; index < group->width; index++)
 		if (set->holder[wrap(group, first + index)])
-			traffic_count(
-				traffic, set->holder[wrap(group, first + index)], node, WRITES,
-				fresh || piece->len == row_bytes(group) ? min64(piece->len, chunk)
-									: piece->len);
+			shard_count(own, set->holder[wrap(group, first + index)], WRITES,
+				    fresh || piece->len == row_bytes(group)
+					    ? min64(piece->len, chunk)
+					    : piece->len);
 }
 
 void traffic_count_spot(const struct traffic *traffic, const struct group *group, unsigned node,

@@ -42,15 +42,27 @@ static inline unsigned traffic_own_shard(void)
 	return (likely(traffic_shard) ? traffic_shard : traffic_claim_shard()) - 1;
 }
 
-/* Counts an access by the calling thread, which is on `node`. */
-static inline void traffic_count(const struct traffic *traffic, const struct member *member,
-				 unsigned node, enum direction direction, uint64_t bytes)
+/* The calling thread's counters, and the node that it is on. */
+struct shard {
+	struct slot_counters *slots;
+	bool shared;
+	int node;
+};
+
+static inline struct shard traffic_shard_of(const struct traffic *traffic, unsigned node)
 {
 	size_t shard = traffic_own_shard();
-	struct counter *counter = &traffic->counters[shard * traffic->slots + member->slot]
-					   .of[direction][member->home != (int)node];
 
-	if (unlikely(shard == OWN_SHARDS)) {
+	return (struct shard){ &traffic->counters[shard * traffic->slots], shard == OWN_SHARDS,
+			       (int)node };
+}
+
+static inline void shard_count(struct shard own, const struct member *member,
+			       enum direction direction, uint64_t bytes)
+{
+	struct counter *counter = &own.slots[member->slot].of[direction][member->home != own.node];
+
+	if (unlikely(own.shared)) {
 		atomic_fetch_add_explicit(&counter->bytes, bytes, memory_order_relaxed);
 		atomic_fetch_add_explicit(&counter->count, 1, memory_order_relaxed);
 		return;
@@ -63,20 +75,27 @@ static inline void traffic_count(const struct traffic *traffic, const struct mem
 			      memory_order_relaxed);
 }
 
-void traffic_count_parity(const struct traffic *traffic, unsigned node, const struct piece *piece,
-			  bool fresh);
+/* Counts an access by the calling thread, which is on `node`. */
+static inline void traffic_count(const struct traffic *traffic, const struct member *member,
+				 unsigned node, enum direction direction, uint64_t bytes)
+{
+	shard_count(traffic_shard_of(traffic, node), member, direction, bytes);
+}
+
+void shard_count_parity(struct shard own, const struct piece *piece, bool fresh);
 
 /* Counts what a piece stored on each member of its set. */
 static inline void traffic_count_piece(const struct traffic *traffic, unsigned node,
 				       const struct piece *piece, bool fresh)
 {
 	const struct member_set *set = piece->set;
+	struct shard own = traffic_shard_of(traffic, node);
 
 	if (piece->group->parities)
-		traffic_count_parity(traffic, node, piece, fresh);
+		shard_count_parity(own, piece, fresh);
 	else
 		for (unsigned i = 0; i < set->count; i++)
-			traffic_count(traffic, set->all[i], node, WRITES, piece->len);
+			shard_count(own, set->all[i], WRITES, piece->len);
 }
 
 /* Counts a read at a spot; if its holder is gone, on the members that it is computed from. */

@@ -46,7 +46,7 @@ function credit(at,    depth) {
 }
 
 BEGIN {
-	split("store stream stream_sum mirror store_fold", storers)
+	split("store store_any stream stream_sum mirror mirror_any store_fold store_fold_any", storers)
 	if (cpu == "x86_64")
 		list_registers()
 }
