@@ -277,13 +277,12 @@ static bool update_joiners(struct round *round)
 }
 
 /*
- * Starts fetching the old data and the old parity: the first line of each, and more for the first
- * piece. A whole row reads neither.
+ * Starts fetching the old data and the old parity: the first line of each, which walks the page
+ * tables, and then a few more. A whole row reads neither.
  */
 void parity_prefetch(const struct piece *pieces, const struct piece *end)
 {
 	struct burst burst;
-	unsigned of_first = 0;
 
 	burst.count = 0;
 	for (const struct piece *piece = pieces; piece < end; piece++) {
@@ -301,11 +300,12 @@ void parity_prefetch(const struct piece *pieces, const struct piece *end)
 		for (unsigned index = group->data_members; index < group->width; index++)
 			if (chunk_holder(&row, index))
 				burst_add(&burst, chunk_at(&row, index, offset));
-		of_first = piece == pieces ? burst.count : of_first;
 	}
 	burst_fire(&burst);
-	for (unsigned i = 0; i < of_first; i++)
-		prefetch_start(burst.lines[i], pieces->len);
+	for (unsigned i = 0; i < burst.count; i++)
+		prefetch_start(burst.lines[i], end == pieces + 1
+						       ? pieces->len
+						       : min64(pieces->len, BATCH_PREFETCH_BYTES));
 }
 
 /* Return: false if every piece is finished. */

@@ -15,6 +15,8 @@ static inline void prefetch_line(const char *line)
 
 /* Enough lines to fill the CPU's queue of misses; its own prefetcher takes over from there. */
 #define PREFETCH_BYTES 512
+/* For each of the many ranges of a round. */
+#define BATCH_PREFETCH_BYTES 256
 
 static inline void prefetch_start(const char *from, size_t len)
 {
