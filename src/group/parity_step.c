@@ -3,6 +3,8 @@
 
 /* What a step keeps in the scratch, if it is to stay in the CPU's nearest cache. */
 #define CACHED_BYTES (32 * KIB)
+/* A redo step reads nothing from the members, so its fences weigh more than the cache does. */
+#define REDO_BYTES (64 * KIB)
 /* Where a fence is an msync, fewer and longer steps are worth more than the cache is. */
 #define MOST_BYTES (SCRATCH_BYTES - SCRATCH_TILES * BLOCK_BYTES)
 
@@ -23,7 +25,7 @@ static uint64_t widest_window(const struct step *step, bool whole_row)
 	if (!whole_row)
 		return sync ? width : CACHED_BYTES >> group->parities;
 	/* A fresh row needs scratch for only a tile; a redo step, for every member's bytes. */
-	while (step->redo && width * group->width > (sync ? MOST_BYTES : CACHED_BYTES))
+	while (step->redo && width * group->width > (sync ? MOST_BYTES : REDO_BYTES))
 		width /= 2;
 	return width;
 }
