@@ -7,7 +7,7 @@
  * the same row has nothing to log.
  *
  * Every local copy gets the intent. Waiting for it on only one of two saves a few percent at best,
- * and recovery would then depend on that one copy's log.
+ * and recovery would then depend on that one copy's log. Storing it with CLWB is no faster either.
  */
 #include <stdlib.h>
 

@@ -196,7 +196,10 @@ static inline enum fence_site log_step(struct round *round, struct piece *piece)
 	return FENCE_PARITY_RECORD;
 }
 
-/* Stores the data, adding it to the partial parity in the same pass, and then the new parity. */
+/*
+ * Stores the data, adding it to the partial parity in the same pass, and then the new parity.
+ * Interleaving the two members' stores is no faster.
+ */
 static void store_tile(struct round *round, const struct step *step, struct span tile)
 {
 	const struct group *group = step->row.group;
