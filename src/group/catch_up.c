@@ -24,8 +24,8 @@ static bool mark_unless_equal(struct group *group, struct member *member, struct
 		member_rewrite_unflushed(member, offset, span.len, pending);
 		return member_flush(member, offset, span.len, pending);
 	}
-	/* If a holder dies in the marking, the others still have the mark. */
-	return dirty_mark(group, set, span) || member_set_has_dead(set);
+	/* If a holder dies in its fence, the others still have the mark. */
+	return dirty_mark(group, set, span) || is_dirty(group, span.offset);
 }
 
 static bool mark_record(struct group *group, struct member *member, const struct record *record,
