@@ -39,7 +39,7 @@ static inline const char *same_page(const char *address)
  */
 struct burst {
 	unsigned count;
-	const char *lines[64];
+	const char *lines[96]; /* data, P and Q for each piece of a round */
 };
 
 static inline void burst_add(struct burst *burst, const char *line)
