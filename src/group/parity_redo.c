@@ -17,7 +17,7 @@ static char *new_bytes(const struct step *step, unsigned index)
 	return step->partial[0] + index * step->span.len;
 }
 
-static void log_chunk(struct round *round, const struct step *step, unsigned index,
+static void log_chunk(struct round *round, struct step *step, unsigned index,
 		      const struct record *record)
 {
 	const struct group *group = step->row.group;
@@ -31,9 +31,10 @@ static void log_chunk(struct round *round, const struct step *step, unsigned ind
 		   &round->pending);
 	record_encode(&group->key, header, record, new_bytes(step, index));
 	log_header(group, member, cell, header, &round->pending);
+	step->logged |= bit(index);
 }
 
-void redo_log(struct round *round, const struct step *step)
+void redo_log(struct round *round, struct step *step)
 {
 	struct group *group = step->piece->group;
 	unsigned data_members = group->data_members;
@@ -77,20 +78,22 @@ void redo_store_tile(struct round *round, const struct step *step, struct span t
 /*
  * A partial parity is true of a row that has not changed, but a redo record is not: a later crash
  * would replay it over bytes that have since been read as old. Only each record's checksum is
- * zeroed, as one word cannot tear. A member that cannot take that store has no record either, or is
- * about to be failed.
+ * zeroed, as one word cannot tear. A member that cannot take that store is failed.
  */
 void redo_withdraw(struct round *round)
 {
 	const struct step *step = round->state;
-	bool any = false;
+	uint64_t any = 0;
+	unsigned index;
 
 	for_each_piece (piece, round) {
-		uint64_t cell = cell_offset(piece->group, cell_of(piece->row));
+		uint64_t logged = step->redo && step->count ? step->logged : 0;
 
-		for (unsigned i = 0; step->redo && step->count && i < piece->set->count; i++)
-			any |= member_try_store(piece->set->all[i], cell, NULL, sizeof(uint64_t),
-						&round->pending);
+		for_each_bit (index, logged)
+			(void)member_store(chunk_holder(&step->row, index),
+					   cell_offset(piece->group, cell_of(piece->row)), NULL,
+					   sizeof(uint64_t), &round->pending);
+		any |= logged;
 		step++;
 	}
 	/* The records are gone before the write can return an error, and the row be read. */

@@ -69,6 +69,7 @@ static inline bool step_here(struct step *step)
 	step->span =
 		(struct span){ row_offset(step->row.group, step->piece->row) + start, end - start };
 	step->stored = 0;
+	step->logged = 0;
 	return true;
 }
 

@@ -34,8 +34,9 @@ struct step {
 	/* What this step writes. `count` is 0 once the piece is finished. */
 	unsigned first, count; /* the indexes of the data chunks */
 	struct span span;
-	bool carried;  /* the step before left the span's parity in `new_parity` */
-	size_t stored; /* how many bytes of `span` are done, for going on after a fault */
+	bool carried;	 /* the step before left the span's parity in `new_parity` */
+	size_t stored;	 /* how many bytes of `span` are done, for going on after a fault */
+	uint64_t logged; /* a mask of the indexes that have been given its redo record */
 
 	/* The same for every step of a piece. */
 	struct row row;
@@ -86,7 +87,7 @@ static inline struct member *step_target(const struct round *round, const struct
 }
 
 /* parity_redo.c: the log phase of a redo step, and a tile of its store phase. */
-void redo_log(struct round *round, const struct step *step);
+void redo_log(struct round *round, struct step *step);
 void redo_store_tile(struct round *round, const struct step *step, struct span tile);
 
 /* Takes back the redo records of a round that was given up while it logged. */

@@ -184,7 +184,7 @@ static void log_parity_records(struct round *round, const struct step *step)
 
 static inline enum fence_site log_step(struct round *round, struct piece *piece)
 {
-	const struct step *step = step_of(round, piece);
+	struct step *step = step_of(round, piece);
 
 	if (unlikely(!step->count))
 		return NO_FENCE;
@@ -306,9 +306,8 @@ void parity_prefetch(const struct piece *pieces, const struct piece *end)
 	}
 	burst_fire(&burst);
 	for (unsigned i = 0; i < burst.count; i++)
-		prefetch_start(burst.lines[i], end == pieces + 1
-						       ? pieces->len
-						       : min64(pieces->len, BATCH_PREFETCH_BYTES));
+		prefetch_start(burst.lines[i],
+			       end == pieces + 1 ? pieces->len : BATCH_PREFETCH_BYTES);
 }
 
 /* Return: false if every piece is finished. */
