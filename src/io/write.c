@@ -15,7 +15,7 @@ static int check_atomic_limits(const struct pmraid_iov *iov, size_t count)
 {
 	uint64_t total = 0;
 
-	for (size_t i = 0; i < min64(count, ATOMIC_MAX_EXTENTS); i++)
+	for (size_t i = 0; i < count && i < ATOMIC_MAX_EXTENTS; i++)
 		total += iov[i].len;
 	if (count <= ATOMIC_MAX_EXTENTS && total <= ATOMIC_MAX_BYTES)
 		return 0;
