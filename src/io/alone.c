@@ -77,11 +77,11 @@ static inline int lock_and_write(struct pmraid *vol, struct piece *piece, bool f
 	struct lock *lock = row_lock(piece->group, piece->row);
 	int rc;
 
-	/* Counting costs nothing here, as taking the lock must wait for the last write to drain. */
-	traffic_count_piece(&vol->traffic, topology_here(&vol->topology), piece, fresh);
 	lock_take(lock);
 	rc = write_and_heal(vol, piece, fresh, false);
 	lock_drop(lock);
+	if (likely(!rc))
+		traffic_count_piece(&vol->traffic, topology_here(&vol->topology), piece, fresh);
 	return rc;
 }
 

@@ -9,7 +9,7 @@
 #include "group/round.h"
 #include "meta/lost.h"
 
-/* Takes the locks that the piece needs, and counts its traffic. The piece has a `set`. */
+/* Takes the locks that the piece needs, and counts its traffic. */
 int write_alone(struct pmraid *vol, struct piece *piece, bool fresh);
 
 /*

@@ -237,9 +237,22 @@ static void write_zeros_there(struct fixture *fix)
 	assert_ok(pmraid_zero(fix->vol, 2 * MIB, UNWRITTEN_AT, 0));
 }
 
+static uint64_t writes_counted(struct fixture *fix)
+{
+	uint64_t count = 0;
+
+	for (unsigned slot = 0; slot < fix->shape.members; slot++) {
+		struct pmraid_traffic traffic = member_info(fix->vol, slot).writes;
+
+		count += traffic.local_count + traffic.remote_count;
+	}
+	return count;
+}
+
 static void a_held_volume_refuses_writes_and_loses_nothing(void **state)
 {
 	struct fixture *fix = *state;
+	uint64_t counted;
 
 	start(fix, 0);
 	for (uint64_t from = 0; from <= DATA_AT; from += DATA_AT) {
@@ -247,7 +260,9 @@ static void a_held_volume_refuses_writes_and_loses_nothing(void **state)
 		memset(fix->model + UNWRITTEN_AT, 0, 2 * MIB);
 		run_short(fix, UINT64_MAX, from);
 		write_is_refused(fix, MIB, UNWRITTEN_AT);
+		counted = writes_counted(fix);
 		write_is_refused(fix, 100, UNWRITTEN_AT + MIB + 1);
+		assert_int_equal(writes_counted(fix), counted);
 		model_check(fix, 2 * MIB, UNWRITTEN_AT);
 		model_check(fix, FILLED_BYTES, 0);
 		assert_unharmed(fix);
