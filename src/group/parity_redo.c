@@ -87,7 +87,7 @@ void redo_withdraw(struct round *round)
 	unsigned index;
 
 	for_each_piece (piece, round) {
-		uint64_t logged = step->redo && step->count ? step->logged : 0;
+		uint64_t logged = step->count ? step->logged : 0;
 
 		for_each_bit (index, logged)
 			(void)member_store(chunk_holder(&step->row, index),
