@@ -33,6 +33,25 @@ struct addends {
 	const char *ahead[2];
 };
 
+/* XXH3's key for long inputs, which follows from the seed. */
+#define HASH_SECRET_BYTES 192
+
+/*
+ * Pages to spread over a row. Data member `i` gets the `fragment_bytes` at `i * fragment_bytes` of
+ * each page in turn, with zeros for those past the page's end, and P and Q follow. Both sizes are
+ * whole lines, and `media` is aligned to a line.
+ */
+struct spread {
+	const char *const *pages;
+	size_t page_count, page_bytes, fragment_bytes;
+	unsigned data_members, parities; /* 64 or fewer in all */
+	char *const *media;		 /* for each member; NULL to leave one out */
+	bool flush;
+	/* Only for spread_hash(). */
+	char *copy; /* DRAM, which gets all of the first member's bytes, then the second's... */
+	const char *secret;
+};
+
 struct kernel {
 	const char *name;
 	bool (*supported)(void);
@@ -56,6 +75,10 @@ struct kernel {
 	/* In one pass over whole lines: put a sum in `dst`, which is DRAM, and stream() it. */
 	void (*stream_sum)(char *media, char *dst, const struct addends *addends, size_t len,
 			   bool flush);
+	/* In one pass: split the pages, compute their parity, and stream() each member's bytes. */
+	void (*spread)(const struct spread *spread);
+	/* spread() that also copies and hashes each member's bytes. `secret` is that of `seed`. */
+	void (*spread_hash)(const struct spread *spread, uint64_t seed, uint64_t hashes[]);
 
 	/* The next two write to DRAM. `dst` may equal a source, and is otherwise never read. */
 	void (*xor_all)(char *dst, const char *const src[], unsigned count /* 1 to 65 */,
@@ -65,6 +88,7 @@ struct kernel {
 			     size_t len);
 	/* XXH3, 64 bits. */
 	uint64_t (*hash)(const void *buf, size_t len, uint64_t seed);
+	void (*hash_secret)(char secret[HASH_SECRET_BYTES], uint64_t seed);
 };
 
 /* Every kernel in this build, best first, ending with NULL. The last kernel is "portable". */

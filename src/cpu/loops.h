@@ -9,6 +9,8 @@
  *   vec_multiply(vec, multiplier)   each byte's product in GF(256)
  *   XXH_VECTOR                   xxHash's name for the instruction set, unless the default will do
  *
+ * One that also has the operations that hash_lines.h names hashes a strip as it stores it.
+ *
  * A SIGBUS handler may jump out of any loop, so none holds anything that must be released.
  */
 #ifndef CPU_LOOPS_H
@@ -50,6 +52,14 @@ static uint64_t hash(const void *buf, size_t len, uint64_t seed)
 #endif
 }
 
+static void hash_secret(char secret[HASH_SECRET_BYTES], uint64_t seed)
+{
+	_Static_assert(HASH_SECRET_BYTES == XXH3_SECRET_DEFAULT_SIZE, "XXH3's format is fixed");
+	XXH3_generateSecret_fromSeed(secret, seed);
+}
+
+#include "cpu/strip_loops.h"
+
 /* `is_supported` must be compiled for the baseline, outside TARGET_BEGIN and TARGET_END. */
 #define KERNEL_TABLE(kernel_name, is_supported)                                                    \
 	{                                                                                          \
@@ -62,8 +72,11 @@ static uint64_t hash(const void *buf, size_t len, uint64_t seed)
 		.mirror = mirror,                                                                  \
 		.store_fold = store_fold,                                                          \
 		.stream_sum = stream_sum,                                                          \
+		.spread = spread,                                                                  \
+		.spread_hash = spread_hash,                                                        \
 		.xor_all = xor_all,                                                                \
 		.multiply_add = multiply_add,                                                      \
+		.hash_secret = hash_secret,                                                        \
 		.hash = hash,                                                                      \
 	}
 

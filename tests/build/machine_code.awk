@@ -46,7 +46,8 @@ function credit(at,    depth) {
 }
 
 BEGIN {
-	split("store store_any stream stream_sum mirror mirror_any store_fold store_fold_any", storers)
+	split("store store_any stream stream_sum mirror mirror_any store_fold store_fold_any " \
+	      "spread spread_hash", storers)
 	if (cpu == "x86_64")
 		list_registers()
 }

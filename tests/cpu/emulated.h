@@ -13,9 +13,12 @@
 /* SIMDe 0.8 defines this type, which nothing here uses, though clang 19's <emmintrin.h> has it. */
 #define __m128bh unused_m128bh
 #define SIMDE_ENABLE_NATIVE_ALIASES
+#include <simde/x86/avx512/add.h>
 #include <simde/x86/avx512/broadcast.h>
+#include <simde/x86/avx512/mul.h>
 #include <simde/x86/avx512/set1.h>
 #include <simde/x86/avx512/shuffle.h>
+#include <simde/x86/avx512/slli.h>
 #include <simde/x86/avx512/srli.h>
 #include <simde/x86/gfni.h>
 

@@ -26,11 +26,18 @@ recorded_kernels = static_library('kernels-recorded', base_sources, cpu_sources,
   include_directories: [public_include, src_include],
   dependencies: library_deps)
 
-test('cpu-recorded',
-  executable('test_recorded', 'test_recorded.c', harness_sources,
-    c_args: ['-DPMRAID_RECORD', harness_args],
-    link_with: recorded_kernels,
-    include_directories: src_include,
-    dependencies: support_dep),
-  suite: ['cpu', 'crash'],
-  timeout: 300)
+recorded_harness = static_library('kernel-harness-recorded', harness_sources,
+  c_args: ['-DPMRAID_RECORD', harness_args],
+  include_directories: src_include,
+  dependencies: support_dep)
+
+foreach name : ['recorded', 'spread']
+  test('cpu-' + name,
+    executable('test_' + name, 'test_' + name + '.c',
+      c_args: '-DPMRAID_RECORD',
+      link_with: [recorded_harness, recorded_kernels],
+      include_directories: src_include,
+      dependencies: [support_dep, dependency('libxxhash')]),
+    suite: ['cpu', 'crash'],
+    timeout: 300)
+endforeach
