@@ -140,6 +140,8 @@ struct pmraid_create_opts {
 	pmraid_progress_fn *progress;
 	void *progress_arg;
 	uint64_t timeout_ms; /* as in struct pmraid_open_opts */
+	uint64_t page_bytes; /* for page strips: a power of two, 512 to 64 KiB; see pmraid_create()
+			      */
 };
 
 struct pmraid_open_opts {
@@ -206,6 +208,11 @@ const char *pmraid_errormsg(void);
  * @opts: must give the level
  *
  * On levels 1 and 10 a member may be remote: an nbd://, nbds://, nbd+unix:// or nbds+unix:// URI.
+ *
+ * On levels 4, 5 and 6, `page_bytes` chooses page strips in place of md's layout. Each aligned page
+ * of that size is cut into one fragment for each data member, so writing it reads nothing, and is
+ * atomic. A fragment is padded to a multiple of 64 bytes, and must fit a chunk. The padding costs
+ * capacity, which PMRAID_CREATE_DRY_RUN shows. Such a volume cannot be mapped.
  *
  * Crash: the members hold no volume, or an incomplete one that does not open whole.
  *
@@ -312,7 +319,10 @@ int pmraid_readv(struct pmraid *vol, const struct pmraid_read_iov *iov, size_t c
  * can be, those give -ENOSPC. A member whose msync fails is failed, even if that was for want of
  * space.
  *
- * Crash: each word is old or new, and nothing outside the range changes.
+ * With page strips, an atomic write of one aligned page costs no more than a plain one.
+ *
+ * Crash: each word is old or new, and nothing outside the range changes. With page strips, each
+ * aligned page that lies wholly in the range is all old or all new, unless the write is FRESH.
  * Threads: safe; the caller orders overlapping writes. A call uses up to 64 KiB of stack. A
  * thread's first write to level 4, 5 or 6 allocates 204 KiB of scratch, which is freed when the
  * thread ends.
@@ -397,7 +407,8 @@ int pmraid_persist(struct pmraid *vol, const void *addr, size_t len);
  * pmraid_locate() - the longest run from @offset on one member
  *
  * The member is the one that a read from this thread would use. For bytes that a degraded parity
- * group computes, it is the slot that should hold them, with node -1 and an empty node mask.
+ * group computes, it is the slot that should hold them, with node -1 and an empty node mask. With
+ * page strips, a run is at most one fragment of a page.
  *
  * Return: 0; -ERANGE past the volume's end.
  */
@@ -519,6 +530,7 @@ struct pmraid_info {
 	 * node for it, the percentage that is local. -1 if a member's node is unknown.
 	 */
 	int local_read_percent, local_write_percent;
+	uint64_t page_bytes; /* of its page strips; 0 if it has none */
 };
 
 struct pmraid_zone_info {
@@ -528,6 +540,7 @@ struct pmraid_zone_info {
 	uint64_t node_mask; /* nodes of its members */
 	unsigned first_slot, member_count, group_count;
 	int node; /* the node of all its members; -1 if they differ or it is unknown */
+	uint64_t fragment_bytes; /* what a page takes on each member, with padding; else 0 */
 };
 
 /*
@@ -549,7 +562,7 @@ struct pmraid_member_info {
 	unsigned emulated;	/* non-zero for a memmap= region: DRAM, lost with the power */
 	uint64_t shares_module; /* mask of the other slots of its group on one of its modules */
 	uint64_t size_bytes;	/* of the file or device; 0 if it was not found */
-	uint64_t data_offset;	/* from here on it holds md's layout */
+	uint64_t data_offset;	/* where its data and parity start */
 	uint64_t data_bytes;	/* the length of that */
 	char uuid[PMRAID_UUID_BYTES];
 	char path[PMRAID_PATH_BYTES]; /* absolute, or a URI; empty if it was not found */
@@ -803,6 +816,7 @@ struct pmraid_examination {
 	char member_uuid[PMRAID_UUID_BYTES];
 	char name[PMRAID_NAME_BYTES];
 	char path[PMRAID_PATH_BYTES];
+	uint64_t page_bytes; /* as in struct pmraid_info */
 };
 
 /**

@@ -55,6 +55,7 @@ static int describe(struct member *member, struct pmraid_examination *found)
 	found->member_count = state->slot_count;
 	found->size_bytes = state_bytes(state);
 	found->chunk_bytes = state->zones[0].chunk_bytes;
+	found->page_bytes = state->page_bytes;
 	found->epoch = state->epoch_number;
 	found->epoch_id = state->epoch_id;
 	found->created = state->created;

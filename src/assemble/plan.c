@@ -14,6 +14,9 @@
  */
 #define MOST_DEFAULT_CHUNKS 16384
 
+/* With page strips, the default chunk grows until its unused tail is at most this part of it. */
+#define MOST_TAIL_SHARE 64
+
 static bool count_suits(const struct level_rules *rules, size_t count)
 {
 	return count >= rules->least_members && (!rules->width || count % rules->width == 0);
@@ -22,6 +25,21 @@ static bool count_suits(const struct level_rules *rules, size_t count)
 static const char *evenness(const struct level_rules *rules)
 {
 	return rules->width == 2 ? ", an even number" : "";
+}
+
+static int check_page_size(const struct level_rules *rules, uint64_t bytes)
+{
+	if (!rules->parities)
+		return refuse(-EINVAL,
+			      "page strips spread a page over a parity row, and level %s has no "
+			      "parity; choose level 4, 5 or 6, or leave the page size out",
+			      rules->name);
+	if (!page_size_is_valid(bytes))
+		return refuse(-EINVAL,
+			      "a page cannot be %" PRIu64
+			      " bytes; set page_bytes to a power of two from 512 to 64 KiB",
+			      bytes);
+	return 0;
 }
 
 int plan_check_options(const struct pmraid_create_opts *opts, size_t count)
@@ -57,7 +75,7 @@ int plan_check_options(const struct pmraid_create_opts *opts, size_t count)
 		return refuse(-EINVAL,
 			      "a name is at most %d bytes of UTF-8, without control characters",
 			      PMRAID_NAME_BYTES - 1);
-	return 0;
+	return opts->page_bytes ? check_page_size(rules, opts->page_bytes) : 0;
 }
 
 static unsigned count_on_node(struct member *const members[], unsigned count, int node)
@@ -214,15 +232,51 @@ static int shape_zones(const struct pmraid_create_opts *opts, struct member *con
 	return rc;
 }
 
+static int check_fragments_fit(const struct state *state)
+{
+	uint64_t largest = 0;
+	uint64_t chunk = state->zones[0].chunk_bytes;
+	uint64_t enough = chunk;
+
+	for (unsigned zone = 0; zone < state->zone_count; zone++)
+		largest = max64(largest, zone_fragment_bytes(state, &state->zones[zone]));
+	while (enough < largest)
+		enough *= 2;
+	if (enough == chunk)
+		return 0;
+	return refuse(-EINVAL,
+		      "a page of %" PRIu64 " KiB takes %" PRIu64
+		      " bytes on each member, and a chunk holds only %" PRIu64
+		      " KiB; leave the chunk size out, or make it %" PRIu64 " KiB or more",
+		      state->page_bytes / KIB, largest, chunk / KIB, enough / KIB);
+}
+
+/* Whether a chunk that the caller has left to us should be twice as large. */
+static bool wants_larger_chunk(const struct state *state, uint64_t chunk)
+{
+	if (state->level == PMRAID_LEVEL_0)
+		return chunk < MAX_CHUNK_BYTES && state_bytes(state) > chunk * MOST_DEFAULT_CHUNKS;
+	for (unsigned i = 0; state->page_bytes && i < state->zone_count; i++) {
+		const struct zone_shape *zone = &state->zones[i];
+		uint64_t used = zone_pages_per_row(state, zone) * zone_fragment_bytes(state, zone);
+
+		if (chunk - used > chunk / MOST_TAIL_SHARE)
+			return true;
+	}
+	return false;
+}
+
 int plan_shape(const struct pmraid_create_opts *opts, struct member *members[], unsigned count,
 	       struct state *state)
 {
 	const struct level_rules *rules = level_rules(opts->level);
 	uint64_t chunk = rules->default_chunk && opts->chunk_bytes ? opts->chunk_bytes
 								   : rules->default_chunk;
-	bool may_grow = opts->level == PMRAID_LEVEL_0 && !opts->chunk_bytes;
 	int rc = 0;
 
+	state->page_bytes = opts->page_bytes;
+	if (opts->page_bytes)
+		state->features.incompatible |= bit(FEATURE_PAGE_STRIPS);
 	state->level = opts->level;
 	state->placement = opts->placement;
 	state->slot_count = count;
@@ -233,9 +287,8 @@ int plan_shape(const struct pmraid_create_opts *opts, struct member *members[], 
 		rc = alternate_nodes(members, count);
 	for (; !rc; chunk *= 2) {
 		rc = shape_zones(opts, members, count, chunk, state);
-		if (rc || !may_grow || chunk == MAX_CHUNK_BYTES ||
-		    state_bytes(state) <= chunk * MOST_DEFAULT_CHUNKS)
+		if (rc || opts->chunk_bytes || !wants_larger_chunk(state, chunk))
 			break;
 	}
-	return rc;
+	return rc || !state->page_bytes ? rc : check_fragments_fit(state);
 }

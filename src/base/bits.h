@@ -87,7 +87,7 @@ static inline bool fits(uint64_t offset, uint64_t len, uint64_t limit)
 	return offset <= limit && len <= limit - offset;
 }
 
-/* Division by 1 to 64 as one multiplication, exact for dividends below 2^56. */
+/* Division as one multiplication. It is exact if the dividend times the divisor is below 2^63. */
 struct divisor {
 	uint64_t reciprocal;
 };
@@ -100,6 +100,14 @@ static inline struct divisor divisor_of(unsigned value)
 static inline uint64_t divide(uint64_t dividend, struct divisor by)
 {
 	return (uint64_t)(__extension__(unsigned __int128)(dividend << 1) * by.reciprocal >> 64);
+}
+
+/* divide() for any dividend below 2^63, where it may be one too high. `by` stands for `value`. */
+static inline uint64_t divide_large(uint64_t dividend, struct divisor by, uint64_t value)
+{
+	uint64_t quotient = divide(dividend, by);
+
+	return quotient - (quotient * value > dividend);
 }
 
 /* A hash of `bits` bits. Multiplying by the golden ratio spreads numbers a fixed stride apart. */

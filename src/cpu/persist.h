@@ -29,6 +29,9 @@
 	X(PARITY_REDO)                                                                             \
 	X(PARITY_WITHDRAW)                                                                         \
 	X(PARITY_DATA)                                                                             \
+	X(STRIP_REDO)                                                                              \
+	X(STRIP_FRESH)                                                                             \
+	X(STRIP_DATA)                                                                              \
 	X(JOINER_DATA)                                                                             \
 	X(DIRTY_MARK)                                                                              \
 	X(BOUNCE)                                                                                  \

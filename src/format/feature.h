@@ -21,6 +21,11 @@ enum feature_kind {
 	FEATURE_INCOMPATIBLE
 };
 
+/* The bits of the incompatible word. */
+enum {
+	FEATURE_PAGE_STRIPS
+};
+
 #define FEATURE_NAME_BYTES 31
 
 struct feature {

@@ -38,26 +38,37 @@ struct record_key {
 	uint64_t seed;
 };
 
-/* The checksum of a record's fields and payload, which goes in its first 8 bytes. */
-static inline uint64_t record_check(const struct record_key *key, const char *header,
-				    const char *payload, size_t payload_bytes)
+/* What the checksum of a record's fields is seeded with. */
+static inline uint64_t payload_hash(const struct record_key *key, const char *payload, size_t bytes)
 {
-	uint64_t seed = key->seed;
-
-	if (payload_bytes)
-		seed = key->kernel->hash(payload, payload_bytes, seed);
-	return key->kernel->hash(header + 8, RECORD_FIELD_BYTES, seed);
+	return bytes ? key->kernel->hash(payload, bytes, key->seed) : key->seed;
 }
 
-static inline void record_encode(const struct record_key *key, char header[RECORD_HEADER_BYTES],
-				 const struct record *record, const char *payload)
+/* The checksum of a record's fields and payload, which goes in its first 8 bytes. */
+static inline uint64_t record_check(const struct record_key *key, const char *header,
+				    uint64_t hashed_payload)
+{
+	return key->kernel->hash(header + 8, RECORD_FIELD_BYTES, hashed_payload);
+}
+
+/* record_encode() for a caller that has the payload_hash(). */
+static inline void record_encode_hashed(const struct record_key *key,
+					char header[RECORD_HEADER_BYTES],
+					const struct record *record, uint64_t hashed_payload)
 {
 	put64(header + 8, record->kind | record->payload_bytes << 32);
 	put64(header + 16, record->offset);
 	put64(header + 24, record->len);
 	put64(header + 32, record->mask);
 	memset(header + 40, 0, RECORD_HEADER_BYTES - 40);
-	put64(header, record_check(key, header, payload, record->payload_bytes));
+	put64(header, record_check(key, header, hashed_payload));
+}
+
+static inline void record_encode(const struct record_key *key, char header[RECORD_HEADER_BYTES],
+				 const struct record *record, const char *payload)
+{
+	record_encode_hashed(key, header, record,
+			     payload_hash(key, payload, record->payload_bytes));
 }
 
 /* Return: whether the fields are in range. Read the payload next, and ask record_is_whole(). */
@@ -66,7 +77,8 @@ bool record_decode(const char header[RECORD_HEADER_BYTES], struct record *record
 static inline bool record_is_whole(const struct record_key *key, const char *header,
 				   const struct record *record, const char *payload)
 {
-	return get64(header) == record_check(key, header, payload, record->payload_bytes);
+	return get64(header) ==
+	       record_check(key, header, payload_hash(key, payload, record->payload_bytes));
 }
 
 #define ATOMIC_MAX_EXTENTS 128

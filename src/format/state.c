@@ -30,12 +30,32 @@ unsigned level_tolerance(const struct level_rules *rules, unsigned width)
 	return rules->parities ? rules->parities : width - 1;
 }
 
+static unsigned zone_data_members(const struct state *state, const struct zone_shape *zone)
+{
+	return zone->width - level_tolerance(level_rules(state->level), zone->width);
+}
+
+/* Whole cache lines, so that every fragment can be streamed. */
+uint64_t zone_fragment_bytes(const struct state *state, const struct zone_shape *zone)
+{
+	unsigned data_members = zone_data_members(state, zone);
+
+	return round_up((state->page_bytes + data_members - 1) / data_members, 64);
+}
+
+/* A row holds whole 4 KiB blocks, so that the volume does, as its users expect of a device. */
+uint64_t zone_pages_per_row(const struct state *state, const struct zone_shape *zone)
+{
+	return round_down(zone->chunk_bytes / zone_fragment_bytes(state, zone),
+			  max64(BLOCK_BYTES / state->page_bytes, 1));
+}
+
 uint64_t zone_bytes(const struct state *state, const struct zone_shape *zone)
 {
-	unsigned data_members =
-		zone->width - level_tolerance(level_rules(state->level), zone->width);
-
-	return zone->data_bytes * data_members * zone->groups;
+	if (state->page_bytes)
+		return zone->data_bytes / zone->chunk_bytes * zone_pages_per_row(state, zone) *
+		       state->page_bytes;
+	return zone->data_bytes * zone_data_members(state, zone) * zone->groups;
 }
 
 uint64_t state_bytes(const struct state *state)
@@ -134,8 +154,12 @@ static bool shape_is_valid(const struct state *state)
 
 	if (!rules || !metadata_bytes || state->placement > PMRAID_PLACE_ACROSS_NODES)
 		return false;
+	if (state->features.incompatible & bit(FEATURE_PAGE_STRIPS) &&
+	    !(rules->parities && page_size_is_valid(state->page_bytes)))
+		return false;
 	for (unsigned zone = 0; zone < state->zone_count; zone++) {
-		if (!zone_is_valid(&state->zones[zone], rules, metadata_bytes))
+		if (!zone_is_valid(&state->zones[zone], rules, metadata_bytes) ||
+		    (state->page_bytes && !zone_pages_per_row(state, &state->zones[zone])))
 			return false;
 		slots += state->zones[zone].groups * state->zones[zone].width;
 	}

@@ -22,6 +22,8 @@
 #define MIN_CHUNK_BYTES BLOCK_BYTES
 #define MAX_CHUNK_BYTES GIB
 #define HUGE_PAGE_BYTES (2 * MIB)
+#define MIN_PAGE_BYTES 512 /* of page strips */
+#define MAX_PAGE_BYTES (64 * KIB)
 
 /* The metadata at the start of each member. doc/format.md has the map. */
 #define SUPERBLOCK_BYTES (64 * KIB)  /* room for each of the two copies */
@@ -117,6 +119,7 @@ struct state {
 	uint64_t log_seed;
 	enum pmraid_level level;
 	enum pmraid_placement placement;
+	uint64_t page_bytes; /* 0 without FEATURE_PAGE_STRIPS */
 	struct area areas[AREA_COUNT];
 	unsigned zone_count, slot_count;
 	struct zone_shape zones[MAX_SLOTS];
@@ -137,6 +140,15 @@ static inline bool same_uuid(const uint8_t a[UUID_BYTES], const uint8_t b[UUID_B
 {
 	return !memcmp(a, b, UUID_BYTES);
 }
+
+static inline bool page_size_is_valid(uint64_t bytes)
+{
+	return is_power_of_two(bytes) && bytes >= MIN_PAGE_BYTES && bytes <= MAX_PAGE_BYTES;
+}
+
+/* With page strips: what a page takes on each member of a zone, and how many pages a row holds. */
+uint64_t zone_fragment_bytes(const struct state *state, const struct zone_shape *zone);
+uint64_t zone_pages_per_row(const struct state *state, const struct zone_shape *zone);
 
 /* The bytes of data that a zone, or the whole volume, holds. */
 uint64_t zone_bytes(const struct state *state, const struct zone_shape *zone);

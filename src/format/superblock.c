@@ -26,6 +26,7 @@ enum header_offset {
 	AT_LEVEL = 160,
 	AT_PLACEMENT = 164,
 	AT_IN_USE = 168,
+	AT_PAGE_BYTES = 172,
 	AT_EPOCH_NUMBER = 176,
 	AT_EPOCH_ID = 184,
 	AT_BRANCH_ID = 192,
@@ -98,6 +99,7 @@ static void encode_header(char *bytes, const struct superblock_owner *owner,
 	put32(bytes + AT_LEVEL, state->level);
 	put32(bytes + AT_PLACEMENT, state->placement);
 	put32(bytes + AT_IN_USE, state->in_use);
+	put32(bytes + AT_PAGE_BYTES, (uint32_t)state->page_bytes);
 	put64(bytes + AT_EPOCH_NUMBER, state->epoch_number);
 	put64(bytes + AT_EPOCH_ID, state->epoch_id);
 	put64(bytes + AT_BRANCH_ID, state->branch_id);
@@ -125,6 +127,9 @@ static void decode_header(const char *bytes, struct superblock_owner *owner, str
 	state->level = (enum pmraid_level)get32(bytes + AT_LEVEL);
 	state->placement = (enum pmraid_placement)get32(bytes + AT_PLACEMENT);
 	state->in_use = get32(bytes + AT_IN_USE);
+	state->page_bytes = state->features.incompatible & bit(FEATURE_PAGE_STRIPS)
+				    ? get32(bytes + AT_PAGE_BYTES)
+				    : 0;
 	state->epoch_number = get64(bytes + AT_EPOCH_NUMBER);
 	state->epoch_id = get64(bytes + AT_EPOCH_ID);
 	state->branch_id = get64(bytes + AT_BRANCH_ID);

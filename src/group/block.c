@@ -20,7 +20,7 @@ struct rewrite {
 
 struct span block_widen(const struct group *group, const struct member_set *set, uint64_t offset)
 {
-	struct span page = { round_down(offset, group->page_bytes), group->page_bytes };
+	struct span page = { round_down(offset, group->poison_bytes), group->poison_bytes };
 
 	for (unsigned i = 0; i < set->count; i++)
 		if (set->all[i]->caps & MEMBER_MAPPED && !is_usable(group, set->all[i], page))
@@ -119,7 +119,7 @@ static enum put put_span(struct rewrite *rewrite, struct member *member, struct 
 	if (put != PUT_STUCK)
 		return put;
 	/* Clearing would take the rest of the page too, which the record does not name. */
-	if (member->caps & MEMBER_MAPPED && span.len < rewrite->group->page_bytes)
+	if (member->caps & MEMBER_MAPPED && span.len < rewrite->group->poison_bytes)
 		return PUT_AGAIN;
 	/* Where poison cannot be cleared, storing whole lines may still remove it. */
 	(void)member_clear(member, offset, span.len);
@@ -131,10 +131,10 @@ static uint64_t find_targets(const struct rewrite *rewrite)
 {
 	uint64_t targets = rewrite->set->live & ~rewrite->usable;
 	unsigned position;
-	uint64_t unused;
 
 	for_each_bit (position, is_enough(rewrite->group, rewrite->usable) ? 0 : rewrite->usable)
-		if (!group_offset_of(rewrite->group, position, rewrite->block.offset, &unused))
+		if (index_at(rewrite->group, position, rewrite->block.offset) >=
+		    rewrite->group->data_members)
 			targets |= bit(position);
 	return targets;
 }

@@ -29,6 +29,20 @@ static unsigned dirty_shift_for(uint64_t data_bytes)
 	return shift;
 }
 
+static struct strips strips_of(const struct state *state, const struct zone_shape *zone)
+{
+	struct strips strips = { .page_bytes = state->page_bytes };
+
+	if (!state->page_bytes)
+		return strips;
+	strips.fragment_bytes = zone_fragment_bytes(state, zone);
+	strips.page_shift = lowest_bit(state->page_bytes);
+	strips.per_row = (unsigned)zone_pages_per_row(state, zone);
+	strips.by_per_row = divisor_of(strips.per_row);
+	strips.by_fragment = divisor_of((unsigned)strips.fragment_bytes);
+	return strips;
+}
+
 int group_init(struct group *group, const struct state *state, const struct zone_shape *zone,
 	       unsigned first_slot, const struct kernel *kernel)
 {
@@ -36,8 +50,9 @@ int group_init(struct group *group, const struct state *state, const struct zone
 	unsigned tolerance = level_tolerance(rules, zone->width);
 	unsigned row_shift = rules->parities ? lowest_bit(zone->chunk_bytes) : REGION_SHIFT;
 	uint64_t page_bytes = member_page_bytes();
+	struct strips strips = strips_of(state, zone);
 	const struct group initial = {
-		.ops = ops_of_layout[zone->layout],
+		.ops = state->page_bytes ? &strip_ops : ops_of_layout[zone->layout],
 		.key = { kernel, state->log_seed },
 		.layout = zone->layout,
 		.first_slot = first_slot,
@@ -48,9 +63,12 @@ int group_init(struct group *group, const struct state *state, const struct zone
 		.row_shift = row_shift,
 		.by_width = divisor_of(zone->width),
 		.by_data_members = divisor_of(zone->width - tolerance),
+		.row_bytes = state->page_bytes ? strips.per_row * state->page_bytes
+					       : (uint64_t)(zone->width - tolerance) << row_shift,
+		.strips = strips,
 		.data_offset = zone->data_offset,
 		.data_bytes = zone->data_bytes,
-		.page_bytes = page_bytes <= bit(row_shift) ? page_bytes : BLOCK_BYTES,
+		.poison_bytes = page_bytes <= bit(row_shift) ? page_bytes : BLOCK_BYTES,
 		.log_offset = state->areas[AREA_LOG].offset,
 		.lanes_offset = state->areas[AREA_LANES].offset,
 		.dirty_offset = state->areas[AREA_DIRTY_MAP].offset,
@@ -59,6 +77,7 @@ int group_init(struct group *group, const struct state *state, const struct zone
 
 	memcpy(group, &initial,
 	       sizeof(initial)); /* a struct with const fields cannot be assigned */
+	kernel->hash_secret(group->hash_secret, state->log_seed);
 	/* Redo numbers start at random, so that none repeats one that an earlier handle logged. */
 	for (uint64_t cell = 0, start = random_id(); cell < LOG_CELLS; cell++)
 		group->locks[cell].redo_number = start;

@@ -11,16 +11,53 @@ static inline uint64_t row_offset(const struct group *group, uint64_t row)
 	return row << group->row_shift;
 }
 
-/* The bytes of data in a row. */
-static inline uint64_t row_bytes(const struct group *group)
+static inline bool has_strips(const struct group *group)
 {
-	return (uint64_t)group->data_members << group->row_shift;
+	return group->strips.page_bytes;
 }
 
 /* The row that holds a group offset. */
 static inline uint64_t row_of(const struct group *group, uint64_t offset)
 {
+	const struct strips *strips = &group->strips;
+
+	if (has_strips(group))
+		return divide_large(offset >> strips->page_shift, strips->by_per_row,
+				    strips->per_row);
 	return divide(offset >> group->row_shift, group->by_data_members);
+}
+
+/* The member offset of the strip that has the byte `from` bytes into a row. */
+static inline uint64_t strip_offset(const struct group *group, uint64_t row, uint64_t from)
+{
+	return row_offset(group, row) +
+	       (from >> group->strips.page_shift) * group->strips.fragment_bytes;
+}
+
+/* The data chunk that has a byte of a page. */
+static inline unsigned fragment_of(const struct strips *strips, uint64_t in_page)
+{
+	return (unsigned)divide(in_page, strips->by_fragment);
+}
+
+/* A run of a page's bytes in one data chunk. */
+struct fragment {
+	unsigned index;
+	struct span span;
+};
+
+/* The rest of the fragment that has the byte `from` bytes into a row, without its padding. */
+static inline struct fragment fragment_at(const struct group *group, uint64_t row, uint64_t from)
+{
+	const struct strips *strips = &group->strips;
+	uint64_t in_page = from & (strips->page_bytes - 1);
+	unsigned index = fragment_of(strips, in_page);
+	uint64_t column = in_page - index * strips->fragment_bytes;
+
+	return (struct fragment){ index,
+				  { strip_offset(group, row, from) + column,
+				    min64(strips->fragment_bytes - column,
+					  strips->page_bytes - in_page) } };
 }
 
 /* Where a log cell lies, from the start of a member. */
@@ -70,24 +107,31 @@ static inline struct spot group_spot(const struct group *group, const struct mem
 	if (!group->parities)
 		return (struct spot){ set->nearest[node], { offset, group->data_bytes - offset } };
 	row = row_of(group, offset);
+	if (has_strips(group)) {
+		struct fragment fragment = fragment_at(group, row, offset - row * group->row_bytes);
+
+		return (struct spot){ wrap(group, first_data_position(group, row) + fragment.index),
+				      fragment.span };
+	}
 	index = (unsigned)((offset >> group->row_shift) - row * group->data_members);
 	return (struct spot){ wrap(group, first_data_position(group, row) + index),
 			      { row_offset(group, row) + column, chunk - column } };
 }
 
-/* The group offset of a position's bytes at a member offset. False if they are parity. */
-static inline bool group_offset_of(const struct group *group, unsigned position, uint64_t offset,
-				   uint64_t *found)
+/* Which chunk of its row a position has at a member offset: data from 0, then P, then Q. */
+static inline unsigned index_at(const struct group *group, unsigned position, uint64_t offset)
 {
-	uint64_t row = offset >> group->row_shift;
-	unsigned index =
-		group->parities
-			? wrap(group, position + group->width - first_data_position(group, row))
-			: 0;
-
-	*found = row * row_bytes(group) + row_offset(group, index) +
-		 (offset - row_offset(group, row));
-	return index < group->data_members;
+	if (!group->parities)
+		return 0;
+	return wrap(group, position + group->width -
+				   first_data_position(group, offset >> group->row_shift));
 }
+
+/*
+ * The reverse of group_spot(): the first of the group's bytes that a position has in `*span`, which
+ * lies in one row, and is moved past them. Return: false if the rest is parity or padding.
+ */
+bool group_next_range(const struct group *group, unsigned position, struct span *span,
+		      struct range *found);
 
 #endif

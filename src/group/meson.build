@@ -6,6 +6,7 @@ group_sources = files(
   'dirty.c',
   'group.c',
   'holes.c',
+  'layout.c',
   'locks.c',
   'log.c',
   'log_recover.c',
@@ -25,4 +26,7 @@ group_sources = files(
   'replay.c',
   'scratch.c',
   'span.c',
+  'strip_cut.c',
+  'strip_load.c',
+  'strip_write.c',
 )

@@ -49,6 +49,6 @@ struct group_ops {
 	void (*replay)(struct recovery *recovery, unsigned position, const struct record *record);
 };
 
-extern const struct group_ops plain_ops, mirror_ops, parity_ops;
+extern const struct group_ops plain_ops, mirror_ops, parity_ops, strip_ops;
 
 #endif

@@ -1,9 +1,10 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
-/* Levels 4, 5 and 6: the table of operations, and those that reconstruct and check a row. */
+/* Levels 4, 5 and 6: the tables of operations, and those that reconstruct and check a row. */
 #include "group/parity.h"
 
 #include "group/parity_math.h"
 #include "group/span.h"
+#include "group/strip.h"
 
 /* Computes chunk `index` from the `usable` chunks. Data that is not `counted` is taken as zeros. */
 static bool make_chunk(const struct row *row, unsigned index, uint64_t counted, uint64_t usable,
@@ -84,6 +85,15 @@ static uint64_t parity_find_mismatch(const struct group *group, const struct mem
 const struct group_ops parity_ops = {
 	.prefetch = parity_prefetch,
 	.write = parity_write,
+	.compute = parity_compute,
+	.zero_fill = parity_zero_fill,
+	.find_mismatch = parity_find_mismatch,
+	.replay = parity_replay,
+};
+
+const struct group_ops strip_ops = {
+	.prefetch = strip_prefetch,
+	.write = strip_write,
 	.compute = parity_compute,
 	.zero_fill = parity_zero_fill,
 	.find_mismatch = parity_find_mismatch,

@@ -36,11 +36,10 @@ static void log_chunk(struct round *round, struct step *step, unsigned index,
 
 void redo_log(struct round *round, struct step *step)
 {
-	struct group *group = step->piece->group;
+	const struct group *group = step->row.group;
 	unsigned data_members = group->data_members;
 	struct span span = step->span;
-	struct record record = { RECORD_REDO, span.len, span.offset, span.len,
-				 ++group->locks[cell_of(step->piece->row)].redo_number };
+	struct record record = redo_record(step);
 	const char *data[MAX_SLOTS];
 
 	for (unsigned index = 0; index < data_members; index++) {

@@ -3,29 +3,26 @@
 
 /* What a step keeps in the scratch, if it is to stay in the CPU's nearest cache. */
 #define CACHED_BYTES (32 * KIB)
-/* A redo step reads nothing from the members, so its fences weigh more than the cache does. */
-#define REDO_BYTES (64 * KIB)
-/* Where a fence is an msync, fewer and longer steps are worth more than the cache is. */
-#define MOST_BYTES (SCRATCH_BYTES - SCRATCH_TILES * BLOCK_BYTES)
 
 /*
  * A piece that shares its round takes at most twice its length, in whole lines: for P and Q; or a
  * window of each for the partial parity and the new one, if it is two chunks long; or for a redo.
  */
-_Static_assert(2 * (ROUND_BYTES + (size_t)ROUND_PIECES * LINE_BYTES) <= MOST_BYTES &&
-		       2 * MAX_PAYLOAD_BYTES <= MOST_BYTES,
+_Static_assert(2 * (ROUND_BYTES + (size_t)ROUND_PIECES * LINE_BYTES) <= STEP_SCRATCH_BYTES &&
+		       2 * MAX_PAYLOAD_BYTES <= STEP_SCRATCH_BYTES,
 	       "a round's records fit the scratch");
 
 static uint64_t widest_window(const struct step *step, bool whole_row)
 {
 	const struct group *group = step->row.group;
+	/* Where a fence is an msync, fewer and longer steps are worth more than the cache is. */
 	bool sync = step->row.set->sync;
 	uint64_t width = MAX_PAYLOAD_BYTES;
 
 	if (!whole_row)
 		return sync ? width : CACHED_BYTES >> group->parities;
 	/* A fresh row needs scratch for only a tile; a redo step, for every member's bytes. */
-	while (step->redo && width * group->width > (sync ? MOST_BYTES : REDO_BYTES))
+	while (step->redo && width * group->width > (sync ? STEP_SCRATCH_BYTES : REDO_BYTES))
 		width /= 2;
 	return width;
 }
@@ -68,6 +65,7 @@ static inline bool step_here(struct step *step)
 		step->count = step->tail - step->first + (step->end >= window_end);
 	step->span =
 		(struct span){ row_offset(step->row.group, step->piece->row) + start, end - start };
+	step->source = row_offset(step->row.group, step->first - step->head) + start - step->start;
 	step->stored = 0;
 	step->logged = 0;
 	return true;
@@ -112,15 +110,12 @@ void step_first(struct step *step, const struct round *round, const struct piece
 {
 	const struct group *group = piece->group;
 	uint64_t chunk = bit(group->row_shift);
-	uint64_t from = piece->offset - piece->row * row_bytes(group);
+	uint64_t from = piece_from(piece);
 	uint64_t to = from + piece->len - 1;
-	bool whole_row = piece->len == row_bytes(group);
+	bool whole_row = piece->len == group->row_bytes;
 	bool alone = round->end - round->pieces == 1;
 
-	step->row = row_at(group, piece->set, piece->row);
-	step->piece = piece;
-	step->live = indexes_of(&step->row, piece->set->live);
-	step->parities = (unsigned)(step->live >> group->data_members);
+	step_attach(step, piece);
 	step->redo = whole_row && !round->fresh;
 	step->joint = whole_row || round->fresh;
 	step->carries =

@@ -11,6 +11,8 @@
  * old or new. There are two special cases. A `fresh` piece need not be old or new, so one step
  * writes all of its chunks. A whole row that is not fresh is also written all chunks at once, with
  * the redo records of parity_redo.c.
+ *
+ * Page strips have the same steps, but strip_write.c cuts them.
  */
 #ifndef GROUP_PARITY_STEP_H
 #define GROUP_PARITY_STEP_H
@@ -24,6 +26,12 @@
 #define GATHER_TILE 2
 #define SCRATCH_TILES 3
 
+/* The rest is for the round's steps. */
+#define STEP_SCRATCH_BYTES (SCRATCH_BYTES - SCRATCH_TILES * BLOCK_BYTES)
+/* What a redo step takes of that. It reads nothing, so its fences weigh more than the cache does.
+ */
+#define REDO_BYTES (64 * KIB)
+
 static inline char *scratch_tile(unsigned index)
 {
 	return thread_scratch + index * BLOCK_BYTES;
@@ -34,6 +42,7 @@ struct step {
 	/* What this step writes. `count` is 0 once the piece is finished. */
 	unsigned first, count; /* the indexes of the data chunks */
 	struct span span;
+	size_t source;	 /* how far into the piece the first chunk's bytes for `span` start */
 	bool carried;	 /* the step before left the span's parity in `new_parity` */
 	size_t stored;	 /* how many bytes of `span` are done, for going on after a fault */
 	uint64_t logged; /* a mask of the indexes that have been given its redo record */
@@ -50,11 +59,34 @@ struct step {
 	uint64_t column_mask; /* a tile's; or a window's, if steps hand their new parity on */
 	bool carries;
 
-	/* The piece runs from column `start` of data chunk `head` to column `end` of `tail`. */
-	unsigned head, tail;
-	uint64_t start, end;
-	struct span window;
+	union {
+		/* The piece runs from column `start` of data chunk `head` to `end` of `tail`. */
+		struct {
+			unsigned head, tail;
+			uint64_t start, end;
+			struct span window;
+		};
+		/* With page strips, the step has `len` bytes of the piece from `source`. */
+		struct {
+			size_t len;
+			size_t pages; /* how many strips it stores whole; 0 for part of a fragment
+				       */
+		};
+	};
 };
+
+static inline struct step *step_of(const struct round *round, const struct piece *piece)
+{
+	return (struct step *)round->state + (piece - round->pieces);
+}
+
+static inline void step_attach(struct step *step, const struct piece *piece)
+{
+	step->row = row_at(piece->group, piece->set, piece->row);
+	step->piece = piece;
+	step->live = indexes_of(&step->row, piece->set->live);
+	step->parities = (unsigned)(step->live >> piece->group->data_members);
+}
 
 /*
  * Sets up the first step of one of a round's pieces. Its buffers are taken from `*scratch`, which
@@ -69,10 +101,8 @@ bool step_next(struct step *step);
 /* How far into the piece the bytes for a member offset of a data chunk are. */
 static inline size_t step_source(const struct step *step, unsigned index, uint64_t offset)
 {
-	const struct group *group = step->row.group;
-	uint64_t column = offset - row_offset(group, step->piece->row);
-
-	return ((uint64_t)(index - step->head) << group->row_shift) + column - step->start;
+	return step->source + row_offset(step->row.group, index - step->first) +
+	       (offset - step->span.offset);
 }
 
 /* The member to store a tile of a chunk on, or NULL if it is missing or bad there. */
@@ -86,11 +116,48 @@ static inline struct member *step_target(const struct round *round, const struct
 	return member;
 }
 
+/* parity_write.c: the log phase of a step that is not a redo, and the store phase of any. */
+void parity_log_step(struct round *round, const struct step *step);
+void parity_store_step(struct round *round, struct step *step);
+
+/* Gives the members that are being rebuilt the chunks that the round's steps have changed. */
+bool parity_update_joiners(struct round *round);
+
+/* The record for each member of a redo step, with a new number. */
+static inline struct record redo_record(const struct step *step)
+{
+	struct row_lock *lock = &step->piece->group->locks[cell_of(step->piece->row)];
+
+	return (struct record){ RECORD_REDO, step->span.len, step->span.offset, step->span.len,
+				++lock->redo_number };
+}
+
 /* parity_redo.c: the log phase of a redo step, and a tile of its store phase. */
 void redo_log(struct round *round, struct step *step);
 void redo_store_tile(struct round *round, const struct step *step, struct span tile);
 
 /* Takes back the redo records of a round that was given up while it logged. */
 void redo_withdraw(struct round *round);
+
+/*
+ * Runs the round once for its pieces' first steps, and again for as long as `next_steps` finds
+ * more. `work` is as for round_run(). Return: false after a fault.
+ */
+static inline __attribute__((always_inline)) bool
+steps_write(struct round *round, bool joining, void (*work)(void *round),
+	    bool (*next_steps)(struct round *round))
+{
+	bool whole;
+
+	do {
+		whole = round_run(round, work);
+		if (unlikely(joining) && round->logged)
+			whole &= parity_update_joiners(round);
+	} while (likely(whole) && next_steps(round));
+	if (unlikely(!round->logged))
+		redo_withdraw(round);
+	round->state = NULL;
+	return whole;
+}
 
 #endif

@@ -28,11 +28,6 @@
 #include "group/parity_math.h"
 #include "group/parity_step.h"
 
-static struct step *step_of(const struct round *round, const struct piece *piece)
-{
-	return (struct step *)round->state + (piece - round->pieces);
-}
-
 /* A mask of the indexes of the data chunks that the step writes. */
 static uint64_t written(const struct step *step)
 {
@@ -152,7 +147,7 @@ static inline void log_partial_parity(struct round *round, const struct step *st
 }
 
 /* Logs a write-intent on each written member, and the partial parity on P and on Q. */
-static void log_parity_records(struct round *round, const struct step *step)
+void parity_log_step(struct round *round, const struct step *step)
 {
 	const struct row *row = &step->row;
 	const struct group *group = row->group;
@@ -192,7 +187,7 @@ static inline enum fence_site log_step(struct round *round, struct piece *piece)
 		redo_log(round, step);
 		return FENCE_PARITY_REDO;
 	}
-	log_parity_records(round, step);
+	parity_log_step(round, step);
 	return FENCE_PARITY_RECORD;
 }
 
@@ -239,10 +234,8 @@ static void store_tile(struct round *round, const struct step *step, struct span
 }
 
 /* After a fault, starts the interrupted tile again. That is safe because `partial` is unchanged. */
-static inline void store_step(struct round *round, struct piece *piece)
+void parity_store_step(struct round *round, struct step *step)
 {
-	struct step *step = step_of(round, piece);
-
 	while (step->stored < step->span.len) {
 		struct span tile = { step->span.offset + step->stored, 0 };
 
@@ -255,13 +248,17 @@ static inline void store_step(struct round *round, struct piece *piece)
 	}
 }
 
+static inline void store_step(struct round *round, struct piece *piece)
+{
+	parity_store_step(round, step_of(round, piece));
+}
+
 static void write_guarded(void *round)
 {
 	log_and_store(round, (struct protocol){ log_step, NULL, store_step, FENCE_PARITY_DATA });
 }
 
-/* Gives the members that are being rebuilt the chunks that the round's steps have changed. */
-static bool update_joiners(struct round *round)
+bool parity_update_joiners(struct round *round)
 {
 	bool whole = true;
 
@@ -291,12 +288,12 @@ void parity_prefetch(const struct piece *pieces, const struct piece *end)
 	for (const struct piece *piece = pieces; piece < end; piece++) {
 		const struct group *group = piece->group;
 		struct row row = row_at(group, piece->set, piece->row);
-		uint64_t from = piece->offset - piece->row * row_bytes(group);
+		uint64_t from = piece_from(piece);
 		uint64_t offset =
 			row_offset(group, piece->row) + (from & low_bits(group->row_shift));
 		unsigned head = (unsigned)(from >> group->row_shift);
 
-		if (piece->len == row_bytes(group))
+		if (piece->len == group->row_bytes)
 			continue;
 		if (chunk_holder(&row, head))
 			burst_add(&burst, chunk_at(&row, head, offset));
@@ -326,20 +323,11 @@ bool parity_write(struct round *round)
 	struct step steps[ROUND_PIECES];
 	char *scratch = scratch_tile(SCRATCH_TILES);
 	bool joining = false;
-	bool whole;
 
 	round->state = steps;
 	for_each_piece (piece, round) {
 		step_first(step_of(round, piece), round, piece, &scratch);
 		joining |= piece->set->joining != 0;
 	}
-	do {
-		whole = round_run(round, write_guarded);
-		if (unlikely(joining) && round->logged)
-			whole &= update_joiners(round);
-	} while (likely(whole) && next_steps(round));
-	if (unlikely(!round->logged))
-		redo_withdraw(round);
-	round->state = NULL;
-	return whole;
+	return steps_write(round, joining, write_guarded, next_steps);
 }

@@ -28,16 +28,30 @@ static inline void piece_clip_to_row(struct piece *piece)
 	const struct group *group = piece->group;
 
 	piece->row = row_of(group, piece->offset);
-	piece->len = min64(piece->len, (piece->row + 1) * row_bytes(group) - piece->offset);
+	piece->len = min64(piece->len, (piece->row + 1) * group->row_bytes - piece->offset);
+}
+
+/* How far into its row a piece starts. */
+static inline uint64_t piece_from(const struct piece *piece)
+{
+	return piece->offset - piece->row * piece->group->row_bytes;
 }
 
 /* The member offsets that a piece may change. */
 static inline struct span piece_span(const struct piece *piece)
 {
-	uint64_t chunk = bit(piece->group->row_shift);
-	uint64_t start = row_offset(piece->group, piece->row);
+	const struct group *group = piece->group;
+	uint64_t chunk = bit(group->row_shift);
+	uint64_t start = row_offset(group, piece->row);
 	uint64_t column = piece->offset & (chunk - 1);
 
+	if (has_strips(group)) {
+		uint64_t from = piece_from(piece);
+		uint64_t last = strip_offset(group, piece->row, from + piece->len - 1);
+
+		start = strip_offset(group, piece->row, from);
+		return (struct span){ start, last + group->strips.fragment_bytes - start };
+	}
 	if (column + piece->len > chunk)
 		return (struct span){ start, chunk };
 	return (struct span){ start + column, piece->len };
@@ -49,8 +63,8 @@ void piece_copy(const struct piece *piece, size_t at, size_t len, char *out);
 const char *piece_gather(const struct piece *piece, size_t at, size_t len, char *block);
 
 /*
- * The address of `len` bytes from `at` bytes into a piece, which are a block or less. If they are
- * in several buffers, they are gathered into `block`.
+ * The address of `len` bytes from `at` bytes into a piece, at most ZEROS_BYTES. If they are
+ * in several buffers, they are gathered into `block`, which has room for them.
  */
 static inline const char *piece_bytes(const struct piece *piece, size_t at, size_t len, char *block)
 {

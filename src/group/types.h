@@ -25,6 +25,14 @@ struct lane_lock {
 	bool waiting; /* the lane's batch is half written, and waits for space */
 };
 
+/* The shape of page strips, which strip.h explains. All zeros in a group that has none. */
+struct strips {
+	uint64_t page_bytes, fragment_bytes;
+	unsigned page_shift;
+	unsigned per_row;
+	struct divisor by_per_row, by_fragment;
+};
+
 struct group {
 	const struct group_ops *ops;
 	_Atomic(struct member_set *) set; /* read it with group_members() */
@@ -40,10 +48,13 @@ struct group {
 	const unsigned data_members; /* how many members it takes to hold the data */
 	const unsigned row_shift;    /* log2 of a row's bytes on one member */
 	const struct divisor by_width, by_data_members;
+	const uint64_t row_bytes; /* of data */
+	const struct strips strips;
 	const uint64_t data_offset, data_bytes; /* on each member */
-	const uint64_t page_bytes; /* the unit of repair for poison: a page, if a row holds one */
+	const uint64_t poison_bytes; /* its unit of repair: a page of memory, if a row holds one */
 	const uint64_t log_offset, lanes_offset, dirty_offset; /* from the start of a member */
-	const unsigned dirty_shift; /* log2 of the bytes in a region of the dirty map */
+	const unsigned dirty_shift;	     /* log2 of the bytes in a region of the dirty map */
+	char hash_secret[HASH_SECRET_BYTES]; /* of `key.seed` */
 
 	/* How many blocks are being repaired. Such a block may read as rubbish without a fault. */
 	atomic_uint blocks_in_repair;

@@ -245,14 +245,39 @@ static size_t lane_takes(const struct pmraid_iov *extents, size_t count)
 	return taken;
 }
 
-int write_atomically(struct pmraid *vol, const struct pmraid_iov *extents, size_t count)
+/* How many extents, from the first, need no lane if each has only to be atomic by itself. */
+static size_t place_takes(const struct pmraid *vol, const struct pmraid_iov *extents, size_t count)
+{
+	size_t taken = 0;
+
+	while (taken < count && (!extents[taken].len || is_atomic_in_place(vol, &extents[taken])))
+		taken++;
+	return taken;
+}
+
+static bool has_one_extent(const struct pmraid_iov *extents, size_t count)
+{
+	size_t found = 0;
+
+	for (size_t i = 0; i < count; i++)
+		found += extents[i].len != 0;
+	return found == 1;
+}
+
+int write_atomically(struct pmraid *vol, const struct pmraid_iov *extents, size_t count, bool each)
 {
 	int rc = reserve_for_writes(vol);
 
 	/* Each lane checks again, but by then those before it would have been written. */
 	if (likely(!rc) && lost_anywhere(vol))
 		rc = lost_check_room(vol, extents, count);
+	each = each || has_one_extent(extents, count);
 	for (size_t at = 0, taken; !rc && at < count; at += taken) {
+		taken = each ? place_takes(vol, extents + at, count - at) : 0;
+		if (taken) {
+			rc = write_extents(vol, extents + at, taken, false);
+			continue;
+		}
 		taken = extents[at].len ? lane_takes(extents + at, count - at) : 1;
 		if (extents[at].len)
 			rc = write_through_lane(vol, extents + at, taken);

@@ -6,13 +6,24 @@
 #ifndef IO_ATOMIC_H
 #define IO_ATOMIC_H
 
+#include "meta/lost.h"
 #include "meta/meta.h"
 
 /*
- * Writes as many extents at a time as a lane holds. So each extent is all old or all new, and so is
- * the whole of a batch that is within the atomic limits. No extent may be above those limits.
+ * Whether an extent is one page of page strips, which a plain write makes all old or all new. A
+ * write to a lost range must also take that off the list, and only a lane has recovery do so.
  */
-int write_atomically(struct pmraid *vol, const struct pmraid_iov *extents, size_t count);
+static inline bool is_atomic_in_place(const struct pmraid *vol, const struct pmraid_iov *extent)
+{
+	return extent->len == vol->geometry->page_bytes && !(extent->offset & (extent->len - 1)) &&
+	       !lost_anywhere(vol);
+}
+
+/*
+ * Makes each extent all old or all new, and the whole batch too unless `each` is set. The batch,
+ * or with `each` every extent, is within the atomic limits.
+ */
+int write_atomically(struct pmraid *vol, const struct pmraid_iov *extents, size_t count, bool each);
 
 /* Finishes the batches that were left half done for want of space. The caller holds no lock. */
 int resume_batches(struct pmraid *vol);

@@ -3,7 +3,7 @@
 #include "base/sized.h"
 #include "volume/volume.h"
 
-/* The run from `offset` to the end of its chunk or zone. */
+/* The run from `offset` to the end of its chunk, fragment or zone. */
 static struct pmraid_extent run_at(const struct pmraid *vol, uint64_t offset)
 {
 	struct place place = volume_place(vol, offset);
@@ -61,20 +61,30 @@ static bool take_copy_on(const struct pmraid *vol, int node, struct pmraid_exten
 	return false;
 }
 
+/*
+ * Within two rows, or one stripe, every member that ever holds data has had a chunk. With page
+ * strips, two pages have a fragment on every member that has any in their row. But a member may
+ * have only padding, or parity, in all but one row of a rotation.
+ */
 static bool find_local(const struct pmraid *vol, int node, uint64_t offset,
 		       struct pmraid_extent *run)
 {
 	for_each_zone (zone, vol->geometry) {
-		/*
-		 * Within two rows, or one stripe, every member that ever holds data has had a
-		 * chunk.
-		 */
-		for (unsigned runs = 2 * zone->group_count * zone->groups->width;
-		     runs && offset < zone->end; runs--) {
-			*run = run_at(vol, offset);
-			if (take_copy_on(vol, node, run))
-				return true;
-			offset += run->len;
+		const struct group *group = zone->groups;
+
+		for (unsigned rows = has_strips(group) ? group->width + 1 : 1;
+		     rows && offset < zone->end; rows--) {
+			uint64_t next_row = zone->offset + (row_of(group, offset - zone->offset) +
+							    1) * group->row_bytes;
+
+			for (unsigned runs = 2 * zone->group_count * group->width;
+			     runs && offset < zone->end; runs--) {
+				*run = run_at(vol, offset);
+				if (take_copy_on(vol, node, run))
+					return true;
+				offset += run->len;
+			}
+			offset = max64(offset, next_row);
 		}
 		offset = max64(offset, zone->end);
 	}

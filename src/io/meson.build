@@ -11,6 +11,7 @@ io_sources = files(
   'read_batch.c',
   'read_remote.c',
   'read_run.c',
+  'read_strips.c',
   'round.c',
   'transient.c',
   'write.c',

@@ -3,14 +3,18 @@
 #include "io/atomic.h"
 #include "io/read_batch.h"
 #include "io/read_run.h"
+#include "io/read_strips.h"
 
 /* Most reads are of one run, and have nothing to overlap. */
 static inline __attribute__((always_inline)) int read_extent(struct pmraid *vol, char *dst,
 							     size_t len, uint64_t offset)
 {
-	unsigned node = topology_here(&vol->topology);
 	struct run run;
+	unsigned node;
 
+	if (vol->geometry->page_bytes)
+		return read_strips(vol, dst, len, offset);
+	node = topology_here(&vol->topology);
 	run_locate(vol, node, dst, len, offset, &run);
 	if (unlikely(run.len < len))
 		return read_batch(vol, &(struct pmraid_read_iov){ offset, dst, len }, 1);

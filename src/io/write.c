@@ -76,8 +76,9 @@ static inline int write_batch(struct pmraid *vol, const struct pmraid_iov *iov, 
 	if (unlikely(rc))
 		return rc < 0 ? rc : 0;
 	ticket = grace_enter(&vol->grace);
-	rc = flags & ATOMIC_FLAGS ? write_atomically(vol, iov, count)
-				  : write_extents(vol, iov, count, flags & PMRAID_WRITE_FRESH);
+	rc = flags & ATOMIC_FLAGS
+		     ? write_atomically(vol, iov, count, !(flags & PMRAID_WRITE_ATOMIC))
+		     : write_extents(vol, iov, count, flags & PMRAID_WRITE_FRESH);
 	grace_leave(&vol->grace, ticket);
 	return rc;
 }
@@ -116,10 +117,13 @@ static __attribute__((noinline)) int write_any(struct pmraid *vol, const void *b
 
 int pmraid_write(struct pmraid *vol, const void *buf, size_t len, uint64_t offset, unsigned flags)
 {
+	const struct pmraid_iov extent = { offset, buf, len };
 	int rc;
 
-	if (likely(!(flags & ~PMRAID_WRITE_FRESH)) &&
-	    likely(write_one_piece(vol, &(struct pmraid_iov){ offset, buf, len }, flags, &rc)))
+	if ((likely(!(flags & ~PMRAID_WRITE_FRESH)) ||
+	     (!(flags & ~WRITE_FLAGS) && volume_allows(vol, ALLOW_WRITES) &&
+	      is_atomic_in_place(vol, &extent))) &&
+	    likely(write_one_piece(vol, &extent, flags == PMRAID_WRITE_FRESH, &rc)))
 		return rc;
 	return write_any(vol, buf, len, offset, flags);
 }

@@ -178,6 +178,11 @@ static int check_map(struct pmraid *vol, size_t len, uint64_t offset, unsigned f
 		return refuse(-ENOTSUP,
 			      "a volume opened with PMRAID_OPEN_SALVAGE cannot be mapped; "
 			      "use pmraid_read()");
+	if (vol->geometry->page_bytes)
+		return refuse(
+			-ENOTSUP,
+			"a volume with page strips cannot be mapped, since each page is spread "
+			"over its members; use pmraid_read() and pmraid_write()");
 	if (vol->geometry->groups->parities)
 		return refuse(-ENOTSUP, "a parity volume cannot be mapped; "
 					"use pmraid_read() and pmraid_write()");

@@ -57,6 +57,7 @@ void describe_volume(struct pmraid *vol, struct pmraid_info *info)
 	info->atomic_max_bytes = ATOMIC_MAX_BYTES;
 	info->size_bytes = vol->geometry->size;
 	info->chunk_bytes = state->zones[0].chunk_bytes;
+	info->page_bytes = state->page_bytes;
 	info->epoch = state->epoch_number;
 	info->created = state->created;
 	memcpy(info->kernel, vol->kernel->name, strlen(vol->kernel->name));
@@ -102,7 +103,8 @@ int describe_zone(struct pmraid *vol, unsigned zone, struct pmraid_zone_info *in
 	init_answer(info, sizeof(*info));
 	info->offset = found->offset;
 	info->size_bytes = found->end - found->offset;
-	info->row_bytes = found->groups->parities ? row_bytes(found->groups) : 0;
+	info->row_bytes = found->groups->parities ? found->groups->row_bytes : 0;
+	info->fragment_bytes = found->groups->strips.fragment_bytes;
 	info->first_slot = found->groups->first_slot;
 	info->member_count = found->group_count * found->groups->width;
 	info->group_count = found->group_count;

@@ -12,7 +12,7 @@ static struct shares shares_of_group(const struct group *group, unsigned node)
 	const struct member_set *set = group_members(group);
 	uint64_t local = 0;
 	unsigned position;
-	double share;
+	double share, reads;
 
 	for_each_bit (position, set->live)
 		local |= set->holder[position]->home == (int)node ? bit(position) : 0;
@@ -21,9 +21,13 @@ static struct shares shares_of_group(const struct group *group, unsigned node)
 		return (struct shares){ local != 0, share };
 	if (group->layout != LAYOUT_PARITY_LAST)
 		return (struct shares){ share, share };
-	/* The parity member is never read, and takes half of every write. */
-	share = (double)count_bits(local & low_bits(group->data_members)) / group->data_members;
-	return (struct shares){ share, (share + (local > low_bits(group->data_members))) / 2 };
+	reads = (double)count_bits(local & low_bits(group->data_members)) / group->data_members;
+	/* The parity member is never read. It takes half of a small write, or its part of a page.
+	 */
+	return (struct shares){ reads,
+				has_strips(group)
+					? share
+					: (reads + (local > low_bits(group->data_members))) / 2 };
 }
 
 static struct shares best_shares(const struct pmraid *vol, const struct zone *zone)

@@ -39,52 +39,121 @@ static int refuse_full(void)
 		      MAX_RANGES);
 }
 
+/*
+ * With page strips a block is part of many pages, so it takes many entries of the list. Once the
+ * list is this long, whole pages are given up instead, which are neighbours and take one entry.
+ */
+#define MOST_EXACT_RANGES (MAX_RANGES / 2)
+
 struct losses {
-	unsigned count;
-	uint64_t offsets[MAX_SLOTS];
+	const struct pmraid *vol;
+	const struct group *group;
+	uint64_t positions, offset; /* as for lost_record() */
+	uint64_t unit;		    /* what each range is rounded out to */
 };
 
-static int add_losses(struct meta *meta, struct state *next, void *arg)
+/* Calls `visit` with each range of the volume that is lost, until that returns false. */
+static bool visit_losses(const struct losses *losses, bool (*visit)(void *arg, struct range range),
+			 void *arg)
 {
-	const struct losses *losses = arg;
+	unsigned position;
 
-	(void)meta;
-	for (unsigned i = 0; i < losses->count; i++)
-		if (!ranges_add(&next->lost, losses->offsets[i], losses->offsets[i] + BLOCK_BYTES))
-			return refuse_full();
-	return 0;
+	for_each_bit (position, losses->positions) {
+		struct span span = { losses->offset, BLOCK_BYTES };
+		struct range found;
+
+		while (span.len && group_next_range(losses->group, position, &span, &found)) {
+			uint64_t start = volume_offset(losses->vol, losses->group, found.start);
+			uint64_t end = start + (found.end - found.start);
+
+			if (!visit(arg, (struct range){ round_down(start, losses->unit),
+							round_up(end, losses->unit) }))
+				return false;
+		}
+	}
+	return true;
 }
 
-static bool is_listed(const struct meta *meta, uint64_t offset)
+static bool add_range(void *list, struct range range)
 {
-	const struct range *range = ranges_next(&meta->now->state.lost, offset);
+	return ranges_add(list, range.start, range.end);
+}
 
-	return range && range->start <= offset && range->end >= offset + BLOCK_BYTES;
+static int add_losses(struct meta *meta, struct state *next, void *losses)
+{
+	(void)meta;
+	return visit_losses(losses, add_range, &next->lost) ? 0 : refuse_full();
+}
+
+/* The ranges that are not yet on a list. */
+struct news {
+	const struct ranges *listed;
+	unsigned count;
+	struct range extent; /* from the first to the last */
+};
+
+static bool note_if_new(void *arg, struct range range)
+{
+	struct news *news = arg;
+	const struct range *listed = ranges_next(news->listed, range.start);
+
+	if (listed && listed->start <= range.start && listed->end >= range.end)
+		return true;
+	news->extent.start = news->count++ ? min64(news->extent.start, range.start) : range.start;
+	news->extent.end = max64(news->extent.end, range.end);
+	return true;
+}
+
+static struct news find_news(const struct meta *meta, const struct losses *losses)
+{
+	struct news news = { .listed = &meta->now->state.lost };
+
+	visit_losses(losses, note_if_new, &news);
+	return news;
+}
+
+static void announce(struct pmraid *vol, struct range range)
+{
+	struct subject subject = { PMRAID_NO_SLOT, NULL, range.start, range.end - range.start };
+
+	if (vol->geometry->page_bytes)
+		event_raise(&vol->events, PMRAID_EVENT_DATA_LOST, subject,
+			    "no copy is left of parts of the %" PRIu64 " bytes at offset %" PRIu64
+			    "; write them again",
+			    range.end - range.start, range.start);
+	else
+		event_raise(&vol->events, PMRAID_EVENT_DATA_LOST, subject,
+			    "no copy is left of the 4 KiB at offset %" PRIu64 "; write them again",
+			    range.start);
 }
 
 int lost_record(struct pmraid *vol, const struct group *group, uint64_t positions, uint64_t offset)
 {
 	struct meta *meta = vol->meta;
-	struct losses losses = { 0 };
+	struct losses losses = { vol, group, group->parities ? positions : 1, offset, 1 };
+	struct range events[MAX_SLOTS];
+	unsigned count = 0;
 	unsigned position;
+	struct news news;
 	int rc = 0;
 
 	meta_lock(meta);
-	for_each_bit (position, group->parities ? positions : 1) {
-		uint64_t in_group;
+	news = find_news(meta, &losses);
+	if (news.count && has_strips(group) && news.listed->count + news.count > MOST_EXACT_RANGES)
+		losses.unit = group->strips.page_bytes;
+	/* Fragments of the same pages make one event; chunks are far apart, and have one each. */
+	for_each_bit (position, has_strips(group) ? 1 : losses.positions) {
+		struct losses some = losses;
 
-		if (group_offset_of(group, position, offset, &in_group) &&
-		    !is_listed(meta, volume_offset(vol, group, in_group)))
-			losses.offsets[losses.count++] = volume_offset(vol, group, in_group);
+		some.positions = has_strips(group) ? losses.positions : bit(position);
+		news = find_news(meta, &some);
+		if (news.count)
+			events[count++] = news.extent;
 	}
-	if (losses.count)
+	if (count)
 		rc = epoch_commit(meta, add_losses, &losses);
-	for (unsigned i = 0; !rc && i < losses.count; i++)
-		event_raise(
-			&vol->events, PMRAID_EVENT_DATA_LOST,
-			(struct subject){ PMRAID_NO_SLOT, NULL, losses.offsets[i], BLOCK_BYTES },
-			"no copy is left of the 4 KiB at offset %" PRIu64 "; write them again",
-			losses.offsets[i]);
+	for (unsigned i = 0; !rc && i < count; i++)
+		announce(vol, events[i]);
 	meta_unlock(meta);
 	return rc;
 }

@@ -4,6 +4,7 @@
 #include <sys/mman.h>
 
 #include "base/error.h"
+#include "group/strip.h"
 
 _Thread_local unsigned traffic_shard STATIC_TLS;
 
@@ -60,12 +61,37 @@ void traffic_destroy(struct traffic *traffic)
 		munmap(traffic->counters, traffic->bytes);
 }
 
-void shard_count_parity(struct shard own, const struct piece *piece, bool fresh)
+/* Whole strips are stored with their padding, and so are those that are redone for a part. */
+static void count_strip_piece(struct shard own, const struct piece *piece, bool fresh)
+{
+	const struct group *group = piece->group;
+	struct row row = row_at(group, piece->set, piece->row);
+	uint64_t from = piece_from(piece);
+
+	for (uint64_t end = from + piece->len; from < end;) {
+		struct strip_cut cut = strip_cut(group, from, end - from, fresh);
+		uint64_t len = cut.pages * group->strips.fragment_bytes;
+		uint64_t positions = piece->set->live;
+		unsigned position;
+
+		if (unlikely(cut.method == STRIP_FRAGMENT)) {
+			len = cut.len;
+			positions &= positions_of(&row, indexes_holding(group, from, len) |
+								low_bits(group->parities)
+									<< group->data_members);
+		}
+		for_each_bit (position, positions)
+			shard_count(own, piece->set->holder[position], WRITES, len);
+		from += cut.len;
+	}
+}
+
+static void count_chunk_piece(struct shard own, const struct piece *piece, bool fresh)
 {
 	const struct group *group = piece->group;
 	const struct member_set *set = piece->set;
 	uint64_t chunk = bit(group->row_shift);
-	uint64_t from = piece->offset - piece->row * row_bytes(group);
+	uint64_t from = piece_from(piece);
 	unsigned first = first_data_position(group, piece->row);
 
 	for (uint64_t at = from, len; at < from + piece->len; at += len) {
@@ -80,9 +106,46 @@ void shard_count_parity(struct shard own, const struct piece *piece, bool fresh)
 	for (unsigned index = group->data_members; index < group->width; index++)
 		if (set->holder[wrap(group, first + index)])
 			shard_count(own, set->holder[wrap(group, first + index)], WRITES,
-				    fresh || piece->len == row_bytes(group)
+				    fresh || piece->len == group->row_bytes
 					    ? min64(piece->len, chunk)
 					    : piece->len);
+}
+
+void shard_count_parity(struct shard own, const struct piece *piece, bool fresh)
+{
+	if (has_strips(piece->group))
+		count_strip_piece(own, piece, fresh);
+	else
+		count_chunk_piece(own, piece, fresh);
+}
+
+static uint64_t bytes_on(const struct group *group, unsigned index, uint64_t from, size_t len)
+{
+	if (likely(!((from | len) & (group->strips.page_bytes - 1))))
+		return (len >> group->strips.page_shift) * fragment_holds(group, index);
+	return chunk_holds(group, index, from + len) - chunk_holds(group, index, from);
+}
+
+/* A fragment with no holder is counted on those that it is computed from, but not twice. */
+void traffic_count_strips(const struct traffic *traffic, unsigned node, const struct row *row,
+			  uint64_t from, size_t len)
+{
+	const struct group *group = row->group;
+	struct shard own = traffic_shard_of(traffic, node);
+	uint64_t live = indexes_of(row, row->set->live);
+	uint64_t wanted = indexes_holding(group, from, len);
+	unsigned left = group->data_members;
+	uint64_t computed = 0;
+	unsigned index;
+
+	for_each_bit (index, wanted & ~live)
+		computed = max64(computed, bytes_on(group, index, from, len));
+	for_each_bit (index, computed ? live : wanted) {
+		shard_count(own, chunk_holder(row, index), READS,
+			    max64(computed, bytes_on(group, index, from, len)));
+		if (!--left)
+			break;
+	}
 }
 
 void traffic_count_spot(const struct traffic *traffic, const struct group *group, unsigned node,

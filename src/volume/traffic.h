@@ -6,7 +6,7 @@
 #ifndef VOLUME_TRAFFIC_H
 #define VOLUME_TRAFFIC_H
 
-#include "group/group.h"
+#include "group/parity_row.h"
 
 /* Threads beyond this many at once share one more shard, with atomic additions. */
 #define OWN_SHARDS 512
@@ -101,6 +101,10 @@ static inline void traffic_count_piece(const struct traffic *traffic, unsigned n
 /* Counts a read at a spot; if its holder is gone, on the members that it is computed from. */
 void traffic_count_spot(const struct traffic *traffic, const struct group *group, unsigned node,
 			struct spot spot);
+
+/* Counts a strip_load(). */
+void traffic_count_strips(const struct traffic *traffic, unsigned node, const struct row *row,
+			  uint64_t from, size_t len);
 
 struct pmraid_traffic traffic_sum(const struct traffic *traffic, unsigned slot,
 				  enum direction direction);

@@ -105,7 +105,7 @@ static uint64_t twin_row(const struct pmraid *vol, uint64_t after, bool alike)
 	while (cell_of(row) != cell_of(0) ||
 	       (group->parities && (row % group->width == 0) != alike))
 		row++;
-	return volume_offset(vol, group, row * row_bytes(group));
+	return volume_offset(vol, group, row * group->row_bytes);
 }
 
 /* Where there are no parity rows, the first "row" ends where a region or a zone does. */
@@ -115,11 +115,11 @@ static void choose_windows(struct world *world, const struct pmraid *vol)
 	struct windows *windows = &world->windows;
 
 	world->chunk = world->layout.chunk_bytes ? world->layout.chunk_bytes : BLOCK_BYTES;
-	world->row = group->parities ? row_bytes(group) : 2 * world->chunk;
+	world->row = group->parities ? group->row_bytes : 2 * world->chunk;
 	if (vol->geometry->zone_count > 1)
 		windows->offset[0] = vol->geometry->zones[0].end - world->row;
 	else if (!world->layout.chunk_bytes)
-		windows->offset[0] = row_bytes(group) - world->row;
+		windows->offset[0] = group->row_bytes - world->row;
 	if (group->data_bytes == SMALL_DATA_BYTES) {
 		windows->offset[1] =
 			bit(group->row_shift) == BLOCK_BYTES && group->width == 3

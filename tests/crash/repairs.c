@@ -97,7 +97,7 @@ void compare_windows(struct life *life)
 		bool proved;
 
 		/* A parity row is checked whole at its first data chunk. */
-		if (place.offset % row_bytes(place.group) < bit(place.group->row_shift) &&
+		if (place.offset % place.group->row_bytes < bit(place.group->row_shift) &&
 		    block_check(place.group, set, spot.span.offset, &proved))
 			world_fail(life->world,
 				   "after %u crashes, the members disagree at offset %" PRIu64,

@@ -61,7 +61,9 @@ void seal_cell(const struct record_key *key, char cell[CELL_BYTES])
 	size_t payload_bytes = get32(cell + 12);
 
 	if (payload_bytes <= CELL_BYTES - RECORD_HEADER_BYTES)
-		put64(cell, record_check(key, cell, cell + RECORD_HEADER_BYTES, payload_bytes));
+		put64(cell,
+		      record_check(key, cell,
+				   payload_hash(key, cell + RECORD_HEADER_BYTES, payload_bytes)));
 }
 
 void seal_lane(const struct record_key *key, char lane[LANE_BYTES])

@@ -241,8 +241,8 @@ static void a_write_finishes_the_repair_whose_cell_it_needs(void **state)
 
 	while (cell_of(row) != cell_of(0))
 		row++;
-	model_write(fix, row_bytes(fix->vol->geometry->groups),
-		    row * row_bytes(fix->vol->geometry->groups), 0);
+	model_write(fix, fix->vol->geometry->groups->row_bytes,
+		    row * fix->vol->geometry->groups->row_bytes, 0);
 	close_as_if_killed(fix);
 	fixture_open(fix, 0);
 	model_check(fix, FILLED_BYTES, 0);

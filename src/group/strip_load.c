@@ -1,0 +1,65 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+/* Gathering pages from their fragments. */
+#include "group/span.h"
+#include "group/strip.h"
+
+/* The members take turns, so that all their page walks and cache misses overlap. */
+void strip_prefetch_load(const struct row *row, uint64_t number, uint64_t from, size_t len)
+{
+	const struct group *group = row->group;
+	uint64_t wanted = indexes_holding(group, from, len);
+	uint64_t live = indexes_of(row, row->set->live);
+	struct fragment first = fragment_at(group, number, from);
+	uint64_t offset = first.span.offset;
+	const char *starts[MAX_SLOTS];
+	unsigned count = 0;
+	unsigned index;
+
+	if (len > first.span.len) {
+		offset = strip_offset(group, number, from);
+		len = group->strips.fragment_bytes;
+	}
+	if (unlikely(wanted & ~live))
+		wanted = live;
+	for_each_bit (index, wanted)
+		starts[count++] = chunk_at(row, index, offset);
+	for (size_t at = 0; at < min64(len, KIB); at += LINE_BYTES)
+		for (unsigned i = 0; i < count; i++)
+			prefetch_line(starts[i] + at);
+}
+
+void strip_load(const struct row *row, uint64_t number, uint64_t from, size_t len, char *out)
+{
+	const struct group *group = row->group;
+	const struct strips *strips = &group->strips;
+	struct fragment fragment = fragment_at(group, number, from);
+	uint64_t strip = strip_offset(group, number, from);
+	uint64_t loaded = 0;
+
+	for (size_t done = 0; done < len;) {
+		unsigned position = position_of(row, fragment.index);
+		struct member *member = row->set->holder[position];
+		struct span span = { fragment.span.offset, min64(fragment.span.len, len - done) };
+		const char *media;
+
+		if (unlikely(!member)) {
+			group->ops->compute(group, row->set, row->set->live, position, span,
+					    out + done);
+		} else if (media = data_at(group, member, span.offset),
+			   len - done > strips->page_bytes) {
+			group->key.kernel->load_ahead(out + done, media, span.len,
+						      media + strips->fragment_bytes, span.len);
+		} else {
+			group->key.kernel->load(out + done, media, span.len);
+		}
+		loaded |= bit(position);
+		done += span.len;
+		fragment.index++;
+		if (!((from + done) & (strips->page_bytes - 1))) {
+			fragment.index = 0;
+			strip += strips->fragment_bytes;
+		}
+		fragment.span = (struct span){ strip, fragment_holds(group, fragment.index) };
+	}
+	check_tripwires(row->set, loaded);
+}

@@ -1,0 +1,85 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+/*
+ * The fragments are loaded under one guard. That takes no lock unless one of them has to be
+ * computed. Whatever has a fault or a lost range near it goes to read_range(), fragment by
+ * fragment.
+ */
+#include "io/read_strips.h"
+
+#include "group/strip.h"
+#include "io/read_run.h"
+
+/* The part of an extent that is read at once. */
+struct gathering {
+	struct row row;
+	uint64_t number; /* of the row */
+	uint64_t from;	 /* in the row */
+	size_t len;
+	char *dst;
+};
+
+static void gather(void *arg)
+{
+	const struct gathering *part = arg;
+
+	strip_load(&part->row, part->number, part->from, part->len, part->dst);
+}
+
+/* Return: false if the part has to be read by read_range(). */
+static inline bool read_part(struct pmraid *vol, struct group *group, struct gathering *part,
+			     uint64_t offset)
+{
+	uint64_t fault_seq = fault_seq_read(&group->fault_seq);
+	const struct member_set *set = group_members(group);
+	struct lock *lock = NULL;
+	struct fault fault;
+	bool loaded;
+
+	part->row = row_at(group, set, part->number);
+	if (unlikely(has_faults(fault_seq) || lost_is_near(vol, offset, part->len)))
+		return false;
+	strip_prefetch_load(&part->row, part->number, part->from, part->len);
+	if (unlikely(indexes_holding(group, part->from, part->len) &
+		     ~indexes_of(&part->row, set->live))) {
+		/* A salvage has not replayed the logs, so it cannot believe parity. */
+		if (!is_enough(group, set->live) || vol->published.unrecovered)
+			return false;
+		lock = row_lock(group, part->number);
+		lock_take(lock);
+	}
+	traffic_count_strips(&vol->traffic, topology_here(&vol->topology), &part->row, part->from,
+			     part->len);
+	/* A member may have left, so a fault is noted only when it recurs. */
+	loaded = guard_run(set->all, set->count, gather, part, &fault);
+	order_loads();
+	loaded &= fault_seq_read(&group->fault_seq) == fault_seq;
+	if (unlikely(lock))
+		lock_drop(lock);
+	return loaded;
+}
+
+int read_strips(struct pmraid *vol, char *dst, size_t len, uint64_t offset)
+{
+	do {
+		struct place place = volume_place(vol, offset);
+		struct group *group = place.group;
+		struct gathering part;
+
+		part.number = row_of(group, place.offset);
+		part.from = place.offset - part.number * group->row_bytes;
+		/* No more than the largest page, which bounds how long the lock may be held. */
+		part.len = clip_to_unit(part.from, min64(len, group->row_bytes - part.from),
+					MAX_PAGE_BYTES);
+		part.dst = dst;
+		if (unlikely(!read_part(vol, group, &part, offset))) {
+			int rc = read_range(vol, dst, part.len, offset);
+
+			if (rc)
+				return rc;
+		}
+		dst += part.len;
+		offset += part.len;
+		len -= part.len;
+	} while (len);
+	return 0;
+}
