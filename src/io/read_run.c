@@ -20,8 +20,8 @@ static int read_locked(struct pmraid *vol, char *dst, size_t len, uint64_t offse
 	lock_take(lock);
 	set = group_members(group);
 	spot = group_spot(group, set, node, place.offset);
-	spot.span.len =
-		clip_to_unit(spot.span.offset, min64(place.len, len), most_locked_bytes(group));
+	len = min64(len, min64(place.len, spot.span.len));
+	spot.span.len = clip_to_unit(spot.span.offset, len, most_locked_bytes(group));
 	*done = span_fetch(group, set, spot.position,
 			   vol->published.unrecovered ? ~bit(spot.position) : 0, spot.span, dst);
 	traffic_count_spot(&vol->traffic, group, node, spot);
