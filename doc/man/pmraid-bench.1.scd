@@ -49,6 +49,10 @@ options, the other modes take only *--level*.
 *--members* _N_
 	How many members each volume has, when none are named.
 
+*--page-size* _SIZE_
+	Use page strips, as for *pmraid-create*(1). The levels are then 4, 5 and 6 by
+	default. Parity is scrubbed after each case that writes.
+
 ## Other modes
 
 *--targets*
@@ -63,6 +67,15 @@ options, the other modes take only *--level*.
 	A batch is 16 requests at distinct offsets, which a peer gets one by one.
 	The adjacent records are one batch, from buffers that are not adjacent,
 	against *one write* of the same bytes to a second volume.
+
+	The cases named *strips* are on page strips, with 4 KiB pages and 4 data
+	members unless they say otherwise. ISA-L keeps md's layout. With named
+	members, 8+2 is left out unless there are ten.
+
+	A degraded read times only requests that need parity. In md's layout those
+	are the fifth that lie on the lost member. With page strips they are the
+	four fifths of the pages that have a fragment there: the pages that have
+	lost only their parity are left out. Raw reads the same offsets.
 
 *--scale*
 	What changes with ten times the size, 12 members and 64 threads.
@@ -91,7 +104,8 @@ options, the other modes take only *--level*.
 
 *--sqlite*
 	SQLite's commits through the pmraid VFS, beside its default one. The levels
-	are then 0, 1 and 5 by default, and the working set 64M.
+	are then 0, 1 and 5 by default, and the working set 64M. A level with parity
+	is timed in md's layout, and again with page strips of 4 KiB.
 
 *--remote*
 	Writes to a level 1 volume of a local member and a remote one, beside bare
@@ -127,8 +141,9 @@ options, the other modes take only *--level*.
 	a turn in each round. The further ratio is this build's speed over that
 	one's, also in a case about the gain from more threads. A build that lacks
 	*pmraid_readv*(3) or *PMRAID_WRITE_ATOMIC_EACH* makes single reads or single
-	atomic writes instead. A copy of this build shows how much of a difference
-	is noise. Not with named members, *--recovery*, *--sqlite* or *--remote*.
+	atomic writes instead, and one that lacks page strips uses md's layout. A copy
+	of this build shows how much of a difference is noise. Not with named members,
+	*--recovery*, *--sqlite* or *--remote*.
 
 *--quick*
 	Changes the defaults to 3 rounds, 1 process and, except with *--targets* or
@@ -162,6 +177,7 @@ those are of the processes' medians.
 	*p50_ns* and *p999_ns*. A case with a *target* says whether it was *met*.
 	A case of batches has *batch*, the requests in a call, or *records*, the
 	extents in a request. Its latencies are those of whole calls.
+	A case on page strips has *page_bytes*.
 
 	With *--baseline*, each also has the object *baseline*, and *baseline_ratio*.
 

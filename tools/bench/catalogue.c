@@ -95,6 +95,51 @@ static const struct target gain_targets[] = {
 	  &subject_raw, 0.9 },
 };
 
+#define PAGE (4 * KIB)
+#define ATOMIC(...) WRITES(__VA_ARGS__, .flags = PMRAID_WRITE_ATOMIC)
+#define FRESH(...) WRITES(__VA_ARGS__, .flags = PMRAID_WRITE_FRESH)
+
+static const struct strips_target {
+	uint64_t page_bytes;
+	unsigned members; /* 0: as is usual for the level */
+	struct target target;
+} strips_targets[] = {
+	{ PAGE, 0, { LEVEL(5), "plain page", WRITES(PAGE), &subject_raw, 0.35 } },
+	{ PAGE, 0, { LEVEL(5), "plain page", WRITES(PAGE), &subject_isal, 1 } },
+	{ PAGE, 0, { LEVEL(5), "atomic page", ATOMIC(PAGE), &subject_raw, 0.35 } },
+	{ PAGE, 0, { LEVEL(5), "atomic page", ATOMIC(PAGE), &subject_isal, 1 } },
+	{ PAGE, 0, { LEVEL(5), "fresh page", FRESH(PAGE), &subject_raw, 0.45 } },
+	{ PAGE,
+	  0,
+	  { LEVEL(5), "batch of fresh pages", FRESH(PAGE, .batch = BATCH), &subject_raw, 0.52 } },
+	{ PAGE,
+	  0,
+	  { LEVEL(5), "batch of pages, each atomic",
+	    WRITES(PAGE, .batch = BATCH, .flags = PMRAID_WRITE_ATOMIC_EACH), &subject_raw, 0 } },
+	{ PAGE, 0, { LEVEL(5), "256 B write", WRITES(256), &subject_raw, 0 } },
+	{ PAGE, 0, { LEVEL(5), "page read", READS(PAGE), &subject_raw, 0.88 } },
+	{ PAGE,
+	  0,
+	  { LEVEL(5), "batch of page reads", READS(PAGE, .batch = BATCH), &subject_raw, 0 } },
+	{ PAGE,
+	  0,
+	  { LEVEL(5),
+	    "degraded page read",
+	    { .operation = OPERATION_DEGRADED_READ, .request_bytes = PAGE },
+	    &subject_raw,
+	    0.7 } },
+	{ PAGE, 0, { LEVEL(6), "atomic page", ATOMIC(PAGE), &subject_raw, 0.27 } },
+
+	{ 8 * KIB, 0, { LEVEL(5), "atomic 8 KiB page", ATOMIC(8 * KIB), &subject_raw, 0 } },
+	{ 8 * KIB, 0, { LEVEL(5), "8 KiB page read", READS(8 * KIB), &subject_raw, 0 } },
+	{ 16 * KIB, 0, { LEVEL(5), "atomic 16 KiB page", ATOMIC(16 * KIB), &subject_raw, 0 } },
+	{ 16 * KIB, 0, { LEVEL(5), "16 KiB page read", READS(16 * KIB), &subject_raw, 0 } },
+	{ PAGE, 4, { LEVEL(5), "3+1, atomic page", ATOMIC(PAGE), &subject_raw, 0 } },
+	{ PAGE, 4, { LEVEL(5), "3+1, page read", READS(PAGE), &subject_raw, 0 } },
+	{ PAGE, 10, { LEVEL(6), "8+2, atomic page", ATOMIC(PAGE), &subject_raw, 0 } },
+	{ PAGE, 10, { LEVEL(6), "8+2, page read", READS(PAGE), &subject_raw, 0 } },
+};
+
 /* Short rounds, so that both sides meet the same load on the scheduler. */
 #define REMOTE_ROUND_REQUESTS 2048
 
@@ -128,8 +173,8 @@ static void add(struct listing *listing, struct trial trial, const char *name)
 	struct trials *trials = &listing->trials;
 	char full[2 * sizeof(trial.name)];
 
-	(void)snprintf(trial.name, sizeof(trial.name), "level %s, %s",
-		       level_name(trial.layout.level), name);
+	(void)snprintf(trial.name, sizeof(trial.name), "level %s%s, %s",
+		       level_name(trial.layout.level), layout_suffix(&trial.layout), name);
 	(void)snprintf(full, sizeof(full), "%s against %s", trial.name, trial.peer->name);
 	if (!(listing->benchmark->levels & LEVEL_BIT(trial.layout.level)) ||
 	    (only && !strcasestr(full, only)))
@@ -154,8 +199,10 @@ static unsigned turns_for(const struct trial *trial)
 	return MAX_TURNS / 2;
 }
 
+/* @trial brings the page size of the volumes, and their member count unless that is the usual. */
 static void add_target(struct listing *listing, struct trial trial, const struct target *target)
 {
+	const struct layout asked = trial.layout;
 	size_t requests = ROUND_BYTES / target->workload.request_bytes;
 
 	if (requests > MOST_ROUND_REQUESTS)
@@ -167,11 +214,22 @@ static void add_target(struct listing *listing, struct trial trial, const struct
 	trial.peer = target->peer;
 	trial.target = target->ratio;
 	for (unsigned i = 0; i < LAYOUT_COUNT; i++) {
-		trial.layout = layouts[i];
+		trial.layout = layout_of(layouts[i].level, asked.members);
+		trial.layout.page_bytes = asked.page_bytes;
 		trial.turns = turns_for(&trial);
 		if (target->levels & LEVEL_BIT(layouts[i].level))
 			add(listing, trial, target->name);
 	}
+}
+
+/* Named members need only be enough for the usual volumes, so a wider one is then left out. */
+static void add_strips(struct listing *listing, struct trial trial, const struct strips_target *c)
+{
+	unsigned named = listing->benchmark->named.count;
+
+	trial.layout = (struct layout){ .members = c->members, .page_bytes = c->page_bytes };
+	if (!named || named >= c->members)
+		add_target(listing, trial, &c->target);
 }
 
 /* Takes the next digit of @index, in the base of the number of choices. */
@@ -312,6 +370,8 @@ struct trials catalogue_list(const struct benchmark *benchmark, uint64_t working
 	if (benchmark->mode == MODE_TARGETS) {
 		for (size_t i = 0; i < ARRAY_SIZE(targets); i++)
 			add_target(&listing, trial, &targets[i]);
+		for (size_t i = 0; i < ARRAY_SIZE(strips_targets); i++)
+			add_strips(&listing, trial, &strips_targets[i]);
 		trial.base_threads = 1;
 		trial.threads = 2;
 		for (size_t i = 0; i < ARRAY_SIZE(gain_targets); i++)
@@ -320,6 +380,7 @@ struct trials catalogue_list(const struct benchmark *benchmark, uint64_t working
 	}
 	for (unsigned i = 0; i < LAYOUT_COUNT; i++) {
 		trial.layout = layout_of(layouts[i].level, benchmark->members);
+		trial.layout.page_bytes = benchmark->page_bytes;
 		if (benchmark->mode == MODE_SCALE)
 			add_scale(&listing, trial);
 		else if (benchmark->mode == MODE_LATENCY)

@@ -159,3 +159,16 @@ bool parse_members(const char *option, const char *text, void *target)
 {
 	return parse_count(option, text, PMRAID_MAX_MEMBERS, target);
 }
+
+bool parse_page_bytes(const char *option, const char *text, void *target)
+{
+	const uint64_t *bytes = target;
+
+	if (!parse_size(option, text, target))
+		return false;
+	if (*bytes >= 512 && *bytes <= 64 * KIB && !(*bytes & (*bytes - 1)))
+		return true;
+	complain("--%s: '%s' is not a power of two from 512 to 64K; give a size such as 4K", option,
+		 text);
+	return false;
+}

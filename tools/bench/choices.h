@@ -18,4 +18,7 @@ bool parse_rounds(const char *option, const char *text, void *target);
 bool parse_processes(const char *option, const char *text, void *target);
 bool parse_members(const char *option, const char *text, void *target);
 
+/* This fills a uint64_t. */
+bool parse_page_bytes(const char *option, const char *text, void *target);
+
 #endif

@@ -11,6 +11,7 @@
 #include "scratch.h"
 
 #define DEFAULT_DATABASE_BYTES (64 * MIB)
+#define SQLITE_PAGE_BYTES (4 * KIB)
 /* Far more than one atomic batch takes. */
 #define LARGE_ROWS 1024
 #define MAX_ROWS_A_ROUND 8192
@@ -108,7 +109,7 @@ static int run_in(struct run *run, const char *dir, const struct layout *layout,
 	for (size_t i = 0; i < sizeof(rows) / sizeof(rows[0]) && !err; i++) {
 		struct commit_result *result = &results->list[results->count++];
 
-		*result = (struct commit_result){ .layout = layout, .rows = rows[i] };
+		*result = (struct commit_result){ .layout = *layout, .rows = rows[i] };
 		err = run_case(run, stores, result);
 	}
 	for (unsigned store = 0; store < STORE_COUNT; store++)
@@ -142,6 +143,22 @@ static int check_space(const struct run *run, const struct layout *layout)
 	return -1;
 }
 
+/* Return: how many there are. */
+static unsigned list_volumes(unsigned levels, struct layout volumes[COMMIT_VOLUMES])
+{
+	unsigned count = 0;
+
+	for (const struct layout *l = layouts; l < layouts + LAYOUT_COUNT; l++) {
+		if (levels & LEVEL_BIT(l->level))
+			volumes[count++] = *l;
+		if (levels & LEVEL_BIT(l->level) & PARITY_LEVELS) {
+			volumes[count] = *l;
+			volumes[count++].page_bytes = SQLITE_PAGE_BYTES;
+		}
+	}
+	return count;
+}
+
 int commits_run(const struct benchmark *benchmark)
 {
 	const struct reporter *reporter = benchmark->json ? &reporter_json : &reporter_table;
@@ -150,14 +167,16 @@ int commits_run(const struct benchmark *benchmark)
 			   .working_set_bytes =
 				   bytes ? bytes / MIB * MIB : DEFAULT_DATABASE_BYTES };
 	struct commit_results results = { .sqlite_version = sqlite3_libversion() };
+	struct layout volumes[COMMIT_VOLUMES];
+	unsigned count = list_volumes(benchmark->levels, volumes);
 
 	if (machine_probe(&run.machine, benchmark->dir) || database_load_module())
 		return -1;
-	for (const struct layout *l = layouts; l < layouts + LAYOUT_COUNT; l++)
-		if (benchmark->levels & LEVEL_BIT(l->level) && check_space(&run, l))
+	for (unsigned i = 0; i < count; i++)
+		if (check_space(&run, &volumes[i]))
 			return -1;
-	for (const struct layout *l = layouts; l < layouts + LAYOUT_COUNT; l++)
-		if (benchmark->levels & LEVEL_BIT(l->level) && run_level(&run, l, &results))
+	for (unsigned i = 0; i < count; i++)
+		if (run_level(&run, &volumes[i], &results))
 			return -1;
 	reporter->commits(&run, &results);
 	return report_flush() ? 0 : -1;

@@ -21,7 +21,7 @@ struct commit_paths {
 };
 
 struct commit_result {
-	const struct layout *layout;
+	struct layout layout;
 	unsigned rows;	  /* changed by each transaction */
 	unsigned commits; /* in a round */
 	struct summary commits_per_second[STORE_COUNT];
@@ -30,9 +30,12 @@ struct commit_result {
 	uint64_t checked_rows; /* read back and compared, in each store */
 };
 
+/* Each level, and page strips on the three with parity. */
+#define COMMIT_VOLUMES (LAYOUT_COUNT + 3)
+
 struct commit_results {
 	const char *sqlite_version;
-	struct commit_result list[2 * LAYOUT_COUNT];
+	struct commit_result list[2 * COMMIT_VOLUMES];
 	unsigned count;
 };
 

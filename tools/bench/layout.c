@@ -34,3 +34,29 @@ struct layout layout_of(enum pmraid_level level, unsigned members)
 	layout.data_members = members > redundant ? members - redundant : 1;
 	return layout;
 }
+
+uint64_t layout_share_bytes(const struct layout *layout, uint64_t volume_bytes)
+{
+	uint64_t line_of_each = 64 * (uint64_t)layout->data_members;
+	uint64_t fragment_bytes, row_bytes;
+
+	if (!layout->page_bytes)
+		return volume_bytes / layout->data_members;
+	fragment_bytes = (layout->page_bytes + line_of_each - 1) / line_of_each * 64;
+	row_bytes = layout->chunk_bytes / fragment_bytes * layout->page_bytes;
+	return volume_bytes / (row_bytes - row_bytes % (4 * KIB)) * layout->chunk_bytes;
+}
+
+unsigned layout_first_slot(const struct layout *layout, uint64_t offset)
+{
+	struct place place = layout_place(layout, offset);
+
+	return layout->page_bytes ? (place.parity_slot + 1) % layout->members : place.slot;
+}
+
+bool layout_is_lost(const struct layout *layout, uint64_t offset)
+{
+	struct place place = layout_place(layout, offset);
+
+	return layout->page_bytes ? place.parity_slot != LOST_SLOT : place.slot == LOST_SLOT;
+}

@@ -79,15 +79,17 @@ static int run_remote(void)
 static const char *find_conflict(size_t named)
 {
 	bool sweeps = asked.sizes.count || asked.patterns.count || asked.operations.count ||
-		      asked.threads.count || asked.flags.count || asked.members;
+		      asked.threads.count || asked.flags.count || asked.members || asked.page_bytes;
 
 	if (targets + scale + latency + recovery + sqlite + remote > 1)
 		return "give only one of --targets, --scale, --latency, --recovery, --sqlite and "
 		       "--remote";
 	if (sweeps && (targets || scale || latency || recovery || sqlite || remote))
 		return "--targets, --scale, --latency, --recovery, --sqlite and --remote have "
-		       "cases of their own; leave out --size, --pattern, --op, --threads, --flags "
-		       "and --members";
+		       "cases of their own; leave out --size, --pattern, --op, --threads, --flags, "
+		       "--members and --page-size";
+	if (asked.page_bytes && asked.levels & ~PARITY_LEVELS)
+		return "page strips need parity; with --page-size, give --level 4, 5 or 6";
 	if (named && (scale || recovery || sqlite || remote))
 		return "--scale, --recovery, --sqlite and --remote make their own members; give "
 		       "--dir instead";
@@ -186,7 +188,7 @@ static int run_command(const char *const operands[], size_t count)
 		return run_remote();
 
 	if (!asked.levels)
-		asked.levels = ~0U;
+		asked.levels = asked.page_bytes ? PARITY_LEVELS : ~0U;
 	if (targets || scale)
 		asked.mode = targets ? MODE_TARGETS : MODE_SCALE;
 	if (latency)
@@ -214,6 +216,8 @@ static const struct cli_option options[] = {
 	VALUE_OPTION("flags", "LIST", parse_flags, &asked.flags,
 		     "of writes: default, fresh or atomic"),
 	VALUE_OPTION("members", "N", parse_members, &asked.members, "of each volume"),
+	SIZE_OPTION("page-size", parse_page_bytes, &asked.page_bytes,
+		    "use page strips, on levels 4, 5 and 6"),
 	SWITCH_OPTION("targets", &targets, "run the project's targets against their peers"),
 	SWITCH_OPTION("scale", &scale, "ten times the size, 12 members, 64 threads, large batches"),
 	SWITCH_OPTION("latency", &latency, "of one writer, alone and beside another thread"),
@@ -256,7 +260,8 @@ static const struct command bench_command = {
 		"transaction for atomic writes), libpmemblk, and level 5 made of ISA-L and\n"
 		"libpmem2 with the write hole open. A batch is 16 requests, which a peer gets\n"
 		"one by one. The working set is at least 512M by default, and each figure is the\n"
-		"median of 5 fresh processes. A missed target does not fail the run.\n"
+		"median of 5 fresh processes. A missed target does not fail the run. The cases\n"
+		"named \"strips\" are on page strips, with 4 KiB pages unless they say otherwise.\n"
 		"\n"
 		"With --baseline, another build of the library takes a turn in each round too.\n"
 		"\n"
@@ -271,7 +276,8 @@ static const struct command bench_command = {
 		"\n"
 		"With --sqlite, transactions of 1 and of 1,024 random rows are committed through\n"
 		"the pmraid VFS on levels 0, 1 and 5, beside SQLite's default VFS in --dir with\n"
-		"its rollback journal and with WAL. The working set is 64M by default.\n"
+		"its rollback journal and with WAL. Parity is timed in md's layout and with page\n"
+		"strips. The working set is 64M by default.\n"
 		"\n"
 		"With --remote, it starts nbdkit on files in --dir, and times writes to a mirror\n"
 		"of a local member and an export, beside libnbd's FUA writes to another export.\n"
@@ -283,6 +289,7 @@ static const struct command bench_command = {
 		"  pmraid-bench --targets --only 'level 5'\n"
 		"  pmraid-bench --targets --only batch --baseline ../old/build/src/libpmraid.so\n"
 		"  pmraid-bench --level 1,5 --size 64,4K,1M --op write --threads 1,2\n"
+		"  pmraid-bench --level 5 --page-size 8K --size 8K --flags default,fresh\n"
 		"  pmraid-bench --level 1 --dir /mnt/pmem0 /dev/dax1.0 /dev/dax2.0\n"
 		"  pmraid-bench --recovery --volume-size 2G\n"
 		"  pmraid-bench --sqlite --dir /mnt/pmem0\n"

@@ -61,6 +61,8 @@ static struct json_object *trial_json(const struct run *run, const struct trial 
 	report_add(object, "ratio", summary_json(&trial->ratio));
 	report_add_string(object, "level", level_name(trial->layout.level));
 	report_add_number(object, "members", trial->layout.members);
+	if (trial->layout.page_bytes)
+		report_add_number(object, "page_bytes", trial->layout.page_bytes);
 	report_add_string(object, "operation", operation_name(workload->operation));
 	report_add_string(object, "pattern", workload->sequential ? "sequential" : "random");
 	report_add_string(object, "flags", flags_name(workload->flags));
@@ -185,8 +187,10 @@ static struct json_object *commit_json(const struct commit_result *result)
 	static const char *const names[STORE_COUNT] = { "pmraid", "journal", "wal" };
 	struct json_object *object = report_object();
 
-	report_add_string(object, "level", level_name(result->layout->level));
-	report_add_number(object, "members", result->layout->members);
+	report_add_string(object, "level", level_name(result->layout.level));
+	report_add_number(object, "members", result->layout.members);
+	if (result->layout.page_bytes)
+		report_add_number(object, "page_bytes", result->layout.page_bytes);
 	report_add_number(object, "rows_per_commit", result->rows);
 	report_add_number(object, "commits_per_round", result->commits);
 	report_add_number(object, "atomic_commits", result->paths.atomic);

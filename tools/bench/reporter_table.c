@@ -238,9 +238,11 @@ static void print_commits(const struct commit_result *result, enum store peer, c
 {
 	const struct commit_paths *paths = &result->paths;
 	const char *path = paths->atomic ? "atomic" : "journal";
+	char level[16];
 
-	printf("%-6s %5u %-8s %-8s %10.0f %10.0f %6.2f %5.0f%%\n",
-	       level_name(result->layout->level), result->rows,
+	(void)snprintf(level, sizeof(level), "%s%s", level_name(result->layout.level),
+		       layout_suffix(&result->layout));
+	printf("%-8s %5u %-8s %-8s %10.0f %10.0f %6.2f %5.0f%%\n", level, result->rows,
 	       paths->atomic && paths->journal ? "both" : path, name,
 	       result->commits_per_second[STORE_PMRAID].median,
 	       result->commits_per_second[peer].median, result->ratios[peer].median,
@@ -254,7 +256,7 @@ static void table_commits(const struct run *run, const struct commit_results *re
 	report_field("Working set", "%s on each side, in rows of %d random bytes",
 		     size_short(run->working_set_bytes).text, ROW_BYTES);
 	report_field("Rounds", "%u", run->rounds);
-	printf("\n%-6s %5s %-8s %-8s %10s %10s %6s %6s\n", "level", "rows", "commit", "against",
+	printf("\n%-8s %5s %-8s %-8s %10s %10s %6s %6s\n", "level", "rows", "commit", "against",
 	       "pmraid /s", "peer /s", "ratio", "spread");
 	for (unsigned i = 0; i < results->count; i++) {
 		print_commits(&results->list[i], STORE_JOURNAL, "journal");

@@ -199,6 +199,15 @@ static int check_sides(const struct contest *contest, const struct plan *plan)
 	return 0;
 }
 
+/* Reading back shows nothing of parity, and no other case would scrub a volume of page strips. */
+static int check_strips(const struct contest *contest)
+{
+	const struct subject *ours = &contest->sides[SIDE_OURS];
+	uint64_t bytes;
+
+	return contest->trial->layout.page_bytes ? ours->ops->scrub(ours->state, &bytes) : 0;
+}
+
 static bool has_writes(const struct workload *workload)
 {
 	return workload->operation == OPERATION_WRITE || workload->operation == OPERATION_MIXED;
@@ -220,7 +229,7 @@ static int time_all(const struct contest *contest)
 		workload.round_requests = trial->clocked_requests;
 	plan_start(&plan, &workload, trial->working_set_bytes);
 	err = time_requests(contest, &plan) ||
-	      (has_writes(&workload) && check_sides(contest, &plan));
+	      (has_writes(&workload) && (check_sides(contest, &plan) || check_strips(contest)));
 	plan_free(&plan);
 	return err;
 }
@@ -240,10 +249,11 @@ static int time_without_writes(const struct contest *contest)
 	plan_shuffle(&known);
 	for (const struct subject *s = contest->sides; s < end && !err; s++)
 		err = pass_run(&(struct pass){ .threads = 1 }, s, &known) ||
-		      (degraded && s->ops->degrade(s->state));
+		      (degraded && s->ops->degrade && s->ops->degrade(s->state));
 	err = err || time_all(contest) || check_sides(contest, &known);
 	for (const struct subject *s = contest->sides; s < end && degraded && !err; s++)
-		err = s->ops->replace(s->state) || s->ops->rebuild(s->state, &bytes);
+		if (s->ops->degrade)
+			err = s->ops->replace(s->state) || s->ops->rebuild(s->state, &bytes);
 	plan_free(&known);
 	return err;
 }

@@ -44,7 +44,7 @@ struct subject_ops {
 	/* Without these two, a subject is given the requests of a batch one by one. */
 	int (*readv)(void *state, const struct pmraid_read_iov *iov, size_t count);
 	int (*writev)(void *state, const struct pmraid_iov *iov, size_t count, unsigned flags);
-	/* Only level 5 needs these four. The first goes on without LOST_SLOT. */
+	/* Only parity has these four. The first goes on without LOST_SLOT. */
 	int (*degrade)(void *state);
 	/* Puts a member that holds nothing of use in LOST_SLOT. Not timed. */
 	int (*replace)(void *state);

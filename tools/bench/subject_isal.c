@@ -27,7 +27,7 @@ struct array {
 	bool degraded;
 };
 
-static const struct layout shape = { PMRAID_LEVEL_5, MEMBERS, MEMBERS - 1, CHUNK_BYTES };
+static const struct layout shape = { PMRAID_LEVEL_5, MEMBERS, MEMBERS - 1, CHUNK_BYTES, 0 };
 
 static uint64_t array_footprint_bytes(const struct subject_setup *setup)
 {

@@ -17,6 +17,7 @@ struct volume {
 	struct pmraid *vol;
 	struct library calls;
 	struct subject_setup setup;
+	struct layout layout; /* the setup's, unless the build lacks page strips */
 	bool lacks_atomic_each;
 };
 
@@ -34,7 +35,7 @@ static int checked_on(const struct volume *volume, int err)
 /* A member's share of the working set, with room for metadata and for rounding to chunks. */
 static uint64_t member_bytes(const struct subject_setup *setup)
 {
-	uint64_t share = setup->working_set_bytes / setup->layout->data_members;
+	uint64_t share = layout_share_bytes(setup->layout, setup->working_set_bytes);
 	uint64_t bytes = (share + share / 256 + 18 * MIB) / (2 * MIB) * (2 * MIB);
 
 	return bytes > LEAST_MEMBER_BYTES ? bytes : LEAST_MEMBER_BYTES;
@@ -83,16 +84,31 @@ static int check_named(const struct subject_setup *setup, struct pmraid_create_o
 	return checked(pmraid_close(vol)) ? -1 : err;
 }
 
+/* A build from before page strips refuses their option. */
+static bool lacks_strips(const struct library *calls, const struct members *files,
+			 struct pmraid_create_opts opts)
+{
+	struct pmraid *vol;
+	int err;
+
+	opts.flags = PMRAID_CREATE_DRY_RUN;
+	err = calls->create(&vol, files->list, files->count, &opts);
+	if (!err)
+		(void)calls->close(vol);
+	return err == -EINVAL;
+}
+
 static int volume_open(void **state, const char *dir, const struct subject_setup *setup)
 {
 	/* Without the service thread, a repair runs on the thread that times it. */
-	const struct pmraid_create_opts opts = {
+	struct pmraid_create_opts opts = {
 		.sz = sizeof(opts),
 		.flags = PMRAID_OPEN_PREFAULT | PMRAID_OPEN_NO_THREAD |
 			 (setup->named.force ? PMRAID_CREATE_FORCE : 0),
 		.level = setup->layout->level,
 		.chunk_bytes = setup->layout->chunk_bytes,
 		.member_bytes = member_bytes(setup),
+		.page_bytes = setup->layout->page_bytes,
 	};
 	const struct library *calls = setup->library ? setup->library : &library_linked;
 	static struct members files;
@@ -102,12 +118,16 @@ static int volume_open(void **state, const char *dir, const struct subject_setup
 	members_list(&files, dir, setup->layout->members);
 	if (setup->named.count && check_named(setup, opts))
 		return -1;
+	if (setup->library && opts.page_bytes && lacks_strips(calls, &files, opts))
+		opts.page_bytes = 0;
 	if (library_checked(
 		    calls, calls->create(&vol, setup->named.count ? setup->named.paths : files.list,
 					 files.count, &opts)))
 		return -1;
 	volume = must_have(malloc(sizeof(*volume)));
 	*volume = (struct volume){ .vol = vol, .calls = *calls, .setup = *setup };
+	volume->layout = *setup->layout;
+	volume->layout.page_bytes = opts.page_bytes;
 	if (setup->library)
 		volume->lacks_atomic_each =
 			calls->write(vol, "", 1, 0, PMRAID_WRITE_ATOMIC_EACH) == -EINVAL;
@@ -157,14 +177,14 @@ static int volume_writev(void *state, const struct pmraid_iov *iov, size_t count
 static int volume_degrade(void *state)
 {
 	const struct volume *volume = state;
-	const struct layout *layout = volume->setup.layout;
+	const struct layout *layout = &volume->layout;
 
 	for (uint64_t at = 0; at < volume->setup.working_set_bytes; at += layout->chunk_bytes) {
 		struct pmraid_extent extent = { .sz = sizeof(extent) };
 
 		if (checked_on(volume, volume->calls.locate(volume->vol, at, &extent)))
 			return -1;
-		if (extent.slot != layout_place(layout, at).slot) {
+		if (extent.slot != layout_first_slot(layout, at)) {
 			complain("the volume's layout is not the expected one; please report it");
 			return -1;
 		}

@@ -134,7 +134,7 @@ void plan_keep_lost(struct plan *plan, const struct layout *layout)
 	size_t kept = 0;
 
 	for (size_t i = 0; i < plan->count; i++)
-		if (layout_place(layout, plan->requests[i].offset).slot == LOST_SLOT)
+		if (layout_is_lost(layout, plan->requests[i].offset))
 			plan->requests[kept++] = plan->requests[i];
 	plan->count = kept;
 }

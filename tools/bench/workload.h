@@ -17,7 +17,7 @@ enum operation {
 	OPERATION_READ,
 	OPERATION_WRITE,
 	OPERATION_MIXED,	 /* half reads, half writes */
-	OPERATION_DEGRADED_READ, /* only of the chunks of LOST_SLOT */
+	OPERATION_DEGRADED_READ, /* only of chunks or pages with data on LOST_SLOT */
 	OPERATION_REBUILD,
 	OPERATION_SCRUB
 };
@@ -67,7 +67,7 @@ void plan_start(struct plan *plan, const struct workload *workload, uint64_t wor
 const unsigned char *plan_twin(const struct plan *plan, const unsigned char *data);
 /* Draws a new order and new data. */
 void plan_shuffle(struct plan *plan);
-/* Drops the requests for chunks that are not on LOST_SLOT, until the next shuffle. */
+/* Drops the requests that have no data on LOST_SLOT, until the next shuffle. */
 void plan_keep_lost(struct plan *plan, const struct layout *layout);
 void plan_free(struct plan *plan);
 
