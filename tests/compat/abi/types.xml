@@ -67,7 +67,7 @@
       <enumerator name='PMRAID_PLACE_PER_NODE' value='1'/>
       <enumerator name='PMRAID_PLACE_ACROSS_NODES' value='2'/>
     </enum-decl>
-    <class-decl name='pmraid_create_opts' size-in-bits='576' is-struct='yes' visibility='default' id='edf83f9e'>
+    <class-decl name='pmraid_create_opts' size-in-bits='640' is-struct='yes' visibility='default' id='edf83f9e'>
       <data-member access='public' layout-offset-in-bits='0'>
         <var-decl name='sz' type-id='b59d7dce' visibility='default'/>
       </data-member>
@@ -97,6 +97,9 @@
       </data-member>
       <data-member access='public' layout-offset-in-bits='512'>
         <var-decl name='timeout_ms' type-id='9c313c2d' visibility='default'/>
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='576'>
+        <var-decl name='page_bytes' type-id='9c313c2d' visibility='default'/>
       </data-member>
     </class-decl>
     <typedef-decl name='pmraid_progress_fn' type-id='7c5064e4' id='3b665d94'/>
@@ -208,7 +211,7 @@
       <enumerator name='PMRAID_PERSISTENCE_PAGE' value='3'/>
       <enumerator name='PMRAID_PERSISTENCE_REMOTE' value='4'/>
     </enum-decl>
-    <class-decl name='pmraid_examination' size-in-bits='34816' is-struct='yes' visibility='default' id='2236a9e0'>
+    <class-decl name='pmraid_examination' size-in-bits='34880' is-struct='yes' visibility='default' id='2236a9e0'>
       <data-member access='public' layout-offset-in-bits='0'>
         <var-decl name='sz' type-id='b59d7dce' visibility='default'/>
       </data-member>
@@ -278,6 +281,9 @@
       <data-member access='public' layout-offset-in-bits='2000'>
         <var-decl name='path' type-id='d16c6df4' visibility='default'/>
       </data-member>
+      <data-member access='public' layout-offset-in-bits='34816'>
+        <var-decl name='page_bytes' type-id='9c313c2d' visibility='default'/>
+      </data-member>
     </class-decl>
     <pointer-type-def type-id='2236a9e0' size-in-bits='64' id='9cb4cc16'/>
     <function-decl name='pmraid_examine' mangled-name='pmraid_examine' visibility='default' binding='global' size-in-bits='64' elf-symbol-id='pmraid_examine@@LIBPMRAID_0.1'>
@@ -298,7 +304,7 @@
       <enumerator name='PMRAID_STATE_FAILED' value='4'/>
     </enum-decl>
     <type-decl name='long int' size-in-bits='64' id='95e97e5f'/>
-    <class-decl name='pmraid_info' size-in-bits='2112' is-struct='yes' visibility='default' id='a2fa5073'>
+    <class-decl name='pmraid_info' size-in-bits='2176' is-struct='yes' visibility='default' id='a2fa5073'>
       <data-member access='public' layout-offset-in-bits='0'>
         <var-decl name='sz' type-id='b59d7dce' visibility='default'/>
       </data-member>
@@ -386,6 +392,9 @@
       <data-member access='public' layout-offset-in-bits='2080'>
         <var-decl name='local_write_percent' type-id='95e97e5e' visibility='default'/>
       </data-member>
+      <data-member access='public' layout-offset-in-bits='2112'>
+        <var-decl name='page_bytes' type-id='9c313c2d' visibility='default'/>
+      </data-member>
     </class-decl>
     <class-decl name='pmraid_member_info' size-in-bits='75264' is-struct='yes' visibility='default' id='a918f59e'>
       <data-member access='public' layout-offset-in-bits='0'>
@@ -463,7 +472,7 @@
         <var-decl name='remote_count' type-id='9c313c2d' visibility='default'/>
       </data-member>
     </class-decl>
-    <class-decl name='pmraid_zone_info' size-in-bits='448' is-struct='yes' visibility='default' id='1ce86a1e'>
+    <class-decl name='pmraid_zone_info' size-in-bits='512' is-struct='yes' visibility='default' id='1ce86a1e'>
       <data-member access='public' layout-offset-in-bits='0'>
         <var-decl name='sz' type-id='b59d7dce' visibility='default'/>
       </data-member>
@@ -490,6 +499,9 @@
       </data-member>
       <data-member access='public' layout-offset-in-bits='416'>
         <var-decl name='node' type-id='95e97e5e' visibility='default'/>
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='448'>
+        <var-decl name='fragment_bytes' type-id='9c313c2d' visibility='default'/>
       </data-member>
     </class-decl>
     <typedef-decl name='__int64_t' type-id='95e97e5f' id='0c9942d2'/>
