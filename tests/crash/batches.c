@@ -19,7 +19,7 @@ bool begin_writing(struct life *life)
 	return !life->world->broken[0];
 }
 
-static bool write_flight(struct life *life, struct flight flight)
+bool write_flight(struct life *life, struct flight flight)
 {
 	return begin_writing(life) && life_write(life, &flight, false);
 }
@@ -102,7 +102,8 @@ void fill_lanes_with_extents(struct life *life)
 bool has_more_than_a_lane(const struct layout_case *layout, uint64_t away)
 {
 	(void)away;
-	return layout->chunk_bytes * (layout->members - 1) * 5 > ATOMIC_MAX_BYTES;
+	return !layout->page_bytes &&
+	       layout->chunk_bytes * (layout->members - 1) * 5 > ATOMIC_MAX_BYTES;
 }
 
 /* A lane has room for the first two extents, and for only half of the third. */
@@ -141,15 +142,10 @@ void write_batches_and_readd(struct life *life)
 	life_point(life);
 }
 
-/* The close records how far the rebuild has got, so that no recovery copies those rows again. */
 void write_batch_beside_a_rebuild(struct life *life)
 {
-	if (!rebuild_halfway(life))
+	if (!rebuild_halfway_for_good(life))
 		return;
-	life_crashes(life, false);
-	if (!life_close(life) || !life_open(life))
-		return;
-	life_crashes(life, true);
 	life->world->thinning = test_is_long() ? 0 : 1;
 	if (!write_flight(life, flight_of(life, SHAPE_SCATTERED | SHAPE_CROSSING, 0)))
 		return;

@@ -7,6 +7,8 @@
 
 /* Starts the epoch of a handle's first write, which other workloads crash. */
 bool begin_writing(struct life *life);
+/* begin_writing(), and then the batch. */
+bool write_flight(struct life *life, struct flight flight);
 
 /* SHAPE_SCATTERED, for members that are large enough to have rows that share a cell. */
 struct flight scattered_over_one_cell(struct life *life);

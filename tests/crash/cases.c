@@ -7,6 +7,7 @@
 
 #include "check.h"
 #include "members.h"
+#include "pages.h"
 #include "volume/volume.h"
 
 #define MOST_MEMBERS 5
@@ -20,47 +21,69 @@
 #define SMALL_DATA_BYTES HUGE_PAGE_BYTES
 
 static const struct layout_case layouts[] = {
-	{ PMRAID_LEVEL_0, 2, 4 * KIB, 0 },  { PMRAID_LEVEL_LINEAR, 2, 0, 0 },
-	{ PMRAID_LEVEL_1, 2, 0, 0 },	    { PMRAID_LEVEL_1, 3, 0, 0 },
-	{ PMRAID_LEVEL_10, 4, 4 * KIB, 0 }, { PMRAID_LEVEL_4, 3, 4 * KIB, 0 },
-	{ PMRAID_LEVEL_5, 3, 4 * KIB, 0 },  { PMRAID_LEVEL_5, 5, 4 * KIB, 0 },
-	{ PMRAID_LEVEL_5, 3, 32 * KIB, 0 }, /* more than one step to a chunk */
-	{ PMRAID_LEVEL_6, 4, 4 * KIB, 0 },  { PMRAID_LEVEL_6, 5, 4 * KIB, 0 },
+	{ PMRAID_LEVEL_0, 2, 4 * KIB, 0, 0 },  { PMRAID_LEVEL_LINEAR, 2, 0, 0, 0 },
+	{ PMRAID_LEVEL_1, 2, 0, 0, 0 },	       { PMRAID_LEVEL_1, 3, 0, 0, 0 },
+	{ PMRAID_LEVEL_10, 4, 4 * KIB, 0, 0 }, { PMRAID_LEVEL_4, 3, 4 * KIB, 0, 0 },
+	{ PMRAID_LEVEL_5, 3, 4 * KIB, 0, 0 },  { PMRAID_LEVEL_5, 5, 4 * KIB, 0, 0 },
+	{ PMRAID_LEVEL_5, 3, 32 * KIB, 0, 0 }, /* more than one step to a chunk */
+	{ PMRAID_LEVEL_6, 4, 4 * KIB, 0, 0 },  { PMRAID_LEVEL_6, 5, 4 * KIB, 0, 0 },
 };
 
 static const struct layout_case remote_layouts[] = {
-	{ PMRAID_LEVEL_1, 2, 0, 0x2 },	      /* local, remote */
-	{ PMRAID_LEVEL_1, 2, 0, 0x5 },	      /* remote, local; a new member is remote too */
-	{ PMRAID_LEVEL_1, 3, 0, 0x4 },	      /* local, local, remote */
-	{ PMRAID_LEVEL_1, 3, 0, 0x6 },	      /* local, remote, remote */
-	{ PMRAID_LEVEL_10, 4, 4 * KIB, 0x6 }, /* local, remote; remote, local */
+	{ PMRAID_LEVEL_1, 2, 0, 0x2, 0 },	 /* local, remote */
+	{ PMRAID_LEVEL_1, 2, 0, 0x5, 0 },	 /* remote, local; a new member is remote too */
+	{ PMRAID_LEVEL_1, 3, 0, 0x4, 0 },	 /* local, local, remote */
+	{ PMRAID_LEVEL_1, 3, 0, 0x6, 0 },	 /* local, remote, remote */
+	{ PMRAID_LEVEL_10, 4, 4 * KIB, 0x6, 0 }, /* local, remote; remote, local */
+};
+
+/* The comments give a fragment's bytes, and the pages in a row. */
+static const struct layout_case strip_layouts[] = {
+	{ PMRAID_LEVEL_4, 3, 4 * KIB, 0, 512 },	      /* 256, 16: no padding */
+	{ PMRAID_LEVEL_5, 4, 4 * KIB, 0, KIB },	      /* 384, 8: a row has a tail */
+	{ PMRAID_LEVEL_6, 4, 4 * KIB, 0, KIB },	      /* 512, 8 */
+	{ PMRAID_LEVEL_5, 6, 4 * KIB, 0, 512 },	      /* 128, 32: one member has only padding */
+	{ PMRAID_LEVEL_5, 4, 8 * KIB, 0, 4 * KIB },   /* 1408, 5: a fragment lies in two blocks */
+	{ PMRAID_LEVEL_6, 7, 4 * KIB, 0, 2 * KIB },   /* 448, 8 */
+	{ PMRAID_LEVEL_5, 4, 32 * KIB, 0, 4 * KIB },  /* 1408, 23: a row has several steps */
+	{ PMRAID_LEVEL_5, 4, 32 * KIB, 0, 64 * KIB }, /* 21888, 1: the largest page */
 };
 
 static const char *const medium_names[] = { "dax", "eADR", "page" };
 
-static bool has_remote_members(enum family family)
-{
-	return family == FAMILY_REMOTE || family == FAMILY_REMOTE_BATCHES;
-}
+struct workload_table {
+	const struct workload *rows;
+	size_t count;
+};
 
-static size_t count_layouts(enum family family)
-{
-	return has_remote_members(family) ? COUNT_OF(remote_layouts) : COUNT_OF(layouts);
-}
+struct family_tables {
+	const struct layout_case *layouts;
+	size_t layout_count;
+	unsigned most_members;
+	struct workload_table first, second;
+};
 
-static size_t count_workloads(enum family family)
+static struct family_tables tables_of(enum family family)
 {
-	if (family >= FAMILY_BATCHES)
-		return batch_workload_count;
-	return workload_count + (family == FAMILY_REMOTE ? remote_workload_count : 0);
-}
+	const struct workload_table none = { NULL, 0 };
+	const struct workload_table local = { workloads, workload_count };
+	const struct workload_table remote = { remote_workloads, remote_workload_count };
+	const struct workload_table batches = { batch_workloads, batch_workload_count };
+	const struct workload_table pages = { page_workloads, page_workload_count };
+	const struct family_tables tables[] = {
+		[FAMILY_LOCAL] = { layouts, COUNT_OF(layouts), MOST_MEMBERS, local, none },
+		[FAMILY_REMOTE] = { remote_layouts, COUNT_OF(remote_layouts), MOST_MEMBERS, local,
+				    remote },
+		[FAMILY_BATCHES] = { layouts, COUNT_OF(layouts), MOST_MEMBERS, batches, none },
+		[FAMILY_REMOTE_BATCHES] = { remote_layouts, COUNT_OF(remote_layouts), MOST_MEMBERS,
+					    batches, none },
+		[FAMILY_PAGES] = { strip_layouts, COUNT_OF(strip_layouts), DEVICES - 1, pages,
+				   none },
+		[FAMILY_STRIPS] = { strip_layouts, COUNT_OF(strip_layouts), DEVICES - 1, local,
+				    batches },
+	};
 
-static const struct workload *workload_numbered(enum family family, size_t index)
-{
-	if (family >= FAMILY_BATCHES)
-		return &batch_workloads[index];
-	return index < workload_count ? &workloads[index]
-				      : &remote_workloads[index - workload_count];
+	return tables[family];
 }
 
 uint64_t first_case(enum family family)
@@ -70,25 +93,31 @@ uint64_t first_case(enum family family)
 
 uint64_t case_count(enum family family)
 {
-	return count_layouts(family) * count_workloads(family) * MEDIUM_COUNT << MOST_MEMBERS;
+	struct family_tables tables = tables_of(family);
+
+	return tables.layout_count * (tables.first.count + tables.second.count) * MEDIUM_COUNT
+	       << tables.most_members;
 }
 
 bool case_numbered(uint64_t number, struct crash_case *found)
 {
-	enum family family = (enum family)min64(number / FAMILY_NUMBERS, FAMILY_REMOTE_BATCHES);
-	size_t column = number % FAMILY_NUMBERS % count_workloads(family);
-	uint64_t rest = number % FAMILY_NUMBERS / count_workloads(family);
-	size_t line = rest % count_layouts(family);
-	const struct workload *workload = workload_numbered(family, column);
-	const struct layout_case *layout =
-		&(has_remote_members(family) ? remote_layouts : layouts)[line];
+	struct family_tables tables =
+		tables_of((enum family)min64(number / FAMILY_NUMBERS, FAMILY_STRIPS));
+	size_t columns = tables.first.count + tables.second.count;
+	size_t column = number % FAMILY_NUMBERS % columns;
+	uint64_t rest = number % FAMILY_NUMBERS / columns;
+	size_t line = rest % tables.layout_count;
+	const struct layout_case *layout = &tables.layouts[line];
+	const struct workload *workload =
+		column < tables.first.count ? &tables.first.rows[column]
+					    : &tables.second.rows[column - tables.first.count];
 
-	rest /= count_layouts(family);
+	rest /= tables.layout_count;
 	*found = (struct crash_case){ number,
 				      layout,
 				      workload,
 				      (enum medium)(rest % MEDIUM_COUNT),
-				      rest / MEDIUM_COUNT & low_bits(MOST_MEMBERS),
+				      rest / MEDIUM_COUNT & low_bits(tables.most_members),
 				      line + column };
 	return !(found->away >> layout->members) && layout_tolerates(layout, found->away) &&
 	       (!workload->suits || workload->suits(layout, found->away));
@@ -116,18 +145,20 @@ static void choose_windows(struct world *world, const struct pmraid *vol)
 
 	world->chunk = world->layout.chunk_bytes ? world->layout.chunk_bytes : BLOCK_BYTES;
 	world->row = group->parities ? group->row_bytes : 2 * world->chunk;
+	windows->page_bytes = world->layout.page_bytes;
+	if (windows->page_bytes)
+		world->chunk = group->strips.fragment_bytes;
 	if (vol->geometry->zone_count > 1)
 		windows->offset[0] = vol->geometry->zones[0].end - world->row;
 	else if (!world->layout.chunk_bytes)
 		windows->offset[0] = group->row_bytes - world->row;
 	if (group->data_bytes == SMALL_DATA_BYTES) {
-		windows->offset[1] =
-			bit(group->row_shift) == BLOCK_BYTES && group->width == 3
-				? twin_row(vol, 3 * world->row, true)
-				: volume_offset(vol, group,
-						group->data_bytes / 4 * group->data_members);
-		windows->offset[2] =
-			volume_offset(vol, group, group->data_bytes / 4 * 3 * group->data_members);
+		uint64_t quarter = (group->data_bytes >> group->row_shift) / 4 * group->row_bytes;
+
+		windows->offset[1] = bit(group->row_shift) == BLOCK_BYTES && group->width == 3
+					     ? twin_row(vol, 3 * world->row, true)
+					     : volume_offset(vol, group, quarter);
+		windows->offset[2] = volume_offset(vol, group, 3 * quarter);
 	} else {
 		windows->offset[1] = twin_row(vol, 3 * world->row, true);
 		windows->offset[2] =
@@ -149,11 +180,15 @@ static bool prepare(struct life *life)
 	choose_windows(world, life->vol);
 	oracle_init(&life->oracle, &world->windows, NULL);
 	row = world->row;
-	return life_write(life,
-			  &(struct flight){
-				  0, 3, { { 0, 3 * row }, { 3 * row, row }, { 4 * row, row } } },
-			  false) &&
-	       life_close(life);
+	if (!life_write(life,
+			&(struct flight){
+				0, 3, { { 0, 3 * row }, { 3 * row, row }, { 4 * row, row } } },
+			false) ||
+	    !life_close(life))
+		return false;
+	if (world->layout.page_bytes)
+		spoil_padding(world);
+	return true;
 }
 
 static const char *report(const struct crash_case *chosen, const struct world *world)
@@ -167,11 +202,12 @@ static const char *report(const struct crash_case *chosen, const struct world *w
 		perror("readlink");
 	(void)snprintf(text, sizeof(text),
 		       "level %s on %u %s members, devices %#" PRIx64 " remote, slots %#" PRIx64
-		       " away, workload \"%s\": %s\n"
+		       " away, page size %" PRIu64 ", workload \"%s\": %s\n"
 		       "Replay: PMRAID_TEST_SEED=%" PRIu64 " '%s' %" PRIu64,
 		       level_rules(chosen->layout->level)->name, chosen->layout->members,
 		       medium_names[chosen->medium], chosen->layout->remote, chosen->away,
-		       chosen->workload->name, world->broken, test_seed(), program, chosen->number);
+		       chosen->layout->page_bytes, chosen->workload->name, world->broken,
+		       test_seed(), program, chosen->number);
 	return text;
 }
 

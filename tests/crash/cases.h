@@ -22,7 +22,9 @@ enum family {
 	FAMILY_LOCAL,
 	FAMILY_REMOTE,
 	FAMILY_BATCHES,
-	FAMILY_REMOTE_BATCHES
+	FAMILY_REMOTE_BATCHES,
+	FAMILY_PAGES,
+	FAMILY_STRIPS /* the local workloads and the batches of md's layout, on page strips */
 };
 
 uint64_t first_case(enum family family);

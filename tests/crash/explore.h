@@ -13,6 +13,7 @@ struct layout_case {
 	uint64_t chunk_bytes;
 	/* A mask of the remote devices, which may include the one after the last member. */
 	uint64_t remote;
+	uint64_t page_bytes; /* of page strips; 0 for md's layout */
 };
 
 struct tally {
@@ -30,7 +31,8 @@ struct world {
 	struct layout_case layout;
 	struct windows windows;
 	/* Window 0 is three rows. The others are rows that share its first row's cell. */
-	size_t chunk, row;
+	size_t row;
+	size_t chunk; /* the bytes before the next member's; with page strips, a fragment */
 	struct rng rng;
 	unsigned samples; /* images at a point with too many to try all */
 	unsigned deepen;  /* one recovery in so many is itself crashed, and followed by writes */

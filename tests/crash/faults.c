@@ -14,23 +14,46 @@ static struct {
 	struct life *life;
 	uint64_t tick;
 	struct script *script;
-	const char *last_store;
+	struct open_run {
+		struct moment *moment;
+		const char *last_store;
+	} runs[DEVICES]; /* the latest on each device since a fence */
 	struct mishap mishap;
 	bool crashes, happened;
 } watch;
 
+/*
+ * The moment that a store carries on, if any. With page strips the members' stores take turns, so
+ * there a run may go on after stores to other devices.
+ */
+static struct moment *run_before(const char *media)
+{
+	unsigned device = device_at(media);
+	struct moment *run = watch.runs[device].moment;
+
+	if (!run || (uintptr_t)media - (uintptr_t)watch.runs[device].last_store > LINE_BYTES)
+		return NULL;
+	if (!watch.life->world->layout.page_bytes && run->tick + run->ticks != watch.tick)
+		return NULL;
+	return run;
+}
+
 static void note(const char *media, bool is_fence)
 {
 	struct script *script = watch.script;
+	struct moment *moment = is_fence ? NULL : run_before(media);
 
-	if (is_fence || (uintptr_t)media - (uintptr_t)watch.last_store > LINE_BYTES) {
+	if (!moment) {
 		if (script->count == MOST_MOMENTS)
 			abort();
-		script->moments[script->count++] =
-			(struct moment){ watch.tick, 0, (char *)media, is_fence };
+		moment = &script->moments[script->count++];
+		*moment = (struct moment){ watch.tick, 0, (char *)media, is_fence };
 	}
-	script->moments[script->count - 1].ticks++;
-	watch.last_store = is_fence ? NULL : media;
+	moment->ticks++;
+	if (is_fence)
+		memset(watch.runs, 0, sizeof(watch.runs));
+	else
+		watch.runs[device_at(media)] = (struct open_run){ moment, media };
 	watch.tick++;
 }
 
@@ -67,7 +90,7 @@ int send_and_note(struct life *life, struct script *script)
 
 	script->count = 0;
 	watch.script = script;
-	watch.last_store = NULL;
+	memset(watch.runs, 0, sizeof(watch.runs));
 	rc = send_watched(life, note_store, note_fence);
 	watch.script = NULL;
 	return rc;
@@ -117,7 +140,7 @@ static void happen(bool at_sfence)
 		shortage_begin(life, bit(device), (struct range){ offset, offset + BLOCK_BYTES });
 	else
 		shortage_begin(life, bit(device), (struct range){ 0, DEVICE_BYTES });
-	if (kind <= MISHAP_POISON && spared)
+	if ((kind <= MISHAP_POISON || kind == MISHAP_FULL_LOG) && spared)
 		life->gone |= is_joiner(life, device) ? life->replaced : bit(device);
 }
 

@@ -93,6 +93,19 @@ static const char *judge_each_extent(const struct oracle *oracle, const uint8_t 
 	return NULL;
 }
 
+static const char *judge_each_page(const struct oracle *oracle, const uint8_t *found, size_t *at)
+{
+	size_t page = oracle->windows->page_bytes;
+
+	if (!page || oracle->flight.flags == PMRAID_WRITE_FRESH)
+		return NULL;
+	for (*at = 0; *at < oracle->windows->total; *at += page)
+		if (in_flight(&oracle->flight, *at, page) &&
+		    !is_old_or_new(oracle, found, *at, page))
+			return "a page is half written";
+	return NULL;
+}
+
 const char *oracle_judge(const struct oracle *oracle, const uint8_t *found, size_t *at)
 {
 	if (is_old_or_new(oracle, found, 0, oracle->windows->total))
@@ -110,5 +123,5 @@ const char *oracle_judge(const struct oracle *oracle, const uint8_t *found, size
 		return "an atomic write is half done";
 	return oracle->flight.flags & PMRAID_WRITE_ATOMIC_EACH
 		       ? judge_each_extent(oracle, found, at)
-		       : NULL;
+		       : judge_each_page(oracle, found, at);
 }

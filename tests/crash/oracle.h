@@ -13,6 +13,7 @@ struct windows {
 	uint64_t offset[WINDOWS];
 	size_t len[WINDOWS];
 	size_t total;
+	size_t page_bytes; /* of page strips, where each window starts at a page; else 0 */
 };
 
 /* A write in flight. Its places are indexes into the windows, laid end to end. */

@@ -85,23 +85,34 @@ void compare_copies(struct life *life)
 	}
 }
 
+static void compare_block(struct life *life, const struct group *group, uint64_t member_offset,
+			  uint64_t offset)
+{
+	bool proved;
+
+	if (block_check(group, group_members(group), member_offset, &proved))
+		world_fail(life->world, "after %u crashes, the members disagree at offset %" PRIu64,
+			   life->depth, offset);
+}
+
+/* Every column of a parity row is checked, with the padding that page strips leave. */
 void compare_windows(struct life *life)
 {
-	const struct windows *windows = &life->world->windows;
+	const struct world *world = life->world;
+	uint64_t chunk = world->layout.chunk_bytes;
 
-	for (size_t at = 0; at < windows->total; at += BLOCK_BYTES) {
-		uint64_t offset = window_offset(windows, at);
+	for (size_t at = 0; at < world->windows.total; at += BLOCK_BYTES) {
+		uint64_t offset = window_offset(&world->windows, at);
 		struct place place = volume_place(life->vol, offset);
-		const struct member_set *set = group_members(place.group);
-		struct spot spot = group_spot(place.group, set, 0, place.offset);
-		bool proved;
+		const struct group *group = place.group;
+		uint64_t start =
+			group_spot(group, group_members(group), 0, place.offset).span.offset;
 
-		/* A parity row is checked whole at its first data chunk. */
-		if (place.offset % place.group->row_bytes < bit(place.group->row_shift) &&
-		    block_check(place.group, set, spot.span.offset, &proved))
-			world_fail(life->world,
-				   "after %u crashes, the members disagree at offset %" PRIu64,
-				   life->depth, offset);
+		if (!group->parities)
+			compare_block(life, group, start, offset);
+		else if (at % world->row == 0)
+			for (uint64_t column = 0; column < chunk; column += BLOCK_BYTES)
+				compare_block(life, group, start + column, offset);
 	}
 }
 
@@ -168,6 +179,17 @@ bool rebuild_halfway(struct life *life)
 	return !life->world->broken[0];
 }
 
+bool rebuild_halfway_for_good(struct life *life)
+{
+	if (!rebuild_halfway(life))
+		return false;
+	life_crashes(life, false);
+	if (!life_close(life) || !life_open(life))
+		return false;
+	life_crashes(life, true);
+	return true;
+}
+
 void rebuild_a_lost_member(struct life *life)
 {
 	replace_slot(life, lowest_bit(life->gone));
@@ -214,7 +236,7 @@ void readd_after_a_crash(struct life *life)
 	(void)(write_one(life, 8, 40, 0) && write_one(life, 4 * row - 24, 16, PMRAID_WRITE_ATOMIC));
 }
 
-static bool poison_and_reopen(struct life *life)
+bool poison_and_reopen(struct life *life)
 {
 	const struct group *group = life->vol->geometry->groups;
 	uint64_t offset =

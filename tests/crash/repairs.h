@@ -13,6 +13,10 @@ void compare_copies(struct life *life);
 void compare_windows(struct life *life);
 /* Leaves a joiner that has been given the first two windows, and not yet the last. */
 bool rebuild_halfway(struct life *life);
+/* The same, and a close records how far it has got, so that no recovery copies those rows again. */
+bool rebuild_halfway_for_good(struct life *life);
+/* Poisons the first block of slot 0 while the volume is closed, and crashes the next open. */
+bool poison_and_reopen(struct life *life);
 
 void rebuild_a_lost_member(struct life *life);
 void replace_a_working_member(struct life *life);

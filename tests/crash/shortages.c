@@ -61,7 +61,7 @@ bool can_run_out_of_space(const struct layout_case *layout, uint64_t away)
 	       (!layout->remote || layout->members == 2);
 }
 
-static int write_flight(struct life *life, unsigned extent, bool zeros_only)
+static int write_extent(struct life *life, unsigned extent, bool zeros_only)
 {
 	const struct flight *flight = &life->oracle.flight;
 	size_t at = flight->extents[extent].at;
@@ -103,7 +103,7 @@ static bool write_while_full(struct life *life, uint64_t slots, struct range ran
 	shortage_begin(life, slots, range);
 	life_take_off(life, flight, zeros_only);
 	for (unsigned i = 0; i < flight->count; i++) {
-		results[i] = write_flight(life, i, zeros_only);
+		results[i] = write_extent(life, i, zeros_only);
 		if (life_expect(life, results[i] == -ENOSPC ? 0 : results[i], "write"))
 			life_point(life);
 	}

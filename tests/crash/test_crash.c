@@ -5,6 +5,7 @@
  *   test_crash           a run of at least 100,000 states; ten million with PMRAID_TEST_LONG=1
  *   test_crash remote    only the part of that run that has remote members
  *   test_crash batches   batches on every level, and members that fault in the middle of one
+ *   test_crash strips    page strips: their own workloads, and those of md's layout
  *   test_crash fences    takes away each fence site in turn, and expects a broken promise
  *   test_crash NUMBER    replays one case
  */
@@ -232,6 +233,74 @@ static void promises_hold_in_batches_beside_a_link(void **state)
 	assert_true(tally.link_deaths && tally.primary_cuts);
 }
 
+/*
+ * The usual run has each workload on some of the layouts, whole or degraded by turns. Some states
+ * are slow, so only the narrowest layout has `page` members, a wide level 6 is never whole, and
+ * large chunks get only the workloads that they are there for.
+ */
+static bool is_staple_on_strips(const struct crash_case *chosen, enum family family)
+{
+	const struct layout_case *layout = chosen->layout;
+	bool wide = layout->level == PMRAID_LEVEL_6 && layout->members > 4;
+	size_t period = family == FAMILY_STRIPS ? 8 : wide ? 4 : 2;
+	size_t turn = chosen->diagonal / period % 3;
+	bool plainest = chosen->medium == MEDIUM_DAX && chosen->away == wide;
+
+	if (layout->chunk_bytes > 2 * BLOCK_BYTES)
+		return plainest && is_named(chosen, layout->page_bytes > layout->chunk_bytes
+							    ? "atomic pages"
+							    : "more than a step");
+	if (is_named(chosen, "fresh after a redo"))
+		return plainest;
+	if (chosen->diagonal % period || is_named(chosen, "fault in a shared cell") ||
+	    (wide && chosen->workload->rebuilds))
+		return false;
+	return chosen->medium == (turn == 2 && layout->members == 3 ? MEDIUM_PAGE : MEDIUM_DAX) &&
+	       chosen->away == (wide || turn == 1);
+}
+
+static void run_strips(enum family family, struct tally *tally)
+{
+	uint64_t wanted = test_is_long() ? WANTED_STATES_LONG / 10 : 0;
+	struct crash_case chosen;
+	uint64_t cases = 0;
+
+	for (uint64_t number = 0; number < case_count(family); number++) {
+		if (!case_numbered(first_case(family) + number, &chosen) ||
+		    !is_staple_on_strips(&chosen, family))
+			continue;
+		run_or_fail(&chosen, tally);
+		cases++;
+	}
+	for (uint64_t step = 0; tally->states < wanted; cases++) {
+		chosen = next_case(&step, family);
+		run_or_fail(&chosen, tally);
+	}
+	print_message("%" PRIu64 " cases, %" PRIu64 " states (%" PRIu64 " after a kill, %" PRIu64
+		      " after a second crash); %" PRIu64 " deaths of a member, %" PRIu64
+		      " poisoned blocks and %" PRIu64 " refusals for want of space\n",
+		      cases, tally->states, tally->kills, tally->second_crashes, tally->deaths,
+		      tally->poisonings, tally->shortages);
+	assert_true(tally->kills && tally->second_crashes && tally->deaths && tally->poisonings &&
+		    tally->shortages);
+}
+
+static void pages_are_all_old_or_all_new(void **state)
+{
+	struct tally tally = { 0 };
+
+	(void)state;
+	run_strips(FAMILY_PAGES, &tally);
+}
+
+static void the_other_promises_hold_on_strips(void **state)
+{
+	struct tally tally = { 0 };
+
+	(void)state;
+	run_strips(FAMILY_STRIPS, &tally);
+}
+
 /* The workload that shows a site's need soonest, where that is not "small". */
 static const char *const telling_workloads[FENCE_SITE_COUNT] = {
 	[FENCE_ZERO_SUPERBLOCKS] = "create",
@@ -247,6 +316,9 @@ static const char *const telling_workloads[FENCE_SITE_COUNT] = {
 	[FENCE_PARITY_REDO] = "whole rows",
 	[FENCE_PARITY_WITHDRAW] = "no space in a log",
 	[FENCE_RECOVERY_REDO] = "whole rows",
+	[FENCE_STRIP_REDO] = "whole pages",
+	[FENCE_STRIP_FRESH] = "fresh after a redo",
+	[FENCE_STRIP_DATA] = "whole pages",
 	[FENCE_JOINER_DATA] = "rebuild",
 	[FENCE_CLAIMED] = "spare",
 	[FENCE_REBUILT] = "rebuild",
@@ -267,6 +339,13 @@ static enum medium medium_for(enum fence_site site)
 	return site == FENCE_RECOVERY_REPLAYED || site == FENCE_DIRTY_MARK || site == FENCE_REBUILT
 		       ? MEDIUM_PAGE
 		       : MEDIUM_DAX;
+}
+
+static enum family family_for(enum fence_site site)
+{
+	if (site == FENCE_STRIP_REDO || site == FENCE_STRIP_FRESH || site == FENCE_STRIP_DATA)
+		return FAMILY_PAGES;
+	return site == FENCE_PARITY_WITHDRAW ? FAMILY_BATCHES : FAMILY_LOCAL;
 }
 
 struct proof {
@@ -321,7 +400,7 @@ static void every_fence_is_needed(void **state)
 {
 	(void)state;
 	for (enum fence_site site = 0; site < FENCE_SITE_COUNT; site++)
-		show_need_for(site == FENCE_PARITY_WITHDRAW ? FAMILY_BATCHES : FAMILY_LOCAL,
+		show_need_for(family_for(site),
 			      &(struct proof){ .omission = { site, OMIT_BOTH },
 					       .workload = telling_workloads[site]
 								   ? telling_workloads[site]
@@ -392,6 +471,8 @@ int main(int argc, char **argv)
 	const struct CMUnitTest batches[] = { cmocka_unit_test(promises_hold_in_batches),
 					      cmocka_unit_test(
 						      promises_hold_in_batches_beside_a_link) };
+	const struct CMUnitTest strips[] = { cmocka_unit_test(pages_are_all_old_or_all_new),
+					     cmocka_unit_test(the_other_promises_hold_on_strips) };
 	const struct CMUnitTest replay[] = { cmocka_unit_test(the_case_keeps_its_promises) };
 
 	/* The usual run checks the same states each time; the long one looks for new ones. */
@@ -401,6 +482,8 @@ int main(int argc, char **argv)
 		return cmocka_run_group_tests(fences, NULL, NULL);
 	if (argc > 1 && !strcmp(argv[1], "batches"))
 		return cmocka_run_group_tests(batches, NULL, NULL);
+	if (argc > 1 && !strcmp(argv[1], "strips"))
+		return cmocka_run_group_tests(strips, NULL, NULL);
 	if (argc > 1 && !strcmp(argv[1], "remote"))
 		cmocka_set_test_filter("*remote*");
 	if (argc == 1 || !strcmp(argv[1], "remote"))

@@ -88,7 +88,8 @@ static void run_trial(struct life *life, void *arg)
 static void try_mishap(struct life *life, struct trial *trial, enum mishap_kind kind, uint64_t tick,
 		       char *media)
 {
-	static const char *const names[] = { "death", "poison", "a full page", "a full member" };
+	static const char *const names[] = { "death", "poison", "a full page", "a full member",
+					     "a full log" };
 	struct world *world = life->world;
 	unsigned device = device_at(media);
 	size_t len;
@@ -147,6 +148,35 @@ static char *later_data(const struct script *script, unsigned from, struct rng *
 	return chosen;
 }
 
+/* Whether a moment's round is still logging, and has put a record on that moment's device. */
+static bool follows_a_record(const struct script *script, unsigned index)
+{
+	const struct moment *moment = &script->moments[index];
+
+	if (stores_data(moment))
+		return false;
+	for (unsigned i = index; i && !script->moments[i - 1].is_fence; i--) {
+		const struct moment *earlier = &script->moments[i - 1];
+
+		if (device_at(earlier->media) == device_at(moment->media) &&
+		    offset_of(earlier) / BLOCK_BYTES != offset_of(moment) / BLOCK_BYTES)
+			return true;
+	}
+	return false;
+}
+
+/* A member with no space to take back a redo record is failed, so the volume must spare it. */
+static enum mishap_kind choose_shortage(struct life *life, const struct script *script,
+					unsigned index)
+{
+	if (rng_below(&life->world->rng, 2))
+		return MISHAP_FULL_PAGE;
+	if (!life->world->layout.page_bytes || !follows_a_record(script, index))
+		return MISHAP_FULL_MEMBER;
+	return can_spare_device(life, device_at(script->moments[index].media)) ? MISHAP_FULL_LOG
+									       : MISHAP_FULL_PAGE;
+}
+
 static void try_moment(struct life *life, struct trial *trial, unsigned index)
 {
 	const struct moment *moment = &trial->script.moments[index];
@@ -161,8 +191,8 @@ static void try_moment(struct life *life, struct trial *trial, unsigned index)
 		/* A long run has left its first block behind. */
 		tick = min64(tick, moment->tick + 1 % moment->ticks);
 		try_mishap(life, trial, MISHAP_POISON, tick, moment->media);
-		try_mishap(life, trial, rng_below(rng, 2) ? MISHAP_FULL_PAGE : MISHAP_FULL_MEMBER,
-			   tick, moment->media);
+		try_mishap(life, trial, choose_shortage(life, &trial->script, index), tick,
+			   moment->media);
 	}
 	/* While the batch logs, poison in data or parity is met by a load, or else later by a
 	 * store. */
@@ -170,7 +200,7 @@ static void try_moment(struct life *life, struct trial *trial, unsigned index)
 		try_mishap(life, trial, MISHAP_POISON, moment->tick, later);
 }
 
-static void try_every_fault(struct life *life, struct flight flight)
+void try_every_fault(struct life *life, struct flight flight)
 {
 	static struct trial trial;
 	struct world *world = life->world;

@@ -10,6 +10,9 @@
 
 #include "workloads.h"
 
+/* Some round of the batch must have pieces in two rows. */
+void try_every_fault(struct life *life, struct flight flight);
+
 void fault_in_a_batch(struct life *life);
 void fault_in_a_whole_row(struct life *life);
 void fault_in_a_fresh_batch(struct life *life);

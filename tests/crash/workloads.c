@@ -146,7 +146,8 @@ bool life_create(struct life *life, uint64_t flags)
 					   .flags = flags | PMRAID_OPEN_NO_THREAD,
 					   .level = layout->level,
 					   .chunk_bytes = layout->chunk_bytes,
-					   .member_bytes = DEVICE_BYTES };
+					   .member_bytes = DEVICE_BYTES,
+					   .page_bytes = layout->page_bytes };
 	const char *names[DEVICES];
 
 	for (unsigned device = 0; device < layout->members; device++)
