@@ -34,8 +34,12 @@ better placement, if there is one, and its cost.
 
 *--chunk* _SIZE_
 	A power of two from 4K to 1G. The default is 64K on parity, and 2M or more
-	on levels 0 and 10. Levels 1 and linear have no chunk, and ignore it with a
-	warning.
+	on levels 0 and 10. Page strips may get a larger one. Levels 1 and linear
+	have no chunk, and ignore it with a warning.
+
+*--page-size* _SIZE_
+	Choose page strips in place of md's layout: see below. A power of two from
+	512 to 64K, on levels 4, 5 and 6. It cannot be changed later.
 
 *--size* _SIZE_
 	Members that do not exist are made as files of this size, at least 32M.
@@ -57,6 +61,28 @@ better placement, if there is one, and its cost.
 *--timeout* _SECONDS_, *--json*
 	See *pmraid*(1).
 
+# PAGE STRIPS
+
+With *--page-size*, each aligned page is cut into one _fragment_ for each data
+member, and has parity of its own. Writing a page then reads nothing, and a crash
+leaves it all old or all new. Give the size that the application writes. Any
+other offset and length still works, more slowly. The volume cannot be mapped,
+and versions of libpmraid without page strips refuse it.
+
+A fragment is rounded up to 64 bytes, and must fit a chunk. That rounding, and
+the unused end of each row, are the _padding_, whose cost is in the report.
+
+The members _fit_ the page if there is no padding, and fragments are multiples
+of the 256 bytes that Optane writes at once. That takes 2, 4, 8, 16 or 32 data
+members, and at least 256 bytes of the page for each. So 4K pages fit 3, 5, 9 or
+17 members on levels 4 and 5, and one more on level 6. For each zone that does
+not fit, the report names the nearest member counts that do, and a larger page
+if one fits the members given.
+
+*create* warns if a zone's padding is over 5%, if its fragments are not multiples
+of 256 bytes, and if its members are on several NUMA nodes, since every page
+then touches all of them.
+
 # JSON
 
 The object of *pmraid-detail*(1), in which *uuid* and *created* are null in a dry
@@ -69,6 +95,12 @@ run. It adds:
 	Null, or *placement*, *local_read_percent*, *local_write_percent*,
 	*size_bytes* and *tolerates*.
 
+*better_fit* (array)
+	An entry for each zone whose members do not fit the page: *zone*; the
+	nearest counts that would, *fewer_members* and *more_members*; and the
+	smallest *page_bytes* that would fit these members. The last two are null if
+	there is none.
+
 # EXAMPLES
 
 Level 6 on four files of 64 MiB:
@@ -76,6 +108,12 @@ Level 6 on four files of 64 MiB:
 ```
 mkdir /dev/shm/trial
 pmraid-create --level 6 --size 64M /dev/shm/trial/{a,b,c,d}
+```
+
+What level 5 would hold as page strips for a database with 8 KiB pages:
+
+```
+pmraid-create --level 5 --page-size 8K --dry-run /dev/dax0.{0,1,2,3,4}
 ```
 
 # SEE ALSO

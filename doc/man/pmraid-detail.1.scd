@@ -17,7 +17,8 @@ or scrub is. It shows the slots on each NUMA node, the zones, and the share of
 reads and writes that a well-bound thread will find local. It warns of members
 that lose their data with the power or share a module, and shows a _Caveat_ for
 one that cannot do all that its kind suggests. For an old copy of a member, and
-for lost data, it says what to do.
+for lost data, it says what to do. With page strips, it shows the page size,
+each zone's fragment, and what padding costs: see *pmraid-create*(1).
 
 It changes nothing, and works on a volume in use. While an application holds it,
 each member's local and remote reads and writes are shown too.
@@ -37,8 +38,8 @@ each member's local and remote reads and writes are shown too.
 *level*, *placement* (string)
 	As *pmraid-create*(1) names them: "5", "linear", "as-given".
 
-*size_bytes*, *chunk_bytes* (number)
-	The chunk is 0 on levels 1 and linear.
+*size_bytes*, *chunk_bytes*, *page_bytes* (number)
+	The chunk is 0 on levels 1 and linear, and the page is 0 without page strips.
 
 *state* (string)
 	"healthy", "degraded", "rebuilding" or "failed". A volume that has lost data
@@ -59,6 +60,8 @@ each member's local and remote reads and writes are shown too.
 *zones* (array)
 	Each has *offset*, *size_bytes*, *row_bytes*, *first_slot*,
 	*member_count*, *node* (-1 if mixed or unknown), and the array *nodes*.
+	*fragment_bytes* is what a page takes on each member, and *padding_bytes*
+	the capacity that the zone gives up; both are 0 without page strips.
 
 *nodes* (array)
 	Each has *node* and the array *slots*.

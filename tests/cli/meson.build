@@ -11,7 +11,7 @@ cli_harness = static_library('cli_harness', 'harness.c', 'application.c',
 
 # The tool itself, on a machine whose files pretend to be other kinds of member.
 pretend_wraps = []
-foreach name : ['survey_take', 'member_get_info', 'spare_get_info', 'examine']
+foreach name : ['survey_take', 'member_get_info', 'spare_get_info', 'zone_get_info', 'examine']
   pretend_wraps += '-Wl,--wrap=pmraid_' + name
 endforeach
 pretend_exe = executable('pmraid-pretend', 'pretend.c',
@@ -23,7 +23,7 @@ poisoned_exe = executable('poisoned-application', 'poisoned_application.c',
 displacing_exe = executable('displacing-application', 'displacing_application.c', dependencies: pmraid_dep)
 
 cli_tests = ['usage', 'create', 'transfer', 'report', 'recover', 'repair', 'scrub', 'monitor',
-             'discovery', 'words', 'risks', 'loss', 'accidents']
+             'discovery', 'words', 'risks', 'loss', 'accidents', 'strips']
 if libnbd_dep.found()
   cli_tests += 'remote'
 endif

@@ -11,6 +11,7 @@
 __typeof__(pmraid_survey_take) __real_pmraid_survey_take, __wrap_pmraid_survey_take;
 __typeof__(pmraid_member_get_info) __real_pmraid_member_get_info, __wrap_pmraid_member_get_info;
 __typeof__(pmraid_spare_get_info) __real_pmraid_spare_get_info, __wrap_pmraid_spare_get_info;
+__typeof__(pmraid_zone_get_info) __real_pmraid_zone_get_info, __wrap_pmraid_zone_get_info;
 __typeof__(pmraid_examine) __real_pmraid_examine, __wrap_pmraid_examine;
 
 static int is_called(const char *path, const char *kind)
@@ -57,6 +58,21 @@ int __wrap_pmraid_spare_get_info(struct pmraid *vol, unsigned index,
 				 struct pmraid_member_info *info)
 {
 	return disguise(__real_pmraid_spare_get_info(vol, index, info), info);
+}
+
+/* A member called "near" puts its zone on node 0, and one called "far" puts it on node 1. */
+int __wrap_pmraid_zone_get_info(struct pmraid *vol, unsigned zone, struct pmraid_zone_info *info)
+{
+	int err = __real_pmraid_zone_get_info(vol, zone, info);
+
+	for (unsigned i = 0; !err && i < info->member_count; i++) {
+		struct pmraid_member_info member = { .sz = sizeof(member) };
+
+		err = __real_pmraid_member_get_info(vol, info->first_slot + i, &member);
+		info->node_mask |= (is_called(member.path, "near") ? 1U : 0) |
+				   (is_called(member.path, "far") ? 2U : 0);
+	}
+	return err;
 }
 
 int __wrap_pmraid_examine(const char *member, struct pmraid_examination *found)

@@ -20,6 +20,7 @@
 #include "report.h"
 #include "risk.h"
 #include "size.h"
+#include "strips.h"
 #include "timeout.h"
 
 static struct {
@@ -34,6 +35,8 @@ static const struct cli_option options[] = {
 		     PLACEMENT_CHOICES " (default as-given)"),
 	SIZE_OPTION("chunk", parse_chunk_size, &settings.opts.chunk_bytes,
 		    "a power of two from 4K (default 64K on parity, else 2M)"),
+	SIZE_OPTION("page-size", parse_page_size, &settings.opts.page_bytes,
+		    "for page strips: 512, 1K, 2K, 4K, 8K, 16K, 32K or 64K"),
 	SIZE_OPTION("size", parse_member_size, &settings.opts.member_bytes,
 		    "of each file to be made; at least 32M"),
 	VALUE_OPTION("name", "NAME", parse_string, &settings.opts.name,
@@ -188,6 +191,7 @@ static void warn(const struct description *volume, const struct plan *plan)
 	if (paste_is_quoted(name) || is_search(name) || has_a_space_at_an_end(name))
 		complain("warning: the volume's name is all of '%s', so it is found as name=%s",
 			 name, name);
+	strips_warn(volume, &plan->advice);
 	namesake_warn(volume);
 	risk_warn(volume);
 	risk_warn_of_caveats(volume);
@@ -202,12 +206,14 @@ static int report(const struct description *volume, const struct plan *plan)
 
 		report_add_bool(object, "dry_run", volume->planned);
 		advice_add(object, advice);
+		strips_add_fits(object, volume);
 		report_print_json(object);
 	} else {
 		puts(volume->planned ? "Dry run: nothing was changed. This volume would be made.\n"
 				     : "Created a volume.\n");
 		description_print(volume);
 		advice_print(advice, &volume->info);
+		strips_print_fits(volume);
 	}
 	if (!report_flush())
 		return STATUS_FAILED;
@@ -258,6 +264,12 @@ static int run(const char *const members[], size_t count)
 		complain("--level is missing; choose " LEVEL_CHOICES);
 		return STATUS_USAGE;
 	}
+	if (settings.opts.page_bytes && !level_parities(settings.opts.level)) {
+		complain("--page-size spreads each page over a parity row, and level %s has no "
+			 "parity; choose --level 4, 5 or 6, or leave --page-size out",
+			 level_name(settings.opts.level));
+		return STATUS_USAGE;
+	}
 	settings.opts.sz = sizeof(settings.opts);
 	settings.opts.flags = PMRAID_OPEN_NO_THREAD | (settings.force ? PMRAID_CREATE_FORCE : 0);
 	rehearsal = settings.opts;
@@ -283,9 +295,13 @@ const struct command create_command = {
 	.description =
 		"Make a volume that reads as zeros; --level is required. A MEMBER is a devdax\n"
 		"device, a namespace, a file or, on levels 1 and 10, an NBD URI. Files that do\n"
-		"not exist are made at --size. K, M, G and T are powers of 1024.\n",
+		"not exist are made at --size. K, M, G and T are powers of 1024.\n"
+		"\n"
+		"On levels 4, 5 and 6, --page-size spreads each page over all data members, so\n"
+		"that writing an aligned page reads nothing and is atomic.\n",
 	.examples =
 		"  pmraid-create --level 5 --size 1G /dev/shm/a /dev/shm/b /dev/shm/c\n"
+		"  pmraid-create --level 5 --page-size 4K --name db /dev/dax0.{0,1,2,3,4}\n"
 		"  pmraid-create --level mirror --name journal /dev/dax0.0 /dev/dax1.0\n"
 		"  pmraid-create --level mirror /dev/dax0.0 nbd://standby/journal\n"
 		"  pmraid-create --level 0 --placement per-node --dry-run namespace{0,1,2,3}.0\n",

@@ -26,6 +26,7 @@ static struct identity identity_of(const struct pmraid_examination *found)
 		.placement = found->placement,
 		.size_bytes = found->size_bytes,
 		.chunk_bytes = found->chunk_bytes,
+		.page_bytes = found->page_bytes,
 		.created = found->created,
 	};
 }

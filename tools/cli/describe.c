@@ -14,6 +14,7 @@
 #include "progress.h"
 #include "report.h"
 #include "size.h"
+#include "strips.h"
 #include "text.h"
 
 static int gather_spares(struct pmraid *vol, struct description *volume)
@@ -120,6 +121,7 @@ static struct identity identity_of(const struct description *volume)
 		.placement = info->placement,
 		.size_bytes = info->size_bytes,
 		.chunk_bytes = info->chunk_bytes,
+		.page_bytes = info->page_bytes,
 	};
 }
 
@@ -227,6 +229,7 @@ void description_print(const struct description *volume)
 	bool zoned = volume->info.zone_count > 1;
 
 	report_identity(&identity);
+	strips_print(volume);
 	print_state(volume);
 	locality_print_nodes(volume);
 	print_work(volume);
@@ -240,13 +243,16 @@ void description_print(const struct description *volume)
 	locality_print_traffic(volume);
 }
 
-static struct json_object *zone_json(const struct pmraid_zone_info *zone)
+static struct json_object *zone_json(const struct description *volume,
+				     const struct pmraid_zone_info *zone)
 {
 	struct json_object *object = report_object();
 
 	report_add_number(object, "offset", zone->offset);
 	report_add_number(object, "size_bytes", zone->size_bytes);
 	report_add_number(object, "row_bytes", zone->row_bytes);
+	report_add_number(object, "fragment_bytes", zone->fragment_bytes);
+	report_add_number(object, "padding_bytes", strips_padding_bytes(volume, zone));
 	report_add_number(object, "first_slot", zone->first_slot);
 	report_add_number(object, "member_count", zone->member_count);
 	report_add_node(object, zone->node);
@@ -329,7 +335,7 @@ struct json_object *description_json(const struct description *volume)
 	report_add_number(object, "epoch", info->epoch);
 	report_add_string(object, "kernel", info->kernel);
 	for (unsigned i = 0; i < info->zone_count; i++)
-		report_append(zones, zone_json(&volume->zones[i]));
+		report_append(zones, zone_json(volume, &volume->zones[i]));
 	report_add(object, "zones", zones);
 	locality_add_nodes(object, volume);
 	locality_add_shares(object, info);

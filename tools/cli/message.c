@@ -30,6 +30,7 @@ static const struct translation {
 	{ "PMRAID_PLACE_ACROSS_NODES", "--placement across-nodes" },
 	{ "member_bytes", "--size" },
 	{ "chunk_bytes", "--chunk" },
+	{ "page_bytes", "--page-size" },
 	{ "timeout_ms", "--timeout" },
 };
 

@@ -104,6 +104,13 @@ bool parse_slot(const char *option, const char *text, void *target)
 	return true;
 }
 
+unsigned level_parities(enum pmraid_level level)
+{
+	if (level == PMRAID_LEVEL_6)
+		return 2;
+	return level == PMRAID_LEVEL_4 || level == PMRAID_LEVEL_5;
+}
+
 const char *level_name(enum pmraid_level level)
 {
 	return LOOK_UP(levels, level);

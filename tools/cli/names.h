@@ -14,6 +14,9 @@ bool parse_placement(const char *option, const char *text, void *target);
 bool parse_string(const char *option, const char *text, void *target);
 bool parse_slot(const char *option, const char *text, void *target);
 
+/* How many members of each row hold parity. */
+unsigned level_parities(enum pmraid_level level);
+
 /* Each is NULL for a value that is unknown. */
 const char *level_name(enum pmraid_level level);
 const char *level_meaning(enum pmraid_level level);

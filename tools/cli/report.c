@@ -67,6 +67,8 @@ void report_identity(const struct identity *identity)
 		report_field("Placement", "%s", or_unknown(placement_name(identity->placement)));
 	if (identity->chunk_bytes)
 		report_field("Chunk", "%s", size_short(identity->chunk_bytes).text);
+	if (identity->page_bytes)
+		report_field("Page size", "%s", size_short(identity->page_bytes).text);
 	report_field("Capacity", "%s", size_exact(identity->size_bytes).text);
 }
 
@@ -81,6 +83,7 @@ void report_add_identity(struct json_object *object, const struct identity *iden
 	report_add_string(object, "level", level_name(identity->level));
 	report_add_string(object, "placement", placement_name(identity->placement));
 	report_add_number(object, "chunk_bytes", identity->chunk_bytes);
+	report_add_number(object, "page_bytes", identity->page_bytes);
 	report_add_number(object, "size_bytes", identity->size_bytes);
 }
 

@@ -15,6 +15,7 @@
 #define DIGITS "0123456789"
 #define MIN_CHUNK_BYTES (4 * KIB)
 #define MAX_CHUNK_BYTES GIB
+#define MIN_PAGE_BYTES 512
 
 static const char prefixes[] = "KMGTPE";
 
@@ -184,6 +185,32 @@ bool parse_chunk_size(const char *option, const char *text, void *target)
 			 is_chunk(size.bytes * KIB) ? 'K' : 'M');
 	else
 		complain("--%s: '%s' is not a power of two from 4K to 1G", option, text);
+	return false;
+}
+
+static bool is_page(uint64_t bytes)
+{
+	return bytes >= MIN_PAGE_BYTES && bytes <= MAX_PAGE_BYTES && !(bytes & (bytes - 1));
+}
+
+bool parse_page_size(const char *option, const char *text, void *target)
+{
+	struct size size = { 0 };
+
+	if (!read_size(option, text, false, &size))
+		return false;
+	if (is_page(size.bytes)) {
+		*(uint64_t *)target = size.bytes;
+		return true;
+	}
+	if (!size.bytes)
+		complain("--%s: a page cannot be 0 bytes; for no page strips, leave the option out",
+			 option);
+	else if (size.bytes < MIN_PAGE_BYTES && !size.scaled && is_page(size.bytes * KIB))
+		complain("--%s: %s is below the smallest page, 512; did you mean %" PRIu64 "K?",
+			 option, size_short(size.bytes).text, size.bytes);
+	else
+		complain("--%s: '%s' is not a power of two from 512 to 64K", option, text);
 	return false;
 }
 

@@ -10,10 +10,12 @@
 #define MIB (UINT64_C(1) << 20)
 #define GIB (UINT64_C(1) << 30)
 #define MIN_MEMBER_BYTES (32 * MIB)
+#define MAX_PAGE_BYTES (64 * KIB)
 
 /* A whole number of bytes, at most INT64_MAX. */
 bool parse_size(const char *option, const char *text, void *target);
 bool parse_chunk_size(const char *option, const char *text, void *target);
+bool parse_page_size(const char *option, const char *text, void *target);
 /* Bytes a second. Warns of a number so small that its unit was probably left out. */
 bool parse_rate(const char *option, const char *text, void *target);
 /* Rounds a size such as 1.1G down to whole bytes. */
