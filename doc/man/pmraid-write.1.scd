@@ -19,6 +19,11 @@ follows, *write* says how much it stored and exits 1.
 On SIGINT, SIGTERM or SIGHUP it stores what it has read, closes the volume
 cleanly, and ends by that signal.
 
+With page strips, a crash leaves each aligned page that the input covers all old
+or all new, unless *--fresh* is given. After a signal, or an error in reading the
+input, *write* stops at the end of the last page that it has read in full, and
+says how much it stored.
+
 At the end it warns of members that failed meanwhile, and of data that is still
 lost. It exits 1 after a *range-in-doubt* event: see *pmraid-monitor*(1).
 

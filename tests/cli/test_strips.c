@@ -167,6 +167,24 @@ static void the_whole_volume_returns_what_was_written(void **state)
 	}
 }
 
+static void an_interrupted_write_leaves_no_half_page(void **state)
+{
+	char text[701];
+	struct job job;
+
+	(void)state;
+	run(0, CREATE "--level 5 --page-size 512" FOUR);
+	snprintf(text, sizeof(text), "%0700d", 0);
+	job = start("exec pmraid write --offset 100 v");
+	feed(&job, text);
+	await_drained(&job);
+	kill(job.pid, SIGTERM);
+	finish(&job, KILLED_BY(SIGTERM));
+	assert_has(err, "interrupted; stored 412 bytes from offset 100");
+	run(0, "pmraid read --length 1K v | tr -d '\\0' | wc -c");
+	assert_string_equal(out, "412\n");
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -177,6 +195,7 @@ int main(void)
 		CLI_TEST(what_is_suggested_is_nearest_and_fits),
 		CLI_TEST(pages_across_nodes_draw_a_warning),
 		CLI_TEST(the_whole_volume_returns_what_was_written),
+		CLI_TEST(an_interrupted_write_leaves_no_half_page),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);

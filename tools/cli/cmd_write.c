@@ -5,6 +5,7 @@
 #include <linux/fs.h>
 #include <string.h>
 #include <sys/ioctl.h>
+#include <sys/param.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -78,6 +79,14 @@ static bool stop(const struct transfer *transfer, const char *why, const char *d
 	return false;
 }
 
+/* How much of @len bytes to store when the input breaks off: with page strips, no half page. */
+static size_t whole_pages(const struct transfer *transfer, size_t len)
+{
+	uint64_t page = transfer->volume->info.page_bytes;
+
+	return page ? len - (size_t)MIN(len, (transfer->offset + len) % page) : len;
+}
+
 static bool store(struct transfer *transfer, uint64_t expected)
 {
 	unsigned flags = settings.fresh ? PMRAID_WRITE_FRESH : 0;
@@ -88,6 +97,8 @@ static bool store(struct transfer *transfer, uint64_t expected)
 		size_t len =
 			fill(&input, transfer->buffer, transfer_next_len(transfer, UINT64_MAX));
 
+		if (input.error || interrupted())
+			len = whole_pages(transfer, len);
 		if (len &&
 		    pmraid_write(transfer->vol, transfer->buffer, len, transfer->offset, flags)) {
 			complain_library();
