@@ -30,7 +30,7 @@ file that it relied on was cut short, since zeros may have been read from it.
 *--skip-lost*
 	Open the volume however many members are absent, give zeros for what
 	cannot be read, list those ranges and exit 1. They are exact for bad
-	blocks, and otherwise in units of 4 KiB.
+	blocks, and otherwise in units of 4 KiB, or of a fragment with page strips.
 
 *--degraded*, *--timeout* _SECONDS_
 	See *pmraid*(1).

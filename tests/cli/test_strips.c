@@ -185,6 +185,17 @@ static void an_interrupted_write_leaves_no_half_page(void **state)
 	assert_string_equal(out, "412\n");
 }
 
+static void skip_lost_keeps_the_fragments_that_survive(void **state)
+{
+	(void)state;
+	make_random_file("data", 4 * KIB);
+	/* On level 4, slot N holds fragment N of every page. */
+	run(0, CREATE "--level 4 --page-size 4K" FIVE " && pmraid write v < data && rm v/b v/c");
+	run(1, "pmraid read --skip-lost --length 4K v > copy");
+	assert_has(err, "lost 2 KiB (2048 bytes) at offset 1024;");
+	run(0, "dd if=/dev/zero of=data bs=1K seek=1 count=2 conv=notrunc && cmp data copy");
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -196,6 +207,7 @@ int main(void)
 		CLI_TEST(pages_across_nodes_draw_a_warning),
 		CLI_TEST(the_whole_volume_returns_what_was_written),
 		CLI_TEST(an_interrupted_write_leaves_no_half_page),
+		CLI_TEST(skip_lost_keeps_the_fragments_that_survive),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);

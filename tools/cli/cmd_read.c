@@ -58,11 +58,17 @@ static void note_loss(struct losses *losses, uint64_t offset, size_t len)
 	losses->any = true;
 }
 
-/* How much of an unreadable piece comes before the next edge of a lost range. */
+/*
+ * How much of an unreadable piece comes before the next edge of a lost range, or the next member:
+ * with page strips, one piece lies on several.
+ */
 static size_t up_to_edge(struct pmraid *vol, uint64_t offset, size_t piece)
 {
 	struct pmraid_extent lost = { .sz = sizeof(lost) };
+	struct pmraid_extent run = { .sz = sizeof(run) };
 
+	if (!pmraid_locate(vol, offset, &run))
+		piece = (size_t)MIN(piece, run.len);
 	if (pmraid_next_lost(vol, offset, &lost))
 		return piece;
 	return (size_t)MIN(piece,
