@@ -8,7 +8,7 @@ nbdkit-pmraid-plugin - serve a libpmraid volume over NBD
 
 # SYNOPSIS
 
-*nbdkit* [_options_] *pmraid* [*volume=*]_VOLUME_... [*readonly=*_BOOL_] [*degraded=*_BOOL_] [*atomic=*_BOOL_] [*timeout=*_SECONDS_]
+*nbdkit* [_options_] *pmraid* [*volume=*]_VOLUME_... [*readonly=*_BOOL_] [*degraded=*_BOOL_] [*atomic=blocks*|_BOOL_] [*timeout=*_SECONDS_]
 
 # DESCRIPTION
 
@@ -20,7 +20,8 @@ A write is durable when it is acknowledged, with or without FUA or a flush.
 Requests run in parallel, on any number of connections, and may have any
 alignment. The chunks and rows of one request are read or written as a batch.
 Zeroing is supported. Trimming and fast zeroing are not offered, since a volume
-has no holes.
+has no holes. The preferred block size is 4 KiB, or the page size of a volume
+with page strips if that is larger.
 
 The server holds the volume from its start to its exit, and recovers it first
 if its last writer crashed. A volume that does not open gives the reason and
@@ -45,11 +46,21 @@ exit status 1 before nbdkit goes into the background or starts the command of
 	Go on without members that are absent but not yet recorded as failed.
 	The first write records them.
 
+*atomic=blocks*
+	After a crash, each aligned 4 KiB block of a write or a zeroing is all old
+	or all new, on any volume. Requests may have any length and alignment, and
+	their blocks land in any order. Without *atomic*, only each aligned 8 bytes
+	are old or new, or each page that a request covers on page strips.
+
+	It costs nothing for whole pages on a volume made with *--page-size 4K* or
+	more: see *pmraid-create*(1). All other writes go through the atomic log,
+	and so are stored twice.
+
 *atomic=true*
-	After a crash, each write request is all old or all new; otherwise only
-	each aligned 8 bytes are. The server declares 256 KiB as its largest
-	request, and refuses a longer write with EINVAL. Zeroing is not atomic,
-	and nor is a write that the client splits into several requests.
+	After a crash, each write request is all old or all new. The server declares
+	256 KiB as its largest request, and refuses a longer write with EINVAL,
+	which stops clients that ignore the limit. Zeroing is not atomic, and nor
+	is a write that the client splits into several requests.
 
 *timeout=*_SECONDS_
 	For remote members: as *--timeout* in *pmraid*(1).

@@ -89,6 +89,23 @@ static int set_flag(bool *flag, const char *key, const char *value)
 	return 0;
 }
 
+static int set_atomic(struct config *config, const char *value)
+{
+	int parsed;
+
+	if (!strcasecmp(value, "blocks")) {
+		config->atomic = ATOMIC_BLOCKS;
+		return 0;
+	}
+	parsed = nbdkit_parse_bool(value);
+	if (parsed < 0) {
+		nbdkit_error("give atomic=blocks, atomic=true or atomic=false");
+		return -1;
+	}
+	config->atomic = parsed ? ATOMIC_REQUESTS : ATOMIC_WORDS;
+	return 0;
+}
+
 static int set_timeout(struct config *config, const char *value)
 {
 	if (duration_parse(value, &config->timeout_ms))
@@ -100,11 +117,13 @@ static int set_timeout(struct config *config, const char *value)
 /* A key without its value would pass for an absent member, and "readonly" serve writes. */
 static int add_volume_word(struct config *config, const char *word)
 {
+	static const char *const examples[SETTING_COUNT] = { "true", "true",
+							     "blocks or atomic=true", "SECONDS" };
+
 	for (enum setting setting = 0; setting < SETTING_COUNT; setting++) {
 		if (!strcasecmp(word, keys[setting]) && access(word, F_OK)) {
 			nbdkit_error("'%s' is no member; write %s=%s, or ./%s for a file", word,
-				     keys[setting], setting == SETTING_TIMEOUT ? "SECONDS" : "true",
-				     word);
+				     keys[setting], examples[setting], word);
 			return -1;
 		}
 	}
@@ -118,16 +137,16 @@ static bool was_given(const struct config *config, enum setting setting)
 
 static int set(struct config *config, enum setting setting, const char *value)
 {
-	bool *const flags[] = { [SETTING_READONLY] = &config->readonly,
-				[SETTING_DEGRADED] = &config->degraded,
-				[SETTING_ATOMIC] = &config->atomic };
-
 	if (was_given(config, setting))
 		nbdkit_error("warning: %s= is given twice, and the earlier is ignored",
 			     keys[setting]);
 	config->given |= 1U << setting;
-	return setting == SETTING_TIMEOUT ? set_timeout(config, value)
-					  : set_flag(flags[setting], keys[setting], value);
+	if (setting == SETTING_TIMEOUT)
+		return set_timeout(config, value);
+	if (setting == SETTING_ATOMIC)
+		return set_atomic(config, value);
+	return set_flag(setting == SETTING_READONLY ? &config->readonly : &config->degraded,
+			keys[setting], value);
 }
 
 int config_set(struct config *config, const char *key, const char *value)
@@ -190,9 +209,10 @@ static void warn_of_idle_settings(const struct config *config)
 	if (was_given(config, SETTING_TIMEOUT) && !remote)
 		nbdkit_error("warning: no remote member is named, so timeout= counts only for one "
 			     "that is added later");
-	if (config->atomic && config->readonly)
-		nbdkit_error("warning: the server is read-only, so atomic=true has no writes to "
-			     "act on");
+	if (config->atomic != ATOMIC_WORDS && config->readonly)
+		nbdkit_error("warning: the server is read-only, so atomic=%s has no writes to "
+			     "act on",
+			     config->atomic == ATOMIC_BLOCKS ? "blocks" : "true");
 }
 
 int config_finish(struct config *config)

@@ -7,11 +7,19 @@
 #include <stddef.h>
 #include <stdint.h>
 
+/* What a crash leaves all old or all new. */
+enum atomic_unit {
+	ATOMIC_WORDS,
+	ATOMIC_BLOCKS,
+	ATOMIC_REQUESTS
+};
+
 struct config {
 	const char **members; /* for pmraid_open(), from any working directory */
 	size_t count;
 	uint64_t timeout_ms;
-	bool readonly, degraded, atomic;
+	bool readonly, degraded;
+	enum atomic_unit atomic;
 	unsigned given; /* mask of the settings that were given */
 };
 

@@ -11,7 +11,8 @@ if nbdkit_dep.get_variable('prefix') == get_option('prefix')
 endif
 
 nbdkit_plugin = shared_module('nbdkit-pmraid-plugin',
-  'config.c', 'events.c', 'handover.c', 'plugin.c', 'review.c', '../../tools/cli/operand.c',
+  'blocks.c', 'config.c', 'events.c', 'handover.c', 'plugin.c', 'review.c',
+  '../../tools/cli/operand.c',
   name_prefix: '',
   c_args: '-DNBDKIT_API_VERSION=2',
   include_directories: include_directories('../../tools'),

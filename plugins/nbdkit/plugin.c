@@ -6,13 +6,13 @@
 #include <errno.h>
 #include <inttypes.h>
 
+#include "blocks.h"
 #include "config.h"
 #include "events.h"
 #include "handover.h"
 #include "review.h"
 
 #define THREAD_MODEL NBDKIT_THREAD_MODEL_PARALLEL
-#define PREFERRED_BYTES 4096
 
 static struct config config;
 static struct pmraid *vol;
@@ -120,13 +120,14 @@ static const char *plugin_export_description(void *handle)
 	return nbdkit_printf_intern("pmraid volume %s", info.name[0] ? info.name : info.uuid);
 }
 
+/* With page strips, a write of less than a page has to read first. */
 static int plugin_block_size(void *handle, uint32_t *minimum, uint32_t *preferred,
 			     uint32_t *maximum)
 {
 	(void)handle;
 	*minimum = 1;
-	*preferred = PREFERRED_BYTES;
-	*maximum = config.atomic ? (uint32_t)info.atomic_max_bytes : UINT32_MAX;
+	*preferred = info.page_bytes > BLOCK_BYTES ? (uint32_t)info.page_bytes : BLOCK_BYTES;
+	*maximum = config.atomic == ATOMIC_REQUESTS ? (uint32_t)info.atomic_max_bytes : UINT32_MAX;
 	return 0;
 }
 
@@ -190,10 +191,29 @@ static int plugin_pread(void *handle, void *buf, uint32_t count, uint64_t offset
 	return reply(pmraid_read(handle, buf, count, offset), "read", count, offset);
 }
 
+/* A NULL @buf stands for zeros. */
+static int write_blocks(struct pmraid *volume, const char *buf, uint64_t len, uint64_t offset)
+{
+	int err = 0;
+
+	for (uint64_t done = 0; !err && done < len;) {
+		uint64_t at = offset + done;
+		struct slice slice = blocks_first_slice(&info, at, len - done);
+
+		err = buf ? pmraid_write(volume, buf + done, slice.len, at, slice.flags)
+			  : pmraid_zero(volume, slice.len, at, slice.flags);
+		done += slice.len;
+	}
+	return err;
+}
+
 static int plugin_pwrite(void *handle, const void *buf, uint32_t count, uint64_t offset,
 			 uint32_t flags)
 {
-	int err = pmraid_write(handle, buf, count, offset, config.atomic ? PMRAID_WRITE_ATOMIC : 0);
+	unsigned write_flags = config.atomic == ATOMIC_REQUESTS ? PMRAID_WRITE_ATOMIC : 0;
+	int err = config.atomic == ATOMIC_BLOCKS
+			  ? write_blocks(handle, buf, count, offset)
+			  : pmraid_write(handle, buf, count, offset, write_flags);
 
 	(void)flags;
 	return reply(err, "write", count, offset);
@@ -202,8 +222,11 @@ static int plugin_pwrite(void *handle, const void *buf, uint32_t count, uint64_t
 /* Zeroing stores every byte, so neither fast zeroing nor trimming is offered. */
 static int plugin_zero(void *handle, uint32_t count, uint64_t offset, uint32_t flags)
 {
+	int err = config.atomic == ATOMIC_BLOCKS ? write_blocks(handle, NULL, count, offset)
+						 : pmraid_zero(handle, count, offset, 0);
+
 	(void)flags;
-	return reply(pmraid_zero(handle, count, offset, 0), "zeroing", count, offset);
+	return reply(err, "zeroing", count, offset);
 }
 
 static struct nbdkit_plugin plugin = {
@@ -216,6 +239,7 @@ static struct nbdkit_plugin plugin = {
 		"readonly=BOOL    Open for reading only, as -r does.\n"
 		"degraded=BOOL    Go on without members that are absent.\n"
 		"timeout=SECONDS  How long to wait for a remote member's server (default 5).\n"
+		"atomic=blocks    Make each aligned 4 KiB atomic, in requests of any length.\n"
 		"atomic=BOOL      Make each write atomic, and refuse those above 256 KiB.",
 	.magic_config_key = "volume",
 	.config = plugin_config,

@@ -33,13 +33,13 @@ eventually() {
 	done
 }
 
-# create LEVEL MEMBER_NAME...: a volume in the directory vol.
+# [PAGE=SIZE] create LEVEL MEMBER_NAME...: a volume in the directory vol.
 create() {
 	local members=("${@:2}")
 
 	mkdir vol
-	pmraid create --level "$1" --size 32M "${members[@]/#/vol/}" >create.log 2>&1 ||
-		fail "$(<create.log)"
+	pmraid create --level "$1" --size 32M ${PAGE:+--page-size "$PAGE"} "${members[@]/#/vol/}" \
+		>create.log 2>&1 || fail "$(<create.log)"
 }
 
 # detail JQ_FILTER. The tool exits 1 for a volume that is not healthy.

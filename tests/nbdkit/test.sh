@@ -181,6 +181,89 @@ case_kill() {
 	stop
 }
 
+# long_requests PREFERRED_BYTES: on the volume in vol, which is then removed.
+long_requests() {
+	fill
+	serve vol atomic=blocks
+	expect "block sizes" "$(nbdinfo --json "$URI" | jq -c '.exports[0] | [.block_size_minimum,
+		.block_size_preferred, .block_size_maximum >= 33554432, .can_trim]')" "[1,$1,true,false]"
+	head -c 8M /dev/urandom >data
+	nbdcopy --request-size=$((8 << 20)) data "$URI"
+	"$CLIENT" "$URI" zero 4097 3000001
+	dd if=/dev/zero of=data bs=3000001 count=1 seek=4097 oflag=seek_bytes conv=notrunc status=none
+	holds data
+	stop
+	expect "the log" "$(<server.log)" ""
+	rm -r vol
+}
+
+case_long_requests() {
+	create 5 a b c
+	long_requests 4096
+	PAGE=512 create 5 a b c
+	long_requests 4096
+	PAGE=64K create 6 a b c d e
+	long_requests 65536
+}
+
+# crash_and_check ROUND ARGUMENT...: kills the server in a request, and starts it again with these
+# arguments. Sets torn to whether a block is then part old and part new.
+crash_and_check() {
+	local status=0
+
+	"$BLOCK_CLIENT" "$URI" crash "$1" "$server"
+	wait "$server" 2>/dev/null || true
+	serve "${@:2}"
+	"$BLOCK_CLIENT" "$URI" check "$1" || status=$?
+	((status == 0 || status == 2)) || fail "the volume holds bytes that are neither old nor new"
+	torn=$((status == 2))
+}
+
+# The control: without the parameter, the same kills do tear a block.
+case_tearing() {
+	local round
+
+	create 1 a b
+	serve vol
+	for ((round = 1, torn = 0; !torn; round++)); do
+		((round <= 300)) || fail "no kill tore a block"
+		crash_and_check "$round" vol
+	done
+	stop
+}
+
+# blocks_stay_whole: on the volume in vol, which is then removed.
+blocks_stay_whole() {
+	local round
+
+	serve vol atomic=blocks
+	for ((round = 1; round <= 10; round++)); do
+		crash_and_check "$round" vol atomic=blocks
+		expect "blocks torn in round $round" "$torn" 0
+	done
+	pmraid scrub vol >scrub.log 2>&1 || fail "$(<scrub.log)"
+	stop
+	rm -r vol
+}
+
+case_blocks() {
+	create 0 a b
+	blocks_stay_whole
+	create 1 a b
+	blocks_stay_whole
+	create 5 a b c
+	blocks_stay_whole
+}
+
+case_blocks_on_strips() {
+	local page
+
+	for page in 1K 4K 16K; do
+		PAGE=$page create 5 a b c d
+		blocks_stay_whole
+	done
+}
+
 is_closed() {
 	[[ $(detail .in_use) == false ]]
 }
@@ -232,6 +315,8 @@ case_parameters() {
 	not_started "volume= is empty" volume=
 	not_started "no parameter 'colour'" vol colour=red
 	not_started "give degraded=true or" vol degraded=perhaps
+	not_started "give atomic=blocks, atomic=true or atomic=false" vol atomic=block
+	not_started "write atomic=blocks or atomic=true" vol atomic
 	not_started "timeout=soon is not a time" vol timeout=soon
 	not_started "write readonly=true" vol readonly
 	not_started "write timeout=SECONDS" vol timeout 5
@@ -262,6 +347,7 @@ case_ignored() {
 	warned "no remote member is named" vol timeout=1
 	warned "readonly=false is ignored" -r vol readonly=false
 	warned "atomic=true has no writes" vol readonly=true atomic=true
+	warned "atomic=blocks has no writes" -r vol atomic=Blocks
 	pmraid replace --slot 0 --with vol/c vol
 	pmraid spare --add vol/spare vol
 	warned "vol/a is not a member of the volume, and is ignored: it has been replaced" vol/*
@@ -282,6 +368,7 @@ SOURCE=$(realpath "$(dirname "$0")/../..")
 PLUGIN=$(realpath "$1")
 PATH=$(dirname "$(realpath "$2")"):$PATH:/usr/sbin:/sbin
 CLIENT=$(realpath "$3")
+BLOCK_CLIENT=$(dirname "$CLIENT")/block-client
 for program in nbdkit nbdcopy nbdinfo fio jq mke2fs; do
 	command -v "$program" >/dev/null && continue
 	echo "$program is missing; run tools/install-deps test"

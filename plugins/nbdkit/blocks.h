@@ -1,0 +1,18 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+/* For atomic=blocks: cutting a request into writes that no crash can tear within a block. */
+#ifndef PMRAID_NBDKIT_BLOCKS_H
+#define PMRAID_NBDKIT_BLOCKS_H
+
+#include <libpmraid.h>
+
+#define BLOCK_BYTES 4096
+
+struct slice {
+	uint64_t len;
+	unsigned flags; /* PMRAID_WRITE_* */
+};
+
+/* The first write of a request for @len bytes at @offset. It ends with a block, or the request. */
+struct slice blocks_first_slice(const struct pmraid_info *info, uint64_t offset, uint64_t len);
+
+#endif
