@@ -245,7 +245,7 @@ static size_t plan_fragment(struct step *step, struct strip_cut cut, size_t *fir
 	const struct group *group = step->row.group;
 	struct fragment fragment = fragment_at(group, step->piece->row, step_from(step));
 
-	step->redo = step->carried = false;
+	step->redo = false;
 	step->pages = 0;
 	step->len = cut.len;
 	step->first = fragment.index;
@@ -302,6 +302,7 @@ bool strip_write(struct round *round)
 
 		step_attach(step, piece);
 		step->source = step->len = 0;
+		step->carried = false;
 		joining |= piece->set->joining != 0;
 	}
 	next_steps(round);
