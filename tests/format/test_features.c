@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
-/* What the public calls do with members that a later library has given features. */
+/* What the public calls do with members that have features, known or from a later library. */
 #include <errno.h>
 #include <isa-l/crc.h>
 #include <stdlib.h>
@@ -12,10 +12,13 @@ struct superblock {
 	char magic[8];
 	uint32_t crc, length, version, role;
 	uint64_t compatible, incompatible;
-	char rest[SUPERBLOCK_AT - 40];
+	char before_level[120];
+	uint32_t level, placement, in_use, page_bytes;
+	char rest[SUPERBLOCK_AT - 176];
 };
 
 #define CHECKED_FROM offsetof(struct superblock, length)
+#define PAGE_STRIPS UINT64_C(1)
 #define LATER_FEATURE (UINT64_C(1) << 63)
 
 static void store_sealed(const char *path, unsigned copy, struct superblock *superblock)
@@ -170,6 +173,96 @@ static void readd_and_replace_refuse_a_member_with_an_unknown_feature(void **sta
 	assert_failed_slots(fix, SLOT(1));
 }
 
+static void page_strips_have_a_bit_a_name_and_a_size(void **state)
+{
+	static const char entry[32] = "\000page-strips";
+	struct fixture *fix = *state;
+
+	fix->shape = (struct shape)STRIP_SHAPE;
+	start_volume(fix, 0);
+	replace_member(fix, 1);
+	fixture_close(fix);
+	for (unsigned copy = 0; copy < 2 * fix->shape.members; copy++) {
+		const struct superblock *superblock = load(fix->members[copy / 2], copy % 2);
+
+		assert_int_equal(superblock->incompatible, PAGE_STRIPS);
+		assert_int_equal(superblock->page_bytes, 4 * KIB);
+		assert_memory_equal((const char *)superblock + superblock->length - sizeof(entry),
+				    entry, sizeof(entry));
+	}
+}
+
+static void forge_strips(struct fixture *fix, uint64_t incompatible, uint32_t page_bytes)
+{
+	for (unsigned copy = 0; copy < 2 * fix->shape.members; copy++) {
+		struct superblock *superblock = load(fix->members[copy / 2], copy % 2);
+
+		superblock->incompatible = incompatible;
+		superblock->page_bytes = page_bytes;
+		store_sealed(fix->members[copy / 2], copy % 2, superblock);
+	}
+}
+
+static void assert_damaged(struct fixture *fix)
+{
+	struct pmraid_examination found = { .sz = sizeof(found) };
+
+	assert_refused(pmraid_examine(fix->members[0], &found), EBADMSG);
+	assert_refused(fixture_try_open(fix, PMRAID_OPEN_DEGRADED), ENOENT);
+	assert_message_has("are damaged");
+}
+
+/* The last size is a valid one, whose fragments are larger than the chunk. */
+static void strips_of_an_impossible_size_are_damage(void **state)
+{
+	static const uint32_t sizes[] = { 0,	     1,	       256,	   3072,    4097,
+					  128 * KIB, 1U << 31, UINT32_MAX, 64 * KIB };
+	struct fixture *fix = *state;
+
+	fix->shape = (struct shape)STRIP_SHAPE;
+	start_volume(fix, 0);
+	fixture_close(fix);
+	for (size_t i = 0; i < COUNT_OF(sizes); i++) {
+		forge_strips(fix, PAGE_STRIPS, sizes[i]);
+		assert_damaged(fix);
+	}
+	forge_strips(fix, PAGE_STRIPS, 4 * KIB);
+	fixture_open(fix, 0);
+	assert_whole(fix);
+}
+
+static void strips_on_a_level_without_parity_are_damage(void **state)
+{
+	static const struct shape shapes[] = { PLAIN_SHAPES, UNSTRIPED(1, 2), STRIPED(10, 4) };
+	struct fixture *fix = *state;
+
+	for (size_t i = 0; i < COUNT_OF(shapes); i++) {
+		fix->shape = shapes[i];
+		fixture_create(fix);
+		fixture_close(fix);
+		forge_strips(fix, PAGE_STRIPS, 4 * KIB);
+		assert_damaged(fix);
+	}
+}
+
+/* A library that does not know the field reads md's layout there, so every library must. */
+static void a_page_size_without_the_bit_means_nothing(void **state)
+{
+	struct fixture *fix = *state;
+
+	fix->shape = (struct shape)STRIPED(5, 3);
+	start_volume(fix, 0);
+	fixture_close(fix);
+	assert_int_equal(load(fix->members[0], 0)->incompatible, 0);
+	assert_int_equal(load(fix->members[0], 0)->page_bytes, 0);
+	forge_strips(fix, 0, 4 * KIB);
+	fixture_open(fix, 0);
+	assert_int_equal(volume_info(fix->vol).page_bytes, 0);
+	model_run(fix, 10);
+	assert_whole(fix);
+	assert_int_equal(load(fix->members[0], 0)->incompatible, 0);
+}
+
 static const char *searched_directory;
 
 /* From member/member.h, whose other names clash with those of the tests. */
@@ -204,6 +297,10 @@ int main(void)
 		FIXTURE_TEST(replace_does_not_pass_on_an_unknown_compatible_feature),
 		FIXTURE_TEST(open_and_examine_name_an_unknown_feature_in_either_copy),
 		FIXTURE_TEST(readd_and_replace_refuse_a_member_with_an_unknown_feature),
+		FIXTURE_TEST(page_strips_have_a_bit_a_name_and_a_size),
+		FIXTURE_TEST(strips_of_an_impossible_size_are_damage),
+		FIXTURE_TEST(strips_on_a_level_without_parity_are_damage),
+		FIXTURE_TEST(a_page_size_without_the_bit_means_nothing),
 		FIXTURE_TEST(a_search_that_finds_nothing_names_the_feature_that_it_met),
 	};
 

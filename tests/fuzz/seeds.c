@@ -1,7 +1,8 @@
 // SPDX-License-Identifier: BSD-3-Clause
 /*
  * fuzz-seeds TARGET: writes a fuzzer's first inputs into the current directory. They are the
- * metadata of real volumes of each level: closed, as a crash would leave them, and degraded.
+ * metadata of real volumes of each level, and with page strips: closed, as a crash would leave
+ * them, and degraded.
  */
 #include <stdio.h>
 
@@ -143,6 +144,7 @@ static void write_and_save(struct pmraid *vol)
 
 	require(!pmraid_write(vol, text, sizeof(text), 64 * KIB - 72, 0));
 	require(!pmraid_write(vol, text, 7, pmraid_size(vol) - 7, 0));
+	require(!pmraid_zero(vol, 512, 2 * MIB, 0));
 	require(!pmraid_writev(vol, batch, COUNT_OF(batch), PMRAID_WRITE_ATOMIC));
 	/* Retiring zeroed the header. The fuzzers will put its checksum right. */
 	lane_encode(&key, header, batch, COUNT_OF(batch), 0);
@@ -154,9 +156,11 @@ static void write_and_save(struct pmraid *vol)
 	require(!pmraid_close(vol));
 }
 
-static void save_level(enum pmraid_level level)
+static void save_level(enum pmraid_level level, uint64_t page_bytes)
 {
-	struct pmraid_create_opts create = { .sz = sizeof(create), .level = level, .name = "séed" };
+	struct pmraid_create_opts create = {
+		.sz = sizeof(create), .level = level, .name = "séed", .page_bytes = page_bytes
+	};
 	struct pmraid_open_opts degraded = { .sz = sizeof(degraded),
 					     .flags = PMRAID_OPEN_DEGRADED };
 	struct pmraid *vol;
@@ -180,6 +184,8 @@ int main(int argc, char **argv)
 	}
 	target = argv[1];
 	for (enum pmraid_level level = PMRAID_LEVEL_0; level_rules(level); level++)
-		save_level(level);
+		save_level(level, 0);
+	save_level(PMRAID_LEVEL_5, 4 * KIB);
+	save_level(PMRAID_LEVEL_6, 512);
 	return 0;
 }

@@ -1,6 +1,7 @@
 # SPDX-License-Identifier: BSD-3-Clause
 foreach name, deps : {
   'layout': public_test,
+  'strips': public_test,
 }
   test('group-' + name, executable('test_' + name, 'test_' + name + '.c', dependencies: deps),
     suite: 'group',

@@ -5,6 +5,7 @@ foreach name, deps : {
   'faults': injury_test,
   'large_pages': injury_test,
   'lost': injury_test,
+  'lost_strips': injury_test,
   'model': public_test,
   'readv': injury_test,
   'space': injury_test,
@@ -12,8 +13,8 @@ foreach name, deps : {
 }
   # At each jump out of a handler on its alternate stack, ASan reads /proc/self/maps.
   env = name in ['faults', 'readv', 'space'] ? ['ASAN_OPTIONS=use_sigaltstack=0'] : []
-  # The thread sanitizer makes a scrub slow, and these two have no threads that race.
-  if get_option('b_sanitize') == 'thread' and name in ['faults', 'lost']
+  # The thread sanitizer makes a scrub slow, and these have no threads that race.
+  if get_option('b_sanitize') == 'thread' and name in ['faults', 'lost', 'lost_strips']
     env += 'PMRAID_TEST_QUICK=1'
   endif
   test('io-' + name, executable('test_' + name, 'test_' + name + '.c', dependencies: deps),

@@ -35,6 +35,7 @@ static const struct shape shapes[] = {
 	{ .level = PMRAID_LEVEL_5, .members = 3, .quick = true },
 	{ .level = PMRAID_LEVEL_6, .members = 6, .chunk_bytes = 16 * KIB },
 	{ .level = PMRAID_LEVEL_10, .members = 4 },
+	{ .level = PMRAID_LEVEL_6, .members = 4, .page_bytes = 64 * KIB },
 };
 
 /* A thread stays watched until it has exited, so the frees of its destructors count. */

@@ -14,7 +14,7 @@
 #define MOST_EXTENTS 1024
 #define SOURCE_BYTES (8 * MIB)
 
-static const struct shape shapes[] = { PLAIN_SHAPES, REDUNDANT_SHAPES };
+static const struct shape shapes[] = { PLAIN_SHAPES, REDUNDANT_SHAPES, STRIP_SHAPES };
 /* The flags that put no limit on the number of extents. */
 static const unsigned unlimited[] = { 0, FRESH, EACH };
 static const unsigned every_flag[] = {

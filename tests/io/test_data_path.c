@@ -33,6 +33,8 @@ static const struct shape shapes[] = {
 	{ .level = PMRAID_LEVEL_5, .members = 3, .quick = true },
 	{ .level = PMRAID_LEVEL_6, .members = 5, .chunk_bytes = 16 * KIB },
 	{ .level = PMRAID_LEVEL_10, .members = 4 },
+	{ .level = PMRAID_LEVEL_5, .members = 4, .page_bytes = 4 * KIB, .quick = true },
+	{ .level = PMRAID_LEVEL_6, .members = 4, .page_bytes = 64 * KIB },
 };
 
 static volatile struct verdict *verdict;
@@ -144,6 +146,16 @@ static int write_and_read_runs(struct fixture *fix, uint8_t buf[256 * KIB], unsi
 	       pmraid_readv(fix->vol, reads, COUNT_OF(reads));
 }
 
+static int write_and_read_pages(struct fixture *fix, uint8_t buf[256 * KIB], unsigned flags)
+{
+	size_t page = fix->shape.page_bytes;
+	uint64_t offset = rng_below(&fix->rng, fix->size / page - 2) * page;
+	struct pmraid_iov iov[] = { { offset + 2 * page, buf, page }, { offset, buf, page } };
+
+	return pmraid_write(fix->vol, buf, page, offset, flags) ||
+	       pmraid_writev(fix->vol, iov, 2, flags) || pmraid_read(fix->vol, buf, page, offset);
+}
+
 static void do_every_kind_of_io(struct fixture *fix)
 {
 	static const unsigned flags[] = { 0, PMRAID_WRITE_FRESH, PMRAID_WRITE_ATOMIC,
@@ -163,6 +175,8 @@ static void do_every_kind_of_io(struct fixture *fix)
 					 pmraid_writev(fix->vol, iov, 2, flag) ||
 					 pmraid_read(fix->vol, buf, len, offset) ||
 					 pmraid_locate(fix->vol, offset, &extent);
+		if (fix->shape.page_bytes)
+			verdict->failed_calls += write_and_read_pages(fix, buf, flag) != 0;
 		if (flag != PMRAID_WRITE_ATOMIC)
 			verdict->failed_calls += write_and_read_runs(fix, buf, flag) != 0;
 	}

@@ -22,25 +22,27 @@
 #define MOST_FAULTS 100 /* in a minute, on one member */
 #define TARGET (2 * TEST_CHUNK_BYTES + PAGE_BYTES)
 
-static const struct shape redundant[] = { REDUNDANT_SHAPES };
+static const struct shape redundant[] = { REDUNDANT_SHAPES, STRIP_SHAPES };
 static const struct shape plain[] = { PLAIN_SHAPES };
-static const struct shape every[] = { REDUNDANT_SHAPES, PLAIN_SHAPES };
+static const struct shape every[] = { REDUNDANT_SHAPES, PLAIN_SHAPES, STRIP_SHAPE };
 static const struct shape mirrors[] = { UNSTRIPED(1, 2), UNSTRIPED(1, 3), STRIPED(10, 4) };
-static const struct shape doubly[] = { UNSTRIPED(1, 3), STRIPED(6, 5) };
+static const struct shape doubly[] = { UNSTRIPED(1, 3), STRIPED(6, 5), PAGED(6, 7, 512) };
 
 static const unsigned write_flags[] = { 0, PMRAID_WRITE_FRESH, PMRAID_WRITE_ATOMIC };
 
 static void read_through_poison(struct fixture *fix, uint64_t offset)
 {
 	struct place place = place_of(fix, offset);
+	struct block_runs block = runs_of_block(fix, offset);
 	const struct pmraid_event *event;
 	uint8_t page[PAGE_BYTES];
 
 	poison_file(fix->members[place.slot], place.at);
-	model_check(fix, 100, offset + 1001);
+	model_check(fix, 100, fix->shape.page_bytes ? offset : offset + 1001);
 	assert_int_equal(poisoned_pages(), 0);
 	file_read(fix->members[place.slot], page, PAGE_BYTES, place.at);
-	model_compare(fix, page, PAGE_BYTES, offset);
+	for (const struct block_run *run = block.runs; run < block.runs + block.count; run++)
+		model_compare(fix, page + run->into, run->len, run->offset);
 
 	event = &take_events(fix->vol)->last[PMRAID_EVENT_BLOCK_REPAIRED];
 	assert_int_equal(event->type, PMRAID_EVENT_BLOCK_REPAIRED);

@@ -24,6 +24,13 @@ static const struct shape shapes[] = {
 	{ .level = PMRAID_LEVEL_6, .members = 64, .chunk_bytes = 4 * KIB },
 	{ .level = PMRAID_LEVEL_10, .members = 4 },
 	{ .level = PMRAID_LEVEL_10, .members = 6, .chunk_bytes = 4 * KIB, .unequal = true },
+	{ .level = PMRAID_LEVEL_4, .members = 3, .page_bytes = 64 * KIB },
+	{ .level = PMRAID_LEVEL_5, .members = 4, .page_bytes = 4 * KIB, .quick = true },
+	{ .level = PMRAID_LEVEL_6,
+	  .members = 7,
+	  .chunk_bytes = 8 * KIB,
+	  .page_bytes = 512,
+	  .unequal = true },
 };
 
 static const struct shape long_shapes[] = {
@@ -34,6 +41,8 @@ static const struct shape long_shapes[] = {
 	{ .level = PMRAID_LEVEL_5, .members = 33, .chunk_bytes = 8 * KIB },
 	{ .level = PMRAID_LEVEL_6, .members = 5, .chunk_bytes = 128 * KIB },
 	{ .level = PMRAID_LEVEL_10, .members = 16, .chunk_bytes = 128 * KIB },
+	{ .level = PMRAID_LEVEL_5, .members = 9, .chunk_bytes = 2 * MIB, .page_bytes = 16 * KIB },
+	{ .level = PMRAID_LEVEL_6, .members = 64, .chunk_bytes = 4 * KIB, .page_bytes = 4 * KIB },
 };
 
 static const struct shape redundant_shapes[] = {
@@ -42,6 +51,7 @@ static const struct shape redundant_shapes[] = {
 	{ .level = PMRAID_LEVEL_5, .members = 4, .chunk_bytes = 16 * KIB },
 	{ .level = PMRAID_LEVEL_6, .members = 5, .chunk_bytes = 16 * KIB },
 	{ .level = PMRAID_LEVEL_10, .members = 4, .chunk_bytes = 64 * KIB },
+	{ .level = PMRAID_LEVEL_6, .members = 5, .chunk_bytes = 16 * KIB, .page_bytes = 8 * KIB },
 };
 
 /* Between them, these shapes use every vector loop. */
@@ -50,6 +60,8 @@ static const struct shape kernel_shapes[] = {
 	{ .level = PMRAID_LEVEL_1, .members = 3 },
 	{ .level = PMRAID_LEVEL_5, .members = 3, .chunk_bytes = 16 * KIB },
 	{ .level = PMRAID_LEVEL_6, .members = 5, .chunk_bytes = 8 * KIB },
+	{ .level = PMRAID_LEVEL_5, .members = 5, .chunk_bytes = 16 * KIB, .page_bytes = 4 * KIB },
+	{ .level = PMRAID_LEVEL_6, .members = 5, .chunk_bytes = 8 * KIB, .page_bytes = 2 * KIB },
 };
 
 /* Runs I/O, and loses random members one by one until the level can spare no more. */

@@ -19,9 +19,9 @@
 #define STRIDE (3 * PAGE_BYTES)
 #define STRIDES 40
 
-static const struct shape every[] = { REDUNDANT_SHAPES, PLAIN_SHAPES };
-static const struct shape redundant[] = { REDUNDANT_SHAPES };
-static const struct shape simple[] = { UNSTRIPED(1, 2), STRIPED(5, 4) };
+static const struct shape every[] = { REDUNDANT_SHAPES, PLAIN_SHAPES, STRIP_SHAPES };
+static const struct shape redundant[] = { REDUNDANT_SHAPES, STRIP_SHAPES };
+static const struct shape simple[] = { UNSTRIPED(1, 2), STRIPED(5, 4), STRIP_SHAPE };
 static const struct shape one_shape[] = { STRIPED(5, 4) };
 
 static void batches_read_what_was_written(void **state)
@@ -177,17 +177,18 @@ static void a_batch_repairs_the_poison_it_hits(void **state)
 	assert_whole(fix);
 }
 
-static void assert_stops_at_target(struct fixture *fix)
+/* The lost bytes start at @first, and there are none from @end on. */
+static void assert_stops_at(struct fixture *fix, uint64_t first, uint64_t end)
 {
 	struct reads reads = { 0 };
 	char offset[40];
 
-	reads_add_strided(&reads, STRIDES, 100, TARGET + PAGE_BYTES, PAGE_BYTES);
-	reads_add(&reads, 2 * PAGE_BYTES, TARGET - PAGE_BYTES);
+	reads_add_strided(&reads, STRIDES, 100, end, PAGE_BYTES);
+	reads_add(&reads, 2 * PAGE_BYTES, first - PAGE_BYTES);
 	reads_add(&reads, 100, TARGET + 8);
 	reads_add(&reads, 100, 0);
 	assert_refused(pmraid_readv(fix->vol, reads.iov, reads.count), EIO);
-	(void)snprintf(offset, sizeof(offset), "offset %" PRIu64, (uint64_t)TARGET);
+	(void)snprintf(offset, sizeof(offset), "offset %" PRIu64, first);
 	assert_message_has(offset);
 	reads_compare(fix, &reads, STRIDES);
 	reads_clear(&reads);
@@ -197,19 +198,24 @@ static void a_batch_stops_at_the_first_lost_byte(void **state)
 {
 	struct fixture *fix = *state;
 	struct reads reads = { 0 };
+	struct block_runs block;
 	struct place place;
+	uint64_t first, end;
 
 	start_volume(fix, 0);
 	place = place_of(fix, TARGET);
+	block = runs_of_block(fix, TARGET);
+	first = block.runs[0].offset;
+	end = block.runs[block.count - 1].offset + block.runs[block.count - 1].len;
 	poison_slots(fix, place.guards | SLOT(place.slot), place.at);
-	assert_stops_at_target(fix);
+	assert_stops_at(fix, first, end);
 	/* The range is now recorded as lost, and its zeros load without a fault. */
 	assert_int_equal(poisoned_pages(), 0);
-	assert_stops_at_target(fix);
-	reads_add(&reads, TARGET, 0);
-	reads_add(&reads, 200 * KIB, TARGET + PAGE_BYTES);
+	assert_stops_at(fix, first, end);
+	reads_add(&reads, first, 0);
+	reads_add(&reads, 200 * KIB, end);
 	reads_check(fix, &reads);
-	model_write(fix, PAGE_BYTES, TARGET, 0);
+	model_write(fix, end - first, first, 0);
 	reads_check_random(fix, FILLED_BYTES);
 }
 

@@ -28,9 +28,9 @@
 #define UNWRITTEN_AT (6 * MIB) /* in the volume; the start of a row on every level */
 #define WRITERS 3
 
-static const struct shape all_shapes[] = { PLAIN_SHAPES, REDUNDANT_SHAPES };
-static const struct shape redundant_shapes[] = { REDUNDANT_SHAPES };
-static const struct shape simple_shapes[] = { UNSTRIPED(1, 2), STRIPED(5, 4) };
+static const struct shape all_shapes[] = { PLAIN_SHAPES, REDUNDANT_SHAPES, STRIP_SHAPE };
+static const struct shape redundant_shapes[] = { REDUNDANT_SHAPES, STRIP_SHAPES };
+static const struct shape simple_shapes[] = { UNSTRIPED(1, 2), STRIPED(5, 4), STRIP_SHAPE };
 static const struct shape mapped_shapes[] = { STRIPED(0, 2), UNSTRIPED(1, 2) };
 
 static struct path top;
@@ -127,13 +127,20 @@ static void assert_unharmed(struct fixture *fix)
 	assert_int_equal(volume_info(fix->vol).lost_bytes, 0);
 }
 
-/* After a write that was refused, each byte is old or new. The model takes what is there. */
+/*
+ * After a write that was refused, each byte is old or new, and so is each whole page of page
+ * strips. The model takes what is there.
+ */
 static void adopt(struct fixture *fix, const uint8_t *bytes, size_t len, uint64_t offset,
 		  unsigned flags)
 {
 	uint8_t *found = must_alloc(len);
+	size_t page = fix->shape.page_bytes;
 
 	assert_ok(pmraid_read(fix->vol, found, len, offset));
+	for (size_t at = page ? -offset % page : 0; page && at + page <= len; at += page)
+		if (memcmp(found + at, bytes + at, page) != 0)
+			model_compare(fix, found + at, page, offset + at);
 	if (flags & PMRAID_WRITE_ATOMIC && memcmp(found, bytes, len) != 0)
 		model_compare(fix, found, len, offset);
 	for (size_t at = 0; at < len; at++)

@@ -23,7 +23,7 @@
 #define UNWRITTEN_AT (6 * MIB) /* the start of a row on every level */
 
 static const struct shape plain_shapes[] = { PLAIN_SHAPES };
-static const struct shape parity_shapes[] = { STRIPED(4, 3), STRIPED(5, 4) };
+static const struct shape parity_shapes[] = { STRIPED(4, 3), STRIPED(5, 4), STRIP_SHAPE };
 static const struct shape simple_shapes[] = { UNSTRIPED(1, 2), STRIPED(5, 4) };
 static const struct shape mirrors[] = { UNSTRIPED(1, 2) };
 
@@ -205,9 +205,14 @@ static void a_repair_is_not_done_until_its_record_is_gone(void **state)
 	write_survives_a_crash_and_a_loss(fix, 0);
 }
 
+static uint64_t second_chunk(struct fixture *fix)
+{
+	return fix->shape.page_bytes ? zone_info(fix->vol, 0).fragment_bytes : TEST_CHUNK_BYTES;
+}
+
 static void run_short_in_the_second_chunk(struct fixture *fix)
 {
-	run_short_at(fix, TEST_CHUNK_BYTES);
+	run_short_at(fix, second_chunk(fix));
 }
 
 /* Only the repair's record then says that the zeros at the start of the volume are rubbish. */
@@ -215,9 +220,12 @@ static struct fixture *stop_a_repair_after_clearing(void **state)
 {
 	struct fixture *fix = start(state);
 	struct place place = place_of(fix, 0);
+	struct block_runs hole = runs_of_block(fix, second_chunk(fix));
 
-	assert_ok(pmraid_zero(fix->vol, PAGE_BYTES, TEST_CHUNK_BYTES, 0));
-	memset(fix->model + TEST_CHUNK_BYTES, 0, PAGE_BYTES);
+	for (const struct block_run *run = hole.runs; run < hole.runs + hole.count; run++) {
+		assert_ok(pmraid_zero(fix->vol, run->len, run->offset, 0));
+		memset(fix->model + run->offset, 0, run->len);
+	}
 	poison_file(fix->members[place.slot], place.at);
 	act_at(AFTER_CLEARING, run_short_in_the_second_chunk);
 	model_check(fix, PAGE_BYTES, 0);

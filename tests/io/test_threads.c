@@ -44,6 +44,12 @@ static const struct shape shapes[] = {
 	{ .level = PMRAID_LEVEL_5, .members = 4, .chunk_bytes = 4 * KIB, .quick = true },
 	{ .level = PMRAID_LEVEL_6, .members = 5, .chunk_bytes = 4 * KIB },
 	{ .level = PMRAID_LEVEL_10, .members = 4, .chunk_bytes = 16 * KIB },
+	{ .level = PMRAID_LEVEL_5,
+	  .members = 4,
+	  .chunk_bytes = 8 * KIB,
+	  .page_bytes = 4 * KIB,
+	  .quick = true },
+	{ .level = PMRAID_LEVEL_6, .members = 5, .chunk_bytes = 4 * KIB, .page_bytes = KIB },
 };
 
 static const unsigned write_flags[] = { 0, 0, PMRAID_WRITE_FRESH, PMRAID_WRITE_ATOMIC };

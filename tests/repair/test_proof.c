@@ -8,7 +8,8 @@
 
 #define SPOILED_ROWS 6
 
-static const struct shape provable[] = { UNSTRIPED(1, 3), STRIPED(6, 4), STRIPED(6, 6) };
+static const struct shape provable[] = { UNSTRIPED(1, 3), STRIPED(6, 4), STRIPED(6, 6),
+					 PAGED(6, 5, KIB) };
 static const struct shape three_copies[] = { UNSTRIPED(1, 3) };
 static const struct shape four_copies[] = { UNSTRIPED(1, 4) };
 static const struct shape singly[] = { UNSTRIPED(1, 2), STRIPED(5, 3), STRIPED(10, 4) };

@@ -9,9 +9,9 @@
 
 #define MOST_SPARES 8
 
-static const struct shape redundant[] = { REDUNDANT_SHAPES };
+static const struct shape redundant[] = { REDUNDANT_SHAPES, STRIP_SHAPE };
 static const struct shape plain[] = { PLAIN_SHAPES };
-static const struct shape every[] = { REDUNDANT_SHAPES, PLAIN_SHAPES };
+static const struct shape every[] = { REDUNDANT_SHAPES, PLAIN_SHAPES, PAGED(6, 7, 512) };
 static const struct shape single[] = { UNSTRIPED(1, 2), STRIPED(4, 3), STRIPED(5, 4),
 				       STRIPED(10, 4) };
 static const struct shape one_shape[] = { STRIPED(5, 3) };

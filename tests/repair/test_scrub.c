@@ -11,11 +11,11 @@
 #define TARGET (3 * TEST_CHUNK_BYTES + PAGE_BYTES)
 #define KEPT_EVENTS 128
 
-static const struct shape redundant[] = { REDUNDANT_SHAPES };
+static const struct shape redundant[] = { REDUNDANT_SHAPES, STRIP_SHAPE };
 static const struct shape provable[] = { UNSTRIPED(1, 3), UNSTRIPED(1, 4), STRIPED(6, 4),
-					 STRIPED(6, 6) };
+					 STRIPED(6, 6), PAGED(6, 7, 512) };
 static const struct shape unprovable[] = { UNSTRIPED(1, 2), STRIPED(4, 3), STRIPED(5, 4),
-					   STRIPED(10, 4) };
+					   STRIPED(10, 4), STRIP_SHAPE };
 static const struct shape doubly[] = { UNSTRIPED(1, 3), STRIPED(6, 5) };
 static const struct shape one_shape[] = { STRIPED(5, 3) };
 

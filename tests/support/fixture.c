@@ -71,9 +71,10 @@ int run_for_shapes(const char *name, CMUnitTestFunction test, const struct shape
 		if (test_is_quick() && !shape->quick)
 			continue;
 		(void)snprintf(names[used].text, sizeof(names[used].text),
-			       "%s: level %s, %u%s members, chunk %" PRIu64 "K", name,
-			       levels[shape->level], shape->members,
-			       shape->unequal ? " unequal" : "", shape->chunk_bytes / KIB);
+			       "%s: level %s, %u%s members, chunk %" PRIu64 "K, page %" PRIu64,
+			       name, levels[shape->level], shape->members,
+			       shape->unequal ? " unequal" : "", shape->chunk_bytes / KIB,
+			       shape->page_bytes);
 		tests[used] = (struct CMUnitTest){ names[used].text, test, fixture_setup,
 						   fixture_teardown, (void *)shape };
 		used++;
@@ -135,6 +136,7 @@ int fixture_try_create(struct fixture *fix, uint64_t flags)
 		.level = fix->shape.level,
 		.chunk_bytes = fix->shape.chunk_bytes,
 		.member_bytes = MEMBER_BYTES,
+		.page_bytes = fix->shape.page_bytes,
 	};
 	void *model;
 	int result;

@@ -22,6 +22,7 @@ struct shape {
 	enum pmraid_level level;
 	unsigned members;
 	uint64_t chunk_bytes; /* 0: the default */
+	uint64_t page_bytes;  /* of page strips; 0: md's layout */
 	bool unequal;	      /* the members differ in size */
 	bool quick;	      /* run_for_shapes() keeps it under PMRAID_TEST_QUICK */
 };

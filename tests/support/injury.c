@@ -6,6 +6,8 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "rows.h"
+
 void start_volume(struct fixture *fix, uint64_t flags)
 {
 	if (flags & PMRAID_OPEN_NO_SIGBUS_HANDLER)
@@ -15,6 +17,8 @@ void start_volume(struct fixture *fix, uint64_t flags)
 	assert_ok(fixture_try_create(fix, flags));
 	model_write(fix, FILLED_BYTES, 0, 0);
 	model_write(fix, FILLED_BYTES, fix->size - FILLED_BYTES, 0);
+	if (fix->shape.page_bytes)
+		rows_spoil_padding(fix, 0, FILLED_BYTES, 0);
 }
 
 static unsigned slot_of(struct pmraid *vol, uint64_t offset)
@@ -25,7 +29,20 @@ static unsigned slot_of(struct pmraid *vol, uint64_t offset)
 	return extent.slot;
 }
 
-struct place place_of(struct fixture *fix, uint64_t offset)
+static struct place place_in_strips(struct fixture *fix, uint64_t offset)
+{
+	struct striping striping = zone_striping(fix->vol, 0);
+	struct striped_byte byte = striping_find(&striping, offset);
+	struct place place = { .slot = byte.slot,
+			       .at = member_info(fix->vol, 0).data_offset + byte.at -
+				     byte.at % PAGE_BYTES };
+
+	for (unsigned chunk = striping.data_members; chunk < striping.members; chunk++)
+		place.guards |= SLOT(striping_slot(&striping, byte.row, chunk));
+	return place;
+}
+
+static struct place place_in_chunks(struct fixture *fix, uint64_t offset)
 {
 	struct pmraid_member_info member = member_info(fix->vol, 0);
 	struct pmraid_zone_info zone = zone_info(fix->vol, 0);
@@ -43,6 +60,43 @@ struct place place_of(struct fixture *fix, uint64_t offset)
 	if (fix->shape.level == PMRAID_LEVEL_10)
 		place.guards = SLOT(place.slot ^ 1);
 	return place;
+}
+
+struct place place_of(struct fixture *fix, uint64_t offset)
+{
+	return fix->shape.page_bytes ? place_in_strips(fix, offset) : place_in_chunks(fix, offset);
+}
+
+static struct block_runs runs_in_strips(const struct striping *striping, uint64_t offset)
+{
+	struct striped_byte byte = striping_find(striping, offset);
+	struct block_runs block = { 0 };
+	struct block_run *last = NULL;
+
+	for (size_t into = 0; into < PAGE_BYTES; into++) {
+		int64_t held = striping_offset(striping, byte.chunk,
+					       byte.at - byte.at % PAGE_BYTES + into);
+
+		if (held < 0)
+			continue;
+		if (!last || last->offset + last->len != (uint64_t)held) {
+			last = &block.runs[block.count++];
+			*last = (struct block_run){ (uint64_t)held, 0, into };
+		}
+		last->len++;
+	}
+	return block;
+}
+
+struct block_runs runs_of_block(struct fixture *fix, uint64_t offset)
+{
+	struct striping striping;
+
+	if (!fix->shape.page_bytes)
+		return (struct block_runs){ 1,
+					    { { offset - offset % PAGE_BYTES, PAGE_BYTES, 0 } } };
+	striping = zone_striping(fix->vol, 0);
+	return runs_in_strips(&striping, offset);
 }
 
 unsigned first_slot(uint64_t mask)

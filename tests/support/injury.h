@@ -20,6 +20,15 @@
 	{ .level = PMRAID_LEVEL_##name,                                                            \
 	  .members = (count),                                                                      \
 	  .quick = PMRAID_LEVEL_##name == PMRAID_LEVEL_1 }
+#define PAGED(name, count, page)                                                                   \
+	{ .level = PMRAID_LEVEL_##name,                                                            \
+	  .members = (count),                                                                      \
+	  .chunk_bytes = TEST_CHUNK_BYTES,                                                         \
+	  .page_bytes = (page),                                                                    \
+	  .quick = PMRAID_LEVEL_##name == PMRAID_LEVEL_5 }
+/* Page strips, with widths that do not divide the page. */
+#define STRIP_SHAPE PAGED(5, 4, 4 * KIB)
+#define STRIP_SHAPES STRIP_SHAPE, PAGED(6, 5, KIB)
 #define REDUNDANT_SHAPES                                                                           \
 	UNSTRIPED(1, 2), STRIPED(4, 3), STRIPED(5, 4), STRIPED(6, 5), STRIPED(10, 4)
 #define PLAIN_SHAPES STRIPED(0, 2), UNSTRIPED(LINEAR, 2)
@@ -34,7 +43,16 @@
 struct place {
 	unsigned slot;	 /* that a read would use */
 	uint64_t guards; /* mask of the slots with its other copies, or with its row's parity */
-	uint64_t at;	 /* in each of their files */
+	uint64_t at;	 /* in each of their files; with page strips, where its block starts */
+};
+
+/* The runs of the volume that one block of a member holds, in order. */
+struct block_runs {
+	unsigned count;
+	struct block_run {
+		uint64_t offset, len;
+		size_t into; /* the block */
+	} runs[PAGE_BYTES / 64];
 };
 
 #define EVENT_TYPES (PMRAID_EVENT_MEMBER_DELETED + 1)
@@ -45,9 +63,14 @@ struct tally {
 	struct pmraid_event last[EVENT_TYPES];
 };
 
-/* Creates and fills the volume, with the library's SIGBUS handler in place. */
+/*
+ * Creates and fills the volume, with the library's SIGBUS handler in place. Page strips get rubbish
+ * in their padding.
+ */
 void start_volume(struct fixture *fix, uint64_t flags);
 struct place place_of(struct fixture *fix, uint64_t offset);
+/* Of the block that holds this byte of the first zone. */
+struct block_runs runs_of_block(struct fixture *fix, uint64_t offset);
 unsigned first_slot(uint64_t mask);
 void poison_slots(struct fixture *fix, uint64_t mask, uint64_t at);
 

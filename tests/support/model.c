@@ -92,7 +92,7 @@ void model_write(struct fixture *fix, size_t len, uint64_t offset, unsigned flag
 }
 
 /* A range within @room, often aligned, or starting or ending just beside an edge. */
-static struct range pick_range(struct rng *rng, struct range room, uint64_t longest)
+static struct range pick_bytes(struct rng *rng, struct range room, uint64_t longest)
 {
 	static const uint64_t lengths[] = {
 		0, 1, 7, 8, 63, 64, 256, 257, 4096, 4097, 65536, 65537
@@ -110,6 +110,21 @@ static struct range pick_range(struct rng *rng, struct range room, uint64_t long
 		offset -= least(offset, rng_below(rng, 2) ? len : rng_below(rng, len + 1));
 	offset = offset < room.offset ? room.offset : least(offset, end);
 	return (struct range){ offset, least(least(len, longest), end - offset) };
+}
+
+/* With page strips, half of the ranges are whole pages, and half of those are one page. */
+static struct range pick_range(struct fixture *fix, struct range room, uint64_t longest)
+{
+	struct range range = pick_bytes(&fix->rng, room, longest);
+	uint64_t page = fix->shape.page_bytes;
+	struct range pages;
+
+	if (!page || rng_below(&fix->rng, 2))
+		return range;
+	pages.offset = (range.offset + page - 1) / page * page;
+	pages.len = rng_below(&fix->rng, 2) ? page : range.len - range.len % page;
+	return pages.len <= longest && pages.offset + pages.len <= room.offset + room.len ? pages
+											  : range;
 }
 
 /* Reads the extents back in one batch, each with a byte on either side where there is one. */
@@ -141,7 +156,7 @@ static void write_batch(struct fixture *fix, struct range window, unsigned flags
 
 	for (size_t i = 0; i < count; i++) {
 		struct range room = { window.offset + i * share, share };
-		struct range range = pick_range(&fix->rng, room, ATOMIC_BYTES / count);
+		struct range range = pick_range(fix, room, ATOMIC_BYTES / count);
 		uint8_t *bytes = fix->model + range.offset;
 		size_t place = rng_below(&fix->rng, i + 1);
 
@@ -190,7 +205,7 @@ static void run_one(struct fixture *fix, struct range window)
 	unsigned flags = choices[rng_below(&fix->rng, COUNT_OF(choices))];
 	uint64_t longest = flags & (PMRAID_WRITE_ATOMIC | PMRAID_WRITE_ATOMIC_EACH) ? ATOMIC_BYTES
 										    : window.len;
-	struct range range = pick_range(&fix->rng, window, longest);
+	struct range range = pick_range(fix, window, longest);
 
 	switch (rng_below(&fix->rng, 9)) {
 	case 0:

@@ -93,7 +93,8 @@ int machine_create(struct fixture *fix, enum pmraid_level level, enum pmraid_pla
 						 .level = level,
 						 .placement = placement,
 						 .chunk_bytes = MACHINE_CHUNK_BYTES,
-						 .member_bytes = MEMBER_BYTES };
+						 .member_bytes = MEMBER_BYTES,
+						 .page_bytes = fix->shape.page_bytes };
 	int err;
 
 	fixture_close(fix);
@@ -112,7 +113,8 @@ int machine_create(struct fixture *fix, enum pmraid_level level, enum pmraid_pla
 	fake_file_ops.make = make_on_node;
 	fix->shape = (struct shape){ .level = level,
 				     .members = (unsigned)strlen(nodes),
-				     .chunk_bytes = MACHINE_CHUNK_BYTES };
+				     .chunk_bytes = MACHINE_CHUNK_BYTES,
+				     .page_bytes = opts.page_bytes };
 	err = pmraid_create(&fix->vol, fix->members, fix->shape.members, &opts);
 	if (err)
 		return err;

@@ -25,7 +25,10 @@ extern struct machine machine;
 /* Where the calling thread may run; it runs on the lowest. */
 extern _Thread_local unsigned thread_cpus;
 
-/* Resets the machine, and creates with a member for each of @nodes. Leaves them in slot order. */
+/*
+ * Resets the machine, and creates with a member for each of @nodes, and with the page size of the
+ * fixture's shape. Leaves the members in slot order.
+ */
 int machine_create(struct fixture *fix, enum pmraid_level level, enum pmraid_placement placement,
 		   const char *nodes);
 

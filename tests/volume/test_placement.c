@@ -7,6 +7,7 @@
 
 #include "machine.h"
 #include "model.h"
+#include "rows.h"
 
 #define CREATE(level, placement, nodes)                                                            \
 	machine_create(fix, PMRAID_LEVEL_##level, PMRAID_PLACE_##placement, nodes)
@@ -195,6 +196,96 @@ static void locate_and_next_local_agree_with_brute_force(void **state)
 		assert_ok(pmraid_fail(fix->vol, 1));
 		for (int node = 0; node <= CPU_NODES; node++)
 			compare_next_local(fix, node);
+	}
+}
+
+static void zones_of_different_widths_have_their_own_strips(void **state)
+{
+	struct fixture *fix = *state;
+	uint64_t end = 0;
+
+	fix->shape.page_bytes = 4 * KIB;
+	assert_ok(CREATE(5, PER_NODE, "3131313"));
+	assert_int_equal(zone_info(fix->vol, 0).fragment_bytes, 2048);
+	assert_int_equal(zone_info(fix->vol, 1).fragment_bytes, 1408);
+	model_run(fix, test_rounds(100));
+	for (unsigned index = 0; index < 2; index++) {
+		struct pmraid_zone_info zone = zone_info(fix->vol, index);
+		struct striping striping = zone_striping(fix->vol, index);
+		uint64_t into = rng_below(&fix->rng, zone.size_bytes);
+
+		assert_int_equal(zone.offset, end);
+		assert_int_equal(zone.row_bytes, striping.row_bytes);
+		end += zone.size_bytes;
+		assert_int_equal(locate(fix, zone.offset + into).slot,
+				 zone.first_slot + striping_find(&striping, into).slot);
+		work_locally(fix, index);
+		rows_check(fix, index, MIB, zone.offset);
+		rows_check(fix, index, MIB, end - MIB);
+	}
+	assert_int_equal(end, fix->size);
+	model_check_redundancy(fix);
+}
+
+/* Checks pmraid_next_local() against a walk over the fragments, of which @slots are on the node. */
+static void compare_next_fragment(struct fixture *fix, int node, uint64_t slots, uint64_t from)
+{
+	struct striping striping = zone_striping(fix->vol, 0);
+	struct pmraid_extent run = { .sz = sizeof(run) };
+
+	for (uint64_t at = from; at < fix->size;) {
+		struct striped_byte byte = striping_find(&striping, at);
+
+		if (slots & SLOT(byte.slot)) {
+			assert_ok(pmraid_next_local(fix->vol, node, from, &run));
+			assert_int_equal(run.offset, at);
+			assert_int_equal(run.len, byte.run);
+			assert_int_equal(run.slot, byte.slot);
+			assert_int_equal(run.node, node);
+			return;
+		}
+		at += byte.run;
+	}
+	assert_refused(pmraid_next_local(fix->vol, node, from, &run), ENOENT);
+}
+
+static void compare_next_fragments(struct fixture *fix)
+{
+	for (int node = 0; node <= CPU_NODES; node++) {
+		uint64_t slots = 0;
+
+		for (unsigned slot = 0; slot < fix->shape.members; slot++)
+			if (member_info(fix->vol, slot).node == node &&
+			    member_info(fix->vol, slot).state == PMRAID_MEMBER_ACTIVE)
+				slots |= SLOT(slot);
+		compare_next_fragment(fix, node, slots, 0);
+		compare_next_fragment(fix, node, slots, fix->size - 1);
+		for (unsigned i = 0; i < 20; i++)
+			compare_next_fragment(fix, node, slots,
+					      fix->size - 1 - rng_below(&fix->rng, 4 * MIB));
+	}
+}
+
+/* Of five data members, the last holds nothing but padding in a page of 512 bytes. */
+static void next_local_finds_fragments_and_not_padding(void **state)
+{
+	static const struct {
+		enum pmraid_level level;
+		const char *nodes;
+		uint64_t page_bytes;
+	} cases[] = { { PMRAID_LEVEL_4, "010123", 512 },
+		      { PMRAID_LEVEL_5, "0123", 4 * KIB },
+		      { PMRAID_LEVEL_6, "0120004", 512 } };
+	struct fixture *fix = *state;
+
+	for (size_t i = 0; i < COUNT_OF(cases); i++) {
+		fix->shape.page_bytes = cases[i].page_bytes;
+		assert_ok(
+			machine_create(fix, cases[i].level, PMRAID_PLACE_AS_GIVEN, cases[i].nodes));
+		compare_locate(fix);
+		compare_next_fragments(fix);
+		assert_ok(pmraid_fail(fix->vol, 1));
+		compare_next_fragments(fix);
 	}
 }
 
@@ -420,6 +511,8 @@ int main(void)
 		FIXTURE_TEST(across_nodes_separates_neighbours),
 		FIXTURE_TEST(a_refusal_names_the_short_node),
 		FIXTURE_TEST(locate_and_next_local_agree_with_brute_force),
+		FIXTURE_TEST(zones_of_different_widths_have_their_own_strips),
+		FIXTURE_TEST(next_local_finds_fragments_and_not_padding),
 		FIXTURE_TEST(binding_takes_the_nearest_cpus_that_are_allowed),
 		FIXTURE_TEST(binding_to_an_unknown_node_changes_nothing_on_parity),
 		FIXTURE_TEST(odd_nodes_have_zones_of_their_own),
