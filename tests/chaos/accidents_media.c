@@ -107,42 +107,53 @@ void warn_of_poison(const struct outage *outage)
 	await_healing(block);
 }
 
-static void check_lost(struct range block)
+/* Exactly the block's runs are listed, and the rest of its row reads right. */
+static void check_lost(const struct block_runs *block, struct range row)
 {
 	struct pmraid_extent lost = { .sz = sizeof(lost) };
+	uint64_t from = row.offset, total = 0;
 
-	must(pmraid_next_lost(writer.vol, 0, &lost));
-	if (lost.offset != block.offset || lost.len != block.len ||
-	    volume_info(writer.vol).lost_bytes != block.len)
-		report(FOUND_WRONG_STATE, "%" PRIu64 " bytes at %" PRIu64 " are listed as lost",
-		       lost.len, lost.offset);
+	for (const struct block_run *run = block->runs; run < block->runs + block->count; run++) {
+		must(pmraid_next_lost(writer.vol, from, &lost));
+		if (lost.offset != run->offset || lost.len != run->len)
+			report(FOUND_WRONG_STATE,
+			       "%" PRIu64 " bytes at %" PRIu64 " are listed as lost", lost.len,
+			       lost.offset);
+		oracle_check("before a lost run", (struct range){ from, run->offset - from });
+		from = run->offset + run->len;
+		total += run->len;
+	}
+	oracle_check("after a lost block", (struct range){ from, end_of(row) - from });
+	if (volume_info(writer.vol).lost_bytes != total)
+		report(FOUND_WRONG_STATE, "more is lost than the block's %" PRIu64 " bytes", total);
 }
 
-/* The block gives -EIO until it is written again, and no other byte does. */
+/* What the block held gives -EIO until it is written again, and no other byte does. */
 void poison_every_copy(const struct outage *outage)
 {
+	struct fixture fix = { .vol = writer.vol, .shape = shared->plan.shape->shape };
 	struct target target = pick_target();
-	struct range block = target.block, row = target.row;
+	struct block_runs block = runs_of_block(&fix, target.block.offset);
+	const struct block_run *run;
 	uint8_t byte;
 
 	(void)outage;
 	writer.allowed_events = EVENT(DATA_LOST);
 	writer.seen_events = 0;
-	workers_avoid(row);
+	workers_avoid(target.row);
 	poison(&target, SLOT(target.place.slot) | target.place.guards);
 	for (unsigned i = 0; i < 2; i++) {
-		must_give(pmraid_read(writer.vol, &byte, 1, block.offset + pick(block.len)), -EIO);
+		run = &block.runs[pick(block.count)];
+		must_give(pmraid_read(writer.vol, &byte, 1, run->offset + pick(run->len)), -EIO);
 		await_traffic();
 	}
 	await(writer.seen_events & EVENT(DATA_LOST));
-	check_lost(block);
-	oracle_check("before a lost block",
-		     (struct range){ row.offset, block.offset - row.offset });
-	oracle_check("after a lost block",
-		     (struct range){ end_of(block), end_of(row) - end_of(block) });
+	check_lost(&block, target.row);
 
-	must(pmraid_write(writer.vol, shared->model + block.offset, block.len, block.offset, 0));
-	oracle_check("a lost block that was written again", row);
+	for (run = block.runs; run < block.runs + block.count; run++)
+		must(pmraid_write(writer.vol, shared->model + run->offset, run->len, run->offset,
+				  0));
+	oracle_check("a lost block that was written again", target.row);
 	workers_avoid((struct range){ 0 });
 	await(!poisoned_pages());
 }

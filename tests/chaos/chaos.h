@@ -27,8 +27,9 @@ enum trait {
 	MAPPABLE = 1 << 3,
 	ALL_LOCAL = 1 << 4,
 	SOME_REMOTE = 1 << 5,
-	SPREAD = 1 << 6,  /* No one member has all the data. */
-	FILLABLE = 1 << 7 /* It gets a tmpfs of its own, where the test may mount one. */
+	SPREAD = 1 << 6,   /* No one member has all the data. */
+	FILLABLE = 1 << 7, /* It gets a tmpfs of its own, where the test may mount one. */
+	STRIPS = 1 << 8
 };
 
 struct chaos_shape {

@@ -136,6 +136,19 @@ void oracle_check_hot_spots(const char *who)
 							shared->size - shared->hot[i]) });
 }
 
+/* With page strips, each page within an extent that is in `seen` and `written`. */
+static void judge_pages(struct range extent, uint32_t serial)
+{
+	uint64_t page = strip_page_bytes();
+
+	for (uint64_t at = -extent.offset % page; at + page <= extent.len; at += page)
+		if (memcmp(seen + at, shared->model + extent.offset + at, page) &&
+		    memcmp(seen + at, written + at, page))
+			report(FOUND_TORN_ATOMIC,
+			       "the page at %" PRIu64 " of write %u is neither all old nor all new",
+			       extent.offset + at, serial);
+}
+
 static void resolve_flight(const struct flight *flight)
 {
 	bool cut = flight->state == FLIGHT_UNDER_WAY, all_old = true, all_new = true;
@@ -154,6 +167,8 @@ static void resolve_flight(const struct flight *flight)
 		must(pmraid_read(writer.vol, seen, extent.len, extent.offset));
 		if (!cut || !unspecified)
 			oracle_judge("a write in flight at the kill", seen, extent, &pending, cut);
+		if (strip_page_bytes() && !unspecified)
+			judge_pages(extent, flight->serial);
 		is_old = !memcmp(seen, model, extent.len);
 		is_new = !memcmp(seen, written, extent.len);
 		if (flight->kind->flags & PMRAID_WRITE_ATOMIC_EACH && !is_old && !is_new)

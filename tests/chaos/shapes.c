@@ -8,6 +8,7 @@
 #define LEVEL(name, count, chunk_kib)                                                              \
 	.shape.level = PMRAID_LEVEL_##name, .shape.members = (count),                              \
 	.shape.chunk_bytes = (chunk_kib) * KIB
+#define PAGE(bytes) .shape.page_bytes = (bytes)
 #define QUICK .shape.quick = true
 
 const struct chaos_shape chaos_shapes[] = {
@@ -21,6 +22,10 @@ const struct chaos_shape chaos_shapes[] = {
 	{ "level-10", LEVEL(10, 4, 128) },
 	{ "level-6-wide", LEVEL(6, 7, 4), .long_only = true },
 	{ "level-5-page", LEVEL(5, 3, 32), .directory = "/var/tmp", .long_only = true },
+	{ "level-5-strips", LEVEL(5, 4, 16), PAGE(4 * KIB) },
+	{ "level-6-strips", LEVEL(6, 5, 32), PAGE(16 * KIB) },
+	{ "level-4-large-strips", LEVEL(4, 3, 64), PAGE(64 * KIB), .long_only = true },
+	{ "level-6-wide-strips", LEVEL(6, 7, 4), PAGE(512), .long_only = true },
 #ifdef CHAOS_REMOTE
 	{ "level-1-remote", LEVEL(1, 2, 0), .remote = SLOT(1), QUICK },
 	{ "level-1-two-remote", LEVEL(1, 3, 0), .remote = SLOT(0) | SLOT(2), .long_only = true },
@@ -46,6 +51,7 @@ unsigned shape_traits(const struct chaos_shape *shape)
 	traits |= shape_survives(&shape->shape, SLOT(0)) ? REDUNDANT : NOT_REDUNDANT;
 	traits |= shape_survives(&shape->shape, SLOT(0) | SLOT(1)) ? PROVABLE : 0;
 	traits |= level != PMRAID_LEVEL_1 ? SPREAD : 0;
+	traits |= shape->shape.page_bytes ? STRIPS : 0;
 	/* A map whose only local copy is lost rightly gives SIGBUS. */
 	traits |= !parity && !shape->remote ? MAPPABLE : 0;
 	traits |= !shape->remote && !shape->directory && !getenv("PMRAID_TEST_DIR") ? FILLABLE : 0;

@@ -147,6 +147,12 @@ static inline unsigned slot_count(void)
 	return shared->plan.shape->shape.members;
 }
 
+/* Of page strips; 0 without them. */
+static inline uint64_t strip_page_bytes(void)
+{
+	return shared->plan.shape->shape.page_bytes;
+}
+
 static inline bool is_remote(unsigned slot)
 {
 	return shared->plan.shape->remote & SLOT(slot);

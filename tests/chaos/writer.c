@@ -72,7 +72,8 @@ void create_volume(void)
 					   .level = shape->level,
 					   .chunk_bytes = shape->chunk_bytes,
 					   .member_bytes = MEMBER_BYTES,
-					   .timeout_ms = HANG_MS };
+					   .timeout_ms = HANG_MS,
+					   .page_bytes = shape->page_bytes };
 	struct path paths[MOST_SLOTS];
 	const char *names[MOST_SLOTS];
 

@@ -61,6 +61,10 @@ const struct write_kind write_kinds[] = {
 	{ "atomic each", write_batch, EACH, EXTENTS(MOST_EXTENTS, 2 * KIB, 1), .joined = true },
 	{ "zero", write_zeros, 0, EXTENTS(1, 128 * KIB, 1), .zeros = true },
 	{ "atomic zero", write_zeros, ATOMIC, EXTENTS(1, 128 * KIB, 1), .zeros = true },
+	{ "pages", write_batch, 0, EXTENTS(8, 64 * KIB, PAGES), STRIPS },
+	{ "fresh pages", write_batch, FRESH, EXTENTS(32, 1, PAGES), STRIPS },
+	{ "atomic page", write_one, ATOMIC | FRESH, EXTENTS(1, 1, PAGES), STRIPS },
+	{ "atomic pages", write_batch, EACH, EXTENTS(32, 1, PAGES), STRIPS, .joined = true },
 	{ "mapped", store_in_map, 0, EXTENTS(1, 32 * KIB, 8), NOT_REDUNDANT, .mapped = true },
 };
 const unsigned write_kind_count = COUNT_OF(write_kinds);
@@ -68,7 +72,9 @@ _Static_assert(COUNT_OF(write_kinds) <= MOST_TABLE_ROWS, "the shared counts each
 
 struct range pick_range(struct rng *rng, uint64_t most_bytes, uint64_t align)
 {
-	uint64_t unit = align == ROWS ? shared->row_bytes : align;
+	uint64_t unit = align == ROWS	 ? shared->row_bytes
+			: align == PAGES ? strip_page_bytes()
+					 : align;
 	/* Half of the lengths are even over the orders of magnitude, so that small ones come up. */
 	uint64_t most = rng_below(rng, 2) ? most_bytes : most_bytes >> rng_below(rng, 14);
 	uint64_t len = (1 + rng_below(rng, most / unit)) * unit;

@@ -5,8 +5,9 @@
 
 #include "shared.h"
 
-/* The value of `align` for whole rows. */
+/* The values of `align` for whole rows, and for whole pages of page strips: one at least. */
 #define ROWS 0
+#define PAGES UINT64_MAX
 
 struct write_kind {
 	const char *name;

@@ -48,17 +48,19 @@ static char *find_mapped(const char *path, uint64_t offset)
 	return (char *)base + offset;
 }
 
-/* `offset` is in the first chunk, where it is also the offset in the member's data. */
+/* `offset` is in the first chunk, or with page strips at the start of a page of the first row. */
 static void set_trap(struct fixture *fix, uint64_t offset)
 {
 	struct sigaction action = { .sa_handler = spring_trap,
 				    .sa_flags = (int)(SA_NODEFER | SA_RESETHAND) };
 	struct pmraid_extent extent = { .sz = sizeof(extent) };
 	struct pmraid_member_info member;
+	uint64_t page = fix->shape.page_bytes;
+	uint64_t at = page ? offset / page * zone_info(fix->vol, 0).fragment_bytes : offset;
 
 	assert_ok(pmraid_locate(fix->vol, offset, &extent));
 	member = member_info(fix->vol, extent.slot);
-	trap.victim = find_mapped(member.path, member.data_offset + offset);
+	trap.victim = find_mapped(member.path, member.data_offset + at - at % BLOCK);
 	trap.sprung = trap.ignored = 0;
 	assert_sys(sigaction(SIGSEGV, &action, NULL));
 	assert_sys(mprotect(trap.buffer, BLOCK, PROT_NONE));
@@ -90,6 +92,18 @@ static void poison_never_fails_a_call(void **state)
 	poison_a_read_and_a_write(*state, PMRAID_LEVEL_1, 2);
 	poison_a_read_and_a_write(*state, PMRAID_LEVEL_5, 3);
 	poison_a_read_and_a_write(*state, PMRAID_LEVEL_6, 4);
+	free(trap.buffer);
+}
+
+/* The block holds fragments of other pages too, and with three data members parts of some. */
+static void poison_under_a_strip_never_fails_a_call(void **state)
+{
+	struct fixture *fix = *state;
+
+	trap.buffer = must_alloc(BLOCK);
+	fix->shape.page_bytes = BLOCK;
+	poison_a_read_and_a_write(fix, PMRAID_LEVEL_5, 4);
+	poison_a_read_and_a_write(fix, PMRAID_LEVEL_6, 4);
 	free(trap.buffer);
 }
 
@@ -137,6 +151,7 @@ int main(int argc, char *argv[])
 {
 	const struct CMUnitTest tests[] = {
 		FIXTURE_TEST(poison_never_fails_a_call),
+		FIXTURE_TEST(poison_under_a_strip_never_fails_a_call),
 		FIXTURE_TEST(a_writer_outlives_an_unbound_device),
 	};
 

@@ -8,7 +8,9 @@
 
 void create_filled(struct fixture *fix, enum pmraid_level level, unsigned members)
 {
-	fix->shape = (struct shape){ .level = level, .members = members };
+	fix->shape = (struct shape){ .level = level,
+				     .members = members,
+				     .page_bytes = fix->shape.page_bytes };
 	fixture_use_devices(fix);
 	fixture_create(fix);
 	model_write(fix, FILLED_BYTES, 0, 0);

@@ -8,7 +8,10 @@
 #define BLOCK (4 * KIB)
 #define FILLED_BYTES (512 * KIB)
 
-/* Makes a volume, on the devices if there are any, with random bytes at its start. */
+/*
+ * Makes a volume, on the devices if there are any, with random bytes at its start. It has the page
+ * size of the fixture's shape.
+ */
 void create_filled(struct fixture *fix, enum pmraid_level level, unsigned members);
 
 /* Nothing is failed, listed or lost, a scrub is clean, and the bytes are right. */

@@ -18,6 +18,7 @@ expect "health as another user" \
 chmod o-r "${DEVICES[0]}"
 
 "$programs/device_faults" poison_never_fails_a_call
+"$programs/device_faults" poison_under_a_strip_never_fails_a_call
 
 status=0
 "$programs/device_faults" a_writer_outlives_an_unbound_device || status=$?
