@@ -69,6 +69,7 @@ static int live(void *arg)
 		.chunk_bytes = sample->shape.chunk_bytes,
 		.member_bytes = MEMBER_BYTES,
 		.name = sample->name,
+		.page_bytes = sample->shape.page_bytes,
 	};
 	struct path paths[PMRAID_MAX_MEMBERS];
 	const char *members[PMRAID_MAX_MEMBERS];

@@ -13,6 +13,12 @@ test('old_volumes_still_work',
 run_target('add-volumes',
   command: [executable('make_volumes', 'make_volumes.c', dependencies: samples_dep), volumes_dir])
 
+if get_option('b_sanitize') == 'none' and not meson.is_cross_build()
+  test('the_release_refuses_later_features', find_program('release_refuses.sh'),
+    args: [meson.project_source_root(), meson.current_build_dir() / 'release'],
+    suite: 'compat', timeout: 120)
+endif
+
 # The baseline is made of gcc's debugging information.
 if cc.get_id() == 'gcc' and get_option('b_sanitize') == 'none' and find_program('abidiff',
     required: get_option('tests')).found()

@@ -4,8 +4,12 @@
 #include <stdio.h>
 
 #define CHUNK UINT64_C(4096)
-#define SHAPE(name, count, chunk)                                                                  \
-	.shape = { .level = PMRAID_LEVEL_##name, .members = (count), .chunk_bytes = (chunk) }
+#define SHAPE(name, count, chunk) STRIPS(name, count, chunk, 0)
+#define STRIPS(name, count, chunk, page)                                                           \
+	.shape = { .level = PMRAID_LEVEL_##name,                                                   \
+		   .members = (count),                                                             \
+		   .chunk_bytes = (chunk),                                                         \
+		   .page_bytes = (page) }
 
 const struct sample samples[] = {
 	{ "v1-level-0", SHAPE(0, 2, CHUNK) },
@@ -25,6 +29,10 @@ const struct sample samples[] = {
 	  KILLED_IN_BATCH,
 	  2,
 	  { { 1001, 2000 }, { 3 * CHUNK, 5000 }, { 9 * MIB, 300 } } },
+	/* Page strips: with a short fragment and a tail, and with a member of only padding. */
+	{ "v1-strips-level-5", STRIPS(5, 4, 2 * CHUNK, 4096) },
+	{ "v1-strips-level-6", STRIPS(6, 7, CHUNK, 512) },
+	{ "v1-strips-killed-page", STRIPS(5, 4, 2 * CHUNK, 4096), KILLED, 2, { { 8192, 4096 } } },
 };
 const size_t sample_count = COUNT_OF(samples);
 

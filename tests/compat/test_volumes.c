@@ -59,16 +59,20 @@ static uint64_t first_wrong(struct pmraid *vol)
 {
 	static uint8_t got[WINDOW], old[WINDOW], new[WINDOW];
 	const uint64_t size = pmraid_size(vol);
+	/* A page that has begun to change is finished from its redo records. */
+	const bool may_be_torn = sample->ending == KILLED && !sample->shape.page_bytes;
 
 	for (uint64_t at = 0; at < size; at += WINDOW) {
-		assert_ok(pmraid_read(vol, got, WINDOW, at));
+		size_t len = size - at < WINDOW ? size - at : WINDOW;
+
+		assert_ok(pmraid_read(vol, got, len, at));
 		expect(new, at, size, LATE);
-		if (!memcmp(got, new, WINDOW))
+		if (!memcmp(got, new, len))
 			continue;
 		expect(old, at, size, FIRST);
-		for (size_t i = 0; i < WINDOW; i += 8)
+		for (size_t i = 0; i < len; i += 8)
 			if (memcmp(got + i, new + i, 8) &&
-			    (sample->ending != KILLED || memcmp(got + i, old + i, 8)))
+			    (!may_be_torn || memcmp(got + i, old + i, 8)))
 				return at + i;
 	}
 	return size;
@@ -81,6 +85,7 @@ static void assert_contents(struct fixture *fix)
 	assert_string_equal(info.name, sample->name);
 	assert_int_equal(info.level, sample->shape.level);
 	assert_int_equal(info.chunk_bytes, sample->shape.chunk_bytes);
+	assert_int_equal(info.page_bytes, sample->shape.page_bytes);
 	assert_int_equal(first_wrong(fix->vol), info.size_bytes);
 }
 
@@ -172,7 +177,7 @@ static void is_broken_without_its_logs(void **state)
 	free(zeros);
 	assert_ok(fixture_try_open(fix, 0));
 	assert_int_not_equal(mismatched_bytes(fix->vol), 0);
-	if (sample->ending == KILLED_IN_BATCH)
+	if (sample->ending == KILLED_IN_BATCH || sample->shape.page_bytes)
 		assert_int_not_equal(first_wrong(fix->vol), pmraid_size(fix->vol));
 }
 

@@ -1,0 +1,76 @@
+#!/bin/bash
+# SPDX-License-Identifier: BSD-3-Clause
+# release_refuses.sh SOURCE_ROOT CACHE: the release's own tool, built in CACHE from git's history,
+# refuses each volume that has page strips, and changes none of its bytes.
+set -euo pipefail
+
+RELEASE=cf947c03f19b1ea2673988d88c02f5a9c9a224cc
+root=$1 cache=$2/$RELEASE
+pmraid=$cache/build/tools/cli/pmraid
+work=$(mktemp -d "${PMRAID_TEST_DIR:-/dev/shm}/pmraid-release.XXXXXX")
+trap 'rm -rf "$work"' EXIT
+vol=$work/vol
+
+fail() {
+	echo "FAIL: $*"
+	cat "$work/log"
+	exit 1
+}
+
+build_release() {
+	rm -rf "$cache"
+	mkdir -p "$cache"
+	git -C "$root" archive "$RELEASE" | tar -xC "$cache" &&
+		meson setup "$cache/build" "$cache" --buildtype=plain -Dauto_features=disabled \
+			-Dtools=enabled &&
+		ninja -C "$cache/build" tools/cli/pmraid
+}
+
+unpack() {
+	rm -rf "$vol"
+	mkdir "$vol"
+	tar --no-same-owner -xJf "$1" -C "$vol"
+}
+
+# The release's tool must load the release's library, whatever the caller's path has.
+run() {
+	env -u LD_LIBRARY_PATH "$pmraid" "$@" >"$work/log" 2>&1 <<<"new bytes"
+}
+
+# refuses WORDS ARGUMENT...
+refuses() {
+	local status=0
+
+	run "${@:2}" || status=$?
+	((status > 0 && status < 126)) || fail "$name: '${*:2}' gave status $status"
+	grep -q "$1" "$work/log" || fail "$name: '${*:2}' did not say '$1'"
+}
+
+if ! git -C "$root" cat-file -e "$RELEASE" 2>/dev/null; then
+	echo "skipped: this needs a git clone that has the release, $RELEASE"
+	exit 77
+fi
+if [[ ! -x $pmraid && ${CI:-} != true && ${PMRAID_TEST_LONG:-} != 1 ]]; then
+	echo "skipped: the release is built only with CI=true or PMRAID_TEST_LONG=1"
+	exit 77
+fi
+[[ -x $pmraid ]] || build_release >"$work/log" 2>&1 || fail "the release did not build"
+
+unpack "$root/tests/compat/volumes/v1-level-5.tar.xz"
+run write "$vol" || fail "the release refuses md's layout too"
+
+for archive in "$root"/tests/compat/volumes/v1-strips-*.tar.xz; do
+	name=${archive##*/}
+	unpack "$archive"
+	before=$(cksum "$vol"/*)
+	members=("$vol"/*)
+	refuses 'newer format' examine "${members[0]}"
+	refuses 'newer format' detail "$vol"
+	refuses 'newer format' read --length 4096 "$vol"
+	refuses 'newer format' write "$vol"
+	refuses 'newer format' write --degraded "${members[@]:1}"
+	refuses 'newer format' scrub --repair "$vol"
+	refuses 'holds data' create --level 5 "${members[@]}"
+	[[ $(cksum "$vol"/*) == "$before" ]] || fail "$name: the members have changed"
+	echo "ok: $name"
+done
