@@ -60,6 +60,12 @@ struct kernel {
 	/* load() that also prefetches the start of `next`, which may be empty and cannot fault. */
 	void (*load_ahead)(char *dst, const char *media, size_t len, const char *next,
 			   size_t next_len);
+	/*
+	 * In one pass over whole lines: load(), unless `dst` is NULL, and hash() of the bytes that
+	 * were loaded. `secret` is that of `seed`.
+	 */
+	uint64_t (*load_hash)(char *dst, const char *media, size_t len, const char *secret,
+			      uint64_t seed);
 	void (*store)(char *media, const char *src, size_t len, bool flush);
 	/* store() for log records: the range is whole lines, and is streamed however short. */
 	void (*stream)(char *media, const char *src, size_t len, bool flush);

@@ -9,7 +9,7 @@
  *   vec_multiply(vec, multiplier)   each byte's product in GF(256)
  *   XXH_VECTOR                   xxHash's name for the instruction set, unless the default will do
  *
- * One that also has the operations that hash_lines.h names hashes a strip as it stores it.
+ * One that also has the operations that hash_lines.h names hashes bytes as it moves them.
  *
  * A SIGBUS handler may jump out of any loop, so none holds anything that must be released.
  */
@@ -59,6 +59,7 @@ static void hash_secret(char secret[HASH_SECRET_BYTES], uint64_t seed)
 }
 
 #include "cpu/strip_loops.h"
+#include "cpu/sum_loops.h"
 
 /* `is_supported` must be compiled for the baseline, outside TARGET_BEGIN and TARGET_END. */
 #define KERNEL_TABLE(kernel_name, is_supported)                                                    \
@@ -67,6 +68,7 @@ static void hash_secret(char secret[HASH_SECRET_BYTES], uint64_t seed)
 		.supported = (is_supported),                                                       \
 		.load = load,                                                                      \
 		.load_ahead = load_ahead,                                                          \
+		.load_hash = load_hash,                                                            \
 		.store = store,                                                                    \
 		.stream = stream,                                                                  \
 		.mirror = mirror,                                                                  \
