@@ -68,6 +68,8 @@ enum pmraid_placement {
 #define PMRAID_CREATE_FORCE (1U << 0)
 /* Check everything and change nothing. The handle only describes what would be made. */
 #define PMRAID_CREATE_DRY_RUN (1U << 1)
+/* Keep a checksum of every block, and verify every read. Not on levels 0 and linear. */
+#define PMRAID_CREATE_CHECKSUMS (1U << 2)
 
 #define PMRAID_OPEN_READONLY (1U << 4)
 /* Go on without members that should be there. They are recorded as failed at the first write. */
@@ -213,6 +215,11 @@ const char *pmraid_errormsg(void);
  * of that size is cut into one fragment for each data member, so writing it reads nothing, and is
  * atomic. A fragment is padded to a multiple of 64 bytes, and must fit a chunk. The padding costs
  * capacity, which PMRAID_CREATE_DRY_RUN shows. Such a volume cannot be mapped.
+ *
+ * With PMRAID_CREATE_CHECKSUMS, each member keeps a checksum of each of its 4 KiB blocks, or
+ * fragments. A read that finds one wrong returns the bytes from the other members, and a writing
+ * handle repairs it. With no good copy the read gives -EIO, until that range is written again.
+ * Loads through a map are not verified.
  *
  * Crash: the members hold no volume, or an incomplete one that does not open whole.
  *
@@ -530,7 +537,9 @@ struct pmraid_info {
 	 * node for it, the percentage that is local. -1 if a member's node is unknown.
 	 */
 	int local_read_percent, local_write_percent;
-	uint64_t page_bytes; /* of its page strips; 0 if it has none */
+	uint64_t page_bytes;	 /* of its page strips; 0 if it has none */
+	uint64_t checksum_bytes; /* of the checksum table on the largest member; 0 without checksums
+				  */
 };
 
 struct pmraid_zone_info {
@@ -576,6 +585,11 @@ struct pmraid_member_info {
 
 	/* For people: where it falls short of its kind, and the remedy; or empty. */
 	char caveat[PMRAID_MESSAGE_BYTES];
+
+	/* With checksums: the blocks or fragments that have failed theirs since the member joined.
+	 */
+	uint64_t checksum_errors;
+	uint64_t unreliable; /* non-zero once that has happened in 10 places: replace the member */
 };
 
 struct pmraid_costs {
@@ -758,7 +772,11 @@ enum pmraid_event_type {
 	PMRAID_EVENT_RANGE_IN_DOUBT, /* a member that failed may have given wrong bytes there */
 	PMRAID_EVENT_NO_SPACE,	     /* a member's file system is full; at most one in 10 seconds */
 	PMRAID_EVENT_HANDLER_DISPLACED, /* the program has replaced the SIGBUS handler */
-	PMRAID_EVENT_MEMBER_DELETED /* it stays in use, being needed; replace it before the close */
+	PMRAID_EVENT_MEMBER_DELETED,   /* it stays in use, being needed; replace it before the close
+					*/
+	PMRAID_EVENT_CHECKSUM_ERROR,   /* one event stands for a run of neighbouring blocks */
+	PMRAID_EVENT_MEMBER_UNRELIABLE /* it keeps failing its checksums, but stays in use; replace
+					  it */
 };
 
 struct pmraid_event {
@@ -816,7 +834,7 @@ struct pmraid_examination {
 	char member_uuid[PMRAID_UUID_BYTES];
 	char name[PMRAID_NAME_BYTES];
 	char path[PMRAID_PATH_BYTES];
-	uint64_t page_bytes; /* as in struct pmraid_info */
+	uint64_t page_bytes, checksum_bytes; /* as in struct pmraid_info */
 };
 
 /**

@@ -5,7 +5,8 @@
 #include "base/sized.h"
 #include "map/map.h"
 
-#define CREATE_FLAGS (HANDLE_FLAGS | PMRAID_CREATE_FORCE | PMRAID_CREATE_DRY_RUN)
+#define CREATE_FLAGS                                                                               \
+	(HANDLE_FLAGS | PMRAID_CREATE_FORCE | PMRAID_CREATE_DRY_RUN | PMRAID_CREATE_CHECKSUMS)
 
 int pmraid_create(struct pmraid **vol, const char *const members[], size_t count,
 		  const struct pmraid_create_opts *opts)

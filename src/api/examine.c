@@ -56,6 +56,7 @@ static int describe(struct member *member, struct pmraid_examination *found)
 	found->size_bytes = state_bytes(state);
 	found->chunk_bytes = state->zones[0].chunk_bytes;
 	found->page_bytes = state->page_bytes;
+	found->checksum_bytes = state_sums_bytes(state);
 	found->epoch = state->epoch_number;
 	found->epoch_id = state->epoch_id;
 	found->created = state->created;

@@ -93,6 +93,8 @@ static int fill_or_reject(struct assembly *assembly, struct candidate *candidate
 				(*place)->path, member->path);
 		history_carry_proposals(&assembly->found->state, state_of(candidate));
 		volume_adopt(assembly->vol, member, slot);
+		if (place == &present->holder)
+			member->damage.errors = assembly->found->state.slots[slot].holder_errors;
 		*place = member;
 		candidate->member = NULL;
 		return 0;

@@ -183,6 +183,8 @@ static int make(struct creation *creation)
 		rc = hand_over(creation);
 	if (!rc)
 		rc = zero_members(creation->members, creation->count, &zeroing);
+	for (unsigned slot = 0; !rc && slot < creation->count; slot++)
+		rc = zero_sums(group_of_slot(creation->vol, slot), creation->members[slot]);
 	return rc ? rc : meta_write_first_epoch(creation->vol);
 }
 

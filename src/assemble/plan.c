@@ -75,6 +75,12 @@ int plan_check_options(const struct pmraid_create_opts *opts, size_t count)
 		return refuse(-EINVAL,
 			      "a name is at most %d bytes of UTF-8, without control characters",
 			      PMRAID_NAME_BYTES - 1);
+	if (opts->flags & PMRAID_CREATE_CHECKSUMS && rules->layout == LAYOUT_PLAIN)
+		return refuse(-EINVAL,
+			      "level %s cannot have checksums: it has no write log, so a crash "
+			      "would part bytes from their checksum, and no other copy to repair "
+			      "from; choose level 1, 4, 5, 6 or 10, or leave checksums out",
+			      rules->name);
 	return opts->page_bytes ? check_page_size(rules, opts->page_bytes) : 0;
 }
 
@@ -185,33 +191,48 @@ static unsigned zone_member_count(const struct pmraid_create_opts *opts,
 	return count;
 }
 
-static int shape_zone(const struct level_rules *rules, struct member *const members[],
-		      unsigned count, uint64_t chunk, uint64_t align, struct zone_shape *zone)
+/* The room for data on a member of this size, in whole units. */
+static uint64_t data_bytes_of(uint64_t member_bytes, uint64_t data_offset, uint64_t unit)
 {
+	member_bytes = min64(member_bytes, MAX_MEMBER_BYTES);
+	return round_down(member_bytes - min64(member_bytes, data_offset), unit);
+}
+
+static int shape_zone(const struct state *state, struct member *const members[], unsigned count,
+		      uint64_t chunk, uint64_t align, struct zone_shape *zone)
+{
+	const struct level_rules *rules = level_rules(state->level);
 	const struct member *smallest = members[0];
 	uint64_t unit = max64(align, chunk);
-	uint64_t data_offset = round_up(METADATA_BYTES, align);
 
 	for (unsigned i = 1; i < count; i++)
 		if (members[i]->bytes < smallest->bytes)
 			smallest = members[i];
-	if (smallest->bytes < data_offset + unit)
-		return refuse(
-			-EINVAL,
-			"%s has no room for %" PRIu64 " MiB of metadata and one %s of %" PRIu64
-			" MiB; use larger members%s",
-			smallest->path, data_offset / MIB, chunk > align ? "chunk" : "aligned page",
-			unit / MIB, chunk > align ? " or a smaller chunk" : "");
 	*zone = (struct zone_shape){
 		.layout = rules->layout,
 		.groups = rules->width ? count / rules->width : 1,
 		.width = rules->width ? rules->width : count,
 		.chunk_bytes = chunk,
-		.data_offset = data_offset,
-		.data_bytes =
-			round_down(min64(smallest->bytes, MAX_MEMBER_BYTES) - data_offset, unit),
+		.data_offset = round_up(METADATA_BYTES, align),
+		.sums_offset = state_has_sums(state) ? SUMS_OFFSET : 0,
 	};
-	return 0;
+	zone->data_bytes = data_bytes_of(smallest->bytes, zone->data_offset, unit);
+	/* The table moves the data on, and leaves room for a superblock at the metadata's end. */
+	if (state_has_sums(state)) {
+		zone->data_offset =
+			round_up(max64(METADATA_BYTES, SUMS_OFFSET + zone_sums_bytes(state, zone) +
+							       SUPERBLOCK_BYTES),
+				 align);
+		zone->data_bytes = data_bytes_of(smallest->bytes, zone->data_offset, unit);
+	}
+	if (zone->data_bytes)
+		return 0;
+	return refuse(-EINVAL,
+		      "%s has no room for %" PRIu64 " MiB of metadata and one %s of %" PRIu64
+		      " MiB; use larger members%s",
+		      smallest->path, zone->data_offset / MIB,
+		      chunk > align ? "chunk" : "aligned page", unit / MIB,
+		      chunk > align ? " or a smaller chunk" : "");
 }
 
 static int shape_zones(const struct pmraid_create_opts *opts, struct member *const members[],
@@ -226,7 +247,7 @@ static int shape_zones(const struct pmraid_create_opts *opts, struct member *con
 	state->zone_count = 0;
 	for (unsigned slot = 0, size; !rc && slot < count; slot += size) {
 		size = zone_member_count(opts, members + slot, count - slot);
-		rc = shape_zone(level_rules(opts->level), members + slot, size, chunk, align,
+		rc = shape_zone(state, members + slot, size, chunk, align,
 				&state->zones[state->zone_count++]);
 	}
 	return rc;
@@ -277,6 +298,8 @@ int plan_shape(const struct pmraid_create_opts *opts, struct member *members[], 
 	state->page_bytes = opts->page_bytes;
 	if (opts->page_bytes)
 		state->features.incompatible |= bit(FEATURE_PAGE_STRIPS);
+	if (opts->flags & PMRAID_CREATE_CHECKSUMS)
+		state->features.incompatible |= bit(FEATURE_CHECKSUMS);
 	state->level = opts->level;
 	state->placement = opts->placement;
 	state->slot_count = count;

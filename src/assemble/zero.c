@@ -5,6 +5,7 @@
 
 #include "base/error.h"
 #include "format/bytes.h"
+#include "group/sector.h"
 #include "member/media.h"
 #include "meta/health.h"
 
@@ -109,6 +110,37 @@ int zero_members(struct member *const members[], size_t count, const struct zero
 			rc = zero_member(members[i], how, &done, total);
 	}
 	return rc;
+}
+
+int zero_sums(const struct group *group, struct member *member)
+{
+	struct span all = { 0, has_sums(group) ? group->data_bytes : 0 };
+	uint64_t sums[4 * BLOCK_BYTES / SUM_BYTES]; /* each store may be a request */
+	uint64_t first = 0, count = 0, hashed_len = 0, hash = 0;
+	struct pending pending;
+
+	if (!all.len)
+		return 0;
+	pending_init(&pending);
+	memset(sums, 0, sizeof(sums));
+	for_each_sector (sector, group, all) {
+		if (sector.number - first >= COUNT_OF(sums)) {
+			overwrite(member, sum_offset(group, first), sums, count * SUM_BYTES,
+				  &pending);
+			first = sector.number;
+		}
+		if (sector.span.len != hashed_len)
+			hash = sector_hash(group, NULL, zeros, hashed_len = sector.span.len);
+		count = sector.number - first + 1;
+		sums[count - 1] = htole64(sum_of(
+			group,
+			index_at(group, member->slot - group->first_slot, sector.span.offset),
+			sector, hash));
+	}
+	overwrite(member, sum_offset(group, first), sums, count * SUM_BYTES, &pending);
+	/* The table is durable before a superblock says that the data must fit it. */
+	pending_fence(&pending, FENCE_ZERO_SUMS);
+	return check_alive(member);
 }
 
 static bool is_zero(struct member *member, uint64_t offset, uint64_t len)

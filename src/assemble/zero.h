@@ -3,7 +3,7 @@
 #ifndef ASSEMBLE_ZERO_H
 #define ASSEMBLE_ZERO_H
 
-#include "member/member.h"
+#include "group/types.h"
 
 struct zeroing {
 	bool whole; /* else only the metadata and the last MiB */
@@ -14,6 +14,9 @@ struct zeroing {
 
 /* Zeroes members durably. New files are zero already, and are passed over. */
 int zero_members(struct member *const members[], size_t count, const struct zeroing *how);
+
+/* Durably gives a member of a new group the checksums of zeros, if the group has any. */
+int zero_sums(const struct group *group, struct member *member);
 
 /* Whether anything but zeros is in the first or the last MiB. */
 bool member_holds_data(struct member *member);

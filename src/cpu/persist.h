@@ -11,12 +11,14 @@
 
 #include <stdbool.h>
 #include <stddef.h>
+#include <stdint.h>
 
 /* Each place that fences, so that a test can take one away and see a promise break. */
 #define FENCE_SITES(X)                                                                             \
 	X(CLAIMED)                                                                                 \
 	X(ZERO_SUPERBLOCKS)                                                                        \
 	X(ZERO_MEMBER)                                                                             \
+	X(ZERO_SUMS)                                                                               \
 	X(CREATED)                                                                                 \
 	X(EPOCH_FOUND)                                                                             \
 	X(EPOCH_PROPOSED)                                                                          \
@@ -32,6 +34,12 @@
 	X(STRIP_REDO)                                                                              \
 	X(STRIP_FRESH)                                                                             \
 	X(STRIP_DATA)                                                                              \
+	X(CHECKED_INTENT)                                                                          \
+	X(CHECKED_COPIES)                                                                          \
+	X(CHECKED_RECORD)                                                                          \
+	X(CHECKED_STEP)                                                                            \
+	X(SECTOR_MENDED)                                                                           \
+	X(SECTOR_GIVEN_UP)                                                                         \
 	X(JOINER_DATA)                                                                             \
 	X(DIRTY_MARK)                                                                              \
 	X(BOUNCE)                                                                                  \
@@ -61,6 +69,9 @@ void recorder_fence(enum fence_site site);
 /* Returns 0 or -errno. */
 int recorder_sync(const void *media, size_t len, enum fence_site site);
 #endif
+
+/* Stores an aligned word through the cache, so it needs a flush. */
+static inline void persist_word(char *media, uint64_t word);
 
 /* Starts writing back the cache lines of a range: CLWB, or the best that the CPU has. */
 static inline void persist_flush(const void *media, size_t len);

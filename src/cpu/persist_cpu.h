@@ -115,6 +115,18 @@ static inline void cpu_fence(enum fence_site site)
 
 #endif
 
+/* Media may be read at any time by design, so TSan does not watch this store. */
+/* NOLINTNEXTLINE(readability-non-const-parameter): it is stored to through a cast */
+__attribute__((no_sanitize("thread"))) static inline void cpu_store_word(char *media, uint64_t word)
+{
+	*(volatile uint64_t *)(void *)media = word;
+}
+
+static inline void persist_word(char *media, uint64_t word)
+{
+	persist_store(cpu_store_word, media, word, false);
+}
+
 static inline void persist_flush(const void *media, size_t len)
 {
 	compiler_barrier();

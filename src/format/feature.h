@@ -23,7 +23,8 @@ enum feature_kind {
 
 /* The bits of the incompatible word. */
 enum {
-	FEATURE_PAGE_STRIPS
+	FEATURE_PAGE_STRIPS,
+	FEATURE_CHECKSUMS
 };
 
 #define FEATURE_NAME_BYTES 31

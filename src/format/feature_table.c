@@ -4,5 +4,6 @@
 
 const struct feature feature_table[] = {
 	{ "page-strips", FEATURE_INCOMPATIBLE, FEATURE_PAGE_STRIPS },
+	{ "checksums", FEATURE_INCOMPATIBLE, FEATURE_CHECKSUMS },
 	{ .name = NULL },
 };

@@ -4,6 +4,8 @@
 
 #include <string.h>
 
+#include "format/sum.h"
+
 static const struct level_rules levels[] = {
 	[PMRAID_LEVEL_0] = { "0", LAYOUT_PLAIN, 1, 1, 0, 2 * MIB },
 	[PMRAID_LEVEL_LINEAR] = { "linear", LAYOUT_PLAIN, 1, 1, 0, 0 },
@@ -48,6 +50,37 @@ uint64_t zone_pages_per_row(const struct state *state, const struct zone_shape *
 {
 	return round_down(zone->chunk_bytes / zone_fragment_bytes(state, zone),
 			  max64(BLOCK_BYTES / state->page_bytes, 1));
+}
+
+uint64_t zone_sums_per_fragment(const struct state *state, const struct zone_shape *zone)
+{
+	return round_up(zone_fragment_bytes(state, zone), BLOCK_BYTES) / BLOCK_BYTES;
+}
+
+/* The end of a chunk, which holds no page, is cut into fragments as well. */
+uint64_t zone_sums_per_chunk(const struct state *state, const struct zone_shape *zone)
+{
+	uint64_t fragment = zone_fragment_bytes(state, zone);
+
+	return (zone->chunk_bytes + fragment - 1) / fragment * zone_sums_per_fragment(state, zone);
+}
+
+uint64_t zone_sums_bytes(const struct state *state, const struct zone_shape *zone)
+{
+	if (!state_has_sums(state))
+		return 0;
+	if (!state->page_bytes)
+		return zone->data_bytes / BLOCK_BYTES * SUM_BYTES;
+	return zone->data_bytes / zone->chunk_bytes * zone_sums_per_chunk(state, zone) * SUM_BYTES;
+}
+
+uint64_t state_sums_bytes(const struct state *state)
+{
+	uint64_t bytes = 0;
+
+	for (unsigned zone = 0; zone < state->zone_count; zone++)
+		bytes = max64(bytes, zone_sums_bytes(state, &state->zones[zone]));
+	return bytes;
 }
 
 uint64_t zone_bytes(const struct state *state, const struct zone_shape *zone)
@@ -146,6 +179,14 @@ static bool zone_is_valid(const struct zone_shape *zone, const struct level_rule
 	       fits(zone->data_offset, zone->data_bytes, MAX_MEMBER_BYTES);
 }
 
+static bool table_is_valid(const struct state *state, const struct zone_shape *zone,
+			   uint64_t metadata_bytes)
+{
+	return zone->layout != LAYOUT_PLAIN && zone->sums_offset >= metadata_bytes &&
+	       zone->sums_offset % BLOCK_BYTES == 0 &&
+	       fits(zone->sums_offset, zone_sums_bytes(state, zone), zone->data_offset);
+}
+
 static bool shape_is_valid(const struct state *state)
 {
 	const struct level_rules *rules = level_rules(state->level);
@@ -159,7 +200,9 @@ static bool shape_is_valid(const struct state *state)
 		return false;
 	for (unsigned zone = 0; zone < state->zone_count; zone++) {
 		if (!zone_is_valid(&state->zones[zone], rules, metadata_bytes) ||
-		    (state->page_bytes && !zone_pages_per_row(state, &state->zones[zone])))
+		    (state->page_bytes && !zone_pages_per_row(state, &state->zones[zone])) ||
+		    (state_has_sums(state) &&
+		     !table_is_valid(state, &state->zones[zone], metadata_bytes)))
 			return false;
 		slots += state->zones[zone].groups * state->zones[zone].width;
 	}

@@ -36,6 +36,9 @@
 #define LANES 8
 #define LANE_BYTES (268 * KIB)
 #define METADATA_BYTES (8 * MIB)
+#define SUMS_OFFSET                                                                                \
+	(6752 * KIB) /* where a new volume puts its checksum table, which may run on               \
+		      */
 
 enum layout {
 	LAYOUT_PLAIN = 1,
@@ -79,12 +82,18 @@ struct zone_shape {
 	unsigned groups, width;
 	uint64_t chunk_bytes;
 	uint64_t data_offset, data_bytes; /* on each member */
+	uint64_t sums_offset;		  /* of its checksum table; 0 without FEATURE_CHECKSUMS */
 };
 
 /* A member's modules and their unsafe-shutdown count, as of the epoch. */
 struct baseline {
 	uint64_t device_id; /* 0 if unknown */
 	uint64_t shutdown_count;
+};
+
+/* How many of a member's sectors have failed their checksums, and in how many separate places. */
+struct sum_errors {
+	uint64_t sectors, runs;
 };
 
 /* A slot's holder is the member that has its data. A joiner is being filled to take over. */
@@ -97,6 +106,7 @@ struct slot_state {
 	uint32_t left_heartbeat; /* one more than its heartbeat in that epoch; 0 if unknown */
 	uint64_t left_branch;	 /* the last branch epoch that it knows */
 	struct baseline holder_baseline;
+	struct sum_errors holder_errors;
 
 	bool joining; /* there is a joiner */
 	bool partial; /* the joiner needs only what the dirty map names */
@@ -149,6 +159,19 @@ static inline bool page_size_is_valid(uint64_t bytes)
 /* With page strips: what a page takes on each member of a zone, and how many pages a row holds. */
 uint64_t zone_fragment_bytes(const struct state *state, const struct zone_shape *zone);
 uint64_t zone_pages_per_row(const struct state *state, const struct zone_shape *zone);
+
+static inline bool state_has_sums(const struct state *state)
+{
+	return state->features.incompatible & bit(FEATURE_CHECKSUMS);
+}
+
+/* With checksums and page strips: the table's entries for a fragment, and for a chunk. */
+uint64_t zone_sums_per_fragment(const struct state *state, const struct zone_shape *zone);
+uint64_t zone_sums_per_chunk(const struct state *state, const struct zone_shape *zone);
+
+/* The size of the checksum table on a zone's members, or the largest in the volume; 0 for none. */
+uint64_t zone_sums_bytes(const struct state *state, const struct zone_shape *zone);
+uint64_t state_sums_bytes(const struct state *state);
 
 /* The bytes of data that a zone, or the whole volume, holds. */
 uint64_t zone_bytes(const struct state *state, const struct zone_shape *zone);

@@ -41,18 +41,25 @@ enum header_offset {
 
 #define ZONE_BYTES ((size_t)64)
 #define SLOT_BYTES ((size_t)96)
-#define PAIR_BYTES ((size_t)16) /* an area, an epoch or a lost range */
+#define PAIR_BYTES ((size_t)16) /* an area, an epoch, a lost range or a slot's errors */
 
 #define SLOT_FAILED 1U
 #define SLOT_JOINING 2U
 #define SLOT_PARTIAL 4U
 #define EPOCH_BRANCH bit(63)
 
+/* How many slots have their checksum errors listed. */
+static unsigned counted_slots(const struct state *state)
+{
+	return state_has_sums(state) ? state->slot_count : 0;
+}
+
 static size_t encoded_bytes(const struct state *state)
 {
 	return round_up(HEADER_BYTES + state->zone_count * ZONE_BYTES +
 				state->slot_count * SLOT_BYTES +
-				(state->history_count + state->lost.count) * PAIR_BYTES +
+				(state->history_count + state->lost.count + counted_slots(state)) *
+					PAIR_BYTES +
 				feature_names_bytes(state->features.incompatible),
 			256);
 }
@@ -152,16 +159,18 @@ static void encode_zone(char *at, const struct zone_shape *zone)
 	put64(at + 16, zone->chunk_bytes);
 	put64(at + 24, zone->data_offset);
 	put64(at + 32, zone->data_bytes);
+	put64(at + 40, zone->sums_offset);
 }
 
-static struct zone_shape decode_zone(const char *at)
+static struct zone_shape decode_zone(const char *at, bool has_sums)
 {
 	return (struct zone_shape){ .layout = (enum layout)get32(at),
 				    .groups = get32(at + 4),
 				    .width = get32(at + 8),
 				    .chunk_bytes = get64(at + 16),
 				    .data_offset = get64(at + 24),
-				    .data_bytes = get64(at + 32) };
+				    .data_bytes = get64(at + 32),
+				    .sums_offset = has_sums ? get64(at + 40) : 0 };
 }
 
 static void encode_slot(char *at, const struct slot_state *slot)
@@ -215,6 +224,9 @@ size_t superblock_encode(char *bytes, const struct superblock_owner *owner,
 	}
 	for (unsigned i = 0; i < state->lost.count; i++)
 		at = put_pair(at, state->lost.at[i].start, state->lost.at[i].end);
+	for (unsigned i = 0; i < counted_slots(state); i++)
+		at = put_pair(at, state->slots[i].holder_errors.sectors,
+			      state->slots[i].holder_errors.runs);
 	feature_names_encode(bytes + len - feature_names_bytes(state->features.incompatible),
 			     state->features.incompatible);
 	put32(bytes + AT_LENGTH, (uint32_t)len);
@@ -233,7 +245,7 @@ int superblock_length(const char prefix[SUPERBLOCK_PREFIX_BYTES], size_t *len)
 static void decode_tables(const char *at, struct state *state)
 {
 	for (unsigned i = 0; i < state->zone_count; i++, at += ZONE_BYTES)
-		state->zones[i] = decode_zone(at);
+		state->zones[i] = decode_zone(at, state_has_sums(state));
 	for (unsigned i = 0; i < state->slot_count; i++, at += SLOT_BYTES)
 		state->slots[i] = decode_slot(at);
 	for (unsigned i = 0; i < state->history_count; i++, at += PAIR_BYTES)
@@ -242,6 +254,8 @@ static void decode_tables(const char *at, struct state *state)
 						    .branch = get64(at + 8) & EPOCH_BRANCH };
 	for (unsigned i = 0; i < state->lost.count; i++, at += PAIR_BYTES)
 		state->lost.at[i] = (struct range){ get64(at), get64(at + 8) };
+	for (unsigned i = 0; i < counted_slots(state); i++, at += PAIR_BYTES)
+		state->slots[i].holder_errors = (struct sum_errors){ get64(at), get64(at + 8) };
 }
 
 int superblock_decode(const char *bytes, size_t len, struct superblock *superblock)

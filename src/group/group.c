@@ -19,6 +19,13 @@ static const struct group_ops *const ops_of_layout[] = {
 	[LAYOUT_DOUBLE_ROTATING] = &parity_ops,
 };
 
+static const struct group_ops *ops_of(const struct state *state, const struct zone_shape *zone)
+{
+	if (state_has_sums(state))
+		return zone->layout == LAYOUT_MIRROR ? &checked_mirror_ops : &checked_parity_ops;
+	return state->page_bytes ? &strip_ops : ops_of_layout[zone->layout];
+}
+
 /* The smallest regions of which the dirty map has enough to cover a member. */
 static unsigned dirty_shift_for(uint64_t data_bytes)
 {
@@ -43,8 +50,22 @@ static struct strips strips_of(const struct state *state, const struct zone_shap
 	return strips;
 }
 
+static struct sums sums_of(const struct state *state, const struct zone_shape *zone,
+			   unsigned number)
+{
+	struct sums sums = { .offset = zone->sums_offset };
+
+	if (sums.offset)
+		sums.group_number = number;
+	if (sums.offset && state->page_bytes) {
+		sums.per_fragment = (unsigned)zone_sums_per_fragment(state, zone);
+		sums.per_chunk = (unsigned)zone_sums_per_chunk(state, zone);
+	}
+	return sums;
+}
+
 int group_init(struct group *group, const struct state *state, const struct zone_shape *zone,
-	       unsigned first_slot, const struct kernel *kernel)
+	       unsigned number, unsigned first_slot, const struct kernel *kernel)
 {
 	const struct level_rules *rules = level_rules(state->level);
 	unsigned tolerance = level_tolerance(rules, zone->width);
@@ -52,7 +73,7 @@ int group_init(struct group *group, const struct state *state, const struct zone
 	uint64_t page_bytes = member_page_bytes();
 	struct strips strips = strips_of(state, zone);
 	const struct group initial = {
-		.ops = state->page_bytes ? &strip_ops : ops_of_layout[zone->layout],
+		.ops = ops_of(state, zone),
 		.key = { kernel, state->log_seed },
 		.layout = zone->layout,
 		.first_slot = first_slot,
@@ -66,6 +87,7 @@ int group_init(struct group *group, const struct state *state, const struct zone
 		.row_bytes = state->page_bytes ? strips.per_row * state->page_bytes
 					       : (uint64_t)(zone->width - tolerance) << row_shift,
 		.strips = strips,
+		.sums = sums_of(state, zone, number),
 		.data_offset = zone->data_offset,
 		.data_bytes = zone->data_bytes,
 		.poison_bytes = page_bytes <= bit(row_shift) ? page_bytes : BLOCK_BYTES,

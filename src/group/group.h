@@ -28,9 +28,12 @@
 #include "group/piece.h"
 #include "group/types.h"
 
-/* The group has no members until group_publish(). Destroy it even after -ENOMEM. */
+/*
+ * `number` counts the volume's groups. The group has no members until group_publish(). Destroy it
+ * even after -ENOMEM.
+ */
 int group_init(struct group *group, const struct state *state, const struct zone_shape *zone,
-	       unsigned first_slot, const struct kernel *kernel);
+	       unsigned number, unsigned first_slot, const struct kernel *kernel);
 void group_destroy(struct group *group);
 
 #endif

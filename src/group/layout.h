@@ -16,6 +16,17 @@ static inline bool has_strips(const struct group *group)
 	return group->strips.page_bytes;
 }
 
+static inline bool has_sums(const struct group *group)
+{
+	return group->sums.offset;
+}
+
+/* Whether a write needs the thread's scratch. */
+static inline bool uses_scratch(const struct group *group)
+{
+	return group->parities || has_sums(group);
+}
+
 /* The row that holds a group offset. */
 static inline uint64_t row_of(const struct group *group, uint64_t offset)
 {

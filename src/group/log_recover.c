@@ -2,6 +2,7 @@
 /* Recovery of one group after a crash: every record in its write log is replayed. */
 #include "group/dirty.h"
 #include "group/log.h"
+#include "group/refill.h"
 #include "group/replay.h"
 
 /* A repair had cleared these blocks, or was about to, so they must not be believed. */

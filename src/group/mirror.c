@@ -2,6 +2,7 @@
 /* Levels 1 and 10: the table of operations, and those that read and compare the copies. */
 #include "group/mirror.h"
 
+#include "group/checked_replay.h"
 #include "group/span.h"
 
 static bool mirror_compute(const struct group *group, const struct member_set *set, uint64_t usable,
@@ -61,4 +62,12 @@ const struct group_ops mirror_ops = {
 	.compute = mirror_compute,
 	.find_mismatch = mirror_find_mismatch,
 	.replay = mirror_replay,
+};
+
+const struct group_ops checked_mirror_ops = {
+	.prefetch = checked_mirror_prefetch,
+	.write = checked_mirror_write,
+	.compute = mirror_compute,
+	.find_mismatch = mirror_find_mismatch,
+	.replay = checked_replay_copies,
 };

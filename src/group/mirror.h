@@ -3,11 +3,16 @@
 #ifndef GROUP_MIRROR_H
 #define GROUP_MIRROR_H
 
+#include "group/log.h"
 #include "group/round.h"
 
 /* mirror_write.c */
 void mirror_prefetch(const struct piece *pieces, const struct piece *end);
 bool mirror_write(struct round *round);
+
+/* mirror_checked.c: the same for a mirror with checksums. */
+void checked_mirror_prefetch(const struct piece *pieces, const struct piece *end);
+bool checked_mirror_write(struct round *round);
 
 /* mirror_remote.c: what mirror_write() does for the members of a piece that are not mapped. */
 void remote_log(const struct piece *piece, const char *intent, struct pending *pending);
@@ -15,6 +20,19 @@ void remote_log(const struct piece *piece, const char *intent, struct pending *p
 void remote_store(struct piece *piece, struct span span, const char *src, struct pending *pending);
 /* For once the piece is durable. */
 void remote_note_acked(const struct piece *piece);
+
+/* Gives an intent to each copy that needs it. Needs a guard. */
+static inline void mirror_log(const struct piece *piece, const char *intent,
+			      struct pending *pending)
+{
+	const struct member_set *set = piece->set;
+
+	if (unlikely(set->remote))
+		remote_log(piece, intent, pending);
+	for (unsigned i = 0; i < set->count; i++)
+		if (likely(set->all[i]->base))
+			log_header(piece->group, set->all[i], cell_of(piece->row), intent, pending);
+}
 
 /* mirror_replay.c */
 void mirror_replay(struct recovery *recovery, unsigned position, const struct record *record);

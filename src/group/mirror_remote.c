@@ -8,11 +8,11 @@
  * remote member can therefore go without, which saves a round trip: if it survives alone it has
  * nothing to differ from, and a local member that is re-added brings its own log.
  *
- * There are two exceptions. Recovery does not read a joiner's log, so a remote holder cannot leave
- * the intent to a joiner. And on a MEMBER_PARTIAL_FLUSH member, recovery must know which bytes to
- * write again.
+ * There are three exceptions. Recovery does not read a joiner's log, so a remote holder cannot
+ * leave the intent to a joiner. On a MEMBER_PARTIAL_FLUSH member, recovery must know which bytes to
+ * write again. And with checksums, even a lone copy's bytes may differ from their sums.
  */
-static bool remote_needs_intents(const struct member_set *set)
+static bool remote_needs_intents(const struct group *group, const struct member_set *set)
 {
 	unsigned holders = count_bits(set->live);
 	unsigned remotes = 0;
@@ -22,7 +22,7 @@ static bool remote_needs_intents(const struct member_set *set)
 			return true;
 		remotes += !set->all[i]->base;
 	}
-	return remotes > 1 || (set->local != set->live && set->count > holders);
+	return has_sums(group) || remotes > 1 || (set->local != set->live && set->count > holders);
 }
 
 /* A request that cannot be sent has killed its member, and the fence then fails. */
@@ -30,7 +30,8 @@ void remote_log(const struct piece *piece, const char *intent, struct pending *p
 {
 	const struct member_set *set = piece->set;
 
-	for (unsigned i = remote_needs_intents(set) ? 0 : set->count; i < set->count; i++)
+	for (unsigned i = remote_needs_intents(piece->group, set) ? 0 : set->count; i < set->count;
+	     i++)
 		if (!set->all[i]->base)
 			member_store(set->all[i], cell_offset(piece->group, cell_of(piece->row)),
 				     intent, RECORD_HEADER_BYTES, pending);

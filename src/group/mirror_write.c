@@ -29,12 +29,7 @@ static inline enum fence_site log_intent(struct round *round, struct piece *piec
 	if (lock->intent_set == set && lock->intent_row == piece->row)
 		return NO_FENCE;
 	log_encode_intent(piece->group, piece->row, header);
-	if (unlikely(set->remote))
-		remote_log(piece, header, &round->pending);
-	for (unsigned i = 0; i < set->count; i++)
-		if (likely(set->all[i]->base))
-			log_header(piece->group, set->all[i], cell_of(piece->row), header,
-				   &round->pending);
+	mirror_log(piece, header, &round->pending);
 	/* Noted before the fence, so that other pieces in the row do not log it again. */
 	lock->intent_set = set;
 	lock->intent_row = piece->row;

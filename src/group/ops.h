@@ -50,5 +50,7 @@ struct group_ops {
 };
 
 extern const struct group_ops plain_ops, mirror_ops, parity_ops, strip_ops;
+/* For groups with checksums. */
+extern const struct group_ops checked_mirror_ops, checked_parity_ops;
 
 #endif

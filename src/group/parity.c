@@ -99,3 +99,12 @@ const struct group_ops strip_ops = {
 	.find_mismatch = parity_find_mismatch,
 	.replay = parity_replay,
 };
+
+const struct group_ops checked_parity_ops = {
+	.prefetch = checked_parity_prefetch,
+	.write = checked_parity_write,
+	.compute = parity_compute,
+	.zero_fill = parity_zero_fill,
+	.find_mismatch = parity_find_mismatch,
+	.replay = parity_replay,
+};

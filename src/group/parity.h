@@ -12,4 +12,8 @@ bool parity_write(struct round *round);
 /* parity_replay.c */
 void parity_replay(struct recovery *recovery, unsigned position, const struct record *record);
 
+/* parity_checked.c */
+void checked_parity_prefetch(const struct piece *pieces, const struct piece *end);
+bool checked_parity_write(struct round *round);
+
 #endif

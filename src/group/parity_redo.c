@@ -25,7 +25,7 @@ static void log_chunk(struct round *round, struct step *step, unsigned index,
 	unsigned cell = cell_of(step->piece->row);
 	_Alignas(LINE_BYTES) char header[RECORD_HEADER_BYTES];
 
-	if (!member)
+	if (!member || !step->redo)
 		return;
 	log_stream(group, member, cell, RECORD_HEADER_BYTES, new_bytes(step, index), record->len,
 		   &round->pending);

@@ -6,9 +6,10 @@
  * written chunks, however the crash tore them, gives a parity that keeps the bystanders as they
  * were. Redo records hold each member's new bytes, which are stored again.
  */
+#include "group/checked_replay.h"
 #include "group/parity.h"
 #include "group/parity_math.h"
-#include "group/replay.h"
+#include "group/sector_store.h"
 
 static struct row row_of_record(const struct recovery *recovery, const struct record *record)
 {
@@ -149,19 +150,38 @@ static void redo(struct recovery *recovery, const struct record *record)
 		return; /* a member died, so there will be another pass */
 	for_each_bit (position, set->live) {
 		recovery->position = position;
-		if (replay_read(recovery, position, &theirs, recovery->payload[1]))
-			replay_blocks(recovery, record, redo_block);
+		if (!replay_read(recovery, position, &theirs, recovery->payload[1]))
+			continue;
+		replay_blocks(recovery, record, redo_block);
+		if (has_sums(recovery->group))
+			sums_put_or_kill(recovery->group, set->holder[position],
+					 (struct span){ record->offset, record->len },
+					 recovery->payload[1], &recovery->pending);
 	}
+}
+
+static void keep_written(struct recovery *recovery, unsigned position, const struct record *record)
+{
+	struct row row = row_of_record(recovery, record);
+
+	if (has_sums(recovery->group) && !live_parities(&row))
+		checked_replay_alone(recovery, position, record);
+	else
+		member_flush(recovery->set->holder[position],
+			     recovery->group->data_offset + record->offset, record->len,
+			     &recovery->pending);
 }
 
 void parity_replay(struct recovery *recovery, unsigned position, const struct record *record)
 {
-	if (record->kind == RECORD_INTENT)
-		member_flush(recovery->set->holder[position],
-			     recovery->group->data_offset + record->offset, record->len,
-			     &recovery->pending);
-	else if (record->kind == RECORD_REDO && position == lowest_bit(recovery->set->live))
+	if (record->kind == RECORD_INTENT) {
+		keep_written(recovery, position, record);
+	} else if (record->kind == RECORD_REDO && position == lowest_bit(recovery->set->live)) {
 		redo(recovery, record);
-	else if (record->kind == RECORD_PARITY && step_may_be_torn(recovery, position, record))
-		replay_blocks(recovery, record, replay_block);
+	} else if (record->kind == RECORD_PARITY && step_may_be_torn(recovery, position, record)) {
+		if (has_sums(recovery->group))
+			checked_replay_step(recovery, record);
+		else
+			replay_blocks(recovery, record, replay_block);
+	}
 }

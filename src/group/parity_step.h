@@ -12,7 +12,8 @@
  * writes all of its chunks. A whole row that is not fresh is also written all chunks at once, with
  * the redo records of parity_redo.c.
  *
- * Page strips have the same steps, but strip_write.c cuts them.
+ * Page strips have the same steps, but strip_write.c cuts them. With checksums, parity_checked.c
+ * does.
  */
 #ifndef GROUP_PARITY_STEP_H
 #define GROUP_PARITY_STEP_H
@@ -66,11 +67,15 @@ struct step {
 			uint64_t start, end;
 			struct span window;
 		};
-		/* With page strips, the step has `len` bytes of the piece from `source`. */
+		/* With page strips or checksums, the step has `len` bytes of the piece. */
 		struct {
 			size_t len;
-			size_t pages; /* how many strips it stores whole; 0 for part of a fragment
-				       */
+			size_t pages; /* how many strips it stores whole; 0 for part of one */
+			/* The rest is only for checksums, where `span` is whole sectors. */
+			size_t done;	     /* the piece's bytes in the steps before */
+			struct span changed; /* the part of `span` that is stored */
+			char *images;	     /* the new bytes of `span`, chunk after chunk */
+			uint64_t *hashes;    /* of those, by index, if they are known; else NULL */
 		};
 	};
 };
@@ -118,6 +123,8 @@ static inline struct member *step_target(const struct round *round, const struct
 
 /* parity_write.c: the log phase of a step that is not a redo, and the store phase of any. */
 void parity_log_step(struct round *round, const struct step *step);
+/* parity_log_step() for a step whose `partial` has been computed already. */
+void parity_log_computed(struct round *round, const struct step *step);
 void parity_store_step(struct round *round, struct step *step);
 
 /* Gives the members that are being rebuilt the chunks that the round's steps have changed. */
@@ -132,7 +139,10 @@ static inline struct record redo_record(const struct step *step)
 				++lock->redo_number };
 }
 
-/* parity_redo.c: the log phase of a redo step, and a tile of its store phase. */
+/*
+ * parity_redo.c: the log phase of a redo step, and a tile of its store phase. For a step that is
+ * not a `redo`, redo_log() only leaves each chunk's new bytes in the scratch.
+ */
 void redo_log(struct round *round, struct step *step);
 void redo_store_tile(struct round *round, const struct step *step, struct span tile);
 

@@ -27,6 +27,7 @@
 #include "group/parity.h"
 #include "group/parity_math.h"
 #include "group/parity_step.h"
+#include "group/refill.h"
 
 /* A mask of the indexes of the data chunks that the step writes. */
 static uint64_t written(const struct step *step)
@@ -147,7 +148,8 @@ static inline void log_partial_parity(struct round *round, const struct step *st
 }
 
 /* Logs a write-intent on each written member, and the partial parity on P and on Q. */
-void parity_log_step(struct round *round, const struct step *step)
+static inline __attribute__((always_inline)) void
+log_records(struct round *round, const struct step *step, bool computed)
 {
 	const struct row *row = &step->row;
 	const struct group *group = row->group;
@@ -169,12 +171,26 @@ void parity_log_step(struct round *round, const struct step *step)
 	record.payload_bytes = has_bystanders(step) ? record.len : 0;
 	for_each_bit (parity, step->parities) {
 		/* The payload goes first, so that it is hashed while it drains. */
-		if (record.payload_bytes)
+		if (record.payload_bytes && computed)
+			log_stream(group, chunk_holder(row, group->data_members + parity), cell,
+				   RECORD_HEADER_BYTES, step->partial[parity & 1], record.len,
+				   &round->pending);
+		else if (record.payload_bytes)
 			log_partial_parity(round, step, parity & 1);
 		record_encode(&group->key, header, &record, step->partial[parity & 1]);
 		log_header(group, chunk_holder(row, group->data_members + parity), cell, header,
 			   &round->pending);
 	}
+}
+
+void parity_log_step(struct round *round, const struct step *step)
+{
+	log_records(round, step, false);
+}
+
+void parity_log_computed(struct round *round, const struct step *step)
+{
+	log_records(round, step, true);
 }
 
 static inline enum fence_site log_step(struct round *round, struct piece *piece)

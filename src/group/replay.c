@@ -2,11 +2,22 @@
 /* Reading a log record back, and going through its range a block at a time. */
 #include "group/replay.h"
 
+#include "group/sector.h"
+
+static bool is_whole_sectors(const struct group *group, const struct record *record)
+{
+	return record->len &&
+	       sectors_around(group, (struct span){ record->offset, record->len }).len ==
+		       record->len;
+}
+
 static bool fits_group(const struct group *group, const struct record *record)
 {
 	if (!fits(record->offset, record->len, group->data_bytes) ||
 	    (record->kind == RECORD_REDO ? !group->parities
 					 : record->mask & ~low_bits(group->width)))
+		return false;
+	if (has_sums(group) && record->kind != RECORD_REPAIR && !is_whole_sectors(group, record))
 		return false;
 	return !group->parities ||
 	       record->len == clip_to_unit(record->offset, record->len, bit(group->row_shift));

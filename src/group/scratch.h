@@ -1,7 +1,8 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 /*
- * The scratch of a thread that writes to parity. A round keeps its records there between its two
- * fences, and that is too much for the caller's stack. Only the pages that are used take DRAM.
+ * The scratch of a thread that writes to parity, or with checksums. A round keeps its records and
+ * new bytes there between its two fences, and that is too much for the caller's stack. Only the
+ * pages that are used take DRAM.
  */
 #ifndef GROUP_SCRATCH_H
 #define GROUP_SCRATCH_H

@@ -88,12 +88,4 @@ bool span_agrees(const struct group *group, const struct member_set *set, struct
 struct member *row_write_back_bounced(const struct group *group, const struct member_set *set,
 				      uint64_t offset);
 
-/*
- * Gives the joiners in these positions the bytes that belong in the span.
- * Return: false if some block has no copy left, or is bad or has no space on the joiner. The other
- * blocks are stored even so.
- */
-bool span_refill_joiners(const struct group *group, const struct member_set *set,
-			 uint64_t positions, struct span span, struct pending *pending);
-
 #endif

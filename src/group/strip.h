@@ -58,8 +58,9 @@ void strip_prefetch_load(const struct row *row, uint64_t number, uint64_t from, 
 /*
  * Reads `len` bytes, from `from` bytes into row `number`. Fragments that have no holder are
  * computed, for which the caller needs the row's lock, and enough live members. Needs a guard.
+ * Return: false if a checksum has failed.
  */
-void strip_load(const struct row *row, uint64_t number, uint64_t from, size_t len, char *out);
+bool strip_load(const struct row *row, uint64_t number, uint64_t from, size_t len, char *out);
 
 /* How the start of a piece is written: see strip_write.c. */
 struct strip_cut {

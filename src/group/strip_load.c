@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 /* Gathering pages from their fragments. */
-#include "group/span.h"
 #include "group/strip.h"
+#include "group/verify.h"
 
 /* The members take turns, so that all their page walks and cache misses overlap. */
 void strip_prefetch_load(const struct row *row, uint64_t number, uint64_t from, size_t len)
@@ -23,12 +23,39 @@ void strip_prefetch_load(const struct row *row, uint64_t number, uint64_t from, 
 		wanted = live;
 	for_each_bit (index, wanted)
 		starts[count++] = chunk_at(row, index, offset);
+	if (has_sums(group)) {
+		struct sector sector = sector_at(group, offset);
+
+		for_each_bit (index, wanted)
+			sum_prefetch(group, chunk_holder(row, index), sector.number);
+	}
 	for (size_t at = 0; at < min64(len, KIB); at += LINE_BYTES)
 		for (unsigned i = 0; i < count; i++)
 			prefetch_line(starts[i] + at);
 }
 
-void strip_load(const struct row *row, uint64_t number, uint64_t from, size_t len, char *out)
+static bool load_checked(const struct row *row, uint64_t number, uint64_t from, size_t len,
+			 char *out)
+{
+	const struct group *group = row->group;
+
+	for (size_t done = 0; done < len;) {
+		struct fragment fragment = fragment_at(group, number, from + done);
+		struct member *member = chunk_holder(row, fragment.index);
+		struct span span = { fragment.span.offset, min64(fragment.span.len, len - done) };
+
+		if (likely(member)
+			    ? !verify_mapped(group, member, fragment.index, span, out + done)
+			    : !verify_fetch(group, row->set, row->set->live,
+					    position_of(row, fragment.index), span, out + done))
+			return false;
+		done += span.len;
+	}
+	return true;
+}
+
+static inline void load_unchecked(const struct row *row, uint64_t number, uint64_t from, size_t len,
+				  char *out)
 {
 	const struct group *group = row->group;
 	const struct strips *strips = &group->strips;
@@ -62,4 +89,12 @@ void strip_load(const struct row *row, uint64_t number, uint64_t from, size_t le
 		fragment.span = (struct span){ strip, fragment_holds(group, fragment.index) };
 	}
 	check_tripwires(row->set, loaded);
+}
+
+bool strip_load(const struct row *row, uint64_t number, uint64_t from, size_t len, char *out)
+{
+	if (has_sums(row->group))
+		return load_checked(row, number, from, len, out);
+	load_unchecked(row, number, from, len, out);
+	return true;
 }

@@ -10,13 +10,19 @@
 struct group_ops;
 struct member_set;
 
+/* A range of member offsets. */
+struct span {
+	uint64_t offset, len;
+};
+
 /* Locks the rows that hash to it, and owns the log cell of the same number on every member. */
 struct row_lock {
 	_Alignas(LINE_BYTES) struct lock lock;
 	/* On `intent_set`, unless that is NULL, the cell holds a write-intent for `intent_row`. */
 	const struct member_set *intent_set;
 	uint64_t intent_row;
-	uint64_t redo_number; /* of the cell's last redo record */
+	uint64_t redo_number;	 /* of the cell's last redo record */
+	struct span intent_span; /* with checksums, the part of that row which the intent names */
 };
 
 /* Owns the lane of the same number in the atomic log. */
@@ -31,6 +37,13 @@ struct strips {
 	unsigned page_shift;
 	unsigned per_row;
 	struct divisor by_per_row, by_fragment;
+};
+
+/* The shape of the checksum table, which sector.h explains. All zeros in a group that has none. */
+struct sums {
+	uint64_t offset; /* from the start of a member */
+	unsigned group_number;
+	unsigned per_fragment, per_chunk; /* entries, with page strips */
 };
 
 struct group {
@@ -50,6 +63,7 @@ struct group {
 	const struct divisor by_width, by_data_members;
 	const uint64_t row_bytes; /* of data */
 	const struct strips strips;
+	const struct sums sums;
 	const uint64_t data_offset, data_bytes; /* on each member */
 	const uint64_t poison_bytes; /* its unit of repair: a page of memory, if a row holds one */
 	const uint64_t log_offset, lanes_offset, dirty_offset; /* from the start of a member */
@@ -70,11 +84,6 @@ struct group {
 		uint64_t offset; /* the member offset of the block */
 		uint64_t wrong;	 /* the positions whose bytes are not to be believed */
 	} unfinished[LOG_CELLS];
-};
-
-/* A range of member offsets. */
-struct span {
-	uint64_t offset, len;
 };
 
 #endif

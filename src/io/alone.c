@@ -26,6 +26,10 @@ static int heal_for_write(struct pmraid *vol, const struct piece *piece, bool ag
 	rc = heal_span(vol, group, piece_span(piece));
 	if (!rc && again)
 		rc = check_space_for_retry(vol, group);
+	/* The last attempt may have been given up for old bytes that failed their checksum. */
+	if (!rc && again && has_sums(group))
+		rc = heal_sums(vol, group, piece_span(piece),
+			       &(struct mending){ .mode = MEND_NOW });
 	if (rc != -ENOSPC)
 		return rc;
 	/* If a member is being failed on request, try again, to mark the dirty map for it. */

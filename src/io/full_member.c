@@ -4,6 +4,8 @@
 #include "group/span.h"
 #include "member/bounce.h"
 #include "member/space.h"
+#include "meta/meta.h"
+#include "meta/query.h"
 
 int write_back_row(struct pmraid *vol, struct group *group, uint64_t offset)
 {
@@ -42,4 +44,11 @@ int check_space_for_retry(struct pmraid *vol, const struct group *group)
 		if (member_still_lacks_space(set->all[i]))
 			return no_space_report(vol, set->all[i]);
 	return 0;
+}
+
+int admit_repair(struct pmraid *vol)
+{
+	int rc = meta_admit(vol, ALLOW_WRITES);
+
+	return rc == -ENOSPC && meta_summary(vol).in_use ? 0 : rc;
 }

@@ -20,4 +20,10 @@ int write_back_group(struct pmraid *vol, struct group *group);
 /* Call before retrying work that a fault cut short. Return: -ENOSPC if it would run out again. */
 int check_space_for_retry(struct pmraid *vol, const struct group *group);
 
+/*
+ * meta_admit() for a repair. An atomic write that waits for space keeps other writes out, but may
+ * itself need one.
+ */
+int admit_repair(struct pmraid *vol);
+
 #endif

@@ -5,6 +5,7 @@
 
 #include "group/block.h"
 #include "group/dirty.h"
+#include "group/verify.h"
 #include "io/full_member.h"
 #include "io/transient.h"
 #include "meta/health.h"
@@ -32,7 +33,8 @@ static int prepare_block(struct pmraid *vol, struct group *group, uint64_t offse
 	int rc = 0;
 
 	if (!is_enough(group, usable))
-		rc = lost_record(vol, group, low_bits(group->width) & ~usable, offset);
+		rc = lost_record(vol, group, low_bits(group->width) & ~usable,
+				 (struct span){ offset, BLOCK_BYTES });
 	if (!rc && !group->parities) {
 		uint64_t at = volume_offset(vol, group, offset);
 
@@ -61,7 +63,7 @@ static int prepare_span(struct pmraid *vol, struct group *group, const struct me
 
 /*
  * Checks a block, and the rest of the span that its repair covers. Return: the positions that are
- * proved wrong.
+ * proved wrong. With checksums there is no vote, as the one that is outvoted may be right.
  */
 static uint64_t check_around(const struct group *group, const struct member_set *set,
 			     uint64_t offset, struct span *span)
@@ -75,7 +77,7 @@ static uint64_t check_around(const struct group *group, const struct member_set 
 		mismatched = at == offset ? 0 : block_check(group, set, at, &proved);
 		wrong |= proved ? mismatched : 0;
 	}
-	return wrong;
+	return has_sums(group) ? 0 : wrong;
 }
 
 static bool is_unfinished(const struct group *group, unsigned cell)
@@ -122,7 +124,9 @@ static int try_block(struct pmraid *vol, struct group *group, uint64_t offset, u
 		wrong = 0;
 	if (set->blocked || member_set_has_dead(set))
 		return -EAGAIN;
-	rc = readable ? 0 : check_block_is_gone(vol, group, set, offset);
+	rc = can_spare_unread(group, set, readable, span)
+		     ? 0
+		     : check_block_is_gone(vol, group, set, offset);
 	if (!rc)
 		rc = prepare_span(vol, group, set, span, readable & ~wrong);
 	if (rc)
@@ -143,15 +147,15 @@ static int try_block(struct pmraid *vol, struct group *group, uint64_t offset, u
 	for_each_bit (position, !is_enough(group, readable) ? 0 : set->live & ~readable)
 		if (set->holder[position] != stuck)
 			note_repair(vol, group, set->holder[position], span);
+	/*
+	 * The old sums still stand, so they show up a source that was corrupt. Whatever cannot be
+	 * mended now is met again by the next I/O there.
+	 */
+	if (has_sums(group))
+		(void)mend_span(
+			vol, group, span,
+			&(struct mending){ .mode = MEND_NOW, .excused = ~(readable & ~wrong) });
 	return 0;
-}
-
-/* An atomic write that waits for space keeps other writes out, but may itself need a repair. */
-static int admit_repair(struct pmraid *vol)
-{
-	int rc = meta_admit(vol, ALLOW_WRITES);
-
-	return rc == -ENOSPC && meta_summary(vol).in_use ? 0 : rc;
 }
 
 static int repair_block(struct pmraid *vol, struct group *group, uint64_t offset, uint64_t wrong)
@@ -236,6 +240,26 @@ int heal_span(struct pmraid *vol, struct group *group, struct span span)
 	for (uint64_t at = next_bad_block(group, span.offset); !rc && at < span.offset + span.len;
 	     at = next_bad_block(group, at + BLOCK_BYTES))
 		rc = heal_block(vol, group, at, 0);
+	return rc;
+}
+
+int heal_sums(struct pmraid *vol, struct group *group, struct span span, struct mending *job)
+{
+	DEFER_CANCELLATION();
+	int rc = 0;
+
+	span = sectors_around(group, span);
+	do {
+		bool again = rc == -EAGAIN;
+
+		rc = again ? meta_record_failures(vol, group) : 0;
+		if (!rc)
+			rc = heal_span(vol, group, span);
+		if (!rc && again)
+			rc = check_space_for_retry(vol, group);
+		if (!rc)
+			rc = mend_span(vol, group, span, job);
+	} while (rc == -EAGAIN);
 	return rc;
 }
 

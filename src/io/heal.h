@@ -6,10 +6,13 @@
 #ifndef IO_HEAL_H
 #define IO_HEAL_H
 
-#include "volume/volume.h"
+#include "io/mend.h"
 
 /* Heals dead members, and the bad blocks and bounce pages in a span. Needs the row's lock. */
 int heal_span(struct pmraid *vol, struct group *group, struct span span);
+
+/* heal_span() and mend_span(), until neither is in the other's way. The group has checksums. */
+int heal_sums(struct pmraid *vol, struct group *group, struct span span, struct mending *job);
 
 /* heal_span() for all of a group's bad blocks. Takes the rows' locks itself. */
 int heal_group(struct pmraid *vol, struct group *group);

@@ -6,6 +6,7 @@ io_sources = files(
   'full_member.c',
   'heal.c',
   'locate.c',
+  'mend.c',
   'overlap.c',
   'read.c',
   'read_batch.c',

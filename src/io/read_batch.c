@@ -2,7 +2,7 @@
 /*
  * A batch is read in rounds. A round locates its runs, copies those on mapped members under one
  * guard, and asks for those on remote members together. Any run that this leaves unread or in doubt
- * goes to read_range(), which alone deals with faults.
+ * goes to read_range(), which alone deals with faults. So do remote runs that have checksums.
  */
 #include "io/read_batch.h"
 
@@ -47,7 +47,7 @@ static void plan_round(struct read_round *round, struct cursor *cursor)
 				round->members[mapped_count] = run->member;
 				round->starts[mapped_count++] = run->media;
 				mapped |= bit(count);
-			} else if (run->member) {
+			} else if (run->member && !has_sums(run->group)) {
 				remote |= bit(count);
 			}
 			done += run->len;
@@ -109,6 +109,22 @@ static void load_mapped(void *arg)
 	}
 }
 
+static void load_checked(void *arg)
+{
+	struct read_round *round = arg;
+	unsigned i;
+
+	for_each_bit (i, round->mapped)
+		run_prefetch_checked(&round->runs[i]);
+	for_each_bit (i, round->mapped) {
+		struct run *run = &round->runs[i];
+
+		run_load_checked(run);
+		traffic_count(&round->vol->traffic, run->member, round->node, READS, run->len);
+		round->loaded |= bit(i);
+	}
+}
+
 static int read_round(struct read_round *round)
 {
 	struct fault fault;
@@ -116,7 +132,9 @@ static int read_round(struct read_round *round)
 
 	/* Without the lock a member may have left, so a fault is noted only when it recurs. */
 	if (likely(round->mapped))
-		(void)guard_run(round->members, round->mapped_count, load_mapped, round, &fault);
+		(void)guard_run(round->members, round->mapped_count,
+				has_sums(round->runs->group) ? load_checked : load_mapped, round,
+				&fault);
 	loaded = round->loaded;
 	if (unlikely(round->remote))
 		loaded |= read_remote(round->vol, round->node, round->runs, round->remote);

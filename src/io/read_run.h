@@ -6,7 +6,7 @@
 #ifndef IO_READ_RUN_H
 #define IO_READ_RUN_H
 
-#include "member/tripwire.h"
+#include "group/verify.h"
 #include "meta/lost.h"
 
 struct run {
@@ -68,6 +68,18 @@ static inline void run_load(void *arg)
 	tripwire_check(run->member);
 }
 
+/* run_load() with checksums. One that fails cuts the guarded work short, as a fault would. */
+void run_load_checked(void *arg);
+
+/* Starts fetching what run_load_checked() reads first. */
+static inline void run_prefetch_checked(const struct run *run)
+{
+	struct sector sector = sector_at(run->group, run->member_offset);
+
+	sum_prefetch(run->group, run->member, sector.number);
+	prefetch_start(data_at(run->group, run->member, sector.span.offset), sector.span.len);
+}
+
 /* Reads a run without a lock. Return: false if it has to be read by read_range(). */
 static inline __attribute__((always_inline)) bool run_read_unlocked(const struct pmraid *vol,
 								    unsigned node, struct run *run)
@@ -80,14 +92,19 @@ static inline __attribute__((always_inline)) bool run_read_unlocked(const struct
 	 * Prefetch, so that the page walk overlaps the guard's setup and the end of the last read.
 	 * More lines gain nothing.
 	 */
-	prefetch_start(run->media, min64(run->len, (size_t)2 * LINE_BYTES));
+	if (has_sums(run->group))
+		run_prefetch_checked(run);
+	else
+		prefetch_start(run->media, min64(run->len, (size_t)2 * LINE_BYTES));
 	/*
 	 * Counting overlaps the page walk too. A read that starts again is counted twice, as it has
 	 * touched the member twice.
 	 */
 	traffic_count(&vol->traffic, run->member, node, READS, run->len);
 	/* Without the lock the member may have left, so a fault is noted only when it recurs. */
-	return likely(guard_run(&run->member, 1, run_load, run, &fault)) && run_is_current(run);
+	return likely(guard_run(&run->member, 1, has_sums(run->group) ? run_load_checked : run_load,
+				run, &fault)) &&
+	       run_is_current(run);
 }
 
 /* Reads any range, one run at a time, and works round and heals the faults that it meets. */

@@ -1,8 +1,8 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 /*
  * The fragments are loaded under one guard. That takes no lock unless one of them has to be
- * computed. Whatever has a fault or a lost range near it goes to read_range(), fragment by
- * fragment.
+ * computed. Whatever has a fault or a lost range near it, or fails a checksum, goes to
+ * read_range(), fragment by fragment.
  */
 #include "io/read_strips.h"
 
@@ -16,13 +16,14 @@ struct gathering {
 	uint64_t from;	 /* in the row */
 	size_t len;
 	char *dst;
+	bool sound; /* no checksum has failed */
 };
 
 static void gather(void *arg)
 {
-	const struct gathering *part = arg;
+	struct gathering *part = arg;
 
-	strip_load(&part->row, part->number, part->from, part->len, part->dst);
+	part->sound = strip_load(&part->row, part->number, part->from, part->len, part->dst);
 }
 
 /* Return: false if the part has to be read by read_range(). */
@@ -50,7 +51,7 @@ static inline bool read_part(struct pmraid *vol, struct group *group, struct gat
 	traffic_count_strips(&vol->traffic, topology_here(&vol->topology), &part->row, part->from,
 			     part->len);
 	/* A member may have left, so a fault is noted only when it recurs. */
-	loaded = guard_run(set->all, set->count, gather, part, &fault);
+	loaded = guard_run(set->all, set->count, gather, part, &fault) && part->sound;
 	order_loads();
 	loaded &= fault_seq_read(&group->fault_seq) == fault_seq;
 	if (unlikely(lock))

@@ -77,13 +77,32 @@ static struct cells *cells_of(struct batch *batch, const struct piece *piece)
 	return &batch->cells[piece->group - batch->vol->geometry->groups];
 }
 
-/* Whether one of the first `count` pieces will log all that this one needs: a mirror's intent. */
+static bool share_a_block(const struct piece *a, const struct piece *b)
+{
+	return a->offset / BLOCK_BYTES <= (b->offset + b->len - 1) / BLOCK_BYTES &&
+	       b->offset / BLOCK_BYTES <= (a->offset + a->len - 1) / BLOCK_BYTES;
+}
+
+/*
+ * Whether one of the first `count` pieces will log all that this one needs: a mirror's intent. With
+ * checksums, a piece cannot go with another in the same block, whose new bytes its sum must cover.
+ */
 static bool shares_intent(const struct batch *batch, unsigned count, const struct piece *piece)
 {
-	for (unsigned i = count; !piece->group->parities && i--;)
-		if (batch->pieces[i].row == piece->row && batch->pieces[i].group == piece->group)
+	bool shares = false;
+
+	for (unsigned i = count; !piece->group->parities && i--;) {
+		const struct piece *other = &batch->pieces[i];
+
+		if (other->row != piece->row || other->group != piece->group)
+			continue;
+		if (!has_sums(piece->group))
 			return true;
-	return false;
+		if (share_a_block(other, piece))
+			return false;
+		shares = true;
+	}
+	return shares;
 }
 
 /*

@@ -14,7 +14,7 @@
 /* Gets the calling thread what write_extents() needs, so that it cannot then give -ENOMEM. */
 static inline int reserve_for_writes(const struct pmraid *vol)
 {
-	return !vol->geometry->groups->parities || scratch_reserve() ? 0 : no_memory();
+	return !uses_scratch(vol->geometry->groups) || scratch_reserve() ? 0 : no_memory();
 }
 
 /*

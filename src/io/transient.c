@@ -4,7 +4,7 @@
 #include <inttypes.h>
 
 #include "group/dirty.h"
-#include "group/span.h"
+#include "group/verify.h"
 #include "meta/query.h"
 
 /* The positions whose holder's read errors may pass. */
@@ -69,4 +69,17 @@ int check_block_is_gone(struct pmraid *vol, const struct group *group, const str
 			      " has poison, and its other copy is away; bring that one back",
 			      offset);
 	return 0;
+}
+
+bool can_spare_unread(const struct group *group, const struct member_set *set, uint64_t readable,
+		      struct span span)
+{
+	unsigned position;
+
+	if (!has_sums(group) || !(transient_positions(set) & ~readable))
+		return readable;
+	for_each_bit (position, readable)
+		if (verify_holders(group, set, bit(position), span))
+			return true;
+	return false;
 }

@@ -2,7 +2,7 @@
 /*
  * Blocks whose last copy cannot be read just now, but may be later: a server's read error may pass,
  * and a member that is away may reconnect. Such blocks give -EIO, and are not recorded as lost.
- * Both calls need the row's lock.
+ * Each call needs the row's lock.
  */
 #ifndef IO_TRANSIENT_H
 #define IO_TRANSIENT_H
@@ -19,5 +19,12 @@ void forget_transient_errors(const struct group *group, const struct member_set 
 /* For a block that no holder can read. Return: 0 if it may be recorded as lost; else -EIO. */
 int check_block_is_gone(struct pmraid *vol, const struct group *group, const struct member_set *set,
 			uint64_t offset);
+
+/*
+ * Whether a span may be rewritten from the `readable` positions. If there are none it may not, nor
+ * if they all fail their checksums and another copy may yet be read.
+ */
+bool can_spare_unread(const struct group *group, const struct member_set *set, uint64_t readable,
+		      struct span span);
 
 #endif

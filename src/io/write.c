@@ -99,7 +99,7 @@ static inline bool write_one_piece(struct pmraid *vol, const struct pmraid_iov *
 	    !fits(extent->offset, extent->len, vol->geometry->size))
 		return false;
 	cut_piece(vol, &cursor, &piece);
-	if (piece.len < extent->len || (piece.group->parities && !thread_scratch))
+	if (piece.len < extent->len || (!thread_scratch && uses_scratch(piece.group)))
 		return false;
 	ticket = grace_enter(&vol->grace);
 	*rc = prefetch_and_write(vol, &piece, fresh);

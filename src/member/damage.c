@@ -31,7 +31,9 @@ void damage_init(struct damage *damage)
 	damage->strikes = 0;
 	damage->first_strike_ns = 0;
 	damage->repaired_to = damage->last_repair_ns = 0;
-	damage->bad.count = 0;
+	damage->bad.count = damage->counted.count = 0;
+	damage->errors = (struct sum_errors){ 0, 0 };
+	damage->last_error_end = UINT64_MAX;
 }
 
 void damage_destroy(struct damage *damage)
@@ -113,6 +115,36 @@ bool damage_follows_last(struct damage *damage, uint64_t offset, uint64_t len)
 	damage->last_repair_ns = now;
 	pthread_mutex_unlock(&damage->mutex);
 	return follows;
+}
+
+uint64_t damage_count_error(struct damage *damage, uint64_t offset, uint64_t len, bool repaired)
+{
+	uint64_t run = 0;
+
+	pthread_mutex_lock(&damage->mutex);
+	if (!ranges_overlap(&damage->counted, offset, offset + len)) {
+		damage->errors.sectors++;
+		if (offset != damage->last_error_end)
+			run = ++damage->errors.runs;
+		damage->last_error_end = offset + len;
+	}
+	/* If the list is full, a sector may be counted twice, or its next error not at all. */
+	if (repaired)
+		(void)ranges_remove(&damage->counted, offset, offset + len);
+	else
+		(void)ranges_add(&damage->counted, offset, offset + len);
+	pthread_mutex_unlock(&damage->mutex);
+	return run;
+}
+
+struct sum_errors damage_errors(struct damage *damage)
+{
+	struct sum_errors errors;
+
+	pthread_mutex_lock(&damage->mutex);
+	errors = damage->errors;
+	pthread_mutex_unlock(&damage->mutex);
+	return errors;
 }
 
 uint64_t damage_bad_bytes(struct damage *damage)

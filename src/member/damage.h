@@ -9,6 +9,7 @@
 #include <stdint.h>
 
 #include "base/ranges.h"
+#include "format/state.h"
 
 /*
  * A group's fault sequence: one word that keeps its I/O on the locked path. The low half counts
@@ -67,6 +68,10 @@ struct damage {
 	uint64_t first_strike_ns;
 	uint64_t repaired_to, last_repair_ns;
 	struct ranges bad; /* whole blocks, from the start of the member, not to be read */
+
+	struct sum_errors errors;
+	uint64_t last_error_end;
+	struct ranges counted; /* the sectors in `errors` that are still to be repaired */
 };
 
 /* member_new() and member_close() call these. */
@@ -91,6 +96,17 @@ bool damage_strike(struct damage *damage);
 
 /* Notes a repaired range. Return: whether it continues the last one, and so is the same fault. */
 bool damage_follows_last(struct damage *damage, uint64_t offset, uint64_t len);
+
+/* A member whose checksums have failed in this many separate places is one to replace. */
+#define UNRELIABLE_RUNS 10
+
+/*
+ * Counts a sector that has failed its checksum, unless it was counted and has not been `repaired`
+ * since. Return: if it starts a run of errors, that run's number, from 1; else 0.
+ */
+uint64_t damage_count_error(struct damage *damage, uint64_t offset, uint64_t len, bool repaired);
+
+struct sum_errors damage_errors(struct damage *damage);
 
 uint64_t damage_bad_bytes(struct damage *damage);
 

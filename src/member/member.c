@@ -16,7 +16,7 @@ struct member *member_new(const struct member_ops *ops, const char *path, enum m
 
 	if (!member)
 		return NULL;
-	/* Most of the damage is an empty list of 16 KiB, which need not be touched. */
+	/* Most of the damage is two empty lists of 16 KiB, which need not be touched. */
 	memset(member, 0, offsetof(struct member, damage));
 	damage_init(&member->damage);
 	member->ops = ops;

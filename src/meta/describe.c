@@ -58,6 +58,7 @@ void describe_volume(struct pmraid *vol, struct pmraid_info *info)
 	info->size_bytes = vol->geometry->size;
 	info->chunk_bytes = state->zones[0].chunk_bytes;
 	info->page_bytes = state->page_bytes;
+	info->checksum_bytes = state_sums_bytes(state);
 	info->epoch = state->epoch_number;
 	info->created = state->created;
 	memcpy(info->kernel, vol->kernel->name, strlen(vol->kernel->name));
@@ -123,6 +124,12 @@ static bool share_a_module(const struct member *a, const struct member *b)
 	return false;
 }
 
+static void describe_errors(struct sum_errors errors, struct pmraid_member_info *info)
+{
+	info->checksum_errors = errors.sectors;
+	info->unreliable = errors.runs >= UNRELIABLE_RUNS;
+}
+
 static void describe_member(struct member *member, struct pmraid_member_info *info)
 {
 	uint64_t bad = damage_bad_bytes(&member->damage);
@@ -131,6 +138,7 @@ static void describe_member(struct member *member, struct pmraid_member_info *in
 	info->node = member->node;
 	info->emulated = member->emulated;
 	info->size_bytes = member->bytes;
+	describe_errors(damage_errors(&member->damage), info);
 	info->bad_bytes = bad || member->health.lists_bad_blocks ? (int64_t)bad : -1;
 	info->shutdown_count =
 		member->health.device_id ? (int64_t)member->health.shutdown_count : -1;
@@ -140,6 +148,9 @@ static void describe_member(struct member *member, struct pmraid_member_info *in
 		(void)snprintf(info->caveat, sizeof(info->caveat),
 			       "its file has been deleted, and is gone once the volume is closed; "
 			       "replace it before then");
+	else if (info->unreliable)
+		(void)snprintf(info->caveat, sizeof(info->caveat),
+			       "it keeps failing its checksums; replace it");
 	else if (member->caveat)
 		(void)snprintf(info->caveat, sizeof(info->caveat), "%s", member->caveat);
 }
@@ -173,6 +184,7 @@ static void describe_vacant(const struct slot_state *slot, const struct slot_mem
 				       : PMRAID_MEMBER_MISSING;
 	info->node = -1;
 	info->bad_bytes = info->shutdown_count = -1;
+	describe_errors(slot->holder_errors, info);
 	uuid_unparse_lower(slot->holder, info->uuid);
 	(void)snprintf(info->path, sizeof(info->path), "%s",
 		       present->last_path ? present->last_path : "");

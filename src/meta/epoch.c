@@ -80,7 +80,7 @@ static void record_departures(struct meta *meta, const struct member_list *survi
 static void record_progress_and_health(struct meta *meta, const struct member_list *survivors)
 {
 	for (unsigned i = 0; i < survivors->count; i++) {
-		const struct member *member = survivors->at[i];
+		struct member *member = survivors->at[i];
 		struct slot_state *slot = &meta->next.slots[member->slot];
 
 		if (slot->joining && same_uuid(slot->joiner, member->uuid)) {
@@ -88,6 +88,7 @@ static void record_progress_and_health(struct meta *meta, const struct member_li
 			slot->checkpoint = atomic_load(&meta->now->slots[member->slot].filled);
 		} else if (same_uuid(slot->holder, member->uuid)) {
 			slot->holder_baseline = baseline_of(member);
+			slot->holder_errors = damage_errors(&member->damage);
 		}
 	}
 }

@@ -48,8 +48,9 @@ static int refuse_full(void)
 struct losses {
 	const struct pmraid *vol;
 	const struct group *group;
-	uint64_t positions, offset; /* as for lost_record() */
-	uint64_t unit;		    /* what each range is rounded out to */
+	uint64_t positions; /* as for lost_record() */
+	struct span span;
+	uint64_t unit; /* what each range is rounded out to */
 };
 
 /* Calls `visit` with each range of the volume that is lost, until that returns false. */
@@ -59,7 +60,7 @@ static bool visit_losses(const struct losses *losses, bool (*visit)(void *arg, s
 	unsigned position;
 
 	for_each_bit (position, losses->positions) {
-		struct span span = { losses->offset, BLOCK_BYTES };
+		struct span span = losses->span;
 		struct range found;
 
 		while (span.len && group_next_range(losses->group, position, &span, &found)) {
@@ -127,10 +128,10 @@ static void announce(struct pmraid *vol, struct range range)
 			    range.start);
 }
 
-int lost_record(struct pmraid *vol, const struct group *group, uint64_t positions, uint64_t offset)
+int lost_record(struct pmraid *vol, const struct group *group, uint64_t positions, struct span span)
 {
 	struct meta *meta = vol->meta;
-	struct losses losses = { vol, group, group->parities ? positions : 1, offset, 1 };
+	struct losses losses = { vol, group, group->parities ? positions : 1, span, 1 };
 	struct range events[MAX_SLOTS];
 	unsigned count = 0;
 	unsigned position;
@@ -156,6 +157,19 @@ int lost_record(struct pmraid *vol, const struct group *group, uint64_t position
 		announce(vol, events[i]);
 	meta_unlock(meta);
 	return rc;
+}
+
+static bool is_kept(void *vol, struct range range)
+{
+	return lost_first(vol, range.start, range.end - range.start) == UINT64_MAX;
+}
+
+bool lost_touches(struct pmraid *vol, const struct group *group, struct span span)
+{
+	struct losses losses = { vol, group, group->parities ? low_bits(group->width) : 1, span,
+				 1 };
+
+	return lost_anywhere(vol) && !visit_losses(&losses, is_kept, vol);
 }
 
 static int remove_range(struct meta *meta, struct state *next, void *arg)

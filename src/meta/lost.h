@@ -28,8 +28,12 @@ static inline bool lost_is_near(const struct pmraid *vol, uint64_t offset, uint6
 /* The first lost byte in a range; UINT64_MAX if there is none. */
 uint64_t lost_first(struct pmraid *vol, uint64_t offset, uint64_t len);
 
-/* Records as lost the data that these positions have in the block at a member offset. */
-int lost_record(struct pmraid *vol, const struct group *group, uint64_t positions, uint64_t offset);
+/* Records as lost the data that these positions have in a block or a sector. */
+int lost_record(struct pmraid *vol, const struct group *group, uint64_t positions,
+		struct span span);
+
+/* Whether any of the data that a group has in a block or a sector is lost. */
+bool lost_touches(struct pmraid *vol, const struct group *group, struct span span);
 
 /* Takes a range that has just been written off the list, if any of it was lost. */
 int lost_forget(struct pmraid *vol, uint64_t offset, uint64_t len);

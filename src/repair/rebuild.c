@@ -5,6 +5,7 @@
 
 #include "group/block.h"
 #include "group/dirty.h"
+#include "group/refill.h"
 #include "io/full_member.h"
 #include "io/heal.h"
 #include "meta/departed.h"
@@ -66,7 +67,7 @@ static int correct_span(struct repair *repair, struct group *group, struct span 
 }
 
 /* Return: 0, an error, or -EAGAIN once a fault is noted. */
-static int try_copy(struct repair *repair, struct group *group, struct span span)
+static int try_copy(struct repair *repair, struct group *group, struct span span, bool again)
 {
 	const struct member *joiner = repair->rebuild.joiner;
 	struct pmraid *vol = repair->vol;
@@ -77,6 +78,11 @@ static int try_copy(struct repair *repair, struct group *group, struct span span
 
 	if (!rc)
 		rc = heal_span(vol, group, span);
+	if (!rc && again && has_sums(group))
+		rc = check_space_for_retry(vol, group);
+	/* The copy verifies its sources, and fails if one needs this. Sums also go before votes. */
+	if (!rc && has_sums(group) && (again || can_prove(group, group_members(group))))
+		rc = heal_sums(vol, group, span, &(struct mending){ .mode = MEND_NOW });
 	if (!rc)
 		rc = correct_span(repair, group, span);
 	if (!rc)
@@ -98,11 +104,11 @@ static int try_copy(struct repair *repair, struct group *group, struct span span
 static int copy_span(struct repair *repair, struct group *group, struct span span)
 {
 	struct lock *lock = row_lock(group, span.offset >> group->row_shift);
-	int rc;
+	int rc = 0;
 
 	lock_take(lock);
 	do
-		rc = try_copy(repair, group, span);
+		rc = try_copy(repair, group, span, rc == -EAGAIN);
 	while (rc == -EAGAIN);
 	lock_drop(lock);
 	return rc;

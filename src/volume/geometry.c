@@ -19,10 +19,13 @@ static int add_zone(struct geometry *geometry, const struct state *state,
 				       shape->chunk_bytes ? lowest_bit(shape->chunk_bytes) : 0,
 			       .by_groups = divisor_of(shape->groups) };
 	geometry->size = zone->end;
-	for (unsigned i = 0; i < shape->groups; i++, geometry->slot_count += shape->width)
-		if (group_init(&geometry->groups[geometry->group_count++], state, shape,
+	for (unsigned i = 0; i < shape->groups; i++, geometry->slot_count += shape->width) {
+		unsigned number = geometry->group_count++;
+
+		if (group_init(&geometry->groups[number], state, shape, number,
 			       geometry->slot_count, kernel))
 			return no_memory();
+	}
 	return 0;
 }
 

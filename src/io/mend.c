@@ -1,0 +1,124 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+#include "io/mend.h"
+
+#include <inttypes.h>
+
+#include "group/dirty.h"
+#include "group/sector_mend.h"
+#include "io/full_member.h"
+#include "meta/lost.h"
+
+/* A run of bad sectors makes one event. */
+static void report(struct pmraid *vol, struct member *member, const struct sector_state *state,
+		   unsigned position, bool rewritten)
+{
+	struct span span = state->sector.span;
+	struct subject subject = { member->slot, member, span.offset, span.len };
+	uint64_t run = damage_count_error(&member->damage, span.offset, span.len, rewritten);
+
+	if (!run)
+		return;
+	event_raise(&vol->events, PMRAID_EVENT_CHECKSUM_ERROR, subject,
+		    "slot %u %s at member offset %" PRIu64 ", %s", member->slot,
+		    state->refuted & bit(position) ? "failed its checksum"
+						   : "has a damaged checksum",
+		    span.offset,
+		    !state->basis ? "and no good copy is here"
+		    : rewritten	  ? "and was repaired from the others"
+				  : "so the others are used; pmraid scrub --repair mends it");
+	if (run == UNRELIABLE_RUNS)
+		event_raise(
+			&vol->events, PMRAID_EVENT_MEMBER_UNRELIABLE, subject,
+			"slot %u has failed its checksums in %d places; replace it, or look for "
+			"stray stores in the program",
+			member->slot, UNRELIABLE_RUNS);
+}
+
+/* Return: as rewrite(). */
+static int give_up(struct pmraid *vol, struct group *group, const struct member_set *set,
+		   struct sector_state state)
+{
+	struct span span = state.sector.span;
+	int rc;
+
+	if (state.unasked)
+		return refuse(-EIO,
+			      "the server of %s cannot read the checksum of member offset %" PRIu64
+			      ", and no other copy is good; see its log",
+			      set->holder[lowest_bit(state.unasked)]->path, span.offset);
+	rc = lost_record(vol, group, low_bits(group->width) & ~state.good, span);
+	if (rc)
+		return rc;
+	if (set != group_members(group) || (set->tracking && !dirty_mark(group, set, span)))
+		return -EAGAIN;
+	return sector_give_up(group, set, &state) ? 0 : -EAGAIN;
+}
+
+/* Return: 0, an error, or -EAGAIN once a fault is noted. */
+static int rewrite(struct pmraid *vol, struct group *group, const struct member_set *set,
+		   const struct sector_state *state, enum mend_mode mode, bool *rewritten)
+{
+	int rc = admit_repair(vol);
+
+	if (rc)
+		return rc;
+	if (set != group_members(group) || set->blocked || member_set_has_dead(set) ||
+	    state->readable != set->live)
+		return -EAGAIN;
+	if (state->basis)
+		rc = sector_mend(group, set, state) ? 0 : -EAGAIN;
+	else if (mode == MEND_PATIENT && set->tracking &&
+		 !is_dirty(group, state->sector.span.offset))
+		return 0;
+	else
+		rc = give_up(vol, group, set, *state);
+	*rewritten = !rc;
+	return rc;
+}
+
+static int mend_sector(struct pmraid *vol, struct group *group, struct sector sector,
+		       struct mending *job)
+{
+	const struct member_set *set = group_members(group);
+	struct sector_state state;
+	bool rewritten = false;
+	unsigned position;
+	uint64_t news;
+	int rc = 0;
+
+	sector_check(group, set, 0, sector, &state);
+	if (state.good == state.readable)
+		return 0;
+	/* Where bytes are lost already, their sums are only being brought into line. */
+	news = lost_touches(vol, group, sector.span) ? 0 : sector_failing(&state) & ~job->excused;
+	if (job->mode != MEND_REPORT && vol->access == MEMBER_WRITE)
+		rc = rewrite(vol, group, set, &state, job->mode, &rewritten);
+	if (rc == -EAGAIN)
+		return rc;
+	job->failing |= sector_failing(&state);
+	job->hopeless |= !state.basis;
+	for_each_bit (position, news)
+		report(vol, set->holder[position], &state, position, rewritten);
+	return rc;
+}
+
+int mend_span(struct pmraid *vol, struct group *group, struct span span, struct mending *job)
+{
+	const struct member_set *set = group_members(group);
+	int again = 0;
+
+	if (verify_holders(group, set, set->live, span))
+		return 0;
+	for_each_sector (sector, group, span) {
+		int rc = mend_sector(vol, group, sector, job);
+
+		if (rc == -EAGAIN)
+			again = rc;
+		else if (rc)
+			return rc;
+		/* A bounce page must be written back before its row changes any further. */
+		if (rc && check_space_for_retry(vol, group))
+			break;
+	}
+	return again;
+}
