@@ -695,11 +695,81 @@ int pmraid_spare_remove(struct pmraid *vol, const char *member);
  * @flags: PMRAID_SCRUB_*
  *
  * Poison is repaired either way, unless the handle is read-only. Both superblocks of each member
- * are checked too. A rebuild goes first.
+ * are checked too. A rebuild goes first. Where nothing proves which member is wrong, a repair
+ * guesses: it keeps a mirror's first copy, or the data rather than the parity.
  *
  * Return: 0; -EBUSY if a scrub is running.
  */
 int pmraid_scrub(struct pmraid *vol, unsigned flags);
+
+struct pmraid_scrub_opts {
+	size_t sz;
+	uint64_t flags;		/* PMRAID_SCRUB_* */
+	uint64_t trusted_slots; /* mask of members that you know to be right */
+};
+
+/**
+ * pmraid_scrub_start() - pmraid_scrub(), with a choice of the members that are right
+ *
+ * With trusted slots, which need PMRAID_SCRUB_REPAIR, the scrub never guesses, and rewrites no
+ * trusted member for a mismatch. Where nothing is proved, the rest of their group are rewritten
+ * from them. So in a group they must be enough to hold the data, and not be all: one copy of a
+ * mirror, or all but the one or two members that parity can compute. A mismatch that they do not
+ * settle, or where the others prove one of them wrong, is listed and left as it is. If a trusted
+ * member fails, or is given a successor, the scrub ends with -ESTALE.
+ *
+ * Return: as for pmraid_scrub(); -EINVAL if those slots cannot be trusted; -EBUSY if one is being
+ * replaced; -ENOTSUP if the writing handle that this one reaches is too old to be told of them.
+ */
+int pmraid_scrub_start(struct pmraid *vol, const struct pmraid_scrub_opts *opts);
+
+/* How a scrub came to name the members that are wrong. Later versions add values. */
+enum pmraid_verdict {
+	PMRAID_VERDICT_PROVED = 1, /* the others outvote them */
+	PMRAID_VERDICT_GUESSED,	   /* any member of the group may be the one that is wrong */
+	PMRAID_VERDICT_CHOSEN	   /* they differ from the slots that the caller trusts */
+};
+
+/* What a scrub did about a mismatch. Later versions add values. */
+enum pmraid_outcome {
+	PMRAID_OUTCOME_UNREPAIRED = 1, /* no repair was asked for, or it failed */
+	PMRAID_OUTCOME_REPAIRED,
+	PMRAID_OUTCOME_UNSETTLED, /* left, with all suspect: the trusted slots do not decide it */
+	PMRAID_OUTCOME_CONTESTED  /* left, as it is a trusted slot that is proved wrong */
+};
+
+/* A run of 4 KiB blocks in which the members of one group disagree. */
+struct pmraid_mismatch {
+	size_t sz;
+	enum pmraid_verdict verdict;
+	enum pmraid_outcome outcome;
+	uint64_t slots;			    /* mask of the members that are wrong, or taken to be */
+	uint64_t other_slots;		    /* mask of those that they were compared with */
+	uint64_t member_offset, member_len; /* from each member's data offset */
+	/*
+	 * A range of the volume with every byte that may have been read wrong, and after a guess
+	 * may still be. If the wrong member of a parity row is unknown, it reaches over all the
+	 * row's data chunks. With page strips it is whole pages. Both are 0 if no data is in doubt,
+	 * as when parity is proved wrong.
+	 */
+	uint64_t offset, len;
+};
+
+/* How many mismatches a scrub lists. It counts and repairs the rest all the same. */
+#define PMRAID_MAX_MISMATCHES 1024
+
+/**
+ * pmraid_scrub_get_mismatch() - describe a mismatch that this scrub, or the last, found
+ * @index: from 0, in the order of the groups and then of member offsets
+ *
+ * Neighbours are joined if they have the same verdict, outcome and slots, and leave no gap in the
+ * volume, so the last one may grow while the scrub runs. The list has up to PMRAID_MAX_MISMATCHES,
+ * and struct pmraid_progress says if it was cut short. It lasts until the next scrub or the close.
+ *
+ * Return: 0; -ERANGE past the last; -ENOTSUP if the writing handle that this one reaches is too old
+ * to keep a list.
+ */
+int pmraid_scrub_get_mismatch(struct pmraid *vol, unsigned index, struct pmraid_mismatch *mismatch);
 
 /** pmraid_scrub_cancel() - end the scrub, if one is running */
 int pmraid_scrub_cancel(struct pmraid *vol);
@@ -748,6 +818,14 @@ struct pmraid_progress {
 
 	/* Masks of the members on which the scrub found one superblock bad, and wrote it anew. */
 	uint64_t damaged_superblock_slots, repaired_superblock_slots;
+
+	uint64_t scrub_count;	/* how many scrubs the handle has started: a new one changes it */
+	uint64_t guessed_bytes; /* of `repaired_bytes`, those that were rewritten on a guess */
+	uint64_t chosen_bytes;	/* and those that were rewritten from the slots that you trust */
+	uint64_t listed_mismatches; /* for pmraid_scrub_get_mismatch() */
+	uint64_t unlisted_bytes;    /* of `mismatched_bytes`, those that the list had no room for */
+	uint64_t unlisted_offset,
+		unlisted_len; /* a range of the volume with all that they put in doubt */
 };
 
 /** pmraid_get_progress() - how far the rebuild or scrub is */

@@ -1,10 +1,12 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 /* The calls that fail, replace, re-add and scrub members, manage spares, and wait for all that. */
+#include <inttypes.h>
 #include <stdlib.h>
 #include <time.h>
 
 #include "api/submit.h"
 #include "assemble/scan.h"
+#include "base/sized.h"
 #include "map/poison.h"
 #include "repair/repair.h"
 
@@ -78,6 +80,33 @@ int pmraid_spare_remove(struct pmraid *vol, const char *member)
 int pmraid_scrub(struct pmraid *vol, unsigned flags)
 {
 	return submit_change(vol, CALL_SCRUB, 0, flags);
+}
+
+int pmraid_scrub_start(struct pmraid *vol, const struct pmraid_scrub_opts *opts)
+{
+	ENTER_LIBRARY();
+	struct pmraid_scrub_opts ours;
+	int rc = sized_read(&ours, sizeof(ours), opts, "pmraid_scrub_opts");
+
+	if (rc)
+		return rc;
+	if (ours.flags > UINT32_MAX)
+		return refuse(-EINVAL, "flags %#" PRIx64 " are unknown, or not for this call",
+			      ours.flags & ~(uint64_t)PMRAID_SCRUB_REPAIR);
+	if (!ours.trusted_slots)
+		return submit_change(vol, CALL_SCRUB, 0, (unsigned)ours.flags);
+	rc = submit_change(vol, CALL_SCRUB_TRUSTING, ours.trusted_slots, (unsigned)ours.flags);
+	if (rc == -ENOTSUP && vol->client)
+		return refuse(
+			rc, "the application that holds the volume has a libpmraid that cannot "
+			    "trust a slot, so no scrub was started; upgrade it, or stop it first");
+	return rc;
+}
+
+int pmraid_scrub_get_mismatch(struct pmraid *vol, unsigned index, struct pmraid_mismatch *mismatch)
+{
+	return submit_question(vol, CALL_MISMATCH, index, mismatch, sizeof(*mismatch),
+			       "pmraid_mismatch");
 }
 
 int pmraid_scrub_cancel(struct pmraid *vol)

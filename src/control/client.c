@@ -247,6 +247,9 @@ static bool sanitize_answer(uint32_t call, union answer *answer)
 		answer->sz = sizeof(answer->progress);
 		terminate(answer->progress.message);
 		return is_slot_or_none(answer->progress.slot) && answer->progress.error <= 0;
+	case CALL_MISMATCH:
+		answer->sz = sizeof(answer->mismatch);
+		return true;
 	default:
 		answer->sz = 0;
 		return true;

@@ -36,6 +36,8 @@ static const struct call_rules {
 	[CALL_SCRUB] = { CHANGE, PMRAID_SCRUB_REPAIR, false },
 	[CALL_SCRUB_CANCEL] = { CHANGE, PMRAID_JOIN_FORCE, false },
 	[CALL_LIMIT_RATE] = { CHANGE, PMRAID_JOIN_FORCE, false },
+	[CALL_SCRUB_TRUSTING] = { CHANGE, PMRAID_SCRUB_REPAIR, false },
+	[CALL_MISMATCH] = { .kind = QUESTION },
 };
 
 static struct call_rules rules_of(const struct request *request)
@@ -88,7 +90,11 @@ static int dispatch(struct pmraid *vol, const struct request *request, union ans
 	case CALL_SPARE_REMOVE:
 		return spare_remove(vol, request->path);
 	case CALL_SCRUB:
-		return scrub_start(repair, request->flags & PMRAID_SCRUB_REPAIR);
+		return scrub_start(repair, request->flags & PMRAID_SCRUB_REPAIR, 0);
+	case CALL_SCRUB_TRUSTING:
+		return scrub_start(repair, request->flags & PMRAID_SCRUB_REPAIR, request->number);
+	case CALL_MISMATCH:
+		return repair_get_mismatch(repair, index, &answer->mismatch);
 	case CALL_SCRUB_CANCEL:
 		scrub_cancel(repair);
 		return 0;

@@ -21,13 +21,15 @@ enum call {
 	CALL_SPARE_REMOVE,
 	CALL_SCRUB,
 	CALL_SCRUB_CANCEL,
-	CALL_LIMIT_RATE
+	CALL_LIMIT_RATE,
+	CALL_SCRUB_TRUSTING, /* not CALL_SCRUB, whose `number` older writers ignore */
+	CALL_MISMATCH
 };
 
 struct request {
 	uint32_t call;
 	uint32_t flags;
-	uint64_t number;	      /* a slot, an index, an offset or a rate */
+	uint64_t number;	      /* a slot, an index, an offset, a rate or a mask */
 	char path[PMRAID_PATH_BYTES]; /* absolute, and ends in NUL */
 };
 
@@ -39,6 +41,7 @@ union answer {
 	struct pmraid_member_info member;
 	struct pmraid_extent extent;
 	struct pmraid_progress progress;
+	struct pmraid_mismatch mismatch;
 };
 
 /* Whether the call may change the volume, and so may take long. */

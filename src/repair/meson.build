@@ -1,6 +1,7 @@
 # SPDX-License-Identifier: BSD-3-Clause
 repair_sources = files(
   'endpoint.c',
+  'findings.c',
   'job.c',
   'join.c',
   'last_connection.c',
@@ -12,5 +13,6 @@ repair_sources = files(
   'replacement.c',
   'scrub.c',
   'spare.c',
+  'trust.c',
   'watch.c',
 )

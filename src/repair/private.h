@@ -40,7 +40,9 @@ struct repair {
 		bool running, repairs;
 		unsigned group, events;
 		uint64_t offset, done_bytes;
+		uint64_t trusted; /* mask of the slots that the caller knows to be right */
 	} scrub;
+	struct pmraid_mismatch mismatches[PMRAID_MAX_MISMATCHES]; /* `report` has their count */
 
 	struct endpoint *endpoints; /* the URIs that the handle was given */
 	uint64_t joins;		    /* how many joins have been tried */

@@ -12,6 +12,7 @@
 #include "meta/query.h"
 #include "meta/slots.h"
 #include "repair/endpoint.h"
+#include "repair/findings.h"
 #include "repair/private.h"
 #include "repair/rebuild.h"
 #include "repair/reconnect.h"
@@ -86,6 +87,7 @@ static int work(struct repair *repair)
 		return idle_ms;
 	if (rebuild_is_due(repair))
 		spares_activate(repair);
+	scrub_review_trust(repair);
 	if (rate && now < repair->resume_ns)
 		return (int)min64((repair->resume_ns - now) / 1000000 + 1, (uint64_t)idle_ms);
 	bytes = rebuild_is_due(repair) ? rebuild_slice(repair, budget)
@@ -149,6 +151,16 @@ void repair_get_progress(struct repair *repair, struct pmraid_progress *progress
 	lock_as_caller(repair);
 	report(repair, progress);
 	pthread_mutex_unlock(&repair->mutex);
+}
+
+int repair_get_mismatch(struct repair *repair, unsigned index, struct pmraid_mismatch *mismatch)
+{
+	int rc;
+
+	lock_as_caller(repair);
+	rc = findings_get(repair, index, mismatch);
+	pthread_mutex_unlock(&repair->mutex);
+	return rc;
 }
 
 /* Acts on what the open found: bad blocks, and members that it failed but that can be refilled. */

@@ -23,6 +23,7 @@ void repair_use_thread(struct repair *repair, int wake_fd);
 int repair_work(struct repair *repair);
 
 void repair_get_progress(struct repair *repair, struct pmraid_progress *progress);
+int repair_get_mismatch(struct repair *repair, unsigned index, struct pmraid_mismatch *mismatch);
 
 /*
  * These two take and drop the repair lock around a change that was asked for. The calls in this

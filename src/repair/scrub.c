@@ -2,11 +2,14 @@
 #include "repair/scrub.h"
 
 #include <inttypes.h>
+#include <stdio.h>
 
 #include "group/block.h"
 #include "io/heal.h"
 #include "meta/meta.h"
+#include "repair/findings.h"
 #include "repair/private.h"
+#include "repair/trust.h"
 
 static void check_superblocks(struct repair *repair, struct member *member)
 {
@@ -42,21 +45,26 @@ static void check_members(struct repair *repair)
 		check_superblocks(repair, members.at[i]);
 }
 
-int scrub_start(struct repair *repair, bool repairs)
+int scrub_start(struct repair *repair, bool repairs, uint64_t trusted)
 {
-	struct pmraid_progress *report = &repair->report;
 	int rc = volume_check_access(repair->vol, repairs ? ALLOW_WRITES : ALLOW_READS);
 
 	if (rc)
 		return rc;
 	if (repair->scrub.running)
 		return refuse(-EBUSY, "a scrub is running; wait for it, or cancel it");
+	if (trusted && !repairs)
+		return refuse(-EINVAL, "trusted slots only decide what a repair rewrites; add "
+				       "PMRAID_SCRUB_REPAIR, or trust none");
+	rc = trust_check(repair->vol, trusted);
+	if (rc)
+		return rc;
 	memset(&repair->scrub, 0, sizeof(repair->scrub));
 	repair->scrub.running = true;
 	repair->scrub.repairs = repairs;
-	report->mismatched_bytes = report->repaired_bytes = 0;
-	report->wrong_slots = report->suspect_slots = report->trusted_slots = 0;
-	report->damaged_superblock_slots = report->repaired_superblock_slots = 0;
+	repair->scrub.trusted = trusted;
+	repair->report.scrub_count++;
+	findings_reset(repair);
 	job_keep_error(repair, 0);
 	if (!repair->rebuild.joiner)
 		job_begin(repair, 0);
@@ -69,15 +77,19 @@ int scrub_start(struct repair *repair, bool repairs)
 static void end(struct repair *repair, int rc)
 {
 	const struct pmraid_progress *report = &repair->report;
+	char guessed[64] = "";
 
 	repair->scrub.running = false;
+	if (report->guessed_bytes)
+		(void)snprintf(guessed, sizeof(guessed), ", %" PRIu64 " of them on a guess",
+			       report->guessed_bytes);
 	if (rc)
 		job_keep_error(repair, rc);
 	event_raise(&repair->vol->events, PMRAID_EVENT_SCRUB_FINISHED,
 		    (struct subject){ .slot = PMRAID_NO_SLOT, .len = report->mismatched_bytes },
-		    "the scrub found %" PRIu64 " mismatched bytes and repaired %" PRIu64 "%s%s",
-		    report->mismatched_bytes, report->repaired_bytes, rc ? ", then stopped: " : "",
-		    rc ? pmraid_errormsg() : "");
+		    "the scrub found %" PRIu64 " mismatched bytes and repaired %" PRIu64 "%s%s%s",
+		    report->mismatched_bytes, report->repaired_bytes, guessed,
+		    rc ? ", then stopped: " : "", rc ? pmraid_errormsg() : "");
 }
 
 void scrub_cancel(struct repair *repair)
@@ -86,15 +98,22 @@ void scrub_cancel(struct repair *repair)
 		end(repair, refuse(-ECANCELED, "the scrub was cancelled"));
 }
 
+void scrub_review_trust(struct repair *repair)
+{
+	int rc = repair->scrub.running ? trust_review(repair->vol, repair->scrub.trusted) : 0;
+
+	if (rc)
+		end(repair, rc);
+}
+
 /*
  * With just one redundant holder, a mismatch does not show which member is wrong. A member whose
  * superblock was damaged is then the likeliest to have been overwritten. Return: its position as a
  * mask, or 0.
  */
 static uint64_t find_tampered(const struct repair *repair, const struct group *group,
-			      const struct member_set *set, uint64_t offset)
+			      const struct member_set *set, uint64_t usable)
 {
-	uint64_t usable = span_usable(group, set, (struct span){ offset, BLOCK_BYTES });
 	uint64_t tampered = repair->report.damaged_superblock_slots >> group->first_slot & usable;
 	unsigned position;
 
@@ -104,23 +123,27 @@ static uint64_t find_tampered(const struct repair *repair, const struct group *g
 											  : 0;
 }
 
-static void report_mismatch(struct repair *repair, const struct group *group,
-			    const struct member_set *set, uint64_t offset, uint64_t mismatched,
-			    bool proved, const char *why)
+static void guess(const struct repair *repair, const struct member_set *set,
+		  struct finding *finding)
 {
-	struct pmraid_progress *report = &repair->report;
-	const struct member *member = set->holder[lowest_bit(mismatched)];
+	uint64_t tampered = find_tampered(repair, finding->group, set, finding->compared);
 
-	report->mismatched_bytes += BLOCK_BYTES;
-	*(proved ? &report->wrong_slots : &report->suspect_slots) |= mismatched
-								     << group->first_slot;
-	if (!proved)
-		report->trusted_slots |= (set->live & ~mismatched) << group->first_slot;
-	if (repair->scrub.events++ < MOST_MISMATCH_EVENTS)
-		event_raise(&repair->vol->events, PMRAID_EVENT_MISMATCH,
-			    (struct subject){ member->slot, member, offset, BLOCK_BYTES },
-			    "slot %u disagrees with the others at member offset %" PRIu64 ": %s",
-			    member->slot, offset, why);
+	if (tampered)
+		finding->wrong = tampered;
+	finding->why = tampered ? "its superblock was damaged too, so the others are trusted"
+		       : finding->group->parities ? "the data is trusted over the parity"
+						  : "the first copy is trusted";
+}
+
+/* Healing rewrites nothing if a member that it would have read has gone meanwhile. */
+static bool is_mended(const struct finding *finding)
+{
+	const struct group *group = finding->group;
+	const struct member_set *set = group_members(group);
+	bool proved;
+
+	return !block_check(group, set, finding->span.offset, &proved) &&
+	       is_enough(group, span_usable(group, set, finding->span) & ~finding->wrong);
 }
 
 static int check_block(struct repair *repair, struct group *group, uint64_t offset)
@@ -128,23 +151,30 @@ static int check_block(struct repair *repair, struct group *group, uint64_t offs
 	const struct member_set *set = group_members(group);
 	bool proved;
 	uint64_t mismatched = block_check(group, set, offset, &proved);
-	uint64_t tampered;
-	int rc;
+	struct finding finding;
+	int rc = 0;
 
 	if (!mismatched)
 		return 0;
-	tampered = proved ? 0 : find_tampered(repair, group, set, offset);
-	if (tampered)
-		mismatched = tampered;
-	report_mismatch(repair, group, set, offset, mismatched, proved,
-			proved	   ? "it is wrong"
-			: tampered ? "its superblock was damaged too, so the others are trusted"
-			: group->parities ? "the data is trusted over the parity"
-					  : "the first copy is trusted");
-	if (!repair->scrub.repairs)
-		return 0;
-	rc = heal_block(repair->vol, group, offset, mismatched);
-	repair->report.repaired_bytes += rc ? 0 : BLOCK_BYTES;
+	finding = (struct finding){
+		.group = group,
+		.span = { offset, BLOCK_BYTES },
+		.compared = span_usable(group, set, (struct span){ offset, BLOCK_BYTES }),
+		.wrong = mismatched,
+		.verdict = proved ? PMRAID_VERDICT_PROVED : PMRAID_VERDICT_GUESSED,
+		.outcome = PMRAID_OUTCOME_UNREPAIRED,
+		.why = "it is wrong",
+	};
+	if (!proved)
+		guess(repair, set, &finding);
+	if (repair->scrub.trusted)
+		trust_apply(set, repair->scrub.trusted, &finding);
+	if (repair->scrub.repairs && finding.outcome == PMRAID_OUTCOME_UNREPAIRED) {
+		rc = heal_block(repair->vol, group, offset, finding.wrong);
+		if (!rc && is_mended(&finding))
+			finding.outcome = PMRAID_OUTCOME_REPAIRED;
+	}
+	findings_record(repair, &finding);
 	return rc;
 }
 

@@ -1,6 +1,7 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 #include "every_call.h"
 
+#include <errno.h>
 #include <pthread.h>
 #include <unistd.h>
 
@@ -33,6 +34,7 @@ static void describe(struct pmraid *vol, const struct bracket *bracket)
 
 static void repair(struct fixture *fix, const struct bracket *bracket)
 {
+	struct pmraid_mismatch mismatch = { .sz = sizeof(mismatch) };
 	struct path spare = path_join(fix->dir.text, "spare");
 
 	CALL(pmraid_limit_rate(fix->vol, 0));
@@ -41,6 +43,9 @@ static void repair(struct fixture *fix, const struct bracket *bracket)
 	CALL(pmraid_wait(fix->vol, -1));
 	CALL(pmraid_scrub(fix->vol, 0));
 	CALL(pmraid_scrub_cancel(fix->vol));
+	CALL(pmraid_scrub_start(fix->vol, NULL));
+	CALL(pmraid_scrub_cancel(fix->vol));
+	CALL(pmraid_scrub_get_mismatch(fix->vol, 0, &mismatch) == -ERANGE ? 0 : -1);
 	CALL(pmraid_spare_add(fix->vol, spare.text, 0));
 	CALL(pmraid_spare_remove(fix->vol, spare.text));
 	CALL(pmraid_replace(fix->vol, 0, spare.text, 0));

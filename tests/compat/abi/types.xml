@@ -26,6 +26,8 @@
     <elf-symbol name='pmraid_replace' version='LIBPMRAID_0.1' is-default-version='yes' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='pmraid_scrub' version='LIBPMRAID_0.1' is-default-version='yes' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='pmraid_scrub_cancel' version='LIBPMRAID_0.1' is-default-version='yes' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='pmraid_scrub_get_mismatch' version='LIBPMRAID_0.2' is-default-version='yes' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='pmraid_scrub_start' version='LIBPMRAID_0.2' is-default-version='yes' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='pmraid_size' version='LIBPMRAID_0.1' is-default-version='yes' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='pmraid_spare_add' version='LIBPMRAID_0.1' is-default-version='yes' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='pmraid_spare_get_info' version='LIBPMRAID_0.1' is-default-version='yes' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
@@ -580,7 +582,49 @@
       <enumerator name='PMRAID_ACTIVITY_REBUILD' value='1'/>
       <enumerator name='PMRAID_ACTIVITY_SCRUB' value='2'/>
     </enum-decl>
-    <class-decl name='pmraid_progress' size-in-bits='9216' is-struct='yes' visibility='default' id='07be0e68'>
+    <enum-decl name='pmraid_outcome' id='2ba028ac'>
+      <underlying-type type-id='9cac1fee'/>
+      <enumerator name='PMRAID_OUTCOME_UNREPAIRED' value='1'/>
+      <enumerator name='PMRAID_OUTCOME_REPAIRED' value='2'/>
+      <enumerator name='PMRAID_OUTCOME_UNSETTLED' value='3'/>
+      <enumerator name='PMRAID_OUTCOME_CONTESTED' value='4'/>
+    </enum-decl>
+    <enum-decl name='pmraid_verdict' id='6ee0bfb1'>
+      <underlying-type type-id='9cac1fee'/>
+      <enumerator name='PMRAID_VERDICT_PROVED' value='1'/>
+      <enumerator name='PMRAID_VERDICT_GUESSED' value='2'/>
+      <enumerator name='PMRAID_VERDICT_CHOSEN' value='3'/>
+    </enum-decl>
+    <class-decl name='pmraid_mismatch' size-in-bits='512' is-struct='yes' visibility='default' id='c10282e3'>
+      <data-member access='public' layout-offset-in-bits='0'>
+        <var-decl name='sz' type-id='b59d7dce' visibility='default'/>
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='64'>
+        <var-decl name='verdict' type-id='6ee0bfb1' visibility='default'/>
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='96'>
+        <var-decl name='outcome' type-id='2ba028ac' visibility='default'/>
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='128'>
+        <var-decl name='slots' type-id='9c313c2d' visibility='default'/>
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='192'>
+        <var-decl name='other_slots' type-id='9c313c2d' visibility='default'/>
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='256'>
+        <var-decl name='member_offset' type-id='9c313c2d' visibility='default'/>
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='320'>
+        <var-decl name='member_len' type-id='9c313c2d' visibility='default'/>
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='384'>
+        <var-decl name='offset' type-id='9c313c2d' visibility='default'/>
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='448'>
+        <var-decl name='len' type-id='9c313c2d' visibility='default'/>
+      </data-member>
+    </class-decl>
+    <class-decl name='pmraid_progress' size-in-bits='9664' is-struct='yes' visibility='default' id='07be0e68'>
       <data-member access='public' layout-offset-in-bits='0'>
         <var-decl name='sz' type-id='b59d7dce' visibility='default'/>
       </data-member>
@@ -635,7 +679,42 @@
       <data-member access='public' layout-offset-in-bits='9152'>
         <var-decl name='repaired_superblock_slots' type-id='9c313c2d' visibility='default'/>
       </data-member>
+      <data-member access='public' layout-offset-in-bits='9216'>
+        <var-decl name='scrub_count' type-id='9c313c2d' visibility='default'/>
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='9280'>
+        <var-decl name='guessed_bytes' type-id='9c313c2d' visibility='default'/>
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='9344'>
+        <var-decl name='chosen_bytes' type-id='9c313c2d' visibility='default'/>
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='9408'>
+        <var-decl name='listed_mismatches' type-id='9c313c2d' visibility='default'/>
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='9472'>
+        <var-decl name='unlisted_bytes' type-id='9c313c2d' visibility='default'/>
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='9536'>
+        <var-decl name='unlisted_offset' type-id='9c313c2d' visibility='default'/>
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='9600'>
+        <var-decl name='unlisted_len' type-id='9c313c2d' visibility='default'/>
+      </data-member>
     </class-decl>
+    <class-decl name='pmraid_scrub_opts' size-in-bits='192' is-struct='yes' visibility='default' id='e1d147d1'>
+      <data-member access='public' layout-offset-in-bits='0'>
+        <var-decl name='sz' type-id='b59d7dce' visibility='default'/>
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='64'>
+        <var-decl name='flags' type-id='9c313c2d' visibility='default'/>
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='128'>
+        <var-decl name='trusted_slots' type-id='9c313c2d' visibility='default'/>
+      </data-member>
+    </class-decl>
+    <qualified-type-def type-id='e1d147d1' const='yes' id='ef5f8ab6'/>
+    <pointer-type-def type-id='ef5f8ab6' size-in-bits='64' id='6f673394'/>
+    <pointer-type-def type-id='c10282e3' size-in-bits='64' id='27b39ee3'/>
     <pointer-type-def type-id='07be0e68' size-in-bits='64' id='cb4b560e'/>
     <function-decl name='pmraid_get_progress' mangled-name='pmraid_get_progress' visibility='default' binding='global' size-in-bits='64' elf-symbol-id='pmraid_get_progress@@LIBPMRAID_0.1'>
       <parameter type-id='68c05780'/>
@@ -674,6 +753,17 @@
     <function-decl name='pmraid_scrub' mangled-name='pmraid_scrub' visibility='default' binding='global' size-in-bits='64' elf-symbol-id='pmraid_scrub@@LIBPMRAID_0.1'>
       <parameter type-id='68c05780'/>
       <parameter type-id='f0981eec'/>
+      <return type-id='95e97e5e'/>
+    </function-decl>
+    <function-decl name='pmraid_scrub_start' mangled-name='pmraid_scrub_start' visibility='default' binding='global' size-in-bits='64' elf-symbol-id='pmraid_scrub_start@@LIBPMRAID_0.2'>
+      <parameter type-id='68c05780'/>
+      <parameter type-id='6f673394'/>
+      <return type-id='95e97e5e'/>
+    </function-decl>
+    <function-decl name='pmraid_scrub_get_mismatch' mangled-name='pmraid_scrub_get_mismatch' visibility='default' binding='global' size-in-bits='64' elf-symbol-id='pmraid_scrub_get_mismatch@@LIBPMRAID_0.2'>
+      <parameter type-id='68c05780'/>
+      <parameter type-id='f0981eec'/>
+      <parameter type-id='27b39ee3'/>
       <return type-id='95e97e5e'/>
     </function-decl>
     <function-decl name='pmraid_scrub_cancel' mangled-name='pmraid_scrub_cancel' visibility='default' binding='global' size-in-bits='64' elf-symbol-id='pmraid_scrub_cancel@@LIBPMRAID_0.1'>
