@@ -136,10 +136,16 @@ static int file_sector_size(sqlite3_file *base)
 	return BLOCK_BYTES;
 }
 
+/* pages.h says why a write to the database that lies in one page of the volume is atomic. */
 static int file_characteristics(sqlite3_file *base)
 {
-	(void)base;
-	return SQLITE_IOCAP_SAFE_APPEND | SQLITE_IOCAP_POWERSAFE_OVERWRITE;
+	uint64_t page_bytes = file_of(base)->kind == FILE_DATABASE ? store_of(base)->page_bytes : 0;
+	int flags = SQLITE_IOCAP_SAFE_APPEND | SQLITE_IOCAP_POWERSAFE_OVERWRITE;
+
+	/* Each size has the next bit, up to SQLITE_IOCAP_ATOMIC64K. */
+	for (int times = 1; 512 * (uint64_t)times <= page_bytes; times *= 2)
+		flags |= SQLITE_IOCAP_ATOMIC512 * times;
+	return flags;
 }
 
 static int file_shm_map(sqlite3_file *base, int region, int bytes, int extend,
@@ -221,6 +227,15 @@ int file_open_database(struct file *file, const char *name, int flags, int *out_
 	LIST_INSERT_HEAD(&databases, file, link);
 	pthread_rwlock_unlock(&list_lock);
 	return SQLITE_OK;
+}
+
+uint64_t file_wanted_page_bytes(sqlite3_file *base)
+{
+	struct store *store = base->pMethods == &methods ? store_of(base) : NULL;
+
+	if (!store || store->page_bytes <= BLOCK_BYTES || store_length(store, FILE_DATABASE))
+		return 0;
+	return store->page_bytes;
 }
 
 /* SQLite hands over the very strings that it keeps with the database's name. */

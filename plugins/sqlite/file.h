@@ -19,6 +19,12 @@ struct file {
 /* Takes xOpen's arguments. */
 int file_open_database(struct file *file, const char *name, int flags, int *out_flags);
 
+/*
+ * The page size that a database, of any VFS, should start with. 0 unless it is empty, and on page
+ * strips whose pages SQLite's usual 4 KiB would not fill.
+ */
+uint64_t file_wanted_page_bytes(sqlite3_file *base);
+
 /* The open database whose journal or WAL has this name, and which of them; else NULL. */
 struct file *file_owner(const char *name, enum file_kind *kind);
 

@@ -5,24 +5,13 @@
 #include <string.h>
 
 #include "failure.h"
+#include "pages.h"
 
 #define LINE_BYTES 64
 
-struct extents {
-	size_t count;
-	uint64_t bytes;
-	struct pmraid_iov at[OVERLAY_BLOCKS + 1];
-};
-
-static void extents_add(struct extents *list, uint64_t offset, const char *buf, size_t len)
-{
-	list->at[list->count++] = (struct pmraid_iov){ offset, buf, len };
-	list->bytes += len;
-}
-
 int check_room(const struct store *store, uint64_t database_bytes, uint64_t side_bytes)
 {
-	if (layout_room(store->volume_bytes, database_bytes, side_bytes) >= 0)
+	if (layout_room(&store->layout, database_bytes, side_bytes) >= 0)
 		return SQLITE_OK;
 	return failure(SQLITE_FULL,
 		       "the volume has no room for the database and its journal; "
@@ -36,7 +25,7 @@ static void encode_lengths(const struct store *store, enum file_kind changed, st
 	for (unsigned kind = 0; kind < FILE_KINDS; kind++)
 		lengths[kind] = kind == changed ? store->files[kind].length
 						: store->files[kind].stored_length;
-	header_encode(header, lengths);
+	header_encode(header, &store->layout, lengths);
 }
 
 /* The header goes first, or what a crash leaves of a first transaction would look foreign. */
@@ -47,7 +36,7 @@ static int claim_volume(struct store *store)
 	if (!store->blank)
 		return SQLITE_OK;
 	encode_lengths(store, FILE_KINDS, &header);
-	if (pmraid_write(store->vol, &header, sizeof(header), 0, PMRAID_WRITE_ATOMIC))
+	if (pmraid_write(store->vol, &header, header_bytes(&store->layout), 0, PMRAID_WRITE_ATOMIC))
 		return library_failure(SQLITE_IOERR_WRITE);
 	store->blank = false;
 	return SQLITE_OK;
@@ -65,7 +54,7 @@ static int write_new_blocks(struct store *store, enum file_kind kind)
 	if (rc)
 		return rc;
 	for (unsigned i = 0; i < file->pending.count; i++) {
-		uint64_t offset = layout_place(store->volume_bytes, kind, file->pending.starts[i]);
+		uint64_t offset = layout_place(&store->layout, kind, file->pending.starts[i]);
 		const char *block = file->pending.blocks[i];
 
 		if (file->pending.starts[i] < file->stored_length)
@@ -108,7 +97,7 @@ static void list_some_changes(struct store *store, enum file_kind kind, unsigned
 	bool all_read;
 
 	for (; count < COMPARED_BLOCKS && first + count < pending->count; count++)
-		old[count] = (struct pmraid_read_iov){ layout_place(store->volume_bytes, kind,
+		old[count] = (struct pmraid_read_iov){ layout_place(&store->layout, kind,
 								    pending->starts[first + count]),
 						       store->compared[count], BLOCK_BYTES };
 	all_read = !pmraid_readv(store->vol, old, count);
@@ -168,10 +157,27 @@ static int write_batches(struct store *store, const struct extents *changes)
 		     bytes + batch[count].len <= store->atomic_max_bytes;
 		     count++)
 			bytes += batch[count].len;
+		while (first + count < changes->count &&
+		       pages_bind(store, &batch[count - 1], &batch[count]))
+			count--;
 		if (pmraid_writev(store->vol, batch, count, PMRAID_WRITE_ATOMIC))
 			return library_failure(SQLITE_IOERR_WRITE);
 		store->batches++;
 	}
+	return SQLITE_OK;
+}
+
+/* For changes that need not land together. Whole pages are atomic without the library's log. */
+static int write_whole_pages(struct store *store, struct extents *changes)
+{
+	struct extents pages;
+
+	pages_take_whole(store, changes, &pages);
+	if (!pages.count)
+		return SQLITE_OK;
+	if (pmraid_writev(store->vol, pages.at, pages.count, 0))
+		return library_failure(SQLITE_IOERR_WRITE);
+	store->batches += (unsigned)(pages.bytes / store->page_bytes);
 	return SQLITE_OK;
 }
 
@@ -191,7 +197,7 @@ static int prepare(struct store *store, enum file_kind kind, struct extents *cha
 		return rc;
 	list_changes(store, kind, changes);
 	if (file->length != file->stored_length)
-		extents_add(changes, 0, (const char *)header, sizeof(*header));
+		extents_add(changes, 0, (const char *)header, header_bytes(&store->layout));
 	return SQLITE_OK;
 }
 
@@ -247,6 +253,10 @@ static int flush_database(struct store *store, bool consistent)
 		rc = flush_side(store, FILE_JOURNAL);
 		if (!rc)
 			rc = flush_side(store, FILE_WAL);
+		if (!rc)
+			rc = write_whole_pages(store, &changes);
+	} else {
+		pages_widen_lone(store, &changes);
 	}
 	return rc ? rc : finish(store, FILE_DATABASE, &changes, &header);
 }
@@ -256,7 +266,7 @@ int flush_file(struct store *store, enum file_kind kind)
 	return kind == FILE_DATABASE ? flush_database(store, true) : flush_side(store, kind);
 }
 
-int flush_for_room(struct store *store, enum file_kind kind)
+int flush_for_room(struct store *store, enum file_kind kind, unsigned blocks)
 {
 	int rc;
 
@@ -264,7 +274,7 @@ int flush_for_room(struct store *store, enum file_kind kind)
 		return flush_side(store, kind);
 	/* A transaction that mostly appends can be of any size and still end in one batch. */
 	rc = write_new_blocks(store, kind);
-	if (rc || !overlay_is_full(&store->files[kind].pending))
+	if (rc || overlay_has_room(&store->files[kind].pending, blocks))
 		return rc;
 	return flush_database(store, false);
 }

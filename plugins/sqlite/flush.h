@@ -26,7 +26,7 @@ int check_room(const struct store *store, uint64_t database_bytes, uint64_t side
 /* Makes a file durable as SQLite sees it, after whatever has to go before it. */
 int flush_file(struct store *store, enum file_kind kind);
 
-/* Frees some of a full overlay, in the middle of a transaction. */
-int flush_for_room(struct store *store, enum file_kind kind);
+/* Makes room in an overlay for so many blocks, in the middle of a transaction. */
+int flush_for_room(struct store *store, enum file_kind kind, unsigned blocks);
 
 #endif

@@ -10,6 +10,7 @@ if sqlite_dep.found()
     'layout.c',
     'locks.c',
     'overlay.c',
+    'pages.c',
     'shared.c',
     'store.c',
     'vfs.c',

@@ -15,9 +15,9 @@ struct overlay {
 	char blocks[OVERLAY_BLOCKS][BLOCK_BYTES];
 };
 
-static inline bool overlay_is_full(const struct overlay *overlay)
+static inline bool overlay_has_room(const struct overlay *overlay, unsigned blocks)
 {
-	return overlay->count == OVERLAY_BLOCKS;
+	return overlay->count + blocks <= OVERLAY_BLOCKS;
 }
 
 /* The bytes of a block; NULL if the overlay does not hold it. */

@@ -19,12 +19,18 @@ static uint64_t larger(uint64_t a, uint64_t b)
 	return a > b ? a : b;
 }
 
+/* As much of a range as lies in its first `unit`, which is a power of two. */
+static size_t part_of(uint64_t offset, uint64_t len, uint64_t unit)
+{
+	size_t rest = unit - (offset & (unit - 1));
+
+	return len < rest ? (size_t)len : rest;
+}
+
 /* As much of a range as lies in its first block. */
 static size_t piece_of(uint64_t offset, uint64_t len)
 {
-	size_t rest = BLOCK_BYTES - offset % BLOCK_BYTES;
-
-	return len < rest ? (size_t)len : rest;
+	return part_of(offset, len, BLOCK_BYTES);
 }
 
 int store_init(struct store *store, struct pmraid *vol)
@@ -36,11 +42,12 @@ int store_init(struct store *store, struct pmraid *vol)
 
 	if (pmraid_get_info(vol, &info))
 		return library_failure(SQLITE_CANTOPEN);
-	rc = header_read(vol, lengths, &store->blank);
+	rc = header_read(vol, info.page_bytes, &store->layout, lengths, &store->blank);
 	if (rc)
 		return rc;
 	store->vol = vol;
-	store->volume_bytes = info.size_bytes;
+	if (info.page_bytes && store->layout.database_at % info.page_bytes == 0)
+		store->page_bytes = info.page_bytes;
 	store->atomic_max_bytes = info.atomic_max_bytes;
 	store->atomic_max_extents = info.atomic_max_extents;
 	for (unsigned kind = 0; kind < FILE_KINDS; kind++)
@@ -77,7 +84,7 @@ uint64_t store_length(struct store *store, enum file_kind kind)
 static int read_volume(struct store *store, enum file_kind kind, char *buf, size_t len,
 		       uint64_t offset)
 {
-	if (pmraid_read(store->vol, buf, len, layout_place(store->volume_bytes, kind, offset)))
+	if (pmraid_read(store->vol, buf, len, layout_place(&store->layout, kind, offset)))
 		return library_failure(SQLITE_IOERR_READ);
 	return SQLITE_OK;
 }
@@ -85,10 +92,10 @@ static int read_volume(struct store *store, enum file_kind kind, char *buf, size
 /* How much of a range, whose first block is not pending, one read of the volume can fetch. */
 static size_t stored_run(struct store *store, enum file_kind kind, size_t len, uint64_t offset)
 {
-	uint64_t place = layout_place(store->volume_bytes, kind, offset);
+	uint64_t place = layout_place(&store->layout, kind, offset);
 	size_t run = piece_of(offset, len);
 
-	while (run < len && layout_place(store->volume_bytes, kind, offset + run) == place + run &&
+	while (run < len && layout_place(&store->layout, kind, offset + run) == place + run &&
 	       !overlay_find(&store->files[kind].pending, offset + run))
 		run += piece_of(offset + run, len - run);
 	return run;
@@ -130,23 +137,14 @@ static bool changes_nothing(struct store *store, const char *buf, size_t len, ui
 	       !read_volume(store, FILE_DATABASE, old, len, offset) && !memcmp(old, buf, len);
 }
 
-/* The range lies in one block, and starts at or before the end of the file. */
-static int put(struct store *store, enum file_kind kind, const char *buf, size_t len,
-	       uint64_t offset)
+/* The range lies in one block, which is pending or has room to be. */
+static int put_block(struct store *store, enum file_kind kind, const char *buf, size_t len,
+		     uint64_t offset)
 {
 	struct stored_file *file = &store->files[kind];
 	uint64_t start = offset - offset % BLOCK_BYTES;
 	char *block = overlay_find(&file->pending, start);
-	int rc;
 
-	if (!block && overlay_is_full(&file->pending)) {
-		if (kind == FILE_DATABASE && offset + len <= file->length &&
-		    changes_nothing(store, buf, len, offset))
-			return SQLITE_OK;
-		rc = flush_for_room(store, kind);
-		if (rc)
-			return rc;
-	}
 	if (!block) {
 		block = overlay_add(&file->pending, start);
 		if (len < BLOCK_BYTES && start >= file->length) {
@@ -160,6 +158,51 @@ static int put(struct store *store, enum file_kind kind, const char *buf, size_t
 	memcpy(block + (offset - start), buf, len);
 	file->length = larger(file->length, offset + len);
 	return SQLITE_OK;
+}
+
+/* Makes room for all the blocks of a range. It sets a bit in `needless` for each that needs none.
+ */
+static int make_room(struct store *store, enum file_kind kind, const char *buf, size_t len,
+		     uint64_t offset, unsigned *needless)
+{
+	struct stored_file *file = &store->files[kind];
+	unsigned blocks = (unsigned)((offset % BLOCK_BYTES + len - 1) / BLOCK_BYTES + 1);
+	unsigned needed = 0;
+
+	if (overlay_has_room(&file->pending, blocks))
+		return SQLITE_OK;
+	for (size_t i = 0, done = 0, piece; done < len; i++, done += piece) {
+		uint64_t at = offset + done;
+
+		piece = piece_of(at, len - done);
+		if (overlay_find(&file->pending, at - at % BLOCK_BYTES))
+			continue;
+		if (kind == FILE_DATABASE && at + piece <= file->length &&
+		    changes_nothing(store, buf + done, piece, at))
+			*needless |= 1U << i;
+		else
+			needed++;
+	}
+	return overlay_has_room(&file->pending, needed) ? SQLITE_OK
+							: flush_for_room(store, kind, blocks);
+}
+
+/*
+ * The range lies in one block or one page of the volume, and starts at or before the end of the
+ * file. No flush comes between its blocks, since that would store a part of the page.
+ */
+static int put(struct store *store, enum file_kind kind, const char *buf, size_t len,
+	       uint64_t offset)
+{
+	unsigned needless = 0;
+	int rc = make_room(store, kind, buf, len, offset, &needless);
+
+	for (size_t done = 0, piece; done < len && !rc; done += piece, needless >>= 1) {
+		piece = piece_of(offset + done, len - done);
+		if (!(needless & 1))
+			rc = put_block(store, kind, buf + done, piece, offset + done);
+	}
+	return rc;
 }
 
 static int pad_to(struct store *store, enum file_kind kind, uint64_t length)
@@ -236,6 +279,7 @@ static int admit_to_wal(struct store *store, const char *buf, size_t len, uint64
 int store_write(struct store *store, enum file_kind kind, const char *buf, size_t len,
 		uint64_t offset)
 {
+	uint64_t unit = larger(kind == FILE_DATABASE ? store->page_bytes : 0, BLOCK_BYTES);
 	int rc;
 
 	pthread_rwlock_wrlock(&store->lock);
@@ -245,7 +289,7 @@ int store_write(struct store *store, enum file_kind kind, const char *buf, size_
 	if (!rc)
 		rc = pad_to(store, kind, offset);
 	for (size_t done = 0, piece; done < len && !rc; done += piece) {
-		piece = piece_of(offset + done, len - done);
+		piece = part_of(offset + done, len - done, unit);
 		rc = put(store, kind, buf + done, piece, offset + done);
 	}
 	/* Under the old header, frames that are partly reused would replay only its first commits.
@@ -362,7 +406,7 @@ char *store_describe(struct store *store)
 			       "\"free_bytes\":%lld}",
 			       states[state], (sqlite3_uint64)store->atomic_commits,
 			       (sqlite3_uint64)store->journal_commits,
-			       (sqlite3_int64)layout_room(store->volume_bytes,
+			       (sqlite3_int64)layout_room(&store->layout,
 							  claim_of(store, FILE_DATABASE),
 							  side_claim(store)));
 	pthread_rwlock_unlock(&store->lock);

@@ -27,7 +27,10 @@ struct stored_file {
 struct store {
 	pthread_rwlock_t lock;
 	struct pmraid *vol;
-	uint64_t volume_bytes, atomic_max_bytes;
+	struct layout layout;
+	/* Of the volume's page strips; 0 if it has none, or the database starts inside a page. */
+	uint64_t page_bytes;
+	uint64_t atomic_max_bytes;
 	unsigned atomic_max_extents;
 	bool blank;
 	/* Of the transaction that is under way. */

@@ -93,12 +93,39 @@ static void sql_errormsg(sqlite3_context *context, int count, sqlite3_value **va
 		sqlite3_result_text(context, last_failure(), -1, SQLITE_TRANSIENT);
 }
 
-static int add_functions(sqlite3 *db, char **error, const sqlite3_api_routines *api)
+static int add_functions(sqlite3 *db)
 {
-	(void)error;
-	(void)api;
 	return sqlite3_create_function(db, "pmraid_errormsg", 0, SQLITE_UTF8, NULL, sql_errormsg,
 				       NULL, NULL);
+}
+
+/*
+ * SQLite takes no default page size from a VFS that has powersafe overwrite, so it is set here. The
+ * size 0 leaves it as it is, and keeps a later VACUUM from giving it to some other database.
+ */
+static int suggest_page_size(sqlite3 *db)
+{
+	sqlite3_file *file = NULL;
+	uint64_t page_bytes;
+	char sql[80];
+
+	if (sqlite3_file_control(db, "main", SQLITE_FCNTL_FILE_POINTER, &file) || !file)
+		return SQLITE_OK;
+	page_bytes = file_wanted_page_bytes(file);
+	if (!page_bytes)
+		return SQLITE_OK;
+	sqlite3_snprintf(sizeof(sql), sql, "PRAGMA main.page_size = %d; PRAGMA main.page_size = 0",
+			 (int)page_bytes);
+	return sqlite3_exec(db, sql, NULL, NULL, NULL);
+}
+
+static int start_connection(sqlite3 *db, char **error, const sqlite3_api_routines *api)
+{
+	int rc = add_functions(db);
+
+	(void)error;
+	(void)api;
+	return rc ? rc : suggest_page_size(db);
 }
 
 /* The rest of the default VFS's methods, such as the clock and dlopen, serve as they are. */
@@ -134,8 +161,8 @@ __attribute__((visibility("default"))) int sqlite3_extension_init(sqlite3 *db, c
 	pthread_once(&once, describe_vfs);
 	rc = sqlite3_vfs_register(&vfs, 0);
 	if (!rc)
-		rc = sqlite3_auto_extension((void (*)(void))add_functions);
+		rc = sqlite3_auto_extension((void (*)(void))start_connection);
 	if (!rc)
-		rc = add_functions(db, error, api);
+		rc = add_functions(db);
 	return rc ? rc : SQLITE_OK_LOAD_PERMANENTLY;
 }

@@ -5,6 +5,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 #include <xxhash.h>
 
 #define SQL_BYTES 8192
@@ -73,6 +74,22 @@ void make_volume(struct fixture *fix, enum pmraid_level level, unsigned members)
 	fixture_close(fix);
 }
 
+void make_strips(struct fixture *fix, enum pmraid_level level, unsigned members,
+		 uint64_t page_bytes)
+{
+	const struct pmraid_create_opts opts = { .sz = sizeof(opts),
+						 .level = level,
+						 .member_bytes = MEMBER_BYTES,
+						 .page_bytes = page_bytes };
+
+	for (unsigned slot = 0; slot < fix->shape.members; slot++)
+		unlink(fix->members[slot]);
+	fix->shape = (struct shape){ .level = level, .members = members };
+	assert_ok(pmraid_create(&fix->vol, fix->members, members, &opts));
+	fix->size = pmraid_size(fix->vol);
+	fixture_close(fix);
+}
+
 int try_connect(sqlite3 **db, const char *format, ...)
 {
 	char uri[SQL_BYTES];
@@ -131,6 +148,14 @@ sqlite3 *connect_file(const struct fixture *fix, const char *name)
 void disconnect(sqlite3 *db)
 {
 	assert_int_equal(sqlite3_close(db), SQLITE_OK);
+}
+
+sqlite3_file *file_of(sqlite3 *db)
+{
+	sqlite3_file *file;
+
+	assert_int_equal(sqlite3_file_control(db, "main", SQLITE_FCNTL_FILE_POINTER, &file), 0);
+	return file;
 }
 
 int try_sql(sqlite3 *db, const char *format, ...)

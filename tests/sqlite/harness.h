@@ -17,6 +17,9 @@ unsigned times_logged(int code);
 
 /* Makes a volume and leaves it closed. */
 void make_volume(struct fixture *fix, enum pmraid_level level, unsigned members);
+/* The same with page strips, or in md's layout if @page_bytes is 0. */
+void make_strips(struct fixture *fix, enum pmraid_level level, unsigned members,
+		 uint64_t page_bytes);
 
 /* Opens a URI. After a failure there is no connection to close. */
 PRINTF_LIKE(2) int try_connect(sqlite3 **db, const char *format, ...);
@@ -24,6 +27,8 @@ PRINTF_LIKE(2) int try_connect(sqlite3 **db, const char *format, ...);
 sqlite3 *connect_volume(const struct fixture *fix, const char *parameters);
 sqlite3 *connect_file(const struct fixture *fix, const char *name);
 void disconnect(sqlite3 *db);
+/* The main database's file, for calls straight to the VFS. */
+sqlite3_file *file_of(sqlite3 *db);
 
 PRINTF_LIKE(2) int try_sql(sqlite3 *db, const char *format, ...);
 PRINTF_LIKE(2) void run_sql(sqlite3 *db, const char *format, ...);

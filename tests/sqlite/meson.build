@@ -9,7 +9,7 @@ sqlite_harness = static_library('sqlite_harness', 'harness.c',
   c_args: '-DMODULE="@0@"'.format(sqlite_vfs.full_path()),
   dependencies: sqlite_test_deps)
 
-foreach name : ['batches', 'crash', 'limits', 'model', 'threads']
+foreach name : ['batches', 'crash', 'limits', 'model', 'pages', 'threads']
   test('sqlite-' + name,
     executable('test_sqlite_' + name, 'test_' + name + '.c',
       link_with: sqlite_harness, dependencies: sqlite_test_deps, export_dynamic: true),

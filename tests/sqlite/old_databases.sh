@@ -18,12 +18,12 @@ on_volume() {
 
 # make_database NAME SQL...
 make_database() {
-	"$pmraid" create --level 0 --size 32M "$vol/a" &>/dev/null
+	"$pmraid" create --size 32M "${volume[@]}" &>/dev/null
 	on_volume "CREATE TABLE t AS SELECT printf('%.1000c', 'o') AS v FROM generate_series(1, 2000)" \
 		"${@:2}" ".shell kill -KILL \$PPID" >/dev/null || true
-	fallocate --dig-holes "$vol/a"
-	tar -C "$vol" --sparse --owner=0 --group=0 --numeric-owner -cJf "$kept/$1.tar.xz" a
-	rm "$vol/a"
+	find "$vol" -type f -exec fallocate --dig-holes {} \;
+	tar -C "$vol" --sparse --owner=0 --group=0 --numeric-owner -cJf "$kept/$1.tar.xz" .
+	rm "$vol"/*
 }
 
 # check NAME OFFSET_OF_LENGTH NEW_ROWS SQL...
@@ -48,5 +48,8 @@ check() {
 }
 
 update="UPDATE t SET v = printf('%.1000c', 'n')"
+volume=(--level 0 "$vol/a")
 check v1-hot-journal 32 0 'PRAGMA cache_size = 10' BEGIN "$update"
 check v1-wal 40 500 'PRAGMA journal_mode = WAL' "$update WHERE rowid <= 500"
+volume=(--level 5 --page-size 16K "$vol"/{a,b,c})
+check v2-hot-journal 32 0 'PRAGMA cache_size = 10' BEGIN "$update"

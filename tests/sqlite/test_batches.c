@@ -114,14 +114,6 @@ static void a_wal_and_its_checkpoint_share_theirs(void **state)
 	disconnect(db);
 }
 
-static sqlite3_file *file_of(sqlite3 *db)
-{
-	sqlite3_file *file;
-
-	assert_int_equal(sqlite3_file_control(db, "main", SQLITE_FCNTL_FILE_POINTER, &file), 0);
-	return file;
-}
-
 static char pages[PAGES][PAGE_BYTES];
 
 static void write_page(sqlite3_file *file, unsigned page)

@@ -187,15 +187,11 @@ static void check_survivor(struct trial *trial, const char *state)
 	disconnect(db);
 }
 
-static void make_tables(struct fixture *fix)
+static void make_tables(struct fixture *fix, unsigned page_size)
 {
-	static const unsigned page_sizes[] = { 1024, 4096, 4096, 16384 };
-	sqlite3 *db;
+	sqlite3 *db = connect_volume(fix, "");
 
-	fixture_create(fix);
-	fixture_close(fix);
-	db = connect_volume(fix, "");
-	run_sql(db, "PRAGMA page_size = %u", ANY(&fix->rng, page_sizes));
+	run_sql(db, "PRAGMA page_size = %u", page_size);
 	run_sql(db, "PRAGMA auto_vacuum = %s", rng_below(&fix->rng, 2) ? "FULL" : "NONE");
 	run_sql(db, "CREATE TABLE t(id INTEGER PRIMARY KEY, data);"
 		    "CREATE INDEX lengths ON t(length(data));"
@@ -203,12 +199,10 @@ static void make_tables(struct fixture *fix)
 	disconnect(db);
 }
 
-static void commits_survive_kills(void **state)
+static void kill_writers(struct fixture *fix, unsigned page_size, unsigned kills)
 {
 	unsigned rollbacks = times_logged(SQLITE_NOTICE_RECOVER_ROLLBACK);
 	unsigned replays = times_logged(SQLITE_NOTICE_RECOVER_WAL);
-	unsigned kills = test_rounds(KILLS);
-	struct fixture *fix = *state;
 	struct trial trial = { .fix = fix };
 	const char *health = "healthy";
 	bool seen_all = false;
@@ -216,7 +210,7 @@ static void commits_survive_kills(void **state)
 	trial.ledger = mmap(NULL, sizeof(*trial.ledger), PROT_READ | PROT_WRITE,
 			    MAP_SHARED | MAP_ANONYMOUS, -1, 0);
 	assert_true(trial.ledger != MAP_FAILED);
-	make_tables(fix);
+	make_tables(fix, page_size);
 	for (; trial.round < kills || !seen_all; trial.round++) {
 		assert_in_range(trial.round, 0, kills + 500);
 		assert_int_equal(child_run(write_until_killed, &trial), -SIGKILL);
@@ -237,6 +231,34 @@ static void commits_survive_kills(void **state)
 		      times_logged(SQLITE_NOTICE_RECOVER_ROLLBACK) - rollbacks,
 		      times_logged(SQLITE_NOTICE_RECOVER_WAL) - replays);
 	munmap((void *)trial.ledger, sizeof(*trial.ledger));
+}
+
+static void commits_survive_kills(void **state)
+{
+	static const unsigned page_sizes[] = { 1024, 4096, 4096, 16384 };
+	struct fixture *fix = *state;
+
+	fixture_create(fix);
+	fixture_close(fix);
+	kill_writers(fix, ANY(&fix->rng, page_sizes), test_rounds(KILLS));
+}
+
+/* The database's pages are as large as the volume's, smaller, and larger. */
+static void commits_on_page_strips_survive_kills(void **state)
+{
+	static const struct {
+		enum pmraid_level level;
+		unsigned members, volume_page, database_page;
+	} cases[] = {
+		{ PMRAID_LEVEL_5, 4, 16384, 16384 },
+		{ PMRAID_LEVEL_6, 4, 8192, 1024 },
+		{ PMRAID_LEVEL_5, 3, 1024, 8192 },
+	};
+
+	for (size_t i = 0; i < (test_is_quick() ? 1 : COUNT_OF(cases)); i++) {
+		make_strips(*state, cases[i].level, cases[i].members, cases[i].volume_page);
+		kill_writers(*state, cases[i].database_page, test_rounds(KILLS / 5));
+	}
 }
 
 struct victim {
@@ -345,6 +367,7 @@ int main(void)
 		{ .level = PMRAID_LEVEL_5, .members = 3, .quick = true },
 	};
 	const struct CMUnitTest tests[] = {
+		FIXTURE_TEST(commits_on_page_strips_survive_kills),
 		FIXTURE_TEST(a_reused_wal_brings_back_nothing_old),
 		FIXTURE_TEST(a_transaction_with_a_file_is_whole_on_the_volume),
 	};

@@ -105,6 +105,25 @@ static void a_full_volume_stays_usable(void **state)
 	}
 }
 
+/* The rollback of a change that has filled DRAM must not need room. */
+static void a_full_volume_of_large_pages_loses_nothing(void **state)
+{
+	uint64_t digest;
+	sqlite3 *db;
+
+	make_strips(*state, PMRAID_LEVEL_6, 4, 16384);
+	db = connect_volume(*state, "");
+	run_sql(db, "PRAGMA cache_size = 10; CREATE TABLE t(id INTEGER PRIMARY KEY, data)");
+	fill_up(db);
+	digest = query_digest(db, CONTENTS);
+	assert_int_equal(try_sql(db, "UPDATE t SET data = noise(-id, 3000)"), SQLITE_FULL);
+	assert_int_equal(try_sql(db, "UPDATE t SET data = noise(-id, 3000) WHERE id < 200"),
+			 SQLITE_FULL);
+	assert_int_equal(query_digest(db, CONTENTS), digest);
+	disconnect(db);
+	check_and_close(connect_volume(*state, ""), digest);
+}
+
 static void the_size_of_a_change_chooses_its_path(void **state)
 {
 	sqlite3 *db;
@@ -230,7 +249,9 @@ static void a_damaged_header_is_refused(void **state)
 		const char *cause;
 	} damages[] = {
 		{ 0, 0, SQLITE_NOTADB, "something other" },
-		{ 16, 2, SQLITE_NOTADB, "version" },
+		{ 16, 0, SQLITE_NOTADB, "version" },
+		{ 16, 3, SQLITE_NOTADB, "version" },
+		{ 16, 2, SQLITE_CORRUPT, "where the database starts" },
 		{ 24, fix->size, SQLITE_CORRUPT, "do not fit" },
 		{ 24, UINT64_MAX, SQLITE_CORRUPT, "do not fit" },
 		{ 32, fix->size - MIB, SQLITE_CORRUPT, "do not fit" },
@@ -246,6 +267,22 @@ static void a_damaged_header_is_refused(void **state)
 		put_word(fix, damages[i].offset, good);
 	}
 	check_and_close(connect_volume(fix, ""), digest);
+}
+
+static void a_damaged_start_is_refused(void **state)
+{
+	static const uint64_t starts[] = { 4096, 12288, 128 * KIB, UINT64_C(1) << 63 };
+	struct fixture *fix = *state;
+	sqlite3 *db;
+
+	make_strips(fix, PMRAID_LEVEL_5, 3, 8192);
+	db = connect_volume(fix, "");
+	run_sql(db, "CREATE TABLE t(x)");
+	disconnect(db);
+	for (size_t i = 0; i < COUNT_OF(starts); i++) {
+		put_word(fix, 48, starts[i]);
+		assert_not_opened(fix->dir.text, SQLITE_CORRUPT, "where the database starts");
+	}
 }
 
 static void a_journal_or_wal_of_garbage_is_passed_over(void **state)
@@ -323,12 +360,14 @@ int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		FIXTURE_TEST(a_full_volume_stays_usable),
+		SLOW_FIXTURE_TEST(a_full_volume_of_large_pages_loses_nothing),
 		FIXTURE_TEST(the_size_of_a_change_chooses_its_path),
 		FIXTURE_TEST(reading_changes_nothing),
 		FIXTURE_TEST(a_writer_joins_a_reader),
 		FIXTURE_TEST(a_reader_needs_a_recovered_volume),
 		FIXTURE_TEST(another_holder_means_busy),
 		FIXTURE_TEST(a_damaged_header_is_refused),
+		FIXTURE_TEST(a_damaged_start_is_refused),
 		FIXTURE_TEST(a_journal_or_wal_of_garbage_is_passed_over),
 		FIXTURE_TEST(foreign_data_is_left_alone),
 		FIXTURE_TEST(two_names_reach_one_database),

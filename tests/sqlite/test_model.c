@@ -139,12 +139,12 @@ static void take_step(struct pair *pair)
 	}
 }
 
-static void random_sql_matches_a_file(void **state)
+/* Each page size of the database is @factor times the last. */
+static void match_a_file(struct fixture *fix, unsigned factor, unsigned steps)
 {
-	struct pair pair = { .fix = *state };
+	struct pair pair = { .fix = fix };
 
-	make_volume(pair.fix, PMRAID_LEVEL_5, 5);
-	for (unsigned page_size = 512; page_size <= 65536; page_size *= test_is_quick() ? 8 : 2) {
+	for (unsigned page_size = 512; page_size <= 65536; page_size *= factor) {
 		open_pair(&pair);
 		assert_int_equal(on_both(&pair,
 					 "PRAGMA journal_mode = DELETE; DROP TABLE IF EXISTS t;"
@@ -152,12 +152,26 @@ static void random_sql_matches_a_file(void **state)
 					 page_size),
 				 SQLITE_OK);
 		assert_int_equal(query_number(pair.ours, "PRAGMA page_size"), page_size);
-		for (unsigned step = test_rounds(STEPS); step; step--)
+		for (unsigned step = test_rounds(steps); step; step--)
 			take_step(&pair);
 		close_pair(&pair);
 		open_pair(&pair);
 		close_pair(&pair);
 	}
+}
+
+static void random_sql_matches_a_file(void **state)
+{
+	make_volume(*state, PMRAID_LEVEL_5, 5);
+	match_a_file(*state, test_is_quick() ? 8 : 2, STEPS);
+}
+
+static void random_sql_on_page_strips_matches_a_file(void **state)
+{
+	struct fixture *fix = *state;
+
+	make_strips(fix, PMRAID_LEVEL_5, 4, UINT64_C(512) << rng_below(&fix->rng, 8));
+	match_a_file(fix, 8, STEPS);
 }
 
 static void copy_database(sqlite3 *to, sqlite3 *from)
@@ -253,6 +267,7 @@ int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		FIXTURE_TEST(random_sql_matches_a_file),
+		FIXTURE_TEST(random_sql_on_page_strips_matches_a_file),
 		FIXTURE_TEST(a_wal_database_is_copied_in_and_out),
 		FIXTURE_TEST(a_file_is_attached_to_a_volume),
 		FIXTURE_TEST(a_volume_is_attached_to_a_file),
