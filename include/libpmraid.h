@@ -691,7 +691,7 @@ int pmraid_spare_remove(struct pmraid *vol, const char *member);
  */
 
 /**
- * pmraid_scrub() - start reading every member, and checking that copies and parity agree
+ * pmraid_scrub() - start reading every member, and checking copies, parity and checksums
  * @flags: PMRAID_SCRUB_*
  *
  * Poison is repaired either way, unless the handle is read-only. Both superblocks of each member
@@ -727,18 +727,21 @@ int pmraid_scrub_start(struct pmraid *vol, const struct pmraid_scrub_opts *opts)
 enum pmraid_verdict {
 	PMRAID_VERDICT_PROVED = 1, /* the others outvote them */
 	PMRAID_VERDICT_GUESSED,	   /* any member of the group may be the one that is wrong */
-	PMRAID_VERDICT_CHOSEN	   /* they differ from the slots that the caller trusts */
+	PMRAID_VERDICT_CHOSEN,	   /* they differ from the slots that the caller trusts */
+	PMRAID_VERDICT_CHECKSUM	   /* their bytes do not fit their checksums */
 };
 
 /* What a scrub did about a mismatch. Later versions add values. */
 enum pmraid_outcome {
 	PMRAID_OUTCOME_UNREPAIRED = 1, /* no repair was asked for, or it failed */
 	PMRAID_OUTCOME_REPAIRED,
-	PMRAID_OUTCOME_UNSETTLED, /* left, with all suspect: the trusted slots do not decide it */
-	PMRAID_OUTCOME_CONTESTED  /* left, as it is a trusted slot that is proved wrong */
+	PMRAID_OUTCOME_UNSETTLED,   /* left, with all suspect: the trusted slots do not decide it */
+	PMRAID_OUTCOME_CONTESTED,   /* left, as it is a trusted slot that is proved wrong */
+	PMRAID_OUTCOME_NO_GOOD_COPY /* too many fail their checksums, so reads there give -EIO */
 };
 
-/* A run of 4 KiB blocks in which the members of one group disagree. */
+/* A run of 4 KiB blocks in which a group's members disagree, or of fragments that fail checksums.
+ */
 struct pmraid_mismatch {
 	size_t sz;
 	enum pmraid_verdict verdict;
@@ -807,7 +810,7 @@ struct pmraid_progress {
 	uint64_t rate_limit;
 	uint64_t copied_bytes; /* by this rebuild, or the last */
 
-	/* What this scrub, or the last, found. Sizes count whole 4 KiB blocks of rows. */
+	/* What this scrub, or the last, found. Sizes count whole blocks of rows, or fragments. */
 	uint64_t mismatched_bytes, repaired_bytes;
 	uint64_t wrong_slots;	/* mask of members that the others proved wrong */
 	uint64_t suspect_slots; /* where nothing could be proved: those taken to be wrong */

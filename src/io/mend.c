@@ -91,11 +91,13 @@ static int mend_sector(struct pmraid *vol, struct group *group, struct sector se
 		return 0;
 	/* Where bytes are lost already, their sums are only being brought into line. */
 	news = lost_touches(vol, group, sector.span) ? 0 : sector_failing(&state) & ~job->excused;
-	if (job->mode != MEND_REPORT && vol->access == MEMBER_WRITE)
+	if (job->mode != MEND_REPORT && vol->access == MEMBER_WRITE &&
+	    !(sector_failing(&state) & job->trusted))
 		rc = rewrite(vol, group, set, &state, job->mode, &rewritten);
 	if (rc == -EAGAIN)
 		return rc;
 	job->failing |= sector_failing(&state);
+	job->left |= !rewritten;
 	job->hopeless |= !state.basis;
 	for_each_bit (position, news)
 		report(vol, set->holder[position], &state, position, rewritten);

@@ -18,9 +18,11 @@ struct mending {
 	enum mend_mode mode;
 	uint64_t
 		excused; /* positions that have just been rewritten, so that a failure is no news */
+	uint64_t trusted; /* if one of these positions fails, the sector is only reported */
 
 	/* What was found. */
 	uint64_t failing; /* the positions whose bytes or sum were wrong */
+	bool left;	  /* some sector was not rewritten */
 	bool hopeless;	  /* some sector had no good copy */
 };
 

@@ -123,6 +123,8 @@ static const char *outcome_clause(const struct finding *finding)
 		return guessed ? "; that is a guess" : "";
 	case PMRAID_OUTCOME_REPAIRED:
 		return guessed ? "; it was rewritten on that guess" : "; it was rewritten";
+	case PMRAID_OUTCOME_NO_GOOD_COPY:
+		return "; no good copy is here";
 	case PMRAID_OUTCOME_UNSETTLED:
 	case PMRAID_OUTCOME_CONTESTED:
 		break;
@@ -138,8 +140,10 @@ static void announce(struct pmraid *vol, const struct finding *finding)
 				   finding->span.offset, finding->span.len };
 
 	event_raise(&vol->events, PMRAID_EVENT_MISMATCH, subject,
-		    "slot %u disagrees with the others at member offset %" PRIu64 ": %s%s",
-		    subject.slot, subject.offset, finding->why, outcome_clause(finding));
+		    "slot %u %s at member offset %" PRIu64 ": %s%s", subject.slot,
+		    finding->verdict == PMRAID_VERDICT_CHECKSUM ? "is wrong"
+								: "disagrees with the others",
+		    subject.offset, finding->why, outcome_clause(finding));
 }
 
 void findings_record(struct repair *repair, const struct finding *finding)

@@ -5,6 +5,7 @@
 #include <stdio.h>
 
 #include "group/block.h"
+#include "group/verify.h"
 #include "io/heal.h"
 #include "meta/meta.h"
 #include "repair/findings.h"
@@ -178,14 +179,67 @@ static int check_block(struct repair *repair, struct group *group, uint64_t offs
 	return rc;
 }
 
+/* Sets `*left` if the sector still fails its checksum on some member. */
+static int check_sector(struct repair *repair, struct group *group, struct span sector, bool *left)
+{
+	struct mending job = { .mode = repair->scrub.repairs ? MEND_PATIENT : MEND_REPORT,
+			       .trusted = repair->scrub.trusted >> group->first_slot };
+	int rc = heal_sums(repair->vol, group, sector, &job);
+	struct finding finding = {
+		.group = group,
+		.span = sector,
+		.compared = span_usable(group, group_members(group), sector) | job.failing,
+		.wrong = job.failing,
+		.verdict = PMRAID_VERDICT_CHECKSUM,
+		.outcome = job.hopeless		       ? PMRAID_OUTCOME_NO_GOOD_COPY
+			   : job.failing & job.trusted ? PMRAID_OUTCOME_CONTESTED
+			   : job.left		       ? PMRAID_OUTCOME_UNREPAIRED
+						       : PMRAID_OUTCOME_REPAIRED,
+		.why = "it fails its checksum",
+	};
+
+	*left = job.left;
+	/* A sector that starts before this slice has been listed with the one before. */
+	if (job.failing && (sector.offset >= repair->scrub.offset || !job.left))
+		findings_record(repair, &finding);
+	return rc;
+}
+
+/*
+ * Sets a bit in `*skipped` for each block of the span that still fails a checksum. Comparing it
+ * would find the same fault again, and could only guess at it.
+ */
+static int check_sums(struct repair *repair, struct group *group, struct span span,
+		      uint64_t *skipped)
+{
+	const struct member_set *set = group_members(group);
+
+	if (!has_sums(group) || verify_holders(group, set, set->live, span))
+		return 0;
+	for_each_sector (sector, group, span) {
+		struct span part = span_overlap(sector.span, span);
+		bool left;
+		int rc = check_sector(repair, group, sector.span, &left);
+
+		if (rc)
+			return rc;
+		if (left)
+			*skipped |=
+				bit((unsigned)((part.offset - span.offset) / BLOCK_BYTES)) |
+				bit((unsigned)((span_end(part) - 1 - span.offset) / BLOCK_BYTES));
+	}
+	return 0;
+}
+
 static int check_span(struct repair *repair, struct group *group, struct span span)
 {
+	uint64_t skipped = 0;
+	int rc = check_sums(repair, group, span, &skipped);
 	bool agrees = group_members(group)->slow && span_agrees(group, group_members(group), span);
-	int rc = 0;
 
-	for (uint64_t at = span.offset; !agrees && !rc && at < span.offset + span.len;
-	     at += BLOCK_BYTES)
-		rc = check_block(repair, group, at);
+	for (unsigned block = 0; !agrees && !rc && block * BLOCK_BYTES < span.len; block++)
+		if (!(skipped & bit(block)))
+			rc = check_block(repair, group, span.offset + block * BLOCK_BYTES);
 	if (!rc && has_faults(fault_seq_read(&group->fault_seq)))
 		rc = heal_span(repair->vol, group, span);
 	if (!rc && !is_enough(group, group_members(group)->live))
