@@ -115,11 +115,13 @@ static inline void cpu_fence(enum fence_site site)
 
 #endif
 
+typedef uint64_t media_word __attribute__((may_alias));
+
 /* Media may be read at any time by design, so TSan does not watch this store. */
 /* NOLINTNEXTLINE(readability-non-const-parameter): it is stored to through a cast */
 __attribute__((no_sanitize("thread"))) static inline void cpu_store_word(char *media, uint64_t word)
 {
-	*(volatile uint64_t *)(void *)media = word;
+	*(volatile media_word *)media = word;
 }
 
 static inline void persist_word(char *media, uint64_t word)

@@ -268,7 +268,7 @@ static inline size_t plan_pages(struct step *step, bool fresh)
 	step->changed = step->span;
 	step->partial[0] = step->images;
 	step->partial[1] = step->images + first;
-	step->hashes = (uint64_t *)(void *)(step->images + needed);
+	step->hashes = (uint64_t *)(step->images + needed);
 	return needed + round_up(group->width * sizeof(*step->hashes), LINE_BYTES);
 }
 

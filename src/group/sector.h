@@ -96,8 +96,7 @@ static inline uint64_t sum_offset(const struct group *group, uint64_t number)
 __attribute__((no_sanitize("thread"))) static inline uint64_t
 sum_load(const struct group *group, const struct member *member, uint64_t number)
 {
-	return le64toh(*(const volatile uint64_t *)(const void *)(member->base +
-								  sum_offset(group, number)));
+	return le64toh(*(const volatile media_word *)(member->base + sum_offset(group, number)));
 }
 
 /* Stores to a mapped member, through the cache. Needs a guard, and then sums_flush(). */
