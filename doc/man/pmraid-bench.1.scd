@@ -53,6 +53,10 @@ options, the other modes take only *--level*.
 	Use page strips, as for *pmraid-create*(1). The levels are then 4, 5 and 6 by
 	default. Parity is scrubbed after each case that writes.
 
+*--checksums*
+	Use volumes with checksums, as for *pmraid-create*(1). The levels are then 1,
+	4, 5, 6 and 10 by default. The volume is scrubbed after each case that writes.
+
 ## Other modes
 
 *--targets*
@@ -70,7 +74,8 @@ options, the other modes take only *--level*.
 
 	The cases named *strips* are on page strips, with 4 KiB pages and 4 data
 	members unless they say otherwise. ISA-L keeps md's layout. With named
-	members, 8+2 is left out unless there are ten.
+	members, 8+2 is left out unless there are ten. The cases named *checksums* are
+	on volumes with checksums. Their peer has none.
 
 	A degraded read times only requests that need parity. In md's layout those
 	are the fifth that lie on the lost member. With page strips they are the
@@ -141,9 +146,10 @@ options, the other modes take only *--level*.
 	a turn in each round. The further ratio is this build's speed over that
 	one's, also in a case about the gain from more threads. A build that lacks
 	*pmraid_readv*(3) or *PMRAID_WRITE_ATOMIC_EACH* makes single reads or single
-	atomic writes instead, and one that lacks page strips uses md's layout. A copy
-	of this build shows how much of a difference is noise. Not with named members,
-	*--recovery*, *--sqlite* or *--remote*.
+	atomic writes instead. One that lacks page strips uses md's layout, and one
+	that lacks checksums does without. A copy of this build shows how much of a
+	difference is noise. Not with named members, *--recovery*, *--sqlite* or
+	*--remote*.
 
 *--quick*
 	Changes the defaults to 3 rounds, 1 process and, except with *--targets* or
@@ -177,7 +183,7 @@ those are of the processes' medians.
 	*p50_ns* and *p999_ns*. A case with a *target* says whether it was *met*.
 	A case of batches has *batch*, the requests in a call, or *records*, the
 	extents in a request. Its latencies are those of whole calls.
-	A case on page strips has *page_bytes*.
+	A case on page strips has *page_bytes*, and one with checksums *checksums*.
 
 	With *--baseline*, each also has the object *baseline*, and *baseline_ratio*.
 

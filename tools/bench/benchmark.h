@@ -8,6 +8,7 @@
 #define LEVEL_BIT(level) (1U << (level))
 #define PARITY_LEVELS                                                                              \
 	(LEVEL_BIT(PMRAID_LEVEL_4) | LEVEL_BIT(PMRAID_LEVEL_5) | LEVEL_BIT(PMRAID_LEVEL_6))
+#define REDUNDANT_LEVELS (PARITY_LEVELS | LEVEL_BIT(PMRAID_LEVEL_1) | LEVEL_BIT(PMRAID_LEVEL_10))
 #define MAX_CHOICES 32
 
 /* The values of an option that takes a list. */
@@ -30,6 +31,7 @@ struct benchmark {
 	struct choices sizes, patterns, operations, threads, flags;
 	unsigned members;    /* 0: as is usual for the level */
 	uint64_t page_bytes; /* of the sweep's page strips; 0: md's layout */
+	bool checksums;	     /* on the sweep's volumes */
 	struct named_members named;
 	const char *only;     /* NULL, or what the name of a trial must contain */
 	const char *baseline; /* NULL, or the path of another build of the library */

@@ -140,6 +140,28 @@ static const struct strips_target {
 	{ PAGE, 10, { LEVEL(6), "8+2, page read", READS(PAGE), &subject_raw, 0 } },
 };
 
+static const struct target checksum_targets[] = {
+	{ LEVEL(1), "4 KiB write", WRITES(4 * KIB), &subject_raw, 0.42 },
+	{ LEVEL(1), "4 KiB read", READS(4 * KIB), &subject_raw, 0.72 },
+	{ LEVEL(1), "256 B write", WRITES(256), &subject_raw, 0 },
+	{ LEVEL(1), "256 B read", READS(256), &subject_raw, 0 },
+	{ LEVEL(1), "batch of 4 KiB writes", WRITES(4 * KIB, .batch = BATCH), &subject_raw, 0 },
+	{ LEVEL(1), "batch of 4 KiB reads", READS(4 * KIB, .batch = BATCH), &subject_raw, 0 },
+
+	{ LEVEL(5), "4 KiB write", WRITES(4 * KIB), &subject_raw, 0 },
+	{ LEVEL(5), "4 KiB read", READS(4 * KIB), &subject_raw, 0 },
+};
+
+static const struct target checksum_strips_targets[] = {
+	{ LEVEL(5), "atomic page", ATOMIC(PAGE), &subject_raw, 0.29 },
+	{ LEVEL(5), "page read", READS(PAGE), &subject_raw, 0.6 },
+	{ LEVEL(5), "256 B write", WRITES(256), &subject_raw, 0 },
+	{ LEVEL(5), "256 B read", READS(256), &subject_raw, 0 },
+	{ LEVEL(5), "batch of pages, each atomic",
+	  WRITES(PAGE, .batch = BATCH, .flags = PMRAID_WRITE_ATOMIC_EACH), &subject_raw, 0 },
+	{ LEVEL(5), "batch of page reads", READS(PAGE, .batch = BATCH), &subject_raw, 0 },
+};
+
 /* Short rounds, so that both sides meet the same load on the scheduler. */
 #define REMOTE_ROUND_REQUESTS 2048
 
@@ -173,8 +195,9 @@ static void add(struct listing *listing, struct trial trial, const char *name)
 	struct trials *trials = &listing->trials;
 	char full[2 * sizeof(trial.name)];
 
-	(void)snprintf(trial.name, sizeof(trial.name), "level %s%s, %s",
-		       level_name(trial.layout.level), layout_suffix(&trial.layout), name);
+	(void)snprintf(trial.name, sizeof(trial.name), "level %s%s%s, %s",
+		       level_name(trial.layout.level), layout_suffix(&trial.layout),
+		       trial.layout.checksums ? " checksums" : "", name);
 	(void)snprintf(full, sizeof(full), "%s against %s", trial.name, trial.peer->name);
 	if (!(listing->benchmark->levels & LEVEL_BIT(trial.layout.level)) ||
 	    (only && !strcasestr(full, only)))
@@ -199,7 +222,7 @@ static unsigned turns_for(const struct trial *trial)
 	return MAX_TURNS / 2;
 }
 
-/* @trial brings the page size of the volumes, and their member count unless that is the usual. */
+/* @trial brings the volumes' page size and checksums, and a member count if it is not the usual. */
 static void add_target(struct listing *listing, struct trial trial, const struct target *target)
 {
 	const struct layout asked = trial.layout;
@@ -216,6 +239,7 @@ static void add_target(struct listing *listing, struct trial trial, const struct
 	for (unsigned i = 0; i < LAYOUT_COUNT; i++) {
 		trial.layout = layout_of(layouts[i].level, asked.members);
 		trial.layout.page_bytes = asked.page_bytes;
+		trial.layout.checksums = asked.checksums;
 		trial.turns = turns_for(&trial);
 		if (target->levels & LEVEL_BIT(layouts[i].level))
 			add(listing, trial, target->name);
@@ -230,6 +254,16 @@ static void add_strips(struct listing *listing, struct trial trial, const struct
 	trial.layout = (struct layout){ .members = c->members, .page_bytes = c->page_bytes };
 	if (!named || named >= c->members)
 		add_target(listing, trial, &c->target);
+}
+
+static void add_checksums(struct listing *listing, struct trial trial)
+{
+	trial.layout = (struct layout){ .checksums = true };
+	for (size_t i = 0; i < ARRAY_SIZE(checksum_targets); i++)
+		add_target(listing, trial, &checksum_targets[i]);
+	trial.layout.page_bytes = PAGE;
+	for (size_t i = 0; i < ARRAY_SIZE(checksum_strips_targets); i++)
+		add_target(listing, trial, &checksum_strips_targets[i]);
 }
 
 /* Takes the next digit of @index, in the base of the number of choices. */
@@ -372,6 +406,7 @@ struct trials catalogue_list(const struct benchmark *benchmark, uint64_t working
 			add_target(&listing, trial, &targets[i]);
 		for (size_t i = 0; i < ARRAY_SIZE(strips_targets); i++)
 			add_strips(&listing, trial, &strips_targets[i]);
+		add_checksums(&listing, trial);
 		trial.base_threads = 1;
 		trial.threads = 2;
 		for (size_t i = 0; i < ARRAY_SIZE(gain_targets); i++)
@@ -381,6 +416,7 @@ struct trials catalogue_list(const struct benchmark *benchmark, uint64_t working
 	for (unsigned i = 0; i < LAYOUT_COUNT; i++) {
 		trial.layout = layout_of(layouts[i].level, benchmark->members);
 		trial.layout.page_bytes = benchmark->page_bytes;
+		trial.layout.checksums = benchmark->checksums;
 		if (benchmark->mode == MODE_SCALE)
 			add_scale(&listing, trial);
 		else if (benchmark->mode == MODE_LATENCY)

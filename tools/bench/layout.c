@@ -3,6 +3,8 @@
 
 #include "workload.h"
 
+#define CHECKSUM_BYTES 8
+
 const struct layout layouts[LAYOUT_COUNT] = {
 	{ .level = PMRAID_LEVEL_0, .members = 4, .data_members = 4 },
 	{ .level = PMRAID_LEVEL_LINEAR, .members = 4, .data_members = 4 },
@@ -38,13 +40,18 @@ struct layout layout_of(enum pmraid_level level, unsigned members)
 uint64_t layout_share_bytes(const struct layout *layout, uint64_t volume_bytes)
 {
 	uint64_t line_of_each = 64 * (uint64_t)layout->data_members;
-	uint64_t fragment_bytes, row_bytes;
+	uint64_t share = volume_bytes / layout->data_members, summed_bytes = 4 * KIB;
 
-	if (!layout->page_bytes)
-		return volume_bytes / layout->data_members;
-	fragment_bytes = (layout->page_bytes + line_of_each - 1) / line_of_each * 64;
-	row_bytes = layout->chunk_bytes / fragment_bytes * layout->page_bytes;
-	return volume_bytes / (row_bytes - row_bytes % (4 * KIB)) * layout->chunk_bytes;
+	if (layout->page_bytes) {
+		uint64_t fragment_bytes =
+			(layout->page_bytes + line_of_each - 1) / line_of_each * 64;
+		uint64_t row_bytes = layout->chunk_bytes / fragment_bytes * layout->page_bytes;
+
+		share = volume_bytes / (row_bytes - row_bytes % (4 * KIB)) * layout->chunk_bytes;
+		if (fragment_bytes < summed_bytes)
+			summed_bytes = fragment_bytes;
+	}
+	return share + (layout->checksums ? share / summed_bytes * CHECKSUM_BYTES : 0);
 }
 
 unsigned layout_first_slot(const struct layout *layout, uint64_t offset)

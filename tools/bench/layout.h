@@ -12,6 +12,7 @@ struct layout {
 	unsigned data_members; /* how many members' worth of capacity the volume has */
 	uint64_t chunk_bytes;  /* 0: the library's default */
 	uint64_t page_bytes;   /* of page strips; 0: md's layout */
+	bool checksums;
 };
 
 #define LAYOUT_COUNT 7
@@ -26,7 +27,7 @@ static inline const char *layout_suffix(const struct layout *layout)
 	return layout->page_bytes ? " strips" : "";
 }
 
-/* How much of each member it takes to hold @volume_bytes, with the padding of page strips. */
+/* How much of each member it takes to hold @volume_bytes, with the padding and checksums. */
 uint64_t layout_share_bytes(const struct layout *layout, uint64_t volume_bytes);
 
 /* The slot that the degraded cases do without. */

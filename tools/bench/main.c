@@ -79,7 +79,8 @@ static int run_remote(void)
 static const char *find_conflict(size_t named)
 {
 	bool sweeps = asked.sizes.count || asked.patterns.count || asked.operations.count ||
-		      asked.threads.count || asked.flags.count || asked.members || asked.page_bytes;
+		      asked.threads.count || asked.flags.count || asked.members ||
+		      asked.page_bytes || asked.checksums;
 
 	if (targets + scale + latency + recovery + sqlite + remote > 1)
 		return "give only one of --targets, --scale, --latency, --recovery, --sqlite and "
@@ -87,9 +88,11 @@ static const char *find_conflict(size_t named)
 	if (sweeps && (targets || scale || latency || recovery || sqlite || remote))
 		return "--targets, --scale, --latency, --recovery, --sqlite and --remote have "
 		       "cases of their own; leave out --size, --pattern, --op, --threads, --flags, "
-		       "--members and --page-size";
+		       "--members, --page-size and --checksums";
 	if (asked.page_bytes && asked.levels & ~PARITY_LEVELS)
 		return "page strips need parity; with --page-size, give --level 4, 5 or 6";
+	if (asked.checksums && asked.levels & ~REDUNDANT_LEVELS)
+		return "checksums need redundancy; with --checksums, give --level 1, 4, 5, 6 or 10";
 	if (named && (scale || recovery || sqlite || remote))
 		return "--scale, --recovery, --sqlite and --remote make their own members; give "
 		       "--dir instead";
@@ -187,8 +190,10 @@ static int run_command(const char *const operands[], size_t count)
 	if (remote)
 		return run_remote();
 
+	if (!asked.levels && asked.page_bytes)
+		asked.levels = PARITY_LEVELS;
 	if (!asked.levels)
-		asked.levels = asked.page_bytes ? PARITY_LEVELS : ~0U;
+		asked.levels = asked.checksums ? REDUNDANT_LEVELS : ~0U;
 	if (targets || scale)
 		asked.mode = targets ? MODE_TARGETS : MODE_SCALE;
 	if (latency)
@@ -218,6 +223,8 @@ static const struct cli_option options[] = {
 	VALUE_OPTION("members", "N", parse_members, &asked.members, "of each volume"),
 	SIZE_OPTION("page-size", parse_page_bytes, &asked.page_bytes,
 		    "use page strips, on levels 4, 5 and 6"),
+	SWITCH_OPTION("checksums", &asked.checksums,
+		      "keep and verify checksums; not on 0 and linear"),
 	SWITCH_OPTION("targets", &targets, "run the project's targets against their peers"),
 	SWITCH_OPTION("scale", &scale, "ten times the size, 12 members, 64 threads, large batches"),
 	SWITCH_OPTION("latency", &latency, "of one writer, alone and beside another thread"),
@@ -262,6 +269,7 @@ static const struct command bench_command = {
 		"one by one. The working set is at least 512M by default, and each figure is the\n"
 		"median of 5 fresh processes. A missed target does not fail the run. The cases\n"
 		"named \"strips\" are on page strips, with 4 KiB pages unless they say otherwise.\n"
+		"Those named \"checksums\" are on volumes with checksums.\n"
 		"\n"
 		"With --baseline, another build of the library takes a turn in each round too.\n"
 		"\n"

@@ -63,6 +63,8 @@ static struct json_object *trial_json(const struct run *run, const struct trial 
 	report_add_number(object, "members", trial->layout.members);
 	if (trial->layout.page_bytes)
 		report_add_number(object, "page_bytes", trial->layout.page_bytes);
+	if (trial->layout.checksums)
+		report_add_bool(object, "checksums", true);
 	report_add_string(object, "operation", operation_name(workload->operation));
 	report_add_string(object, "pattern", workload->sequential ? "sequential" : "random");
 	report_add_string(object, "flags", flags_name(workload->flags));

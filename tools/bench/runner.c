@@ -199,13 +199,14 @@ static int check_sides(const struct contest *contest, const struct plan *plan)
 	return 0;
 }
 
-/* Reading back shows nothing of parity, and no other case would scrub a volume of page strips. */
-static int check_strips(const struct contest *contest)
+/* Reading back shows nothing of the redundancy, and no other case would scrub these volumes. */
+static int check_redundancy(const struct contest *contest)
 {
+	const struct layout *layout = &contest->trial->layout;
 	const struct subject *ours = &contest->sides[SIDE_OURS];
 	uint64_t bytes;
 
-	return contest->trial->layout.page_bytes ? ours->ops->scrub(ours->state, &bytes) : 0;
+	return layout->page_bytes || layout->checksums ? ours->ops->scrub(ours->state, &bytes) : 0;
 }
 
 static bool has_writes(const struct workload *workload)
@@ -229,7 +230,7 @@ static int time_all(const struct contest *contest)
 		workload.round_requests = trial->clocked_requests;
 	plan_start(&plan, &workload, trial->working_set_bytes);
 	err = time_requests(contest, &plan) ||
-	      (has_writes(&workload) && (check_sides(contest, &plan) || check_strips(contest)));
+	      (has_writes(&workload) && (check_sides(contest, &plan) || check_redundancy(contest)));
 	plan_free(&plan);
 	return err;
 }

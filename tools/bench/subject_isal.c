@@ -27,7 +27,12 @@ struct array {
 	bool degraded;
 };
 
-static const struct layout shape = { PMRAID_LEVEL_5, MEMBERS, MEMBERS - 1, CHUNK_BYTES, 0 };
+static const struct layout shape = {
+	.level = PMRAID_LEVEL_5,
+	.members = MEMBERS,
+	.data_members = MEMBERS - 1,
+	.chunk_bytes = CHUNK_BYTES,
+};
 
 static uint64_t array_footprint_bytes(const struct subject_setup *setup)
 {

@@ -63,7 +63,8 @@ static int check_named(const struct subject_setup *setup, struct pmraid_create_o
 	struct pmraid *vol;
 	int err = 0;
 
-	opts.flags = (opts.flags & PMRAID_CREATE_FORCE) | PMRAID_CREATE_DRY_RUN;
+	opts.flags = (opts.flags & (PMRAID_CREATE_FORCE | PMRAID_CREATE_CHECKSUMS)) |
+		     PMRAID_CREATE_DRY_RUN;
 	if (checked(pmraid_create(&vol, setup->named.paths, setup->layout->members, &opts)))
 		return -1;
 	if (pmraid_size(vol) < setup->working_set_bytes) {
@@ -84,14 +85,14 @@ static int check_named(const struct subject_setup *setup, struct pmraid_create_o
 	return checked(pmraid_close(vol)) ? -1 : err;
 }
 
-/* A build from before page strips refuses their option. */
-static bool lacks_strips(const struct library *calls, const struct members *files,
-			 struct pmraid_create_opts opts)
+/* A build from before page strips or checksums refuses their option. */
+static bool is_refused(const struct library *calls, const struct members *files,
+		       struct pmraid_create_opts opts)
 {
 	struct pmraid *vol;
 	int err;
 
-	opts.flags = PMRAID_CREATE_DRY_RUN;
+	opts.flags = (opts.flags & PMRAID_CREATE_CHECKSUMS) | PMRAID_CREATE_DRY_RUN;
 	err = calls->create(&vol, files->list, files->count, &opts);
 	if (!err)
 		(void)calls->close(vol);
@@ -104,7 +105,8 @@ static int volume_open(void **state, const char *dir, const struct subject_setup
 	struct pmraid_create_opts opts = {
 		.sz = sizeof(opts),
 		.flags = PMRAID_OPEN_PREFAULT | PMRAID_OPEN_NO_THREAD |
-			 (setup->named.force ? PMRAID_CREATE_FORCE : 0),
+			 (setup->named.force ? PMRAID_CREATE_FORCE : 0) |
+			 (setup->layout->checksums ? PMRAID_CREATE_CHECKSUMS : 0),
 		.level = setup->layout->level,
 		.chunk_bytes = setup->layout->chunk_bytes,
 		.member_bytes = member_bytes(setup),
@@ -118,7 +120,9 @@ static int volume_open(void **state, const char *dir, const struct subject_setup
 	members_list(&files, dir, setup->layout->members);
 	if (setup->named.count && check_named(setup, opts))
 		return -1;
-	if (setup->library && opts.page_bytes && lacks_strips(calls, &files, opts))
+	if (setup->library && setup->layout->checksums && is_refused(calls, &files, opts))
+		opts.flags &= ~PMRAID_CREATE_CHECKSUMS;
+	if (setup->library && opts.page_bytes && is_refused(calls, &files, opts))
 		opts.page_bytes = 0;
 	if (library_checked(
 		    calls, calls->create(&vol, setup->named.count ? setup->named.paths : files.list,
@@ -239,7 +243,7 @@ static int volume_scrub(void *state, uint64_t *read_bytes)
 	*read_bytes = member.data_bytes * volume->setup.layout->members;
 	if (!progress.mismatched_bytes)
 		return 0;
-	complain("a scrub found wrong parity; this is a bug or faulty memory, so please report it");
+	complain("a scrub found a mismatch; this is a bug or faulty memory, so please report it");
 	return -1;
 }
 
