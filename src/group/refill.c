@@ -42,7 +42,7 @@ static bool refill(const struct group *group, const struct member_set *set, unsi
 static bool refill_at_once(const struct group *group, const struct member_set *set,
 			   unsigned position, struct span span, struct pending *pending)
 {
-	char *scratch = malloc(span.len);
+	char *scratch = span.len ? malloc(span.len) : NULL;
 	bool done = scratch && refill(group, set, position, span, scratch, pending);
 
 	free(scratch);
@@ -56,7 +56,7 @@ bool span_refill_joiners(const struct group *group, const struct member_set *set
 	bool whole = true;
 	unsigned position;
 
-	if (has_sums(group) && span.len)
+	if (has_sums(group))
 		span = sectors_around(group, span);
 	for_each_bit (position, positions & set->joining) {
 		if (set->slow && refill_at_once(group, set, position, span, pending))

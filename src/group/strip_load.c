@@ -54,6 +54,17 @@ static bool load_checked(const struct row *row, uint64_t number, uint64_t from, 
 	return true;
 }
 
+/* If the next page is wanted too, its fragment on this member is prefetched meanwhile. */
+static inline void load_fragment(const struct group *group, const char *media, size_t len,
+				 bool next_page, char *out)
+{
+	if (next_page)
+		group->key.kernel->load_ahead(out, media, len, media + group->strips.fragment_bytes,
+					      len);
+	else
+		group->key.kernel->load(out, media, len);
+}
+
 static inline void load_unchecked(const struct row *row, uint64_t number, uint64_t from, size_t len,
 				  char *out)
 {
@@ -67,18 +78,13 @@ static inline void load_unchecked(const struct row *row, uint64_t number, uint64
 		unsigned position = position_of(row, fragment.index);
 		struct member *member = row->set->holder[position];
 		struct span span = { fragment.span.offset, min64(fragment.span.len, len - done) };
-		const char *media;
 
-		if (unlikely(!member)) {
+		if (unlikely(!member))
 			group->ops->compute(group, row->set, row->set->live, position, span,
 					    out + done);
-		} else if (media = data_at(group, member, span.offset),
-			   len - done > strips->page_bytes) {
-			group->key.kernel->load_ahead(out + done, media, span.len,
-						      media + strips->fragment_bytes, span.len);
-		} else {
-			group->key.kernel->load(out + done, media, span.len);
-		}
+		else
+			load_fragment(group, data_at(group, member, span.offset), span.len,
+				      len - done > strips->page_bytes, out + done);
 		loaded |= bit(position);
 		done += span.len;
 		fragment.index++;
