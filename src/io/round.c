@@ -36,7 +36,8 @@ struct batch {
  */
 static bool is_crowded(uint64_t *cells, unsigned count, const struct piece *piece)
 {
-	uint64_t cell = piece->group->parities ? bit(cell_of(piece->row)) : 0;
+	const struct group *group = piece->group;
+	uint64_t cell = group->tolerance && group->parities ? bit(cell_of(piece->row)) : 0;
 	bool taken = *cells & cell;
 
 	*cells |= cell;
