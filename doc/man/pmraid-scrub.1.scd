@@ -8,7 +8,7 @@ pmraid-scrub - check that copies and parity agree
 
 # SYNOPSIS
 
-*pmraid scrub* [*--repair* | *--cancel*] [_OPTION_]... _VOLUME_
+*pmraid scrub* [*--repair* [*--trust* _SLOTS_] | *--cancel*] [_OPTION_]... _VOLUME_
 
 # DESCRIPTION
 
@@ -19,10 +19,66 @@ Where copies or parity disagree, level 6 and mirrors of three or more can prove
 which member is _Wrong_. Otherwise the report names a _Suspect_ and whom it has
 _Trusted_: a mirror's first copy, or the data rather than the parity.
 
+That is a guess, and a repair that acts on one says _Guessed_: the members then
+agree, but may all be wrong. Keep that report, as no later scrub can find the
+place again.
+
+# RANGES
+
+Each _Range_ is a run of 4 KiB blocks with one verdict. It starts with the bytes
+of the volume that are in doubt: those that may have been read wrong, and after
+a guess may still be. They can be given to *--offset* and *--length* of
+*pmraid-read*(1).
+
+Where the wrong member of a parity row is unknown, the range reaches over all
+the row's data chunks, so it also has bytes that are sound. With page strips it
+is whole pages. Where only parity is wrong, no data is in doubt.
+
+The list ends at 1,024 ranges. The rest are counted and repaired all the same,
+and _Unlisted_ gives one range of the volume that covers them.
+
+# CHOOSING THE COPY
+
+With *--trust*, a repair never guesses, and rewrites no trusted member for a
+mismatch. What is proved wrong is repaired as usual. Where nothing is proved,
+the other members are rewritten from the trusted ones.
+
+Level 1
+	Name the copy that is right.
+
+Level 10
+	Name the right copy of each pair that mismatches.
+
+Levels 4, 5 and 6
+	Name every member but the wrong one; on level 6, but one or two. Fewer are
+	refused: to know that one member is right does not tell which other is
+	wrong, even in a row where it holds the parity.
+
+Each zone is settled on its own. Two kinds of range are left as they are, and
+the exit status is then 1:
+
+_unsettled_
+	Its pair or zone has no trusted slot, or the trusted members disagree or
+	cannot be read there. Trust others, or leave out *--trust* to guess.
+
+_contested_
+	The others prove a trusted member wrong. Leave out *--trust* to follow them.
+	To keep that member's bytes, *pmraid-fail*(1) members that outvote it until
+	they no longer can, scrub with *--trust* again, and *pmraid-re-add*(1) them.
+
+Trust lasts for one scrub, which ends if a trusted member fails or is being
+replaced. It has no say in a rebuild or in the repair of poison, where a majority
+always wins.
+
 # OPTIONS
 
 *--repair*
 	Rewrite the wrong or suspect member's blocks from the others.
+
+*--trust* _SLOTS_
+	With *--repair*: the slots that you know to be right, such as *1* or *0,2*.
+	Each must be active, and leave some member to be compared with. It is
+	refused if the application that holds the volume has too old a library.
 
 *--cancel*
 	End a scrub that is running, instead of starting one.
@@ -41,13 +97,43 @@ _Trusted_: a mirror's first copy, or the data rather than the parity.
 *damaged_superblock_slots*, *repaired_superblock_slots* (array)
 	The members that had a damaged superblock, and those that have it no more.
 
+*guessed* (boolean)
+	Whether anything was rewritten on a guess.
+
+*guessed_bytes*, *chosen_bytes* (number)
+	How much of *repaired_bytes* was a guess, and how much *--trust* decided.
+
+*mismatches* (array)
+	The ranges. It and *guessed_bytes* are null if the application that holds
+	the volume has too old a library. Each range has:
+
+	*offset*, *len* (number)
+		What is in doubt in the volume; null and 0 if nothing is.
+
+	*member_offset*, *member_len* (number)
+		Where the members disagree, from the start of their data.
+
+	*slots*, *other_slots* (array)
+		The members that are wrong or suspect, and the rest that were compared.
+
+	*verdict* (string)
+		*proved*, *guessed* or *chosen*. Later versions add words.
+
+	*outcome* (string)
+		*repaired*, *unrepaired*, *unsettled* or *contested*. Later versions add
+		words.
+
+*unlisted* (object)
+	Null unless the list was cut short. Then the *mismatched_bytes* that it
+	lacks, and an *offset* and *len* that cover them in the volume.
+
 *cancelled* (boolean)
 	With *--cancel*, in place of those: whether a scrub was running.
 
 # EXIT STATUS
 
 *0*
-	The volume is healthy, and any mismatch was repaired.
+	The volume is healthy, and any mismatch was repaired, even if on a guess.
 
 *1*
 	It is degraded or rebuilding, a mismatch or a damaged superblock is left,

@@ -11,3 +11,8 @@ test('volume-placement',
     dependencies: fake_files_test),
   suite: 'volume',
   timeout: 300)
+test('volume-zone_scrub',
+  executable('test_zone_scrub', 'test_zone_scrub.c', 'machine.c',
+    link_args: machine_wraps,
+    dependencies: fake_files_test),
+  suite: 'volume')

@@ -1,9 +1,13 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 /* pmraid scrub: check that copies and parity agree, and judge the volume in the exit status. */
 #include <errno.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
 
 #include "command.h"
 #include "message.h"
+#include "mismatches.h"
 #include "repair.h"
 #include "report.h"
 #include "stray.h"
@@ -11,10 +15,47 @@
 static struct repair repair = REPAIR_DEFAULTS;
 static struct {
 	bool repair, cancel;
+	uint64_t trusted;
 } settings;
+static struct mismatches mismatches;
+
+static bool add_slot(const char *option, const char *text, size_t len, uint64_t *slots)
+{
+	char *word = must_have(strndup(text, len));
+	unsigned slot = 0;
+	bool ok = parse_slot(option, word, &slot);
+
+	free(word);
+	if (ok && *slots >> slot & 1) {
+		complain("--%s names slot %u twice; was another meant?", option, slot);
+		return false;
+	}
+	*slots |= (uint64_t)ok << slot;
+	return ok;
+}
+
+static bool parse_slots(const char *option, const char *text, void *target)
+{
+	for (const char *rest = text;; rest++) {
+		size_t len = strcspn(rest, ",");
+
+		if (!len) {
+			complain("--%s: '%s' lacks a slot; give a list without spaces, such as 0,2",
+				 option, text);
+			return false;
+		}
+		if (!add_slot(option, rest, len, target))
+			return false;
+		rest += len;
+		if (!*rest)
+			return true;
+	}
+}
 
 static const struct cli_option options[] = {
 	SWITCH_OPTION("repair", &settings.repair, "rewrite what is wrong"),
+	VALUE_OPTION("trust", "SLOTS", parse_slots, &settings.trusted,
+		     "with --repair: the slots that are right, as 1 or 0,2"),
 	SWITCH_OPTION("cancel", &settings.cancel, "end the scrub that is running"),
 	REPAIR_OPTIONS(repair),
 	{ 0 },
@@ -41,13 +82,18 @@ static void print_findings(const struct pmraid_progress *found)
 		report_field("Mismatched", "nothing");
 	else
 		report_field("Mismatched", "%s", size_exact(found->mismatched_bytes).text);
+	mismatches_print(&mismatches);
 	print_members("Wrong", found->wrong_slots, ": the others prove it");
 	print_members("Suspect", found->suspect_slots, ": taken to be wrong, without proof");
 	print_members("Trusted", found->trusted_slots, "");
 	if (found->repaired_bytes)
 		report_field("Repaired", "%s", size_exact(found->repaired_bytes).text);
-	else if (found->mismatched_bytes && !settings.repair)
-		report_field("Repaired", "nothing: --repair rewrites what is wrong or suspect");
+	else if (found->mismatched_bytes && settings.repair)
+		report_field("Repaired", "nothing");
+	else if (found->mismatched_bytes)
+		report_field("Repaired", "nothing: --repair rewrites what is wrong or suspect%s",
+			     found->suspect_slots ? "; add --trust if you know better" : "");
+	mismatches_print_advice(&mismatches);
 	print_members("Superblock", found->repaired_superblock_slots,
 		      ": one of its two was damaged, and is repaired");
 	print_members("Superblock", unrepaired_superblocks(found),
@@ -65,6 +111,7 @@ static struct json_object *findings_json(const struct pmraid_progress *found)
 	report_add_slots(object, "trusted_slots", found->trusted_slots);
 	report_add_slots(object, "damaged_superblock_slots", found->damaged_superblock_slots);
 	report_add_slots(object, "repaired_superblock_slots", found->repaired_superblock_slots);
+	mismatches_add(object, &mismatches);
 	return object;
 }
 
@@ -95,9 +142,13 @@ static int status_of_unopened(const char *const members[], size_t count, int err
 
 static int scrub(const char *const members[], size_t count)
 {
-	unsigned flags = settings.repair ? PMRAID_SCRUB_REPAIR : 0;
+	const struct pmraid_scrub_opts opts = { .sz = sizeof(opts),
+						.flags = settings.repair ? PMRAID_SCRUB_REPAIR : 0,
+						.trusted_slots = settings.trusted };
 	bool ok = repair_begin(&repair, members, count) &&
-		  repair_check(pmraid_scrub(repair.vol, flags)) && repair_await_scrub(&repair);
+		  repair_check(pmraid_scrub_start(repair.vol, &opts)) &&
+		  repair_await_scrub(&repair) &&
+		  mismatches_fetch(&mismatches, repair.vol, &repair.progress);
 	int status;
 
 	ok = repair_end(&repair) && ok;
@@ -130,11 +181,36 @@ static int cancel(const char *const members[], size_t count)
 	return repair_report(&repair, object) ? STATUS_OK : STATUS_FAILED;
 }
 
+/* In "--trust 0 1" the 1 would be taken for a member, and its slot might be rewritten. */
+static bool check_split_trust(const char *const members[], size_t count)
+{
+	for (size_t i = 0; settings.trusted && i < count; i++) {
+		if (members[i][strspn(members[i], "0123456789,")] || !access(members[i], F_OK))
+			continue;
+		complain("'%s' is not a member; join slots with commas alone, as in --trust 0,1",
+			 members[i]);
+		return false;
+	}
+	return true;
+}
+
+static bool check(const char *const members[], size_t count)
+{
+	return check_split_trust(members, count) && stray_check(members, count);
+}
+
 static int run(const char *const members[], size_t count)
 {
-	if (settings.cancel && (settings.repair || repair.rate != RATE_UNCHANGED)) {
-		complain("--cancel starts no scrub; leave out %s",
-			 settings.repair ? "--repair" : "--rate");
+	if (settings.cancel &&
+	    (settings.repair || settings.trusted || repair.rate != RATE_UNCHANGED)) {
+		complain("--cancel starts no scrub; leave out %s", settings.repair    ? "--repair"
+								   : settings.trusted ? "--trust"
+										      : "--rate");
+		return STATUS_USAGE;
+	}
+	if (settings.trusted && !settings.repair) {
+		complain("--trust only decides what a repair rewrites; add --repair, or leave it "
+			 "out");
 		return STATUS_USAGE;
 	}
 	return settings.cancel ? cancel(members, count) : scrub(members, count);
@@ -149,8 +225,9 @@ const struct command scrub_command = {
 		"if the volume is healthy or all was repaired, 1 if it is degraded, mismatched or\n"
 		"has lost data, 2 if unusable, 4 if the scrub did not finish.\n",
 	.examples = "  pmraid scrub /dev/shm/demo\n"
-		    "  pmraid scrub --repair --rate 200M name=journal\n",
+		    "  pmraid scrub --repair --rate 200M name=journal\n"
+		    "  pmraid scrub --repair --trust 1 name=mirror\n",
 	.options = options,
-	.check = stray_check,
+	.check = check,
 	.run = run,
 };
