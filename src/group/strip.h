@@ -55,6 +55,10 @@ static inline uint64_t indexes_holding(const struct group *group, uint64_t from,
 /* Starts fetching the first page's worth of what strip_load() will read. */
 void strip_prefetch_load(const struct row *row, uint64_t number, uint64_t from, size_t len);
 
+/* Adds the first line of each fragment and sum of that page, for their page walks. */
+void strip_add_starts(const struct row *row, uint64_t number, uint64_t from, size_t len,
+		      struct burst *burst);
+
 /*
  * Reads `len` bytes, from `from` bytes into row `number`. Fragments that have no holder are
  * computed, for which the caller needs the row's lock, and enough live members. Needs a guard.

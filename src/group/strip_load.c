@@ -34,6 +34,23 @@ void strip_prefetch_load(const struct row *row, uint64_t number, uint64_t from, 
 			prefetch_line(starts[i] + at);
 }
 
+void strip_add_starts(const struct row *row, uint64_t number, uint64_t from, size_t len,
+		      struct burst *burst)
+{
+	const struct group *group = row->group;
+	struct fragment first = fragment_at(group, number, from);
+	uint64_t offset =
+		len > first.span.len ? strip_offset(group, number, from) : first.span.offset;
+	uint64_t sum = has_sums(group) ? sum_offset(group, sector_at(group, offset).number) : 0;
+	unsigned index;
+
+	for_each_bit (index, indexes_holding(group, from, len) & indexes_of(row, row->set->live)) {
+		burst_add(burst, chunk_at(row, index, offset));
+		if (sum)
+			burst_add(burst, chunk_holder(row, index)->base + sum);
+	}
+}
+
 static bool load_checked(const struct row *row, uint64_t number, uint64_t from, size_t len,
 			 char *out)
 {

@@ -72,6 +72,8 @@ int pmraid_readv(struct pmraid *vol, const struct pmraid_read_iov *iov, size_t c
 	ticket = grace_enter(&vol->grace);
 	if (count == 1 && iov->len)
 		rc = read_extent(vol, iov->buf, iov->len, iov->offset);
+	else if (vol->geometry->page_bytes)
+		rc = read_strips_batch(vol, iov, count);
 	else
 		rc = read_batch(vol, iov, count);
 	grace_leave(&vol->grace, ticket);

@@ -59,18 +59,27 @@ static inline bool read_part(struct pmraid *vol, struct group *group, struct gat
 	return loaded;
 }
 
+/* The first part of a range that is not empty. */
+static inline struct group *locate_part(const struct pmraid *vol, size_t len, uint64_t offset,
+					struct gathering *part)
+{
+	struct place place = volume_place(vol, offset);
+	struct group *group = place.group;
+
+	part->number = row_of(group, place.offset);
+	part->from = place.offset - part->number * group->row_bytes;
+	/* No more than the largest page, which bounds how long the lock may be held. */
+	part->len =
+		clip_to_unit(part->from, min64(len, group->row_bytes - part->from), MAX_PAGE_BYTES);
+	return group;
+}
+
 int read_strips(struct pmraid *vol, char *dst, size_t len, uint64_t offset)
 {
 	do {
-		struct place place = volume_place(vol, offset);
-		struct group *group = place.group;
 		struct gathering part;
+		struct group *group = locate_part(vol, len, offset, &part);
 
-		part.number = row_of(group, place.offset);
-		part.from = place.offset - part.number * group->row_bytes;
-		/* No more than the largest page, which bounds how long the lock may be held. */
-		part.len = clip_to_unit(part.from, min64(len, group->row_bytes - part.from),
-					MAX_PAGE_BYTES);
 		part.dst = dst;
 		if (unlikely(!read_part(vol, group, &part, offset))) {
 			int rc = read_range(vol, dst, part.len, offset);
@@ -83,4 +92,41 @@ int read_strips(struct pmraid *vol, char *dst, size_t len, uint64_t offset)
 		len -= part.len;
 	} while (len);
 	return 0;
+}
+
+/* Starts the page walks of as many extents as one burst holds. Return: how many that is. */
+static size_t prefetch_extents(const struct pmraid *vol, const struct pmraid_read_iov *extents,
+			       size_t count)
+{
+	struct burst burst;
+	size_t taken = 0;
+
+	burst.count = 0;
+	for (; taken < count && burst.count < COUNT_OF(burst.lines); taken++) {
+		struct gathering part;
+		struct group *group;
+
+		if (!extents[taken].len)
+			continue;
+		group = locate_part(vol, extents[taken].len, extents[taken].offset, &part);
+		part.row = row_at(group, group_members(group), part.number);
+		strip_add_starts(&part.row, part.number, part.from, part.len, &burst);
+	}
+	burst_fire(&burst);
+	for (unsigned i = 0; i < burst.count; i++)
+		prefetch_start(burst.lines[i], (size_t)2 * LINE_BYTES);
+	return taken;
+}
+
+int read_strips_batch(struct pmraid *vol, const struct pmraid_read_iov *extents, size_t count)
+{
+	int rc = 0;
+
+	for (size_t i = 0, ready = 0; !rc && i < count; i++) {
+		if (i == ready)
+			ready += prefetch_extents(vol, extents + i, count - i);
+		if (extents[i].len)
+			rc = read_strips(vol, extents[i].buf, extents[i].len, extents[i].offset);
+	}
+	return rc;
 }
