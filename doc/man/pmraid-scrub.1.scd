@@ -15,6 +15,11 @@ pmraid-scrub - check that copies and parity agree
 *scrub* reads every member. It repairs poison, and a damaged one of a member's
 two superblocks, even without *--repair*.
 
+On a volume with checksums it verifies them too. That proves which member is
+_Wrong_ on any level, also where no redundancy is left. If too many are wrong,
+the range has _no good copy_, and *--repair* lists it as lost, unless a member
+that is away may still have it.
+
 Where copies or parity disagree, level 6 and mirrors of three or more can prove
 which member is _Wrong_. Otherwise the report names a _Suspect_ and whom it has
 _Trusted_: a mirror's first copy, or the data rather than the parity.
@@ -25,7 +30,8 @@ place again.
 
 # RANGES
 
-Each _Range_ is a run of 4 KiB blocks with one verdict. It starts with the bytes
+Each _Range_ is a run of 4 KiB blocks, or of fragments that fail their checksums,
+with one verdict. It starts with the bytes
 of the volume that are in doubt: those that may have been read wrong, and after
 a guess may still be. They can be given to *--offset* and *--length* of
 *pmraid-read*(1).
@@ -68,7 +74,8 @@ _contested_
 
 Trust lasts for one scrub, which ends if a trusted member fails or is being
 replaced. It has no say in a rebuild or in the repair of poison, where a majority
-always wins.
+always wins. Nor does it overrule a checksum: a trusted member that fails its
+own is _contested_, and a read still repairs it.
 
 # OPTIONS
 
@@ -117,11 +124,11 @@ always wins.
 		The members that are wrong or suspect, and the rest that were compared.
 
 	*verdict* (string)
-		*proved*, *guessed* or *chosen*. Later versions add words.
+		*proved*, *guessed*, *chosen* or *checksum*. Later versions add words.
 
 	*outcome* (string)
-		*repaired*, *unrepaired*, *unsettled* or *contested*. Later versions add
-		words.
+		*repaired*, *unrepaired*, *unsettled*, *contested* or *no-good-copy*.
+		Later versions add words.
 
 *unlisted* (object)
 	Null unless the list was cut short. Then the *mismatched_bytes* that it

@@ -17,6 +17,7 @@ static const struct words verdicts[] = {
 	[PMRAID_VERDICT_PROVED] = { "proved", "proved wrong" },
 	[PMRAID_VERDICT_GUESSED] = { "guessed", "suspect" },
 	[PMRAID_VERDICT_CHOSEN] = { "chosen", "wrong by your --trust" },
+	[PMRAID_VERDICT_CHECKSUM] = { "checksum", "wrong by checksum" },
 };
 
 static const struct words outcomes[] = {
@@ -24,6 +25,7 @@ static const struct words outcomes[] = {
 	[PMRAID_OUTCOME_REPAIRED] = { "repaired", "repaired" },
 	[PMRAID_OUTCOME_UNSETTLED] = { "unsettled", "left unsettled" },
 	[PMRAID_OUTCOME_CONTESTED] = { "contested", "left contested" },
+	[PMRAID_OUTCOME_NO_GOOD_COPY] = { "no-good-copy", "with no good copy" },
 };
 
 /* The application's library may be newer than this tool. */
@@ -147,6 +149,10 @@ void mismatches_print_advice(const struct mismatches *list)
 		report_field("Contested",
 			     "the others prove a slot that you trust wrong; leave out --trust to "
 			     "follow them, or see pmraid-scrub(1) to keep it");
+	if (any_outcome_is(list, PMRAID_OUTCOME_NO_GOOD_COPY))
+		report_field("No copy",
+			     "too many members fail their checksums there; re-add any member that "
+			     "is away, or write those ranges again from a backup");
 }
 
 static void add_doubt(struct json_object *object, uint64_t offset, uint64_t len)
