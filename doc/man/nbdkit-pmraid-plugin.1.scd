@@ -75,6 +75,10 @@ The events of *pmraid-monitor*(1) that are bad news are logged as errors: to
 standard error, or to syslog in the background. With *-v*, the start and end of
 each rebuild and scrub are logged too.
 
+With checksums, every read is verified. A corrupt block is served from the other
+members and, unless the server is read-only, repaired. Each *checksum-error* and
+*member-unreliable* is logged with the member's path.
+
 A client gets EIO for bytes that cannot be recovered, and for writes once more
 members are lost than the level tolerates. It gets ENOSPC for a write that needs
 space on a member's full file system, and can repeat it once there is room.

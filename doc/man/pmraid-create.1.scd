@@ -41,6 +41,10 @@ better placement, if there is one, and its cost.
 	Choose page strips in place of md's layout: see below. A power of two from
 	512 to 64K, on levels 4, 5 and 6. It cannot be changed later.
 
+*--checksums*
+	Keep checksums and verify every read: see below. On levels 1, 4, 5, 6 and 10.
+	It cannot be changed later.
+
 *--size* _SIZE_
 	Members that do not exist are made as files of this size, at least 32M.
 	One that exists keeps its size, with a warning, and a remote member has
@@ -83,6 +87,21 @@ if one fits the members given.
 of 256 bytes, and if its members are on several NUMA nodes, since every page
 then touches all of them.
 
+# CHECKSUMS
+
+With *--checksums*, each member has a table with 8 bytes for each of its 4 KiB
+blocks, or for each fragment of page strips. A block that fails its checksum is
+read from the other members, and repaired if the volume is open for writing.
+With no good copy, reading it fails until it is written again.
+
+The report gives the table's size, and what it costs in capacity: a small one
+fits beside the other metadata. A request for part of a block has to read all of
+it. Loads through a map are not verified, and versions of libpmraid without
+checksums refuse the volume.
+
+Levels 0 and linear refuse the option. They have no write log to keep bytes and
+their checksum together in a crash, and no copy to repair from.
+
 # JSON
 
 The object of *pmraid-detail*(1), in which *uuid* and *created* are null in a dry
@@ -90,6 +109,9 @@ run. It adds:
 
 *dry_run* (boolean)
 	Whether *--dry-run* was given.
+
+*checksum_cost_bytes* (number)
+	How much more the volume would hold without checksums.
 
 *better_placement* (object)
 	Null, or *placement*, *local_read_percent*, *local_write_percent*,

@@ -20,6 +20,11 @@ one that cannot do all that its kind suggests. For an old copy of a member, and
 for lost data, it says what to do. With page strips, it shows the page size,
 each zone's fragment, and what padding costs: see *pmraid-create*(1).
 
+With checksums, it shows the size of their table and each member's count of
+errors. A member that has had them in 10 separate places is _unreliable_, and a
+warning gives the command that replaces it. It stays in use until then, so the
+volume is still healthy and the exit status 0.
+
 It changes nothing, and works on a volume in use. While an application holds it,
 each member's local and remote reads and writes are shown too.
 
@@ -40,6 +45,9 @@ each member's local and remote reads and writes are shown too.
 
 *size_bytes*, *chunk_bytes*, *page_bytes* (number)
 	The chunk is 0 on levels 1 and linear, and the page is 0 without page strips.
+
+*checksum_bytes* (number)
+	The checksum table of the largest member; 0 without checksums.
 
 *state* (string)
 	"healthy", "degraded", "rebuilding" or "failed". A volume that has lost data
@@ -117,6 +125,11 @@ each member's local and remote reads and writes are shown too.
 
 *bad_bytes*, *shutdown_count* (number)
 	Known bad blocks, and unsafe shutdowns; null if the device cannot tell.
+
+*checksum_errors* (number), *unreliable* (boolean)
+	Blocks or fragments that have failed their checksum since the member joined,
+	repaired or not; and whether to replace it. What a read-only open finds is
+	not recorded. The count is null without checksums, and for a spare.
 
 *rebuilding_path* (string), *rebuilt_bytes* (number)
 	The member being filled for this slot, and how far it is; else null.

@@ -27,7 +27,8 @@ An array, with an object for each member that could be read. Fields that
 
 Of the volume
 	*name*, *uuid*, *created*, *level*, *placement*, *size_bytes*,
-	*chunk_bytes*, *page_bytes*, *member_count* and *failed_slots*.
+	*chunk_bytes*, *page_bytes*, *checksum_bytes*, *member_count* and
+	*failed_slots*.
 
 Of the member
 	*path*, *member_uuid*, *slot*, *state*, *in_use*, *persistence*, *node*,

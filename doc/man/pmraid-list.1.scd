@@ -14,6 +14,7 @@ pmraid-list - show the volumes on this machine, or in directories
 
 With no _DIRECTORY_, *list* looks at dax devices and at DAX mounts, down to three
 directories below the top. The column FOUND counts spares and failed members too.
+The column CHECKSUMS is there only if some volume has them.
 
 It warns of lost data, and of files, devices and mounts that it could not read,
 but passes over a mount's subdirectories that you may not list. It exits 0
@@ -31,6 +32,9 @@ An array of volumes.
 
 *uuid*, *name*, *level*, *size_bytes*, *state*, *lost_bytes*, *remedy*, *in_use*
 	As in *pmraid-detail*(1).
+
+*checksum_bytes* (number)
+	As there too: 0 without checksums.
 
 *member_count* (number), *found* (array)
 	Its slots; and the *path* and *device* of each member that was found.

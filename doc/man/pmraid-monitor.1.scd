@@ -15,7 +15,8 @@ pmraid-monitor - print a volume's events, and run a program for each
 *monitor* prints and flushes a line for each event, starting with whatever is
 wrong already. It takes no lock, so it can run before, beside and after the
 application. While it reaches none, it inspects the volume once a second and
-reports only changes of state and lost data: a spare that goes then is no event.
+reports only changes of state, checksum errors and lost data: a spare that goes
+then is no event.
 
 An application has room for 16 readers of its events. A 17th takes the place of
 one that has stalled, or else inspects until there is room. Each says so.
@@ -51,6 +52,15 @@ Pass over events that you do not know: later versions add some.
 
 *block-repaired*
 	Poison was rewritten from redundancy. Many of these foretell a failure.
+
+*checksum-error*
+	A member's bytes failed their checksum. One event stands for a run of
+	neighbouring blocks, and says whether the first was repaired. If it was found
+	by inspection, it gives the rise in the member's count, and no offset.
+
+*member-unreliable*
+	A member has failed its checksums in 10 separate places. It stays in use:
+	*pmraid-replace*(1) it, or look for stray stores in the application.
 
 *data-lost*
 	A range has no copy left. The volume is degraded until it is written again.

@@ -24,8 +24,9 @@ or all new, unless *--fresh* is given. After a signal, or an error in reading th
 input, *write* stops at the end of the last page that it has read in full, and
 says how much it stored.
 
-At the end it warns of members that failed meanwhile, and of data that is still
-lost. It exits 1 after a *range-in-doubt* event: see *pmraid-monitor*(1).
+At the end it warns of members that failed meanwhile, of checksum errors in the
+old bytes that it had to read, and of data that is still lost. It exits 1 after a
+*range-in-doubt* event: see *pmraid-monitor*(1).
 
 # OPTIONS
 

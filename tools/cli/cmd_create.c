@@ -25,7 +25,7 @@
 
 static struct {
 	struct pmraid_create_opts opts;
-	bool force, dry_run, json;
+	bool checksums, force, dry_run, json;
 } settings;
 
 static const struct cli_option options[] = {
@@ -37,6 +37,8 @@ static const struct cli_option options[] = {
 		    "a power of two from 4K (default 64K on parity, else 2M)"),
 	SIZE_OPTION("page-size", parse_page_size, &settings.opts.page_bytes,
 		    "for page strips: 512, 1K, 2K, 4K, 8K, 16K, 32K or 64K"),
+	SWITCH_OPTION("checksums", &settings.checksums,
+		      "verify every read, and repair silent corruption"),
 	SIZE_OPTION("size", parse_member_size, &settings.opts.member_bytes,
 		    "of each file to be made; at least 32M"),
 	VALUE_OPTION("name", "NAME", parse_string, &settings.opts.name,
@@ -53,6 +55,7 @@ static const struct cli_option options[] = {
 struct plan {
 	struct description *volume;
 	struct advice advice;
+	uint64_t checksum_cost_bytes; /* of capacity */
 	bool is_new[PMRAID_MAX_MEMBERS];
 };
 
@@ -141,6 +144,32 @@ static int create(const char *const members[], size_t count, const struct pmraid
 	return *volume ? STATUS_OK : STATUS_FAILED;
 }
 
+/* A small table fits beside the other metadata, so only a plan without it shows what it costs. */
+static int find_checksum_cost(struct plan *plan, const char *const members[], size_t count,
+			      struct pmraid_create_opts rehearsal)
+{
+	struct description *plain = NULL;
+	int status;
+
+	rehearsal.flags &= ~(uint64_t)PMRAID_CREATE_CHECKSUMS;
+	status = create(members, count, &rehearsal, &plain);
+	if (status == STATUS_OK && plain->info.size_bytes > plan->volume->info.size_bytes)
+		plan->checksum_cost_bytes = plain->info.size_bytes - plan->volume->info.size_bytes;
+	free(plain);
+	return status;
+}
+
+static void print_checksum_cost(const struct pmraid_info *info, uint64_t cost_bytes)
+{
+	if (cost_bytes)
+		printf("\nThe checksums cost %s, or %.2f%% of the capacity.\n",
+		       size_short(cost_bytes).text,
+		       100 * (double)cost_bytes / (double)(cost_bytes + info->size_bytes));
+	else if (info->checksum_bytes)
+		puts("\nThe checksums cost no capacity: their table fits in space that is left "
+		     "over.");
+}
+
 static void warn_of_unused_size(const struct plan *plan)
 {
 	uint64_t bytes = settings.opts.member_bytes;
@@ -205,6 +234,7 @@ static int report(const struct description *volume, const struct plan *plan)
 		struct json_object *object = description_json(volume);
 
 		report_add_bool(object, "dry_run", volume->planned);
+		report_add_number(object, "checksum_cost_bytes", plan->checksum_cost_bytes);
 		advice_add(object, advice);
 		strips_add_fits(object, volume);
 		report_print_json(object);
@@ -212,6 +242,7 @@ static int report(const struct description *volume, const struct plan *plan)
 		puts(volume->planned ? "Dry run: nothing was changed. This volume would be made.\n"
 				     : "Created a volume.\n");
 		description_print(volume);
+		print_checksum_cost(&volume->info, plan->checksum_cost_bytes);
 		advice_print(advice, &volume->info);
 		strips_print_fits(volume);
 	}
@@ -270,11 +301,22 @@ static int run(const char *const members[], size_t count)
 			 level_name(settings.opts.level));
 		return STATUS_USAGE;
 	}
+	if (settings.checksums &&
+	    (settings.opts.level == PMRAID_LEVEL_0 || settings.opts.level == PMRAID_LEVEL_LINEAR)) {
+		complain("--checksums needs a write log, to keep bytes and their checksum together "
+			 "in a crash, and a copy to repair from. Level %s has neither; choose "
+			 "--level 1, 4, 5, 6 or 10, or leave --checksums out",
+			 level_name(settings.opts.level));
+		return STATUS_USAGE;
+	}
 	settings.opts.sz = sizeof(settings.opts);
-	settings.opts.flags = PMRAID_OPEN_NO_THREAD | (settings.force ? PMRAID_CREATE_FORCE : 0);
+	settings.opts.flags = PMRAID_OPEN_NO_THREAD | (settings.force ? PMRAID_CREATE_FORCE : 0) |
+			      (settings.checksums ? PMRAID_CREATE_CHECKSUMS : 0);
 	rehearsal = settings.opts;
 	rehearsal.flags |= PMRAID_CREATE_DRY_RUN;
 	status = create(members, count, &rehearsal, &plan.volume);
+	if (status == STATUS_OK && settings.checksums)
+		status = find_checksum_cost(&plan, members, count, rehearsal);
 	if (status == STATUS_OK) {
 		plan.volume->planned = true;
 		find_new_files(&plan);
@@ -298,11 +340,14 @@ const struct command create_command = {
 		"not exist are made at --size. K, M, G and T are powers of 1024.\n"
 		"\n"
 		"On levels 4, 5 and 6, --page-size spreads each page over all data members, so\n"
-		"that writing an aligned page reads nothing and is atomic.\n",
+		"that writing an aligned page reads nothing and is atomic.\n"
+		"\n"
+		"--checksums works on every level but 0 and linear, and cannot be added later.\n",
 	.examples =
 		"  pmraid-create --level 5 --size 1G /dev/shm/a /dev/shm/b /dev/shm/c\n"
 		"  pmraid-create --level 5 --page-size 4K --name db /dev/dax0.{0,1,2,3,4}\n"
-		"  pmraid-create --level mirror --name journal /dev/dax0.0 /dev/dax1.0\n"
+		"  pmraid-create --level mirror --checksums --name journal /dev/dax0.0 "
+		"/dev/dax1.0\n"
 		"  pmraid-create --level mirror /dev/dax0.0 nbd://standby/journal\n"
 		"  pmraid-create --level 0 --placement per-node --dry-run namespace{0,1,2,3}.0\n",
 	.options = options,

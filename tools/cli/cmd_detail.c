@@ -2,6 +2,7 @@
 /* pmraid detail: describe a volume, and judge it in the exit status. */
 #include <stdlib.h>
 
+#include "checksums.h"
 #include "command.h"
 #include "describe.h"
 #include "loss.h"
@@ -32,7 +33,7 @@ static void warn_of_old_copies(const struct description *volume)
 				 : "'pmraid re-add --degraded' brings the copy up to date");
 }
 
-static int report(const struct description *volume)
+static int report(const struct description *volume, const char *const members[], size_t count)
 {
 	if (json) {
 		report_print_json(description_json(volume));
@@ -44,6 +45,7 @@ static int report(const struct description *volume)
 		return STATUS_UNKNOWN;
 	risk_warn(volume);
 	warn_of_old_copies(volume);
+	checksums_warn_of_unreliable(volume, members, count);
 	loss_complain(volume);
 	if (volume->info.state == PMRAID_STATE_HEALTHY && !volume->info.lost_bytes)
 		return STATUS_OK;
@@ -66,7 +68,7 @@ static int run(const char *const members[], size_t count)
 	pmraid_close(vol); /* an inspection has nothing to write back */
 	if (volume)
 		stray_warn(volume, members, count, NULL);
-	status = volume ? report(volume) : STATUS_UNKNOWN;
+	status = volume ? report(volume, members, count) : STATUS_UNKNOWN;
 	free(volume);
 	return status;
 }

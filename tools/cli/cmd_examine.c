@@ -27,6 +27,7 @@ static struct identity identity_of(const struct pmraid_examination *found)
 		.size_bytes = found->size_bytes,
 		.chunk_bytes = found->chunk_bytes,
 		.page_bytes = found->page_bytes,
+		.checksum_bytes = found->checksum_bytes,
 		.created = found->created,
 	};
 }

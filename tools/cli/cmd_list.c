@@ -48,15 +48,44 @@ static uint64_t find_lost_bytes(const struct pmraid_survey *survey,
 	return info.lost_bytes;
 }
 
-static void print_volume(const struct pmraid_survey_volume *volume, bool first)
+/* Any member's superblock says it. Return: 0 without checksums. */
+static uint64_t find_checksum_bytes(const struct pmraid_survey *survey,
+				    const struct pmraid_survey_volume *volume)
+{
+	struct pmraid_survey_member member = { .sz = sizeof(member) };
+	struct pmraid_examination found = { .sz = sizeof(found) };
+
+	for (unsigned i = 0; !pmraid_survey_get_member(survey, i, &member); i++)
+		if (!strcmp(member.volume_uuid, volume->uuid) &&
+		    !pmraid_examine(member.path, &found))
+			return found.checksum_bytes;
+	return 0;
+}
+
+static bool any_has_checksums(const struct pmraid_survey *survey)
+{
+	struct pmraid_survey_volume volume = { .sz = sizeof(volume) };
+
+	for (unsigned i = 0; !pmraid_survey_get_volume(survey, i, &volume); i++)
+		if (find_checksum_bytes(survey, &volume))
+			return true;
+	return false;
+}
+
+static void print_volume(const struct pmraid_survey *survey,
+			 const struct pmraid_survey_volume *volume, bool first,
+			 bool checksums_column)
 {
 	char found[32];
 
 	if (first)
-		printf(ROW "NAME\n", "UUID", "LEVEL", "SIZE", "STATE", "FOUND");
+		printf(ROW "%sNAME\n", "UUID", "LEVEL", "SIZE", "STATE", "FOUND",
+		       checksums_column ? "CHECKSUMS  " : "");
 	snprintf(found, sizeof(found), "%u of %u", volume->found_count, volume->member_count);
 	printf(ROW, volume->uuid, or_unknown(level_name(volume->level)),
 	       size_short(volume->size_bytes).text, or_unknown(state_name(volume->state)), found);
+	if (checksums_column)
+		printf("%-9s  ", find_checksum_bytes(survey, volume) ? "yes" : "no");
 	text_print(stdout, volume->name, strlen(volume->name));
 	putchar('\n');
 }
@@ -73,6 +102,7 @@ static struct json_object *volume_json(const struct pmraid_survey *survey,
 	report_add_string(object, "name", volume->name);
 	report_add_string(object, "level", level_name(volume->level));
 	report_add_number(object, "size_bytes", volume->size_bytes);
+	report_add_number(object, "checksum_bytes", find_checksum_bytes(survey, volume));
 	report_add_string(object, "state", state_name(volume->state));
 	report_add_string(object, "error", volume->error ? volume->message : NULL);
 	loss_add_total(object, lost_bytes);
@@ -132,13 +162,14 @@ static int run(const char *const directories[], size_t count)
 	struct pmraid_survey *survey;
 	struct json_object *array;
 	unsigned index;
-	bool gaps;
+	bool gaps, checksums_column;
 
 	if (pmraid_survey_take(&survey, directories, count, 0)) {
 		complain_library();
 		return STATUS_FAILED;
 	}
 	gaps = warn_of_gaps(survey);
+	checksums_column = !json && any_has_checksums(survey);
 	array = json ? report_array() : NULL;
 	for (index = 0; !pmraid_survey_get_volume(survey, index, &volume); index++) {
 		uint64_t lost_bytes = find_lost_bytes(survey, &volume);
@@ -150,7 +181,7 @@ static int run(const char *const directories[], size_t count)
 		if (array)
 			report_append(array, volume_json(survey, &volume, lost_bytes));
 		else
-			print_volume(&volume, !index);
+			print_volume(survey, &volume, !index, checksums_column);
 	}
 	if (!index)
 		explain_nothing(survey, !count, gaps);

@@ -1,6 +1,7 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 /* pmraid monitor: follow a volume's events, and the changes that show while nobody holds it. */
 #include <errno.h>
+#include <inttypes.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -74,6 +75,27 @@ static void publish_member(struct monitor *monitor, const struct pmraid_member_i
 	publish(monitor, name, &event);
 }
 
+static void publish_checksum_errors(struct monitor *monitor,
+				    const struct pmraid_member_info *member)
+{
+	const struct description *known = monitor->known;
+	const struct pmraid_member_info *old = known ? description_find(known, member->uuid) : NULL;
+	uint64_t errors = known ? description_new_checksum_errors(known, member) : 0;
+	struct pmraid_event event = observation(member->slot);
+
+	snprintf(event.path, sizeof(event.path), "%s", member->path);
+	if (errors) {
+		snprintf(event.message, sizeof(event.message),
+			 "the member's count of checksum errors has risen by %" PRIu64, errors);
+		publish(monitor, event_name(PMRAID_EVENT_CHECKSUM_ERROR), &event);
+	}
+	if (member->unreliable && !(old && old->unreliable)) {
+		snprintf(event.message, sizeof(event.message),
+			 "the member keeps failing its checksums; replace it");
+		publish(monitor, event_name(PMRAID_EVENT_MEMBER_UNRELIABLE), &event);
+	}
+}
+
 /*
  * Reports changes between two looks at the volume, as the events that a writer would have raised.
  */
@@ -88,6 +110,8 @@ static void publish_differences(struct monitor *monitor, const struct descriptio
 		if (member->state != (known ? known->members[i].state : PMRAID_MEMBER_ACTIVE) ||
 		    (known && strcmp(member->uuid, known->members[i].uuid)))
 			publish_member(monitor, member, known ? known->members[i].path : "");
+		if (member->state == PMRAID_MEMBER_ACTIVE)
+			publish_checksum_errors(monitor, member);
 	}
 	if (now->info.lost_bytes <= (known ? known->info.lost_bytes : 0))
 		return;

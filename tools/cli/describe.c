@@ -109,6 +109,25 @@ const struct pmraid_member_info *description_find(const struct description *volu
 	return NULL;
 }
 
+const struct pmraid_zone_info *description_zone_at(const struct description *volume,
+						   uint64_t offset)
+{
+	const struct pmraid_zone_info *zone = volume->zones;
+
+	while (offset >= zone->offset + zone->size_bytes)
+		zone++;
+	return zone;
+}
+
+uint64_t description_new_checksum_errors(const struct description *before,
+					 const struct pmraid_member_info *member)
+{
+	const struct pmraid_member_info *old = description_find(before, member->uuid);
+	uint64_t known = old ? old->checksum_errors : 0;
+
+	return member->checksum_errors > known ? member->checksum_errors - known : 0;
+}
+
 static struct identity identity_of(const struct description *volume)
 {
 	const struct pmraid_info *info = &volume->info;
@@ -122,6 +141,7 @@ static struct identity identity_of(const struct description *volume)
 		.size_bytes = info->size_bytes,
 		.chunk_bytes = info->chunk_bytes,
 		.page_bytes = info->page_bytes,
+		.checksum_bytes = info->checksum_bytes,
 	};
 }
 
@@ -204,7 +224,7 @@ static void print_health(const struct pmraid_member_info *member)
 		printf("%9" PRId64 "  ", member->shutdown_count);
 }
 
-static void print_member(const struct pmraid_member_info *member, bool zoned)
+static void print_member(const struct pmraid_member_info *member, bool zoned, bool summed)
 {
 	const char *persistence = persistence_name(member->persistence);
 	const char *path = member->path[0] ? member->path : "-";
@@ -219,6 +239,8 @@ static void print_member(const struct pmraid_member_info *member, bool zoned)
 	       persistence ? persistence : "-",
 	       member->size_bytes ? size_short(member->size_bytes).text : "-");
 	print_health(member);
+	if (summed)
+		printf("%15" PRIu64 "  ", member->checksum_errors);
 	text_print(stdout, path, strlen(path));
 	putchar('\n');
 }
@@ -227,6 +249,7 @@ void description_print(const struct description *volume)
 {
 	struct identity identity = identity_of(volume);
 	bool zoned = volume->info.zone_count > 1;
+	bool summed = volume->info.checksum_bytes;
 
 	report_identity(&identity);
 	strips_print(volume);
@@ -236,10 +259,11 @@ void description_print(const struct description *volume)
 	description_print_spares(volume);
 	loss_print(volume);
 	locality_print_zones(volume);
-	printf("\nSlot  %sState       Node  Persistence        Size        Bad  Shutdowns  Path\n",
-	       zoned ? "Zone  " : "");
+	printf("\nSlot  %sState       Node  Persistence        Size        Bad  Shutdowns  "
+	       "%sPath\n",
+	       zoned ? "Zone  " : "", summed ? "Checksum errors  " : "");
 	for (unsigned i = 0; i < volume->info.member_count; i++)
-		print_member(&volume->members[i], zoned);
+		print_member(&volume->members[i], zoned, summed);
 	locality_print_traffic(volume);
 }
 
@@ -283,6 +307,9 @@ static struct json_object *member_json(const struct description *volume,
 	report_add_known(object, "bad_bytes", (uint64_t)member->bad_bytes, member->bad_bytes >= 0);
 	report_add_known(object, "shutdown_count", (uint64_t)member->shutdown_count,
 			 member->shutdown_count >= 0);
+	report_add_known(object, "checksum_errors", member->checksum_errors,
+			 placed && volume->info.checksum_bytes);
+	report_add_bool(object, "unreliable", member->unreliable);
 	report_add_string(object, "rebuilding_path",
 			  member->rebuilding_path[0] ? member->rebuilding_path : NULL);
 	report_add_known(object, "rebuilt_bytes", member->rebuilt_bytes,

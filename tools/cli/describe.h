@@ -36,6 +36,14 @@ uint64_t description_inactive_slots(const struct description *volume);
 const struct pmraid_member_info *description_find(const struct description *volume,
 						  const char *member_uuid);
 
+/* The zone that holds @offset, which is within the volume. */
+const struct pmraid_zone_info *description_zone_at(const struct description *volume,
+						   uint64_t offset);
+
+/* How many checksum errors a member has had since the volume was as in @before. */
+uint64_t description_new_checksum_errors(const struct description *before,
+					 const struct pmraid_member_info *member);
+
 void description_print(const struct description *volume);
 struct json_object *description_json(const struct description *volume);
 

@@ -197,6 +197,8 @@ const char *event_name(enum pmraid_event_type type)
 		[PMRAID_EVENT_NO_SPACE] = "no-space",
 		[PMRAID_EVENT_HANDLER_DISPLACED] = "handler-displaced",
 		[PMRAID_EVENT_MEMBER_DELETED] = "member-deleted",
+		[PMRAID_EVENT_CHECKSUM_ERROR] = "checksum-error",
+		[PMRAID_EVENT_MEMBER_UNRELIABLE] = "member-unreliable",
 	};
 
 	return LOOK_UP(names, type);

@@ -5,6 +5,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "checksums.h"
 #include "incident.h"
 #include "interrupt.h"
 #include "loss.h"
@@ -302,6 +303,7 @@ bool repair_report(struct repair *repair, struct json_object *object)
 	ok = report_flush();
 	if (last_joiner)
 		risk_warn_joined(repair->standard, last_joiner);
+	checksums_warn_of_unreliable(volume, repair->operands, repair->operand_count);
 	loss_complain(volume);
 	free(repair->volume);
 	repair->volume = NULL;

@@ -69,6 +69,9 @@ void report_identity(const struct identity *identity)
 		report_field("Chunk", "%s", size_short(identity->chunk_bytes).text);
 	if (identity->page_bytes)
 		report_field("Page size", "%s", size_short(identity->page_bytes).text);
+	if (identity->checksum_bytes)
+		report_field("Checksums", "yes, in a table of up to %s on each member",
+			     size_short(identity->checksum_bytes).text);
 	report_field("Capacity", "%s", size_exact(identity->size_bytes).text);
 }
 
@@ -84,6 +87,7 @@ void report_add_identity(struct json_object *object, const struct identity *iden
 	report_add_string(object, "placement", placement_name(identity->placement));
 	report_add_number(object, "chunk_bytes", identity->chunk_bytes);
 	report_add_number(object, "page_bytes", identity->page_bytes);
+	report_add_number(object, "checksum_bytes", identity->checksum_bytes);
 	report_add_number(object, "size_bytes", identity->size_bytes);
 }
 

@@ -24,7 +24,7 @@ struct identity {
 	const char *name, *uuid;
 	enum pmraid_level level;
 	enum pmraid_placement placement;
-	uint64_t size_bytes, chunk_bytes, page_bytes, created;
+	uint64_t size_bytes, chunk_bytes, page_bytes, checksum_bytes, created;
 };
 
 void report_identity(const struct identity *identity);

@@ -9,6 +9,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "checksums.h"
 #include "incident.h"
 #include "loss.h"
 #include "message.h"
@@ -93,7 +94,9 @@ bool transfer_begin(struct transfer *transfer, const char *const members[], size
 
 	/* Only the pages that are used are ever backed by memory. */
 	*transfer =
-		(struct transfer){ .offset = offset,
+		(struct transfer){ .operands = members,
+				   .operand_count = count,
+				   .offset = offset,
 				   .buffer = must_have(aligned_alloc(PAGE_BYTES, MAX_RUN_BYTES)) };
 	if (open_recovered(&vol, members, count, flags)) {
 		complain_library();
@@ -116,14 +119,13 @@ bool transfer_begin(struct transfer *transfer, const char *const members[], size
 
 size_t transfer_next_len(const struct transfer *transfer, uint64_t limit)
 {
-	const struct pmraid_zone_info *zone = transfer->volume->zones;
+	const struct pmraid_zone_info *zone;
 	uint64_t run = RUN_BYTES;
 	uint64_t within;
 
 	if (!transfer_room(transfer))
 		return 0;
-	while (transfer->offset >= zone->offset + zone->size_bytes)
-		zone++;
+	zone = description_zone_at(transfer->volume, transfer->offset);
 	if (zone->row_bytes && zone->row_bytes <= MAX_RUN_BYTES)
 		run = roundup(run, zone->row_bytes);
 	within = transfer->offset - zone->offset;
@@ -170,6 +172,8 @@ static bool review(const struct transfer *transfer)
 	if (!now)
 		return false;
 	sure = members_kept_their_length(now) && sure;
+	checksums_warn_of_errors(transfer->volume, now, transfer->operands,
+				 transfer->operand_count);
 	if (now->info.lost_bytes)
 		complain("warning: %s", loss_sentence(now->info.lost_bytes).text);
 	free(now);

@@ -9,6 +9,8 @@
 #include "describe.h"
 
 struct transfer {
+	const char *const *operands;
+	size_t operand_count;
 	struct pmraid *vol;
 	struct description *volume;
 	uint64_t offset; /* of the next byte */
@@ -29,8 +31,8 @@ size_t transfer_next_len(const struct transfer *transfer, uint64_t limit);
 uint64_t transfer_room(const struct transfer *transfer);
 
 /*
- * Warns of members that failed meanwhile and of lost data, and closes the volume. Complains and
- * returns false if that fails, or if a member may have given wrong bytes.
+ * Warns of members that failed meanwhile, of checksum errors and of lost data, and closes the
+ * volume. Complains and returns false if that fails, or if a member may have given wrong bytes.
  */
 bool transfer_end(struct transfer *transfer);
 
