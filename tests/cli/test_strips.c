@@ -3,6 +3,7 @@
 #include <inttypes.h>
 #include <signal.h>
 #include <stdio.h>
+#include <string.h>
 
 #include "harness.h"
 
@@ -196,6 +197,70 @@ static void skip_lost_keeps_the_fragments_that_survive(void **state)
 	run(0, "dd if=/dev/zero of=data bs=1K seek=1 count=2 conv=notrunc && cmp data copy");
 }
 
+/* Takes the next number of a line, or gives @otherwise at the end of its list. */
+static int64_t next_number(char **at, int64_t otherwise)
+{
+	*at += strcspn(*at, "0123456789;");
+	return **at == ';' ? otherwise : strtoll(*at, at, 10);
+}
+
+/* Zeroes in the file "data" what the last read has listed as lost. Return: how many bytes. */
+static int64_t zero_what_is_listed(void)
+{
+	static const char zeros[64 * KIB];
+	FILE *file = fopen("data", "r+e");
+	int64_t total = 0;
+
+	require(file);
+	for (char *at = strstr(err, ": lost "); at; at = strstr(at, ": lost ")) {
+		char *exact = strpbrk(at, "(;");
+		int64_t len, offset, times[2], step[2];
+
+		require(exact);
+		at = *exact == '(' ? exact : at;
+		len = next_number(&at, 0);
+		offset = next_number(&at, 0);
+		require(len <= (int64_t)sizeof(zeros));
+		for (size_t i = 0; i < ARRAY_SIZE(times); i++) {
+			times[i] = next_number(&at, 1);
+			step[i] = next_number(&at, 0);
+		}
+		for (int64_t i = 0; i < times[0] * times[1]; i++, total += len) {
+			int64_t place = offset + i % times[0] * step[0] + i / times[0] * step[1];
+
+			assert_return_code(fseeko(file, place, SEEK_SET), 0);
+			assert_int_equal(fwrite(zeros, (size_t)len, 1, file), 1);
+		}
+	}
+	assert_int_equal(fclose(file), 0);
+	return total;
+}
+
+static void skip_lost_lists_every_range_in_few_lines(void **state)
+{
+	static const struct {
+		const char *shape, *gone;
+	} cases[] = {
+		{ "5 --page-size 4K" FIVE, "v/b v/c" },
+		{ "5 --page-size 2K" FOUR, "v/a v/c" },
+		{ "6 --page-size 8K" FIVE " v/f", "v/a v/c v/f" },
+		{ "4 --page-size 4K" FIVE, "v/a v/d" },
+	};
+	char total[64];
+
+	(void)state;
+	for (size_t i = 0; i < ARRAY_SIZE(cases); i++) {
+		make_random_file("data", 8 * MIB);
+		run(0, CREATE "--level %s && pmraid write v < data && rm %s", cases[i].shape,
+		    cases[i].gone);
+		run(1, "pmraid read --skip-lost --length 8M v > copy");
+		assert_in_range(count_of(err, "\n"), 3, 40);
+		snprintf(total, sizeof(total), "(%" PRId64 " bytes) in ", zero_what_is_listed());
+		assert_has(err, total);
+		run(0, "cmp data copy && rm v/* data");
+	}
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -208,6 +273,7 @@ int main(void)
 		CLI_TEST(the_whole_volume_returns_what_was_written),
 		CLI_TEST(an_interrupted_write_leaves_no_half_page),
 		CLI_TEST(skip_lost_keeps_the_fragments_that_survive),
+		CLI_TEST(skip_lost_lists_every_range_in_few_lines),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);

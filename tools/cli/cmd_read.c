@@ -11,6 +11,7 @@
 #include "message.h"
 #include "progress.h"
 #include "size.h"
+#include "skipped.h"
 #include "stray.h"
 #include "text.h"
 #include "timeout.h"
@@ -36,26 +37,16 @@ static const struct cli_option options[] = {
 	{ 0 },
 };
 
-struct losses {
-	uint64_t start, end; /* of the run that is not yet reported */
-	bool any;
-};
-
-static void report_loss(const struct losses *losses)
+/* A long fragment has a checksum for each 4 KiB from its own start. */
+static size_t up_to_next_checksum(const struct description *volume, uint64_t offset, size_t piece)
 {
-	if (losses->any)
-		complain("lost %s at offset %" PRIu64 "; zeros stand in for them",
-			 size_exact(losses->end - losses->start).text, losses->start);
-}
+	const struct pmraid_zone_info *zone = description_zone_at(volume, offset);
+	uint64_t in_fragment;
 
-static void note_loss(struct losses *losses, uint64_t offset, size_t len)
-{
-	if (!losses->any || offset != losses->end) {
-		report_loss(losses);
-		losses->start = offset;
-	}
-	losses->end = offset + len;
-	losses->any = true;
+	if (!volume->info.checksum_bytes || !volume->info.page_bytes)
+		return piece;
+	in_fragment = (offset - zone->offset) % volume->info.page_bytes % zone->fragment_bytes;
+	return (size_t)MIN(piece, SALVAGE_BYTES - in_fragment % SALVAGE_BYTES);
 }
 
 /*
@@ -76,7 +67,7 @@ static size_t up_to_edge(struct pmraid *vol, uint64_t offset, size_t piece)
 }
 
 /* Reads a run that failed once more, in small pieces, to keep all that survives. */
-static int salvage(struct transfer *transfer, size_t len, struct losses *losses)
+static int salvage(struct transfer *transfer, size_t len, struct skipped *skipped)
 {
 	for (size_t at = 0, piece; at < len; at += piece) {
 		uint64_t offset = transfer->offset + at;
@@ -87,6 +78,7 @@ static int salvage(struct transfer *transfer, size_t len, struct losses *losses)
 		if (err == -EIO) {
 			size_t part = up_to_edge(transfer->vol, offset, piece);
 
+			part = up_to_next_checksum(transfer->volume, offset, part);
 			if (part < piece)
 				err = pmraid_read(transfer->vol, transfer->buffer + at, part,
 						  offset);
@@ -94,7 +86,7 @@ static int salvage(struct transfer *transfer, size_t len, struct losses *losses)
 		}
 		if (err == -EIO) {
 			memset(transfer->buffer + at, 0, piece);
-			note_loss(losses, offset, piece);
+			skipped_add(skipped, offset, piece);
 		} else if (err) {
 			return err;
 		}
@@ -102,12 +94,12 @@ static int salvage(struct transfer *transfer, size_t len, struct losses *losses)
 	return 0;
 }
 
-static bool fetch(struct transfer *transfer, size_t len, struct losses *losses)
+static bool fetch(struct transfer *transfer, size_t len, struct skipped *skipped)
 {
 	int err = pmraid_read(transfer->vol, transfer->buffer, len, transfer->offset);
 
 	if (err == -EIO && settings.skip_lost)
-		err = salvage(transfer, len, losses);
+		err = salvage(transfer, len, skipped);
 	if (err)
 		complain_library();
 	if (err == -EIO)
@@ -145,7 +137,7 @@ static bool copy_out(struct transfer *transfer)
 {
 	uint64_t length = settings.length == TO_THE_END ? transfer_room(transfer) : settings.length;
 	bool terminal = isatty(STDOUT_FILENO);
-	struct losses losses = { 0 };
+	struct skipped skipped = { .volume = transfer->volume };
 	bool ok = true;
 
 	if (length > transfer_room(transfer)) {
@@ -159,13 +151,13 @@ static bool copy_out(struct transfer *transfer)
 	for (uint64_t done = 0; ok && done < length;) {
 		size_t len = transfer_next_len(transfer, length - done);
 
-		ok = fetch(transfer, len, &losses) && emit(transfer->buffer, len, terminal);
+		ok = fetch(transfer, len, &skipped) && emit(transfer->buffer, len, terminal);
 		transfer->offset += len;
 		done += len;
 		progress_update(done, length);
 	}
-	report_loss(&losses);
-	return ok && !losses.any;
+	skipped_finish(&skipped);
+	return ok && !skipped.ranges;
 }
 
 static int run(const char *const members[], size_t count)
