@@ -23,7 +23,7 @@ poisoned_exe = executable('poisoned-application', 'poisoned_application.c',
 displacing_exe = executable('displacing-application', 'displacing_application.c', dependencies: pmraid_dep)
 
 cli_tests = ['usage', 'create', 'transfer', 'report', 'recover', 'repair', 'scrub', 'monitor',
-             'discovery', 'words', 'risks', 'loss', 'accidents', 'trust', 'strips']
+             'discovery', 'words', 'risks', 'loss', 'accidents', 'trust', 'strips', 'checksums']
 if libnbd_dep.found()
   cli_tests += 'remote'
 endif

@@ -33,13 +33,13 @@ eventually() {
 	done
 }
 
-# [PAGE=SIZE] create LEVEL MEMBER_NAME...: a volume in the directory vol.
+# [PAGE=SIZE] [CHECKSUMS=1] create LEVEL MEMBER_NAME...: a volume in the directory vol.
 create() {
 	local members=("${@:2}")
 
 	mkdir vol
-	pmraid create --level "$1" --size 32M ${PAGE:+--page-size "$PAGE"} "${members[@]/#/vol/}" \
-		>create.log 2>&1 || fail "$(<create.log)"
+	pmraid create --level "$1" --size 32M ${PAGE:+--page-size "$PAGE"} ${CHECKSUMS:+--checksums} \
+		"${members[@]/#/vol/}" >create.log 2>&1 || fail "$(<create.log)"
 }
 
 # detail JQ_FILTER. The tool exits 1 for a volume that is not healthy.
@@ -51,6 +51,12 @@ detail() {
 fill() {
 	head -c 8M /dev/urandom >data
 	pmraid write vol <data 2>/dev/null
+}
+
+# corrupt MEMBER_NAME OFFSET: a stray store, so far into its data.
+corrupt() {
+	echo "stray store in $1" | dd of="vol/$1" bs=1 conv=notrunc status=none \
+		seek=$(($(detail '.members[0].data_offset') + $2))
 }
 
 # holds FILE: the export starts with it.

@@ -18,7 +18,7 @@ nbd_block_client = executable('block-client', 'block_client.c', dependencies: nb
 nbd_test_client = executable('client', 'client.c', dependencies: nbd_client_dep)
 foreach name : ['fio', 'image', 'zero', 'readonly', 'degraded', 'repair', 'kill', 'background',
                 'parameters', 'ignored', 'full', 'long_requests', 'tearing', 'blocks',
-                'blocks_on_strips'] + (libnbd_dep.found() ? ['remote'] : [])
+                'blocks_on_strips', 'checksums'] + (libnbd_dep.found() ? ['remote'] : [])
   test('nbdkit_' + name, find_program('test.sh'),
     args: [nbdkit_plugin, pmraid_exe, nbd_test_client, name], depends: nbd_block_client,
     suite: 'nbdkit', timeout: 180)

@@ -85,6 +85,30 @@ case_degraded() {
 	wait "$server"
 }
 
+case_checksums() {
+	local block
+
+	CHECKSUMS=1 create 4 a b c
+	fill
+	serve vol
+	for block in {0..18..2}; do
+		corrupt a $((block * 4096))
+	done
+	holds data
+	eventually grep -q "vol/a: slot 0 has failed its checksums in 10 places" server.log
+	expect "repairs in the log" \
+		"$(grep -c "vol/a: slot 0 failed its checksum .* was repaired" server.log)" 10
+
+	corrupt a 4096
+	corrupt c 4096
+	refused "Input/output error" "$CLIENT" "$URI" read 4096 4096
+	"$CLIENT" "$URI" read 0 4096
+	nbdcopy data "$URI"
+	holds data
+	pmraid scrub vol >scrub.log 2>&1 || fail "$(<scrub.log)"
+	stop
+}
+
 # fill_up: a member gets holes, and the file system has no room to fill them.
 fill_up() {
 	fallocate --punch-hole --offset 24M --length 4M vol/a

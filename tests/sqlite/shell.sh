@@ -29,14 +29,14 @@ gives() {
 	fi
 }
 
-# make_volume LEVEL SIZE MEMBER...
+# [checksums=1] make_volume LEVEL SIZE MEMBER...
 make_volume() {
 	local members=("${@:3}")
 
 	rm -rf "$vol"
 	mkdir "$vol"
-	"$pmraid" create --level "$1" --size "$2" "${members[@]/#/$vol/}" >/dev/null 2>"$top/errors" ||
-		{ cat "$top/errors" && exit 1; }
+	"$pmraid" create --level "$1" --size "$2" ${checksums:+--checksums} "${members[@]/#/$vol/}" \
+		>/dev/null 2>"$top/errors" || { cat "$top/errors" && exit 1; }
 }
 
 # Readable files under /usr, until they come to so many megabytes.
@@ -86,6 +86,30 @@ echo "ok: .backup and .restore"
 gives ok "$sqlite3" -init /dev/null "$top/read.db" 'PRAGMA integrity_check'
 gives "$(wc -l <"$top/list")" "$sqlite3" -init /dev/null "$top/read.db" 'SELECT count(*) FROM files'
 echo "ok: pmraid read copies the database out"
+
+# corrupt MEMBER: alters a row's text in place, which SQLite's own checks cannot see.
+corrupt() {
+	printf %s "$1" | dd of="$vol/$1" bs=1 conv=notrunc status=none \
+		seek="$(grep -abo precious "$vol/$1" | tail -n 1 | cut -d : -f 1)"
+}
+
+checksums=1 make_volume 1 32M a b
+on_volume '' 'CREATE TABLE t(text)' "INSERT INTO t VALUES ('precious')"
+corrupt a
+for mode in ro rw; do
+	gives precious on_volume "&mode=$mode" 'PRAGMA mmap_size = 1000000' 'SELECT * FROM t'
+done
+gives 1 grep -c '"checksum_errors": 1,' <("$pmraid" detail --json "$vol" 2>/dev/null)
+corrupt a
+corrupt b
+for mode in ro rw; do
+	if said=$(on_volume "&mode=$mode" 'SELECT * FROM t' 2>&1) || [[ $said != *'disk I/O error'* ]]; then
+		echo "FAIL: a row with no good copy gave: $said"
+		exit 1
+	fi
+done
+echo "ok: with checksums, a corrupt row is right or an error"
+make_volume 1 32M a b
 
 # complains TEXT PARAMETERS
 complains() {
