@@ -149,11 +149,11 @@ static __attribute__((noinline)) void store_carefully(struct round *round, struc
 	for (unsigned i = 0; i < set->count; i++) {
 		if (!set->all[i]->base)
 			continue;
-		span_put_usable(piece->group, set->all[i], span_of(piece), src, &round->pending);
+		round->faulted |= !span_put_usable(piece->group, set->all[i], span_of(piece), src,
+						   &round->pending);
 		sums_put_or_kill(piece->group, set->all[i], image->span, thread_scratch,
 				 &round->pending);
-		/* Those calls keep a fault to themselves. */
-		round->faulted |= has_faults(fault_seq_read(&piece->group->fault_seq));
+		round->faulted |= damage_is_fatal(&set->all[i]->damage);
 	}
 }
 

@@ -12,15 +12,16 @@ static void put_if_usable(const struct group *group, struct member *member, stru
 		continue;
 }
 
-void span_put_usable(const struct group *group, struct member *member, struct span span,
+bool span_put_usable(const struct group *group, struct member *member, struct span span,
 		     const char *src, struct pending *pending)
 {
 	if (is_usable(group, member, span) && span_put(group, member, span, src, pending))
-		return;
+		return true;
 	for (struct span part = span; part.offset < span_end(span); part.offset += part.len) {
 		part.len = clip_to_unit(part.offset, span_end(span) - part.offset, BLOCK_BYTES);
 		put_if_usable(group, member, part, src + (part.offset - span.offset), pending);
 	}
+	return false;
 }
 
 bool sums_put(const struct group *group, struct member *member, struct span span, const char *bytes,

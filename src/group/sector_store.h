@@ -11,8 +11,11 @@
 
 #include "group/sector_check.h"
 
-/* Stores a span on a member, except in its bad blocks. */
-void span_put_usable(const struct group *group, struct member *member, struct span span,
+/*
+ * Stores a span on a member, except in its bad blocks. Return: false if it met a fault, which is
+ * left to be healed.
+ */
+bool span_put_usable(const struct group *group, struct member *member, struct span span,
 		     const char *src, struct pending *pending);
 
 /*
