@@ -103,7 +103,7 @@ static void recover_cell(struct recovery *recovery)
 
 		if (set->tracking)
 			dirty_mark(group, set, span);
-		span_refill_joiners(group, set, set->joining, span, &recovery->pending);
+		span_refill_joiners(group, set, set->joining, span, false, &recovery->pending);
 	}
 	/*
 	 * A moot repair is not made again, which is what would retire its record. The dirty map now

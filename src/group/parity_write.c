@@ -286,7 +286,7 @@ bool parity_update_joiners(struct round *round)
 		if (step->count && piece->set->joining)
 			whole &= span_refill_joiners(group, piece->set,
 						     positions_of(&step->row, changed), step->span,
-						     &round->pending);
+						     false, &round->pending);
 	}
 	/* A joiner has the step before the record that would make recovery refill it is reused. */
 	return pending_fence(&round->pending, FENCE_JOINER_DATA) && whole;

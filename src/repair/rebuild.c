@@ -91,7 +91,7 @@ static int try_copy(struct repair *repair, struct group *group, struct span span
 		return rc;
 	set = group_members(group);
 	pending_init(&pending);
-	whole = span_refill_joiners(group, set, bit(joiner->slot - group->first_slot), span,
+	whole = span_refill_joiners(group, set, bit(joiner->slot - group->first_slot), span, true,
 				    &pending);
 	/*
 	 * The copy is durable before a checkpoint says so, and before a write to the row follows
