@@ -6,21 +6,35 @@
 #include "io/read_strips.h"
 
 /* Most reads are of one run, and have nothing to overlap. */
-static inline __attribute__((always_inline)) int read_extent(struct pmraid *vol, char *dst,
-							     size_t len, uint64_t offset)
+static inline __attribute__((always_inline)) int
+read_runs(struct pmraid *vol, char *dst, size_t len, uint64_t offset, bool checked)
 {
+	unsigned node = topology_here(&vol->topology);
 	struct run run;
-	unsigned node;
 
-	if (vol->geometry->page_bytes)
-		return read_strips(vol, dst, len, offset);
-	node = topology_here(&vol->topology);
 	run_locate(vol, node, dst, len, offset, &run);
 	if (unlikely(run.len < len))
 		return read_batch(vol, &(struct pmraid_read_iov){ offset, dst, len }, 1);
-	if (likely(run_read_unlocked(vol, node, &run)))
+	if (likely(run_read_unlocked(vol, node, &run, checked)))
 		return 0;
 	return read_range(vol, dst, len, offset);
+}
+
+/* A function of its own, so that a volume without checksums pays nothing for them. */
+static __attribute__((noinline)) int read_checked(struct pmraid *vol, char *dst, size_t len,
+						  uint64_t offset)
+{
+	return read_runs(vol, dst, len, offset, true);
+}
+
+static inline __attribute__((always_inline)) int read_extent(struct pmraid *vol, char *dst,
+							     size_t len, uint64_t offset)
+{
+	if (vol->geometry->page_bytes)
+		return read_strips(vol, dst, len, offset);
+	if (vol->geometry->has_sums)
+		return read_checked(vol, dst, len, offset);
+	return read_runs(vol, dst, len, offset, false);
 }
 
 int pmraid_read(struct pmraid *vol, void *buf, size_t len, uint64_t offset)

@@ -88,8 +88,9 @@ static int read_locked(struct pmraid *vol, char *dst, size_t len, uint64_t offse
 	if (unlikely(lost != UINT64_MAX))
 		return refuse(-EIO,
 			      "no copy is left of the bytes at offset %" PRIu64
-			      ", which were lost to bad blocks; restore them from a backup",
-			      lost);
+			      ", which were lost to %s; restore them from a backup",
+			      lost,
+			      has_sums(group) ? "bad blocks or failed checksums" : "bad blocks");
 	if (likely(*done == spot.span.len))
 		return 0;
 	if (failed)
@@ -118,7 +119,7 @@ int read_range(struct pmraid *vol, char *dst, size_t len, uint64_t offset)
 		 * takes. */
 		run_locate(vol, node, dst, clip_to_unit(offset, len, MAX_PAGE_BYTES), offset, &run);
 		done = run.len;
-		if (!run_read_unlocked(vol, node, &run)) {
+		if (!run_read_unlocked(vol, node, &run, has_sums(run.group))) {
 			int rc = read_locked(vol, dst, len, offset, &done);
 
 			if (rc)

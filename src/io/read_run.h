@@ -81,8 +81,8 @@ static inline void run_prefetch_checked(const struct run *run)
 }
 
 /* Reads a run without a lock. Return: false if it has to be read by read_range(). */
-static inline __attribute__((always_inline)) bool run_read_unlocked(const struct pmraid *vol,
-								    unsigned node, struct run *run)
+static inline __attribute__((always_inline)) bool
+run_read_unlocked(const struct pmraid *vol, unsigned node, struct run *run, bool checked)
 {
 	struct fault fault;
 
@@ -92,7 +92,7 @@ static inline __attribute__((always_inline)) bool run_read_unlocked(const struct
 	 * Prefetch, so that the page walk overlaps the guard's setup and the end of the last read.
 	 * More lines gain nothing.
 	 */
-	if (has_sums(run->group))
+	if (checked)
 		run_prefetch_checked(run);
 	else
 		prefetch_start(run->media, min64(run->len, (size_t)2 * LINE_BYTES));
@@ -102,8 +102,8 @@ static inline __attribute__((always_inline)) bool run_read_unlocked(const struct
 	 */
 	traffic_count(&vol->traffic, run->member, node, READS, run->len);
 	/* Without the lock the member may have left, so a fault is noted only when it recurs. */
-	return likely(guard_run(&run->member, 1, has_sums(run->group) ? run_load_checked : run_load,
-				run, &fault)) &&
+	return likely(guard_run(&run->member, 1, checked ? run_load_checked : run_load, run,
+				&fault)) &&
 	       run_is_current(run);
 }
 

@@ -42,6 +42,7 @@ int geometry_build(const struct state *state, const struct kernel *kernel,
 	for (unsigned zone = 1; zone < state->zone_count; zone++)
 		groups += state->zones[zone].groups;
 	geometry->page_bytes = state->page_bytes;
+	geometry->has_sums = state_has_sums(state);
 	geometry->level = state->level;
 	geometry->placement = state->placement;
 	geometry->groups = aligned_alloc(LINE_BYTES, groups * sizeof(struct group));

@@ -19,6 +19,7 @@ struct zone {
 struct geometry {
 	uint64_t size;
 	uint64_t page_bytes; /* 0 without page strips */
+	bool has_sums;
 	unsigned zone_count, group_count, slot_count;
 	enum pmraid_level level;
 	enum pmraid_placement placement;
