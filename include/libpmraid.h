@@ -589,7 +589,7 @@ struct pmraid_member_info {
 	/* With checksums: the blocks or fragments that have failed theirs since the member joined.
 	 */
 	uint64_t checksum_errors;
-	uint64_t unreliable; /* non-zero once that has happened in 10 places: replace the member */
+	uint64_t unreliable; /* non-zero after 100 of those, or in 10 places: replace the member */
 };
 
 struct pmraid_costs {

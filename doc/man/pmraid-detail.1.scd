@@ -21,9 +21,9 @@ for lost data, it says what to do. With page strips, it shows the page size,
 each zone's fragment, and what padding costs: see *pmraid-create*(1).
 
 With checksums, it shows the size of their table and each member's count of
-errors. A member that has had them in 10 separate places is _unreliable_, and a
-warning gives the command that replaces it. It stays in use until then, so the
-volume is still healthy and the exit status 0.
+errors. A member that has had 100, or some in each of 10 separate places, is
+_unreliable_, and a warning gives the command that replaces it. It stays in
+use until then, so the volume is still healthy and the exit status 0.
 
 It changes nothing, and works on a volume in use. While an application holds it,
 each member's local and remote reads and writes are shown too.

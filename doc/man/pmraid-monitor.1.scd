@@ -59,8 +59,9 @@ Pass over events that you do not know: later versions add some.
 	by inspection, it gives the rise in the member's count, and no offset.
 
 *member-unreliable*
-	A member has failed its checksums in 10 separate places. It stays in use:
-	*pmraid-replace*(1) it, or look for stray stores in the application.
+	A member has failed its checksums in 10 separate places, or 100 times. It
+	stays in use: *pmraid-replace*(1) it, or look for stray stores in the
+	application.
 
 *data-lost*
 	A range has no copy left. The volume is degraded until it is written again.

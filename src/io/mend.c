@@ -14,24 +14,23 @@ static void report(struct pmraid *vol, struct member *member, const struct secto
 {
 	struct span span = state->sector.span;
 	struct subject subject = { member->slot, member, span.offset, span.len };
-	uint64_t run = damage_count_error(&member->damage, span.offset, span.len, rewritten);
+	struct error_news news =
+		damage_count_error(&member->damage, span.offset, span.len, rewritten);
 
-	if (!run)
-		return;
-	event_raise(&vol->events, PMRAID_EVENT_CHECKSUM_ERROR, subject,
-		    "slot %u %s at member offset %" PRIu64 ", %s", member->slot,
-		    state->refuted & bit(position) ? "failed its checksum"
-						   : "has a damaged checksum",
-		    span.offset,
-		    !state->basis ? "and no good copy is here"
-		    : rewritten	  ? "and was repaired from the others"
-				  : "so the others are used; pmraid scrub --repair mends it");
-	if (run == UNRELIABLE_RUNS)
-		event_raise(
-			&vol->events, PMRAID_EVENT_MEMBER_UNRELIABLE, subject,
-			"slot %u has failed its checksums in %d places; replace it, or look for "
-			"stray stores in the program",
-			member->slot, UNRELIABLE_RUNS);
+	if (news.event)
+		event_raise(&vol->events, PMRAID_EVENT_CHECKSUM_ERROR, subject,
+			    "slot %u %s at member offset %" PRIu64 ", %s", member->slot,
+			    state->refuted & bit(position) ? "failed its checksum"
+							   : "has a damaged checksum",
+			    span.offset,
+			    !state->basis ? "and no good copy is here"
+			    : rewritten	  ? "and was repaired from the others"
+					: "so the others are used; pmraid scrub --repair mends it");
+	if (news.unreliable)
+		event_raise(&vol->events, PMRAID_EVENT_MEMBER_UNRELIABLE, subject,
+			    "slot %u keeps failing its checksums; replace it, or look for stray "
+			    "stores in the program",
+			    member->slot);
 }
 
 /* Return: as rewrite(). */

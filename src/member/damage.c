@@ -13,6 +13,10 @@
 /* Neighbouring blocks that are repaired further apart in time are separate faults. */
 #define RUN_GAP_NS UINT64_C(1000000000)
 
+/* So that a member that is corrupt throughout does not push all other events out. */
+#define MOST_ANNOUNCED_RUNS 32
+#define ANNOUNCE_WINDOW_NS (10 * UINT64_C(1000000000))
+
 void damage_init(struct damage *damage)
 {
 	atomic_init(&damage->dead, false);
@@ -34,6 +38,8 @@ void damage_init(struct damage *damage)
 	damage->bad.count = damage->counted.count = 0;
 	damage->errors = (struct sum_errors){ 0, 0 };
 	damage->last_error_end = UINT64_MAX;
+	damage->recent_runs = 0;
+	damage->first_run_ns = 0;
 }
 
 void damage_destroy(struct damage *damage)
@@ -117,15 +123,30 @@ bool damage_follows_last(struct damage *damage, uint64_t offset, uint64_t len)
 	return follows;
 }
 
-uint64_t damage_count_error(struct damage *damage, uint64_t offset, uint64_t len, bool repaired)
+static bool may_announce_run(struct damage *damage)
 {
-	uint64_t run = 0;
+	uint64_t now = monotonic_ns();
+
+	if (!damage->recent_runs || now - damage->first_run_ns > ANNOUNCE_WINDOW_NS) {
+		damage->recent_runs = 0;
+		damage->first_run_ns = now;
+	}
+	return ++damage->recent_runs <= MOST_ANNOUNCED_RUNS;
+}
+
+struct error_news damage_count_error(struct damage *damage, uint64_t offset, uint64_t len,
+				     bool repaired)
+{
+	struct error_news news = { false, false };
 
 	pthread_mutex_lock(&damage->mutex);
 	if (!ranges_overlap(&damage->counted, offset, offset + len)) {
+		bool was_unreliable = is_unreliable(damage->errors);
+
 		damage->errors.sectors++;
-		if (offset != damage->last_error_end)
-			run = ++damage->errors.runs;
+		damage->errors.runs += offset != damage->last_error_end;
+		news.event = offset != damage->last_error_end && may_announce_run(damage);
+		news.unreliable = !was_unreliable && is_unreliable(damage->errors);
 		damage->last_error_end = offset + len;
 	}
 	/* If the list is full, a sector may be counted twice, or its next error not at all. */
@@ -134,7 +155,7 @@ uint64_t damage_count_error(struct damage *damage, uint64_t offset, uint64_t len
 	else
 		(void)ranges_add(&damage->counted, offset, offset + len);
 	pthread_mutex_unlock(&damage->mutex);
-	return run;
+	return news;
 }
 
 struct sum_errors damage_errors(struct damage *damage)

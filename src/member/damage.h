@@ -71,6 +71,8 @@ struct damage {
 
 	struct sum_errors errors;
 	uint64_t last_error_end;
+	unsigned recent_runs;
+	uint64_t first_run_ns; /* of those */
 	struct ranges counted; /* the sectors in `errors` that are still to be repaired */
 };
 
@@ -97,14 +99,21 @@ bool damage_strike(struct damage *damage);
 /* Notes a repaired range. Return: whether it continues the last one, and so is the same fault. */
 bool damage_follows_last(struct damage *damage, uint64_t offset, uint64_t len);
 
-/* A member whose checksums have failed in this many separate places is one to replace. */
-#define UNRELIABLE_RUNS 10
+/* Whether a member has failed so many checksums that it is one to replace. */
+static inline bool is_unreliable(struct sum_errors errors)
+{
+	return errors.runs >= 10 || errors.sectors >= 100;
+}
 
-/*
- * Counts a sector that has failed its checksum, unless it was counted and has not been `repaired`
- * since. Return: if it starts a run of errors, that run's number, from 1; else 0.
- */
-uint64_t damage_count_error(struct damage *damage, uint64_t offset, uint64_t len, bool repaired);
+/* What a checksum error calls for. */
+struct error_news {
+	bool event; /* it starts a run of errors, and the member has not had many such of late */
+	bool unreliable; /* the member has just become so */
+};
+
+/* Counts a sector that has failed its checksum, unless it was counted and not `repaired` since. */
+struct error_news damage_count_error(struct damage *damage, uint64_t offset, uint64_t len,
+				     bool repaired);
 
 struct sum_errors damage_errors(struct damage *damage);
 

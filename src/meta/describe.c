@@ -127,7 +127,7 @@ static bool share_a_module(const struct member *a, const struct member *b)
 static void describe_errors(struct sum_errors errors, struct pmraid_member_info *info)
 {
 	info->checksum_errors = errors.sectors;
-	info->unreliable = errors.runs >= UNRELIABLE_RUNS;
+	info->unreliable = is_unreliable(errors);
 }
 
 static void describe_member(struct member *member, struct pmraid_member_info *info)

@@ -95,7 +95,7 @@ case_checksums() {
 		corrupt a $((block * 4096))
 	done
 	holds data
-	eventually grep -q "vol/a: slot 0 has failed its checksums in 10 places" server.log
+	eventually grep -q "vol/a: slot 0 keeps failing its checksums" server.log
 	expect "repairs in the log" \
 		"$(grep -c "vol/a: slot 0 failed its checksum .* was repaired" server.log)" 10
 
