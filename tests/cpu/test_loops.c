@@ -252,6 +252,30 @@ static void hash_is_xxh3(void **state)
 	check_hash(60000, 3);
 }
 
+/* Every whole number of lines in a sector, and a little beyond, at every alignment of the copy. */
+static void load_hash_copies_and_is_xxh3(void **state)
+{
+	char secret[HASH_SECRET_BYTES];
+
+	(void)state;
+	for (size_t len = LINE_BYTES; len <= MAX_LEN; len += LINE_BYTES) {
+		for (size_t offset = 0; offset < LINE_BYTES; offset += test_is_quick() ? 13 : 1) {
+			struct buffer media = buffer_at(0, len, -offset % LINE_BYTES);
+			struct buffer dst = buffer_at(1, len, offset);
+			uint64_t seed = offset % 4 ? rng_next(&rng) : 0;
+			uint64_t hash = XXH3_64bits_withSeed(media.before, len, seed);
+
+			kernel->hash_secret(secret, seed);
+			assert_int_equal(kernel->load_hash(NULL, media.bytes, len, secret, seed),
+					 hash);
+			assert_int_equal(
+				kernel->load_hash(dst.bytes, media.bytes, len, secret, seed), hash);
+			assert_buffer(dst, media.before, "dst");
+			assert_buffer(media, media.before, "media");
+		}
+	}
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -265,6 +289,7 @@ int main(void)
 		cmocka_unit_test(xor_all_gives_isal_parity),
 		cmocka_unit_test(multiply_add_gives_isal_products),
 		cmocka_unit_test(hash_is_xxh3),
+		cmocka_unit_test(load_hash_copies_and_is_xxh3),
 	};
 
 	return run_for_kernels(tests, COUNT_OF(tests)) != 0;

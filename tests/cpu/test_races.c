@@ -99,11 +99,30 @@ static void outputs_agree_while_the_source_changes(void **state)
 	race(check_outputs);
 }
 
+static void check_hashed_copy(size_t len, size_t offset)
+{
+	struct buffer dst = buffer_at(0, len - len % LINE_BYTES + LINE_BYTES, offset);
+	char secret[HASH_SECRET_BYTES];
+	uint64_t hash;
+
+	kernel->hash_secret(secret, offset);
+	hash = kernel->load_hash(dst.bytes, shared, dst.len, secret, offset);
+	assert_int_equal(hash, kernel->hash(dst.bytes, dst.len, offset));
+}
+
+static void load_hash_hashes_the_bytes_that_it_copied(void **state)
+{
+	(void)state;
+	race(check_hashed_copy);
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test_setup_teardown(load_never_tears_a_word, start_writer, stop_writer),
 		cmocka_unit_test_setup_teardown(outputs_agree_while_the_source_changes,
+						start_writer, stop_writer),
+		cmocka_unit_test_setup_teardown(load_hash_hashes_the_bytes_that_it_copied,
 						start_writer, stop_writer),
 	};
 

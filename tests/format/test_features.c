@@ -5,6 +5,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "sums.h"
 #include "tamper.h"
 
 /* The start of a superblock, as in doc/format.md. */
@@ -14,11 +15,14 @@ struct superblock {
 	uint64_t compatible, incompatible;
 	char before_level[120];
 	uint32_t level, placement, in_use, page_bytes;
-	char rest[SUPERBLOCK_AT - 176];
+	char before_table[376];
+	uint64_t sums_offset; /* of the first zone */
+	char rest[SUPERBLOCK_AT - 560];
 };
 
 #define CHECKED_FROM offsetof(struct superblock, length)
 #define PAGE_STRIPS UINT64_C(1)
+#define CHECKSUMS UINT64_C(2)
 #define LATER_FEATURE (UINT64_C(1) << 63)
 
 static void store_sealed(const char *path, unsigned copy, struct superblock *superblock)
@@ -263,6 +267,75 @@ static void a_page_size_without_the_bit_means_nothing(void **state)
 	assert_int_equal(load(fix->members[0], 0)->incompatible, 0);
 }
 
+static void checksums_have_a_bit_a_name_and_a_table(void **state)
+{
+	static const char entry[32] = "\001checksums";
+	struct fixture *fix = *state;
+
+	fix->shape = (struct shape)CHECKED(1, 2, 0);
+	start_volume(fix, 0);
+	replace_member(fix, 1);
+	fixture_close(fix);
+	for (unsigned copy = 0; copy < 2 * fix->shape.members; copy++) {
+		const struct superblock *superblock = load(fix->members[copy / 2], copy % 2);
+
+		assert_int_equal(superblock->incompatible, CHECKSUMS);
+		assert_int_equal(superblock->sums_offset, TABLE_AT);
+		assert_memory_equal((const char *)superblock + superblock->length - sizeof(entry),
+				    entry, sizeof(entry));
+	}
+}
+
+static void forge_table(struct fixture *fix, uint64_t sums_offset)
+{
+	for (unsigned copy = 0; copy < 2 * fix->shape.members; copy++) {
+		struct superblock *superblock = load(fix->members[copy / 2], copy % 2);
+
+		superblock->sums_offset = sums_offset;
+		store_sealed(fix->members[copy / 2], copy % 2, superblock);
+	}
+}
+
+static void a_table_over_the_logs_or_the_data_is_damage(void **state)
+{
+	static const uint64_t offsets[] = { 0,
+					    PAGE_BYTES,
+					    TABLE_AT - PAGE_BYTES,
+					    TABLE_AT + 8,
+					    8 * MIB - PAGE_BYTES,
+					    8 * MIB,
+					    MEMBER_BYTES,
+					    -PAGE_BYTES };
+	struct fixture *fix = *state;
+
+	fix->shape = (struct shape)CHECKED(1, 2, 0);
+	start_volume(fix, 0);
+	fixture_close(fix);
+	for (size_t i = 0; i < COUNT_OF(offsets); i++) {
+		forge_table(fix, offsets[i]);
+		assert_damaged(fix);
+	}
+	forge_table(fix, TABLE_AT);
+	fixture_open(fix, 0);
+	assert_whole(fix);
+}
+
+static void checksums_on_a_level_without_redundancy_are_damage(void **state)
+{
+	static const struct shape shapes[] = { PLAIN_SHAPES };
+	struct fixture *fix = *state;
+
+	for (size_t i = 0; i < COUNT_OF(shapes); i++) {
+		fix->shape = shapes[i];
+		fix->shape.members = 1;
+		fixture_create(fix);
+		fixture_close(fix);
+		forge_strips(fix, CHECKSUMS, 0);
+		forge_table(fix, TABLE_AT);
+		assert_damaged(fix);
+	}
+}
+
 static const char *searched_directory;
 
 /* From member/member.h, whose other names clash with those of the tests. */
@@ -301,6 +374,9 @@ int main(void)
 		FIXTURE_TEST(strips_of_an_impossible_size_are_damage),
 		FIXTURE_TEST(strips_on_a_level_without_parity_are_damage),
 		FIXTURE_TEST(a_page_size_without_the_bit_means_nothing),
+		FIXTURE_TEST(checksums_have_a_bit_a_name_and_a_table),
+		FIXTURE_TEST(a_table_over_the_logs_or_the_data_is_damage),
+		FIXTURE_TEST(checksums_on_a_level_without_redundancy_are_damage),
 		FIXTURE_TEST(a_search_that_finds_nothing_names_the_feature_that_it_met),
 	};
 

@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: BSD-3-Clause
 /*
  * fuzz-seeds TARGET: writes a fuzzer's first inputs into the current directory. They are the
- * metadata of real volumes of each level, and with page strips: closed, as a crash would leave
- * them, and degraded.
+ * metadata of real volumes of each level, and with page strips and checksums: closed, as a crash
+ * would leave them, and degraded.
  */
 #include <stdio.h>
 
@@ -156,11 +156,13 @@ static void write_and_save(struct pmraid *vol)
 	require(!pmraid_close(vol));
 }
 
-static void save_level(enum pmraid_level level, uint64_t page_bytes)
+static void save_level(enum pmraid_level level, uint64_t page_bytes, uint64_t flags)
 {
-	struct pmraid_create_opts create = {
-		.sz = sizeof(create), .level = level, .name = "séed", .page_bytes = page_bytes
-	};
+	struct pmraid_create_opts create = { .sz = sizeof(create),
+					     .flags = flags,
+					     .level = level,
+					     .name = "séed",
+					     .page_bytes = page_bytes };
 	struct pmraid_open_opts degraded = { .sz = sizeof(degraded),
 					     .flags = PMRAID_OPEN_DEGRADED };
 	struct pmraid *vol;
@@ -184,8 +186,11 @@ int main(int argc, char **argv)
 	}
 	target = argv[1];
 	for (enum pmraid_level level = PMRAID_LEVEL_0; level_rules(level); level++)
-		save_level(level, 0);
-	save_level(PMRAID_LEVEL_5, 4 * KIB);
-	save_level(PMRAID_LEVEL_6, 512);
+		save_level(level, 0, 0);
+	save_level(PMRAID_LEVEL_5, 4 * KIB, 0);
+	save_level(PMRAID_LEVEL_6, 512, 0);
+	save_level(PMRAID_LEVEL_10, 0, PMRAID_CREATE_CHECKSUMS);
+	save_level(PMRAID_LEVEL_6, 0, PMRAID_CREATE_CHECKSUMS);
+	save_level(PMRAID_LEVEL_5, 4 * KIB, PMRAID_CREATE_CHECKSUMS);
 	return 0;
 }

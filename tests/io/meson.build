@@ -2,6 +2,7 @@
 foreach name, deps : {
   'batch_threads': injury_test,
   'batches': injury_test,
+  'corruption': injury_test,
   'faults': injury_test,
   'large_pages': injury_test,
   'lost': injury_test,

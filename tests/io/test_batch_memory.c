@@ -36,6 +36,8 @@ static const struct shape shapes[] = {
 	{ .level = PMRAID_LEVEL_6, .members = 6, .chunk_bytes = 16 * KIB },
 	{ .level = PMRAID_LEVEL_10, .members = 4 },
 	{ .level = PMRAID_LEVEL_6, .members = 4, .page_bytes = 64 * KIB },
+	{ .level = PMRAID_LEVEL_1, .members = 2, .checksums = true },
+	{ .level = PMRAID_LEVEL_5, .members = 3, .checksums = true },
 };
 
 /* A thread stays watched until it has exited, so the frees of its destructors count. */

@@ -29,7 +29,8 @@ struct worker {
 	char failure[512];
 };
 
-static const struct shape shapes[] = { PLAIN_SHAPES, REDUNDANT_SHAPES, STRIP_SHAPES };
+static const struct shape shapes[] = { PLAIN_SHAPES, REDUNDANT_SHAPES, STRIP_SHAPES,
+				       CHECKED(1, 2, 0), CHECKED(5, 4, 4 * KIB) };
 static const unsigned write_flags[] = { 0, 0, PMRAID_WRITE_FRESH, PMRAID_WRITE_ATOMIC_EACH };
 
 static uint64_t row_bytes;

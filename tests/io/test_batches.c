@@ -14,7 +14,8 @@
 #define MOST_EXTENTS 1024
 #define SOURCE_BYTES (8 * MIB)
 
-static const struct shape shapes[] = { PLAIN_SHAPES, REDUNDANT_SHAPES, STRIP_SHAPES };
+static const struct shape shapes[] = { PLAIN_SHAPES, REDUNDANT_SHAPES, STRIP_SHAPES,
+				       CHECKED(1, 2, 0), CHECKED(5, 4, 0) };
 /* The flags that put no limit on the number of extents. */
 static const unsigned unlimited[] = { 0, FRESH, EACH };
 static const unsigned every_flag[] = {

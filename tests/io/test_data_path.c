@@ -35,6 +35,9 @@ static const struct shape shapes[] = {
 	{ .level = PMRAID_LEVEL_10, .members = 4 },
 	{ .level = PMRAID_LEVEL_5, .members = 4, .page_bytes = 4 * KIB, .quick = true },
 	{ .level = PMRAID_LEVEL_6, .members = 4, .page_bytes = 64 * KIB },
+	{ .level = PMRAID_LEVEL_1, .members = 3, .checksums = true, .quick = true },
+	{ .level = PMRAID_LEVEL_6, .members = 5, .chunk_bytes = 16 * KIB, .checksums = true },
+	{ .level = PMRAID_LEVEL_5, .members = 4, .page_bytes = 4 * KIB, .checksums = true },
 };
 
 static volatile struct verdict *verdict;

@@ -22,11 +22,13 @@
 #define MOST_FAULTS 100 /* in a minute, on one member */
 #define TARGET (2 * TEST_CHUNK_BYTES + PAGE_BYTES)
 
-static const struct shape redundant[] = { REDUNDANT_SHAPES, STRIP_SHAPES };
+static const struct shape redundant[] = { REDUNDANT_SHAPES, STRIP_SHAPES, CHECKED_SHAPES };
 static const struct shape plain[] = { PLAIN_SHAPES };
-static const struct shape every[] = { REDUNDANT_SHAPES, PLAIN_SHAPES, STRIP_SHAPE };
-static const struct shape mirrors[] = { UNSTRIPED(1, 2), UNSTRIPED(1, 3), STRIPED(10, 4) };
-static const struct shape doubly[] = { UNSTRIPED(1, 3), STRIPED(6, 5), PAGED(6, 7, 512) };
+static const struct shape every[] = { REDUNDANT_SHAPES, PLAIN_SHAPES, STRIP_SHAPE, CHECKED_SHAPES };
+static const struct shape mirrors[] = { UNSTRIPED(1, 2), UNSTRIPED(1, 3), STRIPED(10, 4),
+					CHECKED(1, 2, 0) };
+static const struct shape doubly[] = { UNSTRIPED(1, 3), STRIPED(6, 5), PAGED(6, 7, 512),
+				       CHECKED(6, 5, KIB) };
 
 static const unsigned write_flags[] = { 0, PMRAID_WRITE_FRESH, PMRAID_WRITE_ATOMIC };
 

@@ -13,7 +13,7 @@
 	{ .level = PMRAID_LEVEL_##name, .members = (count), .chunk_bytes = 64 * KIB }
 
 static const struct shape redundant_shapes[] = { UNSTRIPED(1, 2), LARGE(5, 3), LARGE(6, 4),
-						 STRIPED(10, 4) };
+						 STRIPED(10, 4), CHECKED(1, 2, 0) };
 static const struct shape plain_shapes[] = { UNSTRIPED(LINEAR, 2) };
 static const struct shape small_chunks[] = {
 	{ .level = PMRAID_LEVEL_5, .members = 3, .chunk_bytes = 4 * KIB }

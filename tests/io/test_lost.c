@@ -13,8 +13,9 @@ struct run {
 	uint64_t offset, len;
 };
 
-static const struct shape redundant[] = { REDUNDANT_SHAPES };
-static const struct shape every[] = { REDUNDANT_SHAPES, PLAIN_SHAPES };
+static const struct shape redundant[] = { REDUNDANT_SHAPES, CHECKED(1, 2, 0), CHECKED(5, 4, 0) };
+static const struct shape every[] = { REDUNDANT_SHAPES, PLAIN_SHAPES, CHECKED(1, 2, 0),
+				      CHECKED(5, 4, 0) };
 static const struct shape mappable[] = { UNSTRIPED(1, 2), STRIPED(10, 4), PLAIN_SHAPES };
 static const struct shape parity[] = { STRIPED(4, 3), STRIPED(5, 3), STRIPED(6, 4) };
 

@@ -10,7 +10,8 @@
 #define ROW 2
 #define HUGE_BYTES (2 * MIB)
 
-static const struct shape shapes[] = { PAGED(4, 3, 16 * KIB), STRIP_SHAPES };
+static const struct shape shapes[] = { PAGED(4, 3, 16 * KIB), STRIP_SHAPES,
+				       CHECKED(5, 5, 4 * KIB) };
 static const struct shape padded[] = { PAGED(5, 6, 512) };
 static const struct shape fixed_parity[] = { PAGED(4, 4, 4 * KIB), PAGED(4, 5, 512) };
 

@@ -31,6 +31,25 @@ static const struct shape shapes[] = {
 	  .chunk_bytes = 8 * KIB,
 	  .page_bytes = 512,
 	  .unequal = true },
+	{ .level = PMRAID_LEVEL_1, .members = 2, .checksums = true, .quick = true },
+	{ .level = PMRAID_LEVEL_10, .members = 4, .chunk_bytes = 16 * KIB, .checksums = true },
+	{ .level = PMRAID_LEVEL_5,
+	  .members = 3,
+	  .chunk_bytes = 256 * KIB,
+	  .checksums = true,
+	  .quick = true },
+	{ .level = PMRAID_LEVEL_6, .members = 7, .chunk_bytes = 8 * KIB, .checksums = true },
+	{ .level = PMRAID_LEVEL_4, .members = 4, .page_bytes = 64 * KIB, .checksums = true },
+	{ .level = PMRAID_LEVEL_5,
+	  .members = 4,
+	  .page_bytes = 4 * KIB,
+	  .checksums = true,
+	  .quick = true },
+	{ .level = PMRAID_LEVEL_6,
+	  .members = 7,
+	  .chunk_bytes = 8 * KIB,
+	  .page_bytes = 512,
+	  .checksums = true },
 };
 
 static const struct shape long_shapes[] = {
@@ -43,6 +62,19 @@ static const struct shape long_shapes[] = {
 	{ .level = PMRAID_LEVEL_10, .members = 16, .chunk_bytes = 128 * KIB },
 	{ .level = PMRAID_LEVEL_5, .members = 9, .chunk_bytes = 2 * MIB, .page_bytes = 16 * KIB },
 	{ .level = PMRAID_LEVEL_6, .members = 64, .chunk_bytes = 4 * KIB, .page_bytes = 4 * KIB },
+	{ .level = PMRAID_LEVEL_1, .members = 17, .checksums = true },
+	{ .level = PMRAID_LEVEL_6, .members = 64, .chunk_bytes = 4 * KIB, .checksums = true },
+	{ .level = PMRAID_LEVEL_5, .members = 33, .chunk_bytes = 64 * KIB, .checksums = true },
+	{ .level = PMRAID_LEVEL_6,
+	  .members = 64,
+	  .chunk_bytes = 4 * KIB,
+	  .page_bytes = 4 * KIB,
+	  .checksums = true },
+	{ .level = PMRAID_LEVEL_5,
+	  .members = 9,
+	  .chunk_bytes = 2 * MIB,
+	  .page_bytes = 16 * KIB,
+	  .checksums = true },
 };
 
 static const struct shape redundant_shapes[] = {
@@ -62,6 +94,13 @@ static const struct shape kernel_shapes[] = {
 	{ .level = PMRAID_LEVEL_6, .members = 5, .chunk_bytes = 8 * KIB },
 	{ .level = PMRAID_LEVEL_5, .members = 5, .chunk_bytes = 16 * KIB, .page_bytes = 4 * KIB },
 	{ .level = PMRAID_LEVEL_6, .members = 5, .chunk_bytes = 8 * KIB, .page_bytes = 2 * KIB },
+	{ .level = PMRAID_LEVEL_1, .members = 2, .checksums = true },
+	{ .level = PMRAID_LEVEL_6, .members = 5, .chunk_bytes = 8 * KIB, .checksums = true },
+	{ .level = PMRAID_LEVEL_5,
+	  .members = 5,
+	  .chunk_bytes = 16 * KIB,
+	  .page_bytes = 4 * KIB,
+	  .checksums = true },
 };
 
 /* Runs I/O, and loses random members one by one until the level can spare no more. */

@@ -19,9 +19,11 @@
 #define STRIDE (3 * PAGE_BYTES)
 #define STRIDES 40
 
-static const struct shape every[] = { REDUNDANT_SHAPES, PLAIN_SHAPES, STRIP_SHAPES };
-static const struct shape redundant[] = { REDUNDANT_SHAPES, STRIP_SHAPES };
-static const struct shape simple[] = { UNSTRIPED(1, 2), STRIPED(5, 4), STRIP_SHAPE };
+static const struct shape every[] = { REDUNDANT_SHAPES, PLAIN_SHAPES, STRIP_SHAPES,
+				      CHECKED(1, 2, 0), CHECKED(5, 5, 4 * KIB) };
+static const struct shape redundant[] = { REDUNDANT_SHAPES, STRIP_SHAPES, CHECKED_SHAPES };
+static const struct shape simple[] = { UNSTRIPED(1, 2), STRIPED(5, 4), STRIP_SHAPE,
+				       CHECKED(1, 2, 0) };
 static const struct shape one_shape[] = { STRIPED(5, 4) };
 
 static void batches_read_what_was_written(void **state)

@@ -50,6 +50,14 @@ static const struct shape shapes[] = {
 	  .page_bytes = 4 * KIB,
 	  .quick = true },
 	{ .level = PMRAID_LEVEL_6, .members = 5, .chunk_bytes = 4 * KIB, .page_bytes = KIB },
+	{ .level = PMRAID_LEVEL_1, .members = 2, .checksums = true, .quick = true },
+	{ .level = PMRAID_LEVEL_6, .members = 5, .chunk_bytes = 4 * KIB, .checksums = true },
+	{ .level = PMRAID_LEVEL_5,
+	  .members = 4,
+	  .chunk_bytes = 8 * KIB,
+	  .page_bytes = 4 * KIB,
+	  .checksums = true,
+	  .quick = true },
 };
 
 static const unsigned write_flags[] = { 0, 0, PMRAID_WRITE_FRESH, PMRAID_WRITE_ATOMIC };

@@ -9,7 +9,8 @@
 
 #define MOST_SPARES 8
 
-static const struct shape redundant[] = { REDUNDANT_SHAPES, STRIP_SHAPE };
+static const struct shape redundant[] = { REDUNDANT_SHAPES, STRIP_SHAPE, CHECKED(1, 2, 0),
+					  CHECKED(5, 4, 4 * KIB) };
 static const struct shape plain[] = { PLAIN_SHAPES };
 static const struct shape every[] = { REDUNDANT_SHAPES, PLAIN_SHAPES, PAGED(6, 7, 512) };
 static const struct shape single[] = { UNSTRIPED(1, 2), STRIPED(4, 3), STRIPED(5, 4),

@@ -33,7 +33,7 @@ struct worker {
 };
 
 static const struct shape shapes[] = { REDUNDANT_SHAPES, UNSTRIPED(1, 3), STRIPED(0, 2),
-				       STRIP_SHAPE };
+				       STRIP_SHAPE, CHECKED_SHAPES };
 static const struct shape killed_shapes[] = { UNSTRIPED(1, 2), STRIPED(5, 3) };
 
 static uint64_t area_start(const struct fixture *fix, uint64_t area)

@@ -71,10 +71,10 @@ int run_for_shapes(const char *name, CMUnitTestFunction test, const struct shape
 		if (test_is_quick() && !shape->quick)
 			continue;
 		(void)snprintf(names[used].text, sizeof(names[used].text),
-			       "%s: level %s, %u%s members, chunk %" PRIu64 "K, page %" PRIu64,
+			       "%s: level %s, %u%s members, chunk %" PRIu64 "K, page %" PRIu64 "%s",
 			       name, levels[shape->level], shape->members,
 			       shape->unequal ? " unequal" : "", shape->chunk_bytes / KIB,
-			       shape->page_bytes);
+			       shape->page_bytes, shape->checksums ? ", checksums" : "");
 		tests[used] = (struct CMUnitTest){ names[used].text, test, fixture_setup,
 						   fixture_teardown, (void *)shape };
 		used++;
@@ -132,7 +132,8 @@ int fixture_try_create(struct fixture *fix, uint64_t flags)
 {
 	struct pmraid_create_opts opts = {
 		.sz = sizeof(opts),
-		.flags = flags | (fix->on_devices ? PMRAID_CREATE_FORCE : 0),
+		.flags = flags | (fix->on_devices ? PMRAID_CREATE_FORCE : 0) |
+			 (fix->shape.checksums ? PMRAID_CREATE_CHECKSUMS : 0),
 		.level = fix->shape.level,
 		.chunk_bytes = fix->shape.chunk_bytes,
 		.member_bytes = MEMBER_BYTES,
@@ -144,6 +145,7 @@ int fixture_try_create(struct fixture *fix, uint64_t flags)
 	fixture_close(fix);
 	drop_model(fix);
 	fix->away = 0;
+	fix->corrupted = false;
 	if (!fix->on_devices)
 		prepare_files(fix);
 	result = pmraid_create(&fix->vol, fix->members, fix->shape.members, &opts);
@@ -202,10 +204,20 @@ void fixture_open(struct fixture *fix, uint64_t flags)
 	assert_int_equal(pmraid_size(fix->vol), fix->size);
 }
 
+static void assert_no_false_alarm(struct fixture *fix)
+{
+	for (unsigned slot = 0; slot < fix->shape.members; slot++)
+		if (member_info(fix->vol, slot).checksum_errors)
+			fail_test("slot %u has failed a checksum, though nothing was corrupted",
+				  slot);
+}
+
 void fixture_close(struct fixture *fix)
 {
 	struct pmraid *vol = fix->vol;
 
+	if (vol && fix->shape.checksums && !fix->corrupted)
+		assert_no_false_alarm(fix);
 	fix->vol = NULL;
 	assert_ok(pmraid_close(vol));
 }

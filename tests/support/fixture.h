@@ -23,8 +23,9 @@ struct shape {
 	unsigned members;
 	uint64_t chunk_bytes; /* 0: the default */
 	uint64_t page_bytes;  /* of page strips; 0: md's layout */
-	bool unequal;	      /* the members differ in size */
-	bool quick;	      /* run_for_shapes() keeps it under PMRAID_TEST_QUICK */
+	bool checksums;
+	bool unequal; /* the members differ in size */
+	bool quick;   /* run_for_shapes() keeps it under PMRAID_TEST_QUICK */
 };
 
 struct fixture {
@@ -36,6 +37,7 @@ struct fixture {
 	const char *members[PMRAID_MAX_MEMBERS]; /* the same paths, in slot order */
 	uint64_t away;				 /* slots that fixture_open() leaves out */
 	bool on_devices;
+	bool corrupted; /* on purpose, so that a checksum may fail */
 	uint64_t size;
 	uint8_t *model;
 };
@@ -72,6 +74,7 @@ void fixture_create_as(struct fixture *fix, enum pmraid_level level, unsigned me
 /* Closes the volume if it is open, and opens the members that are not away, in a random order. */
 int fixture_try_open(struct fixture *fix, uint64_t flags);
 void fixture_open(struct fixture *fix, uint64_t flags);
+/* Fails the test if a checksum has failed, unless the fixture is `corrupted`. */
 void fixture_close(struct fixture *fix);
 
 /* Reopens without one more member. Its file stays as it was. */

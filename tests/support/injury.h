@@ -33,6 +33,18 @@
 	UNSTRIPED(1, 2), STRIPED(4, 3), STRIPED(5, 4), STRIPED(6, 5), STRIPED(10, 4)
 #define PLAIN_SHAPES STRIPED(0, 2), UNSTRIPED(LINEAR, 2)
 
+/* The same with checksums. A page of 0 is md's layout. */
+#define CHECKED(name, count, page)                                                                 \
+	{ .level = PMRAID_LEVEL_##name,                                                            \
+	  .members = (count),                                                                      \
+	  .chunk_bytes = PMRAID_LEVEL_##name == PMRAID_LEVEL_1 ? 0 : TEST_CHUNK_BYTES,             \
+	  .page_bytes = (page),                                                                    \
+	  .checksums = true,                                                                       \
+	  .quick =                                                                                 \
+		  PMRAID_LEVEL_##name == PMRAID_LEVEL_1 || PMRAID_LEVEL_##name == PMRAID_LEVEL_5 }
+/* One of each write path. The fragments of the last straddle blocks. */
+#define CHECKED_SHAPES CHECKED(1, 2, 0), CHECKED(6, 5, 0), CHECKED(5, 4, 4 * KIB)
+
 /* NOLINTBEGIN(bugprone-macro-parentheses): it declares the variable */
 #define for_each_bit(slot, mask)                                                                   \
 	for (unsigned slot = 0; (slot) < PMRAID_MAX_MEMBERS; (slot)++)                             \
@@ -55,7 +67,7 @@ struct block_runs {
 	} runs[PAGE_BYTES / 64];
 };
 
-#define EVENT_TYPES (PMRAID_EVENT_MEMBER_DELETED + 1)
+#define EVENT_TYPES (PMRAID_EVENT_MEMBER_UNRELIABLE + 1)
 
 /* The events taken so far, by type. */
 struct tally {

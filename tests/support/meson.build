@@ -2,7 +2,7 @@
 # Only the library's header is used here: each test chooses which build of it to link.
 support_lib = static_library('support',
   files('check.c', 'fixture.c', 'model.c', 'process.c', 'reads.c', 'rng.c', 'rows.c',
-    'scratch.c', 'striping.c'),
+    'scratch.c', 'striping.c', 'sums.c'),
   include_directories: public_include,
   dependencies: [cmocka_dep, library_deps])
 
@@ -12,7 +12,7 @@ support_dep = declare_dependency(
   dependencies: [cmocka_dep, library_deps])
 
 # Faults and accidents. These replace msync, so they stay out of the library that every test links.
-injury_lib = static_library('injury', 'inject.c', 'injury.c', 'tamper.c', 'tmpfs.c',
+injury_lib = static_library('injury', 'corrupt.c', 'inject.c', 'injury.c', 'tamper.c', 'tmpfs.c',
   dependencies: support_dep)
 injury_dep = declare_dependency(link_with: injury_lib)
 

@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "model.h"
+#include "sums.h"
 
 #define LINE_BYTES 64
 
@@ -86,6 +87,11 @@ static void spoil_row(const struct rows *rows, uint64_t row)
 	for (unsigned chunk = 0; chunk < rows->striping.members; chunk++)
 		file_write(path_of(rows, row, chunk), rows->bytes + chunk * each, each,
 			   rows->data_offset + row * each);
+	for (unsigned i = 0; rows->fix->shape.checksums && i < rows->striping.members; i++) {
+		struct table table = table_of(rows->fix, rows->zone.first_slot + i);
+
+		table_rewrite(&table, each, row * each);
+	}
 }
 
 void rows_spoil_padding(struct fixture *fix, unsigned zone, uint64_t len, uint64_t offset)

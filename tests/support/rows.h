@@ -13,7 +13,8 @@ struct striping zone_striping(struct pmraid *vol, unsigned zone);
  * that covers the padding too, in each row of the zone's @len bytes from @offset in the volume.
  */
 void rows_check(struct fixture *fix, unsigned zone, uint64_t len, uint64_t offset);
-/* Puts rubbish, which the parity agrees with, in the padding of those rows. No I/O may be running.
+/* Puts rubbish, which parity and sums agree with, in the padding of those rows. No I/O may be
+ * running.
  */
 void rows_spoil_padding(struct fixture *fix, unsigned zone, uint64_t len, uint64_t offset);
 
