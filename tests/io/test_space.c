@@ -16,6 +16,7 @@
 #include <sys/mount.h>
 #include <unistd.h>
 
+#include "corrupt.h"
 #include "reads.h"
 #include "tamper.h"
 #include "tmpfs.h"
@@ -31,6 +32,7 @@
 static const struct shape all_shapes[] = { PLAIN_SHAPES, REDUNDANT_SHAPES, STRIP_SHAPE };
 static const struct shape redundant_shapes[] = { REDUNDANT_SHAPES, STRIP_SHAPES };
 static const struct shape simple_shapes[] = { UNSTRIPED(1, 2), STRIPED(5, 4), STRIP_SHAPE };
+static const struct shape checked_shapes[] = { CHECKED(1, 2, 0), CHECKED(5, 4, 4 * KIB) };
 static const struct shape mapped_shapes[] = { STRIPED(0, 2), UNSTRIPED(1, 2) };
 
 static struct path top;
@@ -393,6 +395,47 @@ static void a_write_whose_region_cannot_be_marked_is_refused(void **state)
 	assert_whole(fix);
 }
 
+/* Only a table that has been wiped has pages of zeros, and only they lack space here. */
+static void a_write_whose_sums_have_no_space_is_refused(void **state)
+{
+	struct fixture *fix = *state;
+	unsigned slot;
+
+	if (on_xfs)
+		skip();
+	start(fix, 0);
+	model_write(fix, FILLED_BYTES, 0, 0);
+	slot = site_of(fix, 0).slot;
+	fill_tables(fix, SLOT(slot), 0);
+	run_short(fix, SLOT(slot), TABLE_AT);
+	write_is_refused(fix, PAGE_BYTES, 0);
+	write_is_refused(fix, 100, 1);
+	model_check(fix, FILLED_BYTES, 0);
+	assert_unharmed(fix);
+	make_room();
+	model_write(fix, 100, 1, 0);
+	assert_int_equal(run_scrub(fix, PMRAID_SCRUB_REPAIR).wrong_slots, SLOT(slot));
+	assert_whole(fix);
+}
+
+/* Mending the corrupt sector reads the holes beside it, which gives them bounce pages. */
+static void a_write_over_corruption_and_holes_is_refused(void **state)
+{
+	struct fixture *fix = *state;
+	struct site site;
+
+	start(fix, PMRAID_OPEN_NO_THREAD);
+	write_zeros_there(fix);
+	model_write(fix, PAGE_BYTES, UNWRITTEN_AT, 0);
+	site = site_of(fix, UNWRITTEN_AT);
+	corrupt(fix, site.slot, &site, FLIPPED_BIT);
+	run_short(fix, UINT64_MAX, DATA_AT);
+	write_is_refused(fix, 3 * PAGE_BYTES, UNWRITTEN_AT + 100);
+	make_room();
+	model_check(fix, MIB, UNWRITTEN_AT);
+	assert_whole(fix);
+}
+
 static void await_active(struct fixture *fix, unsigned slot)
 {
 	await_event(fix->vol, PMRAID_EVENT_REBUILD_FINISHED);
@@ -527,6 +570,12 @@ static int run_the_rest(void)
 				 mapped_shapes);
 	failed += RUN_FOR_SHAPES(a_member_that_is_behind_is_re_added_whole, simple_shapes);
 	failed += RUN_FOR_SHAPES(a_write_whose_region_cannot_be_marked_is_refused, simple_shapes);
+	failed += RUN_FOR_SHAPES(a_held_volume_refuses_writes_and_loses_nothing, checked_shapes);
+	failed +=
+		RUN_FOR_SHAPES(a_close_with_a_member_behind_leaves_it_to_recovery, checked_shapes);
+	failed += RUN_FOR_SHAPES(space_comes_and_goes_under_several_writers, checked_shapes);
+	failed += RUN_FOR_SHAPES(a_write_whose_sums_have_no_space_is_refused, checked_shapes);
+	failed += RUN_FOR_SHAPES(a_write_over_corruption_and_holes_is_refused, checked_shapes);
 	failed += RUN_FOR_SHAPES(a_rebuild_waits_for_space, simple_shapes);
 	failed += RUN_FOR_SHAPES(a_spare_waits_for_space, simple_shapes);
 	failed += RUN_FOR_SHAPES(space_comes_and_goes_under_several_writers, all_shapes);
