@@ -6,24 +6,69 @@
 
 #include "group/dirty.h"
 #include "group/log.h"
-#include "group/span.h"
+#include "group/sector_check.h"
+
+/*
+ * Whether the member's bytes fit its sum, and a holder has the same bytes or the same sum. A holder
+ * that has been corrupted since has only one of them, and the member must then be kept as it is.
+ */
+static bool sector_agrees(const struct group *group, struct member *member, struct sector sector,
+			  char *scratch)
+{
+	struct sector_state state;
+	unsigned position;
+	uint64_t hash, sum;
+
+	if (!member_load(member, group->data_offset + sector.span.offset, scratch,
+			 sector.span.len) ||
+	    !member_load(member, sum_offset(group, sector.number), &sum, sizeof(sum)))
+		return false;
+	hash = sector_hash(group, NULL, scratch, sector.span.len);
+	if (le64toh(sum) != sum_of(group, 0, sector, hash))
+		return false;
+	sector_check(group, group_members(group), 0, sector, &state);
+	for_each_bit (position, state.good ? state.good : state.readable)
+		if (state.hashes[position] == hash || state.sums[position] == le64toh(sum))
+			return true;
+	return false;
+}
 
 /* `scratch` has room for the span twice. */
+static bool agrees(const struct group *group, struct member *member, struct span span,
+		   char *scratch)
+{
+	const struct member_set *set = group_members(group);
+
+	if (!has_sums(group))
+		return span_fetch(group, set, set->nearest[0], 0, span, scratch) == span.len &&
+		       member_load(member, group->data_offset + span.offset, scratch + span.len,
+				   span.len) &&
+		       !memcmp(scratch, scratch + span.len, span.len);
+	for_each_sector (sector, group, span)
+		if (!sector_agrees(group, member, sector, scratch))
+			return false;
+	return true;
+}
+
+static bool keep(struct member *member, uint64_t offset, size_t len, struct pending *pending)
+{
+	member_rewrite_unflushed(member, offset, len, pending);
+	return member_flush(member, offset, len, pending);
+}
+
 static bool mark_unless_equal(struct group *group, struct member *member, struct span span,
 			      char *scratch, struct pending *pending)
 {
 	const struct member_set *set = group_members(group);
-	uint64_t offset = group->data_offset + span.offset;
 
 	if (is_dirty(group, span.offset))
 		return true;
 	/* Equal bytes are flushed, since a killed process may have left them not durable. */
-	if (span_fetch(group, set, set->nearest[0], 0, span, scratch) == span.len &&
-	    member_load(member, offset, scratch + span.len, span.len) &&
-	    !memcmp(scratch, scratch + span.len, span.len)) {
-		member_rewrite_unflushed(member, offset, span.len, pending);
-		return member_flush(member, offset, span.len, pending);
-	}
+	if (agrees(group, member, span, scratch))
+		return keep(member, group->data_offset + span.offset, span.len, pending) &&
+		       (!has_sums(group) ||
+			keep(member, sum_offset(group, span.offset / BLOCK_BYTES),
+			     sectors_around(group, span).len / BLOCK_BYTES * SUM_BYTES, pending));
 	/* If a holder dies in its fence, the others still have the mark. */
 	return dirty_mark(group, set, span) || is_dirty(group, span.offset);
 }
