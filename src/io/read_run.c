@@ -53,15 +53,17 @@ static size_t fetch_and_heal(struct pmraid *vol, struct group *group, struct spo
 static int refuse_corrupt(const struct pmraid *vol, const struct group *group,
 			  const struct member_set *set, uint64_t offset)
 {
-	return refuse(-EIO,
-		      "the bytes at offset %" PRIu64
-		      " fail their checksum, and no good copy is here; %s",
-		      offset,
-		      vol->published.unrecovered
-			      ? "the crash may have torn them, so recover the volume if you can"
-		      : count_bits(set->live) < group->width
-			      ? "bring back the member that is away, or restore them from a backup"
-			      : "restore them from a backup");
+	return refuse(
+		-EIO,
+		"the bytes at offset %" PRIu64 " fail their checksum, and no good copy is here; %s",
+		offset,
+		vol->published.unrecovered
+			? "the crash may have torn them, so recover the volume if you can"
+		: count_bits(set->live) < group->width
+			? "bring back the member that is away, or restore them from a backup"
+		: set->live != set->local
+			? "if the server's log shows no read error, restore them from a backup"
+			: "restore them from a backup");
 }
 
 /* Reads the start of a range, as far as one hold of a lock allows, and says how much in `done`. */

@@ -26,11 +26,14 @@ void forget_transient_errors(const struct group *group, const struct member_set 
 	unsigned position;
 
 	for (uint64_t at = start; positions && at < start + bit(group->row_shift);
-	     at += BLOCK_BYTES)
-		if (!span_usable(group, set, (struct span){ at, BLOCK_BYTES }))
+	     at += BLOCK_BYTES) {
+		struct span block = { at, BLOCK_BYTES };
+
+		if (!can_spare_unread(group, set, span_usable(group, set, block), block))
 			for_each_bit (position, positions)
 				damage_remove(&set->holder[position]->damage,
 					      group->data_offset + at, BLOCK_BYTES);
+	}
 }
 
 /*

@@ -11,7 +11,7 @@
 
 /*
  * A server's error is noted for a whole row. This takes the blocks of that row that have no other
- * copy off the list of bad blocks, so that the next read tries them again.
+ * good copy off the list of bad blocks, so that the next read tries them again.
  */
 void forget_transient_errors(const struct group *group, const struct member_set *set,
 			     uint64_t offset);
