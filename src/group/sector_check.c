@@ -24,7 +24,7 @@ static void read_holder(const struct group *group, struct member *member, unsign
 	struct span span = state->sector.span;
 	uint64_t sum;
 
-	span_load(group, member, span, bytes);
+	span_load_past_holes(group, member, span, bytes);
 	state->hashes[position] = sector_hash(group, NULL, bytes, span.len);
 	if (!member_load(member, sum_offset(group, state->sector.number), &sum, sizeof(sum))) {
 		state->unasked |= member->base ? 0 : bit(position);
@@ -147,7 +147,7 @@ static void make_guarded(void *arg)
 	unsigned source = group->parities ? job->position : lowest_bit(state->basis);
 
 	if (state->basis & bit(source)) {
-		span_load(group, job->set->holder[source], span, job->out);
+		span_load_past_holes(group, job->set->holder[source], span, job->out);
 		job->unchanged =
 			sector_hash(group, NULL, job->out, span.len) == state->hashes[source];
 		return;

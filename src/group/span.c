@@ -29,20 +29,14 @@ struct fetch {
 	bool found;
 };
 
-/*
- * Loading from a hole in a full tmpfs faults, and a page that rows share cannot be given a bounce
- * page. member_load() reads such a hole as zeros without one.
- */
-static void load_holder(const struct fetch *fetch)
+void span_load_past_holes(const struct group *group, struct member *member, struct span span,
+			  char *out)
 {
-	struct member *member = fetch->set->holder[fetch->position];
-
 	if (unlikely(member->rows_share_pages) &&
-	    member_load(member, fetch->group->data_offset + fetch->span.offset, fetch->out,
-			fetch->span.len))
+	    member_load(member, group->data_offset + span.offset, out, span.len))
 		tripwire_check(member);
 	else
-		span_load(fetch->group, member, fetch->span, fetch->out);
+		span_load(group, member, span, out);
 }
 
 static void fetch_span(void *arg)
@@ -52,7 +46,8 @@ static void fetch_span(void *arg)
 
 	fetch->found = fetch->usable & bit(fetch->position);
 	if (fetch->found)
-		load_holder(fetch);
+		span_load_past_holes(group, fetch->set->holder[fetch->position], fetch->span,
+				     fetch->out);
 	else if (group->ops->compute)
 		fetch->found = group->ops->compute(group, fetch->set, fetch->usable,
 						   fetch->position, fetch->span, fetch->out);

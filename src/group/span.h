@@ -23,6 +23,13 @@ static inline void span_load(const struct group *group, struct member *member, s
 	}
 }
 
+/*
+ * Loading from a hole in a full tmpfs faults, and a page that rows share cannot be given a bounce
+ * page. This span_load() reads such a hole as zeros without one.
+ */
+void span_load_past_holes(const struct group *group, struct member *member, struct span span,
+			  char *out);
+
 /* To be called after loads that did not go through span_load(), for the positions loaded from. */
 static inline void check_tripwires(const struct member_set *set, uint64_t positions)
 {

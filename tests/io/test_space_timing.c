@@ -24,6 +24,8 @@
 
 static const struct shape plain_shapes[] = { PLAIN_SHAPES };
 static const struct shape parity_shapes[] = { STRIPED(4, 3), STRIPED(5, 4), STRIP_SHAPE };
+static const struct shape with_checked[] = { STRIPED(4, 3), STRIPED(5, 4), STRIP_SHAPE,
+					     CHECKED(5, 4, 0), CHECKED(5, 4, 4 * KIB) };
 static const struct shape simple_shapes[] = { UNSTRIPED(1, 2), STRIPED(5, 4) };
 static const struct shape mirrors[] = { UNSTRIPED(1, 2) };
 
@@ -436,7 +438,7 @@ int main(void)
 		RUN_FOR_SHAPES(a_waiting_atomic_write_is_finished_over_a_bad_block, simple_shapes);
 	failed += RUN_FOR_SHAPES(poison_under_a_bounce_page_needs_no_pin, mirrors);
 	failed += RUN_FOR_SHAPES(the_canary_never_gets_a_bounce_page, mirrors);
-	failed += RUN_FOR_SHAPES(a_read_of_a_hole_that_rows_share_fails_nobody, parity_shapes);
+	failed += RUN_FOR_SHAPES(a_read_of_a_hole_that_rows_share_fails_nobody, with_checked);
 	if (!umount2(top.text, MNT_DETACH))
 		rmdir(top.text);
 	return failed != 0;
