@@ -6,8 +6,10 @@
 #include <unistd.h>
 
 #include "check.h"
+#include "corruptions.h"
 #include "members.h"
 #include "pages.h"
+#include "sums.h"
 #include "volume/volume.h"
 
 #define MOST_MEMBERS 5
@@ -19,6 +21,9 @@
  * share a cell.
  */
 #define SMALL_DATA_BYTES HUGE_PAGE_BYTES
+
+/* So many of the first layouts have no redundancy, and so no checksums. */
+#define PLAIN_LAYOUTS 2
 
 static const struct layout_case layouts[] = {
 	{ PMRAID_LEVEL_0, 2, 4 * KIB, 0, 0 },  { PMRAID_LEVEL_LINEAR, 2, 0, 0, 0 },
@@ -49,6 +54,26 @@ static const struct layout_case strip_layouts[] = {
 	{ PMRAID_LEVEL_5, 4, 32 * KIB, 0, 64 * KIB }, /* 21888, 1: the largest page */
 };
 
+/* For checksums. The comments give a fragment's bytes. */
+static const struct layout_case summed_strip_layouts[] = {
+	{ PMRAID_LEVEL_5, 3, 4 * KIB, 0, KIB },	      /* 512 */
+	{ PMRAID_LEVEL_5, 4, 4 * KIB, 0, KIB },	      /* 384: a row's tail is a shorter sector */
+	{ PMRAID_LEVEL_5, 5, 4 * KIB, 0, 2 * KIB },   /* 512 */
+	{ PMRAID_LEVEL_6, 4, 4 * KIB, 0, KIB },	      /* 512 */
+	{ PMRAID_LEVEL_5, 4, 8 * KIB, 0, 4 * KIB },   /* 1408: a sector lies in two blocks */
+	{ PMRAID_LEVEL_5, 4, 32 * KIB, 0, 4 * KIB },  /* 1408: a row has several steps */
+	{ PMRAID_LEVEL_5, 4, 32 * KIB, 0, 64 * KIB }, /* 21888: a fragment has several sectors */
+};
+
+static const struct layout_case corrupted_layouts[] = {
+	{ PMRAID_LEVEL_1, 2, 0, 0, 0 },		{ PMRAID_LEVEL_1, 3, 0, 0, 0 },
+	{ PMRAID_LEVEL_1, 2, 0, 0x2, 0 },	{ PMRAID_LEVEL_10, 4, 4 * KIB, 0, 0 },
+	{ PMRAID_LEVEL_5, 3, 4 * KIB, 0, 0 },	{ PMRAID_LEVEL_5, 4, 8 * KIB, 0, 0 },
+	{ PMRAID_LEVEL_6, 4, 4 * KIB, 0, 0 },	{ PMRAID_LEVEL_6, 5, 4 * KIB, 0, 0 },
+	{ PMRAID_LEVEL_5, 3, 4 * KIB, 0, KIB }, { PMRAID_LEVEL_5, 4, 8 * KIB, 0, 4 * KIB },
+	{ PMRAID_LEVEL_6, 4, 4 * KIB, 0, KIB },
+};
+
 static const char *const medium_names[] = { "dax", "eADR", "page" };
 
 struct workload_table {
@@ -60,30 +85,70 @@ struct family_tables {
 	const struct layout_case *layouts;
 	size_t layout_count;
 	unsigned most_members;
-	struct workload_table first, second;
+	struct workload_table workloads[3];
 };
 
 static struct family_tables tables_of(enum family family)
 {
-	const struct workload_table none = { NULL, 0 };
 	const struct workload_table local = { workloads, workload_count };
 	const struct workload_table remote = { remote_workloads, remote_workload_count };
 	const struct workload_table batches = { batch_workloads, batch_workload_count };
 	const struct workload_table pages = { page_workloads, page_workload_count };
+	const struct workload_table corruptions = { corruption_workloads,
+						    corruption_workload_count };
 	const struct family_tables tables[] = {
-		[FAMILY_LOCAL] = { layouts, COUNT_OF(layouts), MOST_MEMBERS, local, none },
-		[FAMILY_REMOTE] = { remote_layouts, COUNT_OF(remote_layouts), MOST_MEMBERS, local,
-				    remote },
-		[FAMILY_BATCHES] = { layouts, COUNT_OF(layouts), MOST_MEMBERS, batches, none },
-		[FAMILY_REMOTE_BATCHES] = { remote_layouts, COUNT_OF(remote_layouts), MOST_MEMBERS,
-					    batches, none },
-		[FAMILY_PAGES] = { strip_layouts, COUNT_OF(strip_layouts), DEVICES - 1, pages,
-				   none },
-		[FAMILY_STRIPS] = { strip_layouts, COUNT_OF(strip_layouts), DEVICES - 1, local,
-				    batches },
+		[FAMILY_LOCAL] = { layouts, COUNT_OF(layouts), MOST_MEMBERS, { local } },
+		[FAMILY_REMOTE] = { remote_layouts,
+				    COUNT_OF(remote_layouts),
+				    MOST_MEMBERS,
+				    { local, remote } },
+		[FAMILY_BATCHES] = { layouts, COUNT_OF(layouts), MOST_MEMBERS, { batches } },
+		[FAMILY_REMOTE_BATCHES] = { remote_layouts,
+					    COUNT_OF(remote_layouts),
+					    MOST_MEMBERS,
+					    { batches } },
+		[FAMILY_PAGES] = { strip_layouts, COUNT_OF(strip_layouts), DEVICES - 1, { pages } },
+		[FAMILY_STRIPS] = { strip_layouts,
+				    COUNT_OF(strip_layouts),
+				    DEVICES - 1,
+				    { local, batches } },
+		[FAMILY_SUMS] = { layouts + PLAIN_LAYOUTS,
+				  COUNT_OF(layouts) - PLAIN_LAYOUTS,
+				  MOST_MEMBERS,
+				  { local, batches } },
+		[FAMILY_REMOTE_SUMS] = { remote_layouts,
+					 COUNT_OF(remote_layouts),
+					 MOST_MEMBERS,
+					 { local, remote, batches } },
+		[FAMILY_STRIP_SUMS] = { summed_strip_layouts,
+					COUNT_OF(summed_strip_layouts),
+					MOST_MEMBERS,
+					{ pages, local, batches } },
+		[FAMILY_CORRUPTIONS] = { corrupted_layouts,
+					 COUNT_OF(corrupted_layouts),
+					 MOST_MEMBERS,
+					 { corruptions } },
 	};
 
 	return tables[family];
+}
+
+static size_t columns_of(const struct family_tables *tables)
+{
+	size_t columns = 0;
+
+	for (size_t i = 0; i < COUNT_OF(tables->workloads); i++)
+		columns += tables->workloads[i].count;
+	return columns;
+}
+
+static const struct workload *workload_in(const struct family_tables *tables, size_t column)
+{
+	const struct workload_table *table = tables->workloads;
+
+	for (; column >= table->count; table++)
+		column -= table->count;
+	return &table->rows[column];
 }
 
 uint64_t first_case(enum family family)
@@ -95,27 +160,25 @@ uint64_t case_count(enum family family)
 {
 	struct family_tables tables = tables_of(family);
 
-	return tables.layout_count * (tables.first.count + tables.second.count) * MEDIUM_COUNT
-	       << tables.most_members;
+	return tables.layout_count * columns_of(&tables) * MEDIUM_COUNT << tables.most_members;
 }
 
 bool case_numbered(uint64_t number, struct crash_case *found)
 {
-	struct family_tables tables =
-		tables_of((enum family)min64(number / FAMILY_NUMBERS, FAMILY_STRIPS));
-	size_t columns = tables.first.count + tables.second.count;
+	enum family family = (enum family)min64(number / FAMILY_NUMBERS, FAMILY_CORRUPTIONS);
+	struct family_tables tables = tables_of(family);
+	size_t columns = columns_of(&tables);
 	size_t column = number % FAMILY_NUMBERS % columns;
 	uint64_t rest = number % FAMILY_NUMBERS / columns;
 	size_t line = rest % tables.layout_count;
 	const struct layout_case *layout = &tables.layouts[line];
-	const struct workload *workload =
-		column < tables.first.count ? &tables.first.rows[column]
-					    : &tables.second.rows[column - tables.first.count];
+	const struct workload *workload = workload_in(&tables, column);
 
 	rest /= tables.layout_count;
 	*found = (struct crash_case){ number,
 				      layout,
 				      workload,
+				      family >= FAMILY_SUMS,
 				      (enum medium)(rest % MEDIUM_COUNT),
 				      rest / MEDIUM_COUNT & low_bits(tables.most_members),
 				      line + column };
@@ -183,12 +246,13 @@ static bool prepare(struct life *life)
 	if (!life_write(life,
 			&(struct flight){
 				0, 3, { { 0, 3 * row }, { 3 * row, row }, { 4 * row, row } } },
-			false) ||
-	    !life_close(life))
+			false))
 		return false;
 	if (world->layout.page_bytes)
 		spoil_padding(world);
-	return true;
+	if (world->layout.page_bytes && world->checksums)
+		reseal_windows(life);
+	return life_close(life);
 }
 
 static const char *report(const struct crash_case *chosen, const struct world *world)
@@ -202,18 +266,19 @@ static const char *report(const struct crash_case *chosen, const struct world *w
 		perror("readlink");
 	(void)snprintf(text, sizeof(text),
 		       "level %s on %u %s members, devices %#" PRIx64 " remote, slots %#" PRIx64
-		       " away, page size %" PRIu64 ", workload \"%s\": %s\n"
+		       " away, page size %" PRIu64 "%s, workload \"%s\": %s\n"
 		       "Replay: PMRAID_TEST_SEED=%" PRIu64 " '%s' %" PRIu64,
 		       level_rules(chosen->layout->level)->name, chosen->layout->members,
 		       medium_names[chosen->medium], chosen->layout->remote, chosen->away,
-		       chosen->layout->page_bytes, chosen->workload->name, world->broken,
-		       test_seed(), program, chosen->number);
+		       chosen->layout->page_bytes, chosen->checksums ? ", checksums" : "",
+		       chosen->workload->name, world->broken, test_seed(), program, chosen->number);
 	return text;
 }
 
 const char *case_run(const struct crash_case *chosen, struct omission omission, struct tally *tally)
 {
 	struct world world = { .layout = *chosen->layout,
+			       .checksums = chosen->checksums,
 			       .rng = rng_stream(2 * chosen->number),
 			       .samples = chosen->workload->rebuilds ? SAMPLES / 2 : SAMPLES,
 			       .deepen = chosen->workload->rebuilds ? 2 * DEEPEN : DEEPEN,

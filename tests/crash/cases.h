@@ -11,6 +11,7 @@ struct crash_case {
 	uint64_t number; /* past the last, the cases repeat with other random choices */
 	const struct layout_case *layout;
 	const struct workload *workload;
+	bool checksums;
 	enum medium medium;
 	uint64_t away;
 	size_t diagonal; /* the sum of the layout's and the workload's places in their tables */
@@ -24,7 +25,12 @@ enum family {
 	FAMILY_BATCHES,
 	FAMILY_REMOTE_BATCHES,
 	FAMILY_PAGES,
-	FAMILY_STRIPS /* the local workloads and the batches of md's layout, on page strips */
+	FAMILY_STRIPS, /* the local workloads and the batches of md's layout, on page strips */
+	/* The volumes of these have checksums. */
+	FAMILY_SUMS,
+	FAMILY_REMOTE_SUMS,
+	FAMILY_STRIP_SUMS,
+	FAMILY_CORRUPTIONS
 };
 
 uint64_t first_case(enum family family);

@@ -9,9 +9,11 @@
 #include "images.h"
 #include "members.h"
 #include "meta/query.h"
+#include "sums.h"
 
 /* NOLINTBEGIN(misc-no-recursion): a recovery is crashed in its turn, to a fixed depth. */
 
+#define DULL_THINNING 256
 #define ALL_DEVICES low_bits(DEVICES)
 #define ALL_BUT_SPARES(layout) low_bits((layout)->members)
 
@@ -64,7 +66,7 @@ static int try_open(struct life *life, uint64_t flags)
 
 void life_find_gone(struct life *life)
 {
-	life->gone = 0;
+	life->gone = life->doomed ? 0 : life->corrupt;
 	for (unsigned slot = 0; slot < life->vol->geometry->slot_count; slot++) {
 		struct slot_summary now = meta_slot(life->vol, slot);
 		const struct member *newest = now.joiner ? now.joiner : now.holder;
@@ -154,7 +156,10 @@ static bool check_contents(struct life *life, bool stable)
 
 	if (!found)
 		abort();
-	if (life_expect(life, windows_read(windows, life->vol, found), "read")) {
+	if (life_expect(life,
+			life->doomed ? read_around_harm(life, found)
+				     : windows_read(windows, life->vol, found),
+			"read")) {
 		broken = oracle_judge(&life->oracle, found, &at);
 		if (broken)
 			world_fail(life->world,
@@ -163,6 +168,8 @@ static bool check_contents(struct life *life, bool stable)
 				   life->depth, life->absent, window_offset(windows, at), broken);
 		else if (stable)
 			oracle_resolve(&life->oracle, found);
+		if (life->world->checksums)
+			check_sums(life);
 	}
 	free(found);
 	return !is_broken(life);
@@ -179,6 +186,9 @@ static void inherit(struct life *life, const struct life *parent, uint64_t absen
 	life->depth = parent->depth + 1;
 	life->absent = absent;
 	life->dead = 0;
+	life->rebuilding = false;
+	life->corrupt = parent->corrupt;
+	life->doomed = parent->doomed;
 	life->replaced = parent->replaced;
 	life->as_files = parent->as_files;
 	life->gone = parent->gone | (absent & ALL_BUT_SPARES(&life->world->layout));
@@ -330,7 +340,8 @@ static void recover(const struct life *parent, struct outage outage, uint64_t ab
 static void crash(const struct life *life, struct outage outage)
 {
 	struct world *world = life->world;
-	uint64_t unreachable = life->gone & world->layout.remote & ~life->absent & ~life->replaced;
+	uint64_t unreachable = life->gone & world->layout.remote &
+			       ~(life->absent | life->replaced | life->corrupt);
 	uint64_t absent = life->absent | (life->dead && rng_below(&world->rng, 2) ? life->dead : 0);
 	uint64_t loss = 0;
 
@@ -406,11 +417,22 @@ static void crash_in_many_ways(const struct life *life, bool at_fence)
 		crash_the_primary(life);
 }
 
+/* Outside the windows a rebuild copies zeros, which changes nothing but sums, row after row. */
+static bool is_dull(const struct life *life)
+{
+	for (size_t i = 0; life->rebuilding && i < life->run.count; i++)
+		if (!is_in_a_table(life->run.pending[i].word))
+			return false;
+	return life->rebuilding && life->run.count;
+}
+
 static void on_point(void *arg, bool at_fence)
 {
 	struct life *life = arg;
 	struct world *world = life->world;
 
+	if (is_dull(life) && rng_below(&world->rng, DULL_THINNING))
+		return;
 	if (!world->thinning || life->depth)
 		crash_in_many_ways(life, at_fence);
 	else if (!is_broken(life) && !rng_below(&world->rng, world->thinning))

@@ -22,6 +22,14 @@ struct tally {
 	uint64_t exhausted_points, kills, second_crashes, later_losses;
 	uint64_t primary_cuts, opened_as_files, link_deaths, partial_returns;
 	uint64_t deaths, poisonings, shortages, unreadable_logs;
+	uint64_t corruptions, mendings, restorations;
+};
+
+/* The member offsets of a group where a workload has corrupted bytes or sums. */
+struct harm {
+	uint64_t slots;	     /* that may be blamed for it */
+	unsigned first_slot; /* of the group */
+	uint64_t offset, len;
 };
 
 struct life;
@@ -29,6 +37,8 @@ struct life;
 /* One case: a volume, a medium and a workload. */
 struct world {
 	struct layout_case layout;
+	bool checksums;
+	struct harm harm;
 	struct windows windows;
 	/* Window 0 is three rows. The others are rows that share its first row's cell. */
 	size_t row;
@@ -51,13 +61,16 @@ struct world {
 struct life {
 	struct world *world;
 	struct run run;
-	unsigned depth;	 /* how many crashes came before it */
-	uint64_t absent; /* devices that it is not given */
-	uint64_t gone;	 /* slots that are absent, failed, poisoned or half built */
-	uint64_t dead;	 /* devices that died under it, and may or may not be there after a crash */
+	unsigned depth;	  /* how many crashes came before it */
+	uint64_t absent;  /* devices that it is not given */
+	uint64_t gone;	  /* slots that are absent, failed, poisoned, corrupt or half built */
+	uint64_t corrupt; /* slots that may still fail in the world's harm */
+	bool doomed;	  /* too many may, so the bytes there may give -EIO */
+	uint64_t dead; /* devices that died under it, and may or may not be there after a crash */
 	/* The slot, as a mask, that the device after the last member has or may take. */
 	uint64_t replaced;
-	bool as_files; /* it runs where the far devices are, and opens them without a server */
+	bool rebuilding; /* it is in a slice of a rebuild */
+	bool as_files;	 /* it runs where the far devices are, and opens them without a server */
 	struct oracle oracle;
 	struct pmraid *vol;
 };

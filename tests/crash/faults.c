@@ -166,6 +166,8 @@ static void fault_in_store(const char *media)
 	/* A shortage has put its own check in the place of this one. */
 	if (life->run.before_store != fault_in_store)
 		life->run.before_store(media);
+	else if (is_in_a_table(media) && watch.mishap.kind != MISHAP_FULL_LOG)
+		shortage_spare(media);
 }
 
 static int fault_in_fence(const char *media)

@@ -25,7 +25,7 @@ enum mishap_kind {
 	MISHAP_POISON,	    /* loads and stores in the block fault, until it is cleared */
 	MISHAP_FULL_PAGE,   /* stores to the block have no space */
 	MISHAP_FULL_MEMBER, /* no store to the device has space */
-	MISHAP_FULL_LOG,    /* the same after a redo record, for which the member may be failed */
+	MISHAP_FULL_LOG,    /* the same after a record, for which the member may be failed */
 };
 
 struct mishap {

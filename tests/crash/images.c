@@ -3,7 +3,7 @@
 
 #include <stdlib.h>
 
-#define AREAS (DEVICES * 8)
+#define AREAS (DEVICES * DEVICE_AREAS)
 
 /*
  * Tearing everything at random would hardly ever leave a record whole. So each area of each device

@@ -178,6 +178,14 @@ static char *on_device(const void *address)
 	abort(); /* the library stored outside its members */
 }
 
+/* No layout here has a checksum table that is long enough to move the data. */
+bool is_in_a_table(const void *media)
+{
+	uint64_t offset = (uint64_t)((const char *)media - sim.base) % DEVICE_BYTES;
+
+	return offset >= SUMS_OFFSET && offset < METADATA_BYTES - SUPERBLOCK_BYTES;
+}
+
 unsigned area_of(const uint64_t *word)
 {
 	uint64_t at = (uint64_t)((const char *)word - sim.base);
@@ -190,7 +198,9 @@ unsigned area_of(const uint64_t *word)
 	if (offset >= log && offset < log + default_areas[AREA_LOG].bytes &&
 	    (offset - log) % CELL_BYTES >= LINE_BYTES)
 		area = 7; /* a payload, apart from its header */
-	return (unsigned)(at / DEVICE_BYTES) * 8 + area;
+	if (is_in_a_table(word))
+		area = 8;
+	return (unsigned)(at / DEVICE_BYTES) * DEVICE_AREAS + area;
 }
 
 static unsigned line_hash(const void *address)

@@ -93,8 +93,10 @@ void device_set_trap(char *block);
 void device_cover(char *block, const void *bytes);
 void device_uncover(const char *block);
 bool device_is_covered(const char *media);
+#define DEVICE_AREAS 9
 /* Which device and which of its areas a word is in, as a small number. */
 unsigned area_of(const uint64_t *word);
+bool is_in_a_table(const void *media);
 
 /*
  * Starts a run after the current one, if any, has crashed. Of its pending stores, those for which

@@ -6,6 +6,7 @@
 
 #include "group/block.h"
 #include "members.h"
+#include "sums.h"
 #include "volume/volume.h"
 
 bool lacks_a_member(const struct layout_case *layout, uint64_t away)
@@ -53,7 +54,9 @@ static bool work_a_little(struct life *life)
 	int rc;
 
 	life->run.thread++;
+	life->rebuilding = true;
 	rc = pmraid_wait(life->vol, 0);
+	life->rebuilding = false;
 	return life_expect(life, rc == -ETIMEDOUT ? 0 : rc, "the rebuild") && rc;
 }
 
@@ -116,14 +119,29 @@ void compare_windows(struct life *life)
 	}
 }
 
-void make_whole(struct life *life)
+/* The slots that have no holder, or a poisoned one. */
+static uint64_t slots_to_fill(struct life *life)
 {
+	uint64_t corrupt = life->corrupt;
+	uint64_t slots;
+
+	life->corrupt = 0;
+	life_find_gone(life);
+	slots = life->gone;
+	life->corrupt = corrupt;
+	life_find_gone(life);
+	return slots;
+}
+
+void bring_members_back(struct life *life)
+{
+	uint64_t slots;
 	unsigned slot;
 
 	while (work_a_little(life))
 		;
-	life_find_gone(life);
-	for_each_bit (slot, life->gone) {
+	slots = slots_to_fill(life);
+	for_each_bit (slot, slots) {
 		unsigned device = life->replaced & bit(slot) ? life->world->layout.members : slot;
 		int rc;
 
@@ -135,8 +153,15 @@ void make_whole(struct life *life)
 			return;
 	}
 	finish(life);
-	if (life->gone)
+	if (slots_to_fill(life))
 		world_fail(life->world, "a slot is still empty after the rebuilds");
+	if (life->world->checksums && !rng_below(&life->world->rng, 8))
+		check_all_sums(life, slots | life->replaced);
+}
+
+void make_whole(struct life *life)
+{
+	bring_members_back(life);
 	compare_windows(life);
 	if (life->world->layout.remote)
 		compare_copies(life);

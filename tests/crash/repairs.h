@@ -6,6 +6,8 @@
 #include "workloads.h"
 
 /* What an operator does after a crash: puts every member back, and has the rebuilds finish. */
+void bring_members_back(struct life *life);
+/* The same, after which the members must agree. */
 void make_whole(struct life *life);
 /* Compares all the bytes of a mirror's copies, where reads of the windows see only some. */
 void compare_copies(struct life *life);

@@ -14,13 +14,33 @@ static struct {
 	struct pmraid *vol;
 	uint64_t devices;
 	struct range range;
+	size_t spared_count;
+	const char *spared[64];
 } shortage;
+
+static bool is_spared(const char *media)
+{
+	for (size_t i = 0; i < shortage.spared_count; i++)
+		if ((uintptr_t)media - (uintptr_t)shortage.spared[i] < BLOCK_BYTES)
+			return true;
+	return false;
+}
+
+void shortage_spare(const char *media)
+{
+	if (is_spared(media))
+		return;
+	if (shortage.spared_count == COUNT_OF(shortage.spared))
+		abort();
+	shortage.spared[shortage.spared_count++] = media - (uintptr_t)media % BLOCK_BYTES;
+}
 
 static bool lacks_space(const struct member *member, uint64_t offset)
 {
 	return shortage.run == recorder_run() && member->base &&
 	       shortage.devices & bit(device_of(member->path)) && offset >= shortage.range.start &&
-	       offset < shortage.range.end && !device_is_covered(member->base + offset);
+	       offset < shortage.range.end && !device_is_covered(member->base + offset) &&
+	       !is_spared(member->base + offset);
 }
 
 static void fault_if_full(const char *media)
@@ -45,6 +65,7 @@ void shortage_end(struct life *life)
 {
 	life->run.before_store = NULL;
 	shortage.run = NULL;
+	shortage.spared_count = 0;
 }
 
 enum page_space shortage_reserve_page(struct member *member, uint64_t offset, bool to_store)

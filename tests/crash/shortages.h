@@ -11,6 +11,8 @@ enum page_space shortage_reserve_page(struct member *member, uint64_t offset, bo
 
 /* From now on, in this life only, stores to a range of these devices fault for want of space. */
 void shortage_begin(struct life *life, uint64_t devices, struct range range);
+/* A page that has been stored to keeps its space, until shortage_end(). */
+void shortage_spare(const char *media);
 void shortage_end(struct life *life);
 /* Once there is space, a read finishes what was begun, and what it gives must then stay. */
 bool read_for_good(struct life *life);

@@ -6,6 +6,7 @@
  *   test_crash remote    only the part of that run that has remote members
  *   test_crash batches   batches on every level, and members that fault in the middle of one
  *   test_crash strips    page strips: their own workloads, and those of md's layout
+ *   test_crash checksums the same with checksums, and sectors that are corrupt
  *   test_crash fences    takes away each fence site in turn, and expects a broken promise
  *   test_crash NUMBER    replays one case
  */
@@ -301,10 +302,94 @@ static void the_other_promises_hold_on_strips(void **state)
 	run_strips(FAMILY_STRIPS, &tally);
 }
 
+/*
+ * The usual run has each workload on one layout in `period`: whole, degraded, or of pages by turns.
+ * Wide or large rows are slow, so those layouts are degraded, and never rebuilt. Faults get the
+ * smallest layouts.
+ */
+static bool is_staple_with_sums(const struct crash_case *chosen, size_t period)
+{
+	const struct layout_case *layout = chosen->layout;
+	bool slow = layout->chunk_bytes > 2 * BLOCK_BYTES || layout->members > 4;
+	size_t turn = chosen->diagonal / period % 3;
+
+	if (is_named(chosen, "fault in pages") || is_named(chosen, "fault in a batch"))
+		return layout->members == (layout->remote ? 2 : 3) && !slow && !chosen->away &&
+		       chosen->medium == MEDIUM_DAX && layout->level != PMRAID_LEVEL_4;
+	if (is_named(chosen, "link dies in a batch"))
+		return layout->remote == 0x2 && !chosen->away && chosen->medium == MEDIUM_DAX;
+	if (chosen->diagonal % period || (slow && chosen->workload->rebuilds) ||
+	    is_named(chosen, "fault in a shared cell") || (SANITIZED && layout->members > 3))
+		return false;
+	return chosen->medium == (turn == 2 && layout->members <= 3 ? MEDIUM_PAGE : MEDIUM_DAX) &&
+	       chosen->away == (slow || turn == 1);
+}
+
+static struct tally run_with_sums(enum family family, size_t period)
+{
+	uint64_t wanted = test_is_long() ? WANTED_STATES_LONG / 20 : 0;
+	struct tally tally = { 0 };
+	struct crash_case chosen;
+	uint64_t cases = 0;
+
+	for (uint64_t number = 0; number < case_count(family); number++) {
+		if (!case_numbered(first_case(family) + number, &chosen) ||
+		    !is_staple_with_sums(&chosen, period))
+			continue;
+		run_or_fail(&chosen, &tally);
+		cases++;
+	}
+	for (uint64_t step = 0; tally.states < wanted; cases++) {
+		chosen = next_case(&step, family);
+		run_or_fail(&chosen, &tally);
+	}
+	print_message("%" PRIu64 " cases, %" PRIu64 " states (%" PRIu64 " after a kill, %" PRIu64
+		      " after a second crash), %" PRIu64 " later losses\n",
+		      cases, tally.states, tally.kills, tally.second_crashes, tally.later_losses);
+	assert_true(tally.kills && tally.second_crashes && tally.later_losses);
+	return tally;
+}
+
+static void no_crash_raises_a_false_alarm(void **state)
+{
+	struct tally tally = run_with_sums(FAMILY_SUMS, 13);
+
+	(void)state;
+	assert_true(tally.deaths && tally.poisonings && tally.shortages);
+}
+
+static void no_false_alarm_beside_a_link(void **state)
+{
+	struct tally tally = run_with_sums(FAMILY_REMOTE_SUMS, 23);
+
+	(void)state;
+	assert_true(tally.primary_cuts && tally.opened_as_files && tally.link_deaths);
+}
+
+static void no_false_alarm_on_strips(void **state)
+{
+	struct tally tally = run_with_sums(FAMILY_STRIP_SUMS, 17);
+
+	(void)state;
+	assert_true(tally.deaths && tally.poisonings && tally.shortages);
+}
+
+static void corruption_is_never_laundered(void **state)
+{
+	struct tally tally = run_with_sums(FAMILY_CORRUPTIONS, 2);
+
+	(void)state;
+	print_message("%" PRIu64 " corruptions; %" PRIu64 " repairs, and %" PRIu64
+		      " lost ranges written again\n",
+		      tally.corruptions, tally.mendings, tally.restorations);
+	assert_true(tally.corruptions && tally.mendings && tally.restorations);
+}
+
 /* The workload that shows a site's need soonest, where that is not "small". */
 static const char *const telling_workloads[FENCE_SITE_COUNT] = {
 	[FENCE_ZERO_SUPERBLOCKS] = "create",
 	[FENCE_ZERO_MEMBER] = "create",
+	[FENCE_ZERO_SUMS] = "create",
 	[FENCE_CREATED] = "create",
 	[FENCE_EPOCH_FOUND] = "close and reopen",
 	[FENCE_EPOCH_COMMITTED] = "close and reopen",
@@ -319,6 +404,8 @@ static const char *const telling_workloads[FENCE_SITE_COUNT] = {
 	[FENCE_STRIP_REDO] = "whole pages",
 	[FENCE_STRIP_FRESH] = "fresh after a redo",
 	[FENCE_STRIP_DATA] = "whole pages",
+	[FENCE_SECTOR_MENDED] = "repair",
+	[FENCE_SECTOR_GIVEN_UP] = "giving up",
 	[FENCE_JOINER_DATA] = "rebuild",
 	[FENCE_CLAIMED] = "spare",
 	[FENCE_REBUILT] = "rebuild",
@@ -343,9 +430,25 @@ static enum medium medium_for(enum fence_site site)
 
 static enum family family_for(enum fence_site site)
 {
-	if (site == FENCE_STRIP_REDO || site == FENCE_STRIP_FRESH || site == FENCE_STRIP_DATA)
+	switch (site) {
+	case FENCE_PARITY_WITHDRAW:
+		return FAMILY_BATCHES;
+	case FENCE_STRIP_REDO:
+	case FENCE_STRIP_FRESH:
+	case FENCE_STRIP_DATA:
 		return FAMILY_PAGES;
-	return site == FENCE_PARITY_WITHDRAW ? FAMILY_BATCHES : FAMILY_LOCAL;
+	case FENCE_ZERO_SUMS:
+	case FENCE_CHECKED_INTENT:
+	case FENCE_CHECKED_COPIES:
+	case FENCE_CHECKED_RECORD:
+	case FENCE_CHECKED_STEP:
+		return FAMILY_SUMS;
+	case FENCE_SECTOR_MENDED:
+	case FENCE_SECTOR_GIVEN_UP:
+		return FAMILY_CORRUPTIONS;
+	default:
+		return FAMILY_LOCAL;
+	}
 }
 
 struct proof {
@@ -423,10 +526,16 @@ static void every_fence_is_needed_beside_a_link(void **state)
 		{ { FENCE_DIRTY_MARK, OMIT_REMOTE }, "failover", MEDIUM_DAX, 0x2, 0x1 },
 		{ { FENCE_ATOMIC_RECORD, OMIT_REMOTE }, "atomic", MEDIUM_DAX, 0x2, 0 },
 	};
+	static const struct proof with_sums[] = {
+		{ { FENCE_CHECKED_INTENT, OMIT_REMOTE }, "rounds", MEDIUM_DAX, 0x2, 0 },
+		{ { FENCE_CHECKED_COPIES, OMIT_REMOTE }, "rounds", MEDIUM_DAX, 0x2, 0 },
+	};
 
 	(void)state;
 	for (size_t i = 0; i < COUNT_OF(proofs); i++)
 		show_need_for(FAMILY_REMOTE, &proofs[i]);
+	for (size_t i = 0; i < COUNT_OF(with_sums); i++)
+		show_need_for(FAMILY_REMOTE_SUMS, &with_sums[i]);
 }
 
 /* These workloads write nothing but batches, and their recoveries keep every fence. */
@@ -473,6 +582,10 @@ int main(int argc, char **argv)
 						      promises_hold_in_batches_beside_a_link) };
 	const struct CMUnitTest strips[] = { cmocka_unit_test(pages_are_all_old_or_all_new),
 					     cmocka_unit_test(the_other_promises_hold_on_strips) };
+	const struct CMUnitTest sums[] = { cmocka_unit_test(no_crash_raises_a_false_alarm),
+					   cmocka_unit_test(no_false_alarm_beside_a_link),
+					   cmocka_unit_test(no_false_alarm_on_strips),
+					   cmocka_unit_test(corruption_is_never_laundered) };
 	const struct CMUnitTest replay[] = { cmocka_unit_test(the_case_keeps_its_promises) };
 
 	/* The usual run checks the same states each time; the long one looks for new ones. */
@@ -484,6 +597,8 @@ int main(int argc, char **argv)
 		return cmocka_run_group_tests(batches, NULL, NULL);
 	if (argc > 1 && !strcmp(argv[1], "strips"))
 		return cmocka_run_group_tests(strips, NULL, NULL);
+	if (argc > 1 && !strcmp(argv[1], "checksums"))
+		return cmocka_run_group_tests(sums, NULL, NULL);
 	if (argc > 1 && !strcmp(argv[1], "remote"))
 		cmocka_set_test_filter("*remote*");
 	if (argc == 1 || !strcmp(argv[1], "remote"))

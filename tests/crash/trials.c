@@ -8,8 +8,10 @@
 #include "check.h"
 #include "faults.h"
 #include "flights.h"
+#include "members.h"
 #include "repairs.h"
 #include "shortages.h"
+#include "volume/volume.h"
 
 /* A trial is crashed at one point in so many. */
 #define THINNING (test_is_long() ? 2 : 24)
@@ -51,6 +53,16 @@ static bool get_over_a_shortage(struct life *life)
 	return life_check(life) && life_expect(life, life_send(life), "the write after a shortage");
 }
 
+/* Poison in a checksum table takes many sums with it, and each is reported when it is next met. */
+static void expect_damaged_sums(struct life *life, unsigned device)
+{
+	unsigned slot = member_on(life->vol, device)->slot;
+	const struct group *group = group_of_slot(life->vol, slot);
+
+	life->world->harm = (struct harm){ bit(slot), group->first_slot, 0, group->data_bytes };
+	life->corrupt = bit(slot);
+}
+
 static void run_trial(struct life *life, void *arg)
 {
 	const struct trial *trial = arg;
@@ -61,6 +73,8 @@ static void run_trial(struct life *life, void *arg)
 
 	if (!begin_writing(life))
 		return;
+	if (kind == MISHAP_POISON && is_in_a_table(trial->mishap.block))
+		expect_damaged_sums(life, device_at(trial->mishap.block));
 	life_take_off(life, &trial->flight, false);
 	rc = send_with_mishap(life, trial->mishap, true);
 	world->tally->deaths += kind == MISHAP_DEATH;
@@ -99,6 +113,7 @@ static void try_mishap(struct life *life, struct trial *trial, enum mishap_kind 
 		return;
 	trial->mishap = (struct mishap){ kind, tick, media - (uintptr_t)media % BLOCK_BYTES };
 	life_branch(life, run_trial, trial);
+	world->harm = (struct harm){ 0 };
 	len = strlen(world->broken);
 	if (len)
 		(void)snprintf(world->broken + len, sizeof(world->broken) - len,
@@ -165,13 +180,18 @@ static bool follows_a_record(const struct script *script, unsigned index)
 	return false;
 }
 
-/* A member with no space to take back a redo record is failed, so the volume must spare it. */
+/*
+ * A member with no space to take back a redo record is failed, so the volume must spare it. So is
+ * one whose checksum table loses the space that the write has reserved.
+ */
 static enum mishap_kind choose_shortage(struct life *life, const struct script *script,
 					unsigned index)
 {
 	if (rng_below(&life->world->rng, 2))
 		return MISHAP_FULL_PAGE;
-	if (!life->world->layout.page_bytes || !follows_a_record(script, index))
+	if (life->world->checksums
+		    ? !follows_a_record(script, index) && rng_below(&life->world->rng, 4)
+		    : !life->world->layout.page_bytes || !follows_a_record(script, index))
 		return MISHAP_FULL_MEMBER;
 	return can_spare_device(life, device_at(script->moments[index].media)) ? MISHAP_FULL_LOG
 									       : MISHAP_FULL_PAGE;

@@ -150,6 +150,8 @@ bool life_create(struct life *life, uint64_t flags)
 					   .page_bytes = layout->page_bytes };
 	const char *names[DEVICES];
 
+	if (life->world->checksums)
+		opts.flags |= PMRAID_CREATE_CHECKSUMS;
 	for (unsigned device = 0; device < layout->members; device++)
 		names[device] = life_device(life, device);
 	return life_expect(life, pmraid_create(&life->vol, names, layout->members, &opts),
