@@ -9,7 +9,7 @@
 #include "corruptions.h"
 #include "members.h"
 #include "pages.h"
-#include "sums.h"
+#include "sectors.h"
 #include "volume/volume.h"
 
 #define MOST_MEMBERS 5

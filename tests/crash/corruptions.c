@@ -11,7 +11,7 @@
 #include "io/heal.h"
 #include "members.h"
 #include "repairs.h"
-#include "sums.h"
+#include "sectors.h"
 
 enum injury {
 	FLIPPED_BIT,

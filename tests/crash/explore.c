@@ -9,7 +9,7 @@
 #include "images.h"
 #include "members.h"
 #include "meta/query.h"
-#include "sums.h"
+#include "sectors.h"
 
 /* NOLINTBEGIN(misc-no-recursion): a recovery is crashed in its turn, to a fixed depth. */
 

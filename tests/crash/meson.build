@@ -13,7 +13,7 @@ if get_option('b_sanitize') != 'thread'
   crash_exe = executable('test_crash', simulated_sources,
     files('batches.c', 'cases.c', 'corruptions.c', 'explore.c', 'faults.c', 'flights.c',
       'images.c', 'intents.c', 'links.c', 'members.c', 'oracle.c', 'outages.c', 'pages.c',
-      'recorder.c', 'repairs.c', 'shortages.c', 'sums.c', 'test_crash.c', 'trials.c',
+      'recorder.c', 'repairs.c', 'sectors.c', 'shortages.c', 'test_crash.c', 'trials.c',
       'workloads.c'),
     c_args: ['-DPMRAID_RECORD'] + (sanitized ? ['-DCRASH_SANITIZED'] : []),
     link_with: recorded_kernels,

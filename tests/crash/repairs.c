@@ -6,7 +6,7 @@
 
 #include "group/block.h"
 #include "members.h"
-#include "sums.h"
+#include "sectors.h"
 #include "volume/volume.h"
 
 bool lacks_a_member(const struct layout_case *layout, uint64_t away)

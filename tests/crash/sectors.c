@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
-#include "sums.h"
+#include "sectors.h"
 
 #include <inttypes.h>
 #include <stdio.h>

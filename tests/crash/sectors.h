@@ -4,8 +4,8 @@
  * is raised, except where a workload has corrupted it. The media are read without the library, so
  * that checking heals nothing. Each check notes a failure in the world.
  */
-#ifndef CRASH_SUMS_H
-#define CRASH_SUMS_H
+#ifndef CRASH_SECTORS_H
+#define CRASH_SECTORS_H
 
 #include "explore.h"
 #include "group/sector.h"
