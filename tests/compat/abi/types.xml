@@ -151,6 +151,8 @@
       <enumerator name='PMRAID_EVENT_NO_SPACE' value='14'/>
       <enumerator name='PMRAID_EVENT_HANDLER_DISPLACED' value='15'/>
       <enumerator name='PMRAID_EVENT_MEMBER_DELETED' value='16'/>
+      <enumerator name='PMRAID_EVENT_CHECKSUM_ERROR' value='17'/>
+      <enumerator name='PMRAID_EVENT_MEMBER_UNRELIABLE' value='18'/>
     </enum-decl>
     <class-decl name='pmraid_event' size-in-bits='41280' is-struct='yes' visibility='default' id='1e68f795'>
       <data-member access='public' layout-offset-in-bits='0'>
@@ -213,7 +215,7 @@
       <enumerator name='PMRAID_PERSISTENCE_PAGE' value='3'/>
       <enumerator name='PMRAID_PERSISTENCE_REMOTE' value='4'/>
     </enum-decl>
-    <class-decl name='pmraid_examination' size-in-bits='34880' is-struct='yes' visibility='default' id='2236a9e0'>
+    <class-decl name='pmraid_examination' size-in-bits='34944' is-struct='yes' visibility='default' id='2236a9e0'>
       <data-member access='public' layout-offset-in-bits='0'>
         <var-decl name='sz' type-id='b59d7dce' visibility='default'/>
       </data-member>
@@ -286,6 +288,9 @@
       <data-member access='public' layout-offset-in-bits='34816'>
         <var-decl name='page_bytes' type-id='9c313c2d' visibility='default'/>
       </data-member>
+      <data-member access='public' layout-offset-in-bits='34880'>
+        <var-decl name='checksum_bytes' type-id='9c313c2d' visibility='default'/>
+      </data-member>
     </class-decl>
     <pointer-type-def type-id='2236a9e0' size-in-bits='64' id='9cb4cc16'/>
     <function-decl name='pmraid_examine' mangled-name='pmraid_examine' visibility='default' binding='global' size-in-bits='64' elf-symbol-id='pmraid_examine@@LIBPMRAID_0.1'>
@@ -306,7 +311,7 @@
       <enumerator name='PMRAID_STATE_FAILED' value='4'/>
     </enum-decl>
     <type-decl name='long int' size-in-bits='64' id='95e97e5f'/>
-    <class-decl name='pmraid_info' size-in-bits='2176' is-struct='yes' visibility='default' id='a2fa5073'>
+    <class-decl name='pmraid_info' size-in-bits='2240' is-struct='yes' visibility='default' id='a2fa5073'>
       <data-member access='public' layout-offset-in-bits='0'>
         <var-decl name='sz' type-id='b59d7dce' visibility='default'/>
       </data-member>
@@ -397,8 +402,11 @@
       <data-member access='public' layout-offset-in-bits='2112'>
         <var-decl name='page_bytes' type-id='9c313c2d' visibility='default'/>
       </data-member>
+      <data-member access='public' layout-offset-in-bits='2176'>
+        <var-decl name='checksum_bytes' type-id='9c313c2d' visibility='default'/>
+      </data-member>
     </class-decl>
-    <class-decl name='pmraid_member_info' size-in-bits='75264' is-struct='yes' visibility='default' id='a918f59e'>
+    <class-decl name='pmraid_member_info' size-in-bits='75392' is-struct='yes' visibility='default' id='a918f59e'>
       <data-member access='public' layout-offset-in-bits='0'>
         <var-decl name='sz' type-id='b59d7dce' visibility='default'/>
       </data-member>
@@ -458,6 +466,12 @@
       </data-member>
       <data-member access='public' layout-offset-in-bits='67072'>
         <var-decl name='caveat' type-id='b54ce520' visibility='default'/>
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='75264'>
+        <var-decl name='checksum_errors' type-id='9c313c2d' visibility='default'/>
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='75328'>
+        <var-decl name='unreliable' type-id='9c313c2d' visibility='default'/>
       </data-member>
     </class-decl>
     <class-decl name='pmraid_traffic' size-in-bits='256' is-struct='yes' visibility='default' id='86695194'>
@@ -588,12 +602,14 @@
       <enumerator name='PMRAID_OUTCOME_REPAIRED' value='2'/>
       <enumerator name='PMRAID_OUTCOME_UNSETTLED' value='3'/>
       <enumerator name='PMRAID_OUTCOME_CONTESTED' value='4'/>
+      <enumerator name='PMRAID_OUTCOME_NO_GOOD_COPY' value='5'/>
     </enum-decl>
     <enum-decl name='pmraid_verdict' id='6ee0bfb1'>
       <underlying-type type-id='9cac1fee'/>
       <enumerator name='PMRAID_VERDICT_PROVED' value='1'/>
       <enumerator name='PMRAID_VERDICT_GUESSED' value='2'/>
       <enumerator name='PMRAID_VERDICT_CHOSEN' value='3'/>
+      <enumerator name='PMRAID_VERDICT_CHECKSUM' value='4'/>
     </enum-decl>
     <class-decl name='pmraid_mismatch' size-in-bits='512' is-struct='yes' visibility='default' id='c10282e3'>
       <data-member access='public' layout-offset-in-bits='0'>
