@@ -65,6 +65,7 @@ static int live(void *arg)
 	const struct sample *sample = job->sample;
 	const struct pmraid_create_opts opts = {
 		.sz = sizeof(opts),
+		.flags = sample->shape.checksums ? PMRAID_CREATE_CHECKSUMS : 0,
 		.level = sample->shape.level,
 		.chunk_bytes = sample->shape.chunk_bytes,
 		.member_bytes = MEMBER_BYTES,

@@ -1,7 +1,7 @@
 #!/bin/bash
 # SPDX-License-Identifier: BSD-3-Clause
 # release_refuses.sh SOURCE_ROOT CACHE: the release's own tool, built in CACHE from git's history,
-# refuses each volume that has page strips, and changes none of its bytes.
+# refuses each volume that has page strips or checksums, and changes none of its bytes.
 set -euo pipefail
 
 RELEASE=cf947c03f19b1ea2673988d88c02f5a9c9a224cc
@@ -59,7 +59,7 @@ fi
 unpack "$root/tests/compat/volumes/v1-level-5.tar.xz"
 run write "$vol" || fail "the release refuses md's layout too"
 
-for archive in "$root"/tests/compat/volumes/v1-strips-*.tar.xz; do
+for archive in "$root"/tests/compat/volumes/v1-{strips,checksums}-*.tar.xz; do
 	name=${archive##*/}
 	unpack "$archive"
 	before=$(cksum "$vol"/*)
@@ -70,7 +70,7 @@ for archive in "$root"/tests/compat/volumes/v1-strips-*.tar.xz; do
 	refuses 'newer format' write "$vol"
 	refuses 'newer format' write --degraded "${members[@]:1}"
 	refuses 'newer format' scrub --repair "$vol"
-	refuses 'holds data' create --level 5 "${members[@]}"
+	refuses 'holds data' create --level 1 "${members[@]}"
 	[[ $(cksum "$vol"/*) == "$before" ]] || fail "$name: the members have changed"
 	echo "ok: $name"
 done

@@ -10,6 +10,8 @@
 		   .members = (count),                                                             \
 		   .chunk_bytes = (chunk),                                                         \
 		   .page_bytes = (page) }
+#define CHECKED(name, count, chunk, page)                                                          \
+	.shape = { PMRAID_LEVEL_##name, (count), (chunk), (page), .checksums = true }
 
 const struct sample samples[] = {
 	{ "v1-level-0", SHAPE(0, 2, CHUNK) },
@@ -33,6 +35,12 @@ const struct sample samples[] = {
 	{ "v1-strips-level-5", STRIPS(5, 4, 2 * CHUNK, 4096) },
 	{ "v1-strips-level-6", STRIPS(6, 7, CHUNK, 512) },
 	{ "v1-strips-killed-page", STRIPS(5, 4, 2 * CHUNK, 4096), KILLED, 2, { { 8192, 4096 } } },
+	/* Checksums: in two groups, on P and Q, and where a fragment has two sectors and a chunk a
+	   tail. */
+	{ "v1-checksums-level-1", CHECKED(1, 2, 0, 0) },
+	{ "v1-checksums-killed-mirror", CHECKED(10, 4, CHUNK, 0), KILLED, 1, { { 1024, 2048 } } },
+	{ "v1-checksums-killed-part-row", CHECKED(6, 4, CHUNK, 0), KILLED, 3, { { 1024, 2048 } } },
+	{ "v1-checksums-strips", CHECKED(5, 4, 4 * CHUNK, 16384) },
 };
 const size_t sample_count = COUNT_OF(samples);
 

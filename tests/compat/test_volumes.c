@@ -11,7 +11,7 @@
 #define WINDOW (64 * KIB)
 /* As in doc/format.md. */
 #define LOGS_START (256 * KIB)
-#define LOGS_END (8 * MIB)
+#define LOGS_END (6752 * KIB)
 
 static const struct sample *sample;
 
@@ -86,7 +86,10 @@ static void assert_contents(struct fixture *fix)
 	assert_int_equal(info.level, sample->shape.level);
 	assert_int_equal(info.chunk_bytes, sample->shape.chunk_bytes);
 	assert_int_equal(info.page_bytes, sample->shape.page_bytes);
+	assert_int_equal(info.checksum_bytes != 0, sample->shape.checksums);
 	assert_int_equal(first_wrong(fix->vol), info.size_bytes);
+	for (unsigned slot = 0; slot < sample->shape.members; slot++)
+		assert_int_equal(member_info(fix->vol, slot).checksum_errors, 0);
 }
 
 static struct pmraid_progress finish(struct pmraid *vol)
