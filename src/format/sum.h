@@ -36,4 +36,11 @@ static inline bool sum_is_intact(uint64_t sum)
 	return sum == sum_seal((uint32_t)sum);
 }
 
+/* Whether an entry is `wanted`, or is damaged in only one half. Each half has 32 bits of proof. */
+static inline bool sum_matches(uint64_t sum, uint64_t wanted)
+{
+	return sum == wanted ||
+	       (!sum_is_intact(sum) && (!(uint32_t)(sum ^ wanted) || !((sum ^ wanted) >> 32)));
+}
+
 #endif

@@ -69,7 +69,7 @@ static unsigned rank_of(const struct group *group, const struct sector_state *st
 	unsigned other;
 
 	for_each_bit (other, state->readable) {
-		fits_a_sum |= state->sums[other] == sum;
+		fits_a_sum |= sum_matches(state->sums[other], sum);
 		agreeing += state->hashes[other] == state->hashes[copy];
 	}
 	return agreeing + (fits_a_sum ? MAX_SLOTS : 0);

@@ -7,15 +7,6 @@ struct checking {
 	struct sector_state *state;
 };
 
-static bool fits_its_sum(const struct group *group, const struct sector_state *state,
-			 unsigned position, uint64_t hash)
-{
-	struct sector sector = state->sector;
-
-	return state->sums[position] ==
-	       sum_of(group, index_at(group, position, sector.span.offset), sector, hash);
-}
-
 /* Poison in a mapped member's table is damage like any other, and is cleared by the next store. */
 static void read_holder(const struct group *group, struct member *member, unsigned position,
 			struct sector_state *state)
@@ -31,10 +22,12 @@ static void read_holder(const struct group *group, struct member *member, unsign
 		sum = NO_SUM;
 	}
 	state->sums[position] = le64toh(sum);
-	if (fits_its_sum(group, state, position, state->hashes[position]))
+	if (sector_fits(group, state, position, state->hashes[position]))
 		state->good |= bit(position);
-	else if (sum_is_intact(state->sums[position]))
-		state->refuted |= bit(position);
+	if (sum_is_intact(state->sums[position]))
+		state->refuted |= bit(position) & ~state->good;
+	else
+		state->flawed |= bit(position) & state->good;
 	if (!memcmp(bytes, bytes + sizeof(sum), span.len - sizeof(sum)))
 		state->blank |= bit(position);
 }
@@ -59,7 +52,7 @@ static bool is_vouched_for(const struct checking *job, uint64_t basis)
 		group->ops->compute(group, job->set, basis, position, span, bytes);
 		hash = sector_hash(group, NULL, bytes, span.len);
 		if (state->refuted & bit(position)) {
-			if (!fits_its_sum(group, state, position, hash))
+			if (!sector_fits(group, state, position, hash))
 				return false;
 			witnessed = true;
 		} else if ((basis | bit(position)) & ~state->good & ~state->blank) {
@@ -97,7 +90,7 @@ static void check_guarded(void *arg)
 	uint64_t near;
 	unsigned position;
 
-	state->good = state->refuted = state->blank = state->unasked = 0;
+	state->good = state->flawed = state->refuted = state->blank = state->unasked = 0;
 	for_each_bit (position, state->readable)
 		read_holder(group, job->set->holder[position], position, state);
 	near = state->good & job->set->local;

@@ -13,7 +13,8 @@ struct sector_state {
 	struct sector sector;
 	uint64_t readable; /* the bytes could be loaded */
 	uint64_t good;	   /* and fit their sum */
-	uint64_t refuted;  /* or do not, though the sum is intact */
+	uint64_t flawed;   /* though only half of it, as the other half is damaged */
+	uint64_t refuted;  /* the sum is intact, and the bytes do not fit it */
 	uint64_t blank;	   /* the bytes are one word over and over */
 	uint64_t unasked;  /* the sum is on a remote member that could not read it */
 	/*
@@ -27,7 +28,18 @@ struct sector_state {
 /* The positions whose bytes or sum are wrong. */
 static inline uint64_t sector_failing(const struct sector_state *state)
 {
-	return state->readable & ~state->good & ~state->unasked;
+	return (state->readable & ~state->good & ~state->unasked) | state->flawed;
+}
+
+/* Whether bytes with this hash fit the sum that a position has. */
+static inline bool sector_fits(const struct group *group, const struct sector_state *state,
+			       unsigned position, uint64_t hash)
+{
+	struct sector sector = state->sector;
+
+	return sum_matches(
+		state->sums[position],
+		sum_of(group, index_at(group, position, sector.span.offset), sector, hash));
 }
 
 /* Reads the sector on every holder but the `excluded` ones. */

@@ -29,7 +29,7 @@ static bool mend_holders(const struct group *group, const struct member_set *set
 	_Alignas(LINE_BYTES) char bytes[BLOCK_BYTES];
 	unsigned position;
 
-	for_each_bit (position, state->readable & ~state->good) {
+	for_each_bit (position, sector_failing(state) | state->unasked) {
 		if (!sector_make(group, set, state, position, bytes))
 			return false;
 		sector_settle(group, set, state, position, bytes, pending);

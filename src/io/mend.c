@@ -86,7 +86,7 @@ static int mend_sector(struct pmraid *vol, struct group *group, struct sector se
 	int rc = 0;
 
 	sector_check(group, set, 0, sector, &state);
-	if (state.good == state.readable)
+	if (!sector_failing(&state) && !state.unasked)
 		return 0;
 	/* Where bytes are lost already, their sums are only being brought into line. */
 	news = lost_touches(vol, group, sector.span) ? 0 : sector_failing(&state) & ~job->excused;
