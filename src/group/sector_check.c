@@ -115,11 +115,14 @@ void sector_check(const struct group *group, const struct member_set *set, uint6
 uint64_t sector_best(const struct group *group, const struct sector_state *state,
 		     uint64_t positions, unsigned count)
 {
-	uint64_t offset = state->sector.span.offset;
-	uint64_t good = first_chunks(group, positions & state->good, offset, count);
+	uint64_t others = state->readable & ~state->blank;
+	const uint64_t ranks[] = { state->good, others & ~state->refuted, others, state->readable };
+	uint64_t best = 0;
 
-	return good | first_chunks(group, positions & state->readable & ~good, offset,
-				   count - count_bits(good));
+	for (unsigned i = 0; i < COUNT_OF(ranks); i++)
+		best |= first_chunks(group, positions & ranks[i] & ~best, state->sector.span.offset,
+				     count - count_bits(best));
+	return best;
 }
 
 struct making {

@@ -46,7 +46,10 @@ static inline bool sector_fits(const struct group *group, const struct sector_st
 void sector_check(const struct group *group, const struct member_set *set, uint64_t excluded,
 		  struct sector sector, struct sector_state *state);
 
-/* Up to `count` of these positions, for want of a basis: the good ones first, then any readable. */
+/*
+ * Up to `count` of these positions, for want of a basis. The good ones come first, then those that
+ * no sum refutes, and the blank ones last.
+ */
 uint64_t sector_best(const struct group *group, const struct sector_state *state,
 		     uint64_t positions, unsigned count);
 
