@@ -103,8 +103,10 @@ static bool replay_stripe(struct replay_job *job)
 {
 	const struct group *group = job->recovery->group;
 	uint64_t live = job->recovery->set->live;
-	uint64_t basis = sector_best(group, &job->state, live, group->data_members);
+	uint64_t basis = job->state.basis;
 
+	if (!basis)
+		basis = sector_best(group, &job->state, live, group->data_members);
 	return settle_from(job, basis, is_enough(group, basis) ? live : basis);
 }
 
@@ -118,43 +120,102 @@ static const char *partial_parity(const struct replay_job *job, const struct row
 	       (job->state.sector.span.offset - job->record->offset);
 }
 
-/* With the partial parity, the written chunk or any one parity gives all the others. */
+/* A sector of a chunk step. With the partial parity, the data or any one parity gives the rest. */
+struct chunk_job {
+	struct replay_job *job;
+	struct row row;
+	unsigned written;   /* the data's position */
+	uint64_t positions; /* that and the parity's, if they are live */
+	_Alignas(LINE_BYTES) char data[BLOCK_BYTES];
+	_Alignas(LINE_BYTES) char parity[BLOCK_BYTES];
+};
+
+static unsigned parity_at(const struct chunk_job *chunk, unsigned position)
+{
+	return index_of(&chunk->row, position) - chunk->row.group->data_members;
+}
+
+static uint8_t factor_of(const struct chunk_job *chunk, unsigned position)
+{
+	return coefficient(parity_at(chunk, position), index_of(&chunk->row, chunk->written));
+}
+
+/* Sets `data` to what one position's bytes imply. Return: false after a fault. */
+static bool derive_data(struct chunk_job *chunk, unsigned source)
+{
+	const struct group *group = chunk->row.group;
+	struct sector_state *state = &chunk->job->state;
+	size_t len = state->sector.span.len;
+
+	state->basis = bit(source);
+	if (!sector_make(group, chunk->row.set, state, source, chunk->data))
+		return false;
+	if (source == chunk->written)
+		return true;
+	group->key.kernel->multiply_add(
+		chunk->parity, partial_parity(chunk->job, &chunk->row, parity_at(chunk, source)),
+		chunk->data, 1, len);
+	group->key.kernel->multiply_add(chunk->data, zeros, chunk->parity,
+					gf_inv(factor_of(chunk, source)), len);
+	return true;
+}
+
+/* A position's bytes, as they follow from `data`. They last until the next call. */
+static const char *derived(struct chunk_job *chunk, unsigned position)
+{
+	if (position == chunk->written)
+		return chunk->data;
+	chunk->row.group->key.kernel->multiply_add(
+		chunk->parity, partial_parity(chunk->job, &chunk->row, parity_at(chunk, position)),
+		chunk->data, factor_of(chunk, position), chunk->job->state.sector.span.len);
+	return chunk->parity;
+}
+
+static bool fits_some_sum(struct chunk_job *chunk)
+{
+	const struct group *group = chunk->row.group;
+	const struct sector_state *state = &chunk->job->state;
+	unsigned position;
+
+	for_each_bit (position, chunk->positions & state->readable)
+		if (sector_fits(group, state, position,
+				sector_hash(group, NULL, derived(chunk, position),
+					    state->sector.span.len)))
+			return true;
+	return false;
+}
+
 static bool replay_chunk(struct replay_job *job)
 {
 	const struct group *group = job->recovery->group;
-	const struct kernel *kernel = group->key.kernel;
 	const struct member_set *set = job->recovery->set;
-	struct row row = row_at(group, set, job->record->offset >> group->row_shift);
-	uint64_t parities =
-		set->live & positions_of(&row, low_bits(group->parities) << group->data_members);
-	unsigned written = lowest_bit(job->record->mask);
-	size_t len = job->state.sector.span.len;
-	_Alignas(LINE_BYTES) char data[BLOCK_BYTES];
-	_Alignas(LINE_BYTES) char bytes[BLOCK_BYTES];
+	struct chunk_job chunk = { .job = job,
+				   .row = row_at(group, set,
+						 job->record->offset >> group->row_shift),
+				   .written = lowest_bit(job->record->mask) };
+	bool proved = false;
 	unsigned position;
+	uint64_t best;
 
-	job->state.basis = sector_best(group, &job->state, bit(written) | parities, 1);
-	if (!job->state.basis)
+	chunk.positions = set->live & (job->record->mask |
+				       positions_of(&chunk.row, low_bits(group->parities)
+									<< group->data_members));
+	best = sector_best(group, &job->state, chunk.positions, 1);
+	if (!best)
 		return true;
-	position = lowest_bit(job->state.basis);
-	if (!sector_make(group, set, &job->state, position, data))
+	/* Bytes that do not fit their own sum may still imply some that fit another's. */
+	for_each_bit (position,
+		      best & job->state.good ? 0 : chunk.positions & job->state.readable) {
+		if (!derive_data(&chunk, position))
+			return false;
+		proved = fits_some_sum(&chunk);
+		if (proved)
+			break;
+	}
+	if (!proved && !derive_data(&chunk, lowest_bit(best)))
 		return false;
-	if (position != written) {
-		unsigned parity = index_of(&row, position) - group->data_members;
-
-		kernel->multiply_add(bytes, partial_parity(job, &row, parity), data, 1, len);
-		kernel->multiply_add(data, zeros, bytes,
-				     gf_inv(coefficient(parity, index_of(&row, written))), len);
-	}
-	if (set->holder[written])
-		settle(job, written, data);
-	for_each_bit (position, parities) {
-		unsigned parity = index_of(&row, position) - group->data_members;
-
-		kernel->multiply_add(bytes, partial_parity(job, &row, parity), data,
-				     coefficient(parity, index_of(&row, written)), len);
-		settle(job, position, bytes);
-	}
+	for_each_bit (position, chunk.positions)
+		settle(job, position, derived(&chunk, position));
 	return true;
 }
 
