@@ -5,12 +5,15 @@ struct checking {
 	const struct group *group;
 	const struct member_set *set;
 	struct sector_state *state;
+	uint64_t unproven; /* positions whose sums are not to be believed */
 };
 
 /* Poison in a mapped member's table is damage like any other, and is cleared by the next store. */
-static void read_holder(const struct group *group, struct member *member, unsigned position,
-			struct sector_state *state)
+static void read_holder(const struct checking *job, unsigned position)
 {
+	struct member *member = job->set->holder[position];
+	const struct group *group = job->group;
+	struct sector_state *state = job->state;
 	_Alignas(LINE_BYTES) char bytes[BLOCK_BYTES];
 	struct span span = state->sector.span;
 	uint64_t sum;
@@ -21,7 +24,7 @@ static void read_holder(const struct group *group, struct member *member, unsign
 		state->unasked |= member->base ? 0 : bit(position);
 		sum = NO_SUM;
 	}
-	state->sums[position] = le64toh(sum);
+	state->sums[position] = job->unproven & bit(position) ? NO_SUM : le64toh(sum);
 	if (sector_fits(group, state, position, state->hashes[position]))
 		state->good |= bit(position);
 	if (sum_is_intact(state->sums[position]))
@@ -92,7 +95,7 @@ static void check_guarded(void *arg)
 
 	state->good = state->flawed = state->refuted = state->blank = state->unasked = 0;
 	for_each_bit (position, state->readable)
-		read_holder(group, job->set->holder[position], position, state);
+		read_holder(job, position);
 	near = state->good & job->set->local;
 	if (is_enough(group, state->good))
 		state->basis = first_chunks(group, near ? near : state->good,
@@ -101,15 +104,34 @@ static void check_guarded(void *arg)
 		state->basis = find_vouched_basis(job);
 }
 
+static void run_check(struct checking job, uint64_t excluded, struct sector sector)
+{
+	job.state->sector = sector;
+	do
+		job.state->readable = span_usable(job.group, job.set, sector.span) & ~excluded;
+	while (!media_run(job.set->all, job.set->count, check_guarded, &job));
+}
+
 void sector_check(const struct group *group, const struct member_set *set, uint64_t excluded,
 		  struct sector sector, struct sector_state *state)
 {
-	struct checking job = { group, set, state };
+	run_check((struct checking){ group, set, state, 0 }, excluded, sector);
+}
 
-	state->sector = sector;
-	do
-		state->readable = span_usable(group, set, sector.span) & ~excluded;
-	while (!media_run(set->all, set->count, check_guarded, &job));
+bool sector_check_joiners(const struct group *group, struct member_set *set,
+			  struct sector_state *state)
+{
+	uint64_t stand_ins = set->joining & ~set->live;
+	unsigned position;
+
+	for_each_bit (position, stand_ins) {
+		set->holder[position] = set->joiner[position];
+		set->local |= set->holder[position]->base ? bit(position) : 0;
+	}
+	set->live |= stand_ins;
+	set->joining &= ~stand_ins;
+	run_check((struct checking){ group, set, state, stand_ins }, 0, state->sector);
+	return state->basis && state->refuted;
 }
 
 uint64_t sector_best(const struct group *group, const struct sector_state *state,

@@ -53,9 +53,26 @@ static int give_up(struct pmraid *vol, struct group *group, const struct member_
 	return sector_give_up(group, set, &state) ? 0 : -EAGAIN;
 }
 
+/* Return: as rewrite(); or -ENOENT if no joiner has the bytes. */
+static int mend_from_joiners(const struct group *group, const struct member_set *set,
+			     struct sector_state *state)
+{
+	struct sector_state found = { .sector = state->sector };
+	struct member_set widened = { .count = 0 };
+
+	if (!(set->joining & ~set->live))
+		return -ENOENT;
+	/* The last field may change under a reader. */
+	memcpy(&widened, set, offsetof(struct member_set, older));
+	if (!sector_check_joiners(group, &widened, &found))
+		return -ENOENT;
+	state->basis = found.basis;
+	return sector_mend(group, &widened, &found) ? 0 : -EAGAIN;
+}
+
 /* Return: 0, an error, or -EAGAIN once a fault is noted. */
 static int rewrite(struct pmraid *vol, struct group *group, const struct member_set *set,
-		   const struct sector_state *state, enum mend_mode mode, bool *rewritten)
+		   struct sector_state *state, enum mend_mode mode, bool *rewritten)
 {
 	int rc = admit_repair(vol);
 
@@ -66,10 +83,11 @@ static int rewrite(struct pmraid *vol, struct group *group, const struct member_
 		return -EAGAIN;
 	if (state->basis)
 		rc = sector_mend(group, set, state) ? 0 : -EAGAIN;
-	else if (mode == MEND_PATIENT && set->tracking &&
-		 !is_dirty(group, state->sector.span.offset))
-		return 0;
 	else
+		rc = mend_from_joiners(group, set, state);
+	if (rc == -ENOENT && mode == MEND_PATIENT && set->tracking)
+		return 0;
+	if (rc == -ENOENT)
 		rc = give_up(vol, group, set, *state);
 	*rewritten = !rc;
 	return rc;
