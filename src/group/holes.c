@@ -3,7 +3,7 @@
 #include "group/holes.h"
 
 #include "group/dirty.h"
-#include "group/span.h"
+#include "group/sector_check.h"
 
 /*
  * The first offset in the files, from `at` on, where some reference is not a hole.
@@ -23,10 +23,23 @@ static uint64_t next_written(const struct member_set *set, uint64_t references, 
 	return next;
 }
 
+/* With checksums, bytes that fail them prove nothing. Needs the row's lock. */
+static bool fetches_data(const struct group *group, const struct member_set *set, unsigned position,
+			 uint64_t references, uint64_t offset)
+{
+	_Alignas(LINE_BYTES) char block[BLOCK_BYTES];
+	struct span span = { offset, BLOCK_BYTES };
+	bool failed = false;
+	size_t found = has_sums(group) ? sectors_fetch(group, set, position, ~references, span,
+						       block, &failed)
+				       : span_fetch(group, set, position, ~references, span, block);
+
+	return memcmp(block, zeros, found) != 0;
+}
+
 static bool block_has_data(struct group *group, unsigned position, uint64_t references,
 			   uint64_t offset)
 {
-	_Alignas(LINE_BYTES) char block[BLOCK_BYTES];
 	struct lock *lock = row_lock(group, offset >> group->row_shift);
 	const struct member_set *set;
 	bool found;
@@ -35,9 +48,7 @@ static bool block_has_data(struct group *group, unsigned position, uint64_t refe
 	set = group_members(group);
 	/* A member that is away is expected to lack what the dirty map names. */
 	found = !(!set->holder[position] && set->tracking && is_dirty(group, offset)) &&
-		span_fetch(group, set, position, ~references, (struct span){ offset, BLOCK_BYTES },
-			   block) == BLOCK_BYTES &&
-		memcmp(block, zeros, BLOCK_BYTES) != 0;
+		fetches_data(group, set, position, references, offset);
 	lock_drop(lock);
 	return found;
 }
