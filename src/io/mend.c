@@ -106,8 +106,13 @@ static int mend_sector(struct pmraid *vol, struct group *group, struct sector se
 	sector_check(group, set, 0, sector, &state);
 	if (!sector_failing(&state) && !state.unasked)
 		return 0;
-	/* Where bytes are lost already, their sums are only being brought into line. */
-	news = lost_touches(vol, group, sector.span) ? 0 : sector_failing(&state) & ~job->excused;
+	/*
+	 * Before recovery a crash may be the cause. Where bytes are lost already, their sums are
+	 * only being brought into line.
+	 */
+	news = vol->published.unrecovered || lost_touches(vol, group, sector.span)
+		       ? 0
+		       : sector_failing(&state) & ~job->excused;
 	if (job->mode != MEND_REPORT && vol->access == MEMBER_WRITE &&
 	    !(sector_failing(&state) & job->trusted))
 		rc = rewrite(vol, group, set, &state, job->mode, &rewritten);
