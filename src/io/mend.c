@@ -8,6 +8,9 @@
 #include "io/full_member.h"
 #include "meta/lost.h"
 
+/* A member that needs this many repairs of one span, one after another, is failed. */
+#define MOST_PASSES 3
+
 /* A run of bad sectors makes one event. */
 static void report(struct pmraid *vol, struct member *member, const struct sector_state *state,
 		   unsigned position, bool rewritten)
@@ -126,13 +129,11 @@ static int mend_sector(struct pmraid *vol, struct group *group, struct sector se
 	return rc;
 }
 
-int mend_span(struct pmraid *vol, struct group *group, struct span span, struct mending *job)
+static int mend_sectors(struct pmraid *vol, struct group *group, struct span span,
+			struct mending *job)
 {
-	const struct member_set *set = group_members(group);
 	int again = 0;
 
-	if (verify_holders(group, set, set->live, span))
-		return 0;
 	for_each_sector (sector, group, span) {
 		int rc = mend_sector(vol, group, sector, job);
 
@@ -145,4 +146,41 @@ int mend_span(struct pmraid *vol, struct group *group, struct span span, struct 
 			break;
 	}
 	return again;
+}
+
+/* Return: -EAGAIN once a member is dead, or -EIO. */
+static int fail_forgetful(const struct group *group, uint64_t positions, struct span span)
+{
+	struct member *member = group_members(group)->holder[lowest_bit(positions)];
+
+	if (member && !group_can_spare(group, member))
+		return refuse(-EIO,
+			      "%s does not keep the bytes that repair it at member offset %" PRIu64
+			      ", and the volume cannot do without it; copy the data off",
+			      member->path, span.offset);
+	if (member)
+		damage_kill(&member->damage, "does not keep the bytes that repair it");
+	return -EAGAIN;
+}
+
+/* What has been rewritten is verified again, or a write that needs it could try for ever. */
+int mend_span(struct pmraid *vol, struct group *group, struct span span, struct mending *job)
+{
+	for (unsigned pass = 1;
+	     !verify_holders(group, group_members(group), group_members(group)->live, span);
+	     pass++) {
+		struct mending found = { .mode = job->mode,
+					 .excused = job->excused,
+					 .trusted = job->trusted };
+		int rc = mend_sectors(vol, group, span, &found);
+
+		job->failing |= found.failing;
+		job->left |= found.left;
+		job->hopeless |= found.hopeless;
+		if (rc || found.left || !found.failing)
+			return rc;
+		if (pass == MOST_PASSES)
+			return fail_forgetful(group, found.failing, span);
+	}
+	return 0;
 }
