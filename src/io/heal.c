@@ -127,11 +127,15 @@ static int try_block(struct pmraid *vol, struct group *group, uint64_t offset, u
 	rc = can_spare_unread(group, set, readable, span)
 		     ? 0
 		     : check_block_is_gone(vol, group, set, offset);
+	if (!rc && has_sums(group))
+		rc = mend_before_repair(vol, group, span);
 	if (!rc)
 		rc = prepare_span(vol, group, set, span, readable & ~wrong);
 	if (rc)
 		return rc;
-	if (set != group_members(group) || (set->tracking && !dirty_mark(group, set, span)) ||
+	if (set != group_members(group) ||
+	    (has_sums(group) && readable != span_usable(group, set, span)) ||
+	    (set->tracking && !dirty_mark(group, set, span)) ||
 	    !rewrite(group, set, span, readable & ~wrong, (struct unfinished){ offset, wrong },
 		     &stuck))
 		return -EAGAIN;
