@@ -44,6 +44,11 @@ static inline unsigned lowest_bit(uint64_t mask)
 	return (unsigned)__builtin_ctzll(mask);
 }
 
+static inline unsigned highest_bit(uint64_t mask)
+{
+	return 63 - (unsigned)__builtin_clzll(mask);
+}
+
 static inline unsigned count_bits(uint64_t mask)
 {
 	return (unsigned)__builtin_popcountll(mask);

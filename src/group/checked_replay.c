@@ -81,6 +81,9 @@ static bool replay_copies(struct replay_job *job)
 	unsigned highest = 0;
 	unsigned copy;
 
+	if (job->record->mask &
+	    bit((unsigned)((job->state.sector.span.offset - job->record->offset) / BLOCK_BYTES)))
+		return true;
 	for_each_bit (copy, job->state.readable) {
 		unsigned rank = rank_of(job->recovery->group, &job->state, copy);
 

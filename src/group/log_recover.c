@@ -21,7 +21,8 @@ static void resume_repair(struct recovery *recovery, const struct record *record
 
 static bool same_range(const struct record *a, const struct record *b)
 {
-	return a->kind == b->kind && a->offset == b->offset && a->len == b->len;
+	return a->kind == b->kind && a->offset == b->offset && a->len == b->len &&
+	       (a->kind != RECORD_INTENT || a->mask == b->mask);
 }
 
 /*

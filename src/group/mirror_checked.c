@@ -4,7 +4,7 @@
  *
  * A piece is stored from an image of its whole sectors, in the scratch, and the sums are those of
  * that image. Where the piece has only part of a sector, the rest is read and verified. If that
- * fails, the piece is left out and the round counts as faulted, so that the sector is healed first.
+ * fails, the round is given up, or goes on without that piece, so that the sector is healed first.
  *
  * The intent names only the sectors that are written, since recovery cannot tell corruption there
  * from a torn write.
@@ -86,39 +86,42 @@ static inline void prepare(struct image *image, const struct piece *piece)
 	image->piece = piece;
 }
 
-/* A cell holds one intent, so that covers all of the round's pieces in its row. */
-static struct span intent_for(const struct round *round, const struct piece *piece)
+/* A piece's blocks, as a mask of those in its row. */
+static uint64_t mask_of(const struct piece *piece)
 {
 	struct span span = blocks_of(piece);
 
-	for (const struct piece *other = piece + 1; other < round->end; other++) {
-		uint64_t end;
-
-		if (other->row != piece->row || other->group != piece->group)
-			continue;
-		end = max64(span_end(span), span_end(blocks_of(other)));
-		span.offset = min64(span.offset, blocks_of(other).offset);
-		span.len = end - span.offset;
-	}
-	return span;
+	return low_bits((unsigned)(span.len / BLOCK_BYTES))
+	       << span.offset / BLOCK_BYTES % ROW_SECTORS;
 }
 
+/* A cell holds one intent, so that names the blocks of all the round's pieces in its row. */
 static inline enum fence_site log_intent(struct round *round, const struct piece *piece)
 {
-	const struct member_set *set = piece->set;
+	const struct group *group = piece->group;
 	struct row_lock *lock = &piece->group->locks[cell_of(piece->row)];
-	struct span span = intent_for(round, piece);
-	struct record record = { .kind = RECORD_INTENT, .offset = span.offset, .len = span.len };
+	struct record record = { .kind = RECORD_INTENT };
 	_Alignas(LINE_BYTES) char header[RECORD_HEADER_BYTES];
+	uint64_t blocks = mask_of(piece);
+	unsigned first, count;
 
-	if (lock->intent_set == set && lock->intent_span.offset <= span.offset &&
-	    span_end(span) <= span_end(lock->intent_span))
+	for (const struct piece *other = piece + 1; other < round->end; other++)
+		if (other->row == piece->row && other->group == group)
+			blocks |= mask_of(other);
+	if (lock->intent_set == piece->set && lock->intent_row == piece->row &&
+	    !(blocks & ~lock->intent_blocks))
 		return NO_FENCE;
-	record_encode(&piece->group->key, header, &record, NULL);
+	first = lowest_bit(blocks);
+	count = highest_bit(blocks) + 1 - first;
+	record.offset = row_offset(group, piece->row) + first * BLOCK_BYTES;
+	record.len = count * BLOCK_BYTES;
+	record.mask = ~(blocks >> first) & low_bits(count);
+	record_encode(&group->key, header, &record, NULL);
 	mirror_log(piece, header, &round->pending);
 	/* Noted before the fence, so that other pieces in the row do not log it again. */
-	lock->intent_set = set;
-	lock->intent_span = span;
+	lock->intent_set = piece->set;
+	lock->intent_row = piece->row;
+	lock->intent_blocks = blocks;
 	return FENCE_CHECKED_INTENT;
 }
 
@@ -131,6 +134,42 @@ static inline enum fence_site log_piece(struct round *round, struct piece *piece
 		prepare(round->state, piece);
 	sums_reserve(piece->group, piece->set, piece->offset / BLOCK_BYTES);
 	return site;
+}
+
+static bool block_is_sound(const struct piece *piece, uint64_t offset)
+{
+	struct span block = { round_down(offset, BLOCK_BYTES), BLOCK_BYTES };
+	const struct member_set *set = piece->set;
+
+	return verify_fetch(piece->group, set, span_usable(piece->group, set, block),
+			    set->nearest[0], block, NULL);
+}
+
+/*
+ * Verifies the old bytes before any intent names them. If the write were then refused, the intent
+ * would stay, and recovery could take the corruption for a torn write.
+ */
+static inline bool edges_are_sound(struct round *round)
+{
+	struct image *image = round->state;
+
+	for_each_piece (piece, round) {
+		uint64_t end = piece->offset + piece->len;
+
+		if (likely(!((piece->offset | end) % BLOCK_BYTES)))
+			continue;
+		round_guard(round, piece);
+		if (piece == round->pieces) {
+			prepare(image, piece);
+			if (!image->sound)
+				return false;
+		} else if ((piece->offset % BLOCK_BYTES && !block_is_sound(piece, piece->offset)) ||
+			   (end % BLOCK_BYTES && round_down(end, BLOCK_BYTES) >= piece->offset &&
+			    !block_is_sound(piece, end))) {
+			return false;
+		}
+	}
+	return true;
 }
 
 /* Remote copies go first, so that their servers work while the local ones are stored. */
@@ -184,10 +223,13 @@ static inline void store_piece(struct round *round, struct piece *piece)
 		span_store_mapped(group, set->all[i], span_of(piece), src, &round->pending);
 }
 
-static void write_guarded(void *round)
+static void write_guarded(void *arg)
 {
-	log_and_store(round,
-		      (struct protocol){ log_piece, NULL, store_piece, FENCE_CHECKED_COPIES });
+	struct round *round = arg;
+
+	if (round->logged || edges_are_sound(round))
+		log_and_store(round, (struct protocol){ log_piece, NULL, store_piece,
+							FENCE_CHECKED_COPIES });
 }
 
 bool checked_mirror_write(struct round *round)

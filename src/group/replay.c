@@ -11,11 +11,19 @@ static bool is_whole_sectors(const struct group *group, const struct record *rec
 		       record->len;
 }
 
+static bool mask_fits(const struct group *group, const struct record *record)
+{
+	if (record->kind == RECORD_REDO)
+		return group->parities;
+	/* Such an intent's mask is of the blocks in its range that it leaves out. */
+	if (record->kind == RECORD_INTENT && has_sums(group) && !group->parities)
+		return record->len <= bit(group->row_shift);
+	return !(record->mask & ~low_bits(group->width));
+}
+
 static bool fits_group(const struct group *group, const struct record *record)
 {
-	if (!fits(record->offset, record->len, group->data_bytes) ||
-	    (record->kind == RECORD_REDO ? !group->parities
-					 : record->mask & ~low_bits(group->width)))
+	if (!fits(record->offset, record->len, group->data_bytes) || !mask_fits(group, record))
 		return false;
 	if (has_sums(group) && record->kind != RECORD_REPAIR && !is_whole_sectors(group, record))
 		return false;

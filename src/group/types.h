@@ -21,8 +21,9 @@ struct row_lock {
 	/* On `intent_set`, unless that is NULL, the cell holds a write-intent for `intent_row`. */
 	const struct member_set *intent_set;
 	uint64_t intent_row;
-	uint64_t redo_number;	 /* of the cell's last redo record */
-	struct span intent_span; /* with checksums, the part of that row which the intent names */
+	uint64_t redo_number;	/* of the cell's last redo record */
+	uint64_t intent_blocks; /* with checksums, a mask of that row's blocks that the intent names
+				 */
 };
 
 /* Owns the lane of the same number in the atomic log. */
