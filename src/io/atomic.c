@@ -3,7 +3,9 @@
 
 #include <stdlib.h>
 
+#include "io/cut.h"
 #include "io/full_member.h"
+#include "io/heal.h"
 #include "io/lane.h"
 #include "io/round.h"
 #include "meta/lost.h"
@@ -205,6 +207,28 @@ static void leave_half_done(struct pmraid *vol, struct lane_lock *lane, int rc)
 	meta_suspend_io(vol, lane->waiting);
 }
 
+/*
+ * Mends the old bytes that a batch may need. Giving one up fails if the list of lost ranges is
+ * full, and once the batch had begun, that would hold up all I/O.
+ */
+static int mend_ahead(struct pmraid *vol, const struct pmraid_iov *extents, size_t count)
+{
+	struct cursor cursor = { extents, extents + count, 0 };
+	int rc = 0;
+
+	while (!rc && cursor_has_more(&cursor)) {
+		struct piece piece;
+
+		cut_piece(vol, &cursor, &piece);
+		piece_clip_to_row(&piece);
+		lock_take(row_lock(piece.group, piece.row));
+		rc = heal_sums(vol, piece.group, piece_span(&piece),
+			       &(struct mending){ .mode = MEND_NOW });
+		lock_drop(row_lock(piece.group, piece.row));
+	}
+	return rc;
+}
+
 /* The extents fit a lane, and the first is not empty. */
 static int write_through_lane(struct pmraid *vol, const struct pmraid_iov *extents, size_t count)
 {
@@ -218,6 +242,8 @@ static int write_through_lane(struct pmraid *vol, const struct pmraid_iov *exten
 	lane = take_lane(write.group);
 	/* If the lane's last batch was left half done, its record must stay. */
 	rc = meta_admit(vol, ALLOW_WRITES);
+	if (likely(!rc) && lost_anywhere(vol) && vol->geometry->has_sums)
+		rc = mend_ahead(vol, extents, count);
 	if (likely(!rc) && lost_anywhere(vol))
 		rc = lost_check_room(vol, extents, count);
 	if (likely(!rc) && unlikely(group_members(write.group)->blocked))
