@@ -1,6 +1,7 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 /* The ranges that pmraid scrub lists, and its --trust. */
 #include <inttypes.h>
+#include <string.h>
 
 #include "application.h"
 
@@ -79,10 +80,29 @@ static void what_trust_cannot_settle_is_left(void **state)
 	assert_has(out, "slot 0 proved wrong in 4 KiB at member offset 0, left contested\n");
 	assert_has(out, "slots 0, 1, 2 suspect in 4 KiB at member offset 8192, left unsettled\n");
 	assert_has(out, "Repaired     nothing\n");
-	assert_has(out, "Contested    ");
+	assert_has(out, "Contested    the others prove");
+	assert_has(out, "v/a: the others prove it\n");
 	assert_has(out, "Unsettled    ");
 	run(0, "pmraid scrub --repair --trust 2 v");
 	assert_data_on("v/a");
+}
+
+static void trust_does_not_overrule_a_checksum(void **state)
+{
+	(void)state;
+	run(0, "pmraid create --level 1 --size 32M --checksums v/a v/b");
+	corrupt("v/a", 0);
+	run(1, "pmraid scrub --repair --trust 0 v");
+	assert_has(out, "v/a: it failed its checksums\n");
+	assert_has(out, "leave out --trust to repair it\n");
+	assert_null(strstr(out, "the others prove"));
+	run(0, "pmraid scrub --repair v");
+	corrupt("v/a", 0);
+	corrupt("v/b", 100);
+	run(1, "pmraid scrub --repair --trust 0 v");
+	assert_has(out, "with no good copy\n");
+	assert_int_equal(count_of(out, "it failed its checksums\n"), 2);
+	assert_int_equal(count_of(out, "Lost "), 0);
 }
 
 static void a_list_that_is_cut_short_says_so(void **state)
@@ -115,13 +135,15 @@ static void a_mistyped_trust_is_refused(void **state)
 	refused(USAGE, "such as 0,2", "pmraid scrub --repair --trust ,1 v");
 	refused(USAGE, "slot 1 twice", "pmraid scrub --repair --trust 1,1 v");
 	refused(USAGE, "twice", "pmraid scrub --repair --trust 0 --trust 1 v");
-	refused(USAGE, "--trust 0,1", "pmraid scrub --repair --trust 0 1 v");
+	refused(USAGE, "with commas", "pmraid scrub --repair --trust 0 2 v");
+	assert_null(strstr(err, "0,1"));
 }
 
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		OFFLINE_AND_LIVE(the_operator_chooses_the_copy),
+		APPLICATION_TEST(trust_does_not_overrule_a_checksum),
 		APPLICATION_TEST(a_guess_is_admitted_with_the_range_to_restore),
 		OFFLINE_AND_LIVE(parity_takes_all_but_the_wrong_member),
 		APPLICATION_TEST(what_trust_cannot_settle_is_left),

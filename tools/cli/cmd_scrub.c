@@ -78,12 +78,15 @@ static uint64_t unrepaired_superblocks(const struct pmraid_progress *found)
 
 static void print_findings(const struct pmraid_progress *found)
 {
+	uint64_t by_checksum = mismatches_slots(&mismatches, PMRAID_VERDICT_CHECKSUM);
+
 	if (!found->mismatched_bytes)
 		report_field("Mismatched", "nothing");
 	else
 		report_field("Mismatched", "%s", size_exact(found->mismatched_bytes).text);
 	mismatches_print(&mismatches);
-	print_members("Wrong", found->wrong_slots, ": the others prove it");
+	print_members("Wrong", found->wrong_slots & by_checksum, ": it failed its checksums");
+	print_members("Wrong", found->wrong_slots & ~by_checksum, ": the others prove it");
 	print_members("Suspect", found->suspect_slots, ": taken to be wrong, without proof");
 	print_members("Trusted", found->trusted_slots, "");
 	if (found->repaired_bytes)
@@ -187,7 +190,7 @@ static bool check_split_trust(const char *const members[], size_t count)
 	for (size_t i = 0; settings.trusted && i < count; i++) {
 		if (members[i][strspn(members[i], "0123456789,")] || !access(members[i], F_OK))
 			continue;
-		complain("'%s' is not a member; join slots with commas alone, as in --trust 0,1",
+		complain("'%s' is not a member; join the slots of --trust with commas alone",
 			 members[i]);
 		return false;
 	}

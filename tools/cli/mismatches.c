@@ -129,6 +129,25 @@ static bool any_outcome_is(const struct mismatches *list, enum pmraid_outcome ou
 	return false;
 }
 
+uint64_t mismatches_slots(const struct mismatches *list, enum pmraid_verdict verdict)
+{
+	uint64_t slots = 0;
+
+	for (unsigned i = 0; i < list->count; i++)
+		if (list->at[i].verdict == verdict)
+			slots |= list->at[i].slots;
+	return slots;
+}
+
+static bool any_contested_by(const struct mismatches *list, enum pmraid_verdict verdict)
+{
+	for (unsigned i = 0; i < list->count; i++)
+		if (list->at[i].outcome == PMRAID_OUTCOME_CONTESTED &&
+		    list->at[i].verdict == verdict)
+			return true;
+	return false;
+}
+
 void mismatches_print_advice(const struct mismatches *list)
 {
 	const struct pmraid_progress *found = list->found;
@@ -145,7 +164,11 @@ void mismatches_print_advice(const struct mismatches *list)
 		report_field("Unsettled",
 			     "the slots that you trust do not tell which member is wrong there; "
 			     "trust others, or leave out --trust to guess");
-	if (any_outcome_is(list, PMRAID_OUTCOME_CONTESTED))
+	if (any_contested_by(list, PMRAID_VERDICT_CHECKSUM))
+		report_field("Contested",
+			     "a slot that you trust fails its own checksums, which --trust does "
+			     "not overrule; leave out --trust to repair it");
+	if (any_contested_by(list, PMRAID_VERDICT_PROVED))
 		report_field("Contested",
 			     "the others prove a slot that you trust wrong; leave out --trust to "
 			     "follow them, or see pmraid-scrub(1) to keep it");

@@ -19,6 +19,9 @@ bool mismatches_fetch(struct mismatches *list, struct pmraid *vol,
 
 void mismatches_print(const struct mismatches *list);
 
+/* The mask of the slots that some listed range names with this verdict. */
+uint64_t mismatches_slots(const struct mismatches *list, enum pmraid_verdict verdict);
+
 /* Says which repairs were guessed or chosen, and what to do about all that was left. */
 void mismatches_print_advice(const struct mismatches *list);
 
