@@ -70,6 +70,7 @@ accident_fn move_back_and_readd, lose_the_first_replacement;
 
 /* accidents_media.c */
 accident_fn poison_one_copy, poison_every_copy, corrupt_and_scrub, corrupt_and_replace;
+accident_fn corrupt_and_read, corrupt_under_traffic;
 accident_fn poison_under_the_map, warn_of_poison, destroy_a_superblock;
 
 /* accidents_space.c */

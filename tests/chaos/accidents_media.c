@@ -10,9 +10,12 @@
 #include "oracle.h"
 #include "outages.h"
 #include "report.h"
+#include "sums.h"
 #include "tamper.h"
 #include "workers.h"
 #include "writer.h"
+
+#define CHECKSUM_EVENTS (EVENT(CHECKSUM_ERROR) | EVENT(MEMBER_UNRELIABLE))
 
 static uint64_t last_poisoned_at;
 
@@ -163,7 +166,7 @@ static struct target corrupt(const struct outage *outage)
 {
 	struct target target = pick_target();
 
-	writer.allowed_events = EVENT(MISMATCH);
+	writer.allowed_events = EVENT(MISMATCH) | (has_traits(CHECKSUMS) ? CHECKSUM_EVENTS : 0);
 	workers_avoid(target.row);
 	note("corrupting %s at %" PRIu64, outage->path.text, target.place.at);
 	scribble(outage->path.text, target.place.at);
@@ -193,6 +196,57 @@ void corrupt_and_replace(const struct outage *outage)
 	replace_working_member(outage);
 	oracle_check("after replacing a corrupt member", target.row);
 	workers_avoid((struct range){ 0 });
+}
+
+/* A repairing scrub blames no other slot, and leaves nothing for the next to find. */
+static void scrub_away(unsigned slot)
+{
+	struct pmraid_progress found = scrub(PMRAID_SCRUB_REPAIR);
+
+	if (found.wrong_slots & ~SLOT(slot) || found.suspect_slots ||
+	    found.repaired_bytes != found.mismatched_bytes)
+		report(FOUND_MISMATCH,
+		       "the scrub blames slots %#" PRIx64 " for %" PRIu64
+		       " bytes, and repaired %" PRIu64,
+		       found.wrong_slots | found.suspect_slots, found.mismatched_bytes,
+		       found.repaired_bytes);
+	writer.allowed_events = 0;
+	scrub(0);
+}
+
+void corrupt_and_read(const struct outage *outage)
+{
+	struct target target = pick_target();
+	unsigned slot = target.place.slot;
+	uint64_t errors = member_info(writer.vol, slot).checksum_errors;
+
+	(void)outage;
+	writer.allowed_events = EVENT(MISMATCH) | CHECKSUM_EVENTS;
+	workers_avoid(target.row);
+	note("corrupting slot %u at %" PRIu64, slot, target.place.at);
+	scribble(path_of(slot).text, target.place.at);
+	oracle_check("a corrupt block", target.block);
+	if (member_info(writer.vol, slot).checksum_errors <= errors)
+		report(FOUND_WRONG_STATE, "slot %u counts no error for a corrupt block", slot);
+	workers_avoid((struct range){ 0 });
+	scrub_away(slot);
+}
+
+/* The workers race the damage, which is to data, parity and the first page of the table. */
+void corrupt_under_traffic(const struct outage *outage)
+{
+	writer.allowed_events = EVENT(MISMATCH) | CHECKSUM_EVENTS;
+	for (unsigned i = 0; i < 32; i++) {
+		uint64_t at = pick(16) ? pick_target().place.at : TABLE_AT;
+
+		note("corrupting slot %u at %" PRIu64, outage->slot, at);
+		scribble(outage->path.text, at);
+		if (i % 8 == 7) {
+			await_traffic();
+			take_all_events();
+		}
+	}
+	scrub_away(outage->slot);
 }
 
 void destroy_a_superblock(const struct outage *outage)

@@ -29,7 +29,10 @@ enum trait {
 	SOME_REMOTE = 1 << 5,
 	SPREAD = 1 << 6,   /* No one member has all the data. */
 	FILLABLE = 1 << 7, /* It gets a tmpfs of its own, where the test may mount one. */
-	STRIPS = 1 << 8
+	STRIPS = 1 << 8,
+	CHECKSUMS = 1 << 9,
+	NO_CHECKSUMS = 1 << 10,
+	TILED = 1 << 11 /* No checksum covers parts of two blocks, so a block is lost alone. */
 };
 
 struct chaos_shape {

@@ -19,6 +19,12 @@ test('chaos',
   timeout: 400,
   priority: 8)
 
+test('chaos-corruptions',
+  executable('test_corruptions', 'test_corruptions.c', 'raw_members.c',
+    dependencies: [support_dep, pmraid_dep]),
+  suite: 'chaos',
+  timeout: 120)
+
 planted_wraps = []
 foreach name : ['span_fetch', 'dirty_mark', 'log_recover', 'replay_lanes', 'fingerprint_set',
     'pmraid_readd', 'pmraid_close']

@@ -9,6 +9,7 @@
 	.shape.level = PMRAID_LEVEL_##name, .shape.members = (count),                              \
 	.shape.chunk_bytes = (chunk_kib) * KIB
 #define PAGE(bytes) .shape.page_bytes = (bytes)
+#define SUMS .shape.checksums = true
 #define QUICK .shape.quick = true
 
 const struct chaos_shape chaos_shapes[] = {
@@ -26,10 +27,18 @@ const struct chaos_shape chaos_shapes[] = {
 	{ "level-6-strips", LEVEL(6, 5, 32), PAGE(16 * KIB) },
 	{ "level-4-large-strips", LEVEL(4, 3, 64), PAGE(64 * KIB), .long_only = true },
 	{ "level-6-wide-strips", LEVEL(6, 7, 4), PAGE(512), .long_only = true },
+	{ "level-1-checksums", LEVEL(1, 2, 0), SUMS },
+	{ "level-5-strips-checksums", LEVEL(5, 3, 16), PAGE(4 * KIB), SUMS, QUICK },
+	{ "level-5-checksums", LEVEL(5, 3, 64), SUMS, .long_only = true },
+	{ "level-6-checksums", LEVEL(6, 5, 16), SUMS, .long_only = true },
+	{ "level-10-checksums", LEVEL(10, 4, 128), SUMS, .long_only = true },
+	{ "level-6-strips-checksums", LEVEL(6, 4, 32), PAGE(16 * KIB), SUMS, .long_only = true },
+	{ "level-5-ragged-checksums", LEVEL(5, 4, 16), PAGE(4 * KIB), SUMS, .long_only = true },
 #ifdef CHAOS_REMOTE
 	{ "level-1-remote", LEVEL(1, 2, 0), .remote = SLOT(1), QUICK },
 	{ "level-1-two-remote", LEVEL(1, 3, 0), .remote = SLOT(0) | SLOT(2), .long_only = true },
 	{ "level-10-remote", LEVEL(10, 4, 128), .remote = SLOT(1) | SLOT(3), .long_only = true },
+	{ "level-1-remote-checksums", LEVEL(1, 2, 0), .remote = SLOT(1), SUMS, .long_only = true },
 #endif
 };
 const unsigned chaos_shape_count = COUNT_OF(chaos_shapes);
@@ -46,12 +55,15 @@ unsigned shape_traits(const struct chaos_shape *shape)
 {
 	enum pmraid_level level = shape->shape.level;
 	bool parity = level == PMRAID_LEVEL_4 || level == PMRAID_LEVEL_5 || level == PMRAID_LEVEL_6;
+	unsigned data_members = shape->shape.members - parity - (level == PMRAID_LEVEL_6);
 	unsigned traits = shape->remote ? SOME_REMOTE : ALL_LOCAL;
 
 	traits |= shape_survives(&shape->shape, SLOT(0)) ? REDUNDANT : NOT_REDUNDANT;
 	traits |= shape_survives(&shape->shape, SLOT(0) | SLOT(1)) ? PROVABLE : 0;
 	traits |= level != PMRAID_LEVEL_1 ? SPREAD : 0;
 	traits |= shape->shape.page_bytes ? STRIPS : 0;
+	traits |= shape->shape.checksums ? CHECKSUMS : NO_CHECKSUMS;
+	traits |= shape->shape.checksums && shape->shape.page_bytes % data_members ? 0 : TILED;
 	/* A map whose only local copy is lost rightly gives SIGBUS. */
 	traits |= !parity && !shape->remote ? MAPPABLE : 0;
 	traits |= !shape->remote && !shape->directory && !getenv("PMRAID_TEST_DIR") ? FILLABLE : 0;

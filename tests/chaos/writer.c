@@ -69,6 +69,7 @@ void create_volume(void)
 {
 	const struct shape *shape = &shared->plan.shape->shape;
 	struct pmraid_create_opts opts = { .sz = sizeof(opts),
+					   .flags = shape->checksums ? PMRAID_CREATE_CHECKSUMS : 0,
 					   .level = shape->level,
 					   .chunk_bytes = shape->chunk_bytes,
 					   .member_bytes = MEMBER_BYTES,
