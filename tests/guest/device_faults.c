@@ -1,5 +1,8 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
-/* The kernel poisons a member's page, or takes its device away, in the middle of a call. */
+/*
+ * The kernel poisons a member's page, or takes its device away, in the middle of a call.
+ * Or the program itself stores to a member through a wild pointer.
+ */
 #include <pthread.h>
 #include <signal.h>
 #include <stdatomic.h>
@@ -107,6 +110,48 @@ static void poison_under_a_strip_never_fails_a_call(void **state)
 	free(trap.buffer);
 }
 
+/* The store lands in the library's own mapping, where the volume's first bytes are read from. */
+static void survive_a_stray_store(struct fixture *fix, struct shape shape)
+{
+	struct pmraid_extent extent = { .sz = sizeof(extent) };
+	struct pmraid_event event = { .sz = sizeof(event) };
+	struct pmraid_member_info member;
+	volatile uint64_t *wild;
+	uint64_t right;
+
+	fix->shape = shape;
+	fix->shape.checksums = true;
+	fixture_use_devices(fix);
+	fixture_create(fix);
+	fix->corrupted = true;
+	model_write(fix, FILLED_BYTES, 0, 0);
+	assert_ok(pmraid_locate(fix->vol, 0, &extent));
+	member = member_info(fix->vol, extent.slot);
+	assert_int_equal(member.persistence, PMRAID_PERSISTENCE_DAX);
+	wild = (uint64_t *)find_mapped(member.path, member.data_offset + 64);
+	right = *wild;
+	assert_memory_equal(&right, fix->model + 64, sizeof(right));
+
+	*wild = ~right;
+	model_check(fix, BLOCK, 0);
+	assert_int_equal(*wild, right);
+	assert_ok(pmraid_event_next(fix->vol, &event));
+	assert_int_equal(event.type, PMRAID_EVENT_CHECKSUM_ERROR);
+	assert_int_equal(event.slot, extent.slot);
+	print_message("%s\n", event.message);
+	assert_whole(fix);
+	for (unsigned slot = 0; slot < shape.members; slot++)
+		assert_int_equal(member_info(fix->vol, slot).checksum_errors, slot == extent.slot);
+}
+
+static void a_stray_store_is_caught_and_healed(void **state)
+{
+	survive_a_stray_store(*state, (struct shape){ .level = PMRAID_LEVEL_1, .members = 2 });
+	survive_a_stray_store(
+		*state,
+		(struct shape){ .level = PMRAID_LEVEL_5, .members = 3, .page_bytes = BLOCK });
+}
+
 static struct {
 	atomic_bool done;
 	bool taken;
@@ -152,6 +197,7 @@ int main(int argc, char *argv[])
 	const struct CMUnitTest tests[] = {
 		FIXTURE_TEST(poison_never_fails_a_call),
 		FIXTURE_TEST(poison_under_a_strip_never_fails_a_call),
+		FIXTURE_TEST(a_stray_store_is_caught_and_healed),
 		FIXTURE_TEST(a_writer_outlives_an_unbound_device),
 	};
 
