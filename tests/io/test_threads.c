@@ -124,6 +124,7 @@ static void healthy_then_degraded(struct fixture *fix, void (*round)(struct fixt
 		fixture_take_away(fix, slot);
 		round(fix);
 	}
+	fixture_close(fix); /* which looks for false alarms */
 }
 
 /* The threads own cells in turn, so that they share rows, cache lines and even words. */
