@@ -129,9 +129,7 @@ each member's local and remote reads and writes are shown too.
 *checksum_errors* (number), *unreliable* (boolean)
 	Blocks or fragments that have failed their checksum since the member joined,
 	repaired or not; and whether to replace it. What a read-only open finds is
-	not recorded, nor what a handle finds that writes and repairs nothing, as in
-	a scrub without *--repair*. The count is null without checksums, and for a
-	spare.
+	not recorded. The count is null without checksums, and for a spare.
 
 *rebuilding_path* (string), *rebuilt_bytes* (number)
 	The member being filled for this slot, and how far it is; else null.

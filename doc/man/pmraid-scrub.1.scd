@@ -17,8 +17,8 @@ two superblocks, even without *--repair*.
 
 On a volume with checksums it verifies them too. That proves which member is
 _Wrong_ on any level, also where no redundancy is left. If too many are wrong,
-the range has _no good copy_, and *--repair* lists it as lost, unless a member
-that is away may still have it, or *--trust* names one of the wrong members.
+the range has _no good copy_, and is listed as lost, unless a member that is
+away may still have it.
 
 Where copies or parity disagree, level 6 and mirrors of three or more can prove
 which member is _Wrong_. Otherwise the report names a _Suspect_ and whom it has

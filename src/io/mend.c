@@ -96,6 +96,26 @@ static int rewrite(struct pmraid *vol, struct group *group, const struct member_
 	return rc;
 }
 
+/*
+ * For a sector with no good copy that is not to be rewritten. The volume must not pass for healthy,
+ * so the loss is recorded, unless some member that is not here may still have the bytes.
+ */
+static int list_as_lost(struct pmraid *vol, const struct group *group, const struct member_set *set,
+			const struct sector_state *state)
+{
+	int rc;
+
+	if (set->blocked || set->tracking || set->joining || state->unasked ||
+	    state->readable != set->live)
+		return 0;
+	rc = admit_repair(vol);
+	if (!rc && set != group_members(group))
+		rc = -EAGAIN;
+	return rc ? rc
+		  : lost_record(vol, group, low_bits(group->width) & ~state->good,
+				state->sector.span);
+}
+
 static int mend_sector(struct pmraid *vol, struct group *group, struct sector sector,
 		       struct mending *job)
 {
@@ -119,6 +139,8 @@ static int mend_sector(struct pmraid *vol, struct group *group, struct sector se
 	if (job->mode != MEND_REPORT && vol->access == MEMBER_WRITE &&
 	    !(sector_failing(&state) & job->trusted))
 		rc = rewrite(vol, group, set, &state, job->mode, &rewritten);
+	else if (vol->access == MEMBER_WRITE && !state.basis)
+		rc = list_as_lost(vol, group, set, &state);
 	if (rc == -EAGAIN)
 		return rc;
 	job->failing |= sector_failing(&state);

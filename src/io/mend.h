@@ -8,7 +8,7 @@
 
 /* A handle that cannot write only ever reports. */
 enum mend_mode {
-	MEND_REPORT,
+	MEND_REPORT, /* rewrites nothing, but records a sector with no good copy as lost */
 	/* Leaves a sector that has no good copy as it is, if a member that is away may have one. */
 	MEND_PATIENT,
 	MEND_NOW

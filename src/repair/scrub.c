@@ -8,6 +8,7 @@
 #include "group/verify.h"
 #include "io/heal.h"
 #include "meta/meta.h"
+#include "meta/slots.h"
 #include "repair/findings.h"
 #include "repair/private.h"
 #include "repair/trust.h"
@@ -86,6 +87,11 @@ static void end(struct repair *repair, int rc)
 			       report->guessed_bytes);
 	if (rc)
 		job_keep_error(repair, rc);
+	/* An epoch stores the members' counts of errors, which would otherwise end with the handle.
+	 */
+	if (!rc && report->wrong_slots && repair->vol->geometry->has_sums &&
+	    may_change_unasked(repair->vol))
+		(void)meta_checkpoint(repair->vol);
 	event_raise(&repair->vol->events, PMRAID_EVENT_SCRUB_FINISHED,
 		    (struct subject){ .slot = PMRAID_NO_SLOT, .len = report->mismatched_bytes },
 		    "the scrub found %" PRIu64 " mismatched bytes and repaired %" PRIu64 "%s%s%s",

@@ -102,7 +102,7 @@ static void trust_does_not_overrule_a_checksum(void **state)
 	run(1, "pmraid scrub --repair --trust 0 v");
 	assert_has(out, "with no good copy\n");
 	assert_int_equal(count_of(out, "it failed its checksums\n"), 2);
-	assert_int_equal(count_of(out, "Lost "), 0);
+	assert_int_equal(count_of(out, "Lost "), 1);
 }
 
 static void a_list_that_is_cut_short_says_so(void **state)

@@ -100,7 +100,7 @@ static void a_degraded_scrub_still_names_the_wrong_member(void **state)
 	assert_whole(fix);
 }
 
-static void only_a_repair_gives_up_a_sector_with_no_good_copy(void **state)
+static void any_scrub_lists_a_sector_with_no_good_copy_as_lost(void **state)
 {
 	struct fixture *fix = *state;
 	struct sector_copy wrong;
@@ -116,7 +116,7 @@ static void only_a_repair_gives_up_a_sector_with_no_good_copy(void **state)
 				 0);
 		assert_listed(fix, 0, &wrong, SLOT(site.slot) | site.guards,
 			      PMRAID_OUTCOME_NO_GOOD_COPY);
-		assert_int_equal(volume_info(fix->vol).lost_bytes, repairs ? site.len : 0);
+		assert_int_equal(volume_info(fix->vol).lost_bytes, site.len);
 	}
 	assert_int_equal(count_unreadable(fix, FILLED_BYTES, 0), site.len);
 	assert_never_wrong(fix);
@@ -160,7 +160,7 @@ int main(void)
 	sigbus_setup();
 	failed += RUN_FOR_SHAPES(a_scrub_names_the_wrong_member_and_mends_it_if_asked, shapes);
 	failed += RUN_FOR_SHAPES(a_degraded_scrub_still_names_the_wrong_member, shapes);
-	failed += RUN_FOR_SHAPES(only_a_repair_gives_up_a_sector_with_no_good_copy, few);
+	failed += RUN_FOR_SHAPES(any_scrub_lists_a_sector_with_no_good_copy_as_lost, few);
 	failed += RUN_FOR_SHAPES(a_repair_writes_a_ruined_table_anew, few);
 	failed += RUN_FOR_SHAPES(a_scrub_still_compares_members_that_fit_their_sums, singly);
 	return failed != 0;
