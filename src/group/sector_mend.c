@@ -66,6 +66,18 @@ static bool retire_cell(struct group *group, const struct member_set *set, uint6
 	return whole;
 }
 
+/* A torn rewrite can leave a parity with its true bytes again, which its old sum would pass. */
+static bool forget_sums(const struct group *group, const struct member_set *set,
+			const struct sector_state *state, struct pending *pending)
+{
+	bool whole = true;
+	unsigned position;
+
+	for_each_bit (position, sector_failing(state) & ~state->basis)
+		whole &= sums_put(group, set->holder[position], state->sector.span, NULL, pending);
+	return whole;
+}
+
 bool sector_give_up(struct group *group, const struct member_set *set, struct sector_state *state)
 {
 	uint64_t offset = state->sector.span.offset;
@@ -75,10 +87,12 @@ bool sector_give_up(struct group *group, const struct member_set *set, struct se
 	state->basis = sector_best(group, state, set->live, group->data_members);
 	pending_init(&pending);
 	whole = retire_cell(group, set, offset >> group->row_shift, &pending) &&
+		forget_sums(group, set, state, &pending) &&
 		mend_joiners(group, set, state, &pending);
 	/*
 	 * Nothing that follows from the true bytes is left when the wrong ones get a sum. The row's
-	 * last record, or a joiner's sector, would otherwise pass beside them, and not agree.
+	 * last record, an old sum or a joiner's sector would otherwise pass beside them, and not
+	 * agree.
 	 */
 	whole &= pending_fence(&pending, FENCE_SECTOR_GIVEN_UP);
 	return whole && !row_write_back_bounced(group, set, offset) &&

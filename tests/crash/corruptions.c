@@ -77,7 +77,10 @@ static void put_snapshot(struct life *life, unsigned slot, const struct snapshot
 	life_crashes(life, crashes);
 }
 
-/* `earlier` is from before the last write, or NULL. Where that changes nothing, a bit flips. */
+/*
+ * `earlier` is from before the last write, or NULL. Where that changes nothing, a bit flips. It is
+ * at the end of a line, so that its repair has few enough stores for every subset to be tried.
+ */
 static void corrupt(struct life *life, unsigned slot, enum injury injury,
 		    const struct snapshot *earlier)
 {
@@ -95,7 +98,9 @@ static void corrupt(struct life *life, unsigned slot, enum injury injury,
 	else if (injury == DAMAGED_SUM)
 		next.sum ^= bit((unsigned)rng_below(&world->rng, 64));
 	if (next.sum == now.sum && !memcmp(next.bytes, now.bytes, world->harm.len))
-		((uint8_t *)next.bytes)[rng_below(&world->rng, world->harm.len)] ^= 0x10;
+		((uint8_t *)
+			 next.bytes)[rng_below(&world->rng, world->harm.len) | (LINE_BYTES - 1)] ^=
+			0x10;
 	put_snapshot(life, slot, &next);
 	world->harm.slots |= bit(slot);
 	world->tally->corruptions++;
@@ -374,7 +379,7 @@ static void corrupt_all(struct life *life, uint64_t slots)
 	unsigned slot;
 
 	for_each_bit (slot, slots)
-		corrupt(life, slot, rng_below(&life->world->rng, 2) ? FLIPPED_BIT : ZEROED, NULL);
+		corrupt(life, slot, rng_below(&life->world->rng, 4) ? FLIPPED_BIT : ZEROED, NULL);
 }
 
 /* A joiner in the place of a member that is away may have the bytes, and then nothing is lost. */
