@@ -131,7 +131,9 @@ bool sector_check_joiners(const struct group *group, struct member_set *set,
 	set->live |= stand_ins;
 	set->joining &= ~stand_ins;
 	run_check((struct checking){ group, set, state, stand_ins }, 0, state->sector);
-	return state->basis && state->refuted;
+	/* With fewer sums than joiners, bytes that are out of date could cancel out. */
+	return state->basis && state->refuted &&
+	       count_bits(state->basis & stand_ins) <= count_bits(state->refuted);
 }
 
 uint64_t sector_best(const struct group *group, const struct sector_state *state,

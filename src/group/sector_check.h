@@ -50,7 +50,7 @@ void sector_check(const struct group *group, const struct member_set *set, uint6
  * Checks a sector that has no basis again, with the joiners of the empty positions as holders: one
  * that is being re-added may still have the bytes. `set` is a copy of the group's, and is changed
  * to match. A joiner's own sum may be out of date, so only a holder's counts as proof. Return:
- * whether there is now a basis that such a sum vouches for.
+ * whether there is now a basis with such a sum to vouch for each joiner in it.
  */
 bool sector_check_joiners(const struct group *group, struct member_set *set,
 			  struct sector_state *state);
