@@ -209,7 +209,8 @@ static void leave_half_done(struct pmraid *vol, struct lane_lock *lane, int rc)
 
 /*
  * Mends the old bytes that a batch may need. Giving one up fails if the list of lost ranges is
- * full, and once the batch had begun, that would hold up all I/O.
+ * full, and once the batch had begun, that would hold up all I/O. It may give up more than the
+ * batch would, which a member that is away could have rescued, so it is only for a crowded list.
  */
 static int mend_ahead(struct pmraid *vol, const struct pmraid_iov *extents, size_t count)
 {
@@ -242,7 +243,7 @@ static int write_through_lane(struct pmraid *vol, const struct pmraid_iov *exten
 	lane = take_lane(write.group);
 	/* If the lane's last batch was left half done, its record must stay. */
 	rc = meta_admit(vol, ALLOW_WRITES);
-	if (likely(!rc) && lost_anywhere(vol) && vol->geometry->has_sums)
+	if (likely(!rc) && lost_anywhere(vol) && vol->geometry->has_sums && lost_is_crowded(vol))
 		rc = mend_ahead(vol, extents, count);
 	if (likely(!rc) && lost_anywhere(vol))
 		rc = lost_check_room(vol, extents, count);

@@ -197,6 +197,17 @@ int lost_forget(struct pmraid *vol, uint64_t offset, uint64_t len)
 	return rc;
 }
 
+bool lost_is_crowded(struct pmraid *vol)
+{
+	struct meta *meta = vol->meta;
+	bool crowded;
+
+	meta_lock(meta);
+	crowded = meta->now->state.lost.count >= MAX_RANGES / 2;
+	meta_unlock(meta);
+	return crowded;
+}
+
 int lost_check_room(struct pmraid *vol, const struct pmraid_iov *extents, size_t count)
 {
 	struct meta *meta = vol->meta;

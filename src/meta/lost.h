@@ -38,6 +38,9 @@ bool lost_touches(struct pmraid *vol, const struct group *group, struct span spa
 /* Takes a range that has just been written off the list, if any of it was lost. */
 int lost_forget(struct pmraid *vol, uint64_t offset, uint64_t len);
 
+/* Whether the list is at least half full. */
+bool lost_is_crowded(struct pmraid *vol);
+
 /* Refuses a batch that might split more lost ranges than the list has room for. */
 int lost_check_room(struct pmraid *vol, const struct pmraid_iov *extents, size_t count);
 
