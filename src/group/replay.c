@@ -15,8 +15,8 @@ static bool mask_fits(const struct group *group, const struct record *record)
 {
 	if (record->kind == RECORD_REDO)
 		return group->parities;
-	/* Such an intent's mask is of the blocks in its range that it leaves out. */
-	if (record->kind == RECORD_INTENT && has_sums(group) && !group->parities)
+	/* These are replayed as intents, whose mask is of the blocks that they leave out. */
+	if (record->kind != RECORD_REPAIR && has_sums(group) && !group->parities)
 		return record->len <= bit(group->row_shift);
 	return !(record->mask & ~low_bits(group->width));
 }

@@ -22,8 +22,7 @@ struct row_lock {
 	const struct member_set *intent_set;
 	uint64_t intent_row;
 	uint64_t redo_number;	/* of the cell's last redo record */
-	uint64_t intent_blocks; /* with checksums, a mask of that row's blocks that the intent names
-				 */
+	uint64_t intent_blocks; /* with checksums, a mask of the blocks that the intent names */
 };
 
 /* Owns the lane of the same number in the atomic log. */
