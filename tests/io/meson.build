@@ -5,12 +5,14 @@ foreach name, deps : {
   'corruption': injury_test,
   'faults': injury_test,
   'large_pages': injury_test,
+  'last_resort': injury_test,
   'lost': injury_test,
   'lost_strips': injury_test,
   'model': public_test,
   'readv': injury_test,
   'space': injury_test,
   'threads': public_test,
+  'unreliable': injury_test,
 }
   # At each jump out of a handler on its alternate stack, ASan reads /proc/self/maps.
   env = name in ['faults', 'readv', 'space'] ? ['ASAN_OPTIONS=use_sigaltstack=0'] : []

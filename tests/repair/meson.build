@@ -1,5 +1,6 @@
 # SPDX-License-Identifier: BSD-3-Clause
-foreach name : ['laundering', 'mismatches', 'proof', 'repair', 'scrub', 'scrub_checksums', 'stress']
+foreach name : ['laundering', 'mismatches', 'proof', 'repair', 'replay_checksums', 'rescue',
+  'scrub', 'scrub_checksums', 'stress']
   # The thread sanitizer makes a scrub slow, and only the stress test has threads that race.
   quick = get_option('b_sanitize') == 'thread' and name != 'stress'
   test('repair-' + name, executable('test_' + name, 'test_' + name + '.c', dependencies: injury_test),
