@@ -118,10 +118,9 @@ void sector_check(const struct group *group, const struct member_set *set, uint6
 	run_check((struct checking){ group, set, state, 0 }, excluded, sector);
 }
 
-bool sector_check_joiners(const struct group *group, struct member_set *set,
+bool sector_check_joiners(const struct group *group, struct member_set *set, uint64_t stand_ins,
 			  struct sector_state *state)
 {
-	uint64_t stand_ins = set->joining & ~set->live;
 	unsigned position;
 
 	for_each_bit (position, stand_ins) {

@@ -47,12 +47,11 @@ void sector_check(const struct group *group, const struct member_set *set, uint6
 		  struct sector sector, struct sector_state *state);
 
 /*
- * Checks a sector that has no basis again, with the joiners of the empty positions as holders: one
- * that is being re-added may still have the bytes. `set` is a copy of the group's, and is changed
- * to match. A joiner's own sum may be out of date, so only a holder's counts as proof. Return:
- * whether there is now a basis with such a sum to vouch for each joiner in it.
+ * Checks a sector that has no basis again, with the joiners of these empty positions as holders.
+ * `set` is a copy of the group's, and is changed to match. Only a holder's sum counts as proof.
+ * Return: whether there is now a basis that such a sum vouches for.
  */
-bool sector_check_joiners(const struct group *group, struct member_set *set,
+bool sector_check_joiners(const struct group *group, struct member_set *set, uint64_t stand_ins,
 			  struct sector_state *state);
 
 /*

@@ -30,8 +30,7 @@ static int heal_for_write(struct pmraid *vol, const struct piece *piece, bool ag
 	if (!rc && again && has_sums(group))
 		rc = heal_sums(vol, group, piece_span(piece),
 			       &(struct mending){ .mode = MEND_NOW });
-	/* Verifying a hole gives it a bounce page, where the write would not meet the lack of
-	 * space. */
+	/* Verifying a hole gives it a bounce page, which would hide the lack of space. */
 	if (!rc && has_sums(group))
 		rc = write_back_row(vol, group, piece_span(piece).offset);
 	if (rc != -ENOSPC)

@@ -7,6 +7,8 @@
 #include "group/sector_mend.h"
 #include "io/full_member.h"
 #include "meta/lost.h"
+#include "meta/query.h"
+#include "meta/slots.h"
 
 /* A member that needs this many repairs of one span, one after another, is failed. */
 #define MOST_PASSES 3
@@ -56,18 +58,41 @@ static int give_up(struct pmraid *vol, struct group *group, const struct member_
 	return sector_give_up(group, set, &state) ? 0 : -EAGAIN;
 }
 
-/* Return: as rewrite(); or -ENOENT if no joiner has the bytes. */
-static int mend_from_joiners(const struct group *group, const struct member_set *set,
-			     struct sector_state *state)
+/*
+ * The joiners of empty positions that have missed no write to a span. Another's old bytes could fit
+ * a holder's sum too, if the store of a newer sum was lost.
+ */
+static uint64_t current_joiners(struct pmraid *vol, const struct group *group,
+				const struct member_set *set, struct span span)
 {
+	bool clean = set->tracking && !is_dirty(group, span.offset) &&
+		     !is_dirty(group, span_end(span) - 1);
+	uint64_t current = 0;
+	unsigned position;
+
+	for_each_bit (position, set->joining & ~set->live) {
+		unsigned slot = group->first_slot + position;
+
+		if (span_end(span) <= meta_filled(vol, slot) ||
+		    (clean && meta_slot(vol, slot).recorded.partial))
+			current |= bit(position);
+	}
+	return current;
+}
+
+/* Return: as rewrite(); or -ENOENT if no joiner has the bytes. */
+static int mend_from_joiners(struct pmraid *vol, const struct group *group,
+			     const struct member_set *set, struct sector_state *state)
+{
+	uint64_t stand_ins = current_joiners(vol, group, set, state->sector.span);
 	struct sector_state found = { .sector = state->sector };
 	struct member_set widened = { .count = 0 };
 
-	if (!(set->joining & ~set->live))
+	if (!stand_ins)
 		return -ENOENT;
 	/* The last field may change under a reader. */
 	memcpy(&widened, set, offsetof(struct member_set, older));
-	if (!sector_check_joiners(group, &widened, &found))
+	if (!sector_check_joiners(group, &widened, stand_ins, &found))
 		return -ENOENT;
 	state->basis = found.basis;
 	return sector_mend(group, &widened, &found) ? 0 : -EAGAIN;
@@ -87,7 +112,7 @@ static int rewrite(struct pmraid *vol, struct group *group, const struct member_
 	if (state->basis)
 		rc = sector_mend(group, set, state) ? 0 : -EAGAIN;
 	else
-		rc = mend_from_joiners(group, set, state);
+		rc = mend_from_joiners(vol, group, set, state);
 	if (rc == -ENOENT && mode == MEND_PATIENT && set->tracking)
 		return 0;
 	if (rc == -ENOENT)

@@ -32,7 +32,7 @@ static void assert_rescued(struct fixture *fix, const struct site *site)
 	assert_sector_is(&data);
 }
 
-static void a_readd_rescues_a_sector_that_is_logged_or_dirty(void **state)
+static void a_readd_rescues_a_sector_that_its_log_names(void **state)
 {
 	struct fixture *fix = *state;
 	struct site site;
@@ -42,10 +42,35 @@ static void a_readd_rescues_a_sector_that_is_logged_or_dirty(void **state)
 	model_write(fix, site.len, site.offset, 0);
 	assert_ok(pmraid_fail(fix->vol, first_slot(site.guards)));
 	assert_rescued(fix, &site);
+}
 
+static void a_read_during_a_readd_is_served_by_the_joiner(void **state)
+{
+	struct fixture *fix = *state;
+	struct site site;
+
+	start_volume(fix, PMRAID_OPEN_NO_THREAD);
+	site = site_of(fix, 0);
 	assert_ok(pmraid_fail(fix->vol, first_slot(site.guards)));
-	model_write(fix, PAGE_BYTES, 2 * PAGE_BYTES, 0);
-	assert_rescued(fix, &site);
+	corrupt(fix, site.slot, &site, FLIPPED_BIT);
+	assert_ok(pmraid_readd(fix->vol, fix->members[first_slot(site.guards)], 0));
+	model_check(fix, site.len, site.offset);
+	assert_int_equal(member_info(fix->vol, first_slot(site.guards)).state,
+			 PMRAID_MEMBER_REBUILDING);
+}
+
+/* The joiner's old bytes fit the old sum, and would undo the write. */
+static void a_lost_sum_does_not_bring_old_bytes_back(void **state)
+{
+	struct fixture *fix = *state;
+	struct site site;
+
+	start_volume(fix, PMRAID_OPEN_NO_THREAD);
+	site = site_of(fix, 0);
+	assert_ok(pmraid_fail(fix->vol, first_slot(site.guards)));
+	corrupt(fix, site.slot, &site, LOST_SUM_WRITE);
+	readd(fix, site.guards);
+	assert_int_equal(count_unreadable(fix, FILLED_BYTES, 0), site.len);
 }
 
 static void a_joiner_that_is_out_of_date_is_not_believed(void **state)
@@ -95,7 +120,7 @@ static void one_sum_does_not_vouch_for_two_joiners(void **state)
 }
 
 /* Only a crowded lost list makes an atomic write give sectors up ahead of need. */
-static void an_atomic_write_leaves_a_bystander_to_be_rescued(void **state)
+static void an_atomic_write_gives_up_no_bystander(void **state)
 {
 	struct fixture *fix = *state;
 	struct site lost, bystander;
@@ -111,8 +136,7 @@ static void an_atomic_write_leaves_a_bystander_to_be_rescued(void **state)
 	assert_ok(pmraid_fail(fix->vol, away));
 	corrupt(fix, bystander.slot, &bystander, FLIPPED_BIT);
 	model_write(fix, PAGE_BYTES, 0, PMRAID_WRITE_ATOMIC);
-	readd(fix, SLOT(away));
-	assert_int_equal(count_unreadable(fix, FILLED_BYTES, 0), lost.len);
+	assert_int_equal(volume_info(fix->vol).lost_bytes, lost.len);
 }
 
 static void punch_and_open(struct fixture *fix, unsigned slot, const struct site *site)
@@ -151,10 +175,12 @@ int main(void)
 	int failed = 0;
 
 	sigbus_setup();
-	failed += RUN_FOR_SHAPES(a_readd_rescues_a_sector_that_is_logged_or_dirty, shapes);
+	failed += RUN_FOR_SHAPES(a_readd_rescues_a_sector_that_its_log_names, shapes);
+	failed += RUN_FOR_SHAPES(a_read_during_a_readd_is_served_by_the_joiner, shapes);
+	failed += RUN_FOR_SHAPES(a_lost_sum_does_not_bring_old_bytes_back, blockwise);
 	failed += RUN_FOR_SHAPES(a_joiner_that_is_out_of_date_is_not_believed, blockwise);
 	failed += RUN_FOR_SHAPES(one_sum_does_not_vouch_for_two_joiners, two_parities);
-	failed += RUN_FOR_SHAPES(an_atomic_write_leaves_a_bystander_to_be_rescued, three_chunks);
+	failed += RUN_FOR_SHAPES(an_atomic_write_gives_up_no_bystander, three_chunks);
 	failed += RUN_FOR_SHAPES(only_sound_bytes_condemn_a_sparse_member, blockwise);
 	return failed != 0;
 }
