@@ -14,11 +14,16 @@
 #define XPLINE_BYTES ((size_t)256)
 #define XPLINE_VECS (XPLINE_BYTES / VEC_BYTES)
 
-/* Unrolled, so that an array of vectors stays in registers. */
-#ifdef __clang__
-#define UNROLLED PRAGMA(clang loop unroll(full))
-#else
+/*
+ * Unrolled, so that an array of vectors stays in registers. Under a sanitizer that would only take
+ * minutes to compile.
+ */
+#ifndef __clang__
 #define UNROLLED PRAGMA(GCC unroll 16)
+#elif __has_feature(address_sanitizer) || __has_feature(thread_sanitizer)
+#define UNROLLED
+#else
+#define UNROLLED PRAGMA(clang loop unroll(full))
 #endif
 #define for_each_vec(i, count) UNROLLED for (size_t i = 0; (i) < (count); (i)++)
 
