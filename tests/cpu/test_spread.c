@@ -23,7 +23,7 @@ static struct spread call;
 static size_t total; /* of each member's bytes */
 static char source[MOST_BYTES + LINE_BYTES];
 static const char *pages[MOST_PAGES];
-static char *media[MOST_MEMBERS];
+static char *targets[MOST_MEMBERS];
 static _Alignas(LINE_BYTES) char members[MOST_MEMBERS][MOST_BYTES];
 static char expected[MOST_MEMBERS][MOST_BYTES];
 static char copy[MOST_MEMBERS * MOST_BYTES + 1];
@@ -34,7 +34,8 @@ static void change_states(const void *address, size_t len, enum line_state from,
 	size_t index = (size_t)((const char *)address - members[0]) / MOST_BYTES;
 	size_t at = (size_t)((const char *)address - members[0]) % MOST_BYTES;
 
-	assert_true(index < call.data_members + call.parities && media[index] && at + len <= total);
+	assert_true(index < call.data_members + call.parities && targets[index] &&
+		    at + len <= total);
 	for (size_t word = at / sizeof(uint64_t); word < (at + len) / sizeof(uint64_t); word++) {
 		assert_int_equal(states[index][word], from);
 		states[index][word] = (uint8_t)to;
@@ -42,22 +43,22 @@ static void change_states(const void *address, size_t len, enum line_state from,
 }
 
 /* Acts as the worst racing caller: once bytes are stored, loading them again gives other values. */
-void recorder_store(void *address, const void *src, size_t len, bool streamed)
+void recorder_store(void *media, const void *src, size_t len, bool streamed)
 {
-	size_t index = (size_t)((char *)address - members[0]) / MOST_BYTES;
-	size_t at = (size_t)((char *)address - members[0]) % MOST_BYTES;
+	size_t index = (size_t)((char *)media - members[0]) / MOST_BYTES;
+	size_t at = (size_t)((char *)media - members[0]) % MOST_BYTES;
 	size_t in_page = index * call.fragment_bytes + at % call.fragment_bytes;
 
-	assert_true((uintptr_t)address % len == 0 && len % sizeof(uint64_t) == 0);
-	change_states(address, len, UNTOUCHED, streamed ? STREAMED : CACHED);
-	memcpy(address, src, len);
+	assert_true((uintptr_t)media % len == 0 && len % sizeof(uint64_t) == 0);
+	change_states(media, len, UNTOUCHED, streamed ? STREAMED : CACHED);
+	memcpy(media, src, len);
 	if (in_page < call.page_bytes)
 		memset((char *)pages[at / call.fragment_bytes] + in_page, 0x5a, len);
 }
 
-void recorder_flush(const void *address, size_t len)
+void recorder_flush(const void *media, size_t len)
 {
-	change_states(address, len, CACHED, FLUSHED);
+	change_states(media, len, CACHED, FLUSHED);
 }
 
 void recorder_fence(enum fence_site site)
@@ -65,9 +66,9 @@ void recorder_fence(enum fence_site site)
 	fail_test("%s fences at site %d", kernel->name, site);
 }
 
-int recorder_sync(const void *address, size_t len, enum fence_site site)
+int recorder_sync(const void *media, size_t len, enum fence_site site)
 {
-	fail_test("%s syncs %zu bytes at %p, at site %d", kernel->name, len, address, site);
+	fail_test("%s syncs %zu bytes at %p, at site %d", kernel->name, len, media, site);
 }
 
 static void work_out_expected(void)
@@ -106,7 +107,7 @@ static void prepare(size_t page_bytes, unsigned data_members, unsigned parities)
 			round_up((page_bytes + data_members - 1) / data_members, LINE_BYTES),
 		.data_members = data_members,
 		.parities = parities,
-		.media = media,
+		.media = targets,
 		.flush = rng_below(&rng, 2),
 	};
 	total = call.page_count * call.fragment_bytes;
@@ -114,7 +115,7 @@ static void prepare(size_t page_bytes, unsigned data_members, unsigned parities)
 	for (size_t page = 0; page < call.page_count; page++)
 		pages[page] = source + offset + (call.page_count - 1 - page) * page_bytes;
 	for (unsigned i = 0; i < data_members + parities; i++) {
-		media[i] = rng_below(&rng, 8) ? members[i] : NULL;
+		targets[i] = rng_below(&rng, 8) ? members[i] : NULL;
 		memset(states[i], UNTOUCHED, total / sizeof(uint64_t));
 	}
 	work_out_expected();
@@ -127,10 +128,10 @@ static void check_media(void)
 								      : CACHED;
 
 	for (unsigned i = 0; i < call.data_members + call.parities; i++) {
-		if (!media[i])
+		if (!targets[i])
 			continue;
-		assert_memory_equal(media[i], expected[i], total);
-		change_states(media[i], total, state, state);
+		assert_memory_equal(targets[i], expected[i], total);
+		change_states(targets[i], total, state, state);
 	}
 }
 

@@ -86,7 +86,7 @@ static void a_member_on_which_repairs_do_not_stick_can_be_replaced(void **state)
 	model_check(fix, FILLED_BYTES, 0);
 }
 
-/* The repairs come from a member that is being re-added, which cannot yet stand in. */
+/* The repairs come from a member that is partly rebuilt, and so cannot yet stand in. */
 static void a_write_gives_up_if_that_member_cannot_be_spared(void **state)
 {
 	struct fixture *fix = *state;
@@ -95,8 +95,9 @@ static void a_write_gives_up_if_that_member_cannot_be_spared(void **state)
 	start_volume(fix, PMRAID_OPEN_NO_THREAD);
 	site = site_of(fix, 0);
 	assert_ok(pmraid_fail(fix->vol, first_slot(site.guards)));
-	model_write(fix, PAGE_BYTES, 2 * PAGE_BYTES, 0);
-	assert_ok(pmraid_readd(fix->vol, fix->members[first_slot(site.guards)], 0));
+	assert_ok(pmraid_replace(fix->vol, first_slot(site.guards),
+				 path_join(fix->dir.text, "new").text, 0));
+	assert_refused(pmraid_wait(fix->vol, 0), ETIMEDOUT);
 	alias_blocks(fix, site.slot);
 	assert_refused(write_across_blocks(fix), EIO);
 	assert_message_has("does not keep the bytes");

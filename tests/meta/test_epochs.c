@@ -369,7 +369,7 @@ static void a_newer_format_is_refused_and_not_taken_for_damage(void **state)
 		COMPATIBLE = 24,
 		INCOMPATIBLE = 32
 	};
-	static const size_t fields[] = { VERSION, INCOMPATIBLE, INCOMPATIBLE + 7 };
+	static const size_t fields[] = { VERSION, INCOMPATIBLE + 1, INCOMPATIBLE + 7 };
 	struct fixture *fix = populate(state, PMRAID_LEVEL_1, 2);
 
 	for (unsigned copy = 0; copy < 2; copy++) {
