@@ -115,7 +115,7 @@ static void load_checked(void *arg)
 	unsigned i;
 
 	for_each_bit (i, round->mapped)
-		run_prefetch_checked(&round->runs[i]);
+		run_prefetch_checked(&round->runs[i], PREFETCH_BYTES);
 	for_each_bit (i, round->mapped) {
 		struct run *run = &round->runs[i];
 

@@ -71,13 +71,14 @@ static inline void run_load(void *arg)
 /* run_load() with checksums. One that fails cuts the guarded work short, as a fault would. */
 void run_load_checked(void *arg);
 
-/* Starts fetching what run_load_checked() reads first. */
-static inline void run_prefetch_checked(const struct run *run)
+/* Starts fetching the sum, and up to `most` bytes, of the first sector that the run touches. */
+static inline void run_prefetch_checked(const struct run *run, size_t most)
 {
 	struct sector sector = sector_at(run->group, run->member_offset);
 
 	sum_prefetch(run->group, run->member, sector.number);
-	prefetch_start(data_at(run->group, run->member, sector.span.offset), sector.span.len);
+	for (size_t at = 0; at < min64(sector.span.len, most); at += LINE_BYTES)
+		prefetch_line(data_at(run->group, run->member, sector.span.offset) + at);
 }
 
 /* Reads a run without a lock. Return: false if it has to be read by read_range(). */
@@ -90,10 +91,10 @@ run_read_unlocked(const struct pmraid *vol, unsigned node, struct run *run, bool
 		return false;
 	/*
 	 * Prefetch, so that the page walk overlaps the guard's setup and the end of the last read.
-	 * More lines gain nothing.
+	 * More lines gain nothing, except where hashing keeps the CPU from running ahead.
 	 */
 	if (checked)
-		run_prefetch_checked(run);
+		run_prefetch_checked(run, BLOCK_BYTES);
 	else
 		prefetch_start(run->media, min64(run->len, (size_t)2 * LINE_BYTES));
 	/*
