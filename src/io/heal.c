@@ -7,6 +7,7 @@
 #include "group/dirty.h"
 #include "group/verify.h"
 #include "io/full_member.h"
+#include "io/sources.h"
 #include "io/transient.h"
 #include "meta/health.h"
 #include "meta/lost.h"
@@ -128,7 +129,7 @@ static int try_block(struct pmraid *vol, struct group *group, uint64_t offset, u
 		     ? 0
 		     : check_block_is_gone(vol, group, set, offset);
 	if (!rc && has_sums(group))
-		rc = mend_before_repair(vol, group, span);
+		rc = sources_check(vol, group, span);
 	if (!rc)
 		rc = prepare_span(vol, group, set, span, readable & ~wrong);
 	if (rc)

@@ -32,12 +32,4 @@ struct mending {
  */
 int mend_span(struct pmraid *vol, struct group *group, struct span span, struct mending *job);
 
-/*
- * For before poison in a span is repaired from the other members. Afterwards the repaired member
- * would agree with them, and so vouch for them, however wrong they were. So this records as lost
- * each sector for which nothing vouches, or whose old sum shows that a source is out of date. Needs
- * the row's lock. Return: as mend_span().
- */
-int mend_before_repair(struct pmraid *vol, const struct group *group, struct span span);
-
 #endif

@@ -14,6 +14,7 @@ io_sources = files(
   'read_run.c',
   'read_strips.c',
   'round.c',
+  'sources.c',
   'transient.c',
   'write.c',
 )
