@@ -142,8 +142,7 @@ struct pmraid_create_opts {
 	pmraid_progress_fn *progress;
 	void *progress_arg;
 	uint64_t timeout_ms; /* as in struct pmraid_open_opts */
-	uint64_t page_bytes; /* for page strips: a power of two, 512 to 64 KiB; see pmraid_create()
-			      */
+	uint64_t page_bytes; /* for page strips: a power of two, 512 bytes to 64 KiB */
 };
 
 struct pmraid_open_opts {
@@ -331,8 +330,8 @@ int pmraid_readv(struct pmraid *vol, const struct pmraid_read_iov *iov, size_t c
  * Crash: each word is old or new, and nothing outside the range changes. With page strips, each
  * aligned page that lies wholly in the range is all old or all new, unless the write is FRESH.
  * Threads: safe; the caller orders overlapping writes. A call uses up to 64 KiB of stack. A
- * thread's first write to level 4, 5 or 6 allocates 204 KiB of scratch, which is freed when the
- * thread ends.
+ * thread's first write to level 4, 5 or 6, or with checksums, allocates 204 KiB of scratch, which
+ * is freed when the thread ends.
  *
  * Return: 0; -ERANGE past the volume's end, -EROFS on a read-only handle, -E2BIG for an atomic
  * write above the limits that pmraid_get_info() gives, or -ENOMEM for the scratch, each with
@@ -538,8 +537,7 @@ struct pmraid_info {
 	 */
 	int local_read_percent, local_write_percent;
 	uint64_t page_bytes;	 /* of its page strips; 0 if it has none */
-	uint64_t checksum_bytes; /* of the checksum table on the largest member; 0 without checksums
-				  */
+	uint64_t checksum_bytes; /* of its largest checksum table; 0 if it has none */
 };
 
 struct pmraid_zone_info {
@@ -586,8 +584,7 @@ struct pmraid_member_info {
 	/* For people: where it falls short of its kind, and the remedy; or empty. */
 	char caveat[PMRAID_MESSAGE_BYTES];
 
-	/* With checksums: the blocks or fragments that have failed theirs since the member joined.
-	 */
+	/* The blocks or fragments that have failed their checksums since the member joined. */
 	uint64_t checksum_errors;
 	uint64_t unreliable; /* non-zero after 100 of those, or in 10 places: replace the member */
 };
@@ -696,7 +693,8 @@ int pmraid_spare_remove(struct pmraid *vol, const char *member);
  *
  * Poison is repaired either way, unless the handle is read-only. Both superblocks of each member
  * are checked too. A rebuild goes first. Where nothing proves which member is wrong, a repair
- * guesses: it keeps a mirror's first copy, or the data rather than the parity.
+ * guesses: it keeps a mirror's first copy, or the data rather than the parity. With checksums, a
+ * writing handle lists a range that has no good copy as lost, even without PMRAID_SCRUB_REPAIR.
  *
  * Return: 0; -EBUSY if a scrub is running.
  */
@@ -740,8 +738,7 @@ enum pmraid_outcome {
 	PMRAID_OUTCOME_NO_GOOD_COPY /* too many fail their checksums, so reads there give -EIO */
 };
 
-/* A run of 4 KiB blocks in which a group's members disagree, or of fragments that fail checksums.
- */
+/* A run of 4 KiB blocks, or of fragments, in which members disagree or fail their checksums. */
 struct pmraid_mismatch {
 	size_t sz;
 	enum pmraid_verdict verdict;
@@ -827,8 +824,8 @@ struct pmraid_progress {
 	uint64_t chosen_bytes;	/* and those that were rewritten from the slots that you trust */
 	uint64_t listed_mismatches; /* for pmraid_scrub_get_mismatch() */
 	uint64_t unlisted_bytes;    /* of `mismatched_bytes`, those that the list had no room for */
-	uint64_t unlisted_offset,
-		unlisted_len; /* a range of the volume with all that they put in doubt */
+	/* A range of the volume with all that those put in doubt. */
+	uint64_t unlisted_offset, unlisted_len;
 };
 
 /** pmraid_get_progress() - how far the rebuild or scrub is */
@@ -853,11 +850,9 @@ enum pmraid_event_type {
 	PMRAID_EVENT_RANGE_IN_DOUBT, /* a member that failed may have given wrong bytes there */
 	PMRAID_EVENT_NO_SPACE,	     /* a member's file system is full; at most one in 10 seconds */
 	PMRAID_EVENT_HANDLER_DISPLACED, /* the program has replaced the SIGBUS handler */
-	PMRAID_EVENT_MEMBER_DELETED,   /* it stays in use, being needed; replace it before the close
-					*/
-	PMRAID_EVENT_CHECKSUM_ERROR,   /* one event stands for a run of neighbouring blocks */
-	PMRAID_EVENT_MEMBER_UNRELIABLE /* it keeps failing its checksums, but stays in use; replace
-					  it */
+	PMRAID_EVENT_MEMBER_DELETED,	/* needed, so still in use; replace it before the close */
+	PMRAID_EVENT_CHECKSUM_ERROR,	/* one event stands for a run of neighbouring blocks */
+	PMRAID_EVENT_MEMBER_UNRELIABLE	/* it keeps failing checksums, but is in use; replace it */
 };
 
 struct pmraid_event {

@@ -7,9 +7,10 @@
  * chunk that changes, and the store phase takes both the bytes and the sums from those images. The
  * records are those of parity_write.c and strip_write.c. There are two kinds of step:
  *
- *   stripe   All chunks of some columns: whole pages, or part of a whole row. It is redone or
- * fresh. chunk    One data chunk and the parity, by read-modify-write. The record has the partial
- * parity of the whole sectors, but only the columns that change are stored.
+ *   stripe   All chunks of some columns: whole pages, or part of a whole row. It is redone, or
+ *            fresh.
+ *   chunk    One data chunk and the parity, by read-modify-write. The record has the partial parity
+ *            of the whole sectors, but only the columns that change are stored.
  *
  * Old bytes that go into an image are verified. If they fail, the step is left out and the round
  * counts as faulted, so that the sector is healed first.

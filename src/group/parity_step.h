@@ -29,8 +29,7 @@
 
 /* The rest is for the round's steps. */
 #define STEP_SCRATCH_BYTES (SCRATCH_BYTES - SCRATCH_TILES * BLOCK_BYTES)
-/* What a redo step takes of that. It reads nothing, so its fences weigh more than the cache does.
- */
+/* What a redo step takes of that. It reads nothing, so fences weigh more than the cache does. */
 #define REDO_BYTES (64 * KIB)
 
 static inline char *scratch_tile(unsigned index)
