@@ -37,16 +37,23 @@ static struct span blocks_of(const struct piece *piece)
 	return (struct span){ start, round_up(piece->offset + piece->len, BLOCK_BYTES) - start };
 }
 
+/* Verifies the old bytes of the block that has an offset, and loads them unless `out` is NULL. */
+static bool verify_old(const struct piece *piece, uint64_t offset, char *out)
+{
+	struct span block = { round_down(offset, BLOCK_BYTES), BLOCK_BYTES };
+	const struct member_set *set = piece->set;
+
+	return verify_fetch(piece->group, set, span_usable(piece->group, set, block),
+			    set->nearest[0], block, out);
+}
+
 /* Return: false if the rest of the sector has failed its checksum. */
 static __attribute__((noinline)) bool gather_sector(const struct piece *piece, struct span sector,
 						    char *out)
 {
-	const struct member_set *set = piece->set;
 	struct span part = span_overlap(sector, span_of(piece));
 
-	if (part.len < sector.len &&
-	    !verify_fetch(piece->group, set, span_usable(piece->group, set, sector),
-			  set->nearest[0], sector, out))
+	if (part.len < sector.len && !verify_old(piece, sector.offset, out))
 		return false;
 	piece_copy(piece, part.offset - piece->offset, part.len,
 		   out + (part.offset - sector.offset));
@@ -136,15 +143,6 @@ static inline enum fence_site log_piece(struct round *round, struct piece *piece
 	return site;
 }
 
-static bool block_is_sound(const struct piece *piece, uint64_t offset)
-{
-	struct span block = { round_down(offset, BLOCK_BYTES), BLOCK_BYTES };
-	const struct member_set *set = piece->set;
-
-	return verify_fetch(piece->group, set, span_usable(piece->group, set, block),
-			    set->nearest[0], block, NULL);
-}
-
 /*
  * Verifies the old bytes before any intent names them. If the write were then refused, the intent
  * would stay, and recovery could take the corruption for a torn write.
@@ -163,9 +161,10 @@ static inline bool edges_are_sound(struct round *round)
 			prepare(image, piece);
 			if (!image->sound)
 				return false;
-		} else if ((piece->offset % BLOCK_BYTES && !block_is_sound(piece, piece->offset)) ||
+		} else if ((piece->offset % BLOCK_BYTES &&
+			    !verify_old(piece, piece->offset, NULL)) ||
 			   (end % BLOCK_BYTES && round_down(end, BLOCK_BYTES) >= piece->offset &&
-			    !block_is_sound(piece, end))) {
+			    !verify_old(piece, end, NULL))) {
 			return false;
 		}
 	}
