@@ -307,19 +307,7 @@ static inline bool next_steps(struct round *round)
 
 bool checked_parity_write(struct round *round)
 {
-	struct step steps[ROUND_PIECES];
-	bool joining = false;
-
-	round->state = steps;
-	for_each_piece (piece, round) {
-		struct step *step = step_of(round, piece);
-
-		step_attach(step, piece);
-		step->done = step->len = 0;
-		joining |= piece->set->joining != 0;
-	}
-	next_steps(round);
-	return steps_write(round, joining, write_guarded, next_steps);
+	return steps_plan_and_write(round, write_guarded, next_steps);
 }
 
 void checked_parity_prefetch(const struct piece *pieces, const struct piece *end)

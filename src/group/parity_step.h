@@ -169,4 +169,25 @@ steps_write(struct round *round, bool joining, void (*work)(void *round),
 	return whole;
 }
 
+/* steps_write() where `next_steps` plans the first steps too, from how much of a piece is done. */
+static inline __attribute__((always_inline)) bool
+steps_plan_and_write(struct round *round, void (*work)(void *round),
+		     bool (*next_steps)(struct round *round))
+{
+	struct step steps[ROUND_PIECES];
+	bool joining = false;
+
+	round->state = steps;
+	for_each_piece (piece, round) {
+		struct step *step = step_of(round, piece);
+
+		step_attach(step, piece);
+		step->source = step->done = step->len = 0;
+		step->carried = false;
+		joining |= piece->set->joining != 0;
+	}
+	next_steps(round);
+	return steps_write(round, joining, work, next_steps);
+}
+
 #endif

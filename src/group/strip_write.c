@@ -156,20 +156,7 @@ static inline bool next_steps(struct round *round)
 
 bool strip_write(struct round *round)
 {
-	struct step steps[ROUND_PIECES];
-	bool joining = false;
-
-	round->state = steps;
-	for_each_piece (piece, round) {
-		struct step *step = step_of(round, piece);
-
-		step_attach(step, piece);
-		step->source = step->len = 0;
-		step->carried = false;
-		joining |= piece->set->joining != 0;
-	}
-	next_steps(round);
-	return steps_write(round, joining, write_guarded, next_steps);
+	return steps_plan_and_write(round, write_guarded, next_steps);
 }
 
 /* Whole pages read nothing, so they are prefetched only for their page walks. */
