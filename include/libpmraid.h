@@ -331,7 +331,8 @@ int pmraid_readv(struct pmraid *vol, const struct pmraid_read_iov *iov, size_t c
  * aligned page that lies wholly in the range is all old or all new, unless the write is FRESH.
  * Threads: safe; the caller orders overlapping writes. A call uses up to 64 KiB of stack. A
  * thread's first write to level 4, 5 or 6, or with checksums, allocates 204 KiB of scratch, which
- * is freed when the thread ends.
+ * is freed when the thread ends. A buffer in a writable map of a mirror, or in a map of parity, is
+ * first copied to another 256 KiB of the kind.
  *
  * Return: 0; -ERANGE past the volume's end, -EROFS on a read-only handle, -E2BIG for an atomic
  * write above the limits that pmraid_get_info() gives, or -ENOMEM for the scratch, each with
@@ -376,36 +377,98 @@ int pmraid_zero(struct pmraid *vol, size_t len, uint64_t offset, unsigned flags)
  * @addr: gets the address of the byte at @offset
  * @flags: PMRAID_MAP_*
  *
- * Any offset and length. A mirror's map moves to another copy when the one that it shows faults or
- * fails. A fault with no other local copy is the caller's SIGBUS, with an address in the map. So is
- * a page for which no copy has space on its file system, unless the handle is read-only. Loads are
- * not checked as reads are: an overwritten member's bytes show until that member is failed.
+ * Any offset and length. Levels 0, linear, 1 and 10 can be mapped for stores, unless they have
+ * checksums. Levels 4, 5 and 6 can be mapped read-only, unless they have page strips. Every map
+ * follows pmraid_write(). Loads are not checked as reads are: an overwritten member's bytes show
+ * until that member is failed.
  *
- * A forked child does not inherit the map, and gets SIGSEGV there. While a writable map exists,
- * pmraid_replace() gives -EBUSY, since stores would miss the new member.
+ * A read-only map outlives each loss that the level tolerates. A mirror's moves to another copy. On
+ * parity a load computes the bytes into DRAM, of which a handle uses at most 64 MiB; a system call
+ * that is given such an address may fail with EFAULT. Bytes that have no local copy and cannot be
+ * computed are the caller's SIGBUS, with an address in the map. So is a page for which no copy has
+ * space on its file system, unless the handle is read-only.
+ *
+ * A writable map of a mirror shows one copy, its primary: the one nearest the caller's NUMA node,
+ * unless the range has one from another map. Losing any other copy goes unnoticed. If the primary
+ * is lost, or has poison under the map, the map is revoked: stores that were not persisted may be
+ * gone, all of the map gives SIGBUS, and the calls that persist give -EIO. Unmap it; a new map has
+ * all that was persisted.
+ *
+ * pmraid_replace() gives -EBUSY for a member that a writable map shows; on levels 0 and linear, for
+ * any member. A forked child does not inherit a map, and gets SIGSEGV there.
  *
  * Threads: this call unblocks SIGBUS in its thread. Any other that uses the map must not block it.
- * Moving a map takes about 20 KiB of the faulting thread's stack, or of its sigaltstack() if set.
+ * Mending a map takes about 20 KiB of the faulting thread's stack, or of its sigaltstack() if set.
+ * A signal handler that may have interrupted this library must not load from a map of parity.
  *
- * Return: 0; -ENOTSUP on parity, for a writable mirror, if only remote copies are left, or if the
+ * Return: 0; -ENOTSUP if the volume cannot be mapped so, if only remote copies are left, or if the
  * chunk is below a member's alignment; -ENOMEM if the process has too few mappings left; -EBUSY for
- * a writable map while a member is being replaced; -ERANGE; -EROFS; -ENOSPC.
+ * a writable map of a member that is being replaced; -ERANGE; -EROFS; -ENOSPC; -EIO.
  */
 int pmraid_map(struct pmraid *vol, void **addr, size_t len, uint64_t offset, unsigned flags);
 
 /**
  * pmraid_unmap() - end the map that pmraid_map() returned as @addr
  *
- * Return: 0; -EINVAL for any other address.
+ * It first drains the calling thread's flushes on a mirror. A writable map of a mirror leaves its
+ * range to a resync, which gives the other copies the stores that were never persisted. That runs
+ * in the background, as a rebuild does: see pmraid_wait().
+ *
+ * Return: 0; -EINVAL for any other address; or the drain's error, with the map gone all the same.
  */
 int pmraid_unmap(struct pmraid *vol, void *addr);
 
+/** DOC: make stores to a map durable */
+
 /**
- * pmraid_persist() - make stores to a range of a map durable
+ * pmraid_persist() - make stores to a range of a map durable, on every copy
  *
- * Return: 0; -EINVAL if the range is not within one map; -EIO if a member under it has failed.
+ * It is pmraid_flush() and then pmraid_drain(), so it also finishes the thread's earlier flushes.
+ * Like them it works in whole cache lines. A read-only map has nothing to persist.
+ *
+ * Crash: a word that was stored and not persisted is old or new. On a mirror a new one may turn old
+ * again, if the primary is lost before the resync has ended.
+ * Threads: safe, also for one cache line.
+ *
+ * Return: 0; -EINVAL if the range is not within one map; -EIO if the map is revoked, or a member
+ * that it needs has failed; -ENOSPC.
  */
 int pmraid_persist(struct pmraid *vol, const void *addr, size_t len);
+
+/**
+ * pmraid_flush() - start making stores to a range of a map durable
+ *
+ * They are durable once the same thread has called pmraid_drain(). On a mirror, up to 64 flushes
+ * share their fences, and a thread's first flush allocates 4 KiB to list them.
+ *
+ * Return: as for pmraid_persist().
+ */
+int pmraid_flush(struct pmraid *vol, const void *addr, size_t len);
+
+/**
+ * pmraid_drain() - wait until this thread's flushes to the volume's maps are durable
+ *
+ * After an error the flushes are forgotten, and must be made again.
+ *
+ * Return: as for pmraid_persist(); -EINVAL if another thread has unmapped one of the ranges of a
+ * mirror. The resync then makes that range durable, unless the primary is lost first.
+ */
+int pmraid_drain(struct pmraid *vol);
+
+/**
+ * pmraid_copy() - memcpy() into a map and pmraid_persist(), in one pass
+ * @addr: in a writable map
+ * @src: any alignment; must not overlap the destination
+ *
+ * It is faster than those two, since it never loads the old bytes. A source in a writable map of a
+ * mirror, or in a map of parity, is first copied aside, as for pmraid_write().
+ *
+ * Crash: each word is old or new, as for stores that were not persisted.
+ *
+ * Return: as for pmraid_persist(); -EACCES for a read-only map; -EINVAL for an overlap or a NULL
+ * source; -ENOMEM.
+ */
+int pmraid_copy(struct pmraid *vol, void *addr, const void *src, size_t len);
 
 /** DOC: find the NUMA node that holds a byte */
 
@@ -538,6 +601,10 @@ struct pmraid_info {
 	int local_read_percent, local_write_percent;
 	uint64_t page_bytes;	 /* of its page strips; 0 if it has none */
 	uint64_t checksum_bytes; /* of its largest checksum table; 0 if it has none */
+
+	/* Of a mirror: what is mapped for stores, or was and is not yet resynced. */
+	uint64_t mapped_bytes;
+	uint64_t resync_bytes; /* of those, what the resync has yet to do */
 };
 
 struct pmraid_zone_info {
@@ -587,6 +654,9 @@ struct pmraid_member_info {
 	/* The blocks or fragments that have failed their checksums since the member joined. */
 	uint64_t checksum_errors;
 	uint64_t unreliable; /* non-zero after 100 of those, or in 10 places: replace the member */
+
+	uint64_t primary_bytes; /* of the volume's `mapped_bytes`, those that it is the primary for
+				 */
 };
 
 struct pmraid_costs {
@@ -651,8 +721,8 @@ int pmraid_fail(struct pmraid *vol, unsigned slot);
  * other members can prove it wrong, the successor gets their bytes. Bytes that no member can read
  * are lost: see pmraid_next_lost().
  *
- * Return: 0; -EEXIST if it holds other data; -EBUSY if the slot is being rebuilt, or the volume has
- * a writable map; -EINVAL; -ENOSPC; -ENOTSUP if it only passes for persistent memory.
+ * Return: 0; -EEXIST if it holds other data; -EBUSY if the slot is being rebuilt, or a writable
+ * map shows its member; -EINVAL; -ENOSPC; -ENOTSUP if it only passes for persistent memory.
  */
 int pmraid_replace(struct pmraid *vol, unsigned slot, const char *member, unsigned flags);
 
@@ -775,13 +845,13 @@ int pmraid_scrub_get_mismatch(struct pmraid *vol, unsigned index, struct pmraid_
 int pmraid_scrub_cancel(struct pmraid *vol);
 
 /**
- * pmraid_limit_rate() - slow rebuilds and scrubs
+ * pmraid_limit_rate() - slow rebuilds, resyncs and scrubs
  * @bytes_per_second: of one member; 0 for no limit
  */
 int pmraid_limit_rate(struct pmraid *vol, uint64_t bytes_per_second);
 
 /**
- * pmraid_wait() - wait until no rebuild or scrub is left
+ * pmraid_wait() - wait until no rebuild, resync or scrub is left
  * @timeout_ms: negative for no limit
  *
  * A handle with no service thread, such as a read-only one, does the work here: at least a little.
@@ -792,10 +862,12 @@ int pmraid_limit_rate(struct pmraid *vol, uint64_t bytes_per_second);
  */
 int pmraid_wait(struct pmraid *vol, int timeout_ms);
 
+/* Later versions add values. */
 enum pmraid_activity {
 	PMRAID_ACTIVITY_IDLE,
 	PMRAID_ACTIVITY_REBUILD,
-	PMRAID_ACTIVITY_SCRUB
+	PMRAID_ACTIVITY_SCRUB,
+	PMRAID_ACTIVITY_RESYNC /* of what was mapped for stores: see pmraid_unmap() */
 };
 
 struct pmraid_progress {
@@ -813,7 +885,7 @@ struct pmraid_progress {
 	uint64_t suspect_slots; /* where nothing could be proved: those taken to be wrong */
 	uint64_t trusted_slots; /* and those taken to be right: a mirror's first copy, or data */
 
-	int error; /* 0, or -errno if the last rebuild or scrub ended early */
+	int error; /* 0, or -errno if the last rebuild, resync or scrub ended early */
 	char message[PMRAID_MESSAGE_BYTES];
 
 	/* Masks of the members on which the scrub found one superblock bad, and wrote it anew. */
@@ -826,9 +898,12 @@ struct pmraid_progress {
 	uint64_t unlisted_bytes;    /* of `mismatched_bytes`, those that the list had no room for */
 	/* A range of the volume with all that those put in doubt. */
 	uint64_t unlisted_offset, unlisted_len;
+
+	uint64_t skipped_bytes; /* that the scrub read but did not compare, being mapped for stores
+				 */
 };
 
-/** pmraid_get_progress() - how far the rebuild or scrub is */
+/** pmraid_get_progress() - how far the rebuild, resync or scrub is */
 int pmraid_get_progress(struct pmraid *vol, struct pmraid_progress *progress);
 
 /** DOC: be told of failures and repairs */
@@ -852,7 +927,9 @@ enum pmraid_event_type {
 	PMRAID_EVENT_HANDLER_DISPLACED, /* the program has replaced the SIGBUS handler */
 	PMRAID_EVENT_MEMBER_DELETED,	/* needed, so still in use; replace it before the close */
 	PMRAID_EVENT_CHECKSUM_ERROR,	/* one event stands for a run of neighbouring blocks */
-	PMRAID_EVENT_MEMBER_UNRELIABLE	/* it keeps failing checksums, but is in use; replace it */
+	PMRAID_EVENT_MEMBER_UNRELIABLE, /* it keeps failing checksums, but is in use; replace it */
+	PMRAID_EVENT_MAP_REVOKED,	/* a writable map of that range has lost its primary */
+	PMRAID_EVENT_RESYNC_FAILED	/* it is tried again each second */
 };
 
 struct pmraid_event {

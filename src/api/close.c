@@ -7,14 +7,14 @@
 int pmraid_close(struct pmraid *vol)
 {
 	ENTER_LIBRARY();
-	int rc = 0;
+	int drained, rc = 0;
 
 	if (!vol)
 		return 0;
 	handle_stop_service(vol);
-	maps_unmap_all(vol);
+	drained = maps_unmap_all(vol);
 	if (!volume_is_inherited(vol))
 		rc = volume_stop(vol);
 	handle_discard(vol);
-	return rc;
+	return rc ? rc : drained;
 }

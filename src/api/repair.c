@@ -148,8 +148,9 @@ int pmraid_wait(struct pmraid *vol, int timeout_ms)
 			return progress.error ? refuse(progress.error, "%s", progress.message) : 0;
 		if (now >= deadline)
 			return refuse(-ETIMEDOUT, "the %s is still running; wait again",
-				      progress.activity == PMRAID_ACTIVITY_SCRUB ? "scrub"
-										 : "rebuild");
+				      progress.activity == PMRAID_ACTIVITY_SCRUB    ? "scrub"
+				      : progress.activity == PMRAID_ACTIVITY_RESYNC ? "resync"
+										    : "rebuild");
 		if (sleep_ms)
 			nanosleep(
 				&(struct timespec){

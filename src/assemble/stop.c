@@ -3,6 +3,7 @@
 #include "assemble/assemble.h"
 #include "io/atomic.h"
 #include "io/heal.h"
+#include "meta/maps.h"
 
 int volume_stop(struct pmraid *vol)
 {
@@ -19,6 +20,8 @@ int volume_stop(struct pmraid *vol)
 		if (rc)
 			return rc;
 	}
+	/* This keeps what a resync has done since its last epoch. */
+	(void)meta_trim_records(vol);
 	return meta_mark_clean(vol);
 }
 

@@ -10,4 +10,5 @@ base_sources = files(
   'ranges.c',
   'sized.c',
   'system.c',
+  'thread_heap.c',
 )

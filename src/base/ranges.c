@@ -3,8 +3,6 @@
 
 #include <string.h>
 
-#include "base/bits.h"
-
 static unsigned first_ending_after(const struct ranges *set, uint64_t offset)
 {
 	unsigned low = 0;

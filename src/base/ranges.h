@@ -6,11 +6,24 @@
 #include <stdbool.h>
 #include <stdint.h>
 
+#include "base/bits.h"
+
 #define MAX_RANGES 1024
 
 struct range {
 	uint64_t start, end;
 };
+
+static inline bool range_is_empty(struct range range)
+{
+	return range.start >= range.end;
+}
+
+/* What two ranges have in common, which may be empty. */
+static inline struct range range_overlap(struct range a, struct range b)
+{
+	return (struct range){ max64(a.start, b.start), min64(a.end, b.end) };
+}
 
 struct ranges {
 	unsigned count;

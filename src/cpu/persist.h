@@ -52,7 +52,10 @@
 	X(RECOVERY_REDO)                                                                           \
 	X(RECOVERY_REPLAYED)                                                                       \
 	X(RECOVERY_LANES)                                                                          \
-	X(MAP_PERSIST)
+	X(MAP_PERSIST)                                                                             \
+	X(MAP_COPIED)                                                                              \
+	X(MAP_CARRIED)                                                                             \
+	X(RESYNCED)
 
 enum fence_site {
 #define FENCE_ENUM(name) FENCE_##name,

@@ -24,7 +24,8 @@ enum feature_kind {
 /* The bits of the incompatible word. */
 enum {
 	FEATURE_PAGE_STRIPS,
-	FEATURE_CHECKSUMS
+	FEATURE_CHECKSUMS,
+	FEATURE_MIRROR_MAPS /* only on media: a struct state has its map records instead */
 };
 
 #define FEATURE_NAME_BYTES 31

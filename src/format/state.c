@@ -264,8 +264,36 @@ static bool lost_ranges_are_valid(const struct state *state)
 	return true;
 }
 
+static bool has_one_primary_a_group(const struct state *state, uint64_t primaries)
+{
+	unsigned slot = 0;
+
+	for (const struct zone_shape *zone = state->zones; zone < state->zones + state->zone_count;
+	     zone++)
+		for (unsigned group = 0; group < zone->groups; group++, slot += zone->width)
+			if (count_bits(primaries >> slot & low_bits(zone->width)) != 1)
+				return false;
+	return !(primaries & ~low_bits(slot));
+}
+
+static bool map_records_are_valid(const struct state *state)
+{
+	for (unsigned i = 0; i < state->maps.count; i++) {
+		const struct map_record *record = &state->maps.at[i];
+
+		if (record->start >= record->end || record->end > state_bytes(state) ||
+		    (record->start | record->end) % BLOCK_BYTES ||
+		    (i && record->start < record[-1].end) ||
+		    !has_one_primary_a_group(state, record->primaries))
+			return false;
+	}
+	return !state->maps.count ||
+	       (state->zones[0].layout == LAYOUT_MIRROR && !state_has_sums(state));
+}
+
 bool state_is_valid(const struct state *state)
 {
 	return name_is_valid(state->name) && shape_is_valid(state) && slots_are_valid(state) &&
-	       history_is_valid(state) && lost_ranges_are_valid(state);
+	       history_is_valid(state) && lost_ranges_are_valid(state) &&
+	       map_records_are_valid(state);
 }

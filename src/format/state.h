@@ -14,6 +14,7 @@
 
 #define MAX_SLOTS PMRAID_MAX_MEMBERS
 #define MAX_HISTORY 256
+#define MAX_MAP_RECORDS 128
 #define UUID_BYTES 16
 
 #define BLOCK_BYTES (4 * KIB)
@@ -121,6 +122,21 @@ struct epoch {
 	bool branch; /* the epoch let go of a member, which might go on to be written alone */
 };
 
+/*
+ * A range of a mirrored volume that is mapped for stores, or was and has not been resynced. Its
+ * copies may differ where no log says so, and one of them, the primary, counts.
+ */
+struct map_record {
+	uint64_t start, end; /* in the volume; whole blocks */
+	uint64_t primaries;  /* a mask of slots, with one from each group */
+};
+
+/* In order, and without overlaps. */
+struct map_records {
+	unsigned count;
+	struct map_record at[MAX_MAP_RECORDS];
+};
+
 struct state {
 	uint8_t uuid[UUID_BYTES];
 	char name[PMRAID_NAME_BYTES];
@@ -144,6 +160,7 @@ struct state {
 	struct epoch history[MAX_HISTORY]; /* ancestors, this epoch, and proposals */
 
 	struct ranges lost; /* bytes of the volume with no copy left */
+	struct map_records maps;
 };
 
 static inline bool same_uuid(const uint8_t a[UUID_BYTES], const uint8_t b[UUID_BYTES])

@@ -36,11 +36,13 @@ enum header_offset {
 	AT_HISTORY_COUNT = 216,
 	AT_LOST_COUNT = 220,
 	AT_AREAS = 224,
+	AT_MAP_COUNT = 272,
 	HEADER_BYTES = 512
 };
 
 #define ZONE_BYTES ((size_t)64)
 #define SLOT_BYTES ((size_t)96)
+#define MAP_RECORD_BYTES ((size_t)24)
 #define PAIR_BYTES ((size_t)16) /* an area, an epoch, a lost range or a slot's errors */
 
 #define SLOT_FAILED 1U
@@ -54,13 +56,26 @@ static unsigned counted_slots(const struct state *state)
 	return state_has_sums(state) ? state->slot_count : 0;
 }
 
-static size_t encoded_bytes(const struct state *state)
+/* Epochs do not reach a spare, so a record there would keep older libraries out for good. */
+static unsigned listed_maps(const struct superblock_owner *owner, const struct state *state)
+{
+	return owner->spare ? 0 : state->maps.count;
+}
+
+static uint64_t incompatible_of(const struct superblock_owner *owner, const struct state *state)
+{
+	return state->features.incompatible |
+	       (listed_maps(owner, state) ? bit(FEATURE_MIRROR_MAPS) : 0);
+}
+
+static size_t encoded_bytes(const struct superblock_owner *owner, const struct state *state)
 {
 	return round_up(HEADER_BYTES + state->zone_count * ZONE_BYTES +
 				state->slot_count * SLOT_BYTES +
 				(state->history_count + state->lost.count + counted_slots(state)) *
 					PAIR_BYTES +
-				feature_names_bytes(state->features.incompatible),
+				listed_maps(owner, state) * MAP_RECORD_BYTES +
+				feature_names_bytes(incompatible_of(owner, state)),
 			256);
 }
 
@@ -96,7 +111,7 @@ static void encode_header(char *bytes, const struct superblock_owner *owner,
 	put32(bytes + AT_ROLE, owner->spare);
 	/* This library does not keep an unknown feature's data up to date, so the bit must go. */
 	put64(bytes + AT_COMPATIBLE, state->features.compatible & features_known().compatible);
-	put64(bytes + AT_INCOMPATIBLE, state->features.incompatible);
+	put64(bytes + AT_INCOMPATIBLE, incompatible_of(owner, state));
 	put64(bytes + AT_SEQUENCE, owner->sequence);
 	memcpy(bytes + AT_MEMBER_UUID, owner->uuid, UUID_BYTES);
 	memcpy(bytes + AT_VOLUME_UUID, state->uuid, UUID_BYTES);
@@ -115,6 +130,7 @@ static void encode_header(char *bytes, const struct superblock_owner *owner,
 	put32(bytes + AT_SLOT_COUNT, state->slot_count);
 	put32(bytes + AT_HISTORY_COUNT, state->history_count);
 	put32(bytes + AT_LOST_COUNT, state->lost.count);
+	put32(bytes + AT_MAP_COUNT, listed_maps(owner, state));
 	for (unsigned id = 0; id < AREA_COUNT; id++)
 		put_pair(bytes + AT_AREAS + id * PAIR_BYTES, state->areas[id].offset,
 			 state->areas[id].bytes);
@@ -128,7 +144,11 @@ static void decode_header(const char *bytes, struct superblock_owner *owner, str
 	memcpy(state->uuid, bytes + AT_VOLUME_UUID, UUID_BYTES);
 	memcpy(state->name, bytes + AT_NAME, PMRAID_NAME_BYTES);
 	state->features.compatible = get64(bytes + AT_COMPATIBLE);
-	state->features.incompatible = get64(bytes + AT_INCOMPATIBLE);
+	state->features.incompatible = get64(bytes + AT_INCOMPATIBLE) & ~bit(FEATURE_MIRROR_MAPS);
+	state->maps.count =
+		!owner->spare && get64(bytes + AT_INCOMPATIBLE) & bit(FEATURE_MIRROR_MAPS)
+			? get32(bytes + AT_MAP_COUNT)
+			: 0;
 	state->created = get64(bytes + AT_CREATED);
 	state->log_seed = get64(bytes + AT_LOG_SEED);
 	state->level = (enum pmraid_level)get32(bytes + AT_LEVEL);
@@ -208,7 +228,8 @@ static struct slot_state decode_slot(const char *at)
 size_t superblock_encode(char *bytes, const struct superblock_owner *owner,
 			 const struct state *state)
 {
-	size_t len = encoded_bytes(state);
+	size_t len = encoded_bytes(owner, state);
+	uint64_t incompatible = incompatible_of(owner, state);
 	char *at = bytes + HEADER_BYTES;
 
 	memset(bytes, 0, len);
@@ -227,8 +248,12 @@ size_t superblock_encode(char *bytes, const struct superblock_owner *owner,
 	for (unsigned i = 0; i < counted_slots(state); i++)
 		at = put_pair(at, state->slots[i].holder_errors.sectors,
 			      state->slots[i].holder_errors.runs);
-	feature_names_encode(bytes + len - feature_names_bytes(state->features.incompatible),
-			     state->features.incompatible);
+	for (unsigned i = 0; i < listed_maps(owner, state); i++, at += MAP_RECORD_BYTES) {
+		const struct map_record *record = &state->maps.at[i];
+
+		put64(put_pair(at, record->start, record->end), record->primaries);
+	}
+	feature_names_encode(bytes + len - feature_names_bytes(incompatible), incompatible);
 	put32(bytes + AT_LENGTH, (uint32_t)len);
 	superblock_seal(bytes, len);
 	return len;
@@ -256,6 +281,8 @@ static void decode_tables(const char *at, struct state *state)
 		state->lost.at[i] = (struct range){ get64(at), get64(at + 8) };
 	for (unsigned i = 0; i < counted_slots(state); i++, at += PAIR_BYTES)
 		state->slots[i].holder_errors = (struct sum_errors){ get64(at), get64(at + 8) };
+	for (unsigned i = 0; i < state->maps.count; i++, at += MAP_RECORD_BYTES)
+		state->maps.at[i] = (struct map_record){ get64(at), get64(at + 8), get64(at + 16) };
 }
 
 int superblock_decode(const char *bytes, size_t len, struct superblock *superblock)
@@ -278,7 +305,9 @@ int superblock_decode(const char *bytes, size_t len, struct superblock *superblo
 	decode_header(bytes, &superblock->owner, state);
 	if (state->zone_count > MAX_SLOTS || state->slot_count > MAX_SLOTS ||
 	    state->history_count > MAX_HISTORY || state->lost.count > MAX_RANGES ||
-	    encoded_bytes(state) > claimed || superblock->owner.sequence >= bit(62))
+	    state->maps.count > MAX_MAP_RECORDS ||
+	    encoded_bytes(&superblock->owner, state) > claimed ||
+	    superblock->owner.sequence >= bit(62))
 		return -EBADMSG;
 	decode_tables(bytes + HEADER_BYTES, state);
 	return state_is_valid(state) ? 0 : -EBADMSG;

@@ -7,7 +7,8 @@
 
 /*
  * Reads the block at a member offset on every holder, which notes those that are bad there, and
- * compares the rest. Return: as for `find_mismatch` in struct group_ops.
+ * compares the rest, unless a map record stands there. Return: as for `find_mismatch` in struct
+ * group_ops.
  */
 uint64_t block_check(const struct group *group, const struct member_set *set, uint64_t offset,
 		     bool *proved);

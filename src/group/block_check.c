@@ -11,7 +11,10 @@ struct check {
 	bool proved;
 };
 
-/* With no redundancy left there is nothing to compare, but loading still finds poison. */
+/*
+ * With no redundancy left there is nothing to compare, and under a map record the copies may
+ * rightly differ. Loading still finds poison.
+ */
 static void load_each(const struct check *check)
 {
 	_Alignas(LINE_BYTES) char bytes[BLOCK_BYTES];
@@ -26,7 +29,8 @@ static void compare(void *arg)
 	struct check *check = arg;
 
 	check->mismatched = 0;
-	if (count_bits(check->usable) > check->group->data_members)
+	if (count_bits(check->usable) > check->group->data_members &&
+	    !primary_at(check->set, check->block.offset))
 		check->mismatched = check->group->ops->find_mismatch(
 			check->group, check->set, check->usable, check->block, &check->proved);
 	else

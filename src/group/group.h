@@ -9,6 +9,7 @@
  *   group offset   counts the bytes of data that the group holds
  *   member offset  counts from a member's data offset, and is the same row on every member
  *   column         an offset within a chunk
+ *   primary        the copy of a mirror that counts where a map record stands
  *   cell           a place for one record in a member's write log; each row lock owns one
  *
  * Nothing in this folder sets a message or decides the membership. When a member faults, a call

@@ -106,6 +106,18 @@ struct spot {
 	struct span span;
 };
 
+/* group_spot() for a plain group or a mirror. */
+static inline struct spot copy_spot(const struct group *group, const struct member_set *set,
+				    unsigned node, uint64_t offset)
+{
+	const struct primary *primary = next_primary(set, offset);
+
+	if (unlikely(primary) && primary->start <= offset)
+		return (struct spot){ primary->position, { offset, primary->end - offset } };
+	return (struct spot){ set->nearest[node],
+			      { offset, (primary ? primary->start : group->data_bytes) - offset } };
+}
+
 /* Where a thread on `node` reads a group offset from, and how far that run goes. */
 static inline struct spot group_spot(const struct group *group, const struct member_set *set,
 				     unsigned node, uint64_t offset)
@@ -116,7 +128,7 @@ static inline struct spot group_spot(const struct group *group, const struct mem
 	unsigned index;
 
 	if (!group->parities)
-		return (struct spot){ set->nearest[node], { offset, group->data_bytes - offset } };
+		return copy_spot(group, set, node, offset);
 	row = row_of(group, offset);
 	if (has_strips(group)) {
 		struct fragment fragment = fragment_at(group, row, offset - row * group->row_bytes);

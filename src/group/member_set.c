@@ -56,7 +56,13 @@ static bool same_set(const struct member_set *a, const struct member_set *b)
 		if (a->holder[position] != b->holder[position] ||
 		    a->joiner[position] != b->joiner[position])
 			return false;
-	return a->tracking == b->tracking && a->blocked == b->blocked;
+	for (unsigned i = 0; i < a->primary_count; i++)
+		if (a->primaries[i].start != b->primaries[i].start ||
+		    a->primaries[i].end != b->primaries[i].end ||
+		    a->primaries[i].position != b->primaries[i].position)
+			return false;
+	return a->primary_count == b->primary_count && a->tracking == b->tracking &&
+	       a->blocked == b->blocked;
 }
 
 static bool is_in_set(const struct member_set *set, const struct member *member)

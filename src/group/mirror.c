@@ -59,6 +59,7 @@ static uint64_t mirror_find_mismatch(const struct group *group, const struct mem
 const struct group_ops mirror_ops = {
 	.prefetch = mirror_prefetch,
 	.write = mirror_write,
+	.write_mapped = mirror_write_mapped,
 	.compute = mirror_compute,
 	.find_mismatch = mirror_find_mismatch,
 	.replay = mirror_replay,

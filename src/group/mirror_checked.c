@@ -68,7 +68,7 @@ static inline bool make_image(struct image *image, const struct piece *piece)
 	for (size_t at = 0; at < image->span.len; at += BLOCK_BYTES) {
 		uint64_t offset = image->span.offset + at;
 		struct sector sector = { { offset, BLOCK_BYTES }, offset / BLOCK_BYTES };
-		char *out = thread_scratch + at;
+		char *out = thread_heap.scratch + at;
 		uint64_t hash;
 
 		if (likely(piece->src && offset >= piece->offset &&
@@ -182,14 +182,14 @@ static __attribute__((noinline)) void store_carefully(struct round *round, struc
 		remote_store(piece, span_of(piece), src, &round->pending);
 	for (unsigned i = 0; i < set->count; i++)
 		if (!set->all[i]->base)
-			sums_put_or_kill(piece->group, set->all[i], image->span, thread_scratch,
-					 &round->pending);
+			sums_put_or_kill(piece->group, set->all[i], image->span,
+					 thread_heap.scratch, &round->pending);
 	for (unsigned i = 0; i < set->count; i++) {
 		if (!set->all[i]->base)
 			continue;
 		round->faulted |= !span_put_usable(piece->group, set->all[i], span_of(piece), src,
 						   &round->pending);
-		sums_put_or_kill(piece->group, set->all[i], image->span, thread_scratch,
+		sums_put_or_kill(piece->group, set->all[i], image->span, thread_heap.scratch,
 				 &round->pending);
 		round->faulted |= damage_is_fatal(&set->all[i]->damage);
 	}
@@ -199,7 +199,7 @@ static inline void store_piece(struct round *round, struct piece *piece)
 {
 	const struct group *group = piece->group;
 	const struct member_set *set = piece->set;
-	const char *src = thread_scratch + piece->offset % BLOCK_BYTES;
+	const char *src = thread_heap.scratch + piece->offset % BLOCK_BYTES;
 	uint64_t first = piece->offset / BLOCK_BYTES;
 	struct image *image = round->state;
 

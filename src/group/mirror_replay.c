@@ -10,10 +10,13 @@ static void replay_block(void *arg)
 	const struct member_set *set = replaying->recovery->set;
 	_Alignas(LINE_BYTES) char first[BLOCK_BYTES];
 	_Alignas(LINE_BYTES) char other[BLOCK_BYTES];
+	const struct primary *primary = primary_at(set, replaying->span.offset);
 	uint64_t sources = replaying->usable;
 	unsigned position;
 	bool proved;
 
+	if (primary && sources & bit(primary->position))
+		sources = bit(primary->position);
 	/* Any copy would do for the write in flight, but the bytes beside it need the majority. */
 	if (count_bits(sources) > 2)
 		sources &=

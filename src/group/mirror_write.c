@@ -45,30 +45,6 @@ static inline bool confirm_intents(struct round *round)
 	return true;
 }
 
-/* Stores a span on each mapped member that can take it, from one reading of `src`. */
-static inline __attribute__((always_inline)) void store_copies(struct round *round,
-							       const struct piece *piece,
-							       struct span span, const char *src,
-							       bool careful)
-{
-	const struct group *group = piece->group;
-	const struct member_set *set = piece->set;
-	char *media[2 * MAX_SLOTS];
-	unsigned count = 0;
-
-	for (unsigned i = 0; i < set->count; i++) {
-		struct member *member = set->all[i];
-
-		if (careful &&
-		    (!member->base || (round->faulted && !is_usable(group, member, span))))
-			continue;
-		media[count++] = data_at(group, member, span.offset);
-		pending_add(&round->pending, member, group->data_offset + span.offset, span.len);
-	}
-	if (likely(count))
-		group->key.kernel->mirror(media, count, src, span.len, set->flush);
-}
-
 /*
  * For a piece that is gathered, that follows a fault, or that has remote copies. Those go first, so
  * that their servers work while the local ones are stored. They and the local ones are made from

@@ -23,6 +23,8 @@ struct group_ops {
 	 * Return: false after a fault, which is noted.
 	 */
 	bool (*write)(struct round *round);
+	/* `write` for the kinds that are for a map. Only a mirror without checksums has it. */
+	bool (*write_mapped)(struct round *round);
 	/*
 	 * Computes a position's bytes from the `usable` others. Needs a guard.
 	 * Return: false if those are too few.

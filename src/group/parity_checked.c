@@ -293,10 +293,10 @@ static inline bool next_steps(struct round *round)
 		step->len = step->count = 0;
 		if (step->done == piece->len)
 			continue;
-		step->images = thread_scratch + used;
+		step->images = thread_heap.scratch + used;
 		step->logged = 0;
-		needed = has_strips(piece->group) ? plan_pages(step, round->fresh)
-						  : plan_md(step, round->fresh);
+		needed = has_strips(piece->group) ? plan_pages(step, round->kind == WRITE_FRESH)
+						  : plan_md(step, round->kind == WRITE_FRESH);
 		if (unlikely(used + needed > SCRATCH_BYTES))
 			step->len = step->count = 0;
 		else

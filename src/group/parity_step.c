@@ -116,8 +116,8 @@ void step_first(struct step *step, const struct round *round, const struct piece
 	bool alone = round->end - round->pieces == 1;
 
 	step_attach(step, piece);
-	step->redo = whole_row && !round->fresh;
-	step->joint = whole_row || round->fresh;
+	step->redo = whole_row && round->kind != WRITE_FRESH;
+	step->joint = whole_row || round->kind == WRITE_FRESH;
 	step->carries =
 		piece->len > (alone ? chunk : 2 * chunk - 1) && !whole_row && !piece->set->sync;
 	step->head = (unsigned)(from >> group->row_shift);

@@ -34,7 +34,7 @@
 
 static inline char *scratch_tile(unsigned index)
 {
-	return thread_scratch + index * BLOCK_BYTES;
+	return thread_heap.scratch + index * BLOCK_BYTES;
 }
 
 /* In the arrays of two, [0] is for P and [1] for Q. */

@@ -26,6 +26,20 @@
 /* Where a fence is a round trip or an msync, a round without parity has only this limit. */
 #define SLOW_ROUND_PIECES ATOMIC_MAX_EXTENTS
 
+enum write_kind {
+	WRITE_USUAL,
+	WRITE_FRESH, /* PMRAID_WRITE_FRESH: a crash may leave any bytes in the pieces */
+	/* The rest are for a mirror where a map record stands, which serves in place of the log. */
+	WRITE_COPY,    /* the pieces' bytes, and the primary's in the rest of their cache lines */
+	WRITE_PERSIST, /* the primary's bytes in the pieces' cache lines */
+	WRITE_RESYNC   /* the same, but only the blocks that differ are stored */
+};
+
+static inline bool is_for_a_map(enum write_kind kind)
+{
+	return kind >= WRITE_COPY;
+}
+
 /*
  * The pieces' groups are of one kind. A log cell holds one record, so pieces that have a lock in
  * common must be in one row of a mirror; they are stored in their order.
@@ -33,7 +47,7 @@
 struct round {
 	/* Set by the caller of a group's `write`. */
 	struct piece *pieces, *end;
-	bool fresh; /* PMRAID_WRITE_FRESH: a crash may leave any bytes in the pieces */
+	enum write_kind kind;
 
 	/* How far the round has got, so that it can go on after a fault. */
 	bool logged;  /* the records are durable, so rows may have begun to change */
@@ -97,6 +111,14 @@ static inline __attribute__((always_inline)) void log_and_store(struct round *ro
 	}
 	/* The rows are durable before the call returns, and before their cells are reused. */
 	round->durable = pending_fence(&round->pending, protocol.data_fence);
+}
+
+/* Gives a round to its groups. Return: false after a fault, which is noted. */
+static inline bool round_write(struct round *round)
+{
+	const struct group_ops *ops = round->pieces->group->ops;
+
+	return (is_for_a_map(round->kind) ? ops->write_mapped : ops->write)(round);
 }
 
 static inline void round_begin(struct round *round)

@@ -36,11 +36,6 @@ static inline struct sector sector_at(const struct group *group, uint64_t offset
 					skipped / BLOCK_BYTES };
 }
 
-static inline uint64_t span_end(struct span span)
-{
-	return span.offset + span.len;
-}
-
 /* The bytes that two spans share. They must have some. */
 static inline struct span span_overlap(struct span a, struct span b)
 {

@@ -139,7 +139,7 @@ static inline bool next_steps(struct round *round)
 		if (step->source == piece->len)
 			continue;
 		cut = strip_cut(piece->group, step_from(step), piece->len - step->source,
-				round->fresh);
+				round->kind == WRITE_FRESH);
 		needed = likely(cut.method != STRIP_FRAGMENT) ? plan_strips(step, cut, &first)
 							      : plan_fragment(step, cut, &first);
 		if (unlikely(used + needed > STEP_SCRATCH_BYTES)) {

@@ -9,11 +9,17 @@
 
 struct group_ops;
 struct member_set;
+struct stand_in;
 
 /* A range of member offsets. */
 struct span {
 	uint64_t offset, len;
 };
+
+static inline uint64_t span_end(struct span span)
+{
+	return span.offset + span.len;
+}
 
 /* Locks the rows that hash to it, and owns the log cell of the same number on every member. */
 struct row_lock {
@@ -21,8 +27,9 @@ struct row_lock {
 	/* On `intent_set`, unless that is NULL, the cell holds a write-intent for `intent_row`. */
 	const struct member_set *intent_set;
 	uint64_t intent_row;
-	uint64_t redo_number;	/* of the cell's last redo record */
-	uint64_t intent_blocks; /* with checksums, a mask of the blocks that the intent names */
+	uint64_t redo_number;	    /* of the cell's last redo record */
+	uint64_t intent_blocks;	    /* with checksums, a mask of the blocks that the intent names */
+	struct stand_in *stand_ins; /* a list of those for its rows, which io/ keeps in step */
 };
 
 /* Owns the lane of the same number in the atomic log. */

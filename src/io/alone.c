@@ -40,7 +40,8 @@ static int heal_for_write(struct pmraid *vol, const struct piece *piece, bool ag
 }
 
 /* Return: 0, an error, or -EAGAIN once a fault is noted. */
-static inline int try_write(struct pmraid *vol, struct piece *piece, bool fresh, bool again)
+static inline int try_write(struct pmraid *vol, struct piece *piece, enum write_kind kind,
+			    bool again)
 {
 	struct group *group = piece->group;
 	struct round round;
@@ -59,36 +60,35 @@ static inline int try_write(struct pmraid *vol, struct piece *piece, bool fresh,
 		return -EAGAIN;
 	round.pieces = piece;
 	round.end = piece + 1;
-	round.fresh = fresh;
-	return likely(group->ops->write(&round)) ? 0 : -EAGAIN;
+	round.kind = kind;
+	return likely(round_write(&round)) ? 0 : -EAGAIN;
 }
 
-static inline int write_and_heal(struct pmraid *vol, struct piece *piece, bool fresh, bool again)
+static inline int write_and_heal(struct pmraid *vol, struct piece *piece, enum write_kind kind,
+				 bool again)
 {
 	int rc;
 
-	while (unlikely((rc = try_write(vol, piece, fresh, again)) == -EAGAIN))
+	while (unlikely((rc = try_write(vol, piece, kind, again)) == -EAGAIN))
 		again = true;
-	if (lost_anywhere(vol) && !rc)
-		rc = lost_forget(vol, piece->volume_offset, piece->len);
-	return rc;
+	return finish_piece(vol, piece, kind, rc);
 }
 
-int write_locked(struct pmraid *vol, struct piece *piece, bool fresh, bool after_fault)
+int write_locked(struct pmraid *vol, struct piece *piece, enum write_kind kind, bool after_fault)
 {
-	return write_and_heal(vol, piece, fresh, after_fault);
+	return write_and_heal(vol, piece, kind, after_fault);
 }
 
-static inline int lock_and_write(struct pmraid *vol, struct piece *piece, bool fresh)
+static inline int lock_and_write(struct pmraid *vol, struct piece *piece, enum write_kind kind)
 {
 	struct lock *lock = row_lock(piece->group, piece->row);
 	int rc;
 
 	lock_take(lock);
-	rc = write_and_heal(vol, piece, fresh, false);
+	rc = write_and_heal(vol, piece, kind, false);
 	lock_drop(lock);
 	if (likely(!rc))
-		traffic_count_piece(&vol->traffic, topology_here(&vol->topology), piece, fresh);
+		count_piece(vol, piece, kind);
 	return rc;
 }
 
@@ -100,7 +100,7 @@ static int write_plain(struct pmraid *vol, struct piece *rest)
 		int rc;
 
 		piece_clip_to_row(&row);
-		rc = lock_and_write(vol, &row, false);
+		rc = lock_and_write(vol, &row, WRITE_USUAL);
 		if (rc)
 			return rc;
 		rest->offset += row.len;
@@ -111,8 +111,7 @@ static int write_plain(struct pmraid *vol, struct piece *rest)
 	return 0;
 }
 
-int write_alone(struct pmraid *vol, struct piece *piece, bool fresh)
+int write_alone(struct pmraid *vol, struct piece *piece, enum write_kind kind)
 {
-	return piece->group->tolerance ? lock_and_write(vol, piece, fresh)
-				       : write_plain(vol, piece);
+	return piece->group->tolerance ? lock_and_write(vol, piece, kind) : write_plain(vol, piece);
 }

@@ -165,7 +165,7 @@ int lane_run_batch(struct pmraid *vol, struct lane_write *write, unsigned lane)
 	rc = run_phase(vol, write, lane, store_record, FENCE_ATOMIC_RECORD);
 	write->begun = !rc;
 	if (likely(!rc))
-		rc = write_extents(vol, write->extents, write->count, true);
+		rc = write_extents(vol, write->extents, write->count, WRITE_FRESH);
 	/*
 	 * The record is retired before the call returns, or it could be replayed over a later
 	 * write.
@@ -302,7 +302,7 @@ int write_atomically(struct pmraid *vol, const struct pmraid_iov *extents, size_
 	for (size_t at = 0, taken; !rc && at < count; at += taken) {
 		taken = each ? place_takes(vol, extents + at, count - at) : 0;
 		if (taken) {
-			rc = write_extents(vol, extents + at, taken, false);
+			rc = write_extents(vol, extents + at, taken, WRITE_USUAL);
 			continue;
 		}
 		taken = extents[at].len ? lane_takes(extents + at, count - at) : 1;

@@ -4,13 +4,33 @@
 #include "group/span.h"
 #include "member/bounce.h"
 #include "member/space.h"
-#include "meta/meta.h"
+#include "meta/observer.h"
 #include "meta/query.h"
+
+/* A writable map shows the primary's file, and a bounce page would land over the stores there. */
+static void announce_bounced_primaries(struct pmraid *vol, const struct group *group)
+{
+	const struct member_set *set = group_members(group);
+
+	for (const struct primary *primary = set->primaries;
+	     primary < set->primaries + set->primary_count; primary++) {
+		struct member *member = set->holder[primary->position];
+
+		for (uint64_t at = member ? bounce_next(member, group->data_offset + primary->start)
+					  : UINT64_MAX;
+		     at < group->data_offset + primary->end;
+		     at = bounce_next(member, at + member->align))
+			meta_announce_bad(vol, group, bit(primary->position),
+					  (struct span){ at - group->data_offset, member->align });
+	}
+}
 
 int write_back_row(struct pmraid *vol, struct group *group, uint64_t offset)
 {
-	const struct member *behind = row_write_back_bounced(group, group_members(group), offset);
+	const struct member *behind;
 
+	announce_bounced_primaries(vol, group);
+	behind = row_write_back_bounced(group, group_members(group), offset);
 	return behind ? no_space_report(vol, behind) : 0;
 }
 

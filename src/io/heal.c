@@ -31,16 +31,12 @@ static void note_repair(struct pmraid *vol, const struct group *group, struct me
 /* Before a block changes, any loss must be on record, and no map may lead to a bad copy of it. */
 static int prepare_block(struct pmraid *vol, struct group *group, uint64_t offset, uint64_t usable)
 {
-	int rc = 0;
+	uint64_t bad = low_bits(group->width) & ~usable;
+	struct span block = { offset, BLOCK_BYTES };
+	int rc = is_enough(group, usable) ? 0 : lost_record(vol, group, bad, block);
 
-	if (!is_enough(group, usable))
-		rc = lost_record(vol, group, low_bits(group->width) & ~usable,
-				 (struct span){ offset, BLOCK_BYTES });
-	if (!rc && !group->parities) {
-		uint64_t at = volume_offset(vol, group, offset);
-
-		meta_announce_repair(vol, (struct range){ at, at + BLOCK_BYTES });
-	}
+	if (!rc)
+		meta_announce_bad(vol, group, bad, block);
 	return rc;
 }
 

@@ -15,6 +15,8 @@ io_sources = files(
   'read_strips.c',
   'round.c',
   'sources.c',
+  'staging.c',
+  'stand_in.c',
   'transient.c',
   'write.c',
 )

@@ -10,13 +10,11 @@
 #include <stdlib.h>
 
 #include "group/dirty.h"
-#include "io/alone.h"
-#include "io/cut.h"
 
 struct batch {
 	struct pmraid *vol;
 	struct cursor cursor;
-	bool fresh;
+	enum write_kind kind;
 	unsigned most_pieces; /* in a round */
 	size_t most_bytes;
 
@@ -189,23 +187,19 @@ static int write_locked_round(struct batch *batch)
 
 	round.pieces = batch->pieces;
 	round.end = batch->pieces + batch->count;
-	round.fresh = batch->fresh;
+	round.kind = batch->kind;
 	tried = read_member_sets(&round, &tracking);
 	written = likely(tried) &&
 		  (likely(!tracking) || dirty_mark_pieces(round.pieces, round.end)) &&
-		  round.pieces->group->ops->write(&round);
+		  round_write(&round);
 	for_each_piece (piece, &round) {
-		int rc = 0;
+		int rc = likely(written) ? finish_piece(vol, piece, batch->kind, 0)
+					 : write_locked(vol, piece, batch->kind, tried);
 
-		if (unlikely(!written))
-			rc = write_locked(vol, piece, batch->fresh, tried);
-		else if (lost_anywhere(vol))
-			rc = lost_forget(vol, piece->volume_offset, piece->len);
 		if (unlikely(rc))
 			error = rc;
 		else
-			traffic_count_piece(&vol->traffic, topology_here(&vol->topology), piece,
-					    batch->fresh);
+			count_piece(vol, piece, batch->kind);
 	}
 	return error;
 }
@@ -222,7 +216,7 @@ static int write_round(struct batch *batch)
 	} else if (unlikely(!write_unlocked(batch->vol, batch->pieces,
 					    batch->pieces + batch->count))) {
 		for (unsigned i = 0; !rc && i < batch->count; i++)
-			rc = write_alone(batch->vol, &batch->pieces[i], batch->fresh);
+			rc = write_alone(batch->vol, &batch->pieces[i], batch->kind);
 	}
 	return rc;
 }
@@ -236,7 +230,7 @@ static bool has_slow_fences(const struct pmraid *vol)
 }
 
 static __attribute__((noinline)) int write_in_rounds(struct pmraid *vol, struct cursor cursor,
-						     bool fresh)
+						     enum write_kind kind)
 {
 	struct piece usual[2 * ROUND_PIECES];
 	struct piece *large = NULL; /* too much for the stack; without it, rounds are as usual */
@@ -247,7 +241,7 @@ static __attribute__((noinline)) int write_in_rounds(struct pmraid *vol, struct 
 		large = calloc(SLOW_ROUND_PIECES, 2 * sizeof(*large));
 	batch.vol = vol;
 	batch.cursor = cursor;
-	batch.fresh = fresh;
+	batch.kind = kind;
 	batch.most_pieces = large ? SLOW_ROUND_PIECES : ROUND_PIECES;
 	batch.most_bytes = large ? SIZE_MAX : ROUND_BYTES;
 	batch.pieces = large ? large : usual;
@@ -263,7 +257,8 @@ static __attribute__((noinline)) int write_in_rounds(struct pmraid *vol, struct 
 	return rc;
 }
 
-int write_extents(struct pmraid *vol, const struct pmraid_iov *extents, size_t count, bool fresh)
+int write_extents(struct pmraid *vol, const struct pmraid_iov *extents, size_t count,
+		  enum write_kind kind)
 {
 	struct cursor cursor = { extents, extents + count, 0 };
 	int rc = reserve_for_writes(vol);
@@ -276,7 +271,7 @@ int write_extents(struct pmraid *vol, const struct pmraid_iov *extents, size_t c
 
 		cut_piece(vol, &after, &piece);
 		if (likely(piece.len == extents->len))
-			return prefetch_and_write(vol, &piece, fresh);
+			return prefetch_and_write(vol, &piece, kind);
 	}
-	return write_in_rounds(vol, cursor, fresh);
+	return write_in_rounds(vol, cursor, kind);
 }

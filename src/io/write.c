@@ -2,11 +2,10 @@
 /* pmraid_write(), pmraid_writev() and pmraid_zero(): checking a batch, and choosing its path. */
 #include <inttypes.h>
 
-#include "io/alone.h"
 #include "io/atomic.h"
-#include "io/cut.h"
 #include "io/overlap.h"
 #include "io/round.h"
+#include "io/staging.h"
 
 #define ATOMIC_FLAGS (PMRAID_WRITE_ATOMIC | PMRAID_WRITE_ATOMIC_EACH)
 #define WRITE_FLAGS (ATOMIC_FLAGS | PMRAID_WRITE_FRESH)
@@ -65,46 +64,53 @@ static inline int check_batch(struct pmraid *vol, const struct pmraid_iov *iov, 
 	return rc ? rc : !any;
 }
 
+static inline enum write_kind kind_of(unsigned flags)
+{
+	return flags == PMRAID_WRITE_FRESH ? WRITE_FRESH : WRITE_USUAL;
+}
+
+static inline int write_admitted(struct pmraid *vol, const struct pmraid_iov *iov, size_t count,
+				 unsigned flags)
+{
+	unsigned ticket = grace_enter(&vol->grace);
+	int rc = flags & ATOMIC_FLAGS
+			 ? write_atomically(vol, iov, count, !(flags & PMRAID_WRITE_ATOMIC))
+			 : write_extents(vol, iov, count, kind_of(flags));
+
+	grace_leave(&vol->grace, ticket);
+	return rc;
+}
+
+static __attribute__((noinline)) int write_staged(struct pmraid *vol, const struct pmraid_iov *iov,
+						  size_t count, unsigned flags)
+{
+	struct staging staging;
+	int rc = staging_begin(&staging, iov, count);
+
+	while (!rc && staging_next(vol, &staging))
+		rc = write_admitted(vol, staging.extents, staging.count, flags);
+	return rc;
+}
+
 static inline int write_batch(struct pmraid *vol, const struct pmraid_iov *iov, size_t count,
 			      unsigned flags)
 {
 	int rc = check_batch(vol, iov, count, flags);
-	unsigned ticket;
 
 	if (likely(!rc))
 		rc = meta_admit(vol, ALLOW_WRITES);
 	if (unlikely(rc))
 		return rc < 0 ? rc : 0;
-	ticket = grace_enter(&vol->grace);
-	rc = flags & ATOMIC_FLAGS
-		     ? write_atomically(vol, iov, count, !(flags & PMRAID_WRITE_ATOMIC))
-		     : write_extents(vol, iov, count, flags & PMRAID_WRITE_FRESH);
-	grace_leave(&vol->grace, ticket);
-	return rc;
+	return unlikely(needs_staging(iov, count)) ? write_staged(vol, iov, count, flags)
+						   : write_admitted(vol, iov, count, flags);
 }
 
-/*
- * The usual write: one piece, with nothing to refuse or prepare. The CPU starts on it while the
- * thread's last write still drains, but can look only so far ahead. So this path gets to its
- * prefetches in as few instructions as it can. Return: false to take the general path.
- */
-static inline bool write_one_piece(struct pmraid *vol, const struct pmraid_iov *extent, bool fresh,
-				   int *rc)
+/* Whether there is nothing to refuse or prepare. */
+static inline bool is_ready(const struct pmraid *vol, const struct pmraid_iov *extent)
 {
-	struct cursor cursor = { extent, extent + 1, 0 };
-	struct piece piece;
-	unsigned ticket;
-
-	if (!volume_allows(vol, ALLOW_WRITES) || !extent->len || !extent->buf ||
-	    !fits(extent->offset, extent->len, vol->geometry->size))
-		return false;
-	cut_piece(vol, &cursor, &piece);
-	if (piece.len < extent->len || (!thread_scratch && uses_scratch(piece.group)))
-		return false;
-	ticket = grace_enter(&vol->grace);
-	*rc = prefetch_and_write(vol, &piece, fresh);
-	grace_leave(&vol->grace, ticket);
-	return true;
+	return volume_allows(vol, ALLOW_WRITES) && extent->len && extent->buf &&
+	       fits(extent->offset, extent->len, vol->geometry->size) &&
+	       !is_fragile(extent->buf, extent->len);
 }
 
 static __attribute__((noinline)) int write_any(struct pmraid *vol, const void *buf, size_t len,
@@ -123,7 +129,7 @@ int pmraid_write(struct pmraid *vol, const void *buf, size_t len, uint64_t offse
 	if ((likely(!(flags & ~PMRAID_WRITE_FRESH)) ||
 	     (!(flags & ~WRITE_FLAGS) && volume_allows(vol, ALLOW_WRITES) &&
 	      is_atomic_in_place(vol, &extent))) &&
-	    likely(write_one_piece(vol, &extent, flags == PMRAID_WRITE_FRESH, &rc)))
+	    likely(is_ready(vol, &extent) && write_one_piece(vol, &extent, kind_of(flags), &rc)))
 		return rc;
 	return write_any(vol, buf, len, offset, flags);
 }

@@ -1,19 +1,49 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
-/* pmraid_persist(): making the caller's stores to a map durable. */
-#include "map/map_list.h"
-#include "meta/meta.h"
+/* pmraid_persist(), pmraid_flush(), pmraid_drain() and pmraid_copy(): making stores to a map
+ * durable. */
+#include "io/atomic.h"
+#include "io/round.h"
+#include "io/staging.h"
+#include "map/flushes.h"
+#include "map/revoke.h"
 
-static const struct map *map_holding(const struct pmraid *vol, const void *addr, size_t len)
+/* Whether a range is within what the caller asked to have mapped. */
+static inline bool was_asked_for(const struct map *map, const struct pmraid *vol, const void *addr,
+				 size_t len)
+{
+	/* The second look at the owner rules out an entry that was reused in between. */
+	return atomic_load(&map->vol) == vol &&
+	       fits((uintptr_t)addr - (uintptr_t)map->addr, len, map->len) &&
+	       atomic_load(&map->vol) == vol;
+}
+
+static inline const struct map *map_with(const struct pmraid *vol, const void *addr, size_t len)
 {
 	static _Thread_local const struct map *last STATIC_TLS;
 	const struct map *map = last;
 
-	if (likely(map && map_holds(map, vol, addr, len)))
+	if (likely(map && was_asked_for(map, vol, addr, len)))
 		return map;
-	for (map = maps_first(); map && !map_holds(map, vol, addr, len);)
+	for (map = maps_first(); map && !was_asked_for(map, vol, addr, len);)
 		map = map->in_pool.next;
 	last = map;
 	return map;
+}
+
+static int refuse_range(const struct pmraid *vol, const void *addr, size_t len)
+{
+	const struct map *map = map_with(vol, addr, 1);
+
+	if (!map)
+		return refuse(
+			-EINVAL,
+			"%zu bytes at %p are not within a map of this volume; use an address that "
+			"pmraid_map() gave for this handle",
+			len, addr);
+	return refuse(-EINVAL,
+		      "%zu bytes at %p are not within a map of this volume: they run %zu past the "
+		      "end of theirs; shorten the range, or map more",
+		      len, addr, len - (size_t)(map->addr + map->len - (const char *)addr));
 }
 
 static void flush_range(void *arg)
@@ -55,33 +85,181 @@ static bool add_pages(const struct pmraid *vol, uint64_t offset, size_t len,
 	return true;
 }
 
-int pmraid_persist(struct pmraid *vol, const void *addr, size_t len)
+/* For a writable map without a primary: the program's own stores are all that there is to flush. */
+static inline int flush_plain(struct pmraid *vol, const struct map *map, const void *addr,
+			      size_t len, bool fences)
 {
-	const struct map *map;
-	struct pending pending;
-	unsigned ticket;
-	bool durable;
-	int rc = meta_admit(vol, ALLOW_READS);
+	bool durable = !map->flush || flush_guarded(addr, len);
 
-	if (unlikely(rc) || !len)
-		return rc;
-	map = map_holding(vol, addr, len);
-	if (unlikely(!map))
-		return refuse(-EINVAL, "%zu bytes at %p are not within a map of this volume", len,
-			      addr);
-	if (!map->writable)
-		return 0;
-	pending_init(&pending);
-	durable = !map->flush || flush_guarded(addr, len);
-	ticket = grace_enter(&vol->grace);
-	if (map->sync)
-		durable &= add_pages(vol, map->offset + (uint64_t)((const char *)addr - map->base),
-				     len, &pending);
-	/* The caller's stores are durable before the call returns. */
-	durable &= pending_fence(&pending, FENCE_MAP_PERSIST);
-	grace_leave(&vol->grace, ticket);
+	if (fences || map->sync) {
+		unsigned ticket = grace_enter(&vol->grace);
+		struct pending pending;
+
+		pending_init(&pending);
+		if (map->sync)
+			durable &= add_pages(vol, map_offset_of(map, addr), len, &pending);
+		/* The caller's stores are durable before the call returns. */
+		durable &= pending_fence(&pending, FENCE_MAP_PERSIST);
+		grace_leave(&vol->grace, ticket);
+	}
 	if (likely(durable))
 		return 0;
 	return refuse(-EIO, "a member under the map has failed, so the stores may be lost; "
 			    "see pmraid detail");
+}
+
+static __attribute__((noinline)) int write_any(struct pmraid *vol, const struct pmraid_iov *extent,
+					       enum write_kind kind)
+{
+	unsigned ticket = grace_enter(&vol->grace);
+	int rc = write_extents(vol, extent, 1, kind);
+
+	grace_leave(&vol->grace, ticket);
+	return rc;
+}
+
+/* The map is looked at again afterwards, as a fault on the way may have taken stores from it. */
+static inline __attribute__((always_inline)) int write_through(struct pmraid *vol,
+							       const struct map *map,
+							       const struct pmraid_iov *extent,
+							       enum write_kind kind)
+{
+	int rc;
+
+	if (unlikely(!write_one_piece(vol, extent, kind, &rc)))
+		rc = write_any(vol, extent, kind);
+	return unlikely(atomic_load(&map->hold.revoked)) ? refuse_revoked() : rc;
+}
+
+static inline struct range range_of(const struct map *map, const void *addr, size_t len)
+{
+	return (struct range){ map_offset_of(map, addr), map_offset_of(map, addr) + len };
+}
+
+int pmraid_drain(struct pmraid *vol)
+{
+	struct pending pending;
+	int rc = volume_allows(vol, ALLOW_READS) ? 0 : volume_check_access(vol, ALLOW_READS);
+
+	if (unlikely(rc))
+		return rc;
+	if (vol->geometry->groups->tolerance)
+		return flushes_drain(vol);
+	pending_init(&pending);
+	/* The lines that the thread has flushed are durable before the call returns. */
+	pending_fence(&pending, FENCE_MAP_PERSIST);
+	return 0;
+}
+
+int pmraid_flush(struct pmraid *vol, const void *addr, size_t len)
+{
+	const struct map *map;
+	int rc = io_admit(vol);
+
+	if (unlikely(rc) || !len)
+		return rc;
+	map = map_with(vol, addr, len);
+	if (unlikely(!map))
+		return refuse_range(vol, addr, len);
+	if (!map->has_primary)
+		return map->writable ? flush_plain(vol, map, addr, len, false) : 0;
+	rc = flushes_note(vol, map, range_of(map, addr, len));
+	return unlikely(atomic_load(&map->hold.revoked)) ? refuse_revoked() : rc;
+}
+
+/* Programs may round a range out, where a map shows more than was asked for and has no primary. */
+static const struct map *map_rounded_to(const struct pmraid *vol, const void *addr, size_t len)
+{
+	for_each_map (map, vol)
+		if (!map->fragile && map_holds(map, vol, addr, len))
+			return map;
+	return NULL;
+}
+
+static __attribute__((noinline)) int flush_and_drain(struct pmraid *vol, const void *addr,
+						     size_t len)
+{
+	int flushed = pmraid_flush(vol, addr, len);
+	int drained = flushes_drain(vol);
+
+	return drained ? drained : flushed;
+}
+
+int pmraid_persist(struct pmraid *vol, const void *addr, size_t len)
+{
+	const struct map *map;
+	int rc = io_admit(vol);
+
+	if (unlikely(rc))
+		return rc;
+	if (unlikely(!len))
+		return pmraid_drain(vol);
+	map = map_with(vol, addr, len);
+	if (unlikely(!map))
+		map = map_rounded_to(vol, addr, len);
+	if (unlikely(!map))
+		return refuse_range(vol, addr, len);
+	if (unlikely(!map->writable))
+		return pmraid_drain(vol);
+	if (!map->has_primary)
+		return flush_plain(vol, map, addr, len, true);
+	if (has_flushes())
+		return flush_and_drain(vol, addr, len);
+	return write_through(vol, map, &(struct pmraid_iov){ map_offset_of(map, addr), NULL, len },
+			     WRITE_PERSIST);
+}
+
+static inline int check_copy(const struct pmraid *vol, const struct map *map, const void *addr,
+			     const void *src, size_t len)
+{
+	if (unlikely(!map))
+		return refuse_range(vol, addr, len);
+	if (unlikely(!map->writable))
+		return refuse(-EACCES,
+			      "the map at %p is read-only; map with PMRAID_MAP_WRITE, or use "
+			      "pmraid_write()",
+			      (void *)map->addr);
+	if (unlikely(!src))
+		return refuse(-EINVAL, "the source is NULL; to write zeros, use pmraid_zero()");
+	if (unlikely((uintptr_t)src - (uintptr_t)addr < len ||
+		     (uintptr_t)addr - (uintptr_t)src < len))
+		return refuse(-EINVAL, "the source overlaps the destination; use memmove() and "
+				       "pmraid_persist()");
+	return unlikely(atomic_load(&map->hold.revoked)) ? refuse_revoked() : 0;
+}
+
+static __attribute__((noinline)) int copy_staged(struct pmraid *vol, const struct map *map,
+						 const struct pmraid_iov *extent)
+{
+	struct staging staging;
+	int rc = staging_begin(&staging, extent, 1);
+
+	while (!rc && staging_next(vol, &staging))
+		rc = write_through(vol, map, staging.extents,
+				   map->has_primary ? WRITE_COPY : WRITE_USUAL);
+	return rc;
+}
+
+int pmraid_copy(struct pmraid *vol, void *addr, const void *src, size_t len)
+{
+	struct pmraid_iov extent = { 0, src, len };
+	const struct map *map;
+	int rc = io_admit(vol);
+
+	if (unlikely(rc))
+		return rc;
+	if (unlikely(!len))
+		return pmraid_drain(vol);
+	map = map_with(vol, addr, len);
+	rc = check_copy(vol, map, addr, src, len);
+	if (unlikely(rc))
+		return rc;
+	extent.offset = map_offset_of(map, addr);
+	if (is_fragile(src, len))
+		rc = copy_staged(vol, map, &extent);
+	else if (map->has_primary)
+		rc = write_through(vol, map, &extent, WRITE_COPY);
+	else
+		rc = write_through(vol, map, &extent, WRITE_USUAL);
+	return unlikely(has_flushes()) && !rc ? flushes_drain(vol) : rc;
 }

@@ -2,6 +2,7 @@
 #include "map/poison.h"
 
 #include "map/address_table.h"
+#include "map/fault.h"
 #include "map/remap.h"
 
 #define MOST_PROBES 4
@@ -28,6 +29,13 @@ static bool find_in_maps(const struct pmraid *vol, const void *address, struct s
 	place = volume_place(vol, offset);
 	suspect->slots = low_bits(place.group->width) << place.group->first_slot;
 	suspect->offset = place.group->data_offset + place.offset;
+	if (place.group->parities) {
+		/* On parity a spot does not depend on the members, which only a lock would keep. */
+		struct spot spot = group_spot(place.group, NULL, 0, place.offset);
+
+		suspect->slots = bit(place.group->first_slot + spot.position);
+		suspect->offset = place.group->data_offset + spot.span.offset;
+	}
 	return true;
 }
 
@@ -262,27 +270,11 @@ static bool remap_if_mapped(struct pmraid *vol, void *arg)
 	return false;
 }
 
-/* A fault that names the address of the access itself. */
-struct exact_fault {
-	const void *address;
-	bool remapped;
-};
-
-static void remap_exactly(const struct pinned *pin, void *arg)
-{
-	struct exact_fault *fault = arg;
-
-	fault->remapped = remap_after_fault(pin, fault->address);
-}
-
 static bool rescue_exactly(struct pmraid *vol, void *arg)
 {
 	const struct bus_error *bus_error = arg;
-	struct exact_fault fault = { bus_error->address, false };
-	uint64_t offset;
 
-	return maps_find(vol, fault.address, &offset) && meta_pin(vol, remap_exactly, &fault) &&
-	       fault.remapped;
+	return map_mend_fault(vol, bus_error->address);
 }
 
 /*

@@ -2,185 +2,251 @@
 #include "map/remap.h"
 
 #include <sys/mman.h>
-#include <unistd.h>
 
 #include "group/span.h"
-#include "member/bounce.h"
-#include "member/space.h"
+#include "map/cover.h"
+#include "map/revoke.h"
 
-/*
- * A part of a map that is contiguous in one group. `focus`, if not empty, is the byte that a load
- * needs.
- */
+/* A part of a map that is contiguous on one member. */
 struct run {
+	const struct pinned *pin;
 	const struct map *map;
 	const struct group *group;
-	char *addr;
-	struct span span, focus;
+	const struct member_set *set;
+	uint64_t offset;   /* in the volume */
+	struct spot spot;  /* the first choice */
+	struct span focus; /* if not empty, the byte that a load needs */
 };
 
-static bool map_copy(const struct run *run, const struct member_set *set, struct span clean,
-		     int *rc)
+/* The first run of a range. `next` is the member set to use if it is that of the run's group. */
+static struct run run_at(const struct pinned *pin, const struct map *map, struct range range,
+			 const struct group *group, const struct member_set *next)
 {
-	for (unsigned i = 0; i < run->group->width; i++) {
-		struct member *member =
-			set->holder[wrap(run->group, set->nearest[run->map->node] + i)];
+	struct place place = volume_place(pin->vol, range.start);
+	const struct member_set *set = place.group == group ? next : group_members(place.group);
+	struct spot spot = group_spot(place.group, set, map->node, place.offset);
+
+	spot.span.len = min64(spot.span.len, min64(place.len, range.end - range.start));
+	return (struct run){ pin, map, place.group, set, range.start, spot, { 0, 0 } };
+}
+
+/* How many positions, from the first choice on, could serve. */
+static unsigned choices(const struct run *run)
+{
+	return run->group->parities || run->map->writable ? 1 : run->group->width;
+}
+
+static bool map_copy(const struct run *run, struct span clean, int *rc)
+{
+	for (unsigned i = 0; i < choices(run); i++) {
+		struct member *member = run->set->holder[wrap(run->group, run->spot.position + i)];
 
 		if (!member || !(member->caps & MEMBER_MAPPED) ||
 		    (clean.len && !is_usable(run->group, member, clean)))
 			continue;
-		*rc = member_map_at(member, run->addr, run->group->data_offset + run->span.offset,
-				    run->span.len, run->map->writable);
+		*rc = member_map_at(member, map_address_of(run->map, run->offset),
+				    run->group->data_offset + run->spot.span.offset,
+				    run->spot.span.len, run->map->writable);
 		if (!*rc)
 			return true;
 	}
 	return false;
 }
 
-/* A mapping past the end of a file gives SIGBUS, as the poison did. */
-static void map_sigbus(char *addr, size_t len)
+static int cover_run(const struct run *run)
 {
-	int empty = memfd_create("pmraid-lost", MFD_CLOEXEC);
-
-	if (empty < 0 ||
-	    mmap(addr, len, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_FIXED, empty, 0) == MAP_FAILED)
-		mprotect(addr, len, PROT_NONE);
-	if (empty >= 0)
-		close(empty);
+	return map_cover(run->pin->vol, run->map,
+			 (struct range){ run->offset, run->offset + run->spot.span.len });
 }
 
 /*
  * Maps as much of the start of a run as one copy has without a bad block, and shortens the run to
- * that. A mirror's bad block may be in the middle of a repair, and read as rubbish. So where every
- * copy has one, the unit gives SIGBUS until a load's address chooses the copy, and for as long as
- * any repair is running.
+ * that. A redundant group's bad block may be in the middle of a repair, and read as rubbish. So
+ * where every copy has one, the unit gives SIGBUS until a load's address chooses the copy, and for
+ * as long as any repair is running.
  */
-static int map_run(struct run *run, const struct member_set *set)
+static int map_run(struct run *run)
 {
-	const struct span any = { 0, 0 };
+	struct span *span = &run->spot.span;
 	uint64_t align = run->map->align;
 	int rc = -EIO;
 
 	if (!run->group->tolerance) {
-		map_copy(run, set, any, &rc);
+		map_copy(run, (struct span){ 0, 0 }, &rc);
 		return rc;
 	}
-	while (!map_copy(run, set, run->span, &rc) && rc == -EIO && run->span.len > align)
-		run->span.len = round_up(run->span.len / 2, align);
+	if (choices(run) == 1 && !is_alive(run->set->holder[run->spot.position]))
+		return cover_run(run);
+	while (!map_copy(run, *span, &rc) && rc == -EIO && span->len > align)
+		span->len = round_up(span->len / 2, align);
 	if (rc != -EIO || (run->focus.len && !atomic_load(&run->group->blocks_in_repair) &&
-			   map_copy(run, set, run->focus, &rc)))
+			   map_copy(run, run->focus, &rc)))
 		return rc;
-	map_sigbus(run->addr, run->span.len);
-	return 0;
+	return cover_run(run);
 }
 
 /*
  * Maps a run, but gives SIGBUS for its lost parts, so that the zeros in their place are never seen.
  */
-static int map_around_lost(const struct pinned *pin, struct run run, uint64_t offset,
-			   const struct member_set *set)
+static int map_around_lost(struct run run)
 {
-	uint64_t end = offset + run.span.len;
+	uint64_t end = run.offset + run.spot.span.len;
 	uint64_t align = run.map->align;
 	int rc = 0;
 
-	while (!rc && offset < end) {
-		const struct range *lost = ranges_next(&pin->membership->state.lost, offset);
-		bool is_lost = lost && round_down(lost->start, align) <= offset;
+	while (!rc && run.offset < end) {
+		const struct range *lost =
+			ranges_next(&run.pin->membership->state.lost, run.offset);
+		bool is_lost = lost && round_down(lost->start, align) <= run.offset;
 		uint64_t until = !lost	   ? end
 				 : is_lost ? round_up(lost->end, align)
 					   : round_down(lost->start, align);
 
-		run.span.len = min64(until, end) - offset;
-		if (is_lost)
-			map_sigbus(run.addr, run.span.len);
-		else
-			rc = map_run(&run, set);
-		run.addr += run.span.len;
-		run.span.offset += run.span.len;
-		offset += run.span.len;
+		run.spot.span.len = min64(until, end) - run.offset;
+		rc = is_lost ? cover_run(&run) : map_run(&run);
+		run.spot.span.offset += run.spot.span.len;
+		run.offset += run.spot.span.len;
 	}
 	return rc;
 }
 
-/*
- * Maps the runs of one group from the members of `set`; or, with both NULL, the runs of every group
- * from its current members.
- */
-static int map_runs(const struct pinned *pin, const struct map *map, const struct group *group,
-		    const struct member_set *set)
+/* The aligned units of a map that hold a range of the volume. */
+static struct range units_around(const struct pmraid *vol, const struct map *map,
+				 struct range range)
 {
-	uint64_t end = map_end(pin->vol, map);
+	return range_overlap(map_range(vol, map),
+			     (struct range){ round_down(range.start, map->align),
+					     round_up(range.end, map->align) });
+}
 
-	for (uint64_t at = map->offset; at < end;) {
-		struct place place = volume_place(pin->vol, at);
-		struct run run = { map,
-				   place.group,
-				   map->base + (at - map->offset),
-				   { place.offset, min64(place.len, end - at) },
-				   { 0, 0 } };
-		int rc = 0;
+/* The first run of a range, as whole units. Under a read-only map, a record may end inside one. */
+static struct run units_at(const struct pinned *pin, const struct map *map, struct range range,
+			   const struct group *group, const struct member_set *next)
+{
+	struct run run = run_at(pin, map, range, group, next);
 
-		if (!group || group == place.group)
-			rc = map_around_lost(pin, run, at, set ? set : group_members(place.group));
-		if (rc && !group)
-			return rc;
-		if (rc) /* a fault is better than a copy that is falling behind */
-			mprotect(run.addr, run.span.len, PROT_NONE);
-		at += run.span.len;
+	run.spot.span.len = round_up(run.spot.span.len, map->align);
+	return run;
+}
+
+static int map_units(const struct pinned *pin, const struct map *map, struct range range)
+{
+	int rc = 0;
+
+	for (range = units_around(pin->vol, map, range); !rc && !range_is_empty(range);) {
+		struct run run = units_at(pin, map, range, NULL, NULL);
+
+		rc = map_around_lost(run);
+		range.start += run.spot.span.len;
 	}
-	return 0;
+	return rc;
 }
 
-/* Maps the best copy of just the aligned unit that holds a byte of the volume. */
-static int map_one_unit(const struct pinned *pin, const struct map *map, uint64_t offset)
+int remap_all(const struct pinned *pin, const struct map *map)
 {
-	uint64_t start = round_down(offset, map->align);
-	struct place place = volume_place(pin->vol, start);
-	struct run run = { map,
-			   place.group,
-			   map->base + (start - map->offset),
-			   { place.offset, map->align },
-			   { place.offset + (offset - start), 1 } };
-
-	return map_around_lost(pin, run, start, group_members(place.group));
+	return map_units(pin, map, map_range(pin->vol, map));
 }
 
-static void map_units(const struct pinned *pin, const struct map *map, struct range range)
+bool remap_units(const struct pinned *pin, const struct map *map, struct range range)
 {
-	for (uint64_t at = max64(range.start, map->offset);
-	     at < min64(range.end, map_end(pin->vol, map));
-	     at = round_down(at, map->align) + map->align)
-		map_one_unit(pin, map, at);
+	return !map_units(pin, map, range);
 }
 
-/* The volume's range for the start of a group's span, as far as it is contiguous. */
-static struct range first_piece(const struct pmraid *vol, const struct group *group,
-				struct span span)
+bool remap_for_byte(const struct pinned *pin, const struct map *map, uint64_t offset)
 {
-	uint64_t start = volume_offset(vol, group, span.offset);
+	struct range unit = units_around(pin->vol, map, (struct range){ offset, offset + 1 });
+	struct run run = units_at(pin, map, unit, NULL, NULL);
 
-	return (struct range){ start, start + min64(volume_place(vol, start).len, span.len) };
+	run.focus = (struct span){ run.spot.span.offset + (offset - unit.start), 1 };
+	return !map_around_lost(run);
 }
 
-static void drop_piece(struct span *span, struct range piece)
+/* Maps a group's runs from `set`. On parity, only those of the `changed` positions. */
+static void map_group(const struct pinned *pin, const struct map *map, const struct group *group,
+		      const struct member_set *set, uint64_t changed)
 {
-	span->offset += piece.end - piece.start;
-	span->len -= piece.end - piece.start;
+	for (struct range rest = map_range(pin->vol, map); !range_is_empty(rest);) {
+		struct run run = units_at(pin, map, rest, group, set);
+
+		/* A fault is better than a copy that is falling behind. */
+		if (run.group == group && (!group->parities || changed & bit(run.spot.position)) &&
+		    map_around_lost(run))
+			mprotect(map_address_of(map, run.offset), run.spot.span.len, PROT_NONE);
+		rest.start += run.spot.span.len;
+	}
+}
+
+void remap_group_of(const struct pinned *pin, const struct map *map, const struct group *group)
+{
+	map_group(pin, map, group, group_members(group), UINT64_MAX);
+}
+
+/* Whether `next` has a primary in a span where `set` had another, or none. */
+static bool has_new_primary(const struct member_set *set, const struct member_set *next,
+			    struct span span)
+{
+	for (const struct primary *is = next->primaries; is < next->primaries + next->primary_count;
+	     is++) {
+		uint64_t start = max64(is->start, span.offset),
+			 end = min64(is->end, span_end(span));
+		const struct primary *was = primary_at(set, start);
+
+		if (start < end && (!was || was->end < end || was->position != is->position))
+			return true;
+	}
+	return false;
+}
+
+void remap_group(const struct pinned *pin, const struct group *group, const struct member_set *next)
+{
+	const struct member_set *set = group_members(group);
+	bool some_stay = false;
+	uint64_t changed = 0;
+
+	for (unsigned position = 0; set && position < group->width; position++) {
+		changed |= set->holder[position] != next->holder[position] ? bit(position) : 0;
+		some_stay |= next->holder[position] != NULL;
+	}
+	for_each_map (map, pin->vol) {
+		struct span span =
+			geometry_span(pin->vol->geometry, group, map_range(pin->vol, map));
+
+		if (map->has_primary)
+			revoke_if_primary_leaves(pin, map, group, changed);
+		else if (some_stay && (changed || has_new_primary(set, next, span)))
+			map_group(pin, map, group, next, changed);
+	}
+	revocations_announce(pin);
+}
+
+void remap_range(const struct pinned *pin, struct range range)
+{
+	for_each_map (map, pin->vol)
+		if (!revoke_if_primary_is_bad(pin, map, range))
+			map_units(pin, map, range);
+	revocations_announce(pin);
+}
+
+/* The positions whose bytes have places of their own in the volume. */
+static unsigned data_positions(const struct group *group)
+{
+	return has_strips(group) ? 0 : group->parities ? group->width : 1;
 }
 
 char *maps_address_of(const struct pmraid *vol, const struct group *group, struct span span)
 {
-	while (span.len && !group->parities) {
-		struct range piece = first_piece(vol, group, span);
+	for (unsigned position = 0; position < data_positions(group); position++) {
+		struct span rest = span;
+		struct range range;
 
-		for_each_map (map, vol) {
-			uint64_t offset = map->offset;
+		while (geometry_next_range(vol->geometry, group, position, &rest, &range)) {
+			for_each_map (map, vol) {
+				struct range part = range_overlap(range, map_range(vol, map));
 
-			if (piece.start < offset + map->bytes && piece.end > offset)
-				return map->base + (max64(piece.start, offset) - offset);
+				if (!range_is_empty(part))
+					return map_address_of(map, part.start);
+			}
 		}
-		drop_piece(&span, piece);
 	}
 	return NULL;
 }
@@ -189,156 +255,41 @@ char *maps_address_of(const struct pmraid *vol, const struct group *group, struc
  * For a plain group: makes the units with bad blocks give SIGBUS. There is no other copy, so a
  * writing handle is about to record those blocks as lost.
  */
-static void unmap_bad_units(struct run run)
+static void cover_bad_units(const struct pinned *pin, const struct map *map, struct range units)
 {
-	struct member *member = group_members(run.group)->holder[0];
-	uint64_t align = run.map->align;
+	for (uint64_t at = units.start; at < units.end; at += map->align) {
+		struct run run =
+			run_at(pin, map, (struct range){ at, at + map->align }, NULL, NULL);
+		struct member *member = run.set->holder[0];
 
-	for (uint64_t at = 0; member && at < run.span.len; at += align)
-		if (!is_usable(run.group, member, (struct span){ run.span.offset + at, align }))
-			map_sigbus(run.addr + at, align);
+		if (member && !is_usable(run.group, member, run.spot.span))
+			cover_run(&run);
+	}
 }
 
-static void remap_piece(const struct pinned *pin, const struct map *map, struct range piece)
+static void remap_suspect(const struct pinned *pin, struct map *map, const struct group *group,
+			  struct range range)
 {
-	uint64_t start = max64(round_down(piece.start, map->align), map->offset);
-	uint64_t end = min64(round_up(piece.end, map->align), map_end(pin->vol, map));
-	struct place place;
-	struct run run;
+	struct range units = units_around(pin->vol, map, range);
 
-	if (start >= end)
+	if (range_is_empty(units) || revoke_if_primary_is_bad(pin, map, units))
 		return;
-	place = volume_place(pin->vol, start);
-	run = (struct run){ .map = map,
-			    .group = place.group,
-			    .addr = map->base + (start - map->offset),
-			    .span = { place.offset, end - start } };
-	if (!place.group->tolerance) {
+	if (!group->tolerance) {
 		if (pin->vol->access == MEMBER_WRITE)
-			unmap_bad_units(run);
-	} else if (map_around_lost(pin, run, start, group_members(place.group))) {
-		map_sigbus(run.addr, run.span.len); /* or the load would meet the poison for ever */
+			cover_bad_units(pin, map, units);
+	} else if (map_units(pin, map, units)) {
+		map_cover(pin->vol, map, units); /* or the load would meet the poison for ever */
 	}
 }
 
 void remap_around_bad_blocks(const struct pinned *pin, const struct group *group, struct span span)
 {
-	while (span.len && !group->parities) {
-		struct range piece = first_piece(pin->vol, group, span);
+	for (unsigned position = 0; position < data_positions(group); position++) {
+		struct span rest = span;
+		struct range range;
 
-		for_each_map (map, pin->vol)
-			remap_piece(pin, map, piece);
-		drop_piece(&span, piece);
+		while (geometry_next_range(pin->vol->geometry, group, position, &rest, &range))
+			for_each_map (map, pin->vol)
+				remap_suspect(pin, map, group, range);
 	}
-}
-
-static bool some_copy_reads(const struct place *place, bool *some_died)
-{
-	const struct member_set *set = group_members(place->group);
-	uint64_t offset = place->group->data_offset + round_down(place->offset, BLOCK_BYTES);
-	char block[BLOCK_BYTES];
-	bool reads = false;
-	unsigned position;
-
-	for_each_bit (position, set->local) {
-		struct member *member = set->holder[position];
-
-		if (!damage_touches(&member->damage, offset, BLOCK_BYTES) &&
-		    !member_load(member, offset, block, sizeof(block)))
-			member_note_fault(&(struct fault){ member, offset, member->align });
-		reads |= !damage_touches(&member->damage, offset, BLOCK_BYTES);
-		*some_died |= damage_is_fatal(&member->damage);
-	}
-	return reads;
-}
-
-/*
- * Return: whether some copy has no space for the page. `*remapped` is then whether the map now has
- * another copy or, where no write can follow, the zeros that a hole holds.
- */
-static bool lacks_space(const struct pmraid *vol, const struct map *map, uint64_t unit,
-			bool *remapped)
-{
-	struct place place = volume_place(vol, unit);
-	const struct member_set *set = group_members(place.group);
-	uint64_t offset = place.group->data_offset + place.offset;
-	char *addr = map->base + (unit - map->offset);
-	struct member *full = NULL, *other = NULL;
-	unsigned position;
-
-	for_each_bit (position, set->local) {
-		struct member *member = set->holder[position];
-
-		if (damage_touches(&member->damage, offset, map->align))
-			continue;
-		if (bounce_next(member, offset) <= offset ||
-		    member_reserve_page(member, offset, map->writable) == PAGE_NO_SPACE)
-			full = member;
-		else if (!member_faults_at(member, offset))
-			other = member;
-	}
-	if (!full)
-		return false;
-	if (other)
-		*remapped = !member_map_at(other, addr, offset, map->align, false);
-	else
-		*remapped = vol->access != MEMBER_WRITE &&
-			    mmap(addr, map->align, PROT_READ,
-				 MAP_PRIVATE | MAP_ANONYMOUS | MAP_FIXED, -1, 0) != MAP_FAILED;
-	if (!*remapped) /* for the service thread to announce, as a signal handler cannot */
-		atomic_store(&full->damage.no_space_at, offset);
-	return true;
-}
-
-static bool remap_unit(const struct pinned *pin, const struct map *map, uint64_t offset)
-{
-	struct place place = volume_place(pin->vol, offset);
-	uint64_t unit = round_down(offset, map->align);
-	bool some_died = false;
-	bool remapped;
-
-	if (ranges_overlap(&pin->membership->state.lost, unit, unit + map->align))
-		return false;
-	if (lacks_space(pin->vol, map, unit, &remapped))
-		return remapped;
-	if (!place.group->tolerance || !some_copy_reads(&place, &some_died))
-		return false;
-	if (some_died)
-		map_runs(pin, map, place.group, group_members(place.group));
-	return !map_one_unit(pin, map, offset);
-}
-
-bool remap_after_fault(const struct pinned *pin, const void *address)
-{
-	uint64_t offset;
-	const struct map *map = maps_find(pin->vol, address, &offset);
-
-	return map && remap_unit(pin, map, offset);
-}
-
-int remap_all(const struct pinned *pin, const struct map *map)
-{
-	return map_runs(pin, map, NULL, NULL);
-}
-
-void remap_group(const struct pinned *pin, const struct group *group, const struct member_set *next)
-{
-	const struct member_set *set = group_members(group);
-	bool some_change = false;
-	bool some_stay = false;
-
-	for (unsigned position = 0; set && position < group->width; position++) {
-		some_change |= set->holder[position] != next->holder[position];
-		some_stay |= next->holder[position] != NULL;
-	}
-	if (!some_change || !some_stay)
-		return;
-	for_each_map (map, pin->vol)
-		map_runs(pin, map, group, next);
-}
-
-void remap_range(const struct pinned *pin, struct range range)
-{
-	for_each_map (map, pin->vol)
-		map_units(pin, map, range);
 }

@@ -124,8 +124,7 @@ bool heartbeat_beat(struct pmraid *vol)
 	meta_lock(meta);
 	second = heartbeat_count(meta->now) & 1 ? !heartbeat->uneven : heartbeat->uneven;
 	if (!second) {
-		heartbeat->owed |=
-			writes != heartbeat->writes || heartbeat->mapped || meta->writable_maps;
+		heartbeat->owed |= writes != heartbeat->writes || heartbeat->mapped || meta->holds;
 		heartbeat->writes = writes;
 		heartbeat->mapped = false;
 	}

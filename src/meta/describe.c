@@ -6,6 +6,7 @@
 #include <uuid/uuid.h>
 
 #include "meta/locality.h"
+#include "meta/map_records.h"
 #include "meta/private.h"
 #include "meta/vanished.h"
 
@@ -70,6 +71,8 @@ void describe_volume(struct pmraid *vol, struct pmraid_info *info)
 	info->recovery_ns = meta->recovery.ns;
 	info->dropped_slots = meta->recovery.dropped_slots;
 	info->lost_bytes = ranges_bytes(&state->lost);
+	info->mapped_bytes = records_bytes(&state->maps);
+	info->resync_bytes = stale_bytes(meta);
 	info->spare_count = meta->now->spares.count;
 	describe_redundancy(vol, info);
 	locality_estimate(vol, info);
@@ -190,6 +193,16 @@ static void describe_vacant(const struct slot_state *slot, const struct slot_mem
 		       present->last_path ? present->last_path : "");
 }
 
+static uint64_t primary_bytes(const struct member_set *set, unsigned position)
+{
+	uint64_t bytes = 0;
+
+	for (const struct primary *at = set->primaries; at < set->primaries + set->primary_count;
+	     at++)
+		bytes += at->position == position ? at->end - at->start : 0;
+	return bytes;
+}
+
 int describe_slot(struct pmraid *vol, unsigned slot, struct pmraid_member_info *info)
 {
 	struct meta *meta = vol->meta;
@@ -209,6 +222,7 @@ int describe_slot(struct pmraid *vol, unsigned slot, struct pmraid_member_info *
 	info->writes = traffic_sum(&vol->traffic, slot, WRITES);
 	meta_lock(meta);
 	info->zone = zone_of_slot(&meta->now->state, slot);
+	info->primary_bytes = primary_bytes(group_members(group), slot - group->first_slot);
 	if (present->holder || present->joiner)
 		describe_occupied(group, present, info);
 	else

@@ -256,6 +256,7 @@ static int prepare(struct meta *meta, epoch_edit_fn *edit, void *arg, struct mem
 	if (rc)
 		return rc;
 	record_departures(meta, survivors);
+	record_primaries(meta, survivors);
 	record_progress_and_health(meta, survivors);
 	if (now->loser_count)
 		supersede_losers(meta);

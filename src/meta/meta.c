@@ -4,6 +4,7 @@
 
 #include "base/cancel.h"
 #include "group/log.h"
+#include "meta/map_records.h"
 #include "meta/private.h"
 #include "meta/superblock_io.h"
 
@@ -43,6 +44,9 @@ int meta_open(struct pmraid *vol, struct membership *membership)
 		return rc;
 	vol->published.lost.shift = lost_region_shift(vol->geometry->size);
 	vol->published.unrecovered = membership->unrecovered;
+	for_each_record (record, &membership->state.maps)
+		if (!membership->held_elsewhere || !membership->state.in_use)
+			stale_add(meta, record_range(record));
 	publish(meta, false);
 	if (vol->access == MEMBER_INSPECT)
 		return 0;

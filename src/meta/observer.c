@@ -8,12 +8,22 @@ void meta_observe(struct pmraid *vol, const struct meta_observer *observer)
 	vol->meta->observer = observer;
 }
 
-void meta_announce_repair(struct pmraid *vol, struct range range)
+void meta_announce_bad(struct pmraid *vol, const struct group *group, uint64_t positions,
+		       struct span span)
 {
 	struct meta *meta = vol->meta;
+	unsigned position;
 
+	if (has_strips(group))
+		return;
 	meta_lock(meta);
-	publish_range(meta, range);
+	for_each_bit (position, group->parities ? positions : 1) {
+		struct span rest = span;
+		struct range range;
+
+		while (geometry_next_range(vol->geometry, group, position, &rest, &range))
+			publish_range(meta, range);
+	}
 	meta_unlock(meta);
 }
 
@@ -26,27 +36,4 @@ bool meta_pin(struct pmraid *vol, void (*work)(const struct pinned *pin, void *a
 	work(&(struct pinned){ vol, meta->now }, arg);
 	meta_unlock(meta);
 	return true;
-}
-
-bool meta_add_writable_map(struct pmraid *vol)
-{
-	struct meta *meta = vol->meta;
-	bool allowed = true;
-
-	meta_lock(meta);
-	for (unsigned slot = 0; slot < vol->geometry->slot_count; slot++)
-		allowed &= !meta->now->slots[slot].joiner;
-	meta->writable_maps += allowed;
-	meta_unlock(meta);
-	return allowed;
-}
-
-void meta_remove_writable_map(struct pmraid *vol, bool was_used)
-{
-	struct meta *meta = vol->meta;
-
-	meta_lock(meta);
-	meta->writable_maps--;
-	meta->heartbeat.mapped |= was_used;
-	meta_unlock(meta);
 }

@@ -14,7 +14,7 @@ struct pinned {
 	const struct membership *membership;
 };
 
-/* Neither function may call into meta/. */
+/* Of the calls in meta/, these two may make only those that take a `pin`. */
 struct meta_observer {
 	/* A group is about to get a new member set, after which writes miss whoever has left it. */
 	void (*members_changing)(const struct pinned *pin, const struct group *group,
@@ -26,22 +26,17 @@ struct meta_observer {
 /* Sets the observer. Call it before any other thread has the handle. */
 void meta_observe(struct pmraid *vol, const struct meta_observer *observer);
 
-/* Tells the observer of a bad block that is about to be repaired. */
-void meta_announce_repair(struct pmraid *vol, struct range range);
+/*
+ * Tells the observer that these positions have a span that maps can no longer show as they do: it
+ * is about to be repaired, or is in a bounce page or a stand-in that is out of step.
+ */
+void meta_announce_bad(struct pmraid *vol, const struct group *group, uint64_t positions,
+		       struct span span);
 
 /*
  * Runs `work` as the observer's functions are run: alone, and with the membership pinned. Return:
  * false, without running it, in a SIGBUS handler that has interrupted meta/ or pinned work.
  */
 bool meta_pin(struct pmraid *vol, void (*work)(const struct pinned *pin, void *arg), void *arg);
-
-/*
- * Counts a writable map, whose stores a joiner would miss, until meta_remove_writable_map().
- * Return: false, and it is not counted, if there is a joiner.
- */
-bool meta_add_writable_map(struct pmraid *vol);
-
-/* A map that the program was given `was_used`: its stores count as writes, for the heartbeat. */
-void meta_remove_writable_map(struct pmraid *vol, bool was_used);
 
 #endif

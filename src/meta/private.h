@@ -9,7 +9,7 @@
 #include <pthread.h>
 
 #include "format/superblock.h"
-#include "meta/observer.h"
+#include "meta/maps.h"
 
 struct meta {
 	struct pmraid *vol;
@@ -19,7 +19,9 @@ struct meta {
 	struct membership *now;
 	struct member_set *reserves[MAX_SLOTS]; /* allocated for each group's next change */
 	uint64_t token;				/* of the control socket, or 0 */
-	unsigned writable_maps;
+	struct map_hold *holds;			/* a list, with one for each writable map */
+	struct ranges stale;			/* see maps.h */
+	bool trim_due;
 	unsigned waiting_batches; /* atomic writes that are half done, and lack only space */
 	bool beyond_resuming;	  /* an atomic write is half done for some other reason */
 	bool superblocks_durable; /* no superblock is left unfenced by a killed process */
@@ -95,6 +97,25 @@ void depart(struct meta *meta, struct member **member);
 
 /* Whether a group's dirty map is being kept. */
 bool state_tracks(const struct state *state, const struct group *group);
+
+/* maps.c */
+
+/* Refuses a successor for a slot whose holder a writable map shows. */
+int check_slot_is_not_mapped(const struct meta *meta, unsigned slot);
+
+/* primaries.c */
+
+void stale_add(struct meta *meta, struct range range);
+uint64_t stale_bytes(const struct meta *meta);
+
+/*
+ * A group's primary: the recorded one, unless it is not among the holders, or is remote while
+ * another is local. Each of these is a mask.
+ */
+uint64_t choose_primary(uint64_t recorded, uint64_t holders, uint64_t local);
+
+/* Gives the next state's map records new primaries where they need them, which makes them stale. */
+void record_primaries(struct meta *meta, const struct member_list *survivors);
 
 /* reserve.c */
 

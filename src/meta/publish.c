@@ -4,6 +4,7 @@
 #include <inttypes.h>
 #include <stdlib.h>
 
+#include "meta/map_records.h"
 #include "meta/private.h"
 
 int publish_reserve(struct meta *meta)
@@ -115,6 +116,30 @@ static uint8_t nearest_holder(const struct meta *meta, const struct group *group
 	return nearest;
 }
 
+/* A primary that is missing gives way to the one that the next epoch will record. */
+static void list_primaries(const struct meta *meta, const struct group *group,
+			   struct member_set *draft)
+{
+	uint64_t holders = 0, local = 0;
+
+	for (unsigned position = 0; position < group->width; position++) {
+		const struct member *member = draft->holder[position];
+
+		holders |= member ? bit(position) : 0;
+		local |= member && member->caps & MEMBER_MAPPED ? bit(position) : 0;
+	}
+	for_each_record (record, &meta->now->state.maps) {
+		struct span span = geometry_span(meta->vol->geometry, group, record_range(record));
+		uint64_t recorded = record->primaries >> group->first_slot & low_bits(group->width);
+
+		if (span.len)
+			draft->primaries[draft->primary_count++] = (struct primary){
+				span.offset, span.offset + span.len,
+				lowest_bit(choose_primary(recorded, holders, local))
+			};
+	}
+}
+
 static void publish_group(struct meta *meta, unsigned i, struct member_set *draft)
 {
 	struct pmraid *vol = meta->vol;
@@ -124,6 +149,7 @@ static void publish_group(struct meta *meta, unsigned i, struct member_set *draf
 
 	for_each_bit (node, vol->topology.cpu_nodes | 1)
 		draft->nearest[node] = nearest_holder(meta, group, draft, node);
+	list_primaries(meta, group, draft);
 
 	if (meta->observer)
 		meta->observer->members_changing(&(struct pinned){ vol, meta->now }, group, draft);

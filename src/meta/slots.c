@@ -65,14 +65,6 @@ int meta_fail_slot(struct pmraid *vol, unsigned slot)
 	return rc;
 }
 
-static int check_no_writable_map(const struct meta *meta)
-{
-	if (!meta->writable_maps)
-		return 0;
-	return refuse(-EBUSY,
-		      "stores through a writable map would miss the new member; unmap it first");
-}
-
 int meta_check_slot_is_open(struct pmraid *vol, unsigned slot)
 {
 	struct meta *meta = vol->meta;
@@ -83,7 +75,7 @@ int meta_check_slot_is_open(struct pmraid *vol, unsigned slot)
 	joiner = meta->now->slots[slot].joiner;
 	rc = joiner ? refuse(-EBUSY, "slot %u is being rebuilt on %s; wait for that to finish",
 			     slot, joiner->path)
-		    : check_no_writable_map(meta);
+		    : check_slot_is_not_mapped(meta, slot);
 	meta_unlock(meta);
 	return rc;
 }
@@ -99,7 +91,7 @@ static int record_joiner(struct meta *meta, struct state *next, void *arg)
 	struct member *member = joining->member;
 	struct slot_state *slot = &next->slots[member->slot];
 
-	if (check_no_writable_map(meta))
+	if (check_slot_is_not_mapped(meta, member->slot))
 		return -EBUSY;
 	slot->joining = true;
 	slot->partial = joining->kind == JOIN_CATCH_UP;

@@ -15,7 +15,7 @@
  */
 int meta_fail_slot(struct pmraid *vol, unsigned slot);
 
-/* Refuses a slot that has a joiner, and any slot while there is a writable map. */
+/* Refuses a slot that has a joiner, or whose holder a writable map shows. */
 int meta_check_slot_is_open(struct pmraid *vol, unsigned slot);
 
 enum join_kind {

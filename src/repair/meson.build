@@ -11,6 +11,7 @@ repair_sources = files(
   'repair.c',
   'replace.c',
   'replacement.c',
+  'resync.c',
   'scrub.c',
   'spare.c',
   'trust.c',

@@ -37,7 +37,18 @@ struct repair {
 	} rebuild;
 
 	struct {
+		uint64_t began_ns; /* of this pass; 0 between passes */
+		uint64_t offset;   /* in the volume */
+		uint64_t done_bytes, checkpoint;
+		uint64_t retry_ns;
+		bool pass_failed;  /* somewhere */
+		bool error_stands; /* in `report` */
+		bool had_turn;	   /* it had the last slice, so a scrub has the next */
+	} resync;
+
+	struct {
 		bool running, repairs;
+		bool awaits_resync; /* which leaves it less to pass over */
 		unsigned group, events;
 		uint64_t offset, done_bytes;
 		uint64_t trusted; /* mask of the slots that the caller knows to be right */
@@ -59,7 +70,7 @@ static inline bool has_service_thread(const struct repair *repair)
 	return repair->wake_fd >= 0;
 }
 
-/* job.c. A job is a rebuild or a scrub. All but job_wake() need the repair lock. */
+/* job.c. A job is a rebuild, a resync or a scrub. All but job_wake() need the repair lock. */
 
 /* Starts the clock for a job. */
 void job_begin(struct repair *repair, uint64_t done_bytes);

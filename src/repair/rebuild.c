@@ -8,6 +8,7 @@
 #include "group/refill.h"
 #include "io/full_member.h"
 #include "io/heal.h"
+#include "map/stand_ins.h"
 #include "meta/departed.h"
 #include "meta/query.h"
 #include "meta/reserve.h"
@@ -134,6 +135,7 @@ static int promote(struct pmraid *vol, struct group *group, const struct member 
 		rc = meta_promote(vol, (struct member *)joiner);
 	group_unlock_all(group);
 	meta_release_departed(vol);
+	stand_ins_trim(vol);
 	if (!rc && group_members(group)->holder[joiner->slot - group->first_slot] != joiner)
 		rc = check_joiner(group, joiner);
 	return rc;

@@ -9,6 +9,7 @@
 #include "map/poison.h"
 #include "meta/departed.h"
 #include "meta/health.h"
+#include "meta/maps.h"
 #include "meta/query.h"
 #include "meta/slots.h"
 #include "repair/endpoint.h"
@@ -17,6 +18,7 @@
 #include "repair/rebuild.h"
 #include "repair/reconnect.h"
 #include "repair/replace.h"
+#include "repair/resync.h"
 #include "repair/scrub.h"
 #include "repair/spare.h"
 #include "repair/watch.h"
@@ -70,6 +72,21 @@ static bool rebuild_is_due(struct repair *repair)
 		spare_is_due(repair));
 }
 
+/* A scrub waits for one pass. They then take turns, as maps may keep making work for the resync. */
+static bool resync_goes_first(struct repair *repair, bool in_turn)
+{
+	return resync_is_due(repair) &&
+	       (!repair->scrub.running || repair->scrub.awaits_resync || in_turn);
+}
+
+static uint64_t do_slice(struct repair *repair, uint64_t budget)
+{
+	if (rebuild_is_due(repair))
+		return rebuild_slice(repair, budget);
+	repair->resync.had_turn = resync_goes_first(repair, !repair->resync.had_turn);
+	return repair->resync.had_turn ? resync_slice(repair, budget) : scrub_slice(repair, budget);
+}
+
 static int work(struct repair *repair)
 {
 	uint64_t rate = repair->report.rate_limit;
@@ -83,15 +100,14 @@ static int work(struct repair *repair)
 	reclaim(repair);
 	if (repair->endpoints && may_change_unasked(repair->vol))
 		idle_ms = (int)min64((uint64_t)idle_ms, (uint64_t)reconnect_work(repair));
-	if (!rebuild_is_due(repair) && !repair->scrub.running)
+	if (!rebuild_is_due(repair) && !repair->scrub.running && !resync_is_due(repair))
 		return idle_ms;
 	if (rebuild_is_due(repair))
 		spares_activate(repair);
 	scrub_review_trust(repair);
 	if (rate && now < repair->resume_ns)
 		return (int)min64((repair->resume_ns - now) / 1000000 + 1, (uint64_t)idle_ms);
-	bytes = rebuild_is_due(repair) ? rebuild_slice(repair, budget)
-				       : scrub_slice(repair, budget);
+	bytes = do_slice(repair, budget);
 	/* The rate limit makes up for a slice that started late, but not for a long pause. */
 	if (rate)
 		repair->resume_ns =
@@ -113,36 +129,47 @@ int repair_work(struct repair *repair)
 	return wait_ms;
 }
 
+static void estimate(struct pmraid_progress *progress, uint64_t began_ns, uint64_t began_bytes)
+{
+	uint64_t elapsed_us = (monotonic_ns() - began_ns) / 1000;
+	double speed;
+
+	if (!elapsed_us || progress->done_bytes <= began_bytes)
+		return;
+	speed = (double)(progress->done_bytes - began_bytes) * 1e6 / (double)elapsed_us;
+	progress->bytes_per_second = (uint64_t)speed;
+	progress->seconds_left =
+		(uint64_t)((double)(progress->total_bytes - progress->done_bytes) / speed) + 1;
+}
+
 static void report(struct repair *repair, struct pmraid_progress *progress)
 {
 	struct pmraid *vol = repair->vol;
-	uint64_t elapsed_us = (monotonic_ns() - repair->began_ns) / 1000;
+	uint64_t stale_bytes = meta_resync_need(vol).stale_bytes;
 	unsigned slot = rebuild_next_slot(vol);
-	bool timed = repair->scrub.running;
 
 	memcpy(progress, &repair->report, sizeof(*progress));
 	if (rebuild_is_due(repair) || (vol->access == MEMBER_INSPECT && slot != PMRAID_NO_SLOT)) {
-		timed = repair->rebuild.joiner;
 		progress->activity = PMRAID_ACTIVITY_REBUILD;
-		progress->slot = timed ? repair->rebuild.joiner->slot : slot;
+		progress->slot = repair->rebuild.joiner ? repair->rebuild.joiner->slot : slot;
 		if (progress->slot != PMRAID_NO_SLOT) {
 			progress->done_bytes = meta_filled(vol, progress->slot);
 			progress->total_bytes = group_of_slot(vol, progress->slot)->data_bytes;
 		}
+		if (repair->rebuild.joiner)
+			estimate(progress, repair->began_ns, repair->began_bytes);
+	} else if (resync_goes_first(repair, false) ||
+		   (vol->access == MEMBER_INSPECT && stale_bytes)) {
+		progress->activity = PMRAID_ACTIVITY_RESYNC;
+		progress->done_bytes = repair->resync.done_bytes;
+		progress->total_bytes = progress->done_bytes + stale_bytes;
+		estimate(progress, repair->resync.began_ns, 0);
 	} else if (repair->scrub.running) {
 		progress->activity = PMRAID_ACTIVITY_SCRUB;
 		progress->done_bytes = repair->scrub.done_bytes;
 		for (unsigned i = 0; i < vol->geometry->group_count; i++)
 			progress->total_bytes += vol->geometry->groups[i].data_bytes;
-	}
-	if (timed && elapsed_us && progress->done_bytes > repair->began_bytes) {
-		double speed = (double)(progress->done_bytes - repair->began_bytes) * 1e6 /
-			       (double)elapsed_us;
-
-		progress->bytes_per_second = (uint64_t)speed;
-		progress->seconds_left =
-			(uint64_t)((double)(progress->total_bytes - progress->done_bytes) / speed) +
-			1;
+		estimate(progress, repair->began_ns, repair->began_bytes);
 	}
 }
 

@@ -11,6 +11,7 @@
 #include "meta/slots.h"
 #include "repair/findings.h"
 #include "repair/private.h"
+#include "repair/resync.h"
 #include "repair/trust.h"
 
 static void check_superblocks(struct repair *repair, struct member *member)
@@ -65,6 +66,9 @@ int scrub_start(struct repair *repair, bool repairs, uint64_t trusted)
 	repair->scrub.running = true;
 	repair->scrub.repairs = repairs;
 	repair->scrub.trusted = trusted;
+	repair->scrub.awaits_resync = resync_is_due(repair);
+	repair->resync.offset = 0;
+	repair->report.skipped_bytes = 0;
 	repair->report.scrub_count++;
 	findings_reset(repair);
 	job_keep_error(repair, 0);
@@ -79,12 +83,16 @@ int scrub_start(struct repair *repair, bool repairs, uint64_t trusted)
 static void end(struct repair *repair, int rc)
 {
 	const struct pmraid_progress *report = &repair->report;
-	char guessed[64] = "";
+	char guessed[64] = "", skipped[96] = "";
 
 	repair->scrub.running = false;
 	if (report->guessed_bytes)
 		(void)snprintf(guessed, sizeof(guessed), ", %" PRIu64 " of them on a guess",
 			       report->guessed_bytes);
+	if (report->skipped_bytes)
+		(void)snprintf(skipped, sizeof(skipped),
+			       ", but did not compare %" PRIu64 " that are mapped for stores",
+			       report->skipped_bytes);
 	if (rc)
 		job_keep_error(repair, rc);
 	/* An epoch stores the members' counts of errors, which would otherwise end with the handle.
@@ -94,8 +102,8 @@ static void end(struct repair *repair, int rc)
 		(void)meta_checkpoint(repair->vol);
 	event_raise(&repair->vol->events, PMRAID_EVENT_SCRUB_FINISHED,
 		    (struct subject){ .slot = PMRAID_NO_SLOT, .len = report->mismatched_bytes },
-		    "the scrub found %" PRIu64 " mismatched bytes and repaired %" PRIu64 "%s%s%s",
-		    report->mismatched_bytes, report->repaired_bytes, guessed,
+		    "the scrub found %" PRIu64 " mismatched bytes and repaired %" PRIu64 "%s%s%s%s",
+		    report->mismatched_bytes, report->repaired_bytes, guessed, skipped,
 		    rc ? ", then stopped: " : "", rc ? pmraid_errormsg() : "");
 }
 
@@ -246,6 +254,9 @@ static int check_span(struct repair *repair, struct group *group, struct span sp
 	for (unsigned block = 0; !agrees && !rc && block * BLOCK_BYTES < span.len; block++)
 		if (!(skipped & bit(block)))
 			rc = check_block(repair, group, span.offset + block * BLOCK_BYTES);
+	for (uint64_t at = span.offset; at < span_end(span); at += BLOCK_BYTES)
+		repair->report.skipped_bytes +=
+			primary_at(group_members(group), at) ? BLOCK_BYTES : 0;
 	if (!rc && has_faults(fault_seq_read(&group->fault_seq)))
 		rc = heal_span(repair->vol, group, span);
 	if (!rc && !is_enough(group, group_members(group)->live))

@@ -3,6 +3,7 @@
 
 #include "io/full_member.h"
 #include "io/heal.h"
+#include "map/stand_ins.h"
 #include "member/sigbus.h"
 #include "meta/beat.h"
 #include "meta/vanished.h"
@@ -74,6 +75,7 @@ void watch_members(struct repair *repair)
 		return;
 	watch(repair, true);
 	rebuild_notice_space(repair);
+	stand_ins_trim(repair->vol);
 }
 
 int watch_tick(struct repair *repair)

@@ -69,9 +69,14 @@ void event_raise(struct events *events, enum pmraid_event_type type, struct subj
 		events->first_kept++;
 	if (events->fd >= 0)
 		eventfd_write(events->fd, 1);
+	events_wake(events);
+	pthread_mutex_unlock(&events->mutex);
+}
+
+void events_wake(const struct events *events)
+{
 	if (events->wake_fd >= 0)
 		eventfd_write(events->wake_fd, 1);
-	pthread_mutex_unlock(&events->mutex);
 }
 
 uint64_t events_end(struct events *events)

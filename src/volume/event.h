@@ -37,6 +37,9 @@ void event_init(struct pmraid_event *event, enum pmraid_event_type type, struct 
 void event_raise(struct events *events, enum pmraid_event_type type, struct subject subject,
 		 const char *format, ...) __attribute__((format(printf, 4, 5)));
 
+/* Has the service thread, if there is one, look for work. */
+void events_wake(const struct events *events);
+
 /* The cursor that comes after the newest event. */
 uint64_t events_end(struct events *events);
 

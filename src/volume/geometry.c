@@ -66,20 +66,73 @@ void geometry_free(const struct geometry *geometry)
 	free((void *)geometry);
 }
 
-uint64_t geometry_offset(const struct geometry *geometry, const struct group *group,
-			 uint64_t offset)
+static const struct zone *zone_of(const struct geometry *geometry, const struct group *group)
 {
 	const struct zone *zone = geometry->zones;
-	uint64_t chunk;
 
 	while (group >= zone->groups + zone->group_count)
 		zone++;
+	return zone;
+}
+
+uint64_t geometry_offset(const struct geometry *geometry, const struct group *group,
+			 uint64_t offset)
+{
+	const struct zone *zone = zone_of(geometry, group);
+	uint64_t chunk;
+
 	if (zone->group_count == 1)
 		return zone->offset + offset;
 	chunk = (offset >> zone->chunk_shift) * zone->group_count +
 		(uint64_t)(group - zone->groups);
 	return zone->offset + (chunk << zone->chunk_shift) +
 	       (offset & (bit(zone->chunk_shift) - 1));
+}
+
+/* How many of a group's bytes come before an offset of the volume. */
+static uint64_t bytes_before(const struct zone *zone, const struct group *group, uint64_t offset)
+{
+	uint64_t in_zone = min64(max64(offset, zone->offset), zone->end) - zone->offset;
+	uint64_t chunk = bit(zone->chunk_shift);
+	uint64_t stripe = chunk * zone->group_count;
+	uint64_t own_start = chunk * (uint64_t)(group - zone->groups);
+
+	return in_zone / stripe * chunk +
+	       min64(max64(in_zone % stripe, own_start) - own_start, chunk);
+}
+
+struct span geometry_span(const struct geometry *geometry, const struct group *group,
+			  struct range range)
+{
+	const struct zone *zone = zone_of(geometry, group);
+	uint64_t start = bytes_before(zone, group, range.start);
+
+	return (struct span){ start, max64(bytes_before(zone, group, range.end), start) - start };
+}
+
+bool geometry_next_range(const struct geometry *geometry, const struct group *group,
+			 unsigned position, struct span *span, struct range *found)
+{
+	while (span->len) {
+		struct span part = *span;
+		struct range data = { span->offset, 0 };
+		uint64_t len = span->len;
+		bool is_data = true;
+
+		if (group->parities) {
+			len = part.len = clip_to_unit(part.offset, len, bit(group->row_shift));
+			is_data = group_next_range(group, position, &part, &data);
+		}
+		if (is_data) {
+			found->start = geometry_offset(geometry, group, data.start);
+			len = min64(len, geometry_place(geometry, found->start).len);
+			found->end = found->start + len;
+		}
+		*span = (struct span){ span->offset + len, span->len - len };
+		if (is_data)
+			return true;
+	}
+	return false;
 }
 
 struct group *geometry_group(const struct geometry *geometry, unsigned slot)

@@ -76,6 +76,17 @@ static inline struct place geometry_place(const struct geometry *geometry, uint6
 uint64_t geometry_offset(const struct geometry *geometry, const struct group *group,
 			 uint64_t offset);
 
+/* The member offsets at which a plain group or a mirror has its part of a range of the volume. */
+struct span geometry_span(const struct geometry *geometry, const struct group *group,
+			  struct range range);
+
+/*
+ * The first range of the volume that a position has in `*span`, which is moved past it. The group
+ * has no page strips. Return: false if there is no more.
+ */
+bool geometry_next_range(const struct geometry *geometry, const struct group *group,
+			 unsigned position, struct span *span, struct range *found);
+
 struct group *geometry_group(const struct geometry *geometry, unsigned slot);
 
 #endif

@@ -3,6 +3,7 @@ volume_sources = files(
   'event.c',
   'geometry.c',
   'grace.c',
+  'map_list.c',
   'no_space.c',
   'traffic.c',
   'volume.c',

@@ -12,6 +12,7 @@
 
 int volume_new(enum member_access access, uint64_t flags, uint64_t timeout_ms, struct pmraid **made)
 {
+	static _Atomic uint64_t handles_made;
 	const struct kernel *kernel;
 	struct pmraid *vol;
 	int rc = kernel_select(&kernel);
@@ -29,6 +30,7 @@ int volume_new(enum member_access access, uint64_t flags, uint64_t timeout_ms, s
 	if (!(flags & PMRAID_OPEN_NO_SIGBUS_HANDLER))
 		sigbus_install();
 	vol->generation = fork_generation;
+	vol->serial = atomic_fetch_add(&handles_made, 1);
 	vol->kernel = kernel;
 	vol->access = access;
 	vol->flags = flags;

@@ -53,6 +53,7 @@ struct pmraid {
 	enum member_access access;
 	const struct kernel *kernel;
 	uint64_t flags, timeout_ms;
+	uint64_t serial; /* tells it from an earlier handle at the same address */
 
 	struct published published;
 
@@ -66,6 +67,7 @@ struct pmraid {
 	/* Private to the layers above. */
 	struct meta *meta;
 	struct address_table *addresses;
+	struct stand_ins *_Atomic stand_ins; /* NULL until a parity volume is mapped */
 	struct repair *repair;
 	struct service *service;       /* NULL without a service thread */
 	struct control_client *client; /* set if calls go to a writer in another process */

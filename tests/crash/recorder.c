@@ -246,8 +246,8 @@ static void begin(struct run *run)
 	run->before_store = NULL;
 	run->before_fence = NULL;
 	run->covers = NULL;
-	run->outer_scratch = thread_scratch;
-	thread_scratch = NULL;
+	run->outer_scratch = thread_heap.scratch;
+	thread_heap.scratch = NULL;
 	run->trap = sim.run ? sim.run->trap : NULL;
 	sim.run = run;
 }
@@ -301,8 +301,8 @@ void run_undo(struct run *run)
 	}
 	free(run->pending);
 	free(run->late);
-	free(thread_scratch);
-	thread_scratch = run->outer_scratch;
+	free(thread_heap.scratch);
+	thread_heap.scratch = run->outer_scratch;
 	sim.run = run->outer;
 	arm_trap(sim.run, true);
 }

@@ -97,11 +97,9 @@ static void maps_and_calls_see_the_same_bytes(void **state)
 static void mirrors_map_read_only(void **state)
 {
 	struct fixture *fix = *state;
-	void *refused;
 
 	fixture_use_devices(fix);
 	fixture_create(fix);
-	assert_refused(pmraid_map(fix->vol, &refused, 4096, 0, PMRAID_MAP_WRITE), ENOTSUP);
 	for (unsigned pass = 0; pass < 2; pass++) {
 		uint8_t *addr = map(fix, fix->size - 7, 7, 0);
 
@@ -149,13 +147,12 @@ static void ordinary_files_map_and_persist(void **state)
 	check_odd_windows(fix);
 }
 
-static void parity_does_not_map(void **state)
+static void parity_does_not_map_for_stores(void **state)
 {
 	struct fixture *fix = *state;
 	void *addr;
 
 	fixture_create_as(fix, PMRAID_LEVEL_5, 3, 2 * MIB);
-	assert_refused(pmraid_map(fix->vol, &addr, 4096, 0, 0), ENOTSUP);
 	assert_refused(pmraid_map(fix->vol, &addr, 4096, 0, PMRAID_MAP_WRITE), ENOTSUP);
 }
 
@@ -237,7 +234,7 @@ int main(void)
 		FIXTURE_TEST(small_chunks_map_on_files),
 		FIXTURE_TEST(a_chunk_below_the_device_alignment_does_not_map),
 		FIXTURE_TEST(ordinary_files_map_and_persist),
-		FIXTURE_TEST(parity_does_not_map),
+		FIXTURE_TEST(parity_does_not_map_for_stores),
 		FIXTURE_TEST(bad_maps_are_refused),
 		FIXTURE_TEST(unmap_and_close_release_every_mapping),
 		FIXTURE_TEST(too_many_chunks_are_refused_and_nothing_leaks),

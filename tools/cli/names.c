@@ -173,6 +173,7 @@ const char *activity_name(enum pmraid_activity activity)
 	static const char *const names[] = {
 		[PMRAID_ACTIVITY_REBUILD] = "rebuild",
 		[PMRAID_ACTIVITY_SCRUB] = "scrub",
+		[PMRAID_ACTIVITY_RESYNC] = "resync",
 	};
 
 	return LOOK_UP(names, activity);
@@ -199,6 +200,8 @@ const char *event_name(enum pmraid_event_type type)
 		[PMRAID_EVENT_MEMBER_DELETED] = "member-deleted",
 		[PMRAID_EVENT_CHECKSUM_ERROR] = "checksum-error",
 		[PMRAID_EVENT_MEMBER_UNRELIABLE] = "member-unreliable",
+		[PMRAID_EVENT_MAP_REVOKED] = "map-revoked",
+		[PMRAID_EVENT_RESYNC_FAILED] = "resync-failed",
 	};
 
 	return LOOK_UP(names, type);
