@@ -24,6 +24,23 @@ enum bug planted;
 static void *leaked[MOST_LEAKS];
 static unsigned leaked_count;
 
+/*
+ * Only a read meets the bugs in span_fetch(). A rebuild takes a short fetch for a fault that has
+ * been noted, and tries again, so it would spin on one that keeps coming from nowhere.
+ */
+static _Thread_local bool reading;
+
+WRAP(pmraid_read);
+int __wrap_pmraid_read(struct pmraid *vol, void *buf, size_t len, uint64_t offset)
+{
+	int result;
+
+	reading = true;
+	result = __real_pmraid_read(vol, buf, len, offset);
+	reading = false;
+	return result;
+}
+
 WRAP(span_fetch);
 size_t __wrap_span_fetch(const struct group *group, const struct member_set *set, unsigned position,
 			 uint64_t excluded, struct span span, char *out)
@@ -31,7 +48,7 @@ size_t __wrap_span_fetch(const struct group *group, const struct member_set *set
 	static atomic_uint calls;
 	size_t done = __real_span_fetch(group, set, position, excluded, span, out);
 
-	if (!done || set->holder[position] || ++calls % 16)
+	if (!reading || !done || set->holder[position] || ++calls % 16)
 		return done;
 	if (planted == BAD_BIT)
 		out[done / 2] ^= 0x10;

@@ -27,7 +27,7 @@ test('chaos-corruptions',
 
 planted_wraps = []
 foreach name : ['span_fetch', 'dirty_mark', 'log_recover', 'replay_lanes', 'fingerprint_set',
-    'pmraid_readd', 'pmraid_close']
+    'pmraid_read', 'pmraid_readd', 'pmraid_close']
   planted_wraps += '-Wl,--wrap=' + name
 endforeach
 test('chaos-planted',

@@ -1,5 +1,8 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
-/* The chaos test must find each bug of bugs.c, and say what kind of fault it is. */
+/*
+ * The chaos test must find each bug of bugs.c, and say what kind of fault it is. An argument is a
+ * pattern for the names of the cases to run.
+ */
 #include <string.h>
 
 #include "accidents.h"
@@ -66,8 +69,9 @@ int main(int argc, char **argv)
 {
 	struct CMUnitTest tests[COUNT_OF(plants)];
 
-	(void)argc;
 	chaos_prepare(argv);
+	if (argc > 1)
+		cmocka_set_test_filter(argv[1]);
 	for (size_t i = 0; i < COUNT_OF(plants); i++)
 		tests[i] = (struct CMUnitTest){ plants[i].name, is_found, NULL, chaos_clean_up,
 						(void *)&plants[i] };
