@@ -10,8 +10,11 @@
 #include "meta/query.h"
 #include "meta/slots.h"
 
-/* A member that needs this many repairs of one span, one after another, is failed. */
-#define MOST_PASSES 3
+/*
+ * A member that needs this many repairs of one span, one after another, is failed. A few prove
+ * nothing: each store in a burst of stray ones can spoil the span anew.
+ */
+#define MOST_PASSES 16
 
 /* A run of bad sectors makes one event. */
 static void report(struct pmraid *vol, struct member *member, const struct sector_state *state,

@@ -232,7 +232,10 @@ void corrupt_and_read(const struct outage *outage)
 	scrub_away(slot);
 }
 
-/* The workers race the damage, which is to data, parity and the first page of the table. */
+/*
+ * The workers race the damage, which is to data, parity and the first page of the table. No call
+ * outlasts a burst: one that kept finding its repair undone would rightly fail the member.
+ */
 void corrupt_under_traffic(const struct outage *outage)
 {
 	writer.allowed_events = EVENT(MISMATCH) | CHECKSUM_EVENTS;
@@ -243,6 +246,8 @@ void corrupt_under_traffic(const struct outage *outage)
 		scribble(outage->path.text, at);
 		if (i % 8 == 7) {
 			await_traffic();
+			workers_stop();
+			workers_start();
 			take_all_events();
 		}
 	}
