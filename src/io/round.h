@@ -28,15 +28,15 @@ write_one_piece(struct pmraid *vol, const struct pmraid_iov *extent, enum write_
 {
 	struct cursor cursor = { extent, extent + 1, 0 };
 	struct piece piece;
-	unsigned ticket;
+	unsigned ticket = grace_enter(&vol->grace);
+	bool is_one;
 
 	cut_piece(vol, &cursor, &piece);
-	if (piece.len < extent->len || (!thread_heap.scratch && uses_scratch(piece.group)))
-		return false;
-	ticket = grace_enter(&vol->grace);
-	*rc = prefetch_and_write(vol, &piece, kind);
+	is_one = piece.len == extent->len && (thread_heap.scratch || !uses_scratch(piece.group));
+	if (likely(is_one))
+		*rc = prefetch_and_write(vol, &piece, kind);
 	grace_leave(&vol->grace, ticket);
-	return true;
+	return is_one;
 }
 
 /*

@@ -1,6 +1,7 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 #include "volume/grace.h"
 
+#include <linux/futex.h>
 #include <linux/membarrier.h>
 #include <sys/syscall.h>
 #include <unistd.h>
@@ -17,11 +18,26 @@ unsigned grace_enter_shared(struct grace *grace)
 	}
 }
 
+unsigned grace_wait_at_gate(struct grace *grace, unsigned ticket)
+{
+	while (atomic_load(&grace->gate_closed) &&
+	       !pthread_equal(atomic_load(&grace->gatekeeper), pthread_self())) {
+		grace_leave(grace, ticket);
+		syscall(SYS_futex, &grace->gate_closed, FUTEX_WAIT_PRIVATE, 1, NULL, NULL, 0);
+		ticket = grace_mark(grace);
+	}
+	return ticket;
+}
+
+bool grace_barrier(void)
+{
+	return !syscall(SYS_membarrier, MEMBARRIER_CMD_REGISTER_PRIVATE_EXPEDITED, 0, 0) &&
+	       !syscall(SYS_membarrier, MEMBARRIER_CMD_PRIVATE_EXPEDITED, 0, 0);
+}
+
 bool grace_begin(struct grace *grace)
 {
-	/* After the barrier, a call has either marked its shard or sees all that is published. */
-	if (syscall(SYS_membarrier, MEMBARRIER_CMD_REGISTER_PRIVATE_EXPEDITED, 0, 0) ||
-	    syscall(SYS_membarrier, MEMBARRIER_CMD_PRIVATE_EXPEDITED, 0, 0))
+	if (!grace_barrier())
 		return false;
 	atomic_fetch_add(&grace->period, 1);
 	return true;
@@ -38,4 +54,12 @@ bool grace_is_over(struct grace *grace)
 			return false;
 	}
 	return !atomic_load(&grace->shared_calls[(period - 1) & 1]);
+}
+
+bool grace_is_idle(struct grace *grace)
+{
+	for (unsigned shard = 0; shard < OWN_SHARDS; shard++)
+		if (atomic_load(&grace->shards[shard].began))
+			return false;
+	return !atomic_load(&grace->shared_calls[0]) && !atomic_load(&grace->shared_calls[1]);
 }

@@ -1,6 +1,7 @@
 # SPDX-License-Identifier: BSD-3-Clause
 volume_sources = files(
   'event.c',
+  'gate.c',
   'geometry.c',
   'grace.c',
   'map_list.c',
