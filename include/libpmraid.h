@@ -70,6 +70,8 @@ enum pmraid_placement {
 #define PMRAID_CREATE_DRY_RUN (1U << 1)
 /* Keep a checksum of every block, and verify every read. Not on levels 0 and linear. */
 #define PMRAID_CREATE_CHECKSUMS (1U << 2)
+/* A member may be NULL, which leaves its slot empty for pmraid_replace() to fill. */
+#define PMRAID_CREATE_DEGRADED (1U << 3)
 
 #define PMRAID_OPEN_READONLY (1U << 4)
 /* Go on without members that should be there. They are recorded as failed at the first write. */
@@ -112,7 +114,7 @@ enum pmraid_placement {
 /* After a crash each extent is all old or all new, whatever became of the others. Any count. */
 #define PMRAID_WRITE_ATOMIC_EACH (1U << 18)
 
-/* Allow stores: on levels 0 and linear only. */
+/* Allow stores: on levels 0, linear, 1 and 10, without checksums. */
 #define PMRAID_MAP_WRITE (1U << 20)
 
 /* Wipe a file or device even if it is not a member of a volume. */
@@ -143,6 +145,8 @@ struct pmraid_create_opts {
 	void *progress_arg;
 	uint64_t timeout_ms; /* as in struct pmraid_open_opts */
 	uint64_t page_bytes; /* for page strips: a power of two, 512 bytes to 64 KiB */
+	/* Use at most this much of each member, so that a slightly smaller replacement fits. */
+	uint64_t limit_bytes;
 };
 
 struct pmraid_open_opts {
@@ -655,8 +659,8 @@ struct pmraid_member_info {
 	uint64_t checksum_errors;
 	uint64_t unreliable; /* non-zero after 100 of those, or in 10 places: replace the member */
 
-	uint64_t primary_bytes; /* of the volume's `mapped_bytes`, those that it is the primary for
-				 */
+	/* Of the volume's `mapped_bytes`, those that it is the primary for. */
+	uint64_t primary_bytes;
 };
 
 struct pmraid_costs {
@@ -899,8 +903,8 @@ struct pmraid_progress {
 	/* A range of the volume with all that those put in doubt. */
 	uint64_t unlisted_offset, unlisted_len;
 
-	uint64_t skipped_bytes; /* that the scrub read but did not compare, being mapped for stores
-				 */
+	/* What the scrub read but did not compare, being mapped for stores. */
+	uint64_t skipped_bytes;
 };
 
 /** pmraid_get_progress() - how far the rebuild, resync or scrub is */
