@@ -82,6 +82,8 @@ options, the other modes take only *--level*.
 	four fifths of the pages that have a fragment there: the pages that have
 	lost only their parity are left out. Raw reads the same offsets.
 
+	The cases named *map* go through *pmraid_map*(3): see *MAPS*.
+
 *--scale*
 	What changes with ten times the size, 12 members and 64 threads.
 
@@ -147,7 +149,8 @@ options, the other modes take only *--level*.
 	one's, also in a case about the gain from more threads. A build that lacks
 	*pmraid_readv*(3) or *PMRAID_WRITE_ATOMIC_EACH* makes single reads or single
 	atomic writes instead. One that lacks page strips uses md's layout, and one
-	that lacks checksums does without. A copy of this build shows how much of a
+	that lacks checksums does without. One that lacks *pmraid_copy*(3) sits out
+	the cases named *map*. A copy of this build shows how much of a
 	difference is noise. Not with named members, *--recovery*, *--sqlite* or
 	*--remote*.
 
@@ -168,6 +171,38 @@ options, the other modes take only *--level*.
 *--json*
 	See *pmraid*(1).
 
+# MAPS
+
+*--targets --only map* runs these. The page tables are filled first. What a case
+has stored to a mirror is read back twice, the second time without the primary.
+
+*copy*
+	*pmraid_copy*(3) into a two-way mirror, against pmemobj_memcpy_persist() into
+	a pool with one replica. The targets are 1.25 at 256 B, 1.1 at 1 KiB and 1.0
+	at 4 KiB. That call drains after each copy. Where the *peer drains once*, it
+	is given PMEMOBJ_F_MEM_NODRAIN and then pmemobj_drain() instead.
+
+*store and persist*
+	memcpy() and *pmraid_persist*(3), against memcpy() and pmemobj_persist().
+
+*16 flushes of 256 B and a drain*
+	On both sides, a memcpy() and a flush for each request, and one drain.
+
+*load*
+	memcpy() from a read-only map, against a plain mapping, over at most 1 GiB.
+	Level 5 has chunks of 64 KiB, which rule out huge pages, or of 2 MiB.
+
+*degraded load*
+	4 KiB loads from the lost member's chunks only. *Within* the 64 MiB of
+	stand-ins they range over 256 MiB of the volume, so each is computed once.
+	*Beyond* them they range over 512 MiB, so about a third of the loads fault.
+	That case is skipped if the working set is smaller.
+
+*resync*
+	The rate at which the working set is resynced after an unmap, when its copies
+	are equal, and when they differ throughout. The peer, *raw copy*, is one
+	non-temporal copy of it from a mapping to another.
+
 # JSON
 
 One object, printed only if the whole run succeeds. A figure that is taken in
@@ -184,8 +219,9 @@ those are of the processes' medians.
 	A case of batches has *batch*, the requests in a call, or *records*, the
 	extents in a request. Its latencies are those of whole calls.
 	A case on page strips has *page_bytes*, and one with checksums *checksums*.
+	One through a map has *map*: *loads*, *copy*, *stores* or *unpersisted stores*.
 
-	With *--baseline*, each also has the object *baseline*, and *baseline_ratio*.
+	With *--baseline*, each that it ran also has the object *baseline*, and *baseline_ratio*.
 
 	With *--latency*, each has *span_bytes* and *neighbour_batch*, which is 0
 	for a writer alone. Its sides also have *longest_ns* and

@@ -81,7 +81,7 @@ static int check_trials(const struct run *run, const struct trials *trials)
 	if (trials->list->peer->open)
 		complain("\"%s\" does not fit in the working set; give a --working-set of at least "
 			 "%" PRIu64 "M",
-			 trials->list->name, divide_up(trial_batch_bytes(trials->list), MIB));
+			 trials->list->name, divide_up(trial_least_bytes(trials->list), MIB));
 	else
 		complain("this build lacks %s; install its development files and build again",
 			 trials->list->peer->name);

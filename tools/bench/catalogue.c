@@ -10,31 +10,16 @@
 #include "cli/names.h"
 #include "latency.h"
 #include "remote.h"
+#include "target.h"
 
-#define EVERY_LEVEL (~0U)
-#define LEVEL(name) LEVEL_BIT(PMRAID_LEVEL_##name)
-#define ROW_BYTES (256 * KIB)
-
-#define BATCH 16
 #define RECORDS 32
 #define RECORD_BYTES 300
 
-/* A round of a target is a sample of the working set, so that all of them fit in a few minutes. */
-#define ROUND_BYTES (32 * MIB)
 #define MOST_ROUND_REQUESTS 16384
 /* The 99.9th percentile needs more samples than one such round has. */
 #define CLOCKED_ROUNDS 4
 
-#define READS(...) { .operation = OPERATION_READ, .request_bytes = __VA_ARGS__ }
-#define WRITES(...) { .operation = OPERATION_WRITE, .request_bytes = __VA_ARGS__ }
-
-static const struct target {
-	unsigned levels;
-	const char *name;
-	struct workload workload;
-	const struct subject_ops *peer;
-	double ratio; /* 0: shown without a target */
-} targets[] = {
+static const struct target targets[] = {
 	{ LEVEL(0) | LEVEL(LINEAR), "4 KiB write", WRITES(4 * KIB), &subject_raw, 0.9 },
 	{ EVERY_LEVEL, "4 KiB read", READS(4 * KIB), &subject_raw, 0.93 },
 	{ EVERY_LEVEL, "batch of 4 KiB reads", READS(4 * KIB, .batch = BATCH), &subject_raw, 1.3 },
@@ -215,14 +200,14 @@ static unsigned turns_for(const struct trial *trial)
 {
 	enum operation operation = trial->workload.operation;
 
-	if (trial->threads > 1 || operation == OPERATION_REBUILD || operation == OPERATION_SCRUB)
+	if (trial->threads > 1 || trial_is_repair(trial))
 		return 1;
 	if (operation == OPERATION_WRITE && trial->layout.members > trial->layout.data_members)
 		return MAX_TURNS;
 	return MAX_TURNS / 2;
 }
 
-/* @trial brings the volumes' page size and checksums, and a member count if it is not the usual. */
+/* @trial brings the volumes' page size and checksums, and any unusual member count or chunk. */
 static void add_target(struct listing *listing, struct trial trial, const struct target *target)
 {
 	const struct layout asked = trial.layout;
@@ -240,6 +225,8 @@ static void add_target(struct listing *listing, struct trial trial, const struct
 		trial.layout = layout_of(layouts[i].level, asked.members);
 		trial.layout.page_bytes = asked.page_bytes;
 		trial.layout.checksums = asked.checksums;
+		if (asked.chunk_bytes)
+			trial.layout.chunk_bytes = asked.chunk_bytes;
 		trial.turns = turns_for(&trial);
 		if (target->levels & LEVEL_BIT(layouts[i].level))
 			add(listing, trial, target->name);
@@ -264,6 +251,15 @@ static void add_checksums(struct listing *listing, struct trial trial)
 	trial.layout.page_bytes = PAGE;
 	for (size_t i = 0; i < ARRAY_SIZE(checksum_strips_targets); i++)
 		add_target(listing, trial, &checksum_strips_targets[i]);
+}
+
+static void add_maps(struct listing *listing, struct trial trial)
+{
+	for (size_t i = 0; i < map_target_count; i++)
+		add_target(listing, trial, &map_targets[i]);
+	trial.layout.chunk_bytes = HUGE_CHUNK_BYTES;
+	for (size_t i = 0; i < huge_chunk_target_count; i++)
+		add_target(listing, trial, &huge_chunk_targets[i]);
 }
 
 /* Takes the next digit of @index, in the base of the number of choices. */
@@ -407,6 +403,7 @@ struct trials catalogue_list(const struct benchmark *benchmark, uint64_t working
 		for (size_t i = 0; i < ARRAY_SIZE(strips_targets); i++)
 			add_strips(&listing, trial, &strips_targets[i]);
 		add_checksums(&listing, trial);
+		add_maps(&listing, trial);
 		trial.base_threads = 1;
 		trial.threads = 2;
 		for (size_t i = 0; i < ARRAY_SIZE(gain_targets); i++)

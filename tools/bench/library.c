@@ -14,7 +14,8 @@
 
 #define LINK_CALL(name) .name = pmraid_##name,
 
-const struct library library_linked = { LIBRARY_CALLS(LINK_CALL) LINK_CALL(readv) };
+const struct library library_linked = { LIBRARY_CALLS(LINK_CALL) LINK_CALL(readv)
+						LIBRARY_MAP_CALLS(LINK_CALL) };
 
 /* ISO C has no cast from dlsym()'s result to a function, so the address is copied to @call. */
 static bool find_call(void *handle, const char *name, void *call)
@@ -29,11 +30,16 @@ static bool find_call(void *handle, const char *name, void *call)
 	if (!find_call(handle, "pmraid_" #name, &library->name))                                   \
 		return "pmraid_" #name;
 
+#define FIND_MAP_CALL(name)                                                                        \
+	library->lacks_maps |= !find_call(handle, "pmraid_" #name, &library->name);
+
 /* Return: the name of a call that is lacking, or NULL. */
 static const char *find_calls(void *handle, struct library *library)
 {
 	LIBRARY_CALLS(FIND_CALL)
 	find_call(handle, "pmraid_readv", &library->readv);
+	library->lacks_maps = false;
+	LIBRARY_MAP_CALLS(FIND_MAP_CALL)
 	return NULL;
 }
 

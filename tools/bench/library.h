@@ -4,6 +4,7 @@
 #define BENCH_LIBRARY_H
 
 #include <libpmraid.h>
+#include <stdbool.h>
 
 /* What every build has. */
 #define LIBRARY_CALLS(X)                                                                           \
@@ -14,12 +15,17 @@
 	X(get_progress)                                                                            \
 	X(locate) X(member_get_info) X(read) X(replace) X(scrub) X(wait) X(write) X(writev)
 
+/* A build that cannot map a mirror for stores lacks some of these. */
+#define LIBRARY_MAP_CALLS(X) X(copy) X(drain) X(flush) X(map) X(persist) X(unmap)
+
 #define DECLARE_CALL(name) __typeof__(pmraid_##name) *(name);
 
 struct library {
 	const char *path; /* NULL for the build that the program is linked with */
 	LIBRARY_CALLS(DECLARE_CALL)
 	DECLARE_CALL(readv) /* NULL in a build from before that call */
+	LIBRARY_MAP_CALLS(DECLARE_CALL)
+	bool lacks_maps;
 };
 
 extern const struct library library_linked;

@@ -66,6 +66,8 @@ static struct json_object *trial_json(const struct run *run, const struct trial 
 	if (trial->layout.checksums)
 		report_add_bool(object, "checksums", true);
 	report_add_string(object, "operation", operation_name(workload->operation));
+	if (workload->access)
+		report_add_string(object, "map", access_name(workload->access));
 	report_add_string(object, "pattern", workload->sequential ? "sequential" : "random");
 	report_add_string(object, "flags", flags_name(workload->flags));
 	report_add_number(object, "request_bytes", workload->request_bytes);
@@ -74,7 +76,7 @@ static struct json_object *trial_json(const struct run *run, const struct trial 
 	if (workload->records)
 		report_add_number(object, "records", workload->records);
 	report_add_number(object, "threads", trial->threads);
-	report_add_number(object, "working_set_bytes", trial->working_set_bytes);
+	report_add_number(object, "working_set_bytes", trial_span_bytes(trial));
 	report_add_number(object, "checked_bytes", trial->checked_bytes);
 	if (trial->topic == TOPIC_LATENCY) {
 		report_add_number(object, "span_bytes", trial->company.span_bytes);
@@ -85,7 +87,7 @@ static struct json_object *trial_json(const struct run *run, const struct trial 
 	}
 	report_add(object, "pmraid", side_json(trial, SIDE_OURS));
 	report_add(object, "peer", side_json(trial, SIDE_PEER));
-	if (run->baseline) {
+	if (trial_has_baseline(run, trial)) {
 		report_add(object, "baseline", side_json(trial, SIDE_BASELINE));
 		report_add(object, "baseline_ratio", summary_json(&trial->baseline_ratio));
 	}

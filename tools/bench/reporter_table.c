@@ -46,6 +46,15 @@ static void print_figure(int width, int decimals, double value)
 		printf(" %*s", width, "-");
 }
 
+static void print_why_skipped(const struct trial *trial)
+{
+	if (trial->peer->open)
+		printf(" not measured: the working set is below %s\n",
+		       size_short(trial_least_bytes(trial)).text);
+	else
+		printf(" not measured: this build lacks the peer\n");
+}
+
 static void print_ratios(const struct run *run, const struct trials *trials, enum mode mode)
 {
 	bool remote = mode == MODE_REMOTE, targets = remote || mode == MODE_TARGETS;
@@ -61,16 +70,18 @@ static void print_ratios(const struct run *run, const struct trials *trials, enu
 			continue;
 		printf("%-*s %-10s", width, t->name, t->peer->name);
 		if (!t->measured) {
-			printf(" not measured: this build lacks the peer\n");
+			print_why_skipped(t);
 			continue;
 		}
 		printf(" %7u %12.2f %10.2f %6.2f %5.0f%%", t->threads,
 		       t->sides[SIDE_OURS].bytes_per_second.median / unit,
 		       t->sides[SIDE_PEER].bytes_per_second.median / unit, t->ratio.median,
 		       100 * t->ratio.spread);
-		if (run->baseline)
+		if (trial_has_baseline(run, t))
 			printf(" %11.3f %5.0f%%", t->baseline_ratio.median,
 			       100 * t->baseline_ratio.spread);
+		else if (run->baseline)
+			printf(" %11s %6s", "-", "-");
 		if (t->target > 0)
 			printf(" %6.2f %s", t->target, trial_met(t) ? "met" : "missed");
 		if (t->base_threads)
@@ -117,8 +128,7 @@ static void print_batch_sizes(const struct run *run, const struct trials *trials
 			continue;
 		printf("%-*s", width, t->name);
 		if (!t->measured) {
-			printf(" not measured: the working set is below %s\n",
-			       size_short(trial_batch_bytes(t)).text);
+			print_why_skipped(t);
 			continue;
 		}
 		printf(" %8.0f %8.0f %6.2f %5.0f%%", trial_ns_per_request(t, SIDE_OURS),

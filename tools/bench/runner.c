@@ -4,6 +4,7 @@
 #include <stdlib.h>
 
 #include "cli/progress.h"
+#include "view.h"
 
 /* A trial, and the subjects that take turns at it. */
 struct contest {
@@ -42,22 +43,39 @@ struct subject_setup trial_setup(const struct run *run, const struct trial *tria
 	};
 }
 
-static bool is_repair(const struct trial *trial)
+/* Leaves a subject with all of its working set to resync, and with what @plan writes, if any. */
+static int map_for_a_while(const struct trial *trial, const struct subject *subject,
+			   const struct plan *plan)
 {
-	return trial->workload.operation == OPERATION_REBUILD ||
-	       trial->workload.operation == OPERATION_SCRUB;
+	enum access access = trial->workload.access;
+	struct view view;
+	int err = 0;
+
+	if (view_open(&view, subject, access, trial->working_set_bytes))
+		return -1;
+	if (plan)
+		err = pass_run(&(struct pass){ .threads = 1 }, &view.subject, plan);
+	else if (access == ACCESS_UNPERSISTED)
+		err = subject_fill(&view.subject, trial->working_set_bytes);
+	return view_close(&view) || err ? -1 : 0;
 }
 
-static int time_repair(const struct subject *subject, enum operation operation, double *speed)
+static int time_repair(const struct trial *trial, const struct subject *subject, double *speed)
 {
 	const struct subject_ops *ops = subject->ops;
+	enum operation operation = trial->workload.operation;
+	int (*repair)(void *, uint64_t *) = operation == OPERATION_REBUILD ? ops->rebuild
+					    : operation == OPERATION_SCRUB ? ops->scrub
+									   : ops->resync;
 	uint64_t bytes;
 	double start;
 
 	if (operation == OPERATION_REBUILD && ops->replace(subject->state))
 		return -1;
+	if (operation == OPERATION_RESYNC && map_for_a_while(trial, subject, NULL))
+		return -1;
 	start = now_seconds();
-	if ((operation == OPERATION_REBUILD ? ops->rebuild : ops->scrub)(subject->state, &bytes))
+	if (repair(subject->state, &bytes))
 		return -1;
 	*speed = (double)bytes / (now_seconds() - start);
 	return 0;
@@ -80,8 +98,8 @@ static int time_turn(const struct trial *trial, const struct subject *subject,
 {
 	struct pass pass = { .threads = threads };
 
-	if (is_repair(trial))
-		return time_repair(subject, trial->workload.operation, speed);
+	if (trial_is_repair(trial))
+		return time_repair(trial, subject, speed);
 	if (pass_run(&pass, subject, plan))
 		return -1;
 	*speed = (double)(plan->count * plan->workload.request_bytes) / pass.seconds;
@@ -199,13 +217,25 @@ static int check_sides(const struct contest *contest, const struct plan *plan)
 	return 0;
 }
 
+/* A resync would mend whatever a persist had missed, so the primary is taken away before one. */
+static int check_other_copy(const struct subject *ours, const struct plan *plan)
+{
+	const struct subject_ops *ops = ours->ops;
+	uint64_t bytes = 0;
+
+	return ops->degrade(ours->state) || pass_check(ours, plan, &bytes) ||
+	       ops->replace(ours->state) || ops->rebuild(ours->state, &bytes);
+}
+
 /* Reading back shows nothing of the redundancy, and no other case would scrub these volumes. */
-static int check_redundancy(const struct contest *contest)
+static int check_redundancy(const struct contest *contest, const struct plan *plan)
 {
 	const struct layout *layout = &contest->trial->layout;
 	const struct subject *ours = &contest->sides[SIDE_OURS];
 	uint64_t bytes;
 
+	if (contest->trial->workload.access)
+		return check_other_copy(ours, plan);
 	return layout->page_bytes || layout->checksums ? ours->ops->scrub(ours->state, &bytes) : 0;
 }
 
@@ -221,16 +251,17 @@ static int time_all(const struct contest *contest)
 	struct plan plan;
 	int err;
 
-	plan_start(&plan, &workload, trial->working_set_bytes);
+	plan_start(&plan, &workload, trial_span_bytes(trial));
 	err = time_rounds(contest, &plan);
 	plan_free(&plan);
-	if (err || is_repair(trial))
+	if (err || trial_is_repair(trial))
 		return err;
 	if (trial->clocked_requests)
 		workload.round_requests = trial->clocked_requests;
-	plan_start(&plan, &workload, trial->working_set_bytes);
+	plan_start(&plan, &workload, trial_span_bytes(trial));
 	err = time_requests(contest, &plan) ||
-	      (has_writes(&workload) && (check_sides(contest, &plan) || check_redundancy(contest)));
+	      (has_writes(&workload) &&
+	       (check_sides(contest, &plan) || check_redundancy(contest, &plan)));
 	plan_free(&plan);
 	return err;
 }
@@ -246,7 +277,7 @@ static int time_without_writes(const struct contest *contest)
 	int err = 0;
 
 	workload.operation = OPERATION_WRITE;
-	plan_start(&known, &workload, contest->trial->working_set_bytes);
+	plan_start(&known, &workload, trial_span_bytes(contest->trial));
 	plan_shuffle(&known);
 	for (const struct subject *s = contest->sides; s < end && !err; s++)
 		err = pass_run(&(struct pass){ .threads = 1 }, s, &known) ||
@@ -274,11 +305,66 @@ int subject_fill(const struct subject *subject, uint64_t working_set_bytes)
 	return err;
 }
 
+static int time_resyncs(const struct contest *contest)
+{
+	const struct subject *end = contest->sides + contest->side_count;
+	struct workload workload = contest->trial->workload;
+	int err = time_all(contest);
+	struct plan known;
+	uint64_t bytes;
+
+	workload.operation = OPERATION_WRITE;
+	plan_start(&known, &workload, contest->trial->working_set_bytes);
+	plan_shuffle(&known);
+	for (const struct subject *s = contest->sides; s < end && !err; s++)
+		err = map_for_a_while(contest->trial, s, &known) ||
+		      s->ops->resync(s->state, &bytes);
+	err = err || check_sides(contest, &known) || check_redundancy(contest, &known);
+	plan_free(&known);
+	return err;
+}
+
+static int time_and_check(const struct contest *contest)
+{
+	return has_writes(&contest->trial->workload) ? time_all(contest)
+						     : time_without_writes(contest);
+}
+
+/* Each side is resynced afterwards, since a map's record changes how its range is written. */
+static int time_in_maps(struct contest contest)
+{
+	const struct trial *trial = contest.trial;
+	struct subject sides[SIDE_COUNT];
+	struct view views[SIDE_COUNT];
+	unsigned open = 0;
+	uint64_t bytes;
+	int err;
+
+	for (; open < contest.side_count; open++) {
+		if (view_open(&views[open], &contest.sides[open], trial->workload.access,
+			      trial_span_bytes(trial)))
+			break;
+		sides[open] = views[open].subject;
+	}
+	contest.sides = sides;
+	err = open < contest.side_count || time_and_check(&contest);
+	while (open--)
+		err |= view_close(&views[open]) ||
+		       (sides[open].ops->resync &&
+			sides[open].ops->resync(sides[open].state, &bytes));
+	return err;
+}
+
 int trial_run(const struct run *run, struct trial *trial, const struct subject sides[SIDE_COUNT])
 {
-	const struct contest contest = { trial, sides, run_sides(run), run->rounds };
-	int err = has_writes(&trial->workload) ? time_all(&contest) : time_without_writes(&contest);
+	unsigned side_count = trial_has_baseline(run, trial) ? SIDE_COUNT : SIDE_BASELINE;
+	const struct contest contest = { trial, sides, side_count, run->rounds };
+	int err;
 
+	if (trial->workload.operation == OPERATION_RESYNC)
+		err = time_resyncs(&contest);
+	else
+		err = trial->workload.access ? time_in_maps(contest) : time_and_check(&contest);
 	trial->measured = !err;
 	return err ? -1 : 0;
 }

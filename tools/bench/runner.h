@@ -3,6 +3,9 @@
 #ifndef BENCH_RUNNER_H
 #define BENCH_RUNNER_H
 
+#include <sys/param.h>
+
+#include "library.h"
 #include "machine.h"
 #include "pass.h"
 
@@ -92,15 +95,39 @@ static inline unsigned run_sides(const struct run *run)
 	return run->baseline ? SIDE_COUNT : SIDE_BASELINE;
 }
 
-/* The requests of a batch are distinct, so the working set must hold them all. */
-static inline uint64_t trial_batch_bytes(const struct trial *trial)
+/* The smallest working set for a trial. It must hold all of a batch, whose requests are distinct.
+ */
+static inline uint64_t trial_least_bytes(const struct trial *trial)
 {
-	return trial->workload.batch * trial->workload.request_bytes;
+	return MAX(trial->workload.batch * trial->workload.request_bytes,
+		   trial->workload.least_span_bytes);
+}
+
+/* How much of the working set its requests range over. */
+static inline uint64_t trial_span_bytes(const struct trial *trial)
+{
+	uint64_t most = trial->workload.most_span_bytes;
+
+	return most ? MIN(most, trial->working_set_bytes) : trial->working_set_bytes;
+}
+
+/* A baseline that cannot make a trial's map sits it out. */
+static inline bool trial_has_baseline(const struct run *run, const struct trial *trial)
+{
+	return run->baseline && !(trial->workload.access && run->baseline->lacks_maps);
+}
+
+static inline bool trial_is_repair(const struct trial *trial)
+{
+	enum operation operation = trial->workload.operation;
+
+	return operation == OPERATION_REBUILD || operation == OPERATION_SCRUB ||
+	       operation == OPERATION_RESYNC;
 }
 
 static inline bool trial_can_run(const struct trial *trial)
 {
-	return trial->peer->open && trial_batch_bytes(trial) <= trial->working_set_bytes;
+	return trial->peer->open && trial_least_bytes(trial) <= trial->working_set_bytes;
 }
 
 static inline double trial_ns_per_request(const struct trial *trial, enum side side)

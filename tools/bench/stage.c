@@ -16,6 +16,7 @@ struct stage {
 static bool same_volume(const struct trial *a, const struct trial *b)
 {
 	return a->layout.level == b->layout.level && a->layout.members == b->layout.members &&
+	       a->layout.chunk_bytes == b->layout.chunk_bytes &&
 	       a->layout.page_bytes == b->layout.page_bytes &&
 	       a->layout.checksums == b->layout.checksums &&
 	       a->working_set_bytes == b->working_set_bytes;

@@ -7,6 +7,7 @@
 
 #include "layout.h"
 #include "scratch.h"
+#include "workload.h"
 
 struct library;
 struct server;
@@ -44,13 +45,24 @@ struct subject_ops {
 	/* Without these two, a subject is given the requests of a batch one by one. */
 	int (*readv)(void *state, const struct pmraid_read_iov *iov, size_t count);
 	int (*writev)(void *state, const struct pmraid_iov *iov, size_t count, unsigned flags);
-	/* Only parity has these four. The first goes on without LOST_SLOT. */
+	/*
+	 * Only libpmraid and ISA-L have these four. The first goes on without LOST_SLOT or, on a
+	 * mirror, without the primary of the last map.
+	 */
 	int (*degrade)(void *state);
-	/* Puts a member that holds nothing of use in LOST_SLOT. Not timed. */
+	/* Puts a member that holds nothing of use in that slot. Not timed. */
 	int (*replace)(void *state);
 	int (*rebuild)(void *state, uint64_t *written_bytes);
 	/* A mismatch is a failure. */
 	int (*scrub)(void *state, uint64_t *read_bytes);
+	/*
+	 * Maps the first @bytes and fills the page tables. @ops is a copy of this table, in which
+	 * it puts the calls for @access. A subject that is a plain mapping already needs neither.
+	 */
+	int (*map)(void *state, enum access access, uint64_t bytes, struct subject_ops *ops);
+	int (*unmap)(void *state);
+	/* Gives the second copy what was stored to the first. */
+	int (*resync)(void *state, uint64_t *bytes);
 	int (*close)(void *state);
 };
 
@@ -63,6 +75,8 @@ extern const struct subject_ops subject_pmraid;
 /* A second volume, in scratch files, that has no batches. */
 extern const struct subject_ops subject_one_write;
 extern const struct subject_ops subject_raw;
+/* Two raw mappings: writes go to one, a resync copies it to the other, and reads are of that. */
+extern const struct subject_ops subject_raw_copy;
 extern const struct subject_ops subject_isal;
 /* These have only a name if their library was missing at build time. */
 extern const struct subject_ops subject_pmemobj;

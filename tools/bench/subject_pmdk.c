@@ -126,6 +126,54 @@ static int obj_write(void *state, const void *buf, size_t len, uint64_t offset, 
 	return pmemobj_tx_end() ? obj_failed() : 0;
 }
 
+static int obj_copy_nodrain(void *state, const void *buf, size_t len, uint64_t offset,
+			    unsigned flags)
+{
+	const struct replicated *obj = state;
+
+	(void)flags;
+	pmemobj_memcpy(obj->pool, obj->base + offset, buf, len, PMEMOBJ_F_MEM_NODRAIN);
+	pmemobj_drain(obj->pool);
+	return 0;
+}
+
+static int obj_store(void *state, const void *buf, size_t len, uint64_t offset, unsigned flags)
+{
+	const struct replicated *obj = state;
+
+	(void)flags;
+	memcpy(obj->base + offset, buf, len);
+	pmemobj_persist(obj->pool, obj->base + offset, len);
+	return 0;
+}
+
+static int obj_store_batch(void *state, const struct pmraid_iov *iov, size_t count, unsigned flags)
+{
+	const struct replicated *obj = state;
+
+	(void)flags;
+	for (size_t i = 0; i < count; i++) {
+		memcpy(obj->base + iov[i].offset, iov[i].buf, iov[i].len);
+		pmemobj_flush(obj->pool, obj->base + iov[i].offset, iov[i].len);
+	}
+	pmemobj_drain(obj->pool);
+	return 0;
+}
+
+/* A pool is mapped already, and its plain write is the call that copies and persists. */
+static int obj_map(void *state, enum access access, uint64_t bytes, struct subject_ops *ops)
+{
+	(void)state;
+	(void)bytes;
+	if (access == ACCESS_COPY_NODRAIN)
+		ops->write = obj_copy_nodrain;
+	if (access == ACCESS_STORES) {
+		ops->write = obj_store;
+		ops->writev = obj_store_batch;
+	}
+	return 0;
+}
+
 static int obj_close(void *state)
 {
 	struct replicated *obj = state;
@@ -143,6 +191,7 @@ const struct subject_ops subject_pmemobj = {
 	.open = obj_open,
 	.read = obj_read,
 	.write = obj_write,
+	.map = obj_map,
 	.close = obj_close,
 #endif
 };

@@ -9,27 +9,13 @@
 #include "library.h"
 #include "scratch.h"
 #include "subject.h"
-#include "workload.h"
+#include "volume.h"
 
 #define LEAST_MEMBER_BYTES (32 * MIB)
-
-struct volume {
-	struct pmraid *vol;
-	struct library calls;
-	struct subject_setup setup;
-	struct layout layout; /* the setup's, unless the build lacks page strips */
-	bool lacks_atomic_each;
-};
 
 static int checked(int err)
 {
 	return library_checked(&library_linked, err);
-}
-
-/* The test is here so that a call which succeeds costs no further one. */
-static int checked_on(const struct volume *volume, int err)
-{
-	return err ? library_checked(&volume->calls, err) : 0;
 }
 
 /* A member's share of the working set, with room for metadata and for rounding to chunks. */
@@ -129,7 +115,9 @@ static int volume_open(void **state, const char *dir, const struct subject_setup
 					 files.count, &opts)))
 		return -1;
 	volume = must_have(malloc(sizeof(*volume)));
-	*volume = (struct volume){ .vol = vol, .calls = *calls, .setup = *setup };
+	*volume = (struct volume){
+		.vol = vol, .calls = *calls, .setup = *setup, .lost_slot = LOST_SLOT
+	};
 	volume->layout = *setup->layout;
 	volume->layout.page_bytes = opts.page_bytes;
 	if (setup->library)
@@ -178,9 +166,8 @@ static int volume_writev(void *state, const struct pmraid_iov *iov, size_t count
 	return err;
 }
 
-static int volume_degrade(void *state)
+static int check_parity_layout(const struct volume *volume)
 {
-	const struct volume *volume = state;
 	const struct layout *layout = &volume->layout;
 
 	for (uint64_t at = 0; at < volume->setup.working_set_bytes; at += layout->chunk_bytes) {
@@ -193,7 +180,16 @@ static int volume_degrade(void *state)
 			return -1;
 		}
 	}
-	return checked_on(volume, volume->calls.fail(volume->vol, LOST_SLOT));
+	return 0;
+}
+
+static int volume_degrade(void *state)
+{
+	const struct volume *volume = state;
+
+	if (volume->layout.level != PMRAID_LEVEL_1 && check_parity_layout(volume))
+		return -1;
+	return checked_on(volume, volume->calls.fail(volume->vol, volume->lost_slot));
 }
 
 static int volume_replace(void *state)
@@ -204,16 +200,17 @@ static int volume_replace(void *state)
 	struct scratch scratch;
 	int err;
 
-	if (checked_on(volume, volume->calls.fail(volume->vol, LOST_SLOT)))
+	if (checked_on(volume, volume->calls.fail(volume->vol, volume->lost_slot)))
 		return -1;
 	if (named->count)
-		return checked_on(volume, volume->calls.replace(volume->vol, LOST_SLOT,
-								named->paths[LOST_SLOT],
+		return checked_on(volume, volume->calls.replace(volume->vol, volume->lost_slot,
+								named->paths[volume->lost_slot],
 								PMRAID_JOIN_FORCE));
 	if (scratch_make(&scratch, volume->setup.dir))
 		return -1;
 	members_list(&files, scratch.path, 1);
-	err = checked_on(volume, volume->calls.replace(volume->vol, LOST_SLOT, files.list[0], 0));
+	err = checked_on(volume,
+			 volume->calls.replace(volume->vol, volume->lost_slot, files.list[0], 0));
 	return scratch_remove(&scratch) ? -1 : err;
 }
 
@@ -291,6 +288,9 @@ const struct subject_ops subject_pmraid = {
 	.replace = volume_replace,
 	.rebuild = volume_rebuild,
 	.scrub = volume_scrub,
+	.map = volume_map,
+	.unmap = volume_unmap,
+	.resync = volume_resync,
 	.close = volume_close,
 };
 

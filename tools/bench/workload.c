@@ -18,10 +18,21 @@
 
 const char *operation_name(enum operation operation)
 {
-	static const char *const names[] = { "read",	      "write",	 "mixed",
-					     "degraded read", "rebuild", "scrub" };
+	static const char *const names[] = { "read",	"write", "mixed", "degraded read",
+					     "rebuild", "scrub", "resync" };
 
 	return names[operation];
+}
+
+const char *access_name(enum access access)
+{
+	static const char *const names[] = {
+		[ACCESS_CALLS] = "calls",   [ACCESS_LOADS] = "loads",
+		[ACCESS_COPY] = "copy",	    [ACCESS_COPY_NODRAIN] = "copy",
+		[ACCESS_STORES] = "stores", [ACCESS_UNPERSISTED] = "unpersisted stores",
+	};
+
+	return names[access];
 }
 
 const char *flags_name(unsigned flags)

@@ -19,7 +19,18 @@ enum operation {
 	OPERATION_MIXED,	 /* half reads, half writes */
 	OPERATION_DEGRADED_READ, /* only of chunks or pages with data on LOST_SLOT */
 	OPERATION_REBUILD,
-	OPERATION_SCRUB
+	OPERATION_SCRUB,
+	OPERATION_RESYNC /* of a mirror, after a map through which the access has stored */
+};
+
+/* How the requests reach a subject. All but the first go through a map. */
+enum access {
+	ACCESS_CALLS,
+	ACCESS_LOADS,
+	ACCESS_COPY,	     /* a call that copies and persists */
+	ACCESS_COPY_NODRAIN, /* the same, but libpmemobj is told to drain only after both copies */
+	ACCESS_STORES,	     /* memcpy() and a persist; in a batch, a flush each and one drain */
+	ACCESS_UNPERSISTED   /* memcpy() alone */
 };
 
 #define MAX_THREADS 256
@@ -32,8 +43,12 @@ struct workload {
 	unsigned batch;	  /* unless 0, so many requests go to a call; not with OPERATION_MIXED */
 	unsigned records; /* unless 0, a write is a batch of so many adjacent extents */
 	size_t round_requests; /* unless 0, the most in a round */
+	enum access access;
+	uint64_t most_span_bytes;  /* unless 0, the requests keep to so much of the working set */
+	uint64_t least_span_bytes; /* with a smaller working set, the case is skipped */
 };
 
+const char *access_name(enum access access);
 const char *flags_name(unsigned flags);
 const char *operation_name(enum operation operation);
 
