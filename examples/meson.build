@@ -8,6 +8,9 @@ foreach name : ['hello', 'direct', 'events']
   examples += {name: executable(name, name + '.c', dependencies: pmraid_dep)}
 endforeach
 
+# This one keeps its volume, and tests/examples runs it.
+linked_example = executable('linked', 'linked.c', dependencies: pmraid_dep)
+
 # Two compilers' sanitizers cannot share a process.
 if (add_languages('cpp', required: false, native: false) and
     (get_option('b_sanitize') == 'none' or meson.get_compiler('cpp').get_id() == cc.get_id()))
