@@ -175,7 +175,7 @@ bool sigbus_is_expected(void)
 	return atomic_load(&expected_page);
 }
 
-bool load_faults(const void *address)
+static bool access_faults(volatile char *address, bool stores)
 {
 	sigjmp_buf back;
 
@@ -184,9 +184,22 @@ bool load_faults(const void *address)
 		return true;
 	}
 	escape = &back;
-	(void)*(const volatile char *)address;
+	if (stores)
+		*address = 0;
+	else
+		(void)*address;
 	escape = NULL;
 	return false;
+}
+
+bool load_faults(const void *address)
+{
+	return access_faults((char *)address, false);
+}
+
+bool store_faults(void *address)
+{
+	return access_faults(address, true);
 }
 
 static bool is_mapped_at(const char *path, uint64_t address)

@@ -34,6 +34,8 @@ void sigbus_expect(void *page);
 bool sigbus_is_expected(void);
 /* Whether a load from @address reaches the program's handler. */
 bool load_faults(const void *address);
+/* The same for a store of one zero byte. */
+bool store_faults(void *address);
 
 /* Moves the fixture to where members need msync, which then does nothing, for speed. */
 void msync_use(struct fixture *fix);
