@@ -81,7 +81,7 @@ static void a_word_that_is_clearly_no_path_becomes_no_file(void **state)
 		{ CREATE "a b\u00a0--force", "type the spaces again" },
 		{ CREATE "a v/d\r", "carriage return" },
 		{ CREATE "a b \\ ", "blank" },
-		{ CREATE "a missing", "mdadm" },
+		{ "pmraid spare --add missing v", "./missing" },
 		{ CREATE "create a b", "leave it out" },
 		{ "pmraid replace --slot 0 --with name=db v", "names a volume" },
 		{ "pmraid replace --slot 0 --with -force v", "--with needs a value" },

@@ -28,6 +28,7 @@ static const struct translation {
 	{ "PMRAID_PLACE_AS_GIVEN", "--placement as-given" },
 	{ "PMRAID_PLACE_PER_NODE", "--placement per-node" },
 	{ "PMRAID_PLACE_ACROSS_NODES", "--placement across-nodes" },
+	{ "limit_bytes", "--limit" },
 	{ "member_bytes", "--size" },
 	{ "chunk_bytes", "--chunk" },
 	{ "page_bytes", "--page-size" },

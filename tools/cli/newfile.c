@@ -50,14 +50,15 @@ static bool check_word(const char *word)
 			 word, word);
 	else if (damage)
 		complain("'%s' would become a member file, but it %s", word, damage);
-	else if (!strcmp(word, "missing"))
-		complain("no slot can be left 'missing', as it can with mdadm; name a member, or "
+	else if (!strcasecmp(word, "missing"))
+		complain("only 'pmraid create' can leave a slot 'missing'; name a member, or for a "
+			 "file write ./%s",
+			 word); name a member, or "
 			 "for "
 			 "a file write ./missing");
 	else if (!strcmp(word, "create"))
 		complain("'create' would become a member file; leave it out, or write ./create");
-	else
-		return true;
+	else return true;
 	return false;
 }
 
