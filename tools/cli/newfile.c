@@ -53,12 +53,11 @@ static bool check_word(const char *word)
 	else if (!strcasecmp(word, "missing"))
 		complain("only 'pmraid create' can leave a slot 'missing'; name a member, or for a "
 			 "file write ./%s",
-			 word); name a member, or "
-			 "for "
-			 "a file write ./missing");
+			 word);
 	else if (!strcmp(word, "create"))
 		complain("'create' would become a member file; leave it out, or write ./create");
-	else return true;
+	else
+		return true;
 	return false;
 }
 
