@@ -14,6 +14,7 @@
 #include "base/error.h"
 #include "base/fork.h"
 #include "base/system.h"
+#include "volume/changes.h"
 #include "volume/event.h"
 #include "volume/geometry.h"
 #include "volume/grace.h"
@@ -60,6 +61,7 @@ struct pmraid {
 	/* Each of these is thread-safe, through the calls of its own header. */
 	struct traffic traffic;
 	struct topology topology;
+	struct changes changes;
 	struct grace grace;
 	struct events events;
 	struct no_space no_space;
