@@ -25,10 +25,14 @@ static void write_and_map(void *arg)
 	fixture_open(fix, 0);
 	cancellable_io(fix);
 	CANCELLABLE(model_run(fix, 10));
-	if (fix->shape.level != PMRAID_LEVEL_0)
+	if (fix->shape.level == PMRAID_LEVEL_5)
 		return;
 	CANCELLABLE(assert_ok(pmraid_map(fix->vol, &map, MIB, 0, PMRAID_MAP_WRITE)));
 	CANCELLABLE(assert_ok(pmraid_persist(fix->vol, map, MIB)));
+	CANCELLABLE(assert_ok(pmraid_copy(fix->vol, map, fix->model, 100)));
+	CANCELLABLE(assert_ok(pmraid_flush(fix->vol, map, MIB)));
+	CANCELLABLE(assert_ok(pmraid_drain(fix->vol)));
+	CANCELLABLE(assert_ok(pmraid_flush(fix->vol, map, MIB)));
 	CANCELLABLE(assert_ok(pmraid_unmap(fix->vol, map)));
 }
 

@@ -1,10 +1,12 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
-/* After a thread's first write, its reads and writes make no system call and no allocation. */
+/* After a thread's first write, its reads, writes and persists make no system call or allocation.
+ */
 #include <errno.h>
 #include <linux/filter.h>
 #include <linux/seccomp.h>
 #include <signal.h>
 #include <stdlib.h>
+#include <string.h>
 #include <sys/mman.h>
 #include <sys/prctl.h>
 #include <sys/syscall.h>
@@ -22,6 +24,7 @@ struct verdict {
 
 struct trial {
 	struct fixture *fix;
+	void (*prepare)(struct fixture *fix); /* may be NULL */
 	void (*work)(struct fixture *fix);
 };
 
@@ -40,6 +43,13 @@ static const struct shape shapes[] = {
 	{ .level = PMRAID_LEVEL_5, .members = 4, .page_bytes = 4 * KIB, .checksums = true },
 };
 
+static const struct shape mapped_shapes[] = {
+	{ .level = PMRAID_LEVEL_0, .members = 2, .chunk_bytes = 64 * KIB, .quick = true },
+	{ .level = PMRAID_LEVEL_1, .members = 3, .quick = true },
+	{ .level = PMRAID_LEVEL_10, .members = 4 },
+};
+
+static char *map;
 static volatile struct verdict *verdict;
 static _Thread_local volatile bool watching;
 
@@ -116,16 +126,16 @@ static int watch(void *arg)
 		 */
 		assert_ok(pmraid_zero(trial->fix->vol, 1, 0, 0));
 	}
+	if (trial->prepare)
+		trial->prepare(trial->fix);
 	assert_sys(-trap_system_calls());
 	watching = true;
 	trial->work(trial->fix);
 	return 0;
 }
 
-static struct verdict judge(struct fixture *fix, void (*work)(struct fixture *fix))
+static struct verdict judge(struct trial trial)
 {
-	struct trial trial = { fix, work };
-
 	*verdict = (struct verdict){ .system_call = -1 };
 	assert_int_equal(child_run(watch, &trial), 0);
 	return *verdict;
@@ -185,16 +195,16 @@ static void do_every_kind_of_io(struct fixture *fix)
 	}
 }
 
-static void io_makes_no_system_call_and_no_allocation(void **state)
+static void judge_with_each_loss(struct trial trial)
 {
-	struct fixture *fix = *state;
+	struct fixture *fix = trial.fix;
 
 	fixture_create(fix);
 	if (member_info(fix->vol, 0).persistence == PMRAID_PERSISTENCE_PAGE)
 		skip();
 	fixture_close(fix);
 	for (unsigned slot = 0; shape_survives(&fix->shape, fix->away); slot++) {
-		struct verdict seen = judge(fix, do_every_kind_of_io);
+		struct verdict seen = judge(trial);
 
 		if (seen.system_call >= 0)
 			fail_test("system call %d, with %u members away", seen.system_call, slot);
@@ -207,6 +217,51 @@ static void io_makes_no_system_call_and_no_allocation(void **state)
 	}
 }
 
+static void io_makes_no_system_call_and_no_allocation(void **state)
+{
+	judge_with_each_loss((struct trial){ *state, NULL, do_every_kind_of_io });
+}
+
+/* A thread's first flush allocates its list, and its first copy from a map allocates a buffer. */
+static void map_for_stores(struct fixture *fix)
+{
+	/* Or a call might have to sleep on a row that the last child's resync holds. */
+	assert_ok(pmraid_wait(fix->vol, -1));
+	assert_ok(pmraid_map(fix->vol, (void **)&map, fix->size, 0, PMRAID_MAP_WRITE));
+	assert_ok(pmraid_flush(fix->vol, map, 1));
+	assert_ok(pmraid_copy(fix->vol, map, map + 1, 1));
+}
+
+static void persist_in_every_way(struct fixture *fix)
+{
+	static uint8_t buf[256 * KIB];
+
+	rng_fill(&fix->rng, buf, sizeof(buf));
+	for (unsigned i = 0; i < test_rounds(40); i++) {
+		size_t len = 1 + rng_below(&fix->rng, sizeof(buf) >> i % 14);
+		uint64_t offset = rng_below(&fix->rng, 4 * MIB);
+		char *addr = map + offset;
+
+		memcpy(addr, buf, len);
+		verdict->failed_calls += pmraid_persist(fix->vol, addr, len) ||
+					 pmraid_copy(fix->vol, addr + 1, buf, len) ||
+					 pmraid_copy(fix->vol, map, buf, 4 * KIB) ||
+					 pmraid_copy(fix->vol, addr + len, addr, len) ||
+					 pmraid_write(fix->vol, addr, len, offset + len, 0) ||
+					 pmraid_read(fix->vol, buf, len, offset);
+		/* In the end, more than a thread has notes for. */
+		for (size_t flush = 0; flush < 10 * (size_t)i; flush++)
+			verdict->failed_calls +=
+				pmraid_flush(fix->vol, addr + flush * KIB, 100) != 0;
+		verdict->failed_calls += pmraid_drain(fix->vol) != 0;
+	}
+}
+
+static void nor_do_the_calls_that_persist_a_map(void **state)
+{
+	judge_with_each_loss((struct trial){ *state, map_for_stores, persist_in_every_way });
+}
+
 static void open_the_directory(struct fixture *fix)
 {
 	const char *dir = fix->dir.text;
@@ -217,7 +272,7 @@ static void open_the_directory(struct fixture *fix)
 
 static void the_watch_sees_system_calls_and_allocations(void **state)
 {
-	struct verdict seen = judge(*state, open_the_directory);
+	struct verdict seen = judge((struct trial){ *state, NULL, open_the_directory });
 
 	assert_true(seen.system_call >= 0);
 	assert_true(seen.allocations > 0);
@@ -234,5 +289,6 @@ int main(void)
 	if (verdict == MAP_FAILED)
 		return 1;
 	return cmocka_run_group_tests(tests, NULL, NULL) +
-	       RUN_FOR_SHAPES(io_makes_no_system_call_and_no_allocation, shapes);
+	       RUN_FOR_SHAPES(io_makes_no_system_call_and_no_allocation, shapes) +
+	       RUN_FOR_SHAPES(nor_do_the_calls_that_persist_a_map, mapped_shapes);
 }
