@@ -8,3 +8,8 @@ test('format-features',
     dependencies: [internal_test, injury_dep]),
   suite: 'format',
   timeout: 300)
+
+test('format-map_records',
+  executable('test_map_records', 'test_map_records.c', dependencies: internal_test),
+  suite: 'format',
+  timeout: 300)
