@@ -59,13 +59,33 @@ static void set_trap(struct pmraid *vol, unsigned slot)
 	assert_sys(mprotect((char *)base + member.data_offset, member.data_bytes, PROT_READ));
 }
 
+/* The slot becomes a primary while the copy before it is out. */
+static void store_late_spans(struct pmraid *vol, const struct sample *sample, const char *before)
+{
+	void *maps[LATE_SPANS] = { 0 };
+
+	assert_ok(pmraid_fail(vol, sample->slot - 1));
+	for (unsigned i = 0; i < LATE_SPANS && sample->late[i].len; i++)
+		assert_ok(pmraid_map(vol, &maps[i], sample->late[i].len, sample->late[i].offset,
+				     PMRAID_MAP_WRITE));
+	assert_ok(pmraid_readd(vol, before, 0));
+	assert_ok(pmraid_wait(vol, -1));
+	/* This leaves an intent, whose replay must not undo the stores. */
+	write_spans(vol, (struct span[]){ first_span(0, pmraid_size(vol)) }, 1, FIRST, 0);
+	for (unsigned i = 0; i < LATE_SPANS && maps[i]; i++)
+		sample_fill(maps[i], sample->late[i], LATE);
+	if (sample->ending == KILLED)
+		(void)raise(SIGKILL);
+}
+
 static int live(void *arg)
 {
 	const struct job *job = arg;
 	const struct sample *sample = job->sample;
 	const struct pmraid_create_opts opts = {
 		.sz = sizeof(opts),
-		.flags = sample->shape.checksums ? PMRAID_CREATE_CHECKSUMS : 0,
+		.flags = (sample->shape.checksums ? PMRAID_CREATE_CHECKSUMS : 0) |
+			 (sample->mapped ? PMRAID_OPEN_NO_THREAD : 0),
 		.level = sample->shape.level,
 		.chunk_bytes = sample->shape.chunk_bytes,
 		.member_bytes = MEMBER_BYTES,
@@ -86,6 +106,8 @@ static int live(void *arg)
 		first[i] = first_span(i, pmraid_size(vol));
 	write_spans(vol, first, FIRST_SPANS, FIRST, 0);
 
+	if (sample->mapped)
+		store_late_spans(vol, sample, members[sample->slot - 1]);
 	if (sample->ending == DEGRADED)
 		assert_ok(pmraid_fail(vol, sample->slot));
 	if (sample->ending >= KILLED)

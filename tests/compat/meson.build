@@ -15,7 +15,7 @@ run_target('add-volumes',
 
 if get_option('b_sanitize') == 'none' and not meson.is_cross_build()
   test('the_release_refuses_later_features', find_program('release_refuses.sh'),
-    args: [meson.project_source_root(), meson.current_build_dir() / 'release'],
+    args: [meson.project_source_root(), meson.current_build_dir() / 'release', pmraid_exe],
     suite: 'compat', timeout: 120)
 endif
 

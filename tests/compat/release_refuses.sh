@@ -1,11 +1,12 @@
 #!/bin/bash
 # SPDX-License-Identifier: BSD-3-Clause
-# release_refuses.sh SOURCE_ROOT CACHE: the release's own tool, built in CACHE from git's history,
-# refuses each volume that has page strips or checksums, and changes none of its bytes.
+# release_refuses.sh SOURCE_ROOT CACHE TOOL: the release's own tool, built in CACHE from git's
+# history, refuses each volume that has page strips, checksums or a map record, and changes none of
+# its bytes. It opens a mirror again once today's TOOL has resynced it.
 set -euo pipefail
 
 RELEASE=cf947c03f19b1ea2673988d88c02f5a9c9a224cc
-root=$1 cache=$2/$RELEASE
+root=$1 cache=$2/$RELEASE today=$3
 pmraid=$cache/build/tools/cli/pmraid
 work=$(mktemp -d "${PMRAID_TEST_DIR:-/dev/shm}/pmraid-release.XXXXXX")
 trap 'rm -rf "$work"' EXIT
@@ -59,7 +60,7 @@ fi
 unpack "$root/tests/compat/volumes/v1-level-5.tar.xz"
 run write "$vol" || fail "the release refuses md's layout too"
 
-for archive in "$root"/tests/compat/volumes/v1-{strips,checksums}-*.tar.xz; do
+for archive in "$root"/tests/compat/volumes/v1-{strips,checksums,maps}-*.tar.xz; do
 	name=${archive##*/}
 	unpack "$archive"
 	before=$(cksum "$vol"/*)
@@ -73,4 +74,23 @@ for archive in "$root"/tests/compat/volumes/v1-{strips,checksums}-*.tar.xz; do
 	refuses 'holds data' create --level 1 "${members[@]}"
 	[[ $(cksum "$vol"/*) == "$before" ]] || fail "$name: the members have changed"
 	echo "ok: $name"
+done
+
+for archive in "$root"/tests/compat/volumes/v1-maps-*.tar.xz; do
+	name=${archive##*/}
+	unpack "$archive"
+	members=("$vol"/*)
+	"$today" recover "$vol" >"$work/log" 2>&1 || fail "$name: it was not resynced"
+	"$today" read --length 10M "$vol" >"$work/expected"
+	# Each copy alone has the same bytes.
+	for slot in 0 1; do
+		env -u LD_LIBRARY_PATH "$pmraid" read --degraded --length 10M "${members[@]:0:slot}" \
+			"${members[@]:slot+1}" >"$work/got" 2>"$work/log" ||
+			fail "$name: the release refuses it after the resync"
+		cmp "$work/got" "$work/expected" >"$work/log" 2>&1 ||
+			fail "$name: the release reads other bytes without slot $slot"
+	done
+	run scrub "$vol" || fail "$name: the release's scrub finds fault with it"
+	run write "$vol" || fail "$name: the release cannot write to it"
+	echo "ok: $name, resynced"
 done

@@ -41,6 +41,19 @@ const struct sample samples[] = {
 	{ "v1-checksums-killed-mirror", CHECKED(10, 4, CHUNK, 0), KILLED, 1, { { 1024, 2048 } } },
 	{ "v1-checksums-killed-part-row", CHECKED(6, 4, CHUNK, 0), KILLED, 3, { { 1024, 2048 } } },
 	{ "v1-checksums-strips", CHECKED(5, 4, 4 * CHUNK, 16384) },
+	/* Map records, whose primary is not the first copy. */
+	{ "v1-maps-closed",
+	  SHAPE(1, 2, 0),
+	  CLOSED,
+	  1,
+	  { { 1024, 2048 }, { 9 * MIB, 9000 } },
+	  true },
+	{ "v1-maps-killed",
+	  SHAPE(10, 4, CHUNK),
+	  KILLED,
+	  1,
+	  { { 1024, 20000 }, { 9 * MIB, 9000 } },
+	  true },
 };
 const size_t sample_count = COUNT_OF(samples);
 

@@ -27,6 +27,9 @@ struct sample {
 	enum ending ending;
 	unsigned slot;
 	struct span late[LATE_SPANS]; /* unused ones are empty */
+	/* The late writes were stores to a map that showed `slot`; none was persisted or resynced.
+	 */
+	bool mapped;
 };
 
 enum generation {

@@ -59,8 +59,13 @@ static uint64_t first_wrong(struct pmraid *vol)
 {
 	static uint8_t got[WINDOW], old[WINDOW], new[WINDOW];
 	const uint64_t size = pmraid_size(vol);
-	/* A page that has begun to change is finished from its redo records. */
-	const bool may_be_torn = sample->ending == KILLED && !sample->shape.page_bytes;
+	/*
+	 * Stores to a map are lost only with their primary. A page that has begun to change is
+	 * finished from its redo records.
+	 */
+	const bool may_be_torn = sample->mapped
+					 ? volume_info(vol).state != PMRAID_STATE_HEALTHY
+					 : sample->ending == KILLED && !sample->shape.page_bytes;
 
 	for (uint64_t at = 0; at < size; at += WINDOW) {
 		size_t len = size - at < WINDOW ? size - at : WINDOW;
@@ -184,11 +189,28 @@ static void is_broken_without_its_logs(void **state)
 		assert_int_not_equal(first_wrong(fix->vol), pmraid_size(fix->vol));
 }
 
+/* The resync has work to do, and gives the other copy the primary's bytes. */
+static void is_resynced_from_its_primary(void **state)
+{
+	struct fixture *fix = *state;
+
+	unpack(fix);
+	assert_ok(fixture_try_open(fix, PMRAID_OPEN_NO_THREAD));
+	assert_int_not_equal(volume_info(fix->vol).resync_bytes, 0);
+	assert_int_not_equal(member_info(fix->vol, sample->slot).primary_bytes, 0);
+	assert_contents(fix);
+	finish(fix->vol);
+	assert_int_equal(volume_info(fix->vol).mapped_bytes, 0);
+	assert_contents(fix);
+	assert_int_equal(mismatched_bytes(fix->vol), 0);
+}
+
 int main(void)
 {
 	const struct CMUnitTest any[] = { FIXTURE_TEST(opens_whole) };
 	const struct CMUnitTest redundant[] = { FIXTURE_TEST(opens_without_a_member) };
 	const struct CMUnitTest killed[] = { SLOW_FIXTURE_TEST(is_broken_without_its_logs) };
+	const struct CMUnitTest mapped[] = { FIXTURE_TEST(is_resynced_from_its_primary) };
 	int failed = 0;
 
 	for (sample = samples; sample < samples + sample_count; sample++) {
@@ -196,7 +218,9 @@ int main(void)
 		failed += cmocka_run_group_tests_name(sample->name, any, NULL, NULL);
 		if (shape_survives(&sample->shape, SLOT(0)))
 			failed += cmocka_run_group_tests_name(sample->name, redundant, NULL, NULL);
-		if (sample->ending >= KILLED)
+		if (sample->mapped)
+			failed += cmocka_run_group_tests_name(sample->name, mapped, NULL, NULL);
+		else if (sample->ending >= KILLED)
 			failed += cmocka_run_group_tests_name(sample->name, killed, NULL, NULL);
 	}
 	return failed != 0;

@@ -2,12 +2,15 @@
   <elf-function-symbols>
     <elf-symbol name='pmraid_bind_thread' version='LIBPMRAID_0.1' is-default-version='yes' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='pmraid_close' version='LIBPMRAID_0.1' is-default-version='yes' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='pmraid_copy' version='LIBPMRAID_0.2' is-default-version='yes' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='pmraid_create' version='LIBPMRAID_0.1' is-default-version='yes' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='pmraid_drain' version='LIBPMRAID_0.2' is-default-version='yes' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='pmraid_errormsg' version='LIBPMRAID_0.1' is-default-version='yes' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='pmraid_event_fd' version='LIBPMRAID_0.1' is-default-version='yes' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='pmraid_event_next' version='LIBPMRAID_0.1' is-default-version='yes' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='pmraid_examine' version='LIBPMRAID_0.1' is-default-version='yes' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='pmraid_fail' version='LIBPMRAID_0.1' is-default-version='yes' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='pmraid_flush' version='LIBPMRAID_0.2' is-default-version='yes' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='pmraid_get_info' version='LIBPMRAID_0.1' is-default-version='yes' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='pmraid_get_progress' version='LIBPMRAID_0.1' is-default-version='yes' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='pmraid_get_thread_costs' version='LIBPMRAID_0.1' is-default-version='yes' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
@@ -69,7 +72,7 @@
       <enumerator name='PMRAID_PLACE_PER_NODE' value='1'/>
       <enumerator name='PMRAID_PLACE_ACROSS_NODES' value='2'/>
     </enum-decl>
-    <class-decl name='pmraid_create_opts' size-in-bits='640' is-struct='yes' visibility='default' id='edf83f9e'>
+    <class-decl name='pmraid_create_opts' size-in-bits='704' is-struct='yes' visibility='default' id='edf83f9e'>
       <data-member access='public' layout-offset-in-bits='0'>
         <var-decl name='sz' type-id='b59d7dce' visibility='default'/>
       </data-member>
@@ -102,6 +105,9 @@
       </data-member>
       <data-member access='public' layout-offset-in-bits='576'>
         <var-decl name='page_bytes' type-id='9c313c2d' visibility='default'/>
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='640'>
+        <var-decl name='limit_bytes' type-id='9c313c2d' visibility='default'/>
       </data-member>
     </class-decl>
     <typedef-decl name='pmraid_progress_fn' type-id='7c5064e4' id='3b665d94'/>
@@ -153,6 +159,8 @@
       <enumerator name='PMRAID_EVENT_MEMBER_DELETED' value='16'/>
       <enumerator name='PMRAID_EVENT_CHECKSUM_ERROR' value='17'/>
       <enumerator name='PMRAID_EVENT_MEMBER_UNRELIABLE' value='18'/>
+      <enumerator name='PMRAID_EVENT_MAP_REVOKED' value='19'/>
+      <enumerator name='PMRAID_EVENT_RESYNC_FAILED' value='20'/>
     </enum-decl>
     <class-decl name='pmraid_event' size-in-bits='41280' is-struct='yes' visibility='default' id='1e68f795'>
       <data-member access='public' layout-offset-in-bits='0'>
@@ -311,7 +319,7 @@
       <enumerator name='PMRAID_STATE_FAILED' value='4'/>
     </enum-decl>
     <type-decl name='long int' size-in-bits='64' id='95e97e5f'/>
-    <class-decl name='pmraid_info' size-in-bits='2240' is-struct='yes' visibility='default' id='a2fa5073'>
+    <class-decl name='pmraid_info' size-in-bits='2368' is-struct='yes' visibility='default' id='a2fa5073'>
       <data-member access='public' layout-offset-in-bits='0'>
         <var-decl name='sz' type-id='b59d7dce' visibility='default'/>
       </data-member>
@@ -405,8 +413,14 @@
       <data-member access='public' layout-offset-in-bits='2176'>
         <var-decl name='checksum_bytes' type-id='9c313c2d' visibility='default'/>
       </data-member>
+      <data-member access='public' layout-offset-in-bits='2240'>
+        <var-decl name='mapped_bytes' type-id='9c313c2d' visibility='default'/>
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='2304'>
+        <var-decl name='resync_bytes' type-id='9c313c2d' visibility='default'/>
+      </data-member>
     </class-decl>
-    <class-decl name='pmraid_member_info' size-in-bits='75392' is-struct='yes' visibility='default' id='a918f59e'>
+    <class-decl name='pmraid_member_info' size-in-bits='75456' is-struct='yes' visibility='default' id='a918f59e'>
       <data-member access='public' layout-offset-in-bits='0'>
         <var-decl name='sz' type-id='b59d7dce' visibility='default'/>
       </data-member>
@@ -472,6 +486,9 @@
       </data-member>
       <data-member access='public' layout-offset-in-bits='75328'>
         <var-decl name='unreliable' type-id='9c313c2d' visibility='default'/>
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='75392'>
+        <var-decl name='primary_bytes' type-id='9c313c2d' visibility='default'/>
       </data-member>
     </class-decl>
     <class-decl name='pmraid_traffic' size-in-bits='256' is-struct='yes' visibility='default' id='86695194'>
@@ -595,6 +612,7 @@
       <enumerator name='PMRAID_ACTIVITY_IDLE' value='0'/>
       <enumerator name='PMRAID_ACTIVITY_REBUILD' value='1'/>
       <enumerator name='PMRAID_ACTIVITY_SCRUB' value='2'/>
+      <enumerator name='PMRAID_ACTIVITY_RESYNC' value='3'/>
     </enum-decl>
     <enum-decl name='pmraid_outcome' id='2ba028ac'>
       <underlying-type type-id='9cac1fee'/>
@@ -640,7 +658,7 @@
         <var-decl name='len' type-id='9c313c2d' visibility='default'/>
       </data-member>
     </class-decl>
-    <class-decl name='pmraid_progress' size-in-bits='9664' is-struct='yes' visibility='default' id='07be0e68'>
+    <class-decl name='pmraid_progress' size-in-bits='9728' is-struct='yes' visibility='default' id='07be0e68'>
       <data-member access='public' layout-offset-in-bits='0'>
         <var-decl name='sz' type-id='b59d7dce' visibility='default'/>
       </data-member>
@@ -715,6 +733,9 @@
       </data-member>
       <data-member access='public' layout-offset-in-bits='9600'>
         <var-decl name='unlisted_len' type-id='9c313c2d' visibility='default'/>
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='9664'>
+        <var-decl name='skipped_bytes' type-id='9c313c2d' visibility='default'/>
       </data-member>
     </class-decl>
     <class-decl name='pmraid_scrub_opts' size-in-bits='192' is-struct='yes' visibility='default' id='e1d147d1'>
@@ -989,10 +1010,6 @@
       <return type-id='80f4b756'/>
     </function-decl>
   </abi-instr>
-  <abi-instr address-size='64' path='fork.c' language='LANG_C11'>
-    <type-decl name='unsigned int' size-in-bits='32' id='f0981eec'/>
-    <var-decl name='fork_generation' type-id='f0981eec' visibility='default'/>
-  </abi-instr>
   <abi-instr address-size='64' path='locate.c' language='LANG_C11'>
     <type-decl name='int' size-in-bits='32' id='95e97e5e'/>
     <class-decl name='pmraid_extent' size-in-bits='320' is-struct='yes' visibility='default' id='091b1777'>
@@ -1125,8 +1142,25 @@
     </function-decl>
   </abi-instr>
   <abi-instr address-size='64' path='map_persist.c' language='LANG_C11'>
+    <function-decl name='pmraid_drain' mangled-name='pmraid_drain' visibility='default' binding='global' size-in-bits='64' elf-symbol-id='pmraid_drain@@LIBPMRAID_0.2'>
+      <parameter type-id='68c05780'/>
+      <return type-id='95e97e5e'/>
+    </function-decl>
+    <function-decl name='pmraid_flush' mangled-name='pmraid_flush' visibility='default' binding='global' size-in-bits='64' elf-symbol-id='pmraid_flush@@LIBPMRAID_0.2'>
+      <parameter type-id='68c05780'/>
+      <parameter type-id='eaa32e2f'/>
+      <parameter type-id='b59d7dce'/>
+      <return type-id='95e97e5e'/>
+    </function-decl>
     <function-decl name='pmraid_persist' mangled-name='pmraid_persist' visibility='default' binding='global' size-in-bits='64' elf-symbol-id='pmraid_persist@@LIBPMRAID_0.1'>
       <parameter type-id='68c05780'/>
+      <parameter type-id='eaa32e2f'/>
+      <parameter type-id='b59d7dce'/>
+      <return type-id='95e97e5e'/>
+    </function-decl>
+    <function-decl name='pmraid_copy' mangled-name='pmraid_copy' visibility='default' binding='global' size-in-bits='64' elf-symbol-id='pmraid_copy@@LIBPMRAID_0.2'>
+      <parameter type-id='68c05780'/>
+      <parameter type-id='eaa32e2f'/>
       <parameter type-id='eaa32e2f'/>
       <parameter type-id='b59d7dce'/>
       <return type-id='95e97e5e'/>
@@ -1157,5 +1191,13 @@
       <parameter type-id='eaa32e2f'/>
       <return type-id='95e97e5e'/>
     </function-decl>
+  </abi-instr>
+  <abi-instr address-size='64' path='fork.c' language='LANG_C11'>
+    <type-decl name='unsigned int' size-in-bits='32' id='f0981eec'/>
+    <var-decl name='fork_generation' type-id='f0981eec' visibility='default'/>
+  </abi-instr>
+  <abi-instr address-size='64' path='thread_heap.c' language='LANG_C11'>
+    <class-decl name='thread_heap' is-struct='yes' visibility='default' is-declaration-only='yes' id='7bed21d0'/>
+    <var-decl name='thread_heap' type-id='7bed21d0' visibility='default'/>
   </abi-instr>
 </abi-corpus>
