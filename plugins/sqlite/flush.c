@@ -6,17 +6,9 @@
 
 #include "failure.h"
 #include "pages.h"
+#include "room.h"
 
 #define LINE_BYTES 64
-
-int check_room(const struct store *store, uint64_t database_bytes, uint64_t side_bytes)
-{
-	if (layout_room(&store->layout, database_bytes, side_bytes) >= 0)
-		return SQLITE_OK;
-	return failure(SQLITE_FULL,
-		       "the volume has no room for the database and its journal; "
-		       "delete rows in small transactions, or move to a larger volume");
-}
 
 static void encode_lengths(const struct store *store, enum file_kind changed, struct header *header)
 {
@@ -28,20 +20,6 @@ static void encode_lengths(const struct store *store, enum file_kind changed, st
 	header_encode(header, &store->layout, lengths);
 }
 
-/* The header goes first, or what a crash leaves of a first transaction would look foreign. */
-static int claim_volume(struct store *store)
-{
-	struct header header;
-
-	if (!store->blank)
-		return SQLITE_OK;
-	encode_lengths(store, FILE_KINDS, &header);
-	if (pmraid_write(store->vol, &header, header_bytes(&store->layout), 0, PMRAID_WRITE_ATOMIC))
-		return library_failure(SQLITE_IOERR_WRITE);
-	store->blank = false;
-	return SQLITE_OK;
-}
-
 /* Blocks past the stored length mean nothing until the header takes them in, so need no log. */
 static int write_new_blocks(struct store *store, enum file_kind kind)
 {
@@ -49,7 +27,9 @@ static int write_new_blocks(struct store *store, enum file_kind kind)
 	struct pmraid_iov runs[OVERLAY_BLOCKS];
 	struct pmraid_iov *last = NULL;
 	size_t count = 0;
-	int rc = claim_volume(store);
+	/* The header goes first, or what a crash leaves of a first transaction would look foreign.
+	 */
+	int rc = store->header_due ? record_layout(store, &store->layout) : SQLITE_OK;
 
 	if (rc)
 		return rc;
@@ -197,7 +177,7 @@ static int prepare(struct store *store, enum file_kind kind, struct extents *cha
 		return rc;
 	list_changes(store, kind, changes);
 	if (file->length != file->stored_length)
-		extents_add(changes, 0, (const char *)header, header_bytes(&store->layout));
+		extents_add(changes, 0, (const char *)header, sizeof(*header));
 	return SQLITE_OK;
 }
 
@@ -224,7 +204,7 @@ static int flush_side(struct store *store, enum file_kind kind)
 
 	if (is_stored(&store->files[kind]))
 		return SQLITE_OK;
-	rc = check_room(store, claim_of(store, FILE_DATABASE), claim_of(store, kind));
+	rc = need_room(store, claim_of(store, FILE_DATABASE), claim_of(store, kind));
 	if (!rc)
 		rc = prepare(store, kind, &changes, &header);
 	if (!rc)

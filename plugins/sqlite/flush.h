@@ -12,17 +12,6 @@ static inline bool is_journalled(const struct store *store)
 	       store->files[FILE_WAL].length;
 }
 
-/* How much of the volume a file needs. */
-static inline uint64_t claim_of(const struct store *store, enum file_kind kind)
-{
-	const struct stored_file *file = &store->files[kind];
-
-	return file->length > file->stored_length ? file->length : file->stored_length;
-}
-
-/* SQLITE_FULL unless a database and a journal or WAL of these lengths fit. */
-int check_room(const struct store *store, uint64_t database_bytes, uint64_t side_bytes);
-
 /* Makes a file durable as SQLite sees it, after whatever has to go before it. */
 int flush_file(struct store *store, enum file_kind kind);
 

@@ -11,6 +11,8 @@ if sqlite_dep.found()
     'locks.c',
     'overlay.c',
     'pages.c',
+    'room.c',
+    'search.c',
     'shared.c',
     'store.c',
     'vfs.c',

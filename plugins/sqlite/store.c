@@ -6,6 +6,8 @@
 
 #include "failure.h"
 #include "flush.h"
+#include "room.h"
+#include "search.h"
 
 /* From SQLite's file format. */
 #define WAL_HEADER_BYTES 32
@@ -42,7 +44,7 @@ int store_init(struct store *store, struct pmraid *vol)
 
 	if (pmraid_get_info(vol, &info))
 		return library_failure(SQLITE_CANTOPEN);
-	rc = header_read(vol, info.page_bytes, &store->layout, lengths, &store->blank);
+	rc = header_read(vol, info.page_bytes, &store->layout, lengths, &store->header_due);
 	if (rc)
 		return rc;
 	store->vol = vol;
@@ -117,6 +119,8 @@ int store_read(struct store *store, enum file_kind kind, char *buf, size_t len, 
 			memcpy(buf, block + offset % BLOCK_BYTES, piece);
 		else
 			rc = read_volume(store, kind, buf, piece, offset);
+		if (!rc && !offset && kind != FILE_DATABASE)
+			search_unmark(buf, kind == FILE_WAL);
 		buf += piece;
 		offset += piece;
 		len -= piece;
@@ -156,6 +160,8 @@ static int put_block(struct store *store, enum file_kind kind, const char *buf, 
 		}
 	}
 	memcpy(block + (offset - start), buf, len);
+	if (!offset && kind != FILE_DATABASE)
+		search_mark(block, kind == FILE_WAL);
 	file->length = larger(file->length, offset + len);
 	return SQLITE_OK;
 }
@@ -230,12 +236,12 @@ static int admit(struct store *store, enum file_kind kind, uint64_t end)
 	uint64_t claim = larger(claim_of(store, kind), end);
 
 	if (kind == FILE_DATABASE)
-		return check_room(store, claim, side_claim(store));
+		return need_room(store, claim, side_claim(store));
 	if (claim_of(store, kind == FILE_WAL ? FILE_JOURNAL : FILE_WAL))
 		return failure(SQLITE_IOERR_WRITE,
 			       "a volume cannot hold a journal and a WAL at once; "
 			       "close the database and open it again");
-	return kind == FILE_WAL || is_journalled(store) ? check_room(store, database, claim)
+	return kind == FILE_WAL || is_journalled(store) ? need_room(store, database, claim)
 							: SQLITE_OK;
 }
 
@@ -270,7 +276,7 @@ static int admit_to_wal(struct store *store, const char *buf, size_t len, uint64
 
 		database = larger(database, pages * store->wal_page_bytes);
 	}
-	rc = check_room(store, database, larger(claim_of(store, FILE_WAL), offset + len));
+	rc = need_room(store, database, larger(claim_of(store, FILE_WAL), offset + len));
 	if (!rc)
 		store->wal_database_bytes = database;
 	return rc;
@@ -402,13 +408,12 @@ char *store_describe(struct store *store)
 	pthread_rwlock_rdlock(&store->lock);
 	if (!pmraid_get_info(store->vol, &info) && info.state <= PMRAID_STATE_FAILED)
 		state = info.state;
-	json = sqlite3_mprintf("{\"state\":\"%s\",\"atomic_commits\":%llu,\"journal_commits\":%llu,"
-			       "\"free_bytes\":%lld}",
-			       states[state], (sqlite3_uint64)store->atomic_commits,
-			       (sqlite3_uint64)store->journal_commits,
-			       (sqlite3_int64)layout_room(&store->layout,
-							  claim_of(store, FILE_DATABASE),
-							  side_claim(store)));
+	json = sqlite3_mprintf(
+		"{\"state\":\"%s\",\"atomic_commits\":%llu,\"journal_commits\":%llu,"
+		"\"free_bytes\":%lld}",
+		states[state], (sqlite3_uint64)store->atomic_commits,
+		(sqlite3_uint64)store->journal_commits,
+		(sqlite3_int64)room_left(store, claim_of(store, FILE_DATABASE), side_claim(store)));
 	pthread_rwlock_unlock(&store->lock);
 	return json;
 }

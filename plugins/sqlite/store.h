@@ -32,7 +32,7 @@ struct store {
 	uint64_t page_bytes;
 	uint64_t atomic_max_bytes;
 	unsigned atomic_max_extents;
-	bool blank;
+	bool header_due; /* it must be written before anything else is */
 	/* Of the transaction that is under way. */
 	unsigned batches;
 	bool journalled;
@@ -42,6 +42,14 @@ struct store {
 	struct stored_file files[FILE_KINDS];
 	char compared[COMPARED_BLOCKS][BLOCK_BYTES];
 };
+
+/* How much of the volume a file needs. */
+static inline uint64_t claim_of(const struct store *store, enum file_kind kind)
+{
+	const struct stored_file *file = &store->files[kind];
+
+	return file->length > file->stored_length ? file->length : file->stored_length;
+}
 
 /* `store` is zeroed. It does not own the handle. */
 int store_init(struct store *store, struct pmraid *vol);

@@ -250,7 +250,8 @@ static void a_damaged_header_is_refused(void **state)
 	} damages[] = {
 		{ 0, 0, SQLITE_NOTADB, "something other" },
 		{ 16, 0, SQLITE_NOTADB, "version" },
-		{ 16, 3, SQLITE_NOTADB, "version" },
+		{ 16, 4, SQLITE_NOTADB, "version" },
+		{ 16, 3, SQLITE_CORRUPT, "where the database starts" },
 		{ 16, 2, SQLITE_CORRUPT, "where the database starts" },
 		{ 24, fix->size, SQLITE_CORRUPT, "do not fit" },
 		{ 24, UINT64_MAX, SQLITE_CORRUPT, "do not fit" },
