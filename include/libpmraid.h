@@ -129,6 +129,9 @@ enum pmraid_placement {
 /* Rewrite what a scrub finds wrong. */
 #define PMRAID_SCRUB_REPAIR (1U << 24)
 
+/* Give the volume a new UUID, so that it can live beside the volume that it was copied from. */
+#define PMRAID_RENAME_NEW_UUID (1U << 26)
+
 /* Called now and then during long work, on the caller's thread, with cancellation disabled. */
 typedef void pmraid_progress_fn(void *arg, uint64_t done_bytes, uint64_t total_bytes);
 
@@ -224,6 +227,18 @@ const char *pmraid_errormsg(void);
  * handle repairs it. With no good copy the read gives -EIO, until that range is written again.
  * Loads through a map are not verified.
  *
+ * With PMRAID_CREATE_DEGRADED, a NULL in @members leaves that slot empty, if the level can do
+ * without it. The slot counts as failed, so the volume opens without PMRAID_OPEN_DEGRADED, and
+ * pmraid_replace() or a spare fills it. Per-node placement puts it on the node of the member before
+ * it, or else of the first; across-nodes placement refuses it.
+ *
+ * With `limit_bytes`, at least 32 MiB, the metadata and the data end within that many bytes of each
+ * member, so a replacement of that size fits. The rest of the member is zeroed too.
+ *
+ * Each member is allocated and zeroed by a thread of its own, on the member's NUMA node. With
+ * PMRAID_OPEN_NO_THREAD, or if no thread can be had, the calling thread does that. Only the calling
+ * thread calls `progress`.
+ *
  * Crash: the members hold no volume, or an incomplete one that does not open whole.
  *
  * Return: 0; -EINVAL, -EEXIST (a member holds data), -EBUSY or -ENOSPC, with nothing changed;
@@ -277,6 +292,8 @@ int pmraid_close(struct pmraid *vol);
 
 /**
  * pmraid_size() - the volume's capacity
+ *
+ * It rises when the volume grows, and never falls.
  *
  * Return: a number of bytes; 0 if @vol is NULL.
  */
@@ -402,7 +419,7 @@ int pmraid_zero(struct pmraid *vol, size_t len, uint64_t offset, unsigned flags)
  * any member. A forked child does not inherit a map, and gets SIGSEGV there.
  *
  * Threads: this call unblocks SIGBUS in its thread. Any other that uses the map must not block it.
- * Mending a map takes about 20 KiB of the faulting thread's stack, or of its sigaltstack() if set.
+ * Mending a map takes up to 32 KiB of the faulting thread's stack, or of its sigaltstack() if set.
  * A signal handler that may have interrupted this library must not load from a map of parity.
  *
  * Return: 0; -ENOTSUP if the volume cannot be mapped so, if only remote copies are left, or if the
@@ -609,6 +626,11 @@ struct pmraid_info {
 	/* Of a mirror: what is mapped for stores, or was and is not yet resynced. */
 	uint64_t mapped_bytes;
 	uint64_t resync_bytes; /* of those, what the resync has yet to do */
+
+	/* The last scrub that a writing handle ran to its end. The members keep these. */
+	uint64_t scrubbed;		 /* seconds since 1970; 0 for never */
+	uint64_t scrub_mismatched_bytes; /* that it found */
+	uint64_t unrepaired_bytes; /* that it left wrong, or a later one did that was stopped */
 };
 
 struct pmraid_zone_info {
@@ -661,6 +683,10 @@ struct pmraid_member_info {
 
 	/* Of the volume's `mapped_bytes`, those that it is the primary for. */
 	uint64_t primary_bytes;
+
+	/* Since the member joined, as for `checksum_errors`. */
+	uint64_t repaired_bytes; /* that had poison, and were rewritten from the others */
+	uint64_t wrong_bytes;	 /* in which a scrub or a rebuild found the others to outvote it */
 };
 
 struct pmraid_costs {
@@ -756,6 +782,87 @@ int pmraid_spare_add(struct pmraid *vol, const char *member, unsigned flags);
 int pmraid_spare_remove(struct pmraid *vol, const char *member);
 
 /**
+ * DOC: grow a volume, change its number of copies, or rename it
+ *
+ * It all works while other threads read and write, and beside maps. Those threads' calls wait while
+ * the change is committed, which takes one epoch. If the process may not call membarrier(), all but
+ * a rename give -ENOTSUP.
+ *
+ * A crash leaves the volume as it was, or as it was to be. Later opens must be given any new
+ * members with the others.
+ */
+
+struct pmraid_grow_opts {
+	size_t sz;
+	uint64_t flags; /* PMRAID_JOIN_* */
+	/* How much of each member to use. Files are enlarged to that, or made. 0: all that it has.
+	 */
+	uint64_t member_bytes;
+	/* New members, as for pmraid_create(). Their paths have at most 4,000 bytes together. */
+	const char *const *members;
+	size_t member_count;
+};
+
+/**
+ * pmraid_grow() - start making the volume larger
+ * @opts: NULL to use the room that the members have
+ *
+ * Without new members it lengthens the last zone, as far as all of that zone's members have room.
+ * New members make a further zone of the volume's level and chunk size, or several, as its
+ * placement calls for. Files that do not exist are made, by default like the last zone's.
+ *
+ * No byte moves. The new space is zeroed in the service thread: see pmraid_wait(). Then
+ * pmraid_size() rises, and the event is PMRAID_EVENT_GROWN. A close or a crash before that calls
+ * the grow off, and so does the loss of a member that was to get new space. A file that was
+ * enlarged stays so.
+ *
+ * A checksum table that has become too small moves behind the data. Calls then also wait while it
+ * is compared with its copy: it is a 500th of a member, or more with page strips.
+ *
+ * Return: 0; -EALREADY if there is no room to use; -ENXIO if the last zone is to lengthen, and
+ * lacks a member; -EBUSY if it is being rebuilt, or a grow is running; for new members, the errors
+ * of pmraid_replace(); -EINVAL; -ENOSPC.
+ */
+int pmraid_grow(struct pmraid *vol, const struct pmraid_grow_opts *opts);
+
+/**
+ * pmraid_attach() - start giving a volume of level 1 a further copy
+ * @member: as for pmraid_replace(), so it may be remote
+ * @flags: PMRAID_JOIN_*
+ *
+ * It adds a slot and rebuilds it: see pmraid_wait(). Of several zones, the first with the fewest
+ * copies gets it, and the later zones' slots move up by one. If the member is lost before it is
+ * whole, the slot stays, as one that has failed.
+ *
+ * Return: as for pmraid_replace(); -ENOTSUP on another level; -EINVAL if the zone has a failed
+ * slot; -EBUSY during a scrub or a grow.
+ */
+int pmraid_attach(struct pmraid *vol, const char *member, unsigned flags);
+
+/**
+ * pmraid_detach() - take a slot, and its copy, out of a volume of level 1
+ *
+ * The later slots move down by one. The member keeps its bytes, but is never taken for part of the
+ * volume again, unless it is attached afresh. A slot that has failed can be detached too.
+ *
+ * Return: 0; -ENOTSUP on another level; -EINVAL if its zone has only two slots; -EBUSY if fewer
+ * than two working copies would be left, if it is the primary of a writable map or is being
+ * replaced, or during a scrub or a grow; -ERANGE.
+ */
+int pmraid_detach(struct pmraid *vol, unsigned slot);
+
+/**
+ * pmraid_rename() - change the volume's name, its UUID or both
+ * @name: as for pmraid_create(), and empty for none; NULL to keep it
+ * @flags: PMRAID_RENAME_*
+ *
+ * With a new UUID, any member that is away belongs to another volume from then on.
+ *
+ * Return: 0; -EINVAL; -EBUSY for a new UUID while the volume has spares.
+ */
+int pmraid_rename(struct pmraid *vol, const char *name, unsigned flags);
+
+/**
  * DOC: scrub a volume, and follow a scrub or a rebuild
  *
  * A scrub goes on in the service thread, while other threads read and write.
@@ -849,13 +956,13 @@ int pmraid_scrub_get_mismatch(struct pmraid *vol, unsigned index, struct pmraid_
 int pmraid_scrub_cancel(struct pmraid *vol);
 
 /**
- * pmraid_limit_rate() - slow rebuilds, resyncs and scrubs
+ * pmraid_limit_rate() - slow rebuilds, grows, resyncs and scrubs
  * @bytes_per_second: of one member; 0 for no limit
  */
 int pmraid_limit_rate(struct pmraid *vol, uint64_t bytes_per_second);
 
 /**
- * pmraid_wait() - wait until no rebuild, resync or scrub is left
+ * pmraid_wait() - wait until no rebuild, grow, resync or scrub is left
  * @timeout_ms: negative for no limit
  *
  * A handle with no service thread, such as a read-only one, does the work here: at least a little.
@@ -871,7 +978,8 @@ enum pmraid_activity {
 	PMRAID_ACTIVITY_IDLE,
 	PMRAID_ACTIVITY_REBUILD,
 	PMRAID_ACTIVITY_SCRUB,
-	PMRAID_ACTIVITY_RESYNC /* of what was mapped for stores: see pmraid_unmap() */
+	PMRAID_ACTIVITY_RESYNC, /* of what was mapped for stores: see pmraid_unmap() */
+	PMRAID_ACTIVITY_GROW
 };
 
 struct pmraid_progress {
@@ -889,7 +997,7 @@ struct pmraid_progress {
 	uint64_t suspect_slots; /* where nothing could be proved: those taken to be wrong */
 	uint64_t trusted_slots; /* and those taken to be right: a mirror's first copy, or data */
 
-	int error; /* 0, or -errno if the last rebuild, resync or scrub ended early */
+	int error; /* 0, or -errno if the last of them ended early */
 	char message[PMRAID_MESSAGE_BYTES];
 
 	/* Masks of the members on which the scrub found one superblock bad, and wrote it anew. */
@@ -907,7 +1015,7 @@ struct pmraid_progress {
 	uint64_t skipped_bytes;
 };
 
-/** pmraid_get_progress() - how far the rebuild, resync or scrub is */
+/** pmraid_get_progress() - how far the rebuild, grow, resync or scrub is */
 int pmraid_get_progress(struct pmraid *vol, struct pmraid_progress *progress);
 
 /** DOC: be told of failures and repairs */
@@ -933,7 +1041,11 @@ enum pmraid_event_type {
 	PMRAID_EVENT_CHECKSUM_ERROR,	/* one event stands for a run of neighbouring blocks */
 	PMRAID_EVENT_MEMBER_UNRELIABLE, /* it keeps failing checksums, but is in use; replace it */
 	PMRAID_EVENT_MAP_REVOKED,	/* a writable map of that range has lost its primary */
-	PMRAID_EVENT_RESYNC_FAILED	/* it is tried again each second */
+	PMRAID_EVENT_RESYNC_FAILED,	/* it is tried again each second */
+	PMRAID_EVENT_GROWN,		/* that range of the volume is new */
+	PMRAID_EVENT_GROW_FAILED,
+	PMRAID_EVENT_SLOT_ATTACHED, /* the later slots have new numbers */
+	PMRAID_EVENT_SLOT_DETACHED  /* likewise */
 };
 
 struct pmraid_event {

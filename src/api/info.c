@@ -10,6 +10,11 @@ const char *pmraid_version(void)
 
 uint64_t pmraid_size(const struct pmraid *vol)
 {
+	struct pmraid_info info = { .sz = sizeof(info) };
+
+	/* The handle that this one reaches may have grown the volume. */
+	if (vol && vol->client && !pmraid_get_info((struct pmraid *)vol, &info))
+		return info.size_bytes;
 	return vol ? vol->geometry->size : 0;
 }
 

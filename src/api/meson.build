@@ -8,6 +8,7 @@ api_sources = files(
   'info.c',
   'open.c',
   'repair.c',
+  'reshape.c',
   'submit.c',
   'survey.c',
   'wipe.c',

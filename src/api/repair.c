@@ -18,40 +18,6 @@ int pmraid_get_progress(struct pmraid *vol, struct pmraid_progress *progress)
 			       "pmraid_progress");
 }
 
-static int submit_change(struct pmraid *vol, enum call call, uint64_t number, unsigned flags)
-{
-	union answer answer;
-
-	return submit(vol, &(struct request){ .call = call, .number = number, .flags = flags },
-		      &answer);
-}
-
-/*
- * Submits a call that names a member. The name is resolved here, since the writer's process may
- * have another working directory.
- */
-static int submit_with_path(struct pmraid *vol, enum call call, unsigned slot, const char *member,
-			    unsigned flags)
-{
-	ENTER_LIBRARY();
-	struct request request = { .call = call, .number = slot, .flags = flags };
-	union answer answer;
-	char *path;
-	int rc = check_names(&member, 1);
-
-	if (!rc)
-		rc = member_resolve(member, &path);
-	if (rc)
-		return rc;
-	if (strlen(path) < sizeof(request.path))
-		memcpy(request.path, path, strlen(path) + 1);
-	else
-		rc = refuse(-ENAMETOOLONG, "a member's path is at most %d bytes",
-			    PMRAID_PATH_BYTES - 1);
-	free(path);
-	return rc ? rc : submit(vol, &request, &answer);
-}
-
 int pmraid_fail(struct pmraid *vol, unsigned slot)
 {
 	return submit_change(vol, CALL_FAIL, slot, 0);
@@ -149,6 +115,7 @@ int pmraid_wait(struct pmraid *vol, int timeout_ms)
 		if (now >= deadline)
 			return refuse(-ETIMEDOUT, "the %s is still running; wait again",
 				      progress.activity == PMRAID_ACTIVITY_SCRUB    ? "scrub"
+				      : progress.activity == PMRAID_ACTIVITY_GROW   ? "grow"
 				      : progress.activity == PMRAID_ACTIVITY_RESYNC ? "resync"
 										    : "rebuild");
 		if (sleep_ms)

@@ -14,4 +14,14 @@ int submit(struct pmraid *vol, const struct request *request, union answer *answ
 int submit_question(struct pmraid *vol, enum call call, uint64_t number, void *out, size_t size,
 		    const char *type);
 
+/* Submits a call that has no answer. */
+int submit_change(struct pmraid *vol, enum call call, uint64_t number, unsigned flags);
+
+/*
+ * Submits a call that names a member. The name is resolved here, since the writer's process may
+ * have another working directory.
+ */
+int submit_with_path(struct pmraid *vol, enum call call, unsigned slot, const char *member,
+		     unsigned flags);
+
 #endif

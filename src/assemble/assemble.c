@@ -57,7 +57,7 @@ static bool is_long_enough(const struct assembly *assembly, struct member *membe
 	const struct zone_shape *zone =
 		&assembly->found->state.zones[zone_of_slot(&assembly->found->state, slot)];
 
-	uint64_t end = zone->data_offset + zone->data_bytes;
+	uint64_t end = zone_member_bytes(&assembly->found->state, zone);
 
 	if (member->bytes < end && assembly->vol->flags & PMRAID_OPEN_SALVAGE)
 		damage_add(&member->damage, member->bytes, end - member->bytes);

@@ -15,7 +15,7 @@ static int check_one_volume(const struct scan *scan)
 			return refuse(-ENOTSUP, "%s", scan->unsupported);
 		if (!c->superblock)
 			continue;
-		if (first && !same_uuid(state_of(first)->uuid, state_of(c)->uuid))
+		if (first && !are_of_one_volume(state_of(first), state_of(c)))
 			return refuse(-EINVAL,
 				      "%s and %s are members of different volumes; "
 				      "name the members of one",

@@ -10,6 +10,7 @@
 #include <unistd.h>
 #include <uuid/uuid.h>
 
+#include "meta/history.h"
 #include "meta/superblock_io.h"
 
 #define KEY_BYTES 5 /* of "name=" and of "uuid=" */
@@ -21,6 +22,7 @@ struct filter {
 	bool by_uuid;
 	uuid_t uuid;
 	bool matched;
+	size_t first, end; /* the candidates that matched, once their kin is being looked for */
 };
 
 int check_names(const char *const names[], size_t count)
@@ -167,13 +169,25 @@ static int refuse_namesakes(const struct filter *filter, const struct state *oth
 		      filter->text, first, second);
 }
 
+static bool is_kin(const struct scan *scan, const struct filter *filter, const struct state *state)
+{
+	for (size_t i = filter->first; i < filter->end; i++)
+		if (scan->at[i].superblock &&
+		    are_of_one_volume(&scan->at[i].superblock->state, state))
+			return true;
+	return false;
+}
+
 /* Return: 1 if the member is wanted, 0 if not, or an error. */
-static int apply_filter(struct filter *filter, const struct candidate *candidate)
+static int apply_filter(const struct scan *scan, struct filter *filter,
+			const struct candidate *candidate)
 {
 	const struct state *state = candidate->superblock ? &candidate->superblock->state : NULL;
 
 	if (!filter)
 		return candidate->problem != -ENODATA;
+	if (state && filter->end)
+		return is_kin(scan, filter, state);
 	if (!state || !is_wanted(filter, state))
 		return 0;
 	if (filter->matched && !same_uuid(state->uuid, filter->uuid))
@@ -195,18 +209,17 @@ static int add_if_wanted(struct scan *scan, const char *path, struct filter *fil
 		return means_absent(rc) || rc == -EINVAL ? 0 : rc;
 	if (peek.problem == -ENOTSUP)
 		keep_message(scan->passed_over);
-	rc = apply_filter(filter, &peek);
+	rc = apply_filter(scan, filter, &peek);
 	candidate_close(&peek);
 	return rc > 0 ? add_path(scan, path, false) : rc;
 }
 
-static int add_list(struct scan *scan, struct path_list *list, struct filter *filter)
+static int add_list(struct scan *scan, const struct path_list *list, struct filter *filter)
 {
 	int rc = 0;
 
 	for (size_t i = 0; !rc && i < list->count; i++)
 		rc = add_if_wanted(scan, list->paths[i], filter);
-	path_list_free(list);
 	return rc;
 }
 
@@ -216,8 +229,10 @@ static int add_directory(struct scan *scan, const char *directory)
 	struct path_list list;
 	int rc = member_list_directory(directory, LEAST_SEARCHED_BYTES, &list);
 
-	if (!rc)
-		rc = add_list(scan, &list, NULL);
+	if (rc)
+		return rc;
+	rc = add_list(scan, &list, NULL);
+	path_list_free(&list);
 	if (!rc && scan->count + scan->repeats == before) {
 		set_error("the directory %s holds no member of a volume", directory);
 		note_absence(scan, true);
@@ -233,7 +248,16 @@ static int add_search(struct scan *scan, const char *text)
 
 	if (!rc)
 		rc = member_list_system(LEAST_SEARCHED_BYTES, &list);
-	return rc ? rc : add_list(scan, &list, &filter);
+	if (rc)
+		return rc;
+	filter.first = scan->count;
+	rc = add_list(scan, &list, &filter);
+	/* A rename may have reached only some members: a crash cut it short, or one was away. */
+	filter.end = scan->count > filter.first ? scan->count : 0;
+	if (!rc && filter.end)
+		rc = add_list(scan, &list, &filter);
+	path_list_free(&list);
+	return rc;
 }
 
 static int refuse_mismatch(const struct filter *filter, const struct candidate *other)

@@ -3,6 +3,9 @@
 
 #include "meta/describe.h"
 #include "meta/meta.h"
+#include "meta/rename.h"
+#include "repair/attach.h"
+#include "repair/grow.h"
 #include "repair/join.h"
 #include "repair/readd.h"
 #include "repair/replace.h"
@@ -38,6 +41,10 @@ static const struct call_rules {
 	[CALL_LIMIT_RATE] = { CHANGE, PMRAID_JOIN_FORCE, false },
 	[CALL_SCRUB_TRUSTING] = { CHANGE, PMRAID_SCRUB_REPAIR, false },
 	[CALL_MISMATCH] = { .kind = QUESTION },
+	[CALL_GROW] = { MEMBER_CHANGE, PMRAID_JOIN_FORCE, false },
+	[CALL_ATTACH] = { MEMBER_CHANGE, PMRAID_JOIN_FORCE, true },
+	[CALL_DETACH] = { MEMBER_CHANGE, 0, false },
+	[CALL_RENAME] = { MEMBER_CHANGE, PMRAID_RENAME_NEW_UUID, false },
 };
 
 static struct call_rules rules_of(const struct request *request)
@@ -54,6 +61,21 @@ static int refuse_unknown(void)
 {
 	return refuse(-ENOTSUP, "the application's libpmraid " PMRAID_VERSION
 				" does not know that call; upgrade it");
+}
+
+static int run_grow(struct repair *repair, const struct request *request)
+{
+	const char *end = request->path + sizeof(request->path);
+	const char *paths[MAX_SLOTS];
+	size_t count = 0;
+
+	for (const char *at = request->path; *at; at += strlen(at) + 1) {
+		if (count == MAX_SLOTS || strnlen(at, (size_t)(end - at)) + 1 >= (size_t)(end - at))
+			return refuse(-EINVAL, "the list of new members is too long; add fewer");
+		paths[count++] = at;
+	}
+	return grow_start(repair, paths, count, request->number,
+			  request->flags & PMRAID_JOIN_FORCE);
 }
 
 /* The switch has no default, so that the compiler finds a call that is left out. */
@@ -95,6 +117,15 @@ static int dispatch(struct pmraid *vol, const struct request *request, union ans
 		return scrub_start(repair, request->flags & PMRAID_SCRUB_REPAIR, request->number);
 	case CALL_MISMATCH:
 		return repair_get_mismatch(repair, index, &answer->mismatch);
+	case CALL_GROW:
+		return run_grow(repair, request);
+	case CALL_ATTACH:
+		return attach_copy(repair, request->path, force);
+	case CALL_DETACH:
+		return detach_copy(repair, index);
+	case CALL_RENAME:
+		return meta_rename(vol, request->number ? request->path : NULL,
+				   request->flags & PMRAID_RENAME_NEW_UUID);
 	case CALL_SCRUB_CANCEL:
 		scrub_cancel(repair);
 		return 0;

@@ -23,7 +23,11 @@ enum call {
 	CALL_SCRUB_CANCEL,
 	CALL_LIMIT_RATE,
 	CALL_SCRUB_TRUSTING, /* not CALL_SCRUB, whose `number` older writers ignore */
-	CALL_MISMATCH
+	CALL_MISMATCH,
+	CALL_GROW, /* `path` has any new members, each with its NUL, and then an empty one */
+	CALL_ATTACH,
+	CALL_DETACH,
+	CALL_RENAME /* `path` has the name, if `number` is 1 */
 };
 
 struct request {

@@ -28,6 +28,11 @@ enum {
 	FEATURE_MIRROR_MAPS /* only on media: a struct state has its map records instead */
 };
 
+/* The bits of the compatible word. */
+enum {
+	FEATURE_FINDINGS
+};
+
 #define FEATURE_NAME_BYTES 31
 
 struct feature {

@@ -6,5 +6,6 @@ const struct feature feature_table[] = {
 	{ "page-strips", FEATURE_INCOMPATIBLE, FEATURE_PAGE_STRIPS },
 	{ "checksums", FEATURE_INCOMPATIBLE, FEATURE_CHECKSUMS },
 	{ "mirror-maps", FEATURE_INCOMPATIBLE, FEATURE_MIRROR_MAPS },
+	{ "findings", FEATURE_COMPATIBLE, FEATURE_FINDINGS },
 	{ .name = NULL },
 };

@@ -83,6 +83,19 @@ uint64_t state_sums_bytes(const struct state *state)
 	return bytes;
 }
 
+uint64_t zone_member_bytes(const struct state *state, const struct zone_shape *zone)
+{
+	return max64(zone->data_offset + zone->data_bytes,
+		     round_up(zone->sums_offset + zone_sums_bytes(state, zone), BLOCK_BYTES));
+}
+
+bool zone_sums_fit(const struct state *state, const struct zone_shape *zone)
+{
+	return fits(zone->sums_offset, zone_sums_bytes(state, zone),
+		    zone->sums_offset < zone->data_offset + zone->data_bytes ? zone->data_offset
+									     : MAX_MEMBER_BYTES);
+}
+
 uint64_t zone_bytes(const struct state *state, const struct zone_shape *zone)
 {
 	if (state->page_bytes)
@@ -107,6 +120,14 @@ unsigned zone_of_slot(const struct state *state, unsigned slot)
 	for (; slot >= state->zones[zone].groups * state->zones[zone].width; zone++)
 		slot -= state->zones[zone].groups * state->zones[zone].width;
 	return zone;
+}
+
+unsigned slot_held_by(const struct state *state, const uint8_t uuid[UUID_BYTES])
+{
+	for (unsigned slot = 0; slot < state->slot_count; slot++)
+		if (same_uuid(state->slots[slot].holder, uuid))
+			return slot;
+	return PMRAID_NO_SLOT;
 }
 
 /* The length of the UTF-8 character at `text`; 0 if it is malformed or a control character. */
@@ -183,8 +204,7 @@ static bool table_is_valid(const struct state *state, const struct zone_shape *z
 			   uint64_t metadata_bytes)
 {
 	return zone->layout != LAYOUT_PLAIN && zone->sums_offset >= metadata_bytes &&
-	       zone->sums_offset % BLOCK_BYTES == 0 &&
-	       fits(zone->sums_offset, zone_sums_bytes(state, zone), zone->data_offset);
+	       zone->sums_offset % BLOCK_BYTES == 0 && zone_sums_fit(state, zone);
 }
 
 static bool shape_is_valid(const struct state *state)

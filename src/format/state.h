@@ -37,9 +37,8 @@
 #define LANES 8
 #define LANE_BYTES (268 * KIB)
 #define METADATA_BYTES (8 * MIB)
-#define SUMS_OFFSET                                                                                \
-	(6752 * KIB) /* where a new volume puts its checksum table, which may run on               \
-		      */
+/* Where a new volume puts its checksum table, which may run on. */
+#define SUMS_OFFSET (6752 * KIB)
 
 enum layout {
 	LAYOUT_PLAIN = 1,
@@ -92,9 +91,20 @@ struct baseline {
 	uint64_t shutdown_count;
 };
 
-/* How many of a member's sectors have failed their checksums, and in how many separate places. */
-struct sum_errors {
-	uint64_t sectors, runs;
+/* What has gone wrong on a member since it joined. */
+struct error_counts {
+	uint64_t sectors, runs; /* that have failed their checksums, and in how many places */
+	/* These two need FEATURE_FINDINGS. */
+	uint64_t repaired_bytes; /* that had poison */
+	uint64_t wrong_bytes;	 /* in which the others outvoted it */
+};
+
+/* The last scrub that ran to its end. It needs FEATURE_FINDINGS. */
+struct scrub_record {
+	uint64_t time; /* seconds since 1970 */
+	uint64_t mismatched_bytes;
+	uint64_t
+		unrepaired_bytes; /* or what a later scrub that was stopped left, if that is more */
 };
 
 /* A slot's holder is the member that has its data. A joiner is being filled to take over. */
@@ -107,7 +117,7 @@ struct slot_state {
 	uint32_t left_heartbeat; /* one more than its heartbeat in that epoch; 0 if unknown */
 	uint64_t left_branch;	 /* the last branch epoch that it knows */
 	struct baseline holder_baseline;
-	struct sum_errors holder_errors;
+	struct error_counts holder_errors;
 
 	bool joining; /* there is a joiner */
 	bool partial; /* the joiner needs only what the dirty map names */
@@ -161,6 +171,7 @@ struct state {
 
 	struct ranges lost; /* bytes of the volume with no copy left */
 	struct map_records maps;
+	struct scrub_record scrub;
 };
 
 static inline bool same_uuid(const uint8_t a[UUID_BYTES], const uint8_t b[UUID_BYTES])
@@ -177,6 +188,11 @@ static inline bool page_size_is_valid(uint64_t bytes)
 uint64_t zone_fragment_bytes(const struct state *state, const struct zone_shape *zone);
 uint64_t zone_pages_per_row(const struct state *state, const struct zone_shape *zone);
 
+static inline bool state_has_findings(const struct state *state)
+{
+	return state->features.compatible & bit(FEATURE_FINDINGS);
+}
+
 static inline bool state_has_sums(const struct state *state)
 {
 	return state->features.incompatible & bit(FEATURE_CHECKSUMS);
@@ -190,11 +206,20 @@ uint64_t zone_sums_per_chunk(const struct state *state, const struct zone_shape 
 uint64_t zone_sums_bytes(const struct state *state, const struct zone_shape *zone);
 uint64_t state_sums_bytes(const struct state *state);
 
+/* How large a member of the zone must be. */
+uint64_t zone_member_bytes(const struct state *state, const struct zone_shape *zone);
+
+/* Whether a zone's checksum table lies wholly before its data, or wholly after. */
+bool zone_sums_fit(const struct state *state, const struct zone_shape *zone);
+
 /* The bytes of data that a zone, or the whole volume, holds. */
 uint64_t zone_bytes(const struct state *state, const struct zone_shape *zone);
 uint64_t state_bytes(const struct state *state);
 
 unsigned zone_of_slot(const struct state *state, unsigned slot);
+
+/* The slot whose holder is this member, failed or not; or PMRAID_NO_SLOT. */
+unsigned slot_held_by(const struct state *state, const uint8_t uuid[UUID_BYTES]);
 
 /* Whether a name is UTF-8 without control characters, and short enough. */
 bool name_is_valid(const char *name);

@@ -37,6 +37,7 @@ enum header_offset {
 	AT_LOST_COUNT = 220,
 	AT_AREAS = 224,
 	AT_MAP_COUNT = 272,
+	AT_SCRUB = 280,
 	HEADER_BYTES = 512
 };
 
@@ -56,6 +57,12 @@ static unsigned counted_slots(const struct state *state)
 	return state_has_sums(state) ? state->slot_count : 0;
 }
 
+/* And how many their other errors. */
+static unsigned slots_with_findings(const struct state *state)
+{
+	return state_has_findings(state) ? state->slot_count : 0;
+}
+
 /* Epochs do not reach a spare, so a record there would keep older libraries out for good. */
 static unsigned listed_maps(const struct superblock_owner *owner, const struct state *state)
 {
@@ -72,7 +79,8 @@ static size_t encoded_bytes(const struct superblock_owner *owner, const struct s
 {
 	return round_up(HEADER_BYTES + state->zone_count * ZONE_BYTES +
 				state->slot_count * SLOT_BYTES +
-				(state->history_count + state->lost.count + counted_slots(state)) *
+				(state->history_count + state->lost.count + counted_slots(state) +
+				 slots_with_findings(state)) *
 					PAIR_BYTES +
 				listed_maps(owner, state) * MAP_RECORD_BYTES +
 				feature_names_bytes(incompatible_of(owner, state)),
@@ -131,6 +139,9 @@ static void encode_header(char *bytes, const struct superblock_owner *owner,
 	put32(bytes + AT_HISTORY_COUNT, state->history_count);
 	put32(bytes + AT_LOST_COUNT, state->lost.count);
 	put32(bytes + AT_MAP_COUNT, listed_maps(owner, state));
+	if (state_has_findings(state))
+		put64(put_pair(bytes + AT_SCRUB, state->scrub.time, state->scrub.mismatched_bytes),
+		      state->scrub.unrepaired_bytes);
 	for (unsigned id = 0; id < AREA_COUNT; id++)
 		put_pair(bytes + AT_AREAS + id * PAIR_BYTES, state->areas[id].offset,
 			 state->areas[id].bytes);
@@ -149,6 +160,11 @@ static void decode_header(const char *bytes, struct superblock_owner *owner, str
 		!owner->spare && get64(bytes + AT_INCOMPATIBLE) & bit(FEATURE_MIRROR_MAPS)
 			? get32(bytes + AT_MAP_COUNT)
 			: 0;
+	state->scrub = state_has_findings(state)
+			       ? (struct scrub_record){ get64(bytes + AT_SCRUB),
+							get64(bytes + AT_SCRUB + 8),
+							get64(bytes + AT_SCRUB + 16) }
+			       : (struct scrub_record){ .time = 0 };
 	state->created = get64(bytes + AT_CREATED);
 	state->log_seed = get64(bytes + AT_LOG_SEED);
 	state->level = (enum pmraid_level)get32(bytes + AT_LEVEL);
@@ -253,6 +269,9 @@ size_t superblock_encode(char *bytes, const struct superblock_owner *owner,
 
 		put64(put_pair(at, record->start, record->end), record->primaries);
 	}
+	for (unsigned i = 0; i < slots_with_findings(state); i++)
+		at = put_pair(at, state->slots[i].holder_errors.repaired_bytes,
+			      state->slots[i].holder_errors.wrong_bytes);
 	feature_names_encode(bytes + len - feature_names_bytes(incompatible), incompatible);
 	put32(bytes + AT_LENGTH, (uint32_t)len);
 	superblock_seal(bytes, len);
@@ -280,9 +299,14 @@ static void decode_tables(const char *at, struct state *state)
 	for (unsigned i = 0; i < state->lost.count; i++, at += PAIR_BYTES)
 		state->lost.at[i] = (struct range){ get64(at), get64(at + 8) };
 	for (unsigned i = 0; i < counted_slots(state); i++, at += PAIR_BYTES)
-		state->slots[i].holder_errors = (struct sum_errors){ get64(at), get64(at + 8) };
+		state->slots[i].holder_errors =
+			(struct error_counts){ .sectors = get64(at), .runs = get64(at + 8) };
 	for (unsigned i = 0; i < state->maps.count; i++, at += MAP_RECORD_BYTES)
 		state->maps.at[i] = (struct map_record){ get64(at), get64(at + 8), get64(at + 16) };
+	for (unsigned i = 0; i < slots_with_findings(state); i++, at += PAIR_BYTES) {
+		state->slots[i].holder_errors.repaired_bytes = get64(at);
+		state->slots[i].holder_errors.wrong_bytes = get64(at + 8);
+	}
 }
 
 int superblock_decode(const char *bytes, size_t len, struct superblock *superblock)

@@ -90,6 +90,7 @@ int group_init(struct group *group, const struct state *state, const struct zone
 		.sums = sums_of(state, zone, number),
 		.data_offset = zone->data_offset,
 		.data_bytes = zone->data_bytes,
+		.member_bytes = zone_member_bytes(state, zone),
 		.poison_bytes = page_bytes <= bit(row_shift) ? page_bytes : BLOCK_BYTES,
 		.log_offset = state->areas[AREA_LOG].offset,
 		.lanes_offset = state->areas[AREA_LANES].offset,
@@ -107,6 +108,24 @@ int group_init(struct group *group, const struct state *state, const struct zone
 		group->dirty =
 			calloc((zone->data_bytes >> group->dirty_shift) + 1, sizeof(atomic_bool));
 	return tolerance && !group->dirty ? -ENOMEM : 0;
+}
+
+void group_reshape(struct group *group, struct group *model)
+{
+	if (group->data_bytes != model->data_bytes) {
+		atomic_bool *dirty = group->dirty;
+
+		group->dirty = model->dirty;
+		model->dirty = dirty;
+		group->dirty_shift = model->dirty_shift;
+		group->data_bytes = model->data_bytes;
+	}
+	group->member_bytes = model->member_bytes;
+	group->sums.offset = model->sums.offset;
+	group->first_slot = model->first_slot;
+	group->width = model->width;
+	group->by_width = model->by_width;
+	group->tolerance = model->tolerance;
 }
 
 void group_destroy(struct group *group)

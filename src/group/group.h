@@ -35,6 +35,13 @@
  */
 int group_init(struct group *group, const struct state *state, const struct zone_shape *zone,
 	       unsigned number, unsigned first_slot, const struct kernel *kernel);
+/*
+ * Gives a group the length, width and slots of `model`, which is then fit only to be destroyed.
+ * Nothing may be using the group. One that lengthens must have no member away, as its dirty map
+ * starts afresh.
+ */
+void group_reshape(struct group *group, struct group *model);
+
 void group_destroy(struct group *group);
 
 #endif

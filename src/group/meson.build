@@ -37,4 +37,5 @@ group_sources = files(
   'strip_load.c',
   'strip_write.c',
   'verify.c',
+  'zero_sums.c',
 )

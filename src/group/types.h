@@ -59,22 +59,25 @@ struct group {
 	struct fault_seq fault_seq;	  /* changes with `set`, and with each fault on a member */
 	const struct record_key key;
 
-	/* The geometry, which group_init() sets once. */
+	/* The geometry. What is not const changes in group_reshape(), and only there. */
 	const enum layout layout;
-	const unsigned first_slot;   /* the volume's slot for position 0 */
-	const unsigned width;	     /* how many positions there are */
-	const unsigned tolerance;    /* how many members may be lost */
+	unsigned first_slot;	     /* the volume's slot for position 0 */
+	unsigned width;		     /* how many positions there are */
+	unsigned tolerance;	     /* how many members may be lost */
 	const unsigned parities;     /* 1 for P, 2 for P and Q, or 0 */
 	const unsigned data_members; /* how many members it takes to hold the data */
 	const unsigned row_shift;    /* log2 of a row's bytes on one member */
-	const struct divisor by_width, by_data_members;
+	struct divisor by_width;
+	const struct divisor by_data_members;
 	const uint64_t row_bytes; /* of data */
 	const struct strips strips;
-	const struct sums sums;
-	const uint64_t data_offset, data_bytes; /* on each member */
+	struct sums sums;
+	const uint64_t data_offset; /* on each member */
+	uint64_t data_bytes;
+	uint64_t member_bytes;	     /* the least that a member can have */
 	const uint64_t poison_bytes; /* its unit of repair: a page of memory, if a row holds one */
 	const uint64_t log_offset, lanes_offset, dirty_offset; /* from the start of a member */
-	const unsigned dirty_shift;	     /* log2 of the bytes in a region of the dirty map */
+	unsigned dirty_shift;		     /* log2 of the bytes in a region of the dirty map */
 	char hash_secret[HASH_SECRET_BYTES]; /* of `key.seed` */
 
 	/* How many blocks are being repaired. Such a block may read as rubbish without a fault. */

@@ -18,6 +18,7 @@
 static void note_repair(struct pmraid *vol, const struct group *group, struct member *member,
 			struct span span)
 {
+	damage_count(&member->damage, span.len, 0);
 	if (damage_follows_last(&member->damage, group->data_offset + span.offset, span.len))
 		return;
 	event_raise(&vol->events, PMRAID_EVENT_BLOCK_REPAIRED,

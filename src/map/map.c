@@ -142,7 +142,7 @@ int pmraid_map(struct pmraid *vol, void **addr, size_t len, uint64_t offset, uns
 		return no_memory();
 	map->node = topology_here(&vol->topology);
 	map->writable = flags & PMRAID_MAP_WRITE;
-	map->has_primary = map->writable && vol->geometry->groups->tolerance;
+	map->has_primary = map->writable && vol->geometry->has_redundancy;
 	map->fragile = map->has_primary || vol->geometry->groups->parities;
 	map->revocation_told = false;
 	atomic_store(&map->hold.revoked, false);

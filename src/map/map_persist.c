@@ -143,7 +143,7 @@ int pmraid_drain(struct pmraid *vol)
 
 	if (unlikely(rc))
 		return rc;
-	if (vol->geometry->groups->tolerance)
+	if (vol->geometry->has_redundancy)
 		return flushes_drain(vol);
 	pending_init(&pending);
 	/* The lines that the thread has flushed are durable before the call returns. */

@@ -72,7 +72,7 @@ static uint64_t find_new_poison(struct member *member, const struct suspect *sus
 {
 	uint64_t span = max64(suspect->len, member->align);
 	uint64_t start = round_down(suspect->offset, span);
-	uint64_t end = min64(start + span, member->bytes);
+	uint64_t end = min64(start + span, min64(member->bytes, member_data_end(member)));
 	char block[BLOCK_BYTES];
 
 	for (uint64_t at = max64(start, member->data_offset); member->base && at < end;

@@ -81,6 +81,16 @@ struct member_ops {
 	void (*prefault)(struct member *member);
 	void (*deep_flush)(struct member *member, uint64_t offset, uint64_t len);
 
+	/*
+	 * For resize.h. A backend has all of these, or none. `check_enlarge` is as `check_space`.
+	 * Default: a member keeps the size that it had when it was opened.
+	 */
+	uint64_t (*measure)(const struct member *member);
+	bool (*can_enlarge)(const struct member *member);
+	int (*check_enlarge)(struct member *const members[], size_t count, uint64_t bytes);
+	int (*enlarge)(struct member *member, uint64_t bytes);
+	int (*map_whole)(const struct member *member, uint64_t bytes, bool prefault, char **base);
+
 	/* The unit in which a member faults and is cleared. Default: a block. */
 	uint64_t (*page_bytes)(void);
 	/* Default: nothing, for media that clear a block when it is written. */

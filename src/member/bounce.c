@@ -92,7 +92,7 @@ void member_note_fault(const struct fault *fault)
 	struct member *member = fault->member;
 
 	if (!member_diagnose(fault) || fault->offset < member->data_offset ||
-	    may_be_the_canary(fault))
+	    fault->offset >= member_data_end(member) || may_be_the_canary(fault))
 		return;
 	if (member->access == MEMBER_WRITE && member->rows_share_pages)
 		damage_kill(&member->damage, OUT_OF_SPACE);

@@ -36,7 +36,7 @@ void damage_init(struct damage *damage)
 	damage->first_strike_ns = 0;
 	damage->repaired_to = damage->last_repair_ns = 0;
 	damage->bad.count = damage->counted.count = 0;
-	damage->errors = (struct sum_errors){ 0, 0 };
+	damage->errors = (struct error_counts){ .sectors = 0 };
 	damage->last_error_end = UINT64_MAX;
 	damage->recent_runs = 0;
 	damage->first_run_ns = 0;
@@ -158,9 +158,17 @@ struct error_news damage_count_error(struct damage *damage, uint64_t offset, uin
 	return news;
 }
 
-struct sum_errors damage_errors(struct damage *damage)
+void damage_count(struct damage *damage, uint64_t repaired_bytes, uint64_t wrong_bytes)
 {
-	struct sum_errors errors;
+	pthread_mutex_lock(&damage->mutex);
+	damage->errors.repaired_bytes += repaired_bytes;
+	damage->errors.wrong_bytes += wrong_bytes;
+	pthread_mutex_unlock(&damage->mutex);
+}
+
+struct error_counts damage_errors(struct damage *damage)
+{
+	struct error_counts errors;
 
 	pthread_mutex_lock(&damage->mutex);
 	errors = damage->errors;

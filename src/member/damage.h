@@ -69,7 +69,7 @@ struct damage {
 	uint64_t repaired_to, last_repair_ns;
 	struct ranges bad; /* whole blocks, from the start of the member, not to be read */
 
-	struct sum_errors errors;
+	struct error_counts errors;
 	uint64_t last_error_end;
 	unsigned recent_runs;
 	uint64_t first_run_ns; /* of those */
@@ -100,7 +100,7 @@ bool damage_strike(struct damage *damage);
 bool damage_follows_last(struct damage *damage, uint64_t offset, uint64_t len);
 
 /* Whether a member has failed so many checksums that it is one to replace. */
-static inline bool is_unreliable(struct sum_errors errors)
+static inline bool is_unreliable(struct error_counts errors)
 {
 	return errors.runs >= 10 || errors.sectors >= 100;
 }
@@ -115,7 +115,10 @@ struct error_news {
 struct error_news damage_count_error(struct damage *damage, uint64_t offset, uint64_t len,
 				     bool repaired);
 
-struct sum_errors damage_errors(struct damage *damage);
+/* Adds to the other counts. */
+void damage_count(struct damage *damage, uint64_t repaired_bytes, uint64_t wrong_bytes);
+
+struct error_counts damage_errors(struct damage *damage);
 
 uint64_t damage_bad_bytes(struct damage *damage);
 

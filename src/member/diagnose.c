@@ -61,15 +61,20 @@ static void note_bad_media(const struct fault *fault)
 	struct member *member = fault->member;
 	struct damage *damage = &member->damage;
 	struct range range = suspect_range(fault);
-	struct range metadata = { range.start, min64(range.end, member->data_offset) };
-	struct range data = { max64(range.start, member->data_offset), range.end };
+	struct range before = range_overlap(range, (struct range){ 0, member->data_offset });
+	struct range data = range_overlap(
+		range, (struct range){ member->data_offset, member_data_end(member) });
+	struct range after =
+		range_overlap(range, (struct range){ member_data_end(member), member->bytes });
 
-	if (list_bad_blocks(member, data) && metadata.start >= metadata.end)
+	if (list_bad_blocks(member, data) && range_is_empty(before) && range_is_empty(after))
 		return;
-	if (damage_strike(damage))
+	if (damage_strike(damage)) {
 		damage_kill(damage, "keeps failing");
-	else if (member->access == MEMBER_WRITE)
-		clear_metadata(member, metadata);
+	} else if (member->access == MEMBER_WRITE) {
+		clear_metadata(member, before);
+		clear_metadata(member, after);
+	}
 }
 
 /*

@@ -79,6 +79,7 @@ struct member {
 	/* Set by the volume that the member joins. */
 	const struct kernel *kernel;
 	uint64_t data_offset;
+	uint64_t data_end;     /* 0 until it has a slot. What lies beyond counts as metadata. */
 	bool rows_share_pages; /* chunks are smaller than a page, so no one lock covers a page */
 	unsigned slot;
 	int home; /* the NUMA node whose threads are local to the member, or -1 */
@@ -96,6 +97,12 @@ struct member {
 
 	struct damage damage;
 };
+
+/* Where the bytes end in which poison is listed for repair, and not just cleared. */
+static inline uint64_t member_data_end(const struct member *member)
+{
+	return member->data_end ? member->data_end : member->bytes;
+}
 
 /* Whether the member is a file that is yet to be made. */
 static inline bool member_is_planned(const struct member *member)

@@ -73,6 +73,9 @@ void describe_volume(struct pmraid *vol, struct pmraid_info *info)
 	info->lost_bytes = ranges_bytes(&state->lost);
 	info->mapped_bytes = records_bytes(&state->maps);
 	info->resync_bytes = stale_bytes(meta);
+	info->scrubbed = state->scrub.time;
+	info->scrub_mismatched_bytes = state->scrub.mismatched_bytes;
+	info->unrepaired_bytes = state->scrub.unrepaired_bytes;
 	info->spare_count = meta->now->spares.count;
 	describe_redundancy(vol, info);
 	locality_estimate(vol, info);
@@ -109,10 +112,10 @@ int describe_zone(struct pmraid *vol, unsigned zone, struct pmraid_zone_info *in
 	info->size_bytes = found->end - found->offset;
 	info->row_bytes = found->groups->parities ? found->groups->row_bytes : 0;
 	info->fragment_bytes = found->groups->strips.fragment_bytes;
-	info->first_slot = found->groups->first_slot;
-	info->member_count = found->group_count * found->groups->width;
 	info->group_count = found->group_count;
 	meta_lock(vol->meta);
+	info->first_slot = found->groups->first_slot;
+	info->member_count = found->group_count * found->groups->width;
 	describe_nodes(found, info);
 	meta_unlock(vol->meta);
 	return 0;
@@ -127,10 +130,12 @@ static bool share_a_module(const struct member *a, const struct member *b)
 	return false;
 }
 
-static void describe_errors(struct sum_errors errors, struct pmraid_member_info *info)
+static void describe_errors(struct error_counts errors, struct pmraid_member_info *info)
 {
 	info->checksum_errors = errors.sectors;
 	info->unreliable = is_unreliable(errors);
+	info->repaired_bytes = errors.repaired_bytes;
+	info->wrong_bytes = errors.wrong_bytes;
 }
 
 static void describe_member(struct member *member, struct pmraid_member_info *info)
@@ -203,32 +208,36 @@ static uint64_t primary_bytes(const struct member_set *set, unsigned position)
 	return bytes;
 }
 
-int describe_slot(struct pmraid *vol, unsigned slot, struct pmraid_member_info *info)
+static void describe_known_slot(struct pmraid *vol, unsigned slot, struct pmraid_member_info *info)
 {
-	struct meta *meta = vol->meta;
-	const struct group *group;
-	const struct slot_members *present;
-	int rc = volume_check_slot(vol, slot);
+	const struct membership *now = vol->meta->now;
+	const struct group *group = group_of_slot(vol, slot);
+	const struct slot_members *present = &now->slots[slot];
 
-	if (rc)
-		return rc;
-	group = group_of_slot(vol, slot);
-	present = &meta->now->slots[slot];
 	init_answer(info, sizeof(*info));
 	info->slot = slot;
 	info->data_offset = group->data_offset;
 	info->data_bytes = group->data_bytes;
 	info->reads = traffic_sum(&vol->traffic, slot, READS);
 	info->writes = traffic_sum(&vol->traffic, slot, WRITES);
-	meta_lock(meta);
-	info->zone = zone_of_slot(&meta->now->state, slot);
+	info->zone = zone_of_slot(&now->state, slot);
 	info->primary_bytes = primary_bytes(group_members(group), slot - group->first_slot);
 	if (present->holder || present->joiner)
 		describe_occupied(group, present, info);
 	else
-		describe_vacant(&meta->now->state.slots[slot], present, info);
-	meta_unlock(meta);
-	return 0;
+		describe_vacant(&now->state.slots[slot], present, info);
+}
+
+int describe_slot(struct pmraid *vol, unsigned slot, struct pmraid_member_info *info)
+{
+	int rc;
+
+	meta_lock(vol->meta);
+	rc = volume_check_slot(vol, slot);
+	if (!rc)
+		describe_known_slot(vol, slot, info);
+	meta_unlock(vol->meta);
+	return rc;
 }
 
 int describe_spare(struct pmraid *vol, unsigned index, struct pmraid_member_info *info)

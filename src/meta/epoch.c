@@ -89,6 +89,8 @@ static void record_progress_and_health(struct meta *meta, const struct member_li
 		} else if (same_uuid(slot->holder, member->uuid)) {
 			slot->holder_baseline = baseline_of(member);
 			slot->holder_errors = damage_errors(&member->damage);
+			if (slot->holder_errors.repaired_bytes || slot->holder_errors.wrong_bytes)
+				meta->next.features.compatible |= bit(FEATURE_FINDINGS);
 		}
 	}
 }
@@ -196,7 +198,9 @@ enum attempt {
 	ATTEMPT_COMMITTED      /* but a member died, which is still to be recorded */
 };
 
-static enum attempt propose_and_commit(struct meta *meta, const struct member_list *survivors)
+/* `reshaping` may be NULL. Its new members join the survivors. */
+static enum attempt propose_and_commit(struct meta *meta, struct member_list *survivors,
+				       struct reshaping *reshaping)
 {
 	struct membership *now = meta->now;
 	struct state *state = &now->state;
@@ -209,6 +213,8 @@ static enum attempt propose_and_commit(struct meta *meta, const struct member_li
 		flush_superblocks(meta, survivors);
 	start_dirty_maps(meta, survivors);
 	history_add(state, epoch);
+	for (unsigned i = 0; reshaping && i < reshaping->change->renumbering.added; i++)
+		survivors->at[survivors->count++] = reshaping->members[i];
 	/* Every survivor has the proposal before any has the epoch, so none is taken for stale. */
 	if (!write_everywhere(meta, survivors, state, FENCE_EPOCH_PROPOSED))
 		return ATTEMPT_NOT_COMMITTED;
@@ -220,8 +226,13 @@ static enum attempt propose_and_commit(struct meta *meta, const struct member_li
 		next->branch_id = epoch.id;
 	for (; now->loser_count; now->loser_count--)
 		history_add(next, now->losers[now->loser_count - 1]);
+	if (reshaping) {
+		reshaping->reshaped = *next;
+		shape_change_apply(reshaping->change, &reshaping->reshaped);
+	}
 	/* Every survivor has the epoch before any write relies on it. */
-	everywhere = write_everywhere(meta, survivors, next, FENCE_EPOCH_COMMITTED);
+	everywhere = write_everywhere(meta, survivors, reshaping ? &reshaping->reshaped : next,
+				      FENCE_EPOCH_COMMITTED);
 	*state = *next;
 	return everywhere ? ATTEMPT_DONE : ATTEMPT_COMMITTED;
 }
@@ -281,7 +292,7 @@ int epoch_commit(struct meta *meta, epoch_edit_fn *edit, void *arg)
 			publish(meta, true);
 			break;
 		}
-		attempt = propose_and_commit(meta, &survivors);
+		attempt = propose_and_commit(meta, &survivors, NULL);
 		if (attempt != ATTEMPT_NOT_COMMITTED)
 			edit = NULL;
 	}
@@ -292,6 +303,40 @@ int epoch_commit(struct meta *meta, epoch_edit_fn *edit, void *arg)
 		atomic_store(&vol->published.allows,
 			     ALLOW_READS | (meta->now->state.in_use ? ALLOW_WRITES : 0));
 	return 0;
+}
+
+/* A change of shape was planned for the members as they were. */
+static int check_all_survive(const struct meta *meta, const struct reshaping *reshaping)
+{
+	for (unsigned slot = 0; slot < meta->now->state.slot_count; slot++) {
+		const struct member *holder = meta->now->slots[slot].holder;
+
+		if (holder && !is_alive(holder))
+			return refuse(-EIO, "%s %s; replace it, and try again", holder->path,
+				      holder->damage.cause);
+	}
+	for (unsigned i = 0; i < reshaping->change->renumbering.added; i++)
+		if (!is_alive(reshaping->members[i]))
+			return refuse(-EIO, "%s %s; use another", reshaping->members[i]->path,
+				      reshaping->members[i]->damage.cause);
+	return 0;
+}
+
+int epoch_reshape(struct meta *meta, epoch_edit_fn *edit, void *arg, struct reshaping *reshaping)
+{
+	struct member_list survivors;
+	int rc = reserve_metadata(meta);
+
+	if (!rc)
+		rc = prepare(meta, edit, arg, &survivors);
+	if (!rc)
+		rc = check_all_survive(meta, reshaping);
+	if (!rc)
+		rc = membership_check_tolerance(meta->now, &meta->next, meta->vol->geometry);
+	if (rc || propose_and_commit(meta, &survivors, reshaping) != ATTEMPT_NOT_COMMITTED)
+		return rc;
+	rc = check_all_survive(meta, reshaping);
+	return rc ? rc : refuse(-EIO, "a member that was being rebuilt has failed; try again");
 }
 
 int epoch_first(struct meta *meta)

@@ -100,8 +100,10 @@ void drop_bad_blocks_outside_data(const struct pmraid *vol, struct member *membe
 	 * Clearing is safe: a superblock with poison in it was not the one in use, and a cleared
 	 * dirty map reads as all dirty.
 	 */
-	if (vol->access == MEMBER_WRITE)
+	if (vol->access == MEMBER_WRITE) {
 		clear_bad_blocks(member, 0, group->data_offset);
+		clear_bad_blocks(member, data_end, group->member_bytes);
+	}
 	damage_remove(&member->damage, 0, group->data_offset);
 	damage_remove(&member->damage, data_end, MAX_MEMBER_BYTES);
 }

@@ -23,6 +23,20 @@ bool history_went_on(const struct state *head, const struct state *other, uint64
 	return false;
 }
 
+static bool has_proposal(const struct state *state, uint64_t id)
+{
+	for (unsigned i = 0; i < state->history_count; i++)
+		if (state->history[i].id == id)
+			return state->history[i].number > state->epoch_number;
+	return false;
+}
+
+bool are_of_one_volume(const struct state *a, const struct state *b)
+{
+	return same_uuid(a->uuid, b->uuid) || has_proposal(a, b->epoch_id) ||
+	       has_proposal(b, a->epoch_id);
+}
+
 uint64_t history_next_number(const struct state *state)
 {
 	uint64_t highest = 0;
@@ -109,10 +123,13 @@ bool history_forgot(const struct state *head, const struct state *other)
 /* A holder in both states took part in both epochs, so the later has superseded the earlier. */
 static bool share_a_holder(const struct state *head, const struct state *other)
 {
-	for (unsigned slot = 0; slot < min64(head->slot_count, other->slot_count); slot++)
-		if (!head->slots[slot].failed && !other->slots[slot].failed &&
-		    same_uuid(head->slots[slot].holder, other->slots[slot].holder))
+	for (unsigned slot = 0; slot < head->slot_count; slot++) {
+		unsigned theirs = slot_held_by(other, head->slots[slot].holder);
+
+		if (theirs != PMRAID_NO_SLOT && !head->slots[slot].failed &&
+		    !other->slots[theirs].failed)
 			return true;
+	}
 	return false;
 }
 

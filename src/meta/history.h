@@ -13,6 +13,12 @@ bool history_has(const struct state *state, uint64_t id);
 /* Whether `other` went on from the epoch `id` to one that `head` does not know. */
 bool history_went_on(const struct state *head, const struct state *other, uint64_t id);
 
+/*
+ * Whether two members are of one volume. Their UUIDs differ if the epoch that changes the UUID has
+ * been committed on only one of them, and then the other has its proposal.
+ */
+bool are_of_one_volume(const struct state *a, const struct state *b);
+
 /* A number above every epoch and proposal in the history. */
 uint64_t history_next_number(const struct state *state);
 

@@ -8,18 +8,6 @@
 #include "meta/private.h"
 #include "meta/superblock_io.h"
 
-/* A region of the lost map is no smaller than a mirror's row, which a locked read takes at once. */
-#define LEAST_REGION_SHIFT 16
-
-static unsigned lost_region_shift(uint64_t size)
-{
-	unsigned shift = LEAST_REGION_SHIFT;
-
-	while ((size - 1) >> shift >= LOST_MAP_WORDS * UINT64_C(64))
-		shift++;
-	return shift;
-}
-
 int meta_new(struct pmraid *vol)
 {
 	struct meta *meta = malloc(sizeof(*meta));
@@ -42,7 +30,7 @@ int meta_open(struct pmraid *vol, struct membership *membership)
 	meta->now = membership;
 	if (rc)
 		return rc;
-	vol->published.lost.shift = lost_region_shift(vol->geometry->size);
+	publish_size(meta);
 	vol->published.unrecovered = membership->unrecovered;
 	for_each_record (record, &membership->state.maps)
 		if (!membership->held_elsewhere || !membership->state.in_use)

@@ -8,6 +8,7 @@
 
 #include <pthread.h>
 
+#include "format/shape_change.h"
 #include "format/superblock.h"
 #include "meta/maps.h"
 
@@ -75,6 +76,21 @@ typedef int epoch_edit_fn(struct meta *meta, struct state *next, void *arg);
  */
 int epoch_commit(struct meta *meta, epoch_edit_fn *edit, void *arg);
 
+/* An epoch that changes the volume's shape. */
+struct reshaping {
+	const struct shape_change *change;
+	struct member *const *members; /* for the slots that it adds */
+	struct state reshaped;	       /* scratch */
+};
+
+/*
+ * Makes one attempt at such an epoch. `edit` and the committed state still have the old shape and
+ * numbers, and nothing is published: all that is left to the caller.
+ *
+ * Return: 0 if it is committed, though a member may have died meanwhile; or an error.
+ */
+int epoch_reshape(struct meta *meta, epoch_edit_fn *edit, void *arg, struct reshaping *reshaping);
+
 /* Writes the superblocks of a new volume. */
 int epoch_first(struct meta *meta);
 
@@ -82,6 +98,12 @@ int epoch_first(struct meta *meta);
 
 /* Allocates what publish() needs, so that nothing can fail once an epoch is committed. */
 int publish_reserve(struct meta *meta);
+
+/* The same for a geometry that the volume is yet to have. */
+int publish_reserve_for(struct meta *meta, const struct geometry *geometry);
+
+/* Scales the lost map to the volume's size. Nobody may be reading it, and publish() must follow. */
+void publish_size(struct meta *meta);
 
 /*
  * Gives each group the member set that the committed state calls for, and updates the lost map.
@@ -97,6 +119,11 @@ void depart(struct meta *meta, struct member **member);
 
 /* Whether a group's dirty map is being kept. */
 bool state_tracks(const struct state *state, const struct group *group);
+
+/* slots.c */
+
+/* An edit that fails the holder in the slot at `arg`, or else drops its joiner. */
+int record_failure(struct meta *meta, struct state *next, void *arg);
 
 /* maps.c */
 

@@ -7,15 +7,32 @@
 #include "meta/map_records.h"
 #include "meta/private.h"
 
-int publish_reserve(struct meta *meta)
+/* A region of the lost map is no smaller than a mirror's row, which a locked read takes at once. */
+#define LEAST_REGION_SHIFT 16
+
+int publish_reserve_for(struct meta *meta, const struct geometry *geometry)
 {
-	for (unsigned i = 0; i < meta->vol->geometry->group_count; i++) {
+	for (unsigned i = 0; i < geometry->group_count; i++) {
 		if (!meta->reserves[i])
 			meta->reserves[i] = malloc(sizeof(struct member_set));
 		if (!meta->reserves[i])
 			return no_memory();
 	}
 	return 0;
+}
+
+int publish_reserve(struct meta *meta)
+{
+	return publish_reserve_for(meta, meta->vol->geometry);
+}
+
+void publish_size(struct meta *meta)
+{
+	unsigned shift = LEAST_REGION_SHIFT;
+
+	while ((meta->vol->geometry->size - 1) >> shift >= LOST_MAP_WORDS * UINT64_C(64))
+		shift++;
+	meta->vol->published.lost.shift = shift;
 }
 
 bool state_tracks(const struct state *state, const struct group *group)

@@ -8,7 +8,7 @@
 #include "meta/health.h"
 #include "meta/private.h"
 
-static int record_failure(struct meta *meta, struct state *next, void *arg)
+int record_failure(struct meta *meta, struct state *next, void *arg)
 {
 	struct membership *now = meta->now;
 	unsigned index = *(const unsigned *)arg;

@@ -28,7 +28,7 @@ static struct verdict judge_holder(const struct state *ours, const struct state 
 static struct verdict judge_joiner(const struct state *ours, const struct state *theirs,
 				   const struct member *member, unsigned index)
 {
-	bool went_on = same_uuid(theirs->slots[index].holder, member->uuid) &&
+	bool went_on = slot_held_by(theirs, member->uuid) != PMRAID_NO_SLOT &&
 		       !history_has(ours, theirs->epoch_id);
 
 	return (struct verdict){ .slot = index,
@@ -41,7 +41,7 @@ static struct verdict judge(const struct meta *meta, const struct state *theirs,
 	const struct state *ours = &meta->now->state;
 	struct verdict verdict = { .slot = PMRAID_NO_SLOT };
 
-	if (!same_uuid(theirs->uuid, ours->uuid) || theirs->slot_count != ours->slot_count)
+	if (!same_uuid(theirs->uuid, ours->uuid))
 		return verdict;
 	for (unsigned index = 0; index < meta->vol->geometry->slot_count; index++) {
 		const struct slot_members *present = &meta->now->slots[index];

@@ -146,11 +146,22 @@ static void announce(struct pmraid *vol, const struct finding *finding)
 		    subject.offset, finding->why, outcome_clause(finding));
 }
 
+void count_wrong(const struct group *group, uint64_t positions, uint64_t bytes)
+{
+	const struct member_set *set = group_members(group);
+	unsigned position;
+
+	for_each_bit (position, positions & set->live)
+		damage_count(&set->holder[position]->damage, 0, bytes);
+}
+
 void findings_record(struct repair *repair, const struct finding *finding)
 {
 	struct pmraid_mismatch found = describe(repair->vol, finding);
 
 	count(&repair->report, &found);
+	if (finding->verdict == PMRAID_VERDICT_PROVED)
+		count_wrong(finding->group, finding->wrong, finding->span.len);
 	list(repair, &found);
 	if (repair->scrub.events < MOST_MISMATCH_EVENTS) {
 		repair->scrub.events++;

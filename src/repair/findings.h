@@ -23,4 +23,7 @@ void findings_record(struct repair *repair, const struct finding *finding);
 /* As pmraid_scrub_get_mismatch(). */
 int findings_get(const struct repair *repair, unsigned index, struct pmraid_mismatch *mismatch);
 
+/* Counts bytes against the holders that the others have proved wrong. */
+void count_wrong(const struct group *group, uint64_t positions, uint64_t bytes);
+
 #endif

@@ -1,10 +1,15 @@
 # SPDX-License-Identifier: BSD-3-Clause
 repair_sources = files(
+  'attach.c',
   'endpoint.c',
   'findings.c',
+  'grow.c',
+  'grow_append.c',
+  'grow_lengthen.c',
   'job.c',
   'join.c',
   'last_connection.c',
+  'pause.c',
   'readd.c',
   'rebuild.c',
   'reconnect.c',

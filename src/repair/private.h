@@ -55,12 +55,16 @@ struct repair {
 	} scrub;
 	struct pmraid_mismatch mismatches[PMRAID_MAX_MISMATCHES]; /* `report` has their count */
 
+	struct growth *growth; /* NULL unless the volume is growing */
+	uint64_t grow_began_ns;
+	unsigned paused_groups; /* how many a pause has locked */
+
 	struct endpoint *endpoints; /* the URIs that the handle was given */
 	uint64_t joins;		    /* how many joins have been tried */
 	uint64_t dismissed;	    /* slots that were failed on request, and are not reconnected */
 
 	atomic_bool displaced; /* the SIGBUS handler was not ours at the last check */
-	uint64_t watched_ns;
+	uint64_t watched_ns, errors_recorded_ns;
 	bool beats_again;		/* a pair's second beat is due before the next check */
 	uint64_t fault_seqs[MAX_SLOTS]; /* each group's fault sequence at the last check */
 };

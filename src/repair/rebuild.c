@@ -13,6 +13,7 @@
 #include "meta/query.h"
 #include "meta/reserve.h"
 #include "meta/slots.h"
+#include "repair/findings.h"
 #include "repair/private.h"
 
 /* A crash costs at most this share of the rebuild, and at most a GiB of it. */
@@ -53,6 +54,7 @@ static int correct_span(struct repair *repair, struct group *group, struct span 
 
 		if (!wrong || !proved)
 			continue;
+		count_wrong(group, wrong, BLOCK_BYTES);
 		rc = heal_block(repair->vol, group, at, wrong);
 		repair->rebuild.corrected_bytes += BLOCK_BYTES;
 		if (repair->rebuild.corrected_bytes <= MOST_MISMATCH_EVENTS * BLOCK_BYTES)

@@ -14,6 +14,7 @@
 #include "meta/slots.h"
 #include "repair/endpoint.h"
 #include "repair/findings.h"
+#include "repair/grow.h"
 #include "repair/private.h"
 #include "repair/rebuild.h"
 #include "repair/reconnect.h"
@@ -83,6 +84,8 @@ static uint64_t do_slice(struct repair *repair, uint64_t budget)
 {
 	if (rebuild_is_due(repair))
 		return rebuild_slice(repair, budget);
+	if (repair->growth)
+		return grow_slice(repair, budget);
 	repair->resync.had_turn = resync_goes_first(repair, !repair->resync.had_turn);
 	return repair->resync.had_turn ? resync_slice(repair, budget) : scrub_slice(repair, budget);
 }
@@ -100,7 +103,8 @@ static int work(struct repair *repair)
 	reclaim(repair);
 	if (repair->endpoints && may_change_unasked(repair->vol))
 		idle_ms = (int)min64((uint64_t)idle_ms, (uint64_t)reconnect_work(repair));
-	if (!rebuild_is_due(repair) && !repair->scrub.running && !resync_is_due(repair))
+	if (!rebuild_is_due(repair) && !repair->growth && !repair->scrub.running &&
+	    !resync_is_due(repair))
 		return idle_ms;
 	if (rebuild_is_due(repair))
 		spares_activate(repair);
@@ -158,6 +162,9 @@ static void report(struct repair *repair, struct pmraid_progress *progress)
 		}
 		if (repair->rebuild.joiner)
 			estimate(progress, repair->began_ns, repair->began_bytes);
+	} else if (repair->growth) {
+		grow_report(repair, progress);
+		estimate(progress, repair->grow_began_ns, 0);
 	} else if (resync_goes_first(repair, false) ||
 		   (vol->access == MEMBER_INSPECT && stale_bytes)) {
 		progress->activity = PMRAID_ACTIVITY_RESYNC;
@@ -221,7 +228,7 @@ int repair_open(struct pmraid *vol, const char *const names[], size_t count)
 	repair->wake_fd = repair->near_node = -1;
 	repair->report.sz = sizeof(repair->report);
 	repair->report.slot = PMRAID_NO_SLOT;
-	repair->watched_ns = monotonic_ns();
+	repair->watched_ns = repair->errors_recorded_ns = monotonic_ns();
 	pthread_mutex_init(&repair->mutex, NULL);
 	vol->repair = repair;
 	for (size_t i = 0; vol->access == MEMBER_WRITE && i < count; i++)
@@ -241,6 +248,7 @@ void repair_close(struct pmraid *vol)
 {
 	if (!vol->repair)
 		return;
+	grow_abandon(vol->repair);
 	reconnect_stop(vol->repair);
 	free(vol->repair);
 	vol->repair = NULL;

@@ -69,7 +69,7 @@ int replacement_open(struct pmraid *vol, const char *path, struct member **membe
 
 int replacement_check_size(const struct group *group, const struct member *member)
 {
-	uint64_t needed = group->data_offset + group->data_bytes;
+	uint64_t needed = group->member_bytes;
 
 	if (member->bytes >= needed)
 		return 0;
@@ -131,8 +131,7 @@ static int check_expendable(struct pmraid *vol, struct member *member, bool forc
 	return 0;
 }
 
-/* Gives a member empty logs, no superblock and a new identity. */
-static int replacement_zero(struct pmraid *vol, struct member *member)
+int replacement_zero(struct pmraid *vol, struct member *member)
 {
 	int rc = member->made ? 0 : member_allocate(member);
 
@@ -156,13 +155,27 @@ static int make_like_the_others(const struct group *group, const char *path, str
 	return member_make(path, like->bytes, like, member);
 }
 
-int replacement_prepare(struct pmraid *vol, const struct group *group, struct member *member,
-			bool force)
+int replacement_check(struct pmraid *vol, struct member *member, bool force)
 {
 	int rc = member->made ? 0 : check_expendable(vol, member, force);
 
-	if (!rc && !force)
-		rc = member_check_durable(member, "PMRAID_JOIN_FORCE");
+	return rc || force ? rc : member_check_durable(member, "PMRAID_JOIN_FORCE");
+}
+
+int replacement_verify(const struct pmraid *vol, struct member *member)
+{
+	if (!member_is_deleted(member) && !member_has_vanished(member) &&
+	    member_is_claimed(member, claim_of(vol)))
+		return 0;
+	return refuse(-EIO, "%s was deleted, cut short or overwritten meanwhile; check it",
+		      member->path);
+}
+
+int replacement_prepare(struct pmraid *vol, const struct group *group, struct member *member,
+			bool force)
+{
+	int rc = replacement_check(vol, member, force);
+
 	if (!rc)
 		rc = replacement_check_size(group, member);
 	return rc ? rc : replacement_zero(vol, member);

@@ -7,6 +7,7 @@
 #include "group/block.h"
 #include "group/verify.h"
 #include "io/heal.h"
+#include "meta/findings.h"
 #include "meta/meta.h"
 #include "meta/slots.h"
 #include "repair/findings.h"
@@ -80,6 +81,15 @@ int scrub_start(struct repair *repair, bool repairs, uint64_t trusted)
 	return 0;
 }
 
+/* A result that the members have no space for is still in the report, and in the event. */
+static void record(struct repair *repair, bool finished)
+{
+	const struct pmraid_progress *report = &repair->report;
+
+	(void)meta_record_scrub(repair->vol, finished, report->mismatched_bytes,
+				report->mismatched_bytes - report->repaired_bytes);
+}
+
 static void end(struct repair *repair, int rc)
 {
 	const struct pmraid_progress *report = &repair->report;
@@ -95,16 +105,13 @@ static void end(struct repair *repair, int rc)
 			       report->skipped_bytes);
 	if (rc)
 		job_keep_error(repair, rc);
-	/* An epoch stores the members' counts of errors, which would otherwise end with the handle.
-	 */
-	if (!rc && report->wrong_slots && repair->vol->geometry->has_sums &&
-	    may_change_unasked(repair->vol))
-		(void)meta_checkpoint(repair->vol);
+	if (may_change_unasked(repair->vol))
+		record(repair, !rc);
 	event_raise(&repair->vol->events, PMRAID_EVENT_SCRUB_FINISHED,
 		    (struct subject){ .slot = PMRAID_NO_SLOT, .len = report->mismatched_bytes },
 		    "the scrub found %" PRIu64 " mismatched bytes and repaired %" PRIu64 "%s%s%s%s",
 		    report->mismatched_bytes, report->repaired_bytes, guessed, skipped,
-		    rc ? ", then stopped: " : "", rc ? pmraid_errormsg() : "");
+		    rc ? ", then stopped: " : "", rc ? report->message : "");
 }
 
 void scrub_cancel(struct repair *repair)

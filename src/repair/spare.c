@@ -76,7 +76,7 @@ int spare_add(struct pmraid *vol, const char *path, bool force)
 			-ENOTSUP,
 			"a spare cannot be remote; when a slot needs %.768s, use pmraid replace",
 			path);
-	if (!vol->geometry->groups->tolerance)
+	if (!vol->geometry->has_redundancy)
 		return refuse(-EINVAL,
 			      "a level without redundancy has nothing to rebuild a spare from; "
 			      "use pmraid replace while the member still works");
@@ -153,7 +153,7 @@ static struct member *best_spare(struct pmraid *vol, const struct group *group)
 		struct member *spare = spares.at[index];
 		int score = 0;
 
-		if (spare->bytes < group->data_offset + group->data_bytes || !has_space(vol, spare))
+		if (spare->bytes < group->member_bytes || !has_space(vol, spare))
 			continue;
 		for (unsigned i = 0; i < set->count; i++)
 			if (set->all[i]->node == spare->node)

@@ -6,6 +6,7 @@
 #include "map/stand_ins.h"
 #include "member/sigbus.h"
 #include "meta/beat.h"
+#include "meta/findings.h"
 #include "meta/vanished.h"
 #include "repair/private.h"
 #include "repair/rebuild.h"
@@ -17,6 +18,9 @@
  * the heartbeat.
  */
 #define SECOND_BEAT_NS (WATCH_NS / 10 * 7)
+
+/* How long a member's new errors may wait for an epoch, so that a burst of them costs only one. */
+#define ERRORS_NS (10 * SECOND_NS)
 
 /* Verifying a remote member also shows whether an idle server has died or hung. */
 static void verify_members(const struct group *group)
@@ -78,6 +82,14 @@ void watch_members(struct repair *repair)
 	stand_ins_trim(repair->vol);
 }
 
+static void record_errors(struct repair *repair, uint64_t now)
+{
+	if (now - repair->errors_recorded_ns < ERRORS_NS || !may_change_unasked(repair->vol))
+		return;
+	repair->errors_recorded_ns = now;
+	(void)meta_record_errors(repair->vol); /* it is tried again */
+}
+
 int watch_tick(struct repair *repair)
 {
 	uint64_t now = monotonic_ns();
@@ -88,6 +100,7 @@ int watch_tick(struct repair *repair)
 	if (now - repair->watched_ns >= WATCH_NS) {
 		repair->watched_ns = now;
 		watch_members(repair);
+		record_errors(repair, now);
 		repair->beats_again = heartbeat_beat(repair->vol);
 	} else if (repair->beats_again && now - repair->watched_ns >= SECOND_BEAT_NS) {
 		repair->beats_again = false;

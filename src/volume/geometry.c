@@ -29,11 +29,12 @@ static int add_zone(struct geometry *geometry, const struct state *state,
 	return 0;
 }
 
-int geometry_build(const struct state *state, const struct kernel *kernel,
-		   const struct geometry **built)
+int geometry_build(const struct state *state, const struct kernel *kernel, bool may_grow,
+		   struct geometry **built)
 {
 	struct geometry *geometry =
 		calloc(1, sizeof(*geometry) + state->zone_count * sizeof(struct zone));
+	const struct level_rules *rules = level_rules(state->level);
 	size_t groups = state->zones[0].groups;
 	int rc;
 
@@ -41,6 +42,9 @@ int geometry_build(const struct state *state, const struct kernel *kernel,
 		return no_memory();
 	for (unsigned zone = 1; zone < state->zone_count; zone++)
 		groups += state->zones[zone].groups;
+	if (may_grow) /* the room that is not used is never touched */
+		groups = MAX_SLOTS / (rules->width ? rules->width : rules->least_members);
+	geometry->has_redundancy = rules->layout != LAYOUT_PLAIN;
 	geometry->page_bytes = state->page_bytes;
 	geometry->has_sums = state_has_sums(state);
 	geometry->level = state->level;
@@ -56,6 +60,25 @@ int geometry_build(const struct state *state, const struct kernel *kernel,
 	return rc; /* NOLINT(*.Malloc): geometry_free() frees it through a const pointer */
 }
 
+void geometry_succeed(struct geometry *geometry, const struct geometry *older)
+{
+	struct group *models = geometry->groups;
+
+	for (unsigned i = 0; i < geometry->group_count; i++) {
+		if (i >= older->group_count) {
+			memcpy(&older->groups[i], &models[i], sizeof(*models));
+			continue;
+		}
+		group_reshape(&older->groups[i], &models[i]);
+		group_destroy(&models[i]);
+	}
+	for (unsigned i = 0; i < geometry->zone_count; i++)
+		geometry->zones[i].groups = older->groups + (geometry->zones[i].groups - models);
+	geometry->groups = older->groups;
+	geometry->older = older;
+	free(models);
+}
+
 void geometry_free(const struct geometry *geometry)
 {
 	if (!geometry)
@@ -63,7 +86,12 @@ void geometry_free(const struct geometry *geometry)
 	for (unsigned i = 0; i < geometry->group_count; i++)
 		group_destroy(&geometry->groups[i]);
 	free(geometry->groups);
-	free((void *)geometry);
+	while (geometry) {
+		const struct geometry *older = geometry->older;
+
+		free((void *)geometry);
+		geometry = older;
+	}
 }
 
 static const struct zone *zone_of(const struct geometry *geometry, const struct group *group)
@@ -139,7 +167,8 @@ struct group *geometry_group(const struct geometry *geometry, unsigned slot)
 {
 	struct group *group = geometry->groups;
 
-	while (slot >= group->first_slot + group->width)
+	while (slot >= group->first_slot + group->width &&
+	       group + 1 < geometry->groups + geometry->group_count)
 		group++;
 	return group;
 }

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 /*
- * A volume's geometry: a run of zones, each striped over its groups. It is built once, when the
- * volume is opened, and never changes, so it is read without a lock.
+ * A volume's geometry: a run of zones, each striped over its groups. It never changes, so it is
+ * read without a lock. A change of shape replaces it, but keeps the groups where they are.
  */
 #ifndef VOLUME_GEOMETRY_H
 #define VOLUME_GEOMETRY_H
@@ -20,10 +20,12 @@ struct geometry {
 	uint64_t size;
 	uint64_t page_bytes; /* 0 without page strips */
 	bool has_sums;
+	bool has_redundancy;
 	unsigned zone_count, group_count, slot_count;
 	enum pmraid_level level;
 	enum pmraid_placement placement;
-	struct group *groups; /* of all zones, in the order of their slots */
+	struct group *groups;	      /* of all zones, in the order of their slots */
+	const struct geometry *older; /* the one that it replaced, kept until the close */
 	struct zone zones[];
 };
 
@@ -37,9 +39,18 @@ struct geometry {
 	     it < (geometry)->zones + (geometry)->zone_count; it++)
 /* NOLINTEND(bugprone-macro-parentheses) */
 
-/* The geometry that a valid state describes. Its groups have no members yet. */
-int geometry_build(const struct state *state, const struct kernel *kernel,
-		   const struct geometry **built);
+/*
+ * The geometry that a valid state describes. Its groups have no members yet. One that `may_grow`
+ * has room for as many groups as any volume of its level.
+ */
+int geometry_build(const struct state *state, const struct kernel *kernel, bool may_grow,
+		   struct geometry **built);
+
+/*
+ * Has a geometry that was just built take over the groups of an older one that may grow, and gives
+ * those its shape. Nothing may be using them.
+ */
+void geometry_succeed(struct geometry *geometry, const struct geometry *older);
 
 /* Accepts NULL. */
 void geometry_free(const struct geometry *geometry);
@@ -87,6 +98,7 @@ struct span geometry_span(const struct geometry *geometry, const struct group *g
 bool geometry_next_range(const struct geometry *geometry, const struct group *group,
 			 unsigned position, struct span *span, struct range *found);
 
+/* A slot that is no longer there, as a signal handler may have, gives the last group. */
 struct group *geometry_group(const struct geometry *geometry, unsigned slot);
 
 #endif

@@ -61,6 +61,18 @@ void traffic_destroy(struct traffic *traffic)
 		munmap(traffic->counters, traffic->bytes);
 }
 
+void traffic_carry(struct traffic *traffic, const struct traffic *older,
+		   struct renumbering renumbering)
+{
+	for (size_t shard = 0; shard < atomic_load(&shards_ever_used); shard++)
+		for (unsigned slot = 0; slot < older->slots; slot++)
+			if (renumber_slot(renumbering, slot) != PMRAID_NO_SLOT)
+				memcpy(&traffic->counters[shard * traffic->slots +
+							  renumber_slot(renumbering, slot)],
+				       &older->counters[shard * older->slots + slot],
+				       sizeof(struct slot_counters));
+}
+
 /* Whole strips are stored with their padding, and so are those that are redone for a part. */
 static void count_strip_piece(struct shard own, const struct piece *piece, bool fresh)
 {

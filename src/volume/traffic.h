@@ -6,6 +6,7 @@
 #ifndef VOLUME_TRAFFIC_H
 #define VOLUME_TRAFFIC_H
 
+#include "format/shape_change.h"
 #include "group/parity_row.h"
 
 /* Threads beyond this many at once share one more shard, with atomic additions. */
@@ -31,6 +32,10 @@ struct traffic {
 
 int traffic_init(struct traffic *traffic, unsigned slots);
 void traffic_destroy(struct traffic *traffic);
+
+/* Gives new counters the counts of older ones. Nobody may be counting. */
+void traffic_carry(struct traffic *traffic, const struct traffic *older,
+		   struct renumbering renumbering);
 
 /* One more than the calling thread's shard; 0 until it has one. */
 extern _Thread_local unsigned traffic_shard STATIC_TLS;

@@ -52,24 +52,33 @@ int check_remote_level(const char *path, enum pmraid_level level)
 		path, level_rules(level)->name);
 }
 
-void volume_adopt(const struct pmraid *vol, struct member *member, unsigned slot)
+void volume_adopt_into(const struct pmraid *vol, const struct geometry *geometry,
+		       struct member *member, unsigned slot)
 {
-	const struct group *group = group_of_slot(vol, slot);
+	const struct group *group = geometry_group(geometry, slot);
 
 	member->kernel = vol->kernel;
 	member->slot = slot;
 	member->home =
 		member->caps & MEMBER_MAPPED ? topology_home(&vol->topology, member->node) : -1;
 	member->data_offset = group->data_offset;
+	member->data_end = group->data_offset + group->data_bytes;
 	member->rows_share_pages = group->parities && bit(group->row_shift) < member_page_bytes();
 	if (member->base)
 		member_read_health(member, &member->health);
 }
 
+void volume_adopt(const struct pmraid *vol, struct member *member, unsigned slot)
+{
+	volume_adopt_into(vol, vol->geometry, member, slot);
+}
+
 int volume_set_geometry(struct pmraid *vol, const struct state *state)
 {
-	int rc = geometry_build(state, vol->kernel, &vol->geometry);
+	struct geometry *geometry = NULL;
+	int rc = geometry_build(state, vol->kernel, vol->access == MEMBER_WRITE, &geometry);
 
+	vol->geometry = geometry;
 	return rc ? rc : traffic_init(&vol->traffic, state->slot_count);
 }
 

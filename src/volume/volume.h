@@ -48,8 +48,9 @@ struct published {
 };
 
 struct pmraid {
+	const struct geometry *_Atomic geometry; /* replaced by meta_reshape() */
+
 	/* Fixed once the handle is open. */
-	const struct geometry *geometry;
 	unsigned generation; /* the fork_generation that opened it */
 	enum member_access access;
 	const struct kernel *kernel;
@@ -117,6 +118,10 @@ void volume_list_members(const struct pmraid *vol, struct member_list *list);
 
 /* Gives an open member the slot that it is about to take, and reads its device's health. */
 void volume_adopt(const struct pmraid *vol, struct member *member, unsigned slot);
+
+/* volume_adopt() for a slot of a geometry that the volume is yet to have. */
+void volume_adopt_into(const struct pmraid *vol, const struct geometry *geometry,
+		       struct member *member, unsigned slot);
 
 /* Refuses a member that cannot be mapped, unless the level is a mirror. */
 int check_remote_level(const char *path, enum pmraid_level level);

@@ -67,7 +67,7 @@ struct block_runs {
 	} runs[PAGE_BYTES / 64];
 };
 
-#define EVENT_TYPES (PMRAID_EVENT_RESYNC_FAILED + 1)
+#define EVENT_TYPES (PMRAID_EVENT_SLOT_DETACHED + 1)
 
 /* The events taken so far, by type. */
 struct tally {

@@ -1,8 +1,8 @@
 # SPDX-License-Identifier: BSD-3-Clause
 # Only the library's header is used here: each test chooses which build of it to link.
 support_lib = static_library('support',
-  files('check.c', 'fixture.c', 'model.c', 'process.c', 'reads.c', 'rng.c', 'rows.c',
-    'scratch.c', 'striping.c', 'sums.c'),
+  files('check.c', 'fixture.c', 'model.c', 'process.c', 'reads.c', 'reshape.c', 'rng.c',
+    'rows.c', 'scratch.c', 'striping.c', 'sums.c'),
   include_directories: public_include,
   dependencies: [cmocka_dep, library_deps])
 

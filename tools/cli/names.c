@@ -174,6 +174,7 @@ const char *activity_name(enum pmraid_activity activity)
 		[PMRAID_ACTIVITY_REBUILD] = "rebuild",
 		[PMRAID_ACTIVITY_SCRUB] = "scrub",
 		[PMRAID_ACTIVITY_RESYNC] = "resync",
+		[PMRAID_ACTIVITY_GROW] = "grow",
 	};
 
 	return LOOK_UP(names, activity);
@@ -202,6 +203,10 @@ const char *event_name(enum pmraid_event_type type)
 		[PMRAID_EVENT_MEMBER_UNRELIABLE] = "member-unreliable",
 		[PMRAID_EVENT_MAP_REVOKED] = "map-revoked",
 		[PMRAID_EVENT_RESYNC_FAILED] = "resync-failed",
+		[PMRAID_EVENT_GROWN] = "grown",
+		[PMRAID_EVENT_GROW_FAILED] = "grow-failed",
+		[PMRAID_EVENT_SLOT_ATTACHED] = "slot-attached",
+		[PMRAID_EVENT_SLOT_DETACHED] = "slot-detached",
 	};
 
 	return LOOK_UP(names, type);

@@ -223,7 +223,7 @@ static uint64_t free_memory_bytes(void)
 	return total ? total : UINT64_MAX;
 }
 
-static int check_free_space(const struct member *member, uint64_t wanted)
+int space_check_free(const struct member *member, uint64_t wanted)
 {
 	char directory[PATH_MAX];
 	struct statvfs status;
@@ -255,7 +255,7 @@ int file_check_space(struct member *const members[], size_t count)
 		if (members[i]->ops == first->ops &&
 		    backing_of(members[i])->file_system == backing_of(first)->file_system)
 			wanted += min64(bytes_wanted(members[i]), UINT64_MAX - wanted);
-	return check_free_space(first, wanted);
+	return space_check_free(first, wanted);
 }
 
 int file_allocate(struct member *member)

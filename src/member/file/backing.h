@@ -103,6 +103,7 @@ void mapping_replace_with_zeros(struct member *member);
 int mapping_refresh(struct member *member, uint64_t offset, uint64_t len);
 
 int file_map_at(const struct member *member, void *addr, uint64_t offset, size_t len, bool write);
+int file_map_whole(const struct member *member, uint64_t bytes, bool prefault, char **base);
 void file_prefault(struct member *member);
 
 /* deep_flush.c */
@@ -126,12 +127,22 @@ int space_reserve(const struct member *member, uint64_t offset, uint64_t len, in
 /* Refuses a size that Linux would answer with SIGXFSZ. */
 int space_check_limit(const char *path, uint64_t bytes);
 
+/* Refuses if the member's file system has less than `wanted` bytes free. */
+int space_check_free(const struct member *member, uint64_t wanted);
+
 int file_check_space(struct member *const members[], size_t count);
 int file_allocate(struct member *member);
 int file_allocate_metadata(struct member *member);
 bool file_is_sparse(const struct member *member);
 uint64_t file_next_hole(const struct member *member, uint64_t offset);
 uint64_t file_next_data(const struct member *member, uint64_t offset);
+
+/* enlarge.c */
+
+uint64_t file_measure(const struct member *member);
+bool file_can_enlarge(const struct member *member);
+int file_check_enlarge(struct member *const members[], size_t count, uint64_t bytes);
+int file_enlarge(struct member *member, uint64_t bytes);
 
 /* clear.c */
 

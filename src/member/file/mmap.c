@@ -37,36 +37,42 @@ static uint64_t huge_page_bytes(void)
 	return page * (page / sizeof(uint64_t));
 }
 
-static int map_whole(struct member *member)
+static void populate(const struct member *member, char *base, uint64_t bytes)
 {
-	char *base =
-		address_space_reserve(member->bytes, max64(member->align, huge_page_bytes()), 0);
-	int err;
+	bool write = member->access == MEMBER_WRITE && !member->sync;
 
-	if (!base)
-		return -errno;
-	err = file_map_at(member, base, 0, member->bytes, member->access == MEMBER_WRITE);
-	if (err)
-		munmap(base, member->bytes);
-	else
-		member->base = base;
-	return err;
+	/* Whatever madvise() leaves out (everything, before Linux 5.14) faults in on first use. */
+	(void)madvise(base, bytes, write ? MADV_POPULATE_WRITE : MADV_POPULATE_READ);
 }
 
 /*
  * pmem2_map_new() is not used: it changes the working directory, lets an environment variable turn
  * flushing off, aborts when memory is short, and crashes on a dax device that has no namespace.
  */
+int file_map_whole(const struct member *member, uint64_t bytes, bool prefault, char **base)
+{
+	char *reserved;
+	int err;
+
+	forks_pause();
+	reserved = address_space_reserve(bytes, max64(member->align, huge_page_bytes()), 0);
+	err = reserved ? file_map_at(member, reserved, 0, bytes, member->access == MEMBER_WRITE)
+		       : -errno;
+	if (!err)
+		*base = reserved;
+	else if (reserved)
+		munmap(reserved, bytes);
+	forks_resume();
+	if (!err && prefault)
+		populate(member, reserved, bytes);
+	return err ? path_error(-err, "map", member->path) : 0;
+}
+
 int mapping_create(struct member *member)
 {
 	int err = measure(member);
 
-	if (err)
-		return err;
-	forks_pause();
-	err = map_whole(member);
-	forks_resume();
-	return err ? path_error(-err, "map", member->path) : 0;
+	return err ? err : file_map_whole(member, member->bytes, false, &member->base);
 }
 
 void mapping_destroy(struct member *member)
@@ -122,10 +128,6 @@ void mapping_replace_with_zeros(struct member *member)
 
 void file_prefault(struct member *member)
 {
-	bool write = member->access == MEMBER_WRITE && !member->sync;
-
-	/* Whatever madvise() leaves out (everything, before Linux 5.14) faults in on first use. */
 	if (backing_of(member)->fd >= 0)
-		(void)madvise(member->base, member->bytes,
-			      write ? MADV_POPULATE_WRITE : MADV_POPULATE_READ);
+		populate(member, member->base, member->bytes);
 }
