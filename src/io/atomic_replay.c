@@ -95,6 +95,7 @@ static int resume_lane(struct pmraid *vol, struct replay *replay, unsigned lane)
 	rc = lane_make_image(write);
 	if (!rc)
 		rc = lane_run_batch(vol, write, lane);
+	(void)changes_note(&vol->changes, write->extents, write->count);
 	if (rc)
 		return rc;
 	write->group->lanes[lane].waiting = false;

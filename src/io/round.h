@@ -35,7 +35,7 @@ write_one_piece(struct pmraid *vol, const struct pmraid_iov *extent, enum write_
 	is_one = piece.len == extent->len && (thread_heap.scratch || !uses_scratch(piece.group));
 	if (likely(is_one))
 		*rc = prefetch_and_write(vol, &piece, kind);
-	grace_leave(&vol->grace, ticket);
+	leave_after_writing(&vol->changes, &vol->grace, ticket, extent, is_one);
 	return is_one;
 }
 

@@ -77,7 +77,7 @@ static inline int write_admitted(struct pmraid *vol, const struct pmraid_iov *io
 			 ? write_atomically(vol, iov, count, !(flags & PMRAID_WRITE_ATOMIC))
 			 : write_extents(vol, iov, count, kind_of(flags));
 
-	grace_leave(&vol->grace, ticket);
+	leave_after_writing(&vol->changes, &vol->grace, ticket, iov, count);
 	return rc;
 }
 

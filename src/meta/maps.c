@@ -127,7 +127,11 @@ int meta_add_hold(struct pmraid *vol, struct map *map)
 
 	meta_lock(meta);
 	meta->next = meta->now->state;
-	rc = record_hold(meta, &meta->next, &holding);
+	if (atomic_load(&vol->changes.claimed))
+		rc = refuse(-EBUSY, "a backup is running, and would miss stores through a map; map "
+				    "the volume when it has ended, or use pmraid_write()");
+	else
+		rc = record_hold(meta, &meta->next, &holding);
 	if (!rc && !records_equal(&meta->next.maps, &meta->now->state.maps)) {
 		rc = epoch_commit(meta, record_hold, &holding);
 		meta->trim_due |= rc != 0; /* the record may stand all the same */
@@ -138,6 +142,16 @@ int meta_add_hold(struct pmraid *vol, struct map *map)
 	}
 	meta_unlock(meta);
 	return rc;
+}
+
+bool meta_has_holds(struct pmraid *vol)
+{
+	bool any;
+
+	meta_lock(vol->meta);
+	any = vol->meta->holds != NULL;
+	meta_unlock(vol->meta);
+	return any;
 }
 
 void meta_drop_hold(const struct pinned *pin, struct map_hold *hold, bool was_used)

@@ -15,9 +15,12 @@
 /*
  * Starts a map's hold, whose range is set. On a mirror that range is durably recorded, and where it
  * had no primary it gets the copy nearest the map's node. Return: 0; -EBUSY if a member that the
- * map would show is being replaced; or an epoch's error.
+ * map would show is being replaced, or if a backup is running; or an epoch's error.
  */
 int meta_add_hold(struct pmraid *vol, struct map *map);
+
+/* Whether there is a writable map. Once a backup has its claim, no other can begin. */
+bool meta_has_holds(struct pmraid *vol);
 
 /* A map that the program was given `was_used`: its stores count as writes, and its range is stale.
  */

@@ -1,5 +1,6 @@
 # SPDX-License-Identifier: BSD-3-Clause
 volume_sources = files(
+  'changes.c',
   'event.c',
   'gate.c',
   'geometry.c',

@@ -98,6 +98,7 @@ void volume_free(struct pmraid *vol)
 	events_destroy(&vol->events);
 	traffic_destroy(&vol->traffic);
 	geometry_free(vol->geometry);
+	free((void *)vol->changes.words);
 	free(vol);
 }
 
