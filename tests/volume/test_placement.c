@@ -398,6 +398,7 @@ static void repairs_move_the_service_thread_and_never_the_caller(void **state)
 	model_run(fix, test_rounds(60));
 	fixture_close(fix);
 	machine.nodes = "113333";
+	machine.bound = 0; /* the create bound its own threads */
 	for (unsigned threaded = 0; threaded < 2; threaded++) {
 		fixture_open(fix, threaded ? 0 : PMRAID_OPEN_NO_THREAD);
 		fix->members[2] = fix->paths[4 + threaded].text;
