@@ -7,6 +7,7 @@
 
 #include "check.h"
 #include "corruptions.h"
+#include "map_workloads.h"
 #include "members.h"
 #include "pages.h"
 #include "sectors.h"
@@ -24,6 +25,8 @@
 
 /* So many of the first layouts have no redundancy, and so no checksums. */
 #define PLAIN_LAYOUTS 2
+/* So many have no parity, and so can be mapped for stores. */
+#define MAPPED_LAYOUTS 5
 
 static const struct layout_case layouts[] = {
 	{ PMRAID_LEVEL_0, 2, 4 * KIB, 0, 0 },  { PMRAID_LEVEL_LINEAR, 2, 0, 0, 0 },
@@ -96,6 +99,7 @@ static struct family_tables tables_of(enum family family)
 	const struct workload_table pages = { page_workloads, page_workload_count };
 	const struct workload_table corruptions = { corruption_workloads,
 						    corruption_workload_count };
+	const struct workload_table maps = { map_workloads, map_workload_count };
 	const struct family_tables tables[] = {
 		[FAMILY_LOCAL] = { layouts, COUNT_OF(layouts), MOST_MEMBERS, { local } },
 		[FAMILY_REMOTE] = { remote_layouts,
@@ -128,6 +132,11 @@ static struct family_tables tables_of(enum family family)
 					 COUNT_OF(corrupted_layouts),
 					 MOST_MEMBERS,
 					 { corruptions } },
+		[FAMILY_MAPS] = { layouts, MAPPED_LAYOUTS, MOST_MEMBERS, { maps } },
+		[FAMILY_REMOTE_MAPS] = { remote_layouts,
+					 COUNT_OF(remote_layouts),
+					 MOST_MEMBERS,
+					 { maps } },
 	};
 
 	return tables[family];
@@ -165,7 +174,7 @@ uint64_t case_count(enum family family)
 
 bool case_numbered(uint64_t number, struct crash_case *found)
 {
-	enum family family = (enum family)min64(number / FAMILY_NUMBERS, FAMILY_CORRUPTIONS);
+	enum family family = (enum family)min64(number / FAMILY_NUMBERS, FAMILY_REMOTE_MAPS);
 	struct family_tables tables = tables_of(family);
 	size_t columns = columns_of(&tables);
 	size_t column = number % FAMILY_NUMBERS % columns;
@@ -178,7 +187,7 @@ bool case_numbered(uint64_t number, struct crash_case *found)
 	*found = (struct crash_case){ number,
 				      layout,
 				      workload,
-				      family >= FAMILY_SUMS,
+				      family >= FAMILY_SUMS && family < FAMILY_MAPS,
 				      (enum medium)(rest % MEDIUM_COUNT),
 				      rest / MEDIUM_COUNT & low_bits(tables.most_members),
 				      line + column };
@@ -279,6 +288,7 @@ const char *case_run(const struct crash_case *chosen, struct omission omission, 
 {
 	struct world world = { .layout = *chosen->layout,
 			       .checksums = chosen->checksums,
+			       .maps = chosen->number >= first_case(FAMILY_MAPS),
 			       .rng = rng_stream(2 * chosen->number),
 			       .samples = chosen->workload->rebuilds ? SAMPLES / 2 : SAMPLES,
 			       .deepen = chosen->workload->rebuilds ? 2 * DEEPEN : DEEPEN,

@@ -30,7 +30,10 @@ enum family {
 	FAMILY_SUMS,
 	FAMILY_REMOTE_SUMS,
 	FAMILY_STRIP_SUMS,
-	FAMILY_CORRUPTIONS
+	FAMILY_CORRUPTIONS,
+	/* Those of these have none, and are mapped for stores. */
+	FAMILY_MAPS,
+	FAMILY_REMOTE_MAPS
 };
 
 uint64_t first_case(enum family family);

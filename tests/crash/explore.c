@@ -9,7 +9,9 @@
 #include "images.h"
 #include "members.h"
 #include "meta/query.h"
+#include "primaries.h"
 #include "sectors.h"
+#include "volume/map_list.h"
 
 /* NOLINTBEGIN(misc-no-recursion): a recovery is crashed in its turn, to a fixed depth. */
 
@@ -90,6 +92,8 @@ bool life_close(struct life *life)
 	int rc = pmraid_close(life->vol);
 
 	life->vol = NULL;
+	memset(life->maps, 0, sizeof(life->maps));
+	life->oracle.stale_count = life->oracle.past_count;
 	return life_expect(life, rc, "close");
 }
 
@@ -170,6 +174,8 @@ static bool check_contents(struct life *life, bool stable)
 			oracle_resolve(&life->oracle, found);
 		if (life->world->checksums)
 			check_sums(life);
+		if (life->world->maps)
+			check_primaries(life, found, stable);
 	}
 	free(found);
 	return !is_broken(life);
@@ -180,13 +186,20 @@ bool life_check(struct life *life)
 	return check_contents(life, false);
 }
 
+bool life_check_for_good(struct life *life)
+{
+	return check_contents(life, true);
+}
+
 static void inherit(struct life *life, const struct life *parent, uint64_t absent)
 {
 	life->world = parent->world;
 	life->depth = parent->depth + 1;
 	life->absent = absent;
 	life->dead = 0;
-	life->rebuilding = false;
+	life->rebuilding = life->resyncing = false;
+	life->listed_at_point = life->pending_at_point = 0;
+	memset(life->maps, 0, sizeof(life->maps));
 	life->corrupt = parent->corrupt;
 	life->doomed = parent->doomed;
 	life->replaced = parent->replaced;
@@ -200,6 +213,10 @@ static void inherit(struct life *life, const struct life *parent, uint64_t absen
 
 void life_abandon(struct life *life)
 {
+	if (!life->vol)
+		return;
+	for_each_map (map, life->vol)
+		map_release(map);
 	handle_discard(life->vol);
 }
 
@@ -308,7 +325,8 @@ static void recover(const struct life *parent, struct outage outage, uint64_t ab
 	 */
 	bool unlogged =
 		!layout_tolerates(&world->layout, 1) &&
-		!(parent->oracle.flight.flags & (PMRAID_WRITE_ATOMIC | PMRAID_WRITE_ATOMIC_EACH));
+		(parent->oracle.past_count ||
+		 !(parent->oracle.flight.flags & (PMRAID_WRITE_ATOMIC | PMRAID_WRITE_ATOMIC_EACH)));
 	bool stable = !world->creating && (cut || !unlogged);
 	struct life life;
 
@@ -426,12 +444,23 @@ static bool is_dull(const struct life *life)
 	return life->rebuilding && life->run.count;
 }
 
+/* A resync fences each row. Where it had nothing to store, a crash leaves what it left before. */
+static bool repeats_a_point(struct life *life)
+{
+	bool repeats = life->resyncing && life->run.listed == life->listed_at_point &&
+		       life->run.count == life->pending_at_point;
+
+	life->listed_at_point = life->run.listed;
+	life->pending_at_point = life->run.count;
+	return repeats;
+}
+
 static void on_point(void *arg, bool at_fence)
 {
 	struct life *life = arg;
 	struct world *world = life->world;
 
-	if (is_dull(life) && rng_below(&world->rng, DULL_THINNING))
+	if (repeats_a_point(life) || (is_dull(life) && rng_below(&world->rng, DULL_THINNING)))
 		return;
 	if (!world->thinning || life->depth)
 		crash_in_many_ways(life, at_fence);

@@ -23,6 +23,7 @@ struct tally {
 	uint64_t primary_cuts, opened_as_files, link_deaths, partial_returns;
 	uint64_t deaths, poisonings, shortages, unreadable_logs;
 	uint64_t corruptions, mendings, restorations;
+	uint64_t unequal_copies, resyncs, revocations;
 };
 
 /* The member offsets of a group where a workload has corrupted bytes or sums. */
@@ -38,6 +39,7 @@ struct life;
 struct world {
 	struct layout_case layout;
 	bool checksums;
+	bool maps; /* its workload stores through maps */
 	struct harm harm;
 	struct windows windows;
 	/* Window 0 is three rows. The others are rows that share its first row's cell. */
@@ -71,6 +73,9 @@ struct life {
 	uint64_t replaced;
 	bool rebuilding; /* it is in a slice of a rebuild */
 	bool as_files;	 /* it runs where the far devices are, and opens them without a server */
+	bool resyncing;	 /* it is in a slice of a resync */
+	uint64_t listed_at_point, pending_at_point; /* the run's, at the last point of that */
+	char *maps[WINDOWS];			    /* the writable map of each window, or NULL */
 	struct oracle oracle;
 	struct pmraid *vol;
 };
@@ -102,6 +107,8 @@ void life_point(struct life *life);
 /* These note a failure in the world, and return whether there is still none. */
 bool life_expect(struct life *life, int rc, const char *what);
 bool life_check(struct life *life);
+/* The same, and what is read must stay, unless it was never persisted and has a map record. */
+bool life_check_for_good(struct life *life);
 bool life_open(struct life *life);
 bool life_close(struct life *life);
 /* After a power cut, the volume needs no recovery and holds what it should. */

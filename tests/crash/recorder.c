@@ -13,8 +13,8 @@
 #include "member/media.h"
 
 #define WORD sizeof(uint64_t)
-#define MAX_ALIASES 64
 #define SERVER_THREAD UINT32_MAX
+#define ANY_THREAD (UINT32_MAX - 1)
 
 uint64_t fences_seen[FENCE_SITE_COUNT];
 
@@ -26,12 +26,12 @@ static struct {
 	uint64_t far;
 	struct omission omission;
 	struct run *run;
-	unsigned alias_count;
+	size_t alias_count, alias_room;
 	struct alias {
 		const char *addr;
 		size_t len;
 		char *media;
-	} aliases[MAX_ALIASES];
+	} *aliases;
 } sim;
 
 /* Every change to the media, so that it can be undone. */
@@ -132,7 +132,6 @@ void recorder_reset(enum medium medium, uint64_t far_devices, struct omission om
 	sim.medium = medium;
 	sim.far = far_devices;
 	sim.omission = omission;
-	sim.alias_count = 0;
 }
 
 const struct run *recorder_run(void)
@@ -160,8 +159,8 @@ int device_alias(unsigned device, void *addr, uint64_t offset, size_t len)
 	if (mmap(addr, len, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_FIXED, sim.fd,
 		 (off_t)(device * DEVICE_BYTES + offset)) == MAP_FAILED)
 		return -errno;
-	sim.aliases[sim.alias_count++ % MAX_ALIASES] =
-		(struct alias){ addr, len, device_base(device) + offset };
+	sim.aliases = grow(sim.aliases, &sim.alias_room, sim.alias_count + 1, sizeof(struct alias));
+	sim.aliases[sim.alias_count++] = (struct alias){ addr, len, device_base(device) + offset };
 	return 0;
 }
 
@@ -169,8 +168,8 @@ static char *on_device(const void *address)
 {
 	if ((uintptr_t)address - (uintptr_t)sim.base < DEVICES * DEVICE_BYTES)
 		return (char *)address;
-	for (unsigned age = 1; age <= min64(sim.alias_count, MAX_ALIASES); age++) {
-		const struct alias *alias = &sim.aliases[(sim.alias_count - age) % MAX_ALIASES];
+	for (size_t i = sim.alias_count; i--;) {
+		const struct alias *alias = &sim.aliases[i];
 
 		if ((uintptr_t)address - (uintptr_t)alias->addr < alias->len)
 			return alias->media + ((const char *)address - alias->addr);
@@ -221,6 +220,7 @@ static void add_pending(struct run *run, struct store store)
 		memset(run->lines, 0, sizeof(run->lines));
 	run->pending = grow(run->pending, &run->room, run->count + 1, sizeof(store));
 	run->pending[run->count++] = store;
+	run->listed++;
 	run->lines[line_hash(store.word) / 64] |= bit(line_hash(store.word));
 }
 
@@ -237,6 +237,8 @@ static void begin(struct run *run)
 {
 	run->outer = sim.run;
 	run->journal_mark = journal.count;
+	run->alias_mark = sim.alias_count;
+	run->listed = 0;
 	run->listing = true;
 	run->thread = 1;
 	run->count = run->room = run->late_count = 0;
@@ -247,7 +249,8 @@ static void begin(struct run *run)
 	run->before_fence = NULL;
 	run->covers = NULL;
 	run->outer_scratch = thread_heap.scratch;
-	thread_heap.scratch = NULL;
+	run->outer_flushes = thread_heap.flushes;
+	thread_heap.scratch = thread_heap.flushes = NULL;
 	run->trap = sim.run ? sim.run->trap : NULL;
 	sim.run = run;
 }
@@ -303,6 +306,9 @@ void run_undo(struct run *run)
 	free(run->late);
 	free(thread_heap.scratch);
 	thread_heap.scratch = run->outer_scratch;
+	free(thread_heap.flushes);
+	thread_heap.flushes = run->outer_flushes;
+	sim.alias_count = run->alias_mark;
 	sim.run = run->outer;
 	arm_trap(sim.run, true);
 }
@@ -355,6 +361,15 @@ void recorder_store(void *media, const void *src, size_t len, bool streamed)
 	store_bytes(on_device(media), src, len, streamed, 0);
 }
 
+void recorder_plain_store(void *addr, const void *src, size_t len)
+{
+	unsigned thread = sim.run->thread;
+
+	sim.run->thread = ANY_THREAD;
+	store_bytes(on_device(addr), src, len, false, 0);
+	sim.run->thread = thread;
+}
+
 static void flush_line(struct run *run, const char *line)
 {
 	for (size_t i = 0; may_be_pending(run, line) && i < run->count; i++)
@@ -367,7 +382,7 @@ void recorder_flush(const void *media, size_t len)
 	const char *end = (const char *)media + len;
 
 	for (const char *line = (const char *)media - (uintptr_t)media % LINE_BYTES;
-	     sim.medium == MEDIUM_DAX && line < end; line += LINE_BYTES)
+	     sim.medium == MEDIUM_DAX && sim.run->count && line < end; line += LINE_BYTES)
 		if (device_medium(device_at(on_device(line))) == MEDIUM_DAX)
 			flush_line(sim.run, on_device(line));
 }
@@ -433,8 +448,12 @@ void recorder_fence(enum fence_site site)
 		return;
 	if (sim.run->before_fence)
 		(void)sim.run->before_fence(NULL);
-	if (reach(sim.run, site, false))
-		make_thread_durable(sim.run, sim.run->thread);
+	if (!reach(sim.run, site, false))
+		return;
+	for (size_t i = 0; sim.medium == MEDIUM_EADR && i < sim.run->count; i++)
+		if (sim.run->pending[i].thread == ANY_THREAD)
+			sim.run->pending[i].thread = sim.run->thread;
+	make_thread_durable(sim.run, sim.run->thread);
 }
 
 static void make_pages_durable(struct run *run, const void *media, size_t len)

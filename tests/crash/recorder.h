@@ -45,11 +45,13 @@ struct store {
 struct run {
 	struct run *outer;
 	char *outer_scratch; /* the write that a run interrupts still needs the thread's scratch */
-	size_t journal_mark;
+	char *outer_flushes; /* and its flushes, which die with the process that made them */
+	size_t journal_mark, alias_mark;
 	bool listing;	 /* false if the run will not be cut, which is quicker */
 	unsigned thread; /* the one that is running */
 	size_t count, room;
 	struct store *pending;
+	uint64_t listed;     /* how many stores have ever been pending */
 	uint64_t lines[512]; /* a filter of the lines with pending stores */
 	size_t late_count;
 	struct store *late; /* sent over a link that has died, and yet to land */
@@ -80,8 +82,13 @@ const struct run *recorder_run(void);
 enum medium device_medium(unsigned device);
 char *device_base(unsigned device);
 unsigned device_at(const void *media);
-/* Maps part of a device a second time, and takes stores there for stores to the device. */
+/* Maps part of a device a second time. For this run, stores there are stores to the device. */
 int device_alias(unsigned device, void *addr, uint64_t offset, size_t len);
+/*
+ * A program's own store through such a mapping, within one line. It stays in the cache, where other
+ * threads see it, so with eADR any thread's fence makes it durable.
+ */
+void recorder_plain_store(void *addr, const void *src, size_t len);
 /* Durably fills whole words with a pattern. */
 void device_scribble(char *media, size_t len, uint64_t pattern);
 /*

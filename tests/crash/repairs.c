@@ -48,8 +48,7 @@ static const char *new_device(const struct life *life)
 	return life_device(life, life->world->layout.members);
 }
 
-/* One slice of the work, on a thread of its own. Return: whether there is more. */
-static bool work_a_little(struct life *life)
+bool work_a_little(struct life *life)
 {
 	int rc;
 
@@ -133,14 +132,10 @@ static uint64_t slots_to_fill(struct life *life)
 	return slots;
 }
 
-void bring_members_back(struct life *life)
+bool start_bringing_back(struct life *life, uint64_t slots)
 {
-	uint64_t slots;
 	unsigned slot;
 
-	while (work_a_little(life))
-		;
-	slots = slots_to_fill(life);
 	for_each_bit (slot, slots) {
 		unsigned device = life->replaced & bit(slot) ? life->world->layout.members : slot;
 		int rc;
@@ -150,8 +145,20 @@ void bring_members_back(struct life *life)
 		if (rc == -EINVAL || rc == -ENOENT) /* it never held the slot */
 			rc = pmraid_replace(life->vol, slot, life_device(life, device), 0);
 		if (!life_expect(life, rc, "bringing a member back"))
-			return;
+			return false;
 	}
+	return true;
+}
+
+void bring_members_back(struct life *life)
+{
+	uint64_t slots;
+
+	while (work_a_little(life))
+		;
+	slots = slots_to_fill(life);
+	if (!start_bringing_back(life, slots))
+		return;
 	finish(life);
 	if (slots_to_fill(life))
 		world_fail(life->world, "a slot is still empty after the rebuilds");

@@ -5,6 +5,10 @@
 
 #include "workloads.h"
 
+/* One slice of the work, on a thread of its own. Return: whether there is more. */
+bool work_a_little(struct life *life);
+/* Gives each of these slots a joiner. */
+bool start_bringing_back(struct life *life, uint64_t slots);
 /* What an operator does after a crash: puts every member back, and has the rebuilds finish. */
 void bring_members_back(struct life *life);
 /* The same, after which the members must agree. */

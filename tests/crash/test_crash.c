@@ -7,6 +7,7 @@
  *   test_crash batches   batches on every level, and members that fault in the middle of one
  *   test_crash strips    page strips: their own workloads, and those of md's layout
  *   test_crash checksums the same with checksums, and sectors that are corrupt
+ *   test_crash maps      stores through maps, and the resync of a mirror
  *   test_crash fences    takes away each fence site in turn, and expects a broken promise
  *   test_crash NUMBER    replays one case
  */
@@ -385,6 +386,68 @@ static void corruption_is_never_laundered(void **state)
 	assert_true(tally.corruptions && tally.mendings && tally.restorations);
 }
 
+/*
+ * The usual run has every workload on the simplest layouts. Each layout also has some of them on
+ * other media, or degraded, by turns. Three copies have many losses to try, and are slowest.
+ */
+static bool is_staple_with_maps(const struct crash_case *chosen)
+{
+	const struct layout_case *layout = chosen->layout;
+	size_t period = !layout->remote ? (layout->members == 2 ? 1 : 3) : 6;
+	size_t turn = chosen->diagonal / period % 3;
+	bool slow = layout->members == 3 && layout->remote;
+
+	if (layout->members == 2 && !(layout->remote & 1) && chosen->medium == MEDIUM_DAX &&
+	    !chosen->away)
+		return true;
+	if (chosen->diagonal % period || SANITIZED)
+		return false;
+	return chosen->medium == (enum medium)turn &&
+	       chosen->away == (slow || (!turn && layout->members == 2) ? 0x2 : 0);
+}
+
+static struct tally run_with_maps(enum family family)
+{
+	uint64_t wanted = test_is_long() ? WANTED_STATES_LONG / 20 : 0;
+	struct tally tally = { 0 };
+	struct crash_case chosen;
+	uint64_t cases = 0;
+
+	for (uint64_t number = 0; number < case_count(family); number++) {
+		if (!case_numbered(first_case(family) + number, &chosen) ||
+		    !is_staple_with_maps(&chosen))
+			continue;
+		run_or_fail(&chosen, &tally);
+		cases++;
+	}
+	for (uint64_t step = 0; tally.states < wanted; cases++) {
+		chosen = next_case(&step, family);
+		run_or_fail(&chosen, &tally);
+	}
+	print_message("%" PRIu64 " cases, %" PRIu64 " states (%" PRIu64 " after a kill, %" PRIu64
+		      " after a second crash); %" PRIu64 " reads of unequal copies, %" PRIu64
+		      " resyncs, %" PRIu64 " revocations\n",
+		      cases, tally.states, tally.kills, tally.second_crashes, tally.unequal_copies,
+		      tally.resyncs, tally.revocations);
+	assert_true(tally.kills && tally.second_crashes && tally.later_losses);
+	assert_true(tally.unequal_copies && tally.resyncs && tally.revocations);
+	return tally;
+}
+
+static void persisted_is_durable(void **state)
+{
+	(void)state;
+	run_with_maps(FAMILY_MAPS);
+}
+
+static void persisted_is_durable_beside_a_link(void **state)
+{
+	struct tally tally = run_with_maps(FAMILY_REMOTE_MAPS);
+
+	(void)state;
+	assert_true(tally.primary_cuts && tally.opened_as_files);
+}
+
 /* The workload that shows a site's need soonest, where that is not "small". */
 static const char *const telling_workloads[FENCE_SITE_COUNT] = {
 	[FENCE_ZERO_SUPERBLOCKS] = "create",
@@ -398,6 +461,9 @@ static const char *const telling_workloads[FENCE_SITE_COUNT] = {
 	[FENCE_ATOMIC_RETIRE] = "atomic",
 	[FENCE_RECOVERY_LANES] = "atomic",
 	[FENCE_MAP_PERSIST] = "map",
+	[FENCE_MAP_COPIED] = "copies",
+	[FENCE_MAP_CARRIED] = "persists",
+	[FENCE_RESYNCED] = "resync",
 	[FENCE_PARITY_REDO] = "whole rows",
 	[FENCE_PARITY_WITHDRAW] = "no space in a log",
 	[FENCE_RECOVERY_REDO] = "whole rows",
@@ -446,6 +512,10 @@ static enum family family_for(enum fence_site site)
 	case FENCE_SECTOR_MENDED:
 	case FENCE_SECTOR_GIVEN_UP:
 		return FAMILY_CORRUPTIONS;
+	case FENCE_MAP_COPIED:
+	case FENCE_MAP_CARRIED:
+	case FENCE_RESYNCED:
+		return FAMILY_MAPS;
 	default:
 		return FAMILY_LOCAL;
 	}
@@ -586,6 +656,8 @@ int main(int argc, char **argv)
 					   cmocka_unit_test(no_false_alarm_beside_a_link),
 					   cmocka_unit_test(no_false_alarm_on_strips),
 					   cmocka_unit_test(corruption_is_never_laundered) };
+	const struct CMUnitTest maps[] = { cmocka_unit_test(persisted_is_durable),
+					   cmocka_unit_test(persisted_is_durable_beside_a_link) };
 	const struct CMUnitTest replay[] = { cmocka_unit_test(the_case_keeps_its_promises) };
 
 	/* The usual run checks the same states each time; the long one looks for new ones. */
@@ -599,6 +671,8 @@ int main(int argc, char **argv)
 		return cmocka_run_group_tests(strips, NULL, NULL);
 	if (argc > 1 && !strcmp(argv[1], "checksums"))
 		return cmocka_run_group_tests(sums, NULL, NULL);
+	if (argc > 1 && !strcmp(argv[1], "maps"))
+		return cmocka_run_group_tests(maps, NULL, NULL);
 	if (argc > 1 && !strcmp(argv[1], "remote"))
 		cmocka_set_test_filter("*remote*");
 	if (argc == 1 || !strcmp(argv[1], "remote"))
