@@ -6,7 +6,20 @@
 #include "map/map.h"
 
 #define CREATE_FLAGS                                                                               \
-	(HANDLE_FLAGS | PMRAID_CREATE_FORCE | PMRAID_CREATE_DRY_RUN | PMRAID_CREATE_CHECKSUMS)
+	(HANDLE_FLAGS | PMRAID_CREATE_FORCE | PMRAID_CREATE_DRY_RUN | PMRAID_CREATE_CHECKSUMS |    \
+	 PMRAID_CREATE_DEGRADED)
+
+/* `members` has passed volume_create(), so it has at most MAX_SLOTS entries. */
+static int start_service(struct pmraid *vol, const char *const members[], size_t count)
+{
+	const char *names[MAX_SLOTS];
+	size_t named = 0;
+
+	for (size_t i = 0; i < count; i++)
+		if (members[i])
+			names[named++] = members[i];
+	return handle_start_service(vol, names, named);
+}
 
 int pmraid_create(struct pmraid **vol, const char *const members[], size_t count,
 		  const struct pmraid_create_opts *opts)
@@ -26,7 +39,7 @@ int pmraid_create(struct pmraid **vol, const char *const members[], size_t count
 		return rc;
 	rc = maps_open(made);
 	if (!rc)
-		rc = handle_start_service(made, members, count);
+		rc = start_service(made, members, count);
 	if (rc) {
 		volume_unmake(made);
 		handle_discard(made);

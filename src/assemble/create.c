@@ -6,6 +6,7 @@
 
 #include "assemble/alias.h"
 #include "assemble/assemble.h"
+#include "assemble/crew.h"
 #include "assemble/plan.h"
 #include "assemble/scan.h"
 #include "assemble/zero.h"
@@ -17,7 +18,8 @@ struct creation {
 	struct pmraid *vol;
 	struct membership *membership; /* until meta_open() takes it, with the members */
 	unsigned count;
-	struct member *members[MAX_SLOTS];
+	struct member *members[MAX_SLOTS]; /* in slot order once planned, less the empty slots */
+	struct member *made[MAX_SLOTS];	   /* the files that are about to replace their plans */
 	struct member_identity identities[MAX_SLOTS];
 };
 
@@ -98,17 +100,38 @@ static int check_member(const struct creation *creation, struct member *member)
 	return force ? 0 : member_check_durable(member, "PMRAID_CREATE_FORCE");
 }
 
+/* Shapes the volume, and records each empty slot as one whose member has failed. */
+static int shape(struct creation *creation, const char *const names[], unsigned count)
+{
+	struct state *state = &creation->membership->state;
+	struct member *slots[MAX_SLOTS] = { NULL };
+	unsigned next = 0;
+	int rc;
+
+	for (unsigned i = 0; i < count; i++)
+		slots[i] = names[i] ? creation->members[next++] : NULL;
+	rc = plan_shape(creation->opts, slots, count, state);
+	next = 0;
+	for (unsigned slot = 0; !rc && slot < count; slot++) {
+		uuid_generate_random(state->slots[slot].holder);
+		state->slots[slot].failed = !slots[slot];
+		if (slots[slot])
+			creation->members[next++] = slots[slot];
+	}
+	return rc;
+}
+
 static int plan(struct creation *creation, const char *const names[], size_t count)
 {
 	struct state *state = &creation->membership->state;
 	int rc = 0;
 
 	for (size_t i = 0; !rc && i < count; i++)
-		rc = add_member(creation, names[i]);
+		rc = names[i] ? add_member(creation, names[i]) : 0;
 	for (unsigned i = 0; !rc && i < creation->count; i++)
 		rc = check_member(creation, creation->members[i]);
 	if (!rc)
-		rc = plan_shape(creation->opts, creation->members, creation->count, state);
+		rc = shape(creation, names, (unsigned)count);
 	if (!rc)
 		rc = member_check_space(creation->members, creation->count);
 	if (rc)
@@ -121,32 +144,59 @@ static int plan(struct creation *creation, const char *const names[], size_t cou
 	return volume_set_geometry(creation->vol, state);
 }
 
+/* NULL if the caller's thread is to do all the work. */
+static const struct topology *topology_for_threads(const struct creation *creation)
+{
+	return creation->opts->flags & PMRAID_OPEN_NO_THREAD ? NULL : &creation->vol->topology;
+}
+
+static int allocate_member(struct crew *crew, size_t index, void *arg)
+{
+	struct creation *creation = arg;
+	struct member *member = creation->members[index];
+	uint64_t bytes = creation->opts->member_bytes;
+	int rc;
+
+	if (!member_is_planned(member))
+		return member_allocate(member);
+	rc = member_make(member->path, bytes, NULL, &creation->made[index]);
+	if (!rc)
+		(void)crew_advance(crew, bytes);
+	return rc;
+}
+
+/* A progress callback may remove the new files and exit, so none may appear after it is called. */
+static bool has_appeared(const struct member *member)
+{
+	struct member_identity identity;
+
+	return !member_is_planned(member) ||
+	       (!member_identify(member->path, &identity) && !identity.leaf[0]);
+}
+
 static int allocate(struct creation *creation)
 {
 	const struct pmraid_create_opts *opts = creation->opts;
-	uint64_t total = 0;
-	uint64_t done = 0;
-	int rc = 0;
+	struct chore chore = { .members = creation->members,
+			       .count = creation->count,
+			       .work = allocate_member,
+			       .arg = creation,
+			       .topology = topology_for_threads(creation),
+			       .progress = opts->progress,
+			       .progress_arg = opts->progress_arg,
+			       .may_report = has_appeared };
+	int rc;
 
 	for (unsigned i = 0; i < creation->count; i++)
-		total += member_is_planned(creation->members[i]) ? opts->member_bytes : 0;
-	for (unsigned i = 0; !rc && i < creation->count; i++) {
-		struct member *planned = creation->members[i];
-		struct member *made;
-
-		if (!member_is_planned(planned)) {
-			rc = member_allocate(planned);
+		if (member_is_planned(creation->members[i]))
+			chore.total_bytes += opts->member_bytes;
+	rc = crew_run(&chore);
+	for (unsigned i = 0; i < creation->count; i++) {
+		if (!creation->made[i])
 			continue;
-		}
-		rc = member_make(planned->path, opts->member_bytes, NULL, &made);
-		if (rc)
-			break;
-		member_close(planned);
-		made->kernel = creation->vol->kernel;
-		creation->members[i] = made;
-		done += opts->member_bytes;
-		if (opts->progress)
-			opts->progress(opts->progress_arg, done, total);
+		member_close(creation->members[i]);
+		creation->members[i] = creation->made[i];
+		creation->members[i]->kernel = creation->vol->kernel;
 	}
 	return rc;
 }
@@ -157,11 +207,12 @@ static int hand_over(struct creation *creation)
 	struct membership *membership = creation->membership;
 
 	creation->membership = NULL;
-	for (unsigned slot = 0; slot < creation->count; slot++) {
-		struct member *member = creation->members[slot];
+	for (unsigned i = 0, slot = 0; i < creation->count; i++, slot++) {
+		struct member *member = creation->members[i];
 
-		uuid_generate_random(member->uuid);
-		memcpy(membership->state.slots[slot].holder, member->uuid, UUID_BYTES);
+		while (membership->state.slots[slot].failed)
+			slot++;
+		memcpy(member->uuid, membership->state.slots[slot].holder, UUID_BYTES);
 		volume_adopt(creation->vol, member, slot);
 		membership->slots[slot].holder = member;
 		/* A dry run keeps no file open or locked. */
@@ -171,10 +222,22 @@ static int hand_over(struct creation *creation)
 	return meta_open(creation->vol, membership);
 }
 
+static int fill_table(struct crew *crew, size_t index, void *arg)
+{
+	const struct creation *creation = arg;
+	struct member *member = creation->members[index];
+
+	(void)crew;
+	return zero_sums(group_of_slot(creation->vol, member->slot), member);
+}
+
 static int make(struct creation *creation)
 {
 	const struct pmraid_create_opts *opts = creation->opts;
-	struct zeroing zeroing = { true, opts->progress, opts->progress_arg, 0 };
+	struct zeroing zeroing = { .whole = true,
+				   .progress = opts->progress,
+				   .progress_arg = opts->progress_arg,
+				   .topology = topology_for_threads(creation) };
 	int rc = check_distinct(creation->members, creation->count);
 
 	if (!rc)
@@ -183,8 +246,12 @@ static int make(struct creation *creation)
 		rc = hand_over(creation);
 	if (!rc)
 		rc = zero_members(creation->members, creation->count, &zeroing);
-	for (unsigned slot = 0; !rc && slot < creation->count; slot++)
-		rc = zero_sums(group_of_slot(creation->vol, slot), creation->members[slot]);
+	if (!rc && opts->flags & PMRAID_CREATE_CHECKSUMS)
+		rc = crew_run(&(struct chore){ .members = creation->members,
+					       .count = creation->count,
+					       .work = fill_table,
+					       .arg = creation,
+					       .topology = zeroing.topology });
 	return rc ? rc : meta_write_first_epoch(creation->vol);
 }
 
@@ -212,12 +279,26 @@ static void undo(struct creation *creation)
 	volume_discard(creation->vol);
 }
 
+static int check_names_or_gaps(const char *const names[], size_t count)
+{
+	if (!names || !count)
+		return check_names(names, count);
+	for (size_t i = 0; i < count; i++)
+		if (names[i] && !*names[i])
+			return refuse(-EINVAL,
+				      "member %zu of the list has no name; give its path, or NULL "
+				      "for an empty slot",
+				      i + 1);
+	return 0;
+}
+
 int volume_create(const char *const names[], size_t count, const struct pmraid_create_opts *opts,
 		  struct pmraid **made)
 {
 	bool dry = opts->flags & PMRAID_CREATE_DRY_RUN;
 	struct creation creation = { .opts = opts };
-	int rc = check_names(names, count);
+	int rc = opts->flags & PMRAID_CREATE_DEGRADED ? check_names_or_gaps(names, count)
+						      : check_names(names, count);
 
 	if (!rc)
 		rc = plan_check_options(opts, count);

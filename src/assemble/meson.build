@@ -3,6 +3,7 @@ assemble_sources = files(
   'alias.c',
   'assemble.c',
   'create.c',
+  'crew.c',
   'freshest.c',
   'plan.c',
   'recover.c',

@@ -71,6 +71,12 @@ int plan_check_options(const struct pmraid_create_opts *opts, size_t count)
 			      "a member cannot be %" PRIu64
 			      " bytes; set member_bytes to between 32 MiB and 1024 TiB",
 			      opts->member_bytes);
+	if (opts->limit_bytes && opts->limit_bytes < MIN_MEMBER_BYTES)
+		return refuse(
+			-EINVAL,
+			"a limit of %" PRIu64
+			" bytes is below the smallest member; set limit_bytes to 32 MiB or more",
+			opts->limit_bytes);
 	if (opts->name && !name_is_valid(opts->name))
 		return refuse(-EINVAL,
 			      "a name is at most %d bytes of UTF-8, without control characters",
@@ -84,23 +90,51 @@ int plan_check_options(const struct pmraid_create_opts *opts, size_t count)
 	return opts->page_bytes ? check_page_size(rules, opts->page_bytes) : 0;
 }
 
-static unsigned count_on_node(struct member *const members[], unsigned count, int node)
+/* A member on its way to a slot. */
+struct seat {
+	struct member *member; /* NULL for an empty slot */
+	int node;
+};
+
+/* An empty slot counts as on the node of the member before it, or else of the first. */
+static void take_seats(struct member *const members[], unsigned count, struct seat seats[])
+{
+	int node = -1;
+
+	for (unsigned i = count; i--;)
+		node = members[i] ? members[i]->node : node;
+	for (unsigned i = 0; i < count; i++) {
+		node = members[i] ? members[i]->node : node;
+		seats[i] = (struct seat){ members[i], node };
+	}
+}
+
+static unsigned count_empty(const struct seat seats[], unsigned count)
+{
+	unsigned empty = 0;
+
+	for (unsigned i = 0; i < count; i++)
+		empty += !seats[i].member;
+	return empty;
+}
+
+static unsigned count_on_node(const struct seat seats[], unsigned count, int node)
 {
 	unsigned found = 0;
 
 	for (unsigned i = 0; i < count; i++)
-		found += members[i]->node == node;
+		found += seats[i].node == node;
 	return found;
 }
 
 /* Moves one member forward, and keeps the order of the rest. */
-static void move_to_front(struct member *members[], unsigned index)
+static void move_to_front(struct seat seats[], unsigned index)
 {
-	struct member *member = members[index];
+	struct seat seat = seats[index];
 
 	for (; index; index--)
-		members[index] = members[index - 1];
-	members[0] = member;
+		seats[index] = seats[index - 1];
+	seats[0] = seat;
 }
 
 static const char *node_text(int node, char text[32])
@@ -111,7 +145,7 @@ static const char *node_text(int node, char text[32])
 	return text;
 }
 
-static int sort_by_node(const struct level_rules *rules, struct member *members[], unsigned count)
+static int sort_by_node(const struct level_rules *rules, struct seat seats[], unsigned count)
 {
 	char text[32];
 
@@ -120,10 +154,10 @@ static int sort_by_node(const struct level_rules *rules, struct member *members[
 		unsigned found;
 
 		for (unsigned i = slot; i < count; i++)
-			if ((unsigned)members[i]->node < (unsigned)members[least]->node)
+			if ((unsigned)seats[i].node < (unsigned)seats[least].node)
 				least = i;
-		move_to_front(members + slot, least - slot);
-		found = count_on_node(members, count, members[slot]->node);
+		move_to_front(seats + slot, least - slot);
+		found = count_on_node(seats, count, seats[slot].node);
 		if (!count_suits(rules, found))
 			return refuse(
 				-EINVAL,
@@ -131,14 +165,14 @@ static int sort_by_node(const struct level_rules *rules, struct member *members[
 				"each "
 				"node, and %s has %u; add members there, or place them as given",
 				rules->name, rules->least_members, evenness(rules),
-				node_text(members[slot]->node, text), found);
+				node_text(seats[slot].node, text), found);
 	}
 	return 0;
 }
 
-static int refuse_across(struct member *const members[], unsigned count, int crowded)
+static int refuse_across(const struct seat seats[], unsigned count, int crowded)
 {
-	unsigned found = count_on_node(members, count, crowded);
+	unsigned found = count_on_node(seats, count, crowded);
 	char texts[2][32];
 	const char *other = "another node";
 
@@ -149,8 +183,8 @@ static int refuse_across(struct member *const members[], unsigned count, int cro
 			"are on no known node; use persistent memory, or place them as given");
 
 	for (unsigned i = 0; i < count; i++)
-		if (members[i]->node != crowded)
-			other = node_text(members[i]->node, texts[1]);
+		if (seats[i].node != crowded)
+			other = node_text(seats[i].node, texts[1]);
 	return refuse(
 		-EINVAL,
 		"across-nodes placement needs neighbours on different nodes, and %s has %u of the "
@@ -159,35 +193,38 @@ static int refuse_across(struct member *const members[], unsigned count, int cro
 }
 
 /* Each slot goes to the node with the most members left, other than its neighbour's. */
-static int alternate_nodes(struct member *members[], unsigned count)
+static int alternate_nodes(struct seat seats[], unsigned count)
 {
+	if (count_empty(seats, count))
+		return refuse(-EINVAL, "across-nodes placement needs each member's node, and an "
+				       "empty slot has none; name the members in the order that "
+				       "you want, and place them as given");
 	for (unsigned slot = 0; slot < count; slot++) {
 		unsigned best = count;
 		unsigned most = 0;
 
 		for (unsigned i = slot; i < count; i++) {
-			unsigned left =
-				count_on_node(members + slot, count - slot, members[i]->node);
+			unsigned left = count_on_node(seats + slot, count - slot, seats[i].node);
 
-			if (left > most && !(slot && members[i]->node == members[slot - 1]->node)) {
+			if (left > most && !(slot && seats[i].node == seats[slot - 1].node)) {
 				best = i;
 				most = left;
 			}
 		}
 		if (best == count)
-			return refuse_across(members, count, members[slot]->node);
-		move_to_front(members + slot, best - slot);
+			return refuse_across(seats, count, seats[slot].node);
+		move_to_front(seats + slot, best - slot);
 	}
 	return 0;
 }
 
-static unsigned zone_member_count(const struct pmraid_create_opts *opts,
-				  struct member *const members[], unsigned count)
+static unsigned zone_member_count(const struct pmraid_create_opts *opts, const struct seat seats[],
+				  unsigned count)
 {
 	if (opts->level == PMRAID_LEVEL_LINEAR)
 		return 1;
 	if (opts->placement == PMRAID_PLACE_PER_NODE)
-		return count_on_node(members, count, members[0]->node);
+		return count_on_node(seats, count, seats[0].node);
 	return count;
 }
 
@@ -198,16 +235,53 @@ static uint64_t data_bytes_of(uint64_t member_bytes, uint64_t data_offset, uint6
 	return round_down(member_bytes - min64(member_bytes, data_offset), unit);
 }
 
-static int shape_zone(const struct state *state, struct member *const members[], unsigned count,
-		      uint64_t chunk, uint64_t align, struct zone_shape *zone)
+/* Refuses a zone in which a group has more empty slots than it tolerates. */
+static int check_empty(const struct level_rules *rules, const struct seat seats[], unsigned first,
+		       unsigned count)
 {
-	const struct level_rules *rules = level_rules(state->level);
-	const struct member *smallest = members[0];
-	uint64_t unit = max64(align, chunk);
+	unsigned width = rules->width ? rules->width : count;
+	unsigned tolerance = level_tolerance(rules, width);
+
+	for (unsigned slot = first; slot < first + count; slot += width) {
+		unsigned empty = count_empty(seats + slot, width);
+
+		if (empty <= tolerance)
+			continue;
+		if (!tolerance)
+			return refuse(-EINVAL,
+				      "level %s has no redundancy, so no member can be missing; "
+				      "name one for slot %u",
+				      rules->name, slot);
+		return refuse(-EINVAL,
+			      "level %s can do without only %u of the members in slots %u to %u, "
+			      "and %u are missing; name %u more there",
+			      rules->name, tolerance, slot, slot + width - 1, empty,
+			      empty - tolerance);
+	}
+	return 0;
+}
+
+/* The zone's smallest member. check_empty() has seen that it has one. */
+static const struct member *smallest_of(const struct seat seats[], unsigned count)
+{
+	unsigned least = 0;
 
 	for (unsigned i = 1; i < count; i++)
-		if (members[i]->bytes < smallest->bytes)
-			smallest = members[i];
+		if (seats[i].member &&
+		    (!seats[least].member || seats[i].member->bytes < seats[least].member->bytes))
+			least = i;
+	return seats[least].member;
+}
+
+static int shape_zone(const struct state *state, const struct seat seats[], unsigned count,
+		      uint64_t chunk, uint64_t align, uint64_t limit, struct zone_shape *zone)
+{
+	const struct level_rules *rules = level_rules(state->level);
+	const struct member *smallest = smallest_of(seats, count);
+	bool limited = limit && limit < smallest->bytes;
+	uint64_t bytes = limited ? limit : smallest->bytes;
+	uint64_t unit = max64(align, chunk);
+
 	*zone = (struct zone_shape){
 		.layout = rules->layout,
 		.groups = rules->width ? count / rules->width : 1,
@@ -216,26 +290,27 @@ static int shape_zone(const struct state *state, struct member *const members[],
 		.data_offset = round_up(METADATA_BYTES, align),
 		.sums_offset = state_has_sums(state) ? SUMS_OFFSET : 0,
 	};
-	zone->data_bytes = data_bytes_of(smallest->bytes, zone->data_offset, unit);
+	zone->data_bytes = data_bytes_of(bytes, zone->data_offset, unit);
 	/* The table moves the data on, and leaves room for a superblock at the metadata's end. */
 	if (state_has_sums(state)) {
 		zone->data_offset =
 			round_up(max64(METADATA_BYTES, SUMS_OFFSET + zone_sums_bytes(state, zone) +
 							       SUPERBLOCK_BYTES),
 				 align);
-		zone->data_bytes = data_bytes_of(smallest->bytes, zone->data_offset, unit);
+		zone->data_bytes = data_bytes_of(bytes, zone->data_offset, unit);
 	}
 	if (zone->data_bytes)
 		return 0;
 	return refuse(-EINVAL,
 		      "%s has no room for %" PRIu64 " MiB of metadata and one %s of %" PRIu64
-		      " MiB; use larger members%s",
-		      smallest->path, zone->data_offset / MIB,
+		      " MiB; use %s%s",
+		      limited ? "limit_bytes" : smallest->path, zone->data_offset / MIB,
 		      chunk > align ? "chunk" : "aligned page", unit / MIB,
+		      limited ? "a larger limit" : "larger members",
 		      chunk > align ? " or a smaller chunk" : "");
 }
 
-static int shape_zones(const struct pmraid_create_opts *opts, struct member *const members[],
+static int shape_zones(const struct pmraid_create_opts *opts, const struct seat seats[],
 		       unsigned count, uint64_t chunk, struct state *state)
 {
 	uint64_t align = HUGE_PAGE_BYTES;
@@ -243,12 +318,15 @@ static int shape_zones(const struct pmraid_create_opts *opts, struct member *con
 
 	/* Every zone ends on a boundary that suits all members, so that one map can span them. */
 	for (unsigned i = 0; i < count; i++)
-		align = max64(align, members[i]->align);
+		if (seats[i].member)
+			align = max64(align, seats[i].member->align);
 	state->zone_count = 0;
 	for (unsigned slot = 0, size; !rc && slot < count; slot += size) {
-		size = zone_member_count(opts, members + slot, count - slot);
-		rc = shape_zone(state, members + slot, size, chunk, align,
-				&state->zones[state->zone_count++]);
+		size = zone_member_count(opts, seats + slot, count - slot);
+		rc = check_empty(level_rules(opts->level), seats, slot, size);
+		if (!rc)
+			rc = shape_zone(state, seats + slot, size, chunk, align, opts->limit_bytes,
+					&state->zones[state->zone_count++]);
 	}
 	return rc;
 }
@@ -293,8 +371,10 @@ int plan_shape(const struct pmraid_create_opts *opts, struct member *members[], 
 	const struct level_rules *rules = level_rules(opts->level);
 	uint64_t chunk = rules->default_chunk && opts->chunk_bytes ? opts->chunk_bytes
 								   : rules->default_chunk;
+	struct seat seats[MAX_SLOTS] = { 0 };
 	int rc = 0;
 
+	take_seats(members, count, seats);
 	state->page_bytes = opts->page_bytes;
 	if (opts->page_bytes)
 		state->features.incompatible |= bit(FEATURE_PAGE_STRIPS);
@@ -305,11 +385,13 @@ int plan_shape(const struct pmraid_create_opts *opts, struct member *members[], 
 	state->slot_count = count;
 	memcpy(state->areas, default_areas, sizeof(state->areas));
 	if (opts->placement == PMRAID_PLACE_PER_NODE)
-		rc = sort_by_node(rules, members, count);
+		rc = sort_by_node(rules, seats, count);
 	else if (opts->placement == PMRAID_PLACE_ACROSS_NODES)
-		rc = alternate_nodes(members, count);
+		rc = alternate_nodes(seats, count);
+	for (unsigned slot = 0; slot < count; slot++)
+		members[slot] = seats[slot].member;
 	for (; !rc; chunk *= 2) {
-		rc = shape_zones(opts, members, count, chunk, state);
+		rc = shape_zones(opts, seats, count, chunk, state);
 		if (rc || opts->chunk_bytes || !wants_larger_chunk(state, chunk))
 			break;
 	}

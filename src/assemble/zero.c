@@ -3,6 +3,7 @@
 
 #include <errno.h>
 
+#include "assemble/crew.h"
 #include "base/error.h"
 #include "format/bytes.h"
 #include "group/sector.h"
@@ -61,9 +62,16 @@ static void zero_superblocks(struct member *member)
 	pending_fence(&pending, FENCE_ZERO_SUPERBLOCKS);
 }
 
-static int zero_member(struct member *member, const struct zeroing *how, uint64_t *done,
-		       uint64_t total)
+struct zero_job {
+	struct member *const *members;
+	const struct zeroing *how;
+};
+
+static int zero_member(struct crew *crew, size_t index, void *arg)
 {
+	const struct zero_job *job = arg;
+	const struct zeroing *how = job->how;
+	struct member *member = job->members[index];
 	uint64_t end = how->whole ? member->bytes : min64(member->bytes, METADATA_BYTES);
 	uint64_t tail = min64(member->bytes - end, MIB);
 	uint64_t at = 0;
@@ -81,35 +89,42 @@ static int zero_member(struct member *member, const struct zeroing *how, uint64_
 		overwrite(member, at, NULL, len, &pending);
 		/* The zeros are durable before a superblock calls them data, parity and logs. */
 		pending_fence(&pending, FENCE_ZERO_MEMBER);
-		*done += len;
-		if (how->progress)
-			how->progress(how->progress_arg, *done, total);
+		if (!crew_advance(crew, len))
+			break;
 	}
 	return check_alive(member);
 }
 
+static bool needs_zeros(const struct member *member)
+{
+	return !member->made;
+}
+
 int zero_members(struct member *const members[], size_t count, const struct zeroing *how)
 {
-	uint64_t total = 0;
-	uint64_t done = 0;
-	int rc = 0;
+	struct chore chore = { .members = members,
+			       .count = count,
+			       .is_due = needs_zeros,
+			       .work = zero_member,
+			       .arg = &(struct zero_job){ members, how },
+			       .topology = how->topology,
+			       .progress = how->progress,
+			       .progress_arg = how->progress_arg };
 
 	for (size_t i = 0; i < count; i++) {
 		fingerprints_forget(members[i]);
 		if (how->claim)
 			store_claim(members[i], how->claim);
-		if (!members[i]->made) {
-			total += members[i]->bytes;
+		if (needs_zeros(members[i])) {
+			chore.total_bytes += members[i]->bytes;
 			zero_superblocks(members[i]);
 		}
 	}
-	for (size_t i = 0; !rc && i < count; i++) {
+	for (size_t i = 0; i < count; i++) {
 		clear_bad_blocks(members[i], 0, members[i]->bytes);
 		members[i]->sequence = 0;
-		if (!members[i]->made)
-			rc = zero_member(members[i], how, &done, total);
 	}
-	return rc;
+	return crew_run(&chore);
 }
 
 int zero_sums(const struct group *group, struct member *member)

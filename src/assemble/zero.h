@@ -4,12 +4,15 @@
 #define ASSEMBLE_ZERO_H
 
 #include "group/types.h"
+#include "platform/topology.h"
 
 struct zeroing {
 	bool whole; /* else only the metadata and the last MiB */
 	pmraid_progress_fn *progress;
 	void *progress_arg;
 	uint64_t claim; /* if not 0, a word that is stored first and not zeroed */
+	/* If not NULL, the members are zeroed at once, each by a thread on its own node. */
+	const struct topology *topology;
 };
 
 /* Zeroes members durably. New files are zero already, and are passed over. */

@@ -358,7 +358,7 @@ int epoch_first(struct meta *meta)
 	for (unsigned slot = 0; slot < state->slot_count; slot++) {
 		const struct member *member = now->slots[slot].holder;
 
-		if (!is_alive(member))
+		if (member && !is_alive(member))
 			return refuse(-EIO, "%s %s; check it and create the volume again",
 				      member->path, member->damage.cause);
 	}

@@ -1,6 +1,7 @@
 # SPDX-License-Identifier: BSD-3-Clause
 foreach name, deps : {
   'create': public_test,
+  'empty_slots': public_test,
   'kill': public_test,
   'open': public_test,
   'recovery': public_test,
@@ -9,3 +10,10 @@ foreach name, deps : {
     suite: 'assemble',
     timeout: 300)
 endforeach
+
+test('assemble-threads',
+  executable('test_threads', 'test_threads.c', '../volume/machine.c',
+    link_args: machine_wraps + '-Wl,--wrap=pthread_create',
+    dependencies: fake_files_test),
+  suite: 'assemble',
+  timeout: 300)
