@@ -17,6 +17,9 @@ The new volume reads as zeros. A refusal changes nothing. After SIGINT or SIGTER
 there is no volume and no new file, but members that existed may be partly
 erased.
 
+The members are allocated and zeroed at once, each by a thread on its own NUMA
+node.
+
 The report and its warnings are those of *pmraid-detail*(1). It also names a
 better placement, if there is one, and its cost.
 
@@ -50,6 +53,16 @@ better placement, if there is one, and its cost.
 	One that exists keeps its size, with a warning, and a remote member has
 	the size of its export.
 
+*--limit* _SIZE_
+	Keep the metadata and the data within the first _SIZE_ bytes of each member,
+	at least 32M, so that a replacement of _SIZE_ bytes fits. The report gives
+	what a replacement needs, which is rounded down to 2M, or to a larger chunk
+	or device alignment, and the margin that is left. A member that is no larger
+	than the limit gets no margin from it, with a warning.
+
+	The margin is erased too, and is not free for other uses. The limit is not
+	recorded, so a later *pmraid grow* can take the margin.
+
 *--name* _NAME_
 	For *name=*_NAME_: up to 63 bytes of UTF-8, without control characters. If
 	a search already finds a volume of that name, a warning says which.
@@ -64,6 +77,24 @@ better placement, if there is one, and its cost.
 
 *--timeout* _SECONDS_, *--json*
 	See *pmraid*(1).
+
+# EMPTY SLOTS
+
+The word *missing* in place of a _MEMBER_ leaves that slot empty. Write
+*./missing* for a file. A near miss, such as *Missing*, is refused unless there
+is such a file.
+
+Each group must have enough members to hold its data: one on level 1, one of
+each pair on level 10, all but one on levels 4 and 5, and all but two on level 6.
+Levels 0 and linear need them all.
+
+The volume is degraded, and the slot shows as failed. No command needs
+*--degraded* for it. *pmraid-replace*(1) or a spare fills it, and the report says
+how large that member must be.
+
+With *--placement per-node*, an empty slot counts as on the node of the member
+named before it, or else of the first. *across-nodes* refuses it: name the members
+in the order that you want.
 
 # PAGE STRIPS
 
@@ -113,6 +144,18 @@ run. It adds:
 *checksum_cost_bytes* (number)
 	How much more the volume would hold without checksums.
 
+*limit_bytes* (number)
+	The *--limit*, or null.
+
+*replacement_bytes* (number)
+	The size of the smallest member that fits every slot.
+
+*margin_bytes* (number)
+	The least that any member has unused at its end.
+
+*empty_slots* (array)
+	The slots that were left *missing*.
+
 *better_placement* (object)
 	Null, or *placement*, *local_read_percent*, *local_write_percent*,
 	*size_bytes* and *tolerates*.
@@ -130,6 +173,14 @@ Level 6 on four files of 64 MiB:
 ```
 mkdir /dev/shm/trial
 pmraid-create --level 6 --size 64M /dev/shm/trial/{a,b,c,d}
+```
+
+A mirror whose second copy comes later, and may be a little smaller:
+
+```
+mkdir /dev/shm/half
+pmraid-create --level 1 --size 64M --limit 60M /dev/shm/half/a missing
+pmraid replace --slot 1 --with /dev/shm/half/b /dev/shm/half
 ```
 
 What level 5 would hold as page strips for a database with 8 KiB pages:

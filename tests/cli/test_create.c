@@ -167,6 +167,59 @@ static void a_chunk_that_has_no_effect_draws_a_warning(void **state)
 	assert_int_equal(count_of(err, "--chunk"), 0);
 }
 
+static void missing_leaves_a_slot_for_replace(void **state)
+{
+	(void)state;
+	run(0, CREATE "--dry-run --json v/a missing v/c");
+	assert_string_equal(json_text("/state"), "degraded");
+	assert_int_equal(json_number("/empty_slots/0"), 1);
+	assert_null(json_at("/members/1/path"));
+	run(0, CREATE "--checksums --page-size 4K v/a missing v/c && test ! -e missing");
+	assert_has(out, "pmraid replace --slot 1 --with");
+	assert_has(err, "slot 1: empty, so the volume is degraded");
+	assert_int_equal(count_of(err, "--size"), 0);
+	make_random_file("data", MIB);
+	run(0, "pmraid write v <data");
+	run(1, "pmraid detail v");
+	run(0, "pmraid replace --slot 1 --with v/b v && pmraid detail v");
+	run(0, "pmraid read --degraded --length 1M v/b v/c | cmp - data");
+}
+
+static void missing_is_never_a_file_by_accident(void **state)
+{
+	(void)state;
+	refused(USAGE, "only 1 of the members in slots 0 to 2", CREATE "v/a missing missing");
+	refused(USAGE, "3 are missing", CREATE "missing missing missing");
+	refused(USAGE, "no redundancy", "pmraid-create --level 0 --size 32M v/a missing");
+	refused(USAGE, "./Missing", CREATE "v/a v/b Missing");
+	refused(USAGE, "./MISSING", CREATE "v/a v/b MISSING");
+	refused(USAGE, "./mising", CREATE "v/a v/b mising");
+	run(0, "ls -A . v");
+	assert_string_equal(out, ".:\nv\n\nv:\n");
+	run(0, CREATE "v/a v/b ./missing && cp missing before");
+	run(0, CREATE "--force v/a v/b missing && cmp missing before");
+	assert_has(err, "write ./missing");
+}
+
+static void a_limit_lets_a_smaller_replacement_fit(void **state)
+{
+	(void)state;
+	refused(USAGE, "32M or more", CREATE "--limit 31M v/a v/b v/c");
+	refused(USAGE, "a larger limit",
+		"pmraid-create --level 0 --size 64M --chunk 32M --limit 39M v/a");
+	run(0, CREATE "--dry-run --limit 1G v/a v/b v/c");
+	assert_has(err, "slots 0, 1, 2: no larger than the --limit");
+	run(0, "pmraid-create --level 1 --size 40M --limit 35M --dry-run v/a v/b");
+	assert_has(out, "A replacement needs 34 MiB");
+	assert_has(out, "a margin of at least 6 MiB");
+	run(0, "pmraid-create --level 1 --size 40M --limit 35M --json v/a v/b");
+	assert_int_equal(count_of(err, "--limit"), 0);
+	assert_int_equal(json_number("/limit_bytes"), 35 * MIB);
+	assert_int_equal(json_number("/replacement_bytes"), 34 * MIB);
+	assert_int_equal(json_number("/margin_bytes"), 6 * MIB);
+	run(0, "truncate -s 35M small && pmraid replace --slot 1 --with small v");
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -174,6 +227,9 @@ int main(void)
 		CLI_TEST(create_reports_what_it_made),
 		CLI_TEST(volatile_members_get_one_warning),
 		CLI_TEST(a_dry_run_changes_nothing),
+		CLI_TEST(missing_leaves_a_slot_for_replace),
+		CLI_TEST(missing_is_never_a_file_by_accident),
+		CLI_TEST(a_limit_lets_a_smaller_replacement_fit),
 		CLI_TEST(a_refused_create_leaves_nothing_behind),
 		CLI_TEST(an_interrupted_create_leaves_no_file),
 		CLI_TEST(wiped_members_can_be_used_again),

@@ -10,8 +10,11 @@
 #include "advice.h"
 #include "command.h"
 #include "describe.h"
+#include "habits.h"
 #include "interrupt.h"
+#include "margin.h"
 #include "message.h"
+#include "missing.h"
 #include "names.h"
 #include "namesake.h"
 #include "newfile.h"
@@ -41,6 +44,8 @@ static const struct cli_option options[] = {
 		      "verify every read, and repair silent corruption"),
 	SIZE_OPTION("size", parse_member_size, &settings.opts.member_bytes,
 		    "of each file to be made; at least 32M"),
+	SIZE_OPTION("limit", parse_member_size, &settings.opts.limit_bytes,
+		    "use at most this much of each member"),
 	VALUE_OPTION("name", "NAME", parse_string, &settings.opts.name,
 		     "a name to find the volume by, as name=NAME"),
 	SWITCH_OPTION("force", &settings.force, "overwrite members that hold data"),
@@ -66,7 +71,7 @@ static void find_new_files(struct plan *plan)
 	for (unsigned i = 0; i < plan->volume->info.member_count; i++) {
 		const char *path = plan->volume->members[i].path;
 
-		plan->is_new[i] = !is_uri(path) && lstat(path, &status) && errno == ENOENT;
+		plan->is_new[i] = *path && !is_uri(path) && lstat(path, &status) && errno == ENOENT;
 	}
 }
 
@@ -79,7 +84,7 @@ static void abandon(const struct plan *plan)
 		const char *path = plan->volume->members[i].path;
 
 		if (!plan->is_new[i])
-			all_new = false;
+			all_new = all_new && !*path;
 		else if (unlink(path) && errno != ENOENT)
 			complain("cannot remove %s: %s", path, strerror(errno));
 	}
@@ -119,9 +124,15 @@ static bool is_misuse(const char *const members[], size_t count)
 	bool misuse = refusal != NULL;
 
 	for (size_t i = 0; misuse && i < count; i++)
-		misuse = !members[i][0] || !is_unfit(members[i], refusal);
+		misuse = !members[i] || !members[i][0] || !is_unfit(members[i], refusal);
 	free(refusal);
 	return misuse;
+}
+
+/* A limit or a sandbox may forbid threads, their stacks or their descriptors. */
+static bool may_be_for_want_of_threads(int err)
+{
+	return err == -EAGAIN || err == -EPERM || err == -ENOMEM || err == -EMFILE;
 }
 
 /* Calls the library, and leaves a description of the result in @volume. Returns a STATUS_*. */
@@ -131,6 +142,16 @@ static int create(const char *const members[], size_t count, const struct pmraid
 	struct pmraid *vol;
 	int err = create_with_timeout(&vol, members, count, opts);
 
+	/*
+	 * The service thread starts once the volume is made, so that is all that force overwrites:
+	 * the dry run has refused other data.
+	 */
+	if (may_be_for_want_of_threads(err) && !(opts->flags & PMRAID_OPEN_NO_THREAD)) {
+		struct pmraid_create_opts alone = *opts;
+
+		alone.flags |= PMRAID_OPEN_NO_THREAD | PMRAID_CREATE_FORCE;
+		err = create_with_timeout(&vol, members, count, &alone);
+	}
 	progress_clear();
 	if (err) {
 		complain_library();
@@ -170,27 +191,6 @@ static void print_checksum_cost(const struct pmraid_info *info, uint64_t cost_by
 		     "over.");
 }
 
-static void warn_of_unused_size(const struct plan *plan)
-{
-	uint64_t bytes = settings.opts.member_bytes;
-	uint64_t differing = 0;
-	bool any_new = false;
-
-	for (unsigned i = 0; i < plan->volume->info.member_count; i++) {
-		const struct pmraid_member_info *member = &plan->volume->members[i];
-
-		any_new |= plan->is_new[i];
-		if (!plan->is_new[i] && !is_uri(member->path) && member->size_bytes != bytes)
-			differing |= UINT64_C(1) << i;
-	}
-	if (bytes && !any_new)
-		complain("warning: every member exists and keeps its size, so --size is ignored");
-	else if (bytes && differing)
-		complain("warning: %s: a member that exists keeps its size, so --size is ignored "
-			 "there",
-			 slots_text(differing).text);
-}
-
 static bool has_a_known_node(const struct description *volume)
 {
 	for (unsigned i = 0; i < volume->info.member_count; i++)
@@ -214,7 +214,9 @@ static void warn(const struct description *volume, const struct plan *plan)
 	if (settings.opts.chunk_bytes && !volume->info.chunk_bytes)
 		complain("warning: level %s has no chunks, so --chunk is ignored",
 			 level_name(volume->info.level));
-	warn_of_unused_size(plan);
+	margin_warn_of_unused_size(plan->volume, plan->is_new, settings.opts.member_bytes);
+	margin_warn(volume, settings.opts.limit_bytes);
+	missing_warn(volume);
 	if (settings.opts.placement != PMRAID_PLACE_AS_GIVEN && !has_a_known_node(volume))
 		complain("warning: no member's NUMA node is known, so --placement is ignored");
 	if (paste_is_quoted(name) || is_search(name) || has_a_space_at_an_end(name))
@@ -235,6 +237,8 @@ static int report(const struct description *volume, const struct plan *plan)
 
 		report_add_bool(object, "dry_run", volume->planned);
 		report_add_number(object, "checksum_cost_bytes", plan->checksum_cost_bytes);
+		margin_add(object, volume, settings.opts.limit_bytes);
+		missing_add(object, volume);
 		advice_add(object, advice);
 		strips_add_fits(object, volume);
 		report_print_json(object);
@@ -243,8 +247,10 @@ static int report(const struct description *volume, const struct plan *plan)
 				     : "Created a volume.\n");
 		description_print(volume);
 		print_checksum_cost(&volume->info, plan->checksum_cost_bytes);
+		margin_print(volume, settings.opts.limit_bytes);
 		advice_print(advice, &volume->info);
 		strips_print_fits(volume);
+		missing_print(volume);
 	}
 	if (!report_flush())
 		return STATUS_FAILED;
@@ -258,7 +264,7 @@ static void undo(const struct plan *plan)
 	for (unsigned i = 0; i < plan->volume->info.member_count; i++) {
 		const char *path = plan->volume->members[i].path;
 
-		if (!plan->is_new[i] && pmraid_wipe(&path, 1, 0))
+		if (*path && !plan->is_new[i] && pmraid_wipe(&path, 1, 0))
 			complain_library();
 	}
 	abandon(plan);
@@ -270,6 +276,7 @@ static int carry_out(struct plan *plan, const char *const members[], size_t coun
 	struct description *volume = NULL;
 	int status;
 
+	opts.flags &= ~(uint64_t)PMRAID_OPEN_NO_THREAD; /* so that the members are zeroed at once */
 	opts.progress = on_progress;
 	opts.progress_arg = plan;
 	interrupt_defer();
@@ -285,7 +292,20 @@ static int carry_out(struct plan *plan, const char *const members[], size_t coun
 	return status;
 }
 
-static int run(const char *const members[], size_t count)
+static void warn_of_words(const char *const members[], size_t count)
+{
+	const char *named[PMRAID_MAX_MEMBERS];
+	size_t named_count = 0;
+
+	for (size_t i = 0; i < count; i++)
+		if (members[i])
+			named[named_count++] = members[i];
+	newfile_warn(named, named_count);
+	timeout_warn_if_all_local(named, named_count);
+}
+
+/* @members has NULL for an empty slot. */
+static int run_on(const char *const members[], size_t count)
 {
 	struct pmraid_create_opts rehearsal;
 	struct plan plan = { 0 };
@@ -310,7 +330,8 @@ static int run(const char *const members[], size_t count)
 		return STATUS_USAGE;
 	}
 	settings.opts.sz = sizeof(settings.opts);
-	settings.opts.flags = PMRAID_OPEN_NO_THREAD | (settings.force ? PMRAID_CREATE_FORCE : 0) |
+	settings.opts.flags = PMRAID_OPEN_NO_THREAD | PMRAID_CREATE_DEGRADED |
+			      (settings.force ? PMRAID_CREATE_FORCE : 0) |
 			      (settings.checksums ? PMRAID_CREATE_CHECKSUMS : 0);
 	rehearsal = settings.opts;
 	rehearsal.flags |= PMRAID_CREATE_DRY_RUN;
@@ -320,14 +341,36 @@ static int run(const char *const members[], size_t count)
 	if (status == STATUS_OK) {
 		plan.volume->planned = true;
 		find_new_files(&plan);
-		newfile_warn(members, count);
-		timeout_warn_if_all_local(members, count);
+		warn_of_words(members, count);
 		plan.advice = advice_find(members, count, &rehearsal, &plan.volume->info);
 		status = settings.dry_run ? report(plan.volume, &plan)
 					  : carry_out(&plan, members, count);
 	}
 	free(plan.volume);
 	return status;
+}
+
+static int run(const char *const words[], size_t count)
+{
+	const char **members = (const char **)must_have(calloc(count, sizeof(*members)));
+	int status;
+
+	for (size_t i = 0; i < count; i++)
+		members[i] = missing_is_keyword(words[i]) ? NULL : words[i];
+	status = run_on(members, count);
+	free((void *)members);
+	return status;
+}
+
+static bool check(const char *const words[], size_t count)
+{
+	if (count > 1 && !habit_check_first_member(words[0], words[1]))
+		return false;
+	for (size_t i = 0; i < count; i++)
+		if (!missing_is_keyword(words[i]) &&
+		    !(missing_check_spelling(words[i]) && newfile_check(&words[i], 1)))
+			return false;
+	return true;
 }
 
 const struct command create_command = {
@@ -338,6 +381,7 @@ const struct command create_command = {
 		"Make a volume that reads as zeros; --level is required. A MEMBER is a devdax\n"
 		"device, a namespace, a file or, on levels 1 and 10, an NBD URI. Files that do\n"
 		"not exist are made at --size. K, M, G and T are powers of 1024.\n"
+		"The word 'missing' leaves a slot empty, for 'pmraid replace' to fill.\n"
 		"\n"
 		"On levels 4, 5 and 6, --page-size spreads each page over all data members, so\n"
 		"that writing an aligned page reads nothing and is atomic.\n"
@@ -348,9 +392,10 @@ const struct command create_command = {
 		"  pmraid-create --level 5 --page-size 4K --name db /dev/dax0.{0,1,2,3,4}\n"
 		"  pmraid-create --level mirror --checksums --name journal /dev/dax0.0 "
 		"/dev/dax1.0\n"
+		"  pmraid-create --level mirror --limit 125G /dev/dax0.0 missing\n"
 		"  pmraid-create --level mirror /dev/dax0.0 nbd://standby/journal\n"
 		"  pmraid-create --level 0 --placement per-node --dry-run namespace{0,1,2,3}.0\n",
 	.options = options,
-	.check = newfile_check,
+	.check = check,
 	.run = run,
 };

@@ -9,6 +9,7 @@
 
 #include "command.h"
 #include "message.h"
+#include "newfile.h"
 #include "paste.h"
 
 #define MOST_LETTERS 4 /* in a run of short options, such as -Dsv */
@@ -178,8 +179,8 @@ static void consider_letters(struct match *best, const char *letters)
 	if (!fnmatch("@(1|lraid*|lmirror|lstripe|llinear)", letters, FNM_EXTMATCH))
 		count = 1;
 	else
-		while (isalpha((unsigned char)letters[count]))
-			if (!find_letter(letters[count]) || ++count > MOST_LETTERS)
+		for (; isalpha((unsigned char)letters[count]); count++)
+			if (!find_letter(letters[count]) || count == MOST_LETTERS)
 				return;
 	for (size_t i = 0; i < count; i++)
 		consider(best, find_letter(letters[i]), letters + i, 1);
@@ -233,5 +234,20 @@ bool habit_check_operand(const char *word)
 		 "members, or as name=NAME after 'pmraid create --name NAME MEMBER...'. 'pmraid "
 		 "list' finds volumes",
 		 word);
+	return false;
+}
+
+static bool is_array_name(const char *word)
+{
+	return !fnmatch("md+([0-9])", word, FNM_EXTMATCH);
+}
+
+bool habit_check_first_member(const char *first, const char *second)
+{
+	if (!is_array_name(first) || is_array_name(second) || !newfile_is_bare(first))
+		return true;
+	complain("'%s' would become a member file; to name the volume, write --name %s, or for a "
+		 "file, ./%s",
+		 first, first, first);
 	return false;
 }

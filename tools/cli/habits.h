@@ -14,5 +14,7 @@ const char *habit_of_line(int argc, char *const argv[]);
 
 /* Complains and returns false if @word is the device of an md array, such as /dev/md0. */
 bool habit_check_operand(const char *word);
+/* Likewise if create's @first member is an array's bare name, such as md0, unlike its @second. */
+bool habit_check_first_member(const char *first, const char *second);
 
 #endif

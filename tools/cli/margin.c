@@ -5,6 +5,7 @@
 #include <sys/param.h>
 
 #include "message.h"
+#include "operand.h"
 #include "report.h"
 #include "size.h"
 
@@ -60,4 +61,27 @@ void margin_warn(const struct description *volume, uint64_t limit_bytes)
 		complain("warning: %s: no larger than the --limit of %s, so it leaves no margin "
 			 "there; for one, give a smaller limit",
 			 slots_text(slots).text, size_short(limit_bytes).text);
+}
+
+void margin_warn_of_unused_size(const struct description *volume, const bool is_new[],
+				uint64_t bytes)
+{
+	uint64_t differing = 0;
+	bool any_new = false;
+
+	for (unsigned i = 0; i < volume->info.member_count; i++) {
+		const struct pmraid_member_info *member = &volume->members[i];
+
+		any_new |= is_new[i];
+		if (!is_new[i] && member->path[0] && !is_uri(member->path) &&
+		    member->size_bytes != bytes)
+			differing |= UINT64_C(1) << i;
+	}
+	if (bytes && !any_new)
+		complain("warning: every member exists and keeps its size, so --size is ignored; "
+			 "--limit uses only a part of each");
+	else if (bytes && differing)
+		complain("warning: %s: a member that exists keeps its size, so --size is ignored "
+			 "there",
+			 slots_text(differing).text);
 }
