@@ -145,11 +145,71 @@ static void a_detached_unit_never_becomes_a_member(void **state)
 	refused(USAGE, "64K, or ./K", "touch K; pmraid-create --level 0 --chunk 64 K v/c");
 }
 
+static void mdadm_habits_name_our_way_and_change_nothing(void **state)
+{
+	static const char *const cases[][2] = {
+		{ "--detail /dev/md0", "'pmraid detail VOLUME'" },
+		{ "-D v", "'pmraid detail VOLUME'" },
+		{ "--detail --scan", "'pmraid list'" },
+		{ "-Es", "'pmraid list'" },
+		{ "--examine v/a", "'pmraid examine MEMBER" },
+		{ "--create /dev/md0 --level=5 --raid-devices=3 v/a v/b v/c",
+		  "'pmraid create --l" },
+		{ "-Cv /dev/md0 -l5 -n3 v/a v/b v/c", "'pmraid create --level" },
+		{ "--verbose --create /dev/md0", "'pmraid create --level" },
+		{ "--raid-devices=3", "counts its members" },
+		{ "--assemble --scan", "'pmraid list'" },
+		{ "assemble v/a v/b v/c", "'pmraid recover VOLUME'" },
+		{ "-Af /dev/md0 v/a v/b", "recover --force" },
+		{ "--grow /dev/md0 --size=max", "'pmraid grow " },
+		{ "--zero-superblock v/a", "'pmraid wipe MEMBER" },
+		{ "--misc --zero-superblock --force v/a", "'pmraid wipe MEMBER" },
+		{ "zero-superblock v/a", "'pmraid wipe MEMBER" },
+		{ "/dev/md0 --fail v/a --remove v/a", "'pmraid fail --slot N" },
+		{ "v -f v/a", "'pmraid fail --slot N" },
+		{ "--manage /dev/md0 --add v/d", "'pmraid spare --add" },
+		{ "add v v/d", "'pmraid replace --slot N" },
+		{ "/dev/md0 -r v/a", "'pmraid detach --slot N" },
+		{ "/dev/md0 --re-add v/a", "'pmraid re-add VOLUME'" },
+		{ "--stop /dev/md0", "while a program has it open" },
+		{ "stop v", "while a program has it open" },
+		{ "--monitor --scan", "'pmraid monitor " },
+		{ "--run /dev/md0", "--degraded" },
+		{ "/dev/md0", "name=NAME" },
+		{ "detail /dev/md/db", "name=NAME" },
+		{ "examine --scan", "'pmraid list'" },
+		{ "wipe --zero-superblock v/a", "'pmraid wipe MEMBER" },
+		{ "create --force --level 5 /dev/md0 v/a v/b v/c", "--name NAME" },
+		{ "create --force --level 5 --size 32M md0 v/a v/b v/c", "--name md0" },
+		{ "create --force --level 5 --raid-devices 3 v/a v/b v/c", "counts its members" },
+		{ "create --force --level 5 -n3 v/a v/b v/c", "counts its members" },
+		{ "create --force -lraid5 v/a v/b v/c", "is --level" },
+		{ "create --force --level 1 --spare-devices=1 v/a v/b v/c", "'pmraid spare --add" },
+		{ "create --force --level 5 --bitmap=internal v/a v/b v/c", "dirty map" },
+		{ "create --force --level 5 --assume-clean v/a v/b v/c", "erases its members" },
+		{ "create --force --level 5 --run v/a v/b v/c", "asks no question" },
+		{ "craete --level 5 --raid-devices=3 v/a", "did you mean 'create'?" },
+		{ "create -levle 5 v/a", "did you mean --level?" },
+	};
+
+	(void)state;
+	make_volume();
+	remember_files();
+	for (size_t i = 0; i < ARRAY_SIZE(cases); i++) {
+		run(USAGE, "pmraid %s", cases[i][0]);
+		assert_has(err, cases[i][1]);
+		assert_int_equal(count_of(err, "\n"), 1);
+		assert_string_equal(out, "");
+	}
+	assert_files_unchanged();
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		CLI_TEST(help_shows_examples),
 		CLI_TEST(typos_get_a_suggestion),
+		CLI_TEST(mdadm_habits_name_our_way_and_change_nothing),
 		CLI_TEST(malformed_command_lines_are_refused),
 		CLI_TEST(levels_are_read_in_every_spelling),
 		CLI_TEST(sizes_are_read_in_every_spelling),

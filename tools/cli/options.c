@@ -7,6 +7,7 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "habits.h"
 #include "message.h"
 #include "paste.h"
 #include "suggest.h"
@@ -88,6 +89,7 @@ static const struct cli_option *find_option(const char *arg)
 {
 	size_t len = strcspn(arg, "=");
 	const char *meant = options_spelt(arg);
+	const char *habit = meant ? NULL : habit_of_option(arg);
 
 	for (const struct cli_option *option = known; option->name; option++)
 		if (len == 2 + strlen(option->name) && !strncmp(arg, "--", 2) &&
@@ -95,7 +97,9 @@ static const struct cli_option *find_option(const char *arg)
 			return option;
 	if (!meant)
 		meant = find_nearest(arg).best;
-	if (meant)
+	if (habit)
+		complain("unknown option '%.*s'; %s", (int)len, arg, habit);
+	else if (meant)
 		complain("unknown option '%.*s'; did you mean --%s?", (int)len, arg, meant);
 	else
 		complain("unknown option '%.*s'; see --help", (int)len, arg);
@@ -218,6 +222,8 @@ bool options_parse(const struct cli_option *options, int argc, char **argv, size
 			return false;
 		}
 		if (!only_operands && arg[0] != '-' && !check_operand(arg))
+			return false;
+		if (!habit_check_operand(arg))
 			return false;
 		if (only_operands || arg[0] != '-')
 			argv[(*operand_count)++] = arg;

@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "command.h"
+#include "habits.h"
 #include "message.h"
 #include "paste.h"
 #include "report.h"
@@ -34,21 +35,31 @@ static void print_overview(FILE *out)
 	      out);
 }
 
-static int dispatch(const char *name, int argc, char **argv)
+/* @argv starts with the command's name. */
+static int dispatch(int argc, char **argv)
 {
 	static char invocation[64];
+	const char *name = argv[0];
 	struct suggestion nearest = { .typed = paste_skip_dashes(name) };
+	const char *habit;
 
 	for (size_t i = 0; i < ARRAY_SIZE(commands); i++) {
 		if (!strcmp(name, commands[i]->name)) {
 			snprintf(invocation, sizeof(invocation), "pmraid %s", name);
-			return command_run(commands[i], invocation, argc, argv);
+			return command_run(commands[i], invocation, argc - 1, argv + 1);
 		}
 		suggest_consider(&nearest, commands[i]->name);
 	}
 	suggest_consider(&nearest, "help");
 	suggest_consider(&nearest, "version");
-	if (nearest.best)
+	habit = habit_of_line(argc, argv);
+	if (habit && nearest.best && !nearest.distance)
+		complain("unknown command '%s'; did you mean '%s'? %s", name, nearest.best, habit);
+	else if (habit && (nearest.typed != name || !nearest.best || nearest.distance > 1))
+		complain("unknown command '%s'; %s", name, habit);
+	else if (!habit_check_operand(name))
+		return STATUS_USAGE;
+	else if (nearest.best)
 		complain("unknown command '%s'; did you mean '%s'?", name, nearest.best);
 	else if (nearest.typed != name)
 		complain("expected a command before '%s'; see 'pmraid --help'", name);
@@ -82,10 +93,10 @@ int main(int argc, char **argv)
 		return command_print_version();
 	}
 	if (!is_any_of(argv[1], "help", "--help", "-h"))
-		return dispatch(argv[1], argc - 2, argv + 2);
+		return dispatch(argc - 1, argv + 1);
 	warn_of_surplus(argc, argv, 3);
 	if (argc > 2 && !is_any_of(argv[2], "help", "--help", "-h"))
-		return dispatch(argv[2], 1, (char *[]){ help, NULL });
+		return dispatch(2, (char *[]){ argv[2], help, NULL });
 	print_overview(stdout);
 	return report_flush() ? STATUS_OK : STATUS_FAILED;
 }
