@@ -96,6 +96,22 @@ static void the_bit_goes_with_the_last_record_and_is_never_on_a_spare(void **sta
 		assert_no_trace(fix->members[slot]);
 }
 
+static void a_member_that_failed_meanwhile_keeps_the_bit_until_it_is_back(void **state)
+{
+	struct fixture *fix = *state;
+
+	leave_records(fix);
+	fixture_open(fix, PMRAID_OPEN_NO_THREAD);
+	assert_ok(pmraid_fail(fix->vol, 1));
+	assert_ok(pmraid_wait(fix->vol, -1));
+	assert_no_trace(fix->members[0]);
+	load(fix->members[1], 0);
+	assert_int_equal(get64(bytes + AT_INCOMPATIBLE), MIRROR_MAPS);
+	assert_ok(pmraid_readd(fix->vol, fix->members[1], 0));
+	assert_ok(pmraid_wait(fix->vol, -1));
+	assert_no_trace(fix->members[1]);
+}
+
 static void any_number_of_records_survives_beside_full_tables(void **state)
 {
 	struct map_records *maps = &superblock.state.maps;
@@ -224,6 +240,7 @@ int main(void)
 	const struct CMUnitTest tests[] = {
 		FIXTURE_TEST(records_have_a_bit_a_name_and_a_table),
 		FIXTURE_TEST(the_bit_goes_with_the_last_record_and_is_never_on_a_spare),
+		FIXTURE_TEST(a_member_that_failed_meanwhile_keeps_the_bit_until_it_is_back),
 		FIXTURE_TEST(any_number_of_records_survives_beside_full_tables),
 		FIXTURE_TEST(impossible_records_are_damage),
 		FIXTURE_TEST(a_count_beyond_the_table_is_damage),

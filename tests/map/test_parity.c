@@ -228,6 +228,41 @@ static void a_stand_in_lasts_as_long_as_some_map_of_it(void **state)
 	assert_int_equal(count_mappings("pmraid-stand-ins"), 0);
 }
 
+static void a_load_computes_64_kib(void **state)
+{
+	struct fixture *fix = *state;
+	struct view view;
+
+	fix->shape = (struct shape)HUGE_LEVEL_5;
+	view = map_for_loads(fix, 0);
+	assert_ok(pmraid_fail(fix->vol, place_of(fix, TARGET).slot));
+	model_compare(fix, view.addr + TARGET, 1, TARGET);
+	for (uint64_t at = 0; at < FILLED_BYTES; at += PAGE_BYTES)
+		assert_int_equal(linux_can_read(view.addr + at),
+				 at / STAND_IN_BYTES == TARGET / STAND_IN_BYTES);
+}
+
+static void loads_are_not_verified_but_what_is_computed_is(void **state)
+{
+	struct fixture *fix = *state;
+	struct view view;
+	struct place place;
+
+	fix->shape = (struct shape)CHECKED(5, 3, 0);
+	view = map_for_loads(fix, PMRAID_OPEN_NO_THREAD);
+	fix->corrupted = true;
+	place = place_of(fix, TARGET);
+	scribble(fix->members[place.slot], place.at);
+	assert_memory_not_equal(view.addr + TARGET, fix->model + TARGET, PAGE_BYTES);
+	model_check(fix, PAGE_BYTES, TARGET);
+	model_compare(fix, view.addr + TARGET, PAGE_BYTES, TARGET);
+
+	scribble(fix->members[first_slot(place.guards)], place.at);
+	assert_ok(pmraid_fail(fix->vol, place.slot));
+	assert_true(load_faults(view.addr + TARGET));
+	model_compare(fix, view.addr, TARGET, 0);
+}
+
 /* On level 4 with 3 members, every other chunk is on slot 0. */
 static void the_oldest_of_1024_stand_ins_is_reused(void **state)
 {
@@ -346,6 +381,8 @@ static void too_many_lost_members_take_only_their_chunks(void **state)
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
+		FIXTURE_TEST(a_load_computes_64_kib),
+		FIXTURE_TEST(loads_are_not_verified_but_what_is_computed_is),
 		FIXTURE_TEST(the_oldest_of_1024_stand_ins_is_reused),
 	};
 	int failed;

@@ -1,138 +1,23 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 /* Linux's signals for poison, whichever mapping of the page they name. */
 #include <errno.h>
-#include <fcntl.h>
 #include <poll.h>
-#include <pthread.h>
 #include <signal.h>
-#include <stdatomic.h>
-#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/syscall.h>
 #include <unistd.h>
 
-#include "injury.h"
+#include "machine_check.h"
 #include "process.h"
 
-#define PAGE_SHIFT 12
-#define HUGE_SHIFT 21
-#define HUGE_BYTES (UINT64_C(1) << HUGE_SHIFT)
 /* Well inside the volume's first huge page. */
 #define TARGET UINT64_C(0x105000)
 #define ELSEWHERE (4 * MIB)
-#define DEADLINE_SECONDS 120
 
 static const struct shape mirrors[] = {
 	UNSTRIPED(1, 2), { .level = PMRAID_LEVEL_10, .members = 4, .chunk_bytes = HUGE_BYTES }
 };
 static const struct shape redundant[] = { REDUNDANT_SHAPES };
-
-/* The address and size that a fault on a poisoned page is reported with. */
-static struct {
-	char *_Atomic address;
-	atomic_short shift;
-	atomic_uint count;
-} report;
-
-/* What reached the program. */
-static struct {
-	sigjmp_buf back;
-	volatile bool awaited;
-	char *volatile address;
-	volatile int code;
-	atomic_uint warnings;
-} program;
-
-/* The start of the first mapping whose line has @text, and that holds @within unless it is NULL. */
-static char *find_mapping(const char *text, const char *within)
-{
-	int fd = open("/proc/self/maps", O_RDONLY | O_CLOEXEC); /* fopen() is not for handlers */
-	char maps[256 * KIB];
-	void *found = NULL;
-	size_t len = 0;
-	char *rest;
-
-	for (ssize_t got; (got = read(fd, maps + len, sizeof(maps) - 1 - len)) > 0;)
-		len += (size_t)got;
-	close(fd);
-	maps[len] = '\0';
-	for (char *line = strtok_r(maps, "\n", &rest); line && !found;
-	     line = strtok_r(NULL, "\n", &rest)) {
-		void *start;
-		void *end;
-
-		if (strstr(line, text) && sscanf(line, "%p-%p", &start, &end) == 2 &&
-		    (!within || (within >= (char *)start && within < (char *)end)))
-			found = start;
-	}
-	return found;
-}
-
-/* Plays both Linux, which reports a machine check as `report` says, and the program. */
-static void on_sigbus(int signo, siginfo_t *info, void *context)
-{
-	if (info->si_code == BUS_ADRERR && report.address &&
-	    find_mapping("memfd:poison", info->si_addr)) {
-		info->si_code = BUS_MCEERR_AR;
-		info->si_addr = report.address - (uintptr_t)report.address % (1UL << report.shift);
-		info->si_addr_lsb = report.shift;
-		report.count++;
-	}
-	if (pmraid_handle_sigbus(info, context))
-		return;
-	if (info->si_code == BUS_MCEERR_AO) {
-		program.warnings++;
-		return;
-	}
-	program.address = info->si_addr;
-	program.code = info->si_code;
-	if (program.awaited)
-		siglongjmp(program.back, 1);
-	(void)signal(signo, SIG_DFL);
-}
-
-static void report_at(const void *address, short shift)
-{
-	report.address = (char *)address;
-	report.shift = shift;
-	report.count = 0;
-}
-
-static bool load_reaches_the_program(const void *address)
-{
-	volatile bool reached = true;
-
-	program.awaited = true;
-	if (!sigsetjmp(program.back, 1)) {
-		(void)*(const volatile char *)address;
-		reached = false;
-	}
-	program.awaited = false;
-	return reached;
-}
-
-static void start(struct fixture *fix, uint64_t flags)
-{
-	struct sigaction action = { .sa_sigaction = on_sigbus, .sa_flags = SA_SIGINFO };
-
-	alarm(DEADLINE_SECONDS); /* a load that faults for ever ends the test */
-	report_at(NULL, 0);
-	program.warnings = 0;
-	assert_sys(sigaction(SIGBUS, &action, NULL));
-	assert_ok(fixture_try_create(fix, flags | PMRAID_OPEN_NO_SIGBUS_HANDLER));
-	model_write(fix, HUGE_BYTES, 0, 0);
-}
-
-/* An address in a member's own mapping. Call it before any map is made. */
-static char *in_member(const char *path, uint64_t at)
-{
-	char *base = find_mapping(path, NULL);
-
-	if (!base)
-		fail_test("%s is not mapped", path);
-	return base + at;
-}
 
 static char *map_start(struct pmraid *vol)
 {
@@ -159,7 +44,7 @@ static void a_map_moves_whichever_address_the_signal_has(void **state)
 		char *member;
 		char *map;
 
-		start(fix, way % 2 ? PMRAID_OPEN_NO_THREAD : 0);
+		start_reporting(fix, way % 2 ? PMRAID_OPEN_NO_THREAD : 0);
 		place = place_of(fix, TARGET);
 		member = in_member(fix->members[place.slot], place.at);
 		map = map_start(fix->vol);
@@ -179,7 +64,7 @@ static void each_load_finds_its_copy_when_both_have_poison_in_the_huge_page(void
 	struct place place;
 	char *map;
 
-	start(fix, PMRAID_OPEN_NO_THREAD);
+	start_reporting(fix, PMRAID_OPEN_NO_THREAD);
 	place = place_of(fix, TARGET);
 	map = map_start(fix->vol);
 	report_at(map, HUGE_SHIFT);
@@ -198,7 +83,7 @@ static void calls_survive_a_signal_with_the_address_of_a_map(void **state)
 		struct place place;
 		char *map;
 
-		start(fix, PMRAID_OPEN_NO_THREAD);
+		start_reporting(fix, PMRAID_OPEN_NO_THREAD);
 		place = place_of(fix, TARGET);
 		map = map_start(fix->vol);
 		report_at(map + TARGET, HUGE_SHIFT);
@@ -223,7 +108,7 @@ static void a_write_from_a_map_survives_poison_in_its_source(void **state)
 		char *member;
 		char *map;
 
-		start(fix, PMRAID_OPEN_NO_THREAD);
+		start_reporting(fix, PMRAID_OPEN_NO_THREAD);
 		place = place_of(fix, TARGET);
 		member = in_member(fix->members[place.slot], place.at);
 		map = map_start(fix->vol);
@@ -247,7 +132,7 @@ static void readers_survive_a_signal_with_another_handles_address(void **state)
 		struct place place;
 		char *map;
 
-		start(fix, 0);
+		start_reporting(fix, 0);
 		place = place_of(fix, TARGET);
 		fixture_close(fix);
 		assert_ok(open_members(&other, fix->members, fix->shape.members, flags));
@@ -274,7 +159,7 @@ static void poison_with_no_other_copy_reaches_the_program_with_the_maps_address(
 		char *map;
 
 		fix->shape = members == 1 ? (struct shape)UNSTRIPED(LINEAR, 1) : mirrors[0];
-		start(fix, PMRAID_OPEN_NO_THREAD);
+		start_reporting(fix, PMRAID_OPEN_NO_THREAD);
 		place = place_of(fix, TARGET);
 		member = in_member(fix->members[place.slot], place.at);
 		map = map_start(fix->vol);
@@ -297,7 +182,7 @@ static int write_from_lost_bytes(void *arg)
 	struct place place;
 	char *map;
 
-	start(fix, PMRAID_OPEN_NO_THREAD);
+	start_reporting(fix, PMRAID_OPEN_NO_THREAD);
 	place = place_of(fix, TARGET);
 	report_at(in_member(fix->members[0], place.at), HUGE_SHIFT);
 	map = map_start(fix->vol);
@@ -316,16 +201,6 @@ static void a_write_from_poison_with_no_other_copy_is_the_programs_fault(void **
 	assert_int_equal(child_run(write_from_lost_bytes, fix), 0);
 }
 
-/* Sends an early warning of poison. A thread may queue any signal to itself. */
-static void warn_of(const void *address, short shift)
-{
-	siginfo_t info = { .si_signo = SIGBUS, .si_code = BUS_MCEERR_AO };
-
-	info.si_addr = (char *)address - (uintptr_t)address % (1UL << shift);
-	info.si_addr_lsb = shift;
-	assert_sys(syscall(SYS_rt_tgsigqueueinfo, getpid(), gettid(), SIGBUS, &info));
-}
-
 static void an_early_warning_has_the_block_healed(void **state)
 {
 	struct fixture *fix = *state;
@@ -334,7 +209,7 @@ static void an_early_warning_has_the_block_healed(void **state)
 		struct place place;
 		char *member;
 
-		start(fix, way ? PMRAID_OPEN_NO_THREAD : 0);
+		start_reporting(fix, way ? PMRAID_OPEN_NO_THREAD : 0);
 		place = place_of(fix, TARGET);
 		member = in_member(fix->members[place.slot], place.at);
 		warn_of(member, HUGE_SHIFT);
@@ -361,7 +236,7 @@ static void an_early_warning_outlasts_a_change_of_the_tripwire(void **state)
 	uint64_t last;
 	char *member;
 
-	start(fix, PMRAID_OPEN_NO_THREAD);
+	start_reporting(fix, PMRAID_OPEN_NO_THREAD);
 	place = place_of(fix, TARGET);
 	last = member_info(fix->vol, place.slot).size_bytes - PAGE_BYTES;
 	member = in_member(fix->members[place.slot], 0);
@@ -380,7 +255,7 @@ static void an_early_warning_may_name_a_map(void **state)
 	struct place place;
 	char *map;
 
-	start(fix, 0);
+	start_reporting(fix, 0);
 	place = place_of(fix, TARGET);
 	map = map_start(fix->vol);
 	poison_file(fix->members[place.slot], place.at);
@@ -398,7 +273,7 @@ static void early_warnings_follow_the_members_as_they_come_and_go(void **state)
 	char *member;
 
 	fix->shape = mirrors[0];
-	start(fix, 0);
+	start_reporting(fix, 0);
 	place = place_of(fix, TARGET);
 	spare = new_path(fix);
 	assert_ok(pmraid_spare_add(fix->vol, spare.text, 0));
@@ -428,7 +303,7 @@ static void more_warnings_than_are_kept_do_no_harm(void **state)
 	char *member;
 
 	fix->shape = mirrors[0];
-	start(fix, PMRAID_OPEN_NO_THREAD);
+	start_reporting(fix, PMRAID_OPEN_NO_THREAD);
 	place = place_of(fix, TARGET);
 	member = in_member(fix->members[place.slot], place.at);
 	poison_file(fix->members[place.slot], place.at);

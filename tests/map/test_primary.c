@@ -193,6 +193,24 @@ static void losing_the_first_slot_goes_unnoticed_from_afar(void **state)
 	view_change(fix, far, 100, far.offset, BY_PERSIST);
 }
 
+static void a_map_may_span_zones(void **state)
+{
+	struct fixture *fix = *state;
+	struct view view;
+
+	sigbus_use_library();
+	assert_ok(machine_create(fix, PMRAID_LEVEL_1, PMRAID_PLACE_PER_NODE, "0033"));
+	view = map_from(fix, 0, HUGE_BYTES, zone_info(fix->vol, 1).offset - 100 * KIB);
+	assert_int_equal(primaries(fix), SLOT(0) | SLOT(2));
+	for (unsigned way = 0; way < WAYS; way++)
+		view_change(fix, view, 200 * KIB >> way, view.offset + 70 * KIB, (enum way)way);
+	view_scatter(fix, view);
+	view_unmap(fix, view);
+	assert_ok(pmraid_wait(fix->vol, WAIT_MS));
+	assert_int_equal(volume_info(fix->vol).mapped_bytes, 0);
+	assert_whole(fix);
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -204,6 +222,7 @@ int main(void)
 		FIXTURE_TEST(reads_and_read_only_maps_on_other_nodes_see_the_primary),
 		FIXTURE_TEST(recovery_believes_the_primary),
 		FIXTURE_TEST(losing_the_first_slot_goes_unnoticed_from_afar),
+		FIXTURE_TEST(a_map_may_span_zones),
 	};
 
 	sigbus_setup();
