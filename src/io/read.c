@@ -4,6 +4,9 @@
 #include "io/read_batch.h"
 #include "io/read_run.h"
 #include "io/read_strips.h"
+#include "volume/map_list.h"
+
+#define STAGED_BYTES (16 * KIB)
 
 /* Most reads are of one run, and have nothing to overlap. */
 static inline __attribute__((always_inline)) int
@@ -37,6 +40,29 @@ static inline __attribute__((always_inline)) int read_extent(struct pmraid *vol,
 	return read_runs(vol, dst, len, offset, false);
 }
 
+/*
+ * For a buffer in a fragile map. A fault there may go to a handler that never returns, so it must
+ * find no lock held, no guard set and no grace period entered.
+ */
+static __attribute__((noinline)) int read_staged(struct pmraid *vol, char *dst, size_t len,
+						 uint64_t offset)
+{
+	_Alignas(LINE_BYTES) char staged[STAGED_BYTES];
+
+	for (size_t done = 0, part; done < len; done += part) {
+		unsigned ticket = grace_enter(&vol->grace);
+		int rc;
+
+		part = clip_to_unit(offset + done, len - done, sizeof(staged));
+		rc = read_extent(vol, staged, part, offset + done);
+		grace_leave(&vol->grace, ticket);
+		if (rc)
+			return rc;
+		vol->kernel->load(dst + done, staged, part);
+	}
+	return 0;
+}
+
 int pmraid_read(struct pmraid *vol, void *buf, size_t len, uint64_t offset)
 {
 	int rc = io_admit(vol);
@@ -50,6 +76,8 @@ int pmraid_read(struct pmraid *vol, void *buf, size_t len, uint64_t offset)
 		return refuse(-EINVAL, "the buffer is NULL; pass one of %zu bytes", len);
 	if (unlikely(!len))
 		return 0;
+	if (is_fragile(buf, len))
+		return read_staged(vol, buf, len, offset);
 	ticket = grace_enter(&vol->grace);
 	rc = read_extent(vol, buf, len, offset);
 	grace_leave(&vol->grace, ticket);
@@ -74,6 +102,26 @@ static int check_extents(const struct pmraid *vol, const struct pmraid_read_iov 
 	return 0;
 }
 
+static inline bool has_fragile_buffer(const struct pmraid_read_iov *iov, size_t count)
+{
+	if (likely(!atomic_load_explicit(&fragile_bounds.high, memory_order_relaxed)))
+		return false;
+	for (size_t i = 0; i < count; i++)
+		if (is_fragile(iov[i].buf, iov[i].len))
+			return true;
+	return is_fragile(iov, count * sizeof(*iov));
+}
+
+static __attribute__((noinline)) int read_singly(struct pmraid *vol,
+						 const struct pmraid_read_iov *iov, size_t count)
+{
+	int rc = 0;
+
+	for (size_t i = 0; !rc && i < count; i++)
+		rc = pmraid_read(vol, iov[i].buf, iov[i].len, iov[i].offset);
+	return rc;
+}
+
 int pmraid_readv(struct pmraid *vol, const struct pmraid_read_iov *iov, size_t count)
 {
 	int rc = io_admit(vol);
@@ -83,6 +131,8 @@ int pmraid_readv(struct pmraid *vol, const struct pmraid_read_iov *iov, size_t c
 		rc = check_extents(vol, iov, count);
 	if (unlikely(rc || !count))
 		return rc;
+	if (unlikely(has_fragile_buffer(iov, count)))
+		return read_singly(vol, iov, count);
 	ticket = grace_enter(&vol->grace);
 	if (count == 1 && iov->len)
 		rc = read_extent(vol, iov->buf, iov->len, iov->offset);

@@ -7,7 +7,6 @@
 #include "io/read_batch.h"
 
 #include "io/read_remote.h"
-#include "volume/map_list.h"
 
 /* The part of a batch that is not yet in a round. */
 struct cursor {
@@ -48,8 +47,7 @@ static void plan_round(struct read_round *round, struct cursor *cursor)
 				round->members[mapped_count] = run->member;
 				round->starts[mapped_count++] = run->media;
 				mapped |= bit(count);
-			} else if (run->member && !has_sums(run->group) &&
-				   !is_fragile(run->dst, run->len)) {
+			} else if (run->member && !has_sums(run->group)) {
 				remote |= bit(count);
 			}
 			done += run->len;

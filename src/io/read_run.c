@@ -5,7 +5,6 @@
 
 #include "group/sector_check.h"
 #include "io/heal.h"
-#include "volume/map_list.h"
 
 void run_load_checked(void *arg)
 {
@@ -111,18 +110,6 @@ static int read_locked(struct pmraid *vol, char *dst, size_t len, uint64_t offse
 		offset + *done);
 }
 
-/* read_locked() for a buffer that must not be touched under the lock. */
-static __attribute__((noinline)) int read_staged(struct pmraid *vol, char *dst, size_t len,
-						 uint64_t offset, size_t *done)
-{
-	char block[BLOCK_BYTES];
-	int rc = read_locked(vol, block, clip_to_unit(offset, len, sizeof(block)), offset, done);
-
-	if (!rc)
-		vol->kernel->load(dst, block, *done);
-	return rc;
-}
-
 int read_range(struct pmraid *vol, char *dst, size_t len, uint64_t offset)
 {
 	while (len) {
@@ -135,8 +122,7 @@ int read_range(struct pmraid *vol, char *dst, size_t len, uint64_t offset)
 		run_locate(vol, node, dst, clip_to_unit(offset, len, MAX_PAGE_BYTES), offset, &run);
 		done = run.len;
 		if (!run_read_unlocked(vol, node, &run, has_sums(run.group))) {
-			int rc = is_fragile(dst, len) ? read_staged(vol, dst, len, offset, &done)
-						      : read_locked(vol, dst, len, offset, &done);
+			int rc = read_locked(vol, dst, len, offset, &done);
 
 			if (rc)
 				return rc;

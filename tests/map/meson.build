@@ -9,6 +9,7 @@ machine_test = [mapped_dep, injury_dep, fake_files_test,
 map_tests = {
   'beside': mapped_test,
   'errors': mapped_test,
+  'host': mapped_test,
   'map': public_test,
   'model': machine_test,
   'parity': mapped_test,
