@@ -413,7 +413,8 @@ int pmraid_zero(struct pmraid *vol, size_t len, uint64_t offset, unsigned flags)
  * unless the range has one from another map. Losing any other copy goes unnoticed. If the primary
  * is lost, or has poison under the map, the map is revoked: stores that were not persisted may be
  * gone, all of the map gives SIGBUS, and the calls that persist give -EIO. Unmap it; a new map has
- * all that was persisted.
+ * all that was persisted. On any level, a writable map is also revoked when an atomic write that
+ * had to wait for space is finished under it.
  *
  * pmraid_replace() gives -EBUSY for a member that a writable map shows; on levels 0 and linear, for
  * any member. A forked child does not inherit a map, and gets SIGSEGV there.
@@ -966,6 +967,7 @@ int pmraid_limit_rate(struct pmraid *vol, uint64_t bytes_per_second);
  * @timeout_ms: negative for no limit
  *
  * A handle with no service thread, such as a read-only one, does the work here: at least a little.
+ * Waiting for a resync counts as a write, so a member that is absent is then recorded as failed.
  * A thread cannot be cancelled while it waits, so one that may be should give a timeout.
  *
  * Return: 0; -ETIMEDOUT if there is more to do; or the error that ended the last of them, until
@@ -1040,7 +1042,7 @@ enum pmraid_event_type {
 	PMRAID_EVENT_MEMBER_DELETED,	/* needed, so still in use; replace it before the close */
 	PMRAID_EVENT_CHECKSUM_ERROR,	/* one event stands for a run of neighbouring blocks */
 	PMRAID_EVENT_MEMBER_UNRELIABLE, /* it keeps failing checksums, but is in use; replace it */
-	PMRAID_EVENT_MAP_REVOKED,	/* a writable map of that range has lost its primary */
+	PMRAID_EVENT_MAP_REVOKED,	/* a writable map of that range: see pmraid_map() */
 	PMRAID_EVENT_RESYNC_FAILED,	/* it is tried again each second */
 	PMRAID_EVENT_GROWN,		/* that range of the volume is new */
 	PMRAID_EVENT_GROW_FAILED,

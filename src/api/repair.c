@@ -8,6 +8,8 @@
 #include "assemble/scan.h"
 #include "base/sized.h"
 #include "map/poison.h"
+#include "meta/maps.h"
+#include "meta/meta.h"
 #include "repair/repair.h"
 
 #define LONGEST_SLEEP_MS 20
@@ -94,6 +96,11 @@ int pmraid_wait(struct pmraid *vol, int timeout_ms)
 
 	if (!rc && !vol->client)
 		rc = volume_check_access(vol, ALLOW_READS);
+	/* A handle that was opened without a member starts no resync until it is asked to. */
+	if (!rc && vol->access == MEMBER_WRITE && meta_resync_need(vol).stale_bytes) {
+		rc = meta_admit(vol, ALLOW_WRITES);
+		events_wake(&vol->events);
+	}
 
 	for (uint64_t round = 1; !rc; round++) {
 		struct pmraid_progress progress = { .sz = sizeof(progress) };

@@ -37,8 +37,22 @@ static bool fetches_data(const struct group *group, const struct member_set *set
 	return memcmp(block, zeros, found) != 0;
 }
 
+/* Whether a position may be without bytes that the others have, and nothing is wrong. */
+static bool may_lack(const struct group *group, const struct member_set *set, unsigned position,
+		     uint64_t offset, bool in_use)
+{
+	const struct primary *primary = primary_at(set, offset);
+
+	if (!set->holder[position])
+		return set->tracking && is_dirty(group, offset);
+	/* Stores that were never persisted are on the primary alone. */
+	if (primary)
+		return primary->position != position;
+	return in_use; /* a write may be yet to land */
+}
+
 static bool block_has_data(struct group *group, unsigned position, uint64_t references,
-			   uint64_t offset)
+			   uint64_t offset, bool in_use)
 {
 	struct lock *lock = row_lock(group, offset >> group->row_shift);
 	const struct member_set *set;
@@ -46,15 +60,14 @@ static bool block_has_data(struct group *group, unsigned position, uint64_t refe
 
 	lock_take(lock);
 	set = group_members(group);
-	/* A member that is away is expected to lack what the dirty map names. */
-	found = !(!set->holder[position] && set->tracking && is_dirty(group, offset)) &&
+	found = !may_lack(group, set, position, offset, in_use) &&
 		fetches_data(group, set, position, references, offset);
 	lock_drop(lock);
 	return found;
 }
 
-bool holes_hide_data(struct group *group, const struct member *member, unsigned position,
-		     uint64_t references)
+static bool hide_data(struct group *group, const struct member *member, unsigned position,
+		      uint64_t references, bool in_use)
 {
 	const struct member_set *set = group_members(group);
 	uint64_t end = group->data_offset + group->data_bytes;
@@ -68,11 +81,34 @@ bool holes_hide_data(struct group *group, const struct member *member, unsigned 
 
 		while ((at = round_down(min64(next_written(set, references, at, known), hole_end),
 					BLOCK_BYTES)) < hole_end) {
-			if (block_has_data(group, position, references, at - group->data_offset))
+			if (block_has_data(group, position, references, at - group->data_offset,
+					   in_use))
 				return true;
 			at += BLOCK_BYTES;
 		}
 		at += BLOCK_BYTES;
 	}
 	return false;
+}
+
+bool holes_hide_data(struct group *group, const struct member *member, unsigned position)
+{
+	return hide_data(group, member, position, UINT64_MAX, false);
+}
+
+/* A member's holes are checked only against members that have none themselves. */
+void kill_holders_with_holes(struct group *group, bool in_use)
+{
+	const struct member_set *set = group_members(group);
+	uint64_t sparse = 0;
+	unsigned position;
+
+	if (!group->tolerance || (in_use && !set->primary_count))
+		return;
+	for_each_bit (position, set->live)
+		sparse |= member_is_sparse(set->holder[position]) ? bit(position) : 0;
+	for_each_bit (position, is_enough(group, set->live & ~sparse) ? sparse : 0)
+		if (hide_data(group, set->holder[position], position, ~sparse, in_use))
+			damage_kill(&set->holder[position]->damage,
+				    "has holes where the others have data");
 }

@@ -9,11 +9,12 @@
 #include "group/group.h"
 
 /*
- * Whether the holders in the positions `references` say that `member` should have data where it has
- * a hole. The member holds `position`, or is about to. Takes the row locks, and reads only where a
- * reference has been written.
+ * Whether the holders say that a member that is about to take a position should have data where it
+ * has a hole. Takes the row locks, and reads only where a holder has been written.
  */
-bool holes_hide_data(struct group *group, const struct member *member, unsigned position,
-		     uint64_t references);
+bool holes_hide_data(struct group *group, const struct member *member, unsigned position);
+
+/* Kills the holders of which that is so. While the volume is `in_use`, only a primary's count. */
+void kill_holders_with_holes(struct group *group, bool in_use);
 
 #endif

@@ -145,8 +145,16 @@ static bool page_is_under(const struct group *group, const struct member *member
 	return false;
 }
 
-struct member *row_write_back_bounced(const struct group *group, const struct member_set *set,
-				      uint64_t offset)
+static bool is_primary_at(const struct group *group, const struct member_set *set,
+			  const struct member *member, uint64_t page)
+{
+	const struct primary *primary = primary_at(set, page - group->data_offset);
+
+	return primary && set->holder[primary->position] == member;
+}
+
+static struct member *write_back_bounced(const struct group *group, const struct member_set *set,
+					 uint64_t offset, bool primaries)
 {
 	unsigned cell = cell_of(offset >> group->row_shift);
 	/*
@@ -164,9 +172,22 @@ struct member *row_write_back_bounced(const struct group *group, const struct me
 		     at != UINT64_MAX && !damage_is_fatal(&member->damage);
 		     at = bounce_next(member, at + member->align))
 			if (page_is_under(group, member, at, cell) &&
-			    !bounce_remove(member, at, written) &&
+			    ((!primaries && is_primary_at(group, set, member, at)) ||
+			     !bounce_remove(member, at, written)) &&
 			    !damage_is_fatal(&member->damage))
 				behind = member;
 	}
 	return behind;
+}
+
+struct member *row_write_back_bounced(const struct group *group, const struct member_set *set,
+				      uint64_t offset)
+{
+	return write_back_bounced(group, set, offset, false);
+}
+
+struct member *row_write_back_all_bounced(const struct group *group, const struct member_set *set,
+					  uint64_t offset)
+{
+	return write_back_bounced(group, set, offset, true);
 }

@@ -91,8 +91,13 @@ bool span_agrees(const struct group *group, const struct member_set *set, struct
 /*
  * Writes back the bounce pages of all rows that share a lock with the row at this member offset.
  * Return: NULL, or a member that still has no space; then that lock's cell must not be reused.
+ * A primary counts as such, as its page would land over the stores of a map.
  */
 struct member *row_write_back_bounced(const struct group *group, const struct member_set *set,
 				      uint64_t offset);
+
+/* The same for a primary's pages too, once the maps that show them have been revoked. */
+struct member *row_write_back_all_bounced(const struct group *group, const struct member_set *set,
+					  uint64_t offset);
 
 #endif

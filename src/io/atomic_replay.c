@@ -6,6 +6,7 @@
 #include "io/atomic.h"
 #include "io/heal.h"
 #include "io/lane.h"
+#include "meta/observer.h"
 
 struct replay {
 	struct lane_write write;
@@ -92,6 +93,7 @@ static int resume_lane(struct pmraid *vol, struct replay *replay, unsigned lane)
 	write->count = find_record(vol, group_members(write->group), replay, &unreadable);
 	if (!write->count && unreadable)
 		return -EIO;
+	meta_announce_late_write(vol, write->extents, write->count);
 	rc = lane_make_image(write);
 	if (!rc)
 		rc = lane_run_batch(vol, write, lane);

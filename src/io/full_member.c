@@ -30,7 +30,7 @@ int write_back_row(struct pmraid *vol, struct group *group, uint64_t offset)
 	const struct member *behind;
 
 	announce_bounced_primaries(vol, group);
-	behind = row_write_back_bounced(group, group_members(group), offset);
+	behind = row_write_back_all_bounced(group, group_members(group), offset);
 	return behind ? no_space_report(vol, behind) : 0;
 }
 

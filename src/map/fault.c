@@ -105,10 +105,14 @@ static bool try_primary(const struct pinned *pin, struct map *map, struct range 
 		(void)member_diagnose(&(struct fault){ primary, at, 0 });
 	if (revoke_if_primary_is_bad(pin, map, unit))
 		return false;
-	if (member_reserve_page(primary, at, true) != PAGE_NO_SPACE)
-		return remap_units(pin, map, unit);
-	atomic_store(&primary->damage.no_space_at, at);
-	return false;
+	if (member_reserve_page(primary, at, true) == PAGE_NO_SPACE) {
+		atomic_store(&primary->damage.no_space_at, at);
+		return false;
+	}
+	/* Such as on a file system that has gone read-only. Trying again would never end. */
+	if (member_store_faults_at(primary, at) && damage_strike(&primary->damage))
+		damage_kill(&primary->damage, "keeps refusing stores");
+	return !revoke_if_primary_is_bad(pin, map, unit) && remap_units(pin, map, unit);
 }
 
 struct exact_fault {
@@ -123,7 +127,7 @@ static void remap_exactly(const struct pinned *pin, void *arg)
 	struct map *map = maps_find(pin->vol, fault->address, &offset);
 	struct range unit;
 
-	if (!map)
+	if (!map || atomic_load(&map->hold.revoked))
 		return;
 	unit.start = round_down(offset, map->align);
 	unit.end = unit.start + map->align;

@@ -15,7 +15,7 @@ static int check_flush(const struct flush *flush)
 		return refuse(-EINVAL,
 			      "a range was flushed, and another thread unmapped it before this "
 			      "drain, so it may not be durable; drain before any unmap");
-	return revoked ? refuse_revoked() : 0;
+	return revoked ? refuse_revoked(flush->map) : 0;
 }
 
 /* Persists those of some flushes that are to the handle's maps. */

@@ -224,7 +224,7 @@ int maps_unmap_all(struct pmraid *vol)
 
 int maps_open(struct pmraid *vol)
 {
-	static const struct meta_observer observer = { remap_group, remap_range };
+	static const struct meta_observer observer = { remap_group, remap_range, revoke_range };
 
 	meta_observe(vol, &observer);
 	return poison_watch(vol);

@@ -102,6 +102,8 @@ static inline int flush_plain(struct pmraid *vol, const struct map *map, const v
 		durable &= pending_fence(&pending, FENCE_MAP_PERSIST);
 		grace_leave(&vol->grace, ticket);
 	}
+	if (unlikely(atomic_load(&map->hold.revoked)))
+		return refuse_revoked(map);
 	if (likely(durable))
 		return 0;
 	return refuse(-EIO, "a member under the map has failed, so the stores may be lost; "
@@ -128,7 +130,7 @@ static inline __attribute__((always_inline)) int write_through(struct pmraid *vo
 
 	if (unlikely(!write_one_piece(vol, extent, kind, &rc)))
 		rc = write_any(vol, extent, kind);
-	return unlikely(atomic_load(&map->hold.revoked)) ? refuse_revoked() : rc;
+	return unlikely(atomic_load(&map->hold.revoked)) ? refuse_revoked(map) : rc;
 }
 
 static inline struct range range_of(const struct map *map, const void *addr, size_t len)
@@ -164,7 +166,7 @@ int pmraid_flush(struct pmraid *vol, const void *addr, size_t len)
 	if (!map->has_primary)
 		return map->writable ? flush_plain(vol, map, addr, len, false) : 0;
 	rc = flushes_note(vol, map, range_of(map, addr, len));
-	return unlikely(atomic_load(&map->hold.revoked)) ? refuse_revoked() : rc;
+	return unlikely(atomic_load(&map->hold.revoked)) ? refuse_revoked(map) : rc;
 }
 
 /* Programs may round a range out, where a map shows more than was asked for and has no primary. */
@@ -225,7 +227,7 @@ static inline int check_copy(const struct pmraid *vol, const struct map *map, co
 		     (uintptr_t)addr - (uintptr_t)src < len))
 		return refuse(-EINVAL, "the source overlaps the destination; use memmove() and "
 				       "pmraid_persist()");
-	return unlikely(atomic_load(&map->hold.revoked)) ? refuse_revoked() : 0;
+	return unlikely(atomic_load(&map->hold.revoked)) ? refuse_revoked(map) : 0;
 }
 
 static __attribute__((noinline)) int copy_staged(struct pmraid *vol, const struct map *map,

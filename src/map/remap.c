@@ -213,7 +213,8 @@ void remap_group(const struct pinned *pin, const struct group *group, const stru
 
 		if (map->has_primary)
 			revoke_if_primary_leaves(pin, map, group, changed);
-		else if (some_stay && (changed || has_new_primary(set, next, span)))
+		else if (some_stay && !atomic_load(&map->hold.revoked) &&
+			 (changed || has_new_primary(set, next, span)))
 			map_group(pin, map, group, next, changed);
 	}
 	revocations_announce(pin);

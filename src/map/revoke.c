@@ -6,11 +6,15 @@
 #include "group/span.h"
 #include "map/cover.h"
 
+#define REVOKED_FOR_ITS_PRIMARY "has lost its primary, or a part of it"
+#define REVOKED_FOR_A_LATE_WRITE "lay under an atomic write that had to wait for space"
+
 /* It is marked first, so that a persist of any store that the cover cuts off cannot succeed. */
-static void revoke_map(const struct pinned *pin, struct map *map)
+static void revoke_map(const struct pinned *pin, struct map *map, const char *cause)
 {
 	if (atomic_load(&map->hold.revoked))
 		return;
+	atomic_store(&map->revoked_for, cause);
 	meta_revoke_hold(pin, &map->hold);
 	map_cover(pin->vol, map, map_range(pin->vol, map));
 }
@@ -24,7 +28,7 @@ void revoke_if_primary_leaves(const struct pinned *pin, struct map *map, const s
 		struct spot spot = copy_spot(group, group_members(group), 0, at);
 
 		if (positions & bit(spot.position))
-			revoke_map(pin, map);
+			revoke_map(pin, map, REVOKED_FOR_ITS_PRIMARY);
 		at += spot.span.len;
 	}
 }
@@ -49,10 +53,8 @@ static bool primary_is_bad(const struct pmraid *vol, struct range range)
 
 bool revoke_if_primary_is_bad(const struct pinned *pin, struct map *map, struct range range)
 {
-	if (!map->has_primary)
-		return false;
-	if (primary_is_bad(pin->vol, range_overlap(range, map->hold.range)))
-		revoke_map(pin, map);
+	if (map->has_primary && primary_is_bad(pin->vol, range_overlap(range, map->hold.range)))
+		revoke_map(pin, map, REVOKED_FOR_ITS_PRIMARY);
 	return atomic_load(&map->hold.revoked);
 }
 
@@ -62,20 +64,34 @@ void revocations_announce(const struct pinned *pin)
 		struct subject subject = { PMRAID_NO_SLOT, NULL, map_offset_of(map, map->addr),
 					   map->len };
 
-		if (!map->has_primary || !atomic_load(&map->hold.revoked) || map->revocation_told)
+		if (!atomic_load(&map->hold.revoked) || map->revocation_told)
 			continue;
 		map->revocation_told = true;
-		event_raise(
-			&pin->vol->events, PMRAID_EVENT_MAP_REVOKED, subject,
-			"the writable map of %" PRIu64 " bytes at offset %" PRIu64
-			" has lost its primary, or a part of it, and so any stores that were not "
-			"persisted; unmap it and map it again",
-			subject.len, subject.offset);
+		event_raise(&pin->vol->events, PMRAID_EVENT_MAP_REVOKED, subject,
+			    "the writable map of %" PRIu64 " bytes at offset %" PRIu64
+			    " %s, so stores that were not persisted may be gone; unmap it and map "
+			    "it again",
+			    subject.len, subject.offset, atomic_load(&map->revoked_for));
 	}
 }
 
-int refuse_revoked(void)
+void revoke_range(const struct pinned *pin, struct range range)
 {
-	return refuse(-EIO, "the map has lost its primary, or a part of it, and so any stores that "
-			    "were not persisted; unmap it, and a new map has all that were");
+	for_each_map (map, pin->vol) {
+		uint64_t start = map_offset_of(map, map->addr);
+
+		if (map->writable && !range_is_empty(range_overlap(
+					     range, (struct range){ start, start + map->len })))
+			revoke_map(pin, map, REVOKED_FOR_A_LATE_WRITE);
+	}
+	revocations_announce(pin);
+}
+
+int refuse_revoked(const struct map *map)
+{
+	return refuse(
+		-EIO,
+		"the map %s, so stores that were not persisted may be gone; unmap it, and a new "
+		"map has all that were",
+		atomic_load(&map->revoked_for));
 }

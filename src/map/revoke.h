@@ -20,10 +20,13 @@ void revoke_if_primary_leaves(const struct pinned *pin, struct map *map, const s
  */
 bool revoke_if_primary_is_bad(const struct pinned *pin, struct map *map, struct range range);
 
+/* Revokes the writable maps, on any level, that show some of a range. */
+void revoke_range(const struct pinned *pin, struct range range);
+
 /* Raises an event for each map that has been revoked since the last call. */
 void revocations_announce(const struct pinned *pin);
 
 /* Return: -EIO, with the reason. */
-int refuse_revoked(void);
+int refuse_revoked(const struct map *map);
 
 #endif

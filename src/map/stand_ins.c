@@ -101,6 +101,8 @@ static bool evict(struct pmraid *vol, struct stand_in *stand_in)
 	while (*link != stand_in)
 		link = &(*link)->next;
 	*link = stand_in->next;
+	/* Linux may still hold the pages, as for vmsplice(), so the next bytes get new ones. */
+	(void)madvise(stand_in->bytes, STAND_IN_BYTES, MADV_REMOVE);
 	return true;
 }
 
@@ -296,7 +298,6 @@ void stand_ins_trim(struct pmraid *vol)
 		if (atomic_load(&stand_in->owner) == owner &&
 		    (!is_in_a_map(vol, stand_in->range) || can_show_member(vol, stand_in->range)) &&
 		    evict(vol, stand_in)) {
-			(void)madvise(stand_in->bytes, STAND_IN_BYTES, MADV_REMOVE);
 			atomic_fetch_sub(&all->used, 1);
 			atomic_store(&stand_in->owner, NULL);
 		}

@@ -89,6 +89,23 @@ bool member_faults_at(struct member *member, uint64_t offset)
 	return !survives(&(struct load){ member, offset, 1, &byte }, do_load);
 }
 
+/*
+ * This store need not go through the seam: it changes no bit, and undoes no other thread's store.
+ */
+static void touch_byte(void *byte)
+{
+	static volatile const char nothing;
+
+	__atomic_fetch_or((volatile char *)byte, nothing, __ATOMIC_RELAXED);
+}
+
+bool member_store_faults_at(struct member *member, uint64_t offset)
+{
+	struct fault fault;
+
+	return !guard_probe(member, touch_byte, member->base + offset, &fault);
+}
+
 bool member_flush(struct member *member, uint64_t offset, size_t len, struct pending *pending)
 {
 	if (!(member->caps & MEMBER_MAPPED)) {

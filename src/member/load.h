@@ -27,6 +27,9 @@ bool member_load_finish(const struct early_load *load, void *buf);
 /* Whether a bare load of a mapped byte faults, as it may where member_load() would succeed. */
 bool member_faults_at(struct member *member, uint64_t offset);
 
+/* The same for a store, which changes nothing. The member is open for writing. */
+bool member_store_faults_at(struct member *member, uint64_t offset);
+
 /* Has the next fence make durable what a killed process may have left in the caches. */
 bool member_flush(struct member *member, uint64_t offset, size_t len, struct pending *pending);
 

@@ -153,8 +153,10 @@ int lost_record(struct pmraid *vol, const struct group *group, uint64_t position
 	}
 	if (count)
 		rc = epoch_commit(meta, add_losses, &losses);
-	for (unsigned i = 0; !rc && i < count; i++)
+	for (unsigned i = 0; !rc && i < count; i++) {
+		publish_range(meta, events[i]);
 		announce(vol, events[i]);
+	}
 	meta_unlock(meta);
 	return rc;
 }

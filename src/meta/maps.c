@@ -174,6 +174,7 @@ void meta_drop_hold(const struct pinned *pin, struct map_hold *hold, bool was_us
 void meta_revoke_hold(const struct pinned *pin, struct map_hold *hold)
 {
 	atomic_store(&hold->revoked, true);
-	stale_add(pin->vol->meta, hold->range);
+	if (has_mirrors(pin->vol))
+		stale_add(pin->vol->meta, hold->range);
 	events_wake(&pin->vol->events);
 }

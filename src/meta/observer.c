@@ -27,6 +27,17 @@ void meta_announce_bad(struct pmraid *vol, const struct group *group, uint64_t p
 	meta_unlock(meta);
 }
 
+void meta_announce_late_write(struct pmraid *vol, const struct pmraid_iov *extents, size_t count)
+{
+	struct meta *meta = vol->meta;
+
+	meta_lock(meta);
+	for (const struct pmraid_iov *at = extents; meta->observer && at < extents + count; at++)
+		meta->observer->range_overtaken(&(struct pinned){ vol, meta->now },
+						(struct range){ at->offset, at->offset + at->len });
+	meta_unlock(meta);
+}
+
 bool meta_pin(struct pmraid *vol, void (*work)(const struct pinned *pin, void *arg), void *arg)
 {
 	struct meta *meta = vol->meta;

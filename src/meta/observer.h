@@ -14,13 +14,16 @@ struct pinned {
 	const struct membership *membership;
 };
 
-/* Of the calls in meta/, these two may make only those that take a `pin`. */
+/* Of the calls in meta/, these may make only those that take a `pin`. */
 struct meta_observer {
 	/* A group is about to get a new member set, after which writes miss whoever has left it. */
 	void (*members_changing)(const struct pinned *pin, const struct group *group,
 				 const struct member_set *next);
 	/* A range of the volume has become bad on some copy, or lost, or is no longer lost. */
 	void (*range_changed)(const struct pinned *pin, struct range range);
+
+	/* An earlier write is about to land on a range, over any stores that were made since. */
+	void (*range_overtaken)(const struct pinned *pin, struct range range);
 };
 
 /* Sets the observer. Call it before any other thread has the handle. */
@@ -32,6 +35,9 @@ void meta_observe(struct pmraid *vol, const struct meta_observer *observer);
  */
 void meta_announce_bad(struct pmraid *vol, const struct group *group, uint64_t positions,
 		       struct span span);
+
+/* Tells the observer of an atomic write that has waited for space, and is about to be finished. */
+void meta_announce_late_write(struct pmraid *vol, const struct pmraid_iov *extents, size_t count);
 
 /*
  * Runs `work` as the observer's functions are run: alone, and with the membership pinned. Return:

@@ -40,7 +40,7 @@ struct repair {
 		uint64_t began_ns; /* of this pass; 0 between passes */
 		uint64_t offset;   /* in the volume */
 		uint64_t done_bytes, checkpoint;
-		uint64_t retry_ns;
+		uint64_t retry_ns, checked_ns;
 		bool pass_failed;  /* somewhere */
 		bool error_stands; /* in `report` */
 		bool had_turn;	   /* it had the last slice, so a scrub has the next */

@@ -63,7 +63,7 @@ static bool shows_damage(struct pmraid *vol, unsigned slot, struct member *membe
 
 	return superblock_was_erased(member) ||
 	       (member_is_sparse(member) &&
-		holes_hide_data(group, member, slot - group->first_slot, UINT64_MAX));
+		holes_hide_data(group, member, slot - group->first_slot));
 }
 
 /* A mirror's copy may lack more than its superblock shows: see group/catch_up.h. */

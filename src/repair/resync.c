@@ -1,6 +1,7 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 #include "repair/resync.h"
 
+#include "group/holes.h"
 #include "io/round.h"
 #include "meta/maps.h"
 #include "repair/private.h"
@@ -67,11 +68,26 @@ static int resync_range(struct repair *repair, struct range range)
 	return meta_trim_records(vol);
 }
 
+/* A primary that was cut short and made long again would have its zeros copied over good bytes. */
+static void check_primaries(struct repair *repair)
+{
+	uint64_t now = monotonic_ns();
+
+	if (repair->resync.began_ns && now - repair->resync.checked_ns < SECOND_NS)
+		return;
+	repair->resync.checked_ns = now;
+	for_each_group (group, repair->vol->geometry) {
+		kill_holders_with_holes(group, true);
+		(void)meta_record_failures(repair->vol, group); /* the slice gets the error */
+	}
+}
+
 uint64_t resync_slice(struct repair *repair, uint64_t budget)
 {
 	struct range range = { 0, 0 };
 	int rc = meta_admit(repair->vol, ALLOW_WRITES);
 
+	check_primaries(repair);
 	if (!repair->resync.began_ns)
 		repair->resync.began_ns = monotonic_ns();
 	if (!rc) {

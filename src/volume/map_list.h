@@ -33,8 +33,9 @@ struct map {
 	uint64_t align;
 	unsigned node; /* of the thread that made the map, to choose a mirror's nearest copy */
 	bool writable, flush, sync;
-	bool has_primary;     /* it is a writable map of a mirror */
-	bool revocation_told; /* in an event */
+	bool has_primary;		 /* it is a writable map of a mirror */
+	bool revocation_told;		 /* in an event */
+	const char *_Atomic revoked_for; /* completes "the map ..." */
 	struct map_hold hold;
 };
 

@@ -7,6 +7,7 @@ machine_test = [mapped_dep, injury_dep, fake_files_test,
   declare_dependency(sources: files('../volume/machine.c'), link_args: machine_wraps)]
 
 map_tests = {
+  'accidents': mapped_test,
   'beside': mapped_test,
   'errors': mapped_test,
   'host': mapped_test,

@@ -168,6 +168,35 @@ static void a_map_of_parity_reads_holes_that_have_no_space(void **state)
 	}
 }
 
+/* Otherwise a persist would finish that write over the caller's stores, and return 0. */
+static void an_atomic_write_that_waited_for_space_revokes_the_map_under_it(void **state)
+{
+	static const struct shape shapes[] = { UNSTRIPED(1, 2), UNSTRIPED(LINEAR, 1) };
+	struct fixture *fix = *state;
+
+	for (size_t i = 0; i < COUNT_OF(shapes); i++) {
+		const struct pmraid_iov batch[] = { { 0, "first", 5 }, { HOLE_AT, "second", 6 } };
+		struct view view, apart;
+
+		prepare(fix, shapes[i]);
+		view = start_mapped(fix, PMRAID_OPEN_NO_THREAD);
+		apart = view_map(fix, MIB, 2 * MAPPED_BYTES, PMRAID_MAP_WRITE);
+		run_short(fix, SLOT(fix->shape.members - 1));
+		assert_refused(pmraid_writev(fix->vol, batch, 2, PMRAID_WRITE_ATOMIC), ENOSPC);
+		make_room();
+		view.addr[0] = '!';
+		assert_refused(pmraid_persist(fix->vol, view.addr, 1), EIO);
+		assert_message_has("atomic write");
+		assert_true(load_faults(view.addr));
+		assert_int_equal(take_events(fix->vol)->count[PMRAID_EVENT_MAP_REVOKED], 1);
+		view_change(fix, apart, 100, apart.offset, BY_PERSIST);
+		view_unmap(fix, view);
+		memcpy(fix->model, "first", 5);
+		memcpy(fix->model + HOLE_AT, "second", 6);
+		view_check(fix, view_map(fix, MAPPED_BYTES, 0, PMRAID_MAP_WRITE));
+	}
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -176,6 +205,7 @@ int main(void)
 		FIXTURE_TEST(a_new_map_waits_for_the_space_that_a_write_lacked),
 		FIXTURE_TEST(another_copy_without_space_refuses_the_call_and_keeps_the_map),
 		SLOW_FIXTURE_TEST(a_resync_that_lacks_space_says_so_and_tries_again),
+		FIXTURE_TEST(an_atomic_write_that_waited_for_space_revokes_the_map_under_it),
 		FIXTURE_TEST(a_map_of_parity_reads_holes_that_have_no_space),
 	};
 	int failed;

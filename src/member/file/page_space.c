@@ -6,33 +6,12 @@
 #include <unistd.h>
 
 #include "base/bits.h"
+#include "base/cancel.h"
 #include "member/file/backing.h"
-#include "member/guard.h"
+#include "member/load.h"
 
 /* A fault may need space for a whole huge page, and for the file system's own records. */
 #define NEARLY_FULL_BYTES (16 * MIB)
-
-static void load_byte(void *byte)
-{
-	(void)*(volatile const char *)byte;
-}
-
-/*
- * This store need not go through the seam: it changes no bit, and undoes no other thread's store.
- */
-static void touch_byte(void *byte)
-{
-	static volatile const char nothing;
-
-	__atomic_fetch_or((volatile char *)byte, nothing, __ATOMIC_RELAXED);
-}
-
-static bool survives(struct member *member, uint64_t offset, void (*access)(void *))
-{
-	struct fault fault;
-
-	return guard_probe(member, access, member->base + offset, &fault);
-}
 
 /* Return: 0, or errno. */
 static int allocate(const struct member *member, int mode, uint64_t offset, uint64_t unit)
@@ -59,7 +38,7 @@ static enum page_space reserve_in_memory(struct member *member, uint64_t offset)
 	bool refused = member->access != MEMBER_WRITE || allocate(member, 0, offset, member->align);
 	bool hole = refused && is_hole(member, offset);
 
-	if (survives(member, offset, load_byte))
+	if (!member_faults_at(member, offset))
 		return PAGE_RESERVED;
 	return hole ? PAGE_NO_SPACE : PAGE_OTHER_FAULT;
 }
@@ -82,10 +61,10 @@ static enum page_space reserve_on_disk(struct member *member, uint64_t offset)
 	int error = EOPNOTSUPP;
 	bool scarce;
 
-	if (!survives(member, offset, load_byte))
+	if (member_faults_at(member, offset))
 		return PAGE_OTHER_FAULT;
 	scarce = space_is_nearly_gone(member);
-	if (survives(member, offset, touch_byte))
+	if (!member_store_faults_at(member, offset))
 		return scarce ? PAGE_RESERVED : PAGE_OTHER_FAULT;
 	if (scarce || space_is_nearly_gone(member))
 		return PAGE_NO_SPACE;
@@ -93,7 +72,7 @@ static enum page_space reserve_on_disk(struct member *member, uint64_t offset)
 		error = allocate(member, FALLOC_FL_UNSHARE_RANGE, offset, HUGE_PAGE_BYTES);
 	if (error == EOPNOTSUPP)
 		error = allocate(member, 0, offset, HUGE_PAGE_BYTES);
-	if (survives(member, offset, touch_byte))
+	if (!member_store_faults_at(member, offset))
 		return PAGE_RESERVED;
 	return means_no_space(error) ? PAGE_NO_SPACE : PAGE_OTHER_FAULT;
 }
