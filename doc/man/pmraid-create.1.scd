@@ -127,8 +127,8 @@ With no good copy, reading it fails until it is written again.
 
 The report gives the table's size, and what it costs in capacity: a small one
 fits beside the other metadata. A request for part of a block has to read all of
-it. Loads through a map are not verified, and versions of libpmraid without
-checksums refuse the volume.
+it. It can be mapped only read-only, and loads are not verified. Versions of
+libpmraid without checksums refuse the volume.
 
 Levels 0 and linear refuse the option. They have no write log to keep bytes and
 their checksum together in a crash, and no copy to repair from.

@@ -12,8 +12,8 @@ pmraid-detail - describe a volume and its members
 
 # DESCRIPTION
 
-*detail* shows a volume's members, spares and lost ranges, and how far a rebuild
-or scrub is. It shows the slots on each NUMA node, the zones, and the share of
+*detail* shows a volume's members, spares and lost ranges, and how far a rebuild,
+resync or scrub is. It shows the slots on each NUMA node, the zones, and the share of
 reads and writes that a well-bound thread will find local. It warns of members
 that lose their data with the power or share a module, and shows a _Caveat_ for
 one that cannot do all that its kind suggests. For an old copy of a member, and
@@ -24,6 +24,11 @@ With checksums, it shows the size of their table and each member's count of
 errors. A member that has had 100, or some in each of 10 separate places, is
 _unreliable_, and a warning gives the command that replaces it. It stays in
 use until then, so the volume is still healthy and the exit status 0.
+
+On a mirror, _Mapped_ is what is mapped for stores, or was and is not yet
+resynced. Each _Primary_ is a member that such a map shows. _Resync_ has the
+progress, or how much is waiting and for what. None of these affects the state or
+the exit status: all that was persisted is on every copy.
 
 It changes nothing, and works on a volume in use. While an application holds it,
 each member's local and remote reads and writes are shown too.
@@ -86,9 +91,14 @@ each member's local and remote reads and writes are shown too.
 *remedy* (string)
 	What to do about lost data; null if there is none.
 
+*mapped_bytes*, *resync_bytes* (number)
+	Of a mirror: what is mapped for stores or not yet resynced, in whole 2 MiB;
+	and how much of that the resync has yet to do. The second is null if the
+	application that holds such a volume cannot be reached.
+
 *progress* (object)
-	Null unless work is running: *activity* ("rebuild" or "scrub"), *slot*,
-	*done_bytes*, *total_bytes*, *bytes_per_second* and *seconds_left*.
+	Null unless work is running: *activity* ("rebuild", "resync" or "scrub"),
+	*slot*, *done_bytes*, *total_bytes*, *bytes_per_second* and *seconds_left*.
 
 *rate_limit* (number)
 	On that work, in bytes a second; 0 for none.
@@ -134,6 +144,9 @@ each member's local and remote reads and writes are shown too.
 *rebuilding_path* (string), *rebuilt_bytes* (number)
 	The member being filled for this slot, and how far it is; else null.
 
+*primary_bytes* (number)
+	How much of *mapped_bytes* it is the primary for; null for a spare.
+
 *reads*, *writes* (object)
 	Null unless *live*: *local_count*, *local_bytes*, *remote_count* and
 	*remote_bytes* since the holder opened the volume.
@@ -154,4 +167,5 @@ each member's local and remote reads and writes are shown too.
 
 # SEE ALSO
 
-*pmraid*(1), *pmraid-examine*(1), *pmraid-monitor*(1), *pmraid_get_info*(3)
+*pmraid*(1), *pmraid-examine*(1), *pmraid-monitor*(1), *pmraid_get_info*(3),
+*pmraid_map*(3)

@@ -15,6 +15,10 @@ pmraid-examine - show what each member's superblock says
 *examine* reads each member alone, so the other members may know what it shows to
 be out of date. It changes nothing.
 
+_Mapped_ is what the member records as mapped for stores, or not yet resynced.
+Versions of libpmraid without such maps refuse it until *pmraid-recover*(1) or the
+application has resynced that.
+
 # OPTIONS
 
 *--json*
@@ -33,7 +37,8 @@ Of the volume
 Of the member
 	*path*, *member_uuid*, *slot*, *state*, *in_use*, *persistence*, *node*,
 	*data_offset*, *data_bytes*, *epoch*, *epoch_id* (a hexadecimal string),
-	*format_version* and *valid_copies*.
+	*format_version* and *valid_copies*. Its *mapped_bytes* is null if that cannot
+	be told, as of a remote member.
 
 # SEE ALSO
 

@@ -86,6 +86,15 @@ Pass over events that you do not know: later versions add some.
 	The application has replaced the library's SIGBUS handler, so a lost member
 	may kill it. See *pmraid_handle_sigbus*(3).
 
+*map-revoked*
+	A writable map has lost its primary, or has poison on it. It gives SIGBUS until
+	the application maps the range again, and stores that were not persisted may
+	be gone. See *pmraid_map*(3).
+
+*resync-failed*
+	The copies of what was mapped for stores could not be made equal. The message
+	says why, such as a full file system. It is tried again each second.
+
 *rebuild-started*, *rebuild-finished*, *rebuild-failed*
 	A member is being filled, is whole, or could not be filled.
 
@@ -104,8 +113,8 @@ Pass over events that you do not know: later versions add some.
 # JSON
 
 An object a line, with *time*, *event*, *uuid*, *slot*, *path*, *offset*, *len*
-and *message*. The offset is in the volume for *data-lost*, and otherwise from
-the member's data offset.
+and *message*. The offset is in the volume for *data-lost* and *map-revoked*,
+and otherwise from the member's data offset.
 
 # SYSTEMD
 

@@ -14,7 +14,9 @@ pmraid-recover - mend a volume after a crash, or settle a split brain
 
 *recover* mends a volume whose last writer crashed, as any writing open does, and
 says what that took. A clean volume is left as it is. It also finishes any
-rebuild that is due.
+rebuild that is due, and the resync of what was mapped for stores: see
+*pmraid_unmap*(3). After that, versions of libpmraid without such maps open the
+volume again.
 
 If members were written apart (a split brain), it changes nothing, exits 1, and
 shows each side: its members, its epoch, the slots it calls failed, and the
@@ -38,7 +40,7 @@ first, give only its members to *pmraid-read*(1).
 
 *--degraded*, *--rate* _SIZE_, *--timeout* _SECONDS_, *--json*
 	See *pmraid*(1). With *--degraded*, recovery records absent members as
-	failed.
+	failed. Without a crash it records nothing, and a resync waits for them.
 
 # JSON
 
@@ -51,6 +53,9 @@ first, give only its members to *pmraid-read*(1).
 
 *dropped_slots* (array)
 	Those that it recorded as failed.
+
+*resynced_bytes* (number)
+	What had been mapped for stores, and now has equal copies.
 
 *sides* (array)
 	The only field when it refuses a split brain. Each side has *members*

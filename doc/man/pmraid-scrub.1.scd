@@ -15,6 +15,10 @@ pmraid-scrub - check that copies and parity agree
 *scrub* reads every member. It repairs poison, and a damaged one of a member's
 two superblocks, even without *--repair*.
 
+A resync that is due runs first, and the exit status is 4 if it fails. What the
+application still has mapped for stores is read, so that poison is found, but its
+copies may rightly differ. That much is reported as _Not compared_.
+
 On a volume with checksums it verifies them too. That proves which member is
 _Wrong_ on any level, also where no redundancy is left. If too many are wrong,
 the range has _no good copy_, and is listed as lost, unless a member that is
@@ -97,6 +101,9 @@ own is _contested_, and a read still repairs it.
 
 *mismatched_bytes*, *repaired_bytes* (number)
 	What disagreed, and what was rewritten.
+
+*skipped_bytes* (number)
+	What was not compared. It does not affect the exit status.
 
 *wrong_slots*, *suspect_slots*, *trusted_slots* (array)
 	As above.

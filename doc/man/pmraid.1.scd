@@ -96,8 +96,8 @@ Every command takes the first two. Its page says which of the others it takes.
 	first write or repair records it.
 
 *--rate* _SIZE_
-	Limit a rebuild or scrub to so many bytes of a member a second; 0 is no
-	limit. An application gets its old limit back when the command ends,
+	Limit a rebuild, resync or scrub to so many bytes of a member a second; 0 is
+	no limit. An application gets its old limit back when the command ends,
 	unless by SIGKILL. The unit may end in /s. A number below 1M with no unit
 	draws a warning.
 
@@ -120,6 +120,10 @@ ask it to do the work, beside its reads and writes. Only *recover*, *read* and
 When a spare takes a slot, the command waits for that rebuild, unless an
 application holds the volume and no *--rate* is given.
 
+A mirror that was mapped for stores needs a resync. A rebuild goes before it, and
+a scrub after it. Only *recover* and *scrub* wait for it; the others say how much
+is left.
+
 Each of them, and *recover*, reports any data that the volume has lost. *replace*,
 *re-add* and *scrub* then exit 1; the others do so if they waited for a rebuild
 that may have lost it.
@@ -139,8 +143,8 @@ byte of a path that is not becomes U+FFFD. Text reports show such bytes, and
 control characters, as \\xNN.
 
 *recover* and the repair commands print one object. Beside the fields on the
-command's page it has the volume's *state* afterwards, *live*, *lost_bytes*, *lost*
-and *remedy*, as in *pmraid-detail*(1).
+command's page it has the volume's *state* afterwards, *live*, *lost_bytes*, *lost*,
+*remedy* and *resync_bytes*, as in *pmraid-detail*(1).
 
 # EXIT STATUS
 

@@ -59,6 +59,21 @@ void hold(void)
 	await_detail("\"live\": true");
 }
 
+void tell(const char *order)
+{
+	feed(&application, order);
+	feed(&application, "\n");
+	await_success("test -e done");
+	run(0, "cat done && rm done");
+}
+
+void hold_for_maps(void)
+{
+	application = start("exec mapping-application v");
+	tell("map");
+	assert_string_equal(out, "ok\n");
+}
+
 void hold_if_live(void)
 {
 	if (live)

@@ -25,6 +25,10 @@ void fill_volume(const char *level, const char *names);
 /* The application works in another directory, so that a relative path means nothing to it. */
 void hold(void);
 void hold_if_live(void);
+/* Starts mapping-application instead, with a writable map of the whole volume. */
+void hold_for_maps(void);
+/* Has it carry out one of its orders. Its answer is then in `out`. */
+void tell(const char *order);
 /* Both do nothing if there is no application. */
 void release(void);
 void kill_application(void);

@@ -21,6 +21,7 @@ pretend_exe = executable('pmraid-pretend', 'pretend.c',
 poisoned_exe = executable('poisoned-application', 'poisoned_application.c',
   link_with: injury_lib, dependencies: [support_dep, pmraid_dep])
 displacing_exe = executable('displacing-application', 'displacing_application.c', dependencies: pmraid_dep)
+mapping_exe = executable('mapping-application', 'mapping_application.c', dependencies: pmraid_dep)
 
 cli_tests = ['usage', 'create', 'transfer', 'report', 'recover', 'repair', 'scrub', 'monitor',
              'discovery', 'words', 'risks', 'loss', 'accidents', 'trust', 'strips', 'checksums']
@@ -35,3 +36,8 @@ foreach name : cli_tests
     depends: [pmraid_exe, pmraid_create_exe, pretend_exe, poisoned_exe, displacing_exe],
     suite: 'cli', timeout: 180)
 endforeach
+
+test('cli_maps',
+  executable('test_cli_maps', 'test_maps.c',
+    c_args: cli_test_args, link_with: [cli_harness, injury_lib], dependencies: [cli_test_deps, support_dep, pmraid_dep]),
+  depends: [pmraid_exe, mapping_exe], suite: 'cli', timeout: 180)

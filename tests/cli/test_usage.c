@@ -33,6 +33,7 @@ static void typos_get_a_suggestion(void **state)
 {
 	(void)state;
 	refused(USAGE, "did you mean 'create'?", "pmraid craete");
+	refused(USAGE, "'pmraid recover'", "pmraid resync v");
 	refused(USAGE, "did you mean 'detail'?", "pmraid --detail v");
 	refused(USAGE, "see 'pmraid --help'", "pmraid frobnicate");
 	refused(USAGE, "did you mean --level?", "pmraid create --levle=5 v/a");

@@ -4,6 +4,7 @@
 #include <stdio.h>
 
 #include "command.h"
+#include "maps.h"
 #include "message.h"
 #include "names.h"
 #include "report.h"
@@ -32,9 +33,27 @@ static struct identity identity_of(const struct pmraid_examination *found)
 	};
 }
 
+/* What a member's own superblock has as mapped for stores. Return: false if that is not known. */
+static bool find_mapped_bytes(const struct pmraid_examination *found, uint64_t *bytes)
+{
+	const char *path = found->path;
+	struct pmraid_info info;
+
+	*bytes = 0;
+	if ((found->level != PMRAID_LEVEL_1 && found->level != PMRAID_LEVEL_10) ||
+	    found->checksum_bytes || found->state == PMRAID_MEMBER_SPARE)
+		return true;
+	/* A writer answers in the member's place, and may be at another epoch. */
+	if (!maps_inspect(&path, 1, &info) || info.epoch != found->epoch)
+		return false;
+	*bytes = info.mapped_bytes;
+	return true;
+}
+
 static void print_member(const struct pmraid_examination *found)
 {
 	struct identity identity = identity_of(found);
+	uint64_t mapped_bytes;
 
 	report_field("Path", "%s", found->path);
 	report_identity(&identity);
@@ -45,6 +64,9 @@ static void print_member(const struct pmraid_examination *found)
 		     found->in_use ? "in use or crashed" : "clean");
 	if (found->failed_slots)
 		report_field("Failed", "%s", slots_text(found->failed_slots).text);
+	if (find_mapped_bytes(found, &mapped_bytes) && mapped_bytes)
+		report_field("Mapped", "%s for stores, or not yet resynced",
+			     size_short(mapped_bytes).text);
 	report_field("Persistence", "%s", or_unknown(persistence_name(found->persistence)));
 	if (found->node >= 0)
 		report_field("Node", "%d", found->node);
@@ -60,6 +82,8 @@ static struct json_object *member_json(const struct pmraid_examination *found)
 	struct identity identity = identity_of(found);
 	struct json_object *object = report_object();
 	char epoch_id[17]; /* a string: many JSON readers round numbers to 53 bits */
+	uint64_t mapped_bytes;
+	bool mapped_is_known = find_mapped_bytes(found, &mapped_bytes);
 
 	report_add_string(object, "path", found->path);
 	report_add_identity(object, &identity);
@@ -69,6 +93,7 @@ static struct json_object *member_json(const struct pmraid_examination *found)
 	report_add_string(object, "state", member_state_name(found->state));
 	report_add_bool(object, "in_use", found->in_use);
 	report_add_slots(object, "failed_slots", found->failed_slots);
+	report_add_known(object, "mapped_bytes", mapped_bytes, mapped_is_known);
 	report_add_string(object, "persistence", persistence_name(found->persistence));
 	report_add_node(object, found->node);
 	report_add_number(object, "data_offset", found->data_offset);

@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "command.h"
+#include "maps.h"
 #include "message.h"
 #include "repair.h"
 #include "report.h"
@@ -24,7 +25,10 @@ static bool fail_slot(struct pmraid_member_info *before)
 	*before = repair.volume->members[slot];
 	repair.known_out |= UINT64_C(1) << slot;
 	repair.called_off = before->rebuilding_path[0] && before->state != PMRAID_MEMBER_ACTIVE;
-	return repair_check(pmraid_fail(repair.vol, slot)) && repair_finish_rebuilds(&repair);
+	if (!repair_check(pmraid_fail(repair.vol, slot)))
+		return false;
+	maps_explain_failure(before, repair.live);
+	return repair_finish_rebuilds(&repair);
 }
 
 /* The spare that has the slot, or is being filled for it; NULL if there is none. */
@@ -50,6 +54,7 @@ static bool report(const struct pmraid_member_info *before)
 		report_add_number(object, "slot", slot);
 		report_add_string(object, "path", path[0] ? path : NULL);
 		report_add_string(object, "spare", spare);
+		report_add_number(object, "primary_bytes", before->primary_bytes);
 	} else {
 		report_field("Failed", "slot %u, %s", slot, path[0] ? path : "which is absent");
 		if (spare)
@@ -83,7 +88,8 @@ const struct command fail_command = {
 	.description =
 		"Stop using the member in a slot, unless the volume cannot do without it. A spare\n"
 		"takes its place by itself. To swap a member that still works, 'pmraid replace'\n"
-		"alone is safer: it keeps the redundancy.\n",
+		"alone is safer: it keeps the redundancy. Failing a member that 'pmraid detail'\n"
+		"calls a primary revokes the application's writable map, as a power cut would.\n",
 	.examples = "  pmraid fail --slot 1 /dev/shm/demo\n",
 	.options = options,
 	.check = stray_check,

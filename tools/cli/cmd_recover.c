@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "command.h"
+#include "maps.h"
 #include "message.h"
 #include "repair.h"
 #include "report.h"
@@ -16,6 +17,7 @@ static struct {
 	bool accept_loss;
 	const char *winner;
 } settings;
+static uint64_t resynced_bytes;
 
 static const struct cli_option options[] = {
 	VALUE_OPTION("winner", "MEMBER", parse_string, (void *)&settings.winner,
@@ -39,7 +41,7 @@ static void print_outcome(const struct pmraid_info *info)
 		report_field("Log records", "%u replayed", info->recovered_records);
 		report_field("Batches", "%u finished", info->recovered_batches);
 	} else if (!info->dropped_slots && !repair.progress.copied_bytes && !settings.accept_loss &&
-		   !has_losers()) {
+		   !has_losers() && !resynced_bytes && !info->resync_bytes) {
 		report_field("Recovered", "nothing to do: the volume was closed cleanly");
 	}
 	if (has_losers())
@@ -49,6 +51,9 @@ static void print_outcome(const struct pmraid_info *info)
 			     slots_text(info->dropped_slots).text);
 	if (repair.progress.copied_bytes)
 		report_field("Rebuilt", "slot %u", repair.progress.slot);
+	if (resynced_bytes)
+		report_field("Resynced", "%s that had been mapped for stores",
+			     size_short(resynced_bytes).text);
 }
 
 static struct json_object *outcome_json(const struct pmraid_info *info)
@@ -60,6 +65,7 @@ static struct json_object *outcome_json(const struct pmraid_info *info)
 	report_add_number(object, "recovered_batches", info->recovered_batches);
 	report_add_number(object, "recovery_ns", info->recovery_ns);
 	report_add_slots(object, "dropped_slots", info->dropped_slots);
+	report_add_number(object, "resynced_bytes", resynced_bytes);
 	return object;
 }
 
@@ -82,6 +88,9 @@ static int run(const char *const members[], size_t count)
 		.flags = settings.accept_loss ? PMRAID_OPEN_ACCEPT_LOSS : 0,
 		.winner = settings.winner,
 	};
+	struct pmraid_info before;
+	/* The resync starts with the open, and a small one is over before it can be asked about. */
+	uint64_t due_bytes = maps_inspect(members, count, &before) ? before.mapped_bytes : 0;
 	bool ok = repair_open(&repair, members, count, opts);
 	bool lost;
 
@@ -89,9 +98,14 @@ static int run(const char *const members[], size_t count)
 		explain_ambiguity(members, count);
 	else
 		repair_check(repair.open_error);
-	ok = ok && repair_prepare(&repair) && repair_await_rebuilds(&repair);
+	ok = ok && repair_prepare(&repair);
+	if (ok && !due_bytes)
+		due_bytes = repair.volume->info.mapped_bytes;
+	ok = ok && repair_await_all(&repair);
 	if (!repair_end(&repair) || !ok)
 		return STATUS_FAILED;
+	if (due_bytes > repair.volume->info.mapped_bytes)
+		resynced_bytes = due_bytes - repair.volume->info.mapped_bytes;
 	if (settings.accept_loss)
 		complain("note: run 'pmraid scrub --repair' next, and have the application check "
 			 "its data");
@@ -117,7 +131,7 @@ const struct command recover_command = {
 		"Recover a volume whose last writer crashed, and say what that took. If its\n"
 		"members were written apart, show each side; --winner then keeps one, and\n"
 		"records the members of the others as failed, for good. A rebuild that was cut\n"
-		"short is finished.\n",
+		"short is finished, and so is the resync of what was mapped for stores.\n",
 	.examples = "  pmraid recover /dev/shm/demo\n"
 		    "  pmraid recover --winner /dev/dax0.0 /dev/dax0.0 /dev/dax1.0\n",
 	.options = options,

@@ -1,5 +1,7 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 /* pmraid replace: fill another member for a slot. */
+#include <errno.h>
+
 #include "command.h"
 #include "message.h"
 #include "newfile.h"
@@ -25,11 +27,20 @@ static const struct cli_option options[] = {
 static bool replace(void)
 {
 	unsigned flags = settings.force ? PMRAID_JOIN_FORCE : 0;
+	int err;
 
 	if (!repair_has_slot(&repair, settings.slot))
 		return false;
-	if (!repair_check(pmraid_replace(repair.vol, settings.slot, repair.member, flags)))
+	err = pmraid_replace(repair.vol, settings.slot, repair.member, flags);
+	if (!repair_check(err)) {
+		if (err == -EBUSY && repair.live &&
+		    repair.volume->members[settings.slot].primary_bytes)
+			complain(
+				"note: a primary cannot be replaced under the application's map, "
+				"so stop the application first. If that cannot wait, 'pmraid fail' "
+				"the slot, which revokes the map");
 		return false;
+	}
 	/* The new member is announced first, since an interrupted rebuild needs it too. */
 	repair_announce_joiner(&repair, repair.member);
 	return repair_await_slot(&repair, settings.slot);

@@ -84,6 +84,9 @@ static void print_findings(const struct pmraid_progress *found)
 		report_field("Mismatched", "nothing");
 	else
 		report_field("Mismatched", "%s", size_exact(found->mismatched_bytes).text);
+	if (found->skipped_bytes)
+		report_field("Not compared", "%s, being mapped for stores; it was only read",
+			     size_exact(found->skipped_bytes).text);
 	mismatches_print(&mismatches);
 	print_members("Wrong", found->wrong_slots & by_checksum, ": it failed its checksums");
 	print_members("Wrong", found->wrong_slots & ~by_checksum, ": the others prove it");
@@ -109,6 +112,7 @@ static struct json_object *findings_json(const struct pmraid_progress *found)
 
 	report_add_number(object, "mismatched_bytes", found->mismatched_bytes);
 	report_add_number(object, "repaired_bytes", found->repaired_bytes);
+	report_add_number(object, "skipped_bytes", found->skipped_bytes);
 	report_add_slots(object, "wrong_slots", found->wrong_slots);
 	report_add_slots(object, "suspect_slots", found->suspect_slots);
 	report_add_slots(object, "trusted_slots", found->trusted_slots);
@@ -171,10 +175,13 @@ static int cancel(const char *const members[], size_t count)
 	struct json_object *object = NULL;
 	bool ok = repair_begin(&repair, members, count);
 	bool running = ok && repair.volume->progress.activity == PMRAID_ACTIVITY_SCRUB;
+	bool was_cancelled = ok && repair.volume->progress.error == -ECANCELED;
 
 	ok = ok && repair_check(pmraid_scrub_cancel(repair.vol)) && repair_finish_rebuilds(&repair);
 	if (!repair_end(&repair) || !ok)
 		return STATUS_FAILED;
+	/* A scrub that waits behind a rebuild or a resync shows only by its end. */
+	running |= !was_cancelled && repair.volume->progress.error == -ECANCELED;
 	if (repair.json) {
 		object = report_object();
 		report_add_bool(object, "cancelled", running);

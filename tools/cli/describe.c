@@ -9,6 +9,7 @@
 
 #include "locality.h"
 #include "loss.h"
+#include "maps.h"
 #include "message.h"
 #include "names.h"
 #include "progress.h"
@@ -255,6 +256,7 @@ void description_print(const struct description *volume)
 	strips_print(volume);
 	print_state(volume);
 	locality_print_nodes(volume);
+	maps_print(volume);
 	print_work(volume);
 	description_print_spares(volume);
 	loss_print(volume);
@@ -314,6 +316,7 @@ static struct json_object *member_json(const struct description *volume,
 			  member->rebuilding_path[0] ? member->rebuilding_path : NULL);
 	report_add_known(object, "rebuilt_bytes", member->rebuilt_bytes,
 			 member->rebuilding_path[0] != '\0');
+	report_add_known(object, "primary_bytes", member->primary_bytes, placed);
 	locality_add_traffic(object, member, placed && volume->info.live);
 	return object;
 }
@@ -371,6 +374,7 @@ struct json_object *description_json(const struct description *volume)
 	report_add(object, "members", members);
 	description_add_spares(object, volume);
 	loss_add(object, volume);
+	maps_add(object, info);
 	report_add(object, "progress", progress_json(&volume->progress));
 	report_add_number(object, "rate_limit", volume->progress.rate_limit);
 	return object;

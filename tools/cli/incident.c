@@ -13,6 +13,7 @@ static bool is_news(const struct pmraid_event *event, uint64_t known_out)
 	case PMRAID_EVENT_RANGE_IN_DOUBT:
 	case PMRAID_EVENT_NO_SPACE:
 	case PMRAID_EVENT_MEMBER_DELETED:
+	case PMRAID_EVENT_RESYNC_FAILED:
 		return true;
 	default:
 		return false;

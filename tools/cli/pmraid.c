@@ -53,7 +53,10 @@ static int dispatch(int argc, char **argv)
 	suggest_consider(&nearest, "help");
 	suggest_consider(&nearest, "version");
 	habit = habit_of_line(argc, argv);
-	if (habit && nearest.best && !nearest.distance)
+	if (!strcmp(nearest.typed, "resync"))
+		complain("a resync needs no command: the application does it, or else 'pmraid "
+			 "recover'");
+	else if (habit && nearest.best && !nearest.distance)
 		complain("unknown command '%s'; did you mean '%s'? %s", name, nearest.best, habit);
 	else if (habit && (nearest.typed != name || !nearest.best || nearest.distance > 1))
 		complain("unknown command '%s'; %s", name, habit);

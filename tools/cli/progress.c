@@ -121,8 +121,10 @@ void progress_show_job(const struct pmraid_progress *job)
 	if (job->activity == PMRAID_ACTIVITY_IDLE || !is_due())
 		return;
 	snprintf(line, sizeof(line), "%s [%-*.*s] %s",
-		 job->activity == PMRAID_ACTIVITY_SCRUB ? "Scrubbing" : "Rebuilding", BAR_CELLS,
-		 (int)(share_done(job) * BAR_CELLS), FULL_BAR, progress_pace(job).text);
+		 job->activity == PMRAID_ACTIVITY_SCRUB	   ? "Scrubbing"
+		 : job->activity == PMRAID_ACTIVITY_RESYNC ? "Resyncing"
+							   : "Rebuilding",
+		 BAR_CELLS, (int)(share_done(job) * BAR_CELLS), FULL_BAR, progress_pace(job).text);
 	draw(line);
 }
 

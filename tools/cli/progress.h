@@ -14,7 +14,7 @@ void progress_start(const char *label);
 /* @total_bytes is 0 if it is unknown. */
 void progress_update(uint64_t done_bytes, uint64_t total_bytes);
 
-/* An update for a rebuild or scrub, which knows its own rate and time left. */
+/* An update for a rebuild, resync or scrub, which knows its own rate and time left. */
 void progress_show_job(const struct pmraid_progress *job);
 
 struct pace_text {

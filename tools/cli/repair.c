@@ -9,6 +9,7 @@
 #include "incident.h"
 #include "interrupt.h"
 #include "loss.h"
+#include "maps.h"
 #include "message.h"
 #include "progress.h"
 #include "report.h"
@@ -74,6 +75,16 @@ bool repair_open(struct repair *repair, const char *const operands[], size_t cou
 	return !repair->open_error;
 }
 
+static bool limit_rate(struct repair *repair)
+{
+	if (repair->rate == RATE_UNCHANGED)
+		return true;
+	if (!read_progress(repair) || !repair_check(pmraid_limit_rate(repair->vol, repair->rate)))
+		return false;
+	repair->old_rate = repair->progress.rate_limit;
+	return true;
+}
+
 bool repair_prepare(struct repair *repair)
 {
 	if (!repair_refresh(repair))
@@ -82,14 +93,12 @@ bool repair_prepare(struct repair *repair)
 	repair->standard = risk_standard(repair->volume);
 	repair->old_lost_bytes = repair->volume->info.lost_bytes;
 	repair->known_out = description_inactive_slots(repair->volume);
+	/* Without delay, since the open may have resumed a rebuild or a resync. */
+	if (!limit_rate(repair))
+		return false;
 	stray_warn(repair->volume, repair->operands, repair->operand_count, repair->member);
 	if (repair->live)
 		timeout_warn_if_held(repair->operands, repair->operand_count);
-	if (repair->rate == RATE_UNCHANGED)
-		return true;
-	if (!read_progress(repair) || !repair_check(pmraid_limit_rate(repair->vol, repair->rate)))
-		return false;
-	repair->old_rate = repair->progress.rate_limit;
 	return true;
 }
 
@@ -119,13 +128,27 @@ static uint64_t rebuilding_slots(const struct description *volume)
 	return slots;
 }
 
-static void explain_interruption(struct repair *repair, bool scrubbing)
+/* What a command waits for. Each kind of work may run before or after the others. */
+enum goal {
+	GOAL_REBUILDS,
+	GOAL_SCRUB,
+	GOAL_ALL /* the resync too */
+};
+
+static void explain_interruption(struct repair *repair, enum goal goal)
 {
-	if (scrubbing && repair_check(pmraid_scrub_cancel(repair->vol)))
+	bool known;
+
+	if (goal == GOAL_SCRUB && repair_check(pmraid_scrub_cancel(repair->vol)))
 		complain("interrupted; the scrub is cancelled, and the next starts from the "
 			 "beginning");
-	if (!repair_refresh(repair) || !rebuilding_slots(repair->volume)) {
-		if (!scrubbing)
+	known = repair_refresh(repair);
+	if (!known || !rebuilding_slots(repair->volume)) {
+		if (known && goal == GOAL_ALL && repair->volume->info.mapped_bytes)
+			complain("interrupted; the resync resumes when the volume is next opened "
+				 "for "
+				 "writing, or with 'pmraid recover'");
+		else if (goal != GOAL_SCRUB)
 			complain("interrupted; no rebuild is left to do");
 	} else if (repair->live) {
 		complain("interrupted; the rebuild goes on in the application, and 'pmraid detail' "
@@ -136,32 +159,55 @@ static void explain_interruption(struct repair *repair, bool scrubbing)
 	}
 }
 
-/* A writer keeps the error of its last job, which may be a scrub of long ago. */
-static bool error_is_old_news(const struct repair *repair)
+/* A writer keeps the error of its last job, which may be a scrub of long ago, or a resync. */
+static bool error_is_old_news(const struct repair *repair, enum goal goal)
 {
-	return repair->progress.error && (repair->live || repair->called_off) &&
+	bool may_be_resync = goal == GOAL_REBUILDS && repair->volume->info.resync_bytes;
+
+	return goal != GOAL_SCRUB && repair->progress.error &&
+	       (repair->live || repair->called_off || may_be_resync) &&
 	       !rebuilding_slots(repair->volume);
 }
 
-static bool await(struct repair *repair, bool scrubbing)
+/*
+ * Whether only other work is left, which is not worth waiting for: an application's maps may keep
+ * the resync busy for ever. Once a scrub has shown as the activity, a resync does so only after it.
+ */
+static bool is_past(const struct repair *repair, enum goal goal, bool scrub_seen)
+{
+	bool resyncing = repair->progress.activity == PMRAID_ACTIVITY_RESYNC;
+
+	if (goal == GOAL_SCRUB)
+		return resyncing && (scrub_seen || repair->progress.error == -ECANCELED);
+	if (resyncing && goal == GOAL_ALL)
+		return false;
+	return !rebuilding_slots(repair->volume) || (resyncing && repair->progress.error);
+}
+
+static bool await(struct repair *repair, enum goal goal)
 {
 	const struct pmraid_progress *now = &repair->progress;
+	bool scrub_seen = false;
 	int err;
 
 	progress_start("Waiting");
-	while ((err = pmraid_wait(repair->vol, POLL_MS)) == -ETIMEDOUT) {
+	for (int wait_ms = 0; (err = pmraid_wait(repair->vol, wait_ms)) == -ETIMEDOUT;
+	     wait_ms = POLL_MS) {
 		if (interrupted()) {
-			explain_interruption(repair, scrubbing);
+			explain_interruption(repair, goal);
 			return false;
 		}
 		if (!read_progress(repair))
 			return false;
-		/* Somebody else's scrub is not worth waiting for. */
-		if (!scrubbing && now->activity == PMRAID_ACTIVITY_SCRUB) {
-			if (!repair_refresh(repair))
+		scrub_seen |= now->activity == PMRAID_ACTIVITY_SCRUB;
+		if (now->activity == PMRAID_ACTIVITY_SCRUB ||
+		    now->activity == PMRAID_ACTIVITY_RESYNC) {
+			if (goal != GOAL_SCRUB && !repair_refresh(repair))
 				return false;
-			if (!rebuilding_slots(repair->volume))
+			if (is_past(repair, goal, scrub_seen)) {
+				err = now->error;
 				break;
+			}
 		}
 		progress_show_job(now);
 	}
@@ -170,7 +216,7 @@ static bool await(struct repair *repair, bool scrubbing)
 		return repair_check(err);
 	if (!read_progress(repair) || !repair_refresh(repair))
 		return false;
-	if (!err || err == -ETIMEDOUT || (!scrubbing && error_is_old_news(repair)))
+	if (!err || error_is_old_news(repair, goal))
 		return true;
 	complain("%s", now->error ? now->message : strerror(-err));
 	return false;
@@ -178,12 +224,17 @@ static bool await(struct repair *repair, bool scrubbing)
 
 bool repair_await_rebuilds(struct repair *repair)
 {
-	return await(repair, false);
+	return await(repair, GOAL_REBUILDS);
 }
 
 bool repair_await_scrub(struct repair *repair)
 {
-	return await(repair, true);
+	return await(repair, GOAL_SCRUB);
+}
+
+bool repair_await_all(struct repair *repair)
+{
+	return await(repair, GOAL_ALL);
 }
 
 bool repair_finish_rebuilds(struct repair *repair)
@@ -292,11 +343,13 @@ bool repair_report(struct repair *repair, struct json_object *object)
 
 	if (object) {
 		loss_add(object, volume);
+		report_add_number(object, "resync_bytes", volume->info.resync_bytes);
 		report_add_string(object, "state", state);
 		report_add_bool(object, "live", repair->live);
 		report_print_json(object);
 	} else {
 		loss_print(volume);
+		maps_print_resync_left(volume);
 		report_field("State", "%s%s", or_unknown(state),
 			     volume->info.lost_bytes ? ", with data lost" : "");
 	}

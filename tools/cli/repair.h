@@ -66,9 +66,13 @@ bool repair_check(int err);
 
 bool repair_has_slot(const struct repair *repair, unsigned slot);
 
-/* These show progress until the work has ended, or a signal comes, and then refresh `volume`. */
+/*
+ * These show progress until the work has ended, or a signal comes, and then refresh `volume`. Only
+ * the last waits for a resync as well as for rebuilds.
+ */
 bool repair_await_rebuilds(struct repair *repair);
 bool repair_await_scrub(struct repair *repair);
+bool repair_await_all(struct repair *repair);
 
 /* Waits for rebuilds that began by themselves, unless the writer can be left to finish them. */
 bool repair_finish_rebuilds(struct repair *repair);
@@ -89,8 +93,8 @@ void repair_announce_joiner(struct repair *repair, const char *member);
 bool repair_met_loss(const struct repair *repair);
 
 /*
- * Ends a report with the volume's state and its lost data: in @object, or as text if that is NULL.
- * Frees `volume`.
+ * Ends a report with the volume's state, lost data and resync: in @object, or as text if that is
+ * NULL. Frees `volume`.
  */
 bool repair_report(struct repair *repair, struct json_object *object);
 
