@@ -83,6 +83,7 @@ enum pmraid_placement {
  * Nor is anything done each second. A member or spare that is deleted or overwritten may then go
  * unnoticed until a read of it, a repair call or the close. No heartbeat is written, so after a
  * crash, a copy of a member that was taken while this handle was writing passes for the member.
+ * pmraid_create() zeroes the members one after another.
  */
 #define PMRAID_OPEN_NO_THREAD (1U << 7)
 /* Leave SIGBUS to the program, whose handler should call pmraid_handle_sigbus(). */

@@ -7,6 +7,7 @@
 #include "base/error.h"
 #include "format/bytes.h"
 #include "group/sector.h"
+#include "group/zero_sums.h"
 #include "member/media.h"
 #include "meta/health.h"
 
@@ -129,30 +130,15 @@ int zero_members(struct member *const members[], size_t count, const struct zero
 
 int zero_sums(const struct group *group, struct member *member)
 {
-	struct span all = { 0, has_sums(group) ? group->data_bytes : 0 };
-	uint64_t sums[4 * BLOCK_BYTES / SUM_BYTES]; /* each store may be a request */
-	uint64_t first = 0, count = 0, hashed_len = 0, hash = 0;
 	struct pending pending;
 
-	if (!all.len)
+	if (!has_sums(group))
 		return 0;
 	pending_init(&pending);
-	memset(sums, 0, sizeof(sums));
-	for_each_sector (sector, group, all) {
-		if (sector.number - first >= COUNT_OF(sums)) {
-			overwrite(member, sum_offset(group, first), sums, count * SUM_BYTES,
-				  &pending);
-			first = sector.number;
-		}
-		if (sector.span.len != hashed_len)
-			hash = sector_hash(group, NULL, zeros, hashed_len = sector.span.len);
-		count = sector.number - first + 1;
-		sums[count - 1] = htole64(sum_of(
-			group,
-			index_at(group, member->slot - group->first_slot, sector.span.offset),
-			sector, hash));
-	}
-	overwrite(member, sum_offset(group, first), sums, count * SUM_BYTES, &pending);
+	if (!store_zero_sums(group, member, member->slot - group->first_slot,
+			     (struct span){ 0, group->data_bytes }, &pending))
+		damage_kill(&member->damage,
+			    OUT_OF_SPACE); /* a dead member keeps its first cause */
 	/* The table is durable before a superblock says that the data must fit it. */
 	pending_fence(&pending, FENCE_ZERO_SUMS);
 	return check_alive(member);

@@ -1,13 +1,13 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 #include "control/service.h"
 
-#include <signal.h>
 #include <stdlib.h>
 #include <sys/eventfd.h>
 #include <sys/mman.h>
 #include <unistd.h>
 
 #include "base/descriptor.h"
+#include "base/thread.h"
 #include "control/control.h"
 #include "map/address_table.h"
 #include "meta/meta.h"
@@ -53,20 +53,10 @@ static bool stack_fits(void)
 	return stack != MAP_FAILED && !munmap(stack, bytes);
 }
 
-/* The service thread blocks the program's signals, and takes only those of its own faults. */
 static int start_thread(struct pmraid *vol)
 {
-	static const int faults[] = { SIGBUS, SIGSEGV, SIGILL, SIGFPE };
-	sigset_t blocked;
-	sigset_t saved;
-	int rc;
+	int rc = thread_start(&vol->service->thread, NULL, serve, vol);
 
-	sigfillset(&blocked);
-	for (size_t i = 0; i < COUNT_OF(faults); i++)
-		sigdelset(&blocked, faults[i]);
-	pthread_sigmask(SIG_SETMASK, &blocked, &saved);
-	rc = pthread_create(&vol->service->thread, NULL, serve, vol);
-	pthread_sigmask(SIG_SETMASK, &saved, NULL);
 	vol->service->started = !rc;
 	if (rc == EAGAIN && !stack_fits())
 		return no_memory();
