@@ -9,7 +9,9 @@
 enum victim {
 	ANY_SLOT,
 	LOCAL_SLOT,
-	REMOTE_SLOT
+	REMOTE_SLOT,
+	PRIMARY_SLOT, /* This and the next are of a writable map. */
+	OTHER_COPY
 };
 
 enum accident_flag {
@@ -26,7 +28,12 @@ enum accident_flag {
 	/* Every shape gets it in every run, and four times as often as the others. */
 	COMMON = 1 << 5,
 	/* It waits for a second or so, and happens an eighth as often as the others. */
-	SLOW = 1 << 6
+	SLOW = 1 << 6,
+	/* It starts with a map of that kind. */
+	READ_ONLY_MAP = 1 << 7,
+	WRITABLE_MAP = 1 << 8,
+	/* It starts with no range of a mirror mapped for stores, or waiting for its resync. */
+	RESYNC_FIRST = 1 << 9
 };
 
 /* One step of an accident or of its repair. The argument names the victim. */
@@ -71,7 +78,10 @@ accident_fn move_back_and_readd, lose_the_first_replacement;
 /* accidents_media.c */
 accident_fn poison_one_copy, poison_every_copy, corrupt_and_scrub, corrupt_and_replace;
 accident_fn corrupt_and_read, corrupt_under_traffic;
-accident_fn poison_under_the_map, warn_of_poison, destroy_a_superblock;
+accident_fn poison_under_the_map, warn_of_poison, poison_the_primary, destroy_a_superblock;
+
+/* accidents_maps.c */
+accident_fn lose_under_the_map, map_during_the_resync;
 
 /* accidents_space.c */
 accident_fn fill_the_file_system;

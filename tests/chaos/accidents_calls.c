@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "kill.h"
+#include "maps.h"
 #include "outages.h"
 #include "report.h"
 #include "workers.h"
@@ -20,9 +21,11 @@ void replace_working_member(const struct outage *outage)
 {
 	struct path path = new_member_path();
 
-	/* A writable map stands in the way of a replacement. */
-	if (has_traits(NOT_REDUNDANT))
-		workers_use_map(false);
+	/* A writable map stands in the way of replacing a member that it shows. */
+	if (writer.map_is_writable && (has_traits(NOT_REDUNDANT) || is_primary(outage->slot))) {
+		must_give(pmraid_replace(writer.vol, outage->slot, path.text, 0), -EBUSY);
+		unmap();
+	}
 	must(pmraid_replace(writer.vol, outage->slot, path.text, 0));
 	kill_point(MOMENT_REBUILD);
 	must(await_idle().error);
@@ -40,6 +43,7 @@ void scrub_meanwhile(const struct outage *outage)
 void cancel_a_scrub(const struct outage *outage)
 {
 	(void)outage;
+	await_idle(); /* The rate would hold up a resync too. */
 	must(pmraid_limit_rate(writer.vol, SLOW_BYTES_PER_SECOND));
 	must(pmraid_scrub(writer.vol, 0));
 	await_traffic();

@@ -7,6 +7,7 @@
 #include <unistd.h>
 
 #include "kill.h"
+#include "maps.h"
 #include "oracle.h"
 #include "outages.h"
 #include "report.h"
@@ -19,11 +20,15 @@
 
 static uint64_t last_poisoned_at;
 
-/* A bad block straight after the last counts as the same fault, and raises no event of its own. */
+/*
+ * A bad block straight after the last counts as the same fault, and raises no event of its own. A
+ * resync would get the page repaired too soon, as a worker would, and its end can change the slot.
+ */
 static struct target pick_separate_target(void)
 {
 	struct target target;
 
+	await_idle();
 	do
 		target = pick_target();
 	while (target.place.at == last_poisoned_at + PAGE_BYTES);
@@ -34,6 +39,7 @@ static void poison(const struct target *target, uint64_t slots)
 {
 	/* A worker could get the page repaired before all of its mappings are poisoned. */
 	workers_stop();
+	endanger(slots & SLOT(target->place.slot));
 	for_each_bit (slot, slots) {
 		note("poisoning slot %u at %" PRIu64 ", for offset %" PRIu64, slot,
 		     target->place.at, target->block.offset);
@@ -67,7 +73,6 @@ static struct range poison_a_mapped_block(void)
 	struct target target = pick_separate_target();
 
 	writer.seen_events = 0;
-	workers_use_map(true);
 	workers_avoid(target.row);
 	poison(&target, SLOT(target.place.slot));
 	return target.block;
@@ -78,7 +83,7 @@ static void check_mapped_block(struct range block)
 	uint8_t bytes[PAGE_BYTES];
 
 	load_from_map(bytes, block);
-	oracle_judge("a load from a poisoned map", bytes, block, NULL, 0);
+	oracle_judge_quiet("a load from a poisoned map", bytes, block);
 }
 
 static void await_healing(struct range block)
@@ -110,6 +115,21 @@ void warn_of_poison(const struct outage *outage)
 	await_healing(block);
 }
 
+/* The poison costs the map, but no byte that was persisted. */
+void poison_the_primary(const struct outage *outage)
+{
+	struct range block = poison_a_mapped_block();
+	uint8_t bytes[PAGE_BYTES];
+
+	(void)outage;
+	if (load_from_map(bytes, block))
+		report(FOUND_WRONG_STATE, "a writable map hides poison in its primary");
+	check_revocation();
+	await(!poisoned_pages() && writer.seen_events & EVENT(BLOCK_REPAIRED));
+	map_as(PMRAID_MAP_WRITE);
+	await_healing(block);
+}
+
 /* Exactly the block's runs are listed, and the rest of its row reads right. */
 static void check_lost(const struct block_runs *block, struct range row)
 {
@@ -135,12 +155,13 @@ static void check_lost(const struct block_runs *block, struct range row)
 void poison_every_copy(const struct outage *outage)
 {
 	struct fixture fix = { .vol = writer.vol, .shape = shared->plan.shape->shape };
-	struct target target = pick_target();
+	struct target target = pick_separate_target();
 	struct block_runs block = runs_of_block(&fix, target.block.offset);
 	const struct block_run *run;
 	uint8_t byte;
 
 	(void)outage;
+	writer.loose_stores_must_stay = false; /* The block gets the model's bytes. */
 	writer.allowed_events = EVENT(DATA_LOST);
 	writer.seen_events = 0;
 	workers_avoid(target.row);
@@ -259,6 +280,7 @@ void destroy_a_superblock(const struct outage *outage)
 	struct pmraid_examination examined = { .sz = sizeof(examined) };
 	struct pmraid_progress found;
 
+	await_idle(); /* The epochs of a resync would write the superblock again. */
 	writer.allowed_events = EVENT(MISMATCH);
 	scribble(outage->path.text, pick(2) * SUPERBLOCK_AT);
 	kill_point(MOMENT_AFTER_ACCIDENT);

@@ -10,8 +10,10 @@
 
 #include "group/dirty.h"
 #include "group/log.h"
+#include "group/mirror.h"
 #include "group/span.h"
 #include "io/atomic.h"
+#include "io/stand_in.h"
 #include "member/fingerprint.h"
 
 #define MOST_LEAKS 1024
@@ -86,6 +88,21 @@ void __wrap_fingerprint_set(struct member *member, enum fingerprint_id id, uint3
 {
 	if (planted != UNWATCHED_MEMBER)
 		__real_fingerprint_set(member, id, value);
+}
+
+WRAP(mirror_write_mapped);
+bool __wrap_mirror_write_mapped(struct round *round)
+{
+	return (planted == UNCARRIED_PERSIST && round->kind == WRITE_PERSIST) ||
+	       (planted == IDLE_RESYNC && round->kind == WRITE_RESYNC) ||
+	       __real_mirror_write_mapped(round);
+}
+
+WRAP(stand_ins_follow);
+void __wrap_stand_ins_follow(struct pmraid *vol, const struct piece *piece)
+{
+	if (planted != STALE_STAND_IN)
+		__real_stand_ins_follow(vol, piece);
 }
 
 static void *idle(void *arg)

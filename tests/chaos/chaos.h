@@ -2,9 +2,9 @@
 /*
  * The chaos test. A parent process (parent.c) starts one "writer" after another. A writer is a
  * child process that opens the volume, compares it with a model of every byte (oracle.c), starts
- * threads that read and write (workers.c), and causes accidents and repairs them (outages.c) until
- * a timer kills it (kill.c). The model, and all else that must outlive a writer, is in shared
- * memory (shared.h). Start reading at stages.c.
+ * threads that read and write (workers.c), also through a map (maps.c), and causes accidents and
+ * repairs them (outages.c) until a timer kills it (kill.c). The model, and all else that must
+ * outlive a writer, is in shared memory (shared.h). Start reading at stages.c.
  *
  * A feature joins with a row in one of these tables:
  *   shapes.c     a kind of volume
@@ -32,7 +32,10 @@ enum trait {
 	STRIPS = 1 << 8,
 	CHECKSUMS = 1 << 9,
 	NO_CHECKSUMS = 1 << 10,
-	TILED = 1 << 11 /* No checksum covers parts of two blocks, so a block is lost alone. */
+	TILED = 1 << 11, /* No checksum covers parts of two blocks, so a block is lost alone. */
+	MIRRORED = 1 << 12,
+	PARITY = 1 << 13,
+	STORABLE = 1 << 14 /* It can be mapped for stores. */
 };
 
 struct chaos_shape {

@@ -22,7 +22,7 @@ static bool touches(const struct flight *flight, struct range range)
 /* Whether the range is excluded, or in a write that has got at least as far as @state. */
 static bool is_taken(struct range range, enum flight_state state)
 {
-	for (unsigned i = 0; i < WRITE_WORKERS; i++)
+	for (unsigned i = 0; i < FLIGHTS; i++)
 		if (shared->flights[i].state >= state && touches(&shared->flights[i], range))
 			return true;
 	return overlap(range, excluded);
@@ -103,8 +103,7 @@ unsigned list_pending(unsigned reader, struct pending pending[MOST_PENDING])
 	unsigned count = 0;
 
 	pthread_mutex_lock(&mutex);
-	for (struct flight *flight = shared->flights; flight < shared->flights + WRITE_WORKERS;
-	     flight++)
+	for (struct flight *flight = shared->flights; flight < shared->flights + FLIGHTS; flight++)
 		for (unsigned i = 0; flight->state != FLIGHT_IDLE && i < flight->count; i++)
 			if (overlap(flight->extents[i], reads[reader]))
 				pending[count++] = (struct pending){

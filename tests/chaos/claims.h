@@ -9,7 +9,7 @@
 
 #include "oracle.h"
 
-#define MOST_PENDING (WRITE_WORKERS * MOST_EXTENTS)
+#define MOST_PENDING (FLIGHTS * MOST_EXTENTS)
 
 /* Puts those of @extents that are free in the worker's flight. Return: false if none is. */
 bool claim_write(struct flight *flight, const struct write_kind *kind, const struct range *extents,

@@ -113,13 +113,24 @@ void oracle_judge(const char *who, const uint8_t *bytes, struct range range,
 	}
 }
 
+void oracle_judge_quiet(const char *who, const uint8_t *bytes, struct range range)
+{
+	const struct flight *loose = &shared->flights[LOOSE_FLIGHT];
+	unsigned count = loose->state == FLIGHT_IDLE ? 0 : loose->count;
+	struct pending pending[MOST_EXTENTS];
+
+	for (unsigned i = 0; i < count; i++)
+		pending[i] = (struct pending){ loose->extents[i], loose->serial };
+	oracle_judge(who, bytes, range, pending, count);
+}
+
 void oracle_check(const char *who, struct range range)
 {
 	for (uint64_t at = range.offset; at < end_of(range); at += sizeof(seen)) {
 		struct range part = { at, least(sizeof(seen), end_of(range) - at) };
 
 		must(pmraid_read(writer.vol, seen, part.len, part.offset));
-		oracle_judge(who, seen, part, NULL, 0);
+		oracle_judge_quiet(who, seen, part);
 	}
 }
 
@@ -193,12 +204,52 @@ static void resolve_flight(const struct flight *flight)
 	shared->counts.torn_writes += !all_old && !all_new;
 }
 
+/*
+ * On a mirror, a store that a kill left new may turn old until the resync has passed it. Each of
+ * the two remedies in doc/maps.md prevents that.
+ */
+static void make_stable(const struct flight *flight)
+{
+	char *map;
+
+	/* A map is refused if only a remote copy is left, or its primary is being replaced. */
+	if (has_traits(SOME_REMOTE) || shared->needs_cleanup || pick(2)) {
+		await(!volume_info(writer.vol).mapped_bytes);
+		return;
+	}
+	must(pmraid_map(writer.vol, (void **)&map, shared->size, 0, PMRAID_MAP_WRITE));
+	for (unsigned i = 0; i < flight->count; i++)
+		must(pmraid_persist(writer.vol, map + flight->extents[i].offset,
+				    flight->extents[i].len));
+	must(pmraid_unmap(writer.vol, map));
+}
+
 void oracle_resolve_flights(void)
 {
 	for (struct flight *flight = shared->flights; flight < shared->flights + WRITE_WORKERS;
 	     flight++) {
+		if (flight->state == FLIGHT_UNDER_WAY && flight->kind->mapped &&
+		    has_traits(MIRRORED))
+			make_stable(flight);
 		if (flight->state != FLIGHT_IDLE)
 			resolve_flight(flight);
 		flight->state = FLIGHT_IDLE;
 	}
+}
+
+void oracle_resolve_loose_stores(bool must_be_new)
+{
+	struct flight *flight = &shared->flights[LOOSE_FLIGHT];
+
+	for (unsigned i = 0; i < flight->count; i++) {
+		struct range extent = flight->extents[i];
+
+		if (must_be_new)
+			payload_make(shared->model + extent.offset, extent, flight->serial);
+		must(pmraid_read(writer.vol, seen, extent.len, extent.offset));
+		oracle_judge("stores that were never persisted, after the resync", seen, extent,
+			     &(struct pending){ extent, flight->serial }, 1);
+		memcpy(shared->model + extent.offset, seen, extent.len);
+	}
+	flight->state = FLIGHT_IDLE;
 }

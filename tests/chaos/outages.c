@@ -8,6 +8,7 @@
 
 #include "injury.h"
 #include "kill.h"
+#include "maps.h"
 #include "report.h"
 #include "workers.h"
 #include "writer.h"
@@ -146,9 +147,16 @@ void make_whole(void)
 	kill_point(MOMENT_TRAFFIC);
 }
 
+static bool is_of_kind(enum victim kind, unsigned slot)
+{
+	if (kind == PRIMARY_SLOT || kind == OTHER_COPY)
+		return is_primary(slot) == (kind == PRIMARY_SLOT);
+	return kind == ANY_SLOT || is_remote(slot) == (kind == REMOTE_SLOT);
+}
+
 static bool may_be_victim(const struct accident *accident, unsigned slot)
 {
-	if (accident->victim != ANY_SLOT && is_remote(slot) != (accident->victim == REMOTE_SLOT))
+	if (!is_of_kind(accident->victim, slot))
 		return false;
 	return !accident->repair ||
 	       (!shared->outages[slot].phase && can_spare(slots_out() | SLOT(slot)));
@@ -213,29 +221,45 @@ void cause_on(const struct accident *accident, unsigned slot)
 		return;
 	}
 	if (accident->flags & UNMAP_FIRST)
-		workers_use_map(false);
+		unmap();
 	writer.failure_events &= ~SLOT(slot);
-	if (accident->repair)
+	if (accident->repair) {
+		endanger(SLOT(slot));
 		workers_hurry(true);
+	}
 	kill_point(MOMENT_ACCIDENT);
 	inject(outage);
 	if (accident->repair) {
 		workers_hurry(false);
 		await_failure(slot);
 	}
+	check_revocation();
 	take_all_events();
 	writer.allowed_events = 0;
 	shared->counts.accidents[accident - accidents]++;
 }
 
+/* The map is a new one, and so shows the copies that pmraid_locate() names. */
+static void prepare_map(const struct accident *accident)
+{
+	bool maps = accident->flags & (READ_ONLY_MAP | WRITABLE_MAP);
+
+	if (maps)
+		unmap();
+	if (maps || accident->flags & RESYNC_FIRST)
+		resync();
+	if (maps)
+		map_as(accident->flags & WRITABLE_MAP ? PMRAID_MAP_WRITE : 0);
+}
+
 void cause(const struct accident *accident)
 {
-	unsigned slot = find_victim(accident);
+	unsigned slot;
 
-	if (accident->flags & ALONE || slot == PMRAID_NO_SLOT) {
+	if (accident->flags & ALONE || find_victim(accident) == PMRAID_NO_SLOT)
 		make_whole();
-		slot = find_victim(accident);
-	}
+	prepare_map(accident);
+	slot = find_victim(accident);
 	if (slot == PMRAID_NO_SLOT)
 		fail_test("no slot suits the accident \"%s\"", accident->name);
 	cause_on(accident, slot);
@@ -246,7 +270,7 @@ void cause(const struct accident *accident)
 		make_whole();
 	else if (accident->repair && pick(2))
 		start_repair(&shared->outages[slot]);
-	workers_use_map(true);
+	map_somehow();
 	await_traffic();
 }
 

@@ -129,7 +129,7 @@ static int writer_main(void *arg)
 
 	assert_sys(prctl(PR_SET_PDEATHSIG, SIGKILL));
 	/* The library must not find cmocka's handler there, and pass faults on to it. */
-	(void)signal(SIGBUS, SIG_DFL);
+	sigbus_setup();
 	close(start->sockets[0]);
 	writer.parent_socket = start->sockets[1];
 	writer.rng = rng_stream(shape << 32 | shared->writer_number);

@@ -119,6 +119,9 @@ void print_counts(void)
 	       counts->cut_atomic_writes, counts->torn_writes);
 	printf("  %u reads: %u through the map, %u racing a write\n", counts->reads,
 	       counts->map_reads, counts->racing_reads);
+	if (has_traits(MIRRORED | STORABLE))
+		printf("  %u maps revoked, %u resyncs of stores that were never persisted\n",
+		       counts->revocations, counts->resyncs);
 	printf("  %u slots repaired, %u scrubs, %u checks for leaks\n  writes:", counts->repairs,
 	       counts->scrubs, counts->flat_checks);
 	for (unsigned i = 0; i < write_kind_count; i++)

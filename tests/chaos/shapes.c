@@ -64,8 +64,9 @@ unsigned shape_traits(const struct chaos_shape *shape)
 	traits |= shape->shape.page_bytes ? STRIPS : 0;
 	traits |= shape->shape.checksums ? CHECKSUMS : NO_CHECKSUMS;
 	traits |= shape->shape.checksums && shape->shape.page_bytes % data_members ? 0 : TILED;
-	/* A map whose only local copy is lost rightly gives SIGBUS. */
-	traits |= !parity && !shape->remote ? MAPPABLE : 0;
+	traits |= parity ? PARITY : traits & REDUNDANT ? MIRRORED : 0;
+	traits |= !parity && !shape->shape.checksums ? STORABLE | MAPPABLE : 0;
+	traits |= !shape->remote && !shape->shape.page_bytes ? MAPPABLE : 0;
 	traits |= !shape->remote && !shape->directory && !getenv("PMRAID_TEST_DIR") ? FILLABLE : 0;
 	return traits;
 }

@@ -9,6 +9,9 @@
 
 #define WRITE_WORKERS 3
 #define READ_WORKERS 2
+/* Each worker that writes has a flight. One more has the stores that are never persisted. */
+#define LOOSE_FLIGHT WRITE_WORKERS
+#define FLIGHTS (WRITE_WORKERS + 1)
 #define MOST_EXTENTS 192       /* more than a lane holds */
 #define MOST_BYTES (256 * KIB) /* in one read or write */
 #define MOST_TABLE_ROWS 64     /* in the table of accidents, or of kinds of write */
@@ -76,7 +79,7 @@ struct counts {
 	atomic_uint reads, map_reads, racing_reads, refusals;
 	atomic_uint kills, kills_at[MOMENT_COUNT], kills_while_degraded;
 	atomic_uint cut_writes, cut_atomic_writes, torn_writes;
-	atomic_uint repairs, scrubs, flat_checks;
+	atomic_uint repairs, scrubs, flat_checks, revocations, resyncs;
 };
 
 struct trace {
@@ -108,7 +111,7 @@ struct shared {
 	atomic_bool full;	    /* The file system may be full, so -ENOSPC is allowed. */
 	_Atomic enum moment moment; /* The last moment that the writer passed. */
 	atomic_uint serial, files_made;
-	struct flight flights[WRITE_WORKERS];
+	struct flight flights[FLIGHTS];
 	struct outage outages[MOST_SLOTS];
 	atomic_bool needs_cleanup;  /* An accident that is ALONE has not been cleaned up after. */
 	struct outage *_Atomic due; /* Its accident happens before the next open. */

@@ -5,6 +5,7 @@
 
 #include "kill.h"
 #include "leaks.h"
+#include "maps.h"
 #include "oracle.h"
 #include "outages.h"
 #include "report.h"
@@ -80,13 +81,14 @@ static void start_work(void)
 	await_traffic();
 	if (shared->needs_cleanup)
 		make_whole();
-	workers_use_map(true);
+	map_somehow();
 }
 
 static void stop_work(void)
 {
 	make_whole();
-	workers_use_map(false);
+	unmap();
+	resync();
 	workers_stop();
 }
 

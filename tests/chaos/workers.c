@@ -7,6 +7,7 @@
 #include <string.h>
 
 #include "claims.h"
+#include "maps.h"
 #include "report.h"
 #include "writer.h"
 #include "writes.h"
@@ -48,6 +49,18 @@ static bool was_refused(int result)
 	return true;
 }
 
+/* Nothing can help a thread that blocks SIGBUS and then faults outside the library. */
+static bool may_touch_map(const struct worker *worker)
+{
+	return writer.map && !worker->blocks_signals;
+}
+
+static bool can_write(const struct worker *worker, const struct write_kind *kind)
+{
+	return has_traits(kind->needs) &&
+	       (!kind->mapped || (writer.map_is_writable && may_touch_map(worker)));
+}
+
 static void write_once(struct worker *worker)
 {
 	const struct write_kind *kind = &write_kinds[rng_below(&worker->rng, write_kind_count)];
@@ -57,7 +70,7 @@ static void write_once(struct worker *worker)
 	struct pmraid_iov iov[MOST_EXTENTS];
 	int result;
 
-	if (!has_traits(kind->needs) || (kind->mapped && !writer.map) ||
+	if (!can_write(worker, kind) ||
 	    !claim_write(flight, kind, extents, pick_extents(&worker->rng, kind, extents)))
 		return;
 	/* The buffers are in the opposite order, so that neighbours do not continue each other's.
@@ -77,17 +90,6 @@ static void write_once(struct worker *worker)
 	finish_write(flight, iov);
 	shared->counts.writes[kind - write_kinds]++;
 	writes_done++;
-}
-
-NO_TSAN void load_from_map(uint8_t *bytes, struct range range)
-{
-	const volatile uint64_t *words = writer.map + range.offset / 8;
-
-	for (size_t i = 0; i < range.len / 8; i++) {
-		uint64_t word = words[i];
-
-		memcpy(bytes + i * 8, &word, 8);
-	}
 }
 
 /* Reads the range in one batch, cut at word boundaries and from its end backwards. */
@@ -112,8 +114,7 @@ static void read_once(struct worker *worker)
 {
 	struct rng *rng = &worker->rng;
 	unsigned reader = worker->index - WRITE_WORKERS, count;
-	/* Nothing can help a thread that blocks SIGBUS and then faults outside the library. */
-	bool mapped = writer.map && !worker->blocks_signals && rng_below(rng, 2);
+	bool mapped = may_touch_map(worker) && rng_below(rng, 2);
 	struct range range = pick_range(rng, 128 * KIB, mapped ? 8 : 1);
 	uint8_t *bytes = worker->buffer + rng_below(rng, ALIGNMENTS);
 	struct pending pending[MOST_PENDING];
@@ -123,12 +124,11 @@ static void read_once(struct worker *worker)
 		return;
 	do {
 		set_in_call(worker, true);
-		if (mapped)
-			load_from_map(bytes, range);
-		else if (rng_below(rng, 2))
-			result = read_in_parts(rng, bytes, range);
-		else
-			result = pmraid_read(writer.vol, bytes, range.len, range.offset);
+		mapped = mapped && load_from_map(bytes, range);
+		if (!mapped)
+			result = rng_below(rng, 2)
+					 ? read_in_parts(rng, bytes, range)
+					 : pmraid_read(writer.vol, bytes, range.len, range.offset);
 		set_in_call(worker, false);
 	} while (was_refused(result));
 	check_call(result, 0, "a read");
@@ -201,22 +201,6 @@ void await_traffic(void)
 	workers_hurry(true);
 	await(writes_done >= writes && reads_done >= reads);
 	workers_hurry(false);
-}
-
-void workers_use_map(bool use)
-{
-	void *map = NULL;
-
-	if (!has_traits(MAPPABLE) || use == (writer.map != NULL))
-		return;
-	workers_stop();
-	if (use)
-		must(pmraid_map(writer.vol, &map, shared->size, 0,
-				has_traits(NOT_REDUNDANT) ? PMRAID_MAP_WRITE : 0));
-	else
-		must(pmraid_unmap(writer.vol, writer.map));
-	writer.map = map;
-	workers_start();
 }
 
 void workers_avoid(struct range range)

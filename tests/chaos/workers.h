@@ -12,10 +12,6 @@ void workers_hurry(bool hurry);
 /* Waits for some dozens of reads and writes. */
 void await_traffic(void);
 
-/* Gives the running workers a map of the whole volume, if the shape has one, or takes it away. */
-void workers_use_map(bool use);
-/* Copies whole words out of that map. */
-void load_from_map(uint8_t *bytes, struct range range);
 /* Keeps the running workers off a range, until it is called with an empty one. */
 void workers_avoid(struct range range);
 /* Cancels a worker, which must not end within a call, and starts another. */

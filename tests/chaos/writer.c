@@ -32,6 +32,8 @@ void take_all_events(void)
 		note("event: %s", event.message);
 		if (event.slot < slot_count() && shared->outages[event.slot].phase)
 			allowed |= OUTAGE_EVENTS;
+		if (writer.revocation_due)
+			allowed |= EVENT(MAP_REVOKED);
 		if (!(allowed & 1U << event.type))
 			report(event.type == PMRAID_EVENT_MISMATCH ? FOUND_MISMATCH
 								   : FOUND_WRONG_STATE,
@@ -123,6 +125,7 @@ void close_volume(void)
 	must(pmraid_close(writer.vol));
 	writer.vol = NULL;
 	writer.map = NULL;
+	writer.map_is_writable = false;
 }
 
 void set_server(unsigned slot, enum server_state state)

@@ -22,6 +22,9 @@
 struct writer {
 	struct pmraid *vol;
 	uint64_t *map; /* Of the whole volume, or NULL. */
+	bool map_is_writable;
+	atomic_bool revocation_due;  /* An accident is hitting the map's primary, or has. */
+	bool loose_stores_must_stay; /* No kill, and no accident of a primary, has followed them. */
 	int parent_socket;
 	struct rng rng;
 	unsigned allowed_events; /* A mask of the events that would otherwise be a fault. */

@@ -1,8 +1,9 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 #include "writes.h"
 
-#include <string.h>
+#include <errno.h>
 
+#include "maps.h"
 #include "writer.h"
 
 #define ATOMIC PMRAID_WRITE_ATOMIC
@@ -26,22 +27,45 @@ static int write_zeros(const struct pmraid_iov *iov, size_t count, unsigned flag
 	return pmraid_zero(writer.vol, iov->len, iov->offset, flags);
 }
 
-NO_TSAN static int store_in_map(const struct pmraid_iov *iov, size_t count, unsigned flags)
+static char *address_of(const struct pmraid_iov *iov)
 {
-	volatile uint64_t *words = writer.map + iov->offset / 8;
+	return (char *)writer.map + iov->offset;
+}
 
-	(void)count;
-	(void)flags;
-	for (size_t i = 0; i < iov->len / 8; i++) {
-		uint64_t word;
+/* What a revocation has cut short is old or new, and is written again without the map. */
+static int or_write(int result, const struct pmraid_iov *iov, size_t count, unsigned flags)
+{
+	return is_revocation(result) ? write_batch(iov, count, flags) : result;
+}
 
-		memcpy(&word, (const char *)iov->buf + i * 8, 8);
-		words[i] = word;
-	}
-	return pmraid_persist(writer.vol, writer.map + iov->offset / 8, iov->len);
+static int store_and_persist(const struct pmraid_iov *iov, size_t count, unsigned flags)
+{
+	int result =
+		store_in_map(iov) ? pmraid_persist(writer.vol, address_of(iov), iov->len) : -EIO;
+
+	return or_write(result, iov, count, flags);
+}
+
+static int store_and_drain(const struct pmraid_iov *iov, size_t count, unsigned flags)
+{
+	int result = 0, drained;
+
+	for (const struct pmraid_iov *next = iov; !result && next < iov + count; next++)
+		result = store_in_map(next) ? pmraid_flush(writer.vol, address_of(next), next->len)
+					    : -EIO;
+	drained = pmraid_drain(writer.vol);
+	return or_write(result ? result : drained, iov, count, flags);
+}
+
+static int copy_to_map(const struct pmraid_iov *iov, size_t count, unsigned flags)
+{
+	int result = pmraid_copy(writer.vol, address_of(iov), iov->buf, iov->len);
+
+	return or_write(result, iov, count, flags);
 }
 
 #define LANE_EXTENTS 128
+#define MAPPED .needs = STORABLE, .mapped = true
 #define EXTENTS(count, bytes, alignment)                                                           \
 	.most_extents = (count), .most_bytes = (bytes), .align = (alignment)
 
@@ -65,7 +89,10 @@ const struct write_kind write_kinds[] = {
 	{ "fresh pages", write_batch, FRESH, EXTENTS(32, 1, PAGES), STRIPS },
 	{ "atomic page", write_one, ATOMIC | FRESH, EXTENTS(1, 1, PAGES), STRIPS },
 	{ "atomic pages", write_batch, EACH, EXTENTS(32, 1, PAGES), STRIPS, .joined = true },
-	{ "mapped", store_in_map, 0, EXTENTS(1, 32 * KIB, 8), NOT_REDUNDANT, .mapped = true },
+	{ "persisted", store_and_persist, 0, EXTENTS(1, 32 * KIB, 8), MAPPED },
+	{ "flushed", store_and_drain, 0, EXTENTS(MOST_EXTENTS, KIB, 8), MAPPED, .joined = true },
+	{ "copied", copy_to_map, 0, EXTENTS(1, 128 * KIB, 1), MAPPED },
+	{ "copied lines", copy_to_map, 0, EXTENTS(1, 8 * KIB, 64), MAPPED },
 };
 const unsigned write_kind_count = COUNT_OF(write_kinds);
 _Static_assert(COUNT_OF(write_kinds) <= MOST_TABLE_ROWS, "the shared counts each kind");

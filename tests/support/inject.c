@@ -15,6 +15,7 @@
 #include "process.h"
 
 #define MOST_MAPPINGS 1024
+#define ANY_OFFSET UINT64_MAX
 
 struct mapping {
 	uint64_t start, end, offset;
@@ -28,7 +29,8 @@ static const char *_Atomic failing_path;
 static atomic_uint msyncs_to_live;
 static void (*_Atomic background_act)(void);
 
-static size_t find_mappings(const char *path, struct mapping found[MOST_MAPPINGS])
+/* Those that show a byte of the file, or any. A map of parity has one for each chunk. */
+static size_t find_mappings(const char *path, uint64_t offset, struct mapping found[MOST_MAPPINGS])
 {
 	FILE *maps = fopen("/proc/self/maps", "re");
 	char *real = realpath(path, NULL);
@@ -50,7 +52,8 @@ static size_t find_mappings(const char *path, struct mapping found[MOST_MAPPINGS
 		mapping->end = strtoull(at + 1, &at, 16);
 		mapping->writable = at[2] == 'w';
 		mapping->offset = strtoull(at + 5, NULL, 16);
-		count++;
+		count += offset == ANY_OFFSET ||
+			 offset - mapping->offset < mapping->end - mapping->start;
 	}
 	free(real);
 	(void)fclose(maps);
@@ -76,19 +79,13 @@ void poison_address(void *page, int protection)
 void poison_mappings(const char *path, uint64_t offset)
 {
 	struct mapping found[MOST_MAPPINGS];
-	size_t count = find_mappings(path, found);
-	bool covered = false;
+	size_t count = find_mappings(path, offset, found);
 
-	for (const struct mapping *mapping = found; mapping < found + count; mapping++) {
-		uint64_t into = offset - offset % PAGE_BYTES - mapping->offset;
-
-		if (into >= mapping->end - mapping->start)
-			continue;
-		cover(mapping->start + into, PROT_READ | (mapping->writable ? PROT_WRITE : 0));
-		covered = true;
-	}
-	if (!covered)
+	if (!count)
 		fail_test("byte %" PRIu64 " of %s is not mapped", offset, path);
+	for (const struct mapping *mapping = found; mapping < found + count; mapping++)
+		cover(mapping->start + (offset - offset % PAGE_BYTES - mapping->offset),
+		      PROT_READ | (mapping->writable ? PROT_WRITE : 0));
 }
 
 void scribble(const char *path, uint64_t offset)
@@ -175,7 +172,7 @@ bool sigbus_is_expected(void)
 	return atomic_load(&expected_page);
 }
 
-static bool access_faults(volatile char *address, bool stores)
+bool access_faults(void (*access)(void *arg), void *arg)
 {
 	sigjmp_buf back;
 
@@ -184,28 +181,35 @@ static bool access_faults(volatile char *address, bool stores)
 		return true;
 	}
 	escape = &back;
-	if (stores)
-		*address = 0;
-	else
-		(void)*address;
+	access(arg);
 	escape = NULL;
 	return false;
 }
 
+static void load_byte(void *address)
+{
+	(void)*(const volatile char *)address;
+}
+
 bool load_faults(const void *address)
 {
-	return access_faults((char *)address, false);
+	return access_faults(load_byte, (void *)address);
+}
+
+static void store_byte(void *address)
+{
+	*(volatile char *)address = 0;
 }
 
 bool store_faults(void *address)
 {
-	return access_faults(address, true);
+	return access_faults(store_byte, address);
 }
 
 static bool is_mapped_at(const char *path, uint64_t address)
 {
 	struct mapping found[MOST_MAPPINGS];
-	size_t count = find_mappings(path, found);
+	size_t count = find_mappings(path, ANY_OFFSET, found);
 
 	for (size_t i = 0; i < count; i++)
 		if (address >= found[i].start && address < found[i].end)

@@ -32,6 +32,8 @@ bool sigbus_is_own(void);
 void sigbus_expect(void *page);
 /* Whether the fault of sigbus_expect() is still to come. */
 bool sigbus_is_expected(void);
+/* Whether a fault in @access reaches the program's handler, which then ends the call. */
+bool access_faults(void (*access)(void *arg), void *arg);
 /* Whether a load from @address reaches the program's handler. */
 bool load_faults(const void *address);
 /* The same for a store of one zero byte. */
