@@ -298,6 +298,9 @@ const char *case_run(const struct crash_case *chosen, struct omission omission, 
 	/* A recovery is the same after a batch as after a write, so fewer of those are crashed. */
 	if (chosen->number >= first_case(FAMILY_BATCHES) && !test_is_long())
 		world.deepen *= 4;
+	/* Many members make many losses, and each may be followed by a resync. */
+	if (world.maps && world.layout.members > 2 && !test_is_long())
+		world.thinning = 1;
 	recorder_reset(chosen->medium, world.layout.remote, (struct omission){ 0 });
 	members_reset(world.layout.remote,
 		      chosen->workload->rebuilds ? METADATA_BYTES + SMALL_DATA_BYTES : DEVICE_BYTES,

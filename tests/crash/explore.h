@@ -54,7 +54,8 @@ struct world {
 	bool creating;			   /* a create is under way, so there may be no volume */
 	void (*resume)(struct life *life); /* work that a recovered volume should finish; or NULL */
 	void (*before_recovery)(
-		struct life *life); /* more harm, done in the first crash; or NULL */
+		struct life *life);	/* more harm, done in the first crash; or NULL */
+	int (*send)(struct life *life); /* what a member faults in, if not life_send() */
 	struct tally *tally;
 	char broken[1536]; /* the first promise that was broken */
 };

@@ -77,7 +77,7 @@ static int send_watched(struct life *life, void (*before_store)(const char *medi
 	watch.tick = 0;
 	life->run.before_store = before_store;
 	life->run.before_fence = before_fence;
-	rc = life_send(life);
+	rc = life->world->send ? life->world->send(life) : life_send(life);
 	life->run.before_store = NULL;
 	life->run.before_fence = NULL;
 	watch.life = NULL;

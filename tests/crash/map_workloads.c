@@ -5,6 +5,7 @@
 
 #include "flights.h"
 #include "map/flushes.h"
+#include "map_trials.h"
 #include "maps.h"
 #include "primaries.h"
 #include "repairs.h"
@@ -17,36 +18,6 @@ static bool is_mappable(const struct layout_case *layout, uint64_t away)
 static bool is_a_mappable_mirror(const struct layout_case *layout, uint64_t away)
 {
 	return layout_tolerates(layout, 1) && can_be_mapped(layout, away);
-}
-
-static bool fail_slot(struct life *life, unsigned slot)
-{
-	life->gone |= bit(slot);
-	return life_expect(life, pmraid_fail(life->vol, slot), "fail");
-}
-
-static bool readd_slot(struct life *life, unsigned slot)
-{
-	return life_expect(life, pmraid_readd(life->vol, life_device(life, slot), 0), "re-add");
-}
-
-/*
- * Maps some windows, and only then switches the crashes on. Slot 0 would be both the primary and
- * the copy that reads prefer, so half the time it is away for the map call.
- */
-static bool begin_mapped(struct life *life, uint64_t windows)
-{
-	const struct layout_case *layout = &life->world->layout;
-	bool detour = !life->gone && can_be_mapped(layout, 1) && rng_below(&life->world->rng, 2);
-
-	life_crashes(life, false);
-	if (layout_tolerates(layout, 1))
-		life->world->resume = resume_after_maps;
-	if ((detour && !fail_slot(life, 0)) || !map_windows(life, windows) ||
-	    (detour && !(readd_slot(life, 0) && resync_fully(life))))
-		return false;
-	life_crashes(life, true);
-	return true;
 }
 
 /* Stores that are never persisted, in each window, each group and each half of the resync. */
@@ -254,7 +225,7 @@ static void lose_another_copy(struct life *life)
 	    map_store(life, 640, 8) && fail_slot(life, slot) && store_and_persist(life, 64, 8) &&
 	    map_copy(life, 4 * row + 64, 64)) {
 		life_crashes(life, false);
-		(void)(readd_slot(life, slot) && resync_fully(life) && life_check_copies(life));
+		(void)(readd_the_missing(life) && resync_fully(life) && life_check_copies(life));
 	}
 }
 
@@ -269,13 +240,13 @@ static void lose_the_primary(struct life *life)
 	if (!store_and_persist(life, 64, 8) || !store_all_over(life))
 		return;
 	life_crashes(life, true);
-	if (!fail_slot(life, slot) || !expect_revocation(life))
+	if (!fail_slot(life, slot) || !expect_revocation(life, ALL_WINDOWS))
 		return;
 	if (can_be_mapped(&life->world->layout, life->gone) &&
 	    !(map_windows(life, 1) && store_and_persist(life, 72, 8) && unmap_windows(life)))
 		return;
 	life_crashes(life, false);
-	(void)(readd_slot(life, slot) && resync_fully(life) && life_check_copies(life));
+	(void)(readd_the_missing(life) && resync_fully(life) && life_check_copies(life));
 }
 
 /* Only the dirty map can then say where the member differs. */
@@ -291,7 +262,7 @@ static void resync_without_a_copy(struct life *life)
 	    !life_check_for_good(life) || !resync_fully(life))
 		return;
 	life_crashes(life, true);
-	(void)(readd_slot(life, slot) && resync_fully(life));
+	(void)(readd_the_missing(life) && resync_fully(life));
 }
 
 static bool can_map_beside_a_rebuild(const struct layout_case *layout, uint64_t away)
@@ -379,6 +350,9 @@ const struct workload map_workloads[] = {
 	{ "the primary is lost", lose_the_primary, can_lose_a_copy, true },
 	{ "resync without a copy", resync_without_a_copy, can_lose_a_copy, true },
 	{ "map beside a rebuild", map_beside_a_rebuild, can_map_beside_a_rebuild, true },
+	{ "fault in a drain", fault_in_a_drain, can_lose_a_copy, true },
+	{ "fault in a copy", fault_in_a_copy, can_lose_a_copy, true },
+	{ "fault in a resync", fault_in_a_resync, can_lose_a_copy, true },
 	{ "random use of a map", use_at_random, is_mappable, true },
 };
 const size_t map_workload_count = COUNT_OF(map_workloads);

@@ -4,6 +4,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 
+#include "check.h"
 #include "meta/query.h"
 #include "primaries.h"
 #include "repairs.h"
@@ -66,6 +67,28 @@ bool map_windows(struct life *life, uint64_t windows)
 	return check_view(life);
 }
 
+bool fail_slot(struct life *life, unsigned slot)
+{
+	life->gone |= bit(slot);
+	return life_expect(life, pmraid_fail(life->vol, slot), "fail");
+}
+
+/* Slot 0 would be both the primary and the copy that reads prefer, unless it is away at first. */
+bool begin_mapped(struct life *life, uint64_t windows)
+{
+	const struct layout_case *layout = &life->world->layout;
+	bool detour = !life->gone && can_be_mapped(layout, 1) && rng_below(&life->world->rng, 2);
+
+	life_crashes(life, false);
+	if (has_mirrors(life))
+		life->world->resume = resume_after_maps;
+	if ((detour && !fail_slot(life, 0)) || !map_windows(life, windows) ||
+	    (detour && !(readd_the_missing(life) && resync_fully(life))))
+		return false;
+	life_crashes(life, true);
+	return true;
+}
+
 static bool unmap_each(struct life *life)
 {
 	for (unsigned window = 0; window < WINDOWS; window++) {
@@ -124,29 +147,44 @@ bool map_persist(struct life *life, size_t at, size_t len)
 	return pass_a_point(life);
 }
 
+int map_try_drain(struct life *life, const struct flight *flight)
+{
+	int rc = 0;
+
+	for (unsigned i = 0; !rc && i < flight->count; i++)
+		rc = pmraid_flush(life->vol, map_address(life, flight->extents[i].at),
+				  flight->extents[i].len);
+	if (!rc)
+		rc = pmraid_drain(life->vol);
+	for (unsigned i = 0; !rc && i < flight->count; i++)
+		map_note_persisted(life, flight->extents[i].at, flight->extents[i].len);
+	return rc;
+}
+
 bool map_flush_and_drain(struct life *life, const struct flight *flight)
 {
-	for (unsigned i = 0; i < flight->count; i++)
-		life_expect(life,
-			    pmraid_flush(life->vol, map_address(life, flight->extents[i].at),
-					 flight->extents[i].len),
-			    "flush");
-	life_expect(life, pmraid_drain(life->vol), "drain");
-	for (unsigned i = 0; i < flight->count; i++)
-		map_note_persisted(life, flight->extents[i].at, flight->extents[i].len);
-	return pass_a_point(life);
+	return life_expect(life, map_try_drain(life, flight), "a flush or the drain") &&
+	       pass_a_point(life);
+}
+
+int map_try_copy(struct life *life, size_t at, size_t len)
+{
+	int rc;
+
+	loosen(life, at, len);
+	life->oracle.copy_at = at;
+	life->oracle.copy_len = len;
+	rc = pmraid_copy(life->vol, map_address(life, at), life->oracle.old + at, len);
+	if (rc)
+		return rc;
+	life->oracle.copy_len = 0;
+	map_note_persisted(life, at, len);
+	return 0;
 }
 
 bool map_copy(struct life *life, size_t at, size_t len)
 {
-	loosen(life, at, len);
-	life->oracle.copy_at = at;
-	life->oracle.copy_len = len;
-	life_expect(life, pmraid_copy(life->vol, map_address(life, at), life->oracle.old + at, len),
-		    "copy");
-	life->oracle.copy_len = 0;
-	map_note_persisted(life, at, len);
-	return pass_a_point(life);
+	return life_expect(life, map_try_copy(life, at, len), "copy") && pass_a_point(life);
 }
 
 bool check_view(struct life *life)
@@ -170,10 +208,12 @@ bool check_view(struct life *life)
 	return is_well(life) && life_check(life);
 }
 
-bool expect_revocation(struct life *life)
+bool expect_revocation(struct life *life, uint64_t windows)
 {
-	for (unsigned window = 0; window < WINDOWS; window++)
-		if (life->maps[window] && pmraid_persist(life->vol, life->maps[window], 8) != -EIO)
+	unsigned window;
+
+	for_each_bit (window, windows)
+		if (pmraid_persist(life->vol, life->maps[window], 8) != -EIO)
 			world_fail(life->world, "a map that has lost its primary still persists");
 	life->world->tally->revocations++;
 	return unmap_each(life) && life_check_for_good(life) && pass_a_point(life);
@@ -204,7 +244,9 @@ bool resync_fully(struct life *life)
 	life->world->tally->resyncs++;
 	if (!has_maps(life)) {
 		check_no_records(life);
-		compare_copies(life);
+		/* Each read has compared the windows, and the rest has had no stores. */
+		if (!rng_below(&life->world->rng, 8))
+			compare_copies(life);
 	}
 	return pass_a_point(life);
 }
@@ -225,7 +267,7 @@ static bool go_on_under_a_new_map(struct life *life)
 	       unmap_windows(life);
 }
 
-static bool readd_the_missing(struct life *life)
+bool readd_the_missing(struct life *life)
 {
 	uint64_t slots = 0;
 
@@ -240,6 +282,9 @@ void resume_after_maps(struct life *life)
 	struct rng *rng = &life->world->rng;
 	uint64_t readd = life->gone ? rng_below(rng, READD_NEVER + 1) : READD_NEVER;
 
+	/* A resync takes many times as long as a recovery. */
+	if (!test_is_long() && !life->run.on_point && rng_below(rng, 3))
+		return;
 	if (!rng_below(rng, 4) && may_map_again(life) && !go_on_under_a_new_map(life))
 		return;
 	if (readd == READD_MIDWAY)

@@ -387,23 +387,20 @@ static void corruption_is_never_laundered(void **state)
 }
 
 /*
- * The usual run has every workload on the simplest layouts. Each layout also has some of them on
- * other media, or degraded, by turns. Three copies have many losses to try, and are slowest.
+ * The usual run has every workload on every layout, where the medium goes by turns, and on DAX on
+ * the simplest. Three copies with a remote one are slowest, so those volumes are degraded.
  */
 static bool is_staple_with_maps(const struct crash_case *chosen)
 {
 	const struct layout_case *layout = chosen->layout;
-	size_t period = !layout->remote ? (layout->members == 2 ? 1 : 3) : 6;
-	size_t turn = chosen->diagonal / period % 3;
-	bool slow = layout->members == 3 && layout->remote;
+	bool simplest = layout->members == 2 && !(layout->remote & 1);
+	bool on_dax = chosen->medium == MEDIUM_DAX;
+	bool degraded = simplest ? on_dax : layout->members == 3 && layout->remote;
 
-	if (layout->members == 2 && !(layout->remote & 1) && chosen->medium == MEDIUM_DAX &&
-	    !chosen->away)
+	if (simplest && on_dax && !chosen->away)
 		return true;
-	if (chosen->diagonal % period || SANITIZED)
-		return false;
-	return chosen->medium == (enum medium)turn &&
-	       chosen->away == (slow || (!turn && layout->members == 2) ? 0x2 : 0);
+	return !SANITIZED && chosen->medium == chosen->diagonal % MEDIUM_COUNT &&
+	       chosen->away == (degraded ? 0x2 : 0);
 }
 
 static struct tally run_with_maps(enum family family)
@@ -426,9 +423,10 @@ static struct tally run_with_maps(enum family family)
 	}
 	print_message("%" PRIu64 " cases, %" PRIu64 " states (%" PRIu64 " after a kill, %" PRIu64
 		      " after a second crash); %" PRIu64 " reads of unequal copies, %" PRIu64
-		      " resyncs, %" PRIu64 " revocations\n",
+		      " resyncs, %" PRIu64 " revocations; %" PRIu64 " faults\n",
 		      cases, tally.states, tally.kills, tally.second_crashes, tally.unequal_copies,
-		      tally.resyncs, tally.revocations);
+		      tally.resyncs, tally.revocations,
+		      tally.deaths + tally.poisonings + tally.shortages + tally.link_deaths);
 	assert_true(tally.kills && tally.second_crashes && tally.later_losses);
 	assert_true(tally.unequal_copies && tally.resyncs && tally.revocations);
 	return tally;
@@ -436,8 +434,10 @@ static struct tally run_with_maps(enum family family)
 
 static void persisted_is_durable(void **state)
 {
+	struct tally tally = run_with_maps(FAMILY_MAPS);
+
 	(void)state;
-	run_with_maps(FAMILY_MAPS);
+	assert_true(tally.deaths && tally.poisonings && tally.shortages);
 }
 
 static void persisted_is_durable_beside_a_link(void **state)
@@ -445,7 +445,7 @@ static void persisted_is_durable_beside_a_link(void **state)
 	struct tally tally = run_with_maps(FAMILY_REMOTE_MAPS);
 
 	(void)state;
-	assert_true(tally.primary_cuts && tally.opened_as_files);
+	assert_true(tally.primary_cuts && tally.opened_as_files && tally.link_deaths);
 }
 
 /* The workload that shows a site's need soonest, where that is not "small". */
@@ -600,8 +600,16 @@ static void every_fence_is_needed_beside_a_link(void **state)
 		{ { FENCE_CHECKED_INTENT, OMIT_REMOTE }, "rounds", MEDIUM_DAX, 0x2, 0 },
 		{ { FENCE_CHECKED_COPIES, OMIT_REMOTE }, "rounds", MEDIUM_DAX, 0x2, 0 },
 	};
+	static const struct proof with_maps[] = {
+		{ { FENCE_MAP_COPIED, OMIT_LOCAL }, "copies", MEDIUM_DAX, 0x2, 0 },
+		{ { FENCE_MAP_COPIED, OMIT_REMOTE }, "copies", MEDIUM_DAX, 0x2, 0 },
+		{ { FENCE_MAP_CARRIED, OMIT_LOCAL }, "flushes", MEDIUM_DAX, 0x2, 0 },
+		{ { FENCE_MAP_CARRIED, OMIT_REMOTE }, "flushes", MEDIUM_DAX, 0x2, 0 },
+	};
 
 	(void)state;
+	for (size_t i = 0; i < COUNT_OF(with_maps); i++)
+		show_need_for(FAMILY_REMOTE_MAPS, &with_maps[i]);
 	for (size_t i = 0; i < COUNT_OF(proofs); i++)
 		show_need_for(FAMILY_REMOTE, &proofs[i]);
 	for (size_t i = 0; i < COUNT_OF(with_sums); i++)
