@@ -70,6 +70,8 @@ static void describe(struct pmraid *vol)
 		fuzz_reached("recovered");
 	if (info.recovered_batches)
 		fuzz_reached("replayed");
+	if (info.mapped_bytes)
+		fuzz_reached("mapped");
 }
 
 /* Any call may fail, but what was written and can be read must be the same. */
@@ -91,6 +93,16 @@ static void use(struct pmraid *vol)
 		    !pmraid_read(vol, seen, sizeof(seen), offsets[i]))
 			require(!memcmp(written, seen, sizeof(seen)));
 	}
+}
+
+static void resync_a_little(struct pmraid *vol)
+{
+	struct pmraid_info info = { .sz = sizeof(info) };
+
+	require(!pmraid_get_info(vol, &info));
+	require(info.resync_bytes <= info.mapped_bytes && info.mapped_bytes <= info.size_bytes);
+	if (info.resync_bytes)
+		(void)pmraid_wait(vol, 0);
 }
 
 static void try_open(unsigned absent, unsigned options)
@@ -116,6 +128,7 @@ static void try_open(unsigned absent, unsigned options)
 	fuzz_reached("opened");
 	describe(vol);
 	use(vol);
+	resync_a_little(vol);
 	(void)pmraid_close(vol);
 }
 

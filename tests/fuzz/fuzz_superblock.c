@@ -19,6 +19,7 @@ static void check_round_trip(const struct superblock *first)
 	require(second.owner.sequence == first->owner.sequence);
 	require(second.state.epoch_id == first->state.epoch_id);
 	require(state_bytes(&second.state) == state_bytes(&first->state));
+	require(second.state.maps.count == first->state.maps.count);
 	require(superblock_encode(bytes[1], &second.owner, &second.state) == len);
 	require(!memcmp(bytes[0], bytes[1], len));
 }
@@ -48,6 +49,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 	require(!rc || rc == -ENODATA || rc == -EBADMSG || rc == -ENOTSUP);
 	if (!rc) {
 		fuzz_reached("decoded");
+		if (superblock.state.maps.count)
+			fuzz_reached("mapped");
 		check_round_trip(&superblock);
 	}
 	if (rc == -ENOTSUP)

@@ -8,9 +8,9 @@ seed=${PMRAID_TEST_SEED:-1}
 
 # Of each 1,000 runs, at least this many must reach the stage.
 case $target in
-superblock) runs=100000 least=(decoded:20 named:3) ;;
+superblock) runs=100000 least=(decoded:20 named:3 mapped:3) ;;
 record) runs=100000 least=(cell:3 lane:50) ;;
-open) runs=1500 least=(opened:200 recovered:50 replayed:50) ;;
+open) runs=1500 least=(opened:200 recovered:50 replayed:50 mapped:30) ;;
 *) echo "there is no fuzzer called '$target'" >&2 && exit 64 ;;
 esac
 [[ ${PMRAID_TEST_LONG:-} == 1 ]] && runs=$((runs * 50))

@@ -2,7 +2,7 @@
 /*
  * fuzz-seeds TARGET: writes a fuzzer's first inputs into the current directory. They are the
  * metadata of real volumes of each level, and with page strips and checksums: closed, as a crash
- * would leave them, and degraded.
+ * would leave them, and degraded. The mirrors come with map records too.
  */
 #include <stdio.h>
 
@@ -156,6 +156,23 @@ static void write_and_save(struct pmraid *vol)
 	require(!pmraid_close(vol));
 }
 
+/* Two records, of which the first has another primary than the first copy. */
+static void save_mapped(void)
+{
+	struct pmraid_open_opts opts = { .sz = sizeof(opts), .flags = PMRAID_OPEN_NO_THREAD };
+	struct pmraid *vol;
+	void *addr;
+
+	require(!pmraid_open(&vol, members.list, OVERLAY_MEMBERS, &opts));
+	require(!pmraid_fail(vol, 0));
+	require(!pmraid_map(vol, &addr, 3 * MIB, 0, PMRAID_MAP_WRITE));
+	require(!pmraid_readd(vol, members.list[0], 0));
+	require(!pmraid_wait(vol, -1));
+	require(!pmraid_map(vol, &addr, 1, pmraid_size(vol) - 1, PMRAID_MAP_WRITE));
+	write_and_save(vol);
+	save();
+}
+
 static void save_level(enum pmraid_level level, uint64_t page_bytes, uint64_t flags)
 {
 	struct pmraid_create_opts create = { .sz = sizeof(create),
@@ -171,6 +188,8 @@ static void save_level(enum pmraid_level level, uint64_t page_bytes, uint64_t fl
 	require(!pmraid_create(&vol, members.list, OVERLAY_MEMBERS, &create));
 	write_and_save(vol);
 	save();
+	if (level_rules(level)->layout == LAYOUT_MIRROR && !flags)
+		save_mapped();
 	if (level_rules(level)->layout != LAYOUT_PLAIN) {
 		require(!pmraid_open(&vol, members.list, OVERLAY_MEMBERS - 1, &degraded));
 		write_and_save(vol);
