@@ -102,6 +102,7 @@ static void a_map_follows_writes_through_each_loss_and_the_rebuild(void **state)
 		replace_member(fix, second);
 		follow_writes(fix, view);
 	}
+	model_write(fix, FILLED_BYTES, 0, 0); /* over any zeros, which would not be counted */
 	assert_int_not_equal(stand_ins_held(), 0);
 	assert_ok(pmraid_readd(fix->vol, fix->members[first], 0));
 	assert_ok(pmraid_wait(fix->vol, WAIT_MS));
@@ -273,7 +274,8 @@ static void the_oldest_of_1024_stand_ins_is_reused(void **state)
 
 	fix->shape =
 		(struct shape){ .level = PMRAID_LEVEL_4, .members = 3, .chunk_bytes = PAGE_BYTES };
-	start_volume(fix, 0);
+	/* A stand-in is passed over while another thread holds its row. */
+	start_volume(fix, PMRAID_OPEN_NO_THREAD);
 	model_write(fix, lost * row, 0, 0);
 	view = view_map(fix, lost * row, 0, 0);
 	assert_ok(pmraid_fail(fix->vol, 0));
