@@ -133,6 +133,9 @@ enum pmraid_placement {
 /* Give the volume a new UUID, so that it can live beside the volume that it was copied from. */
 #define PMRAID_RENAME_NEW_UUID (1U << 26)
 
+/* Give a backup zeros for the bytes that cannot be read, where it would otherwise fail. */
+#define PMRAID_BACKUP_SKIP_LOST (1U << 28)
+
 /* Called now and then during long work, on the caller's thread, with cancellation disabled. */
 typedef void pmraid_progress_fn(void *arg, uint64_t done_bytes, uint64_t total_bytes);
 
@@ -426,7 +429,8 @@ int pmraid_zero(struct pmraid *vol, size_t len, uint64_t offset, unsigned flags)
  *
  * Return: 0; -ENOTSUP if the volume cannot be mapped so, if only remote copies are left, or if the
  * chunk is below a member's alignment; -ENOMEM if the process has too few mappings left; -EBUSY for
- * a writable map of a member that is being replaced; -ERANGE; -EROFS; -ENOSPC; -EIO.
+ * a writable map of a member that is being replaced, or during a backup; -ERANGE; -EROFS; -ENOSPC;
+ * -EIO.
  */
 int pmraid_map(struct pmraid *vol, void **addr, size_t len, uint64_t offset, unsigned flags);
 
@@ -1020,6 +1024,63 @@ struct pmraid_progress {
 
 /** pmraid_get_progress() - how far the rebuild, grow, resync or scrub is */
 int pmraid_get_progress(struct pmraid *vol, struct pmraid_progress *progress);
+
+/** DOC: back up a volume that is in use */
+
+/*
+ * As pmraid_progress_fn, about ten times a second or more, unless the disk holds the backup up. The
+ * total grows with what is written meanwhile. Return non-zero to call the backup off.
+ */
+typedef int pmraid_backup_progress_fn(void *arg, uint64_t done_bytes, uint64_t total_bytes);
+
+/* Is given a range of the volume. */
+typedef void pmraid_range_fn(void *arg, uint64_t offset, uint64_t len);
+
+struct pmraid_backup_opts {
+	size_t sz;
+	uint64_t flags;		   /* PMRAID_BACKUP_* */
+	uint64_t bytes_per_second; /* that are written to the file; 0 for no limit */
+	pmraid_backup_progress_fn *progress;
+	pmraid_range_fn *lost; /* gets each range that was skipped, once the file has its name */
+	void *arg;	       /* for both */
+};
+
+struct pmraid_backup_report {
+	size_t sz;
+	uint64_t size_bytes;   /* of the image */
+	uint64_t copied_bytes; /* with those that were copied again, as they had changed */
+	uint64_t lost_bytes;   /* that were skipped, and are zeros in the image */
+	uint64_t time_ns;      /* the image's instant, since 1970 */
+	uint64_t pause_ns;     /* the longest that reads and writes were held off */
+	uint64_t slowed_ns; /* for how long writes were slowed, so that the copy could catch up */
+};
+
+/**
+ * pmraid_backup() - write a plain image of the volume at one instant, while others write on
+ * @vol: a writing or read-only handle, or one opened with PMRAID_OPEN_CONTROL
+ * @path: of a file that does not exist. The caller's process makes it, with mode 0600.
+ * @opts: may be NULL
+ * @report: may be NULL
+ *
+ * The instant is near the end of the call. The image has each write that had returned by then, and
+ * none that had yet to start. One that was running is all there or not at all, unless it was not
+ * atomic and its buffer was first copied aside: see pmraid_write().
+ *
+ * The volume is copied, and then what was written meanwhile. If that does not catch up, writers are
+ * slowed. For the last 8 MiB at most, reads and writes are held off, usually for a few
+ * milliseconds. A backup needs at most 19 MiB of memory, whatever the volume's size.
+ *
+ * The file gets its name only when it is whole and durable, and a failure leaves none. On a file
+ * system without O_TMPFILE it is called partial-backup-NUMBER until then, which a crash leaves.
+ *
+ * Return: 0; -EEXIST if @path exists or is a member; -ENOSPC; -EIO for lost bytes, without
+ * PMRAID_BACKUP_SKIP_LOST, or if too many members are lost; -EBUSY if there is a writable map or
+ * another backup, or if the copy cannot catch up; -ECANCELED; -ESTALE if the volume grows
+ * meanwhile; -EPERM if the writing handle's process may not call membarrier(); -ENOTCONN if the
+ * handle that this one reaches is closed meanwhile, or -ENOTSUP if its library is too old.
+ */
+int pmraid_backup(struct pmraid *vol, const char *path, const struct pmraid_backup_opts *opts,
+		  struct pmraid_backup_report *report);
 
 /** DOC: be told of failures and repairs */
 

@@ -18,6 +18,7 @@ subdir('io')
 subdir('map')
 subdir('assemble')
 subdir('repair')
+subdir('backup')
 subdir('control')
 subdir('api')
 

@@ -1,5 +1,6 @@
 # SPDX-License-Identifier: BSD-3-Clause
 api_sources = files(
+  'backup.c',
   'close.c',
   'create.c',
   'event.c',

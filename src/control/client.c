@@ -14,8 +14,7 @@
 
 #include "base/descriptor.h"
 #include "base/system.h"
-#include "control/control.h"
-#include "control/wire.h"
+#include "control/connection.h"
 
 #define HELLO_SECONDS 2
 #define QUERY_SECONDS 10
@@ -44,7 +43,9 @@ struct control_client {
 /* One packet to the writer, and its answer. */
 struct exchange {
 	enum wire_type type;
-	const struct request *request; /* or NULL */
+	const void *body;
+	size_t body_bytes;
+	int *passed; /* gets the answer's descriptor; may be NULL */
 	unsigned seconds;
 	uint64_t start_ns;
 	struct packet reply;
@@ -106,12 +107,19 @@ static int connect_to_writer(struct control_client *client, int fd, const struct
 }
 
 /* wire_receive(), but -ENOTCONN once the writer has died and its last packet is taken. */
-static int receive(const struct control_client *client, int fd, struct packet *packet)
+static int receive(const struct control_client *client, int fd, struct packet *packet, int *passed)
 {
 	bool died = writer_died(client);
-	int error = wire_receive(fd, packet);
+	int error = wire_receive_descriptor(fd, packet, passed);
 
 	return error == -EAGAIN && died ? -ENOTCONN : error;
+}
+
+int connection_receive(const struct control_client *client, int fd, struct packet *packet,
+		       int *passed)
+{
+	(void)poll(&(struct pollfd){ .fd = fd, .events = POLLIN }, 1, SLICE_MS);
+	return receive(client, fd, packet, passed);
 }
 
 static int try_exchange(struct control_client *client, int fd, struct exchange *exchange)
@@ -120,15 +128,13 @@ static int try_exchange(struct control_client *client, int fd, struct exchange *
 
 	if (error)
 		return error;
-	error = wire_send(fd, exchange->type, 0, exchange->request,
-			  exchange->request ? sizeof(*exchange->request) : 0);
+	error = wire_send(fd, exchange->type, 0, exchange->body, exchange->body_bytes);
 	/* A writer that has hung up already may have said why. */
 	if (error && error != -EPIPE && error != -ECONNRESET)
 		return error;
-	do {
-		(void)poll(&(struct pollfd){ .fd = fd, .events = POLLIN }, 1, SLICE_MS);
-		error = receive(client, fd, &exchange->reply);
-	} while (error == -EAGAIN && !overdue(exchange));
+	do
+		error = connection_receive(client, fd, &exchange->reply, exchange->passed);
+	while (error == -EAGAIN && !overdue(exchange));
 	if (error)
 		return error == -EAGAIN ? -ETIMEDOUT : error;
 	if (exchange->reply.header.type == WIRE_EVICTED)
@@ -136,7 +142,7 @@ static int try_exchange(struct control_client *client, int fd, struct exchange *
 	return exchange->reply.header.type == WIRE_ANSWER ? 0 : -EPROTO;
 }
 
-static int explain(const struct control_client *client, int error)
+int connection_explain(const struct control_client *client, int error)
 {
 	switch (error) {
 	case -ENOTCONN:
@@ -174,16 +180,35 @@ static int run_exchange(struct control_client *client, struct exchange *exchange
 	do {
 		fd = fd_above_stdio(socket(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0));
 		if (fd < 0)
-			return explain(client, fd);
+			return connection_explain(client, fd);
 		error = try_exchange(client, fd, exchange);
 		if (!error && !reply->header.result)
 			return fd;
 		close(fd);
 	} while (error == -EAGAIN);
 	if (error)
-		return explain(client, error);
+		return connection_explain(client, error);
 	terminate(reply->body.message);
 	return refuse(reply->header.result, "%s", reply->body.message);
+}
+
+int connection_begin(struct control_client *client, enum wire_type type, const void *body,
+		     size_t bytes, struct packet *reply, int *passed)
+{
+	struct exchange first = { .type = type,
+				  .body = body,
+				  .body_bytes = bytes,
+				  .passed = passed,
+				  .seconds = QUERY_SECONDS };
+	int fd;
+
+	*passed = -1;
+	fd = run_exchange(client, &first);
+	if (fd >= 0)
+		*reply = first.reply;
+	else if (*passed >= 0)
+		close(*passed);
+	return fd;
 }
 
 int control_connect(uint64_t token, struct control_client **client)
@@ -259,7 +284,8 @@ static bool sanitize_answer(uint32_t call, union answer *answer)
 int control_call(struct control_client *client, const struct request *request, union answer *answer)
 {
 	struct exchange call = { .type = WIRE_REQUEST,
-				 .request = request,
+				 .body = request,
+				 .body_bytes = sizeof(*request),
 				 .seconds = request_changes(request) ? NO_LIMIT : QUERY_SECONDS };
 	int fd = run_exchange(client, &call);
 
@@ -267,7 +293,7 @@ int control_call(struct control_client *client, const struct request *request, u
 		return fd;
 	close(fd);
 	if (!sanitize_answer(request->call, &call.reply.body.answer))
-		return explain(client, -EPROTO);
+		return connection_explain(client, -EPROTO);
 	*answer = call.reply.body.answer;
 	return 0;
 }
@@ -294,7 +320,7 @@ static int subscribe(struct control_client *client)
 		if (poll_fd >= 0)
 			close(poll_fd);
 		close(fd);
-		return explain(client, error);
+		return connection_explain(client, error);
 	}
 	client->events_fd = fd;
 	client->poll_fd = poll_fd;
@@ -318,7 +344,7 @@ int control_event_next(struct control_client *client, struct pmraid_event *event
 
 	if (error < 0)
 		return error;
-	error = receive(client, client->events_fd, &packet);
+	error = receive(client, client->events_fd, &packet, NULL);
 	if (error == -EAGAIN)
 		return refuse(error, "there is no event; poll pmraid_event_fd() for the next");
 	if (error == -ENOTCONN && atomic_load(&client->dropped))
@@ -329,7 +355,7 @@ int control_event_next(struct control_client *client, struct pmraid_event *event
 	    (packet.header.type != WIRE_EVENT || !is_slot_or_none(packet.body.event.slot)))
 		error = -EPROTO;
 	if (error)
-		return explain(client, error);
+		return connection_explain(client, error);
 	if (packet.header.result == -EUSERS)
 		atomic_store(&client->dropped, true);
 	*event = packet.body.event;

@@ -1,5 +1,7 @@
 # SPDX-License-Identifier: BSD-3-Clause
 control_sources = files(
+  'backup_client.c',
+  'backup_server.c',
   'client.c',
   'find_writer.c',
   'request.c',

@@ -14,8 +14,8 @@
 #include "base/bits.h"
 #include "base/descriptor.h"
 #include "base/system.h"
+#include "control/backup_server.h"
 #include "control/control.h"
-#include "control/wire.h"
 
 #define MAX_CLIENTS 32
 #define MAX_SUBSCRIBERS 16 /* below MAX_CLIENTS, so there is always a client to evict */
@@ -35,9 +35,10 @@
 struct client {
 	int fd; /* -1 if this entry is free */
 	bool subscribed;
-	bool full;	      /* its socket took no more events */
-	uint64_t last_active; /* the server's `ticks` at its last packet */
-	uint64_t cursor;      /* its next event */
+	bool full;		      /* its socket took no more events */
+	uint64_t last_active;	      /* the server's `ticks` at its last packet */
+	uint64_t cursor;	      /* its next event */
+	struct served_backup *backup; /* or NULL */
 };
 
 struct control_server {
@@ -97,6 +98,7 @@ static void hang_up(int fd)
 
 static void drop(struct client *client)
 {
+	backup_stop_serving(client->backup);
 	hang_up(client->fd);
 	*client = (struct client){ .fd = -1 };
 }
@@ -115,14 +117,14 @@ static int send_answer(int fd, int result, const union answer *answer)
 	return wire_send(fd, WIRE_ANSWER, 0, answer, min64(answer->sz, sizeof(*answer)));
 }
 
-/* Drops the client that has been idle longest, subscribers aside. Return: its entry, or NULL. */
+/* Drops the client that has been idle longest, but no subscriber or backup. Return: it, or NULL. */
 static struct client *evict_idlest(struct control_server *server)
 {
 	struct client *idlest = NULL;
 
 	for (struct client *client = server->clients; client < server->clients + MAX_CLIENTS;
 	     client++)
-		if (client->fd >= 0 && !client->subscribed &&
+		if (client->fd >= 0 && !client->subscribed && !client->backup &&
 		    (!idlest || client->last_active < idlest->last_active))
 			idlest = client;
 	if (idlest) {
@@ -255,6 +257,8 @@ static bool serve_packet(struct control_server *server, struct client *client, s
 	if (result || client->subscribed)
 		return false;
 	client->last_active = ++server->ticks;
+	if (client->backup || packet.header.type == WIRE_BACKUP)
+		return backup_serve(&client->backup, vol, client->fd, &packet);
 	memset(&answer, 0, sizeof(answer));
 	if (packet.header.type == WIRE_REQUEST)
 		result = run(vol, &packet, &answer);
@@ -367,6 +371,7 @@ void control_stop(struct control_server *server, struct events *events, bool for
 			drop(client);
 		if (client->fd >= 0)
 			close(client->fd);
+		backup_stop_serving(client->backup);
 	}
 	if (server->reserve_fd >= 0)
 		close(server->reserve_fd);

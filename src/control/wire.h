@@ -21,9 +21,20 @@ enum wire_type {
 	WIRE_HELLO = 1,
 	WIRE_REQUEST,
 	WIRE_SUBSCRIBE,
-	WIRE_ANSWER, /* to each of the above; with an error, the body is the message */
-	WIRE_EVENT,  /* with the result -EUSERS, the subscriber is dropped as stalled */
-	WIRE_EVICTED /* a request with no answer was not run: connect again */
+	WIRE_ANSWER,  /* to each of the above; with an error, the body is the message */
+	WIRE_EVENT,   /* with the result -EUSERS, the subscriber is dropped as stalled */
+	WIRE_EVICTED, /* a request with no answer was not run: connect again */
+	WIRE_BACKUP, /* starts one, for as long as the connection lasts; its answer passes memory */
+	WIRE_BACKUP_STEP
+};
+
+/* How many struct parcel that memory holds. */
+#define WIRE_PARCELS 2
+
+struct wire_backup {
+	uint64_t flags;
+	uint64_t bytes;	 /* for a step to read; in the first answer, the image's size */
+	uint64_t parcel; /* for a step to fill */
 };
 
 struct wire_header {
@@ -39,6 +50,7 @@ struct packet {
 		struct request request;
 		union answer answer;
 		struct pmraid_event event;
+		struct wire_backup backup;
 		char message[ERROR_BYTES];
 	} body;
 };
@@ -51,10 +63,17 @@ int wire_peer(int fd, struct ucred *peer);
 
 int wire_send(int fd, enum wire_type type, int result, const void *body, size_t bytes);
 
+/* wire_send() that also passes a descriptor, unless that is negative. */
+int wire_send_descriptor(int fd, enum wire_type type, int result, const void *body, size_t bytes,
+			 int passed);
+
 /*
  * Cuts a body that is too long; the header keeps its length. Passed descriptors are discarded.
  * Return: 0; -EAGAIN; -ENOTCONN at the end; -EPROTO; -EPROTONOSUPPORT for another version.
  */
 int wire_receive(int fd, struct packet *packet);
+
+/* wire_receive() that keeps one descriptor in `*passed`, if that is not NULL and holds none yet. */
+int wire_receive_descriptor(int fd, struct packet *packet, int *passed);
 
 #endif

@@ -15,7 +15,11 @@
 #define LEAST_REGION_SHIFT 12
 #define MOST_REGIONS_SHIFT 24
 
-/* A write that is slowed may wait this long, however little it has noted. */
+/*
+ * Many threads may share the allowance, so a write that is slowed may wait for several times its
+ * own share, if that is still short.
+ */
+#define SHARERS 64
 #define SHORT_WAIT_NS UINT64_C(10000000)
 
 unsigned changes_shift(uint64_t size)
@@ -61,8 +65,8 @@ uint64_t changes_note(struct changes *changes, const struct pmraid_iov *extents,
 static void wait_for_backup(struct changes *changes, uint64_t regions)
 {
 	uint64_t now = monotonic_ns();
-	uint64_t deadline =
-		now + max64(SHORT_WAIT_NS, regions * atomic_load(&changes->wait_ns_per_region));
+	uint64_t own_ns = regions * atomic_load(&changes->wait_ns_per_region);
+	uint64_t deadline = now + max64(own_ns, min64(own_ns * SHARERS, SHORT_WAIT_NS));
 
 	for (;; now = monotonic_ns()) {
 		unsigned turn = atomic_load(&changes->turn);
@@ -105,7 +109,8 @@ struct range changes_take(struct changes *changes, uint64_t offset, uint64_t mos
 	uint64_t size = atomic_load(&changes->size);
 	unsigned shift = changes_shift(size);
 
-	for (uint64_t region = offset >> shift; region / 64 < changes->used_words;) {
+	for (uint64_t region = round_up(offset, bit(shift)) >> shift;
+	     region / 64 < changes->used_words;) {
 		_Atomic uint64_t *word = &changes->words[region / 64];
 		uint64_t bits = atomic_load_explicit(word, memory_order_relaxed) >> region % 64;
 		uint64_t len;
@@ -134,9 +139,14 @@ void changes_wake_writers(struct changes *changes)
 	syscall(SYS_futex, &changes->turn, FUTEX_WAKE_PRIVATE, INT_MAX, NULL, NULL, 0);
 }
 
+void changes_stop_slowing(struct changes *changes)
+{
+	atomic_store(&changes->slow_until_ns, 0);
+	changes_wake_writers(changes);
+}
+
 void changes_stop(struct changes *changes)
 {
 	atomic_store(&changes->size, 0);
-	atomic_store(&changes->slow_until_ns, 0);
-	changes_wake_writers(changes);
+	changes_stop_slowing(changes);
 }

@@ -59,14 +59,16 @@ static inline void leave_after_writing(struct changes *changes, struct grace *gr
 int changes_start(struct changes *changes, uint64_t size);
 
 /*
- * Clears the first run of noted regions from the one at `offset` on, as far as it takes to cover
- * `most_bytes`. Return: that run, or an empty range if none is noted.
+ * Clears the first run of noted regions that start at `offset` or later, as far as it takes to
+ * cover `most_bytes`. Return: that run, or an empty range if none is noted.
  */
 struct range changes_take(struct changes *changes, uint64_t offset, uint64_t most_bytes);
 
 void changes_wake_writers(struct changes *changes);
 
-/* Ends the noting, and lets writers go at full speed. */
+void changes_stop_slowing(struct changes *changes);
+
+/* Ends the noting too. */
 void changes_stop(struct changes *changes);
 
 #endif
