@@ -26,7 +26,7 @@ _pmraid_value() {
 	local before=${cur%"${cur##*,}"}
 
 	case $1 in
-	MEMBER | PATH) _filedir ;;
+	FILE | MEMBER | PATH) _filedir ;;
 	DIR) _filedir -d ;;
 	LIST) cur=${cur##*,} _pmraid_offer "$before" < <(_pmraid_choices <<<"$2") ;;
 	*) _pmraid_offer "" < <(_pmraid_choices <<<"$2") ;;

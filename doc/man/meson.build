@@ -19,7 +19,7 @@ man_pages = [custom_target('api-pages',
 command_pages = []
 if have_tools
   command_pages += 'pmraid'
-  foreach command : ['bench', 'create', 'detail', 'examine', 'fail', 'list', 'monitor', 'namespaces',
+  foreach command : ['backup', 'bench', 'create', 'detail', 'examine', 'fail', 'list', 'monitor', 'namespaces',
     're-add', 'read', 'recover', 'replace', 'scrub', 'spare', 'wipe', 'write']
     command_pages += 'pmraid-' + command
   endforeach

@@ -25,7 +25,7 @@ Making and destroying a volume
 	*pmraid-create*(1), *pmraid-wipe*(1)
 
 Copying data
-	*pmraid-write*(1), *pmraid-read*(1)
+	*pmraid-write*(1), *pmraid-read*(1), *pmraid-backup*(1)
 
 Looking, without changing anything
 	*pmraid-detail*(1), *pmraid-examine*(1), *pmraid-list*(1),

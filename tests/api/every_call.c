@@ -83,6 +83,8 @@ void make_every_call(struct fixture *fix, const struct bracket *bracket)
 	CALL(pmraid_examine(fix->members[1], &found));
 	CALL(pmraid_survey_take(&survey, &dir, 1, 0));
 	pmraid_survey_free(survey);
+	CALL(pmraid_backup(fix->vol, path_join(dir, "image").text, NULL, NULL));
+	assert_sys(unlink(path_join(dir, "image").text));
 	repair(fix, bracket);
 	CALL(pmraid_close(fix->vol));
 	assert_sys(unlink(path_join(dir, "spare").text));

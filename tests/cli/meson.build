@@ -24,7 +24,8 @@ displacing_exe = executable('displacing-application', 'displacing_application.c'
 mapping_exe = executable('mapping-application', 'mapping_application.c', dependencies: pmraid_dep)
 
 cli_tests = ['usage', 'create', 'transfer', 'report', 'recover', 'repair', 'scrub', 'monitor',
-             'discovery', 'words', 'risks', 'loss', 'accidents', 'trust', 'strips', 'checksums']
+             'discovery', 'words', 'risks', 'loss', 'accidents', 'trust', 'strips', 'checksums',
+             'backup']
 if libnbd_dep.found()
   cli_tests += 'remote'
 endif

@@ -4,6 +4,7 @@ cli_deps = [pmraid_dep, cli_json_dep]
 cli_lib = static_library('cli',
   'advice.c',
   'checksums.c',
+  'cmd_backup.c',
   'cmd_create.c',
   'cmd_detail.c',
   'cmd_examine.c',

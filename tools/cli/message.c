@@ -24,6 +24,7 @@ static const struct translation {
 	{ "PMRAID_JOIN_FORCE", "--force" },
 	{ "PMRAID_SCRUB_REPAIR", "'pmraid scrub --repair'" },
 	{ "PMRAID_OPEN_ACCEPT_LOSS", "'pmraid recover --accept-loss'" },
+	{ "PMRAID_BACKUP_SKIP_LOST", "--skip-lost" },
 	{ "PMRAID_OPEN_SALVAGE", "'pmraid read --skip-lost'" },
 	{ "PMRAID_PLACE_AS_GIVEN", "--placement as-given" },
 	{ "PMRAID_PLACE_PER_NODE", "--placement per-node" },
