@@ -2,41 +2,11 @@
 /* Blocks under a member's file go on the kernel's list for its fsdax namespace. */
 #include <errno.h>
 #include <fcntl.h>
-#include <linux/fiemap.h>
-#include <linux/fs.h>
-#include <stdio.h>
 #include <stdlib.h>
-#include <sys/ioctl.h>
 #include <unistd.h>
 
 #include "faults.h"
 #include "member/member.h"
-#include "platform/sysfs.h"
-
-#define SECTOR_BYTES 512
-
-/* Lists one sector. From then on, faulting its page in raises SIGBUS. */
-static void list_bad_sector(const char *path, uint64_t offset)
-{
-	struct fiemap *map = must_alloc(sizeof(*map) + sizeof(map->fm_extents[0]));
-	const struct fiemap_extent *extent = map->fm_extents;
-	int fd = assert_sys(open(path, O_RDONLY | O_CLOEXEC));
-	char list[SYSFS_PATH_BYTES], entry[32];
-	struct stat status;
-
-	map->fm_start = offset;
-	map->fm_length = SECTOR_BYTES;
-	map->fm_extent_count = 1;
-	assert_sys(ioctl(fd, FS_IOC_FIEMAP, map));
-	assert_int_equal(map->fm_mapped_extents, 1);
-	assert_sys(fstat(fd, &status));
-	sysfs_path(S_IFBLK, status.st_dev, "/badblocks", list);
-	(void)snprintf(entry, sizeof(entry), "%llu 1\n",
-		       (extent->fe_physical + offset - extent->fe_logical) / SECTOR_BYTES);
-	assert_true(sysfs_write(list, entry));
-	close(fd);
-	free(map);
-}
 
 /* The first block of the file that the kernel lists; UINT64_MAX if there is none. */
 static uint64_t first_listed(const char *path)

@@ -33,24 +33,6 @@ static void spring_trap(int signo)
 	trap.ignored = 1; /* the library's handler would have jumped past this */
 }
 
-/* Where the library has mapped a byte of a member. */
-static char *find_mapped(const char *path, uint64_t offset)
-{
-	FILE *maps = fopen("/proc/self/maps", "re");
-	char line[SCRATCH_PATH_BYTES * 2];
-	void *base = NULL;
-
-	if (!maps)
-		fail_test("cannot list the mappings");
-	while (!base && fgets(line, sizeof(line), maps))
-		if (strstr(line, path))
-			assert_int_equal(sscanf(line, "%p", &base), 1);
-	(void)fclose(maps);
-	if (!base)
-		fail_test("%s is not mapped", path);
-	return (char *)base + offset;
-}
-
 /* `offset` is in the first chunk, or with page strips at the start of a page of the first row. */
 static void set_trap(struct fixture *fix, uint64_t offset)
 {

@@ -2,8 +2,13 @@
 #include "faults.h"
 
 #include <fcntl.h>
+#include <linux/fiemap.h>
+#include <linux/fs.h>
 #include <stdio.h>
 #include <string.h>
+#include <sys/ioctl.h>
+#include <sys/stat.h>
+#include <sys/sysmacros.h>
 #include <unistd.h>
 
 void create_filled(struct fixture *fix, enum pmraid_level level, unsigned members)
@@ -39,6 +44,46 @@ bool sysfs_write(const char *path, const char *text)
 	if (fd >= 0)
 		close(fd);
 	return taken;
+}
+
+void list_bad_sector(const char *path, uint64_t offset)
+{
+	struct fiemap *map = must_alloc(sizeof(*map) + sizeof(map->fm_extents[0]));
+	const struct fiemap_extent *extent = map->fm_extents;
+	int fd = assert_sys(open(path, O_RDONLY | O_CLOEXEC));
+	char list[64], entry[32];
+	struct stat status;
+
+	map->fm_start = offset;
+	map->fm_length = SECTOR_BYTES;
+	map->fm_extent_count = 1;
+	assert_sys(ioctl(fd, FS_IOC_FIEMAP, map));
+	assert_int_equal(map->fm_mapped_extents, 1);
+	assert_sys(fstat(fd, &status));
+	(void)snprintf(list, sizeof(list), "/sys/dev/block/%u:%u/badblocks", major(status.st_dev),
+		       minor(status.st_dev));
+	(void)snprintf(entry, sizeof(entry), "%llu 1\n",
+		       (extent->fe_physical + offset - extent->fe_logical) / SECTOR_BYTES);
+	assert_true(sysfs_write(list, entry));
+	close(fd);
+	free(map);
+}
+
+char *find_mapped(const char *path, uint64_t offset)
+{
+	FILE *maps = fopen("/proc/self/maps", "re");
+	char line[SCRATCH_PATH_BYTES * 2];
+	void *base = NULL;
+
+	if (!maps)
+		fail_test("cannot list the mappings");
+	while (!base && fgets(line, sizeof(line), maps))
+		if (strstr(line, path))
+			assert_int_equal(sscanf(line, "%p", &base), 1);
+	(void)fclose(maps);
+	if (!base)
+		fail_test("%s is not mapped", path);
+	return (char *)base + offset;
 }
 
 int run_named_test(int argc, char *argv[], const struct CMUnitTest *tests, size_t count)

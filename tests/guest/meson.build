@@ -8,6 +8,8 @@ executable('bound_threads', 'bound_threads.c',
   dependencies: [pmraid_dep, dependency('numa'), dependency('threads')])
 executable('member_flush', 'member_flush.c', dependencies: internal_dep)
 executable('map_poison', 'map_poison.c', 'faults.c', dependencies: [support_dep, pmraid_dep])
+executable('redundant_maps', 'redundant_maps.c', 'faults.c',
+  dependencies: [injury_test, dependency('numa')])
 
 firmware_wraps = []
 foreach name : ['bus_cmd_new_ars_cap', 'bus_cmd_new_clear_error', 'cmd_submit_xlat',
