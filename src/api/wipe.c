@@ -46,7 +46,7 @@ int pmraid_wipe(const char *const members[], size_t count, unsigned flags)
 	sigbus_install();
 	rc = kernel_select(&kernel);
 	if (!rc)
-		rc = scan_members(members, count, MEMBER_WRITE, DEFAULT_TIMEOUT_MS, kernel, &scan);
+		rc = scan_with_wiped(members, count, DEFAULT_TIMEOUT_MS, kernel, &scan);
 	if (rc)
 		return rc;
 	rc = choose_for_wipe(scan, flags & PMRAID_WIPE_FORCE, chosen, &chosen_count);

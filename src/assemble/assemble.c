@@ -20,6 +20,7 @@ struct assembly {
 	struct membership *found;
 	uint64_t lagging_slots; /* slots that are to take a copy even though its heartbeat lags */
 	bool may_have_raced;
+	bool met_wiped; /* as in struct scan */
 };
 
 /* Whether the member has the newest epoch or its proposal, and so has missed no epoch. */
@@ -136,10 +137,30 @@ static int place_candidate(struct assembly *assembly, struct candidate *candidat
 	return 0;
 }
 
+/* Whether each group would have enough members with the stale ones, or some were wiped. */
+static bool rescue_may_help(const struct assembly *assembly)
+{
+	for_each_group (group, assembly->vol->geometry) {
+		const struct slot_members *slots = &assembly->found->slots[group->first_slot];
+		unsigned here = 0;
+
+		for (unsigned i = 0; i < group->width; i++)
+			here += slots[i].holder || slots[i].joiner || slots[i].stale;
+		if (here < group->data_members)
+			return assembly->met_wiped;
+	}
+	return true;
+}
+
 static int check_tolerance(const struct assembly *assembly)
 {
-	return membership_check_tolerance(assembly->found, &assembly->found->state,
-					  assembly->vol->geometry);
+	int rc = membership_check_tolerance(assembly->found, &assembly->found->state,
+					    assembly->vol->geometry);
+
+	if (rc && rescue_may_help(assembly))
+		return refuse(rc, "%.900s, or see what pmraid recover --force can rescue",
+			      pmraid_errormsg());
+	return rc;
 }
 
 /* The first slot that should have a holder and has none; or slot_count. */
@@ -348,6 +369,7 @@ static int find_membership(struct assembly *assembly, const char *const names[],
 	for (size_t i = 0; i < count; i++)
 		assembly->found->may_reconnect |=
 			(member_caps_of(names[i]) & MEMBER_RECONNECTS) != 0;
+	assembly->met_wiped = assembly->scan->met_wiped;
 	rc = place_all(assembly, winner);
 	scan_free(assembly->scan);
 	if (rc)

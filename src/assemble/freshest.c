@@ -96,6 +96,11 @@ int choose_freshest(const struct scan *scan, const char *winner_name,
 			head = c;
 	if (!head && scan->denied)
 		return refuse(scan->denied, "%s", scan->denial);
+	if (!head && scan->met_wiped)
+		return refuse(-ENOENT,
+			      "no volume found: %.700s (superblocks have been wiped; "
+			      "pmraid recover --force shows what can be rescued)",
+			      scan->absence);
 	if (!head)
 		return refuse(-ENOENT, "no volume found: %s",
 			      *scan->absence ? scan->absence : "only spares were named");

@@ -89,7 +89,28 @@ static void candidate_close(struct candidate *candidate)
 	free(candidate->superblock);
 }
 
-static int candidate_open(const struct scan *scan, const char *path, enum member_access access,
+/* For a file with no valid superblock. It keeps the message that says so. */
+static int look_for_rescue_copy(struct scan *scan, struct candidate *candidate)
+{
+	struct superblock *copy;
+	int rc = superblock_read_rescue_copy(candidate->member, &copy);
+
+	if (rc == -ENOMEM)
+		return no_memory();
+	if (!rc && superblocks_are_vacant(candidate->member)) {
+		scan->met_wiped = true;
+		candidate->wiped = scan->takes_wiped;
+	}
+	if (!candidate->wiped) {
+		free(copy);
+		return candidate->problem;
+	}
+	candidate->superblock = copy;
+	candidate->problem = 0;
+	return 0;
+}
+
+static int candidate_open(struct scan *scan, const char *path, enum member_access access,
 			  struct candidate *candidate)
 {
 	int rc = member_open(path, access, &(struct connect_opts){ scan->timeout_ms, NULL },
@@ -100,6 +121,8 @@ static int candidate_open(const struct scan *scan, const char *path, enum member
 	candidate->member->kernel = scan->kernel;
 	rc = superblock_read(candidate->member, &candidate->superblock);
 	candidate->problem = rc < 0 ? rc : 0;
+	if (rc == -ENODATA || rc == -EBADMSG)
+		rc = look_for_rescue_copy(scan, candidate);
 	if (!superblock_is_unknown(rc))
 		return 0;
 	member_close(candidate->member);
@@ -334,8 +357,9 @@ static int add_name(struct scan *scan, const char *name)
 	return rc;
 }
 
-int scan_members(const char *const names[], size_t count, enum member_access access,
-		 uint64_t timeout_ms, const struct kernel *kernel, struct scan **scanned)
+static int scan_names(const char *const names[], size_t count, enum member_access access,
+		      bool takes_wiped, uint64_t timeout_ms, const struct kernel *kernel,
+		      struct scan **scanned)
 {
 	struct scan *scan;
 	int rc = check_names(names, count);
@@ -350,7 +374,8 @@ int scan_members(const char *const names[], size_t count, enum member_access acc
 	scan->timeout_ms = timeout_ms;
 	scan->count = scan->repeats = 0;
 	scan->denied = 0;
-	scan->unopened = false;
+	scan->takes_wiped = takes_wiped;
+	scan->unopened = scan->met_wiped = false;
 	scan->absence[0] = scan->denial[0] = scan->unsupported[0] = '\0';
 	scan->passed_over[0] = '\0';
 	for (size_t i = 0; !rc && i < count; i++)
@@ -363,6 +388,18 @@ int scan_members(const char *const names[], size_t count, enum member_access acc
 	else
 		*scanned = scan;
 	return rc;
+}
+
+int scan_members(const char *const names[], size_t count, enum member_access access,
+		 uint64_t timeout_ms, const struct kernel *kernel, struct scan **scanned)
+{
+	return scan_names(names, count, access, false, timeout_ms, kernel, scanned);
+}
+
+int scan_with_wiped(const char *const names[], size_t count, uint64_t timeout_ms,
+		    const struct kernel *kernel, struct scan **scanned)
+{
+	return scan_names(names, count, MEMBER_WRITE, true, timeout_ms, kernel, scanned);
 }
 
 void scan_free(struct scan *scan)

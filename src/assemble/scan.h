@@ -17,6 +17,7 @@ struct candidate {
 	struct superblock *superblock; /* NULL if it has none that is valid */
 	int problem;		       /* why it has none: a negative errno */
 	bool named;		       /* by the caller, as opposed to found */
+	bool wiped;		       /* `superblock` is its rescue copy */
 	bool loser;		       /* it diverged from the winner */
 	struct member_identity identity;
 };
@@ -25,6 +26,8 @@ struct scan {
 	const struct kernel *kernel;
 	enum member_access access;
 	uint64_t timeout_ms;
+	bool takes_wiped; /* members are known by their rescue copies too */
+	bool met_wiped;	  /* some file has only that copy */
 	size_t count;
 	size_t repeats; /* how often a candidate was met again */
 	struct candidate at[MAX_CANDIDATES];
@@ -58,6 +61,10 @@ int refuse_twice(const char *first, const char *second);
  */
 int scan_members(const char *const names[], size_t count, enum member_access access,
 		 uint64_t timeout_ms, const struct kernel *kernel, struct scan **scanned);
+
+/* scan_members() for writing, which also takes the members that have only their rescue copies. */
+int scan_with_wiped(const char *const names[], size_t count, uint64_t timeout_ms,
+		    const struct kernel *kernel, struct scan **scanned);
 
 void scan_free(struct scan *scan);
 

@@ -7,6 +7,7 @@
 
 #include "base/error.h"
 #include "format/bytes.h"
+#include "meta/history.h"
 
 static int copy_length(struct member *member, uint64_t offset, size_t *len)
 {
@@ -120,12 +121,13 @@ bool superblock_was_erased(struct member *member)
 	return copy_length(member, superblock_offset(member->sequence + 1), &len) == -ENODATA;
 }
 
-void superblock_write(struct member *member, const struct state *state, char *scratch,
-		      struct pending *pending)
+size_t superblock_write_one(struct member *member, const struct state *state, char *scratch,
+			    struct pending *pending)
 {
 	struct superblock_owner owner = { .sequence = member->sequence + 1,
 					  .spare = member->spare };
 	enum fingerprint_id copy;
+	size_t len;
 
 	/* If only the older copy is intact, overwrite the other, or a crash could leave neither. */
 	owner.sequence += fingerprints_intact(member) == bit(owner.sequence & 1);
@@ -133,9 +135,71 @@ void superblock_write(struct member *member, const struct state *state, char *sc
 	member->sequence = owner.sequence;
 	memcpy(owner.uuid, member->uuid, UUID_BYTES);
 	fingerprint_drop(member, copy);
-	if (member_store(member, superblock_offset(copy), scratch,
-			 superblock_encode(scratch, &owner, state), pending))
+	len = superblock_encode(scratch, &owner, state);
+	if (member_store(member, superblock_offset(copy), scratch, len, pending))
 		fingerprint_set(member, copy, get32(scratch + SUPERBLOCK_CRC_OFFSET));
+	return len;
+}
+
+/* Whether the rescue copy has room, after the logs and any checksum table. */
+static bool has_room_before(const struct state *state, uint64_t data_offset)
+{
+	uint64_t start = data_offset - SUPERBLOCK_BYTES;
+	bool room = false;
+
+	for (unsigned i = 0; i < state->zone_count; i++) {
+		const struct zone_shape *zone = &state->zones[i];
+
+		if (zone->data_offset != data_offset)
+			continue;
+		if (zone->sums_offset < data_offset &&
+		    zone->sums_offset + zone_sums_bytes(state, zone) > start)
+			return false;
+		room = state->areas[AREA_LANES].offset + state->areas[AREA_LANES].bytes <= start;
+	}
+	return room;
+}
+
+/*
+ * Release 0.1 zeroes the first line of each lane whenever it closes or recovers a volume. The seal
+ * is a word in such a line, so it is gone once that release has left the rescue copy behind. A
+ * volume needs none if that release cannot open it, or could not write it without a member.
+ */
+static bool needs_a_seal(const struct state *state)
+{
+	return !state->features.incompatible && state->zones[0].layout != LAYOUT_PLAIN;
+}
+
+static uint64_t seal_offset(const struct state *state)
+{
+	return state->areas[AREA_LANES].offset + (LANES - 1) * LANE_BYTES + LINE_BYTES -
+	       sizeof(uint64_t);
+}
+
+bool superblock_is_sealed(struct member *member, const struct state *state)
+{
+	char word[sizeof(uint64_t)];
+
+	return !needs_a_seal(state) ||
+	       (member_load(member, seal_offset(state), word, sizeof(word)) &&
+		get64(word) == state->log_seed);
+}
+
+void superblock_write(struct member *member, const struct state *state, char *scratch,
+		      struct pending *pending)
+{
+	size_t len = superblock_write_one(member, state, scratch, pending);
+	char seal[sizeof(uint64_t)];
+
+	if (member->spare || history_next_number(state) != state->epoch_number + 1 ||
+	    !has_room_before(state, member->data_offset))
+		return;
+	member_store(member, member->data_offset - SUPERBLOCK_BYTES, scratch, len, pending);
+	/* The lanes are idle only while the volume is not in use. */
+	if (state->in_use || !needs_a_seal(state))
+		return;
+	put64(seal, state->log_seed);
+	member_store(member, seal_offset(state), seal, sizeof(seal), pending);
 }
 
 bool superblock_repair(struct member *member, const struct state *state, char *scratch)
@@ -164,4 +228,85 @@ void superblock_flush(struct member *member, struct pending *pending)
 
 	if (!copy_length(member, offset, &len))
 		member_flush(member, offset, len, pending);
+}
+
+/*
+ * The data starts at a multiple of 2 MiB after the checksum table, or of a device's alignment. The
+ * table takes at most an eighth of a member, and far less in a mirror, which is all that a remote
+ * member can be in.
+ */
+static uint64_t next_data_offset(const struct member *member, uint64_t offset)
+{
+	uint64_t table = member->bytes / (member->caps & MEMBER_MAPPED ? 8 : 256);
+	uint64_t last = round_up(METADATA_BYTES + HUGE_PAGE_BYTES + table, 16 * MIB);
+
+	if (offset < last)
+		return max64(offset + HUGE_PAGE_BYTES, METADATA_BYTES);
+	return offset < round_up(last, GIB) ? round_up(last, GIB) : UINT64_MAX;
+}
+
+uint64_t superblock_next_rescue_copy(struct member *member, uint64_t after)
+{
+	for (uint64_t end = next_data_offset(member, after ? after + SUPERBLOCK_BYTES : 0);
+	     end <= member->bytes; end = next_data_offset(member, end)) {
+		uint64_t offset = end - SUPERBLOCK_BYTES;
+		size_t len;
+
+		/* On tmpfs, a load from a hole would fill it. */
+		if (member_is_sparse(member) && member_next_data(member, offset) != offset)
+			continue;
+		if (!copy_length(member, offset, &len))
+			return offset;
+	}
+	return 0;
+}
+
+bool superblocks_are_vacant(struct member *member)
+{
+	char block[BLOCK_BYTES];
+
+	for (uint64_t at = 0; at < 2 * SUPERBLOCK_BYTES; at += sizeof(block)) {
+		size_t len;
+
+		if (!member_load(member, at, block, sizeof(block)))
+			continue;
+		if (at % SUPERBLOCK_BYTES == 0 && superblock_length(block, &len) != -ENODATA)
+			at += SUPERBLOCK_BYTES - sizeof(block);
+		else if (memcmp(block, zeros, sizeof(block)) != 0)
+			return false;
+	}
+	return true;
+}
+
+/* A volume's data may hold the image of a member, but that has its copy at another offset. */
+static bool read_rescue_copy(struct member *member, uint64_t offset, char *bytes,
+			     struct superblock *superblock)
+{
+	size_t len;
+
+	return !copy_length(member, offset, &len) && member_load(member, offset, bytes, len) &&
+	       !superblock_decode(bytes, len, superblock) && !superblock->owner.spare &&
+	       has_room_before(&superblock->state, offset + SUPERBLOCK_BYTES);
+}
+
+int superblock_read_rescue_copy(struct member *member, struct superblock **found)
+{
+	uint64_t offset = superblock_next_rescue_copy(member, 0);
+	struct superblock *superblock = offset ? malloc(sizeof(*superblock)) : NULL;
+	char *bytes = offset ? malloc(SUPERBLOCK_BYTES) : NULL;
+	int rc = offset && !(superblock && bytes) ? -ENOMEM : -ENODATA;
+
+	*found = NULL;
+	while (superblock && bytes && offset &&
+	       !read_rescue_copy(member, offset, bytes, superblock))
+		offset = superblock_next_rescue_copy(member, offset);
+	free(bytes);
+	if (!offset || !superblock || !bytes) {
+		free(superblock);
+		return rc;
+	}
+	memcpy(member->uuid, superblock->owner.uuid, UUID_BYTES);
+	member->sequence = superblock->owner.sequence;
+	*found = superblock;
+	return 0;
 }

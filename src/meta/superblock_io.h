@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
-/* Reading and writing a member's two superblock copies. */
+/* Reading and writing a member's two superblock copies, and the third that a rescue uses. */
 #ifndef META_SUPERBLOCK_IO_H
 #define META_SUPERBLOCK_IO_H
 
@@ -28,9 +28,16 @@ static inline bool superblock_is_unknown(int rc)
  */
 bool superblock_was_erased(struct member *member);
 
-/* Overwrites the older copy, or one that is bad. `scratch` has SUPERBLOCK_BYTES. */
+/*
+ * Overwrites the older copy, or one that is bad. A state with no proposal goes to the rescue copy
+ * too. `scratch` has SUPERBLOCK_BYTES.
+ */
 void superblock_write(struct member *member, const struct state *state, char *scratch,
 		      struct pending *pending);
+
+/* superblock_write() that leaves the rescue copy alone. Return: the length in `scratch`. */
+size_t superblock_write_one(struct member *member, const struct state *state, char *scratch,
+			    struct pending *pending);
 
 /*
  * Writes the committed state over a verified member's bad copy, durably. Every member has that
@@ -40,5 +47,23 @@ bool superblock_repair(struct member *member, const struct state *state, char *s
 
 /* Has the next fence make the newer copy durable. */
 void superblock_flush(struct member *member, struct pending *pending);
+
+/*
+ * The rescue copy lies just before a member's data, far from what wipes the other two. Release 0.1
+ * does not update it, so only a rescue reads it.
+ */
+
+/* The next offset beyond `after` that may hold a rescue copy, by its magic; or 0. */
+uint64_t superblock_next_rescue_copy(struct member *member, uint64_t after);
+
+/* Whether each of the two copies is zeros or has the magic, so that no other program wrote there.
+ */
+bool superblocks_are_vacant(struct member *member);
+
+/* superblock_read() for the rescue copy, with no message. Return: 0, -ENODATA or -ENOMEM. */
+int superblock_read_rescue_copy(struct member *member, struct superblock **found);
+
+/* Whether release 0.1 has neither closed nor recovered the volume since the rescue copy's state. */
+bool superblock_is_sealed(struct member *member, const struct state *state);
 
 #endif
