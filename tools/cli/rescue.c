@@ -1,0 +1,244 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+#include "rescue.h"
+
+#include <errno.h>
+#include <inttypes.h>
+#include <stdio.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "interrupt.h"
+#include "message.h"
+#include "progress.h"
+#include "report.h"
+#include "text.h"
+#include "timeout.h"
+
+static const char *const use_names[] = {
+	[PMRAID_RESCUE_UNUSED] = "unused",   [PMRAID_RESCUE_CURRENT] = "current",
+	[PMRAID_RESCUE_WIPED] = "wiped",     [PMRAID_RESCUE_STALE] = "stale",
+	[PMRAID_RESCUE_REBUILT] = "rebuilt",
+};
+
+bool rescue_check(const struct rescue *rescue)
+{
+	if (rescue->force || !(rescue->yes || rescue->save))
+		return true;
+	complain("--%s is for a rescue; add --force, or leave it out",
+		 rescue->yes ? "yes" : "save");
+	return false;
+}
+
+static void on_progress(void *arg, uint64_t done_bytes, uint64_t total_bytes)
+{
+	(void)arg;
+	progress_update(done_bytes, total_bytes);
+}
+
+/* A mistyped name would otherwise cost its slot for good. */
+static void warn_of_absent(const char *const members[], size_t count)
+{
+	for (size_t i = 0; i < count; i++) {
+		struct pmraid_examination found = { .sz = sizeof(found) };
+
+		if (!is_uri(members[i]) && !is_search(members[i]) &&
+		    pmraid_examine(members[i], &found) == -ENOENT)
+			complain("warning: %s does not exist, so the plan does without it",
+				 members[i]);
+	}
+}
+
+static void print_members(const struct pmraid_rescue *plan)
+{
+	struct pmraid_rescue_member member = { .sz = sizeof(member) };
+
+	for (unsigned i = 0; !pmraid_rescue_get_member(plan, i, &member); i++) {
+		const char *label = member.use == PMRAID_RESCUE_UNUSED	  ? "Will not use"
+				    : member.use == PMRAID_RESCUE_REBUILT ? "Will rebuild"
+									  : "Will use";
+
+		if (member.slot == PMRAID_NO_SLOT)
+			report_field(label, "%s, which %s", member.path, member.message);
+		else
+			report_field(label, "%s (slot %u, epoch %" PRIu64 "), which %s",
+				     member.path, member.slot, member.epoch, member.message);
+	}
+}
+
+static void print_plan(const struct pmraid_rescue *plan, const struct pmraid_rescue_info *info)
+{
+	uint64_t offset, len;
+
+	report_field("Rescue of", "%s%s%s, %s", info->name, *info->name ? ", " : "", info->uuid,
+		     size_short(info->size_bytes).text);
+	for (unsigned i = 0; !pmraid_rescue_get_range(plan, i, &offset, &len); i++)
+		report_field("In doubt", "%s at offset %" PRIu64, size_exact(len).text, offset);
+	print_members(plan);
+	if (info->empty_slots)
+		report_field("Left failed", "%s; a member that comes back must then be rebuilt",
+			     slots_text(info->empty_slots).text);
+	if (!info->lost_bytes)
+		report_field("Will be lost", "nothing: no range is in doubt");
+	else if (info->lost_bytes == info->size_bytes)
+		report_field("Will be lost", "ALL of the volume: every byte is in doubt");
+	else
+		report_field("Will be lost", "%s in %u range%s; all else reads right",
+			     size_exact(info->lost_bytes).text, info->range_count,
+			     info->range_count == 1 ? "" : "s");
+	if (info->joined)
+		report_field("Note", "the ranges were too many to list, so neighbours were joined");
+	if (info->crashed)
+		report_field("Note", "the last writer crashed; a write in flight may be half done");
+}
+
+static struct json_object *members_json(const struct pmraid_rescue *plan)
+{
+	struct pmraid_rescue_member member = { .sz = sizeof(member) };
+	struct json_object *array = report_array();
+
+	for (unsigned i = 0; !pmraid_rescue_get_member(plan, i, &member); i++) {
+		struct json_object *object = report_object();
+
+		report_add_string(object, "path", member.path);
+		report_add_known(object, "slot", member.slot, member.slot != PMRAID_NO_SLOT);
+		report_add_known(object, "epoch", member.epoch, member.epoch);
+		report_add_string(object, "use", use_names[member.use]);
+		report_add_string(object, "message", member.message);
+		report_append(array, object);
+	}
+	return array;
+}
+
+static struct json_object *plan_json(const struct rescue *rescue, const struct pmraid_rescue *plan,
+				     const struct pmraid_rescue_info *info)
+{
+	struct json_object *object = report_object();
+	struct json_object *ranges = report_array();
+	uint64_t offset, len;
+
+	for (unsigned i = 0; !pmraid_rescue_get_range(plan, i, &offset, &len); i++) {
+		struct json_object *range = report_object();
+
+		report_add_number(range, "offset", offset);
+		report_add_number(range, "len", len);
+		report_append(ranges, range);
+	}
+	report_add_bool(object, "needed", info->needed);
+	report_add_bool(object, "applied", rescue->applied);
+	report_add_bool(object, "crashed", info->crashed);
+	report_add_bool(object, "joined", info->joined);
+	report_add_string(object, "uuid", info->uuid);
+	report_add_string(object, "name", *info->name ? info->name : NULL);
+	report_add_number(object, "size_bytes", info->size_bytes);
+	report_add(object, "members", members_json(plan));
+	report_add_slots(object, "unknown_slots", info->unknown_slots);
+	report_add_slots(object, "empty_slots", info->empty_slots);
+	report_add_number(object, "lost_bytes", info->lost_bytes);
+	report_add(object, "lost", ranges);
+	report_add_string(object, "saved", rescue->saved ? rescue->save : NULL);
+	return object;
+}
+
+static bool is_agreed(const struct rescue *rescue, const struct pmraid_rescue_info *info, bool json)
+{
+	static const char *const consents[] = { "yes", "y", NULL };
+	char answer[64];
+
+	if (rescue->yes)
+		return true;
+	if (info->lost_bytes && !rescue->save)
+		complain(
+			"note: lost ranges cannot be read; to keep what is there, add --save FILE");
+	if (json || !isatty(STDIN_FILENO)) {
+		complain("nothing was changed; to carry out this plan, add --yes");
+		return false;
+	}
+	fputs("Carry out this plan? It cannot be undone. [yes/no] ", stderr);
+	if (!fgets(answer, sizeof(answer), stdin)) {
+		fputc('\n', stderr);
+		*answer = '\0';
+	}
+	answer[strcspn(answer, "\r\n")] = '\0';
+	if (text_is_among(answer, consents))
+		return true;
+	complain("the answer was not yes, so nothing was changed");
+	return false;
+}
+
+static bool carry_out(struct rescue *rescue, struct pmraid_rescue *plan,
+		      const struct pmraid_rescue_info *info, bool json)
+{
+	if (!json)
+		print_plan(plan, info);
+	/* Nobody can agree to a plan that was not shown. */
+	if (!report_flush())
+		return false;
+	if (rescue->save) {
+		rescue->saved = rescue_save(plan, info->size_bytes, rescue->save);
+		if (!rescue->saved)
+			return false;
+		if (!json)
+			report_field("Saved", "%s, in which the ranges in doubt may be wrong",
+				     rescue->save);
+	}
+	if (!report_flush() || !is_agreed(rescue, info, json))
+		return false;
+	progress_start("Rescuing");
+	rescue->applied = !pmraid_rescue_apply(plan);
+	progress_clear();
+	if (!rescue->applied)
+		complain_library();
+	else if (!json)
+		report_field("Rescued", "the volume opens again");
+	return rescue->applied;
+}
+
+static bool pass_over(const struct rescue *rescue, bool json)
+{
+	if (rescue->save) {
+		complain("the volume needs no rescue, so nothing was saved; copy it with 'pmraid "
+			 "read'");
+		return false;
+	}
+	if (!json)
+		report_field("Rescue", "not needed: enough members are current");
+	return report_flush();
+}
+
+bool rescue_run(struct rescue *rescue, const char *const members[], size_t count,
+		const char *winner, bool json)
+{
+	const struct pmraid_rescue_opts opts = { .sz = sizeof(opts),
+						 .winner = winner,
+						 .progress = on_progress };
+	struct pmraid_rescue_info info = { .sz = sizeof(info) };
+	struct pmraid_rescue *plan;
+	bool ok;
+
+	if (rescue->save && !rescue_check_save(rescue->save))
+		return false;
+	progress_start("Checking");
+	ok = !plan_with_timeout(&plan, members, count, &opts) &&
+	     !pmraid_rescue_get_info(plan, &info);
+	progress_clear();
+	if (!ok) {
+		complain_library();
+		pmraid_rescue_free(plan);
+		return false;
+	}
+	if (info.needed)
+		warn_of_absent(members, count);
+	ok = info.needed ? carry_out(rescue, plan, &info, json) : pass_over(rescue, json);
+	if (json)
+		rescue->report = plan_json(rescue, plan, &info);
+	pmraid_rescue_free(plan);
+	if (json && !ok) {
+		struct json_object *root = report_object();
+
+		report_add(root, "rescue", json_object_get(rescue->report));
+		report_print_json(root);
+	}
+	if (!ok)
+		interrupt_deliver();
+	return ok;
+}
