@@ -19,7 +19,8 @@ man_pages = [custom_target('api-pages',
 command_pages = []
 if have_tools
   command_pages += 'pmraid'
-  foreach command : ['backup', 'bench', 'create', 'detail', 'examine', 'fail', 'list', 'monitor', 'namespaces',
+  foreach command : ['attach', 'backup', 'bench', 'detach', 'grow', 'rename',
+    'create', 'detail', 'examine', 'fail', 'list', 'monitor', 'namespaces',
     're-add', 'read', 'recover', 'replace', 'scrub', 'spare', 'wipe', 'write']
     command_pages += 'pmraid-' + command
   endforeach

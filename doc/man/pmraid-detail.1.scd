@@ -97,7 +97,8 @@ each member's local and remote reads and writes are shown too.
 	application that holds such a volume cannot be reached.
 
 *progress* (object)
-	Null unless work is running: *activity* ("rebuild", "resync" or "scrub"),
+	Null unless work is running: *activity* ("rebuild", "grow", "resync" or
+	"scrub"),
 	*slot*, *done_bytes*, *total_bytes*, *bytes_per_second* and *seconds_left*.
 
 *rate_limit* (number)

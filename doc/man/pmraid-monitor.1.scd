@@ -91,6 +91,12 @@ Pass over events that you do not know: later versions add some.
 	the application maps the range again, and stores that were not persisted may
 	be gone. See *pmraid_map*(3).
 
+*grown*, *grow-failed*
+	A grow has ended. The range is the new space.
+
+*slot-attached*, *slot-detached*
+	A mirror has a slot more or less, and the later slots have new numbers.
+
 *resync-failed*
 	The copies of what was mapped for stores could not be made equal. The message
 	says why, such as a full file system. It is tried again each second.
@@ -113,8 +119,8 @@ Pass over events that you do not know: later versions add some.
 # JSON
 
 An object a line, with *time*, *event*, *uuid*, *slot*, *path*, *offset*, *len*
-and *message*. The offset is in the volume for *data-lost* and *map-revoked*,
-and otherwise from the member's data offset.
+and *message*. The offset is in the volume for *data-lost*, *map-revoked*
+and *grown*, and otherwise from the member's data offset.
 
 # SYSTEMD
 

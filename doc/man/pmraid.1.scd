@@ -24,6 +24,9 @@ error. The progress bar appears only on a terminal, after a quarter of a second.
 Making and destroying a volume
 	*pmraid-create*(1), *pmraid-wipe*(1)
 
+Changing its size, its number of copies or its name
+	*pmraid-grow*(1), *pmraid-attach*(1), *pmraid-detach*(1), *pmraid-rename*(1)
+
 Copying data
 	*pmraid-write*(1), *pmraid-read*(1), *pmraid-backup*(1)
 
@@ -96,8 +99,8 @@ Every command takes the first two. Its page says which of the others it takes.
 	first write or repair records it.
 
 *--rate* _SIZE_
-	Limit a rebuild, resync or scrub to so many bytes of a member a second; 0 is
-	no limit. An application gets its old limit back when the command ends,
+	Limit a rebuild, grow, resync or scrub to so many bytes of a member a second;
+	0 is no limit. An application gets its old limit back when the command ends,
 	unless by SIGKILL. The unit may end in /s. A number below 1M with no unit
 	draws a warning.
 
@@ -113,8 +116,8 @@ Every command takes the first two. Its page says which of the others it takes.
 
 # REPAIR
 
-The repair commands work the same on a volume that an application holds: they
-ask it to do the work, beside its reads and writes. Only *recover*, *read* and
+The repair commands, and those that change a volume's size, copies or name, work
+the same on a volume that an application holds: they ask it to do the work, beside its reads and writes. Only *recover*, *read* and
 *write* need the volume to themselves.
 
 When a spare takes a slot, the command waits for that rebuild, unless an
@@ -142,7 +145,8 @@ unknown. Sizes and offsets are numbers of bytes. The output is valid UTF-8: a
 byte of a path that is not becomes U+FFFD. Text reports show such bytes, and
 control characters, as \\xNN.
 
-*recover* and the repair commands print one object. Beside the fields on the
+*recover*, the repair commands, *grow*, *attach*, *detach* and *rename* print one object.
+ Beside the fields on the
 command's page it has the volume's *state* afterwards, *live*, *lost_bytes*, *lost*,
 *remedy* and *resync_bytes*, as in *pmraid-detail*(1).
 

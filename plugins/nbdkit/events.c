@@ -16,6 +16,9 @@ static bool is_routine(const struct pmraid_event *event)
 	switch (event->type) {
 	case PMRAID_EVENT_REBUILD_STARTED:
 	case PMRAID_EVENT_REBUILD_FINISHED:
+	case PMRAID_EVENT_GROWN:
+	case PMRAID_EVENT_SLOT_ATTACHED:
+	case PMRAID_EVENT_SLOT_DETACHED:
 	case PMRAID_EVENT_SCRUB_STARTED:
 		return true;
 	case PMRAID_EVENT_SCRUB_FINISHED:

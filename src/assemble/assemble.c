@@ -285,6 +285,23 @@ static void note_loser(struct assembly *assembly, const struct state *lost)
 	}
 }
 
+/* A member that was detached knows the volume's state, and has no slot in it. */
+static int check_not_detached(const struct assembly *assembly, const struct candidate *head)
+{
+	const struct membership *found = assembly->found;
+
+	if (assembly->vol->access == MEMBER_INSPECT || !head->member ||
+	    slot_held_by(&found->state, head->member->uuid) != PMRAID_NO_SLOT)
+		return 0;
+	for (unsigned slot = 0; slot < found->state.slot_count; slot++)
+		if (found->slots[slot].holder || found->slots[slot].stale)
+			return 0;
+	return refuse(-EIO,
+		      "%s is no longer part of its volume: it was detached, or never came to hold "
+		      "a slot; name the volume's members",
+		      head->member->path);
+}
+
 static int place_all(struct assembly *assembly, const char *winner)
 {
 	struct scan *scan = assembly->scan;
@@ -313,6 +330,8 @@ static int place_all(struct assembly *assembly, const char *winner)
 		rc = place_candidate(assembly, c);
 	}
 	lower_heartbeat(assembly);
+	if (!rc)
+		rc = check_not_detached(assembly, head);
 	return rc ? rc : check_presence(assembly);
 }
 

@@ -13,6 +13,7 @@ void job_begin(struct repair *repair, uint64_t done_bytes)
 
 void job_keep_error(struct repair *repair, int rc)
 {
+	repair->resync.error_stands = false; /* so that the resync does not clear another's */
 	repair->report.error = rc;
 	(void)snprintf(repair->report.message, sizeof(repair->report.message), "%s",
 		       rc ? pmraid_errormsg() : "");

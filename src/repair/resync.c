@@ -34,10 +34,8 @@ static int end_pass(struct repair *repair)
 {
 	int rc = meta_trim_records(repair->vol);
 
-	if (!rc && repair->resync.error_stands && !repair->resync.pass_failed) {
-		repair->resync.error_stands = false;
+	if (!rc && repair->resync.error_stands && !repair->resync.pass_failed)
 		job_keep_error(repair, 0);
-	}
 	repair->resync.pass_failed = false;
 	repair->resync.offset = repair->resync.began_ns = 0;
 	repair->resync.done_bytes = repair->resync.checkpoint = 0;

@@ -46,6 +46,10 @@ static void repair(struct fixture *fix, const struct bracket *bracket)
 	CALL(pmraid_scrub_start(fix->vol, NULL));
 	CALL(pmraid_scrub_cancel(fix->vol));
 	CALL(pmraid_scrub_get_mismatch(fix->vol, 0, &mismatch) == -ERANGE ? 0 : -1);
+	CALL(pmraid_rename(fix->vol, "renamed", 0));
+	CALL(pmraid_grow(fix->vol, NULL) == -EALREADY ? 0 : -1);
+	CALL(pmraid_attach(fix->vol, fix->members[0], 0) ? 0 : -1);
+	CALL(pmraid_detach(fix->vol, PMRAID_MAX_MEMBERS) ? 0 : -1);
 	CALL(pmraid_spare_add(fix->vol, spare.text, 0));
 	CALL(pmraid_spare_remove(fix->vol, spare.text));
 	CALL(pmraid_replace(fix->vol, 0, spare.text, 0));

@@ -25,7 +25,7 @@ mapping_exe = executable('mapping-application', 'mapping_application.c', depende
 
 cli_tests = ['usage', 'create', 'transfer', 'report', 'recover', 'repair', 'scrub', 'monitor',
              'discovery', 'words', 'risks', 'loss', 'accidents', 'trust', 'strips', 'checksums',
-             'backup']
+             'backup', 'shape']
 if libnbd_dep.found()
   cli_tests += 'remote'
 endif

@@ -27,7 +27,7 @@ static struct {
 static const struct cli_option options[] = {
 	VALUE_OPTION("to", "FILE", parse_string, &settings.to, "the image; it must not exist"),
 	{ "rate", "SIZE", "write at most so much a second; 0 for no limit", parse_rate,
-	  &settings.rate, rate_is_split },
+	  &settings.rate, rate_is_split, false },
 	SWITCH_OPTION("skip-lost", &settings.skip_lost,
 		      "give zeros for lost bytes, list them, and exit 1"),
 	DEGRADED_OPTION(&settings.degraded),

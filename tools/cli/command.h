@@ -45,6 +45,10 @@ extern const struct command replace_command;
 extern const struct command readd_command;
 extern const struct command spare_command;
 extern const struct command scrub_command;
+extern const struct command grow_command;
+extern const struct command attach_command;
+extern const struct command detach_command;
+extern const struct command rename_command;
 extern const struct command monitor_command;
 extern const struct command wipe_command;
 

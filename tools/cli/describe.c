@@ -196,6 +196,8 @@ static void print_work(const struct description *volume)
 					     ? ""
 					     : ", paused ('pmraid recover' resumes it)");
 	}
+	if (job->activity == PMRAID_ACTIVITY_GROW)
+		report_field("Grow", "%s", progress_pace(job).text);
 	if (job->activity == PMRAID_ACTIVITY_SCRUB)
 		report_field("Scrub", "%s; %s mismatched so far", progress_pace(job).text,
 			     size_short(job->mismatched_bytes).text);

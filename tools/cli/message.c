@@ -21,6 +21,7 @@ static const struct translation {
 	{ "PMRAID_CREATE_FORCE", "--force" },
 	{ "PMRAID_CREATE_DRY_RUN", "--dry-run" },
 	{ "PMRAID_WIPE_FORCE", "--force" },
+	{ "PMRAID_RENAME_NEW_UUID", "--new-uuid" },
 	{ "PMRAID_JOIN_FORCE", "--force" },
 	{ "PMRAID_SCRUB_REPAIR", "'pmraid scrub --repair'" },
 	{ "PMRAID_OPEN_ACCEPT_LOSS", "'pmraid recover --accept-loss'" },

@@ -157,7 +157,7 @@ static bool parse_value(struct parser *parser, const struct cli_option *option, 
 		complain("--%s needs a value: --%s %s", option->name, option->name, option->value);
 		return false;
 	}
-	if (seen & bit_of(option)) {
+	if (seen & bit_of(option) && !option->repeats) {
 		complain("--%s is given twice; keep one", option->name);
 		return false;
 	}

@@ -17,13 +17,14 @@ struct cli_option {
 	void *target;
 	/* Whether two arguments are one value, as with "64 K". May be NULL. */
 	bool (*is_split)(const char *number, const char *unit);
+	bool repeats; /* it may be given more than once */
 };
 
-#define SWITCH_OPTION(name, target, help) { (name), NULL, (help), NULL, (target), NULL }
+#define SWITCH_OPTION(name, target, help) { (name), NULL, (help), NULL, (target), NULL, false }
 #define VALUE_OPTION(name, value, parse, target, help)                                             \
-	{ (name), (value), (help), (parse), (target), NULL }
+	{ (name), (value), (help), (parse), (target), NULL, false }
 #define SIZE_OPTION(name, parse, target, help)                                                     \
-	{ (name), "SIZE", (help), (parse), (target), size_is_split }
+	{ (name), "SIZE", (help), (parse), (target), size_is_split, false }
 
 #define JSON_OPTION(target) SWITCH_OPTION("json", target, "print the report as JSON")
 #define DEGRADED_OPTION(target)                                                                    \

@@ -123,6 +123,7 @@ void progress_show_job(const struct pmraid_progress *job)
 	snprintf(line, sizeof(line), "%s [%-*.*s] %s",
 		 job->activity == PMRAID_ACTIVITY_SCRUB	   ? "Scrubbing"
 		 : job->activity == PMRAID_ACTIVITY_RESYNC ? "Resyncing"
+		 : job->activity == PMRAID_ACTIVITY_GROW   ? "Growing"
 							   : "Rebuilding",
 		 BAR_CELLS, (int)(share_done(job) * BAR_CELLS), FULL_BAR, progress_pace(job).text);
 	draw(line);

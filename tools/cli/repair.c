@@ -131,6 +131,7 @@ static uint64_t rebuilding_slots(const struct description *volume)
 /* What a command waits for. Each kind of work may run before or after the others. */
 enum goal {
 	GOAL_REBUILDS,
+	GOAL_GROW,
 	GOAL_SCRUB,
 	GOAL_ALL /* the resync too */
 };
@@ -142,6 +143,14 @@ static void explain_interruption(struct repair *repair, enum goal goal)
 	if (goal == GOAL_SCRUB && repair_check(pmraid_scrub_cancel(repair->vol)))
 		complain("interrupted; the scrub is cancelled, and the next starts from the "
 			 "beginning");
+	if (goal == GOAL_GROW) {
+		complain(repair->live
+				 ? "interrupted; the grow goes on in the application, and 'pmraid "
+				   "detail' shows how far it is"
+				 : "interrupted; unless the grow had just ended, the volume keeps "
+				   "its size, and the next starts from the beginning");
+		return;
+	}
 	known = repair_refresh(repair);
 	if (!known || !rebuilding_slots(repair->volume)) {
 		if (known && goal == GOAL_ALL && repair->volume->info.mapped_bytes)
@@ -179,6 +188,8 @@ static bool is_past(const struct repair *repair, enum goal goal, bool scrub_seen
 
 	if (goal == GOAL_SCRUB)
 		return resyncing && (scrub_seen || repair->progress.error == -ECANCELED);
+	if (goal == GOAL_GROW) /* only a rebuild goes before it */
+		return repair->progress.activity != PMRAID_ACTIVITY_GROW;
 	if (resyncing && goal == GOAL_ALL)
 		return false;
 	return !rebuilding_slots(repair->volume) || (resyncing && repair->progress.error);
@@ -200,8 +211,8 @@ static bool await(struct repair *repair, enum goal goal)
 		if (!read_progress(repair))
 			return false;
 		scrub_seen |= now->activity == PMRAID_ACTIVITY_SCRUB;
-		if (now->activity == PMRAID_ACTIVITY_SCRUB ||
-		    now->activity == PMRAID_ACTIVITY_RESYNC) {
+		if (now->activity != PMRAID_ACTIVITY_IDLE &&
+		    now->activity != PMRAID_ACTIVITY_REBUILD) {
 			if (goal != GOAL_SCRUB && !repair_refresh(repair))
 				return false;
 			if (is_past(repair, goal, scrub_seen)) {
@@ -216,7 +227,7 @@ static bool await(struct repair *repair, enum goal goal)
 		return repair_check(err);
 	if (!read_progress(repair) || !repair_refresh(repair))
 		return false;
-	if (!err || error_is_old_news(repair, goal))
+	if (!err || goal == GOAL_GROW || error_is_old_news(repair, goal))
 		return true;
 	complain("%s", now->error ? now->message : strerror(-err));
 	return false;
@@ -225,6 +236,11 @@ static bool await(struct repair *repair, enum goal goal)
 bool repair_await_rebuilds(struct repair *repair)
 {
 	return await(repair, GOAL_REBUILDS);
+}
+
+bool repair_await_grow(struct repair *repair)
+{
+	return await(repair, GOAL_GROW);
 }
 
 bool repair_await_scrub(struct repair *repair)

@@ -40,7 +40,8 @@ struct repair {
 #define REPAIR_DEFAULTS { .rate = RATE_UNCHANGED, .old_rate = RATE_UNCHANGED }
 #define RATE_OPTION(target)                                                                        \
 	{ "rate",     "SIZE",	"at most so much of a member a second; 0 for no limit",            \
-	  parse_rate, (target), rate_is_split }
+	  parse_rate, (target), rate_is_split,                                                     \
+	  false }
 #define REPAIR_OPTIONS(repair)                                                                     \
 	RATE_OPTION(&(repair).rate), DEGRADED_OPTION(&(repair).degraded), TIMEOUT_OPTION,          \
 		JSON_OPTION(&(repair).json)
@@ -71,6 +72,7 @@ bool repair_has_slot(const struct repair *repair, unsigned slot);
  * the last waits for a resync as well as for rebuilds.
  */
 bool repair_await_rebuilds(struct repair *repair);
+bool repair_await_grow(struct repair *repair); /* its error is left in `progress` */
 bool repair_await_scrub(struct repair *repair);
 bool repair_await_all(struct repair *repair);
 

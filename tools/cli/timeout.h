@@ -10,7 +10,8 @@
 
 #define TIMEOUT_OPTION                                                                             \
 	{ "timeout",	 "SECONDS", "to wait for a remote member's server (default 5)",            \
-	  parse_timeout, NULL,	    timeout_is_split }
+	  parse_timeout, NULL,	    timeout_is_split,                                              \
+	  false }
 
 bool parse_timeout(const char *option, const char *text, void *target);
 bool timeout_is_split(const char *number, const char *unit);
