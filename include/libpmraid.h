@@ -1144,6 +1144,109 @@ int pmraid_event_fd(struct pmraid *vol);
  */
 int pmraid_event_next(struct pmraid *vol, struct pmraid_event *event);
 
+/**
+ * DOC: rescue a volume that has too few current members
+ *
+ * A rescue makes a volume whole with members that are stale or failed, or whose first MiB was
+ * zeroed. A plan says which members it takes and which ranges are in doubt, and changes nothing.
+ * Applying it records those ranges as lost; all others then read right. A plan holds the members'
+ * locks until it is freed, and is for one thread at a time.
+ */
+
+struct pmraid_rescue;
+
+struct pmraid_rescue_opts {
+	size_t sz;
+	uint64_t flags;		      /* 0 */
+	const char *winner;	      /* as in struct pmraid_open_opts */
+	uint64_t timeout_ms;	      /* likewise */
+	pmraid_progress_fn *progress; /* for the plan, and again when it is applied */
+	void *progress_arg;
+};
+
+struct pmraid_rescue_info {
+	size_t sz;
+	unsigned needed;  /* 0 if enough members are current, and none of them was wiped */
+	unsigned crashed; /* non-zero if the last writer did not close the volume */
+	unsigned joined;  /* non-zero if neighbouring ranges were joined, to fit the list */
+	unsigned member_count, range_count;
+	enum pmraid_level level;
+	uint64_t unknown_slots; /* mask of those whose members missed an unknown extent */
+	uint64_t empty_slots;	/* mask of those that are left without a member */
+	uint64_t size_bytes;
+	uint64_t lost_bytes; /* in all ranges, with those that were lost before */
+	char uuid[PMRAID_UUID_BYTES];
+	char name[PMRAID_NAME_BYTES];
+};
+
+enum pmraid_rescue_use {
+	PMRAID_RESCUE_UNUSED = 1, /* it is not changed */
+	PMRAID_RESCUE_CURRENT,	  /* it has missed nothing */
+	PMRAID_RESCUE_WIPED,	  /* it is known by its rescue copy, and gets superblocks again */
+	PMRAID_RESCUE_STALE,	  /* it is taken though it may have missed writes */
+	PMRAID_RESCUE_REBUILT	  /* the next writing open fills it from the others */
+};
+
+/* A file, device or export that a plan has looked at. */
+struct pmraid_rescue_member {
+	size_t sz;
+	enum pmraid_rescue_use use;
+	unsigned slot;	/* or PMRAID_NO_SLOT */
+	uint64_t epoch; /* the last that it knows; 0 if it has no superblock */
+	char path[PMRAID_PATH_BYTES];
+	char message[PMRAID_MESSAGE_BYTES]; /* for people: what state it is in */
+};
+
+/**
+ * pmraid_rescue_plan() - work out how a volume can be rescued, changing nothing
+ * @plan: gets the result, for pmraid_rescue_free()
+ * @members: as for pmraid_open()
+ *
+ * It takes the least stale members that make each group whole. Where members were wiped, or there
+ * are checksums, it may read all of their data.
+ *
+ * Return: 0, also if no rescue is needed; -ENXIO if a group has too few members even so; -ENOENT if
+ * no volume is found; -ENOTUNIQ for a split brain with no winner; -EBUSY if a handle holds it.
+ */
+int pmraid_rescue_plan(struct pmraid_rescue **plan, const char *const members[], size_t count,
+		       const struct pmraid_rescue_opts *opts);
+
+/** pmraid_rescue_get_info() - describe a plan */
+int pmraid_rescue_get_info(const struct pmraid_rescue *plan, struct pmraid_rescue_info *info);
+
+/** pmraid_rescue_get_member() - describe a member, from 0; -ERANGE past the last */
+int pmraid_rescue_get_member(const struct pmraid_rescue *plan, unsigned index,
+			     struct pmraid_rescue_member *info);
+
+/** pmraid_rescue_get_range() - give a range that will be lost, from 0; -ERANGE past the last */
+int pmraid_rescue_get_range(const struct pmraid_rescue *plan, unsigned index, uint64_t *offset,
+			    uint64_t *len);
+
+/**
+ * pmraid_rescue_read() - read the volume as a plan's members have it, even where it is in doubt
+ *
+ * In the plan's ranges the bytes may be old, or rubbish. Once it is applied they cannot be read.
+ *
+ * Return: as pmraid_read(); -EINVAL if the plan is not needed, or was applied.
+ */
+int pmraid_rescue_read(struct pmraid_rescue *plan, void *buf, size_t len, uint64_t offset);
+
+/**
+ * pmraid_rescue_apply() - carry out a plan, if it is needed
+ *
+ * The members that it leaves out are recorded as failed, for good. Free the plan next, and open the
+ * volume for writing, which finishes any recovery and rebuild.
+ *
+ * Crash: the volume is rescued, or can be rescued again.
+ *
+ * Return: 0; -EIO if a member failed or was changed since the plan; -ENOSPC; -EINVAL the second
+ * time.
+ */
+int pmraid_rescue_apply(struct pmraid_rescue *plan);
+
+/** pmraid_rescue_free() - free a plan, which may be NULL, and unlock its members */
+void pmraid_rescue_free(struct pmraid_rescue *plan);
+
 /** DOC: examine or wipe members without opening their volume */
 
 /* What one member's superblock says, which the other members may know to be out of date. */

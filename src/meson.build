@@ -25,7 +25,7 @@ library_deps = linked_deps + [
 
 # From the bottom up. Each folder calls only those before it.
 layers = ['base', 'cpu', 'format', 'platform', 'member', 'group', 'volume', 'meta', 'io', 'map',
-  'assemble', 'repair', 'backup', 'control', 'api']
+  'assemble', 'rescue', 'repair', 'backup', 'control', 'api']
 foreach layer : layers
   subdir(layer)
 endforeach
@@ -33,7 +33,7 @@ endforeach
 # All but the member backends, so that a test can bring members of its own.
 core_sources = [base_sources, cpu_sources, format_sources, platform_sources, member_sources,
   group_sources, volume_sources, meta_sources, io_sources, map_sources, assemble_sources,
-  repair_sources, backup_sources, control_sources, api_sources]
+  rescue_sources, repair_sources, backup_sources, control_sources, api_sources]
 
 # The sources are compiled once, here, for both libraries and the tests. Nothing can interpose on
 # an internal name, so the compiler may inline it and the linker binds it directly.

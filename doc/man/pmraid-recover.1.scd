@@ -10,6 +10,8 @@ pmraid-recover - mend a volume after a crash, or settle a split brain
 
 *pmraid recover* [*--winner* _MEMBER_] [*--accept-loss*] [_OPTION_]... _VOLUME_
 
+*pmraid recover* *--force* [*--yes*] [*--save* _FILE_] [_OPTION_]... _VOLUME_
+
 # DESCRIPTION
 
 *recover* mends a volume whose last writer crashed, as any writing open does, and
@@ -24,7 +26,27 @@ command that keeps it. To see the sides, give the members or their directory, no
 *name=* or *uuid=*. A higher epoch does not mean newer data: to look at a side
 first, give only its members to *pmraid-read*(1).
 
+With *--force* it first rescues a volume in which too many members are stale or
+failed, or have had their first MiB zeroed. It shows which members it will use
+and which ranges are in doubt, and changes nothing without a yes. Those ranges
+are then recorded as lost, all others read right, and the members that it left
+out are failed for good. If the volume needs no rescue, it says so. No
+application may hold the volume meanwhile. It exits 1 if the answer is no.
+
 # OPTIONS
+
+*--force*
+	Plan a rescue, and ask on the terminal whether to carry it out. With no
+	terminal, or with *--json*, it only shows the plan.
+
+*--yes*
+	Carry the plan out without asking.
+
+*--save* _FILE_
+	Before asking, copy the volume to this new file as the chosen members have it.
+	In the ranges in doubt its bytes may be old, or rubbish; after the rescue they
+	cannot be read. Bytes that cannot be read even now are saved as zeros.
+	*pmraid-write*(1) puts back what you have checked.
 
 *--winner* _MEMBER_
 	Keep the side of this member, and record the others as failed, for good.
@@ -56,6 +78,15 @@ first, give only its members to *pmraid-read*(1).
 
 *resynced_bytes* (number)
 	What had been mapped for stores, and now has equal copies.
+
+*rescue* (object)
+	With *--force*; the only field if the plan was not carried out. It has the
+	booleans *needed*, *applied*, *crashed* and *joined* (neighbouring ranges were
+	joined to fit the list); *uuid*, *name* and *size_bytes*; *unknown_slots*,
+	whose members missed an unknown extent, and *empty_slots*; *lost_bytes* and
+	*lost* (*offset* and *len*); *saved*, a path or null; and *members* (*path*,
+	*slot*, *epoch*, *message* and *use*: current, wiped, stale, rebuilt or
+	unused).
 
 *sides* (array)
 	The only field when it refuses a split brain. Each side has *members*

@@ -10,6 +10,7 @@
 #include "group/zero_sums.h"
 #include "member/media.h"
 #include "meta/health.h"
+#include "meta/superblock_io.h"
 
 #define STRIDE_BYTES (16 * MIB)
 
@@ -59,6 +60,8 @@ static void zero_superblocks(struct member *member)
 
 	pending_init(&pending);
 	overwrite(member, 0, NULL, min64(member->bytes, 2 * SUPERBLOCK_BYTES), &pending);
+	for (uint64_t at = 0; (at = superblock_next_rescue_copy(member, at));)
+		overwrite(member, at, NULL, SUPERBLOCK_BYTES, &pending);
 	/* The old superblocks are durably gone before the bytes that they vouch for are zeroed. */
 	pending_fence(&pending, FENCE_ZERO_SUPERBLOCKS);
 }

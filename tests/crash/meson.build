@@ -14,7 +14,7 @@ if get_option('b_sanitize') != 'thread'
     files('batches.c', 'cases.c', 'corruptions.c', 'explore.c', 'faults.c', 'flights.c',
       'images.c', 'intents.c', 'links.c', 'map_trials.c', 'map_workloads.c', 'maps.c', 'members.c',
       'oracle.c', 'outages.c', 'pages.c', 'primaries.c', 'recorder.c', 'repairs.c', 'sectors.c',
-      'shortages.c', 'test_crash.c', 'trials.c', 'workloads.c'),
+      'rescues.c', 'shortages.c', 'test_crash.c', 'trials.c', 'workloads.c'),
     c_args: ['-DPMRAID_RECORD'] + (sanitized ? ['-DCRASH_SANITIZED'] : []),
     link_with: recorded_kernels,
     include_directories: src_include,
@@ -30,6 +30,8 @@ if get_option('b_sanitize') != 'thread'
   test('crash-checksums', crash_exe, args: 'checksums', env: crash_env, suite: 'crash',
     timeout: 240, priority: 9)
   test('crash-maps', crash_exe, args: 'maps', env: crash_env, suite: 'crash', timeout: 240,
+    priority: 9)
+  test('crash-rescue', crash_exe, args: 'rescue', env: crash_env, suite: 'crash', timeout: 240,
     priority: 9)
   if not sanitized
     test('crash-fences', crash_exe, args: 'fences', env: crash_env, suite: 'crash', timeout: 240,

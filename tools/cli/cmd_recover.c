@@ -9,10 +9,12 @@
 #include "message.h"
 #include "repair.h"
 #include "report.h"
+#include "rescue.h"
 #include "sides.h"
 #include "stray.h"
 
 static struct repair repair = REPAIR_DEFAULTS;
+static struct rescue rescue;
 static struct {
 	bool accept_loss;
 	const char *winner;
@@ -24,6 +26,7 @@ static const struct cli_option options[] = {
 		     "if members have diverged, keep this one's side"),
 	SWITCH_OPTION("accept-loss", &settings.accept_loss,
 		      "go on though writes may be lost, as on an old copy"),
+	RESCUE_OPTIONS(rescue),
 	REPAIR_OPTIONS(repair),
 	{ 0 },
 };
@@ -41,7 +44,7 @@ static void print_outcome(const struct pmraid_info *info)
 		report_field("Log records", "%u replayed", info->recovered_records);
 		report_field("Batches", "%u finished", info->recovered_batches);
 	} else if (!info->dropped_slots && !repair.progress.copied_bytes && !settings.accept_loss &&
-		   !has_losers() && !resynced_bytes && !info->resync_bytes) {
+		   !has_losers() && !resynced_bytes && !info->resync_bytes && !rescue.applied) {
 		report_field("Recovered", "nothing to do: the volume was closed cleanly");
 	}
 	if (has_losers())
@@ -66,6 +69,8 @@ static struct json_object *outcome_json(const struct pmraid_info *info)
 	report_add_number(object, "recovery_ns", info->recovery_ns);
 	report_add_slots(object, "dropped_slots", info->dropped_slots);
 	report_add_number(object, "resynced_bytes", resynced_bytes);
+	if (rescue.report)
+		report_add(object, "rescue", json_object_get(rescue.report));
 	return object;
 }
 
@@ -82,7 +87,7 @@ static void explain_ambiguity(const char *const members[], size_t count)
 	free(reason);
 }
 
-static int run(const char *const members[], size_t count)
+static int recover(const char *const members[], size_t count)
 {
 	const struct pmraid_open_opts opts = {
 		.flags = settings.accept_loss ? PMRAID_OPEN_ACCEPT_LOSS : 0,
@@ -123,6 +128,24 @@ static int run(const char *const members[], size_t count)
 	return ok && !lost ? STATUS_OK : STATUS_FAILED;
 }
 
+static bool check(const char *const members[], size_t count)
+{
+	return rescue_check(&rescue) && stray_check(members, count);
+}
+
+static int run(const char *const members[], size_t count)
+{
+	int status = STATUS_FAILED;
+
+	if (!rescue.force || rescue_run(&rescue, members, count, settings.winner, repair.json)) {
+		if (rescue.applied)
+			settings.winner = NULL; /* the rescue has settled that */
+		status = recover(members, count);
+	}
+	json_object_put(rescue.report);
+	return status;
+}
+
 const struct command recover_command = {
 	.name = "recover",
 	.summary = "mend a volume after a crash, or settle a split brain",
@@ -131,10 +154,15 @@ const struct command recover_command = {
 		"Recover a volume whose last writer crashed, and say what that took. If its\n"
 		"members were written apart, show each side; --winner then keeps one, and\n"
 		"records the members of the others as failed, for good. A rebuild that was cut\n"
-		"short is finished, and so is the resync of what was mapped for stores.\n",
+		"short is finished, and so is the resync of what was mapped for stores.\n"
+		"\n"
+		"If too many members are stale or failed, or their first MiB was zeroed, --force\n"
+		"shows which it would use and which ranges would be lost, and asks before it\n"
+		"changes anything.\n",
 	.examples = "  pmraid recover /dev/shm/demo\n"
-		    "  pmraid recover --winner /dev/dax0.0 /dev/dax0.0 /dev/dax1.0\n",
+		    "  pmraid recover --winner /dev/dax0.0 /dev/dax0.0 /dev/dax1.0\n"
+		    "  pmraid recover --force --save as-found.img /dev/dax0.0 /dev/dax2.0\n",
 	.options = options,
-	.check = stray_check,
+	.check = check,
 	.run = run,
 };

@@ -67,3 +67,12 @@ int create_with_timeout(struct pmraid **vol, const char *const members[], size_t
 	timed.timeout_ms = timeout_ms;
 	return pmraid_create(vol, members, count, &timed);
 }
+
+int plan_with_timeout(struct pmraid_rescue **plan, const char *const members[], size_t count,
+		      const struct pmraid_rescue_opts *opts)
+{
+	struct pmraid_rescue_opts timed = *opts;
+
+	timed.timeout_ms = timeout_ms;
+	return pmraid_rescue_plan(plan, members, count, &timed);
+}

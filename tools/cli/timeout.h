@@ -21,10 +21,12 @@ void timeout_warn_if_all_local(const char *const members[], size_t count);
 /* For a volume that an application holds: warns if --timeout was given with a URI in @members. */
 void timeout_warn_if_held(const char *const members[], size_t count);
 
-/* pmraid_open() and pmraid_create(), with the --timeout that was given. */
+/* pmraid_open(), pmraid_create() and pmraid_rescue_plan(), with the --timeout that was given. */
 int open_with_timeout(struct pmraid **vol, const char *const members[], size_t count,
 		      const struct pmraid_open_opts *opts);
 int create_with_timeout(struct pmraid **vol, const char *const members[], size_t count,
 			const struct pmraid_create_opts *opts);
+int plan_with_timeout(struct pmraid_rescue **plan, const char *const members[], size_t count,
+		      const struct pmraid_rescue_opts *opts);
 
 #endif
