@@ -53,7 +53,8 @@ static void a_scrub_reports_and_repairs_a_bad_copy(void **state)
 		assert_found(fix, SLOT(1), SLOT(1));
 		assert_int_equal(valid_copies(fix->members[1]), 2);
 		assert_found(fix, 0, 0);
-		assert_int_equal(volume_info(fix->vol).epoch, epoch);
+		/* Each scrub records its result, and the repair needs no epoch of its own. */
+		assert_int_equal(volume_info(fix->vol).epoch, epoch + 2);
 	}
 	fixture_open(fix, 0);
 	assert_whole(fix);
