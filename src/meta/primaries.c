@@ -7,6 +7,8 @@ void stale_add(struct meta *meta, struct range range)
 {
 	struct ranges *stale = &meta->stale;
 
+	if (range_is_empty(range)) /* as is that of a map of no bytes at the volume's end */
+		return;
 	/* A full list becomes one range. That costs only time, as the records bound the resync. */
 	if (!ranges_add(stale, range.start, range.end))
 		ranges_add(stale, min64(stale->at[0].start, range.start),

@@ -87,7 +87,7 @@ static void no_bytes_need_no_address_and_null_is_refused(void **state)
 		view_unmap(fix, empty);
 	}
 	assert_refused(pmraid_map(fix->vol, &addr, 1, fix->size, PMRAID_MAP_WRITE), ERANGE);
-	fixture_open(fix, 0);
+	view_unmap(fix, view);
 	assert_ok(pmraid_wait(fix->vol, WAIT_MS));
 	assert_int_equal(volume_info(fix->vol).mapped_bytes, 0);
 }
