@@ -8,7 +8,6 @@
 
 #include "group/strip.h"
 #include "io/read_run.h"
-#include "volume/map_list.h"
 
 /* The part of an extent that is read at once. */
 struct gathering {
@@ -44,8 +43,7 @@ static inline bool read_part(struct pmraid *vol, struct group *group, struct gat
 	if (unlikely(indexes_holding(group, part->from, part->len) &
 		     ~indexes_of(&part->row, set->live))) {
 		/* A salvage has not replayed the logs, so it cannot believe parity. */
-		if (!is_enough(group, set->live) || vol->published.unrecovered ||
-		    is_fragile(part->dst, part->len))
+		if (!is_enough(group, set->live) || vol->published.unrecovered)
 			return false;
 		lock = row_lock(group, part->number);
 		lock_take(lock);
