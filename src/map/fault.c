@@ -9,20 +9,31 @@
 #include "map/stand_ins.h"
 #include "member/space.h"
 
+/* A diagnosis that re-arms the member's tripwire lists nothing, so a block is looked at again. */
+#define MOST_LOOKS 4
+
+static void probe_block(struct member *member, uint64_t offset)
+{
+	char block[BLOCK_BYTES];
+
+	for (unsigned looks = 0;
+	     looks < MOST_LOOKS && !damage_touches(&member->damage, offset, BLOCK_BYTES) &&
+	     !member_load(member, offset, block, sizeof(block));
+	     looks++)
+		member_note_fault(&(struct fault){ member, offset, member->align });
+}
+
 static bool some_copy_reads(const struct place *place, bool *some_died)
 {
 	const struct member_set *set = group_members(place->group);
 	uint64_t offset = place->group->data_offset + round_down(place->offset, BLOCK_BYTES);
-	char block[BLOCK_BYTES];
 	bool reads = false;
 	unsigned position;
 
 	for_each_bit (position, set->local) {
 		struct member *member = set->holder[position];
 
-		if (!damage_touches(&member->damage, offset, BLOCK_BYTES) &&
-		    !member_load(member, offset, block, sizeof(block)))
-			member_note_fault(&(struct fault){ member, offset, member->align });
+		probe_block(member, offset);
 		reads |= !damage_touches(&member->damage, offset, BLOCK_BYTES);
 		*some_died |= damage_is_fatal(&member->damage);
 	}
@@ -101,8 +112,10 @@ static bool try_primary(const struct pinned *pin, struct map *map, struct range 
 
 	if (revoke_if_primary_is_bad(pin, map, unit) || is_lost(pin, unit))
 		return false;
-	if (member_faults_at(primary, at))
-		(void)member_diagnose(&(struct fault){ primary, at, 0 });
+	for (unsigned looks = 0; looks < MOST_LOOKS && member_faults_at(primary, at); looks++)
+		if (member_diagnose(&(struct fault){ primary, at, 0 }) ||
+		    damage_touches(&primary->damage, at, 1))
+			break;
 	if (revoke_if_primary_is_bad(pin, map, unit))
 		return false;
 	if (member_reserve_page(primary, at, true) == PAGE_NO_SPACE) {

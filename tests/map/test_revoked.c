@@ -158,6 +158,33 @@ static void poison_on_the_primary_revokes_whoever_finds_it(void **state)
 	assert_resynced(fix);
 }
 
+/* The tripwire reads the member's last page, so the first look at that only moves the tripwire. */
+static void poison_in_the_last_page_is_not_mapped_again(void **state)
+{
+	static const unsigned kinds[] = { PMRAID_MAP_WRITE, 0 };
+	struct fixture *fix = *state;
+
+	fix->shape = mirrors[0];
+	for (unsigned i = 0; i < COUNT_OF(kinds); i++) {
+		struct place place;
+		struct view view;
+
+		start_volume(fix, PMRAID_OPEN_NO_THREAD);
+		model_write(fix, PAGE_BYTES, fix->size - PAGE_BYTES, 0);
+		view = view_map(fix, PAGE_BYTES, fix->size - PAGE_BYTES, kinds[i]);
+		place = place_of(fix, view.offset);
+		assert_int_equal(place.at, MEMBER_BYTES - PAGE_BYTES);
+		poison_file(fix->members[place.slot], place.at);
+		assert_int_equal(load_faults(view.addr), kinds[i] != 0);
+		if (!kinds[i])
+			view_check(fix, view);
+		view_unmap(fix, view);
+		assert_ok(pmraid_wait(fix->vol, WAIT_MS));
+		assert_int_equal(poisoned_pages(), 0);
+		assert_int_equal(slots_behind(fix, PAGE_BYTES, view.offset), 0);
+	}
+}
+
 /* The persist must not take the zeros to the good copies. */
 static void an_overwritten_primary_is_not_carried_to_the_others(void **state)
 {
@@ -295,6 +322,7 @@ int main(void)
 		SLOW_FIXTURE_TEST(a_deleted_primary_revokes_without_any_call),
 		FIXTURE_TEST(only_the_maps_that_show_the_loss_are_revoked),
 		FIXTURE_TEST(an_unmap_gives_the_error_of_its_drain_and_ends_the_map),
+		FIXTURE_TEST(poison_in_the_last_page_is_not_mapped_again),
 		FIXTURE_TEST(losing_the_last_copy_revokes),
 		FIXTURE_TEST(a_new_map_faults_only_where_every_copy_had_poison),
 	};
