@@ -1,7 +1,8 @@
 #!/bin/bash
 # SPDX-License-Identifier: BSD-3-Clause
 # Usage: old_databases.sh SQLITE3 MODULE PMRAID [add]
-# Databases that earlier releases left on a volume, each with its writer killed, still recover.
+# Databases that earlier releases left on a volume, each with its writer killed, still recover,
+# also if the volume has grown since.
 # With `add`, it makes those that are missing. One of a released layout is never made again.
 set -euo pipefail
 
@@ -26,10 +27,11 @@ make_database() {
 	rm "$vol"/*
 }
 
-# check NAME OFFSET_OF_LENGTH NEW_ROWS SQL...
-check() {
-	local found
+# check_grown GROWS NAME OFFSET_OF_LENGTH NEW_ROWS SQL...
+check_grown() {
+	local found grows=$1 i
 
+	shift
 	mkdir "$vol"
 	[[ $add != add || -e $kept/$1.tar.xz ]] || make_database "$1" "${@:4}"
 	tar -C "$vol" -xf "$kept/$1.tar.xz"
@@ -37,6 +39,9 @@ check() {
 		echo "FAIL: $1 has nothing to recover from"
 		exit 1
 	fi
+	for ((i = 1; i <= grows; i++)); do
+		"$pmraid" grow --size "$((32 + 10 * i))M" "$vol" >/dev/null
+	done
 	found=$(on_volume 'PRAGMA integrity_check' "SELECT count(*), sum(v LIKE 'n%') FROM t" \
 		'DELETE FROM t' 'SELECT count(*) FROM t')
 	if [[ $found != $'ok\n'"2000|$3"$'\n0' ]]; then
@@ -44,7 +49,13 @@ check() {
 		exit 1
 	fi
 	rm -r "$vol"
-	echo "ok: $1"
+	echo "ok: $1 after $grows grows"
+}
+
+check() {
+	for grows in 0 1 2; do
+		check_grown "$grows" "$@"
+	done
 }
 
 update="UPDATE t SET v = printf('%.1000c', 'n')"

@@ -1,12 +1,11 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 /* What is refused, with which cause, and that nothing is lost by it. */
-#include <endian.h>
 #include <signal.h>
 #include <stdio.h>
 #include <string.h>
 #include <unistd.h>
 
-#include "harness.h"
+#include "growth.h"
 #include "process.h"
 
 #define CONTENTS "SELECT * FROM t ORDER BY id"
@@ -219,24 +218,6 @@ static void another_holder_means_busy(void **state)
 	db = connect_volume(fix, "&mode=ro");
 	assert_int_equal(try_connect(&writer, "file:%s?vfs=pmraid", fix->dir.text), SQLITE_BUSY);
 	check_and_close(db, digest);
-}
-
-static void put_word(struct fixture *fix, uint64_t offset, uint64_t value)
-{
-	value = htole64(value);
-	fixture_open(fix, 0);
-	assert_ok(pmraid_write(fix->vol, &value, sizeof(value), offset, 0));
-	fixture_close(fix);
-}
-
-static uint64_t get_word(struct fixture *fix, uint64_t offset)
-{
-	uint64_t value;
-
-	fixture_open(fix, PMRAID_OPEN_READONLY);
-	assert_ok(pmraid_read(fix->vol, &value, sizeof(value), offset));
-	fixture_close(fix);
-	return le64toh(value);
 }
 
 static void a_damaged_header_is_refused(void **state)
