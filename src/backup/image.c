@@ -4,10 +4,12 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <inttypes.h>
+#include <linux/magic.h>
 #include <stdio.h>
 #include <string.h>
 #include <sys/resource.h>
 #include <sys/stat.h>
+#include <sys/statfs.h>
 #include <sys/statvfs.h>
 #include <unistd.h>
 
@@ -116,6 +118,21 @@ static int open_file(struct image *image, const char *directory)
 	return image_error(image, -image->fd, "make");
 }
 
+/*
+ * Meets a quota now, and keeps others from taking the room. On tmpfs that would cost a quarter of
+ * the backup's time. There, and where it is not supported, the writes find out.
+ */
+static int reserve(const struct image *image)
+{
+	struct statfs kind;
+
+	if ((!fstatfs(image->fd, &kind) && kind.f_type == TMPFS_MAGIC) ||
+	    !fallocate(image->fd, FALLOC_FL_KEEP_SIZE, 0, (off_t)image->size) ||
+	    (errno != ENOSPC && errno != EDQUOT && errno != EFBIG))
+		return 0;
+	return image_error(image, errno, "make");
+}
+
 int image_make(struct image *image, const char *path, uint64_t size)
 {
 	char directory[PATH_MAX];
@@ -127,11 +144,7 @@ int image_make(struct image *image, const char *path, uint64_t size)
 		rc = check_room(image);
 	if (!rc)
 		rc = open_file(image, directory);
-	/* This also meets a quota now. Where it is not supported, the writes find out. */
-	if (!rc && fallocate(image->fd, FALLOC_FL_KEEP_SIZE, 0, (off_t)size) &&
-	    (errno == ENOSPC || errno == EDQUOT || errno == EFBIG))
-		rc = image_error(image, errno, "make");
-	return rc;
+	return rc ? rc : reserve(image);
 }
 
 int image_write(struct image *image, const char *data, size_t len, uint64_t offset)

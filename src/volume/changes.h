@@ -29,6 +29,7 @@ struct changes {
 	_Atomic uint64_t slow_until_ns;
 	_Atomic uint64_t wait_ns_per_region;
 	atomic_uint turn; /* a futex, which changes when such writers should look again */
+	char more_padding[LINE_BYTES];
 };
 
 /* The log2 of a region's size: 4 KiB, doubled until the bitmap fits in 2 MiB. */
