@@ -429,8 +429,8 @@ int pmraid_zero(struct pmraid *vol, size_t len, uint64_t offset, unsigned flags)
  *
  * Return: 0; -ENOTSUP if the volume cannot be mapped so, if only remote copies are left, or if the
  * chunk is below a member's alignment; -ENOMEM if the process has too few mappings left; -EBUSY for
- * a writable map of a member that is being replaced, or during a backup; -ERANGE; -EROFS; -ENOSPC;
- * -EIO.
+ * a writable map of a member that is being replaced, or during a backup; on parity, -EMFILE or
+ * -EFBIG if a limit of the process leaves no room for that DRAM; -ERANGE; -EROFS; -ENOSPC; -EIO.
  */
 int pmraid_map(struct pmraid *vol, void **addr, size_t len, uint64_t offset, unsigned flags);
 
@@ -453,8 +453,8 @@ int pmraid_unmap(struct pmraid *vol, void *addr);
  * It is pmraid_flush() and then pmraid_drain(), so it also finishes the thread's earlier flushes.
  * Like them it works in whole cache lines. A read-only map has nothing to persist.
  *
- * Crash: a word that was stored and not persisted is old or new. On a mirror a new one may turn old
- * again, if the primary is lost before the resync has ended.
+ * Crash: a word that was stored and not persisted is old or new. On a mirror it may change
+ * between the two, if the primary is lost or comes back before the resync has ended.
  * Threads: safe, also for one cache line.
  *
  * Return: 0; -EINVAL if the range is not within one map; -EIO if the map is revoked, or a member

@@ -10,7 +10,7 @@ pmraid-bench - measure libpmraid beside a peer
 
 *pmraid-bench* [_OPTION_]... [_MEMBER_]...++
 *pmraid-bench* *--targets* | *--latency* [_OPTION_]... [_MEMBER_]...++
-*pmraid-bench* *--scale* | *--recovery* | *--sqlite* | *--remote* [_OPTION_]...
+*pmraid-bench* *--scale* | *--recovery* | *--backup* | *--sqlite* | *--remote* [_OPTION_]...
 
 # DESCRIPTION
 
@@ -108,6 +108,13 @@ options, the other modes take only *--level*.
 
 *--volume-size* _SIZE_
 	The one size for *--recovery*, in place of 1G and then 10G.
+
+*--backup*
+	Backups of a volume of the working set's size, 512M by default, beside
+	*write*(2) of the same bytes from memory; and the longest write of a thread
+	that writes meanwhile. The levels are 0, 1, 5 and 6 by default, and
+	*--page-size* and *--checksums* apply. With *--json*, each of *volumes* has
+	*ratio*, *own_ratio*, *longest_write_ns*, *pause_ns*, *copies* and *met*.
 
 *--sqlite*
 	SQLite's commits through the pmraid VFS, beside its default one. The levels

@@ -30,6 +30,9 @@ Its reads and writes pause while the new size is recorded. With checksums, the
 table may have to move behind the data. They then also pause while it is compared
 with its copy.
 
+Before growing a volume that holds an SQLite database, upgrade the VFS: that of
+libpmraid 0.1 would not find a journal that it had left before the grow.
+
 After a kill, a power cut or the loss of a member on the way, the volume has its
 old size or the new. A grow that was cut short does not resume: run it again.
 Files that it has enlarged stay so.

@@ -2,6 +2,7 @@
 /* pmraid-bench: libpmraid's speed as a ratio to a peer in the same run. */
 #include <string.h>
 
+#include "backups.h"
 #include "benchmark.h"
 #include "choices.h"
 #include "cli/command.h"
@@ -20,7 +21,7 @@
 
 static struct benchmark asked = { .dir = "/dev/shm" };
 static struct choices levels;
-static bool quick, recovery, targets, scale, latency, sqlite, remote;
+static bool quick, backup, recovery, targets, scale, latency, sqlite, remote;
 
 static bool parse_working_set(const char *option, const char *text, void *target)
 {
@@ -49,6 +50,18 @@ static int run_recovery(void)
 		asked.levels = LEVEL_BIT(PMRAID_LEVEL_1) | LEVEL_BIT(PMRAID_LEVEL_5) |
 			       LEVEL_BIT(PMRAID_LEVEL_6);
 	return recovery_run(&asked) ? STATUS_FAILED : STATUS_OK;
+}
+
+static int run_backup(void)
+{
+	unsigned usual = LEVEL_BIT(PMRAID_LEVEL_0) | LEVEL_BIT(PMRAID_LEVEL_1) |
+			 LEVEL_BIT(PMRAID_LEVEL_5) | LEVEL_BIT(PMRAID_LEVEL_6);
+
+	if (asked.checksums)
+		usual &= REDUNDANT_LEVELS;
+	if (!asked.levels)
+		asked.levels = asked.page_bytes ? usual & PARITY_LEVELS : usual;
+	return backups_run(&asked) ? STATUS_FAILED : STATUS_OK;
 }
 
 static int run_sqlite(void)
@@ -89,6 +102,12 @@ static const char *find_conflict(size_t named)
 		return "--targets, --scale, --latency, --recovery, --sqlite and --remote have "
 		       "cases of their own; leave out --size, --pattern, --op, --threads, --flags, "
 		       "--members, --page-size and --checksums";
+	if (backup && (targets || scale || latency || recovery || sqlite || remote || named ||
+		       asked.sizes.count || asked.patterns.count || asked.operations.count ||
+		       asked.threads.count || asked.flags.count || asked.members || asked.only ||
+		       asked.processes || asked.baseline))
+		return "--backup has cases of its own; give it only --level, --page-size, "
+		       "--checksums, --working-set, --dir, --rounds, --quick and --json";
 	if (asked.page_bytes && asked.levels & ~PARITY_LEVELS)
 		return "page strips need parity; with --page-size, give --level 4, 5 or 6";
 	if (asked.checksums && asked.levels & ~REDUNDANT_LEVELS)
@@ -185,6 +204,8 @@ static int run_command(const char *const operands[], size_t count)
 		asked.processes = targets && !quick ? TARGETS_PROCESSES : 1;
 	if (recovery)
 		return run_recovery();
+	if (backup)
+		return run_backup();
 	if (sqlite)
 		return run_sqlite();
 	if (remote)
@@ -244,6 +265,7 @@ static const struct cli_option options[] = {
 	SWITCH_OPTION("recovery", &recovery, "time the open after a crash instead"),
 	SIZE_OPTION("volume-size", parse_working_set, &asked.volume_bytes,
 		    "for --recovery (default: 1G, then 10G)"),
+	SWITCH_OPTION("backup", &backup, "time backups, and a writer beside them, instead"),
 	SWITCH_OPTION("sqlite", &sqlite, "time SQLite's commits instead"),
 	SWITCH_OPTION("remote", &remote, "time writes to a mirror with a remote copy instead"),
 	SWITCH_OPTION("tcp", &asked.tcp, "for --remote: loopback TCP, not a Unix socket"),
@@ -281,6 +303,9 @@ static const struct command bench_command = {
 		"\n"
 		"With --recovery, a process that keeps the logs full is killed, and the next open\n"
 		"is timed beside a clean one, on levels 1, 5 and 6. Level 1 needs 20.1 GiB.\n"
+		"\n"
+		"With --backup, volumes of 512M on levels 0, 1, 5 and 6 are backed up to --dir,\n"
+		"beside a raw copy of the same bytes; and again while a thread writes to them.\n"
 		"\n"
 		"With --sqlite, transactions of 1 and of 1,024 random rows are committed through\n"
 		"the pmraid VFS on levels 0, 1 and 5, beside SQLite's default VFS in --dir with\n"

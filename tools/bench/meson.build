@@ -34,6 +34,7 @@ if libnbd_dep.found()
 endif
 
 pmraid_bench_exe = executable('pmraid-bench',
+  'backups.c',
   'batch_dram.c',
   'batches.c',
   'benchmark.c',

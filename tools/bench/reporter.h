@@ -3,6 +3,7 @@
 #ifndef BENCH_REPORTER_H
 #define BENCH_REPORTER_H
 
+#include "backups.h"
 #include "commits.h"
 #include "overhead.h"
 #include "recovery.h"
@@ -19,6 +20,8 @@ struct reporter {
 	/* The whole report of --recovery. */
 	void (*recovery)(const struct run *run, const struct recovery_result *results,
 			 unsigned count);
+	/* The whole report of --backup. */
+	void (*backups)(const struct run *run, const struct backup_result *results, unsigned count);
 	/* The whole report of --sqlite. */
 	void (*commits)(const struct run *run, const struct commit_results *results);
 };

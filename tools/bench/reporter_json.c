@@ -186,6 +186,36 @@ static void json_recovery(const struct run *run, const struct recovery_result *r
 	report_print_json(root);
 }
 
+static struct json_object *backup_json(const struct backup_result *result)
+{
+	struct json_object *object = report_object();
+
+	report_add_string(object, "level", level_name(result->layout.level));
+	report_add_number(object, "members", result->layout.members);
+	report_add_number(object, "page_bytes", result->layout.page_bytes);
+	report_add_bool(object, "checksums", result->layout.checksums);
+	report_add_number(object, "size_bytes", result->size_bytes);
+	report_add(object, "bytes_per_second", summary_json(&result->bytes_per_second));
+	report_add(object, "raw_bytes_per_second", summary_json(&result->raw_bytes_per_second));
+	report_add(object, "ratio", summary_json(&result->ratio));
+	report_add(object, "own_ratio", summary_json(&result->own_ratio));
+	report_add(object, "longest_write_ns", summary_json(&result->longest_write_ns));
+	report_add(object, "pause_ns", summary_json(&result->pause_ns));
+	report_add(object, "copies", summary_json(&result->copies));
+	report_add_bool(object, "met", backup_met(result));
+	return object;
+}
+
+static void json_backups(const struct run *run, const struct backup_result *results, unsigned count)
+{
+	struct json_object *root = root_json(run, &results[0].volume), *volumes = report_array();
+
+	for (unsigned i = 0; i < count; i++)
+		report_append(volumes, backup_json(&results[i]));
+	report_add(root, "volumes", volumes);
+	report_print_json(root);
+}
+
 static struct json_object *commit_json(const struct commit_result *result)
 {
 	static const char *const names[STORE_COUNT] = { "pmraid", "journal", "wal" };
@@ -228,5 +258,6 @@ static void json_commits(const struct run *run, const struct commit_results *res
 const struct reporter reporter_json = {
 	.speed = json_speed,
 	.recovery = json_recovery,
+	.backups = json_backups,
 	.commits = json_commits,
 };

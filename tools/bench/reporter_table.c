@@ -244,6 +244,30 @@ static void table_recovery(const struct run *run, const struct recovery_result *
 	       "time that it took to mend the log records and finish the atomic batches.\n");
 }
 
+static void table_backups(const struct run *run, const struct backup_result *results,
+			  unsigned count)
+{
+	print_machine(&run->machine, &results[0].volume);
+	report_field("Rounds", "%u", run->rounds);
+	printf("\n%-6s %9s %7s %7s %6s %6s %6s %8s %6s %6s %s\n", "level", "volume", "backup",
+	       "raw", "ratio", "spread", "own", "longest", "pause", "copies", "target");
+	for (const struct backup_result *r = results; r < results + count; r++)
+		printf("%-6s %9s %7.2f %7.2f %6.2f %5.0f%% %6.2f %8.1f %6.1f %6.1f %s\n",
+		       level_name(r->layout.level), size_short(r->size_bytes).text,
+		       r->bytes_per_second.median / GIB, r->raw_bytes_per_second.median / GIB,
+		       r->ratio.median, 100 * r->ratio.spread, r->own_ratio.median,
+		       r->longest_write_ns.max / 1e6, r->pause_ns.max / 1e6, r->copies.median,
+		       backup_met(r) ? "met" : "missed");
+	printf("\nSpeeds are median GiB/s. Raw is write() and fsync() of the same bytes from "
+	       "memory.\n"
+	       "The backup goes through the control socket; \"own\" is the ratio without that.\n"
+	       "The rest is beside a thread of random 4 KiB writes: the longest of those and the\n"
+	       "longest pause, in milliseconds over all rounds, and how often the volume's size\n"
+	       "was copied. The target is a ratio of %.1f and no write of %.0f ms. Each image was\n"
+	       "read back intact.\n",
+	       BACKUP_TARGET_RATIO, BACKUP_TARGET_WAIT_NS / 1e6);
+}
+
 static void print_commits(const struct commit_result *result, enum store peer, const char *name)
 {
 	const struct commit_paths *paths = &result->paths;
@@ -282,5 +306,6 @@ static void table_commits(const struct run *run, const struct commit_results *re
 const struct reporter reporter_table = {
 	.speed = table_speed,
 	.recovery = table_recovery,
+	.backups = table_backups,
 	.commits = table_commits,
 };
