@@ -219,7 +219,8 @@ static int check_lagging(struct assembly *assembly)
 		-ENOTRECOVERABLE,
 		"%.700s is an old copy, taken while the volume was being written, and too few "
 		"other members are here; name the current ones, or open with "
-		"PMRAID_OPEN_ACCEPT_LOSS and then scrub",
+		"PMRAID_OPEN_ACCEPT_LOSS and then scrub; pmraid recover --force shows what is in "
+		"doubt",
 		assembly->found->slots[lowest_bit(needed)].last_path);
 }
 

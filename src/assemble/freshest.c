@@ -97,10 +97,12 @@ int choose_freshest(const struct scan *scan, const char *winner_name,
 	if (!head && scan->denied)
 		return refuse(scan->denied, "%s", scan->denial);
 	if (!head && scan->met_wiped)
-		return refuse(-ENOENT,
-			      "no volume found: %.700s (superblocks have been wiped; "
-			      "pmraid recover --force shows what can be rescued)",
-			      scan->absence);
+		return refuse(-ENOENT, "no volume found: %.700s (%s)", scan->absence,
+			      scan->takes_wiped
+				      ? "nor is there a rescue copy of a superblock, which "
+					"release 0.1 did not write and a wipe erases"
+				      : "if the start of its members was zeroed, see pmraid "
+					"recover --force");
 	if (!head)
 		return refuse(-ENOENT, "no volume found: %s",
 			      *scan->absence ? scan->absence : "only spares were named");

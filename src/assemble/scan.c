@@ -89,23 +89,23 @@ static void candidate_close(struct candidate *candidate)
 	free(candidate->superblock);
 }
 
-/* For a file with no valid superblock. It keeps the message that says so. */
+/*
+ * For a file with no valid superblock, and keeps the message that says so. The search takes a load
+ * for each 16 MiB of the file, so an open does without it.
+ */
 static int look_for_rescue_copy(struct scan *scan, struct candidate *candidate)
 {
-	struct superblock *copy;
-	int rc = superblock_read_rescue_copy(candidate->member, &copy);
+	int rc;
 
-	if (rc == -ENOMEM)
-		return no_memory();
-	if (!rc && superblocks_are_vacant(candidate->member)) {
-		scan->met_wiped = true;
-		candidate->wiped = scan->takes_wiped;
-	}
-	if (!candidate->wiped) {
-		free(copy);
+	if (!superblocks_are_vacant(candidate->member))
 		return candidate->problem;
-	}
-	candidate->superblock = copy;
+	scan->met_wiped = true;
+	if (!scan->takes_wiped)
+		return candidate->problem;
+	rc = superblock_read_rescue_copy(candidate->member, &candidate->superblock);
+	if (rc)
+		return rc == -ENOMEM ? no_memory() : candidate->problem;
+	candidate->wiped = true;
 	candidate->problem = 0;
 	return 0;
 }

@@ -27,7 +27,7 @@ struct scan {
 	enum member_access access;
 	uint64_t timeout_ms;
 	bool takes_wiped; /* members are known by their rescue copies too */
-	bool met_wiped;	  /* some file has only that copy */
+	bool met_wiped;	  /* some file has nothing where its superblocks would be */
 	size_t count;
 	size_t repeats; /* how often a candidate was met again */
 	struct candidate at[MAX_CANDIDATES];

@@ -87,37 +87,54 @@ static void take(struct entry *entry)
  * Members that have missed nothing are all taken. Stale ones only make up the number, so a group
  * with any has no redundancy left, and none of its rows can be inconsistent.
  */
-static int choose_for_group(struct pmraid_rescue *rescue, const struct group *group)
+static int make_whole(struct pmraid_rescue *rescue, const struct group *group)
 {
 	struct entry *entry;
-	uint64_t current;
-	bool suffices;
 
 	while ((entry = best_unused(rescue, group)) &&
 	       (entry->standing < STANDING_JOINING ||
 		!is_enough(group, all_holders(rescue, group))))
 		take(entry);
-	if (!is_enough(group, all_holders(rescue, group)))
-		return refuse_too_few(rescue, group);
-	current = holders_of(rescue, group, STANDING_CURRENT, STANDING_CURRENT);
-	suffices = is_enough(group, current);
-	rescue->needed |= !suffices;
-	if (holders_of(rescue, group, STANDING_UNPROVEN, STANDING_UNPROVEN) &&
-	    count_bits(current) <= group->tolerance)
-		rescue->all_suspect |= group_bit(rescue, group);
+	return is_enough(group, all_holders(rescue, group)) ? 0 : refuse_too_few(rescue, group);
+}
+
+/*
+ * Whether release 0.1 may have gone on from the head, where only wiped members would know. It
+ * cannot have if some group has more members at the head than it could do without.
+ */
+static bool head_may_be_stale(const struct pmraid_rescue *rescue)
+{
+	bool unproven = false;
+
+	for_each_group (group, rescue->vol->geometry) {
+		if (count_bits(holders_of(rescue, group, STANDING_CURRENT, STANDING_COMPLETE)) >
+		    group->tolerance)
+			return false;
+		unproven |= holders_of(rescue, group, STANDING_UNPROVEN, STANDING_UNPROVEN) != 0;
+	}
+	return unproven;
+}
+
+static void decide_group(struct pmraid_rescue *rescue, const struct group *group)
+{
+	bool suffices =
+		!rescue->all_suspect &&
+		is_enough(group, holders_of(rescue, group, STANDING_CURRENT, STANDING_CURRENT));
 
 	for (unsigned position = 0; position < group->width; position++) {
-		entry = entry_at(rescue, group, position);
+		struct entry *entry = entry_at(rescue, group, position);
+
+		if (entry && entry->standing == STANDING_CURRENT && rescue->all_suspect)
+			entry->why = "looks current, but the wiped members may be newer";
 		if (!entry || entry->standing == STANDING_CURRENT)
 			continue;
 		/* Where the current members will do, nothing is lost by rebuilding the wiped. */
-		if (will_hold(entry) ? suffices && !may_all_be_stale(rescue, group) : entry->joins)
+		if (will_hold(entry) ? suffices : entry->joins)
 			entry->use = PMRAID_RESCUE_REBUILT;
 		rescue->needed |= entry->candidate->wiped && entry->use != PMRAID_RESCUE_UNUSED;
 	}
-	if (holders_of(rescue, group, STANDING_COMPLETE, STANDING_STALE))
-		rescue->taken_over |= group_bit(rescue, group);
-	return 0;
+	rescue->needed |= !suffices;
+	rescue->taken_over |= suffices ? 0 : group_bit(rescue, group);
 }
 
 int choose_members(struct pmraid_rescue *rescue)
@@ -125,8 +142,13 @@ int choose_members(struct pmraid_rescue *rescue)
 	int rc = fill_slots(rescue);
 
 	for (unsigned i = 0; !rc && i < rescue->vol->geometry->group_count; i++)
-		rc = choose_for_group(rescue, &rescue->vol->geometry->groups[i]);
-	return rc;
+		rc = make_whole(rescue, &rescue->vol->geometry->groups[i]);
+	if (rc)
+		return rc;
+	rescue->all_suspect = head_may_be_stale(rescue);
+	for_each_group (group, rescue->vol->geometry)
+		decide_group(rescue, group);
+	return 0;
 }
 
 /*
@@ -144,7 +166,7 @@ uint64_t choose_surplus(const struct pmraid_rescue *rescue, const struct group *
 	for_each_bit (position, holders_of(rescue, group, STANDING_UNPROVEN, STANDING_UNPROVEN))
 		superseded |= state_of(entry_at(rescue, group, position)->candidate)->epoch_id ==
 			      head_state(rescue)->epoch_id;
-	if (superseded && may_all_be_stale(rescue, group)) {
+	if (superseded && rescue->all_suspect) {
 		order[1] = STANDING_CURRENT;
 		order[2] = STANDING_UNPROVEN;
 	}
@@ -153,10 +175,4 @@ uint64_t choose_surplus(const struct pmraid_rescue *rescue, const struct group *
 			if (count_bits(holders & ~surplus) > group->data_members)
 				surplus |= bit(position);
 	return surplus;
-}
-
-bool keeps_lanes(const struct pmraid_rescue *rescue, const struct entry *entry)
-{
-	return entry->use == PMRAID_RESCUE_CURRENT &&
-	       !may_all_be_stale(rescue, group_of_slot(rescue->vol, entry->slot));
 }

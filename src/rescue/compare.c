@@ -159,6 +159,14 @@ static void check_loaded(struct comparison *cmp)
 	}
 }
 
+/* Whether a read can make up for these members, as nothing suggests that the rest disagree. */
+static bool will_heal(const struct comparison *cmp, uint64_t unread)
+{
+	return !head_state(cmp->rescue)->in_use && is_enough(cmp->group, cmp->holders & ~unread) &&
+	       !cmp->rescue->all_suspect &&
+	       !holders_of(cmp->rescue, cmp->group, STANDING_UNPROVEN, STANDING_STALE);
+}
+
 static void check_window(struct comparison *cmp, struct span window)
 {
 	if (!load(cmp, window)) {
@@ -168,10 +176,10 @@ static void check_window(struct comparison *cmp, struct span window)
 	for_each_sector (sector, cmp->group, window) {
 		uint64_t unread = load(cmp, sector.span);
 
-		if (unread)
-			note(cmp, sector.span, unread);
-		else
+		if (!unread)
 			check_loaded(cmp);
+		else if (!will_heal(cmp, unread))
+			note(cmp, sector.span, unread);
 	}
 }
 
@@ -214,7 +222,7 @@ static uint64_t find_suspects(const struct pmraid_rescue *rescue, const struct g
 {
 	uint64_t current = holders_of(rescue, group, STANDING_CURRENT, STANDING_CURRENT);
 	bool believed = count_bits(current) > group->tolerance ||
-			(head_state(rescue)->in_use && !may_all_be_stale(rescue, group));
+			(head_state(rescue)->in_use && !rescue->all_suspect);
 
 	return all_holders(rescue, group) & ~(believed ? current : 0);
 }

@@ -84,7 +84,7 @@ static bool load_dirty_map(const struct pmraid_rescue *rescue, struct group *gro
 {
 	uint64_t sources = holders_of(rescue, group, STANDING_CURRENT, STANDING_CURRENT);
 
-	if (!sources || !group->tolerance || may_all_be_stale(rescue, group))
+	if (!sources || !group->tolerance || rescue->all_suspect)
 		return false;
 	dirty_load(group, entry_at(rescue, group, lowest_bit(sources))->member);
 	return true;
@@ -118,7 +118,7 @@ static void doubt_unseen(struct pmraid_rescue *rescue, struct group *group)
 
 	/* With no redundancy, nothing can show that a member with no seal is current. */
 	if (!has_redundancy(rescue, group))
-		unknown = may_all_be_stale(rescue, group)
+		unknown = rescue->all_suspect
 				  ? all_holders(rescue, group)
 				  : holders_of(rescue, group, STANDING_UNPROVEN, STANDING_UNPROVEN);
 	for (struct span span = { 0, 0 }; span.offset < group->data_bytes;

@@ -42,8 +42,8 @@ struct pmraid_rescue {
 	struct entry entries[MAX_CANDIDATES]; /* one for each candidate */
 	struct entry *slots[MAX_SLOTS];	      /* the member that each gets, or NULL */
 	uint64_t taken_over;		      /* a mask of the groups whose logs are not replayed */
-	uint64_t all_suspect; /* and of those in which even the current holders may be stale */
 	uint64_t unknown_slots;
+	bool all_suspect; /* even the members that look current may be stale */
 	bool needed, applied;
 	struct doubt doubt;
 	struct ranges lost;
@@ -98,10 +98,10 @@ static inline uint64_t group_bit(const struct pmraid_rescue *rescue, const struc
 	return bit((unsigned)(group - rescue->vol->geometry->groups));
 }
 
-/* Whether release 0.1 may have written the group without even its current holders. */
-static inline bool may_all_be_stale(const struct pmraid_rescue *rescue, const struct group *group)
+/* Whether the member stays a holder throughout, so that the next recovery replays its lanes. */
+static inline bool keeps_lanes(const struct pmraid_rescue *rescue, const struct entry *entry)
 {
-	return rescue->all_suspect & group_bit(rescue, group);
+	return entry->use == PMRAID_RESCUE_CURRENT && !rescue->all_suspect;
 }
 
 static inline void show_progress(const struct pmraid_rescue *rescue, uint64_t offset)
@@ -121,9 +121,6 @@ int choose_members(struct pmraid_rescue *rescue);
 
 /* The holders to stop reading, as a mask, so that the rest cannot disagree. */
 uint64_t choose_surplus(const struct pmraid_rescue *rescue, const struct group *group);
-
-/* Whether the member stays a holder throughout, so that the next recovery replays its lanes. */
-bool keeps_lanes(const struct pmraid_rescue *rescue, const struct entry *entry);
 
 /* missed.c */
 

@@ -18,7 +18,7 @@ static bool is_recorded(const struct pmraid_rescue *rescue, const struct group *
 	for_each_bit (position, holders_of(rescue, group, STANDING_COMPLETE, STANDING_STALE))
 		if (!entry_at(rescue, group, position)->resumed)
 			return false;
-	return true;
+	return !rescue->all_suspect;
 }
 
 static int find_doubt(struct pmraid_rescue *rescue)

@@ -141,7 +141,7 @@ static int plan_rescue(struct story *story, struct pmraid_rescue **plan,
 /* Return: whether a rescue was needed. */
 static bool rescue_if_needed(struct story *story)
 {
-	struct pmraid_rescue_info info;
+	struct pmraid_rescue_info info = { 0 };
 	struct pmraid_rescue *plan;
 	bool ok = expect(story, plan_rescue(story, &plan, &info), "a further plan") &&
 		  expect(story, pmraid_rescue_apply(plan), "a further rescue");

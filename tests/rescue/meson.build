@@ -14,6 +14,7 @@ test('rescue-doubt', executable('test_doubt', 'test_doubt.c', dependencies: inte
   suite: 'rescue', timeout: 120)
 
 test('rescue-command',
-  executable('test_command', 'test_command.c', c_args: cli_test_args, link_with: cli_harness,
+  executable('test_command', 'test_command.c', link_with: cli_harness,
+    c_args: cli_test_args + ['-DHAS_REMOTE=@0@'.format(libnbd_dep.found().to_int())],
     dependencies: cli_test_deps),
   depends: pmraid_exe, suite: 'rescue', timeout: 180)

@@ -1,7 +1,10 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 /* pmraid recover --force. */
+#include <signal.h>
+
 #include "../cli/harness.h"
 
+#define FAR "'nbd+unix:///?socket=socket'"
 #define WIPE(members)                                                                              \
 	"for m in " members                                                                        \
 	"; do dd if=/dev/zero of=$m bs=1M count=1 conv=notrunc status=none; done"
@@ -132,6 +135,27 @@ static void mistakes_are_caught(void **state)
 	assert_has(err, "v/cc does not exist");
 }
 
+static void a_remote_copy_comes_back(void **state)
+{
+	struct job server;
+
+	(void)state;
+	if (!HAS_REMOTE)
+		skip();
+	make_random_file("data", 4 * MIB);
+	run(0, "truncate -s 32M far");
+	server = start("exec nbdkit -f --exit-with-parent -U socket -P pid file far");
+	run(0, "until test -s pid; do kill -0 %d || exit; sleep 0.01; done", server.pid);
+	run(0, "pmraid create --level 1 --size 32M v/a " FAR " && pmraid write v " FAR " < data");
+	run(0, WIPE("v/a far"));
+	run(0, "pmraid recover --force --yes --json --timeout 60 v " FAR);
+	assert_string_equal(json_text("/rescue/members/1/use"), "wiped");
+	assert_string_equal(json_text("/state"), "healthy");
+	run(0, "pmraid read --degraded --length 4M " FAR " | cmp - data");
+	assert_return_code(kill(server.pid, SIGKILL), 0);
+	finish(&server, KILLED_BY(SIGKILL));
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -140,6 +164,7 @@ int main(void)
 		CLI_TEST(wiped_members_come_back),
 		CLI_TEST(what_is_in_doubt_can_be_saved_first),
 		CLI_TEST(mistakes_are_caught),
+		CLI_TEST(a_remote_copy_comes_back),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);

@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "rescued.h"
+#include "reshape.h"
 #include "tamper.h"
 
 #define REGION_BYTES (64 * KIB) /* of the dirty map, on members of this size */
@@ -139,6 +140,53 @@ static void a_lagging_copy_is_not_taken_for_current(void **state)
 	write_and_await_heartbeat(fix, 0);
 	close_as_if_killed(fix);
 	rescue_with_an_old_copy(fix, copy);
+}
+
+/* The copy has the old size in its superblock, and no checksums where they now belong. */
+static void a_copy_from_before_a_grow_can_be_taken(void **state)
+{
+	struct fixture *fix = *state;
+	struct path copy;
+
+	fix->shape = (struct shape){
+		.level = PMRAID_LEVEL_5, .members = 5, .page_bytes = KIB, .checksums = true
+	};
+	start_volume(fix, 0);
+	fixture_close(fix);
+	copy = fixture_copy_member(fix, 1, "copy");
+	fixture_open(fix, 0);
+	grow(fix, 2 * MEMBER_BYTES, 0);
+	model_write(fix, FILLED_BYTES, 0, 0);
+	fixture_close(fix);
+	file_copy(copy.text, fix->members[1]);
+	file_resize(fix->members[1], 2 * MEMBER_BYTES);
+	fix->away = SLOT(2);
+	assert_int_equal(apply_and_check(fix, must_plan(fix)).unknown_slots, SLOT(1));
+	restore(fix);
+}
+
+/* Slot 4 is in the second zone, so the first keeps its dirty map and loses nothing. */
+static void other_zones_are_left_as_they_are(void **state)
+{
+	struct fixture *fix = *state;
+	struct pmraid_rescue *plan;
+	uint64_t first_zone;
+
+	fixture_create_as(fix, PMRAID_LEVEL_5, 3, 0);
+	first_zone = fix->size;
+	grow(fix, MEMBER_BYTES, 3);
+	assert_ok(pmraid_fail(fix->vol, 0));
+	assert_ok(pmraid_fail(fix->vol, 4));
+	model_write(fix, 2 * FILLED_BYTES, first_zone - FILLED_BYTES, 0);
+	fix->away = SLOT(5);
+	plan = must_plan(fix);
+	assert_int_equal(plan_member(plan, fix->members[0]).use, PMRAID_RESCUE_UNUSED);
+	assert_in_range(apply_and_check(fix, plan).lost_bytes, 1, FILLED_BYTES);
+	model_check(fix, FILLED_BYTES, first_zone - FILLED_BYTES);
+	assert_ok(pmraid_readd(fix->vol, fix->members[0], 0));
+	assert_ok(pmraid_wait(fix->vol, WAIT_MS));
+	assert_in_range(progress_of(fix->vol).copied_bytes, 1, FILLED_BYTES);
+	restore(fix);
 }
 
 static void too_many_ranges_are_joined(void **state)
@@ -303,6 +351,8 @@ int main(void)
 		SLOW_FIXTURE_TEST(the_current_members_outlast_an_old_copy),
 		SLOW_FIXTURE_TEST(a_lagging_copy_is_not_taken_for_current),
 		SLOW_FIXTURE_TEST(too_many_ranges_are_joined),
+		SLOW_FIXTURE_TEST(a_copy_from_before_a_grow_can_be_taken),
+		SLOW_FIXTURE_TEST(other_zones_are_left_as_they_are),
 		FIXTURE_TEST(the_least_stale_copy_is_taken),
 		FIXTURE_TEST(a_split_brain_needs_a_winner),
 		FIXTURE_TEST(a_stale_member_that_was_overwritten_is_not_believed),

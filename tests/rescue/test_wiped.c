@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "rescued.h"
+#include "reshape.h"
 #include "tamper.h"
 
 #define COPY_BYTES (64 * KIB)
@@ -122,6 +123,17 @@ static void with_no_redundancy_such_copies_prove_nothing(void **state)
 	assert_int_equal(info.lost_bytes, fix->size);
 }
 
+static void a_stale_member_does_not_pass_beside_another_groups_copies(void **state)
+{
+	struct fixture *fix = *state;
+
+	fixture_create_as(fix, PMRAID_LEVEL_10, 4, 16 * KIB);
+	write_as_the_release(fix, SLOT(0));
+	wipe_slots(fix, SLOT(2) | SLOT(3));
+	fix->away = SLOT(1);
+	assert_int_equal(apply_and_check(fix, must_plan(fix)).unknown_slots, SLOT(0));
+}
+
 static void a_member_with_no_copy_or_another_owner_is_not_taken(void **state)
 {
 	struct fixture *fix = *state;
@@ -190,10 +202,11 @@ static void a_member_that_was_replaced_is_not_taken(void **state)
 	struct fixture *fix = *state;
 	struct pmraid_rescue *plan;
 	struct path old;
-	const char *path = old.text;
+	const char *path;
 
 	fixture_create_as(fix, PMRAID_LEVEL_1, 2, 0);
 	old = start_replacing(fix, 0);
+	path = old.text;
 	assert_ok(pmraid_wait(fix->vol, WAIT_MS));
 	fixture_close(fix);
 	write_zeros(path, MIB, 0);
@@ -217,23 +230,103 @@ static void what_was_persisted_through_a_map_survives(void **state)
 	assert_whole(fix);
 }
 
+static void members_that_are_wiped_under_a_writer_come_back(void **state)
+{
+	struct fixture *fix = *state;
+	char byte;
+
+	start_volume(fix, PMRAID_OPEN_NO_THREAD);
+	model_run(fix, 50);
+	for (unsigned slot = 0; slot < fix->shape.members; slot++)
+		write_zeros(fix->members[slot], MIB, 0);
+	assert_refused(pmraid_read(fix->vol, &byte, 1, 0), EIO);
+	(void)pmraid_close(fix->vol);
+	fix->vol = NULL;
+	assert_int_equal(apply_and_check(fix, must_plan(fix)).lost_bytes, 0);
+	assert_whole(fix);
+}
+
+static void poison_once(void *arg, uint64_t done_bytes, uint64_t total_bytes)
+{
+	const struct fixture *fix = arg;
+
+	assert_int_equal(total_bytes, fix->size);
+	if (done_bytes == MIB)
+		poison_mappings(fix->members[0], 12 * MIB);
+}
+
+static void poison_on_one_wiped_copy_loses_nothing(void **state)
+{
+	struct fixture *fix = *state;
+	const struct pmraid_rescue_opts opts = { .sz = sizeof(opts),
+						 .progress = poison_once,
+						 .progress_arg = fix };
+	struct pmraid_rescue *plan;
+
+	fixture_create_as(fix, PMRAID_LEVEL_1, 2, 0);
+	model_write(fix, FILLED_BYTES, 4 * MIB, 0);
+	wipe_slots(fix, all_slots(fix));
+	sigbus_use_library();
+	assert_ok(pmraid_rescue_plan(&plan, fix->members, 2, &opts));
+	assert_int_equal(poisoned_pages(), 1);
+	assert_int_equal(apply_and_check(fix, plan).lost_bytes, 0);
+}
+
+static void a_volume_that_has_grown_comes_back(void **state)
+{
+	struct fixture *fix = *state;
+
+	start_volume(fix, 0);
+	grow(fix, 2 * MEMBER_BYTES, 0);
+	grow(fix, MEMBER_BYTES, fix->shape.members);
+	assert_ok(pmraid_rename(fix->vol, "renamed", 0));
+	model_write(fix, FILLED_BYTES, fix->size - FILLED_BYTES, 0);
+	wipe_slots(fix, all_slots(fix));
+	assert_int_equal(apply_and_check(fix, must_plan(fix)).lost_bytes, 0);
+	assert_string_equal(volume_info(fix->vol).name, "renamed");
+}
+
+static void a_detached_copy_is_not_taken(void **state)
+{
+	struct fixture *fix = *state;
+	struct pmraid_rescue *plan;
+	struct path gone;
+	const char *path;
+
+	fixture_create_as(fix, PMRAID_LEVEL_1, 3, 0);
+	assert_ok(pmraid_detach(fix->vol, 0));
+	gone = note_detached(fix, 0);
+	path = gone.text;
+	model_write(fix, FILLED_BYTES, 0, 0);
+	wipe_slots(fix, all_slots(fix));
+	write_zeros(path, MIB, 0);
+	assert_true(pmraid_rescue_plan(&plan, &path, 1, NULL) < 0);
+	assert_int_equal(apply_and_check(fix, must_plan(fix)).lost_bytes, 0);
+}
+
 int main(void)
 {
 	static const struct shape all[] = { REDUNDANT_SHAPES, PLAIN_SHAPES, STRIP_SHAPE,
 					    CHECKED_SHAPES };
 	static const struct shape released[] = { UNSTRIPED(1, 2), STRIPED(5, 4), STRIPED(6, 5),
 						 STRIPED(10, 4) };
+	static const struct shape grown[] = { UNSTRIPED(1, 2), CHECKED(5, 3, 0) };
 	const struct CMUnitTest tests[] = {
 		FIXTURE_TEST(with_no_redundancy_such_copies_prove_nothing),
+		FIXTURE_TEST(a_stale_member_does_not_pass_beside_another_groups_copies),
 		FIXTURE_TEST(a_member_with_no_copy_or_another_owner_is_not_taken),
 		SLOW_FIXTURE_TEST(wipe_create_and_replace_erase_the_copy),
 		FIXTURE_TEST(a_member_that_was_replaced_is_not_taken),
+		FIXTURE_TEST(a_detached_copy_is_not_taken),
+		FIXTURE_TEST(poison_on_one_wiped_copy_loses_nothing),
 		FIXTURE_TEST(what_was_persisted_through_a_map_survives),
 	};
 
 	sigbus_setup();
 	return cmocka_run_group_tests(tests, NULL, NULL) |
 	       RUN_FOR_SHAPES(wiped_members_lose_nothing, all) |
+	       RUN_FOR_SHAPES(members_that_are_wiped_under_a_writer_come_back, released) |
+	       RUN_FOR_SHAPES(a_volume_that_has_grown_comes_back, grown) |
 	       RUN_FOR_SHAPES(a_wiped_member_that_had_failed_stays_out, released) |
 	       RUN_FOR_SHAPES(a_wiped_old_copy_is_not_taken_for_current, released) |
 	       RUN_FOR_SHAPES(copies_that_the_release_left_behind_are_checked, released);

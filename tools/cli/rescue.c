@@ -185,6 +185,7 @@ static bool carry_out(struct rescue *rescue, struct pmraid_rescue *plan,
 		return false;
 	progress_start("Rescuing");
 	rescue->applied = !pmraid_rescue_apply(plan);
+	rescue->lost_bytes = rescue->applied ? info->lost_bytes : 0;
 	progress_clear();
 	if (!rescue->applied)
 		complain_library();

@@ -14,6 +14,7 @@ struct rescue {
 	const char *save;
 
 	bool saved, applied;
+	uint64_t lost_bytes; /* that the user has agreed to */
 	struct json_object *report; /* for --json; the caller frees it */
 };
 
