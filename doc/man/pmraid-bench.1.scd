@@ -10,7 +10,7 @@ pmraid-bench - measure libpmraid beside a peer
 
 *pmraid-bench* [_OPTION_]... [_MEMBER_]...++
 *pmraid-bench* *--targets* | *--latency* [_OPTION_]... [_MEMBER_]...++
-*pmraid-bench* *--scale* | *--recovery* | *--backup* | *--sqlite* | *--remote* [_OPTION_]...
+*pmraid-bench* *--scale* | *--recovery* | *--backup* | *--grow* | *--sqlite* | *--remote* [_OPTION_]...
 
 # DESCRIPTION
 
@@ -115,6 +115,12 @@ options, the other modes take only *--level*.
 	that writes meanwhile. The levels are 0, 1, 5 and 6 by default, and
 	*--page-size* and *--checksums* apply. With *--json*, each of *volumes* has
 	*ratio*, *own_ratio*, *longest_write_ns*, *pause_ns*, *copies* and *met*.
+
+*--grow*
+	A grow and an attach of a two-way mirror, by the working set's size on each
+	member, beside raw stores of the same bytes; and a create beside one with a
+	single thread. With *--json*, each of *jobs* has *name*, *peer*, *bytes*,
+	*bytes_per_second*, *ratio* and *dram_bytes*.
 
 *--sqlite*
 	SQLite's commits through the pmraid VFS, beside its default one. The levels

@@ -11,6 +11,7 @@
 #include "cli/newfile.h"
 #include "cli/text.h"
 #include "commits.h"
+#include "growth.h"
 #include "recovery.h"
 #include "workers.h"
 
@@ -21,7 +22,7 @@
 
 static struct benchmark asked = { .dir = "/dev/shm" };
 static struct choices levels;
-static bool quick, backup, recovery, targets, scale, latency, sqlite, remote;
+static bool quick, backup, grow, recovery, targets, scale, latency, sqlite, remote;
 
 static bool parse_working_set(const char *option, const char *text, void *target)
 {
@@ -102,6 +103,11 @@ static const char *find_conflict(size_t named)
 		return "--targets, --scale, --latency, --recovery, --sqlite and --remote have "
 		       "cases of their own; leave out --size, --pattern, --op, --threads, --flags, "
 		       "--members, --page-size and --checksums";
+	if (grow &&
+	    (backup || targets || scale || latency || recovery || sqlite || remote || named ||
+	     sweeps || levels.count || asked.only || asked.processes || asked.baseline))
+		return "--grow has cases of its own; give it only --working-set, --dir, --rounds, "
+		       "--quick and --json";
 	if (backup && (targets || scale || latency || recovery || sqlite || remote || named ||
 		       asked.sizes.count || asked.patterns.count || asked.operations.count ||
 		       asked.threads.count || asked.flags.count || asked.members || asked.only ||
@@ -204,6 +210,8 @@ static int run_command(const char *const operands[], size_t count)
 		asked.processes = targets && !quick ? TARGETS_PROCESSES : 1;
 	if (recovery)
 		return run_recovery();
+	if (grow)
+		return growth_run(&asked) ? STATUS_FAILED : STATUS_OK;
 	if (backup)
 		return run_backup();
 	if (sqlite)
@@ -266,6 +274,7 @@ static const struct cli_option options[] = {
 	SIZE_OPTION("volume-size", parse_working_set, &asked.volume_bytes,
 		    "for --recovery (default: 1G, then 10G)"),
 	SWITCH_OPTION("backup", &backup, "time backups, and a writer beside them, instead"),
+	SWITCH_OPTION("grow", &grow, "time a grow, an attach and a create instead"),
 	SWITCH_OPTION("sqlite", &sqlite, "time SQLite's commits instead"),
 	SWITCH_OPTION("remote", &remote, "time writes to a mirror with a remote copy instead"),
 	SWITCH_OPTION("tcp", &asked.tcp, "for --remote: loopback TCP, not a Unix socket"),

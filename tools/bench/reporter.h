@@ -5,6 +5,7 @@
 
 #include "backups.h"
 #include "commits.h"
+#include "growth.h"
 #include "overhead.h"
 #include "recovery.h"
 
@@ -22,6 +23,9 @@ struct reporter {
 			 unsigned count);
 	/* The whole report of --backup. */
 	void (*backups)(const struct run *run, const struct backup_result *results, unsigned count);
+	/* The whole report of --grow. */
+	void (*growth)(const struct run *run, const struct volume_facts *volume,
+		       const struct growth_result *results, unsigned count);
 	/* The whole report of --sqlite. */
 	void (*commits)(const struct run *run, const struct commit_results *results);
 };

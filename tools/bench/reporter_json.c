@@ -216,6 +216,26 @@ static void json_backups(const struct run *run, const struct backup_result *resu
 	report_print_json(root);
 }
 
+static void json_growth(const struct run *run, const struct volume_facts *volume,
+			const struct growth_result *results, unsigned count)
+{
+	struct json_object *root = root_json(run, volume), *jobs = report_array();
+
+	for (const struct growth_result *result = results; result < results + count; result++) {
+		struct json_object *object = report_object();
+
+		report_add_string(object, "name", result->name);
+		report_add_string(object, "peer", result->peer);
+		report_add_number(object, "bytes", result->bytes);
+		report_add(object, "bytes_per_second", summary_json(&result->bytes_per_second));
+		report_add(object, "ratio", summary_json(&result->ratio));
+		report_add_known(object, "dram_bytes", result->dram_bytes, result->target > 0);
+		report_append(jobs, object);
+	}
+	report_add(root, "jobs", jobs);
+	report_print_json(root);
+}
+
 static struct json_object *commit_json(const struct commit_result *result)
 {
 	static const char *const names[STORE_COUNT] = { "pmraid", "journal", "wal" };
@@ -259,5 +279,6 @@ const struct reporter reporter_json = {
 	.speed = json_speed,
 	.recovery = json_recovery,
 	.backups = json_backups,
+	.growth = json_growth,
 	.commits = json_commits,
 };

@@ -268,6 +268,26 @@ static void table_backups(const struct run *run, const struct backup_result *res
 	       BACKUP_TARGET_RATIO, BACKUP_TARGET_WAIT_NS / 1e6);
 }
 
+static void table_growth(const struct run *run, const struct volume_facts *volume,
+			 const struct growth_result *results, unsigned count)
+{
+	print_machine(&run->machine, volume);
+	report_field("Rounds", "%u", run->rounds);
+	printf("\n%-7s %9s %6s  %-10s %6s %6s %9s  %s\n", "job", "stored", "GiB/s", "peer", "ratio",
+	       "spread", "DRAM", "target");
+	for (const struct growth_result *r = results; r < results + count; r++)
+		printf("%-7s %9s %6.2f  %-10s %6.2f %5.0f%% %9s  %s\n", r->name,
+		       size_short(r->bytes).text, r->bytes_per_second.median / GIB, r->peer,
+		       r->ratio.median, 100 * r->ratio.spread,
+		       r->target > 0 ? size_short(r->dram_bytes).text : "-",
+		       r->target <= 0		      ? "-"
+		       : r->ratio.median >= r->target ? "met"
+						      : "missed");
+	printf("\nOn a two-way mirror. Raw stores the same bytes with libpmem2. Both sides take "
+	       "the\n"
+	       "page faults of files that have their space. Each volume was read back intact.\n");
+}
+
 static void print_commits(const struct commit_result *result, enum store peer, const char *name)
 {
 	const struct commit_paths *paths = &result->paths;
@@ -307,5 +327,6 @@ const struct reporter reporter_table = {
 	.speed = table_speed,
 	.recovery = table_recovery,
 	.backups = table_backups,
+	.growth = table_growth,
 	.commits = table_commits,
 };
