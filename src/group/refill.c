@@ -53,6 +53,41 @@ static bool refill_at_once(const struct group *group, const struct member_set *s
 	return done;
 }
 
+struct direct_copy {
+	const struct group *group;
+	struct member *source, *joiner;
+	struct span span;
+	struct pending *pending;
+};
+
+static void copy_directly(void *arg)
+{
+	const struct direct_copy *copy = arg;
+
+	span_store_mapped(copy->group, copy->joiner, copy->span,
+			  data_at(copy->group, copy->source, copy->span.offset), copy->pending);
+	tripwire_check(copy->source);
+}
+
+/*
+ * For the rebuild of a mirror: one pass, in which the loads and the stores overlap. The joiner has
+ * the bytes before the tripwire has vouched for them. That is safe, as it is not read, and no
+ * checkpoint passes a span until it has been copied without a fault.
+ */
+static bool refill_directly(const struct group *group, const struct member_set *set,
+			    unsigned position, struct span span, struct pending *pending)
+{
+	uint64_t fault_seq = fault_seq_read(&group->fault_seq);
+	struct direct_copy copy = { group, NULL, set->joiner[position], span, pending };
+
+	if (group->layout != LAYOUT_MIRROR || has_sums(group) || set->remote || !set->live ||
+	    has_faults(fault_seq) || set != group_members(group))
+		return false;
+	copy.source = set->holder[position] ? set->holder[position] : set->all[0];
+	return media_run(set->all, set->count, copy_directly, &copy) &&
+	       fault_seq_read(&group->fault_seq) == fault_seq;
+}
+
 bool span_refill_joiners(const struct group *group, const struct member_set *set,
 			 uint64_t positions, struct span span, bool persists,
 			 struct pending *pending)
@@ -64,7 +99,8 @@ bool span_refill_joiners(const struct group *group, const struct member_set *set
 	if (has_sums(group))
 		span = sectors_around(group, span);
 	for_each_bit (position, positions & set->joining) {
-		if (set->slow && refill_at_once(group, set, position, span, persists, pending))
+		if (set->slow ? refill_at_once(group, set, position, span, persists, pending)
+			      : persists && refill_directly(group, set, position, span, pending))
 			continue;
 		for (struct span part = span; part.offset < span_end(span);
 		     part.offset += part.len) {
