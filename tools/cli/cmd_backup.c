@@ -181,7 +181,7 @@ static void print_text(const struct outcome *outcome, const char *instant)
 		report_field("Recopied", "%s, as it changed meanwhile",
 			     size_short(report->copied_bytes - report->size_bytes).text);
 	if (outcome->volume->info.live)
-		report_field("Paused", "the application's I/O, for at most %.1f ms",
+		report_field("Paused", "the application's I/O, for at most %.2f ms",
 			     (double)report->pause_ns / 1e6);
 	if (report->slowed_ns)
 		report_field("Slowed", "its writes, for %.1f s", (double)report->slowed_ns / 1e9);
