@@ -19,8 +19,9 @@ Copies of a volume's members have its UUID, so an open that meets both takes the
 for duplicates. Copy the members while nobody writes to the volume, and give only
 the copies to *rename --new-uuid*. They are then a volume of their own.
 
-A member that is away keeps the old name, which finds the volume until that member
-is re-added or wiped. After *--new-uuid*, such a member belongs to another volume.
+A member that is away keeps the old name until it is re-added or wiped. After
+*--new-uuid* it belongs to another volume, so it cannot be re-added, and must be
+moved out of a directory that stands for this one.
 
 # OPTIONS
 

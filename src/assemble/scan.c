@@ -192,12 +192,18 @@ static int refuse_namesakes(const struct filter *filter, const struct state *oth
 		      filter->text, first, second);
 }
 
-static bool is_kin(const struct scan *scan, const struct filter *filter, const struct state *state)
+/* The UUID alone would also find a clone that has been given another name. */
+static bool is_kin(const struct scan *scan, const struct filter *filter,
+		   const struct superblock *other)
 {
-	for (size_t i = filter->first; i < filter->end; i++)
-		if (scan->at[i].superblock &&
-		    are_of_one_volume(&scan->at[i].superblock->state, state))
+	for (size_t i = filter->first; i < filter->end; i++) {
+		const struct superblock *found = scan->at[i].superblock;
+
+		if (found &&
+		    (other->owner.spare ? same_uuid(found->state.uuid, other->state.uuid)
+					: are_within_one_epoch(&found->state, &other->state)))
 			return true;
+	}
 	return false;
 }
 
@@ -210,7 +216,7 @@ static int apply_filter(const struct scan *scan, struct filter *filter,
 	if (!filter)
 		return candidate->problem != -ENODATA;
 	if (state && filter->end)
-		return is_kin(scan, filter, state);
+		return is_kin(scan, filter, candidate->superblock);
 	if (!state || !is_wanted(filter, state))
 		return 0;
 	if (filter->matched && !same_uuid(state->uuid, filter->uuid))
@@ -275,7 +281,7 @@ static int add_search(struct scan *scan, const char *text)
 		return rc;
 	filter.first = scan->count;
 	rc = add_list(scan, &list, &filter);
-	/* A rename may have reached only some members: a crash cut it short, or one was away. */
+	/* A rename may have reached only some members before a crash cut it short. */
 	filter.end = scan->count > filter.first ? scan->count : 0;
 	if (!rc && filter.end)
 		rc = add_list(scan, &list, &filter);

@@ -102,6 +102,16 @@ static bool rewrite(struct group *group, const struct member_set *set, struct sp
 	return done;
 }
 
+/* A backup may have read the wrong bytes, or computed others of the row from them. */
+static void note_correction(struct pmraid *vol, const struct group *group, struct span span)
+{
+	uint64_t row = span.offset >> group->row_shift;
+	uint64_t first = volume_offset(vol, group, row * group->row_bytes);
+	uint64_t last = volume_offset(vol, group, (row + 1) * group->row_bytes - 1);
+
+	(void)changes_note(&vol->changes, &(struct pmraid_iov){ first, NULL, last + 1 - first }, 1);
+}
+
 /* Return: 0, an error, or -EAGAIN once a new fault is noted. */
 static int try_block(struct pmraid *vol, struct group *group, uint64_t offset, uint64_t wrong)
 {
@@ -137,6 +147,8 @@ static int try_block(struct pmraid *vol, struct group *group, uint64_t offset, u
 	    !rewrite(group, set, span, readable & ~wrong, (struct unfinished){ offset, wrong },
 		     &stuck))
 		return -EAGAIN;
+	if (wrong)
+		note_correction(vol, group, span);
 	if (stuck && !group_can_spare(group, stuck) && !damage_is_fatal(&stuck->damage))
 		return refuse(-EIO,
 			      "poison at member offset %" PRIu64 " of %s cannot be cleared; "

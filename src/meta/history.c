@@ -31,10 +31,14 @@ static bool has_proposal(const struct state *state, uint64_t id)
 	return false;
 }
 
+bool are_within_one_epoch(const struct state *a, const struct state *b)
+{
+	return has_proposal(a, b->epoch_id) || has_proposal(b, a->epoch_id);
+}
+
 bool are_of_one_volume(const struct state *a, const struct state *b)
 {
-	return same_uuid(a->uuid, b->uuid) || has_proposal(a, b->epoch_id) ||
-	       has_proposal(b, a->epoch_id);
+	return same_uuid(a->uuid, b->uuid) || are_within_one_epoch(a, b);
 }
 
 uint64_t history_next_number(const struct state *state)

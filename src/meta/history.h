@@ -13,10 +13,10 @@ bool history_has(const struct state *state, uint64_t id);
 /* Whether `other` went on from the epoch `id` to one that `head` does not know. */
 bool history_went_on(const struct state *head, const struct state *other, uint64_t id);
 
-/*
- * Whether two members are of one volume. Their UUIDs differ if the epoch that changes the UUID has
- * been committed on only one of them, and then the other has its proposal.
- */
+/* Whether one member has committed an epoch of which the other has only the proposal. */
+bool are_within_one_epoch(const struct state *a, const struct state *b);
+
+/* Whether two members are of one volume. Such an epoch may be the one that changes its UUID. */
 bool are_of_one_volume(const struct state *a, const struct state *b);
 
 /* A number above every epoch and proposal in the history. */

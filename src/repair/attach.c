@@ -31,6 +31,26 @@ static int check_is_mirror(const struct repair *repair, const char *remedy)
 	return 0;
 }
 
+static int check_detach(const struct group *group, unsigned slot)
+{
+	const struct member_set *set = group_members(group);
+	uint64_t position = bit(slot - group->first_slot);
+
+	if (group->width <= 2)
+		return refuse(-EINVAL,
+			      "a mirror keeps at least two slots; to move slot %u elsewhere, use "
+			      "pmraid replace",
+			      slot);
+	if (set->live & set->joining & position)
+		return refuse(-EBUSY, "slot %u is being replaced; wait for that to finish", slot);
+	if (set->live & position && count_bits(set->live) <= 2)
+		return refuse(-EBUSY,
+			      "without slot %u, fewer than two working copies would be left; first "
+			      "rebuild the others, or detach one that has failed",
+			      slot);
+	return 0;
+}
+
 /* Makes one zone of level 1 wider or narrower by a slot. */
 static int change_width(struct repair *repair, struct shape_change *change, unsigned zone,
 			struct renumbering renumbering, struct member *member)
@@ -48,7 +68,11 @@ static int change_width(struct repair *repair, struct shape_change *change, unsi
 	rc = pause_begin(repair);
 	if (rc)
 		return rc;
-	rc = pause_reshape(repair, change, &member);
+	/* Another copy may have failed while the gate was being closed. */
+	if (renumbering.removed)
+		rc = check_detach(&repair->vol->geometry->groups[zone], renumbering.slot);
+	if (!rc)
+		rc = pause_reshape(repair, change, &member);
 	pause_end(repair);
 	return rc;
 }
@@ -136,26 +160,6 @@ int attach_copy(struct repair *repair, const char *path, bool force)
 	return rc;
 }
 
-static int check_detach(const struct group *group, unsigned slot)
-{
-	const struct member_set *set = group_members(group);
-	uint64_t position = bit(slot - group->first_slot);
-
-	if (group->width <= 2)
-		return refuse(-EINVAL,
-			      "a mirror keeps at least two slots; to move slot %u elsewhere, use "
-			      "pmraid replace",
-			      slot);
-	if (set->live & set->joining & position)
-		return refuse(-EBUSY, "slot %u is being replaced; wait for that to finish", slot);
-	if (set->live & position && count_bits(set->live) <= 2)
-		return refuse(-EBUSY,
-			      "without slot %u, fewer than two working copies would be left; first "
-			      "rebuild the others, or detach one that has failed",
-			      slot);
-	return 0;
-}
-
 int detach_copy(struct repair *repair, unsigned slot)
 {
 	struct pmraid *vol = repair->vol;
@@ -171,8 +175,6 @@ int detach_copy(struct repair *repair, unsigned slot)
 	/* Heal the other members' bad blocks first, as that may need this member. */
 	if (!rc && !group_members(group)->blocked)
 		(void)heal_group(vol, group);
-	if (!rc)
-		rc = check_detach(group, slot);
 	if (!rc && meta_slot(vol, slot).joiner)
 		rc = repair_fail_slot(repair, slot); /* which calls the rebuild off */
 	if (rc)

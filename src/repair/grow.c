@@ -9,12 +9,13 @@
 #include "group/zero_sums.h"
 #include "member/load.h"
 #include "member/store.h"
-#include "meta/meta.h"
 #include "meta/reshape.h"
 #include "repair/growth.h"
 #include "repair/pause.h"
 #include "repair/private.h"
 #include "repair/replacement.h"
+
+#define MOST_BUSY_PAUSES 12
 
 static unsigned slot_of(const struct growth *growth, unsigned index)
 {
@@ -41,6 +42,7 @@ void grow_abandon(struct repair *repair)
 	geometry_free(growth->geometry);
 	free(growth);
 	repair->growth = NULL;
+	repair->grow_began_ns = 0;
 }
 
 static int plan(struct repair *repair, const char *const paths[], size_t count,
@@ -77,12 +79,15 @@ int grow_start(struct repair *repair, const char *const paths[], size_t count,
 			      "a member cannot be %" PRIu64
 			      " bytes; give a size between 32 MiB and 1024 TiB",
 			      member_bytes);
+	for_each_group (group, repair->vol->geometry)
+		if (!is_enough(group, group_members(group)->live))
+			return refuse(-EIO,
+				      "more members are lost than the level tolerates; bring one "
+				      "back and open the volume again");
 	growth = repair->growth = calloc(1, sizeof(*growth));
 	if (!growth)
 		return no_memory();
 	rc = plan(repair, paths, count, member_bytes, force);
-	if (!rc)
-		rc = meta_admit(repair->vol, ALLOW_WRITES);
 	if (rc) {
 		grow_abandon(repair);
 		return rc;
@@ -144,6 +149,12 @@ static int copy_table(struct pmraid *vol, const struct growth *growth, unsigned 
 	return pending_fence(&pending, FENCE_ZERO_SUMS) && stored ? 0 : refuse_store(vol, member);
 }
 
+/* A long call may keep the gate from closing, and the zeroing is worth a few more slices. */
+static int unless_worth_another_try(struct growth *growth, int rc)
+{
+	return rc == -EBUSY && ++growth->busy_pauses < MOST_BUSY_PAUSES ? 0 : rc;
+}
+
 /*
  * Catches up with the writes that the copy of the table has missed, and names its new place. That
  * is an epoch of its own, as the new space may be where the table was.
@@ -154,7 +165,7 @@ static int switch_table(struct repair *repair, struct growth *growth)
 	int rc = pause_begin(repair);
 
 	if (rc)
-		return rc;
+		return unless_worth_another_try(growth, rc);
 	move.zones[move.zone_count - 1].data_bytes = growth->start;
 	rc = check_members(repair, growth);
 	for (unsigned i = 0; !rc && i < growth->count; i++)
@@ -195,6 +206,10 @@ static int fill(struct repair *repair, struct growth *growth, uint64_t budget)
 	struct span part = { growth->offset, min64(budget, end - growth->offset) };
 	int rc;
 
+	/* Whoever has taken a new member meanwhile must not have it zeroed. */
+	rc = growth->appends ? replacement_verify(repair->vol, growth->members[growth->member]) : 0;
+	if (rc)
+		return rc;
 	job_bind_near(repair, growth->members[growth->member]->node);
 	rc = growth->table_bytes
 		     ? copy_table(repair->vol, growth, growth->member, part, true)
@@ -217,7 +232,7 @@ static int take_space(struct repair *repair, struct growth *growth)
 	if (!rc)
 		rc = pause_begin(repair);
 	if (rc)
-		return rc;
+		return unless_worth_another_try(growth, rc);
 	rc = check_members(repair, growth);
 	if (!rc)
 		rc = pause_reshape(repair, &growth->change, growth->members);

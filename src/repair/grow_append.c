@@ -6,6 +6,7 @@
 #include "assemble/alias.h"
 #include "assemble/plan.h"
 #include "assemble/scan.h"
+#include "meta/meta.h"
 #include "meta/spares.h"
 #include "repair/growth.h"
 #include "repair/private.h"
@@ -61,7 +62,14 @@ static int open_or_plan(struct pmraid *vol, const char *path, uint64_t file_byte
 		return refuse(-EINVAL,
 			      "%s is smaller than the 32 MiB that a member needs; enlarge it",
 			      path);
-	return replacement_check(vol, member, force);
+	rc = replacement_check(vol, member, force);
+	if (!rc && !force && slot_held_by(&growth->state, member->uuid) != PMRAID_NO_SLOT)
+		return refuse(
+			-EEXIST,
+			"%.700s is the failed member of slot %u; re-add it, or if its data can "
+			"go, overwrite it with PMRAID_JOIN_FORCE",
+			path, slot_held_by(&growth->state, member->uuid));
+	return rc;
 }
 
 /* The new zones are shaped as a volume of their own would be. */
@@ -92,7 +100,7 @@ static int prepare_member(struct pmraid *vol, struct growth *growth, unsigned in
 		member_close(*member);
 		*member = made;
 	}
-	rc = replacement_zero(vol, *member);
+	rc = replacement_zero_for_grow(vol, *member);
 	(*member)->data_offset = (*member)->bytes; /* so that a store clears poison anywhere */
 	growth->zeros_from[index] = (*member)->made ? 0 : UINT64_MAX;
 	growth->change.added[index] = (struct slot_state){ .failed = false };
@@ -144,6 +152,8 @@ int plan_appending(struct repair *repair, struct growth *growth, const char *con
 		rc = add_zones(growth, &limited);
 	if (!rc)
 		rc = member_check_space(growth->members, growth->count);
+	if (!rc)
+		rc = meta_admit(vol, ALLOW_WRITES);
 	if (!rc)
 		rc = check_distinct(growth->members, growth->count);
 	for (unsigned i = 0; !rc && i < growth->count; i++)

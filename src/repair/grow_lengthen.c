@@ -6,6 +6,7 @@
 #include "member/bounce.h"
 #include "member/resize.h"
 #include "meta/health.h"
+#include "meta/meta.h"
 #include "meta/observer.h"
 #include "repair/growth.h"
 #include "repair/pause.h"
@@ -216,6 +217,8 @@ static int prepare_members(struct repair *repair, struct growth *growth, uint64_
 {
 	int rc = members_enlarge(growth->members, growth->count, wanted);
 
+	if (!rc)
+		rc = meta_admit(repair->vol, ALLOW_WRITES);
 	if (!rc)
 		rc = map_larger(repair, growth);
 	if (!rc)

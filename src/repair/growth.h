@@ -22,6 +22,7 @@ struct growth {
 	uint64_t table_bytes; /* of a checksum table that is still to be moved; else 0 */
 	unsigned member;      /* the index that it has got to */
 	uint64_t offset;      /* and how far on that member, in the table or the new space */
+	unsigned busy_pauses; /* that could not begin */
 	uint64_t done_bytes, total_bytes;
 };
 

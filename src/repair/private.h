@@ -55,8 +55,8 @@ struct repair {
 	} scrub;
 	struct pmraid_mismatch mismatches[PMRAID_MAX_MISMATCHES]; /* `report` has their count */
 
-	struct growth *growth; /* NULL unless the volume is growing */
-	uint64_t grow_began_ns;
+	struct growth *growth;	/* NULL unless the volume is growing */
+	uint64_t grow_began_ns; /* 0 until it has been planned */
 	unsigned paused_groups; /* how many a pause has locked */
 
 	struct endpoint *endpoints; /* the URIs that the handle was given */

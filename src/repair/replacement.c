@@ -10,6 +10,7 @@
 #include "meta/departed.h"
 #include "meta/superblock_io.h"
 #include "meta/verdict.h"
+#include "repair/private.h"
 
 bool is_at_path(const struct member *member, const char *path)
 {
@@ -87,6 +88,18 @@ static uint64_t claim_of(const struct pmraid *vol)
 	return vol->geometry->groups->key.seed;
 }
 
+/* The same for a new member of a grow, which has no superblock for as long as that runs. */
+static uint64_t grow_claim_of(const struct pmraid *vol)
+{
+	return ~claim_of(vol);
+}
+
+static bool is_claimed(const struct pmraid *vol, struct member *member)
+{
+	return member_is_claimed(member, claim_of(vol)) ||
+	       member_is_claimed(member, grow_claim_of(vol));
+}
+
 /* What overwriting a member would destroy, as the rest of a sentence; or NULL for nothing. */
 static const char *describe_contents(struct pmraid *vol, struct member *member,
 				     const struct superblock *superblock)
@@ -98,8 +111,7 @@ static const char *describe_contents(struct pmraid *vol, struct member *member,
 
 	if (superblock)
 		return texts[meta_judge_origin(vol, superblock)];
-	return !member_is_claimed(member, claim_of(vol)) && member_holds_data(member) ? "holds data"
-										      : NULL;
+	return !is_claimed(vol, member) && member_holds_data(member) ? "holds data" : NULL;
 }
 
 static int check_expendable(struct pmraid *vol, struct member *member, bool force)
@@ -113,6 +125,10 @@ static int check_expendable(struct pmraid *vol, struct member *member, bool forc
 	rc = superblock_read(member, &superblock);
 	if (superblock_is_unknown(rc))
 		return rc;
+	/* A remote member has no lock that would show this. */
+	if (!superblock && vol->repair->grow_began_ns &&
+	    member_is_claimed(member, grow_claim_of(vol)))
+		return refuse(-EBUSY, "%s is being added by a grow; use another", member->path);
 	if (rc == -ENOTSUP && !force)
 		return refuse(-EEXIST,
 			      "%.900s, or if its data can go, overwrite it with PMRAID_JOIN_FORCE",
@@ -131,7 +147,7 @@ static int check_expendable(struct pmraid *vol, struct member *member, bool forc
 	return 0;
 }
 
-int replacement_zero(struct pmraid *vol, struct member *member)
+static int zero_and_claim(struct pmraid *vol, struct member *member, uint64_t claim)
 {
 	int rc = member->made ? 0 : member_allocate(member);
 
@@ -141,7 +157,12 @@ int replacement_zero(struct pmraid *vol, struct member *member)
 	if (rc)
 		return rc;
 	member_read_health(member, &member->health);
-	return zero_members(&member, 1, &(struct zeroing){ .claim = claim_of(vol) });
+	return zero_members(&member, 1, &(struct zeroing){ .claim = claim });
+}
+
+int replacement_zero_for_grow(struct pmraid *vol, struct member *member)
+{
+	return zero_and_claim(vol, member, grow_claim_of(vol));
 }
 
 static int make_like_the_others(const struct group *group, const char *path, struct member **member)
@@ -165,7 +186,7 @@ int replacement_check(struct pmraid *vol, struct member *member, bool force)
 int replacement_verify(const struct pmraid *vol, struct member *member)
 {
 	if (!member_is_deleted(member) && !member_has_vanished(member) &&
-	    member_is_claimed(member, claim_of(vol)))
+	    member_is_claimed(member, grow_claim_of(vol)))
 		return 0;
 	return refuse(-EIO, "%s was deleted, cut short or overwritten meanwhile; check it",
 		      member->path);
@@ -178,7 +199,7 @@ int replacement_prepare(struct pmraid *vol, const struct group *group, struct me
 
 	if (!rc)
 		rc = replacement_check_size(group, member);
-	return rc ? rc : replacement_zero(vol, member);
+	return rc ? rc : zero_and_claim(vol, member, claim_of(vol));
 }
 
 int replacement_acquire(struct pmraid *vol, const struct group *group, const char *path, bool force,

@@ -27,11 +27,12 @@ int replacement_acquire(struct pmraid *vol, const struct group *group, const cha
 int replacement_prepare(struct pmraid *vol, const struct group *group, struct member *member,
 			bool force);
 
-/* The first and last steps of that. The last leaves empty logs, no superblock and a new UUID. */
+/* The first and last steps of that, for a grow. The last leaves empty logs, no superblock and a new
+ * UUID. */
 int replacement_check(struct pmraid *vol, struct member *member, bool force);
-int replacement_zero(struct pmraid *vol, struct member *member);
+int replacement_zero_for_grow(struct pmraid *vol, struct member *member);
 
-/* Refuses a member that is no longer as replacement_zero() left it. */
+/* Refuses a member that is no longer as replacement_zero_for_grow() left it. */
 int replacement_verify(const struct pmraid *vol, struct member *member);
 
 /* Opens a file, device or URI for writing, once this handle has let go of it. */

@@ -17,3 +17,10 @@ test('assemble-threads',
     dependencies: fake_files_test),
   suite: 'assemble',
   timeout: 300)
+
+test('assemble-search',
+  executable('test_search', 'test_search.c',
+    link_args: '-Wl,--wrap=member_list_system',
+    dependencies: [injury_dep, internal_test]),
+  suite: 'assemble',
+  timeout: 120)

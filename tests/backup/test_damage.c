@@ -64,6 +64,24 @@ static void lost_bytes_fail_it_or_are_listed(void **state)
 	assert_image_is_model(&attempt);
 }
 
+static bool scrub_it(struct attempt *attempt)
+{
+	assert_int_equal(run_scrub(attempt->fix, PMRAID_SCRUB_REPAIR).repaired_bytes, PAGE_BYTES);
+	return false;
+}
+
+static void bytes_that_a_scrub_corrects_are_copied_again(void **state)
+{
+	struct fixture *fix = *state;
+	struct attempt attempt = { .fix = fix, .midway = scrub_it };
+
+	start_volume(fix, 0);
+	scribble(fix->members[place_of(fix, TARGET).slot], place_of(fix, TARGET).at);
+	assert_ok(try_backup(&attempt));
+	assert_true(attempt.was_midway);
+	assert_image_is_model(&attempt);
+}
+
 /* A read-only handle cannot list them. */
 static void bytes_that_fail_their_checksum_are_skipped_exactly(void **state)
 {
@@ -204,6 +222,7 @@ int main(void)
 	static const struct shape lossy[] = { UNSTRIPED(1, 2), STRIPED(0, 2), STRIP_SHAPE };
 	static const struct shape checked[] = { CHECKED(1, 2, 0), CHECKED(5, 4, 4 * KIB) };
 	static const struct shape mirror[] = { UNSTRIPED(1, 2) };
+	static const struct shape provable[] = { UNSTRIPED(1, 3), STRIPED(6, 4) };
 	int failed = 0;
 
 	sigbus_setup();
@@ -219,6 +238,7 @@ int main(void)
 			"the tests of a full file system are skipped: no tmpfs can be mounted\n");
 	}
 	scratch_remove(small_tmpfs.text);
+	failed += RUN_FOR_SHAPES(bytes_that_a_scrub_corrects_are_copied_again, provable);
 	failed += RUN_FOR_SHAPES(lost_bytes_fail_it_or_are_listed, lossy);
 	failed += RUN_FOR_SHAPES(bytes_that_fail_their_checksum_are_skipped_exactly, checked);
 	failed += RUN_FOR_SHAPES(a_member_that_is_lost_meanwhile_costs_no_byte_or_fails_it, lossy);

@@ -196,6 +196,25 @@ static void a_member_that_is_away_stops_a_longer_zone_but_not_a_new_one(void **s
 	assert_whole(fix);
 }
 
+static void a_failed_member_is_not_zeroed_for_a_new_zone(void **state)
+{
+	struct fixture *fix = *state;
+	unsigned count = fix->shape.members;
+	struct pmraid_examination found = { .sz = sizeof(found) };
+
+	start_volume(fix, PMRAID_OPEN_NO_THREAD);
+	assert_ok(pmraid_fail(fix->vol, 0));
+	fix->paths[count] = fix->paths[0];
+	assert_refused(try_grow(fix, 0, count, 0), EEXIST);
+	assert_message_has("slot 0");
+	/* Not even by force, once it is all that could bring the volume back. */
+	file_resize(fix->members[1], MIB);
+	assert_refused(try_grow(fix, 0, count, PMRAID_JOIN_FORCE), EIO);
+	assert_ok(pmraid_examine(fix->members[0], &found));
+	assert_refused(pmraid_close(fix->vol), EIO);
+	fix->vol = NULL;
+}
+
 static void a_member_that_is_swapped_meanwhile_calls_it_off(void **state)
 {
 	struct fixture *fix = *state;
@@ -369,6 +388,7 @@ int main(void)
 	failed += RUN_FOR_SHAPES(members_replaced_by_larger_ones_give_their_room, some);
 	failed += RUN_FOR_SHAPES(a_table_that_outgrows_its_place_moves_behind_the_data, crowded);
 	failed += RUN_FOR_SHAPES(a_member_that_is_away_stops_a_longer_zone_but_not_a_new_one, some);
+	failed += RUN_FOR_SHAPES(a_failed_member_is_not_zeroed_for_a_new_zone, some);
 	failed += RUN_FOR_SHAPES(a_member_that_is_swapped_meanwhile_calls_it_off, some);
 	failed += RUN_FOR_SHAPES(new_members_that_are_lost_or_not_needed_leave_nothing, some);
 	failed += RUN_FOR_SHAPES(poison_in_the_new_space_is_cleared, some);

@@ -42,7 +42,8 @@ static void warn_of_consequences(const struct pmraid_info *before)
 			 "before it next opens it",
 			 settings.new_uuid ? "name or UUID" : "name");
 	if (settings.new_uuid && away)
-		complain("note: %s: a member that is away now belongs to another volume; use "
+		complain("note: %s: a member that is away now belongs to another volume; leave it "
+			 "out of VOLUME, and of its directory, and use "
 			 "'pmraid "
 			 "replace', not 'pmraid re-add'",
 			 slots_text(away).text);

@@ -14,7 +14,7 @@ if is_variable('nbdkit_plugin') and get_option('b_sanitize') == 'none'
   remote_depends = nbdkit_plugin
 endif
 
-foreach name : ['checksums', 'cut', 'errors', 'failover', 'flaps', 'io', 'leftovers', 'readv',
+foreach name : ['checksums', 'claim', 'cut', 'errors', 'failover', 'flaps', 'io', 'leftovers', 'readv',
     'reconnect', 'refusals', 'requests', 'restart', 'return', 'short_read', 'threads', 'tls']
   test('nbd-' + name,
     executable('test_' + name, 'test_' + name + '.c',
