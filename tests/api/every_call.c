@@ -56,6 +56,23 @@ static void repair(struct fixture *fix, const struct bracket *bracket)
 	CALL(pmraid_fail(fix->vol, 0));
 }
 
+/* The volume needs no rescue, so the plan has no range and reads nothing. */
+static void rescue(struct fixture *fix, const struct bracket *bracket)
+{
+	struct pmraid_rescue_member member = { .sz = sizeof(member) };
+	struct pmraid_rescue_info info = { .sz = sizeof(info) };
+	struct pmraid_rescue *plan;
+	uint64_t offset, len;
+
+	CALL(pmraid_rescue_plan(&plan, fix->members + 1, fix->shape.members - 1, NULL));
+	CALL(pmraid_rescue_get_info(plan, &info));
+	CALL(pmraid_rescue_get_member(plan, 0, &member));
+	CALL(pmraid_rescue_get_range(plan, 0, &offset, &len) == -ERANGE ? 0 : -1);
+	CALL(pmraid_rescue_read(plan, &len, sizeof(len), 0) == -EINVAL ? 0 : -1);
+	CALL(pmraid_rescue_apply(plan));
+	pmraid_rescue_free(plan);
+}
+
 /* This callback is a cancellation point, as most are. */
 static void on_progress(void *arg, uint64_t done_bytes, uint64_t total_bytes)
 {
@@ -92,6 +109,7 @@ void make_every_call(struct fixture *fix, const struct bracket *bracket)
 	repair(fix, bracket);
 	CALL(pmraid_close(fix->vol));
 	assert_sys(unlink(path_join(dir, "spare").text));
+	rescue(fix, bracket);
 	CALL(pmraid_wipe(fix->members, 1, 0));
 	CALL(pmraid_create(&fix->vol, fix->members, 1, &anew));
 	assert_true(called_back);

@@ -38,6 +38,8 @@ static void nothing_changes_without_a_yes(void **state)
 	remember_files();
 	run(1, "pmraid recover --degraded v");
 	assert_has(err, "pmraid recover --force");
+	run(2, "pmraid detail v");
+	assert_has(err, "pmraid recover --force");
 	run(1, "echo yes | pmraid recover --force v");
 	assert_has(out, "the dirty map says what it has missed");
 	assert_has(out, "at offset 1048576");
@@ -92,6 +94,17 @@ static void wiped_members_come_back(void **state)
 	run(0, "pmraid detail v && pmraid read --length 4M v | cmp - data");
 	run(0, WIPE("v/a v/b v/c") " && pmraid wipe v");
 	refused(1, "no volume found", "pmraid recover --force --yes v/a v/b v/c");
+}
+
+static void a_rebuild_beside_agreed_losses_is_no_failure(void **state)
+{
+	(void)state;
+	run(0, "pmraid create --level 1 --size 32M v/a v/b && echo data | pmraid write v && "
+	       "printf DATA | dd of=v/b bs=1M seek=8 conv=notrunc status=none");
+	run(0, WIPE("v/a v/b"));
+	run(0, "pmraid recover --force --yes --json v/a v/b");
+	assert_string_equal(json_text("/rescue/members/0/use"), "rebuilt");
+	assert_int_equal(json_number("/lost_bytes"), 4 * KIB);
 }
 
 static void what_is_in_doubt_can_be_saved_first(void **state)
@@ -162,6 +175,7 @@ int main(void)
 		CLI_TEST(nothing_changes_without_a_yes),
 		CLI_TEST(a_yes_loses_only_what_was_shown),
 		CLI_TEST(wiped_members_come_back),
+		CLI_TEST(a_rebuild_beside_agreed_losses_is_no_failure),
 		CLI_TEST(what_is_in_doubt_can_be_saved_first),
 		CLI_TEST(mistakes_are_caught),
 		CLI_TEST(a_remote_copy_comes_back),

@@ -121,7 +121,7 @@ static int recover(const char *const members[], size_t count)
 	else if (settings.winner && !repair.volume->info.dropped_slots &&
 		 !repair.progress.copied_bytes)
 		complain("warning: the members have not diverged, so --winner is ignored");
-	lost = repair_met_loss(&repair);
+	lost = repair_met_loss(&repair) && repair.volume->info.lost_bytes > rescue.lost_bytes;
 	if (!repair.json)
 		print_outcome(&repair.volume->info);
 	ok = repair_report(&repair, repair.json ? outcome_json(&repair.volume->info) : NULL);
