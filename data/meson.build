@@ -12,14 +12,21 @@ foreach name : ['pmraid', 'pmraid-create', 'pmraid-bench']
     install_tag: 'runtime')
 endforeach
 
-configure_file(input: 'pmraid-monitor@.service.in',
-  output: 'pmraid-monitor@.service',
-  configuration: {'bindir': get_option('prefix') / get_option('bindir')},
-  install_dir: 'lib/systemd/system',
-  install_tag: 'runtime')
+units = files('pmraid-scrub@.timer')
+install_data(units, install_dir: 'lib/systemd/system', install_tag: 'runtime')
+foreach name : ['pmraid-monitor@.service', 'pmraid-scrub@.service']
+  units += configure_file(input: name + '.in',
+    output: name,
+    configuration: {'bindir': get_option('prefix') / get_option('bindir')},
+    install_dir: 'lib/systemd/system',
+    install_tag: 'runtime')
+endforeach
 
 if every_part and get_option('tests').allowed() and get_option('b_sanitize') == 'none'
   test('completion_follows_the_help', find_program('test-completion'),
     args: [pmraid_exe, pmraid_create_exe, pmraid_bench_exe],
     suite: 'man')
+  test('systemd_accepts_the_units', find_program('test-units'),
+    args: [pmraid_exe, units],
+    suite: 'man', timeout: 120)
 endif

@@ -21,7 +21,7 @@ if have_tools
   command_pages += 'pmraid'
   foreach command : ['attach', 'backup', 'bench', 'detach', 'grow', 'rename',
     'create', 'detail', 'examine', 'fail', 'list', 'monitor', 'namespaces',
-    're-add', 'read', 'recover', 'replace', 'scrub', 'spare', 'wipe', 'write']
+    're-add', 'read', 'recover', 'replace', 'scrub', 'spare', 'status', 'wipe', 'write']
     command_pages += 'pmraid-' + command
   endforeach
 endif

@@ -25,6 +25,11 @@ errors. A member that has had 100, or some in each of 10 separate places, is
 _unreliable_, and a warning gives the command that replaces it. It stays in
 use until then, so the volume is still healthy and the exit status 0.
 
+_Last scrub_ has the time and the result of the last that finished. What a scrub
+found wrong and left so is _Unrepaired_, which keeps the exit status at 1 until a
+later one finds or leaves nothing. _Errors_ has each member's counts since it
+joined. The members keep all these, so they outlast the application.
+
 On a mirror, _Mapped_ is what is mapped for stores, or was and is not yet
 resynced. Each _Primary_ is a member that such a map shows. _Resync_ has the
 progress, or how much is waiting and for what. None of these affects the state or
@@ -96,6 +101,13 @@ each member's local and remote reads and writes are shown too.
 	and how much of that the resync has yet to do. The second is null if the
 	application that holds such a volume cannot be reached.
 
+*scrubbed* (string), *scrub_mismatched_bytes* (number)
+	When the last scrub finished, and what it found; null if none has.
+
+*unrepaired_bytes* (number)
+	What that scrub left wrong, or a later one that was stopped. It does not
+	affect *state*.
+
 *progress* (object)
 	Null unless work is running: *activity* ("rebuild", "grow", "resync" or
 	"scrub"),
@@ -142,6 +154,11 @@ each member's local and remote reads and writes are shown too.
 	repaired or not; and whether to replace it. What a read-only open finds is
 	not recorded. The count is null without checksums, and for a spare.
 
+*repaired_bytes*, *wrong_bytes* (number)
+	Since the member joined: poison that was rewritten from the others, and
+	bytes that a scrub or a rebuild proved wrong, each time that it met them.
+	Null for a spare.
+
 *rebuilding_path* (string), *rebuilt_bytes* (number)
 	The member being filled for this slot, and how far it is; else null.
 
@@ -158,7 +175,8 @@ each member's local and remote reads and writes are shown too.
 	The volume is healthy.
 
 *1*
-	It is degraded or rebuilding, or has lost data.
+	It is degraded or rebuilding, has lost data, or has a mismatch that is not
+	repaired.
 
 *2*
 	It is unusable.
@@ -168,5 +186,5 @@ each member's local and remote reads and writes are shown too.
 
 # SEE ALSO
 
-*pmraid*(1), *pmraid-examine*(1), *pmraid-monitor*(1), *pmraid_get_info*(3),
-*pmraid_map*(3)
+*pmraid*(1), *pmraid-status*(1), *pmraid-examine*(1), *pmraid-monitor*(1),
+*pmraid_get_info*(3), *pmraid_map*(3)

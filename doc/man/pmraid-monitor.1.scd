@@ -143,4 +143,4 @@ Environment="VOLUME=/dev/dax0.0 /dev/dax1.0"
 
 # SEE ALSO
 
-*pmraid*(1), *pmraid-detail*(1), *pmraid_event_fd*(3), *systemctl*(1)
+*pmraid*(1), *pmraid-status*(1), *pmraid-detail*(1), *pmraid_event_fd*(3), *systemctl*(1)

@@ -15,6 +15,10 @@ pmraid-scrub - check that copies and parity agree
 *scrub* reads every member. It repairs poison, and a damaged one of a member's
 two superblocks, even without *--repair*.
 
+At its end it records the time and the result in the superblocks, with a new
+epoch. A mismatch that it leaves keeps *pmraid-status*(1) and *pmraid-detail*(1)
+at exit status 1, until a later scrub finds or leaves none.
+
 A resync that is due runs first, and the exit status is 4 if it fails. What the
 application still has mapped for stores is read, so that poison is found, but its
 copies may rightly differ. That much is reported as _Not compared_.
@@ -144,6 +148,28 @@ own is _contested_, and a read still repairs it.
 *cancelled* (boolean)
 	With *--cancel*, in place of those: whether a scrub was running.
 
+# SYSTEMD
+
+*pmraid-scrub@*_NAME_*.timer* scrubs the volume *name=*_NAME_ on the first of each
+month, between 01:00 and 05:00, or after the next boot if the machine was off.
+
+```
+systemctl enable --now pmraid-scrub@db.timer
+```
+
+The report goes to the journal, and *pmraid-scrub@db.service* fails unless the
+exit status is 0. It does not repair mismatches, since that may be a guess. If no
+application holds the volume, one that starts during the scrub is refused as busy.
+
+To give options, or the volume in another way, set these with *systemctl edit
+pmraid-scrub@db.service*. Both are split at spaces.
+
+```
+[Service]
+Environment="OPTIONS=--rate 500M"
+Environment="VOLUME=/dev/dax0.0 /dev/dax1.0"
+```
+
 # EXIT STATUS
 
 *0*
@@ -161,4 +187,5 @@ own is _contested_, and a read still repairs it.
 
 # SEE ALSO
 
-*pmraid*(1), *pmraid-replace*(1), *pmraid_scrub*(3)
+*pmraid*(1), *pmraid-status*(1), *pmraid-replace*(1), *pmraid_scrub*(3),
+*systemd.timer*(5)

@@ -31,8 +31,8 @@ Copying data
 	*pmraid-write*(1), *pmraid-read*(1), *pmraid-backup*(1)
 
 Looking, without changing anything
-	*pmraid-detail*(1), *pmraid-examine*(1), *pmraid-list*(1),
-	*pmraid-namespaces*(1), *pmraid-monitor*(1)
+	*pmraid-status*(1), *pmraid-detail*(1), *pmraid-examine*(1),
+	*pmraid-list*(1), *pmraid-namespaces*(1), *pmraid-monitor*(1)
 
 After a crash or a split brain
 	*pmraid-recover*(1)
@@ -152,7 +152,8 @@ command's page it has the volume's *state* afterwards, *live*, *lost_bytes*, *lo
 
 # EXIT STATUS
 
-*pmraid-detail*(1) and *pmraid-scrub*(1) have their own, but share 64.
+*pmraid-status*(1), *pmraid-detail*(1) and *pmraid-scrub*(1) have their own, but
+share 64.
 
 *0*
 	Success.

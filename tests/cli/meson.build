@@ -42,3 +42,16 @@ test('cli_maps',
   executable('test_cli_maps', 'test_maps.c',
     c_args: cli_test_args, link_with: [cli_harness, injury_lib], dependencies: [cli_test_deps, support_dep, pmraid_dep]),
   depends: [pmraid_exe, mapping_exe], suite: 'cli', timeout: 180)
+
+later_exe = executable('pmraid-later', 'later.c',
+  objects: pmraid_exe.extract_objects('pmraid.c'),
+  link_args: '-Wl,--wrap=time', link_with: cli_lib, dependencies: cli_deps)
+
+test('cli_status',
+  executable('test_cli_status', 'test_status.c',
+    c_args: cli_test_args, link_with: cli_harness, dependencies: cli_test_deps),
+  depends: [pmraid_exe, pretend_exe, later_exe, poisoned_exe, mapping_exe], suite: 'cli', timeout: 300)
+
+if get_option('b_sanitize') == 'none' and not meson.is_cross_build()
+  test('cli_promtool', find_program('test-promtool'), args: pmraid_exe, suite: 'cli', timeout: 360)
+endif

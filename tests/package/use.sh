@@ -35,6 +35,7 @@ store_and_repair() {
 	pmraid wipe volume/b
 	pmraid replace --slot 1 --with volume/b volume
 	pmraid scrub volume
+	[[ $(pmraid status volume) == *'nothing to do' ]]
 	[[ $(pmraid list --json volume | jq -r '.[].state') == healthy ]]
 	holds_the_data
 }

@@ -50,9 +50,11 @@ static int report(const struct description *volume, const char *const members[],
 			 "what can be rescued");
 	checksums_warn_of_unreliable(volume, members, count);
 	loss_complain(volume);
-	if (volume->info.state == PMRAID_STATE_HEALTHY && !volume->info.lost_bytes)
-		return STATUS_OK;
-	return volume->info.state == PMRAID_STATE_FAILED ? STATUS_UNUSABLE : STATUS_DEGRADED;
+	if (volume->info.unrepaired_bytes)
+		complain("a scrub left %s mismatched; 'pmraid scrub' lists the ranges, and with "
+			 "--repair rewrites them",
+			 size_short(volume->info.unrepaired_bytes).text);
+	return description_status(volume);
 }
 
 static int run(const char *const members[], size_t count)
@@ -82,9 +84,8 @@ const struct command detail_command = {
 	.operands = "VOLUME",
 	.description =
 		"Describe a volume, even while it is in use, and change nothing. The exit status\n"
-		"is 0 if it is healthy, 1 if degraded, rebuilding or with data lost, 2 if "
-		"unusable,\n"
-		"4 if unknown.\n",
+		"is 0 if it is healthy; 1 if it is degraded or rebuilding, has lost data or has a\n"
+		"mismatch that is not repaired; 2 if it is unusable; 4 if unknown.\n",
 	.examples = "  pmraid detail /dev/shm/demo\n"
 		    "  pmraid detail --json name=journal | jq -r .state\n",
 	.options = options,

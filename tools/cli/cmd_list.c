@@ -1,7 +1,6 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 /* pmraid list: the volumes on this machine's persistent memory, or in some directories. */
 #include <stdio.h>
-#include <stdlib.h>
 #include <string.h>
 
 #include "command.h"
@@ -10,6 +9,7 @@
 #include "names.h"
 #include "report.h"
 #include "size.h"
+#include "survey.h"
 #include "text.h"
 
 #define ROW "%-36s  %-6s  %10s  %-10s  %-8s  "
@@ -26,25 +26,19 @@ static uint64_t find_lost_bytes(const struct pmraid_survey *survey,
 				const struct pmraid_survey_volume *volume)
 {
 	const struct pmraid_open_opts opts = { .sz = sizeof(opts), .flags = PMRAID_OPEN_INSPECT };
-	struct pmraid_survey_member member = { .sz = sizeof(member) };
 	struct pmraid_info info = { .sz = sizeof(info) };
 	struct pmraid *vol;
-	size_t count = 0;
+	size_t count;
 	char **paths;
 
 	if (volume->error || volume->state == PMRAID_STATE_HEALTHY)
 		return 0;
-	paths = (char **)must_have(calloc(volume->found_count, sizeof(*paths)));
-	for (unsigned i = 0; !pmraid_survey_get_member(survey, i, &member); i++)
-		if (!strcmp(member.volume_uuid, volume->uuid) && count < volume->found_count)
-			paths[count++] = must_have(strdup(member.path));
+	paths = survey_paths(survey, volume, &count);
 	if (pmraid_open(&vol, (const char *const *)paths, count, &opts) ||
 	    pmraid_get_info(vol, &info))
 		complain("volume %s: %s", volume->uuid, pmraid_errormsg());
 	pmraid_close(vol);
-	while (count)
-		free(paths[--count]);
-	free((void *)paths);
+	survey_free_paths(paths, count);
 	return info.lost_bytes;
 }
 
@@ -122,40 +116,6 @@ static struct json_object *volume_json(const struct pmraid_survey *survey,
 	return object;
 }
 
-/* Warns of the places that could not be searched. Returns whether there are any. */
-static bool warn_of_gaps(const struct pmraid_survey *survey)
-{
-	struct pmraid_survey_namespace entry = { .sz = sizeof(entry) };
-	struct pmraid_survey_member member = { .sz = sizeof(member) };
-	bool any = false;
-
-	for (unsigned i = 0; !pmraid_survey_get_member(survey, i, &member); i++) {
-		if (member.error)
-			complain("%s", member.message);
-		any |= member.error != 0;
-	}
-	for (unsigned i = 0; !pmraid_survey_get_namespace(survey, i, &entry); i++) {
-		if (entry.usable
-			    ? !entry.error || !*entry.mount_point
-			    : entry.mode != PMRAID_MODE_FSDAX && entry.mode != PMRAID_MODE_DISABLED)
-			continue;
-		complain("could not search all of %s; 'pmraid namespaces' says why",
-			 *entry.name ? entry.name : entry.device);
-		any = true;
-	}
-	return any;
-}
-
-static void explain_nothing(const struct pmraid_survey *survey, bool system, bool gaps)
-{
-	struct pmraid_survey_namespace entry = { .sz = sizeof(entry) };
-
-	if (system && pmraid_survey_get_namespace(survey, 0, &entry))
-		complain(NO_HARDWARE ". For volumes on files, name their directory");
-	else
-		complain("found no volume%s", gaps ? " in what could be read" : "");
-}
-
 static int run(const char *const directories[], size_t count)
 {
 	struct pmraid_survey_volume volume = { .sz = sizeof(volume) };
@@ -168,7 +128,7 @@ static int run(const char *const directories[], size_t count)
 		complain_library();
 		return STATUS_FAILED;
 	}
-	gaps = warn_of_gaps(survey);
+	gaps = survey_warn_of_gaps(survey);
 	checksums_column = !json && any_has_checksums(survey);
 	array = json ? report_array() : NULL;
 	for (index = 0; !pmraid_survey_get_volume(survey, index, &volume); index++) {
@@ -184,7 +144,7 @@ static int run(const char *const directories[], size_t count)
 			print_volume(survey, &volume, !index, checksums_column);
 	}
 	if (!index)
-		explain_nothing(survey, !count, gaps);
+		survey_explain_nothing(survey, !count, gaps);
 	pmraid_survey_free(survey);
 	if (array)
 		report_print_json(array);

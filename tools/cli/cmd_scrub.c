@@ -233,7 +233,8 @@ const struct command scrub_command = {
 	.description =
 		"Read every member, and check that copies and parity agree. The exit status is 0\n"
 		"if the volume is healthy or all was repaired, 1 if it is degraded, mismatched or\n"
-		"has lost data, 2 if unusable, 4 if the scrub did not finish.\n",
+		"has lost data, 2 if unusable, 4 if the scrub did not finish. The members keep\n"
+		"the time and the result, for 'pmraid status' and 'pmraid detail'.\n",
 	.examples = "  pmraid scrub /dev/shm/demo\n"
 		    "  pmraid scrub --repair --rate 200M name=journal\n"
 		    "  pmraid scrub --repair --trust 1 name=mirror\n",

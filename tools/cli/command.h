@@ -35,6 +35,7 @@ extern const struct command create_command;
 extern const struct command write_command;
 extern const struct command read_command;
 extern const struct command backup_command;
+extern const struct command status_command;
 extern const struct command detail_command;
 extern const struct command examine_command;
 extern const struct command list_command;

@@ -7,6 +7,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "command.h"
+#include "history.h"
 #include "locality.h"
 #include "loss.h"
 #include "maps.h"
@@ -98,6 +100,17 @@ uint64_t description_inactive_slots(const struct description *volume)
 	return all & ~description_slots_in(volume, PMRAID_MEMBER_ACTIVE);
 }
 
+int description_status(const struct description *volume)
+{
+	const struct pmraid_info *info = &volume->info;
+
+	if (info->state == PMRAID_STATE_FAILED)
+		return STATUS_UNUSABLE;
+	if (info->state != PMRAID_STATE_HEALTHY || info->lost_bytes || info->unrepaired_bytes)
+		return STATUS_DEGRADED;
+	return STATUS_OK;
+}
+
 const struct pmraid_member_info *description_find(const struct description *volume,
 						  const char *member_uuid)
 {
@@ -162,8 +175,9 @@ static void print_state(const struct description *volume)
 {
 	const struct pmraid_info *info = &volume->info;
 
-	report_field("State", "%s%s%s%s", or_unknown(state_name(info->state)),
+	report_field("State", "%s%s%s%s%s", or_unknown(state_name(info->state)),
 		     info->lost_bytes ? ", with data lost" : "",
+		     info->unrepaired_bytes ? ", with a mismatch" : "",
 		     info->live	    ? ", in use (live, as its holder sees it)"
 		     : info->in_use ? ", in use"
 				    : "",
@@ -260,6 +274,7 @@ void description_print(const struct description *volume)
 	locality_print_nodes(volume);
 	maps_print(volume);
 	print_work(volume);
+	history_print(volume);
 	description_print_spares(volume);
 	loss_print(volume);
 	locality_print_zones(volume);
@@ -311,9 +326,7 @@ static struct json_object *member_json(const struct description *volume,
 	report_add_known(object, "bad_bytes", (uint64_t)member->bad_bytes, member->bad_bytes >= 0);
 	report_add_known(object, "shutdown_count", (uint64_t)member->shutdown_count,
 			 member->shutdown_count >= 0);
-	report_add_known(object, "checksum_errors", member->checksum_errors,
-			 placed && volume->info.checksum_bytes);
-	report_add_bool(object, "unreliable", member->unreliable);
+	history_add_errors(object, volume, member);
 	report_add_string(object, "rebuilding_path",
 			  member->rebuilding_path[0] ? member->rebuilding_path : NULL);
 	report_add_known(object, "rebuilt_bytes", member->rebuilt_bytes,
@@ -332,8 +345,9 @@ void description_add_spares(struct json_object *object, const struct description
 	report_add(object, "spares", spares);
 }
 
-static struct json_object *progress_json(const struct pmraid_progress *job)
+struct json_object *description_progress_json(const struct description *volume)
 {
+	const struct pmraid_progress *job = &volume->progress;
 	struct json_object *object;
 
 	if (job->activity == PMRAID_ACTIVITY_IDLE)
@@ -377,7 +391,8 @@ struct json_object *description_json(const struct description *volume)
 	description_add_spares(object, volume);
 	loss_add(object, volume);
 	maps_add(object, info);
-	report_add(object, "progress", progress_json(&volume->progress));
+	history_add_scrub(object, info);
+	report_add(object, "progress", description_progress_json(volume));
 	report_add_number(object, "rate_limit", volume->progress.rate_limit);
 	return object;
 }

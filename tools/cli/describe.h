@@ -32,6 +32,8 @@ struct description *describe_quietly(struct pmraid *vol);
 uint64_t description_slots_in(const struct description *volume, enum pmraid_member_state state);
 /* A mask of the slots with no active member. The volume's state alone does not tell. */
 uint64_t description_inactive_slots(const struct description *volume);
+/* The exit status that judges the volume. */
+int description_status(const struct description *volume);
 /* The member of a slot, or the spare; NULL if there is none. */
 const struct pmraid_member_info *description_find(const struct description *volume,
 						  const char *member_uuid);
@@ -50,5 +52,7 @@ struct json_object *description_json(const struct description *volume);
 /* Parts of the text and JSON reports, for commands that need only these. */
 void description_print_spares(const struct description *volume);
 void description_add_spares(struct json_object *object, const struct description *volume);
+/* NULL, which is null in JSON, if no work is running. */
+struct json_object *description_progress_json(const struct description *volume);
 
 #endif

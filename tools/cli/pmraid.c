@@ -11,10 +11,11 @@
 #include "suggest.h"
 
 static const struct command *const commands[] = {
-	&create_command,  &write_command,   &read_command, &backup_command,  &detail_command,
-	&examine_command, &recover_command, &fail_command, &replace_command, &readd_command,
-	&spare_command,	  &scrub_command,   &grow_command, &attach_command,  &detach_command,
-	&rename_command,  &monitor_command, &wipe_command, &list_command,    &namespaces_command,
+	&create_command,     &write_command,   &read_command,	 &backup_command, &status_command,
+	&detail_command,     &examine_command, &recover_command, &fail_command,	  &replace_command,
+	&readd_command,	     &spare_command,   &scrub_command,	 &grow_command,	  &attach_command,
+	&detach_command,     &rename_command,  &monitor_command, &wipe_command,	  &list_command,
+	&namespaces_command,
 };
 
 static void print_overview(FILE *out)
@@ -32,6 +33,7 @@ static void print_overview(FILE *out)
 	      "  pmraid create --level 5 --size 64M /dev/shm/demo/{a,b,c}\n"
 	      "  echo hello | pmraid write /dev/shm/demo\n"
 	      "  pmraid read --length 6 /dev/shm/demo\n"
+	      "  pmraid status /dev/shm/demo\n"
 	      "  pmraid detail /dev/shm/demo\n",
 	      out);
 }
