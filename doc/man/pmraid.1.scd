@@ -145,10 +145,10 @@ unknown. Sizes and offsets are numbers of bytes. The output is valid UTF-8: a
 byte of a path that is not becomes U+FFFD. Text reports show such bytes, and
 control characters, as \\xNN.
 
-*recover*, the repair commands, *grow*, *attach*, *detach* and *rename* print one object.
- Beside the fields on the
-command's page it has the volume's *state* afterwards, *live*, *lost_bytes*, *lost*,
-*remedy* and *resync_bytes*, as in *pmraid-detail*(1).
+*recover*, the repair commands, *grow*, *attach*, *detach* and *rename* print one
+object. Beside the fields on the command's page it has the volume's *state*
+afterwards, *live*, *lost_bytes*, *lost*, *remedy* and *resync_bytes*, as in
+*pmraid-detail*(1).
 
 # EXIT STATUS
 
