@@ -46,6 +46,7 @@ static void a_volume_that_nobody_holds_is_changed_only_to_recover_it(void **stat
 	run(0, "cmp -n 4M image data && rm image && mv c v");
 
 	writer = start("exec pmraid write v");
+	await_detail("\"live\": true");
 	run(0, "head -c 2M data > /proc/%d/fd/0", writer.pid);
 	await_success("pmraid examine --json v/a | grep -q '\"in_use\": true'");
 	assert_return_code(kill(writer.pid, SIGKILL), 0);
@@ -70,13 +71,14 @@ static void a_bad_target_is_refused(void **state)
 	assert_data_on("v");
 }
 
+/* It has begun once it has a file with no name, which is smaller than the memory that it shares. */
 static struct job start_slow_backup(void)
 {
 	struct job job = start("exec pmraid backup --rate 16K --to image v");
 	char command[128];
 
 	snprintf(command, sizeof(command),
-		 "stat -Lc %%h:%%s /proc/%d/fd/* 2>&1 | grep -q '^0:[1-9][0-9]\\{0,6\\}$'",
+		 "stat -Lc %%h:%%s /proc/%d/fd/* 2>&1 | grep -q '^0:[1-9][0-9]\\{3,6\\}$'",
 		 job.pid);
 	await_success(command);
 	return job;
