@@ -55,6 +55,8 @@ struct story {
 	uint64_t stale, dead, wiped; /* masks of devices */
 	bool crashes;		     /* the last writer does */
 	bool opened_before;	     /* the rescue, if only with PMRAID_OPEN_DEGRADED */
+	bool atomic;		     /* the write in flight is */
+	bool saw_old, saw_new;	     /* words of that write */
 	struct ranges planned;
 	/* A killed writer left stores that a cut can undo, so another plan may be due. */
 	bool unsettled;
@@ -92,23 +94,40 @@ static int open_without(struct story *story, uint64_t absent, uint64_t flags, st
 	return pmraid_open(vol, names, name_devices(story, absent, names), &opts);
 }
 
+static void check_word(struct story *story, const uint8_t *found, uint64_t at)
+{
+	bool is_old = !memcmp(found + at, story->old + at, WORD_BYTES);
+	bool is_new = !memcmp(found + at, story->new + at, WORD_BYTES);
+
+	story->saw_old |= !is_new;
+	story->saw_new |= !is_old;
+	if (!is_old && !is_new)
+		world_fail(story, "the word at %" PRIu64 " is wrong", at);
+	if (story->atomic && story->saw_old && story->saw_new)
+		world_fail(story, "an atomic write is half done at %" PRIu64, at);
+}
+
 static void check_range(struct story *story, struct pmraid *vol, uint8_t *found, struct range range)
 {
 	if (!expect(story,
 		    pmraid_read(vol, found + range.start, range.end - range.start, range.start),
-		    "a read outside the lost ranges") ||
-	    !memcmp(found + range.start, story->old + range.start, range.end - range.start))
+		    "a read outside the lost ranges"))
 		return;
-	for (uint64_t at = range.start; at < range.end; at += WORD_BYTES)
-		if (memcmp(found + at, story->old + at, WORD_BYTES) != 0 &&
-		    memcmp(found + at, story->new + at, WORD_BYTES) != 0)
-			world_fail(story, "the word at %" PRIu64 " is wrong", at);
+	for (uint64_t at = range.start, len; at < range.end; at += len) {
+		len = clip_to_unit(at, range.end - at, BLOCK_BYTES);
+		if (!memcmp(found + at, story->old + at, len) &&
+		    !memcmp(found + at, story->new + at, len))
+			continue;
+		for (uint64_t word = at; word < at + len; word += WORD_BYTES)
+			check_word(story, found, word);
+	}
 }
 
 /* Lost bytes are left as zeros in `found`. */
 static void check_contents(struct story *story, struct pmraid *vol, uint8_t *found)
 {
 	memset(found, 0, WINDOW_BYTES);
+	story->saw_old = story->saw_new = false;
 	for (uint64_t at = 0; at < WINDOW_BYTES && !story->broken[0];) {
 		struct pmraid_extent lost = { .sz = sizeof(lost) };
 		const struct range *planned;
@@ -282,8 +301,11 @@ static void harm_and_rescue(struct story *story)
 	unsigned device;
 	bool ok;
 
+	/* Half of the wipes take the whole write log, so that its rows are often in flight. */
 	for_each_bit (device, story->wiped)
-		device_scribble(device_base(device), MIB, 0);
+		device_scribble(device_base(device),
+				rng_below(&story->rng, 2) ? MIB : default_areas[AREA_LANES].offset,
+				0);
 	story->unsettled = run->count;
 	story->opened_before = try_ordinary_open(story, false, false);
 	ok = expect(story, plan_rescue(story, &plan, &info), "the plan");
@@ -329,6 +351,7 @@ static bool write_some(struct story *story, struct pmraid *vol, bool may_crash)
 		len = 6 * BLOCK_BYTES;
 	}
 	rng_fill(&story->rng, story->new + at, len);
+	story->atomic = flags;
 	run->on_point = may_crash ? crash_the_writer : NULL;
 	run->arg = story;
 	expect(story, pmraid_write(vol, story->new + at, len, at, flags), "a write");
