@@ -246,6 +246,22 @@ static void members_that_are_wiped_under_a_writer_come_back(void **state)
 	assert_whole(fix);
 }
 
+/* The record of the torn row was on its parity member, which is the last on level 4. */
+static void the_rows_of_wiped_cells_are_in_doubt_after_a_crash(void **state)
+{
+	struct fixture *fix = *state;
+
+	fixture_create_as(fix, PMRAID_LEVEL_4, 3, 64 * KIB);
+	model_write(fix, FILLED_BYTES, 0, 0);
+	fixture_take_away(fix, 1);
+	model_write(fix, 4 * KIB, 0, 0);
+	close_as_if_killed(fix);
+	scribble(fix->members[2], 8 * MIB);
+	write_zeros(fix->members[0], 4608 * KIB, 0);
+	write_zeros(fix->members[2], 4608 * KIB, 0);
+	assert_int_equal(apply_and_check(fix, must_plan(fix)).lost_bytes, fix->size / 2);
+}
+
 static void poison_once(void *arg, uint64_t done_bytes, uint64_t total_bytes)
 {
 	const struct fixture *fix = arg;
@@ -318,6 +334,7 @@ int main(void)
 		SLOW_FIXTURE_TEST(wipe_create_and_replace_erase_the_copy),
 		FIXTURE_TEST(a_member_that_was_replaced_is_not_taken),
 		FIXTURE_TEST(a_detached_copy_is_not_taken),
+		FIXTURE_TEST(the_rows_of_wiped_cells_are_in_doubt_after_a_crash),
 		FIXTURE_TEST(poison_on_one_wiped_copy_loses_nothing),
 		FIXTURE_TEST(what_was_persisted_through_a_map_survives),
 	};
