@@ -633,10 +633,10 @@ struct pmraid_info {
 	uint64_t mapped_bytes;
 	uint64_t resync_bytes; /* of those, what the resync has yet to do */
 
-	/* The last scrub that a writing handle ran to its end. The members keep these. */
+	/* The last scrub of a writing handle that ran to its end with every member in. */
 	uint64_t scrubbed;		 /* seconds since 1970; 0 for never */
 	uint64_t scrub_mismatched_bytes; /* that it found */
-	uint64_t unrepaired_bytes; /* that it left wrong, or a later one did that was stopped */
+	uint64_t unrepaired_bytes;	 /* that it left wrong; or a later one, if that is more */
 };
 
 struct pmraid_zone_info {
@@ -841,7 +841,8 @@ int pmraid_grow(struct pmraid *vol, const struct pmraid_grow_opts *opts);
  * whole, the slot stays, as one that has failed.
  *
  * Return: as for pmraid_replace(); -ENOTSUP on another level; -EINVAL if the zone has a failed
- * slot; -EBUSY during a scrub or a grow.
+ * slot; -EBUSY during a scrub or a grow;
+ * -EUCLEAN while a scrub has left a mismatch, unless the volume has checksums.
  */
 int pmraid_attach(struct pmraid *vol, const char *member, unsigned flags);
 
@@ -853,7 +854,7 @@ int pmraid_attach(struct pmraid *vol, const char *member, unsigned flags);
  *
  * Return: 0; -ENOTSUP on another level; -EINVAL if its zone has only two slots; -EBUSY if fewer
  * than two working copies would be left, if it is the primary of a writable map or is being
- * replaced, or during a scrub or a grow; -ERANGE.
+ * replaced, or during a scrub or a grow; -EUCLEAN as for pmraid_attach(); -ERANGE.
  */
 int pmraid_detach(struct pmraid *vol, unsigned slot);
 

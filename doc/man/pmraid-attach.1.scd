@@ -22,7 +22,11 @@ first, its slot stays, as one that has failed: replace it, or detach it.
 Of several zones, the first with the fewest copies gets the member, and the slots of
 later zones move up by one. So attach one member for each zone.
 
-It is refused during a scrub or a grow, and while the zone has a failed slot. It
+Without checksums, scrub first. The new copy is made from one of the others, and
+would side with it where they differ. So an attach is refused while a scrub has left
+a mismatch.
+
+It is also refused during a scrub or a grow, and while the zone has a failed slot. It
 exits 1 if the volume has lost data; the copy is attached all the same.
 
 # OPTIONS

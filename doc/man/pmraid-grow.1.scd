@@ -35,7 +35,8 @@ libpmraid 0.1 would not find a journal that it had left before the grow.
 
 After a kill, a power cut or the loss of a member on the way, the volume has its
 old size or the new. A grow that was cut short does not resume: run it again.
-Files that it has enlarged stay so.
+Files that it has enlarged stay so. After a kill, so do those that it has made, and
+the next grow takes them without *--force*.
 
 # OPTIONS
 

@@ -20,8 +20,8 @@ for duplicates. Copy the members while nobody writes to the volume, and give onl
 the copies to *rename --new-uuid*. They are then a volume of their own.
 
 A member that is away keeps the old name until it is re-added or wiped. After
-*--new-uuid* it belongs to another volume, so it cannot be re-added, and must be
-moved out of a directory that stands for this one.
+*--new-uuid* it belongs to another volume, and cannot be re-added. So that option is
+refused if _VOLUME_ names a file that would keep the old UUID.
 
 # OPTIONS
 

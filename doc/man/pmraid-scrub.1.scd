@@ -18,6 +18,7 @@ two superblocks, even without *--repair*.
 At its end it records the time and the result in the superblocks, with a new
 epoch. A mismatch that it leaves keeps *pmraid-status*(1) and *pmraid-detail*(1)
 at exit status 1, until a later scrub finds or leaves none.
+One that is stopped, or lacks a member, does not count for that.
 
 A resync that is due runs first, and the exit status is 4 if it fails. What the
 application still has mapped for stores is read, so that poison is found, but its

@@ -5,7 +5,7 @@
 
 #include "volume/volume.h"
 
-/* Records a scrub's result. Of one that did not run to its end, only bad news counts. */
+/* Records a scrub's result. Of one that did not see all of every member, only bad news counts. */
 int meta_record_scrub(struct pmraid *vol, bool finished, uint64_t mismatched_bytes,
 		      uint64_t unrepaired_bytes);
 

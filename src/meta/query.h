@@ -16,7 +16,7 @@ struct meta_summary {
 	bool may_reconnect;
 	uint64_t failed_slots;
 	uint64_t refilling_slots; /* the slots whose joiner is getting a full copy */
-	uint64_t lost_bytes;
+	uint64_t lost_bytes, unrepaired_bytes;
 };
 
 struct meta_summary meta_summary(struct pmraid *vol);

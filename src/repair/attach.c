@@ -31,6 +31,16 @@ static int check_is_mirror(const struct repair *repair, const char *remedy)
 	return 0;
 }
 
+/* Without checksums the copies vote. A new one would second its source, and one less may tie. */
+static int check_copies_agree(struct pmraid *vol)
+{
+	if (vol->geometry->has_sums || !meta_summary(vol).unrepaired_bytes)
+		return 0;
+	return refuse(-EUCLEAN,
+		      "a scrub has found the copies to differ, and this would change which "
+		      "one counts; first settle that with PMRAID_SCRUB_REPAIR");
+}
+
 static int check_detach(const struct group *group, unsigned slot)
 {
 	const struct member_set *set = group_members(group);
@@ -98,9 +108,9 @@ static int check_attach(const struct repair *repair, const struct group *group)
 			      MAX_SLOTS);
 	if (empty)
 		return refuse(-EINVAL,
-			      "slot %u has no working member; fill it with pmraid replace, or "
-			      "detach it first",
-			      group->first_slot + lowest_bit(empty));
+			      "slot %u has no working member; fill it with pmraid replace%s",
+			      group->first_slot + lowest_bit(empty),
+			      group->width > 2 ? ", or detach it first" : "");
 	return 0;
 }
 
@@ -146,6 +156,8 @@ int attach_copy(struct repair *repair, const char *path, bool force)
 		return join_again(repair, member, member->slot);
 	rc = check_attach(repair, group);
 	if (!rc)
+		rc = check_copies_agree(vol);
+	if (!rc)
 		rc = spare_take(vol, group, path, &member);
 	if (!rc && !member)
 		rc = replacement_acquire(vol, group, path, force, &member);
@@ -172,6 +184,8 @@ int detach_copy(struct repair *repair, unsigned slot)
 		rc = volume_check_slot(vol, slot);
 	if (!rc)
 		rc = check_detach(group, slot);
+	if (!rc && meta_slot(vol, slot).holder)
+		rc = check_copies_agree(vol);
 	/* Heal the other members' bad blocks first, as that may need this member. */
 	if (!rc && !group_members(group)->blocked)
 		(void)heal_group(vol, group);

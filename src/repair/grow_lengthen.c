@@ -54,6 +54,14 @@ static void list_members(const struct pmraid *vol, struct growth *growth)
 	}
 }
 
+/* A connection keeps the size that its export had at first. */
+static const char *how_to_enlarge(const struct member *member)
+{
+	return member->caps & MEMBER_RECONNECTS
+		       ? "enlarge its export, and then fail and re-add it or open the volume again"
+		       : "replace it with a larger one";
+}
+
 /* Finds how much of each member there is to use, and a member that has no more. */
 static int find_room(const struct growth *growth, uint64_t wanted, uint64_t *room,
 		     const struct member **smallest)
@@ -68,10 +76,9 @@ static int find_room(const struct growth *growth, uint64_t wanted, uint64_t *roo
 			bytes = round_down(wanted, member->align);
 		else if (bytes < wanted)
 			return refuse(-EINVAL,
-				      "%.700s has %" PRIu64
-				      " bytes, and only a local file can be enlarged here; ask for "
-				      "less, or replace it with a larger one",
-				      member->path, bytes);
+				      "%.700s has %" PRIu64 " bytes, and only a local file can be "
+							    "enlarged here; ask for less, or %s",
+				      member->path, bytes, how_to_enlarge(member));
 		if (!wanted && bytes <= *room)
 			*smallest = member;
 		*room = min64(*room, bytes);
@@ -133,9 +140,7 @@ static int refuse_no_room(const struct state *state, const struct member *smalle
 	return refuse(-EALREADY, "%.600s has no room to spare%s; %s, or add a zone of new members",
 		      smallest->path, which,
 		      member_can_enlarge(smallest) ? "give a larger size for the members"
-		      : smallest->caps & MEMBER_RECONNECTS
-			      ? "if its export has become larger, fail and re-add it"
-			      : "replace it with a larger one");
+						   : how_to_enlarge(smallest));
 }
 
 /* The old table must stay whole until an epoch names the new one. */

@@ -48,7 +48,8 @@ struct repair {
 
 	struct {
 		bool running, repairs;
-		bool awaits_resync; /* which leaves it less to pass over */
+		bool lacked_a_member; /* so it cannot say that nothing is wrong */
+		bool awaits_resync;   /* which leaves it less to pass over */
 		unsigned group, events;
 		uint64_t offset, done_bytes;
 		uint64_t trusted; /* mask of the slots that the caller knows to be right */

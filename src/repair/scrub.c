@@ -106,7 +106,7 @@ static void end(struct repair *repair, int rc)
 	if (rc)
 		job_keep_error(repair, rc);
 	if (may_change_unasked(repair->vol))
-		record(repair, !rc);
+		record(repair, !rc && !repair->scrub.lacked_a_member);
 	event_raise(&repair->vol->events, PMRAID_EVENT_SCRUB_FINISHED,
 		    (struct subject){ .slot = PMRAID_NO_SLOT, .len = report->mismatched_bytes },
 		    "the scrub found %" PRIu64 " mismatched bytes and repaired %" PRIu64 "%s%s%s%s",
@@ -266,6 +266,7 @@ static int check_span(struct repair *repair, struct group *group, struct span sp
 			primary_at(group_members(group), at) ? BLOCK_BYTES : 0;
 	if (!rc && has_faults(fault_seq_read(&group->fault_seq)))
 		rc = heal_span(repair->vol, group, span);
+	repair->scrub.lacked_a_member |= count_bits(group_members(group)->live) < group->width;
 	if (!rc && !is_enough(group, group_members(group)->live))
 		rc = refuse(-EIO,
 			    "more members are lost than the level tolerates; see pmraid detail");

@@ -17,6 +17,7 @@ static void grow_uses_the_room_on_larger_members(void **state)
 	run(1, "pmraid grow v");
 	assert_has(err, "no room");
 	assert_has(err, "--size");
+	refused(USAGE, "did you mean 'grow'", "pmraid resize v");
 	refused(1, "cannot shrink", "pmraid grow --size 32M v");
 	run(0, "for m in a b c; do cat data >>v/$m && truncate -s 40M v/$m; done");
 	run(0, "pmraid grow --json v");
@@ -145,6 +146,12 @@ static void rename_changes_the_name_and_frees_a_clone(void **state)
 	assert_string_equal(json_text("/uuid"), json_text("/old_uuid"));
 	run(0, "pmraid rename --no-name v && pmraid detail --json v >report && cat report >&2");
 	assert_has(err, "\"name\": \"\"");
+	run(0, "cp v/a c");
+	if (live)
+		refused(1, "would keep the old UUID", "pmraid rename --new-uuid c v/b");
+	run(0, "pmraid attach --with v/e v && pmraid detach --slot 2 v");
+	refused(1, "/v/e is not a working member", "pmraid rename --new-uuid v");
+	run(0, "rm v/e");
 	release();
 	run(0, "cp v/a c && cp v/b d && pmraid rename --new-uuid --name clone --json c d");
 	assert_string_not_equal(json_text("/uuid"), json_text("/old_uuid"));

@@ -39,6 +39,13 @@ static void the_members_keep_the_last_scrub(void **state)
 	assert_int_equal(volume_info(fix->vol).unrepaired_bytes, 2 * PAGE_BYTES);
 	assert_int_equal(volume_info(fix->vol).scrub_mismatched_bytes, PAGE_BYTES);
 
+	/* So can one that lacks a member, which may come back as it was. */
+	assert_ok(pmraid_fail(fix->vol, 2));
+	assert_int_equal(run_scrub(fix, 0).mismatched_bytes, 0);
+	assert_int_equal(volume_info(fix->vol).unrepaired_bytes, 2 * PAGE_BYTES);
+	assert_ok(pmraid_readd(fix->vol, fix->members[2], 0));
+	assert_ok(pmraid_wait(fix->vol, WAIT_MS));
+
 	(void)run_scrub(fix, PMRAID_SCRUB_REPAIR);
 	fixture_open(fix, PMRAID_OPEN_INSPECT);
 	assert_int_equal(volume_info(fix->vol).scrub_mismatched_bytes, 2 * PAGE_BYTES);

@@ -238,6 +238,20 @@ static void a_scrub_or_a_grow_must_end_first(void **state)
 	assert_int_equal(member_info(fix->vol, 1).wrong_bytes, PAGE_BYTES);
 }
 
+static void a_known_mismatch_is_settled_first(void **state)
+{
+	struct fixture *fix = *state;
+
+	start_volume(fix, 0);
+	scribble(fix->members[0], 8 * MIB);
+	(void)run_scrub(fix, 0);
+	assert_refused(pmraid_attach(fix->vol, new_path(fix).text, 0), EUCLEAN);
+	assert_refused(pmraid_detach(fix->vol, 2), EUCLEAN);
+	(void)run_scrub(fix, PMRAID_SCRUB_REPAIR);
+	(void)detach(fix, 2);
+	assert_whole(fix);
+}
+
 static void other_levels_say_why_not(void **state)
 {
 	struct fixture *fix = *state;
@@ -265,6 +279,7 @@ int main(void)
 	failed += RUN_FOR_SHAPES(each_zone_gets_a_copy_in_turn, mirrors);
 	failed += RUN_FOR_SHAPES(maps_outlast_copies_that_come_and_go, three_way);
 	failed += RUN_FOR_SHAPES(a_scrub_or_a_grow_must_end_first, three_way);
+	failed += RUN_FOR_SHAPES(a_known_mismatch_is_settled_first, three_way);
 	failed += RUN_FOR_SHAPES(other_levels_say_why_not, others);
 	return failed != 0;
 }

@@ -2,54 +2,10 @@
 #include "checksums.h"
 
 #include <inttypes.h>
-#include <stdio.h>
 #include <stdlib.h>
-#include <string.h>
 
 #include "message.h"
-#include "text.h"
-
-#define NEEDS_NO_QUOTES "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789_-+=.,:/@%"
-#define MOST_TYPED_BYTES 1024
-
-static void print_for_shell(FILE *out, const char *word)
-{
-	if (word[0] == '-')
-		fputs("./", out);
-	if (word[0] && !word[strspn(word, NEEDS_NO_QUOTES)]) {
-		fputs(word, out);
-		return;
-	}
-	fputc('\'', out);
-	for (; *word; word++) {
-		if (*word == '\'')
-			fputs("'\\'", out);
-		fputc(*word, out);
-	}
-	fputc('\'', out);
-}
-
-/* The end of a command that opens the volume, to free. What a message would alter is "VOLUME". */
-static char *arguments_for(const struct description *volume, const char *const operands[],
-			   size_t count)
-{
-	char *text;
-	size_t len;
-	FILE *out = must_have(open_memstream(&text, &len));
-
-	if (description_slots_in(volume, PMRAID_MEMBER_MISSING) ||
-	    description_slots_in(volume, PMRAID_MEMBER_STALE))
-		fputs("--degraded ", out);
-	for (size_t i = 0; i < count; i++) {
-		fputs(i ? " " : "", out);
-		print_for_shell(out, operands[i]);
-	}
-	must_have(fclose(out) ? NULL : text);
-	if (len <= MOST_TYPED_BYTES && text_is_plain(text, len) && !strpbrk(text, "\t\r\n"))
-		return text;
-	free(text);
-	return must_have(strdup("VOLUME"));
-}
+#include "typed.h"
 
 void checksums_warn_of_unreliable(const struct description *volume, const char *const operands[],
 				  size_t count)
@@ -61,7 +17,7 @@ void checksums_warn_of_unreliable(const struct description *volume, const char *
 		if (!member->unreliable || member->state != PMRAID_MEMBER_ACTIVE ||
 		    member->rebuilding_path[0])
 			continue;
-		arguments = arguments_for(volume, operands, count);
+		arguments = typed_volume(volume, operands, count);
 		complain(
 			"warning: slot %u (%s) keeps failing its checksums; unless stray stores in "
 			"the application are the cause, replace it: pmraid replace --slot %u "
@@ -92,7 +48,7 @@ void checksums_warn_of_errors(const struct description *before, const struct des
 	}
 	if (!any || now->info.state == PMRAID_STATE_FAILED)
 		return;
-	arguments = arguments_for(now, operands, count);
+	arguments = typed_volume(now, operands, count);
 	/* A repair would give up bytes that an absent member may still hold. */
 	if (description_inactive_slots(now))
 		complain("bring back the absent members if you can; then, to check every block and "

@@ -7,6 +7,7 @@
 
 #include "checksums.h"
 #include "command.h"
+#include "history.h"
 #include "incident.h"
 #include "interrupt.h"
 #include "message.h"
@@ -132,6 +133,7 @@ static bool back_up(struct pmraid *vol, struct outcome *outcome, const char *con
 	stray_warn(outcome->volume, operands, count, NULL);
 	if (outcome->volume->info.live)
 		timeout_warn_if_held(operands, count);
+	history_warn_of_mismatch(outcome->volume, "the image may have wrong bytes there");
 	progress_start("Backing up");
 	err = pmraid_backup(vol, settings.to, &opts, &outcome->report);
 	progress_clear();

@@ -3,6 +3,7 @@
 #include <errno.h>
 
 #include "command.h"
+#include "interrupt.h"
 #include "message.h"
 #include "newfile.h"
 #include "operand.h"
@@ -86,8 +87,12 @@ static bool grow(void)
 	if (settings.added_count && repair.live)
 		complain("note: once it has grown, the application cannot open the volume again "
 			 "without the new members");
-	if (!repair_await_grow(&repair))
+	if (!repair_await_grow(&repair)) {
+		if (!interrupted())
+			complain("'pmraid detail' shows whether it has grown; if not, run this "
+				 "again");
 		return false;
+	}
 	if (repair.volume->info.size_bytes == before.size_bytes) {
 		complain("the volume keeps its size: %s", repair.progress.error
 								  ? repair.progress.message

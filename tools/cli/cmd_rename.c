@@ -1,11 +1,15 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 /* pmraid rename: change a volume's name or UUID. */
+#include <stdlib.h>
+
 #include "command.h"
 #include "message.h"
 #include "namesake.h"
+#include "operand.h"
 #include "repair.h"
 #include "report.h"
 #include "stray.h"
+#include "survey.h"
 
 static struct repair repair = REPAIR_DEFAULTS;
 static struct {
@@ -24,9 +28,47 @@ static const struct cli_option options[] = {
 	{ 0 },
 };
 
+static bool is_in_a_slot(const struct description *volume, const char *path)
+{
+	for (unsigned i = 0; i < volume->info.member_count; i++) {
+		const struct pmraid_member_info *member = &volume->members[i];
+
+		if ((member->state == PMRAID_MEMBER_ACTIVE && is_same_file(member->path, path)) ||
+		    is_same_file(member->rebuilding_path, path))
+			return true;
+	}
+	return false;
+}
+
+/*
+ * Whatever else VOLUME names would keep the old UUID, and VOLUME would then not open. It may also
+ * be the clone that was meant, beside one path of the original's.
+ */
+static bool check_all_will_change(void)
+{
+	size_t count;
+	struct pmraid_examination *found =
+		survey_local_members(repair.operands, repair.operand_count, &count);
+	bool all = true;
+
+	for (size_t i = 0; all && i < count; i++) {
+		all = found[i].state == PMRAID_MEMBER_SPARE ||
+		      is_in_a_slot(repair.volume, found[i].path);
+		if (!all)
+			complain("%s is not a working member, and would keep the old UUID; check "
+				 "the "
+				 "paths, or first re-add it, wipe it or move it away",
+				 found[i].path);
+	}
+	free(found);
+	return all;
+}
+
 static bool change_names(struct pmraid_info *before)
 {
 	*before = repair.volume->info;
+	if (settings.new_uuid && !check_all_will_change())
+		return false;
 	return repair_check(pmraid_rename(repair.vol, settings.no_name ? "" : settings.name,
 					  settings.new_uuid ? PMRAID_RENAME_NEW_UUID : 0)) &&
 	       repair_refresh(&repair);
@@ -42,10 +84,8 @@ static void warn_of_consequences(const struct pmraid_info *before)
 			 "before it next opens it",
 			 settings.new_uuid ? "name or UUID" : "name");
 	if (settings.new_uuid && away)
-		complain("note: %s: a member that is away now belongs to another volume; leave it "
-			 "out of VOLUME, and of its directory, and use "
-			 "'pmraid "
-			 "replace', not 'pmraid re-add'",
+		complain("note: %s: a member that is away now belongs to another volume; use "
+			 "'pmraid replace', not 'pmraid re-add'",
 			 slots_text(away).text);
 }
 
@@ -63,6 +103,9 @@ static bool report(const struct pmraid_info *before)
 	} else {
 		report_field("Name", "%s", info->name[0] ? info->name : "(none)");
 		report_field("UUID", "%s", info->uuid);
+		for (unsigned i = 0; settings.new_uuid && i < info->member_count; i++)
+			if (repair.volume->members[i].state == PMRAID_MEMBER_ACTIVE)
+				report_field("Member", "%s", repair.volume->members[i].path);
 	}
 	return repair_report(&repair, object);
 }

@@ -3,6 +3,7 @@
 #include <errno.h>
 
 #include "command.h"
+#include "history.h"
 #include "message.h"
 #include "newfile.h"
 #include "repair.h"
@@ -31,6 +32,8 @@ static bool replace(void)
 
 	if (!repair_has_slot(&repair, settings.slot))
 		return false;
+	history_warn_of_mismatch(repair.volume,
+				 "the new member may get wrong bytes there (keep the old one)");
 	err = pmraid_replace(repair.vol, settings.slot, repair.member, flags);
 	if (!repair_check(err)) {
 		if (err == -EBUSY && repair.live &&

@@ -5,6 +5,7 @@
 #include <stdio.h>
 #include <string.h>
 
+#include "message.h"
 #include "report.h"
 #include "size.h"
 
@@ -83,4 +84,12 @@ void history_add_errors(struct json_object *object, const struct description *vo
 	report_add_bool(object, "unreliable", member->unreliable);
 	report_add_known(object, "repaired_bytes", member->repaired_bytes, placed);
 	report_add_known(object, "wrong_bytes", member->wrong_bytes, placed);
+}
+
+void history_warn_of_mismatch(const struct description *volume, const char *consequence)
+{
+	if (volume->info.unrepaired_bytes && !volume->info.checksum_bytes)
+		complain(
+			"warning: a scrub has left %s mismatched, so %s; 'pmraid scrub' says where",
+			size_short(volume->info.unrepaired_bytes).text, consequence);
 }

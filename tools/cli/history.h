@@ -14,6 +14,9 @@ struct history_text history_scrub(const struct pmraid_info *info);
 /* "3 checksum errors, 4 KiB proved wrong"; empty if the member has had none. */
 struct history_text history_errors(const struct pmraid_member_info *member);
 
+/* Warns, before a command copies the volume's bytes, if a scrub has left some in dispute. */
+void history_warn_of_mismatch(const struct description *volume, const char *consequence);
+
 /* The lines of `detail`. */
 void history_print(const struct description *volume);
 

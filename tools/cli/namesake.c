@@ -2,16 +2,9 @@
 #include "namesake.h"
 
 #include <string.h>
-#include <sys/stat.h>
 
 #include "message.h"
-
-static bool is_same_file(const char *left, const char *right)
-{
-	struct stat a, b;
-
-	return !stat(left, &a) && !stat(right, &b) && a.st_dev == b.st_dev && a.st_ino == b.st_ino;
-}
+#include "operand.h"
 
 static bool is_member_of(const struct description *volume, const char *path)
 {

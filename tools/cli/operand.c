@@ -83,3 +83,10 @@ const char *operand_why_unused(const struct lineup *lineup, const char *word)
 	return found.state == PMRAID_MEMBER_SPARE ? "it is a spare that the volume has not taken"
 						  : "it has been replaced";
 }
+
+bool is_same_file(const char *left, const char *right)
+{
+	struct stat a, b;
+
+	return !stat(left, &a) && !stat(right, &b) && a.st_dev == b.st_dev && a.st_ino == b.st_ino;
+}

@@ -16,6 +16,7 @@ bool is_uri(const char *member);
 bool is_search(const char *word);
 
 bool is_directory(const char *word);
+bool is_same_file(const char *left, const char *right);
 bool holds_a_member(const char *directory);
 
 struct lineup {

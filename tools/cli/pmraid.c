@@ -38,6 +38,20 @@ static void print_overview(FILE *out)
 	      out);
 }
 
+/* What other storage tools call some of our commands. */
+static const char *command_known_as(const char *name)
+{
+	static const char *const pairs[][2] = {
+		{ "restore", "write" }, { "snapshot", "backup" }, { "dump", "backup" },
+		{ "resize", "grow" },	{ "extend", "grow" },	  { "rescue", "recover --force" },
+	};
+
+	for (size_t i = 0; i < ARRAY_SIZE(pairs); i++)
+		if (!strcmp(name, pairs[i][0]))
+			return pairs[i][1];
+	return NULL;
+}
+
 /* @argv starts with the command's name. */
 static int dispatch(int argc, char **argv)
 {
@@ -55,6 +69,8 @@ static int dispatch(int argc, char **argv)
 	}
 	suggest_consider(&nearest, "help");
 	suggest_consider(&nearest, "version");
+	if (command_known_as(name))
+		nearest.best = command_known_as(name);
 	habit = habit_of_line(argc, argv);
 	if (!strcmp(nearest.typed, "resync"))
 		complain("a resync needs no command: the application does it, or else 'pmraid "

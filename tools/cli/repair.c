@@ -145,8 +145,8 @@ static void explain_interruption(struct repair *repair, enum goal goal)
 			 "beginning");
 	if (goal == GOAL_GROW) {
 		complain(repair->live
-				 ? "interrupted; the grow goes on in the application, and 'pmraid "
-				   "detail' shows how far it is"
+				 ? "interrupted; the grow goes on in the application, at that "
+				   "one's own rate, and 'pmraid detail' shows how far it is"
 				 : "interrupted; unless the grow had just ended, the volume keeps "
 				   "its size, and the next starts from the beginning");
 		return;
@@ -160,8 +160,8 @@ static void explain_interruption(struct repair *repair, enum goal goal)
 		else if (goal != GOAL_SCRUB)
 			complain("interrupted; no rebuild is left to do");
 	} else if (repair->live) {
-		complain("interrupted; the rebuild goes on in the application, and 'pmraid detail' "
-			 "shows how far it is");
+		complain("interrupted; the rebuild goes on in the application, at that one's own "
+			 "rate, and 'pmraid detail' shows how far it is");
 	} else {
 		complain("interrupted; the rebuild resumes when the volume is next opened for "
 			 "writing, or with 'pmraid recover'");
