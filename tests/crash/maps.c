@@ -223,10 +223,6 @@ bool resync_a_little(struct life *life)
 {
 	bool more;
 
-	/* A handle that lacks a member of a closed volume changes nothing until it writes. */
-	if (life->absent &&
-	    !life_expect(life, meta_admit(life->vol, ALLOW_WRITES), "the first write's epoch"))
-		return false;
 	life->resyncing = true;
 	more = work_a_little(life);
 	life->resyncing = false;

@@ -20,6 +20,7 @@ static uint64_t member_bytes;
 static uint64_t poison_offset;
 static uint64_t page_bytes;
 static struct rng uuids;
+static struct member *last_opened[DEVICES];
 
 /* Poison is a pattern on the media, so that undoing a run brings it back. */
 #define POISON UINT64_C(0xbadb10c4badb10c4)
@@ -71,16 +72,22 @@ static int identify(const char *path, struct member_identity *identity)
 	return 0;
 }
 
-static int plan(struct member *member, uint64_t bytes)
+static void describe(struct member *member)
 {
 	enum medium medium = device_medium(device_of(member->path));
 
-	(void)bytes;
 	member->bytes = member_bytes;
 	member->align = BLOCK_BYTES;
 	member->flush = medium == MEDIUM_DAX;
 	member->sync = medium == MEDIUM_PAGE;
 	member->persistence = member->sync ? PMRAID_PERSISTENCE_PAGE : PMRAID_PERSISTENCE_DAX;
+}
+
+static int plan(struct member *member, uint64_t bytes)
+{
+	(void)bytes;
+	describe(member);
+	member->made = true;
 	return 0;
 }
 
@@ -90,7 +97,25 @@ static int open_mapped(struct member *member, const struct connect_opts *how)
 	if (!(existing_devices & bit(device_of(member->path))))
 		return refuse(-ENOENT, "%s does not exist", member->path);
 	member->base = device_base(device_of(member->path));
-	return plan(member, DEVICE_BYTES);
+	last_opened[device_of(member->path)] = member;
+	describe(member);
+	return 0;
+}
+
+static void close_mapped(struct member *member)
+{
+	if (last_opened[device_of(member->path)] == member)
+		last_opened[device_of(member->path)] = NULL;
+}
+
+struct member *member_last_opened(unsigned device)
+{
+	return last_opened[device];
+}
+
+void members_resize(uint64_t device_bytes)
+{
+	member_bytes = device_bytes;
 }
 
 static int make(struct member *member, uint64_t bytes, const struct member *like)
@@ -160,6 +185,7 @@ static const struct member_ops mapped_ops = {
 	.caps = MEMBER_MAPPED | MEMBER_LOCKED,
 	.identify = identify,
 	.open = open_mapped,
+	.close = close_mapped,
 	.plan = plan,
 	.make = make,
 	.map_at = map_at,

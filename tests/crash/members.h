@@ -19,6 +19,12 @@ struct member *member_on(const struct pmraid *vol, unsigned device);
 /* Devices in `existing` can be opened; the others have to be made first. Also seeds the UUIDs. */
 void members_reset(uint64_t existing, uint64_t device_bytes, uint64_t seed);
 
+/* Sets the size of the local devices that are opened from now on. */
+void members_resize(uint64_t device_bytes);
+
+/* The local member that was last opened on a device; NULL once that is closed. */
+struct member *member_last_opened(unsigned device);
+
 /* Sets the page size of the volumes that are opened from now on, until members_reset(). */
 void members_use_pages(uint64_t bytes);
 

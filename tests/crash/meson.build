@@ -11,10 +11,11 @@ if get_option('b_sanitize') != 'thread'
   endforeach
 
   crash_exe = executable('test_crash', simulated_sources,
-    files('batches.c', 'cases.c', 'corruptions.c', 'explore.c', 'faults.c', 'flights.c',
-      'images.c', 'intents.c', 'links.c', 'map_trials.c', 'map_workloads.c', 'maps.c', 'members.c',
-      'oracle.c', 'outages.c', 'pages.c', 'primaries.c', 'recorder.c', 'repairs.c', 'sectors.c',
-      'rescues.c', 'shortages.c', 'test_crash.c', 'trials.c', 'workloads.c'),
+    files('batches.c', 'cases.c', 'corruptions.c', 'empty_slots.c', 'explore.c', 'faults.c',
+      'flights.c', 'images.c', 'intents.c', 'links.c', 'map_trials.c', 'map_workloads.c', 'maps.c',
+      'members.c', 'oracle.c', 'outages.c', 'pages.c', 'primaries.c', 'recorder.c', 'repairs.c',
+      'rescues.c', 'sectors.c', 'shape_checks.c', 'shape_scenes.c', 'shapes.c', 'shortages.c',
+      'test_crash.c', 'trials.c', 'workloads.c'),
     c_args: ['-DPMRAID_RECORD'] + (sanitized ? ['-DCRASH_SANITIZED'] : []),
     link_with: recorded_kernels,
     include_directories: src_include,
@@ -32,6 +33,8 @@ if get_option('b_sanitize') != 'thread'
   test('crash-maps', crash_exe, args: 'maps', env: crash_env, suite: 'crash', timeout: 240,
     priority: 9)
   test('crash-rescue', crash_exe, args: 'rescue', env: crash_env, suite: 'crash', timeout: 240,
+    priority: 9)
+  test('crash-shapes', crash_exe, args: 'shapes', env: crash_env, suite: 'crash', timeout: 240,
     priority: 9)
   if not sanitized
     test('crash-fences', crash_exe, args: 'fences', env: crash_env, suite: 'crash', timeout: 240,

@@ -9,6 +9,7 @@
  *   test_crash checksums the same with checksums, and sectors that are corrupt
  *   test_crash maps      stores through maps, and the resync of a mirror
  *   test_crash rescue    rescues of volumes with stale and wiped members
+ *   test_crash shapes    grows, attaches, detaches and renames
  *   test_crash fences    takes away each fence site in turn, and expects a broken promise
  *   test_crash NUMBER    replays one case
  */
@@ -20,6 +21,7 @@
 #include "cases.h"
 #include "check.h"
 #include "rescues.h"
+#include "shapes.h"
 
 #define SITE_NAME(name) #name,
 static const char *const site_names[] = { FENCE_SITES(SITE_NAME) };
@@ -685,6 +687,8 @@ int main(int argc, char **argv)
 		return cmocka_run_group_tests(maps, NULL, NULL);
 	if (argc > 1 && !strcmp(argv[1], "rescue"))
 		return run_rescue_tests();
+	if (argc > 1 && !strcmp(argv[1], "shapes"))
+		return run_shape_tests();
 	if (argc > 1 && !strcmp(argv[1], "remote"))
 		cmocka_set_test_filter("*remote*");
 	if (argc == 1 || !strcmp(argv[1], "remote"))
