@@ -14,8 +14,9 @@ if is_variable('nbdkit_plugin') and get_option('b_sanitize') == 'none'
   remote_depends = nbdkit_plugin
 endif
 
-foreach name : ['checksums', 'claim', 'cut', 'errors', 'failover', 'flaps', 'io', 'leftovers', 'readv',
-    'reconnect', 'refusals', 'requests', 'restart', 'return', 'short_read', 'threads', 'tls']
+foreach name : ['checksums', 'claim', 'cut', 'errors', 'failover', 'flaps', 'io', 'leftovers',
+    'readv', 'reconnect', 'refusals', 'requests', 'restart', 'return', 'shapes', 'short_read',
+    'threads', 'tls']
   test('nbd-' + name,
     executable('test_' + name, 'test_' + name + '.c',
       link_with: name in ['checksums', 'restart', 'return'] ? [rig_lib, injury_lib] : rig_lib,
