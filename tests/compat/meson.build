@@ -14,9 +14,13 @@ run_target('add-volumes',
   command: [executable('make_volumes', 'make_volumes.c', dependencies: samples_dep), volumes_dir])
 
 if get_option('b_sanitize') == 'none' and not meson.is_cross_build()
-  test('the_release_refuses_later_features', find_program('release_refuses.sh'),
-    args: [meson.project_source_root(), meson.current_build_dir() / 'release', pmraid_exe],
-    suite: 'compat', timeout: 120)
+  # One test, as the second script uses the release that the first has built.
+  test('the_release_refuses_only_later_features', find_program('sh'),
+    args: ['-c', '"$1" "$3" "$4" "$5" && "$2" "$4" "$5" "$6"', 'sh',
+      files('release_refuses.sh', 'release_opens.sh'), meson.project_source_root(),
+      meson.current_build_dir() / 'release', pmraid_exe,
+      executable('last_scrub', 'last_scrub.c', dependencies: pmraid_dep)],
+    suite: 'compat', timeout: 300)
 endif
 
 # The baseline is made of gcc's debugging information.
