@@ -35,6 +35,20 @@ static void describe_role(const struct superblock *superblock, struct pmraid_exa
 	}
 }
 
+/* Keeps the error and its message, unless a rescue would know the member. */
+static int explain_absence(struct member *member, int rc)
+{
+	struct superblock *copy;
+
+	if ((rc != -ENODATA && rc != -EBADMSG) || superblock_read_wiped(member, &copy))
+		return rc;
+	free(copy);
+	return refuse(rc,
+		      "%s has no superblock that is valid, but it has a rescue copy; 'pmraid "
+		      "recover --force' can bring its volume back",
+		      member->path);
+}
+
 static int describe(struct member *member, struct pmraid_examination *found)
 {
 	struct superblock *superblock;
@@ -42,7 +56,7 @@ static int describe(struct member *member, struct pmraid_examination *found)
 	const struct state *state;
 
 	if (copies < 0)
-		return copies;
+		return explain_absence(member, copies);
 	state = &superblock->state;
 	memset(found, 0, sizeof(*found));
 	found->format_version = FORMAT_VERSION;

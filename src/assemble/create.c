@@ -70,17 +70,29 @@ static int add_member(struct creation *creation, const char *name)
 	return rc;
 }
 
-static int refuse_data(struct member *member)
+static int check_empty(struct member *member)
 {
-	struct superblock *superblock;
-	int copies = superblock_read(member, &superblock);
+	bool has_data = member_holds_data(member);
+	struct superblock *superblock = NULL;
+	int copies = has_data ? superblock_read(member, &superblock) : -ENODATA;
+	int rc = -ENODATA;
 
 	free(superblock);
 	if (copies == -ENXIO)
 		return copies;
-	return refuse(-EEXIST,
-		      "%s holds data%s; if it can go, overwrite it with PMRAID_CREATE_FORCE",
-		      member->path, copies > 0 ? ": it is a member of a volume" : "");
+	if (copies == -ENODATA || copies == -EBADMSG) {
+		rc = superblock_read_wiped(member, &superblock);
+		free(superblock);
+	}
+	if (rc == -ENOMEM)
+		return no_memory();
+	if (rc && !has_data)
+		return 0;
+	return refuse(-EEXIST, "%s %s; if it can go, overwrite it with PMRAID_CREATE_FORCE",
+		      member->path,
+		      !rc	   ? RESCUABLE_TEXT
+		      : copies > 0 ? "holds data: it is a member of a volume"
+				   : "holds data");
 }
 
 static int check_member(const struct creation *creation, struct member *member)
@@ -88,8 +100,10 @@ static int check_member(const struct creation *creation, struct member *member)
 	bool force = creation->opts->flags & PMRAID_CREATE_FORCE;
 
 	if (!member_is_planned(member)) {
-		if (!force && member_holds_data(member))
-			return refuse_data(member);
+		int rc = force ? 0 : check_empty(member);
+
+		if (rc)
+			return rc;
 		if (member->bytes < MIN_MEMBER_BYTES)
 			return refuse_too_small(member->path);
 	}

@@ -4,11 +4,12 @@
 
 #include <stdlib.h>
 
+/* The last word of each first line stays, as it may be a seal: see meta/superblock_io.c. */
 void log_retire_lanes(const struct group *group, struct member *member, struct pending *pending)
 {
 	for (unsigned lane = 0; lane < LANES; lane++)
-		member_store(member, group->lanes_offset + lane * LANE_BYTES, NULL, LINE_BYTES,
-			     pending);
+		member_store(member, group->lanes_offset + lane * LANE_BYTES, NULL,
+			     LINE_BYTES - sizeof(uint64_t), pending);
 }
 
 void log_retire_all(const struct group *group, struct member *member, struct pending *pending)

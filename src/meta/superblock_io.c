@@ -161,28 +161,43 @@ static bool has_room_before(const struct state *state, uint64_t data_offset)
 }
 
 /*
- * Release 0.1 zeroes the first line of each lane whenever it closes or recovers a volume. The seal
- * is a word in such a line, so it is gone once that release has left the rescue copy behind. A
- * volume needs none if that release cannot open it, or could not write it without a member.
+ * Release 0.1 zeroes the first line of each lane whenever it closes or recovers a volume. A seal
+ * is the last word of such a line, so all are gone once that release has left the rescue copy
+ * behind. A batch covers only its own lane's, and any one will do. A volume needs none if
+ * that release cannot open it, or could not write it without a member.
  */
 static bool needs_a_seal(const struct state *state)
 {
 	return !state->features.incompatible && state->zones[0].layout != LAYOUT_PLAIN;
 }
 
-static uint64_t seal_offset(const struct state *state)
+static uint64_t seal_offset(const struct state *state, unsigned lane)
 {
-	return state->areas[AREA_LANES].offset + (LANES - 1) * LANE_BYTES + LINE_BYTES -
-	       sizeof(uint64_t);
+	return state->areas[AREA_LANES].offset + lane * LANE_BYTES + LINE_BYTES - sizeof(uint64_t);
 }
 
 bool superblock_is_sealed(struct member *member, const struct state *state)
 {
 	char word[sizeof(uint64_t)];
 
-	return !needs_a_seal(state) ||
-	       (member_load(member, seal_offset(state), word, sizeof(word)) &&
-		get64(word) == state->log_seed);
+	for (unsigned lane = 0; needs_a_seal(state) && lane < LANES; lane++)
+		if (member_load(member, seal_offset(state, lane), word, sizeof(word)) &&
+		    get64(word) == state->log_seed)
+			return true;
+	return !needs_a_seal(state);
+}
+
+/*
+ * Whether no batch can be using a member's lanes: the volume is not in use, or the member is new.
+ * A new holder's first epoch is its second superblock. A member that is re-added keeps its seals.
+ */
+static bool has_idle_lanes(const struct member *member, const struct state *state)
+{
+	for (unsigned i = 0; i < state->slot_count; i++)
+		if (state->slots[i].joining && same_uuid(state->slots[i].joiner, member->uuid) &&
+		    !same_uuid(state->slots[i].holder, member->uuid))
+			return true;
+	return !state->in_use || member->sequence <= 2;
 }
 
 void superblock_write(struct member *member, const struct state *state, char *scratch,
@@ -195,11 +210,11 @@ void superblock_write(struct member *member, const struct state *state, char *sc
 	    !has_room_before(state, member->data_offset))
 		return;
 	member_store(member, member->data_offset - SUPERBLOCK_BYTES, scratch, len, pending);
-	/* The lanes are idle only while the volume is not in use. */
-	if (state->in_use || !needs_a_seal(state))
+	if (!needs_a_seal(state) || !has_idle_lanes(member, state))
 		return;
 	put64(seal, state->log_seed);
-	member_store(member, seal_offset(state), seal, sizeof(seal), pending);
+	for (unsigned lane = 0; lane < LANES; lane++)
+		member_store(member, seal_offset(state, lane), seal, sizeof(seal), pending);
 }
 
 bool superblock_repair(struct member *member, const struct state *state, char *scratch)
@@ -309,4 +324,11 @@ int superblock_read_rescue_copy(struct member *member, struct superblock **found
 	member->sequence = superblock->owner.sequence;
 	*found = superblock;
 	return 0;
+}
+
+int superblock_read_wiped(struct member *member, struct superblock **found)
+{
+	*found = NULL;
+	return superblocks_are_vacant(member) ? superblock_read_rescue_copy(member, found)
+					      : -ENODATA;
 }

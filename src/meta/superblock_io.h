@@ -63,6 +63,14 @@ bool superblocks_are_vacant(struct member *member);
 /* superblock_read() for the rescue copy, with no message. Return: 0, -ENODATA or -ENOMEM. */
 int superblock_read_rescue_copy(struct member *member, struct superblock **found);
 
+/* The same for a member with no valid superblock, if a rescue would believe the copy. */
+int superblock_read_wiped(struct member *member, struct superblock **found);
+
+/* What to say of such a member, after its path. */
+#define RESCUABLE_TEXT                                                                             \
+	"holds data: it has lost its superblocks, but 'pmraid recover --force' can bring its "     \
+	"volume back"
+
 /* Whether release 0.1 has neither closed nor recovered the volume since the rescue copy's state. */
 bool superblock_is_sealed(struct member *member, const struct state *state);
 

@@ -108,10 +108,20 @@ static const char *describe_contents(struct pmraid *vol, struct member *member,
 		[ORIGIN_OTHER_VOLUME] = "holds data: it is a member of another volume",
 		[ORIGIN_DIVERGED] = "holds data: it was written apart from this volume",
 	};
+	struct superblock *copy;
+	bool foreign;
 
 	if (superblock)
 		return texts[meta_judge_origin(vol, superblock)];
-	return !is_claimed(vol, member) && member_holds_data(member) ? "holds data" : NULL;
+	if (is_claimed(vol, member))
+		return NULL;
+	if (superblock_read_wiped(member, &copy) == -ENOMEM)
+		return "may hold data, and there is no memory to find out";
+	foreign = copy && texts[meta_judge_origin(vol, copy)];
+	free(copy);
+	if (foreign)
+		return RESCUABLE_TEXT;
+	return member_holds_data(member) ? "holds data" : NULL;
 }
 
 static int check_expendable(struct pmraid *vol, struct member *member, bool force)
