@@ -6,7 +6,8 @@
  *   1. The ranges are lost, and each member that is taken is a joiner, so its group stays shut.
  *   2. The logs are retired, and those members hold their slots.
  *
- * No data changes. After a crash between the two, judge.c knows the joiners again.
+ * No data changes, only checksums that were destroyed. After a crash between the two, judge.c
+ * knows the joiners again.
  */
 #include <stdlib.h>
 
@@ -157,6 +158,12 @@ static int flush_findings(struct application *app)
 {
 	struct pmraid_rescue *rescue = app->rescue;
 
+	for_each_group (group, rescue->vol->geometry) {
+		int rc = restore_sums(rescue, group, &app->pending);
+
+		if (rc)
+			return rc;
+	}
 	rescue->done_bytes = 0;
 	for_each_group (group, rescue->vol->geometry)
 		if (rescue->taken_over & group_bit(rescue, group) &&

@@ -20,9 +20,11 @@ struct comparison {
 	struct pmraid_rescue *rescue;
 	const struct group *group;
 	uint64_t holders;
-	uint64_t surplus;  /* as from choose_surplus() */
-	uint64_t suspects; /* the holders that may be wrong where they disagree */
-	bool disagree;
+	uint64_t surplus;	 /* as from choose_surplus() */
+	uint64_t suspects;	 /* the holders that may be wrong where they disagree */
+	uint64_t rewritten;	 /* the positions whose sums in the window have been made anew */
+	struct pending *pending; /* NULL while planning, when no sum is stored */
+	bool disagree, lacks_sums;
 	struct span window;
 	uint64_t first_sector;
 	_Alignas(LINE_BYTES) char syndrome[WINDOW_ROOM];
@@ -102,25 +104,83 @@ static bool agree(struct comparison *cmp, struct span span)
 	return balances(cmp, span, index != group->data_members, index == group->data_members);
 }
 
-/* With redundancy, a damaged entry of the table refutes nothing, and is mended when it is read. */
-static uint64_t failing(const struct comparison *cmp, struct sector sector)
+/* Masks of positions, by what their checksums say of one sector. */
+struct verdict {
+	uint64_t good;
+	uint64_t unknown; /* the entry is destroyed; the rest are refuted */
+	uint64_t trusted; /* of those, the ones that cannot have been blanked with their entries */
+};
+
+static uint64_t *sum_at(struct comparison *cmp, unsigned position, struct sector sector)
+{
+	return &cmp->loaded[position].sums[sector.number - cmp->first_sector];
+}
+
+static uint64_t right_sum(const struct comparison *cmp, unsigned position, struct sector sector)
 {
 	const struct group *group = cmp->group;
-	uint64_t positions = 0;
+
+	return sum_of(
+		group, index_at(group, position, sector.span.offset), sector,
+		sector_hash(group, NULL, bytes_at(cmp, position, sector.span), sector.span.len));
+}
+
+/* A wipe that took the table stopped short of the data if it left the rescue copy between them. */
+static bool is_trusted(const struct comparison *cmp, unsigned position, struct span span)
+{
+	const char *bytes = bytes_at(cmp, position, span);
+
+	return (entry_at(cmp->rescue, cmp->group, position)->candidate->wiped &&
+		cmp->group->sums.offset < cmp->group->data_offset) ||
+	       memcmp(bytes, bytes + SUM_BYTES, span.len - SUM_BYTES) != 0;
+}
+
+static struct verdict judge_sums(struct comparison *cmp, struct sector sector, uint64_t positions)
+{
+	struct verdict verdict = { .good = has_sums(cmp->group) ? 0 : positions };
 	unsigned position;
 
-	for_each_bit (position, has_sums(group) ? cmp->holders : 0) {
-		uint64_t sum =
-			le64toh(cmp->loaded[position].sums[sector.number - cmp->first_sector]);
-		uint64_t hash = sector_hash(group, NULL, bytes_at(cmp, position, sector.span),
-					    sector.span.len);
+	for_each_bit (position, has_sums(cmp->group) ? positions : 0) {
+		uint64_t sum = le64toh(*sum_at(cmp, position, sector));
 
-		if (!sum_matches(sum, sum_of(group, index_at(group, position, sector.span.offset),
-					     sector, hash)) &&
-		    (!cmp->surplus || sum_is_intact(sum)))
-			positions |= bit(position);
+		if (sum_matches(sum, right_sum(cmp, position, sector))) {
+			verdict.good |= bit(position);
+		} else if (!sum_is_intact(sum)) {
+			verdict.unknown |= bit(position);
+			verdict.trusted |=
+				is_trusted(cmp, position, sector.span) ? bit(position) : 0;
+		}
 	}
-	return positions;
+	return verdict;
+}
+
+/* Whether the destroyed entries of a sector on which the members agree can be made anew. */
+static bool is_vouched_for(const struct comparison *cmp, struct verdict verdict)
+{
+	return cmp->surplus && (verdict.good | verdict.unknown) == cmp->holders &&
+	       (verdict.trusted || is_enough(cmp->group, verdict.good));
+}
+
+static void renew_sums(struct comparison *cmp, struct sector sector, uint64_t positions)
+{
+	unsigned position;
+
+	for_each_bit (position, positions)
+		*sum_at(cmp, position, sector) = htole64(right_sum(cmp, position, sector));
+	cmp->rewritten |= positions;
+	cmp->lacks_sums |= positions != 0;
+}
+
+static void store_sums(struct comparison *cmp)
+{
+	uint64_t last = sector_at(cmp->group, span_end(cmp->window) - 1).number;
+	unsigned position;
+
+	for_each_bit (position, cmp->pending ? cmp->rewritten : 0)
+		member_store(entry_at(cmp->rescue, cmp->group, position)->member,
+			     sum_offset(cmp->group, cmp->first_sector), cmp->loaded[position].sums,
+			     (last + 1 - cmp->first_sector) * SUM_BYTES, cmp->pending);
+	cmp->rewritten = 0;
 }
 
 /* Where a map record stands the copies may differ, and each has all that was persisted. */
@@ -138,10 +198,38 @@ static bool is_mapped(const struct comparison *cmp, struct span span)
 	return false;
 }
 
+/* A member whose cell cannot be read may have been in the middle of a repair. */
 static void note(struct comparison *cmp, struct span span, uint64_t wrong)
 {
+	unsigned cell = cell_of(span.offset >> cmp->group->row_shift);
+	unsigned position;
+
+	if (cmp->pending)
+		return;
+	for_each_bit (position, cmp->holders)
+		if (entry_at(cmp->rescue, cmp->group, position)->blind_cells & bit(cell))
+			wrong |= bit(position);
 	cmp->disagree |= cmp->surplus != 0;
 	doubt_positions(cmp->rescue, cmp->group, wrong | cmp->suspects | cmp->surplus, span);
+}
+
+/* A volume with checksums that was closed has no torn rows, so it mends itself as it is read. */
+static bool mends_itself(const struct comparison *cmp)
+{
+	return cmp->surplus && has_sums(cmp->group) && !head_state(cmp->rescue)->in_use;
+}
+
+static void check_sector(struct comparison *cmp, struct sector sector, bool agreed)
+{
+	struct verdict verdict = judge_sums(cmp, sector, cmp->holders);
+	uint64_t wrong = cmp->holders & ~verdict.good;
+
+	if (agreed && is_vouched_for(cmp, verdict))
+		renew_sums(cmp, sector, verdict.unknown);
+	else if (!mends_itself(cmp) && (wrong || (!agreed && !is_mapped(cmp, sector.span))))
+		note(cmp, sector.span, wrong);
+	else if (!cmp->pending && !is_enough(cmp->group, verdict.good))
+		doubt_positions(cmp->rescue, cmp->group, wrong, sector.span);
 }
 
 static void check_loaded(struct comparison *cmp)
@@ -150,19 +238,16 @@ static void check_loaded(struct comparison *cmp)
 
 	if (all_agree && !has_sums(cmp->group))
 		return;
-	for_each_sector (sector, cmp->group, cmp->window) {
-		uint64_t wrong = failing(cmp, sector);
-
-		if (wrong ||
-		    (!all_agree && !agree(cmp, sector.span) && !is_mapped(cmp, sector.span)))
-			note(cmp, sector.span, wrong);
-	}
+	for_each_sector (sector, cmp->group, cmp->window)
+		check_sector(cmp, sector, all_agree || agree(cmp, sector.span));
+	store_sums(cmp);
 }
 
 /* Whether a read can make up for these members, as nothing suggests that the rest disagree. */
-static bool will_heal(const struct comparison *cmp, uint64_t unread)
+static bool will_heal(struct comparison *cmp, struct sector sector, uint64_t unread)
 {
-	return !head_state(cmp->rescue)->in_use && is_enough(cmp->group, cmp->holders & ~unread) &&
+	return !head_state(cmp->rescue)->in_use &&
+	       is_enough(cmp->group, judge_sums(cmp, sector, cmp->holders & ~unread).good) &&
 	       !cmp->rescue->all_suspect &&
 	       !holders_of(cmp->rescue, cmp->group, STANDING_UNPROVEN, STANDING_STALE);
 }
@@ -178,7 +263,7 @@ static void check_window(struct comparison *cmp, struct span window)
 
 		if (!unread)
 			check_loaded(cmp);
-		else if (!will_heal(cmp, unread))
+		else if (!will_heal(cmp, sector, unread))
 			note(cmp, sector.span, unread);
 	}
 }
@@ -207,7 +292,7 @@ static int check_all(struct comparison *cmp)
 		span.len = clip_to_unit(span.offset, WINDOW_BYTES, bit(group->row_shift));
 		span = sectors_around(group, span);
 		check_window(cmp, span);
-		if (span.offset / MIB != span_end(span) / MIB)
+		if (!cmp->pending && span.offset / MIB != span_end(span) / MIB)
 			show_progress(cmp->rescue, span_end(span));
 		rc = check_alive(cmp);
 	}
@@ -227,6 +312,22 @@ static uint64_t find_suspects(const struct pmraid_rescue *rescue, const struct g
 	return all_holders(rescue, group) & ~(believed ? current : 0);
 }
 
+static struct comparison *comparison_new(struct pmraid_rescue *rescue, const struct group *group,
+					 uint64_t holders, uint64_t surplus)
+{
+	struct comparison *cmp =
+		aligned_alloc(LINE_BYTES, sizeof(*cmp) + group->width * sizeof(struct loaded));
+
+	if (!cmp)
+		return NULL;
+	memset(cmp, 0, sizeof(*cmp));
+	cmp->rescue = rescue;
+	cmp->group = group;
+	cmp->holders = holders;
+	cmp->surplus = surplus;
+	return cmp;
+}
+
 int compare_members(struct pmraid_rescue *rescue, const struct group *group)
 {
 	uint64_t surplus = choose_surplus(rescue, group);
@@ -234,22 +335,38 @@ int compare_members(struct pmraid_rescue *rescue, const struct group *group)
 	unsigned position;
 	int rc;
 
-	/* A volume with checksums that was closed is consistent, or mends itself as it is read. */
-	if (surplus ? has_sums(group) && !head_state(rescue)->in_use : !has_sums(group))
+	if (!surplus && !has_sums(group))
 		return 0;
-	cmp = aligned_alloc(LINE_BYTES, sizeof(*cmp) + group->width * sizeof(struct loaded));
+	cmp = comparison_new(rescue, group, all_holders(rescue, group), surplus);
 	if (!cmp)
 		return no_memory();
-	cmp->rescue = rescue;
-	cmp->group = group;
-	cmp->holders = all_holders(rescue, group);
-	cmp->surplus = surplus;
 	cmp->suspects = surplus ? find_suspects(rescue, group) : 0;
-	cmp->disagree = false;
 	rc = check_all(cmp);
+	if (cmp->lacks_sums) {
+		rescue->vouching_slots |= cmp->holders << group->first_slot;
+		rescue->surplus_slots |= surplus << group->first_slot;
+	}
 	/* Rebuilding the surplus from the rest is what makes the rows consistent again. */
 	for_each_bit (position, cmp->disagree ? surplus : 0)
 		entry_at(rescue, group, position)->use = PMRAID_RESCUE_REBUILT;
+	free(cmp);
+	return rc;
+}
+
+int restore_sums(struct pmraid_rescue *rescue, const struct group *group, struct pending *pending)
+{
+	uint64_t holders = rescue->vouching_slots >> group->first_slot & low_bits(group->width);
+	struct comparison *cmp;
+	int rc;
+
+	if (!holders)
+		return 0;
+	cmp = comparison_new(rescue, group, holders,
+			     rescue->surplus_slots >> group->first_slot & holders);
+	if (!cmp)
+		return no_memory();
+	cmp->pending = pending;
+	rc = check_all(cmp);
 	free(cmp);
 	return rc;
 }

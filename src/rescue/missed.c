@@ -186,14 +186,15 @@ static void doubt_cells(struct pmraid_rescue *rescue, const struct group *group,
 		    !fits(record.offset, record.len, group->data_bytes))
 			continue;
 		span = (struct span){ record.offset, record.len };
-		/* With redundancy, the comparison finds the rows that are torn. */
-		if (has_redundancy(rescue, group))
-			continue;
+		/*
+		 * With redundancy, the comparison finds the rows that are torn. But it believes a
+		 * current member, whose block a repair may have cleared.
+		 */
 		if (record.kind == RECORD_REPAIR)
 			doubt_positions(
 				rescue, group,
 				(record.mask & all_holders(rescue, group)) | stale | joining, span);
-		else
+		else if (!has_redundancy(rescue, group))
 			doubt_positions(rescue, group, stale, span);
 	}
 }
@@ -223,16 +224,36 @@ static void doubt_blind_rows(struct pmraid_rescue *rescue, const struct group *g
 	}
 }
 
-/* A batch that will not be replayed may be half done, on any group. */
-static void doubt_lanes(struct pmraid_rescue *rescue, const struct group *group,
-			struct member *member)
+/* Where a member's logs first hold anything but zeros, which is as far as a wipe can have got. */
+static uint64_t wiped_up_to(const struct group *group, struct member *member)
 {
+	uint64_t at = group->log_offset;
+	char block[BLOCK_BYTES];
+
+	while (at < group->lanes_offset + LANES * LANE_BYTES &&
+	       (!member_load(member, at, block, sizeof(block)) ||
+		!memcmp(block, zeros, sizeof(block))))
+		at += sizeof(block);
+	return at;
+}
+
+/* A batch that will not be replayed may be half done, on any group. Return: the blind lanes. */
+static uint64_t doubt_lanes(struct pmraid_rescue *rescue, const struct group *group,
+			    const struct entry *entry)
+{
+	bool crashed = head_state(rescue)->in_use;
+	uint64_t wiped = crashed && entry->candidate->wiped ? wiped_up_to(group, entry->member) : 0;
 	char header[LANE_MAX_HEADER_BYTES];
+	uint64_t blind = 0;
 
 	for (unsigned lane = 0; lane < LANES; lane++) {
-		if (!member_load(member, group->lanes_offset + lane * LANE_BYTES, header,
-				 sizeof(header)) ||
-		    !lane_is_started(header))
+		uint64_t at = group->lanes_offset + lane * LANE_BYTES;
+
+		if (at < wiped || !member_load(entry->member, at, header, sizeof(header))) {
+			blind |= crashed ? bit(lane) : 0;
+			continue;
+		}
+		if (keeps_lanes(rescue, entry) || !lane_is_started(header))
 			continue;
 		for (size_t i = 0; i < get32(header + 12); i++) {
 			uint64_t offset = get64(header + 16 + 16 * i);
@@ -243,10 +264,44 @@ static void doubt_lanes(struct pmraid_rescue *rescue, const struct group *group,
 				doubt_add(&rescue->doubt, (struct range){ offset, offset + len });
 		}
 	}
+	return blind;
+}
+
+/* The positions that got a lane's records: one more than the group may lose, as in io/atomic.c. */
+static uint64_t lane_copies(const struct pmraid_rescue *rescue, const struct group *group,
+			    unsigned lane)
+{
+	uint64_t copies = 0;
+
+	for (unsigned i = 0; i < group->width && count_bits(copies) <= group->tolerance; i++) {
+		unsigned position = (lane + i) % group->width;
+
+		if (!head_state(rescue)->slots[group->first_slot + position].failed)
+			copies |= bit(position);
+	}
+	return copies;
+}
+
+/* The extents of a batch with no record left could be anywhere, so it can only be reported. */
+static void note_hidden_batches(struct pmraid_rescue *rescue, const struct group *group,
+				const uint64_t blind_lanes[])
+{
+	unsigned position;
+
+	for (unsigned lane = 0; lane < LANES; lane++) {
+		uint64_t copies = lane_copies(rescue, group, lane) & all_holders(rescue, group);
+		bool seen = false;
+
+		for_each_bit (position, copies)
+			seen |= !(blind_lanes[position] & bit(lane));
+		for_each_bit (position, seen ? 0 : copies)
+			entry_at(rescue, group, position)->hides_batch = true;
+	}
 }
 
 void find_missed(struct pmraid_rescue *rescue, struct group *group)
 {
+	uint64_t blind_lanes[MAX_SLOTS] = { 0 };
 	unsigned position;
 
 	doubt_unseen(rescue, group);
@@ -255,9 +310,9 @@ void find_missed(struct pmraid_rescue *rescue, struct group *group)
 
 		if (group->tolerance)
 			doubt_cells(rescue, group, entry);
-		if (!keeps_lanes(rescue, entry))
-			doubt_lanes(rescue, group, entry->member);
+		blind_lanes[position] = doubt_lanes(rescue, group, entry);
 	}
+	note_hidden_batches(rescue, group, blind_lanes);
 	if (group->parities && !has_redundancy(rescue, group))
 		doubt_blind_rows(rescue, group);
 }

@@ -24,11 +24,12 @@ struct entry {
 	unsigned slot; /* or PMRAID_NO_SLOT */
 	enum standing standing;
 	enum pmraid_rescue_use use;
-	const char *why; /* completes "the member ..." */
-	uint64_t filled; /* the member offset from which it may have missed writes */
-	bool joins;	 /* the head has it as a joiner */
-	bool resumed;	 /* an earlier rescue has recorded what it missed, and was cut short */
-	bool tracked;	 /* there it has missed only what the dirty map names */
+	const char *why;  /* completes "the member ..." */
+	uint64_t filled;  /* the member offset from which it may have missed writes */
+	bool joins;	  /* the head has it as a joiner */
+	bool resumed;	  /* an earlier rescue has recorded what it missed, and was cut short */
+	bool tracked;	  /* there it has missed only what the dirty map names */
+	bool hides_batch; /* a lane of it is gone, and no other member can say what that held */
 	uint32_t heartbeat;
 	struct baseline baseline; /* to be recorded with it */
 	uint64_t blind_cells;	  /* a mask of those that were wiped, or cannot be read */
@@ -43,6 +44,8 @@ struct pmraid_rescue {
 	struct entry *slots[MAX_SLOTS];	      /* the member that each gets, or NULL */
 	uint64_t taken_over;		      /* a mask of the groups whose logs are not replayed */
 	uint64_t unknown_slots;
+	/* In groups with checksums to be made anew: those that were compared, and the surplus. */
+	uint64_t vouching_slots, surplus_slots;
 	bool all_suspect; /* even the members that look current may be stale */
 	bool needed, applied;
 	struct doubt doubt;
@@ -136,6 +139,9 @@ void find_missed(struct pmraid_rescue *rescue, struct group *group);
 
 /* compare.c: checks a group's members against one another and their checksums, if that can help. */
 int compare_members(struct pmraid_rescue *rescue, const struct group *group);
+
+/* Stores the destroyed checksums that the comparison vouched for. The caller fences. */
+int restore_sums(struct pmraid_rescue *rescue, const struct group *group, struct pending *pending);
 
 /* apply.c */
 

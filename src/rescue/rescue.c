@@ -143,6 +143,15 @@ static int check_plan(const struct pmraid_rescue *plan)
 	return volume_check_handle(plan->vol);
 }
 
+/* A member that is failed or detached is told so while the volume is in use, and no more after. */
+static bool head_had_left(const struct pmraid_rescue *plan)
+{
+	const struct entry *entry = &plan->entries[plan->head - plan->scan->at];
+
+	return entry->slot == PMRAID_NO_SLOT ||
+	       (head_state(plan)->slots[entry->slot].failed && !entry->joins);
+}
+
 int pmraid_rescue_get_info(const struct pmraid_rescue *plan, struct pmraid_rescue_info *info)
 {
 	ENTER_LIBRARY();
@@ -154,7 +163,7 @@ int pmraid_rescue_get_info(const struct pmraid_rescue *plan, struct pmraid_rescu
 		return rc;
 	head = head_state(plan);
 	ours.needed = plan->needed;
-	ours.crashed = head->in_use;
+	ours.crashed = head->in_use && !head_had_left(plan);
 	ours.joined = plan->doubt.joined;
 	ours.member_count = (unsigned)plan->scan->count;
 	ours.range_count = plan->lost.count;
@@ -197,8 +206,12 @@ int pmraid_rescue_get_member(const struct pmraid_rescue *plan, unsigned index,
 	ours.slot = entry->slot;
 	ours.epoch = entry->candidate->superblock ? state_of(entry->candidate)->epoch_number : 0;
 	(void)snprintf(ours.path, sizeof(ours.path), "%s", entry->member->path);
-	(void)snprintf(ours.message, sizeof(ours.message), "%s%s", entry->why,
-		       describe_extent(plan, entry));
+	(void)snprintf(ours.message, sizeof(ours.message), "%s%s%s", entry->why,
+		       describe_extent(plan, entry),
+		       entry->hides_batch
+			       ? "; its atomic log may be gone, so it is unknown whether "
+				 "a batch is half done, or where"
+			       : "");
 	return sized_write(info, &ours, sizeof(ours), "pmraid_rescue_member");
 }
 

@@ -1,7 +1,7 @@
 # SPDX-License-Identifier: BSD-3-Clause
 rescued_lib = static_library('rescued', 'rescued.c', dependencies: support_dep)
 
-foreach name : ['stale', 'wiped']
+foreach name : ['stale', 'wiped', 'logs']
   test('rescue-' + name,
     executable('test_' + name, 'test_' + name + '.c', link_with: rescued_lib,
       dependencies: injury_test),
