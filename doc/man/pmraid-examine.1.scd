@@ -15,6 +15,10 @@ pmraid-examine - show what each member's superblock says
 *examine* reads each member alone, so the other members may know what it shows to
 be out of date. It changes nothing.
 
+A spare, and a member that was failed, replaced or detached, are not told when the
+volume is closed, so their *in_use* is no sign of a crash. If a member has lost its
+superblocks but *pmraid-recover*(1) can bring it back, the error says so.
+
 _Mapped_ is what the member records as mapped for stores, or not yet resynced.
 Versions of libpmraid without such maps refuse it until *pmraid-recover*(1) or the
 application has resynced that.

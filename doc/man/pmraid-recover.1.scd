@@ -33,6 +33,10 @@ are then recorded as lost, all others read right, and the members that it left
 out are failed for good. If the volume needs no rescue, it says so. No
 application may hold the volume meanwhile. It exits 1 if the answer is no.
 
+A rescue exits 0 even with data lost, since that loss was shown and agreed to;
+*pmraid-detail*(1) reports it until the ranges are written again. Any loss beyond
+the plan exits 1. The text shows the first 16 ranges, and *--json* all of them.
+
 # OPTIONS
 
 *--force*
@@ -40,7 +44,8 @@ application may hold the volume meanwhile. It exits 1 if the answer is no.
 	terminal, or with *--json*, it only shows the plan.
 
 *--yes*
-	Carry the plan out without asking.
+	Carry the plan out without asking. It is refused if a word of _VOLUME_ gives no
+	member and a slot would be left failed: correct that word, or leave it out.
 
 *--save* _FILE_
 	Before asking, copy the volume to this new file as the chosen members have it.

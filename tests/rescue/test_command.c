@@ -1,6 +1,7 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 /* pmraid recover --force. */
 #include <signal.h>
+#include <string.h>
 
 #include "../cli/harness.h"
 
@@ -146,6 +147,62 @@ static void mistakes_are_caught(void **state)
 	run(0, "pmraid fail --slot 1 v");
 	run(1, "pmraid recover --force v/a v/b v/cc");
 	assert_has(err, "v/cc does not exist");
+	run(0, "mkdir empty && truncate -s 32M blank");
+	remember_files();
+	refused(1, "v/cc does not exist, and slot 2", "pmraid recover --force --yes v/a v/b v/cc");
+	refused(1, "blank gives no member", "pmraid recover --force --yes v/a v/b blank");
+	refused(1, "empty gives no member", "pmraid recover --force --yes v/a v/b empty");
+	assert_files_unchanged();
+	run(0, "pmraid recover --force --yes v/a v/b");
+}
+
+static void rescuable_members_are_not_erased_without_force(void **state)
+{
+	static const char *const commands[] = {
+		"pmraid create --level 1 v/a v/b", "pmraid replace --slot 1 --with v/a w",
+		"pmraid attach --with v/a w",	   "pmraid grow --add v/a --add v/b w",
+		"pmraid spare --add v/a w",	   "pmraid examine v/a",
+	};
+
+	(void)state;
+	run(0, "mkdir w && pmraid create --level 1 --size 32M w/a w/b && "
+	       "pmraid create --level 1 --size 32M v/a v/b && echo data | pmraid write v");
+	run(0, WIPE("v/a v/b"));
+	for (size_t i = 0; i < ARRAY_SIZE(commands); i++) {
+		run(1, "%s", commands[i]);
+		assert_has(err, "'pmraid recover --force' can bring");
+	}
+	run(0, "pmraid recover --force --yes v && pmraid read --length 5 v | grep -qx data");
+	run(0, WIPE("v/b") " && pmraid replace --degraded --slot 1 --with v/b v/a");
+	run(0, WIPE("v/a v/b") " && pmraid wipe v/a v/b && pmraid create --level 1 v/a v/b");
+
+	/* These members' tables have pushed the rescue copy on. */
+	run(0, "pmraid create --level 5 --checksums --page-size 512 --size 32M 1 2 3 4 5");
+	run(0,
+	    "for m in 1 2; do dd if=/dev/zero of=$m bs=1M count=8 conv=notrunc status=none; done");
+	refused(1, "pmraid recover --force", "pmraid create --level 1 ./1 ./2");
+}
+
+static void a_member_that_left_does_not_tell_of_a_crash(void **state)
+{
+	(void)state;
+	run(0, "pmraid create --level 1 --size 32M v/a v/b c && pmraid detach --slot 2 v c");
+	run(0, "pmraid fail --slot 1 v && rm v/a && pmraid examine c v/b");
+	assert_has(out, "replaced or detached\n");
+	assert_null(strstr(out, "crash"));
+	run(0, "pmraid recover --force --yes v");
+	assert_null(strstr(out, "crash"));
+}
+
+static void ranges_are_shown_once_and_briefly(void **state)
+{
+	(void)state;
+	run(0, "pmraid create --level 1 --size 32M v/a v/b && for i in $(seq 8 27); do "
+	       "printf DATA | dd of=v/b bs=1M seek=$i conv=notrunc status=none; done");
+	run(0, WIPE("v/a v/b"));
+	run(0, "pmraid recover --force --yes v > told && cat told && "
+	       "test $(grep -c 'at offset' told) = 16");
+	assert_has(out, "and 4 more");
 }
 
 static void a_remote_copy_comes_back(void **state)
@@ -178,6 +235,9 @@ int main(void)
 		CLI_TEST(a_rebuild_beside_agreed_losses_is_no_failure),
 		CLI_TEST(what_is_in_doubt_can_be_saved_first),
 		CLI_TEST(mistakes_are_caught),
+		CLI_TEST(rescuable_members_are_not_erased_without_force),
+		CLI_TEST(a_member_that_left_does_not_tell_of_a_crash),
+		CLI_TEST(ranges_are_shown_once_and_briefly),
 		CLI_TEST(a_remote_copy_comes_back),
 	};
 

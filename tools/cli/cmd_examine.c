@@ -50,6 +50,21 @@ static bool find_mapped_bytes(const struct pmraid_examination *found, uint64_t *
 	return true;
 }
 
+/* A member that has left, or a spare, is not told when the volume is closed. */
+static void print_state(const struct pmraid_examination *found)
+{
+	const char *state = or_unknown(member_state_name(found->state));
+
+	if (found->state == PMRAID_MEMBER_FAILED && found->slot == PMRAID_NO_SLOT)
+		report_field("State", "replaced or detached");
+	else if (found->in_use &&
+		 (found->state == PMRAID_MEMBER_FAILED || found->state == PMRAID_MEMBER_SPARE))
+		report_field("State", "%s", state);
+	else
+		report_field("State", "%s, %s", state,
+			     found->in_use ? "in use or crashed" : "clean");
+}
+
 static void print_member(const struct pmraid_examination *found)
 {
 	struct identity identity = identity_of(found);
@@ -60,8 +75,7 @@ static void print_member(const struct pmraid_examination *found)
 	report_field("Member UUID", "%s", found->member_uuid);
 	if (found->slot != PMRAID_NO_SLOT)
 		report_field("Slot", "%u (of 0 to %u)", found->slot, found->member_count - 1);
-	report_field("State", "%s, %s", or_unknown(member_state_name(found->state)),
-		     found->in_use ? "in use or crashed" : "clean");
+	print_state(found);
 	if (found->failed_slots)
 		report_field("Failed", "%s", slots_text(found->failed_slots).text);
 	if (find_mapped_bytes(found, &mapped_bytes) && mapped_bytes)

@@ -38,7 +38,8 @@ static bool has_losers(void)
 
 static void print_outcome(const struct pmraid_info *info)
 {
-	if (info->recovered) {
+	/* A member that had left the volume says "in use", though nothing crashed. */
+	if (info->recovered && (!rescue.applied || rescue.crashed)) {
 		report_field("Recovered", "from a crash, in %.1f ms",
 			     (double)info->recovery_ns / 1e6);
 		report_field("Log records", "%u replayed", info->recovered_records);
@@ -122,6 +123,8 @@ static int recover(const char *const members[], size_t count)
 		 !repair.progress.copied_bytes)
 		complain("warning: the members have not diverged, so --winner is ignored");
 	lost = repair_met_loss(&repair) && repair.volume->info.lost_bytes > rescue.lost_bytes;
+	if (!repair.json && rescue.applied && repair.volume->info.lost_bytes == rescue.lost_bytes)
+		repair.volume->lost_count = 0; /* the plan has shown them */
 	if (!repair.json)
 		print_outcome(&repair.volume->info);
 	ok = repair_report(&repair, repair.json ? outcome_json(&repair.volume->info) : NULL);

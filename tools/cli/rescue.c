@@ -1,10 +1,13 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 #include "rescue.h"
 
+#include <dirent.h>
 #include <errno.h>
 #include <inttypes.h>
+#include <limits.h>
 #include <stdio.h>
 #include <string.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include "interrupt.h"
@@ -13,6 +16,8 @@
 #include "report.h"
 #include "text.h"
 #include "timeout.h"
+
+#define MOST_RANGES_SHOWN 16U
 
 static const char *const use_names[] = {
 	[PMRAID_RESCUE_UNUSED] = "unused",   [PMRAID_RESCUE_CURRENT] = "current",
@@ -35,17 +40,73 @@ static void on_progress(void *arg, uint64_t done_bytes, uint64_t total_bytes)
 	progress_update(done_bytes, total_bytes);
 }
 
-/* A mistyped name would otherwise cost its slot for good. */
-static void warn_of_absent(const char *const members[], size_t count)
+static bool is_same_file(const char *a, const char *b)
 {
-	for (size_t i = 0; i < count; i++) {
-		struct pmraid_examination found = { .sz = sizeof(found) };
+	struct stat first, second;
 
-		if (!is_uri(members[i]) && !is_search(members[i]) &&
-		    pmraid_examine(members[i], &found) == -ENOENT)
-			complain("warning: %s does not exist, so the plan does without it",
-				 members[i]);
+	return !stat(a, &first) && !stat(b, &second) && first.st_dev == second.st_dev &&
+	       first.st_ino == second.st_ino;
+}
+
+/* A directory may hold a link to the member. */
+static bool is_in_directory(const char *path, const char *directory)
+{
+	DIR *listing = opendir(directory);
+	bool found = false;
+
+	for (const struct dirent *entry; listing && !found && (entry = readdir(listing));) {
+		char name[PATH_MAX];
+
+		found = snprintf(name, sizeof(name), "%s/%s", directory, entry->d_name) <
+				(int)sizeof(name) &&
+			is_same_file(name, path);
 	}
+	if (listing)
+		closedir(listing);
+	return found;
+}
+
+/* The library has matched any search. It may spell a URI its own way, so those are counted too. */
+static bool gives_a_member(const struct pmraid_rescue *plan, const char *word, size_t uris)
+{
+	struct pmraid_rescue_member member = { .sz = sizeof(member) };
+
+	for (unsigned i = 0; !pmraid_rescue_get_member(plan, i, &member); i++) {
+		if (!member.epoch)
+			continue;
+		if (is_uri(word)
+			    ? is_uri(member.path) && (!strcmp(word, member.path) || !--uris)
+			    : is_same_file(word, member.path) || is_in_directory(member.path, word))
+			return true;
+	}
+	return is_search(word);
+}
+
+/* A mistyped name would cost its slot for good. Return: false if nobody is there to see that. */
+static bool check_words(const struct rescue *rescue, const struct pmraid_rescue *plan,
+			const struct pmraid_rescue_info *info, const char *const words[],
+			size_t count)
+{
+	size_t uris = 0;
+
+	for (size_t i = 0; i < count; i++)
+		uris += is_uri(words[i]);
+	for (size_t i = 0; i < count; i++) {
+		const char *why = !is_uri(words[i]) && access(words[i], F_OK) && errno == ENOENT
+					  ? "does not exist"
+					  : "gives no member";
+
+		if (gives_a_member(plan, words[i], uris))
+			continue;
+		if (rescue->yes && info->empty_slots) {
+			complain("%s %s, and %s would be failed for good, so nothing was changed; "
+				 "correct it, or leave it out",
+				 words[i], why, slots_text(info->empty_slots).text);
+			return false;
+		}
+		complain("warning: %s %s, so the plan does without it", words[i], why);
+	}
+	return true;
 }
 
 static void print_members(const struct pmraid_rescue *plan)
@@ -71,8 +132,12 @@ static void print_plan(const struct pmraid_rescue *plan, const struct pmraid_res
 
 	report_field("Rescue of", "%s%s%s, %s", info->name, *info->name ? ", " : "", info->uuid,
 		     size_short(info->size_bytes).text);
-	for (unsigned i = 0; !pmraid_rescue_get_range(plan, i, &offset, &len); i++)
+	for (unsigned i = 0;
+	     i < MOST_RANGES_SHOWN && !pmraid_rescue_get_range(plan, i, &offset, &len); i++)
 		report_field("In doubt", "%s at offset %" PRIu64, size_exact(len).text, offset);
+	if (info->range_count > MOST_RANGES_SHOWN)
+		report_field("In doubt", "and %u more; --json lists them all",
+			     info->range_count - MOST_RANGES_SHOWN);
 	print_members(plan);
 	if (info->empty_slots)
 		report_field("Left failed", "%s; a member that comes back must then be rebuilt",
@@ -227,9 +292,10 @@ bool rescue_run(struct rescue *rescue, const char *const members[], size_t count
 		pmraid_rescue_free(plan);
 		return false;
 	}
-	if (info.needed)
-		warn_of_absent(members, count);
-	ok = info.needed ? carry_out(rescue, plan, &info, json) : pass_over(rescue, json);
+	rescue->crashed = info.crashed;
+	ok = info.needed ? check_words(rescue, plan, &info, members, count) &&
+				   carry_out(rescue, plan, &info, json)
+			 : pass_over(rescue, json);
 	if (json)
 		rescue->report = plan_json(rescue, plan, &info);
 	pmraid_rescue_free(plan);

@@ -13,8 +13,8 @@ struct rescue {
 	bool force, yes;
 	const char *save;
 
-	bool saved, applied;
-	uint64_t lost_bytes; /* that the user has agreed to */
+	bool saved, applied, crashed;
+	uint64_t lost_bytes;	    /* that the user has agreed to */
 	struct json_object *report; /* for --json; the caller frees it */
 };
 
