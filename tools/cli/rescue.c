@@ -7,11 +7,11 @@
 #include <limits.h>
 #include <stdio.h>
 #include <string.h>
-#include <sys/stat.h>
 #include <unistd.h>
 
 #include "interrupt.h"
 #include "message.h"
+#include "operand.h"
 #include "progress.h"
 #include "report.h"
 #include "text.h"
@@ -38,14 +38,6 @@ static void on_progress(void *arg, uint64_t done_bytes, uint64_t total_bytes)
 {
 	(void)arg;
 	progress_update(done_bytes, total_bytes);
-}
-
-static bool is_same_file(const char *a, const char *b)
-{
-	struct stat first, second;
-
-	return !stat(a, &first) && !stat(b, &second) && first.st_dev == second.st_dev &&
-	       first.st_ino == second.st_ino;
 }
 
 /* A directory may hold a link to the member. */
