@@ -5,25 +5,10 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <strings.h>
 #include <sys/stat.h>
-#include <unistd.h>
-#include <uuid/uuid.h>
 
-#include "meta/history.h"
+#include "assemble/search.h"
 #include "meta/superblock_io.h"
-
-#define KEY_BYTES 5 /* of "name=" and of "uuid=" */
-
-/* Which of the members that a search finds are wanted. */
-struct filter {
-	const char *text; /* as the caller gave it */
-	const char *name;
-	bool by_uuid;
-	uuid_t uuid;
-	bool matched;
-	size_t first, end; /* the candidates that matched, once their kin is being looked for */
-};
 
 int check_names(const char *const names[], size_t count)
 {
@@ -158,74 +143,6 @@ static int add_path(struct scan *scan, const char *path, bool named)
 	return means_absent(rc) ? 0 : rc;
 }
 
-static bool is_search(const char *name)
-{
-	return !strncmp(name, "name=", KEY_BYTES) || !strncmp(name, "uuid=", KEY_BYTES);
-}
-
-static int parse_filter(const char *text, struct filter *filter)
-{
-	*filter =
-		(struct filter){ .text = text, .name = text + KEY_BYTES, .by_uuid = *text == 'u' };
-	if (filter->by_uuid && uuid_parse(filter->name, filter->uuid))
-		return refuse(-EINVAL, "'%s' is not a UUID; copy it from pmraid detail",
-			      filter->name);
-	if (!*filter->name)
-		return refuse(-EINVAL, "name= needs the name of a volume after it");
-	return 0;
-}
-
-static bool is_wanted(const struct filter *filter, const struct state *state)
-{
-	return filter->by_uuid ? same_uuid(state->uuid, filter->uuid)
-			       : !strcmp(state->name, filter->name);
-}
-
-static int refuse_namesakes(const struct filter *filter, const struct state *other)
-{
-	char first[PMRAID_UUID_BYTES], second[PMRAID_UUID_BYTES];
-
-	uuid_unparse_lower(filter->uuid, first);
-	uuid_unparse_lower(other->uuid, second);
-	return refuse(-ENOTUNIQ,
-		      "more than one volume has %s; give uuid=%s or uuid=%s in its place",
-		      filter->text, first, second);
-}
-
-/* The UUID alone would also find a clone that has been given another name. */
-static bool is_kin(const struct scan *scan, const struct filter *filter,
-		   const struct superblock *other)
-{
-	for (size_t i = filter->first; i < filter->end; i++) {
-		const struct superblock *found = scan->at[i].superblock;
-
-		if (found &&
-		    (other->owner.spare ? same_uuid(found->state.uuid, other->state.uuid)
-					: are_within_one_epoch(&found->state, &other->state)))
-			return true;
-	}
-	return false;
-}
-
-/* Return: 1 if the member is wanted, 0 if not, or an error. */
-static int apply_filter(const struct scan *scan, struct filter *filter,
-			const struct candidate *candidate)
-{
-	const struct state *state = candidate->superblock ? &candidate->superblock->state : NULL;
-
-	if (!filter)
-		return candidate->problem != -ENODATA;
-	if (state && filter->end)
-		return is_kin(scan, filter, candidate->superblock);
-	if (!state || !is_wanted(filter, state))
-		return 0;
-	if (filter->matched && !same_uuid(state->uuid, filter->uuid))
-		return refuse_namesakes(filter, state);
-	uuid_copy(filter->uuid, state->uuid);
-	filter->matched = true;
-	return 1;
-}
-
 /* Looks first without a lock, since most of what a search finds belongs to others. */
 static int add_if_wanted(struct scan *scan, const char *path, struct filter *filter)
 {
@@ -289,61 +206,13 @@ static int add_search(struct scan *scan, const char *text)
 	return rc;
 }
 
-static int refuse_mismatch(const struct filter *filter, const struct candidate *other)
-{
-	const struct state *state = &other->superblock->state;
-	char uuid[PMRAID_UUID_BYTES];
-
-	uuid_unparse_lower(state->uuid, uuid);
-	return refuse(-EINVAL,
-		      "%.128s does not match %.512s, whose volume has %s%s and uuid=%s; correct "
-		      "the one that is wrong",
-		      filter->text, other->member->path, *state->name ? "name=" : "no name",
-		      state->name, uuid);
-}
-
-/*
- * A name= or uuid= must match a member that the scan found, by its own search or from the other
- * names. Otherwise a search that finds nothing would leave the caller with a volume that it did not
- * mean. Whether all members are of one volume is for the caller to check, since a wipe takes
- * several.
- */
-static int check_search(struct scan *scan, const char *text)
-{
-	const struct candidate *other = NULL;
-	struct filter filter;
-	int rc = parse_filter(text, &filter);
-
-	if (rc)
-		return rc;
-	for (const struct candidate *c = scan->at; c < scan->at + scan->count; c++) {
-		if (c->superblock && is_wanted(&filter, &c->superblock->state))
-			return 0;
-		if (c->superblock && !other)
-			other = c;
-	}
-	if (other)
-		return refuse_mismatch(&filter, other);
-	set_error("no dax device or DAX mount holds a volume with %s%s%s", text,
-		  *scan->passed_over ? " that can be read: " : "", scan->passed_over);
-	note_absence(scan, true);
-	return 0;
-}
-
-/* Whether a name is like fstab's UUID=, which must not pass for an absent member. */
-static bool is_search_in_capitals(const char *name)
-{
-	return (!strncasecmp(name, "name=", KEY_BYTES) || !strncasecmp(name, "uuid=", KEY_BYTES)) &&
-	       access(name, F_OK);
-}
-
 static int add_name(struct scan *scan, const char *name)
 {
 	struct stat status;
 	char *path;
 	int rc;
 
-	if (is_search(name))
+	if (names_a_search(name))
 		return add_search(scan, name);
 	if (is_search_in_capitals(name))
 		return refuse(-EINVAL,
@@ -386,9 +255,13 @@ static int scan_names(const char *const names[], size_t count, enum member_acces
 	scan->passed_over[0] = '\0';
 	for (size_t i = 0; !rc && i < count; i++)
 		rc = add_name(scan, names[i]);
-	for (size_t i = 0; !rc && i < count; i++)
-		if (is_search(names[i]))
-			rc = check_search(scan, names[i]);
+	for (size_t i = 0; !rc && i < count; i++) {
+		rc = names_a_search(names[i]) ? check_search(scan, names[i]) : 0;
+		if (rc == -ENOENT) {
+			note_absence(scan, true);
+			rc = 0;
+		}
+	}
 	if (rc)
 		scan_free(scan);
 	else
