@@ -108,12 +108,17 @@ static void store_record(void *arg)
 	add_lines(write, write->image, at);
 }
 
+/* The empty line ends in the seal that the record covered: see meta/superblock_io.c. */
 static void retire_record(void *arg)
 {
 	struct lane_write *write = arg;
+	_Alignas(LINE_BYTES) char line[LINE_BYTES] = { 0 };
 
-	store_lines(write, 0, zeros, LINE_BYTES);
-	add_lines(write, zeros, LINE_BYTES);
+	put64(line + LINE_BYTES - sizeof(uint64_t), write->group->key.seed);
+	if (unlikely(write->image))
+		memset(write->image, 0, BLOCK_BYTES);
+	store_lines(write, 0, line, LINE_BYTES);
+	add_lines(write, write->image, LINE_BYTES);
 }
 
 /*

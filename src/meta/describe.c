@@ -40,6 +40,16 @@ static void describe_redundancy(struct pmraid *vol, struct pmraid_info *info)
 	}
 }
 
+/* Members that had left say "in use" for ever, so alone they are no sign of a crash. */
+static bool has_a_holder(const struct membership *now)
+{
+	for (unsigned slot = 0; slot < now->state.slot_count; slot++)
+		if (!now->state.slots[slot].failed &&
+		    (now->slots[slot].holder || now->slots[slot].stale))
+			return true;
+	return false;
+}
+
 void describe_volume(struct pmraid *vol, struct pmraid_info *info)
 {
 	struct meta *meta = vol->meta;
@@ -52,8 +62,8 @@ void describe_volume(struct pmraid *vol, struct pmraid_info *info)
 	info->member_count = state->slot_count;
 	info->zone_count = state->zone_count;
 	info->in_use = meta->now->held_elsewhere;
-	info->needs_recovery =
-		vol->access == MEMBER_INSPECT && state->in_use && !meta->now->held_elsewhere;
+	info->needs_recovery = vol->access == MEMBER_INSPECT && state->in_use &&
+			       !meta->now->held_elsewhere && has_a_holder(meta->now);
 	info->atomic_max_extents = ATOMIC_MAX_EXTENTS;
 	info->atomic_max_bytes = ATOMIC_MAX_BYTES;
 	info->size_bytes = vol->geometry->size;

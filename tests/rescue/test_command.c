@@ -190,6 +190,8 @@ static void a_member_that_left_does_not_tell_of_a_crash(void **state)
 	run(0, "pmraid fail --slot 1 v && rm v/a && pmraid examine c v/b");
 	assert_has(out, "replaced or detached\n");
 	assert_null(strstr(out, "crash"));
+	run(2, "pmraid detail v");
+	assert_null(strstr(out, "needs recovery"));
 	run(0, "pmraid recover --force --yes v");
 	assert_null(strstr(out, "crash"));
 }

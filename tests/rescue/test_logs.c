@@ -111,6 +111,18 @@ static void the_seal_outlasts_a_readd(void **state)
 	assert_slot_1_is_sealed(fix);
 }
 
+/* This thread's batches go through one lane, which is left as the only one with a seal. */
+static void a_batch_puts_its_seal_back(void **state)
+{
+	struct fixture *fix = *state;
+
+	fixture_create_as(fix, PMRAID_LEVEL_5, 3, 0);
+	for (unsigned lane = 0; lane < 8; lane++)
+		write_zeros(fix->members[1], 64, LANES_AT + 268 * KIB * lane);
+	model_write(fix, FILLED_BYTES / 4, 0, PMRAID_WRITE_ATOMIC);
+	assert_slot_1_is_sealed(fix);
+}
+
 static void a_rebuilt_member_is_sealed(void **state)
 {
 	struct fixture *fix = *state;
@@ -169,6 +181,7 @@ int main(void)
 		FIXTURE_TEST(a_block_that_a_repair_had_cleared_is_in_doubt),
 		FIXTURE_TEST(the_seal_outlasts_a_recovery),
 		FIXTURE_TEST(the_seal_outlasts_a_readd),
+		FIXTURE_TEST(a_batch_puts_its_seal_back),
 		FIXTURE_TEST(a_rebuilt_member_is_sealed),
 		FIXTURE_TEST(a_member_that_a_grow_added_is_sealed),
 		FIXTURE_TEST(lanes_that_are_gone_are_reported_after_a_crash),
