@@ -29,14 +29,16 @@ write_one_piece(struct pmraid *vol, const struct pmraid_iov *extent, enum write_
 	struct cursor cursor = { extent, extent + 1, 0 };
 	struct piece piece;
 	unsigned ticket = grace_enter(&vol->grace);
-	bool is_one;
 
 	cut_piece(vol, &cursor, &piece);
-	is_one = piece.len == extent->len && (thread_heap.scratch || !uses_scratch(piece.group));
-	if (likely(is_one))
-		*rc = prefetch_and_write(vol, &piece, kind);
-	leave_after_writing(&vol->changes, &vol->grace, ticket, extent, is_one);
-	return is_one;
+	if (unlikely(piece.len < extent->len ||
+		     (!thread_heap.scratch && uses_scratch(piece.group)))) {
+		grace_leave(&vol->grace, ticket);
+		return false;
+	}
+	*rc = prefetch_and_write(vol, &piece, kind);
+	leave_after_writing(&vol->changes, &vol->grace, ticket, extent, 1);
+	return true;
 }
 
 /*
