@@ -292,6 +292,27 @@ bool parity_update_joiners(struct round *round)
 	return pending_fence(&round->pending, FENCE_JOINER_DATA) && whole;
 }
 
+/* parity_prefetch() in the fewest instructions, which io/round.h explains. */
+static inline void prefetch_healthy_piece(const struct piece *piece)
+{
+	const struct group *group = piece->group;
+	struct row row = row_at(group, piece->set, piece->row);
+	uint64_t from = piece_from(piece);
+	uint64_t offset = row_offset(group, piece->row) + (from & low_bits(group->row_shift));
+	const char *data = chunk_at(&row, (unsigned)(from >> group->row_shift), offset);
+	const char *p = chunk_at(&row, group->data_members, offset);
+	const char *last = chunk_at(&row, group->width - 1, offset);
+
+	prefetch_line(data);
+	prefetch_line(p);
+	if (last != p)
+		prefetch_line(last);
+	prefetch_start(data, piece->len);
+	prefetch_start(p, piece->len);
+	if (last != p)
+		prefetch_start(last, piece->len);
+}
+
 /*
  * Starts fetching the old data and the old parity: the first line of each, which walks the page
  * tables, and then a few more. A whole row reads neither.
@@ -300,6 +321,11 @@ void parity_prefetch(const struct piece *pieces, const struct piece *end)
 {
 	struct burst burst;
 
+	if (likely(end == pieces + 1 && pieces->set->live == low_bits(pieces->group->width) &&
+		   pieces->len != pieces->group->row_bytes)) {
+		prefetch_healthy_piece(pieces);
+		return;
+	}
 	burst.count = 0;
 	for (const struct piece *piece = pieces; piece < end; piece++) {
 		const struct group *group = piece->group;
