@@ -304,7 +304,7 @@ static void a_table_over_the_logs_or_the_data_is_damage(void **state)
 					    TABLE_AT + 8,
 					    8 * MIB - PAGE_BYTES,
 					    8 * MIB,
-					    MEMBER_BYTES,
+					    MEMBER_BYTES - PAGE_BYTES,
 					    -PAGE_BYTES };
 	struct fixture *fix = *state;
 
@@ -315,6 +315,10 @@ static void a_table_over_the_logs_or_the_data_is_damage(void **state)
 		forge_table(fix, offsets[i]);
 		assert_damaged(fix);
 	}
+	/* A grow may put it behind the data, but these members end there. */
+	forge_table(fix, MEMBER_BYTES);
+	assert_true(fixture_try_open(fix, PMRAID_OPEN_DEGRADED) < 0);
+	assert_message_has("slot 0 is missing");
 	forge_table(fix, TABLE_AT);
 	fixture_open(fix, 0);
 	assert_whole(fix);

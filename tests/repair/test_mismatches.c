@@ -270,11 +270,11 @@ static void a_trusted_member_that_is_outvoted_is_left_alone(void **state)
 
 	start_volume(fix, PMRAID_OPEN_NO_THREAD);
 	spoil(fix, 1, 0, 1);
-	digest = scratch_digest(fix->dir.text);
+	digest = scratch_data_digest(fix->dir.text);
 	found = repair_trusting(fix->vol, SLOT(1) | SLOT(2));
 	assert_int_equal(found.repaired_bytes, 0);
 	assert_mismatch(fix->vol, 0, PMRAID_VERDICT_PROVED, PMRAID_OUTCOME_CONTESTED, SLOT(1));
-	assert_int_equal(scratch_digest(fix->dir.text), digest);
+	assert_int_equal(scratch_data_digest(fix->dir.text), digest);
 	assert_int_equal(repair_trusting(fix->vol, SLOT(0) | SLOT(2)).chosen_bytes, 0);
 	assert_mismatch(fix->vol, 0, PMRAID_VERDICT_PROVED, PMRAID_OUTCOME_REPAIRED, SLOT(1));
 	assert_whole(fix);

@@ -74,7 +74,7 @@ static void a_scrub_without_proof_says_what_it_trusts(void **state)
 	if (!zone_info(fix->vol, 0).row_bytes && place.slot > suspect)
 		suspect = place.slot;
 	flip_bit(fix, suspect, place.at + PAGE_BYTES - 1);
-	digest = scratch_digest(fix->dir.text);
+	digest = scratch_data_digest(fix->dir.text);
 	found = run_scrub(fix, 0);
 	assert_int_equal(found.mismatched_bytes, PAGE_BYTES);
 	assert_int_equal(found.repaired_bytes, 0);
@@ -85,7 +85,7 @@ static void a_scrub_without_proof_says_what_it_trusts(void **state)
 				 ? SLOT(suspect ^ 1)
 				 : SLOT(fix->shape.members) - 1 - SLOT(suspect));
 	assert_int_equal(take_events(fix->vol)->last[PMRAID_EVENT_SCRUB_FINISHED].len, PAGE_BYTES);
-	assert_int_equal(scratch_digest(fix->dir.text), digest);
+	assert_int_equal(scratch_data_digest(fix->dir.text), digest);
 
 	fixture_open(fix, PMRAID_OPEN_READONLY);
 	assert_int_equal(run_scrub(fix, 0).mismatched_bytes, PAGE_BYTES);

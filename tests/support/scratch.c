@@ -58,7 +58,7 @@ void scratch_remove(const char *dir)
 	assert_sys(nftw(dir, remove_entry, 8, FTW_DEPTH | FTW_PHYS));
 }
 
-/* Reads the next aligned block that is not a hole. Start with a zeroed @block. */
+/* Reads the next aligned block that is not a hole. Start with a @block of no length. */
 static bool next_block(int fd, struct block *block)
 {
 	off_t data = lseek(fd, block->offset + block->len, SEEK_DATA);
@@ -70,11 +70,11 @@ static bool next_block(int fd, struct block *block)
 	return block->len > 0;
 }
 
-static uint64_t file_digest(const char *path)
+static uint64_t file_digest(const char *path, off_t from)
 {
 	int fd = assert_sys(open(path, O_RDONLY | O_CLOEXEC));
 	uint64_t digest = file_size(path);
-	struct block block = { 0 };
+	struct block block = { .offset = from };
 
 	/* From a seed of 0 the CRC of zeros is 0, so a hole and written zeros count the same. */
 	while (next_block(fd, &block)) {
@@ -86,7 +86,7 @@ static uint64_t file_digest(const char *path)
 	return digest;
 }
 
-uint64_t scratch_digest(const char *dir)
+static uint64_t dir_digest(const char *dir, off_t from)
 {
 	struct dirent **entries;
 	int count = assert_sys(scandir(dir, &entries, NULL, alphasort));
@@ -100,11 +100,21 @@ uint64_t scratch_digest(const char *dir)
 		digest = digest * 31 + crc32_iscsi((unsigned char *)name, (int)strlen(name), 1);
 		assert_sys(lstat(path.text, &status));
 		if (S_ISREG(status.st_mode))
-			digest += file_digest(path.text);
+			digest += file_digest(path.text, from);
 		free(entries[i]);
 	}
 	free((void *)entries);
 	return digest;
+}
+
+uint64_t scratch_digest(const char *dir)
+{
+	return dir_digest(dir, 0);
+}
+
+uint64_t scratch_data_digest(const char *dir)
+{
+	return dir_digest(dir, 8L << 20);
 }
 
 void file_resize(const char *path, uint64_t size)

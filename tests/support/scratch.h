@@ -23,6 +23,9 @@ struct path path_join(const char *dir, const char *name);
 /* Changes when a file directly in @dir comes, goes, or changes in size or outside its heartbeat. */
 uint64_t scratch_digest(const char *dir);
 
+/* The same without the first 8 MiB of metadata, in which a scrub records what it found. */
+uint64_t scratch_data_digest(const char *dir);
+
 /* Makes a sparse file, or sets the size of one that exists. */
 void file_resize(const char *path, uint64_t size);
 bool file_exists(const char *path);

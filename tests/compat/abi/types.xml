@@ -1,9 +1,12 @@
 <abi-corpus version='2.1' soname='libpmraid.so.0'>
   <elf-function-symbols>
+    <elf-symbol name='pmraid_attach' version='LIBPMRAID_0.2' is-default-version='yes' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='pmraid_backup' version='LIBPMRAID_0.2' is-default-version='yes' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='pmraid_bind_thread' version='LIBPMRAID_0.1' is-default-version='yes' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='pmraid_close' version='LIBPMRAID_0.1' is-default-version='yes' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='pmraid_copy' version='LIBPMRAID_0.2' is-default-version='yes' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='pmraid_create' version='LIBPMRAID_0.1' is-default-version='yes' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='pmraid_detach' version='LIBPMRAID_0.2' is-default-version='yes' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='pmraid_drain' version='LIBPMRAID_0.2' is-default-version='yes' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='pmraid_errormsg' version='LIBPMRAID_0.1' is-default-version='yes' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='pmraid_event_fd' version='LIBPMRAID_0.1' is-default-version='yes' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
@@ -14,6 +17,7 @@
     <elf-symbol name='pmraid_get_info' version='LIBPMRAID_0.1' is-default-version='yes' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='pmraid_get_progress' version='LIBPMRAID_0.1' is-default-version='yes' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='pmraid_get_thread_costs' version='LIBPMRAID_0.1' is-default-version='yes' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='pmraid_grow' version='LIBPMRAID_0.2' is-default-version='yes' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='pmraid_handle_sigbus' version='LIBPMRAID_0.1' is-default-version='yes' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='pmraid_limit_rate' version='LIBPMRAID_0.1' is-default-version='yes' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='pmraid_locate' version='LIBPMRAID_0.1' is-default-version='yes' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
@@ -26,7 +30,15 @@
     <elf-symbol name='pmraid_read' version='LIBPMRAID_0.1' is-default-version='yes' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='pmraid_readd' version='LIBPMRAID_0.1' is-default-version='yes' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='pmraid_readv' version='LIBPMRAID_0.2' is-default-version='yes' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='pmraid_rename' version='LIBPMRAID_0.2' is-default-version='yes' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='pmraid_replace' version='LIBPMRAID_0.1' is-default-version='yes' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='pmraid_rescue_apply' version='LIBPMRAID_0.2' is-default-version='yes' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='pmraid_rescue_free' version='LIBPMRAID_0.2' is-default-version='yes' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='pmraid_rescue_get_info' version='LIBPMRAID_0.2' is-default-version='yes' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='pmraid_rescue_get_member' version='LIBPMRAID_0.2' is-default-version='yes' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='pmraid_rescue_get_range' version='LIBPMRAID_0.2' is-default-version='yes' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='pmraid_rescue_plan' version='LIBPMRAID_0.2' is-default-version='yes' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='pmraid_rescue_read' version='LIBPMRAID_0.2' is-default-version='yes' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='pmraid_scrub' version='LIBPMRAID_0.1' is-default-version='yes' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='pmraid_scrub_cancel' version='LIBPMRAID_0.1' is-default-version='yes' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='pmraid_scrub_get_mismatch' version='LIBPMRAID_0.2' is-default-version='yes' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
@@ -49,6 +61,77 @@
     <elf-symbol name='pmraid_zero' version='LIBPMRAID_0.1' is-default-version='yes' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='pmraid_zone_get_info' version='LIBPMRAID_0.1' is-default-version='yes' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
   </elf-function-symbols>
+  <abi-instr address-size='64' path='backup.c' language='LANG_C11'>
+    <class-decl name='pmraid_backup_opts' size-in-bits='384' is-struct='yes' visibility='default' id='94deba84'>
+      <data-member access='public' layout-offset-in-bits='0'>
+        <var-decl name='sz' type-id='b59d7dce' visibility='default'/>
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='64'>
+        <var-decl name='flags' type-id='9c313c2d' visibility='default'/>
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='128'>
+        <var-decl name='bytes_per_second' type-id='9c313c2d' visibility='default'/>
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='192'>
+        <var-decl name='progress' type-id='f7f24a1c' visibility='default'/>
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='256'>
+        <var-decl name='lost' type-id='e611bf21' visibility='default'/>
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='320'>
+        <var-decl name='arg' type-id='eaa32e2f' visibility='default'/>
+      </data-member>
+    </class-decl>
+    <class-decl name='pmraid_backup_report' size-in-bits='448' is-struct='yes' visibility='default' id='9f9aacd4'>
+      <data-member access='public' layout-offset-in-bits='0'>
+        <var-decl name='sz' type-id='b59d7dce' visibility='default'/>
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='64'>
+        <var-decl name='size_bytes' type-id='9c313c2d' visibility='default'/>
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='128'>
+        <var-decl name='copied_bytes' type-id='9c313c2d' visibility='default'/>
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='192'>
+        <var-decl name='lost_bytes' type-id='9c313c2d' visibility='default'/>
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='256'>
+        <var-decl name='time_ns' type-id='9c313c2d' visibility='default'/>
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='320'>
+        <var-decl name='pause_ns' type-id='9c313c2d' visibility='default'/>
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='384'>
+        <var-decl name='slowed_ns' type-id='9c313c2d' visibility='default'/>
+      </data-member>
+    </class-decl>
+    <typedef-decl name='pmraid_backup_progress_fn' type-id='7ee67639' id='eb17a45d'/>
+    <typedef-decl name='pmraid_range_fn' type-id='7c5064e4' id='d12e1f96'/>
+    <qualified-type-def type-id='94deba84' const='yes' id='4ae4173d'/>
+    <pointer-type-def type-id='4ae4173d' size-in-bits='64' id='fc105935'/>
+    <pointer-type-def type-id='eb17a45d' size-in-bits='64' id='f7f24a1c'/>
+    <pointer-type-def type-id='9f9aacd4' size-in-bits='64' id='7b2d6992'/>
+    <pointer-type-def type-id='d12e1f96' size-in-bits='64' id='e611bf21'/>
+    <function-decl name='pmraid_backup' mangled-name='pmraid_backup' visibility='default' binding='global' size-in-bits='64' elf-symbol-id='pmraid_backup@@LIBPMRAID_0.2'>
+      <parameter type-id='68c05780'/>
+      <parameter type-id='80f4b756'/>
+      <parameter type-id='fc105935'/>
+      <parameter type-id='7b2d6992'/>
+      <return type-id='95e97e5e'/>
+    </function-decl>
+    <function-type size-in-bits='64' id='7ee67639'>
+      <parameter type-id='eaa32e2f'/>
+      <parameter type-id='9c313c2d'/>
+      <parameter type-id='9c313c2d'/>
+      <return type-id='95e97e5e'/>
+    </function-type>
+    <function-type size-in-bits='64' id='7c5064e4'>
+      <parameter type-id='eaa32e2f'/>
+      <parameter type-id='9c313c2d'/>
+      <parameter type-id='9c313c2d'/>
+      <return type-id='48b5725f'/>
+    </function-type>
+  </abi-instr>
   <abi-instr address-size='64' path='close.c' language='LANG_C11'>
     <function-decl name='pmraid_close' mangled-name='pmraid_close' visibility='default' binding='global' size-in-bits='64' elf-symbol-id='pmraid_close@@LIBPMRAID_0.1'>
       <parameter type-id='68c05780'/>
@@ -56,16 +139,6 @@
     </function-decl>
   </abi-instr>
   <abi-instr address-size='64' path='create.c' language='LANG_C11'>
-    <enum-decl name='pmraid_level' id='ec20245e'>
-      <underlying-type type-id='9cac1fee'/>
-      <enumerator name='PMRAID_LEVEL_0' value='1'/>
-      <enumerator name='PMRAID_LEVEL_LINEAR' value='2'/>
-      <enumerator name='PMRAID_LEVEL_1' value='3'/>
-      <enumerator name='PMRAID_LEVEL_4' value='4'/>
-      <enumerator name='PMRAID_LEVEL_5' value='5'/>
-      <enumerator name='PMRAID_LEVEL_6' value='6'/>
-      <enumerator name='PMRAID_LEVEL_10' value='7'/>
-    </enum-decl>
     <enum-decl name='pmraid_placement' id='aed40fbf'>
       <underlying-type type-id='9cac1fee'/>
       <enumerator name='PMRAID_PLACE_AS_GIVEN' value='0'/>
@@ -110,14 +183,9 @@
         <var-decl name='limit_bytes' type-id='9c313c2d' visibility='default'/>
       </data-member>
     </class-decl>
-    <typedef-decl name='pmraid_progress_fn' type-id='7c5064e4' id='3b665d94'/>
-    <type-decl name='unnamed-enum-underlying-type-32' is-anonymous='yes' size-in-bits='32' alignment-in-bits='32' id='9cac1fee'/>
-    <qualified-type-def type-id='80f4b756' const='yes' id='b99c00c9'/>
-    <pointer-type-def type-id='b99c00c9' size-in-bits='64' id='13956559'/>
     <qualified-type-def type-id='edf83f9e' const='yes' id='06aadb93'/>
     <pointer-type-def type-id='06aadb93' size-in-bits='64' id='37f7e43b'/>
     <pointer-type-def type-id='68c05780' size-in-bits='64' id='90ca009e'/>
-    <pointer-type-def type-id='3b665d94' size-in-bits='64' id='757ba155'/>
     <function-decl name='pmraid_create' mangled-name='pmraid_create' visibility='default' binding='global' size-in-bits='64' elf-symbol-id='pmraid_create@@LIBPMRAID_0.1'>
       <parameter type-id='90ca009e'/>
       <parameter type-id='13956559'/>
@@ -125,20 +193,8 @@
       <parameter type-id='37f7e43b'/>
       <return type-id='95e97e5e'/>
     </function-decl>
-    <function-type size-in-bits='64' id='7c5064e4'>
-      <parameter type-id='eaa32e2f'/>
-      <parameter type-id='9c313c2d'/>
-      <parameter type-id='9c313c2d'/>
-      <return type-id='48b5725f'/>
-    </function-type>
   </abi-instr>
   <abi-instr address-size='64' path='event.c' language='LANG_C11'>
-    <array-type-def dimensions='1' type-id='a84c031d' size-in-bits='8192' id='b54ce520'>
-      <subrange length='1024' type-id='f0981eeb' id='c60446f8'/>
-    </array-type-def>
-    <array-type-def dimensions='1' type-id='a84c031d' size-in-bits='32768' id='d16c6df4'>
-      <subrange length='4096' type-id='f0981eeb' id='bc1b5ddc'/>
-    </array-type-def>
     <enum-decl name='pmraid_event_type' id='42fc6c35'>
       <underlying-type type-id='9cac1fee'/>
       <enumerator name='PMRAID_EVENT_MISSED' value='1'/>
@@ -161,6 +217,10 @@
       <enumerator name='PMRAID_EVENT_MEMBER_UNRELIABLE' value='18'/>
       <enumerator name='PMRAID_EVENT_MAP_REVOKED' value='19'/>
       <enumerator name='PMRAID_EVENT_RESYNC_FAILED' value='20'/>
+      <enumerator name='PMRAID_EVENT_GROWN' value='21'/>
+      <enumerator name='PMRAID_EVENT_GROW_FAILED' value='22'/>
+      <enumerator name='PMRAID_EVENT_SLOT_ATTACHED' value='23'/>
+      <enumerator name='PMRAID_EVENT_SLOT_DETACHED' value='24'/>
     </enum-decl>
     <class-decl name='pmraid_event' size-in-bits='41280' is-struct='yes' visibility='default' id='1e68f795'>
       <data-member access='public' layout-offset-in-bits='0'>
@@ -170,7 +230,7 @@
         <var-decl name='type' type-id='42fc6c35' visibility='default'/>
       </data-member>
       <data-member access='public' layout-offset-in-bits='96'>
-        <var-decl name='slot' type-id='f0981eec' visibility='default'/>
+        <var-decl name='slot' type-id='f0981eeb' visibility='default'/>
       </data-member>
       <data-member access='public' layout-offset-in-bits='128'>
         <var-decl name='time_ns' type-id='9c313c2d' visibility='default'/>
@@ -200,12 +260,6 @@
     </function-decl>
   </abi-instr>
   <abi-instr address-size='64' path='examine.c' language='LANG_C11'>
-    <array-type-def dimensions='1' type-id='a84c031d' size-in-bits='296' id='12e4ade3'>
-      <subrange length='37' type-id='f0981eeb' id='aa6426fb'/>
-    </array-type-def>
-    <array-type-def dimensions='1' type-id='a84c031d' size-in-bits='512' id='59daf3ef'>
-      <subrange length='64' type-id='f0981eeb' id='b10be967'/>
-    </array-type-def>
     <enum-decl name='pmraid_member_state' id='a4b85770'>
       <underlying-type type-id='9cac1fee'/>
       <enumerator name='PMRAID_MEMBER_ACTIVE' value='1'/>
@@ -228,13 +282,13 @@
         <var-decl name='sz' type-id='b59d7dce' visibility='default'/>
       </data-member>
       <data-member access='public' layout-offset-in-bits='64'>
-        <var-decl name='format_version' type-id='f0981eec' visibility='default'/>
+        <var-decl name='format_version' type-id='f0981eeb' visibility='default'/>
       </data-member>
       <data-member access='public' layout-offset-in-bits='96'>
-        <var-decl name='valid_copies' type-id='f0981eec' visibility='default'/>
+        <var-decl name='valid_copies' type-id='f0981eeb' visibility='default'/>
       </data-member>
       <data-member access='public' layout-offset-in-bits='128'>
-        <var-decl name='in_use' type-id='f0981eec' visibility='default'/>
+        <var-decl name='in_use' type-id='f0981eeb' visibility='default'/>
       </data-member>
       <data-member access='public' layout-offset-in-bits='160'>
         <var-decl name='level' type-id='ec20245e' visibility='default'/>
@@ -252,10 +306,10 @@
         <var-decl name='node' type-id='95e97e5e' visibility='default'/>
       </data-member>
       <data-member access='public' layout-offset-in-bits='320'>
-        <var-decl name='slot' type-id='f0981eec' visibility='default'/>
+        <var-decl name='slot' type-id='f0981eeb' visibility='default'/>
       </data-member>
       <data-member access='public' layout-offset-in-bits='352'>
-        <var-decl name='member_count' type-id='f0981eec' visibility='default'/>
+        <var-decl name='member_count' type-id='f0981eeb' visibility='default'/>
       </data-member>
       <data-member access='public' layout-offset-in-bits='384'>
         <var-decl name='failed_slots' type-id='9c313c2d' visibility='default'/>
@@ -309,7 +363,7 @@
   </abi-instr>
   <abi-instr address-size='64' path='info.c' language='LANG_C11'>
     <array-type-def dimensions='1' type-id='a84c031d' size-in-bits='128' id='ac1fa8c0'>
-      <subrange length='16' type-id='f0981eeb' id='848d0938'/>
+      <subrange length='16' type-id='f0981eec' id='848d0938'/>
     </array-type-def>
     <enum-decl name='pmraid_state' id='e1b29e6d'>
       <underlying-type type-id='9cac1fee'/>
@@ -319,7 +373,7 @@
       <enumerator name='PMRAID_STATE_FAILED' value='4'/>
     </enum-decl>
     <type-decl name='long int' size-in-bits='64' id='95e97e5f'/>
-    <class-decl name='pmraid_info' size-in-bits='2368' is-struct='yes' visibility='default' id='a2fa5073'>
+    <class-decl name='pmraid_info' size-in-bits='2560' is-struct='yes' visibility='default' id='a2fa5073'>
       <data-member access='public' layout-offset-in-bits='0'>
         <var-decl name='sz' type-id='b59d7dce' visibility='default'/>
       </data-member>
@@ -333,25 +387,25 @@
         <var-decl name='state' type-id='e1b29e6d' visibility='default'/>
       </data-member>
       <data-member access='public' layout-offset-in-bits='160'>
-        <var-decl name='member_count' type-id='f0981eec' visibility='default'/>
+        <var-decl name='member_count' type-id='f0981eeb' visibility='default'/>
       </data-member>
       <data-member access='public' layout-offset-in-bits='192'>
-        <var-decl name='zone_count' type-id='f0981eec' visibility='default'/>
+        <var-decl name='zone_count' type-id='f0981eeb' visibility='default'/>
       </data-member>
       <data-member access='public' layout-offset-in-bits='224'>
-        <var-decl name='tolerates' type-id='f0981eec' visibility='default'/>
+        <var-decl name='tolerates' type-id='f0981eeb' visibility='default'/>
       </data-member>
       <data-member access='public' layout-offset-in-bits='256'>
-        <var-decl name='tolerates_now' type-id='f0981eec' visibility='default'/>
+        <var-decl name='tolerates_now' type-id='f0981eeb' visibility='default'/>
       </data-member>
       <data-member access='public' layout-offset-in-bits='288'>
-        <var-decl name='in_use' type-id='f0981eec' visibility='default'/>
+        <var-decl name='in_use' type-id='f0981eeb' visibility='default'/>
       </data-member>
       <data-member access='public' layout-offset-in-bits='320'>
-        <var-decl name='needs_recovery' type-id='f0981eec' visibility='default'/>
+        <var-decl name='needs_recovery' type-id='f0981eeb' visibility='default'/>
       </data-member>
       <data-member access='public' layout-offset-in-bits='352'>
-        <var-decl name='atomic_max_extents' type-id='f0981eec' visibility='default'/>
+        <var-decl name='atomic_max_extents' type-id='f0981eeb' visibility='default'/>
       </data-member>
       <data-member access='public' layout-offset-in-bits='384'>
         <var-decl name='atomic_max_bytes' type-id='9c313c2d' visibility='default'/>
@@ -378,13 +432,13 @@
         <var-decl name='name' type-id='59daf3ef' visibility='default'/>
       </data-member>
       <data-member access='public' layout-offset-in-bits='1664'>
-        <var-decl name='recovered' type-id='f0981eec' visibility='default'/>
+        <var-decl name='recovered' type-id='f0981eeb' visibility='default'/>
       </data-member>
       <data-member access='public' layout-offset-in-bits='1696'>
-        <var-decl name='recovered_records' type-id='f0981eec' visibility='default'/>
+        <var-decl name='recovered_records' type-id='f0981eeb' visibility='default'/>
       </data-member>
       <data-member access='public' layout-offset-in-bits='1728'>
-        <var-decl name='recovered_batches' type-id='f0981eec' visibility='default'/>
+        <var-decl name='recovered_batches' type-id='f0981eeb' visibility='default'/>
       </data-member>
       <data-member access='public' layout-offset-in-bits='1792'>
         <var-decl name='recovery_ns' type-id='9c313c2d' visibility='default'/>
@@ -396,10 +450,10 @@
         <var-decl name='lost_bytes' type-id='9c313c2d' visibility='default'/>
       </data-member>
       <data-member access='public' layout-offset-in-bits='1984'>
-        <var-decl name='spare_count' type-id='f0981eec' visibility='default'/>
+        <var-decl name='spare_count' type-id='f0981eeb' visibility='default'/>
       </data-member>
       <data-member access='public' layout-offset-in-bits='2016'>
-        <var-decl name='live' type-id='f0981eec' visibility='default'/>
+        <var-decl name='live' type-id='f0981eeb' visibility='default'/>
       </data-member>
       <data-member access='public' layout-offset-in-bits='2048'>
         <var-decl name='local_read_percent' type-id='95e97e5e' visibility='default'/>
@@ -419,16 +473,25 @@
       <data-member access='public' layout-offset-in-bits='2304'>
         <var-decl name='resync_bytes' type-id='9c313c2d' visibility='default'/>
       </data-member>
+      <data-member access='public' layout-offset-in-bits='2368'>
+        <var-decl name='scrubbed' type-id='9c313c2d' visibility='default'/>
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='2432'>
+        <var-decl name='scrub_mismatched_bytes' type-id='9c313c2d' visibility='default'/>
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='2496'>
+        <var-decl name='unrepaired_bytes' type-id='9c313c2d' visibility='default'/>
+      </data-member>
     </class-decl>
-    <class-decl name='pmraid_member_info' size-in-bits='75456' is-struct='yes' visibility='default' id='a918f59e'>
+    <class-decl name='pmraid_member_info' size-in-bits='75584' is-struct='yes' visibility='default' id='a918f59e'>
       <data-member access='public' layout-offset-in-bits='0'>
         <var-decl name='sz' type-id='b59d7dce' visibility='default'/>
       </data-member>
       <data-member access='public' layout-offset-in-bits='64'>
-        <var-decl name='slot' type-id='f0981eec' visibility='default'/>
+        <var-decl name='slot' type-id='f0981eeb' visibility='default'/>
       </data-member>
       <data-member access='public' layout-offset-in-bits='96'>
-        <var-decl name='zone' type-id='f0981eec' visibility='default'/>
+        <var-decl name='zone' type-id='f0981eeb' visibility='default'/>
       </data-member>
       <data-member access='public' layout-offset-in-bits='128'>
         <var-decl name='state' type-id='a4b85770' visibility='default'/>
@@ -440,7 +503,7 @@
         <var-decl name='node' type-id='95e97e5e' visibility='default'/>
       </data-member>
       <data-member access='public' layout-offset-in-bits='224'>
-        <var-decl name='emulated' type-id='f0981eec' visibility='default'/>
+        <var-decl name='emulated' type-id='f0981eeb' visibility='default'/>
       </data-member>
       <data-member access='public' layout-offset-in-bits='256'>
         <var-decl name='shares_module' type-id='9c313c2d' visibility='default'/>
@@ -490,6 +553,12 @@
       <data-member access='public' layout-offset-in-bits='75392'>
         <var-decl name='primary_bytes' type-id='9c313c2d' visibility='default'/>
       </data-member>
+      <data-member access='public' layout-offset-in-bits='75456'>
+        <var-decl name='repaired_bytes' type-id='9c313c2d' visibility='default'/>
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='75520'>
+        <var-decl name='wrong_bytes' type-id='9c313c2d' visibility='default'/>
+      </data-member>
     </class-decl>
     <class-decl name='pmraid_traffic' size-in-bits='256' is-struct='yes' visibility='default' id='86695194'>
       <data-member access='public' layout-offset-in-bits='0'>
@@ -522,13 +591,13 @@
         <var-decl name='node_mask' type-id='9c313c2d' visibility='default'/>
       </data-member>
       <data-member access='public' layout-offset-in-bits='320'>
-        <var-decl name='first_slot' type-id='f0981eec' visibility='default'/>
+        <var-decl name='first_slot' type-id='f0981eeb' visibility='default'/>
       </data-member>
       <data-member access='public' layout-offset-in-bits='352'>
-        <var-decl name='member_count' type-id='f0981eec' visibility='default'/>
+        <var-decl name='member_count' type-id='f0981eeb' visibility='default'/>
       </data-member>
       <data-member access='public' layout-offset-in-bits='384'>
-        <var-decl name='group_count' type-id='f0981eec' visibility='default'/>
+        <var-decl name='group_count' type-id='f0981eeb' visibility='default'/>
       </data-member>
       <data-member access='public' layout-offset-in-bits='416'>
         <var-decl name='node' type-id='95e97e5e' visibility='default'/>
@@ -558,19 +627,19 @@
     </function-decl>
     <function-decl name='pmraid_zone_get_info' mangled-name='pmraid_zone_get_info' visibility='default' binding='global' size-in-bits='64' elf-symbol-id='pmraid_zone_get_info@@LIBPMRAID_0.1'>
       <parameter type-id='68c05780'/>
-      <parameter type-id='f0981eec'/>
+      <parameter type-id='f0981eeb'/>
       <parameter type-id='7c5113d4'/>
       <return type-id='95e97e5e'/>
     </function-decl>
     <function-decl name='pmraid_member_get_info' mangled-name='pmraid_member_get_info' visibility='default' binding='global' size-in-bits='64' elf-symbol-id='pmraid_member_get_info@@LIBPMRAID_0.1'>
       <parameter type-id='68c05780'/>
-      <parameter type-id='f0981eec'/>
+      <parameter type-id='f0981eeb'/>
       <parameter type-id='d6287864'/>
       <return type-id='95e97e5e'/>
     </function-decl>
     <function-decl name='pmraid_spare_get_info' mangled-name='pmraid_spare_get_info' visibility='default' binding='global' size-in-bits='64' elf-symbol-id='pmraid_spare_get_info@@LIBPMRAID_0.1'>
       <parameter type-id='68c05780'/>
-      <parameter type-id='f0981eec'/>
+      <parameter type-id='f0981eeb'/>
       <parameter type-id='d6287864'/>
       <return type-id='95e97e5e'/>
     </function-decl>
@@ -613,6 +682,7 @@
       <enumerator name='PMRAID_ACTIVITY_REBUILD' value='1'/>
       <enumerator name='PMRAID_ACTIVITY_SCRUB' value='2'/>
       <enumerator name='PMRAID_ACTIVITY_RESYNC' value='3'/>
+      <enumerator name='PMRAID_ACTIVITY_GROW' value='4'/>
     </enum-decl>
     <enum-decl name='pmraid_outcome' id='2ba028ac'>
       <underlying-type type-id='9cac1fee'/>
@@ -666,7 +736,7 @@
         <var-decl name='activity' type-id='36fe6435' visibility='default'/>
       </data-member>
       <data-member access='public' layout-offset-in-bits='96'>
-        <var-decl name='slot' type-id='f0981eec' visibility='default'/>
+        <var-decl name='slot' type-id='f0981eeb' visibility='default'/>
       </data-member>
       <data-member access='public' layout-offset-in-bits='128'>
         <var-decl name='done_bytes' type-id='9c313c2d' visibility='default'/>
@@ -760,26 +830,26 @@
     </function-decl>
     <function-decl name='pmraid_fail' mangled-name='pmraid_fail' visibility='default' binding='global' size-in-bits='64' elf-symbol-id='pmraid_fail@@LIBPMRAID_0.1'>
       <parameter type-id='68c05780'/>
-      <parameter type-id='f0981eec'/>
+      <parameter type-id='f0981eeb'/>
       <return type-id='95e97e5e'/>
     </function-decl>
     <function-decl name='pmraid_replace' mangled-name='pmraid_replace' visibility='default' binding='global' size-in-bits='64' elf-symbol-id='pmraid_replace@@LIBPMRAID_0.1'>
       <parameter type-id='68c05780'/>
-      <parameter type-id='f0981eec'/>
+      <parameter type-id='f0981eeb'/>
       <parameter type-id='80f4b756'/>
-      <parameter type-id='f0981eec'/>
+      <parameter type-id='f0981eeb'/>
       <return type-id='95e97e5e'/>
     </function-decl>
     <function-decl name='pmraid_readd' mangled-name='pmraid_readd' visibility='default' binding='global' size-in-bits='64' elf-symbol-id='pmraid_readd@@LIBPMRAID_0.1'>
       <parameter type-id='68c05780'/>
       <parameter type-id='80f4b756'/>
-      <parameter type-id='f0981eec'/>
+      <parameter type-id='f0981eeb'/>
       <return type-id='95e97e5e'/>
     </function-decl>
     <function-decl name='pmraid_spare_add' mangled-name='pmraid_spare_add' visibility='default' binding='global' size-in-bits='64' elf-symbol-id='pmraid_spare_add@@LIBPMRAID_0.1'>
       <parameter type-id='68c05780'/>
       <parameter type-id='80f4b756'/>
-      <parameter type-id='f0981eec'/>
+      <parameter type-id='f0981eeb'/>
       <return type-id='95e97e5e'/>
     </function-decl>
     <function-decl name='pmraid_spare_remove' mangled-name='pmraid_spare_remove' visibility='default' binding='global' size-in-bits='64' elf-symbol-id='pmraid_spare_remove@@LIBPMRAID_0.1'>
@@ -789,7 +859,7 @@
     </function-decl>
     <function-decl name='pmraid_scrub' mangled-name='pmraid_scrub' visibility='default' binding='global' size-in-bits='64' elf-symbol-id='pmraid_scrub@@LIBPMRAID_0.1'>
       <parameter type-id='68c05780'/>
-      <parameter type-id='f0981eec'/>
+      <parameter type-id='f0981eeb'/>
       <return type-id='95e97e5e'/>
     </function-decl>
     <function-decl name='pmraid_scrub_start' mangled-name='pmraid_scrub_start' visibility='default' binding='global' size-in-bits='64' elf-symbol-id='pmraid_scrub_start@@LIBPMRAID_0.2'>
@@ -799,7 +869,7 @@
     </function-decl>
     <function-decl name='pmraid_scrub_get_mismatch' mangled-name='pmraid_scrub_get_mismatch' visibility='default' binding='global' size-in-bits='64' elf-symbol-id='pmraid_scrub_get_mismatch@@LIBPMRAID_0.2'>
       <parameter type-id='68c05780'/>
-      <parameter type-id='f0981eec'/>
+      <parameter type-id='f0981eeb'/>
       <parameter type-id='27b39ee3'/>
       <return type-id='95e97e5e'/>
     </function-decl>
@@ -818,9 +888,53 @@
       <return type-id='95e97e5e'/>
     </function-decl>
   </abi-instr>
+  <abi-instr address-size='64' path='reshape.c' language='LANG_C11'>
+    <class-decl name='pmraid_grow_opts' size-in-bits='320' is-struct='yes' visibility='default' id='47a93d77'>
+      <data-member access='public' layout-offset-in-bits='0'>
+        <var-decl name='sz' type-id='b59d7dce' visibility='default'/>
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='64'>
+        <var-decl name='flags' type-id='9c313c2d' visibility='default'/>
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='128'>
+        <var-decl name='member_bytes' type-id='9c313c2d' visibility='default'/>
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='192'>
+        <var-decl name='members' type-id='13956559' visibility='default'/>
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='256'>
+        <var-decl name='member_count' type-id='b59d7dce' visibility='default'/>
+      </data-member>
+    </class-decl>
+    <qualified-type-def type-id='47a93d77' const='yes' id='dfadf0e6'/>
+    <pointer-type-def type-id='dfadf0e6' size-in-bits='64' id='ead21124'/>
+    <class-decl name='pmraid' is-struct='yes' visibility='default' is-declaration-only='yes' id='a3af4db3'/>
+    <function-decl name='pmraid_grow' mangled-name='pmraid_grow' visibility='default' binding='global' size-in-bits='64' elf-symbol-id='pmraid_grow@@LIBPMRAID_0.2'>
+      <parameter type-id='68c05780'/>
+      <parameter type-id='ead21124'/>
+      <return type-id='95e97e5e'/>
+    </function-decl>
+    <function-decl name='pmraid_attach' mangled-name='pmraid_attach' visibility='default' binding='global' size-in-bits='64' elf-symbol-id='pmraid_attach@@LIBPMRAID_0.2'>
+      <parameter type-id='68c05780'/>
+      <parameter type-id='80f4b756'/>
+      <parameter type-id='f0981eeb'/>
+      <return type-id='95e97e5e'/>
+    </function-decl>
+    <function-decl name='pmraid_detach' mangled-name='pmraid_detach' visibility='default' binding='global' size-in-bits='64' elf-symbol-id='pmraid_detach@@LIBPMRAID_0.2'>
+      <parameter type-id='68c05780'/>
+      <parameter type-id='f0981eeb'/>
+      <return type-id='95e97e5e'/>
+    </function-decl>
+    <function-decl name='pmraid_rename' mangled-name='pmraid_rename' visibility='default' binding='global' size-in-bits='64' elf-symbol-id='pmraid_rename@@LIBPMRAID_0.2'>
+      <parameter type-id='68c05780'/>
+      <parameter type-id='80f4b756'/>
+      <parameter type-id='f0981eeb'/>
+      <return type-id='95e97e5e'/>
+    </function-decl>
+  </abi-instr>
   <abi-instr address-size='64' path='survey.c' language='LANG_C11'>
     <array-type-def dimensions='1' type-id='a84c031d' size-in-bits='256' id='16dc656a'>
-      <subrange length='32' type-id='f0981eeb' id='ae5bde82'/>
+      <subrange length='32' type-id='f0981eec' id='ae5bde82'/>
     </array-type-def>
     <enum-decl name='pmraid_domain' id='04466b34'>
       <underlying-type type-id='9cac1fee'/>
@@ -882,10 +996,10 @@
         <var-decl name='node' type-id='95e97e5e' visibility='default'/>
       </data-member>
       <data-member access='public' layout-offset-in-bits='192'>
-        <var-decl name='emulated' type-id='f0981eec' visibility='default'/>
+        <var-decl name='emulated' type-id='f0981eeb' visibility='default'/>
       </data-member>
       <data-member access='public' layout-offset-in-bits='224'>
-        <var-decl name='usable' type-id='f0981eec' visibility='default'/>
+        <var-decl name='usable' type-id='f0981eeb' visibility='default'/>
       </data-member>
       <data-member access='public' layout-offset-in-bits='256'>
         <var-decl name='size_bytes' type-id='9c313c2d' visibility='default'/>
@@ -900,7 +1014,7 @@
         <var-decl name='error' type-id='95e97e5e' visibility='default'/>
       </data-member>
       <data-member access='public' layout-offset-in-bits='480'>
-        <var-decl name='volume_count' type-id='f0981eec' visibility='default'/>
+        <var-decl name='volume_count' type-id='f0981eeb' visibility='default'/>
       </data-member>
       <data-member access='public' layout-offset-in-bits='512'>
         <var-decl name='volume_uuid' type-id='12e4ade3' visibility='default'/>
@@ -935,13 +1049,13 @@
         <var-decl name='error' type-id='95e97e5e' visibility='default'/>
       </data-member>
       <data-member access='public' layout-offset-in-bits='160'>
-        <var-decl name='member_count' type-id='f0981eec' visibility='default'/>
+        <var-decl name='member_count' type-id='f0981eeb' visibility='default'/>
       </data-member>
       <data-member access='public' layout-offset-in-bits='192'>
-        <var-decl name='found_count' type-id='f0981eec' visibility='default'/>
+        <var-decl name='found_count' type-id='f0981eeb' visibility='default'/>
       </data-member>
       <data-member access='public' layout-offset-in-bits='224'>
-        <var-decl name='in_use' type-id='f0981eec' visibility='default'/>
+        <var-decl name='in_use' type-id='f0981eeb' visibility='default'/>
       </data-member>
       <data-member access='public' layout-offset-in-bits='256'>
         <var-decl name='size_bytes' type-id='9c313c2d' visibility='default'/>
@@ -968,24 +1082,24 @@
       <parameter type-id='d35a8ca5'/>
       <parameter type-id='13956559'/>
       <parameter type-id='b59d7dce'/>
-      <parameter type-id='f0981eec'/>
+      <parameter type-id='f0981eeb'/>
       <return type-id='95e97e5e'/>
     </function-decl>
     <function-decl name='pmraid_survey_get_namespace' mangled-name='pmraid_survey_get_namespace' visibility='default' binding='global' size-in-bits='64' elf-symbol-id='pmraid_survey_get_namespace@@LIBPMRAID_0.1'>
       <parameter type-id='e92e38a8'/>
-      <parameter type-id='f0981eec'/>
+      <parameter type-id='f0981eeb'/>
       <parameter type-id='2f0f55e5'/>
       <return type-id='95e97e5e'/>
     </function-decl>
     <function-decl name='pmraid_survey_get_volume' mangled-name='pmraid_survey_get_volume' visibility='default' binding='global' size-in-bits='64' elf-symbol-id='pmraid_survey_get_volume@@LIBPMRAID_0.1'>
       <parameter type-id='e92e38a8'/>
-      <parameter type-id='f0981eec'/>
+      <parameter type-id='f0981eeb'/>
       <parameter type-id='ed7adffe'/>
       <return type-id='95e97e5e'/>
     </function-decl>
     <function-decl name='pmraid_survey_get_member' mangled-name='pmraid_survey_get_member' visibility='default' binding='global' size-in-bits='64' elf-symbol-id='pmraid_survey_get_member@@LIBPMRAID_0.1'>
       <parameter type-id='e92e38a8'/>
-      <parameter type-id='f0981eec'/>
+      <parameter type-id='f0981eeb'/>
       <parameter type-id='8403f1c6'/>
       <return type-id='95e97e5e'/>
     </function-decl>
@@ -998,7 +1112,7 @@
     <function-decl name='pmraid_wipe' mangled-name='pmraid_wipe' visibility='default' binding='global' size-in-bits='64' elf-symbol-id='pmraid_wipe@@LIBPMRAID_0.1'>
       <parameter type-id='13956559'/>
       <parameter type-id='b59d7dce'/>
-      <parameter type-id='f0981eec'/>
+      <parameter type-id='f0981eeb'/>
       <return type-id='95e97e5e'/>
     </function-decl>
   </abi-instr>
@@ -1009,6 +1123,14 @@
     <function-decl name='pmraid_errormsg' mangled-name='pmraid_errormsg' visibility='default' binding='global' size-in-bits='64' elf-symbol-id='pmraid_errormsg@@LIBPMRAID_0.1'>
       <return type-id='80f4b756'/>
     </function-decl>
+  </abi-instr>
+  <abi-instr address-size='64' path='fork.c' language='LANG_C11'>
+    <type-decl name='unsigned int' size-in-bits='32' id='f0981eeb'/>
+    <var-decl name='fork_generation' type-id='f0981eeb' visibility='default'/>
+  </abi-instr>
+  <abi-instr address-size='64' path='thread_heap.c' language='LANG_C11'>
+    <class-decl name='thread_heap' is-struct='yes' visibility='default' is-declaration-only='yes' id='7bed21d0'/>
+    <var-decl name='thread_heap' type-id='7bed21d0' visibility='default'/>
   </abi-instr>
   <abi-instr address-size='64' path='locate.c' language='LANG_C11'>
     <type-decl name='int' size-in-bits='32' id='95e97e5e'/>
@@ -1026,16 +1148,16 @@
         <var-decl name='node_mask' type-id='9c313c2d' visibility='default'/>
       </data-member>
       <data-member access='public' layout-offset-in-bits='256'>
-        <var-decl name='slot' type-id='f0981eec' visibility='default'/>
+        <var-decl name='slot' type-id='f0981eeb' visibility='default'/>
       </data-member>
       <data-member access='public' layout-offset-in-bits='288'>
         <var-decl name='node' type-id='95e97e5e' visibility='default'/>
       </data-member>
     </class-decl>
-    <typedef-decl name='__uint64_t' type-id='f0981eeb' id='8910171f'/>
-    <typedef-decl name='size_t' type-id='f0981eeb' id='b59d7dce'/>
+    <typedef-decl name='__uint64_t' type-id='f0981eec' id='8910171f'/>
+    <typedef-decl name='size_t' type-id='f0981eec' id='b59d7dce'/>
     <typedef-decl name='uint64_t' type-id='8910171f' id='9c313c2d'/>
-    <type-decl name='unsigned long int' size-in-bits='64' id='f0981eeb'/>
+    <type-decl name='unsigned long int' size-in-bits='64' id='f0981eec'/>
     <pointer-type-def type-id='a3af4db2' size-in-bits='64' id='68c05780'/>
     <pointer-type-def type-id='091b1777' size-in-bits='64' id='e190c31f'/>
     <function-decl name='pmraid_locate' mangled-name='pmraid_locate' visibility='default' binding='global' size-in-bits='64' elf-symbol-id='pmraid_locate@@LIBPMRAID_0.1'>
@@ -1107,21 +1229,21 @@
       <parameter type-id='eaa32e2f'/>
       <parameter type-id='b59d7dce'/>
       <parameter type-id='9c313c2d'/>
-      <parameter type-id='f0981eec'/>
+      <parameter type-id='f0981eeb'/>
       <return type-id='95e97e5e'/>
     </function-decl>
     <function-decl name='pmraid_writev' mangled-name='pmraid_writev' visibility='default' binding='global' size-in-bits='64' elf-symbol-id='pmraid_writev@@LIBPMRAID_0.1'>
       <parameter type-id='68c05780'/>
       <parameter type-id='7b8f12f0'/>
       <parameter type-id='b59d7dce'/>
-      <parameter type-id='f0981eec'/>
+      <parameter type-id='f0981eeb'/>
       <return type-id='95e97e5e'/>
     </function-decl>
     <function-decl name='pmraid_zero' mangled-name='pmraid_zero' visibility='default' binding='global' size-in-bits='64' elf-symbol-id='pmraid_zero@@LIBPMRAID_0.1'>
       <parameter type-id='68c05780'/>
       <parameter type-id='b59d7dce'/>
       <parameter type-id='9c313c2d'/>
-      <parameter type-id='f0981eec'/>
+      <parameter type-id='f0981eeb'/>
       <return type-id='95e97e5e'/>
     </function-decl>
   </abi-instr>
@@ -1132,7 +1254,7 @@
       <parameter type-id='63e171df'/>
       <parameter type-id='b59d7dce'/>
       <parameter type-id='9c313c2d'/>
-      <parameter type-id='f0981eec'/>
+      <parameter type-id='f0981eeb'/>
       <return type-id='95e97e5e'/>
     </function-decl>
     <function-decl name='pmraid_unmap' mangled-name='pmraid_unmap' visibility='default' binding='global' size-in-bits='64' elf-symbol-id='pmraid_unmap@@LIBPMRAID_0.1'>
@@ -1192,12 +1314,172 @@
       <return type-id='95e97e5e'/>
     </function-decl>
   </abi-instr>
-  <abi-instr address-size='64' path='fork.c' language='LANG_C11'>
-    <type-decl name='unsigned int' size-in-bits='32' id='f0981eec'/>
-    <var-decl name='fork_generation' type-id='f0981eec' visibility='default'/>
-  </abi-instr>
-  <abi-instr address-size='64' path='thread_heap.c' language='LANG_C11'>
-    <class-decl name='thread_heap' is-struct='yes' visibility='default' is-declaration-only='yes' id='7bed21d0'/>
-    <var-decl name='thread_heap' type-id='7bed21d0' visibility='default'/>
+  <abi-instr address-size='64' path='rescue.c' language='LANG_C11'>
+    <array-type-def dimensions='1' type-id='a84c031d' size-in-bits='8192' id='b54ce520'>
+      <subrange length='1024' type-id='f0981eec' id='c60446f8'/>
+    </array-type-def>
+    <array-type-def dimensions='1' type-id='a84c031d' size-in-bits='296' id='12e4ade3'>
+      <subrange length='37' type-id='f0981eec' id='aa6426fb'/>
+    </array-type-def>
+    <array-type-def dimensions='1' type-id='a84c031d' size-in-bits='32768' id='d16c6df4'>
+      <subrange length='4096' type-id='f0981eec' id='bc1b5ddc'/>
+    </array-type-def>
+    <array-type-def dimensions='1' type-id='a84c031d' size-in-bits='512' id='59daf3ef'>
+      <subrange length='64' type-id='f0981eec' id='b10be967'/>
+    </array-type-def>
+    <enum-decl name='pmraid_level' id='ec20245e'>
+      <underlying-type type-id='9cac1fee'/>
+      <enumerator name='PMRAID_LEVEL_0' value='1'/>
+      <enumerator name='PMRAID_LEVEL_LINEAR' value='2'/>
+      <enumerator name='PMRAID_LEVEL_1' value='3'/>
+      <enumerator name='PMRAID_LEVEL_4' value='4'/>
+      <enumerator name='PMRAID_LEVEL_5' value='5'/>
+      <enumerator name='PMRAID_LEVEL_6' value='6'/>
+      <enumerator name='PMRAID_LEVEL_10' value='7'/>
+    </enum-decl>
+    <enum-decl name='pmraid_rescue_use' id='b8a4029d'>
+      <underlying-type type-id='9cac1fee'/>
+      <enumerator name='PMRAID_RESCUE_UNUSED' value='1'/>
+      <enumerator name='PMRAID_RESCUE_CURRENT' value='2'/>
+      <enumerator name='PMRAID_RESCUE_WIPED' value='3'/>
+      <enumerator name='PMRAID_RESCUE_STALE' value='4'/>
+      <enumerator name='PMRAID_RESCUE_REBUILT' value='5'/>
+    </enum-decl>
+    <class-decl name='pmraid_rescue_info' size-in-bits='1344' is-struct='yes' visibility='default' id='65d3abab'>
+      <data-member access='public' layout-offset-in-bits='0'>
+        <var-decl name='sz' type-id='b59d7dce' visibility='default'/>
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='64'>
+        <var-decl name='needed' type-id='f0981eeb' visibility='default'/>
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='96'>
+        <var-decl name='crashed' type-id='f0981eeb' visibility='default'/>
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='128'>
+        <var-decl name='joined' type-id='f0981eeb' visibility='default'/>
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='160'>
+        <var-decl name='member_count' type-id='f0981eeb' visibility='default'/>
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='192'>
+        <var-decl name='range_count' type-id='f0981eeb' visibility='default'/>
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='224'>
+        <var-decl name='level' type-id='ec20245e' visibility='default'/>
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='256'>
+        <var-decl name='unknown_slots' type-id='9c313c2d' visibility='default'/>
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='320'>
+        <var-decl name='empty_slots' type-id='9c313c2d' visibility='default'/>
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='384'>
+        <var-decl name='size_bytes' type-id='9c313c2d' visibility='default'/>
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='448'>
+        <var-decl name='lost_bytes' type-id='9c313c2d' visibility='default'/>
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='512'>
+        <var-decl name='uuid' type-id='12e4ade3' visibility='default'/>
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='808'>
+        <var-decl name='name' type-id='59daf3ef' visibility='default'/>
+      </data-member>
+    </class-decl>
+    <class-decl name='pmraid_rescue_member' size-in-bits='41152' is-struct='yes' visibility='default' id='f3e94c1d'>
+      <data-member access='public' layout-offset-in-bits='0'>
+        <var-decl name='sz' type-id='b59d7dce' visibility='default'/>
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='64'>
+        <var-decl name='use' type-id='b8a4029d' visibility='default'/>
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='96'>
+        <var-decl name='slot' type-id='f0981eeb' visibility='default'/>
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='128'>
+        <var-decl name='epoch' type-id='9c313c2d' visibility='default'/>
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='192'>
+        <var-decl name='path' type-id='d16c6df4' visibility='default'/>
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='32960'>
+        <var-decl name='message' type-id='b54ce520' visibility='default'/>
+      </data-member>
+    </class-decl>
+    <class-decl name='pmraid_rescue_opts' size-in-bits='384' is-struct='yes' visibility='default' id='14f431fd'>
+      <data-member access='public' layout-offset-in-bits='0'>
+        <var-decl name='sz' type-id='b59d7dce' visibility='default'/>
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='64'>
+        <var-decl name='flags' type-id='9c313c2d' visibility='default'/>
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='128'>
+        <var-decl name='winner' type-id='80f4b756' visibility='default'/>
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='192'>
+        <var-decl name='timeout_ms' type-id='9c313c2d' visibility='default'/>
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='256'>
+        <var-decl name='progress' type-id='757ba155' visibility='default'/>
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='320'>
+        <var-decl name='progress_arg' type-id='eaa32e2f' visibility='default'/>
+      </data-member>
+    </class-decl>
+    <typedef-decl name='pmraid_progress_fn' type-id='7c5064e4' id='3b665d94'/>
+    <type-decl name='unnamed-enum-underlying-type-32' is-anonymous='yes' size-in-bits='32' alignment-in-bits='32' id='9cac1fee'/>
+    <qualified-type-def type-id='80f4b756' const='yes' id='b99c00c9'/>
+    <pointer-type-def type-id='b99c00c9' size-in-bits='64' id='13956559'/>
+    <qualified-type-def type-id='16f5b8ba' const='yes' id='933c6b55'/>
+    <pointer-type-def type-id='933c6b55' size-in-bits='64' id='471d38ed'/>
+    <qualified-type-def type-id='14f431fd' const='yes' id='1691c75c'/>
+    <pointer-type-def type-id='1691c75c' size-in-bits='64' id='fd7cfec2'/>
+    <pointer-type-def type-id='3b665d94' size-in-bits='64' id='757ba155'/>
+    <pointer-type-def type-id='16f5b8ba' size-in-bits='64' id='d854f6c8'/>
+    <pointer-type-def type-id='d854f6c8' size-in-bits='64' id='6fc0a5c6'/>
+    <pointer-type-def type-id='65d3abab' size-in-bits='64' id='31d5cd9b'/>
+    <pointer-type-def type-id='f3e94c1d' size-in-bits='64' id='0c476fcd'/>
+    <pointer-type-def type-id='9c313c2d' size-in-bits='64' id='5d6479ae'/>
+    <class-decl name='pmraid_rescue' is-struct='yes' visibility='default' is-declaration-only='yes' id='16f5b8ba'/>
+    <function-decl name='pmraid_rescue_plan' mangled-name='pmraid_rescue_plan' visibility='default' binding='global' size-in-bits='64' elf-symbol-id='pmraid_rescue_plan@@LIBPMRAID_0.2'>
+      <parameter type-id='6fc0a5c6'/>
+      <parameter type-id='13956559'/>
+      <parameter type-id='b59d7dce'/>
+      <parameter type-id='fd7cfec2'/>
+      <return type-id='95e97e5e'/>
+    </function-decl>
+    <function-decl name='pmraid_rescue_get_info' mangled-name='pmraid_rescue_get_info' visibility='default' binding='global' size-in-bits='64' elf-symbol-id='pmraid_rescue_get_info@@LIBPMRAID_0.2'>
+      <parameter type-id='471d38ed'/>
+      <parameter type-id='31d5cd9b'/>
+      <return type-id='95e97e5e'/>
+    </function-decl>
+    <function-decl name='pmraid_rescue_get_member' mangled-name='pmraid_rescue_get_member' visibility='default' binding='global' size-in-bits='64' elf-symbol-id='pmraid_rescue_get_member@@LIBPMRAID_0.2'>
+      <parameter type-id='471d38ed'/>
+      <parameter type-id='f0981eeb'/>
+      <parameter type-id='0c476fcd'/>
+      <return type-id='95e97e5e'/>
+    </function-decl>
+    <function-decl name='pmraid_rescue_get_range' mangled-name='pmraid_rescue_get_range' visibility='default' binding='global' size-in-bits='64' elf-symbol-id='pmraid_rescue_get_range@@LIBPMRAID_0.2'>
+      <parameter type-id='471d38ed'/>
+      <parameter type-id='f0981eeb'/>
+      <parameter type-id='5d6479ae'/>
+      <parameter type-id='5d6479ae'/>
+      <return type-id='95e97e5e'/>
+    </function-decl>
+    <function-decl name='pmraid_rescue_read' mangled-name='pmraid_rescue_read' visibility='default' binding='global' size-in-bits='64' elf-symbol-id='pmraid_rescue_read@@LIBPMRAID_0.2'>
+      <parameter type-id='d854f6c8'/>
+      <parameter type-id='eaa32e2f'/>
+      <parameter type-id='b59d7dce'/>
+      <parameter type-id='9c313c2d'/>
+      <return type-id='95e97e5e'/>
+    </function-decl>
+    <function-decl name='pmraid_rescue_apply' mangled-name='pmraid_rescue_apply' visibility='default' binding='global' size-in-bits='64' elf-symbol-id='pmraid_rescue_apply@@LIBPMRAID_0.2'>
+      <parameter type-id='d854f6c8'/>
+      <return type-id='95e97e5e'/>
+    </function-decl>
+    <function-decl name='pmraid_rescue_free' mangled-name='pmraid_rescue_free' visibility='default' binding='global' size-in-bits='64' elf-symbol-id='pmraid_rescue_free@@LIBPMRAID_0.2'>
+      <parameter type-id='d854f6c8'/>
+      <return type-id='48b5725f'/>
+    </function-decl>
   </abi-instr>
 </abi-corpus>
