@@ -6,17 +6,28 @@
 
 void doubt_init(struct doubt *doubt, struct pmraid *vol)
 {
-	*doubt = (struct doubt){ .cursor = events_end(&vol->events) };
+	*doubt = (struct doubt){ .cursor = events_end(&vol->events),
+				 .epoch = meta_summary(vol).epoch };
 }
 
 /* A group is read from a remote member only while it has no local one. */
-static bool may_have_read_remotely(struct pmraid *vol, const struct pmraid_event *failure)
+static bool may_have_been_read(struct pmraid *vol, const struct pmraid_event *failure)
 {
 	unsigned ticket = grace_enter(&vol->grace);
 	bool has_local = group_members(group_of_slot(vol, failure->slot))->local;
 
 	grace_leave(&vol->grace, ticket);
-	return !has_local && *failure->path && !(member_caps_of(failure->path) & MEMBER_MAPPED);
+	return *failure->path && (!has_local || member_caps_of(failure->path) & MEMBER_MAPPED);
+}
+
+/* Events that were dropped may have told of a failure, even one that has been repaired since. */
+static bool may_hide_a_failure(struct doubt *doubt, struct pmraid *vol)
+{
+	struct meta_summary now = meta_summary(vol);
+	bool changed = now.epoch != doubt->epoch;
+
+	doubt->epoch = now.epoch;
+	return changed || now.failed_slots;
 }
 
 void doubt_follow(struct doubt *doubt, struct pmraid *vol)
@@ -25,9 +36,8 @@ void doubt_follow(struct doubt *doubt, struct pmraid *vol)
 
 	for (event.sz = sizeof(event); events_read(&vol->events, &doubt->cursor, &event);)
 		if (event.type == PMRAID_EVENT_RANGE_IN_DOUBT ||
-		    (event.type == PMRAID_EVENT_MEMBER_FAILED &&
-		     may_have_read_remotely(vol, &event)) ||
-		    (event.type == PMRAID_EVENT_MISSED && meta_summary(vol).failed_slots))
+		    (event.type == PMRAID_EVENT_MEMBER_FAILED && may_have_been_read(vol, &event)) ||
+		    (event.type == PMRAID_EVENT_MISSED && may_hide_a_failure(doubt, vol)))
 			doubt->raised = true;
 }
 

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 /*
- * Noticing that a backup may have read wrong bytes. A file that is cut within its last page, and a
- * remote member that is overwritten, give those without a fault until the next check.
+ * Noticing that a backup may have read wrong bytes. A member that is overwritten, or cut within its
+ * last page, can give those without a fault, so any member that fails puts all in doubt.
  */
 #ifndef BACKUP_DOUBT_H
 #define BACKUP_DOUBT_H
@@ -10,6 +10,7 @@
 
 struct doubt {
 	uint64_t cursor; /* in the handle's events */
+	uint64_t epoch;	 /* at the start, or when events were last missed */
 	bool raised;	 /* so everything must be read again */
 };
 

@@ -14,6 +14,7 @@ struct meta_summary meta_summary(struct pmraid *vol)
 					 .held_elsewhere = now->held_elsewhere,
 					 .split_brain = now->loser_count != 0,
 					 .may_reconnect = now->may_reconnect,
+					 .epoch = now->state.epoch_number,
 					 .unrepaired_bytes = now->state.scrub.unrepaired_bytes,
 					 .lost_bytes = ranges_bytes(&now->state.lost) };
 	for (unsigned slot = 0; slot < now->state.slot_count; slot++) {

@@ -14,6 +14,7 @@ struct meta_summary {
 	bool held_elsewhere; /* as in struct membership */
 	bool split_brain;    /* the next epoch has a losing side to supersede */
 	bool may_reconnect;
+	uint64_t epoch; /* its number */
 	uint64_t failed_slots;
 	uint64_t refilling_slots; /* the slots whose joiner is getting a full copy */
 	uint64_t lost_bytes, unrepaired_bytes;

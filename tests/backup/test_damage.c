@@ -144,6 +144,25 @@ static void so_does_one_that_is_cut_in_its_last_page(void **state)
 	assert_right_or_failed(&attempt);
 }
 
+static bool wipe_a_member(struct attempt *attempt)
+{
+	static const char zeros[MIB];
+
+	file_write(attempt->fix->members[0], zeros, sizeof(zeros), 0);
+	return false;
+}
+
+/* The stray writes reach the member's data first, and its superblocks when that has been copied. */
+static void what_an_overwritten_member_gave_is_read_again(void **state)
+{
+	static const char zeros[FILLED_BYTES / 4];
+	struct attempt attempt = { .fix = *state, .midway = wipe_a_member };
+
+	start_volume(attempt.fix, 0);
+	file_write(attempt.fix->members[0], zeros, sizeof(zeros), place_of(attempt.fix, 0).at);
+	assert_right_or_failed(&attempt);
+}
+
 struct shortage {
 	unsigned flags;
 	bool ends;
@@ -243,5 +262,6 @@ int main(void)
 	failed += RUN_FOR_SHAPES(bytes_that_fail_their_checksum_are_skipped_exactly, checked);
 	failed += RUN_FOR_SHAPES(a_member_that_is_lost_meanwhile_costs_no_byte_or_fails_it, lossy);
 	failed += RUN_FOR_SHAPES(so_does_one_that_is_cut_in_its_last_page, lossy);
+	failed += RUN_FOR_SHAPES(what_an_overwritten_member_gave_is_read_again, provable);
 	return failed != 0;
 }
