@@ -139,7 +139,8 @@ That of *pmraid-detail*(1) for the worst volume. From the best to the worst:
 
 *4*
 	One could not be inspected, or none was found. Also in place of 0, if a search
-	for several met a place that it could not read: standard error says which.
+	for several met a place that it could not read, or if one of several
+	directories is gone or holds no member: standard error says which.
 
 *2*
 	One is unusable.

@@ -4,6 +4,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 #include "command.h"
 #include "health.h"
@@ -138,49 +139,93 @@ static void add_all(struct roll *roll, const struct pmraid_survey *survey, bool 
 		roll->status = STATUS_UNKNOWN;
 }
 
-static bool are_directories(const char *const operands[], size_t count)
+static bool is_absent(const char *word)
 {
-	while (count && is_directory(operands[count - 1]))
-		count--;
-	return !count;
+	return !is_uri(word) && !is_search(word) && access(word, F_OK) && errno == ENOENT;
 }
 
-static void add_from_directories(struct roll *roll, const struct pmraid_survey *survey,
-				 const char *const directories[], size_t count)
+/* Whether some words are directories, and the rest may have been: then each may be a volume. */
+static bool are_directories(const char *const operands[], size_t count)
+{
+	bool any = false;
+
+	for (size_t i = 0; i < count; i++) {
+		if (is_directory(operands[i]))
+			any = true;
+		else if (!is_absent(operands[i]))
+			return false;
+	}
+	return any;
+}
+
+static bool take_survey(struct roll *roll, struct pmraid_survey **survey,
+			const char *const directories[], size_t count)
+{
+	if (!pmraid_survey_take(survey, directories, count, 0))
+		return true;
+	complain_library();
+	roll->status = STATUS_UNKNOWN;
+	return false;
+}
+
+static void add_from_survey(struct roll *roll, const struct pmraid_survey *survey,
+			    const char *const directories[], size_t count)
 {
 	struct pmraid_survey_volume second = { .sz = sizeof(second) };
+	bool several = !pmraid_survey_get_volume(survey, 1, &second);
 
-	if (!pmraid_survey_get_volume(survey, 1, &second)) {
-		for (size_t i = 0; i < count; i++)
-			if (!holds_a_member(directories[i]))
-				complain("warning: %s holds no member of a volume", directories[i]);
+	if (several)
 		add_all(roll, survey, false);
-		return;
-	}
-	add_named(roll, directories, count);
+	else
+		add_named(roll, directories, count);
 	/* An open passes over files that it may not read, which may be another volume's. */
-	if (roll->count && roll->volumes->volume && survey_warn_of_gaps(survey) && count > 1)
+	if (!several && roll->count && roll->volumes->volume && survey_warn_of_gaps(survey) &&
+	    count > 1)
 		roll->status = STATUS_UNKNOWN;
+	for (size_t i = 0; roll->count && i < count; i++) {
+		if (holds_a_member(directories[i]))
+			continue;
+		if (several) /* add_named() has warned */
+			complain("warning: %s holds no member of a volume", directories[i]);
+		roll->status = STATUS_UNKNOWN;
+	}
+}
+
+/* A directory that is gone or empty may be a volume that is not mounted, so it is never healthy. */
+static void add_from_directories(struct roll *roll, const char *const operands[], size_t count)
+{
+	const char **directories = (const char **)must_have(calloc(count, sizeof(*directories)));
+	struct pmraid_survey *survey;
+	size_t found = 0;
+
+	for (size_t i = 0; i < count; i++) {
+		if (is_directory(operands[i])) {
+			directories[found++] = operands[i];
+			continue;
+		}
+		complain("%s does not exist; check its name and its mount, or leave it out",
+			 operands[i]);
+		roll->status = STATUS_UNKNOWN;
+	}
+	if (take_survey(roll, &survey, directories, found)) {
+		add_from_survey(roll, survey, directories, found);
+		pmraid_survey_free(survey);
+	}
+	free((void *)directories);
 }
 
 static void gather(struct roll *roll, const char *const operands[], size_t count)
 {
 	struct pmraid_survey *survey;
 
-	if (!are_directories(operands, count)) {
+	if (are_directories(operands, count)) {
+		add_from_directories(roll, operands, count);
+	} else if (count) {
 		add_named(roll, operands, count);
-		return;
-	}
-	if (pmraid_survey_take(&survey, operands, count, 0)) {
-		complain_library();
-		roll->status = STATUS_UNKNOWN;
-		return;
-	}
-	if (count)
-		add_from_directories(roll, survey, operands, count);
-	else
+	} else if (take_survey(roll, &survey, NULL, 0)) {
 		add_all(roll, survey, true);
-	pmraid_survey_free(survey);
+		pmraid_survey_free(survey);
+	}
 }
 
 /* A place that could not be searched never hides what is known to be wrong. */
