@@ -51,8 +51,8 @@ libpmraid is too old.
 *--json*
 	Report *path*, the volume's *uuid*, the instant's *time*, *size_bytes*,
 	*copied_bytes* with what was copied again, the longest *pause_ns*,
-	*slowed_ns*, *lost_bytes*, the *lost* ranges, and whether the volume was
-	*live*.
+	*slowed_ns*, *lost_bytes*, the *lost* ranges, the *unrepaired_bytes* that a
+	scrub has left mismatched, and whether the volume was *live*.
 
 *--degraded*, *--timeout* _SECONDS_
 	See *pmraid*(1).

@@ -16,7 +16,8 @@ pmraid-read - copy a volume to standard output
 terminal gets plain text only. If the reader of a pipe leaves early, *read* exits
 1 without a message.
 
-It warns of lost data, and of members that fail meanwhile. It exits 1 if a member
+It warns of lost data, of a mismatch that a scrub has left, and of members that
+fail meanwhile. It exits 1 if a member
 file that it relied on was cut short, since zeros may have been read from it.
 
 With checksums, a corrupt block is read from the other members. *read* names the

@@ -12,8 +12,8 @@ pmraid-write - copy standard input to a volume
 
 # DESCRIPTION
 
-The input may not be a terminal or a member. A file that does not fit is refused
-before anything changes. A pipe is stored up to the end of the volume; if more
+The input may not be a terminal, or a member of this volume. A file that does not
+fit is refused before anything changes. A pipe is stored up to the end of the volume; if more
 follows, *write* says how much it stored and exits 1.
 
 On SIGINT, SIGTERM or SIGHUP it stores what it has read, closes the volume

@@ -78,7 +78,7 @@ is bad usage:
 - *no*, *false* or *off* after an option that takes no value, unless there is such
   a file.
 
-Nor is a file made of such a dash, an option's name, *name=*, *uuid=*, *missing*
+Nor is a member made of such a dash, an option's name, *name=*, *uuid=*, *missing*
 or what pasting has spoilt. Write *./*_WORD_ to mean the file.
 
 An option that cannot apply, such as *--timeout* with no remote member, draws a

@@ -38,8 +38,7 @@ static int image_error(const struct image *image, int error, const char *action)
 {
 	if (error == EEXIST)
 		return refuse(-EEXIST,
-			      "%.768s exists, and a backup overwrites nothing; name a new file, or "
-			      "remove that one",
+			      "%.768s exists, and a backup overwrites nothing; name a new file",
 			      image->path);
 	if (error == ENOSPC || error == EDQUOT || error == EFBIG)
 		return refuse(-error,

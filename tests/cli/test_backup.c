@@ -62,6 +62,8 @@ static void a_bad_target_is_refused(void **state)
 	fill_volume("1", "a b");
 	refused(USAGE, "--to is missing", "pmraid backup v");
 	refused(USAGE, "standard output", "pmraid backup --to - v");
+	refused(USAGE, "names a volume", "pmraid backup --to name=db v");
+	refused(USAGE, "would become the image", "pmraid backup --to 'image\r' v");
 	refused(USAGE, "is a URI", "pmraid backup --to nbd+unix:///?socket=none v");
 	refused(1, "overwrites nothing", "pmraid backup --to data v");
 	refused(1, "is a member", "pmraid backup --to v/b v");

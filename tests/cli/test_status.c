@@ -73,8 +73,11 @@ static void a_mismatch_stays_until_it_is_repaired(void **state)
 	corrupt("v/b", 100);
 	run(1, "pmraid scrub v");
 	expect(1, "mismatch", "healthy with a mismatch");
+	run(0, "pmraid backup --json --to image v && rm image");
+	assert_int_equal(json_number("/unrepaired_bytes"), 4 * KIB);
 	release();
-	run(0, "pmraid write v < /dev/null");
+	run(0, "pmraid write v < /dev/null && pmraid read --length 1 v > /dev/null");
+	assert_has(err, "the output may have wrong bytes");
 	run(1, "pmraid detail v");
 	assert_has(out, "Unrepaired   4 KiB");
 	assert_has(out, "Errors       slot 1: 4 KiB proved wrong\n");
@@ -283,7 +286,10 @@ static void several_volumes_give_the_worst_status(void **state)
 	(void)state;
 	run(0, "mv v pmem && cd pmem && " CREATE "--level 1 --name one a b && " CREATE
 	       "--level 0 --name two c d");
-	run(0, "mkdir unmounted && pmraid status pmem unmounted");
+	run(4, "pmraid status pmem typo");
+	assert_has(err, "typo does not exist");
+	assert_int_equal(count_of(out, "\n"), 2);
+	run(4, "mkdir unmounted && pmraid status pmem unmounted");
 	assert_has(err, "unmounted holds no member");
 	assert_int_equal(count_of(out, "\n"), 2);
 	run(0, "pmraid status pmem | sed 's/.*due: //' | sh -e && pmraid status pmem");
@@ -293,6 +299,16 @@ static void several_volumes_give_the_worst_status(void **state)
 	run(4, "cp pmem/a pmem/copy && pmraid status pmem");
 	run(2, "rm pmem/d && pmraid status pmem");
 	assert_int_equal(count_of(out, "\n"), 2);
+}
+
+static void a_volume_that_has_vanished_is_not_called_healthy(void **state)
+{
+	(void)state;
+	run(0, CREATE "--level 1 v/a v/b && mkdir unmounted");
+	run(4, "pmraid status --prometheus v unmounted");
+	assert_has(out, "pmraid_status 4\n");
+	run(4, "pmraid status v typo");
+	assert_has(out, "pmraid scrub v\n");
 }
 
 static void what_cannot_be_read_is_not_called_healthy(void **state)
@@ -359,6 +375,7 @@ int main(void)
 		APPLICATION_TEST(a_resync_that_waits_is_left_for_recover),
 		APPLICATION_TEST(a_holder_that_does_not_answer_is_noted),
 		CLI_TEST(several_volumes_give_the_worst_status),
+		CLI_TEST(a_volume_that_has_vanished_is_not_called_healthy),
 		CLI_TEST(what_cannot_be_read_is_not_called_healthy),
 		CLI_TEST(no_volume_is_unknown),
 		CLI_TEST(odd_names_stay_on_their_line),

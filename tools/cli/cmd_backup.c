@@ -12,6 +12,7 @@
 #include "interrupt.h"
 #include "message.h"
 #include "names.h"
+#include "paste.h"
 #include "progress.h"
 #include "report.h"
 #include "stray.h"
@@ -168,6 +169,7 @@ static void print_json(const struct outcome *outcome, const char *instant)
 	report_add_number(object, "slowed_ns", report->slowed_ns);
 	report_add_number(object, "lost_bytes", report->lost_bytes);
 	report_add(object, "lost", ranges);
+	report_add_number(object, "unrepaired_bytes", outcome->volume->info.unrepaired_bytes);
 	report_add_bool(object, "live", outcome->volume->info.live);
 	report_print_json(object);
 }
@@ -215,6 +217,13 @@ static bool check(const char *const operands[], size_t count)
 			 "name a file, or use 'pmraid read' while nothing holds the volume");
 	else if (is_uri(settings.to))
 		complain("--to: %s is a URI; name a file", settings.to);
+	else if (is_search(settings.to))
+		complain("--to: '%s' names a volume, and the image is a file; for a file of that "
+			 "name, write ./%s",
+			 settings.to, settings.to);
+	else if (paste_damage(settings.to))
+		complain("--to: '%s' would become the image, but it %s", settings.to,
+			 paste_damage(settings.to));
 	else
 		return stray_check(operands, count);
 	return false;

@@ -10,6 +10,7 @@
 #include <unistd.h>
 
 #include "checksums.h"
+#include "history.h"
 #include "incident.h"
 #include "loss.h"
 #include "message.h"
@@ -114,6 +115,8 @@ bool transfer_begin(struct transfer *transfer, const char *const members[], size
 		return false;
 	}
 	warn_if_degraded(transfer->volume);
+	if (fd == STDOUT_FILENO)
+		history_warn_of_mismatch(transfer->volume, "the output may have wrong bytes there");
 	return true;
 }
 
