@@ -115,14 +115,14 @@ use_devdax() {
 	done
 }
 
-# use_fsdax NAMESPACE: mounts an empty ext4 with -o dax on /run/mnt/NAMESPACE. The stride aligns
-# extents to 2 MiB, which huge pages need.
+# use_fsdax NAMESPACE [MKFS_OPTION...]: mounts an empty ext4 with -o dax on /run/mnt/NAMESPACE. The
+# stride aligns most extents to 2 MiB, which huge pages need.
 use_fsdax() {
 	local device
 
 	set_mode fsdax "$1"
 	device=$(device_of "$1")
-	mkfs.ext4 -qF -b 4096 -m 0 -E stride=512,nodiscard,lazy_journal_init "$device" >/dev/null
+	mkfs.ext4 -qF -b 4096 -m 0 -E stride=512,nodiscard,lazy_journal_init "${@:2}" "$device" >/dev/null
 	mkdir -p "/run/mnt/$1"
 	mount -t ext4 -o dax,noinit_itable "$device" "/run/mnt/$1"
 }

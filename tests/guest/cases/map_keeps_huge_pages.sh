@@ -28,7 +28,8 @@ expect_huge_pages() {
 }
 
 use_devdax "${NVDIMMS[@]:0:3}"
-use_fsdax "${MEMMAPS[0]}"
+# With only a stride, ext4 now and then leaves a file unaligned.
+use_fsdax "${MEMMAPS[0]}" -O bigalloc -C 2M
 for level in 0 linear; do
 	count_faults $level "${DEVICES[@]:0:2}"
 	expect_huge_pages "level $level on devdax"
