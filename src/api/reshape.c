@@ -24,6 +24,7 @@ static int pack_paths(const char *const names[], size_t count, struct request *r
 	for (size_t i = 0; !rc && i < count; i++) {
 		char *path;
 
+		/* NOLINTNEXTLINE(*.NullDereference): check_names() has refused that */
 		rc = member_resolve(names[i], &path);
 		if (rc)
 			break;

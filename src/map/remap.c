@@ -23,7 +23,8 @@ static struct run run_at(const struct pinned *pin, const struct map *map, struct
 			 const struct group *group, const struct member_set *next)
 {
 	struct place place = volume_place(pin->vol, range.start);
-	const struct member_set *set = place.group == group ? next : group_members(place.group);
+	const struct member_set *set =
+		next && place.group == group ? next : group_members(place.group);
 	struct spot spot = group_spot(place.group, set, map->node, place.offset);
 
 	spot.span.len = min64(spot.span.len, min64(place.len, range.end - range.start));

@@ -77,7 +77,7 @@ static int find_room(const struct growth *growth, uint64_t wanted, uint64_t *roo
 		else if (bytes < wanted)
 			return refuse(-EINVAL,
 				      "%.700s has %" PRIu64 " bytes, and only a local file can be "
-							    "enlarged here; ask for less, or %s",
+				      "enlarged here; ask for less, or %s",
 				      member->path, bytes, how_to_enlarge(member));
 		if (!wanted && bytes <= *room)
 			*smallest = member;

@@ -191,7 +191,7 @@ static void cast(struct shape_story *story)
 	enum change_kind kind = story->variant->kind;
 	unsigned count = story->variant->layout.members;
 
-	story->members = low_bits(count);
+	story->members = bit(count) - 1;
 	if (kind == CHANGE_APPEND || kind == CHANGE_ATTACH) {
 		story->added = kind == CHANGE_APPEND ? story->members << count : bit(count);
 		story->force = rng_below(&story->rng, 2);
