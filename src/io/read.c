@@ -33,11 +33,11 @@ static __attribute__((noinline)) int read_checked(struct pmraid *vol, char *dst,
 static inline __attribute__((always_inline)) int read_extent(struct pmraid *vol, char *dst,
 							     size_t len, uint64_t offset)
 {
+	if (likely(!vol->geometry->has_strips_or_sums))
+		return read_runs(vol, dst, len, offset, false);
 	if (vol->geometry->page_bytes)
 		return read_strips(vol, dst, len, offset);
-	if (vol->geometry->has_sums)
-		return read_checked(vol, dst, len, offset);
-	return read_runs(vol, dst, len, offset, false);
+	return read_checked(vol, dst, len, offset);
 }
 
 /*

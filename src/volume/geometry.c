@@ -47,6 +47,7 @@ int geometry_build(const struct state *state, const struct kernel *kernel, bool 
 	geometry->has_redundancy = rules->layout != LAYOUT_PLAIN;
 	geometry->page_bytes = state->page_bytes;
 	geometry->has_sums = state_has_sums(state);
+	geometry->has_strips_or_sums = geometry->page_bytes || geometry->has_sums;
 	geometry->level = state->level;
 	geometry->placement = state->placement;
 	geometry->groups = aligned_alloc(LINE_BYTES, groups * sizeof(struct group));

@@ -20,6 +20,7 @@ struct geometry {
 	uint64_t size;
 	uint64_t page_bytes; /* 0 without page strips */
 	bool has_sums;
+	bool has_strips_or_sums; /* so that the usual read makes one test */
 	bool has_redundancy;
 	unsigned zone_count, group_count, slot_count;
 	enum pmraid_level level;
