@@ -19,9 +19,7 @@ every_part = not meson.is_subproject() or get_option('tests').enabled()
 
 subdir('src')
 subdir('tools')
-if every_part or get_option('sqlite').enabled() or get_option('nbdkit').enabled()
-  subdir('plugins')
-endif
+subdir('plugins')
 if every_part
   subdir('examples')
 endif

@@ -1,3 +1,6 @@
 # SPDX-License-Identifier: BSD-3-Clause
-subdir('sqlite')
-subdir('nbdkit')
+foreach plugin : ['sqlite', 'nbdkit', 'rocksdb', 'ublk']
+  if every_part or get_option(plugin).enabled()
+    subdir(plugin)
+  endif
+endforeach
