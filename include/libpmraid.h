@@ -1042,8 +1042,9 @@ struct pmraid_backup_opts {
 	uint64_t flags;		   /* PMRAID_BACKUP_* */
 	uint64_t bytes_per_second; /* that are written to the file; 0 for no limit */
 	pmraid_backup_progress_fn *progress;
+	void *progress_arg;
 	pmraid_range_fn *lost; /* gets each range that was skipped, once the file has its name */
-	void *arg;	       /* for both */
+	void *lost_arg;
 };
 
 struct pmraid_backup_report {
@@ -1219,9 +1220,9 @@ int pmraid_rescue_get_info(const struct pmraid_rescue *plan, struct pmraid_rescu
 int pmraid_rescue_get_member(const struct pmraid_rescue *plan, unsigned index,
 			     struct pmraid_rescue_member *info);
 
-/** pmraid_rescue_get_range() - give a range that will be lost, from 0; -ERANGE past the last */
-int pmraid_rescue_get_range(const struct pmraid_rescue *plan, unsigned index, uint64_t *offset,
-			    uint64_t *len);
+/** pmraid_rescue_next_lost() - what pmraid_next_lost() will give once the plan is applied */
+int pmraid_rescue_next_lost(const struct pmraid_rescue *plan, uint64_t offset,
+			    struct pmraid_extent *extent);
 
 /**
  * pmraid_rescue_read() - read the volume as a plan's members have it, even where it is in doubt

@@ -37,7 +37,7 @@ static int tell_progress(const struct backup *backup)
 	uint64_t done = backup->report.copied_bytes;
 
 	if (backup->opts.progress &&
-	    backup->opts.progress(backup->opts.arg, done, done + backup->left_bytes))
+	    backup->opts.progress(backup->opts.progress_arg, done, done + backup->left_bytes))
 		return refuse(-ECANCELED, "the backup was called off, and has left no file");
 	return 0;
 }
@@ -166,7 +166,7 @@ static int finish(struct backup *backup, const struct parcel *last)
 	if (!rc)
 		rc = image_name(&backup->image);
 	for (uint64_t i = 0; !rc && backup->opts.lost && i < lost_count; i++)
-		backup->opts.lost(backup->opts.arg, last->lost[i].start,
+		backup->opts.lost(backup->opts.lost_arg, last->lost[i].start,
 				  last->lost[i].end - last->lost[i].start);
 	return rc;
 }

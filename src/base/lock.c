@@ -1,10 +1,9 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 #include "base/lock.h"
 
-#include <linux/futex.h>
-#include <sys/syscall.h>
 #include <time.h>
-#include <unistd.h>
+
+#include "base/futex.h"
 
 /* Some tens of microseconds: longer than a running thread holds a row for. */
 #define SPINS 1000
@@ -38,7 +37,7 @@ static void spin_and_sleep(struct lock *lock)
 			relax();
 		}
 		atomic_fetch_add(&lock->sleepers, 1);
-		syscall(SYS_futex, &lock->held, FUTEX_WAIT_PRIVATE, 1, &nap, NULL, 0);
+		futex_wait(&lock->held, 1, &nap);
 		atomic_fetch_sub(&lock->sleepers, 1);
 	}
 }
@@ -63,5 +62,5 @@ void lock_wake(struct lock *lock)
 {
 	/* The lock is seen to be free before a sleeper wakes to look. */
 	atomic_fetch_add(&lock->sleepers, 0);
-	syscall(SYS_futex, &lock->held, FUTEX_WAKE_PRIVATE, 1, NULL, NULL, 0);
+	futex_wake(&lock->held, 1);
 }

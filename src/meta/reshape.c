@@ -14,16 +14,18 @@ struct reshape {
 	struct member_set *reserve; /* for the set without a slot that is to be removed */
 };
 
-struct state *meta_copy_state(struct pmraid *vol)
+void meta_copy_state(struct pmraid *vol, struct state *copy)
 {
-	struct state *copy = malloc(sizeof(*copy));
-
-	if (!copy)
-		return NULL;
 	meta_lock(vol->meta);
 	*copy = vol->meta->now->state;
 	meta_unlock(vol->meta);
-	return copy;
+}
+
+void meta_begin_shape_change(struct pmraid *vol, struct shape_change *change)
+{
+	meta_lock(vol->meta);
+	shape_change_init(change, &vol->meta->now->state);
+	meta_unlock(vol->meta);
 }
 
 static int allocate(struct meta *meta, struct reshape *reshape)

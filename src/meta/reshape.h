@@ -6,8 +6,11 @@
 #include "format/shape_change.h"
 #include "volume/volume.h"
 
-/* A copy of the committed state, to plan a change from. The caller frees it. NULL: no memory. */
-struct state *meta_copy_state(struct pmraid *vol);
+/* Copies the committed state, to plan a change from. */
+void meta_copy_state(struct pmraid *vol, struct state *copy);
+
+/* shape_change_init() from the committed state. */
+void meta_begin_shape_change(struct pmraid *vol, struct shape_change *change);
 
 /*
  * Needs the repair lock, a closed gate, and all lanes and rows' locks. `members` are for the slots

@@ -65,13 +65,9 @@ static int check_detach(const struct group *group, unsigned slot)
 static int change_width(struct repair *repair, struct shape_change *change, unsigned zone,
 			struct renumbering renumbering, struct member *member)
 {
-	struct state *state = meta_copy_state(repair->vol);
 	int rc;
 
-	if (!state)
-		return no_memory();
-	shape_change_init(change, state);
-	free(state);
+	meta_begin_shape_change(repair->vol, change);
 	change->renumbering = renumbering;
 	change->zones[zone].width += renumbering.added;
 	change->zones[zone].width -= renumbering.removed;

@@ -49,13 +49,9 @@ static int plan(struct repair *repair, const char *const paths[], size_t count,
 		uint64_t member_bytes, bool force)
 {
 	struct growth *growth = repair->growth;
-	struct state *state = meta_copy_state(repair->vol);
 	int rc;
 
-	if (!state)
-		return no_memory();
-	growth->state = *state;
-	free(state);
+	meta_copy_state(repair->vol, &growth->state);
 	shape_change_init(&growth->change, &growth->state);
 	growth->joins = repair->joins;
 	rc = count ? plan_appending(repair, growth, paths, count, member_bytes, force)

@@ -1,5 +1,6 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 /* The public calls of a rescue. */
+#include <inttypes.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <uuid/uuid.h>
@@ -215,22 +216,23 @@ int pmraid_rescue_get_member(const struct pmraid_rescue *plan, unsigned index,
 	return sized_write(info, &ours, sizeof(ours), "pmraid_rescue_member");
 }
 
-int pmraid_rescue_get_range(const struct pmraid_rescue *plan, unsigned index, uint64_t *offset,
-			    uint64_t *len)
+int pmraid_rescue_next_lost(const struct pmraid_rescue *plan, uint64_t offset,
+			    struct pmraid_extent *extent)
 {
 	ENTER_LIBRARY();
+	struct pmraid_extent ours = { .sz = sizeof(ours), .slot = PMRAID_NO_SLOT, .node = -1 };
+	const struct range *range;
 	int rc = check_plan(plan);
 
 	if (rc)
 		return rc;
-	if (!offset || !len)
-		return refuse(-EINVAL, "the place for the range is NULL; pass two addresses");
-	if (index >= plan->lost.count)
-		return refuse(-ERANGE, "there is no range %u; the plan has %u", index,
-			      plan->lost.count);
-	*offset = plan->lost.at[index].start;
-	*len = plan->lost.at[index].end - *offset;
-	return 0;
+	range = ranges_next(&plan->lost, offset);
+	if (!range)
+		return refuse(-ENOENT, "the plan loses nothing at or after offset %" PRIu64,
+			      offset);
+	ours.offset = max64(range->start, offset);
+	ours.len = range->end - ours.offset;
+	return sized_write(extent, &ours, sizeof(ours), "pmraid_extent");
 }
 
 static int check_pending(const struct pmraid_rescue *plan)

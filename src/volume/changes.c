@@ -3,13 +3,11 @@
 
 #include <errno.h>
 #include <limits.h>
-#include <linux/futex.h>
 #include <stdlib.h>
-#include <sys/syscall.h>
 #include <time.h>
-#include <unistd.h>
 
 #include "base/error.h"
+#include "base/futex.h"
 #include "base/system.h"
 
 #define LEAST_REGION_SHIFT 12
@@ -77,7 +75,7 @@ static void wait_for_backup(struct changes *changes, uint64_t regions)
 		    atomic_load(&changes->count) <= atomic_load(&changes->allowance))
 			return;
 		most = (struct timespec){ .tv_nsec = (long)min64(until - now, SHORT_WAIT_NS) };
-		syscall(SYS_futex, &changes->turn, FUTEX_WAIT_PRIVATE, turn, &most, NULL, 0);
+		futex_wait(&changes->turn, turn, &most);
 	}
 }
 
@@ -136,7 +134,7 @@ struct range changes_take(struct changes *changes, uint64_t offset, uint64_t mos
 void changes_wake_writers(struct changes *changes)
 {
 	atomic_fetch_add(&changes->turn, 1);
-	syscall(SYS_futex, &changes->turn, FUTEX_WAKE_PRIVATE, INT_MAX, NULL, NULL, 0);
+	futex_wake(&changes->turn, INT_MAX);
 }
 
 void changes_stop_slowing(struct changes *changes)

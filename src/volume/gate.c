@@ -4,12 +4,10 @@
 #include <errno.h>
 #include <inttypes.h>
 #include <limits.h>
-#include <linux/futex.h>
-#include <sys/syscall.h>
 #include <time.h>
-#include <unistd.h>
 
 #include "base/error.h"
+#include "base/futex.h"
 #include "base/system.h"
 
 #define NAP_NS 20000
@@ -44,5 +42,5 @@ int gate_close(struct pmraid *vol, uint64_t patience_ns)
 void gate_open(struct pmraid *vol)
 {
 	atomic_store(&vol->grace.gate_closed, 0);
-	syscall(SYS_futex, &vol->grace.gate_closed, FUTEX_WAKE_PRIVATE, INT_MAX, NULL, NULL, 0);
+	futex_wake(&vol->grace.gate_closed, INT_MAX);
 }

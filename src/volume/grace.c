@@ -1,10 +1,11 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 #include "volume/grace.h"
 
-#include <linux/futex.h>
 #include <linux/membarrier.h>
 #include <sys/syscall.h>
 #include <unistd.h>
+
+#include "base/futex.h"
 
 unsigned grace_enter_shared(struct grace *grace)
 {
@@ -23,7 +24,7 @@ unsigned grace_wait_at_gate(struct grace *grace, unsigned ticket)
 	while (atomic_load(&grace->gate_closed) &&
 	       !pthread_equal(atomic_load(&grace->gatekeeper), pthread_self())) {
 		grace_leave(grace, ticket);
-		syscall(SYS_futex, &grace->gate_closed, FUTEX_WAIT_PRIVATE, 1, NULL, NULL, 0);
+		futex_wait(&grace->gate_closed, 1, NULL);
 		ticket = grace_mark(grace);
 	}
 	return ticket;

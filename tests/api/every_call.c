@@ -61,13 +61,14 @@ static void rescue(struct fixture *fix, const struct bracket *bracket)
 {
 	struct pmraid_rescue_member member = { .sz = sizeof(member) };
 	struct pmraid_rescue_info info = { .sz = sizeof(info) };
+	struct pmraid_extent lost = { .sz = sizeof(lost) };
 	struct pmraid_rescue *plan;
-	uint64_t offset, len;
+	uint64_t len;
 
 	CALL(pmraid_rescue_plan(&plan, fix->members + 1, fix->shape.members - 1, NULL));
 	CALL(pmraid_rescue_get_info(plan, &info));
 	CALL(pmraid_rescue_get_member(plan, 0, &member));
-	CALL(pmraid_rescue_get_range(plan, 0, &offset, &len) == -ERANGE ? 0 : -1);
+	CALL(pmraid_rescue_next_lost(plan, 0, &lost) == -ENOENT ? 0 : -1);
 	CALL(pmraid_rescue_read(plan, &len, sizeof(len), 0) == -EINVAL ? 0 : -1);
 	CALL(pmraid_rescue_apply(plan));
 	pmraid_rescue_free(plan);

@@ -61,8 +61,9 @@ int try_backup(struct attempt *attempt)
 						 .flags = attempt->flags,
 						 .bytes_per_second = attempt->rate,
 						 .progress = on_progress,
+						 .progress_arg = attempt,
 						 .lost = on_lost,
-						 .arg = attempt };
+						 .lost_arg = attempt };
 	struct fixture *fix = attempt->fix;
 	struct pmraid *tool = attempt->as_tool ? open_tool(fix) : NULL;
 	int rc;

@@ -85,7 +85,7 @@ static void so_they_do_in_a_race(void **state)
 	struct race race = { 0 };
 	const struct pmraid_backup_opts opts = { .sz = sizeof(opts),
 						 .progress = look_for_a_map,
-						 .arg = &race };
+						 .progress_arg = &race };
 	unsigned started = 0, refused = 0;
 	pthread_t thread;
 
@@ -218,7 +218,7 @@ static void writes_that_exceed_a_last_pass_are_slowed_until_it_fits(void **state
 	const struct pmraid_backup_opts opts = { .sz = sizeof(opts),
 						 .bytes_per_second = 200 * MIB,
 						 .progress = outrun_the_copy,
-						 .arg = &flood };
+						 .progress_arg = &flood };
 	struct pmraid_backup_report report = { .sz = sizeof(report) };
 	pthread_t thread;
 	uint8_t *image;

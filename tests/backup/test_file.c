@@ -122,7 +122,7 @@ static void a_file_that_takes_the_name_meanwhile_stays(void **state)
 	struct path image = image_path(fix);
 	const struct pmraid_backup_opts opts = { .sz = sizeof(opts),
 						 .progress = take_the_name,
-						 .arg = image.text };
+						 .progress_arg = image.text };
 
 	assert_refused(pmraid_backup(fix->vol, image.text, &opts, NULL), EEXIST);
 	assert_int_equal(file_size(image.text), 5);

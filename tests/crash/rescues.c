@@ -282,11 +282,11 @@ static void crash_the_rescue(void *arg, bool at_fence)
 
 static void note_plan(struct story *story, const struct pmraid_rescue *plan)
 {
-	uint64_t offset, len;
+	struct pmraid_extent lost = { .sz = sizeof(lost) };
 
 	story->planned.count = 0;
-	for (unsigned i = 0; !pmraid_rescue_get_range(plan, i, &offset, &len); i++)
-		ranges_add(&story->planned, offset, offset + len);
+	while (!pmraid_rescue_next_lost(plan, lost.offset + lost.len, &lost))
+		ranges_add(&story->planned, lost.offset, lost.offset + lost.len);
 	story->counts->rescues++;
 	story->counts->after_a_crash += story->crashes;
 	story->counts->with_doubt += story->planned.count != 0;

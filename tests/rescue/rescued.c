@@ -47,12 +47,9 @@ struct pmraid_rescue_member plan_member(const struct pmraid_rescue *plan, const 
 
 bool plan_loses(const struct pmraid_rescue *plan, uint64_t offset)
 {
-	uint64_t start, len;
+	struct pmraid_extent lost = { .sz = sizeof(lost) };
 
-	for (unsigned i = 0; !pmraid_rescue_get_range(plan, i, &start, &len); i++)
-		if (offset >= start && offset < start + len)
-			return true;
-	return false;
+	return !pmraid_rescue_next_lost(plan, offset, &lost) && lost.offset == offset;
 }
 
 static void check_between(struct fixture *fix, uint64_t start, uint64_t end)
@@ -70,12 +67,17 @@ struct pmraid_rescue_info apply_and_check(struct fixture *fix, struct pmraid_res
 {
 	struct pmraid_rescue_info info = plan_info(plan);
 	uint64_t(*ranges)[2] = must_alloc((info.range_count + 1) * sizeof(*ranges));
+	struct pmraid_extent lost = { .sz = sizeof(lost) };
 	uint64_t at = 0;
 	char byte;
 
 	assert_true(info.needed);
-	for (unsigned i = 0; i < info.range_count; i++)
-		assert_ok(pmraid_rescue_get_range(plan, i, &ranges[i][0], &ranges[i][1]));
+	for (unsigned i = 0; i < info.range_count; i++) {
+		assert_ok(pmraid_rescue_next_lost(plan, lost.offset + lost.len, &lost));
+		ranges[i][0] = lost.offset;
+		ranges[i][1] = lost.len;
+	}
+	assert_refused(pmraid_rescue_next_lost(plan, lost.offset + lost.len, &lost), ENOENT);
 	assert_ok(pmraid_rescue_apply(plan));
 	pmraid_rescue_free(plan);
 	fixture_open(fix, 0);

@@ -312,7 +312,8 @@ static void bad_calls_are_refused(void **state)
 	struct pmraid_rescue_opts opts = { .sz = sizeof(opts), .flags = 1 };
 	struct pmraid_rescue_member member = { .sz = sizeof(member) };
 	struct pmraid_rescue *plan, *second;
-	uint64_t offset, len;
+	struct pmraid_extent lost = { .sz = sizeof(lost) };
+	uint64_t len;
 
 	fixture_create_as(fix, PMRAID_LEVEL_5, 3, 0);
 	assert_refused(pmraid_rescue_plan(&plan, fix->members, 3, NULL), EBUSY);
@@ -331,8 +332,8 @@ static void bad_calls_are_refused(void **state)
 	assert_refused(fixture_try_open(fix, PMRAID_OPEN_DEGRADED), EBUSY);
 	assert_refused(pmraid_rescue_get_info(plan, NULL), EINVAL);
 	assert_refused(pmraid_rescue_get_member(plan, 2, &member), ERANGE);
-	assert_refused(pmraid_rescue_get_range(plan, 0, &offset, &len), ERANGE);
-	assert_refused(pmraid_rescue_get_range(plan, 0, NULL, &len), EINVAL);
+	assert_refused(pmraid_rescue_next_lost(plan, 0, &lost), ENOENT);
+	assert_refused(pmraid_rescue_next_lost(NULL, 0, &lost), EINVAL);
 	assert_refused(pmraid_rescue_read(plan, &len, sizeof(len), fix->size), ERANGE);
 	assert_ok(pmraid_rescue_apply(plan));
 	assert_refused(pmraid_rescue_apply(plan), EINVAL);

@@ -123,8 +123,9 @@ static bool back_up(struct pmraid *vol, struct outcome *outcome, const char *con
 		.flags = settings.skip_lost ? PMRAID_BACKUP_SKIP_LOST : 0,
 		.bytes_per_second = settings.rate,
 		.progress = show_progress,
+		.progress_arg = outcome,
 		.lost = keep_skipped,
-		.arg = outcome,
+		.lost_arg = outcome,
 	};
 	int err;
 

@@ -120,13 +120,15 @@ static void print_members(const struct pmraid_rescue *plan)
 
 static void print_plan(const struct pmraid_rescue *plan, const struct pmraid_rescue_info *info)
 {
-	uint64_t offset, len;
+	struct pmraid_extent lost = { .sz = sizeof(lost) };
 
 	report_field("Rescue of", "%s%s%s, %s", info->name, *info->name ? ", " : "", info->uuid,
 		     size_short(info->size_bytes).text);
 	for (unsigned i = 0;
-	     i < MOST_RANGES_SHOWN && !pmraid_rescue_get_range(plan, i, &offset, &len); i++)
-		report_field("In doubt", "%s at offset %" PRIu64, size_exact(len).text, offset);
+	     i < MOST_RANGES_SHOWN && !pmraid_rescue_next_lost(plan, lost.offset + lost.len, &lost);
+	     i++)
+		report_field("In doubt", "%s at offset %" PRIu64, size_exact(lost.len).text,
+			     lost.offset);
 	if (info->range_count > MOST_RANGES_SHOWN)
 		report_field("In doubt", "and %u more; --json lists them all",
 			     info->range_count - MOST_RANGES_SHOWN);
@@ -171,13 +173,13 @@ static struct json_object *plan_json(const struct rescue *rescue, const struct p
 {
 	struct json_object *object = report_object();
 	struct json_object *ranges = report_array();
-	uint64_t offset, len;
+	struct pmraid_extent lost = { .sz = sizeof(lost) };
 
-	for (unsigned i = 0; !pmraid_rescue_get_range(plan, i, &offset, &len); i++) {
+	while (!pmraid_rescue_next_lost(plan, lost.offset + lost.len, &lost)) {
 		struct json_object *range = report_object();
 
-		report_add_number(range, "offset", offset);
-		report_add_number(range, "len", len);
+		report_add_number(range, "offset", lost.offset);
+		report_add_number(range, "len", lost.len);
 		report_append(ranges, range);
 	}
 	report_add_bool(object, "needed", info->needed);

@@ -36,7 +36,7 @@
     <elf-symbol name='pmraid_rescue_free' version='LIBPMRAID_0.2' is-default-version='yes' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='pmraid_rescue_get_info' version='LIBPMRAID_0.2' is-default-version='yes' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='pmraid_rescue_get_member' version='LIBPMRAID_0.2' is-default-version='yes' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
-    <elf-symbol name='pmraid_rescue_get_range' version='LIBPMRAID_0.2' is-default-version='yes' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='pmraid_rescue_next_lost' version='LIBPMRAID_0.2' is-default-version='yes' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='pmraid_rescue_plan' version='LIBPMRAID_0.2' is-default-version='yes' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='pmraid_rescue_read' version='LIBPMRAID_0.2' is-default-version='yes' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='pmraid_scrub' version='LIBPMRAID_0.1' is-default-version='yes' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
@@ -62,7 +62,7 @@
     <elf-symbol name='pmraid_zone_get_info' version='LIBPMRAID_0.1' is-default-version='yes' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
   </elf-function-symbols>
   <abi-instr address-size='64' path='backup.c' language='LANG_C11'>
-    <class-decl name='pmraid_backup_opts' size-in-bits='384' is-struct='yes' visibility='default' id='94deba84'>
+    <class-decl name='pmraid_backup_opts' size-in-bits='448' is-struct='yes' visibility='default' id='94deba84'>
       <data-member access='public' layout-offset-in-bits='0'>
         <var-decl name='sz' type-id='b59d7dce' visibility='default'/>
       </data-member>
@@ -76,10 +76,13 @@
         <var-decl name='progress' type-id='f7f24a1c' visibility='default'/>
       </data-member>
       <data-member access='public' layout-offset-in-bits='256'>
-        <var-decl name='lost' type-id='e611bf21' visibility='default'/>
+        <var-decl name='progress_arg' type-id='eaa32e2f' visibility='default'/>
       </data-member>
       <data-member access='public' layout-offset-in-bits='320'>
-        <var-decl name='arg' type-id='eaa32e2f' visibility='default'/>
+        <var-decl name='lost' type-id='e611bf21' visibility='default'/>
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='384'>
+        <var-decl name='lost_arg' type-id='eaa32e2f' visibility='default'/>
       </data-member>
     </class-decl>
     <class-decl name='pmraid_backup_report' size-in-bits='448' is-struct='yes' visibility='default' id='9f9aacd4'>
@@ -1439,7 +1442,6 @@
     <pointer-type-def type-id='d854f6c8' size-in-bits='64' id='6fc0a5c6'/>
     <pointer-type-def type-id='65d3abab' size-in-bits='64' id='31d5cd9b'/>
     <pointer-type-def type-id='f3e94c1d' size-in-bits='64' id='0c476fcd'/>
-    <pointer-type-def type-id='9c313c2d' size-in-bits='64' id='5d6479ae'/>
     <class-decl name='pmraid_rescue' is-struct='yes' visibility='default' is-declaration-only='yes' id='16f5b8ba'/>
     <function-decl name='pmraid_rescue_plan' mangled-name='pmraid_rescue_plan' visibility='default' binding='global' size-in-bits='64' elf-symbol-id='pmraid_rescue_plan@@LIBPMRAID_0.2'>
       <parameter type-id='6fc0a5c6'/>
@@ -1459,11 +1461,10 @@
       <parameter type-id='0c476fcd'/>
       <return type-id='95e97e5e'/>
     </function-decl>
-    <function-decl name='pmraid_rescue_get_range' mangled-name='pmraid_rescue_get_range' visibility='default' binding='global' size-in-bits='64' elf-symbol-id='pmraid_rescue_get_range@@LIBPMRAID_0.2'>
+    <function-decl name='pmraid_rescue_next_lost' mangled-name='pmraid_rescue_next_lost' visibility='default' binding='global' size-in-bits='64' elf-symbol-id='pmraid_rescue_next_lost@@LIBPMRAID_0.2'>
       <parameter type-id='471d38ed'/>
-      <parameter type-id='f0981eeb'/>
-      <parameter type-id='5d6479ae'/>
-      <parameter type-id='5d6479ae'/>
+      <parameter type-id='9c313c2d'/>
+      <parameter type-id='e190c31f'/>
       <return type-id='95e97e5e'/>
     </function-decl>
     <function-decl name='pmraid_rescue_read' mangled-name='pmraid_rescue_read' visibility='default' binding='global' size-in-bits='64' elf-symbol-id='pmraid_rescue_read@@LIBPMRAID_0.2'>
