@@ -28,12 +28,13 @@ static void scatter_rubbish(uint64_t devices, uint64_t from, uint64_t to)
 /* Leaves the table no room to lengthen, as on a member of 700 MiB, which would be too slow. */
 static bool corner_the_table(struct shape_story *story, struct pmraid *vol)
 {
-	struct state *state = meta_copy_state(vol);
+	struct state *state = malloc(sizeof(*state));
 	struct shape_change change;
 	uint64_t bytes, to;
 	unsigned device;
 
 	assert_non_null(state);
+	meta_copy_state(vol, state);
 	bytes = zone_sums_bytes(state, state->zones);
 	to = METADATA_BYTES - SUPERBLOCK_BYTES - bytes;
 	shape_change_init(&change, state);
