@@ -7,9 +7,10 @@ project('libpmraid', 'c',
   default_options: ['c_std=gnu11', 'warning_level=2', 'werror=false', 'buildtype=debugoptimized'])
 
 cc = meson.get_compiler('c')
-add_project_arguments('-D_GNU_SOURCE', '-DPMRAID_VERSION="@0@"'.format(meson.project_version()),
+add_project_arguments('-D_GNU_SOURCE',
   '-Wconversion', '-Wshadow', '-Wstrict-prototypes', '-Wmissing-prototypes', '-Wformat=2', '-Wvla',
   language: 'c')
+have_probes = cc.has_header('sys/sdt.h', required: get_option('probes'))
 
 public_include = include_directories('include')
 install_headers('include/libpmraid.h')

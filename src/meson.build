@@ -3,19 +3,15 @@ src_include = include_directories('.')
 
 libnbd_dep = dependency('libnbd', version: '>=1.10', required: get_option('remote'))
 
-linked_deps = [
-  dependency('libpmem2'),
-  dependency('libndctl'),
-  dependency('libdaxctl'),
-  dependency('numa'),
-  dependency('uuid'),
-  dependency('libisal'),
-  dependency('threads'),
-] + (libnbd_dep.found() ? [dependency('dl')] : [])
+linked_modules = ['libpmem2', 'libndctl', 'libdaxctl', 'numa', 'uuid', 'libisal']
 # The seam has instructions of its own for these two.
 if host_machine.cpu_family() not in ['x86_64', 'aarch64']
-  linked_deps += dependency('libpmem')
+  linked_modules += 'libpmem'
 endif
+linked_deps = []
+foreach name : linked_modules + ['threads'] + (libnbd_dep.found() ? ['dl'] : [])
+  linked_deps += dependency(name)
+endforeach
 library_deps = linked_deps + [
   # Inlined into each kernel, so that the hash uses that kernel's instruction set.
   dependency('libxxhash').partial_dependency(compile_args: true, includes: true),
@@ -38,7 +34,8 @@ core_sources = [base_sources, cpu_sources, format_sources, platform_sources, mem
 # The sources are compiled once, here, for both libraries and the tests. Nothing can interpose on
 # an internal name, so the compiler may inline it and the linker binds it directly.
 internal_lib = static_library('pmraid-internal', core_sources, member_backend_sources,
-  c_args: cc.get_supported_arguments('-fno-semantic-interposition', '-fno-plt'),
+  c_args: [cc.get_supported_arguments('-fno-semantic-interposition', '-fno-plt'),
+    have_probes ? '-DHAVE_PROBES' : []],
   include_directories: [public_include, src_include],
   dependencies: library_deps,
   override_options: 'b_lto=false', # objcopy, below, cannot hide the names in LTO's objects
@@ -66,6 +63,7 @@ localised_object = custom_target('pmraid.o',
   input: merged_object,
   output: 'pmraid.o',
   command: [find_program('objcopy'), '--wildcard', '--keep-global-symbol=pmraid_*',
+    '--keep-global-symbol=_.stapsdt.base', # shared with the program's own probes
     '@INPUT@', '@OUTPUT@'])
 pmraid_static = static_library('pmraid', localised_object,
   link_language: 'c',
@@ -75,6 +73,20 @@ import('pkgconfig').generate(pmraid_shared,
   name: 'libpmraid',
   description: 'Software RAID for persistent memory',
   libraries_private: [linked_deps, '-Wl,-z,nodelete'])
+
+foreach name : ['pmraid-config.cmake', 'pmraid-config-version.cmake']
+  configure_file(input: name + '.in',
+    output: name,
+    configuration: {
+      'version': meson.project_version(),
+      'static_modules': ' '.join(linked_modules),
+      'pointer_bytes': cc.sizeof('void *'),
+      'libdir': get_option('prefix') / get_option('libdir'),
+      'includedir': get_option('prefix') / get_option('includedir'),
+    },
+    install_dir: get_option('libdir') / 'cmake/pmraid',
+    install_tag: 'devel')
+endforeach
 
 pmraid_dep = declare_dependency(link_with: pmraid_shared, include_directories: public_include)
 meson.override_dependency('libpmraid', pmraid_dep)

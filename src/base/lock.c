@@ -4,6 +4,7 @@
 #include <time.h>
 
 #include "base/futex.h"
+#include "base/probe.h"
 
 /* Some tens of microseconds: longer than a running thread holds a row for. */
 #define SPINS 1000
@@ -44,9 +45,11 @@ static void spin_and_sleep(struct lock *lock)
 
 void lock_wait(struct lock *lock)
 {
+	PROBE(lock_wait_start, lock);
 	atomic_fetch_add_explicit(&lock->waiters, 1, memory_order_relaxed);
 	spin_and_sleep(lock);
 	atomic_fetch_sub_explicit(&lock->waiters, 1, memory_order_relaxed);
+	PROBE(lock_wait_done, lock);
 }
 
 /* The deference is bounded, since a waiter may not be running. */

@@ -2,6 +2,7 @@
 #include "base/sized.h"
 
 #include <errno.h>
+#include <libpmraid.h>
 #include <string.h>
 
 #include "base/bits.h"

@@ -3,6 +3,7 @@
 
 #include <inttypes.h>
 
+#include "base/probe.h"
 #include "group/block.h"
 #include "group/dirty.h"
 #include "group/verify.h"
@@ -178,6 +179,7 @@ static int repair_block(struct pmraid *vol, struct group *group, uint64_t offset
 
 	if (rc)
 		return rc;
+	PROBE(heal_start, vol, group->first_slot, offset);
 	atomic_fetch_add(&group->blocks_in_repair, 1);
 	do {
 		bool again = rc == -EAGAIN;
@@ -191,6 +193,7 @@ static int repair_block(struct pmraid *vol, struct group *group, uint64_t offset
 			rc = try_block(vol, group, offset, wrong);
 	} while (rc == -EAGAIN);
 	atomic_fetch_sub(&group->blocks_in_repair, 1);
+	PROBE(heal_done, rc);
 	return rc ? rc : meta_record_failures(vol, group);
 }
 

@@ -3,6 +3,7 @@
 
 #include <inttypes.h>
 
+#include "base/probe.h"
 #include "group/dirty.h"
 #include "group/sector_mend.h"
 #include "io/full_member.h"
@@ -165,10 +166,13 @@ static int mend_sector(struct pmraid *vol, struct group *group, struct sector se
 		       ? 0
 		       : sector_failing(&state) & ~job->excused;
 	if (job->mode != MEND_REPORT && vol->access == MEMBER_WRITE &&
-	    !(sector_failing(&state) & job->trusted))
+	    !(sector_failing(&state) & job->trusted)) {
+		PROBE(heal_start, vol, group->first_slot, sector.span.offset);
 		rc = rewrite(vol, group, set, &state, job->mode, &rewritten);
-	else if (vol->access == MEMBER_WRITE && !state.basis)
+		PROBE(heal_done, rc);
+	} else if (vol->access == MEMBER_WRITE && !state.basis) {
 		rc = list_as_lost(vol, group, set, &state);
+	}
 	if (rc == -EAGAIN)
 		return rc;
 	job->failing |= sector_failing(&state);

@@ -1,5 +1,6 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 /* pmraid_read() and pmraid_readv(): checking a call, and choosing its path. */
+#include "base/probe.h"
 #include "io/atomic.h"
 #include "io/read_batch.h"
 #include "io/read_run.h"
@@ -63,7 +64,8 @@ static __attribute__((noinline)) int read_staged(struct pmraid *vol, char *dst, 
 	return 0;
 }
 
-int pmraid_read(struct pmraid *vol, void *buf, size_t len, uint64_t offset)
+static inline __attribute__((always_inline)) int read_one(struct pmraid *vol, void *buf, size_t len,
+							  uint64_t offset)
 {
 	int rc = io_admit(vol);
 	unsigned ticket;
@@ -81,6 +83,16 @@ int pmraid_read(struct pmraid *vol, void *buf, size_t len, uint64_t offset)
 	ticket = grace_enter(&vol->grace);
 	rc = read_extent(vol, buf, len, offset);
 	grace_leave(&vol->grace, ticket);
+	return rc;
+}
+
+int pmraid_read(struct pmraid *vol, void *buf, size_t len, uint64_t offset)
+{
+	int rc;
+
+	PROBE(read_start, vol, offset, len);
+	rc = read_one(vol, buf, len, offset);
+	PROBE(read_done, rc);
 	return rc;
 }
 
@@ -118,11 +130,11 @@ static __attribute__((noinline)) int read_singly(struct pmraid *vol,
 	int rc = 0;
 
 	for (size_t i = 0; !rc && i < count; i++)
-		rc = pmraid_read(vol, iov[i].buf, iov[i].len, iov[i].offset);
+		rc = read_one(vol, iov[i].buf, iov[i].len, iov[i].offset);
 	return rc;
 }
 
-int pmraid_readv(struct pmraid *vol, const struct pmraid_read_iov *iov, size_t count)
+static inline int read_many(struct pmraid *vol, const struct pmraid_read_iov *iov, size_t count)
 {
 	int rc = io_admit(vol);
 	unsigned ticket;
@@ -141,5 +153,15 @@ int pmraid_readv(struct pmraid *vol, const struct pmraid_read_iov *iov, size_t c
 	else
 		rc = read_batch(vol, iov, count);
 	grace_leave(&vol->grace, ticket);
+	return rc;
+}
+
+int pmraid_readv(struct pmraid *vol, const struct pmraid_read_iov *iov, size_t count)
+{
+	int rc;
+
+	PROBE(readv_start, vol, iov, count);
+	rc = read_many(vol, iov, count);
+	PROBE(readv_done, rc);
 	return rc;
 }

@@ -2,6 +2,7 @@
 /* pmraid_write(), pmraid_writev() and pmraid_zero(): checking a batch, and choosing its path. */
 #include <inttypes.h>
 
+#include "base/probe.h"
 #include "io/atomic.h"
 #include "io/overlap.h"
 #include "io/round.h"
@@ -121,20 +122,29 @@ static __attribute__((noinline)) int write_any(struct pmraid *vol, const void *b
 	return write_batch(vol, &(struct pmraid_iov){ offset, buf, len }, 1, flags);
 }
 
+static inline bool takes_one_piece(struct pmraid *vol, const struct pmraid_iov *extent,
+				   unsigned flags)
+{
+	return (likely(!(flags & ~PMRAID_WRITE_FRESH)) ||
+		(!(flags & ~WRITE_FLAGS) && volume_allows(vol, ALLOW_WRITES) &&
+		 is_atomic_in_place(vol, extent))) &&
+	       likely(is_ready(vol, extent));
+}
+
 int pmraid_write(struct pmraid *vol, const void *buf, size_t len, uint64_t offset, unsigned flags)
 {
 	const struct pmraid_iov extent = { offset, buf, len };
 	int rc;
 
-	if ((likely(!(flags & ~PMRAID_WRITE_FRESH)) ||
-	     (!(flags & ~WRITE_FLAGS) && volume_allows(vol, ALLOW_WRITES) &&
-	      is_atomic_in_place(vol, &extent))) &&
-	    likely(is_ready(vol, &extent) && write_one_piece(vol, &extent, kind_of(flags), &rc)))
-		return rc;
-	return write_any(vol, buf, len, offset, flags);
+	PROBE(write_start, vol, offset, len, flags);
+	if (unlikely(!takes_one_piece(vol, &extent, flags) ||
+		     !write_one_piece(vol, &extent, kind_of(flags), &rc)))
+		rc = write_any(vol, buf, len, offset, flags);
+	PROBE(write_done, rc);
+	return rc;
 }
 
-int pmraid_writev(struct pmraid *vol, const struct pmraid_iov *iov, size_t count, unsigned flags)
+static inline int check_buffers(const struct pmraid_iov *iov, size_t count)
 {
 	if (unlikely(!iov && count))
 		return refuse(-EINVAL, "the array of extents is NULL; pass one of %zu", count);
@@ -144,10 +154,27 @@ int pmraid_writev(struct pmraid *vol, const struct pmraid_iov *iov, size_t count
 				      "the buffer of extent %zu is NULL; to write zeros, use "
 				      "pmraid_zero()",
 				      i);
-	return write_batch(vol, iov, count, flags);
+	return 0;
+}
+
+int pmraid_writev(struct pmraid *vol, const struct pmraid_iov *iov, size_t count, unsigned flags)
+{
+	int rc;
+
+	PROBE(writev_start, vol, iov, count, flags);
+	rc = check_buffers(iov, count);
+	if (likely(!rc))
+		rc = write_batch(vol, iov, count, flags);
+	PROBE(writev_done, rc);
+	return rc;
 }
 
 int pmraid_zero(struct pmraid *vol, size_t len, uint64_t offset, unsigned flags)
 {
-	return write_batch(vol, &(struct pmraid_iov){ offset, NULL, len }, 1, flags);
+	int rc;
+
+	PROBE(write_start, vol, offset, len, flags);
+	rc = write_batch(vol, &(struct pmraid_iov){ offset, NULL, len }, 1, flags);
+	PROBE(write_done, rc);
+	return rc;
 }

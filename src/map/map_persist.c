@@ -1,6 +1,7 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 /* pmraid_persist(), pmraid_flush(), pmraid_drain() and pmraid_copy(): making stores to a map
  * durable. */
+#include "base/probe.h"
 #include "io/atomic.h"
 #include "io/round.h"
 #include "io/staging.h"
@@ -187,7 +188,8 @@ static __attribute__((noinline)) int flush_and_drain(struct pmraid *vol, const v
 	return drained ? drained : flushed;
 }
 
-int pmraid_persist(struct pmraid *vol, const void *addr, size_t len)
+static inline __attribute__((always_inline)) int persist_range(struct pmraid *vol, const void *addr,
+							       size_t len)
 {
 	const struct map *map;
 	int rc = io_admit(vol);
@@ -209,6 +211,16 @@ int pmraid_persist(struct pmraid *vol, const void *addr, size_t len)
 		return flush_and_drain(vol, addr, len);
 	return write_through(vol, map, &(struct pmraid_iov){ map_offset_of(map, addr), NULL, len },
 			     WRITE_PERSIST);
+}
+
+int pmraid_persist(struct pmraid *vol, const void *addr, size_t len)
+{
+	int rc;
+
+	PROBE(persist_start, vol, addr, len);
+	rc = persist_range(vol, addr, len);
+	PROBE(persist_done, rc);
+	return rc;
 }
 
 static inline int check_copy(const struct pmraid *vol, const struct map *map, const void *addr,
@@ -242,7 +254,8 @@ static __attribute__((noinline)) int copy_staged(struct pmraid *vol, const struc
 	return rc;
 }
 
-int pmraid_copy(struct pmraid *vol, void *addr, const void *src, size_t len)
+static inline __attribute__((always_inline)) int copy_range(struct pmraid *vol, void *addr,
+							    const void *src, size_t len)
 {
 	struct pmraid_iov extent = { 0, src, len };
 	const struct map *map;
@@ -264,4 +277,14 @@ int pmraid_copy(struct pmraid *vol, void *addr, const void *src, size_t len)
 	else
 		rc = write_through(vol, map, &extent, WRITE_USUAL);
 	return unlikely(has_flushes()) && !rc ? flushes_drain(vol) : rc;
+}
+
+int pmraid_copy(struct pmraid *vol, void *addr, const void *src, size_t len)
+{
+	int rc;
+
+	PROBE(copy_start, vol, addr, len);
+	rc = copy_range(vol, addr, src, len);
+	PROBE(copy_done, rc);
+	return rc;
 }

@@ -1,6 +1,7 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 #include "member/diagnose.h"
 
+#include "base/probe.h"
 #include "member/load.h"
 #include "member/space.h"
 #include "member/tripwire.h"
@@ -103,6 +104,7 @@ bool member_diagnose(const struct fault *fault)
 	struct member *member = fault->member;
 	enum page_space space;
 
+	PROBE(fault, (const char *)member->path, fault->offset);
 	if (damage_is_fatal(&member->damage) || tripwire_explains(fault))
 		return false;
 	if (member_has_vanished(member)) {

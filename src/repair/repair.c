@@ -5,6 +5,7 @@
 #include <sched.h>
 #include <stdlib.h>
 
+#include "base/probe.h"
 #include "map/address_table.h"
 #include "map/poison.h"
 #include "meta/departed.h"
@@ -80,14 +81,31 @@ static bool resync_goes_first(struct repair *repair, bool in_turn)
 	       (!repair->scrub.running || repair->scrub.awaits_resync || in_turn);
 }
 
-static uint64_t do_slice(struct repair *repair, uint64_t budget)
+static enum pmraid_activity choose_slice(struct repair *repair)
 {
 	if (rebuild_is_due(repair))
-		return rebuild_slice(repair, budget);
+		return PMRAID_ACTIVITY_REBUILD;
 	if (repair->growth)
-		return grow_slice(repair, budget);
+		return PMRAID_ACTIVITY_GROW;
 	repair->resync.had_turn = resync_goes_first(repair, !repair->resync.had_turn);
-	return repair->resync.had_turn ? resync_slice(repair, budget) : scrub_slice(repair, budget);
+	return repair->resync.had_turn ? PMRAID_ACTIVITY_RESYNC : PMRAID_ACTIVITY_SCRUB;
+}
+
+static uint64_t do_slice(struct repair *repair, uint64_t budget)
+{
+	static uint64_t (*const slices[])(struct repair *repair, uint64_t budget) = {
+		[PMRAID_ACTIVITY_REBUILD] = rebuild_slice,
+		[PMRAID_ACTIVITY_SCRUB] = scrub_slice,
+		[PMRAID_ACTIVITY_RESYNC] = resync_slice,
+		[PMRAID_ACTIVITY_GROW] = grow_slice,
+	};
+	enum pmraid_activity activity = choose_slice(repair);
+	uint64_t bytes;
+
+	PROBE(repair_start, repair->vol, (int)activity);
+	bytes = slices[activity](repair, budget);
+	PROBE(repair_done, bytes);
+	return bytes;
 }
 
 static int work(struct repair *repair)

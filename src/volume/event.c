@@ -14,6 +14,7 @@
 #include "base/cancel.h"
 #include "base/descriptor.h"
 #include "base/error.h"
+#include "base/probe.h"
 #include "base/system.h"
 #include "member/member.h"
 
@@ -64,6 +65,8 @@ void event_raise(struct events *events, enum pmraid_event_type type, struct subj
 		va_start(args, format);
 		(void)vsnprintf(event->message, sizeof(event->message), format, args);
 		va_end(args);
+		PROBE(event, (int)type, subject.slot, subject.offset, subject.len,
+		      (const char *)event->message);
 	}
 	if (++events->count > events->first_kept + KEPT_EVENTS)
 		events->first_kept++;

@@ -6,6 +6,7 @@
 #include <unistd.h>
 
 #include "base/futex.h"
+#include "base/probe.h"
 
 unsigned grace_enter_shared(struct grace *grace)
 {
@@ -24,7 +25,9 @@ unsigned grace_wait_at_gate(struct grace *grace, unsigned ticket)
 	while (atomic_load(&grace->gate_closed) &&
 	       !pthread_equal(atomic_load(&grace->gatekeeper), pthread_self())) {
 		grace_leave(grace, ticket);
+		PROBE(lock_wait_start, &grace->gate_closed);
 		futex_wait(&grace->gate_closed, 1, NULL);
+		PROBE(lock_wait_done, &grace->gate_closed);
 		ticket = grace_mark(grace);
 	}
 	return ticket;

@@ -1,9 +1,17 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
-/* A program that is both C99 and C++. It stores a string in a new file and prints the version. */
+/* A program that is both C99 and C++. It stores a string, and prints its header's version. */
 #include <libpmraid.h>
 
 #include <stdio.h>
 #include <string.h>
+
+#if PMRAID_VERSION_NUMBER !=                                                                       \
+	PMRAID_VERSION_OF(PMRAID_VERSION_MAJOR, PMRAID_VERSION_MINOR, PMRAID_VERSION_PATCH)
+#error "the header's version macros disagree"
+#endif
+#if PMRAID_VERSION_OF(0, 999, 999) >= PMRAID_VERSION_OF(1, 0, 0)
+#error "a later version must have a higher number"
+#endif
 
 /* The library has an internal function of this name, which must not clash with a program's. */
 int set_error(void);
@@ -31,6 +39,6 @@ int main(int argc, char *argv[])
 	    pmraid_write(vol, text, sizeof(text), 0, 0) ||
 	    pmraid_read(vol, back, sizeof(back), 0) || pmraid_close(vol))
 		return set_error();
-	puts(pmraid_version());
-	return memcmp(text, back, sizeof(text)) != 0;
+	printf("%d.%d.%d\n", PMRAID_VERSION_MAJOR, PMRAID_VERSION_MINOR, PMRAID_VERSION_PATCH);
+	return memcmp(text, back, sizeof(text)) || strcmp(pmraid_version(), PMRAID_VERSION);
 }

@@ -11,7 +11,8 @@ shared=$(nm -D --defined-only "$2" | awk '$2 != "A" {print $3}' |
 	sed -E 's/@@LIBPMRAID_[0-9.]+$/ versioned/' | sort)
 diff -u --label header --label "$2" <(echo "${declared//$'\n'/$' versioned\n'} versioned" | sort) - <<<"$shared"
 
-static=$(nm -g --defined-only "$3" | awk 'NF == 3 {print $3}' | sort)
+# All that have probes in one program share the last name.
+static=$(nm -g --defined-only "$3" | awk 'NF == 3 && $3 != "_.stapsdt.base" {print $3}' | sort)
 diff -u --label header --label "$3" <(echo "$declared") - <<<"$static"
 
 dynamic=$(readelf -d "$2")

@@ -1,5 +1,6 @@
 # SPDX-License-Identifier: BSD-3-Clause
 sanitizers = get_option('b_sanitize')
+probed = executable('probed', 'probed.c', dependencies: [pmraid_dep, dependency('threads')])
 
 if sanitizers == 'none'
   header = meson.project_source_root() / 'include/libpmraid.h'
@@ -15,7 +16,12 @@ if sanitizers == 'none'
   test('installed_library_serves_c99_and_cxx', find_program('installed.sh'),
     args: [meson.project_build_root(), files('consumer.c'), meson.project_version()],
     depends: [pmraid_shared, pmraid_static],
-    suite: 'build')
+    suite: 'build', timeout: 120)
+  if have_probes and not meson.is_cross_build()
+    test('probes_give_their_arguments', find_program('probes.sh'),
+      args: [pmraid_shared, probed, meson.project_source_root() / 'doc/tracing.md'],
+      suite: 'build', timeout: 120)
+  endif
   if host_machine.cpu_family() in ['x86_64', 'aarch64'] and get_option('optimization') in ['2', '3']
     test('machine_code_streams_flushes_and_fences', find_program('machine_code.sh'),
       args: [pmraid_shared, meson.project_source_root() / 'src', host_machine.cpu_family()],

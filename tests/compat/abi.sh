@@ -43,12 +43,12 @@ insist_on_types() {
 	)
 }
 
-# Macros leave no trace in a library, so a program prints them.
+# Macros leave no trace in a library, so a program prints them. Those of the version may change.
 dump_constants() {
 	{
 		printf '#include <%s>\n' libpmraid.h stdio.h
 		echo 'int main(void) {'
-		cc -E -dM "$include/libpmraid.h" | sed -nE \
+		cc -E -dM "$include/libpmraid.h" | sed -nE -e '/^#define PMRAID_VERSION/d' -e \
 			's/^#define (PMRAID_\w+) .*/printf("\1 %#llx\\n", (unsigned long long)(\1));/p' | sort
 		echo '}'
 	} | cc -I "$include" -x c - -o "$work/constants"

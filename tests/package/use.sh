@@ -17,6 +17,16 @@ build_a_program() {
 	[[ $(./hello .) == *'Hello, persistent world' ]]
 }
 
+build_with_cmake() {
+	printf '%s\n' 'cmake_minimum_required(VERSION 3.13)' 'project(hello C)' \
+		'find_package(pmraid 0.1 REQUIRED)' \
+		"add_executable(hello $root/usr/share/doc/libpmraid-dev/examples/hello.c)" \
+		'target_link_libraries(hello pmraid::pmraid)' >CMakeLists.txt
+	cmake -B by-cmake -DCMAKE_PREFIX_PATH="$root/usr"
+	cmake --build by-cmake
+	[[ $(by-cmake/hello .) == *'Hello, persistent world' ]]
+}
+
 holds_the_data() {
 	pmraid read --length 1M volume | cmp - data
 }
@@ -69,6 +79,7 @@ keep_a_database() {
 }
 
 build_a_program
+build_with_cmake
 store_and_repair
 serve_and_monitor
 keep_a_database
