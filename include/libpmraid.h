@@ -297,6 +297,30 @@ int pmraid_open(struct pmraid **vol, const char *const members[], size_t count,
 		const struct pmraid_open_opts *opts);
 
 /**
+ * pmraid_match() - check whether names lead to the volume that a handle has open
+ * @members: as for pmraid_open()
+ *
+ * It is for a program whose parts each ask for a volume by name, and must share its one writing
+ * handle. The names match if they lead to at least one of the handle's working members, under any
+ * path, and to no member of a clone or of another volume. They may also lead to nothing, to other
+ * files, to spares, and to members that have failed or been replaced.
+ *
+ * A UUID or a path is not enough: a clone does not match, nor does a volume that has taken this
+ * one's paths or was copied over its members. Such a member is failed, as a read of it would do.
+ *
+ * It takes no lock on a member. It costs a few stat() calls for each of the handle's own, and opens
+ * only the other files. "name=" and "uuid=" search again only if that is not how the members were
+ * found, or they have moved. A remote member is known by its URI as written, and no server is
+ * asked.
+ *
+ * Return: 0 if they match; -ENOENT if they lead to none of the handle's working members. Names that
+ * lead to some give -EINVAL if they also lead to another volume, and -ENOTUNIQ if to a member that
+ * has diverged, or to a copy in the place of a working member. A bad name fails as in
+ * pmraid_open().
+ */
+int pmraid_match(struct pmraid *vol, const char *const members[], size_t count);
+
+/**
  * pmraid_close() - unmap the volume's maps and free the handle, even on failure
  * @vol: may be NULL. No other call may be using it.
  *

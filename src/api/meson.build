@@ -7,6 +7,7 @@ api_sources = files(
   'examine.c',
   'handle.c',
   'info.c',
+  'match.c',
   'open.c',
   'repair.c',
   'reshape.c',

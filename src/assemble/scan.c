@@ -202,6 +202,8 @@ static int add_search(struct scan *scan, const char *text)
 	filter.end = scan->count > filter.first ? scan->count : 0;
 	if (!rc && filter.end)
 		rc = add_list(scan, &list, &filter);
+	for (size_t i = filter.first; i < scan->count; i++)
+		scan->at[i].member->searched = true;
 	path_list_free(&list);
 	return rc;
 }

@@ -127,6 +127,16 @@ int member_identify(const char *path, struct member_identity *identity)
 	return 0;
 }
 
+bool member_is_at(const struct member *member, const struct member_identity *identity)
+{
+	struct member_identity own = { .device = member->device, .inode = member->inode };
+
+	if (!member->ops->identify)
+		identify_by_spelling(member->path, &own);
+	return own.device == identity->device && own.inode == identity->inode &&
+	       !strcmp(own.leaf, identity->leaf);
+}
+
 static int keep_or_close(int err, struct member *fresh, struct member **member)
 {
 	if (err)

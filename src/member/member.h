@@ -75,6 +75,8 @@ struct member {
 	unsigned module_count;
 	uint64_t modules[MAX_MODULES]; /* a number for each memory module under the member */
 	char *path;		       /* absolute, or a URI */
+	dev_t device;		       /* with `inode`, as in struct member_identity; if mapped */
+	ino_t inode;
 
 	/* Set by the volume that the member joins. */
 	const struct kernel *kernel;
@@ -88,6 +90,7 @@ struct member {
 	struct fingerprints fingerprints;
 	struct member_health health;
 	bool spare;		   /* its superblock says that it is a spare */
+	bool searched;		   /* a name= or uuid= led to it */
 	bool released;		   /* member_release() has been called */
 	atomic_bool deletion_told; /* an event has said that the file was deleted */
 	struct member *next_departed;
@@ -136,6 +139,9 @@ int member_resolve(const char *name, char **path);
 
 /* Follows symbolic links, and takes two nodes of one device for the same. Compare with memcmp(). */
 int member_identify(const char *path, struct member_identity *identity);
+
+/* Whether this is the open member's identity, whatever its path has come to lead to. */
+bool member_is_at(const struct member *member, const struct member_identity *identity);
 
 #define DEFAULT_TIMEOUT_MS 5000
 

@@ -14,6 +14,7 @@ meta_sources = files(
   'membership.c',
   'meta.c',
   'observer.c',
+  'outsider.c',
   'primaries.c',
   'publish.c',
   'query.c',

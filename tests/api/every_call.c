@@ -37,6 +37,7 @@ static void repair(struct fixture *fix, const struct bracket *bracket)
 	struct pmraid_mismatch mismatch = { .sz = sizeof(mismatch) };
 	struct path spare = path_join(fix->dir.text, "spare");
 
+	CALL(pmraid_match(fix->vol, fix->members, fix->shape.members));
 	CALL(pmraid_limit_rate(fix->vol, 0));
 	CALL(pmraid_fail(fix->vol, 0));
 	CALL(pmraid_readd(fix->vol, fix->members[0], 0));

@@ -18,6 +18,13 @@ foreach name, deps : api_tests
     timeout: 300)
 endforeach
 
+test('api-match',
+  executable('test_match', 'test_match.c',
+    link_args: '-Wl,--wrap=member_list_system',
+    dependencies: internal_test),
+  suite: 'api',
+  timeout: 300)
+
 test('api-dlopen',
   executable('test_dlopen', 'test_dlopen.c',
     include_directories: [public_include, include_directories('../support')],

@@ -19,6 +19,8 @@ static int measure(struct member *member)
 		if (fstat(backing_of(member)->fd, &status))
 			return path_error(errno, "measure", member->path);
 		size = (uint64_t)status.st_size;
+		member->device = status.st_dev;
+		member->inode = status.st_ino;
 	}
 	member->bytes = round_down(size, member->align);
 	if (!member->bytes)

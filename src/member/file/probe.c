@@ -43,6 +43,7 @@ static int probe_dax_device(struct member *member, dev_t device)
 	struct dax_device dax;
 	int err;
 
+	member->device = device;
 	backing->is_device = true;
 	backing->map_sync = true;
 	choose_presence_path(backing, S_IFCHR, device, "/driver");
