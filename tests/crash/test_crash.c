@@ -307,6 +307,35 @@ static void the_other_promises_hold_on_strips(void **state)
 	run_strips(FAMILY_STRIPS, &tally);
 }
 
+/* Whether the usual run has a case. Its choices repeat with `period` along the diagonals. */
+typedef bool staple_filter(const struct crash_case *chosen, size_t period);
+
+/* Runs a family's staple cases, and in a long run others too. */
+static struct tally run_family(enum family family, staple_filter *is_wanted, size_t period)
+{
+	uint64_t wanted = test_is_long() ? WANTED_STATES_LONG / 20 : 0;
+	struct tally tally = { 0 };
+	struct crash_case chosen;
+	uint64_t cases = 0;
+
+	for (uint64_t number = 0; number < case_count(family); number++) {
+		if (!case_numbered(first_case(family) + number, &chosen) ||
+		    !is_wanted(&chosen, period))
+			continue;
+		run_or_fail(&chosen, &tally);
+		cases++;
+	}
+	for (uint64_t step = 0; tally.states < wanted; cases++) {
+		chosen = next_case(&step, family);
+		run_or_fail(&chosen, &tally);
+	}
+	print_message("%" PRIu64 " cases, %" PRIu64 " states (%" PRIu64 " after a kill, %" PRIu64
+		      " after a second crash), %" PRIu64 " later losses\n",
+		      cases, tally.states, tally.kills, tally.second_crashes, tally.later_losses);
+	assert_true(tally.kills && tally.second_crashes && tally.later_losses);
+	return tally;
+}
+
 /*
  * The usual run has each workload on one layout in `period`: whole, degraded, or of pages by turns.
  * Wide or large rows are slow, so those layouts are degraded, and never rebuilt. Faults get the
@@ -330,34 +359,9 @@ static bool is_staple_with_sums(const struct crash_case *chosen, size_t period)
 	       chosen->away == (slow || turn == 1);
 }
 
-static struct tally run_with_sums(enum family family, size_t period)
-{
-	uint64_t wanted = test_is_long() ? WANTED_STATES_LONG / 20 : 0;
-	struct tally tally = { 0 };
-	struct crash_case chosen;
-	uint64_t cases = 0;
-
-	for (uint64_t number = 0; number < case_count(family); number++) {
-		if (!case_numbered(first_case(family) + number, &chosen) ||
-		    !is_staple_with_sums(&chosen, period))
-			continue;
-		run_or_fail(&chosen, &tally);
-		cases++;
-	}
-	for (uint64_t step = 0; tally.states < wanted; cases++) {
-		chosen = next_case(&step, family);
-		run_or_fail(&chosen, &tally);
-	}
-	print_message("%" PRIu64 " cases, %" PRIu64 " states (%" PRIu64 " after a kill, %" PRIu64
-		      " after a second crash), %" PRIu64 " later losses\n",
-		      cases, tally.states, tally.kills, tally.second_crashes, tally.later_losses);
-	assert_true(tally.kills && tally.second_crashes && tally.later_losses);
-	return tally;
-}
-
 static void no_crash_raises_a_false_alarm(void **state)
 {
-	struct tally tally = run_with_sums(FAMILY_SUMS, 13);
+	struct tally tally = run_family(FAMILY_SUMS, is_staple_with_sums, 13);
 
 	(void)state;
 	assert_true(tally.deaths && tally.poisonings && tally.shortages);
@@ -365,7 +369,7 @@ static void no_crash_raises_a_false_alarm(void **state)
 
 static void no_false_alarm_beside_a_link(void **state)
 {
-	struct tally tally = run_with_sums(FAMILY_REMOTE_SUMS, 23);
+	struct tally tally = run_family(FAMILY_REMOTE_SUMS, is_staple_with_sums, 23);
 
 	(void)state;
 	assert_true(tally.primary_cuts && tally.opened_as_files && tally.link_deaths);
@@ -373,7 +377,7 @@ static void no_false_alarm_beside_a_link(void **state)
 
 static void no_false_alarm_on_strips(void **state)
 {
-	struct tally tally = run_with_sums(FAMILY_STRIP_SUMS, 17);
+	struct tally tally = run_family(FAMILY_STRIP_SUMS, is_staple_with_sums, 17);
 
 	(void)state;
 	assert_true(tally.deaths && tally.poisonings && tally.shortages);
@@ -381,7 +385,7 @@ static void no_false_alarm_on_strips(void **state)
 
 static void corruption_is_never_laundered(void **state)
 {
-	struct tally tally = run_with_sums(FAMILY_CORRUPTIONS, 2);
+	struct tally tally = run_family(FAMILY_CORRUPTIONS, is_staple_with_sums, 2);
 
 	(void)state;
 	print_message("%" PRIu64 " corruptions; %" PRIu64 " repairs, and %" PRIu64
@@ -394,7 +398,7 @@ static void corruption_is_never_laundered(void **state)
  * The usual run has every workload on every layout, where the medium goes by turns, and on DAX on
  * the simplest. Three copies with a remote one are slowest, so those volumes are degraded.
  */
-static bool is_staple_with_maps(const struct crash_case *chosen)
+static bool is_staple_with_maps(const struct crash_case *chosen, size_t period)
 {
 	const struct layout_case *layout = chosen->layout;
 	bool simplest = layout->members == 2 && !(layout->remote & 1);
@@ -403,52 +407,34 @@ static bool is_staple_with_maps(const struct crash_case *chosen)
 
 	if (simplest && on_dax && !chosen->away)
 		return true;
-	return !SANITIZED && chosen->medium == chosen->diagonal % MEDIUM_COUNT &&
+	return !SANITIZED && chosen->medium == chosen->diagonal % period &&
 	       chosen->away == (degraded ? 0x2 : 0);
 }
 
-static struct tally run_with_maps(enum family family)
+static void expect_work_on_maps(const struct tally *tally)
 {
-	uint64_t wanted = test_is_long() ? WANTED_STATES_LONG / 20 : 0;
-	struct tally tally = { 0 };
-	struct crash_case chosen;
-	uint64_t cases = 0;
-
-	for (uint64_t number = 0; number < case_count(family); number++) {
-		if (!case_numbered(first_case(family) + number, &chosen) ||
-		    !is_staple_with_maps(&chosen))
-			continue;
-		run_or_fail(&chosen, &tally);
-		cases++;
-	}
-	for (uint64_t step = 0; tally.states < wanted; cases++) {
-		chosen = next_case(&step, family);
-		run_or_fail(&chosen, &tally);
-	}
-	print_message("%" PRIu64 " cases, %" PRIu64 " states (%" PRIu64 " after a kill, %" PRIu64
-		      " after a second crash); %" PRIu64 " reads of unequal copies, %" PRIu64
-		      " resyncs, %" PRIu64 " revocations; %" PRIu64 " faults\n",
-		      cases, tally.states, tally.kills, tally.second_crashes, tally.unequal_copies,
-		      tally.resyncs, tally.revocations,
-		      tally.deaths + tally.poisonings + tally.shortages + tally.link_deaths);
-	assert_true(tally.kills && tally.second_crashes && tally.later_losses);
-	assert_true(tally.unequal_copies && tally.resyncs && tally.revocations);
-	return tally;
+	print_message("%" PRIu64 " reads of unequal copies, %" PRIu64 " resyncs, %" PRIu64
+		      " revocations; %" PRIu64 " faults\n",
+		      tally->unequal_copies, tally->resyncs, tally->revocations,
+		      tally->deaths + tally->poisonings + tally->shortages + tally->link_deaths);
+	assert_true(tally->unequal_copies && tally->resyncs && tally->revocations);
 }
 
 static void persisted_is_durable(void **state)
 {
-	struct tally tally = run_with_maps(FAMILY_MAPS);
+	struct tally tally = run_family(FAMILY_MAPS, is_staple_with_maps, MEDIUM_COUNT);
 
 	(void)state;
+	expect_work_on_maps(&tally);
 	assert_true(tally.deaths && tally.poisonings && tally.shortages);
 }
 
 static void persisted_is_durable_beside_a_link(void **state)
 {
-	struct tally tally = run_with_maps(FAMILY_REMOTE_MAPS);
+	struct tally tally = run_family(FAMILY_REMOTE_MAPS, is_staple_with_maps, MEDIUM_COUNT);
 
 	(void)state;
+	expect_work_on_maps(&tally);
 	assert_true(tally.primary_cuts && tally.opened_as_files && tally.link_deaths);
 }
 
