@@ -10,16 +10,25 @@ if get_option('b_sanitize') != 'thread'
     endif
   endforeach
 
-  crash_exe = executable('test_crash', simulated_sources,
+  # The library over the recorder, and the simulator. The tests in engines/ link it too.
+  simulator_args = ['-DPMRAID_RECORD'] + (sanitized ? ['-DCRASH_SANITIZED'] : [])
+  simulator_lib = static_library('simulator', simulated_sources,
     files('batches.c', 'cases.c', 'corruptions.c', 'empty_slots.c', 'explore.c', 'faults.c',
       'flights.c', 'images.c', 'intents.c', 'links.c', 'map_trials.c', 'map_workloads.c', 'maps.c',
       'members.c', 'oracle.c', 'outages.c', 'pages.c', 'primaries.c', 'recorder.c', 'repairs.c',
       'rescues.c', 'sectors.c', 'shape_checks.c', 'shape_scenes.c', 'shapes.c', 'shortages.c',
-      'test_crash.c', 'trials.c', 'workloads.c'),
-    c_args: ['-DPMRAID_RECORD'] + (sanitized ? ['-DCRASH_SANITIZED'] : []),
-    link_with: recorded_kernels,
+      'trials.c', 'workloads.c'),
+    c_args: simulator_args,
     include_directories: src_include,
+    dependencies: [support_dep, library_deps],
+    pic: false)
+  simulator_dep = declare_dependency(link_whole: simulator_lib,
+    link_with: recorded_kernels,
+    compile_args: simulator_args,
+    include_directories: [src_include, include_directories('.')],
     dependencies: [support_dep, library_deps])
+
+  crash_exe = executable('test_crash', 'test_crash.c', dependencies: simulator_dep)
 
   # Poisoning each allocation would add a quarter to the time: every state is a new open.
   crash_env = ['MALLOC_PERTURB_=0']

@@ -293,15 +293,42 @@ void run_begin(struct run *run, const bool *kept, uint64_t powered)
 	arm_trap(run, true);
 }
 
+static void undo_changes(size_t kept)
+{
+	while (journal.count > kept) {
+		journal.count--;
+		*journal.changes[journal.count].word = journal.changes[journal.count].was;
+	}
+}
+
+struct bookmark run_bookmark(void)
+{
+	const struct run *run = sim.run;
+	struct store *pending = malloc((run->count + 1) * sizeof(*pending));
+
+	if (!pending || run->trap || run->covers || sim.far)
+		abort();
+	for (size_t i = 0; i < run->count; i++)
+		pending[i] = run->pending[i];
+	return (struct bookmark){ journal.count, run->count, pending };
+}
+
+void run_rewind(const struct bookmark *bookmark)
+{
+	if (bookmark->journal_count > journal.count)
+		abort();
+	undo_changes(bookmark->journal_count);
+	sim.run->count = 0;
+	for (size_t i = 0; i < bookmark->count; i++)
+		add_pending(sim.run, bookmark->pending[i]);
+}
+
 void run_undo(struct run *run)
 {
 	arm_trap(run, false);
 	while (run->covers)
 		device_uncover(run->covers->block);
-	while (journal.count > run->journal_mark) {
-		journal.count--;
-		*journal.changes[journal.count].word = journal.changes[journal.count].was;
-	}
+	undo_changes(run->journal_mark);
 	free(run->pending);
 	free(run->late);
 	free(thread_heap.scratch);

@@ -113,6 +113,21 @@ void run_begin(struct run *run, const bool *kept, uint64_t powered);
 /* Puts the media back as it was before the run began. */
 void run_undo(struct run *run);
 
+/* A run as it once was, for code that cannot be entered again from inside its own fence. */
+struct bookmark {
+	size_t journal_count;
+	size_t count;
+	struct store *pending;
+};
+
+/* Notes the current run, which has no trap, cover or link. The caller frees `pending`. */
+struct bookmark run_bookmark(void);
+/*
+ * Takes the media and the current run back to a bookmark, so that it can be crashed there. Its
+ * process must have ended. Later bookmarks are then of no use.
+ */
+void run_rewind(const struct bookmark *bookmark);
+
 /* A far device's server. `src` may be NULL for zeros. */
 void server_write(char *media, const void *src, size_t len, uint64_t ticket);
 /* Makes the stores with these tickets durable, both ends included. */
