@@ -35,6 +35,32 @@ int failure(int code, const char *format, ...)
 	return code;
 }
 
+int unlogged_failure(int code, const char *format, ...)
+{
+	va_list args;
+
+	va_start(args, format);
+	vsnprintf(message, sizeof(message), format, args);
+	va_end(args);
+	return code;
+}
+
+void log_last_failure(int code)
+{
+	log_in_lines(code, message);
+}
+
+void warning(const char *format, ...)
+{
+	char text[PMRAID_MESSAGE_BYTES];
+	va_list args;
+
+	va_start(args, format);
+	vsnprintf(text, sizeof(text), format, args);
+	va_end(args);
+	log_in_lines(SQLITE_WARNING, text);
+}
+
 int library_failure(int code)
 {
 	return failure(code, "%s", pmraid_errormsg());

@@ -4,7 +4,10 @@
 #include <stdatomic.h>
 #include <string.h>
 
+#include "pragma.h"
+
 #define JOURNAL_HEADER_BYTES 28
+#define DATABASE_HEADER_BYTES 100
 
 static pthread_rwlock_t list_lock = PTHREAD_RWLOCK_INITIALIZER;
 static LIST_HEAD(, file) databases;
@@ -24,14 +27,48 @@ static struct locks *locks_of(sqlite3_file *base)
 	return &file_of(base)->shared->locks;
 }
 
+int file_take_volume(struct file *file)
+{
+	int rc;
+
+	if (file->shared)
+		return SQLITE_OK;
+	rc = waiting_try(file->waiting, &file->writable, &file->shared);
+	if (!rc) {
+		waiting_end(file->waiting);
+		file->waiting = NULL;
+	}
+	return rc;
+}
+
+/*
+ * SQLite reads the header once in its open, with no lock, to guess the page size. It reads it again
+ * under the first lock, so only this read may find a busy database empty.
+ */
+static bool is_guess(const struct file *file, int len, sqlite3_int64 offset)
+{
+	return file->waiting && !file->header_withheld && !offset && len == DATABASE_HEADER_BYTES;
+}
+
 static int file_read(sqlite3_file *base, void *buf, int len, sqlite3_int64 offset)
 {
-	return store_read(store_of(base), file_of(base)->kind, buf, (size_t)len, (uint64_t)offset);
+	struct file *file = file_of(base);
+	int rc;
+
+	if (is_guess(file, len, offset)) {
+		file->header_withheld = true;
+		memset(buf, 0, (size_t)len);
+		return SQLITE_IOERR_SHORT_READ;
+	}
+	rc = file_take_volume(file);
+	return rc ? rc : store_read(store_of(base), file->kind, buf, (size_t)len, (uint64_t)offset);
 }
 
 static int file_truncate(sqlite3_file *base, sqlite3_int64 length)
 {
-	return store_truncate(store_of(base), file_of(base)->kind, (uint64_t)length);
+	int rc = file_take_volume(file_of(base));
+
+	return rc ? rc : store_truncate(store_of(base), file_of(base)->kind, (uint64_t)length);
 }
 
 /* Whether a write zeroes a journal's header, which is how SQLite ends one whose file it keeps. */
@@ -57,7 +94,10 @@ static bool names_super_journal(const void *buf, int len, sqlite3_int64 offset)
 static int file_write(sqlite3_file *base, const void *buf, int len, sqlite3_int64 offset)
 {
 	enum file_kind kind = file_of(base)->kind;
+	int rc = file_take_volume(file_of(base));
 
+	if (rc)
+		return rc;
 	if (kind == FILE_JOURNAL && blanks_header(buf, len, offset))
 		return file_truncate(base, 0);
 	if (kind == FILE_JOURNAL && names_super_journal(buf, len, offset))
@@ -68,30 +108,42 @@ static int file_write(sqlite3_file *base, const void *buf, int len, sqlite3_int6
 static int file_sync(sqlite3_file *base, int flags)
 {
 	(void)flags;
-	return store_sync(store_of(base), file_of(base)->kind);
+	return file_of(base)->waiting ? SQLITE_OK : store_sync(store_of(base), file_of(base)->kind);
 }
 
 static int file_size(sqlite3_file *base, sqlite3_int64 *size)
 {
-	*size = (sqlite3_int64)store_length(store_of(base), file_of(base)->kind);
-	return SQLITE_OK;
+	int rc = file_take_volume(file_of(base));
+
+	if (!rc)
+		*size = (sqlite3_int64)store_length(store_of(base), file_of(base)->kind);
+	return rc;
 }
 
 static int file_lock(sqlite3_file *base, int level)
 {
+	int rc = file_take_volume(file_of(base));
+
+	if (rc)
+		return rc;
 	/*
 	 * Refused on a read-only volume, or the last reader to close would start to checkpoint a
 	 * WAL.
 	 */
 	if (level > SQLITE_LOCK_SHARED && !file_of(base)->writable)
 		return SQLITE_READONLY;
-	return locks_raise(locks_of(base), &file_of(base)->owner, level);
+	rc = locks_raise(locks_of(base), &file_of(base)->owner, level);
+	if (!rc)
+		file_of(base)->header_withheld = false;
+	return rc;
 }
 
 static int file_unlock(sqlite3_file *base, int level)
 {
 	struct lock_owner *owner = &file_of(base)->owner;
 
+	if (file_of(base)->waiting)
+		return SQLITE_OK;
 	if (owner->level > SQLITE_LOCK_SHARED)
 		store_abandon(store_of(base));
 	locks_lower(locks_of(base), owner, level);
@@ -100,17 +152,8 @@ static int file_unlock(sqlite3_file *base, int level)
 
 static int file_check_reserved(sqlite3_file *base, int *reserved)
 {
-	*reserved = locks_are_reserved(locks_of(base));
+	*reserved = file_of(base)->waiting || locks_are_reserved(locks_of(base));
 	return SQLITE_OK;
-}
-
-/* `words` are the answer, the pragma's name and its value. */
-static int answer_pragma(sqlite3_file *base, char **words)
-{
-	if (sqlite3_stricmp(words[1], "pmraid_status"))
-		return SQLITE_NOTFOUND;
-	words[0] = store_describe(store_of(base));
-	return words[0] ? SQLITE_OK : SQLITE_NOMEM;
 }
 
 static int file_control(sqlite3_file *base, int operation, void *arg)
@@ -119,9 +162,12 @@ static int file_control(sqlite3_file *base, int operation, void *arg)
 	case SQLITE_FCNTL_SYNC: /* comes even with synchronous=OFF */
 		return file_sync(base, 0);
 	case SQLITE_FCNTL_COMMIT_PHASETWO:
-		return store_commit(store_of(base));
+		return file_of(base)->waiting ? SQLITE_OK : store_commit(store_of(base));
 	case SQLITE_FCNTL_PRAGMA:
-		return answer_pragma(base, arg);
+		return pragma_answer(file_of(base), arg);
+	case SQLITE_FCNTL_PDB:
+		file_of(base)->db = arg;
+		return SQLITE_OK;
 	case SQLITE_FCNTL_VFSNAME:
 		*(char **)arg = sqlite3_mprintf("pmraid");
 		return SQLITE_OK;
@@ -139,7 +185,9 @@ static int file_sector_size(sqlite3_file *base)
 /* pages.h says why a write to the database that lies in one page of the volume is atomic. */
 static int file_characteristics(sqlite3_file *base)
 {
-	uint64_t page_bytes = file_of(base)->kind == FILE_DATABASE ? store_of(base)->page_bytes : 0;
+	const struct file *file = file_of(base);
+	uint64_t page_bytes =
+		file->kind == FILE_DATABASE && file->shared ? store_of(base)->page_bytes : 0;
 	int flags = SQLITE_IOCAP_SAFE_APPEND | SQLITE_IOCAP_POWERSAFE_OVERWRITE;
 
 	/* Each size has the next bit, up to SQLITE_IOCAP_ATOMIC64K. */
@@ -151,12 +199,18 @@ static int file_characteristics(sqlite3_file *base)
 static int file_shm_map(sqlite3_file *base, int region, int bytes, int extend,
 			void volatile **address)
 {
-	return index_map(locks_of(base), &file_of(base)->owner, region, bytes, extend, address);
+	int rc = file_take_volume(file_of(base));
+
+	return rc ? rc
+		  : index_map(locks_of(base), &file_of(base)->owner, region, bytes, extend,
+			      address);
 }
 
 static int file_shm_lock(sqlite3_file *base, int first, int count, int flags)
 {
-	return index_lock(locks_of(base), &file_of(base)->owner, first, count, flags);
+	int rc = file_take_volume(file_of(base));
+
+	return rc ? rc : index_lock(locks_of(base), &file_of(base)->owner, first, count, flags);
 }
 
 static void file_shm_barrier(sqlite3_file *base)
@@ -168,7 +222,8 @@ static void file_shm_barrier(sqlite3_file *base)
 static int file_shm_unmap(sqlite3_file *base, int remove)
 {
 	(void)remove;
-	index_unmap(locks_of(base), &file_of(base)->owner);
+	if (file_of(base)->shared)
+		index_unmap(locks_of(base), &file_of(base)->owner);
 	return SQLITE_OK;
 }
 
@@ -184,7 +239,8 @@ static int file_close(sqlite3_file *base)
 	pthread_rwlock_wrlock(&list_lock);
 	LIST_REMOVE(file, link);
 	pthread_rwlock_unlock(&list_lock);
-	return shared_close(file->shared);
+	waiting_end(file->waiting);
+	return file->shared ? shared_close(file->shared) : SQLITE_OK;
 }
 
 static const sqlite3_io_methods methods = {
@@ -207,6 +263,22 @@ static const sqlite3_io_methods methods = {
 	.xShmUnmap = file_shm_unmap,
 };
 
+static int take_or_wait(struct file *file)
+{
+	struct request request;
+	int rc = request_parse(&request, file->name);
+
+	if (!rc)
+		rc = shared_open(&request, &file->writable, &file->shared);
+	if (rc == SQLITE_BUSY && request.takes_locks)
+		rc = waiting_start(&request, &file->waiting);
+	if (rc == SQLITE_BUSY)
+		log_last_failure(rc);
+	if (!file->waiting)
+		request_free(&request);
+	return rc;
+}
+
 int file_open_database(struct file *file, const char *name, int flags, int *out_flags)
 {
 	int rc;
@@ -214,7 +286,7 @@ int file_open_database(struct file *file, const char *name, int flags, int *out_
 	*file = (struct file){ .kind = FILE_DATABASE,
 			       .name = name,
 			       .writable = flags & SQLITE_OPEN_READWRITE };
-	rc = shared_open(name, &file->writable, &file->shared);
+	rc = take_or_wait(file);
 	if (rc)
 		return rc;
 	if (!file->writable)
@@ -231,11 +303,15 @@ int file_open_database(struct file *file, const char *name, int flags, int *out_
 
 uint64_t file_wanted_page_bytes(sqlite3_file *base)
 {
-	struct store *store = base->pMethods == &methods ? store_of(base) : NULL;
+	uint64_t page_bytes = 0;
 
-	if (!store || store->page_bytes <= BLOCK_BYTES || store_length(store, FILE_DATABASE))
+	if (base->pMethods != &methods)
 		return 0;
-	return store->page_bytes;
+	if (file_of(base)->waiting)
+		page_bytes = file_of(base)->waiting->page_bytes;
+	else if (!store_length(store_of(base), FILE_DATABASE))
+		page_bytes = store_of(base)->page_bytes;
+	return page_bytes > BLOCK_BYTES ? page_bytes : 0;
 }
 
 /* SQLite hands over the very strings that it keeps with the database's name. */

@@ -9,11 +9,16 @@ sqlite_vfs_sources = files(
   'locks.c',
   'overlay.c',
   'pages.c',
+  'parameters.c',
+  'pragma.c',
+  'request.c',
   'room.c',
   'search.c',
   'shared.c',
   'store.c',
   'vfs.c',
+  'waiting.c',
+  '../../tools/cli/suggest.c',
 )
 
 if sqlite_dep.found()

@@ -4,14 +4,14 @@
 #define SQLITE_SHARED_H
 
 #include <sys/queue.h>
-#include <sys/types.h>
 
 #include "locks.h"
+#include "request.h"
 #include "store.h"
 
 struct shared_volume {
 	LIST_ENTRY(shared_volume) link;
-	pid_t owner; /* a forked child has no use for its parent's */
+	char *name; /* that its first connection gave */
 	unsigned users;
 	bool writable;
 	struct locks locks;
@@ -19,10 +19,10 @@ struct shared_volume {
 };
 
 /*
- * `name` is the database's, with its URI parameters. `writable` is cleared if the members can only
- * be read. Return: an SQLite code.
+ * `writable` is cleared if the members can only be read. Return: an SQLite code; SQLITE_BUSY, which
+ * is not logged, if another process has the volume.
  */
-int shared_open(const char *name, bool *writable, struct shared_volume **shared);
+int shared_open(const struct request *request, bool *writable, struct shared_volume **opened);
 int shared_close(struct shared_volume *shared);
 
 #endif

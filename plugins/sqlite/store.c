@@ -42,6 +42,8 @@ int store_init(struct store *store, struct pmraid *vol)
 	uint64_t lengths[FILE_KINDS];
 	int rc;
 
+	/* The rest is mostly megabytes of blocks, which a short connection never touches. */
+	memset(store, 0, offsetof(struct store, files));
 	if (pmraid_get_info(vol, &info))
 		return library_failure(SQLITE_CANTOPEN);
 	rc = header_read(vol, info.page_bytes, &store->layout, lengths, &store->header_due);
@@ -52,8 +54,10 @@ int store_init(struct store *store, struct pmraid *vol)
 		store->page_bytes = info.page_bytes;
 	store->atomic_max_bytes = info.atomic_max_bytes;
 	store->atomic_max_extents = info.atomic_max_extents;
-	for (unsigned kind = 0; kind < FILE_KINDS; kind++)
+	for (unsigned kind = 0; kind < FILE_KINDS; kind++) {
 		store->files[kind].length = store->files[kind].stored_length = lengths[kind];
+		store->files[kind].pending.count = 0;
+	}
 	/* In WAL mode, readers would otherwise keep the writer out for good. */
 	pthread_rwlockattr_init(&attributes);
 	pthread_rwlockattr_setkind_np(&attributes, PTHREAD_RWLOCK_PREFER_WRITER_NONRECURSIVE_NP);

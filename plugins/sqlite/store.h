@@ -51,7 +51,7 @@ static inline uint64_t claim_of(const struct store *store, enum file_kind kind)
 	return file->length > file->stored_length ? file->length : file->stored_length;
 }
 
-/* `store` is zeroed. It does not own the handle. */
+/* The store does not own the handle. */
 int store_init(struct store *store, struct pmraid *vol);
 void store_destroy(struct store *store);
 

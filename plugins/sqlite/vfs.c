@@ -27,8 +27,9 @@ static int open_super_journal(const char *name, sqlite3_file *base, int flags, i
 static int vfs_open(sqlite3_vfs *self, const char *name, sqlite3_file *base, int flags,
 		    int *out_flags)
 {
-	const struct file *database;
+	struct file *database;
 	enum file_kind kind;
+	int rc;
 
 	(void)self;
 	base->pMethods = NULL;
@@ -39,6 +40,9 @@ static int vfs_open(sqlite3_vfs *self, const char *name, sqlite3_file *base, int
 	database = file_owner(name, &kind);
 	if (!database)
 		return fallback->xOpen(fallback, name, base, flags, out_flags);
+	rc = file_take_volume(database);
+	if (rc)
+		return rc;
 	file_open_side((struct file *)base, database, kind);
 	if (out_flags)
 		*out_flags = flags;
@@ -48,24 +52,29 @@ static int vfs_open(sqlite3_vfs *self, const char *name, sqlite3_file *base, int
 static int vfs_delete(sqlite3_vfs *self, const char *name, int sync_directory)
 {
 	enum file_kind kind;
-	const struct file *database = file_owner(name, &kind);
+	struct file *database = file_owner(name, &kind);
+	int rc;
 
 	(void)self;
 	if (!database)
 		return fallback->xDelete(fallback, name, sync_directory);
-	return store_truncate(&database->shared->store, kind, 0);
+	rc = file_take_volume(database);
+	return rc ? rc : store_truncate(&database->shared->store, kind, 0);
 }
 
 static int vfs_access(sqlite3_vfs *self, const char *name, int flags, int *result)
 {
 	enum file_kind kind;
-	const struct file *database = file_owner(name, &kind);
+	struct file *database = file_owner(name, &kind);
+	int rc;
 
 	(void)self;
 	if (!database)
 		return fallback->xAccess(fallback, name, flags, result);
-	*result = store_length(&database->shared->store, kind) > 0;
-	return SQLITE_OK;
+	rc = file_take_volume(database);
+	if (!rc)
+		*result = store_length(&database->shared->store, kind) > 0;
+	return rc;
 }
 
 /* What is not a path, such as name=NAME or a list of members, stays as it is. */

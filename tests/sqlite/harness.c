@@ -12,17 +12,24 @@
 #define CODES 16384
 
 static atomic_uint logged[CODES];
+static _Thread_local struct path warned;
 
 static void count_logged(void *arg, int code, const char *message)
 {
 	(void)arg;
-	(void)message;
+	if (code == SQLITE_WARNING)
+		snprintf(warned.text, sizeof(warned.text), "%s", message);
 	logged[code % CODES]++;
 }
 
 unsigned times_logged(int code)
 {
 	return logged[code % CODES];
+}
+
+const char *last_warning(void)
+{
+	return warned.text;
 }
 
 void fill_noise(void *buf, size_t len, uint64_t seed)

@@ -14,6 +14,8 @@ void load_module(void);
 void fill_noise(void *buf, size_t len, uint64_t seed);
 /* How often SQLite has logged this extended code. */
 unsigned times_logged(int code);
+/* The last line that this thread has logged as SQLITE_WARNING. */
+const char *last_warning(void);
 
 /* Makes a volume and leaves it closed. */
 void make_volume(struct fixture *fix, enum pmraid_level level, unsigned members);

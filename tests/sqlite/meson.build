@@ -5,11 +5,12 @@ endif
 
 sqlite_test_deps = [support_dep, pmraid_dep, sqlite_dep, dependency('threads'),
   dependency('libxxhash'), cc.find_library('dl', required: false)]
-sqlite_harness = static_library('sqlite_harness', 'growth.c', 'harness.c',
+sqlite_harness = static_library('sqlite_harness', 'growth.c', 'harness.c', 'holder.c',
   c_args: '-DMODULE="@0@"'.format(sqlite_vfs.full_path()),
   dependencies: sqlite_test_deps)
 
-foreach name : ['batches', 'crash', 'grow', 'limits', 'model', 'pages', 'search', 'threads']
+foreach name : ['batches', 'crash', 'grow', 'limits', 'model', 'names', 'pages', 'search', 'threads',
+  'waiting']
   test('sqlite-' + name,
     executable('test_sqlite_' + name, 'test_' + name + '.c',
       link_with: sqlite_harness, dependencies: sqlite_test_deps, export_dynamic: true),

@@ -119,6 +119,32 @@ complains() {
 	fi
 }
 
+# A second shell holds the volume until its input ends. The last one can only be served after that.
+on_volume '' 'CREATE TABLE t(n)' 'INSERT INTO t VALUES (1)'
+mkfifo "$top/orders" "$top/answers" "$top/log"
+on_volume '' "UPDATE t SET n = 2" '.read /dev/stdin' <"$top/orders" >"$top/answers" &
+holder=$!
+exec 3>"$top/orders" 4<"$top/answers"
+echo '.shell echo held' >&3
+read -r _ <&4
+if said=$(on_volume '' 'SELECT count(*) FROM sqlite_master' 2>&1) || [[ $said != *'database is locked'* ]]; then
+	echo "FAIL: a busy volume gave: $said"
+	exit 1
+fi
+(exec 3>&- && on_volume '' '.timeout 200000' 'SELECT n FROM t' >"$top/waited" 2>"$top/log") &
+waiter=$!
+exec 5<"$top/log"
+read -r said <&5
+gives 1 grep -c 'in use by another program' <<<"$said"
+echo 'UPDATE t SET n = 3;' >&3
+exec 3>&-
+wait "$holder"
+wait "$waiter"
+exec 4<&- 5<&-
+gives 3 cat "$top/waited"
+echo "ok: a second process is busy, or waits"
+
+complains "'degrade' is ignored; did you mean 'degraded'?" '&degrade=1'
 complains 'timeout=soon is not a time' '&timeout=soon'
 complains 'degraded=maybe is neither' '&degraded=maybe'
 vol=$vol/a,$top/$(printf 'long%.0s' {1..50}) complains 'degraded=1' ''

@@ -199,24 +199,25 @@ static void a_reader_needs_a_recovered_volume(void **state)
 
 static int open_for_writing(void *arg)
 {
-	const struct fixture *fix = arg;
-	sqlite3 *db;
+	sqlite3 *db = connect_volume(arg, "");
+	int rc = try_sql(db, CONTENTS);
 
-	return try_connect(&db, "file:%s?vfs=pmraid", fix->dir.text);
+	disconnect(db);
+	return rc;
 }
 
 static void another_holder_means_busy(void **state)
 {
 	struct fixture *fix = *state;
 	uint64_t digest = make_database(fix, "DELETE");
-	sqlite3 *db = connect_volume(fix, ""), *writer;
+	sqlite3 *db = connect_volume(fix, "");
 
 	assert_int_equal(child_run(open_for_writing, fix), SQLITE_BUSY);
 	disconnect(db);
 	/* A reader that could not be made a writer goes on reading. */
 	fixture_open(fix, PMRAID_OPEN_READONLY);
 	db = connect_volume(fix, "&mode=ro");
-	assert_int_equal(try_connect(&writer, "file:%s?vfs=pmraid", fix->dir.text), SQLITE_BUSY);
+	assert_int_equal(open_for_writing(fix), SQLITE_BUSY);
 	check_and_close(db, digest);
 }
 
