@@ -11,11 +11,11 @@ if nbdkit_dep.get_variable('prefix') == get_option('prefix')
 endif
 
 nbdkit_plugin = shared_module('nbdkit-pmraid-plugin',
-  'blocks.c', 'config.c', 'events.c', 'handover.c', 'plugin.c', 'review.c',
-  '../../tools/cli/operand.c',
+  'config.c', 'handover.c', 'log.c', 'plugin.c',
+  '../blockdev/blocks.c', '../blockdev/events.c', '../blockdev/review.c', '../../tools/cli/operand.c',
   name_prefix: '',
   c_args: '-DNBDKIT_API_VERSION=2',
-  include_directories: include_directories('../../tools'),
+  include_directories: include_directories('..', '../../tools'),
   gnu_symbol_visibility: 'hidden',
   dependencies: [nbdkit_dep, pmraid_dep, dependency('threads')],
   install: true,

@@ -6,11 +6,11 @@
 #include <errno.h>
 #include <inttypes.h>
 
-#include "blocks.h"
+#include "blockdev/blocks.h"
+#include "blockdev/events.h"
+#include "blockdev/review.h"
 #include "config.h"
-#include "events.h"
 #include "handover.h"
-#include "review.h"
 
 #define THREAD_MODEL NBDKIT_THREAD_MODEL_PARALLEL
 
@@ -74,7 +74,7 @@ static int plugin_get_ready(void)
 		return -1;
 	if (info.recovered)
 		nbdkit_debug("recovered the volume after a crash");
-	err = review_volume(vol, &info, &config);
+	err = review_volume(vol, &info, config.members, config.count);
 	return close_volume() || err ? -1 : handover_begin();
 }
 
@@ -191,28 +191,12 @@ static int plugin_pread(void *handle, void *buf, uint32_t count, uint64_t offset
 	return reply(pmraid_read(handle, buf, count, offset), "read", count, offset);
 }
 
-/* A NULL @buf stands for zeros. */
-static int write_blocks(struct pmraid *volume, const char *buf, uint64_t len, uint64_t offset)
-{
-	int err = 0;
-
-	for (uint64_t done = 0; !err && done < len;) {
-		uint64_t at = offset + done;
-		struct slice slice = blocks_first_slice(&info, at, len - done);
-
-		err = buf ? pmraid_write(volume, buf + done, slice.len, at, slice.flags)
-			  : pmraid_zero(volume, slice.len, at, slice.flags);
-		done += slice.len;
-	}
-	return err;
-}
-
 static int plugin_pwrite(void *handle, const void *buf, uint32_t count, uint64_t offset,
 			 uint32_t flags)
 {
 	unsigned write_flags = config.atomic == ATOMIC_REQUESTS ? PMRAID_WRITE_ATOMIC : 0;
 	int err = config.atomic == ATOMIC_BLOCKS
-			  ? write_blocks(handle, buf, count, offset)
+			  ? blocks_write(handle, &info, buf, count, offset)
 			  : pmraid_write(handle, buf, count, offset, write_flags);
 
 	(void)flags;
@@ -222,7 +206,7 @@ static int plugin_pwrite(void *handle, const void *buf, uint32_t count, uint64_t
 /* Zeroing stores every byte, so neither fast zeroing nor trimming is offered. */
 static int plugin_zero(void *handle, uint32_t count, uint64_t offset, uint32_t flags)
 {
-	int err = config.atomic == ATOMIC_BLOCKS ? write_blocks(handle, NULL, count, offset)
+	int err = config.atomic == ATOMIC_BLOCKS ? blocks_write(handle, &info, NULL, count, offset)
 						 : pmraid_zero(handle, count, offset, 0);
 
 	(void)flags;

@@ -9,8 +9,8 @@ if not nbd_client_dep.found()
 endif
 
 test('nbdkit_slices',
-  executable('test_blocks', 'test_blocks.c', '../../plugins/nbdkit/blocks.c',
-    include_directories: include_directories('../../plugins/nbdkit'),
+  executable('test_blocks', 'test_blocks.c', '../../plugins/blockdev/blocks.c',
+    include_directories: include_directories('../../plugins/blockdev'),
     dependencies: [cmocka_dep, pmraid_dep]),
   suite: 'nbdkit')
 

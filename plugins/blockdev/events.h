@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
-/* A thread that copies a volume's events into nbdkit's log. */
-#ifndef PMRAID_NBDKIT_EVENTS_H
-#define PMRAID_NBDKIT_EVENTS_H
+/* A thread that copies a volume's events into the server's log. */
+#ifndef PMRAID_BLOCKDEV_EVENTS_H
+#define PMRAID_BLOCKDEV_EVENTS_H
 
 #include <libpmraid.h>
 

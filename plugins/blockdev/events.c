@@ -1,8 +1,6 @@
 // SPDX-License-Identifier: BSD-3-Clause
 #include "events.h"
 
-#include <nbdkit-plugin.h>
-
 #include <errno.h>
 #include <poll.h>
 #include <stdbool.h>
@@ -10,7 +8,9 @@
 #include <sys/eventfd.h>
 #include <unistd.h>
 
-/* nbdkit's log has only errors and debugging. A type that we do not know may well be bad news. */
+#include "log.h"
+
+/* A type that we do not know may well be bad news. */
 static bool is_routine(const struct pmraid_event *event)
 {
 	switch (event->type) {
@@ -36,9 +36,9 @@ static void log_pending(struct pmraid *vol)
 		const char *colon = event.path[0] ? ": " : "";
 
 		if (is_routine(&event))
-			nbdkit_debug("%s%s%s", event.path, colon, event.message);
+			log_routine("%s%s%s", event.path, colon, event.message);
 		else
-			nbdkit_error("%s%s%s", event.path, colon, event.message);
+			log_trouble("%s%s%s", event.path, colon, event.message);
 	}
 }
 
@@ -50,8 +50,8 @@ static void *follow(void *arg)
 
 	while (!fds[0].revents) {
 		if (TEMP_FAILURE_RETRY(poll(fds, 2, -1)) < 0) {
-			nbdkit_error("the volume's events are no longer logged: %s",
-				     strerror(errno));
+			log_trouble("the volume's events are no longer logged: %s",
+				    strerror(errno));
 			break;
 		}
 		log_pending(log->vol);
@@ -66,14 +66,14 @@ int event_log_start(struct event_log *log, struct pmraid *vol)
 	log->vol = vol;
 	log->event_fd = pmraid_event_fd(vol);
 	if (log->event_fd < 0) {
-		nbdkit_error("%s", pmraid_errormsg());
+		log_trouble("%s", pmraid_errormsg());
 		return -1;
 	}
 	log->stop_fd = eventfd(0, EFD_CLOEXEC);
 	error = log->stop_fd < 0 ? errno : pthread_create(&log->thread, NULL, follow, log);
 	if (!error)
 		return 0;
-	nbdkit_error("cannot follow the volume's events: %s", strerror(error));
+	log_trouble("cannot follow the volume's events: %s", strerror(error));
 	if (log->stop_fd >= 0)
 		(void)close(log->stop_fd);
 	return -1;

@@ -21,3 +21,19 @@ struct slice blocks_first_slice(const struct pmraid_info *info, uint64_t offset,
 		return slice_by_pages(info->page_bytes, offset, len);
 	return (struct slice){ len <= most ? len : most - offset % most, PMRAID_WRITE_ATOMIC };
 }
+
+int blocks_write(struct pmraid *vol, const struct pmraid_info *info, const char *buf, uint64_t len,
+		 uint64_t offset)
+{
+	int err = 0;
+
+	for (uint64_t done = 0; !err && done < len;) {
+		uint64_t at = offset + done;
+		struct slice slice = blocks_first_slice(info, at, len - done);
+
+		err = buf ? pmraid_write(vol, buf + done, slice.len, at, slice.flags)
+			  : pmraid_zero(vol, slice.len, at, slice.flags);
+		done += slice.len;
+	}
+	return err;
+}
