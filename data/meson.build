@@ -3,9 +3,19 @@ if not have_tools
   subdir_done()
 endif
 
+commands = ['pmraid', 'pmraid-create', 'pmraid-bench']
+services = ['pmraid-monitor@.service', 'pmraid-scrub@.service']
+programs = [pmraid_exe, pmraid_create_exe, pmraid_bench_exe]
+if is_variable('pmraid_ublk_exe')
+  commands += 'pmraid-ublk'
+  services += 'pmraid-ublk@.service'
+  programs += pmraid_ublk_exe
+  install_data('61-pmraid-ublk.rules', install_dir: 'lib/udev/rules.d', install_tag: 'runtime')
+endif
+
 # These go under the prefix, not where pkg-config says, so that installing never needs root.
 # bash-completion loads the file that has the command's name.
-foreach name : ['pmraid', 'pmraid-create', 'pmraid-bench']
+foreach name : commands
   install_data('pmraid.bash',
     rename: name,
     install_dir: get_option('datadir') / 'bash-completion/completions',
@@ -14,7 +24,7 @@ endforeach
 
 units = files('pmraid-scrub@.timer')
 install_data(units, install_dir: 'lib/systemd/system', install_tag: 'runtime')
-foreach name : ['pmraid-monitor@.service', 'pmraid-scrub@.service']
+foreach name : services
   units += configure_file(input: name + '.in',
     output: name,
     configuration: {'bindir': get_option('prefix') / get_option('bindir')},
@@ -24,9 +34,9 @@ endforeach
 
 if every_part and get_option('tests').allowed() and get_option('b_sanitize') == 'none'
   test('completion_follows_the_help', find_program('test-completion'),
-    args: [pmraid_exe, pmraid_create_exe, pmraid_bench_exe],
+    args: programs,
     suite: 'man')
   test('systemd_accepts_the_units', find_program('test-units'),
-    args: [pmraid_exe, units],
+    args: [programs, '--', units],
     suite: 'man', timeout: 120)
 endif

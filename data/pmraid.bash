@@ -1,6 +1,6 @@
 # SPDX-License-Identifier: BSD-3-Clause
 # shellcheck shell=bash
-# Completion for pmraid, pmraid-create and pmraid-bench. Commands, options and their values are
+# Completion for pmraid and the programs beside it. Commands, options and their values are
 # read from --help, so they are always those of the program that is installed.
 
 _pmraid_offer() {
@@ -27,6 +27,7 @@ _pmraid_value() {
 
 	case $1 in
 	FILE | MEMBER | PATH) _filedir ;;
+	UNIT) _pmraid_offer "" <<<"${2%%:*}" ;;
 	DIR) _filedir -d ;;
 	LIST) cur=${cur##*,} _pmraid_offer "$before" < <(_pmraid_choices <<<"$2") ;;
 	*) _pmraid_offer "" < <(_pmraid_choices <<<"$2") ;;
@@ -37,7 +38,7 @@ _pmraid_value() {
 _pmraid_operand() {
 	if [[ $2 == *VOLUME* && $cur =~ ^(name|uuid)= ]]; then
 		# A name that the shell would have to quote is left out.
-		cur=${cur#*=} _pmraid_offer "" < <("$1" list --json 2>/dev/null |
+		cur=${cur#*=} _pmraid_offer "" < <("${1%-ublk}" list --json 2>/dev/null |
 			sed -En "s/^ *\"${cur%%=*}\": *\"([[:alnum:]_.-]+)\",?$/\1/p")
 	elif [[ $2 == *DIRECTORY* ]]; then
 		_filedir -d
@@ -75,4 +76,4 @@ _pmraid() {
 	fi
 }
 
-complete -F _pmraid pmraid pmraid-create pmraid-bench
+complete -F _pmraid pmraid pmraid-create pmraid-bench pmraid-ublk

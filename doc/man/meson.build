@@ -25,6 +25,11 @@ if have_tools
     command_pages += 'pmraid-' + command
   endforeach
 endif
+programs_beside_pmraid = have_tools ? [pmraid_bench_exe] : []
+if is_variable('pmraid_ublk_exe')
+  command_pages += 'pmraid-ublk'
+  programs_beside_pmraid += pmraid_ublk_exe
+endif
 if is_variable('nbdkit_dep') and nbdkit_dep.found()
   command_pages += 'nbdkit-pmraid-plugin'
 endif
@@ -44,7 +49,8 @@ endforeach
 if every_part and get_option('tests').allowed() and get_option('b_sanitize') == 'none'
   man_checks = {'every_call_has_a_page': ['calls', pmraid_shared]}
   if have_tools
-    man_checks += {'every_command_and_option_has_a_page': ['commands', pmraid_exe, pmraid_bench_exe]}
+    man_checks += {
+      'every_command_and_option_has_a_page': ['commands', pmraid_exe, programs_beside_pmraid]}
   endif
   if find_program('mandoc', native: true, required: get_option('tests')).found()
     man_checks += {'pages_pass_lint': ['lint']}

@@ -14,7 +14,8 @@ nbdkit-pmraid-plugin - serve a libpmraid volume over NBD
 
 This plugin for *nbdkit*(1) makes a volume a disk, for file systems, virtual
 machines and programs that cannot link libpmraid. Each request crosses a socket,
-so it is much slower than the library, and there is no DAX.
+so it is much slower than the library, and there is no DAX. For a block device
+on the same machine, *pmraid-ublk*(1) is faster, if the kernel has ublk.
 
 A write is durable when it is acknowledged, with or without FUA or a flush.
 Requests run in parallel, on any number of connections, and may have any
@@ -131,4 +132,4 @@ _LIBDIR_/nbdkit/plugins/nbdkit-pmraid-plugin.so
 
 # SEE ALSO
 
-*pmraid*(1), *nbdkit*(1), *nbdcopy*(1), *nbd-client*(8)
+*pmraid*(1), *pmraid-ublk*(1), *nbdkit*(1), *nbdcopy*(1), *nbd-client*(8)
