@@ -97,6 +97,7 @@ static int open_mapped(struct member *member, const struct connect_opts *how)
 	if (!(existing_devices & bit(device_of(member->path))))
 		return refuse(-ENOENT, "%s does not exist", member->path);
 	member->base = device_base(device_of(member->path));
+	member->inode = device_of(member->path);
 	last_opened[device_of(member->path)] = member;
 	describe(member);
 	return 0;
