@@ -19,7 +19,7 @@ build_a_program() {
 
 build_with_cmake() {
 	printf '%s\n' 'cmake_minimum_required(VERSION 3.13)' 'project(hello C)' \
-		'find_package(pmraid 0.1 REQUIRED)' \
+		'find_package(pmraid 0.1 REQUIRED COMPONENTS rocksdb)' \
 		"add_executable(hello $root/usr/share/doc/libpmraid-dev/examples/hello.c)" \
 		'target_link_libraries(hello pmraid::pmraid)' >CMakeLists.txt
 	cmake -B by-cmake -DCMAKE_PREFIX_PATH="$root/usr"
@@ -78,9 +78,22 @@ keep_a_database() {
 	[[ $(sql 'SELECT x FROM t') == 42 ]]
 }
 
+ldb_on_the_volume() {
+	LD_PRELOAD=libpmraid-rocksdb.so.0 ldb --fs_uri="pmraid://$PWD/lsm" --db=/db "$@"
+}
+
+keep_keys() {
+	mkdir lsm
+	pmraid create --level 1 --size 32M lsm/{a,b}
+	ldb_on_the_volume --create_if_missing put key value
+	[[ $(ldb_on_the_volume get key) == value ]]
+}
+
 build_a_program
 build_with_cmake
 store_and_repair
 serve_and_monitor
 keep_a_database
+keep_keys
 pmraid-bench --version
+pmraid-ublk --version
