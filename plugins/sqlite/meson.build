@@ -18,6 +18,7 @@ sqlite_vfs_sources = files(
   'store.c',
   'vfs.c',
   'waiting.c',
+  'wal.c',
   '../../tools/cli/suggest.c',
 )
 

@@ -73,8 +73,7 @@ static int make_writable(struct shared_volume *shared, const struct request *req
 	if (after.epoch != before.epoch || strcmp(after.uuid, before.uuid) != 0) {
 		pmraid_close(store->vol);
 		store->vol = NULL;
-		rc = failure(SQLITE_BUSY, "another process has taken the volume; close this one's "
-					  "read-only connections and open them again");
+		rc = failure(SQLITE_BUSY, TAKEN_AWAY);
 	}
 	pthread_rwlock_unlock(&store->lock);
 	return rc;

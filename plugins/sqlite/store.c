@@ -1,25 +1,13 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 #include "store.h"
 
-#include <endian.h>
 #include <string.h>
 
 #include "failure.h"
 #include "flush.h"
 #include "room.h"
 #include "search.h"
-
-/* From SQLite's file format. */
-#define WAL_HEADER_BYTES 32
-#define WAL_PAGE_SIZE_AT 8
-#define FRAME_HEADER_BYTES 24
-#define FRAME_PAGE_AT 0
-#define FRAME_PAGE_COUNT_AT 4
-
-static uint64_t larger(uint64_t a, uint64_t b)
-{
-	return a > b ? a : b;
-}
+#include "wal.h"
 
 /* As much of a range as lies in its first `unit`, which is a power of two. */
 static size_t part_of(uint64_t offset, uint64_t len, uint64_t unit)
@@ -113,6 +101,8 @@ int store_read(struct store *store, enum file_kind kind, char *buf, size_t len, 
 	int rc = SQLITE_OK;
 
 	pthread_rwlock_rdlock(&store->lock);
+	if (!store->vol)
+		rc = failure(SQLITE_IOERR_READ, TAKEN_AWAY);
 	while (len && offset < file->length && !rc) {
 		size_t rest = len < file->length - offset ? len : file->length - offset;
 		const char *block = overlay_find(&file->pending, offset - offset % BLOCK_BYTES);
@@ -249,43 +239,6 @@ static int admit(struct store *store, enum file_kind kind, uint64_t end)
 							: SQLITE_OK;
 }
 
-static uint64_t big_endian_at(const char *buf)
-{
-	uint32_t value;
-
-	memcpy(&value, buf, sizeof(value));
-	return be32toh(value);
-}
-
-/*
- * A WAL with no room for its checkpoint would never go. Frames of existing pages need none, so rows
- * can be deleted on a full volume. In a WAL that was found there, any frame may be a new page.
- */
-static int admit_to_wal(struct store *store, const char *buf, size_t len, uint64_t offset)
-{
-	uint64_t database = store->wal_database_bytes;
-	/* A checkpoint that was not synced goes before the frames that it copied are reused. */
-	int rc = flush_file(store, FILE_DATABASE);
-
-	if (rc)
-		return rc;
-	if (!offset && len == WAL_HEADER_BYTES) {
-		store->wal_page_bytes = big_endian_at(buf + WAL_PAGE_SIZE_AT);
-		database = 0;
-	} else if (!store->wal_page_bytes) {
-		database = claim_of(store, FILE_DATABASE) + offset + len;
-	} else if (len == FRAME_HEADER_BYTES) {
-		uint64_t pages = larger(big_endian_at(buf + FRAME_PAGE_AT),
-					big_endian_at(buf + FRAME_PAGE_COUNT_AT));
-
-		database = larger(database, pages * store->wal_page_bytes);
-	}
-	rc = need_room(store, database, larger(claim_of(store, FILE_WAL), offset + len));
-	if (!rc)
-		store->wal_database_bytes = database;
-	return rc;
-}
-
 int store_write(struct store *store, enum file_kind kind, const char *buf, size_t len,
 		uint64_t offset)
 {
@@ -295,7 +248,7 @@ int store_write(struct store *store, enum file_kind kind, const char *buf, size_
 	pthread_rwlock_wrlock(&store->lock);
 	rc = admit(store, kind, offset + len);
 	if (!rc && kind == FILE_WAL)
-		rc = admit_to_wal(store, buf, len, offset);
+		rc = wal_admit(store, buf, len, offset);
 	if (!rc)
 		rc = pad_to(store, kind, offset);
 	for (size_t done = 0, piece; done < len && !rc; done += piece) {

@@ -18,6 +18,11 @@
 /* How many of the volume's blocks a flush fetches at once, to compare them with what is pending. */
 #define COMPARED_BLOCKS 16
 
+/* Why a store has no handle any more. */
+#define TAKEN_AWAY                                                                                 \
+	"another process has taken the volume; close this one's read-only connections and open "   \
+	"them again"
+
 struct stored_file {
 	uint64_t length;	/* as SQLite sees it */
 	uint64_t stored_length; /* as the header has it */
@@ -42,6 +47,11 @@ struct store {
 	struct stored_file files[FILE_KINDS];
 	char compared[COMPARED_BLOCKS][BLOCK_BYTES];
 };
+
+static inline uint64_t larger(uint64_t a, uint64_t b)
+{
+	return a > b ? a : b;
+}
 
 /* How much of the volume a file needs. */
 static inline uint64_t claim_of(const struct store *store, enum file_kind kind)

@@ -197,6 +197,30 @@ static void a_reader_needs_a_recovered_volume(void **state)
 	assert_int_equal(times_logged(SQLITE_IOERR_WRITE), errors);
 }
 
+static int fill_wal_and_die(void *arg)
+{
+	const struct fixture *fix = arg;
+	sqlite3 *db = connect_volume(fix, "");
+
+	run_sql(db, "PRAGMA wal_autocheckpoint = 0");
+	for (unsigned round = 1; (uint64_t)status_number(db, "free_bytes") > fix->size / 3; round++)
+		run_sql(db, "UPDATE t SET data = noise(id + %u, 3000)", round * 1000);
+	return raise(SIGKILL);
+}
+
+static void a_long_wal_that_was_left_takes_more_commits(void **state)
+{
+	sqlite3 *db;
+
+	make_database(*state, "WAL");
+	assert_int_equal(child_run(fill_wal_and_die, *state), -SIGKILL);
+	db = connect_volume(*state, "");
+	run_sql(db, "PRAGMA wal_autocheckpoint = 0; DELETE FROM t WHERE id = 1");
+	fill_up(db);
+	assert_intact(db);
+	disconnect(db);
+}
+
 static int open_for_writing(void *arg)
 {
 	sqlite3 *db = connect_volume(arg, "");
@@ -348,6 +372,7 @@ int main(void)
 		FIXTURE_TEST(reading_changes_nothing),
 		FIXTURE_TEST(a_writer_joins_a_reader),
 		FIXTURE_TEST(a_reader_needs_a_recovered_volume),
+		FIXTURE_TEST(a_long_wal_that_was_left_takes_more_commits),
 		FIXTURE_TEST(another_holder_means_busy),
 		FIXTURE_TEST(a_damaged_header_is_refused),
 		FIXTURE_TEST(a_damaged_start_is_refused),

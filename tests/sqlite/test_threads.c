@@ -6,7 +6,7 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-#include "harness.h"
+#include "growth.h"
 
 #define THREADS 4
 #define ACCOUNTS 300
@@ -181,11 +181,63 @@ static void with_a_wal(void **state)
 	run_bank(*state, "WAL");
 }
 
+static void *serve_requests(void *arg)
+{
+	struct teller *teller = arg;
+
+	while (!*teller->error && (!repaired || teller->transfers < TRANSFERS)) {
+		sqlite3 *db;
+		int rc = try_connect(&db, "file:%s?vfs=pmraid", teller->fix->dir.text);
+
+		if (!rc)
+			rc = try_sql(db, "SELECT * FROM t");
+		if (rc)
+			snprintf(teller->error, sizeof(teller->error), "%s; %s", sqlite3_errstr(rc),
+				 pmraid_errormsg());
+		sqlite3_close(db);
+		teller->transfers++;
+	}
+	return NULL;
+}
+
+/* There is no busy handler, so a connection that took the volume for another's would fail. */
+static void connections_come_and_go_while_the_members_change(void **state)
+{
+	struct fixture *fix = *state;
+	struct teller tellers[2];
+	sqlite3 *keeper;
+
+	make_volume(fix, PMRAID_LEVEL_5, 3);
+	keeper = connect_volume(fix, "");
+	run_sql(keeper, "CREATE TABLE t(n)");
+	repaired = false;
+	for (size_t i = 0; i < COUNT_OF(tellers); i++) {
+		tellers[i] = (struct teller){ .fix = fix };
+		assert_int_equal(
+			pthread_create(&tellers[i].thread, NULL, serve_requests, &tellers[i]), 0);
+	}
+	grow_held(fix, STEP);
+	fixture_open(fix, PMRAID_OPEN_CONTROL);
+	assert_ok(pmraid_fail(fix->vol, 0));
+	assert_ok(pmraid_spare_add(fix->vol, path_join(fix->dir.text, "spare").text, 0));
+	assert_ok(pmraid_wait(fix->vol, -1));
+	assert_ok(pmraid_replace(fix->vol, 1, path_join(fix->dir.text, "next").text, 0));
+	assert_ok(pmraid_wait(fix->vol, -1));
+	fixture_close(fix);
+	repaired = true;
+	for (size_t i = 0; i < COUNT_OF(tellers); i++)
+		pthread_join(tellers[i].thread, NULL);
+	for (size_t i = 0; i < COUNT_OF(tellers); i++)
+		assert_string_equal(tellers[i].error, "");
+	disconnect(keeper);
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		FIXTURE_TEST(with_a_rollback_journal),
 		FIXTURE_TEST(with_a_wal),
+		FIXTURE_TEST(connections_come_and_go_while_the_members_change),
 	};
 
 	load_module();

@@ -1,5 +1,6 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 /* Connections that are opened while another process has the volume. */
+#include <dlfcn.h>
 #include <pthread.h>
 #include <stdio.h>
 #include <string.h>
@@ -186,11 +187,13 @@ static void attach_and_backups_wait(void **state)
 {
 	struct fixture *fix = *state;
 	struct holder holder = hold_new(fix, "PRAGMA page_size = 1024;" TABLE);
-	sqlite3 *db = connect_volume(fix, ""), *other;
+	sqlite3 *db = connect_volume(fix, ""), *other, *source;
 
+	assert_int_equal(try_connect(&source, ":memory:"), SQLITE_OK);
+	run_sql(source, TABLE);
 	assert_int_equal(try_connect(&other, ":memory:"), SQLITE_OK);
 	assert_int_equal(copy_database(db, other), SQLITE_BUSY);
-	assert_int_equal(copy_database(other, db), SQLITE_BUSY);
+	assert_int_equal(copy_database(source, db), SQLITE_BUSY);
 	sqlite3_busy_handler(db, close_holder, &holder);
 	assert_int_equal(copy_database(db, other), SQLITE_DONE);
 	assert_int_equal(query_number(other, VALUE), 2);
@@ -198,7 +201,7 @@ static void attach_and_backups_wait(void **state)
 
 	holder = holder_start(fix, "", "", "DELETE FROM t");
 	db = connect_waiting(fix, "", &holder);
-	assert_int_equal(copy_database(other, db), SQLITE_DONE);
+	assert_int_equal(copy_database(source, db), SQLITE_DONE);
 	disconnect(db);
 
 	holder = holder_start(fix, "", "", ADD);
@@ -208,7 +211,8 @@ static void attach_and_backups_wait(void **state)
 			 SQLITE_BUSY);
 	sqlite3_busy_handler(other, close_holder, &holder);
 	run_sql(other, "ATTACH 'file:%s?vfs=pmraid' AS v", fix->dir.text);
-	assert_int_equal(query_number(other, "SELECT n FROM v.t"), 3);
+	assert_int_equal(query_number(other, "SELECT n FROM v.t"), 2);
+	disconnect(source);
 	disconnect(other);
 }
 
@@ -226,6 +230,42 @@ static void a_writer_waits_for_readers_beside_its_own(void **state)
 	sqlite3_busy_handler(writer, close_holder, &holder);
 	run_sql(writer, ADD);
 	assert_int_equal(query_number(reader, VALUE), 3);
+	disconnect(reader);
+	disconnect(writer);
+}
+
+/* If set, another handle writes to that volume just before the VFS next opens a volume. */
+static const struct fixture *overtaken;
+
+int pmraid_open(struct pmraid **vol, const char *const members[], size_t count,
+		const struct pmraid_open_opts *opts)
+{
+	__typeof__(pmraid_open) *real = dlsym(RTLD_NEXT, "pmraid_open");
+
+	if (overtaken) {
+		const struct fixture *fix = overtaken;
+		struct pmraid *other;
+
+		overtaken = NULL;
+		assert_ok(real(&other, fix->members, fix->shape.members, NULL));
+		assert_ok(pmraid_zero(other, 1, 0, 0));
+		assert_ok(pmraid_close(other));
+	}
+	return real(vol, members, count, opts);
+}
+
+static void a_reader_that_loses_the_volume_gets_errors(void **state)
+{
+	sqlite3 *reader, *writer;
+
+	make_volume(*state, PMRAID_LEVEL_1, 2);
+	reader = connect_volume(*state, "&mode=ro");
+	assert_int_equal(query_number(reader, "SELECT count(*) FROM sqlite_master"), 0);
+	overtaken = *state;
+	writer = connect_volume(*state, "");
+	run_sql(writer, TABLE);
+	assert_int_equal(try_sql(reader, "SELECT count(*) FROM sqlite_master"), SQLITE_IOERR);
+	assert_cause_has("has taken the volume");
 	disconnect(reader);
 	disconnect(writer);
 }
@@ -373,6 +413,7 @@ int main(void)
 		FIXTURE_TEST(a_killed_holder_is_recovered_from),
 		FIXTURE_TEST(attach_and_backups_wait),
 		FIXTURE_TEST(a_writer_waits_for_readers_beside_its_own),
+		FIXTURE_TEST(a_reader_that_loses_the_volume_gets_errors),
 		FIXTURE_TEST(what_cannot_wait_fails_at_the_open),
 		FIXTURE_TEST(other_data_is_refused_once_it_can_be_read),
 		FIXTURE_TEST(a_volume_that_is_swapped_meanwhile_is_refused),
