@@ -167,6 +167,13 @@ struct pmraid_create_opts {
 	uint64_t limit_bytes;
 };
 
+/*
+ * Is given the absolute path or the URI of a member that is to join, before that is made or opened.
+ * Return NULL to allow it, or a constant phrase that says why not and what to do. It runs on the
+ * thread of the call or on the service thread, and must not use the handle.
+ */
+typedef const char *pmraid_veto_fn(void *arg, const char *member);
+
 struct pmraid_open_opts {
 	size_t sz;
 	uint64_t flags; /* PMRAID_OPEN_* */
@@ -180,6 +187,13 @@ struct pmraid_open_opts {
 	 * request unanswered for this long. The default is 5,000, and the most is a day.
 	 */
 	uint64_t timeout_ms;
+	/*
+	 * For a program that offers the volume as storage, so that no member is put on the volume
+	 * itself. A replace, re-add, attach, grow or new spare that it refuses gives -EINVAL, also
+	 * through another handle. It is not asked about the members that the open is given.
+	 */
+	pmraid_veto_fn *veto;
+	void *veto_arg;
 };
 
 /* One extent of a batch: `len` bytes from `buf` go to `offset` in the volume. */

@@ -315,6 +315,8 @@ static int assemble_once(struct assembly *assembly, const char *const names[], s
 
 	if (rc)
 		return rc;
+	assembly->vol->veto = opts->veto;
+	assembly->vol->veto_arg = opts->veto_arg;
 	assembly->found = calloc(1, sizeof(*assembly->found));
 	rc = assembly->found ? meta_new(assembly->vol) : no_memory();
 	if (!rc)

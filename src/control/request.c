@@ -63,7 +63,14 @@ static int refuse_unknown(void)
 				" does not know that call; upgrade it");
 }
 
-static int run_grow(struct repair *repair, const struct request *request)
+static int check_veto(const struct pmraid *vol, const char *path)
+{
+	const char *why = vol->veto ? vol->veto(vol->veto_arg, path) : NULL;
+
+	return why ? refuse(-EINVAL, "%s cannot be a member: %s", path, why) : 0;
+}
+
+static int run_grow(struct pmraid *vol, const struct request *request)
 {
 	const char *end = request->path + sizeof(request->path);
 	const char *paths[MAX_SLOTS];
@@ -74,7 +81,13 @@ static int run_grow(struct repair *repair, const struct request *request)
 			return refuse(-EINVAL, "the list of new members is too long; add fewer");
 		paths[count++] = at;
 	}
-	return grow_start(repair, paths, count, request->number,
+	for (size_t i = 0; i < count; i++) {
+		int rc = check_veto(vol, paths[i]);
+
+		if (rc)
+			return rc;
+	}
+	return grow_start(vol->repair, paths, count, request->number,
 			  request->flags & PMRAID_JOIN_FORCE);
 }
 
@@ -118,7 +131,7 @@ static int dispatch(struct pmraid *vol, const struct request *request, union ans
 	case CALL_MISMATCH:
 		return repair_get_mismatch(repair, index, &answer->mismatch);
 	case CALL_GROW:
-		return run_grow(repair, request);
+		return run_grow(vol, request);
 	case CALL_ATTACH:
 		return attach_copy(repair, request->path, force);
 	case CALL_DETACH:
@@ -156,6 +169,8 @@ static int prepare_change(struct pmraid *vol, const struct request *request)
 	if (!rc && rules.needs_path &&
 	    (!*request->path || !memchr(request->path, 0, sizeof(request->path))))
 		rc = refuse(-EINVAL, "no member was named; give its path");
+	if (!rc && rules.needs_path && request->call != CALL_SPARE_REMOVE)
+		rc = check_veto(vol, request->path);
 	return rc;
 }
 

@@ -74,6 +74,8 @@ struct pmraid {
 	struct repair *repair;
 	struct service *service;       /* NULL without a service thread */
 	struct control_client *client; /* set if calls go to a writer in another process */
+	pmraid_veto_fn *veto;	       /* may be NULL */
+	void *veto_arg;
 };
 
 /* Makes a handle that has its vector loops chosen, and no geometry or members yet. */

@@ -1,6 +1,7 @@
 # SPDX-License-Identifier: BSD-3-Clause
 foreach name, deps : {
   'control': public_test,
+  'veto': public_test,
 }
   test('control-' + name, executable('test_' + name, 'test_' + name + '.c', dependencies: deps),
     suite: 'control',
