@@ -1,4 +1,4 @@
-// SPDX-License-Identifier: BSD-3-Clause
+/* SPDX-License-Identifier: BSD-3-Clause */
 /* A writer's veto on new members holds for its own calls, and for those that reach it. */
 #include <errno.h>
 #include <fcntl.h>

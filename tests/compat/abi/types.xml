@@ -663,7 +663,7 @@
     </function-decl>
   </abi-instr>
   <abi-instr address-size='64' path='open.c' language='LANG_C11'>
-    <class-decl name='pmraid_open_opts' size-in-bits='256' is-struct='yes' visibility='default' id='a104841a'>
+    <class-decl name='pmraid_open_opts' size-in-bits='384' is-struct='yes' visibility='default' id='a104841a'>
       <data-member access='public' layout-offset-in-bits='0'>
         <var-decl name='sz' type-id='b59d7dce' visibility='default'/>
       </data-member>
@@ -676,9 +676,17 @@
       <data-member access='public' layout-offset-in-bits='192'>
         <var-decl name='timeout_ms' type-id='9c313c2d' visibility='default'/>
       </data-member>
+      <data-member access='public' layout-offset-in-bits='256'>
+        <var-decl name='veto' type-id='05c12dba' visibility='default'/>
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='320'>
+        <var-decl name='veto_arg' type-id='eaa32e2f' visibility='default'/>
+      </data-member>
     </class-decl>
+    <typedef-decl name='pmraid_veto_fn' type-id='1ba7747a' id='4b3d81c5'/>
     <qualified-type-def type-id='a104841a' const='yes' id='30c92c27'/>
     <pointer-type-def type-id='30c92c27' size-in-bits='64' id='d9b05877'/>
+    <pointer-type-def type-id='4b3d81c5' size-in-bits='64' id='05c12dba'/>
     <function-decl name='pmraid_open' mangled-name='pmraid_open' visibility='default' binding='global' size-in-bits='64' elf-symbol-id='pmraid_open@@LIBPMRAID_0.1'>
       <parameter type-id='90ca009e'/>
       <parameter type-id='13956559'/>
@@ -686,6 +694,11 @@
       <parameter type-id='d9b05877'/>
       <return type-id='95e97e5e'/>
     </function-decl>
+    <function-type size-in-bits='64' id='1ba7747a'>
+      <parameter type-id='eaa32e2f'/>
+      <parameter type-id='80f4b756'/>
+      <return type-id='80f4b756'/>
+    </function-type>
   </abi-instr>
   <abi-instr address-size='64' path='repair.c' language='LANG_C11'>
     <enum-decl name='pmraid_activity' id='36fe6435'>
