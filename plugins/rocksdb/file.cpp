@@ -86,7 +86,7 @@ Status File::read(uint64_t offset, char *buf, size_t *len) const
 
 	*len = offset < end ? std::min<uint64_t>(*len, end - offset) : 0;
 	return io_status(for_each_run(offset, *len, [&](uint64_t at, uint64_t done, uint64_t run) {
-		return pmraid_read(table.vol, buf + done, run, at);
+		return pmraid_read(table.volume(), buf + done, run, at);
 	}));
 }
 
@@ -95,7 +95,7 @@ Status File::read(ReadRequest *requests, size_t count) const
 	const std::shared_lock guard(shape);
 	const uint64_t end = size();
 	const auto submit = [&](const struct pmraid_read_iov *iov, size_t extents) {
-		return pmraid_readv(table.vol, iov, extents);
+		return pmraid_readv(table.volume(), iov, extents);
 	};
 	Batch<struct pmraid_read_iov, decltype(submit)> batch(submit);
 	int result = 0;
@@ -115,8 +115,9 @@ Status File::read(ReadRequest *requests, size_t count) const
 Status File::put(uint64_t offset, std::string_view data, unsigned flags)
 {
 	const auto submit = [&](const struct pmraid_iov *iov, size_t count) {
-		return count == 1 ? pmraid_write(table.vol, iov->buf, iov->len, iov->offset, flags)
-				  : pmraid_writev(table.vol, iov, count, flags);
+		return count == 1 ? pmraid_write(table.volume(), iov->buf, iov->len, iov->offset,
+						 flags)
+				  : pmraid_writev(table.volume(), iov, count, flags);
 	};
 	Batch<struct pmraid_iov, decltype(submit)> batch(submit);
 	const int result =
@@ -231,7 +232,7 @@ Status File::extend(uint64_t offset, std::string_view data)
 	if (status.ok() && offset > start)
 		status = io_status(for_each_run(
 			start, offset - start, [&](uint64_t at, uint64_t, uint64_t run) {
-				return pmraid_zero(table.vol, run, at, PMRAID_WRITE_FRESH);
+				return pmraid_zero(table.volume(), run, at, PMRAID_WRITE_FRESH);
 			}));
 	if (status.ok())
 		status = put(offset, data, PMRAID_WRITE_FRESH);

@@ -55,12 +55,14 @@ public:
 		return time.load(std::memory_order_relaxed);
 	}
 
+	/* NOLINTBEGIN(misc-non-private-member-variables-in-classes): plain data */
 	const uint64_t id, address;
 	const bool is_directory;
 
 	/* These two are the store's, and under its lock. */
 	uint64_t links = 0;
 	bool locked = false;
+	/* NOLINTEND(misc-non-private-member-variables-in-classes) */
 
 private:
 	struct Piece {

@@ -5,6 +5,7 @@
 
 #include "handles.h"
 #include "libpmraid-rocksdb.h"
+#include "logger.h"
 
 namespace pmraid_rocksdb
 {
@@ -86,6 +87,12 @@ public:
 	{
 		return writable ? open<RandomRWFile>(path, Open::existing, result)
 				: read_only(path);
+	}
+
+	IOStatus NewLogger(const string &path, const IOOptions &,
+			   std::shared_ptr<rocksdb::Logger> *result, IODebugContext *) override
+	{
+		return writable ? open<InfoLog>(path, Open::anew, result) : read_only(path);
 	}
 
 	IOStatus NewDirectory(const string &path, const IOOptions &,
@@ -288,13 +295,13 @@ private:
 		return convert(status, path);
 	}
 
-	template <typename Handle, typename Base>
-	IOStatus open(const string &path, Open how, std::unique_ptr<Base> *result)
+	template <typename Handle, typename Pointer>
+	IOStatus open(const string &path, Open how, Pointer *result)
 	{
 		Opened opened = { mount, nullptr, path };
 		const Status status = store.open_file(path, how, &opened.file);
 
-		result->reset(status.ok() ? new Handle(std::move(opened)) : nullptr);
+		*result = status.ok() ? std::make_unique<Handle>(std::move(opened)) : nullptr;
 		return convert(status, path);
 	}
 

@@ -5,6 +5,8 @@
 
 #include <rocksdb/file_system.h>
 
+#include <utility>
+
 #include "mount.h"
 
 namespace pmraid_rocksdb
@@ -37,9 +39,11 @@ inline IOStatus convert(const Status &status, const std::string &path)
 }
 
 struct Opened {
+	/* NOLINTBEGIN(misc-non-private-member-variables-in-classes): plain data */
 	std::shared_ptr<Mount> mount; /* outlives the file */
 	std::shared_ptr<File> file;
 	std::string path;
+	/* NOLINTEND(misc-non-private-member-variables-in-classes) */
 
 	IOStatus read(uint64_t offset, size_t len, Slice *result, char *scratch) const
 	{
@@ -179,12 +183,12 @@ public:
 
 	IOStatus Close(const IOOptions &, IODebugContext *) override
 	{
-		const std::shared_ptr<File> file = std::move(opened.file);
+		const Opened last = std::exchange(opened, { nullptr, nullptr, opened.path });
 
-		if (!file)
+		if (!last.file)
 			return IOStatus::OK();
-		final_size = file->size();
-		return convert(file->settle(), opened.path);
+		final_size = last.file->size();
+		return convert(last.file->settle(), last.path);
 	}
 
 protected:
@@ -193,8 +197,10 @@ protected:
 		return IOStatus::IOError(opened.path, "the file is closed");
 	}
 
-	Opened opened; /* without a file after the close */
+	/* NOLINTBEGIN(misc-non-private-member-variables-in-classes): for the two kinds */
+	Opened opened; /* with only the path after the close */
 	uint64_t final_size = 0;
+	/* NOLINTEND(misc-non-private-member-variables-in-classes) */
 };
 
 class WritableFile : public Writer<rocksdb::FSWritableFile>

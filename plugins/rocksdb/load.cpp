@@ -87,6 +87,8 @@ uint64_t Loader::read_block(uint64_t address)
 
 		if (record.kind == Kind::damaged || (record.kind == Kind::link) != !at) {
 			complain(address + at, "fails its check");
+			if (record.kind == Kind::link)
+				break;
 		} else if (record.kind == Kind::link) {
 			if (!record.next || (record.next >= address + BLOCK_BYTES &&
 					     fits(record.next, BLOCK_BYTES)))

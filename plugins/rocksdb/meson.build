@@ -26,7 +26,8 @@ rocksdb_store_needs = declare_dependency(
   include_directories: [public_include, include_directories('.')],
   dependencies: [dependency('threads'),
     dependency('libxxhash').partial_dependency(compile_args: true, includes: true)])
-rocksdb_store = static_library('pmraid-rocksdb-store', rocksdb_store_sources, 'mount.cpp', 'uri.cpp',
+rocksdb_store = static_library('pmraid-rocksdb-store', rocksdb_store_sources,
+  'copy.cpp', 'mount.cpp', 'uri.cpp',
   cpp_args: rocksdb_cpp_args,
   override_options: rocksdb_options,
   include_directories: include_directories('../../tools'),
@@ -34,6 +35,9 @@ rocksdb_store = static_library('pmraid-rocksdb-store', rocksdb_store_sources, 'm
   gnu_symbol_visibility: 'hidden',
   pic: true)
 rocksdb_store_dep = declare_dependency(link_with: rocksdb_store, dependencies: rocksdb_store_needs)
+
+# All of the library that is not in rocksdb_store_sources, for tests that link another libpmraid.
+rocksdb_fs_sources = files('file_system.cpp', 'mount.cpp', 'uri.cpp')
 
 # RocksDB keeps the factory for good, so the library is never unloaded.
 rocksdb_fs = shared_library('pmraid-rocksdb', 'file_system.cpp',
@@ -48,6 +52,12 @@ rocksdb_fs = shared_library('pmraid-rocksdb', 'file_system.cpp',
   install: true)
 rocksdb_fs_dep = declare_dependency(link_with: rocksdb_fs,
   include_directories: include_directories('.'), dependencies: [pmraid_dep, rocksdb_dep])
+
+rocksdb_tool = executable('pmraid-rocksdb', 'tool.cpp',
+  cpp_args: rocksdb_cpp_args,
+  override_options: rocksdb_options,
+  dependencies: [rocksdb_store_dep, pmraid_dep],
+  install: true)
 
 install_headers('libpmraid-rocksdb.h')
 import('pkgconfig').generate(

@@ -1,7 +1,6 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 #include "mount.h"
 
-#include <sys/stat.h>
 #include <unistd.h>
 
 #include <cstring>
@@ -33,20 +32,6 @@ Registry &registry()
 	return *only;
 }
 
-int open_volume(const Request &request, uint64_t flags, struct pmraid **vol)
-{
-	struct pmraid_open_opts opts = {};
-	std::vector<const char *> members;
-
-	members.reserve(request.members.size());
-	for (const std::string &member : request.members)
-		members.push_back(member.c_str());
-	opts.sz = sizeof(opts);
-	opts.flags = flags;
-	opts.timeout_ms = request.timeout_ms;
-	return pmraid_open(vol, members.data(), members.size(), &opts);
-}
-
 /* The library's message, with the URI's word for a flag that it names. */
 Status refusal(int result)
 {
@@ -59,43 +44,14 @@ Status refusal(int result)
 	return { result == -ENOSPC ? ENOSPC : EIO, message };
 }
 
-/* A copy of a volume has its UUID, so it takes a member in common to be the same one. */
-bool share_a_member(struct pmraid *one, struct pmraid *other)
+Status open_new(const Request &request, const std::vector<const char *> &members, Mount *made)
 {
-	struct pmraid_member_info a = {}, b = {};
-	struct stat first, second;
+	struct pmraid_open_opts opts = {};
 
-	a.sz = b.sz = sizeof(a);
-	for (unsigned slot = 0;
-	     !pmraid_member_get_info(one, slot, &a) && !pmraid_member_get_info(other, slot, &b);
-	     slot++)
-		if (a.path[0] && !strcmp(a.uuid, b.uuid) &&
-		    (!strcmp(a.path, b.path) ||
-		     (!stat(a.path, &first) && !stat(b.path, &second) &&
-		      first.st_dev == second.st_dev && first.st_ino == second.st_ino)))
-			return true;
-	return false;
-}
-
-std::list<Shared>::iterator find_open(const Request &request)
-{
-	std::list<Shared> &volumes = registry().volumes;
-	auto shared = volumes.begin();
-	struct pmraid *named;
-
-	if (volumes.empty() || open_volume(request, PMRAID_OPEN_INSPECT, &named))
-		return volumes.end();
-	while (shared != volumes.end() &&
-	       (shared->owner != getpid() || !share_a_member(named, shared->mount.vol)))
-		++shared;
-	pmraid_close(named);
-	return shared;
-}
-
-Status open_new(const Request &request, Mount *made)
-{
-	const uint64_t flags = request.mode == Mode::write ? 0 : PMRAID_OPEN_READONLY;
-	const int result = open_volume(request, request.flags | flags, &made->vol);
+	opts.sz = sizeof(opts);
+	opts.flags = request.flags | (request.mode == Mode::write ? 0 : PMRAID_OPEN_READONLY);
+	opts.timeout_ms = request.timeout_ms;
+	const int result = pmraid_open(&made->vol, members.data(), members.size(), &opts);
 
 	if (result)
 		return refusal(result);
@@ -139,11 +95,25 @@ Status mount(const Request &request, std::shared_ptr<Mount> *result)
 {
 	std::unique_lock guard(registry().mutex);
 	std::list<Shared> &volumes = registry().volumes;
-	auto shared = find_open(request);
+	std::vector<const char *> members;
+	auto shared = volumes.begin();
 
+	members.reserve(request.members.size());
+	for (const std::string &member : request.members)
+		members.push_back(member.c_str());
+	for (; shared != volumes.end(); ++shared) {
+		if (shared->owner != getpid() || !shared->mount.vol)
+			continue;
+		const int match = pmraid_match(shared->mount.vol, members.data(), members.size());
+
+		if (!match)
+			break;
+		if (match != -ENOENT)
+			return refusal(match);
+	}
 	if (shared == volumes.end()) {
 		Mount made;
-		Status status = open_new(request, &made);
+		Status status = open_new(request, members, &made);
 
 		if (!status.ok())
 			return status;

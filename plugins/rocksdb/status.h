@@ -12,8 +12,10 @@ namespace pmraid_rocksdb
 {
 
 struct [[nodiscard]] Status {
+	/* NOLINTBEGIN(misc-non-private-member-variables-in-classes): plain data */
 	int error = 0;	     /* an errno; EUCLEAN for damaged metadata */
 	std::string message; /* the cause and the remedy */
+	/* NOLINTEND(misc-non-private-member-variables-in-classes) */
 
 	bool ok() const
 	{

@@ -329,12 +329,14 @@ Status Store::rename(const std::string &from, const std::string &to)
 {
 	const std::lock_guard guard(mutex);
 	Place source, target;
-	Status status = find_existing(from, &source);
+	Status status = find(from, &source);
 
 	if (status.ok())
 		status = find(to, &target);
 	if (!status.ok())
 		return status;
+	if (!source.entry)
+		return refuse(ENOENT);
 	const std::shared_ptr<File> file = source.entry->file;
 
 	if (source.entry == &root || target.entry == &root)

@@ -18,9 +18,9 @@ constexpr uint64_t MOST_AHEAD_BYTES = 4 << 20, AHEAD_SHARE = 64;
 
 } // namespace
 
-Table::Table(struct pmraid *volume, uint64_t its_salt, bool writable, Blocks found,
+Table::Table(struct pmraid *handle, uint64_t its_salt, bool writable, Blocks found,
 	     const std::vector<Extent> &used)
-	: vol(volume), salt(its_salt), refusal(writable ? 0 : EROFS), blocks(std::move(found))
+	: vol(handle), salt(its_salt), refusal(writable ? 0 : EROFS), blocks(std::move(found))
 {
 	struct pmraid_info info = {};
 

@@ -31,7 +31,7 @@ class Table
 {
 public:
 	/* @used is all that the blocks and the files take, in order and without overlaps. */
-	Table(struct pmraid *volume, uint64_t its_salt, bool writable, Blocks found,
+	Table(struct pmraid *handle, uint64_t its_salt, bool writable, Blocks found,
 	      const std::vector<Extent> &used);
 	/* Drops the blocks that a crash left empty. */
 	Status tidy();
@@ -54,7 +54,10 @@ public:
 	void give_space(const std::vector<Extent> &extents);
 	Usage usage();
 
-	struct pmraid *const vol;
+	struct pmraid *volume() const
+	{
+		return vol;
+	}
 
 private:
 	Status stop_unless(int result);
@@ -65,6 +68,7 @@ private:
 	Status drop_if_empty(Blocks::iterator block);
 	void release(uint64_t slot);
 
+	struct pmraid *const vol;
 	const uint64_t salt;
 	uint64_t page_bytes = BLOCK_BYTES;
 	std::atomic<int> refusal; /* 0, EROFS or EIO */
