@@ -89,11 +89,11 @@ Status Table::commit(const std::vector<Record> &records)
 }
 
 /* One aligned word is old or new after a crash, with no need of the atomic log. */
-Status Table::commit_length(uint64_t address, uint64_t id, uint64_t length)
+Status Table::commit_length(uint64_t address, uint64_t id, uint64_t length, unsigned flags)
 {
 	const uint64_t word = encode_length(salt, id, length);
 
-	return stop_unless(pmraid_write(vol, &word, sizeof(word), address + LENGTH_AT, 0));
+	return stop_unless(pmraid_write(vol, &word, sizeof(word), address + LENGTH_AT, flags));
 }
 
 Status Table::no_space() const

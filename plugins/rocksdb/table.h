@@ -40,7 +40,7 @@ public:
 	Status may_change() const;
 	/* Stores the records: all or none, and durably. */
 	Status commit(const std::vector<Record> &records);
-	Status commit_length(uint64_t address, uint64_t id, uint64_t length);
+	Status commit_length(uint64_t address, uint64_t id, uint64_t length, unsigned flags);
 
 	/* Adds slots to @slots until it has @count, or adds none. */
 	Status take_slots(size_t count, std::vector<uint64_t> *slots);

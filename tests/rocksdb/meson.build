@@ -4,12 +4,14 @@ if not rocksdb_dep.found()
 endif
 
 foreach name : ['damage', 'limits', 'model']
-  test('rocksdb-store-' + name,
-    executable('test_rocksdb_store_' + name, 'test_' + name + '.cpp',
-      cpp_args: rocksdb_cpp_args,
-      override_options: rocksdb_options,
-      dependencies: [rocksdb_store_dep, name == 'damage' ? injury_test : public_test]),
-    suite: 'rocksdb', timeout: 300)
+  program = executable('test_rocksdb_store_' + name, 'test_' + name + '.cpp',
+    cpp_args: rocksdb_cpp_args,
+    override_options: rocksdb_options,
+    dependencies: [rocksdb_store_dep, name == 'damage' ? injury_test : public_test])
+  test('rocksdb-store-' + name, program, suite: 'rocksdb', timeout: 300)
+  if name == 'limits'
+    test('rocksdb-store-threads', program, args: 'threads', suite: 'rocksdb', timeout: 300)
+  endif
 endforeach
 
 test('rocksdb-file-system',

@@ -252,7 +252,8 @@ void an_exit_closes_a_volume_that_was_never_released(void **state)
 } // namespace
 } // namespace pmraid_rocksdb
 
-int main()
+/* With an argument it runs the test of threads, and without one the others. */
+int main(int argc, char *[])
 {
 	using namespace pmraid_rocksdb;
 	const struct CMUnitTest tests[] = {
@@ -266,5 +267,6 @@ int main()
 		cmocka_unit_test(bad_uris_are_explained),
 	};
 
+	(argc > 1 ? cmocka_set_test_filter : cmocka_set_skip_filter)("threads_*");
 	return cmocka_run_group_tests(tests, nullptr, nullptr);
 }
