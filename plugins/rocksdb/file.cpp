@@ -241,7 +241,7 @@ Status File::extend(uint64_t offset, std::string_view data)
 		return status;
 	}
 	/* The bytes are durable before the length that makes them count. */
-	status = table.commit_length(address, id, end, 0);
+	status = table.commit_length(address, id, end);
 	if (status.ok())
 		length.store(end, std::memory_order_release);
 	return status;
@@ -283,11 +283,7 @@ Status File::truncate(uint64_t new_length)
 	touch();
 	if (new_length > size())
 		return extend(new_length, {});
-	/*
-	 * On level 0, a plain word that a kill left new may be old again after a power cut, when
-	 * the space that it freed has another owner. Recovery finishes an atomic one.
-	 */
-	status = table.commit_length(address, id, new_length, PMRAID_WRITE_ATOMIC);
+	status = table.commit_length(address, id, new_length);
 	if (status.ok()) {
 		length.store(new_length, std::memory_order_release);
 		trim();

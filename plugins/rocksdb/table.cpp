@@ -25,10 +25,13 @@ Table::Table(struct pmraid *handle, uint64_t its_salt, bool writable, Blocks fou
 	struct pmraid_info info = {};
 
 	info.sz = sizeof(info);
-	if (!pmraid_get_info(vol, &info))
+	if (!pmraid_get_info(vol, &info)) {
 		page_bytes = std::max(page_bytes, info.page_bytes);
+		if (info.level != PMRAID_LEVEL_0 && info.level != PMRAID_LEVEL_LINEAR)
+			length_flags = 0;
+	}
 	for (const Extent &extent : used) {
-		space.give({ size, extent.offset - size });
+		give({ size, extent.offset - size });
 		size = extent.offset + extent.len;
 	}
 	for (const auto &[address, mask] : blocks)
@@ -88,12 +91,26 @@ Status Table::commit(const std::vector<Record> &records)
 	return stop_unless(pmraid_writev(vol, iov.data(), iov.size(), PMRAID_WRITE_ATOMIC));
 }
 
-/* One aligned word is old or new after a crash, with no need of the atomic log. */
-Status Table::commit_length(uint64_t address, uint64_t id, uint64_t length, unsigned flags)
+/*
+ * One aligned word is old or new after a crash, with no need of the atomic log. But levels 0 and
+ * linear have no write log either: there the next process could see a length that a killed one
+ * never made durable, give away the space that it frees, and lose that length in a power cut.
+ */
+Status Table::commit_length(uint64_t address, uint64_t id, uint64_t length)
 {
 	const uint64_t word = encode_length(salt, id, length);
 
-	return stop_unless(pmraid_write(vol, &word, sizeof(word), address + LENGTH_AT, flags));
+	return stop_unless(
+		pmraid_write(vol, &word, sizeof(word), address + LENGTH_AT, length_flags));
+}
+
+void Table::give(Extent extent)
+{
+	const uint64_t low =
+		std::min(extent.len, RESERVE_END - std::min(extent.offset, RESERVE_END));
+
+	reserve.give({ extent.offset, low });
+	space.give({ extent.offset + low, extent.len - low });
 }
 
 Status Table::no_space() const
@@ -108,7 +125,7 @@ void Table::notice_growth()
 	const uint64_t now = pmraid_size(vol) / UNIT_BYTES * UNIT_BYTES;
 
 	if (now > size) {
-		space.give({ size, now - size });
+		give({ size, now - size });
 		size = now;
 	}
 }
@@ -129,8 +146,10 @@ Status Table::add_block()
 	std::array<char, BLOCK_BYTES> bytes;
 
 	notice_growth();
-	const Extent extent = space.take(BLOCK_BYTES, BLOCK_BYTES, 0);
+	Extent extent = space.take(BLOCK_BYTES, BLOCK_BYTES, 0);
 
+	if (!extent.len)
+		extent = reserve.take(BLOCK_BYTES, BLOCK_BYTES, 0);
 	if (!extent.len)
 		return no_space();
 	const auto after = blocks.upper_bound(extent.offset);
@@ -143,7 +162,7 @@ Status Table::add_block()
 	if (status.ok())
 		status = commit_link(std::prev(after)->first, extent.offset);
 	if (!status.ok()) {
-		space.give(extent);
+		give(extent);
 		return status;
 	}
 	blocks.emplace(extent.offset, ONLY_THE_LINK);
@@ -160,7 +179,7 @@ Status Table::drop_if_empty(Blocks::iterator block)
 		commit_link(std::prev(block)->first, after == blocks.end() ? 0 : after->first);
 
 	if (status.ok()) {
-		space.give({ block->first, BLOCK_BYTES });
+		give({ block->first, BLOCK_BYTES });
 		with_room.erase(block->first);
 		blocks.erase(block);
 	}
@@ -237,7 +256,7 @@ void Table::give_space(const std::vector<Extent> &extents)
 	const std::lock_guard guard(mutex);
 
 	for (const Extent &extent : extents)
-		space.give(extent);
+		give(extent);
 }
 
 Usage Table::usage()
@@ -245,7 +264,7 @@ Usage Table::usage()
 	const std::lock_guard guard(mutex);
 
 	notice_growth();
-	return { size, space.bytes(), FIRST_BLOCK + blocks.size() * BLOCK_BYTES };
+	return { size, space.bytes(), FIRST_BLOCK + blocks.size() * BLOCK_BYTES + reserve.bytes() };
 }
 
 } // namespace pmraid_rocksdb

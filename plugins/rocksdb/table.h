@@ -19,9 +19,15 @@
 namespace pmraid_rocksdb
 {
 
+/*
+ * Space below this is the table's last resort, and no file is given it. RocksDB recovers from an
+ * append that finds the volume full, but not from failing to make its next, empty WAL.
+ */
+constexpr uint64_t RESERVE_END = 64 << 10;
+
 struct Usage {
 	uint64_t size_bytes, free_bytes;
-	uint64_t table_bytes; /* with the header */
+	uint64_t table_bytes; /* with the header and the reserve */
 };
 
 /* Each block's address, and the mask of its slots that are in use. The link is slot 0. */
@@ -40,7 +46,7 @@ public:
 	Status may_change() const;
 	/* Stores the records: all or none, and durably. */
 	Status commit(const std::vector<Record> &records);
-	Status commit_length(uint64_t address, uint64_t id, uint64_t length, unsigned flags);
+	Status commit_length(uint64_t address, uint64_t id, uint64_t length);
 
 	/* Adds slots to @slots until it has @count, or adds none. */
 	Status take_slots(size_t count, std::vector<uint64_t> *slots);
@@ -62,6 +68,7 @@ public:
 private:
 	Status stop_unless(int result);
 	Status no_space() const;
+	void give(Extent extent);
 	void notice_growth();
 	Status commit_link(uint64_t block, uint64_t next);
 	Status add_block();
@@ -71,10 +78,11 @@ private:
 	struct pmraid *const vol;
 	const uint64_t salt;
 	uint64_t page_bytes = BLOCK_BYTES;
+	unsigned length_flags = PMRAID_WRITE_ATOMIC;
 	std::atomic<int> refusal; /* 0, EROFS or EIO */
 
 	alignas(64) std::mutex mutex; /* guards the rest, which appends seldom need */
-	Space space;
+	Space space, reserve;	      /* above and below RESERVE_END */
 	uint64_t size = 0;
 	Blocks blocks;
 	std::set<uint64_t> with_room; /* the blocks that have a free slot */

@@ -39,6 +39,12 @@ unsigned opened, refused, salvaged;
 	abort();
 }
 
+/* Of a byte of the input's table. A second block is the first thing to go past the reserve. */
+uint64_t address_of(size_t at)
+{
+	return at < BLOCK_BYTES ? FIRST_BLOCK + at : RESERVE_END + at - BLOCK_BYTES;
+}
+
 void put_file(Store &store, const std::string &path, size_t len)
 {
 	std::shared_ptr<File> file;
@@ -61,7 +67,8 @@ void make_sample()
 		put_file(*store, "/d/e/" + std::string(140, 'n'), 500);
 	}
 	require(store->link("/d/0", "/link").ok() && store->remove_file("/d/1").ok());
-	require(!pmraid_read(vol, sample + RECORD_BYTES, TABLE_BYTES, FIRST_BLOCK));
+	for (size_t at = 0; at < TABLE_BYTES; at += BLOCK_BYTES)
+		require(!pmraid_read(vol, sample + RECORD_BYTES + at, BLOCK_BYTES, address_of(at)));
 	for (size_t at = 0; at < INPUT_BYTES; at += RECORD_BYTES)
 		sample[at] = 0;
 }
@@ -102,9 +109,11 @@ void install(const uint8_t *data, size_t size)
 		header[i] = static_cast<char>(header[i] ^ input[i]);
 	for (size_t at = 0; at < TABLE_BYTES; at += RECORD_BYTES)
 		if (static_cast<uint8_t>(input[RECORD_BYTES + at]) != UNSEALED)
-			seal(&input[RECORD_BYTES + at], FIRST_BLOCK + at);
+			seal(&input[RECORD_BYTES + at], address_of(at));
 	require(!pmraid_write(vol, header, sizeof(header), 0, 0));
-	require(!pmraid_write(vol, &input[RECORD_BYTES], TABLE_BYTES, FIRST_BLOCK, 0));
+	for (size_t at = 0; at < TABLE_BYTES; at += BLOCK_BYTES)
+		require(!pmraid_write(vol, &input[RECORD_BYTES + at], BLOCK_BYTES, address_of(at),
+				      0));
 }
 
 /* Reads both ends of each file. */
@@ -153,7 +162,7 @@ void use(std::unique_ptr<Store> store)
 		require(remove_tree(*store, after[i].name).ok());
 	}
 	require(store->usage(&usage).ok());
-	require(usage.free_bytes == usage.size_bytes - FIRST_BLOCK - BLOCK_BYTES);
+	require(usage.free_bytes == usage.size_bytes - RESERVE_END);
 }
 
 void finish()

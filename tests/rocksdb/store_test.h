@@ -129,7 +129,7 @@ inline void assert_nothing_used(Store &store)
 {
 	const Usage usage = usage_of(store);
 
-	assert_int_equal(usage.free_bytes, usage.size_bytes - FIRST_BLOCK - BLOCK_BYTES);
+	assert_int_equal(usage.free_bytes, usage.size_bytes - RESERVE_END);
 }
 
 } // namespace pmraid_rocksdb

@@ -138,8 +138,8 @@ void a_batch_of_reads_fails_only_where_bytes_are_lost(void **state)
 	for (size_t i = 0; i < requests.size(); i++)
 		requests[i] = { i * PAGE_BYTES, PAGE_BYTES, &scratch[i * PAGE_BYTES], {}, {} };
 	sigbus_use_library();
-	poison_file(fix->members[0], member_info(GetVolume(*fs), 0).data_offset + FIRST_BLOCK +
-					     BLOCK_BYTES + 3 * PAGE_BYTES);
+	poison_file(fix->members[0],
+		    member_info(GetVolume(*fs), 0).data_offset + RESERVE_END + 3 * PAGE_BYTES);
 	assert_rocks(file->MultiRead(requests.data(), requests.size(), {}, nullptr));
 	for (size_t i = 0; i < requests.size(); i++) {
 		const size_t at = std::min(i * PAGE_BYTES, bytes.size());

@@ -45,10 +45,11 @@ void a_full_volume_allows_renames_and_deletes(void **state)
 	for (size_t len = MIB; len; len /= 2)
 		while (big->append(std::string(len, 'x')).ok())
 			continue;
-	assert_int_equal(big->size(), fix->size - FIRST_BLOCK - BLOCK_BYTES);
+	assert_int_equal(big->size(), fix->size - RESERVE_END);
 	assert_says(big->append("x"), "pmraid grow");
 	while (store->link("/big", std::to_string(names)).ok())
 		names++;
+	assert_in_range(names, 400, 500);
 	assert_gives(store->make_directory("/d"), ENOSPC);
 	assert_gives(store->rename("/big", std::string(100, 'n')), ENOSPC);
 	assert_done(store->rename("/big", "/large"));
