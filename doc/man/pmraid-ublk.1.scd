@@ -30,7 +30,10 @@ each aligned 8 bytes of a write in flight are old or new, or each page that it
 covers on page strips.
 
 While a writing server runs, *pmraid detail*, *fail*, *replace*, *scrub* and the
-other repair commands of *pmraid*(1) act through it.
+other repair commands of *pmraid*(1) act through it. They refuse a new member
+that lies on the device itself, where each write would wait for itself. That is
+seen through partitions, device-mapper, md and loop devices, but not through
+btrfs, overlayfs, FUSE or a network.
 
 # OPTIONS
 

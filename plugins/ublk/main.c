@@ -8,6 +8,7 @@
 #include <sys/sysinfo.h>
 #include <unistd.h>
 
+#include "beneath.h"
 #include "blockdev/blocks.h"
 #include "blockdev/events.h"
 #include "blockdev/review.h"
@@ -91,12 +92,15 @@ static bool check(const char *const words[], size_t count)
 	return stray_check(words, count);
 }
 
-static bool open_volume(struct target *target, const char *const words[], size_t count)
+static bool open_volume(struct target *target, struct device *device, const char *const words[],
+			size_t count)
 {
 	const struct pmraid_open_opts opts = {
 		.sz = sizeof(opts),
 		.flags = (settings.geometry.readonly ? PMRAID_OPEN_READONLY : 0) |
 			 (settings.degraded ? PMRAID_OPEN_DEGRADED : 0),
+		.veto = beneath_veto,
+		.veto_arg = device->path,
 	};
 
 	if (open_with_timeout(&target->vol, words, count, &opts) ||
@@ -116,7 +120,8 @@ static bool serve(struct device *device, const char *const words[], size_t count
 {
 	struct target target = { .info.sz = sizeof(target.info), .atomic = settings.atomic };
 	struct event_log events;
-	bool ok = open_volume(&target, words, count) && !event_log_start(&events, target.vol);
+	bool ok =
+		open_volume(&target, device, words, count) && !event_log_start(&events, target.vol);
 
 	if (ok) {
 		ok = server_run(device, &target, &settings.geometry, stop_fd);

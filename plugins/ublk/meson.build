@@ -9,8 +9,9 @@ endif
 ublk_include = include_directories('.', '..', '../../tools')
 ublk_deps = [cli_deps, uring_dep, dependency('threads')]
 ublk_lib = static_library('ublk',
-  'batch.c', 'control.c', 'device.c', 'failures.c', 'geometry.c', 'log.c', 'process.c', 'queue.c',
-  'server.c', 'udev.c', '../blockdev/blocks.c', '../blockdev/events.c', '../blockdev/review.c',
+  'batch.c', 'beneath.c', 'control.c', 'device.c', 'failures.c', 'geometry.c', 'log.c',
+  'process.c', 'queue.c', 'server.c', 'udev.c',
+  '../blockdev/blocks.c', '../blockdev/events.c', '../blockdev/review.c',
   include_directories: ublk_include,
   dependencies: ublk_deps)
 ublk_dep = declare_dependency(link_with: [ublk_lib, cli_lib],

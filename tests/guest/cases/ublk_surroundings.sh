@@ -20,7 +20,7 @@ lacks() {
 	refused "over NBD" "${@:2}" "$UBLK" vol >/dev/null
 }
 
-load ublk_drv
+load ublk_drv dm-mod loop
 lacks "modprobe ublk_drv" unshare -m sh -c 'mount -t tmpfs none /dev && exec "$@"' -
 lacks "needs root" setpriv --reuid 1000
 lacks CAP_SYS_ADMIN setpriv --bounding-set -sys_admin
@@ -68,6 +68,25 @@ expect "safe from the OOM killer" "$(<"/proc/$server/oom_score_adj")" -1000
 uuid=$(pmraid detail --json vol 2>/dev/null | jq -r .uuid)
 echo , | sfdisk -q "$device"
 mkfs.ext4 -qF -L served -E lazy_journal_init "${device}p1"
+
+# No member may lie on the device: here in a partition, and then beneath dm and a loop device too.
+mkdir inner
+mount "${device}p1" inner
+refused "this very volume" pmraid replace --slot 0 --with inner/member vol
+truncate -s 8M inner/image
+loop=$(losetup -f --show inner/image)
+dmsetup create --noudevsync stacked --table "0 16384 linear $loop 0"
+dmsetup mknodes stacked
+mkfs.ext4 -qF /dev/mapper/stacked
+mkdir inner/most
+mount /dev/mapper/stacked inner/most
+refused "this very volume" pmraid replace --slot 0 --with inner/most/member vol
+umount inner/most
+dmsetup remove --noudevsync stacked
+losetup -d "$loop"
+eventually umount inner
+pmraid replace --slot 0 --with vol/3 vol >replace.log 2>&1 || fail "$(<replace.log)"
+mv vol/3 vol/0
 stop TERM
 
 mkdir -p /run/udev/rules.d
