@@ -10,7 +10,7 @@ pmraid-bench - measure libpmraid beside a peer
 
 *pmraid-bench* [_OPTION_]... [_MEMBER_]...++
 *pmraid-bench* *--targets* | *--latency* [_OPTION_]... [_MEMBER_]...++
-*pmraid-bench* *--scale* | *--recovery* | *--backup* | *--grow* | *--sqlite* | *--remote* [_OPTION_]...
+*pmraid-bench* *--scale* | *--recovery* | *--backup* | *--grow* | *--sqlite* | *--rocksdb* | *--remote* [_OPTION_]...
 
 # DESCRIPTION
 
@@ -125,7 +125,24 @@ options, the other modes take only *--level*.
 *--sqlite*
 	SQLite's commits through the pmraid VFS, beside its default one. The levels
 	are then 0, 1 and 5 by default, and the working set 64M. A level with parity
-	is timed in md's layout, and again with page strips of 4 KiB.
+	is timed in md's layout, and again with page strips of 4 KiB. It also times
+	opening a connection, one query and closing: beside a connection that stays
+	open, and as the first.
+
+*--rocksdb*
+	RocksDB's own *db_bench*, from PATH, on a volume through libpmraid-rocksdb.so
+	and on its default file system in *--dir*. The levels are 1 and 5 by default,
+	the working set 32M, and *--page-size* and *--checksums* apply.
+
+	In each round, both sides start from an empty database with the same seed.
+	*fillrandom* writes the working set, as 16-byte keys with 100 random bytes.
+	After a compaction, *readrandom* reads a quarter as many keys. *synced write*
+	is a quarter of fillrandom, with a sync for each key. A memtable is an eighth of
+	the working set, and the block cache an eighth of that, so that the writes meet
+	flushes and compactions, and the reads reach the file system.
+
+	Without checksums, synced writes have a target of 1.0 on level 1 and 0.7 on
+	level 5, and the other two 0.9 on both.
 
 *--remote*
 	Writes to a level 1 volume of a local member and a remote one, beside bare
@@ -242,6 +259,12 @@ those are of the processes' medians.
 
 	With *--sqlite*, each has the objects *pmraid*, *journal* and *wal* instead,
 	with *commits_per_second* and, for the two peers, the *ratio*.
+
+	With *--rocksdb*, *pmraid* and *peer* have only *operations_per_second*.
+
+*connections* (array)
+	With *--sqlite*: for each volume, with 1 and with 0 *other_connections*, the
+	*pmraid_us* and *peer_us* of a short connection, and their *time_ratio*.
 
 *baseline*
 	The path that *--baseline* was given.

@@ -176,7 +176,9 @@ int commits_run(const struct benchmark *benchmark)
 		if (check_space(&run, &volumes[i]))
 			return -1;
 	for (unsigned i = 0; i < count; i++)
-		if (run_level(&run, &volumes[i], &results))
+		if (run_level(&run, &volumes[i], &results) ||
+		    connections_time(&run, &volumes[i],
+				     &results.connections[results.connection_count++]))
 			return -1;
 	reporter->commits(&run, &results);
 	return report_flush() ? 0 : -1;

@@ -4,7 +4,7 @@
 #define BENCH_COMMITS_H
 
 #include "benchmark.h"
-#include "runner.h"
+#include "connections.h"
 
 #define ROW_BYTES 1000
 
@@ -37,6 +37,8 @@ struct commit_results {
 	const char *sqlite_version;
 	struct commit_result list[2 * COMMIT_VOLUMES];
 	unsigned count;
+	struct connection_result connections[COMMIT_VOLUMES];
+	unsigned connection_count;
 };
 
 /* Return: 0, or -1 after printing why. */

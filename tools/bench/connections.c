@@ -72,7 +72,8 @@ static int time_in(const struct run *run, const struct scratch dirs[SIDES],
 	for (unsigned side = 0; side < SIDES && !err; side++) {
 		err = database_open(&keepers[side], side, dirs[side].path, ROWS);
 		if (!err)
-			paths[side] = must_have(strdup(sqlite3_db_filename(keepers[side].db, "main")));
+			paths[side] =
+				must_have(strdup(sqlite3_db_filename(keepers[side].db, "main")));
 	}
 	err = err || time_case(paths, run->rounds, &result->beside);
 	for (unsigned side = 0; side < SIDES; side++)

@@ -8,9 +8,9 @@
 #include <string.h>
 
 #include "cli/message.h"
+#include "module.h"
 
 #define MODULE "libpmraid-sqlite.so"
-#define PLACE_IN_BUILD "/tools/bench/pmraid-bench"
 
 static int failed(sqlite3 *db)
 {
@@ -29,17 +29,9 @@ static void log_cause(void *arg, int code, const char *message)
 /* Return: a path for sqlite3_free(). */
 static char *module_path(void)
 {
-	char *self = realpath("/proc/self/exe", NULL), *path;
-	const char *slash = self ? strrchr(self, '/') : NULL;
-	int top = self ? (int)strlen(self) - (int)strlen(PLACE_IN_BUILD) : -1;
+	char *dir = module_dir("sqlite"), *path = sqlite3_mprintf("%s/" MODULE, dir);
 
-	if (top >= 0 && !strcmp(self + top, PLACE_IN_BUILD))
-		path = sqlite3_mprintf("%.*s/plugins/sqlite/" MODULE, top, self);
-	else if (slash && MODULE_DIR[0] != '/')
-		path = sqlite3_mprintf("%.*s/" MODULE_DIR "/" MODULE, (int)(slash - self), self);
-	else
-		path = sqlite3_mprintf("%s", MODULE_DIR "/" MODULE);
-	free(self);
+	free(dir);
 	return must_have(path);
 }
 

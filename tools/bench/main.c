@@ -12,6 +12,7 @@
 #include "cli/text.h"
 #include "commits.h"
 #include "growth.h"
+#include "keys.h"
 #include "recovery.h"
 #include "workers.h"
 
@@ -22,7 +23,7 @@
 
 static struct benchmark asked = { .dir = "/dev/shm" };
 static struct choices levels;
-static bool quick, backup, grow, recovery, targets, scale, latency, sqlite, remote;
+static bool quick, backup, grow, recovery, targets, scale, latency, sqlite, rocksdb, remote;
 
 static bool parse_working_set(const char *option, const char *text, void *target)
 {
@@ -78,6 +79,14 @@ static int run_sqlite(void)
 #endif
 }
 
+static int run_rocksdb(void)
+{
+	if (!asked.levels)
+		asked.levels = LEVEL_BIT(PMRAID_LEVEL_5) |
+			       (asked.page_bytes ? 0 : LEVEL_BIT(PMRAID_LEVEL_1));
+	return keys_run(&asked) ? STATUS_FAILED : STATUS_OK;
+}
+
 static int run_remote(void)
 {
 	if (asked.levels & ~LEVEL_BIT(PMRAID_LEVEL_1)) {
@@ -92,9 +101,11 @@ static int run_remote(void)
 /* Return: why the options do not go together, or NULL. */
 static const char *find_conflict(size_t named)
 {
-	bool sweeps = asked.sizes.count || asked.patterns.count || asked.operations.count ||
-		      asked.threads.count || asked.flags.count || asked.members ||
-		      asked.page_bytes || asked.checksums;
+	bool shapes_cases = asked.sizes.count || asked.patterns.count || asked.operations.count ||
+			    asked.threads.count || asked.flags.count || asked.members;
+	bool sweeps = shapes_cases || asked.page_bytes || asked.checksums;
+	bool chooses_more = targets || scale || latency || recovery || sqlite || remote || named ||
+			    shapes_cases || asked.only || asked.processes || asked.baseline;
 
 	if (targets + scale + latency + recovery + sqlite + remote > 1)
 		return "give only one of --targets, --scale, --latency, --recovery, --sqlite and "
@@ -103,15 +114,13 @@ static const char *find_conflict(size_t named)
 		return "--targets, --scale, --latency, --recovery, --sqlite and --remote have "
 		       "cases of their own; leave out --size, --pattern, --op, --threads, --flags, "
 		       "--members, --page-size and --checksums";
-	if (grow &&
-	    (backup || targets || scale || latency || recovery || sqlite || remote || named ||
-	     sweeps || levels.count || asked.only || asked.processes || asked.baseline))
+	if (grow && (backup || rocksdb || chooses_more || sweeps || levels.count))
 		return "--grow has cases of its own; give it only --working-set, --dir, --rounds, "
 		       "--quick and --json";
-	if (backup && (targets || scale || latency || recovery || sqlite || remote || named ||
-		       asked.sizes.count || asked.patterns.count || asked.operations.count ||
-		       asked.threads.count || asked.flags.count || asked.members || asked.only ||
-		       asked.processes || asked.baseline))
+	if (rocksdb && (backup || chooses_more))
+		return "--rocksdb has cases of its own; give it only --level, --page-size, "
+		       "--checksums, --working-set, --dir, --rounds, --quick and --json";
+	if (backup && chooses_more)
 		return "--backup has cases of its own; give it only --level, --page-size, "
 		       "--checksums, --working-set, --dir, --rounds, --quick and --json";
 	if (asked.page_bytes && asked.levels & ~PARITY_LEVELS)
@@ -216,6 +225,8 @@ static int run_command(const char *const operands[], size_t count)
 		return run_backup();
 	if (sqlite)
 		return run_sqlite();
+	if (rocksdb)
+		return run_rocksdb();
 	if (remote)
 		return run_remote();
 
@@ -276,6 +287,7 @@ static const struct cli_option options[] = {
 	SWITCH_OPTION("backup", &backup, "time backups, and a writer beside them, instead"),
 	SWITCH_OPTION("grow", &grow, "time a grow, an attach and a create instead"),
 	SWITCH_OPTION("sqlite", &sqlite, "time SQLite's commits instead"),
+	SWITCH_OPTION("rocksdb", &rocksdb, "time RocksDB's db_bench instead"),
 	SWITCH_OPTION("remote", &remote, "time writes to a mirror with a remote copy instead"),
 	SWITCH_OPTION("tcp", &asked.tcp, "for --remote: loopback TCP, not a Unix socket"),
 	JSON_OPTION(&asked.json),
@@ -321,6 +333,10 @@ static const struct command bench_command = {
 		"its rollback journal and with WAL. Parity is timed in md's layout and with page\n"
 		"strips. The working set is 64M by default.\n"
 		"\n"
+		"With --rocksdb, db_bench from PATH makes synced single-key writes, fillrandom\n"
+		"and readrandom on levels 1 and 5, beside RocksDB's default file system in --dir.\n"
+		"The working set is 32M by default.\n"
+		"\n"
 		"With --remote, it starts nbdkit on files in --dir, and times writes to a mirror\n"
 		"of a local member and an export, beside libnbd's FUA writes to another export.\n"
 		"\n"
@@ -335,6 +351,7 @@ static const struct command bench_command = {
 		"  pmraid-bench --level 1 --dir /mnt/pmem0 /dev/dax1.0 /dev/dax2.0\n"
 		"  pmraid-bench --recovery --volume-size 2G\n"
 		"  pmraid-bench --sqlite --dir /mnt/pmem0\n"
+		"  pmraid-bench --rocksdb --level 5 --page-size 4K\n"
 		"  pmraid-bench --remote --tcp\n"
 		"  pmraid-bench --dir /mnt/pmem0 --working-set 4G --json > speed.json\n",
 	.options = options,

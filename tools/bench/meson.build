@@ -9,21 +9,23 @@ foreach name : ['libpmemobj', 'libpmemblk']
   endif
 endforeach
 
+# The way from the installed program to the modules, so that the prefix can be moved.
+bench_libdir = get_option('libdir')
+if bench_libdir.startswith('/') or get_option('bindir').startswith('/')
+  bench_libdir = get_option('prefix') / bench_libdir
+else
+  foreach part : get_option('bindir').split('/')
+    bench_libdir = '..' / bench_libdir
+  endforeach
+endif
+bench_args += '-DMODULE_DIR="@0@"'.format(bench_libdir)
+
 bench_sqlite = dependency('sqlite3', required: get_option('sqlite'))
 bench_sqlite_sources = []
 if bench_sqlite.found()
-  # The way from the installed program to the module, so that the prefix can be moved.
-  bench_libdir = get_option('libdir')
-  if bench_libdir.startswith('/') or get_option('bindir').startswith('/')
-    bench_libdir = get_option('prefix') / bench_libdir
-  else
-    foreach part : get_option('bindir').split('/')
-      bench_libdir = '..' / bench_libdir
-    endforeach
-  endif
   bench_peers += bench_sqlite
-  bench_args += ['-DHAVE_SQLITE', '-DMODULE_DIR="@0@"'.format(bench_libdir)]
-  bench_sqlite_sources = ['commits.c', 'database.c']
+  bench_args += '-DHAVE_SQLITE'
+  bench_sqlite_sources = ['commits.c', 'connections.c', 'database.c']
 endif
 
 bench_remote_sources = []
@@ -40,7 +42,9 @@ pmraid_bench_exe = executable('pmraid-bench',
   'benchmark.c',
   'catalogue.c',
   'choices.c',
+  'db_bench.c',
   'growth.c',
+  'keys.c',
   'latency.c',
   'layout.c',
   'library.c',
@@ -48,6 +52,7 @@ pmraid_bench_exe = executable('pmraid-bench',
   'main.c',
   'map_targets.c',
   'mapping.c',
+  'module.c',
   'overhead.c',
   'pass.c',
   'pinned.c',

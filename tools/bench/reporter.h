@@ -6,6 +6,7 @@
 #include "backups.h"
 #include "commits.h"
 #include "growth.h"
+#include "keys.h"
 #include "overhead.h"
 #include "recovery.h"
 
@@ -28,6 +29,8 @@ struct reporter {
 		       const struct growth_result *results, unsigned count);
 	/* The whole report of --sqlite. */
 	void (*commits)(const struct run *run, const struct commit_results *results);
+	/* The whole report of --rocksdb. */
+	void (*keys)(const struct run *run, const struct key_results *results);
 };
 
 extern const struct reporter reporter_table;

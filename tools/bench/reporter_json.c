@@ -262,6 +262,35 @@ static struct json_object *commit_json(const struct commit_result *result)
 	return object;
 }
 
+static struct json_object *connection_json(const struct layout *layout, bool first,
+					   const struct connection_case *timed)
+{
+	struct json_object *object = report_object();
+
+	report_add_string(object, "level", level_name(layout->level));
+	report_add_number(object, "members", layout->members);
+	if (layout->page_bytes)
+		report_add_number(object, "page_bytes", layout->page_bytes);
+	report_add_number(object, "other_connections", !first);
+	report_add(object, "pmraid_us", summary_json(&timed->pmraid_us));
+	report_add(object, "peer_us", summary_json(&timed->peer_us));
+	report_add(object, "time_ratio", summary_json(&timed->ratio));
+	return object;
+}
+
+static struct json_object *connections_json(const struct commit_results *results)
+{
+	struct json_object *cases = report_array();
+
+	for (unsigned i = 0; i < results->connection_count; i++) {
+		const struct connection_result *result = &results->connections[i];
+
+		report_append(cases, connection_json(&result->layout, false, &result->beside));
+		report_append(cases, connection_json(&result->layout, true, &result->first));
+	}
+	return cases;
+}
+
 static void json_commits(const struct run *run, const struct commit_results *results)
 {
 	struct json_object *root = root_json(run, &run->volume), *cases = report_array();
@@ -272,6 +301,46 @@ static void json_commits(const struct run *run, const struct commit_results *res
 	report_add_number(root, "working_set_bytes", run->working_set_bytes);
 	report_add_number(root, "row_bytes", ROW_BYTES);
 	report_add(root, "cases", cases);
+	report_add(root, "connections", connections_json(results));
+	report_print_json(root);
+}
+
+static struct json_object *key_json(const struct key_result *result)
+{
+	struct json_object *object = report_object();
+
+	report_add_string(object, "name", result->name);
+	report_add_string(object, "level", level_name(result->layout.level));
+	report_add_number(object, "members", result->layout.members);
+	if (result->layout.page_bytes)
+		report_add_number(object, "page_bytes", result->layout.page_bytes);
+	if (result->layout.checksums)
+		report_add_bool(object, "checksums", true);
+	report_add_number(object, "operations_per_round", result->operations);
+	for (unsigned side = SIDE_OURS; side <= SIDE_PEER; side++) {
+		struct json_object *speed = report_object();
+
+		report_add(speed, "operations_per_second", summary_json(&result->per_second[side]));
+		report_add(object, side == SIDE_OURS ? "pmraid" : "peer", speed);
+	}
+	report_add(object, "ratio", summary_json(&result->ratio));
+	if (result->target > 0) {
+		add_figure(object, "target", result->target);
+		report_add_bool(object, "met", key_result_met(result));
+	}
+	return object;
+}
+
+static void json_keys(const struct run *run, const struct key_results *results)
+{
+	struct json_object *root = root_json(run, &run->volume), *cases = report_array();
+
+	for (unsigned i = 0; i < results->count; i++)
+		report_append(cases, key_json(&results->list[i]));
+	report_add_string(root, "rocksdb_version", results->rocksdb_version);
+	report_add_number(root, "working_set_bytes", run->working_set_bytes);
+	report_add_number(root, "memtable_bytes", results->memtable_bytes);
+	report_add(root, "cases", cases);
 	report_print_json(root);
 }
 
@@ -281,4 +350,5 @@ const struct reporter reporter_json = {
 	.backups = json_backups,
 	.growth = json_growth,
 	.commits = json_commits,
+	.keys = json_keys,
 };

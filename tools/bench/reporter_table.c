@@ -303,6 +303,35 @@ static void print_commits(const struct commit_result *result, enum store peer, c
 	       100 * result->ratios[peer].spread);
 }
 
+static void print_connection(const struct layout *layout, const char *name,
+			     const struct connection_case *timed)
+{
+	char level[16];
+
+	(void)snprintf(level, sizeof(level), "%s%s", level_name(layout->level),
+		       layout_suffix(layout));
+	printf("%-8s %-14s %10.1f %10.1f %6.2f %5.0f%%\n", level, name, timed->pmraid_us.median,
+	       timed->peer_us.median, timed->ratio.median, 100 * timed->ratio.spread);
+}
+
+static void print_connections(const struct commit_results *results)
+{
+	printf("\n%-8s %-14s %10s %10s %6s %6s\n", "level", "connection", "pmraid us", "peer us",
+	       "times", "spread");
+	for (unsigned i = 0; i < results->connection_count; i++) {
+		const struct connection_result *result = &results->connections[i];
+
+		print_connection(&result->layout, "beside another", &result->beside);
+		print_connection(&result->layout, "first", &result->first);
+	}
+	printf("\nFigures are median microseconds to open a connection, read one row and close, "
+	       "so\n"
+	       "lower is better. The peer is the default VFS with its rollback journal. The "
+	       "target\n"
+	       "beside another connection is 2 times or less. A first one also opens the "
+	       "volume.\n");
+}
+
 static void table_commits(const struct run *run, const struct commit_results *results)
 {
 	print_machine(&run->machine, &run->volume);
@@ -321,6 +350,36 @@ static void table_commits(const struct run *run, const struct commit_results *re
 	       "journal with synchronous=EXTRA, and WAL with synchronous=FULL.%s\n"
 	       "Each case's last rows were read back intact.\n",
 	       run->machine.on_tmpfs ? " On tmpfs their\nfsync has nothing to do." : "");
+	print_connections(results);
+}
+
+static void table_keys(const struct run *run, const struct key_results *results)
+{
+	print_machine(&run->machine, &run->volume);
+	report_field("RocksDB", "%s, with memtables of %s", results->rocksdb_version,
+		     size_short(results->memtable_bytes).text);
+	report_field("Working set", "%s on each side, in keys of %d bytes with %d random ones",
+		     size_short(run->working_set_bytes).text, KEY_BYTES, VALUE_BYTES);
+	report_field("Rounds", "%u", run->rounds);
+	printf("\n%-18s %-12s %10s %10s %6s %6s %6s\n", "level", "case", "pmraid /s", "peer /s",
+	       "ratio", "spread", "target");
+	for (const struct key_result *r = results->list; r < results->list + results->count; r++) {
+		char level[32];
+
+		(void)snprintf(level, sizeof(level), "%s%s%s", level_name(r->layout.level),
+			       layout_suffix(&r->layout), r->layout.checksums ? " checksums" : "");
+		printf("%-18s %-12s %10.0f %10.0f %6.2f %5.0f%%", level, r->name,
+		       r->per_second[SIDE_OURS].median, r->per_second[SIDE_PEER].median,
+		       r->ratio.median, 100 * r->ratio.spread);
+		if (r->target > 0)
+			printf(" %6.2f %s", r->target, key_result_met(r) ? "met" : "missed");
+		printf("\n");
+	}
+	printf("\nFigures are db_bench's median operations a second, on one thread. The peer is\n"
+	       "RocksDB's default file system on one directory, with no redundancy.%s\n"
+	       "Each block that was read had its checksum verified, and both sides found as many\n"
+	       "keys.\n",
+	       run->machine.on_tmpfs ? " On tmpfs\nits fsync has nothing to do." : "");
 }
 
 const struct reporter reporter_table = {
@@ -329,4 +388,5 @@ const struct reporter reporter_table = {
 	.backups = table_backups,
 	.growth = table_growth,
 	.commits = table_commits,
+	.keys = table_keys,
 };
