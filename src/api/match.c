@@ -69,7 +69,8 @@ static int match_path(struct match *match, const char *path)
 	struct member_identity identity;
 
 	if (member_identify(path, &identity) || note_if_held(match, &identity, NULL) ||
-	    !(member_caps_of(path) & MEMBER_MAPPED) || meta_has_spare(match->vol, &identity))
+	    !(member_caps_of(path) & MEMBER_MAPPED) || meta_has_spare(match->vol, &identity) ||
+	    member_glance(path) == GLANCE_OTHER)
 		return 0;
 	match->must_scan |= match->vol->access == MEMBER_INSPECT;
 	return keep_for_scan(match, path);
@@ -157,8 +158,8 @@ static int scan_others(struct match *match)
 		held[i] = note_if_held(match, &scan->at[i].identity, scan->at[i].superblock);
 	for (size_t i = 0; !rc && match->named_slots && i < scan->count; i++)
 		if (!held[i] && scan->at[i].superblock)
-			rc = meta_check_outsider(vol, scan->at[i].member->path,
-						 scan->at[i].superblock, match->named_slots);
+			rc = meta_check_outsider(vol, scan->at[i].member, scan->at[i].superblock,
+						 match->named_slots);
 	scan_free(scan);
 	return rc;
 }

@@ -147,8 +147,11 @@ static int add_path(struct scan *scan, const char *path, bool named)
 static int add_if_wanted(struct scan *scan, const char *path, struct filter *filter)
 {
 	struct candidate peek = { 0 };
-	int rc = candidate_open(scan, path, MEMBER_INSPECT, &peek);
+	int rc;
 
+	if (!filter && member_glance(path) == GLANCE_MEMBER)
+		return add_path(scan, path, false);
+	rc = candidate_open(scan, path, MEMBER_INSPECT, &peek);
 	if (is_denied(scan, rc))
 		return 0;
 	if (rc)

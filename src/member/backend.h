@@ -24,6 +24,7 @@ struct member_ops {
 	/* Names. Default: a name is its own path, and only its spelling identifies it. */
 	int (*resolve)(const char *name, char **path);
 	int (*identify)(const char *path, struct member_identity *identity); /* starts zeroed */
+	enum glance (*glance)(const char *path);			     /* Default: unsure. */
 
 	/*
 	 * `open` and `plan` get a member that has only `ops`, `caps`, `path` and `access`, and fill

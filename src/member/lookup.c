@@ -137,6 +137,13 @@ bool member_is_at(const struct member *member, const struct member_identity *ide
 	       !strcmp(own.leaf, identity->leaf);
 }
 
+enum glance member_glance(const char *path)
+{
+	const struct member_ops *ops = ops_for(path);
+
+	return ops && ops->glance ? ops->glance(path) : GLANCE_UNSURE;
+}
+
 static int keep_or_close(int err, struct member *fresh, struct member **member)
 {
 	if (err)

@@ -143,6 +143,15 @@ int member_identify(const char *path, struct member_identity *identity);
 /* Whether this is the open member's identity, whatever its path has come to lead to. */
 bool member_is_at(const struct member *member, const struct member_identity *identity);
 
+enum glance {
+	GLANCE_UNSURE,
+	GLANCE_MEMBER, /* a superblock starts there, though it may be damaged */
+	GLANCE_OTHER   /* neither superblock does */
+};
+
+/* Says what is at a path, if that takes far less than member_open(). Sets no message. */
+enum glance member_glance(const char *path);
+
 #define DEFAULT_TIMEOUT_MS 5000
 
 struct connect_opts {

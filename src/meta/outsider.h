@@ -17,7 +17,7 @@ bool meta_has_spare(struct pmraid *vol, const struct member_identity *identity);
  *
  * Return: 0; -EINVAL if it is another volume's; -ENOTUNIQ if it is a clone's.
  */
-int meta_check_outsider(struct pmraid *vol, const char *path, const struct superblock *superblock,
-			uint64_t named_slots);
+int meta_check_outsider(struct pmraid *vol, const struct member *member,
+			const struct superblock *superblock, uint64_t named_slots);
 
 #endif

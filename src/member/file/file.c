@@ -1,7 +1,35 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 #include "member/file/file.h"
 
+#include <fcntl.h>
+#include <unistd.h>
+
+#include "format/superblock.h"
 #include "member/file/backing.h"
+
+/* Two reads cost a fraction of a mapping and its page faults. A device can only be mapped. */
+static enum glance file_glance(const char *path)
+{
+	enum glance seen = GLANCE_OTHER;
+	struct stat status;
+	int fd =
+		stat(path, &status) || !S_ISREG(status.st_mode) ? -1 : open_private(path, O_RDONLY);
+
+	if (fd < 0)
+		return GLANCE_UNSURE;
+	for (unsigned copy = 0; copy < 2 && seen == GLANCE_OTHER; copy++) {
+		char prefix[SUPERBLOCK_PREFIX_BYTES];
+		size_t len;
+
+		if (pread(fd, prefix, sizeof(prefix), (off_t)superblock_offset(copy)) !=
+		    sizeof(prefix))
+			seen = GLANCE_UNSURE;
+		else if (superblock_length(prefix, &len) != -ENODATA)
+			seen = GLANCE_MEMBER;
+	}
+	close(fd);
+	return seen;
+}
 
 static int file_open(struct member *member, const struct connect_opts *how)
 {
@@ -44,6 +72,7 @@ const struct member_ops file_ops = {
 	.caps = MEMBER_MAPPED | MEMBER_LOCKED,
 	.resolve = file_resolve,
 	.identify = file_identify,
+	.glance = file_glance,
 	.open = file_open,
 	.release = file_release,
 	.close = file_close,
