@@ -30,6 +30,9 @@ if is_variable('pmraid_ublk_exe')
   command_pages += 'pmraid-ublk'
   programs_beside_pmraid += pmraid_ublk_exe
 endif
+if is_variable('rocksdb_tool')
+  command_pages += 'pmraid-rocksdb'
+endif
 if is_variable('nbdkit_dep') and nbdkit_dep.found()
   command_pages += 'nbdkit-pmraid-plugin'
 endif
