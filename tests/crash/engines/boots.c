@@ -257,7 +257,8 @@ static void crash_at(struct boot *boot, const struct point *point)
 					? IMAGE_NONE
 					: rng_below(&trial->rng, 5 * (uint64_t)IMAGE_RANDOM);
 		bool *kept = image_choose(&boot->run, &trial->rng, kind);
-		bool killed = kind != IMAGE_NONE && !rng_below(&trial->rng, 5);
+		bool killed = trial->only_kills ? !boot->depth
+						: kind != IMAGE_NONE && !rng_below(&trial->rng, 5);
 
 		crash(boot, point,
 		      killed ? (struct outage){ NULL, low_bits(DEVICES) }
@@ -308,7 +309,7 @@ static bool create(struct boot *boot)
 	members_reset(0, METADATA_BYTES + trial->data_bytes, 2 * trial->number + 1);
 	if (pmraid_create(&vol, names, layout->members, &opts) || pmraid_close(vol))
 		boot_fail(boot, "no volume: %s", pmraid_errormsg());
-	members_resize(METADATA_BYTES + 2 * trial->data_bytes);
+	members_resize(METADATA_BYTES + trial->data_bytes + HUGE_PAGE_BYTES);
 	return boot_is_well(boot);
 }
 

@@ -39,7 +39,7 @@ struct trial {
 	const struct volume_kind *kind;
 	enum medium medium;
 	uint64_t away;	     /* devices that are absent from the start */
-	uint64_t data_bytes; /* of each member; boot_grow() doubles them */
+	uint64_t data_bytes; /* of each member; boot_grow() adds 2 MiB */
 	/* Each opens the engine and closes it. `recover` calls boot_found(). */
 	void (*story)(struct boot *boot);
 	void (*recover)(struct boot *boot);
@@ -53,6 +53,7 @@ struct trial {
 	 */
 	unsigned points_in_a_write;
 	bool thorough;	 /* several images at a point of a story, and every loss */
+	bool only_kills; /* the story is killed, and only what follows meets a power cut */
 	unsigned deepen; /* one recovery in so many goes on to write, and is itself crashed */
 
 	struct rng rng;

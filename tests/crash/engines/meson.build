@@ -28,3 +28,24 @@ if sqlite_dep.found()
       dependencies: [engines_dep, sqlite_dep], export_dynamic: true),
     depends: simulated_vfs, env: crash_env, suite: 'crash', timeout: 600, priority: 9)
 endif
+
+if rocksdb_dep.found()
+  simulated_rocksdb_fs = static_library('simulated-rocksdb-fs', rocksdb_store_sources,
+    rocksdb_fs_sources,
+    cpp_args: [rocksdb_cpp_args, engine_args],
+    override_options: rocksdb_options,
+    include_directories: include_directories('../../../tools'),
+    dependencies: [rocksdb_store_needs, rocksdb_dep])
+  # The simulator's headers are for C alone, so the C++ is kept from its flags and folders.
+  rocksdb_stories = static_library('rocksdb-stories',
+    'database_story.cpp', 'store_session.cpp', 'store_stories.cpp',
+    cpp_args: rocksdb_cpp_args,
+    override_options: rocksdb_options,
+    dependencies: [rocksdb_store_needs, rocksdb_dep,
+      support_dep.partial_dependency(includes: true)])
+  test('crash-rocksdb',
+    executable('test_crash_rocksdb', 'test_rocksdb.c',
+      link_with: [rocksdb_stories, simulated_rocksdb_fs], link_language: 'cpp',
+      dependencies: [engines_dep, rocksdb_dep]),
+    env: crash_env, suite: 'crash', timeout: 600, priority: 9)
+endif

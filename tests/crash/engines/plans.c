@@ -18,7 +18,7 @@
 #define TRIES 40
 #define NUMBERS_IN_A_TRY 1000003
 
-const struct volume_kind volume_kinds[VOLUME_KINDS] = {
+static const struct volume_kind volume_kinds[VOLUME_KINDS] = {
 	[ON_MIRROR] = { { PMRAID_LEVEL_1, 2, 0, 0, 0 }, false },
 	[ON_LEVEL_5] = { { PMRAID_LEVEL_5, 3, 16 * KIB, 0, 0 }, false },
 	[ON_LEVEL_6] = { { PMRAID_LEVEL_6, 4, 4 * KIB, 0, 0 }, false },
@@ -53,6 +53,13 @@ struct trial plan_trial(uint64_t number, struct counts *counts)
 			       .thorough = !SANITIZED && !test_is_quick(),
 			       .deepen = DEEPEN,
 			       .counts = counts };
+}
+
+void plan_on_kind(struct trial *trial, unsigned kind)
+{
+	trial->kind = &volume_kinds[kind];
+	trial->medium = MEDIUM_DAX;
+	trial->away = 0;
 }
 
 static const char *describe(const struct trial *trial)
@@ -94,7 +101,7 @@ void expect_a_broken_promise(const struct trial *trial, const char *cause)
 		if (planted.broken_depth <= (trial->plant == PLANT_LATE_RECOVERY))
 			fail_test("%s showed without the crash that it needs: %s", cause,
 				  describe(&planted));
-		print_message("%s shows in %" PRIu64 " states: %.*s\n", cause, counts.states,
+		print_message("%s: found in %" PRIu64 " states, as %.*s\n", cause, counts.states,
 			      (int)strcspn(planted.broken, ";\n"), planted.broken);
 		if (trial->plant != PLANT_NOTHING)
 			expect_promises_kept(&sound);
@@ -104,7 +111,7 @@ void expect_a_broken_promise(const struct trial *trial, const char *cause)
 		  trial->name);
 }
 
-void expect_variety(const struct counts *counts)
+void print_counts(const struct counts *counts)
 {
 	print_message("%" PRIu64 " trials, %" PRIu64 " states (%" PRIu64 " after a kill, %" PRIu64
 		      " with members lost, %" PRIu64
@@ -114,6 +121,11 @@ void expect_variety(const struct counts *counts)
 		      counts->trials, counts->states, counts->kills, counts->losses,
 		      counts->second_crashes, counts->found_old, counts->found_new, counts->repairs,
 		      counts->crashed_repairs);
+}
+
+void expect_variety(const struct counts *counts)
+{
+	print_counts(counts);
 	assert_true(counts->kills && counts->losses && counts->second_crashes);
 	assert_true(counts->found_old && counts->found_new);
 }

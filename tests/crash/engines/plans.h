@@ -18,8 +18,6 @@ enum {
 	VOLUME_KINDS
 };
 
-extern const struct volume_kind volume_kinds[VOLUME_KINDS];
-
 /* How many kinds of volume each story gets: one, or in a long run `most`. */
 unsigned plan_rounds(unsigned most);
 
@@ -28,6 +26,9 @@ unsigned plan_rounds(unsigned most);
  * from the start, and some are not on DAX.
  */
 struct trial plan_trial(uint64_t number, struct counts *counts);
+
+/* Puts a trial on a whole volume of this kind, on DAX. */
+void plan_on_kind(struct trial *trial, unsigned kind);
 
 /* Fails the test unless every promise holds. */
 void expect_promises_kept(struct trial *trial);
@@ -38,6 +39,7 @@ void expect_promises_kept(struct trial *trial);
  */
 void expect_a_broken_promise(const struct trial *trial, const char *cause);
 
+void print_counts(const struct counts *counts);
 /* Prints the counts, and fails the test if a kind of state is missing. */
 void expect_variety(const struct counts *counts);
 

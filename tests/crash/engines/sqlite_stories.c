@@ -8,6 +8,7 @@
 /* Each row all but fills a page of 4 KiB. */
 #define ROWS(count) "INSERT INTO t SELECT n, n, noise(n, 3900) FROM numbers WHERE n <= " #count
 #define REWRITE(seed) "UPDATE t SET body = noise(id + " #seed ", 3900)"
+#define LONG_ROW "INSERT INTO t VALUES (100, 0, zeroblob(1400000))"
 #define PARTLY_UNDONE                                                                              \
 	"BEGIN; UPDATE t SET tag = 0 WHERE id < 9; SAVEPOINT s; UPDATE t SET body = noise(-id, "   \
 	"3900);"                                                                                   \
@@ -64,6 +65,20 @@ const char *const appending[] = {
 	TABLE, "PRAGMA cache_size = 10", CRASH_FROM_HERE, ROWS(290), WAS_A_BATCH, NULL,
 };
 
+/* Free pages get no journal, and these get their old bytes, so a spill is small enough for a batch.
+ */
+const char *const refilling[] = {
+	"PRAGMA secure_delete = OFF",
+	"PRAGMA cache_size = 10",
+	TABLE,
+	ROWS(30),
+	LONG_ROW,
+	"DELETE FROM t WHERE id = 100",
+	CRASH_FROM_HERE,
+	"BEGIN; UPDATE t SET tag = -tag; " LONG_ROW "; COMMIT",
+	NULL,
+};
+
 /* A restarted WAL has old frames after the new ones, and a reader holds a checkpoint back. */
 const char *const checkpoints[] = {
 	TABLE,
@@ -85,6 +100,12 @@ const char *const checkpoints[] = {
 	REOPEN,
 	"UPDATE t SET tag = 1",
 	NULL,
+};
+
+/* The new frames go over the old ones in several batches. */
+const char *const long_restart[] = {
+	TABLE,		 ROWS(72),	REWRITE(1000), "PRAGMA main.wal_checkpoint(RESTART)",
+	CRASH_FROM_HERE, REWRITE(2000), NULL,
 };
 
 /* The WAL is in the way of the new space, so it is moved. */

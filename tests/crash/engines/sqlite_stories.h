@@ -10,7 +10,9 @@ extern const char *const large_commit[];
 extern const char *const shrinking[];
 extern const char *const spilling[];
 extern const char *const appending[];
+extern const char *const refilling[];
 extern const char *const checkpoints[];
+extern const char *const long_restart[];
 extern const char *const growing[];
 extern const char *const lone_pages[];
 

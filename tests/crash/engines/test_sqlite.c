@@ -115,6 +115,12 @@ static void transactions_larger_than_memory_are_atomic(void **state)
 		trial->data_bytes = 6 * MIB;
 		trial->thorough = false;
 		expect_promises_kept(trial);
+		trial = plan(
+			&planned, number, refilling,
+			(struct setting){ "delete", setting.sync_level, "PRAGMA page_size = 4096" },
+			&counts);
+		trial->thorough = false;
+		expect_promises_kept(trial);
 		/* Appending needs no journal. */
 		setting.journal_mode = number % 2 ? "off" : "delete";
 		expect_promises_kept(plan(&planned, number + 2, appending, setting, &counts));
@@ -133,6 +139,9 @@ static void checkpoints_lose_no_commit(void **state)
 					   number % 5 == 2 ? "PRAGMA page_size = 512" : "" };
 
 		expect_promises_kept(plan(&planned, number, checkpoints, setting, &counts));
+		if (number % 4 == 0)
+			expect_promises_kept(
+				plan(&planned, number, long_restart, setting, &counts));
 	}
 	expect_variety(&counts);
 }
@@ -147,9 +156,11 @@ static void a_wal_survives_its_move_after_a_grow(void **state)
 		struct setting setting = { "wal", sync_levels[number % COUNT_OF(sync_levels)], "" };
 		struct trial *trial = plan(&planned, number, growing, setting, &counts);
 
-		trial->kind = &volume_kinds[number];
-		trial->away = 0;
-		trial->data_bytes = 2 * MIB;
+		plan_on_kind(trial, (unsigned)number);
+		/* The mirror's WAL is longer than the new space, so it moves over itself. */
+		trial->data_bytes = number == ON_MIRROR ? 6 * MIB : 2 * MIB;
+		trial->points_in_a_write = 1;
+		trial->deepen *= 4;
 		trial->fills = true;
 		trial->thorough = false;
 		expect_promises_kept(trial);
@@ -184,9 +195,7 @@ static struct trial *plan_on(struct sql_trial *planned, unsigned kind, const cha
 {
 	struct trial *trial = plan(planned, kind, steps, setting, counts);
 
-	trial->kind = &volume_kinds[kind];
-	trial->medium = MEDIUM_DAX;
-	trial->away = 0;
+	plan_on_kind(trial, kind);
 	return trial;
 }
 
@@ -206,6 +215,28 @@ static void lone_pages_are_atomic_in_place(void **state)
 			expect_promises_kept(trial);
 	}
 	expect_variety(&counts);
+}
+
+/* Level 0 has no write log, so a killed plain write can be seen, and then lost in a power cut. */
+static void what_a_kill_left_stays_on_level_0(void **state)
+{
+	const char *const *const stories[] = { small_commits, checkpoints, large_commit };
+	struct counts counts = { 0 };
+	struct sql_trial planned;
+
+	(void)state;
+	for (size_t i = 0; i < COUNT_OF(stories); i++) {
+		struct trial *trial =
+			plan_on(&planned, ON_LEVEL_0, stories[i],
+				(struct setting){ journal_modes[i % 2], "FULL", "" }, &counts);
+
+		trial->only_kills = true;
+		trial->thorough = false;
+		trial->deepen = 1;
+		expect_promises_kept(trial);
+	}
+	print_counts(&counts);
+	assert_true(counts.kills && counts.second_crashes);
 }
 
 static void planted_bugs_are_found(void **state)
@@ -266,6 +297,7 @@ int main(int argc, char **argv)
 		cmocka_unit_test(a_wal_survives_its_move_after_a_grow),
 		cmocka_unit_test(any_mix_of_commits_is_safe),
 		cmocka_unit_test(lone_pages_are_atomic_in_place),
+		cmocka_unit_test(what_a_kill_left_stays_on_level_0),
 		cmocka_unit_test(planted_bugs_are_found),
 		cmocka_unit_test(a_large_commit_needs_its_journal),
 	};
