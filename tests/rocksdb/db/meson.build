@@ -1,5 +1,11 @@
 # SPDX-License-Identifier: BSD-3-Clause
 # Real RocksDB on a volume. The programs link the library, and the scripts preload it.
+
+# RocksDB's own synchronisation is hidden from a thread sanitizer that it was not built with.
+if get_option('b_sanitize') == 'thread'
+  subdir_done()
+endif
+
 rocksdb_db_deps = [injury_test, rocksdb_fs_dep]
 rocksdb_harness = static_library('rocksdb_harness', 'bridge.cpp', 'harness.c', 'ledger.c',
   override_options: ['cpp_std=c++17'], dependencies: rocksdb_db_deps)
