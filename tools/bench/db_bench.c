@@ -16,7 +16,7 @@
 #include "module.h"
 #include "scratch.h"
 
-#define MODULE "libpmraid-rocksdb.so"
+#define MODULE "libpmraid-rocksdb.so.0"
 #define SIGNAL_CHECK_MS 100
 #define NOT_RUN 127
 
