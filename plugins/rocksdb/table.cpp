@@ -229,6 +229,26 @@ void Table::give_slots(const std::vector<uint64_t> &slots)
 		release(slot);
 }
 
+/*
+ * Zeroes what is lost of space that no file counts. Appends alone would leave the end of each
+ * file's last unit lost, until the volume's list of lost ranges was full and refused them. If this
+ * fails, the next write there says why.
+ */
+void Table::heal(Extent extent) const
+{
+	const uint64_t end = extent.offset + extent.len;
+	struct pmraid_extent lost = {};
+
+	lost.sz = sizeof(lost);
+	for (uint64_t at = extent.offset;
+	     !refusal && at < end && !pmraid_next_lost(vol, at, &lost) && lost.offset < end;) {
+		const uint64_t start = std::max(at, lost.offset);
+
+		at = std::min(end, lost.offset + lost.len);
+		(void)pmraid_zero(vol, at - start, start, PMRAID_WRITE_FRESH);
+	}
+}
+
 Status Table::take_space(uint64_t capacity, uint64_t end, uint64_t needed, Extent *extent)
 {
 	const std::lock_guard guard(mutex);
@@ -248,6 +268,7 @@ Status Table::take_space(uint64_t capacity, uint64_t end, uint64_t needed, Exten
 		*extent = space.take(len, align, capacity % align);
 	if (!extent->len)
 		*extent = space.take_largest();
+	heal(*extent);
 	return {};
 }
 
@@ -255,8 +276,10 @@ void Table::give_space(const std::vector<Extent> &extents)
 {
 	const std::lock_guard guard(mutex);
 
-	for (const Extent &extent : extents)
+	for (const Extent &extent : extents) {
+		heal(extent);
 		give(extent);
+	}
 }
 
 Usage Table::usage()

@@ -69,6 +69,7 @@ private:
 	Status stop_unless(int result);
 	Status no_space() const;
 	void give(Extent extent);
+	void heal(Extent extent) const;
 	void notice_growth();
 	Status commit_link(uint64_t block, uint64_t next);
 	Status add_block();

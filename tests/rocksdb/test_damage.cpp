@@ -252,6 +252,24 @@ void lost_bytes_fail_one_file_until_it_is_deleted(void **state)
 	assert_int_equal(volume_info(fix->vol).lost_bytes, 0);
 }
 
+/* A small file would leave the rest of its unit lost, and such rests fill the volume's list. */
+void lost_space_heals_when_it_is_freed_or_taken(void **state)
+{
+	struct fixture *const fix = start(state, shape_of(PMRAID_LEVEL_1, 2));
+	const auto store = open_store(fix);
+
+	put_file(*store, "/hit", random_bytes(&fix->rng, 64 * KIB));
+	lose_page(fix, file_record(fix, "hit").extents[0].offset);
+	assert_done(store->remove_file("/hit"));
+	assert_int_equal(volume_info(fix->vol).lost_bytes, 0);
+
+	lose_page(fix, RESERVE_END);
+	const uint64_t lost = volume_info(fix->vol).lost_bytes;
+
+	put_file(*store, "/small", "x");
+	assert_int_equal(volume_info(fix->vol).lost_bytes, lost - UNIT_BYTES);
+}
+
 /* A handle that cannot write stands for any write of metadata whose outcome is not known. */
 void a_failed_commit_stops_changes_but_not_reads(void **state)
 {
@@ -280,6 +298,7 @@ int main()
 		FIXTURE_TEST(records_that_contradict_others_are_found),
 		FIXTURE_TEST(a_lost_block_of_the_table_costs_only_its_files),
 		FIXTURE_TEST(lost_bytes_fail_one_file_until_it_is_deleted),
+		FIXTURE_TEST(lost_space_heals_when_it_is_freed_or_taken),
 		FIXTURE_TEST(a_failed_commit_stops_changes_but_not_reads),
 	};
 
