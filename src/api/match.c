@@ -18,6 +18,10 @@ struct match {
 	const char *misfit;   /* a name= or uuid= that is not the volume's */
 	size_t other_count;
 	char *others[MAX_CANDIDATES]; /* names to scan */
+	struct {
+		dev_t device;
+		ino_t inode;
+	} files[MAX_CANDIDATES]; /* what each of those leads to; zeros for a search */
 };
 
 static int keep_for_scan(struct match *match, const char *name)
@@ -26,6 +30,23 @@ static int keep_for_scan(struct match *match, const char *name)
 		return 0; /* an open takes no more members than that either */
 	match->others[match->other_count] = strdup(name);
 	return match->others[match->other_count++] ? 0 : no_memory();
+}
+
+/* A scan refuses a file that is named twice, as one that a directory has too would seem to be. */
+static int keep_file_for_scan(struct match *match, const char *path,
+			      const struct member_identity *identity)
+{
+	size_t count = match->other_count;
+
+	for (size_t i = 0; i < count; i++)
+		if (match->files[i].device == identity->device &&
+		    match->files[i].inode == identity->inode)
+			return 0;
+	if (count < MAX_CANDIDATES) {
+		match->files[count].device = identity->device;
+		match->files[count].inode = identity->inode;
+	}
+	return keep_for_scan(match, path);
 }
 
 /* A remote member is not asked, as that would take round trips. */
@@ -73,7 +94,7 @@ static int match_path(struct match *match, const char *path)
 	    member_glance(path) == GLANCE_OTHER)
 		return 0;
 	match->must_scan |= match->vol->access == MEMBER_INSPECT;
-	return keep_for_scan(match, path);
+	return keep_file_for_scan(match, path, &identity);
 }
 
 static int match_directory(struct match *match, const char *directory)

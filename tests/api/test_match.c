@@ -165,6 +165,39 @@ static void failed_and_replaced_members_and_spares_may_lie_beside(void **state)
 	assert_refused(MATCH(fix->vol, own.dir.text, clone.a.text), ENOTUNIQ);
 }
 
+static void a_file_may_be_found_twice(void **state)
+{
+	static const uint64_t kinds[] = { 0, PMRAID_OPEN_INSPECT };
+	struct fixture *fix = *state;
+	struct pair own = make_pair(fix, "own");
+
+	fix->vol = open_name(own.dir.text, 0);
+	assert_ok(pmraid_fail(fix->vol, 0));
+	fixture_close(fix);
+	for (size_t i = 0; i < COUNT_OF(kinds); i++) {
+		fix->vol = open_name(own.dir.text, kinds[i]);
+		assert_ok(MATCH(fix->vol, own.dir.text));
+		assert_ok(MATCH(fix->vol, own.dir.text, own.a.text, own.b.text));
+		fixture_close(fix);
+	}
+}
+
+static void a_plan_matches_nothing(void **state)
+{
+	const struct pmraid_create_opts opts = { .sz = sizeof(opts),
+						 .flags = PMRAID_CREATE_DRY_RUN |
+							  PMRAID_CREATE_FORCE,
+						 .level = PMRAID_LEVEL_1,
+						 .name = "books" };
+	struct fixture *fix = *state;
+	struct pair own = make_pair(fix, "own");
+
+	mount_point = own.dir.text;
+	assert_ok(pmraid_create(&fix->vol, (const char *[]){ own.a.text, own.b.text }, 2, &opts));
+	assert_refused(MATCH(fix->vol, own.dir.text), ENOENT);
+	assert_refused(MATCH(fix->vol, "name=books"), ENOENT);
+}
+
 static void a_search_matches_only_what_it_would_find(void **state)
 {
 	struct fixture *fix = *state;
@@ -223,6 +256,8 @@ int main(void)
 		FIXTURE_TEST(members_are_followed_and_not_their_paths),
 		FIXTURE_TEST(a_member_that_is_overwritten_in_place_is_not_the_same),
 		FIXTURE_TEST(failed_and_replaced_members_and_spares_may_lie_beside),
+		FIXTURE_TEST(a_file_may_be_found_twice),
+		FIXTURE_TEST(a_plan_matches_nothing),
 		FIXTURE_TEST(a_search_matches_only_what_it_would_find),
 		FIXTURE_TEST(bad_calls_are_refused),
 	};
