@@ -210,6 +210,9 @@ static int file_shm_lock(sqlite3_file *base, int first, int count, int flags)
 {
 	int rc = file_take_volume(file_of(base));
 
+	/* A reader of a WAL trusts its cache for as long as the index is unchanged. */
+	if (!rc && !file_of(base)->writable && flags & SQLITE_SHM_LOCK)
+		rc = store_check_handle(store_of(base), SQLITE_IOERR_SHMLOCK);
 	return rc ? rc : index_lock(locks_of(base), &file_of(base)->owner, first, count, flags);
 }
 

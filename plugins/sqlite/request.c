@@ -59,6 +59,21 @@ void request_free(struct request *request)
 	free(request->text);
 }
 
+struct request *request_keep(const struct request *request)
+{
+	size_t bytes = strlen(request->name) + 1;
+	struct request *kept = malloc(sizeof(*kept) + 2 * bytes);
+
+	if (!kept)
+		return NULL;
+	*kept = *request;
+	kept->text = memcpy(kept + 1, request->text, bytes);
+	kept->name = memcpy(kept->text + bytes, request->name, bytes);
+	for (size_t i = 0; i < request->count; i++)
+		kept->names[i] = kept->text + (request->names[i] - request->text);
+	return kept;
+}
+
 int request_open(const struct request *request, uint64_t flags, struct pmraid **vol)
 {
 	struct pmraid_open_opts opts = { .sz = sizeof(opts),

@@ -22,6 +22,9 @@ struct request {
 int request_parse(struct request *request, const char *name);
 void request_free(struct request *request);
 
+/* A copy that outlives SQLite's name, without its parameters. NULL without memory; for free(). */
+struct request *request_keep(const struct request *request);
+
 /* pmraid_open(), with `flags` beside the request's. */
 int request_open(const struct request *request, uint64_t flags, struct pmraid **vol);
 

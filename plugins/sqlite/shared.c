@@ -16,7 +16,7 @@ static int find_among(const struct request *request, bool namesakes, struct shar
 	for (shared = LIST_FIRST(&volumes); shared; shared = LIST_NEXT(shared, link)) {
 		int rc;
 
-		if (!shared->store.vol || namesakes != !strcmp(shared->name, request->name))
+		if (!shared->store.vol || namesakes != !strcmp(shared->first->name, request->name))
 			continue;
 		rc = pmraid_match(shared->store.vol, request->names, request->count);
 		if (!rc)
@@ -49,6 +49,17 @@ static struct pmraid_info info_of(struct pmraid *vol)
 	return pmraid_get_info(vol, &info) ? (struct pmraid_info){ 0 } : info;
 }
 
+/* The writer's names may be too few for the volume, and the readers' may have ceased to lead to it.
+ */
+static void reopen_for_readers(struct store *store, const struct request *readers,
+			       const struct request *writer)
+{
+	const uint64_t flags = PMRAID_OPEN_READONLY | PMRAID_OPEN_DEGRADED;
+
+	if (!readers || request_open(readers, flags, &store->vol))
+		request_open(writer, flags, &store->vol);
+}
+
 /*
  * Trades the readers' handle for a writing one. If another process gets a write in between, what
  * the readers have cached is wrong: they are left with no handle, and get errors.
@@ -56,10 +67,13 @@ static struct pmraid_info info_of(struct pmraid *vol)
 static int make_writable(struct shared_volume *shared, const struct request *request,
 			 bool *writable)
 {
+	const struct request *readers = shared->first;
 	struct store *store = &shared->store;
 	struct pmraid_info before, after;
 	int error, rc;
 
+	if (pmraid_match(store->vol, readers->names, readers->count))
+		readers = NULL;
 	pthread_rwlock_wrlock(&store->lock);
 	before = info_of(store->vol);
 	pmraid_close(store->vol);
@@ -68,7 +82,7 @@ static int make_writable(struct shared_volume *shared, const struct request *req
 	*writable = !forbids_writing(error);
 	rc = error && *writable ? request_refuse(error) : SQLITE_OK;
 	if (error)
-		request_open(request, PMRAID_OPEN_READONLY | PMRAID_OPEN_DEGRADED, &store->vol);
+		reopen_for_readers(store, readers, request);
 	after = info_of(store->vol);
 	if (after.epoch != before.epoch || strcmp(after.uuid, before.uuid) != 0) {
 		pmraid_close(store->vol);
@@ -82,8 +96,8 @@ static int make_writable(struct shared_volume *shared, const struct request *req
 static int open_new(const struct request *request, bool *writable, struct shared_volume **opened)
 {
 	struct shared_volume *shared;
+	struct request *first;
 	struct pmraid *vol;
-	char *name;
 	int rc = request_open(request, *writable ? 0 : PMRAID_OPEN_READONLY, &vol);
 
 	if (*writable && forbids_writing(rc)) {
@@ -93,15 +107,15 @@ static int open_new(const struct request *request, bool *writable, struct shared
 	if (rc)
 		return request_refuse(rc);
 	shared = malloc(sizeof(*shared));
-	name = strdup(request->name);
-	rc = shared && name ? store_init(&shared->store, vol) : SQLITE_NOMEM;
+	first = request_keep(request);
+	rc = shared && first ? store_init(&shared->store, vol) : SQLITE_NOMEM;
 	if (rc) {
 		pmraid_close(vol);
-		free(name);
+		free(first);
 		free(shared);
 		return rc;
 	}
-	shared->name = name;
+	shared->first = first;
 	shared->users = 0;
 	shared->writable = *writable;
 	shared->locks = (struct locks){ 0 };
@@ -141,7 +155,7 @@ int shared_close(struct shared_volume *shared)
 			rc = library_failure(SQLITE_IOERR_CLOSE);
 		store_destroy(&shared->store);
 		pthread_mutex_destroy(&shared->locks.mutex);
-		free(shared->name);
+		free(shared->first);
 		free(shared);
 	}
 	pthread_mutex_unlock(&mutex);

@@ -11,7 +11,7 @@
 
 struct shared_volume {
 	LIST_ENTRY(shared_volume) link;
-	char *name; /* that its first connection gave */
+	struct request *first; /* what its first connection asked for */
 	unsigned users;
 	bool writable;
 	struct locks locks;

@@ -65,6 +65,12 @@ static int unlock(struct store *store, int rc)
 	return rc;
 }
 
+int store_check_handle(struct store *store, int code)
+{
+	pthread_rwlock_rdlock(&store->lock);
+	return unlock(store, store->vol ? SQLITE_OK : failure(code, TAKEN_AWAY));
+}
+
 uint64_t store_length(struct store *store, enum file_kind kind)
 {
 	uint64_t length;

@@ -65,6 +65,9 @@ static inline uint64_t claim_of(const struct store *store, enum file_kind kind)
 int store_init(struct store *store, struct pmraid *vol);
 void store_destroy(struct store *store);
 
+/* Fails with `code` if the store has no handle any more. */
+int store_check_handle(struct store *store, int code);
+
 uint64_t store_length(struct store *store, enum file_kind kind);
 int store_read(struct store *store, enum file_kind kind, char *buf, size_t len, uint64_t offset);
 int store_write(struct store *store, enum file_kind kind, const char *buf, size_t len,

@@ -8,6 +8,8 @@
 
 #include "process.h"
 
+#define TRIES 3
+
 struct script {
 	const struct fixture *fix;
 	const char *parameters, *first, *last;
@@ -61,4 +63,17 @@ void holder_kill(struct holder *holder)
 {
 	assert_sys(kill(holder->pid, SIGKILL));
 	reap(holder, -SIGKILL);
+}
+
+struct holder hold_new(struct fixture *fix, const char *first)
+{
+	make_volume(fix, PMRAID_LEVEL_1, 2);
+	return holder_start(fix, "", first, ADD);
+}
+
+int close_holder(void *holder, int tries)
+{
+	if (tries == TRIES)
+		holder_close(holder);
+	return tries <= TRIES;
 }

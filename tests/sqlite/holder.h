@@ -7,6 +7,10 @@
 
 #include "harness.h"
 
+#define TABLE "CREATE TABLE t(n); INSERT INTO t VALUES (1)"
+#define ADD "UPDATE t SET n = n + 1"
+#define VALUE "SELECT n FROM t"
+
 struct holder {
 	pid_t pid; /* 0 once it has ended */
 	int orders;
@@ -18,5 +22,10 @@ struct holder holder_start(const struct fixture *fix, const char *parameters, co
 /* Each returns once it has ended. */
 void holder_close(struct holder *holder);
 void holder_kill(struct holder *holder);
+
+/* Holds a new mirror, and runs ADD last. */
+struct holder hold_new(struct fixture *fix, const char *first);
+/* A busy handler that has the holder close, but only after some tries. */
+int close_holder(void *holder, int tries);
 
 #endif

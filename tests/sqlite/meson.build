@@ -9,8 +9,8 @@ sqlite_harness = static_library('sqlite_harness', 'growth.c', 'harness.c', 'hold
   c_args: '-DMODULE="@0@"'.format(sqlite_vfs.full_path()),
   dependencies: sqlite_test_deps)
 
-foreach name : ['batches', 'crash', 'grow', 'limits', 'model', 'names', 'pages', 'search', 'threads',
-  'waiting']
+foreach name : ['batches', 'crash', 'grow', 'limits', 'model', 'names', 'pages', 'readers',
+  'search', 'threads', 'waiting']
   test('sqlite-' + name,
     executable('test_sqlite_' + name, 'test_' + name + '.c',
       link_with: sqlite_harness, dependencies: sqlite_test_deps, export_dynamic: true),

@@ -1,6 +1,5 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 /* Connections that are opened while another process has the volume. */
-#include <dlfcn.h>
 #include <pthread.h>
 #include <stdio.h>
 #include <string.h>
@@ -11,25 +10,7 @@
 #include "holder.h"
 #include "process.h"
 
-#define TABLE "CREATE TABLE t(n); INSERT INTO t VALUES (1)"
-#define ADD "UPDATE t SET n = n + 1"
-#define VALUE "SELECT n FROM t"
 #define PATIENCE_MS 200000
-#define TRIES 3
-
-static struct holder hold_new(struct fixture *fix, const char *first)
-{
-	make_volume(fix, PMRAID_LEVEL_1, 2);
-	return holder_start(fix, "", first, ADD);
-}
-
-/* A busy handler that has the holder close, but only after some tries. */
-static int close_holder(void *holder, int tries)
-{
-	if (tries == TRIES)
-		holder_close(holder);
-	return tries <= TRIES;
-}
 
 static int kill_holder(void *holder, int tries)
 {
@@ -216,60 +197,6 @@ static void attach_and_backups_wait(void **state)
 	disconnect(other);
 }
 
-static void a_writer_waits_for_readers_beside_its_own(void **state)
-{
-	struct holder holder = hold_new(*state, TABLE);
-	sqlite3 *reader, *writer;
-
-	holder_close(&holder);
-	holder = holder_start(*state, "&mode=ro", VALUE, VALUE);
-	reader = connect_volume(*state, "&mode=ro");
-	writer = connect_volume(*state, "");
-	assert_int_equal(try_sql(writer, ADD), SQLITE_BUSY);
-	assert_int_equal(query_number(reader, VALUE), 2);
-	sqlite3_busy_handler(writer, close_holder, &holder);
-	run_sql(writer, ADD);
-	assert_int_equal(query_number(reader, VALUE), 3);
-	disconnect(reader);
-	disconnect(writer);
-}
-
-/* If set, another handle writes to that volume just before the VFS next opens a volume. */
-static const struct fixture *overtaken;
-
-int pmraid_open(struct pmraid **vol, const char *const members[], size_t count,
-		const struct pmraid_open_opts *opts)
-{
-	__typeof__(pmraid_open) *real = dlsym(RTLD_NEXT, "pmraid_open");
-
-	if (overtaken) {
-		const struct fixture *fix = overtaken;
-		struct pmraid *other;
-
-		overtaken = NULL;
-		assert_ok(real(&other, fix->members, fix->shape.members, NULL));
-		assert_ok(pmraid_zero(other, 1, 0, 0));
-		assert_ok(pmraid_close(other));
-	}
-	return real(vol, members, count, opts);
-}
-
-static void a_reader_that_loses_the_volume_gets_errors(void **state)
-{
-	sqlite3 *reader, *writer;
-
-	make_volume(*state, PMRAID_LEVEL_1, 2);
-	reader = connect_volume(*state, "&mode=ro");
-	assert_int_equal(query_number(reader, "SELECT count(*) FROM sqlite_master"), 0);
-	overtaken = *state;
-	writer = connect_volume(*state, "");
-	run_sql(writer, TABLE);
-	assert_int_equal(try_sql(reader, "SELECT count(*) FROM sqlite_master"), SQLITE_IOERR);
-	assert_cause_has("has taken the volume");
-	disconnect(reader);
-	disconnect(writer);
-}
-
 static void what_cannot_wait_fails_at_the_open(void **state)
 {
 	static const char *const lockless[] = { "immutable=1", "nolock=1" };
@@ -412,8 +339,6 @@ int main(void)
 		FIXTURE_TEST(a_new_database_gets_the_page_size_of_its_strips),
 		FIXTURE_TEST(a_killed_holder_is_recovered_from),
 		FIXTURE_TEST(attach_and_backups_wait),
-		FIXTURE_TEST(a_writer_waits_for_readers_beside_its_own),
-		FIXTURE_TEST(a_reader_that_loses_the_volume_gets_errors),
 		FIXTURE_TEST(what_cannot_wait_fails_at_the_open),
 		FIXTURE_TEST(other_data_is_refused_once_it_can_be_read),
 		FIXTURE_TEST(a_volume_that_is_swapped_meanwhile_is_refused),
