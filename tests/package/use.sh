@@ -18,10 +18,27 @@ build_a_program() {
 }
 
 build_with_cmake() {
-	printf '%s\n' 'cmake_minimum_required(VERSION 3.13)' 'project(hello C)' \
-		'find_package(pmraid 0.1 REQUIRED COMPONENTS rocksdb)' \
-		"add_executable(hello $root/usr/share/doc/libpmraid-dev/examples/hello.c)" \
-		'target_link_libraries(hello pmraid::pmraid)' >CMakeLists.txt
+	cat >CMakeLists.txt <<END
+cmake_minimum_required(VERSION 3.13)
+project(hello C CXX)
+set(CMAKE_CXX_STANDARD 17)
+find_package(RocksDB REQUIRED)
+find_package(pmraid 0.1 REQUIRED COMPONENTS rocksdb)
+add_executable(hello $root/usr/share/doc/libpmraid-dev/examples/hello.c)
+target_link_libraries(hello pmraid::pmraid)
+add_executable(has-database has-database.cpp)
+target_link_libraries(has-database pmraid::rocksdb RocksDB::rocksdb-shared)
+END
+	cat >has-database.cpp <<'END'
+#include <libpmraid-rocksdb.h>
+int main(int, char **argv)
+{
+	std::shared_ptr<rocksdb::FileSystem> fs;
+
+	return !pmraid_rocksdb::NewFileSystem(argv[1], &fs).ok() ||
+	       !rocksdb::NewCompositeEnv(fs)->FileExists("/db/CURRENT").ok();
+}
+END
 	cmake -B by-cmake -DCMAKE_PREFIX_PATH="$root/usr"
 	cmake --build by-cmake
 	[[ $(by-cmake/hello .) == *'Hello, persistent world' ]]
@@ -87,6 +104,7 @@ keep_keys() {
 	pmraid create --level 1 --size 32M lsm/{a,b}
 	ldb_on_the_volume --create_if_missing put key value
 	[[ $(ldb_on_the_volume get key) == value ]]
+	by-cmake/has-database "pmraid://$PWD/lsm"
 }
 
 build_a_program
