@@ -17,7 +17,8 @@ ordinary command can reach them. *pmraid-rocksdb* lists, copies, renames and
 deletes them. No other program may be writing to the volume.
 
 *ls*, *df* and *get* only read, so after a crash they need *pmraid-recover*(1)
-first. The others format a volume that is empty, and are durable when they end.
+first. *put* and *mkdir* format a volume that is empty. Each change is durable
+when the command ends.
 
 _URI_ is *pmraid://*_VOLUME_[*?*_PARAMETER_[*&*_PARAMETER_]...]. _VOLUME_ is a
 directory of members, *name=*_NAME_, *uuid=*_UUID_, or members with commas
@@ -36,12 +37,13 @@ starts at its root.
 
 *get* _URI_ _PATH_ _COPY_
 	Copy a file or directory out to _COPY_, which must not exist. A file that
-	cannot be read is named and left out, and the exit status is 1.
+	cannot be read is named and left out, and the exit status is 1. The copy is
+	called _COPY_.partial until it has ended.
 
 *put* _URI_ _SOURCE_ _PATH_
 	Copy a file or directory in to _PATH_, which must not exist. The copy is
-	called _PATH_.partial until it is whole. A failure removes that, and a kill
-	leaves it. Symbolic links in a directory are refused.
+	called _PATH_.partial until it is whole. A failure removes that, but Ctrl-C
+	or a kill leaves it, and leaves the volume to be recovered. Symbolic links in a directory are refused.
 
 *mkdir* _URI_ _PATH_
 	Make a directory.
@@ -78,7 +80,8 @@ Copies keep neither times nor hard links.
 
 *salvage=1*
 	Read a file system whose metadata is damaged, without the files that the
-	damage has hit. A directory that has lost its place is /lost-_NUMBER_.
+	damage has hit. A directory that has lost its place is /lost-_NUMBER_. If
+	files may be missing, it says so, and the exit status is 1.
 
 *timeout=*_SECONDS_
 	How long to wait for a remote member; 5 by default.

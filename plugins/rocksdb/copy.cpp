@@ -25,6 +25,13 @@ Status from_errno(const std::string &path)
 	return about(path, { error, std::generic_category().message(error) });
 }
 
+Status taken(const std::string &path, bool is_partial)
+{
+	return about(path, { EEXIST,
+			     is_partial ? "it exists, as after a copy that was cut short; remove it"
+					: "it exists; remove it, or give another name" });
+}
+
 /* A failure to read the volume goes to @unread. */
 Status copy_file_out(Store &store, const std::string &from, const std::string &to, Status *unread)
 {
@@ -159,12 +166,18 @@ Status remove_tree(Store &store, const std::string &path)
 Status copy_out(Store &store, const std::string &from, const std::string &to,
 		const std::function<void(const Status &)> &skipped)
 {
+	const std::string partial = to.substr(0, to.find_last_not_of('/') + 1) + ".partial";
 	std::vector<Attributes> found;
+	struct stat existing;
 	Status status = walk(store, from, &found);
 
+	for (const std::string &path : { to, partial })
+		if (!lstat(path.c_str(), &existing))
+			return taken(path, path == partial);
 	for (auto each = found.begin(); status.ok() && each != found.end(); ++each) {
 		const std::string path =
-			to + each->name.substr(found[0].name == "/" ? 0 : found[0].name.size());
+			partial +
+			each->name.substr(found[0].name == "/" ? 0 : found[0].name.size());
 		Status unread;
 
 		if (each->is_directory)
@@ -175,6 +188,12 @@ Status copy_out(Store &store, const std::string &from, const std::string &to,
 			return unread;
 		if (!unread.ok())
 			skipped(unread);
+	}
+	if (status.ok())
+		status = sync_file_system(partial);
+	if (status.ok() && rename(partial.c_str(), to.c_str())) {
+		status = from_errno(to);
+		unlink(partial.c_str());
 	}
 	return status.ok() ? sync_file_system(to) : status;
 }
@@ -187,8 +206,7 @@ Status copy_in(Store &store, const std::string &from, const std::string &to)
 
 	for (const std::string &path : { to, partial })
 		if (store.stat(path, &existing).ok())
-			return about(path,
-				     { EEXIST, "it exists; remove it, or give another name" });
+			return taken(path, path == partial);
 	const std::string parent = absolute_path(to + "/..");
 
 	status = about(parent, store.stat(parent, &existing));

@@ -19,8 +19,8 @@ Status remove_tree(Store &store, const std::string &path);
 
 /*
  * Neither overwrites anything, and both are durable when they return. A copy out goes on past a
- * file that cannot be read, of which it leaves nothing and tells @skipped. A copy in has its name
- * only once it is whole.
+ * file that cannot be read, of which it leaves nothing and tells @skipped. Either is called
+ * NAME.partial until it has ended.
  */
 Status copy_out(Store &store, const std::string &from, const std::string &to,
 		const std::function<void(const Status &)> &skipped);

@@ -35,6 +35,7 @@ public:
 
 	struct pmraid *volume() const
 	{
+		mount->lent = true;
 		return mount->vol;
 	}
 
@@ -352,11 +353,24 @@ rocksdb::FileSystem *make(const string &uri, std::unique_ptr<rocksdb::FileSystem
 	return status.ok() ? guard->get() : nullptr;
 }
 
+/* RocksDB passes over an --env_uri that it does not know, and writes to the kernel's files. */
+rocksdb::Env *make_env(const string &uri, std::unique_ptr<rocksdb::Env> *guard, string *message)
+{
+	std::unique_ptr<rocksdb::FileSystem> fs;
+
+	if (!make(uri, &fs, message))
+		return nullptr;
+	*guard = rocksdb::NewCompositeEnv(std::move(fs));
+	return guard->get();
+}
+
 __attribute__((constructor)) void register_scheme()
 {
-	rocksdb::ObjectLibrary::Default()->AddFactory<rocksdb::FileSystem>(
-		rocksdb::ObjectLibrary::PatternEntry("pmraid", false).AddSeparator("://", false),
-		make);
+	const auto pattern =
+		rocksdb::ObjectLibrary::PatternEntry("pmraid", false).AddSeparator("://", false);
+
+	rocksdb::ObjectLibrary::Default()->AddFactory<rocksdb::FileSystem>(pattern, make);
+	rocksdb::ObjectLibrary::Default()->AddFactory<rocksdb::Env>(pattern, make_env);
 }
 
 } // namespace

@@ -40,9 +40,11 @@ Status check_empty(struct pmraid *vol)
 				  : "other data, at offset " +
 					    std::to_string(at + uint64_t(first - bytes.begin()));
 
-		return { EEXIST, "the volume holds " + what +
-					 ", and no RocksDB file system; use another volume, or "
-					 "erase this one with 'pmraid create --force'" };
+		return { EEXIST,
+			 "the volume holds " + what +
+				 ", and no RocksDB file system; use another volume. If it had one, "
+				 "its start was overwritten: restore a backup. If nothing on it is "
+				 "needed, erase it with 'pmraid create --force'" };
 	}
 	return {};
 }

@@ -3,8 +3,8 @@
  * RocksDB's files on a libpmraid volume, with no kernel file system beneath.
  *
  * Loading the library registers pmraid:// with RocksDB, for Env::CreateFromUri() and the tools'
- * --fs_uri. A program that links it should call NewFileSystem(), as a linker may drop a library of
- * which nothing is called.
+ * --fs_uri or --env_uri. A program that links it should call NewFileSystem(), as a linker may drop
+ * a library of which nothing is called.
  */
 #ifndef LIBPMRAID_ROCKSDB_H
 #define LIBPMRAID_ROCKSDB_H
@@ -36,7 +36,7 @@ NewFileSystem(const std::string &uri, std::shared_ptr<rocksdb::FileSystem> *resu
 /*
  * The volume under @fs or under what that wraps, or nullptr if there is none. It is for the calls
  * of libpmraid.h that describe, repair, grow and back up a volume, and that give its events. Do not
- * write to it or close it. It lasts as long as @fs.
+ * write to it or close it. It lasts as long as @fs, so an exit does not close it.
  */
 __attribute__((visibility("default"))) struct pmraid *GetVolume(const rocksdb::FileSystem &fs);
 

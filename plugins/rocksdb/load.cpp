@@ -27,6 +27,7 @@ public:
 			read_tree();
 		if (!stopped())
 			check_space();
+		contents.damage = complaint;
 		return stopped() ? damage(complaint) : Status{};
 	}
 

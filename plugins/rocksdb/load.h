@@ -30,6 +30,7 @@ struct Contents {
 	std::vector<FoundName> names;
 	std::vector<Extent> used; /* by the header, the table and the files, in order */
 	uint64_t last_id = ROOT_ID;
+	std::string damage; /* the first that a salvage passed over */
 };
 
 Status load(struct pmraid *vol, uint64_t salt, Mode mode, Contents *contents);

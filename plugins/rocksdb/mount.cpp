@@ -85,7 +85,7 @@ __attribute__((destructor)) void close_idle_volumes()
 	if (!guard.owns_lock())
 		return;
 	for (Shared &shared : registry().volumes)
-		if (shared.owner == getpid() && shared.mount.store->retire())
+		if (shared.owner == getpid() && !shared.mount.lent && shared.mount.store->retire())
 			pmraid_close(std::exchange(shared.mount.vol, nullptr));
 }
 
@@ -112,12 +112,18 @@ Status mount(const Request &request, std::shared_ptr<Mount> *result)
 			return refusal(match);
 	}
 	if (shared == volumes.end()) {
-		Mount made;
-		Status status = open_new(request, members, &made);
+		std::list<Shared> made(1);
+		Status status = open_new(request, members, &made.front().mount);
 
 		if (!status.ok())
 			return status;
-		shared = volumes.insert(shared, { std::move(made), request.mode, getpid(), 0 });
+		shared = made.begin();
+		shared->mode = request.mode;
+		shared->owner = getpid();
+		volumes.splice(volumes.end(), made);
+	} else if (request.mode == Mode::write && shared->mount.store->has_stopped()) {
+		return { EBUSY, "a write of the file system's metadata has failed; release every "
+				"FileSystem and Env of this process on the volume first" };
 	} else if (shared->mode > request.mode) {
 		return { EBUSY, std::string("this process has the volume open with ") +
 					(shared->mode == Mode::read ? "readonly=1" : "salvage=1") +

@@ -13,6 +13,7 @@ namespace pmraid_rocksdb
 struct Mount {
 	struct pmraid *vol = nullptr;
 	std::unique_ptr<Store> store;
+	std::atomic<bool> lent{ false }; /* the program has `vol`, and a thread may be using it */
 };
 
 /* The volume is closed with the last copy of the last @result that shares it. */

@@ -99,6 +99,7 @@ Status Store::open(struct pmraid *vol, Mode mode, std::unique_ptr<Store> *store)
 
 	made->table = std::make_unique<Table>(vol, salt, mode == Mode::write,
 					      std::move(contents.blocks), contents.used);
+	made->first_damage = contents.damage;
 	made->last_id = contents.last_id;
 	top.kind = Kind::directory;
 	top.id = ROOT_ID;
@@ -342,7 +343,7 @@ Status Store::rename(const std::string &from, const std::string &to)
 	if (source.entry == &root || target.entry == &root)
 		return refuse(EBUSY);
 	if (absolute_path(to).rfind(absolute_path(from) + "/", 0) == 0)
-		return refuse(EINVAL);
+		return { EINVAL, "a directory cannot be moved into itself" };
 	if (target.entry) {
 		if (target.entry->file == file)
 			return {};

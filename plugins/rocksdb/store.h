@@ -50,6 +50,18 @@ public:
 	Status link(const std::string &from, const std::string &to);
 	Status usage(Usage *usage);
 
+	/* The first fault that a salvage passed over, or "" if it left nothing out. */
+	const std::string &passed_over() const
+	{
+		return first_damage;
+	}
+
+	/* Whether a write of metadata has failed, so that only a new store can change anything. */
+	bool has_stopped() const
+	{
+		return table->may_change().error == EIO;
+	}
+
 	/* If no file is open and no call is running: refuses all later calls, and returns true. */
 	bool retire();
 
@@ -75,6 +87,7 @@ private:
 	Status open_locked(const std::string &path, Open how, std::shared_ptr<File> *file);
 
 	std::unique_ptr<Table> table;
+	std::string first_damage;
 	std::atomic<uint64_t> open_files{ 0 };
 
 	std::mutex mutex; /* guards the rest. Reads and writes of open files do without it. */

@@ -1,10 +1,12 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 /* pmraid-rocksdb: what ls, df, cp, mkdir, mv and rm would do, if they could reach the files. */
+#include <sys/stat.h>
 #include <sysexits.h>
 
 #include <algorithm>
 #include <cinttypes>
 #include <cstdio>
+#include <cstring>
 #include <ctime>
 
 #include "copy.h"
@@ -98,6 +100,11 @@ Status run_mv(Store &store, const Operands &operands)
 
 Status run_rm(Store &store, const Operands &operands)
 {
+	Attributes found;
+
+	if (store.stat(operands[0], &found).ok() && !found.is_directory &&
+	    operands[0].back() == '/')
+		return about(operands[0], { ENOTDIR, "it is a file; leave out the last slash" });
 	Status status = store.remove_file(operands[0]);
 
 	if (status.error == EISDIR)
@@ -146,6 +153,27 @@ int misuse(const std::string &what)
 	return EX_USAGE;
 }
 
+/* Finds what a command that writes would fail on, before its open formats an empty volume. */
+Status foresee(const Operands &words, Request request)
+{
+	std::shared_ptr<Mount> mounted;
+	struct stat source;
+
+	if (words[0] == "mkdir")
+		return {};
+	if (words[0] != "put") {
+		request.mode = Mode::read;
+		if (mount(request, &mounted).error == EROFS)
+			return { ENOENT, "the volume is empty" };
+		return {};
+	}
+	if (stat(words[2].c_str(), &source))
+		return about(words[2], { ENOENT, strerror(errno) });
+	if (!S_ISDIR(source.st_mode) && !words[3].empty() && words[3].back() == '/')
+		return about(words[3], { EISDIR, "give the file's own name after the slash" });
+	return {};
+}
+
 int run(const Command &command, const Operands &words)
 {
 	std::shared_ptr<Mount> mounted;
@@ -160,13 +188,26 @@ int run(const Command &command, const Operands &words)
 		return misuse(status.message);
 	if (command.writes && request.mode != Mode::write)
 		return misuse(words[0] + " writes, which readonly=1 and salvage=1 forbid");
-	if (!command.writes)
+	for (const std::string &word : words)
+		if (word[0] == '-')
+			return misuse("there is no option '" + word +
+				      "'; start such a name with ./");
+	if (command.writes)
+		status = foresee(words, request);
+	else
 		request.mode = std::max(request.mode, Mode::read);
-	status = mount(request, &mounted);
+	if (status.ok())
+		status = mount(request, &mounted);
 	if (status.ok())
 		status = command.run(*mounted->store, { words.begin() + 2, words.end() });
 	if (!status.ok())
 		report(status);
+	if (mounted && !mounted->store->passed_over().empty()) {
+		report({ EUCLEAN,
+			 "files may be missing, as the salvage left out what is damaged: " +
+				 mounted->store->passed_over() });
+		return 1;
+	}
 	return status.ok() ? 0 : 1;
 }
 

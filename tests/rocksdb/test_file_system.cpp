@@ -1,6 +1,7 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 /* The adapter, beside RocksDB's own file system on a plain directory. */
 #include <libpmraid-rocksdb.h>
+#include <rocksdb/convenience.h>
 
 #include <algorithm>
 #include <ctime>
@@ -230,6 +231,20 @@ void a_handle_keeps_its_volume_open(void **state)
 	assert_in_range(modified, before, time(nullptr));
 }
 
+void the_uri_names_an_env_too(void **state)
+{
+	struct fixture *const fix = start(state);
+	const auto fs = open_uri(fix);
+	const string uri = string("pmraid://") + fix->dir.text;
+	std::shared_ptr<rocksdb::Env> guard;
+	rocksdb::Env *env = rocksdb::Env::Default();
+
+	assert_true(rocksdb::Env::CreateFromUri({}, uri + "/absent", "", &env, &guard)
+			    .IsInvalidArgument());
+	assert_rocks(rocksdb::Env::CreateFromUri({}, uri, "", &env, &guard));
+	assert_ptr_equal(GetVolume(*env->GetFileSystem()), GetVolume(*fs));
+}
+
 } // namespace
 } // namespace pmraid_rocksdb
 
@@ -241,6 +256,7 @@ int main()
 		FIXTURE_TEST(a_batch_of_reads_fails_only_where_bytes_are_lost),
 		FIXTURE_TEST(the_info_log_outlives_a_full_volume),
 		FIXTURE_TEST(a_reader_beside_a_writer_changes_nothing),
+		FIXTURE_TEST(the_uri_names_an_env_too),
 		FIXTURE_TEST(a_handle_keeps_its_volume_open),
 	};
 

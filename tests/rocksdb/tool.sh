@@ -31,6 +31,9 @@ touch source/none
 "$pmraid" create --level 1 --size 32M vol/{a,b} &>/dev/null
 
 refused 1 'the volume is empty' ls "$uri"
+refused 1 'the volume is empty' rm "$uri" /absent
+refused 1 'No such file' put "$uri" absent /absent
+refused 1 'the volume is empty' df "$uri"
 "$tool" mkdir "$uri" /top
 empty=$("$tool" df "$uri")
 "$tool" put "$uri" source /top/in
@@ -49,7 +52,13 @@ refused 64 'pmraid://VOLUME' ls vol
 refused 64 "no parameter 'x'" ls "$uri?x=1"
 refused 64 'forbid' rm "$uri?readonly=1" /top/db/long
 refused 1 'No such file' ls "$uri" /absent
-refused 1 'File exists' get "$uri" /top/db/none one
+refused 64 "no option '-p'" mkdir "$uri" -p
+refused 1 'own name' put "$uri" one /top/new/
+refused 1 'last slash' rm "$uri" /top/db/none/
+refused 1 'into itself' mv "$uri" /top /top/in
+touch cut.partial
+refused 1 'cut short' get "$uri" /top cut
+refused 1 'it exists' get "$uri" /top/db/none one
 cmp source/long one
 refused 1 'it exists' put "$uri" one /top/db/none
 refused 1 'it exists' mv "$uri" /top/db/long /top/db/none
@@ -68,6 +77,11 @@ refused 1 'salvage=1' ls "$uri"
 "$tool" get "$uri?salvage=1" / saved
 diff -r all saved
 printf p | "$pmraid" write vol &>/dev/null
+"$pmraid" read --offset 8064 --length 128 vol >slot 2>/dev/null
+printf XXXX | "$pmraid" write --offset 8064 vol &>/dev/null
+refused 1 'files may be missing' get "$uri?salvage=1" / doubted
+diff -r all doubted
+"$pmraid" write --offset 8064 vol <slot &>/dev/null
 
 rm vol/b
 refused 1 'degraded=1' rm "$uri" /top/db/long
