@@ -686,6 +686,12 @@ struct pmraid_info {
 	uint64_t scrubbed;		 /* seconds since 1970; 0 for never */
 	uint64_t scrub_mismatched_bytes; /* that it found */
 	uint64_t unrepaired_bytes;	 /* that it left wrong; or a later one, if that is more */
+
+	/*
+	 * The `epoch` that the open found; 0 after a create. If a read-only handle had the same,
+	 * nothing has been written in between.
+	 */
+	uint64_t opened_epoch;
 };
 
 struct pmraid_zone_info {

@@ -84,7 +84,8 @@ static int make_writable(struct shared_volume *shared, const struct request *req
 	if (error)
 		reopen_for_readers(store, readers, request);
 	after = info_of(store->vol);
-	if (after.epoch != before.epoch || strcmp(after.uuid, before.uuid) != 0) {
+	/* A rebuild that the new handle resumes may have begun epochs of its own by now. */
+	if (after.opened_epoch != before.epoch || strcmp(after.uuid, before.uuid) != 0) {
 		pmraid_close(store->vol);
 		store->vol = NULL;
 		rc = failure(SQLITE_BUSY, TAKEN_AWAY);

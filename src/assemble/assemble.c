@@ -321,10 +321,12 @@ static int assemble_once(struct assembly *assembly, const char *const names[], s
 	rc = assembly->found ? meta_new(assembly->vol) : no_memory();
 	if (!rc)
 		rc = find_membership(assembly, names, count, opts->winner);
-	if (rc)
+	if (rc) {
 		membership_free(assembly->found);
-	else
+	} else {
+		assembly->vol->opened_epoch = assembly->found->state.epoch_number;
 		rc = meta_open(assembly->vol, assembly->found);
+	}
 	if (rc)
 		volume_discard(assembly->vol);
 	return rc;

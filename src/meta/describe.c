@@ -71,6 +71,7 @@ void describe_volume(struct pmraid *vol, struct pmraid_info *info)
 	info->page_bytes = state->page_bytes;
 	info->checksum_bytes = state_sums_bytes(state);
 	info->epoch = state->epoch_number;
+	info->opened_epoch = vol->opened_epoch;
 	info->created = state->created;
 	memcpy(info->kernel, vol->kernel->name, strlen(vol->kernel->name));
 	uuid_unparse_lower(state->uuid, info->uuid);

@@ -76,6 +76,7 @@ struct pmraid {
 	struct control_client *client; /* set if calls go to a writer in another process */
 	pmraid_veto_fn *veto;	       /* may be NULL */
 	void *veto_arg;
+	uint64_t opened_epoch;
 };
 
 /* Makes a handle that has its vector loops chosen, and no geometry or members yet. */

@@ -26,11 +26,14 @@ static void a_writer_waits_for_readers_beside_its_own(void **state)
 
 /* If set, another handle writes to that volume just before the VFS next opens a volume. */
 static const struct fixture *overtaken;
+/* If set, the next open returns only once the repairs that it resumes are done. */
+static bool repairs_first;
 
 int pmraid_open(struct pmraid **vol, const char *const members[], size_t count,
 		const struct pmraid_open_opts *opts)
 {
 	__typeof__(pmraid_open) *real = dlsym(RTLD_NEXT, "pmraid_open");
+	int rc;
 
 	if (overtaken) {
 		const struct fixture *fix = overtaken;
@@ -43,7 +46,11 @@ int pmraid_open(struct pmraid **vol, const char *const members[], size_t count,
 		assert_ok(pmraid_write(other, &byte, 1, 0, 0));
 		assert_ok(pmraid_close(other));
 	}
-	return real(vol, members, count, opts);
+	rc = real(vol, members, count, opts);
+	if (!rc && repairs_first)
+		assert_ok(pmraid_wait(*vol, -1));
+	repairs_first = false;
+	return rc;
 }
 
 static void a_reader_that_loses_the_volume_gets_errors(void **state)
@@ -127,6 +134,25 @@ static void readers_whose_members_have_moved_outlive_a_writers_try(void **state)
 	disconnect(writer);
 }
 
+static void readers_outlive_a_rebuild_that_a_writer_resumes(void **state)
+{
+	struct fixture *fix = *state;
+	struct holder holder = hold_new(fix, TABLE);
+	sqlite3 *reader, *writer;
+
+	holder_close(&holder);
+	fixture_open(fix, PMRAID_OPEN_NO_THREAD);
+	assert_ok(pmraid_replace(fix->vol, 0, path_join(fix->dir.text, "next").text, 0));
+	fixture_close(fix);
+	reader = connect_volume(fix, "&mode=ro");
+	repairs_first = true;
+	writer = connect_volume(fix, "");
+	run_sql(writer, ADD);
+	assert_int_equal(query_number(reader, VALUE), 3);
+	disconnect(reader);
+	disconnect(writer);
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -135,6 +161,7 @@ int main(void)
 		FIXTURE_TEST(a_reader_of_a_wal_that_loses_the_volume_gets_errors),
 		FIXTURE_TEST(a_writer_with_too_few_names_leaves_the_readers_whole),
 		FIXTURE_TEST(readers_whose_members_have_moved_outlive_a_writers_try),
+		FIXTURE_TEST(readers_outlive_a_rebuild_that_a_writer_resumes),
 	};
 
 	load_module();
