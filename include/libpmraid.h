@@ -190,7 +190,8 @@ struct pmraid_open_opts {
 	/*
 	 * For a program that offers the volume as storage, so that no member is put on the volume
 	 * itself. A replace, re-add, attach, grow or new spare that it refuses gives -EINVAL, also
-	 * through another handle. It is not asked about the members that the open is given.
+	 * through another handle: only the writer's counts. It is not asked about the members that
+	 * the open is given.
 	 */
 	pmraid_veto_fn *veto;
 	void *veto_arg;
