@@ -33,7 +33,7 @@ While a writing server runs, *pmraid detail*, *fail*, *replace*, *scrub* and the
 other repair commands of *pmraid*(1) act through it. They refuse a new member
 that lies on the device itself, where each write would wait for itself. That is
 seen through partitions, device-mapper, md and loop devices, but not through
-btrfs, overlayfs, FUSE or a network.
+btrfs, overlayfs, FUSE, a network or another ublk device.
 
 # OPTIONS
 
@@ -109,8 +109,8 @@ The kernel gives each device the lowest free number. udev adds these links, with
 /dev/disk/by-id/pmraid-uuid-UUID
 ```
 
-They are the volume's name and UUID when the server started. In a name, a space,
-a slash and the like are written as \\x_NN_.
+They are the volume's name and UUID when the server started. In a name, a slash
+and the like are written in hexadecimal: a space is \\x20.
 
 # SYSTEMD
 
@@ -140,7 +140,8 @@ lost data, of a word that gives no member, and of an option that cannot apply.
 
 A request gets EIO for bytes that cannot be recovered, and a write once more
 members are lost than the level tolerates. It gets ENOSPC if it needs space on a
-member's full file system. One that fails does not fail the rest of its batch.
+member's full file system, or would split a lost range when the volume lists
+1,024. One that fails does not fail the rest of its batch.
 
 # EXIT STATUS
 

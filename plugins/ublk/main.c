@@ -4,6 +4,7 @@
 
 #include <stdlib.h>
 #include <string.h>
+#include <strings.h>
 #include <sys/param.h>
 #include <sys/sysinfo.h>
 #include <unistd.h>
@@ -29,7 +30,7 @@ static struct {
 
 static bool parse_atomic(const char *option, const char *text, void *target)
 {
-	if (strcmp(text, "blocks")) {
+	if (strcasecmp(text, "blocks")) {
 		complain("--%s: '%s' is not a choice; write --%s blocks. Whole requests cannot be "
 			 "atomic, since the kernel splits and joins them",
 			 option, text, option);
@@ -159,7 +160,7 @@ static const struct command command = {
 		"Make the volume a block device, print the device's name, and serve it until\n"
 		"SIGTERM, SIGINT or SIGHUP. It needs root, and the kernel's ublk_drv module.\n",
 	.examples = "  pmraid-ublk name=db\n"
-		    "  device=$(pmraid-ublk --atomic blocks /dev/shm/demo &)\n",
+		    "  read -r device < <(pmraid-ublk --atomic blocks name=db); server=$!\n",
 	.options = options,
 	.check = check,
 	.run = run,

@@ -136,6 +136,7 @@ static void stop(struct server *server)
 	for (unsigned i = 0; i < server->started; i++)
 		queue_join(&server->queues[i]);
 	failures_log();
+	exit_if_a_queue_broke(server);
 }
 
 bool server_run(struct device *device, const struct target *target,
