@@ -231,6 +231,54 @@ void a_handle_keeps_its_volume_open(void **state)
 	assert_in_range(modified, before, time(nullptr));
 }
 
+/* Leaves a file system undestroyed, where a leak checker finds it. */
+template <bool lend> int write_and_exit(void *fix)
+{
+	static std::shared_ptr<FileSystem> *volatile fs;
+
+	fs = new auto(open_uri(static_cast<struct fixture *>(fix)));
+	assert_rocks(rocksdb::WriteStringToFile(fs->get(), lend ? "lent" : "idle", "/f"));
+	if (lend)
+		assert_non_null(GetVolume(**fs));
+	exit(0);
+}
+
+/* A thread may use a handle from GetVolume() until the process is gone. */
+void an_exit_closes_the_volume_unless_its_handle_was_given_out(void **state)
+{
+	struct fixture *const fix = start(state);
+
+	fixture_close(fix);
+	assert_int_equal(child_run(write_and_exit<false>, fix), 0);
+	assert_true(contents_of(*open_uri(fix, "?readonly=1"), "/f") == "idle");
+	assert_int_equal(child_run(write_and_exit<true>, fix), 0);
+	assert_refused(fixture_try_open(fix, PMRAID_OPEN_READONLY), EUCLEAN);
+	assert_true(contents_of(*open_uri(fix), "/f") == "lent");
+}
+
+void a_store_that_has_stopped_is_not_shared_with_a_new_writer(void **state)
+{
+	struct fixture *const fix = start(state, shape_of(PMRAID_LEVEL_LINEAR, 2));
+	const string uri = string("pmraid://") + fix->dir.text;
+	auto fs = open_uri(fix);
+
+	assert_rocks(rocksdb::WriteStringToFile(fs.get(), "bytes", "/f"));
+	const struct path whole = fixture_copy_member(fix, 0, "whole");
+
+	sigbus_use_library();
+	file_resize(fix->members[0], 0);
+	assert_true(fs->CreateDir("/d", {}, nullptr).IsIOError());
+	file_copy(whole.text, fix->members[0]);
+	assert_sys(remove(whole.text));
+	assert_says({ EBUSY, NewFileSystem(uri, &fs).ToString() }, "release every FileSystem");
+	assert_ptr_equal(GetVolume(*open_uri(fix, "?readonly=1")), GetVolume(*fs));
+
+	fs.reset();
+	assert_rocks(NewFileSystem(uri, &fs));
+	assert_rocks(fs->CreateDirIfMissing("/d", {}, nullptr));
+	assert_true(contents_of(*fs, "/f") == "bytes");
+}
+
 void the_uri_names_an_env_too(void **state)
 {
 	struct fixture *const fix = start(state);
@@ -258,6 +306,8 @@ int main()
 		FIXTURE_TEST(a_reader_beside_a_writer_changes_nothing),
 		FIXTURE_TEST(the_uri_names_an_env_too),
 		FIXTURE_TEST(a_handle_keeps_its_volume_open),
+		FIXTURE_TEST(an_exit_closes_the_volume_unless_its_handle_was_given_out),
+		FIXTURE_TEST(a_store_that_has_stopped_is_not_shared_with_a_new_writer),
 	};
 
 	sigbus_setup();
