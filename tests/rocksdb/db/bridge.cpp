@@ -84,6 +84,29 @@ class NoAutoRecovery : public EventListener
 	}
 };
 
+class TableListener : public EventListener
+{
+	table_watch watch;
+
+	void OnTableFileCreationStarted(const TableFileCreationBriefInfo &info) override
+	{
+		if (info.reason != TableFileCreationReason::kRecovery)
+			watch.begins(watch.arg,
+				     info.reason == TableFileCreationReason::kCompaction);
+	}
+
+	void OnTableFileCreated(const TableFileCreationInfo &info) override
+	{
+		if (info.reason != TableFileCreationReason::kRecovery)
+			watch.ended(watch.arg, to_text(info.status));
+	}
+
+public:
+	explicit TableListener(table_watch its_watch) : watch(its_watch)
+	{
+	}
+};
+
 Status list(Env *env, const std::string &dir, const char *suffix, std::vector<std::string> &paths)
 {
 	const std::string prefix = dir == "/" ? dir : dir + "/";
@@ -163,6 +186,12 @@ char *fs_remove(struct fs *fs, const char *dir, const char *suffix)
 	for (; status.ok() && !dirs.empty(); dirs.pop_back())
 		status = env->DeleteDir(dirs.back());
 	return to_text(status);
+}
+
+void options_watch_tables(rocksdb_options_t *options, struct table_watch watch)
+{
+	reinterpret_cast<Options *>(options)->listeners.push_back(
+		std::make_shared<TableListener>(watch));
 }
 
 void options_forbid_auto_recovery(rocksdb_options_t *options)

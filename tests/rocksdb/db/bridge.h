@@ -38,6 +38,14 @@ char *fs_write_file(struct fs *fs, const char *path, uint64_t bytes);
 char *fs_count(struct fs *fs, const char *dir, const char *suffix, unsigned *count);
 char *fs_remove(struct fs *fs, const char *dir, const char *suffix);
 
+/* Is told of each table that a flush or compaction writes, on that job's thread. */
+struct table_watch {
+	void (*begins)(void *arg, bool compaction);
+	void (*ended)(void *arg, char *status);
+	void *arg;
+};
+
+void options_watch_tables(rocksdb_options_t *options, struct table_watch watch);
 /* Leaves it to db_resume() to end a background error. */
 void options_forbid_auto_recovery(rocksdb_options_t *options);
 char *db_resume(rocksdb_t *db);

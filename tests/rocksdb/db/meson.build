@@ -10,8 +10,8 @@ rocksdb_db_deps = [injury_test, rocksdb_fs_dep]
 rocksdb_harness = static_library('rocksdb_harness', 'bridge.cpp', 'harness.c', 'ledger.c',
   override_options: ['cpp_std=c++17'], dependencies: rocksdb_db_deps)
 
-rocksdb_db_tests = {'errors': [], 'features': [], 'kills': [], 'planted': [], 'refusals': [],
-  'volume': []}
+rocksdb_db_tests = {'errors': [], 'features': [], 'full': [], 'kills': [], 'planted': [],
+  'refusals': [], 'volume': []}
 if is_variable('rig_lib')
   rocksdb_db_tests += {'remote': rig_lib}
 endif
