@@ -38,12 +38,12 @@ starts at its root.
 *get* _URI_ _PATH_ _COPY_
 	Copy a file or directory out to _COPY_, which must not exist. A file that
 	cannot be read is named and left out, and the exit status is 1. The copy is
-	called _COPY_.partial until it has ended.
+	called _COPY_.partial until it has ended. Any other failure removes that.
 
 *put* _URI_ _SOURCE_ _PATH_
 	Copy a file or directory in to _PATH_, which must not exist. The copy is
-	called _PATH_.partial until it is whole. A failure removes that, but Ctrl-C
-	or a kill leaves it, and leaves the volume to be recovered. Symbolic links in a directory are refused.
+	called _PATH_.partial until it is whole. A failure removes that. Symbolic
+	links in a directory are refused.
 
 *mkdir* _URI_ _PATH_
 	Make a directory.
@@ -85,6 +85,16 @@ Copies keep neither times nor hard links.
 
 *timeout=*_SECONDS_
 	How long to wait for a remote member; 5 by default.
+
+# SIGNALS
+
+On SIGINT (Ctrl-C), SIGTERM or SIGHUP, *get* and *put* remove their unfinished
+copy, and *rmtree* stops before its next file. The command closes the volume,
+and then dies of the signal. A command that writes first finishes opening the
+volume, which reads all of an empty one.
+
+SIGKILL or a power cut leaves the .partial copy, for you to remove. After a
+command that writes, it also leaves the volume to be recovered.
 
 # EXIT STATUS
 

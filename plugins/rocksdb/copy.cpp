@@ -33,7 +33,8 @@ Status taken(const std::string &path, bool is_partial)
 }
 
 /* A failure to read the volume goes to @unread. */
-Status copy_file_out(Store &store, const std::string &from, const std::string &to, Status *unread)
+Status copy_file_out(Store &store, const std::string &from, const std::string &to,
+		     const Proceed &proceed, Status *unread)
 {
 	std::shared_ptr<File> file;
 	Status status = about(from, store.open_file(from, Open::existing, &file));
@@ -49,8 +50,9 @@ Status copy_file_out(Store &store, const std::string &from, const std::string &t
 		size_t len = bytes.size();
 
 		*unread = about(from, file->read(at, bytes.data(), &len));
-		if (unread->ok() && fwrite(bytes.data(), 1, len, out.get()) != len)
-			status = from_errno(to);
+		if (unread->ok())
+			status = fwrite(bytes.data(), 1, len, out.get()) == len ? proceed()
+										: from_errno(to);
 	}
 	if (status.ok() && fflush(out.get()))
 		status = from_errno(to);
@@ -71,7 +73,8 @@ Status sync_file_system(const std::string &path)
 	return status;
 }
 
-Status copy_file_in(Store &store, const std::string &from, const std::string &to)
+Status copy_file_in(Store &store, const std::string &from, const std::string &to,
+		    const Proceed &proceed)
 {
 	std::vector<char> bytes(STEP_BYTES);
 	std::shared_ptr<File> file;
@@ -86,6 +89,9 @@ Status copy_file_in(Store &store, const std::string &from, const std::string &to
 
 		if (ferror(in.get()))
 			return from_errno(from);
+		status = proceed();
+		if (!status.ok())
+			return status;
 		status = file->append({ bytes.data(), len });
 	}
 	return about(from, status.ok() ? file->settle() : status);
@@ -93,7 +99,8 @@ Status copy_file_in(Store &store, const std::string &from, const std::string &to
 
 /* Copies a file, or makes a directory and adds its children to @waiting. */
 Status copy_entry_in(Store &store, const std::string &from, const std::string &to,
-		     const std::string &below, std::vector<std::string> *waiting)
+		     const std::string &below, const Proceed &proceed,
+		     std::vector<std::string> *waiting)
 {
 	const std::string path = from + below;
 	struct stat kind;
@@ -101,7 +108,7 @@ Status copy_entry_in(Store &store, const std::string &from, const std::string &t
 	if (below.empty() ? stat(path.c_str(), &kind) : lstat(path.c_str(), &kind))
 		return from_errno(path);
 	if (S_ISREG(kind.st_mode))
-		return copy_file_in(store, path, to + below);
+		return copy_file_in(store, path, to + below, proceed);
 	if (!S_ISDIR(kind.st_mode))
 		return about(path, { EINVAL, "only plain files and directories can be copied" });
 	const std::unique_ptr<DIR, int (*)(DIR *)> directory(opendir(path.c_str()), closedir);
@@ -152,22 +159,27 @@ Status walk(Store &store, const std::string &path, std::vector<Attributes> *foun
 	return about(path, status);
 }
 
-Status remove_tree(Store &store, const std::string &path)
+Status remove_tree(Store &store, const std::string &path, const Proceed &proceed)
 {
 	std::vector<Attributes> found;
 	Status status = walk(store, path, &found);
 
-	for (auto each = found.rbegin(); status.ok() && each != found.rend(); ++each)
-		status = about(each->name, each->is_directory ? store.remove_directory(each->name)
-							      : store.remove_file(each->name));
+	for (auto each = found.rbegin(); status.ok() && each != found.rend(); ++each) {
+		status = proceed();
+		if (status.ok())
+			status = about(each->name, each->is_directory
+							   ? store.remove_directory(each->name)
+							   : store.remove_file(each->name));
+	}
 	return status;
 }
 
 Status copy_out(Store &store, const std::string &from, const std::string &to,
-		const std::function<void(const Status &)> &skipped)
+		const std::function<void(const Status &)> &skipped, const Proceed &proceed)
 {
 	const std::string partial = to.substr(0, to.find_last_not_of('/') + 1) + ".partial";
 	std::vector<Attributes> found;
+	std::vector<std::string> made;
 	struct stat existing;
 	Status status = walk(store, from, &found);
 
@@ -183,22 +195,30 @@ Status copy_out(Store &store, const std::string &from, const std::string &to,
 		if (each->is_directory)
 			status = mkdir(path.c_str(), 0777) ? from_errno(path) : Status{};
 		else
-			status = copy_file_out(store, each->name, path, &unread);
+			status = copy_file_out(store, each->name, path, proceed, &unread);
 		if (!unread.ok() && each == found.begin())
 			return unread;
 		if (!unread.ok())
 			skipped(unread);
+		else if (status.ok())
+			made.push_back(path);
+		if (status.ok())
+			status = proceed();
 	}
 	if (status.ok())
 		status = sync_file_system(partial);
-	if (status.ok() && rename(partial.c_str(), to.c_str())) {
+	if (status.ok())
+		status = proceed();
+	if (status.ok() && rename(partial.c_str(), to.c_str()))
 		status = from_errno(to);
-		unlink(partial.c_str());
-	}
-	return status.ok() ? sync_file_system(to) : status;
+	if (status.ok())
+		return sync_file_system(to);
+	for (; !made.empty(); made.pop_back())
+		(void)remove(made.back().c_str());
+	return status;
 }
 
-Status copy_in(Store &store, const std::string &from, const std::string &to)
+Status copy_in(Store &store, const std::string &from, const std::string &to, const Proceed &proceed)
 {
 	const std::string partial = absolute_path(to) + ".partial";
 	Attributes existing;
@@ -214,7 +234,9 @@ Status copy_in(Store &store, const std::string &from, const std::string &to)
 		const std::string below = std::move(waiting.back());
 
 		waiting.pop_back();
-		status = copy_entry_in(store, from, partial, below, &waiting);
+		status = copy_entry_in(store, from, partial, below, proceed, &waiting);
+		if (status.ok())
+			status = proceed();
 	}
 	if (status.ok())
 		status = about(to, store.rename(partial, to));

@@ -53,8 +53,9 @@ rocksdb_fs = shared_library('pmraid-rocksdb', 'file_system.cpp',
 rocksdb_fs_dep = declare_dependency(link_with: rocksdb_fs,
   include_directories: include_directories('.'), dependencies: [pmraid_dep, rocksdb_dep])
 
-rocksdb_tool = executable('pmraid-rocksdb', 'tool.cpp',
+rocksdb_tool = executable('pmraid-rocksdb', 'tool.cpp', '../../tools/cli/interrupt.c',
   cpp_args: rocksdb_cpp_args,
+  include_directories: include_directories('../../tools'),
   override_options: rocksdb_options,
   dependencies: [rocksdb_store_dep, pmraid_dep],
   install: true)

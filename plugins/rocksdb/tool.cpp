@@ -5,12 +5,17 @@
 
 #include <algorithm>
 #include <cinttypes>
+#include <csignal>
 #include <cstdio>
 #include <cstring>
 #include <ctime>
 
 #include "copy.h"
 #include "mount.h"
+
+extern "C" {
+#include "cli/interrupt.h"
+}
 
 namespace pmraid_rocksdb
 {
@@ -22,6 +27,19 @@ using Operands = std::vector<std::string>;
 void report(const Status &status)
 {
 	fprintf(stderr, "pmraid-rocksdb: %s\n", status.message.c_str());
+}
+
+/* From here on, a signal waits for main(), and a closed pipe or a size limit only fails a write. */
+void defer_signals()
+{
+	interrupt_defer();
+	(void)signal(SIGPIPE, SIG_IGN);
+	(void)signal(SIGXFSZ, SIG_IGN);
+}
+
+Status unless_interrupted()
+{
+	return interrupted() ? Status{ EINTR, "interrupted" } : Status{};
 }
 
 /* Names come from the volume, and must not drive the terminal. */
@@ -69,10 +87,13 @@ Status run_df(Store &store, const Operands &)
 Status run_get(Store &store, const Operands &operands)
 {
 	size_t skipped = 0;
-	Status status = copy_out(store, operands[0], operands[1], [&](const Status &why) {
+	const auto skip = [&](const Status &why) {
 		report(why);
 		skipped++;
-	});
+	};
+
+	defer_signals();
+	Status status = copy_out(store, operands[0], operands[1], skip, unless_interrupted);
 
 	if (status.ok() && skipped)
 		return { EIO, "the copy lacks those " + std::to_string(skipped) + " file(s)" };
@@ -81,7 +102,7 @@ Status run_get(Store &store, const Operands &operands)
 
 Status run_put(Store &store, const Operands &operands)
 {
-	return copy_in(store, operands[0], operands[1]);
+	return copy_in(store, operands[0], operands[1], unless_interrupted);
 }
 
 Status run_mkdir(Store &store, const Operands &operands)
@@ -116,7 +137,7 @@ Status run_rmtree(Store &store, const Operands &operands)
 {
 	if (!operands[0].empty() && absolute_path(operands[0]) == "/")
 		return { EBUSY, "the root cannot be removed; name what is in it" };
-	return remove_tree(store, operands[0]);
+	return remove_tree(store, operands[0], unless_interrupted);
 }
 
 struct Command {
@@ -192,12 +213,16 @@ int run(const Command &command, const Operands &words)
 		if (word[0] == '-')
 			return misuse("there is no option '" + word +
 				      "'; start such a name with ./");
-	if (command.writes)
+	if (command.writes) {
 		status = foresee(words, request);
-	else
+		defer_signals();
+	} else {
 		request.mode = std::max(request.mode, Mode::read);
+	}
 	if (status.ok())
 		status = mount(request, &mounted);
+	if (status.ok())
+		status = unless_interrupted();
 	if (status.ok())
 		status = command.run(*mounted->store, { words.begin() + 2, words.end() });
 	if (!status.ok())
@@ -236,6 +261,7 @@ int main(int argc, char *argv[])
 {
 	const int status = pmraid_rocksdb::dispatch({ argv + 1, argv + argc });
 
+	interrupt_deliver();
 	if (fflush(stdout) || ferror(stdout)) {
 		perror("pmraid-rocksdb: cannot write the output");
 		return 1;

@@ -23,6 +23,12 @@ test('rocksdb-file-system',
 
 test('rocksdb-tool', find_program('tool.sh'), args: [rocksdb_tool, pmraid_exe],
   suite: 'rocksdb', timeout: 300)
+test('rocksdb-interrupt',
+  executable('test_rocksdb_interrupt', 'test_interrupt.cpp',
+    cpp_args: rocksdb_cpp_args,
+    override_options: rocksdb_options,
+    dependencies: [rocksdb_store_dep, public_test]),
+  args: rocksdb_tool, suite: 'rocksdb', timeout: 300)
 test('old_rocksdb_volumes_still_work', find_program('old_volumes.sh'),
   args: [rocksdb_tool, pmraid_exe], suite: ['rocksdb', 'compat'], timeout: 300)
 

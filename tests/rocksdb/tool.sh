@@ -58,6 +58,11 @@ refused 1 'last slash' rm "$uri" /top/db/none/
 refused 1 'into itself' mv "$uri" /top /top/in
 touch cut.partial
 refused 1 'cut short' get "$uri" /top cut
+(
+	ulimit -f 1024
+	refused 1 'File too large' get "$uri" /top limited
+)
+[[ ! -e limited && ! -e limited.partial ]] || exit 1
 refused 1 'it exists' get "$uri" /top/db/none one
 cmp source/long one
 refused 1 'it exists' put "$uri" one /top/db/none
