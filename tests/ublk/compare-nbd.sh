@@ -4,7 +4,8 @@
 # A benchmark of pmraid-ublk beside the nbdkit plugin under nbd-client, for an idle host:
 #   tests/guest/run build tests/ublk/compare-nbd.sh
 # Each serves a volume of its own on ext4 with DAX, and one fio writes to them by turns. It prints
-# the medians of random 4 KiB writes a second, which are those of an emulated machine.
+# the medians of random 4 KiB writes a second, which are those of an emulated machine. "bare" is
+# pmraid-ublk with its writes dropped, and so the most that any server could reach.
 
 # shellcheck source=tests/guest/ublk.sh
 . /run/source/tests/guest/ublk.sh
@@ -17,13 +18,15 @@ declare -A devices
 load ublk_drv nbd
 use_fsdax "${MEMMAPS[0]}"
 for level in 1 5; do
-	for kind in ublk nbd; do
+	for kind in ublk bare nbd; do
 		volume=/run/mnt/${MEMMAPS[0]}/$kind$level
 		members=("$volume"/{0..2})
 		mkdir "$volume"
 		create --level $level --size 32M "${members[@]:0:level == 1 ? 2 : 3}"
 		if [[ $kind == ublk ]]; then
 			serve "$volume"
+		elif [[ $kind == bare ]]; then
+			UBLK=$BUILD/tests/ublk/pmraid-ublk-bare serve "$volume"
 		else
 			nbdkit -f -U socket$level -P pid$level \
 				"$BUILD/plugins/nbdkit/nbdkit-pmraid-plugin.so" "$volume" &
@@ -39,7 +42,7 @@ done
 # The first round only warms up the emulator and the page tables.
 jobs=()
 for ((round = 0; round <= ROUNDS; round++)); do
-	for name in {1,5}.{1x1,2x32}.{ublk,nbd}; do
+	for name in {1,5}.{1x1,2x32}.{ublk,bare,nbd}; do
 		IFS=. read -r level load kind <<<"$name"
 		read -ra options <<<"${loads[$load]}"
 		jobs+=(--name="$name" --stonewall --filename="${devices[$kind$level]}" "${options[@]}")
@@ -56,7 +59,10 @@ median() {
 
 for name in {1,5}.{1x1,2x32}; do
 	awk -v ublk="$(median "$name.ublk")" -v nbd="$(median "$name.nbd")" -v name="${name/./, }" \
-		'BEGIN {printf "level %s: ublk %d, NBD %d, ratio %.1f\n", name, ublk, nbd, ublk / nbd}'
+		-v bare="$(median "$name.bare")" 'BEGIN {
+			printf "level %s: ublk %d, NBD %d, ratio %.1f; bare %d, ratio %.1f\n",
+				name, ublk, nbd, ublk / nbd, bare, bare / nbd
+		}'
 	echo "  samples: ublk $(xargs <"$name.ublk"); NBD $(xargs <"$name.nbd")"
 done
 nbd-client -d /dev/nbd1

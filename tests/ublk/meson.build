@@ -17,3 +17,7 @@ executable('pmraid-ublk-disguised', 'disguise.c',
   objects: pmraid_ublk_exe.extract_all_objects(recursive: false),
   link_args: '-Wl,--wrap=io_uring_submit_and_wait,--wrap=command_run',
   dependencies: ublk_dep)
+executable('pmraid-ublk-bare', 'bare.c',
+  objects: pmraid_ublk_exe.extract_all_objects(recursive: false),
+  link_args: '-Wl,--wrap=pmraid_writev',
+  dependencies: ublk_dep)
