@@ -3,9 +3,9 @@
  * libpmraid: software RAID for persistent memory.
  *
  * A volume is one range of bytes, kept on up to 64 members: devdax devices, files, or in a mirror,
- * NBD exports. Each member has a slot, numbered from 0. A zone is a part of the range with members
- * of its own, and a group is those of a zone that protect one another. In a mask, bit n stands for
- * slot n, or NUMA node n.
+ * NBD exports and RDMA targets. Each member has a slot, numbered from 0. A zone is a part of the
+ * range with members of its own, and a group is those of a zone that protect one another. In a
+ * mask, bit n stands for slot n, or NUMA node n.
  *
  * Calls return 0 or -errno, and pmraid_errormsg() says why. Any number of threads may share a
  * handle. A forked child's copy of a handle gives -EBADF and holds no lock, and the child inherits
@@ -147,6 +147,13 @@ enum pmraid_placement {
 /* Give a backup zeros for the bytes that cannot be read, where it would otherwise fail. */
 #define PMRAID_BACKUP_SKIP_LOST (1U << 28)
 
+/*
+ * The operator has switched DDIO off for the adapter, so that its writes go to the memory
+ * controller and not to the CPU's cache. That allows the appliance method without eADR. The library
+ * cannot check it.
+ */
+#define PMRAID_TARGET_DDIO_OFF (1U << 30)
+
 /* Called now and then during long work, on the caller's thread, with cancellation disabled. */
 typedef void pmraid_progress_fn(void *arg, uint64_t done_bytes, uint64_t total_bytes);
 
@@ -245,7 +252,8 @@ const char *pmraid_errormsg(void);
  * @members: devdax devices, namespaces or files. Files that do not exist are made, mode 0600.
  * @opts: must give the level
  *
- * On levels 1 and 10 a member may be remote: an nbd://, nbds://, nbd+unix:// or nbds+unix:// URI.
+ * On levels 1 and 10 a member may be remote: an nbd://, nbds://, nbd+unix:// or nbds+unix:// URI,
+ * or rdma://ADDRESS:PORT?key-file=FILE for a target: see pmraid_target_open().
  *
  * On levels 4, 5 and 6, `page_bytes` chooses page strips in place of md's layout. Each aligned page
  * of that size is cut into one fragment for each data member, so writing it reads nothing, and is
@@ -273,8 +281,9 @@ const char *pmraid_errormsg(void);
  *
  * Return: 0; -EINVAL, -EEXIST (a member holds data), -EBUSY or -ENOSPC, with nothing changed;
  * -ENOTSUP if a member only passes for persistent memory, such as an unarmed NVDIMM;
- * for a remote member, -ENXIO if it cannot be reached, -EACCES if TLS fails, -EROFS if it is
- * read-only, or -ENOTSUP if it has neither FUA nor flush, or the library was built without them.
+ * for a remote member, -ENXIO if it cannot be reached, -EACCES if TLS or the key fails, -EROFS if
+ * it is read-only, -ESTALE if it is reserved for another initiator, or -ENOTSUP if it cannot make a
+ * write durable, or this host or library cannot reach its kind.
  */
 int pmraid_create(struct pmraid **vol, const char *const members[], size_t count,
 		  const struct pmraid_create_opts *opts);
@@ -287,7 +296,7 @@ int pmraid_create(struct pmraid **vol, const char *const members[], size_t count
  * @members: in any order. One entry may instead be a directory, "name=NAME" or "uuid=UUID".
  * @opts: NULL to open a whole volume for writing
  *
- * A volume has one writing handle, or any number of reading ones. A remote member has no lock to
+ * A volume has one writing handle, or any number of reading ones. An NBD export has no lock to
  * ensure that: a second writer on it is detected, and not prevented. A writing handle keeps trying
  * the URIs of members that have failed, and brings each up to date when it answers.
  *
@@ -622,7 +631,8 @@ enum pmraid_state {
 	PMRAID_STATE_HEALTHY = 1,
 	PMRAID_STATE_DEGRADED, /* a member is out or deleted, or pmraid_next_lost() has a range */
 	PMRAID_STATE_REBUILDING,
-	PMRAID_STATE_FAILED /* more members are lost than the level tolerates */
+	PMRAID_STATE_FAILED /* more members are lost than the level tolerates, or one was taken over
+			     */
 };
 
 enum pmraid_member_state {
@@ -1167,7 +1177,8 @@ enum pmraid_event_type {
 	PMRAID_EVENT_GROWN,		/* that range of the volume is new */
 	PMRAID_EVENT_GROW_FAILED,
 	PMRAID_EVENT_SLOT_ATTACHED, /* the later slots have new numbers */
-	PMRAID_EVENT_SLOT_DETACHED  /* likewise */
+	PMRAID_EVENT_SLOT_DETACHED, /* likewise */
+	PMRAID_EVENT_SUPERSEDED	    /* the handle has stopped: see pmraid_takeover() */
 };
 
 struct pmraid_event {
@@ -1304,6 +1315,84 @@ int pmraid_rescue_apply(struct pmraid_rescue *plan);
 
 /** pmraid_rescue_free() - free a plan, which may be NULL, and unlock its members */
 void pmraid_rescue_free(struct pmraid_rescue *plan);
+
+/**
+ * DOC: serve a member over RDMA, and take it over
+ *
+ * A target serves one device or file to the initiators that have its key, as the member
+ * rdma://ADDRESS:PORT?key-file=FILE. It admits one writer, or any readers.
+ *
+ * The first writer reserves the member, for good and under its name: its host's, or the one that
+ * its URI gives as `initiator`. A writing open under another name gives -ESTALE until a takeover.
+ * Wiping the member ends the reservation.
+ */
+
+struct pmraid_target;
+
+/* Is given a sentence for people. It runs on the serving thread, so it should not wait long. */
+typedef void pmraid_log_fn(void *arg, const char *message);
+
+struct pmraid_target_opts {
+	size_t sz;
+	uint64_t flags;	      /* PMRAID_TARGET_* and PMRAID_OPEN_NO_SIGBUS_HANDLER */
+	const char *listen;   /* ADDRESS:PORT, with an IPv6 address in brackets */
+	const char *key_file; /* of 32 to 1,024 bytes, and open only to its owner */
+	pmraid_log_fn *log;   /* is told of writers, takeovers and refusals; may be NULL */
+	void *log_arg;
+};
+
+/**
+ * pmraid_target_open() - lock a member, and listen for its initiators
+ * @target: gets the target, for pmraid_target_close(). It is for one thread at a time.
+ * @member: a devdax device, or a file that exists. It is served at the size that it has now.
+ *
+ * Return: 0; -EACCES for a bad key file; -EBUSY; -ENOENT; -EINVAL; -EADDRINUSE; -EADDRNOTAVAIL if
+ * no RDMA device has the address; -ENOTSUP if this host, or the library, has no RDMA.
+ */
+int pmraid_target_open(struct pmraid_target **target, const char *member,
+		       const struct pmraid_target_opts *opts);
+
+/**
+ * pmraid_target_serve() - serve initiators on the calling thread
+ * @stop_fd: the call returns once this polls readable; -1 for never
+ *
+ * It polls without sleeping until it has had no request for 2 ms. It takes up to 16 connections,
+ * and locks 1.1 MiB of memory for each; for the appliance method, the whole member too. Poison or a
+ * lost member is an error to the initiator, and the call goes on.
+ *
+ * Return: 0; -ENODEV if the RDMA device has gone; -EBADF.
+ */
+int pmraid_target_serve(struct pmraid_target *target, int stop_fd);
+
+/** pmraid_target_close() - end all connections, and free a target, which may be NULL */
+void pmraid_target_close(struct pmraid_target *target);
+
+struct pmraid_takeover_opts {
+	size_t sz;
+	uint64_t flags;	     /* 0 */
+	uint64_t timeout_ms; /* as in struct pmraid_open_opts */
+};
+
+/**
+ * pmraid_takeover() - reserve a target's member for this initiator, and shut out its old writer
+ * @member: its URI; or on its own host, while its target is not running, the device or file
+ * @opts: may be NULL
+ *
+ * Once the call has returned 0, no write of the old primary reaches the member, even if the target
+ * is restarted. That holds for any handle under another name, and for one under the same name that
+ * had the member open. Open the volume next, with PMRAID_OPEN_DEGRADED.
+ *
+ * An old handle that is connected learns of it at its next write, or within a second if it has a
+ * service thread. One that is cut off learns when it next reaches the target. It then gets
+ * PMRAID_EVENT_SUPERSEDED, and its reads, writes and close give -ESTALE. Until then it goes on with
+ * its other copies, so choosing the primary still takes a cluster manager.
+ *
+ * Crash: the member is reserved for the old initiator or the new one. The call can be repeated.
+ *
+ * Return: 0; -ENODATA if it is no volume's member; -ENOTSUP for an NBD export; otherwise as for
+ * pmraid_create().
+ */
+int pmraid_takeover(const char *member, const struct pmraid_takeover_opts *opts);
 
 /** DOC: examine or wipe members without opening their volume */
 

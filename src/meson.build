@@ -3,25 +3,30 @@ src_include = include_directories('.')
 
 libnbd_dep = dependency('libnbd', version: '>=1.10', required: get_option('remote'))
 
+rdmacm_dep = dependency('librdmacm', required: get_option('rdma'))
+have_rdma = rdmacm_dep.found() and dependency('libcrypto', required: get_option('rdma')).found()
+
 linked_modules = ['libpmem2', 'libndctl', 'libdaxctl', 'numa', 'uuid', 'libisal']
+linked_modules += have_rdma ? ['libcrypto'] : []
 # The seam has instructions of its own for these two.
 if host_machine.cpu_family() not in ['x86_64', 'aarch64']
   linked_modules += 'libpmem'
 endif
 linked_deps = []
-foreach name : linked_modules + ['threads'] + (libnbd_dep.found() ? ['dl'] : [])
+foreach name : linked_modules + ['threads', 'dl']
   linked_deps += dependency(name)
 endforeach
 library_deps = linked_deps + [
   # Inlined into each kernel, so that the hash uses that kernel's instruction set.
   dependency('libxxhash').partial_dependency(compile_args: true, includes: true),
-  # Loaded when it is first needed.
+  # Loaded when they are first needed.
   libnbd_dep.partial_dependency(compile_args: true, includes: true),
+  rdmacm_dep.partial_dependency(compile_args: true, includes: true),
 ]
 
 # From the bottom up. Each folder calls only those before it.
-layers = ['base', 'cpu', 'format', 'platform', 'member', 'group', 'volume', 'meta', 'io', 'map',
-  'assemble', 'rescue', 'repair', 'backup', 'control', 'api']
+layers = ['base', 'cpu', 'format', 'platform', 'fabric', 'member', 'target', 'group', 'volume',
+  'meta', 'io', 'map', 'assemble', 'rescue', 'repair', 'backup', 'control', 'api']
 foreach layer : layers
   subdir(layer)
 endforeach
@@ -31,9 +36,12 @@ core_sources = [base_sources, cpu_sources, format_sources, platform_sources, mem
   group_sources, volume_sources, meta_sources, io_sources, map_sources, assemble_sources,
   rescue_sources, repair_sources, backup_sources, control_sources, api_sources]
 
+rdma_sources = [fabric_sources, rdma_backend_sources, target_sources]
+
 # The sources are compiled once, here, for both libraries and the tests. Nothing can interpose on
 # an internal name, so the compiler may inline it and the linker binds it directly.
 internal_lib = static_library('pmraid-internal', core_sources, member_backend_sources,
+  rdma_sources, verbs_sources,
   c_args: [cc.get_supported_arguments('-fno-semantic-interposition', '-fno-plt'),
     have_probes ? '-DHAVE_PROBES' : []],
   include_directories: [public_include, src_include],

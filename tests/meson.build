@@ -23,6 +23,7 @@ subdir('control')
 subdir('api')
 
 # The whole library, the tools and the plugins.
+subdir('rdma')
 subdir('chaos')
 subdir('crash')
 subdir('cli')

@@ -99,8 +99,8 @@ int pmraid_examine(const char *member, struct pmraid_examination *found)
 	if (rc)
 		return rc;
 	sigbus_install();
-	rc = member_open(path, MEMBER_INSPECT, &(struct connect_opts){ DEFAULT_TIMEOUT_MS, NULL },
-			 &opened);
+	rc = member_open(path, MEMBER_INSPECT,
+			 &(struct connect_opts){ .timeout_ms = DEFAULT_TIMEOUT_MS }, &opened);
 	free(path);
 	if (rc)
 		return rc;

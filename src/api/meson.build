@@ -13,5 +13,6 @@ api_sources = files(
   'reshape.c',
   'submit.c',
   'survey.c',
+  'takeover.c',
   'wipe.c',
 )

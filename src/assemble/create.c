@@ -37,7 +37,8 @@ static int open_or_plan(const struct creation *creation, const char *path, struc
 
 	if (!rc)
 		rc = member_open(path, MEMBER_WRITE,
-				 &(struct connect_opts){ creation->vol->timeout_ms, NULL }, member);
+				 &(struct connect_opts){ .timeout_ms = creation->vol->timeout_ms },
+				 member);
 
 	if (rc == -ENODATA)
 		return refuse_too_small(path);

@@ -98,7 +98,7 @@ static int look_for_rescue_copy(struct scan *scan, struct candidate *candidate)
 static int candidate_open(struct scan *scan, const char *path, enum member_access access,
 			  struct candidate *candidate)
 {
-	int rc = member_open(path, access, &(struct connect_opts){ scan->timeout_ms, NULL },
+	int rc = member_open(path, access, &(struct connect_opts){ .timeout_ms = scan->timeout_ms },
 			     &candidate->member);
 
 	if (rc)

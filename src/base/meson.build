@@ -4,6 +4,7 @@ base_sources = files(
   'descriptor.c',
   'error.c',
   'fork.c',
+  'library.c',
   'lock.c',
   'path.c',
   'pool.c',
@@ -11,4 +12,5 @@ base_sources = files(
   'sized.c',
   'system.c',
   'thread_heap.c',
+  'uri.c',
 )

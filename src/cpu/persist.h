@@ -55,7 +55,9 @@
 	X(MAP_PERSIST)                                                                             \
 	X(MAP_COPIED)                                                                              \
 	X(MAP_CARRIED)                                                                             \
-	X(RESYNCED)
+	X(RESYNCED)                                                                                \
+	X(RESERVED)                                                                                \
+	X(TARGET_STORED)
 
 enum fence_site {
 #define FENCE_ENUM(name) FENCE_##name,

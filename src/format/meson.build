@@ -4,6 +4,7 @@ format_sources = files(
   'feature_table.c',
   'heartbeat.c',
   'record.c',
+  'reservation.c',
   'shape_change.c',
   'state.c',
   'superblock.c',

@@ -8,8 +8,6 @@
 
 #include "format/bytes.h"
 
-static const char magic[8] = { 'P', 'M', 'R', 'A', 'I', 'D', 'S', 'B' };
-
 enum header_offset {
 	AT_CRC = SUPERBLOCK_CRC_OFFSET,
 	AT_LENGTH = 12,
@@ -114,7 +112,7 @@ static char *put_pair(char *at, uint64_t first, uint64_t second)
 static void encode_header(char *bytes, const struct superblock_owner *owner,
 			  const struct state *state)
 {
-	memcpy(bytes, magic, sizeof(magic));
+	memcpy(bytes, SUPERBLOCK_MAGIC, sizeof(SUPERBLOCK_MAGIC) - 1);
 	put32(bytes + AT_VERSION, FORMAT_VERSION);
 	put32(bytes + AT_ROLE, owner->spare);
 	/* This library does not keep an unknown feature's data up to date, so the bit must go. */
@@ -280,7 +278,7 @@ size_t superblock_encode(char *bytes, const struct superblock_owner *owner,
 
 int superblock_length(const char prefix[SUPERBLOCK_PREFIX_BYTES], size_t *len)
 {
-	if (memcmp(prefix, magic, sizeof(magic)) != 0)
+	if (memcmp(prefix, SUPERBLOCK_MAGIC, sizeof(SUPERBLOCK_MAGIC) - 1) != 0)
 		return -ENODATA;
 	*len = get32(prefix + AT_LENGTH);
 	return *len >= HEADER_BYTES && *len <= SUPERBLOCK_BYTES ? 0 : -EBADMSG;

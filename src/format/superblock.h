@@ -8,6 +8,7 @@
 #include "format/state.h"
 
 #define FORMAT_VERSION 1
+#define SUPERBLOCK_MAGIC "PMRAIDSB"
 #define SUPERBLOCK_PREFIX_BYTES 64
 #define SUPERBLOCK_CRC_OFFSET 8
 

@@ -1,7 +1,8 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 /*
- * The interface that each kind of member implements: files and devices, NBD exports, and the tests'
- * fakes. A new transport is a folder that defines a struct member_ops, and a row in backends.c.
+ * The interface that each kind of member implements: files and devices, NBD exports, RDMA targets,
+ * and the tests' fakes. A new transport is a folder that defines a struct member_ops, and a row in
+ * backends.c.
  */
 #ifndef BACKEND_H
 #define BACKEND_H
@@ -62,7 +63,7 @@ struct member_ops {
 			    size_t len);
 	/*
 	 * Sends a copy of the bytes, or zeros for NULL, without waiting for the answer.
-	 * Return: a ticket for `fence`, above all earlier ones; 0 if the member is dead.
+	 * Return: a ticket for `fence`, not below any earlier one; 0 if the member is dead.
 	 */
 	uint64_t (*write)(struct member *member, uint64_t offset, const void *src, size_t len);
 	/*

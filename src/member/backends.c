@@ -3,8 +3,10 @@
 #include "member/backend.h"
 #include "member/file/file.h"
 #include "member/nbd/nbd.h"
+#include "member/rdma/rdma.h"
 
 const struct backend member_backends[] = {
 	{ &nbd_ops, "NBD", { "nbd", "nbds", "nbd+unix", "nbds+unix" } },
+	{ &rdma_ops, "RDMA", { "rdma" } },
 	{ .ops = &file_ops },
 };

@@ -20,6 +20,7 @@
 void damage_init(struct damage *damage)
 {
 	atomic_init(&damage->dead, false);
+	atomic_init(&damage->superseded, false);
 	atomic_init(&damage->listed, false);
 	atomic_init(&damage->bouncing, false);
 	atomic_init(&damage->no_space_at, NO_PAGE);

@@ -50,9 +50,10 @@ struct bounce {
 #define NO_PAGE UINT64_MAX
 
 struct damage {
-	atomic_bool dead;	       /* the member cannot be relied on, and is to be failed */
-	atomic_bool listed;	       /* `bad` is not empty */
-	atomic_bool bouncing;	       /* `bounces` is not empty */
+	atomic_bool dead;	/* the member cannot be relied on, and is to be failed */
+	atomic_bool superseded; /* set before `dead`: it was taken over, and is not to be failed */
+	atomic_bool listed;	/* `bad` is not empty */
+	atomic_bool bouncing;	/* `bounces` is not empty */
 	_Atomic uint64_t no_space_at;  /* the last offset that had no space, or NO_PAGE */
 	_Atomic uintptr_t at_canary;   /* the last thread to find no space for the last byte */
 	pthread_mutex_t bounces_mutex; /* taken before the other mutexes */

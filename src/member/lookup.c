@@ -1,5 +1,6 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 /* The calls that take a member's name, and pass it to the backend that the name belongs to. */
+#include <inttypes.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <strings.h>
@@ -9,6 +10,7 @@
 
 #define LETTERS "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ"
 #define LIST_BYTES 192
+#define MOST_TIMEOUT_MS (UINT64_C(24) * 60 * 60 * 1000)
 
 static bool has_uri_form(const char *name)
 {
@@ -142,6 +144,16 @@ enum glance member_glance(const char *path)
 	const struct member_ops *ops = ops_for(path);
 
 	return ops && ops->glance ? ops->glance(path) : GLANCE_UNSURE;
+}
+
+int check_timeout(uint64_t *timeout_ms)
+{
+	if (*timeout_ms > MOST_TIMEOUT_MS)
+		return refuse(-EINVAL,
+			      "a timeout of %" PRIu64 " ms is more than a day; give a shorter one",
+			      *timeout_ms);
+	*timeout_ms = *timeout_ms ? *timeout_ms : DEFAULT_TIMEOUT_MS;
+	return 0;
 }
 
 static int keep_or_close(int err, struct member *fresh, struct member **member)

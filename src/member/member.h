@@ -13,6 +13,7 @@
 #include <sys/types.h>
 
 #include "base/error.h"
+#include "format/reservation.h"
 #include "format/state.h"
 #include "member/damage.h"
 #include "member/fingerprint.h"
@@ -37,7 +38,9 @@ enum member_caps {
 	/* A failed read may work later, so it is no ground for giving the data up. */
 	MEMBER_TRANSIENT_ERRORS = 1 << 4,
 	/* member_flush() misses what an earlier writer left in the member's cache. */
-	MEMBER_PARTIAL_FLUSH = 1 << 5
+	MEMBER_PARTIAL_FLUSH = 1 << 5,
+	/* Its server keeps a reservation, and takes `takeover` and `tenure` in connect_opts. */
+	MEMBER_RESERVED = 1 << 6
 };
 
 struct kernel;
@@ -77,6 +80,7 @@ struct member {
 	char *path;		       /* absolute, or a URI */
 	dev_t device;		       /* with `inode`, as in struct member_identity; if mapped */
 	ino_t inode;
+	struct tenure tenure; /* with MEMBER_RESERVED: the one that it was opened in */
 
 	/* Set by the volume that the member joins. */
 	const struct kernel *kernel;
@@ -154,9 +158,16 @@ enum glance member_glance(const char *path);
 
 #define DEFAULT_TIMEOUT_MS 5000
 
+/* Turns 0 into the default. Return: 0, or -EINVAL for more than a day. */
+int check_timeout(uint64_t *timeout_ms);
+
 struct connect_opts {
 	uint64_t timeout_ms;	   /* for the connection, and then for each request */
 	const atomic_bool *cancel; /* connecting gives up once this is set; may be NULL */
+	/* With MEMBER_RESERVED. */
+	bool takeover;	      /* take the reservation, and end the other readers and writers */
+	struct tenure tenure; /* of this handle's last connection, so that a takeover since shows */
+	bool *superseded;     /* is set if that is why the open gives -ESTALE; may be NULL */
 };
 
 /*
@@ -167,7 +178,7 @@ struct connect_opts {
  * Return: 0; -ENOENT, -ENXIO or -ENODEV if the member is not there or its server cannot be reached;
  * -ENODATA if it is too short; -EIO if it is unreadable; -EBUSY if it is locked; -EINVAL for a kind
  * of file that cannot be a member; -EACCES if access is refused or TLS fails; and for writing,
- * -EROFS or -ENOTSUP if it could not keep a write.
+ * -EROFS or -ENOTSUP if it could not keep a write, and -ESTALE if it is reserved for another.
  */
 int member_open(const char *path, enum member_access access, const struct connect_opts *how,
 		struct member **member);

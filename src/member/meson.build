@@ -10,11 +10,13 @@ member_sources = files(
   'lookup.c',
   'member.c',
   'pending.c',
+  'reserve.c',
   'resize.c',
   'search.c',
   'sigbus.c',
   'space.c',
   'store.c',
+  'token.c',
 )
 
 # Apart from the rest, so that a test can link backends of its own.
@@ -47,3 +49,11 @@ if libnbd_dep.found()
 else
   member_backend_sources += files('nbd/disabled.c')
 endif
+
+rdma_backend_sources = not have_rdma ? files('rdma/disabled.c') : files(
+  'rdma/flights.c',
+  'rdma/login.c',
+  'rdma/rdma.c',
+  'rdma/transfer.c',
+  'rdma/uri.c',
+)

@@ -21,6 +21,8 @@ static void describe_redundancy(struct pmraid *vol, struct pmraid_info *info)
 {
 	info->state =
 		vol->meta->now->state.lost.count ? PMRAID_STATE_DEGRADED : PMRAID_STATE_HEALTHY;
+	if (vol->meta->superseded)
+		info->state = PMRAID_STATE_FAILED;
 	info->tolerates = info->tolerates_now = MAX_SLOTS;
 	for_each_group (group, vol->geometry) {
 		const struct member_set *set = group_members(group);

@@ -9,6 +9,7 @@
 #include "meta/history.h"
 #include "meta/private.h"
 #include "meta/superblock_io.h"
+#include "meta/superseded.h"
 
 /* An epoch vouches for its members and overwrites the evidence, so they are verified first. */
 static void find_survivors(const struct meta *meta, struct member_list *survivors)
@@ -263,7 +264,9 @@ static int prepare(struct meta *meta, epoch_edit_fn *edit, void *arg, struct mem
 	meta->next.epoch_number = history_next_number(&now->state);
 	meta->next.epoch_id = random_id();
 	find_survivors(meta, survivors);
-	rc = edit ? edit(meta, &meta->next, arg) : 0;
+	rc = check_not_superseded(meta);
+	if (!rc && edit)
+		rc = edit(meta, &meta->next, arg);
 	if (rc)
 		return rc;
 	record_departures(meta, survivors);

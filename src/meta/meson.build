@@ -25,6 +25,7 @@ meta_sources = files(
   'spares.c',
   'stale.c',
   'superblock_io.c',
+  'superseded.c',
   'vanished.c',
   'verdict.c',
 )

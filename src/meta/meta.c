@@ -7,6 +7,7 @@
 #include "meta/map_records.h"
 #include "meta/private.h"
 #include "meta/superblock_io.h"
+#include "meta/superseded.h"
 
 int meta_new(struct pmraid *vol)
 {
@@ -112,7 +113,9 @@ int meta_admit_slowly(struct pmraid *vol, unsigned need)
 		return rc;
 	meta = vol->meta;
 	meta_lock(meta);
-	if (meta->waiting_batches && !meta->beyond_resuming)
+	if (meta->superseded)
+		rc = check_not_superseded(meta);
+	else if (meta->waiting_batches && !meta->beyond_resuming)
 		rc = refuse(-ENOSPC,
 			    "an atomic write is half done, as there is no space on a member's "
 			    "file system; free some, and the next read or write finishes it");
@@ -177,7 +180,9 @@ int meta_record_failures(struct pmraid *vol, struct group *group)
 		return 0;
 	meta_lock(meta);
 	if (vol->access != MEMBER_WRITE) {
-		rc = publish_reserve(meta);
+		rc = check_not_superseded(meta);
+		if (!rc)
+			rc = publish_reserve(meta);
 		if (!rc)
 			publish(meta, true);
 	} else if (has_unrecorded_loss(group)) { /* unless another thread has recorded it */

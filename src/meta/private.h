@@ -25,6 +25,7 @@ struct meta {
 	bool trim_due;
 	unsigned waiting_batches; /* atomic writes that are half done, and lack only space */
 	bool beyond_resuming;	  /* an atomic write is half done for some other reason */
+	bool superseded;	  /* a member was taken over, so the handle has stopped for good */
 	bool superblocks_durable; /* no superblock is left unfenced by a killed process */
 	struct recovery_report recovery;
 

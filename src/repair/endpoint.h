@@ -30,8 +30,10 @@ struct endpoint {
 	bool connecting;
 	pthread_t thread;
 	atomic_bool done, cancel;
-	bool unsure;	/* writes of the last connection may still land */
-	bool overtaken; /* a caller's own connection joined the volume meanwhile */
+	bool unsure;	      /* writes of the last connection may still land */
+	struct tenure tenure; /* of the last connection */
+	bool taken_over;      /* the attempt found that a takeover has ended that tenure */
+	bool overtaken;	      /* a caller's own connection joined the volume meanwhile */
 	int result;
 	struct member *member;
 	char message[ERROR_BYTES];

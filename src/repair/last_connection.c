@@ -19,7 +19,9 @@ void last_connection_init(struct last_connection *last, struct pmraid *vol, cons
 
 void last_connection_start(struct last_connection *last, struct member *member, unsigned slot)
 {
-	*last = (struct last_connection){ .member = member, .slot = slot, .drain = DRAIN_BUSY };
+	*last = (struct last_connection){
+		.member = member, .slot = slot, .tenure = member->tenure, .drain = DRAIN_BUSY
+	};
 	memcpy(last->uuid, member->uuid, UUID_BYTES);
 }
 

@@ -12,6 +12,7 @@ struct last_connection {
 	struct member *member; /* NULL once it has left and its connection has drained */
 	unsigned slot;	       /* PMRAID_NO_SLOT if the URI has had no member */
 	uint8_t uuid[UUID_BYTES];
+	struct tenure tenure;
 	enum drain_result drain;
 	bool left;	 /* no write can reach the member, so `acked_writes` is final */
 	bool superseded; /* the member has joined again since, under another name */

@@ -4,6 +4,7 @@
 #include <stdlib.h>
 
 #include "meta/query.h"
+#include "meta/superseded.h"
 #include "repair/endpoint.h"
 #include "repair/private.h"
 #include "repair/readd.h"
@@ -43,7 +44,10 @@ static bool is_wanted(struct pmraid *vol, struct endpoint *endpoint)
 static void *run_attempt(void *arg)
 {
 	struct endpoint *endpoint = arg;
-	struct connect_opts how = { endpoint->repair->vol->timeout_ms, &endpoint->cancel };
+	struct connect_opts how = { .timeout_ms = endpoint->repair->vol->timeout_ms,
+				    .cancel = &endpoint->cancel,
+				    .tenure = endpoint->tenure,
+				    .superseded = &endpoint->taken_over };
 
 	endpoint->result =
 		replacement_connect(endpoint->uri, &how, endpoint->unsure, &endpoint->member);
@@ -66,6 +70,10 @@ static void finish_attempt(struct endpoint *endpoint)
 	uint64_t joins = repair->joins;
 	int rc = endpoint->result;
 
+	if (endpoint->taken_over) {
+		meta_supersede(vol, endpoint->last.slot, endpoint->uri);
+		return;
+	}
 	if (rc)
 		set_error("%s", endpoint->message);
 	else
@@ -135,7 +143,8 @@ static int poll_endpoint(struct endpoint *endpoint)
 	if (drain == DRAIN_BUSY)
 		return FIRST_DELAY_MS;
 	endpoint->unsure = drain == DRAIN_UNSURE;
-	endpoint->overtaken = false;
+	endpoint->tenure = endpoint->last.tenure;
+	endpoint->overtaken = endpoint->taken_over = false;
 	atomic_store(&endpoint->done, false);
 	endpoint->connecting = has_service_thread(endpoint->repair) &&
 			       !pthread_create(&endpoint->thread, NULL, run_attempt, endpoint);

@@ -64,7 +64,7 @@ int replacement_open(struct pmraid *vol, const char *path, struct member **membe
 			"the server of %.768s has yet to answer its last connection, whose writes "
 			"could still land; let it go on, or restart it",
 			path);
-	return replacement_connect(path, &(struct connect_opts){ vol->timeout_ms, NULL },
+	return replacement_connect(path, &(struct connect_opts){ .timeout_ms = vol->timeout_ms },
 				   drained == DRAIN_UNSURE, member);
 }
 

@@ -8,8 +8,6 @@
 #include "member/sigbus.h"
 #include "member/space.h"
 
-#define MOST_TIMEOUT_MS (UINT64_C(24) * 60 * 60 * 1000)
-
 int volume_new(enum member_access access, uint64_t flags, uint64_t timeout_ms, struct pmraid **made)
 {
 	static _Atomic uint64_t handles_made;
@@ -17,12 +15,10 @@ int volume_new(enum member_access access, uint64_t flags, uint64_t timeout_ms, s
 	struct pmraid *vol;
 	int rc = kernel_select(&kernel);
 
+	if (!rc)
+		rc = check_timeout(&timeout_ms);
 	if (rc)
 		return rc;
-	if (timeout_ms > MOST_TIMEOUT_MS)
-		return refuse(-EINVAL,
-			      "a timeout of %" PRIu64 " ms is more than a day; give a shorter one",
-			      timeout_ms);
 	vol = calloc(1, sizeof(*vol));
 	if (!vol)
 		return no_memory();
@@ -34,7 +30,7 @@ int volume_new(enum member_access access, uint64_t flags, uint64_t timeout_ms, s
 	vol->kernel = kernel;
 	vol->access = access;
 	vol->flags = flags;
-	vol->timeout_ms = timeout_ms ? timeout_ms : DEFAULT_TIMEOUT_MS;
+	vol->timeout_ms = timeout_ms;
 	events_init(&vol->events);
 	topology_read(&vol->topology);
 	*made = vol;

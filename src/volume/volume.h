@@ -42,8 +42,9 @@ struct published {
 	atomic_uint allows;
 	atomic_bool has_remote; /* some group has a member that is not mapped */
 	atomic_bool has_lost;	/* some bit of `lost` is set */
-	atomic_bool suspended;	/* an atomic write is half done, so no other I/O may start */
-	bool unrecovered;	/* salvaged after a crash, so parity may not agree with the data */
+	atomic_bool
+		suspended; /* no I/O may start: an atomic write is half done, or see superseded.h */
+	bool unrecovered;  /* salvaged after a crash, so parity may not agree with the data */
 	struct lost_map lost;
 };
 

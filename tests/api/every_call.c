@@ -112,6 +112,7 @@ void make_every_call(struct fixture *fix, const struct bracket *bracket)
 	CALL(pmraid_close(fix->vol));
 	assert_sys(unlink(path_join(dir, "spare").text));
 	rescue(fix, bracket);
+	CALL(pmraid_takeover(fix->members[0], NULL));
 	CALL(pmraid_wipe(fix->members, 1, 0));
 	CALL(pmraid_create(&fix->vol, fix->members, 1, &anew));
 	assert_true(called_back);

@@ -20,8 +20,8 @@ if [[ $dynamic != *NODELETE* ]]; then
 	echo "$2 can be unloaded while its signal handler is installed"
 	exit 1
 fi
-if [[ $dynamic == *libnbd* ]]; then
-	echo "$2 makes every program load libnbd"
+if [[ $dynamic == *@(libnbd|libibverbs|librdmacm)* ]]; then
+	echo "$2 makes every program load libnbd or verbs"
 	exit 1
 fi
 echo "$(wc -l <<<"$declared") functions"

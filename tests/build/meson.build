@@ -31,7 +31,8 @@ endif
 
 # These are built in any case, so that the linters see them.
 executable('consumer', 'consumer.c', dependencies: pmraid_dep)
-static_library('nbd-disabled', '../../src/member/nbd/disabled.c', dependencies: internal_dep)
+static_library('disabled', '../../src/member/nbd/disabled.c', '../../src/member/rdma/disabled.c',
+  '../../src/target/disabled.c', dependencies: internal_dep)
 canary = executable('canary', 'canary.c', dependencies: dependency('threads'))
 
 foreach sanitizer, report : {

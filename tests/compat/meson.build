@@ -28,7 +28,7 @@ if cc.get_id() == 'gcc' and get_option('b_sanitize') == 'none' and find_program(
     required: get_option('tests')).found()
   # The library again, with types for the sources of its public functions, whatever -g the build has.
   typed_lib = shared_library('pmraid',
-    base_sources, io_sources, map_sources, rescue_sources, api_sources,
+    base_sources, io_sources, map_sources, rescue_sources, target_sources, api_sources,
     files('../../src/member/costs.c', '../../src/member/sigbus.c'),
     c_args: ['-g2', '-O0', '-U_FORTIFY_SOURCE'],
     link_args: '-Wl,--version-script=' + version_script,

@@ -207,6 +207,7 @@ const char *event_name(enum pmraid_event_type type)
 		[PMRAID_EVENT_GROW_FAILED] = "grow-failed",
 		[PMRAID_EVENT_SLOT_ATTACHED] = "slot-attached",
 		[PMRAID_EVENT_SLOT_DETACHED] = "slot-detached",
+		[PMRAID_EVENT_SUPERSEDED] = "superseded",
 	};
 
 	return LOOK_UP(names, type);

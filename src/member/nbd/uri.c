@@ -12,6 +12,7 @@
 
 #include "base/bits.h"
 #include "base/error.h"
+#include "base/uri.h"
 
 #define WAIVER "tls-verify-peer=false"
 #define CA_FILE "ca-cert.pem"
@@ -30,23 +31,6 @@ static size_t find_word(const char *word, const char *const words[], size_t coun
 	while (index < count && strcasecmp(word, words[index]) != 0)
 		index++;
 	return index;
-}
-
-static char *percent_decode(char *text)
-{
-	char *to = text;
-
-	for (const char *from = text; *from; to++) {
-		if (*from == '%' && isxdigit((unsigned char)from[1]) &&
-		    isxdigit((unsigned char)from[2])) {
-			*to = (char)strtoul((char[]){ from[1], from[2], '\0' }, NULL, 16);
-			from += 3;
-		} else {
-			*to = *from++;
-		}
-	}
-	*to = '\0';
-	return text;
 }
 
 static int take_parameter(struct uri *uri, char *pair)

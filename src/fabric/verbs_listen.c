@@ -1,0 +1,150 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+/* The target's side of the connection manager. */
+#include <errno.h>
+#include <stdlib.h>
+
+#include "base/descriptor.h"
+#include "base/error.h"
+#include "fabric/verbs.h"
+
+#define BACKLOG 64
+
+struct listener {
+	struct rdma_event_channel *events;
+	struct rdma_cm_id *id;
+	struct rdma_cm_id *caller;
+};
+
+static int refuse_address(const struct address *address)
+{
+	if (errno == EADDRINUSE)
+		return refuse(-EADDRINUSE,
+			      "RDMA port %s of %s is in use; stop what has it, or choose another",
+			      address->port, address->host);
+	if (errno == EACCES)
+		return refuse(-EACCES, "RDMA port %s is for root only; choose one above 1023",
+			      address->port);
+	return refuse(-EADDRNOTAVAIL,
+		      "%s is not the address of an RDMA device on this host (%s); see rdma link "
+		      "and ip address",
+		      address->host, error_text(errno));
+}
+
+static int start_listening(struct listener *listener, const struct address *address)
+{
+	struct addrinfo *list;
+	int rc = verbs_make_channel(&listener->events);
+
+	if (rc)
+		return rc;
+	if (verbs.rdma_create_id(listener->events, &listener->id, NULL, RDMA_PS_TCP))
+		return verbs_error("listen");
+	rc = address_resolve(address, &list);
+	if (rc)
+		return rc;
+	for (struct addrinfo *at = list; at; at = at->ai_next) {
+		rc = verbs.rdma_bind_addr(listener->id, at->ai_addr) ? refuse_address(address) : 0;
+		if (rc != -EADDRNOTAVAIL)
+			break;
+	}
+	freeaddrinfo(list);
+	return !rc && verbs.rdma_listen(listener->id, BACKLOG) ? refuse_address(address) : rc;
+}
+
+int listener_open(const struct address *address, struct listener **opened)
+{
+	struct listener *listener;
+	struct plugs plugs;
+	int rc;
+
+	if (!plugs_insert(&plugs))
+		return verbs_error("listen");
+	listener = calloc(1, sizeof(*listener));
+	rc = listener ? start_listening(listener, address) : no_memory();
+	plugs_remove(&plugs);
+	if (rc)
+		listener_close(listener);
+	else
+		*opened = listener;
+	return rc;
+}
+
+void listener_close(struct listener *listener)
+{
+	if (!listener)
+		return;
+	if (listener->id)
+		verbs.rdma_destroy_id(listener->id);
+	if (listener->events)
+		verbs.rdma_destroy_event_channel(listener->events);
+	free(listener);
+}
+
+int listener_fd(const struct listener *listener)
+{
+	return listener->events->fd;
+}
+
+int listener_next(struct listener *listener, struct greeting *greeting,
+		  char peer[ADDRESS_TEXT_BYTES])
+{
+	struct rdma_cm_event *event;
+
+	while (!verbs.rdma_get_cm_event(listener->events, &event)) {
+		enum rdma_cm_event_type type = event->event;
+
+		if (type == RDMA_CM_EVENT_CONNECT_REQUEST) {
+			listener->caller = event->id;
+			greeting_take(greeting, event);
+			address_describe(rdma_get_peer_addr(event->id), peer);
+		}
+		verbs.rdma_ack_cm_event(event);
+		if (type == RDMA_CM_EVENT_CONNECT_REQUEST)
+			return 0;
+		if (type == RDMA_CM_EVENT_DEVICE_REMOVAL)
+			return refuse(-ENODEV,
+				      "the RDMA device has gone; start again when it is back");
+	}
+	return -EAGAIN;
+}
+
+void listener_reject(struct listener *listener, const struct greeting *answer)
+{
+	(void)verbs.rdma_reject(listener->caller, answer, sizeof(*answer));
+	verbs.rdma_destroy_id(listener->caller);
+}
+
+static int accept_on(struct link *link, struct rdma_cm_id *caller, const struct greeting *answer)
+{
+	struct rdma_conn_param terms = link_terms(answer);
+	int rc;
+
+	link->id = caller;
+	if (verbs.rdma_migrate_id(caller, link->events))
+		return verbs_error("take a connection");
+	rc = link_make_queues(link, false);
+	if (!rc)
+		rc = link_equip(link);
+	return !rc && verbs.rdma_accept(caller, &terms) ? verbs_error("take a connection") : rc;
+}
+
+int listener_accept(struct listener *listener, const struct greeting *answer,
+		    const struct greeting *failure, struct link **accepted)
+{
+	struct plugs plugs;
+	struct link *link = NULL;
+	int rc = plugs_insert(&plugs) ? link_new(&link) : verbs_error("take a connection");
+
+	if (!rc)
+		rc = accept_on(link, listener->caller, answer);
+	if (!rc) {
+		*accepted = link;
+	} else if (link) {
+		(void)verbs.rdma_reject(listener->caller, failure, sizeof(*failure));
+		link_free(link);
+	} else {
+		listener_reject(listener, failure);
+	}
+	plugs_remove(&plugs);
+	return rc;
+}

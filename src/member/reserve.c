@@ -1,0 +1,109 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+#include "member/reserve.h"
+
+#include <limits.h>
+#include <unistd.h>
+
+#include "base/system.h"
+#include "format/superblock.h"
+#include "member/load.h"
+#include "member/store.h"
+
+int initiator_of_host(char name[INITIATOR_BYTES])
+{
+	char host[HOST_NAME_MAX + 1] = "";
+
+	if (gethostname(host, sizeof(host) - 1) || !initiator_is_valid(host))
+		return refuse(
+			-EINVAL,
+			"this host's name, '%s', is not up to 63 letters, digits, dots, hyphens "
+			"and underscores; add &initiator=NAME to the URI, or rename the host",
+			host);
+	memcpy(name, host, INITIATOR_BYTES);
+	return 0;
+}
+
+static uint64_t offset_of(unsigned copy)
+{
+	return RESERVATION_OFFSET + copy * RESERVATION_SPACING;
+}
+
+void reservation_load(struct member *member, struct reservation *reservation)
+{
+	*reservation = (struct reservation){ .tenure.id = random_id() };
+	/* Whole copies differ only if a store was cut short. Nobody was told of that, so either
+	 * will do. */
+	for (unsigned copy = 2; copy--;) {
+		char bytes[RESERVATION_BYTES];
+		struct reservation found;
+
+		if (member_load(member, offset_of(copy), bytes, sizeof(bytes)) &&
+		    reservation_decode(bytes, &found))
+			*reservation = found;
+	}
+}
+
+static bool holds(struct member *member, unsigned copy, const char bytes[RESERVATION_BYTES])
+{
+	char there[RESERVATION_BYTES];
+
+	return member_load(member, offset_of(copy), there, sizeof(there)) &&
+	       !memcmp(there, bytes, sizeof(there));
+}
+
+static bool is_whole(struct member *member, unsigned copy)
+{
+	char there[RESERVATION_BYTES];
+
+	return member_load(member, offset_of(copy), there, sizeof(there)) &&
+	       reservation_decode(there, &(struct reservation){ 0 });
+}
+
+bool reservation_store(struct member *member, const struct reservation *reservation)
+{
+	/* A copy that is the only whole one is overwritten last. */
+	unsigned first = !is_whole(member, 1) && is_whole(member, 0);
+	char bytes[RESERVATION_BYTES];
+	struct pending pending;
+
+	reservation_encode(bytes, reservation);
+	pending_init(&pending);
+	for (unsigned i = 0; i < 2; i++) {
+		unsigned copy = i ^ first;
+
+		if (holds(member, copy, bytes))
+			member_flush(member, offset_of(copy), sizeof(bytes), &pending);
+		else
+			member_store(member, offset_of(copy), bytes, sizeof(bytes), &pending);
+		/* One copy is durable before the other is touched, and both before any answer. */
+		pending_fence(&pending, FENCE_RESERVED);
+	}
+	return !damage_is_fatal(&member->damage);
+}
+
+static bool has_superblock(struct member *member)
+{
+	char magic[sizeof(SUPERBLOCK_MAGIC) - 1];
+
+	for (uint64_t at = 0; at <= SUPERBLOCK_BYTES; at += SUPERBLOCK_BYTES)
+		if (member_load(member, at, magic, sizeof(magic)) &&
+		    !memcmp(magic, SUPERBLOCK_MAGIC, sizeof(magic)))
+			return true;
+	return false;
+}
+
+int reservation_take_over(struct member *member, struct reservation *reservation,
+			  const char initiator[INITIATOR_BYTES])
+{
+	if (member->bytes < METADATA_BYTES || (!*reservation->initiator && !has_superblock(member)))
+		return refuse(
+			-ENODATA,
+			"%.768s is not a member of a volume, so there is nothing to take over; "
+			"check the name",
+			member->path);
+	reservation->tenure.generation++;
+	memcpy(reservation->initiator, initiator, INITIATOR_BYTES);
+	if (reservation_store(member, reservation))
+		return 0;
+	return refuse(-EIO, "%.768s %s; check it", member->path, member->damage.cause);
+}

@@ -1,0 +1,141 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+/* A target's one thread: it polls while there is work, and sleeps when there has been none for a
+ * while. */
+#include <sched.h>
+
+#include "base/system.h"
+#include "target/target.h"
+
+#define SPIN_NS 20000
+#define AWAKE_NS (2 * MS_NS)
+/* How often a busy target looks for calls, and for connections that have ended. */
+#define LOOK_NS (MS_NS)
+#define TICK_NS (SECOND_NS / 4)
+#define HELLO_NS (10 * SECOND_NS)
+#define PARTING_NS SECOND_NS
+#define IDLE_PROBE_NS (5 * SECOND_NS)
+
+/* Return: whether anything happened. */
+static bool work(struct pmraid_target *target, struct session *session)
+{
+	struct completions *completions = &session->completions;
+	enum session_state before = session->state;
+	bool changed = link_poll(session->link, completions);
+
+	if (completions->probes == session->probes)
+		session->alive_ns = session->probed_ns;
+	if (completions->broken ||
+	    (before == SESSION_LEAVING && completions->sent == session->sent)) {
+		session_end(target, session);
+		return true;
+	}
+	if (session->state == SESSION_NEW && completions->received)
+		session_greet(target, session);
+	if (session->state == SESSION_WAITING)
+		session_admit(target, session);
+	if (session->state == SESSION_SERVING && session->taken < completions->received)
+		session_serve(target, session);
+	return changed || session->state != before;
+}
+
+static bool work_all(struct pmraid_target *target)
+{
+	bool busy = false;
+
+	for_each_session (session, target)
+		if (session->state != SESSION_FREE)
+			busy |= work(target, session);
+	return busy;
+}
+
+static void tick(struct pmraid_target *target, uint64_t now)
+{
+	bool was_lost = served_is_lost(&target->served);
+
+	served_check(&target->served);
+	if (!was_lost && served_is_lost(&target->served))
+		target_log(target, "%s %s", target->served.path,
+			   target->served.member->damage.cause);
+	for_each_session (session, target) {
+		bool is_serving = session->state == SESSION_SERVING;
+
+		if ((session->state == SESSION_NEW && now > session->since_ns + HELLO_NS) ||
+		    (session->state == SESSION_LEAVING && now > session->since_ns + PARTING_NS))
+			session_end(target, session);
+		else if (is_serving && served_is_lost(&target->served))
+			session_dismiss(target, session, STATUS_MEMBER_LOST);
+		else if (is_serving &&
+			 now > max64(session->probed_ns, session->since_ns) + IDLE_PROBE_NS)
+			session_probe(session);
+	}
+}
+
+/* Return: 0; 1 if the target is to stop; or an error. */
+static int look(struct pmraid_target *target, int stop_fd, int wait_ms)
+{
+	struct pollfd fds[2 + MOST_SESSIONS * LINK_FDS] = {
+		{ stop_fd, POLLIN, 0 }, { listener_fd(target->listener), POLLIN, 0 }
+	};
+	struct pollfd *next = fds + 2;
+
+	for_each_session (session, target) {
+		if (session->state != SESSION_FREE) {
+			link_fds(session->link, next);
+			next += LINK_FDS;
+		}
+	}
+	if (poll(fds, (nfds_t)(next - fds), wait_ms) <= 0)
+		return 0;
+	if (fds[0].revents & POLLNVAL)
+		return refuse(-EBADF, "descriptor %d is not open; pass one that is, or -1",
+			      stop_fd);
+	if (fds[0].revents)
+		return 1;
+	next = fds + 2;
+	for_each_session (session, target) {
+		if (session->state == SESSION_FREE)
+			continue;
+		if (next[0].revents || next[1].revents)
+			link_wake(session->link);
+		next += LINK_FDS;
+	}
+	return fds[1].revents ? door_answer(target) : 0;
+}
+
+/* Return: false if work came meanwhile. */
+static bool prepare_to_sleep(struct pmraid_target *target)
+{
+	for_each_session (session, target)
+		if (session->state != SESSION_FREE)
+			link_arm(session->link);
+	return !work_all(target);
+}
+
+int target_loop(struct pmraid_target *target, int stop_fd)
+{
+	uint64_t busy_ns = 0, looked_ns = 0, ticked_ns = 0;
+	int rc = 0;
+
+	while (!rc) {
+		bool busy = work_all(target);
+		uint64_t now = monotonic_ns();
+		bool sleeps;
+
+		if (now - ticked_ns >= TICK_NS) {
+			tick(target, ticked_ns = now);
+			continue;
+		}
+		sleeps = !busy && now - busy_ns >= AWAKE_NS;
+		if (busy || (sleeps && !prepare_to_sleep(target))) {
+			busy_ns = now;
+			sleeps = false;
+		}
+		if (sleeps || now - looked_ns >= LOOK_NS) {
+			rc = look(target, stop_fd, sleeps ? (int)(TICK_NS / MS_NS) : 0);
+			looked_ns = now;
+		} else if (now - busy_ns >= SPIN_NS) {
+			sched_yield();
+		}
+	}
+	return rc < 0 ? rc : 0;
+}

@@ -1,0 +1,37 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+/* The member that a target serves, and its reservation. */
+#ifndef TARGET_SERVED_H
+#define TARGET_SERVED_H
+
+#include "fabric/wire.h"
+#include "member/pending.h"
+
+struct served {
+	char *path;
+	const struct kernel *kernel;
+	struct member *member; /* NULL while it cannot be opened */
+	struct reservation reservation;
+	bool deleted;
+	bool unfenced;
+	bool cleared; /* poison has been, which may have given the member other pages */
+	struct pending pending;
+};
+
+/* Opens and locks the member. Return: 0, or an error with a message. */
+int served_open(struct served *served);
+void served_close(struct served *served);
+
+/* Looks whether the member has been cut short or deleted, or has gone. */
+void served_check(struct served *served);
+
+bool served_is_lost(const struct served *served);
+
+/* Carries out an op that is not a read, for a writer of this name. It is durable after the next
+ * fence. */
+enum wire_status served_store(struct served *served, const struct wire_op *op,
+			      const char *initiator);
+enum wire_status served_fence(struct served *served);
+
+enum wire_status served_load(struct served *served, uint64_t offset, char *buf, size_t len);
+
+#endif
