@@ -12,6 +12,11 @@ if is_variable('pmraid_ublk_exe')
   programs += pmraid_ublk_exe
   install_data('61-pmraid-ublk.rules', install_dir: 'lib/udev/rules.d', install_tag: 'runtime')
 endif
+if is_variable('pmraid_target_exe')
+  commands += 'pmraid-target'
+  services += 'pmraid-target@.service'
+  programs += pmraid_target_exe
+endif
 
 # These go under the prefix, not where pkg-config says, so that installing never needs root.
 # bash-completion loads the file that has the command's name.

@@ -76,4 +76,4 @@ _pmraid() {
 	fi
 }
 
-complete -F _pmraid pmraid pmraid-create pmraid-bench pmraid-ublk
+complete -F _pmraid pmraid pmraid-create pmraid-bench pmraid-ublk pmraid-target

@@ -21,7 +21,7 @@ if have_tools
   command_pages += 'pmraid'
   foreach command : ['attach', 'backup', 'bench', 'detach', 'grow', 'rename',
     'create', 'detail', 'examine', 'fail', 'list', 'monitor', 'namespaces',
-    're-add', 'read', 'recover', 'replace', 'scrub', 'spare', 'status', 'wipe', 'write']
+    're-add', 'read', 'recover', 'replace', 'scrub', 'spare', 'status', 'takeover', 'wipe', 'write']
     command_pages += 'pmraid-' + command
   endforeach
 endif
@@ -32,6 +32,10 @@ if is_variable('pmraid_ublk_exe')
 endif
 if is_variable('rocksdb_tool')
   command_pages += 'pmraid-rocksdb'
+endif
+if is_variable('pmraid_target_exe')
+  command_pages += 'pmraid-target'
+  programs_beside_pmraid += pmraid_target_exe
 endif
 if is_variable('nbdkit_dep') and nbdkit_dep.found()
   command_pages += 'nbdkit-pmraid-plugin'

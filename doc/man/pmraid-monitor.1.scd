@@ -97,6 +97,10 @@ Pass over events that you do not know: later versions add some.
 *slot-attached*, *slot-detached*
 	A mirror has a slot more or less, and the later slots have new numbers.
 
+*superseded*
+	Another has run *pmraid-takeover*(1) on a remote member. The application's reads
+	and writes fail from now on.
+
 *resync-failed*
 	The copies of what was mapped for stores could not be made equal. The message
 	says why, such as a full file system. It is tried again each second.

@@ -34,8 +34,8 @@ Looking, without changing anything
 	*pmraid-status*(1), *pmraid-detail*(1), *pmraid-examine*(1),
 	*pmraid-list*(1), *pmraid-namespaces*(1), *pmraid-monitor*(1)
 
-After a crash or a split brain
-	*pmraid-recover*(1)
+After a crash, a split brain or the loss of a host
+	*pmraid-recover*(1), *pmraid-takeover*(1)
 
 Repair
 	*pmraid-fail*(1), *pmraid-replace*(1), *pmraid-re-add*(1),
@@ -46,8 +46,9 @@ Repair
 _MEMBER_
 	A devdax device, a namespace or a file. On levels 1 and 10 it may be remote:
 	an NBD export, as *nbd://*_HOST_[*:*_PORT_][*/*_EXPORT_] or
-	*nbd+unix:///*[_EXPORT_]*?socket=*_PATH_, or with *nbds* for TLS. Quote a URI
-	that has a ? or &.
+	*nbd+unix:///*[_EXPORT_]*?socket=*_PATH_, or with *nbds* for TLS; or what a
+	*pmraid-target*(1) serves, as *rdma://*_ADDRESS_*:*_PORT_*?key-file=*_FILE_.
+	Quote a URI that has a ? or &.
 
 _VOLUME_
 	Its members in any order, a directory that holds them, *name=*_NAME_ or

@@ -50,6 +50,7 @@ extern const struct command grow_command;
 extern const struct command attach_command;
 extern const struct command detach_command;
 extern const struct command rename_command;
+extern const struct command takeover_command;
 extern const struct command monitor_command;
 extern const struct command wipe_command;
 

@@ -4,6 +4,10 @@
 #include <errno.h>
 #include <poll.h>
 #include <signal.h>
+#include <string.h>
+#include <sys/signalfd.h>
+
+#include "message.h"
 
 #include "command.h"
 
@@ -63,4 +67,22 @@ void interrupt_deliver(void)
 		return;
 	signal(caught, SIG_DFL);
 	raise(caught);
+}
+
+int interrupt_descriptor(void)
+{
+	struct sigaction hangup;
+	sigset_t stops;
+	int fd;
+
+	sigemptyset(&stops);
+	sigaddset(&stops, SIGINT);
+	sigaddset(&stops, SIGTERM);
+	if (sigaction(SIGHUP, NULL, &hangup) || hangup.sa_handler != SIG_IGN) /* as under nohup */
+		sigaddset(&stops, SIGHUP);
+	(void)sigprocmask(SIG_BLOCK, &stops, NULL);
+	fd = signalfd(-1, &stops, SFD_CLOEXEC);
+	if (fd < 0)
+		complain("cannot wait for signals: %s", strerror(errno));
+	return fd;
 }

@@ -14,6 +14,12 @@ bool interrupt_wait_readable(int fd);
 /* Waits likewise, for at most @timeout_ms unless that is negative. A negative @fd only waits. */
 bool interrupt_poll(int fd, int timeout_ms);
 
+/*
+ * For a server, in place of the above, before it makes any thread. Returns a descriptor that is
+ * readable once one of the signals has come, or complains and returns -1.
+ */
+int interrupt_descriptor(void);
+
 /* Dies of the signal that was deferred, if any, so that a calling script stops too. */
 void interrupt_deliver(void);
 

@@ -23,6 +23,7 @@ cli_lib = static_library('cli',
   'cmd_scrub.c',
   'cmd_spare.c',
   'cmd_status.c',
+  'cmd_takeover.c',
   'cmd_wipe.c',
   'cmd_write.c',
   'command.c',
@@ -71,3 +72,7 @@ pmraid_exe = executable('pmraid', 'pmraid.c',
   link_with: cli_lib, dependencies: cli_deps, install: true)
 pmraid_create_exe = executable('pmraid-create', 'pmraid_create.c',
   link_with: cli_lib, dependencies: cli_deps, install: true)
+if have_rdma
+  pmraid_target_exe = executable('pmraid-target', 'pmraid_target.c',
+    link_with: cli_lib, dependencies: cli_deps, install: true)
+endif

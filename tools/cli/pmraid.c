@@ -11,11 +11,11 @@
 #include "suggest.h"
 
 static const struct command *const commands[] = {
-	&create_command,     &write_command,   &read_command,	 &backup_command, &status_command,
-	&detail_command,     &examine_command, &recover_command, &fail_command,	  &replace_command,
-	&readd_command,	     &spare_command,   &scrub_command,	 &grow_command,	  &attach_command,
-	&detach_command,     &rename_command,  &monitor_command, &wipe_command,	  &list_command,
-	&namespaces_command,
+	&create_command, &write_command,      &read_command,	 &backup_command,  &status_command,
+	&detail_command, &examine_command,    &recover_command,	 &fail_command,	   &replace_command,
+	&readd_command,	 &spare_command,      &scrub_command,	 &grow_command,	   &attach_command,
+	&detach_command, &rename_command,     &takeover_command, &monitor_command, &wipe_command,
+	&list_command,	 &namespaces_command,
 };
 
 static void print_overview(FILE *out)

@@ -76,3 +76,10 @@ int plan_with_timeout(struct pmraid_rescue **plan, const char *const members[], 
 	timed.timeout_ms = timeout_ms;
 	return pmraid_rescue_plan(plan, members, count, &timed);
 }
+
+int take_over_with_timeout(const char *member)
+{
+	const struct pmraid_takeover_opts opts = { .sz = sizeof(opts), .timeout_ms = timeout_ms };
+
+	return pmraid_takeover(member, &opts);
+}

@@ -21,12 +21,13 @@ void timeout_warn_if_all_local(const char *const members[], size_t count);
 /* For a volume that an application holds: warns if --timeout was given with a URI in @members. */
 void timeout_warn_if_held(const char *const members[], size_t count);
 
-/* pmraid_open(), pmraid_create() and pmraid_rescue_plan(), with the --timeout that was given. */
+/* The library's calls of these names, with the --timeout that was given. */
 int open_with_timeout(struct pmraid **vol, const char *const members[], size_t count,
 		      const struct pmraid_open_opts *opts);
 int create_with_timeout(struct pmraid **vol, const char *const members[], size_t count,
 			const struct pmraid_create_opts *opts);
 int plan_with_timeout(struct pmraid_rescue **plan, const char *const members[], size_t count,
 		      const struct pmraid_rescue_opts *opts);
+int take_over_with_timeout(const char *member);
 
 #endif
