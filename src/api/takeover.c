@@ -42,6 +42,11 @@ static int take_over(const char *path, uint64_t timeout_ms)
 	rc = member_open(path, MEMBER_WRITE,
 			 &(struct connect_opts){ .timeout_ms = timeout_ms, .takeover = true },
 			 &member);
+	if (rc == -EBUSY && caps & MEMBER_MAPPED)
+		return refuse(rc,
+			      "%.768s is in use; if that is by its pmraid-target, give the "
+			      "member's rdma:// URI, or stop the target first",
+			      path);
 	if (rc)
 		return rc;
 	if (caps & MEMBER_MAPPED)

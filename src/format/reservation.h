@@ -18,7 +18,7 @@
 
 /* The time between two takeovers. */
 struct tenure {
-	uint64_t id;	     /* random, and kept until the member is wiped; 0 if unknown */
+	uint64_t id;	     /* arbitrary, and kept until the member is wiped; 0 if unknown */
 	uint64_t generation; /* each takeover raises it */
 };
 

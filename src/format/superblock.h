@@ -11,6 +11,7 @@
 #define SUPERBLOCK_MAGIC "PMRAIDSB"
 #define SUPERBLOCK_PREFIX_BYTES 64
 #define SUPERBLOCK_CRC_OFFSET 8
+#define SUPERBLOCK_MEMBER_UUID_OFFSET 48
 
 /* The part of a superblock that differs between members. */
 struct superblock_owner {

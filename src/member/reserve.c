@@ -5,6 +5,7 @@
 #include <unistd.h>
 
 #include "base/system.h"
+#include "format/bytes.h"
 #include "format/superblock.h"
 #include "member/load.h"
 #include "member/store.h"
@@ -28,9 +29,25 @@ static uint64_t offset_of(unsigned copy)
 	return RESERVATION_OFFSET + copy * RESERVATION_SPACING;
 }
 
+/* Part of the member's UUID, and never 0; or 0 if the member has no superblock. */
+static uint64_t id_of_superblock(struct member *member)
+{
+	char prefix[SUPERBLOCK_PREFIX_BYTES];
+
+	for (unsigned copy = 0; copy < 2; copy++)
+		if (member_load(member, superblock_offset(copy), prefix, sizeof(prefix)) &&
+		    !memcmp(prefix, SUPERBLOCK_MAGIC, sizeof(SUPERBLOCK_MAGIC) - 1))
+			return get64(prefix + SUPERBLOCK_MEMBER_UUID_OFFSET) | 1;
+	return 0;
+}
+
 void reservation_load(struct member *member, struct reservation *reservation)
 {
-	*reservation = (struct reservation){ .tenure.id = random_id() };
+	/* A handle may have a member open that is not yet reserved. So that it still sees a
+	 * takeover after a restart of the target, that member gets the same id each time. */
+	uint64_t id = id_of_superblock(member);
+
+	*reservation = (struct reservation){ .tenure.id = id ? id : random_id() };
 	/* Whole copies differ only if a store was cut short. Nobody was told of that, so either
 	 * will do. */
 	for (unsigned copy = 2; copy--;) {
@@ -81,21 +98,11 @@ bool reservation_store(struct member *member, const struct reservation *reservat
 	return !damage_is_fatal(&member->damage);
 }
 
-static bool has_superblock(struct member *member)
-{
-	char magic[sizeof(SUPERBLOCK_MAGIC) - 1];
-
-	for (uint64_t at = 0; at <= SUPERBLOCK_BYTES; at += SUPERBLOCK_BYTES)
-		if (member_load(member, at, magic, sizeof(magic)) &&
-		    !memcmp(magic, SUPERBLOCK_MAGIC, sizeof(magic)))
-			return true;
-	return false;
-}
-
 int reservation_take_over(struct member *member, struct reservation *reservation,
 			  const char initiator[INITIATOR_BYTES])
 {
-	if (member->bytes < METADATA_BYTES || (!*reservation->initiator && !has_superblock(member)))
+	if (member->bytes < METADATA_BYTES ||
+	    (!*reservation->initiator && !id_of_superblock(member)))
 		return refuse(
 			-ENODATA,
 			"%.768s is not a member of a volume, so there is nothing to take over; "

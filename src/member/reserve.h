@@ -8,7 +8,7 @@
 /* This host's name, as an initiator's. Return: 0 or -EINVAL. */
 int initiator_of_host(char name[INITIATOR_BYTES]);
 
-/* Without a whole copy, it gives a new tenure, and an empty initiator. */
+/* Without a whole copy, it gives generation 0, and an empty initiator. */
 void reservation_load(struct member *member, struct reservation *reservation);
 
 /* Makes both copies say this, durably. Return: false if the member is dead. */

@@ -72,6 +72,7 @@ static void finish_attempt(struct endpoint *endpoint)
 
 	if (endpoint->taken_over) {
 		meta_supersede(vol, endpoint->last.slot, endpoint->uri);
+		endpoint->due_ns = UINT64_MAX;
 		return;
 	}
 	if (rc)

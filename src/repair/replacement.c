@@ -9,7 +9,9 @@
 #include "assemble/zero.h"
 #include "meta/departed.h"
 #include "meta/superblock_io.h"
+#include "meta/superseded.h"
 #include "meta/verdict.h"
+#include "repair/endpoint.h"
 #include "repair/private.h"
 
 bool is_at_path(const struct member *member, const char *path)
@@ -46,8 +48,27 @@ int replacement_connect(const char *uri, const struct connect_opts *how, bool un
 	return rc;
 }
 
+/*
+ * The tenure in which this handle last had the member at a URI. It is zeros for one that was given
+ * up on request, which may since have been taken over and handed back.
+ */
+static struct tenure tenure_at(const struct pmraid *vol, const char *uri)
+{
+	for (const struct endpoint *endpoint = vol->repair->endpoints; endpoint;
+	     endpoint = endpoint->next)
+		if (!strcmp(endpoint->uri, uri) && !endpoint->forgotten &&
+		    endpoint->last.slot != PMRAID_NO_SLOT &&
+		    !(vol->repair->dismissed & bit(endpoint->last.slot)))
+			return endpoint->last.tenure;
+	return (struct tenure){ 0 };
+}
+
 int replacement_open(struct pmraid *vol, const char *path, struct member **member)
 {
+	bool superseded = false;
+	const struct connect_opts how = { .timeout_ms = vol->timeout_ms,
+					  .tenure = tenure_at(vol, path),
+					  .superseded = &superseded };
 	enum drain_result drained = DRAIN_UNSURE;
 	struct member *last;
 	int rc = check_remote_level(path, vol->geometry->level);
@@ -64,8 +85,10 @@ int replacement_open(struct pmraid *vol, const char *path, struct member **membe
 			"the server of %.768s has yet to answer its last connection, whose writes "
 			"could still land; let it go on, or restart it",
 			path);
-	return replacement_connect(path, &(struct connect_opts){ .timeout_ms = vol->timeout_ms },
-				   drained == DRAIN_UNSURE, member);
+	rc = replacement_connect(path, &how, drained == DRAIN_UNSURE, member);
+	if (superseded)
+		meta_supersede(vol, PMRAID_NO_SLOT, path);
+	return rc;
 }
 
 int replacement_check_size(const struct group *group, const struct member *member)

@@ -43,7 +43,7 @@ static void look_at_member(struct pmraid_target *target)
 {
 	struct served *served = &target->served;
 
-	served_check(served);
+	target_check_member(target);
 	if ((!served_is_lost(served) && !served->deleted) || is_in_use(target))
 		return;
 	served_close(served);
@@ -51,6 +51,7 @@ static void look_at_member(struct pmraid_target *target)
 		target_log_refusal(target, "to serve the member", pmraid_errormsg());
 	else
 		target_log(target, "opened %s again", served->path);
+	target->loss_logged = false;
 }
 
 static enum wire_status take_over(struct pmraid_target *target, const struct session *session)

@@ -37,6 +37,16 @@ void target_log_refusal(struct pmraid_target *target, const char *peer, const ch
 	target_log(target, "refused %s: %s", peer, why);
 }
 
+void target_check_member(struct pmraid_target *target)
+{
+	struct served *served = &target->served;
+
+	served_check(served);
+	if (served->member && served_is_lost(served) && !target->loss_logged)
+		target_log(target, "%s %s", served->path, served->member->damage.cause);
+	target->loss_logged = served_is_lost(served);
+}
+
 const char *status_text(enum wire_status status)
 {
 	static const char *const texts[STATUS_COUNT] = {

@@ -1,18 +1,16 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 /* A target's one thread: it polls while there is work, and sleeps when there has been none for a
  * while. */
-#include <sched.h>
-
 #include "base/system.h"
+#include "fabric/spin.h"
 #include "target/target.h"
 
-#define SPIN_NS 20000
-#define AWAKE_NS (2 * MS_NS)
 /* How often a busy target looks for calls, and for connections that have ended. */
 #define LOOK_NS (MS_NS)
 #define TICK_NS (SECOND_NS / 4)
-#define HELLO_NS (10 * SECOND_NS)
-#define PARTING_NS SECOND_NS
+/* These are in ticks, so that a target that was held up does not blame its peers. */
+#define SILENT_TICKS 40
+#define PARTING_TICKS 4
 #define IDLE_PROBE_NS (5 * SECOND_NS)
 
 /* Return: whether anything happened. */
@@ -38,7 +36,7 @@ static bool work(struct pmraid_target *target, struct session *session)
 	return changed || session->state != before;
 }
 
-static bool work_all(struct pmraid_target *target)
+bool target_work(struct pmraid_target *target)
 {
 	bool busy = false;
 
@@ -48,19 +46,22 @@ static bool work_all(struct pmraid_target *target)
 	return busy;
 }
 
+/* Whether the initiator has long owed its hello, or its adapter an acknowledgement. */
+static bool has_kept_us_waiting(struct session *session)
+{
+	if (session->state == SESSION_LEAVING)
+		return ++session->ticks > PARTING_TICKS;
+	return (session->state == SESSION_NEW || session->probes > session->completions.probes) &&
+	       ++session->ticks > SILENT_TICKS;
+}
+
 static void tick(struct pmraid_target *target, uint64_t now)
 {
-	bool was_lost = served_is_lost(&target->served);
-
-	served_check(&target->served);
-	if (!was_lost && served_is_lost(&target->served))
-		target_log(target, "%s %s", target->served.path,
-			   target->served.member->damage.cause);
+	target_check_member(target);
 	for_each_session (session, target) {
 		bool is_serving = session->state == SESSION_SERVING;
 
-		if ((session->state == SESSION_NEW && now > session->since_ns + HELLO_NS) ||
-		    (session->state == SESSION_LEAVING && now > session->since_ns + PARTING_NS))
+		if (has_kept_us_waiting(session))
 			session_end(target, session);
 		else if (is_serving && served_is_lost(&target->served))
 			session_dismiss(target, session, STATUS_MEMBER_LOST);
@@ -108,16 +109,17 @@ static bool prepare_to_sleep(struct pmraid_target *target)
 	for_each_session (session, target)
 		if (session->state != SESSION_FREE)
 			link_arm(session->link);
-	return !work_all(target);
+	return !target_work(target);
 }
 
 int target_loop(struct pmraid_target *target, int stop_fd)
 {
 	uint64_t busy_ns = 0, looked_ns = 0, ticked_ns = 0;
+	struct spin spin = { 0 };
 	int rc = 0;
 
 	while (!rc) {
-		bool busy = work_all(target);
+		bool busy = target_work(target);
 		uint64_t now = monotonic_ns();
 		bool sleeps;
 
@@ -125,7 +127,7 @@ int target_loop(struct pmraid_target *target, int stop_fd)
 			tick(target, ticked_ns = now);
 			continue;
 		}
-		sleeps = !busy && now - busy_ns >= AWAKE_NS;
+		sleeps = !busy && spin_is_over(&spin, busy_ns, now);
 		if (busy || (sleeps && !prepare_to_sleep(target))) {
 			busy_ns = now;
 			sleeps = false;
@@ -133,8 +135,8 @@ int target_loop(struct pmraid_target *target, int stop_fd)
 		if (sleeps || now - looked_ns >= LOOK_NS) {
 			rc = look(target, stop_fd, sleeps ? (int)(TICK_NS / MS_NS) : 0);
 			looked_ns = now;
-		} else if (now - busy_ns >= SPIN_NS) {
-			sched_yield();
+		} else {
+			spin_pause(&spin, busy_ns, now);
 		}
 	}
 	return rc < 0 ? rc : 0;

@@ -66,6 +66,7 @@ void session_serve(struct pmraid_target *target, struct session *session)
 	bool owed = false;
 
 	target->served.cleared = false;
+	served_check_marks(&target->served);
 	/* One outbox is always left for a parting reply. */
 	while (!status && session->taken < session->completions.received &&
 	       session->sent - session->completions.sent < WINDOW)

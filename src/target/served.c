@@ -1,6 +1,7 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 #include "target/served.h"
 
+#include "format/superblock.h"
 #include "member/diagnose.h"
 #include "member/load.h"
 #include "member/reserve.h"
@@ -8,7 +9,43 @@
 
 /* The kernels stream whole units of this size, and leave shorter stores in the cache. */
 #define UNIT_BYTES 256
-#define MOST_TRIES 4
+/* Of a store, besides one for each block, as a fault may show only one of its bad blocks. */
+#define SPARE_TRIES 4
+
+static bool load_mark(const struct served *served, unsigned copy, uint64_t *mark)
+{
+	return member_load(served->member, superblock_offset(copy) + SUPERBLOCK_CRC_OFFSET, mark,
+			   sizeof(*mark));
+}
+
+static void note_marks(struct served *served, uint64_t offset, uint64_t len)
+{
+	for (unsigned copy = 0; copy < COUNT_OF(served->marks); copy++)
+		if (offset < superblock_offset(copy) + BLOCK_BYTES &&
+		    offset + len > superblock_offset(copy) &&
+		    !load_mark(served, copy, &served->marks[copy]))
+			served->marks[copy] = 0;
+}
+
+/*
+ * Superblocks change only through the target, even by the appliance method. As on a local member,
+ * one that is destroyed is no proof, nor is one that cannot be read.
+ */
+void served_check_marks(struct served *served)
+{
+	bool changed = false;
+	uint64_t mark;
+
+	if (served_is_lost(served))
+		return;
+	for (unsigned copy = 0; copy < COUNT_OF(served->marks); copy++) {
+		if (!load_mark(served, copy, &mark) || (mark && mark == served->marks[copy]))
+			return;
+		changed |= mark != served->marks[copy];
+	}
+	if (changed)
+		damage_kill(&served->member->damage, "was overwritten by another program");
+}
 
 int served_open(struct served *served)
 {
@@ -34,6 +71,7 @@ int served_open(struct served *served)
 	pending_init(&served->pending);
 	served->member = member;
 	served->deleted = served->unfenced = false;
+	note_marks(served, 0, member->bytes);
 	return 0;
 }
 
@@ -52,6 +90,7 @@ void served_check(struct served *served)
 	if (member_has_vanished(member) || member_is_cut_in_last_page(member))
 		damage_kill(&member->damage, "shrank or went away");
 	served->deleted = member_is_deleted(member);
+	served_check_marks(served);
 }
 
 bool served_is_lost(const struct served *served)
@@ -60,7 +99,7 @@ bool served_is_lost(const struct served *served)
 }
 
 /* The bad blocks are listed, since a store that does not fault would not clear them either. */
-enum wire_status served_load(struct served *served, uint64_t offset, char *buf, size_t len)
+static enum wire_status load(struct served *served, uint64_t offset, char *buf, size_t len)
 {
 	struct member *member = served->member;
 
@@ -76,6 +115,18 @@ enum wire_status served_load(struct served *served, uint64_t offset, char *buf, 
 				   BLOCK_BYTES);
 	}
 	return damage_touches(&member->damage, offset, len) ? STATUS_UNREADABLE : STATUS_OK;
+}
+
+/* A file that is cut within its last page gives zeros after the cut, and nothing faults. */
+enum wire_status served_load(struct served *served, uint64_t offset, char *buf, size_t len)
+{
+	enum wire_status status = load(served, offset, buf, len);
+
+	if (offset + len + served->member->align > served->member->bytes)
+		served_check(served);
+	else
+		served_check_marks(served);
+	return served_is_lost(served) ? STATUS_MEMBER_LOST : status;
 }
 
 /*
@@ -105,7 +156,8 @@ static enum wire_status store_units(struct served *served, uint64_t offset, cons
 {
 	struct member *member = served->member;
 
-	for (unsigned tries = 0; tries < MOST_TRIES && !served_is_lost(served); tries++) {
+	for (size_t tries = SPARE_TRIES + len / BLOCK_BYTES; tries && !served_is_lost(served);
+	     tries--) {
 		if (damage_touches(&member->damage, offset, len) &&
 		    !clear_under(served, offset, len))
 			return STATUS_POISON;
@@ -127,10 +179,10 @@ static enum wire_status store_in_unit(struct served *served, uint64_t offset, co
 {
 	uint64_t start = round_down(offset, UNIT_BYTES);
 	char unit[UNIT_BYTES];
-	enum wire_status status = served_load(served, start, unit, sizeof(unit));
+	enum wire_status status = load(served, start, unit, sizeof(unit));
 
 	if (status == STATUS_UNREADABLE && clear_under(served, offset, len))
-		status = served_load(served, start, unit, sizeof(unit));
+		status = load(served, start, unit, sizeof(unit));
 	if (status)
 		return status == STATUS_UNREADABLE ? STATUS_POISON : status;
 	memcpy(unit + (offset - start), src ? src : zeros, len);
@@ -186,7 +238,10 @@ enum wire_status served_store(struct served *served, const struct wire_op *op,
 		return STATUS_OK;
 	}
 	status = follow_reservation(served, op, initiator);
-	return status ? status : store(served, op->offset, op->data, op->len);
+	if (!status)
+		status = store(served, op->offset, op->data, op->len);
+	note_marks(served, op->offset, op->len);
+	return status;
 }
 
 enum wire_status served_fence(struct served *served)

@@ -11,6 +11,7 @@ struct served {
 	const struct kernel *kernel;
 	struct member *member; /* NULL while it cannot be opened */
 	struct reservation reservation;
+	uint64_t marks[2]; /* each superblock's checksum and length, as last seen or stored */
 	bool deleted;
 	bool unfenced;
 	bool cleared; /* poison has been, which may have given the member other pages */
@@ -21,8 +22,11 @@ struct served {
 int served_open(struct served *served);
 void served_close(struct served *served);
 
-/* Looks whether the member has been cut short or deleted, or has gone. */
+/* Looks whether the member has been cut short, overwritten or deleted, or has gone. */
 void served_check(struct served *served);
+
+/* The part of that which needs no system call. */
+void served_check_marks(struct served *served);
 
 bool served_is_lost(const struct served *served);
 

@@ -7,6 +7,7 @@ void session_enter(struct session *session, enum session_state state)
 {
 	session->state = state;
 	session->since_ns = monotonic_ns();
+	session->ticks = 0;
 }
 
 /* If the link is broken, its next poll says so. */
@@ -20,6 +21,7 @@ void session_probe(struct session *session)
 	if (session->probes > session->completions.probes)
 		return;
 	session->probes++;
+	session->ticks = 0;
 	session->probed_ns = monotonic_ns();
 	(void)link_probe(session->link);
 }

@@ -27,6 +27,7 @@ struct session {
 	struct hello hello;
 	bool holds;	   /* it was admitted to read or write, and so keeps out other writers */
 	uint64_t since_ns; /* when it came to its state */
+	unsigned ticks;	   /* for which it has been waited for */
 
 	struct completions completions;
 	uint64_t taken;	 /* messages, with the hello */
@@ -55,6 +56,7 @@ struct pmraid_target {
 	unsigned generation; /* the fork_generation that opened it */
 	struct key key;
 	struct served served;
+	bool loss_logged;
 	struct listener *listener;
 	struct session sessions[MOST_SESSIONS];
 
@@ -72,6 +74,9 @@ void target_log(struct pmraid_target *target, const char *format, ...)
 /* target_log() of a refusal, which a peer can cause at will. It logs ten in a row, and then one a
  * second. */
 void target_log_refusal(struct pmraid_target *target, const char *peer, const char *why);
+
+/* served_check(), which logs once why the member is lost. */
+void target_check_member(struct pmraid_target *target);
 
 /* For the log. */
 const char *status_text(enum wire_status status);
@@ -111,7 +116,12 @@ void session_admit(struct pmraid_target *target, struct session *session);
 /* requests.c: carries out those that have come, as far as there are outboxes for their replies. */
 void session_serve(struct pmraid_target *target, struct session *session);
 
-/* loop.c: as pmraid_target_serve(). */
+/* loop.c */
+
+/* Gives each session one turn, and never waits. Return: whether anything happened. */
+bool target_work(struct pmraid_target *target);
+
+/* As pmraid_target_serve(). */
 int target_loop(struct pmraid_target *target, int stop_fd);
 
 #endif

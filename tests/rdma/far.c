@@ -3,10 +3,13 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <inttypes.h>
 #include <poll.h>
 #include <signal.h>
+#include <spawn.h>
 #include <stdio.h>
 #include <string.h>
+#include <sys/mman.h>
 #include <sys/prctl.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -14,6 +17,7 @@
 #include "process.h"
 
 #define NAP_MS 5
+#define TARGET_NAME "far-target"
 
 struct path far_uri(const struct far *far, const char *initiator)
 {
@@ -72,36 +76,49 @@ static void print_line(void *arg, const char *message)
 	fprintf(stderr, "target: %s\n", message);
 }
 
-struct start {
-	const struct far *far;
-	int ready;
-};
-
-static int serve(void *arg)
+/* Says on its standard output when it listens. */
+static int serve(char **argv)
 {
-	const struct start *start = arg;
 	const struct pmraid_target_opts opts = { .sz = sizeof(opts),
-						 .flags = start->far->target_flags,
-						 .listen = start->far->listen.text,
-						 .key_file = start->far->key_file.text,
+						 .flags = strtoull(argv[1], NULL, 10),
+						 .listen = argv[2],
+						 .key_file = argv[3],
 						 .log = print_line };
 	struct pmraid_target *target;
 
 	prctl(PR_SET_PDEATHSIG, SIGKILL);
-	if (!pmraid_target_open(&target, start->far->file.text, &opts) &&
-	    write(start->ready, "", 1) == 1)
+	if (!pmraid_target_open(&target, argv[4], &opts) && write(STDOUT_FILENO, "", 1) == 1)
 		(void)pmraid_target_serve(target, -1);
 	print_line(NULL, pmraid_errormsg());
 	return 1;
 }
 
+/* NOLINTBEGIN(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp): the linker's names */
+int __real_main(int argc, char **argv);
+int __wrap_main(int argc, char **argv);
+
+int __wrap_main(int argc, char **argv)
+{
+	return strcmp(argv[0], TARGET_NAME) ? __real_main(argc, argv) : serve(argv);
+}
+/* NOLINTEND(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp) */
+
+/* The target is this program run afresh: a fork would have the locks of the volume's threads. */
 void far_start(struct far *far)
 {
+	char flags[24], byte;
+	char *argv[] = { (char *)TARGET_NAME, flags,	      far->listen.text,
+			 far->key_file.text,  far->file.text, NULL };
+	posix_spawn_file_actions_t actions;
 	int ready[2];
-	char byte;
 
+	(void)snprintf(flags, sizeof(flags), "%" PRIu64, far->target_flags);
 	assert_sys(pipe2(ready, O_CLOEXEC));
-	far->target = child_start(serve, &(struct start){ far, ready[1] });
+	posix_spawn_file_actions_init(&actions);
+	posix_spawn_file_actions_adddup2(&actions, ready[1], STDOUT_FILENO);
+	assert_int_equal(posix_spawn(&far->target, "/proc/self/exe", &actions, NULL, argv, environ),
+			 0);
+	posix_spawn_file_actions_destroy(&actions);
 	close(ready[1]);
 	assert_int_equal(read(ready[0], &byte, 1), 1);
 	close(ready[0]);
@@ -136,7 +153,9 @@ void far_create(struct far *far, uint64_t flags)
 	fix->members[1] = far->uri.text;
 	assert_ok(pmraid_create(&fix->vol, fix->members, 2, &opts));
 	fix->size = pmraid_size(fix->vol);
-	fix->model = must_alloc(fix->size);
+	fix->model =
+		mmap(NULL, fix->size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+	assert_ptr_not_equal(fix->model, MAP_FAILED);
 }
 
 const struct pmraid_event *far_await(struct pmraid *vol, enum pmraid_event_type type)

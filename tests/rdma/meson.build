@@ -18,6 +18,7 @@ pmraid_over_sockets = shared_library('pmraid',
 
 far_dep = declare_dependency(link_with: static_library('far', 'far.c', dependencies: support_dep),
   include_directories: include_directories('.'),
+  link_args: '-Wl,--wrap=main',
   dependencies: support_dep)
 
 foreach name : ['mirror']

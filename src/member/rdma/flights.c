@@ -1,16 +1,10 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 /* The requests in flight to a target: posting them, and waiting for their answers. */
-#include <sched.h>
-
 #include "base/system.h"
 #include "member/rdma/initiator.h"
 
 #define MS_NS UINT64_C(1000000)
 #define SECOND_NS (1000 * MS_NS)
-/* An answer takes microseconds, and waking a thread takes longer. So a thread polls, and then
- * yields between polls. */
-#define SPIN_NS 20000
-#define YIELD_NS (2 * MS_NS)
 
 #define BROKE_PROTOCOL "has a target that broke the protocol"
 
@@ -140,10 +134,9 @@ static void sleep_on_link(struct initiator *initiator, uint64_t until_ns, uint64
 
 static void pause_for(struct initiator *initiator, uint64_t began, uint64_t until_ns, uint64_t now)
 {
-	if (now - began < YIELD_NS) {
+	if (!spin_is_over(&initiator->spin, began, now)) {
 		pthread_mutex_unlock(&initiator->mutex);
-		if (now - began >= SPIN_NS)
-			sched_yield();
+		spin_pause(&initiator->spin, began, now);
 		pthread_mutex_lock(&initiator->mutex);
 	} else if (initiator->sleeping) {
 		struct timespec until = { (time_t)(until_ns / SECOND_NS),

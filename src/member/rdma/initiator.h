@@ -7,6 +7,7 @@
 #define MEMBER_RDMA_INITIATOR_H
 
 #include "fabric/fabric.h"
+#include "fabric/spin.h"
 #include "member/backend.h"
 
 /* Bytes that have been asked for. The requests point to it until they are answered. */
@@ -32,6 +33,7 @@ struct initiator {
 	struct window window;
 	atomic_uint flags;	   /* enum member_flags, as the target last gave them */
 	atomic_size_t early_bytes; /* of the reads that are started and not finished */
+	struct spin spin;
 
 	pthread_mutex_t mutex; /* for what follows */
 	pthread_cond_t progress;

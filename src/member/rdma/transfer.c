@@ -208,12 +208,25 @@ static uint64_t write_zeros(struct initiator *initiator, uint64_t offset, size_t
 	return number;
 }
 
+/* The ticket of a write of no bytes, which must stand for all those before it. */
+static uint64_t latest_ticket(struct initiator *initiator)
+{
+	uint64_t ticket;
+
+	pthread_mutex_lock(&initiator->mutex);
+	ticket = initiator->posted + 1;
+	pthread_mutex_unlock(&initiator->mutex);
+	return ticket;
+}
+
 uint64_t initiator_write(struct member *member, uint64_t offset, const void *src, size_t len)
 {
 	DEFER_CANCELLATION();
 	struct initiator *initiator = initiator_of(member);
 	uint64_t ticket = !damage_is_fatal(initiator->damage);
 
+	if (ticket && !len)
+		return latest_ticket(initiator);
 	for (size_t done = 0, part; ticket && done < len; done += part) {
 		uint64_t at = offset + done;
 
