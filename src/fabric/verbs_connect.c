@@ -24,6 +24,16 @@ static int unreachable(const struct dial *dial, const char *why)
 	return refuse(-ENXIO, "%s port %s %s", dial->address->host, dial->address->port, why);
 }
 
+/* InfiniBand and RoCE leave this last step to the caller. iWARP does it in the kernel. */
+static int establish(struct link *link, const struct dial *dial)
+{
+	int rc = link_start(link);
+
+	if (!rc && verbs.rdma_establish(link->id))
+		rc = unreachable(dial, "broke off the connection; see its log");
+	return rc;
+}
+
 /* Waits for the next event, and takes its private data if `answer` is not NULL. */
 static int await(struct link *link, const struct dial *dial, enum rdma_cm_event_type wanted,
 		 struct greeting *answer)
@@ -44,6 +54,8 @@ static int await(struct link *link, const struct dial *dial, enum rdma_cm_event_
 	if (answer)
 		greeting_take(answer, event);
 	verbs.rdma_ack_cm_event(event);
+	if (type == RDMA_CM_EVENT_CONNECT_RESPONSE && wanted == RDMA_CM_EVENT_ESTABLISHED)
+		return establish(link, dial);
 	if (type == wanted)
 		return 0;
 	if (type != RDMA_CM_EVENT_REJECTED || !answer)
@@ -77,7 +89,6 @@ static int call(const struct dial *dial, struct sockaddr *address, struct greeti
 		struct link **made)
 {
 	struct greeting ours = *greeting;
-	struct rdma_conn_param terms = link_terms(&ours);
 	struct link *link;
 	int rc = link_new(&link);
 
@@ -86,8 +97,12 @@ static int call(const struct dial *dial, struct sockaddr *address, struct greeti
 	rc = find_route(link, dial, address);
 	if (!rc)
 		rc = link_make_queues(link, dial->puts);
-	if (!rc && verbs.rdma_connect(link->id, &terms))
-		rc = unreachable(dial, "cannot be called; see rdma link");
+	if (!rc) {
+		struct rdma_conn_param terms = link_terms(link, &ours);
+
+		if (verbs.rdma_connect(link->id, &terms))
+			rc = unreachable(dial, "cannot be called; see rdma link");
+	}
 	if (!rc)
 		rc = await(link, dial, RDMA_CM_EVENT_ESTABLISHED, greeting);
 	if (rc)

@@ -10,13 +10,19 @@
 #define VERBS_CALLS(X)                                                                             \
 	X(ibv_ack_cq_events)                                                                       \
 	X(ibv_alloc_pd)                                                                            \
+	X(ibv_close_device)                                                                        \
 	X(ibv_create_comp_channel)                                                                 \
 	X(ibv_create_cq)                                                                           \
+	X(ibv_create_qp)                                                                           \
 	X(ibv_dealloc_pd)                                                                          \
 	X(ibv_dereg_mr)                                                                            \
 	X(ibv_destroy_comp_channel)                                                                \
 	X(ibv_destroy_cq)                                                                          \
+	X(ibv_destroy_qp)                                                                          \
 	X(ibv_get_cq_event)                                                                        \
+	X(ibv_modify_qp)                                                                           \
+	X(ibv_open_device)                                                                         \
+	X(ibv_query_device)                                                                        \
 	X(ibv_reg_mr_iova2)                                                                        \
 	X(rdma_accept)                                                                             \
 	X(rdma_ack_cm_event)                                                                       \
@@ -24,12 +30,12 @@
 	X(rdma_connect)                                                                            \
 	X(rdma_create_event_channel)                                                               \
 	X(rdma_create_id)                                                                          \
-	X(rdma_create_qp)                                                                          \
 	X(rdma_destroy_event_channel)                                                              \
 	X(rdma_destroy_id)                                                                         \
-	X(rdma_destroy_qp)                                                                         \
 	X(rdma_disconnect)                                                                         \
+	X(rdma_establish)                                                                          \
 	X(rdma_get_cm_event)                                                                       \
+	X(rdma_init_qp_attr)                                                                       \
 	X(rdma_listen)                                                                             \
 	X(rdma_migrate_id)                                                                         \
 	X(rdma_reject)                                                                             \

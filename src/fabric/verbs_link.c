@@ -47,7 +47,7 @@ int verbs_make_channel(struct rdma_event_channel **channel)
 	return 0;
 }
 
-/* Without the channel, a child cannot keep the connection up once its parent has died. */
+/* Without the event channel, a child cannot keep the connection up once its parent has died. */
 static void disown_in_child(void *context)
 {
 	struct link *link = context;
@@ -56,8 +56,13 @@ static void disown_in_child(void *context)
 		close(link->events->fd);
 	if (link->wakeups)
 		close(link->wakeups->fd);
+	if (link->device) {
+		close(link->device->cmd_fd);
+		close(link->device->async_fd);
+	}
 	link->events = NULL;
 	link->wakeups = NULL;
+	link->device = NULL;
 }
 
 int link_new(struct link **made)
@@ -79,6 +84,51 @@ int link_new(struct link **made)
 	return rc;
 }
 
+/* The connection manager knows the attributes of each state, but not the device's limits. */
+static int move_pair(struct link *link, enum ibv_qp_state state)
+{
+	struct ibv_qp_attr attributes = { .qp_state = state };
+	struct ibv_device_attr limits;
+	int mask, error;
+
+	if (verbs.rdma_init_qp_attr(link->id, &attributes, &mask))
+		return verbs_error("set up a queue pair");
+	error = verbs.ibv_query_device(link->device, &limits);
+	if (!error) {
+		if (attributes.max_dest_rd_atomic > limits.max_qp_rd_atom)
+			attributes.max_dest_rd_atomic = (uint8_t)limits.max_qp_rd_atom;
+		if (attributes.max_rd_atomic > limits.max_qp_init_rd_atom)
+			attributes.max_rd_atomic = (uint8_t)limits.max_qp_init_rd_atom;
+		error = verbs.ibv_modify_qp(link->pair, &attributes, mask);
+	}
+	errno = error;
+	return error ? verbs_error("set up a queue pair") : 0;
+}
+
+int link_start(struct link *link)
+{
+	/* The first state again, since only now is it known that the other end may read. */
+	int rc = move_pair(link, IBV_QPS_INIT);
+
+	if (!rc)
+		rc = move_pair(link, IBV_QPS_RTR);
+	return rc ? rc : move_pair(link, IBV_QPS_RTS);
+}
+
+static int open_device(struct link *link)
+{
+	forks_pause();
+	link->device = verbs.ibv_open_device(link->id->verbs->device);
+	if (link->device)
+		link->wakeups = verbs.ibv_create_comp_channel(link->device);
+	forks_resume();
+	if (!link->wakeups)
+		return verbs_error("open its device");
+	never_block(link->wakeups->fd);
+	link->domain = verbs.ibv_alloc_pd(link->device);
+	return link->domain ? 0 : verbs_error("make a protection domain");
+}
+
 int link_make_queues(struct link *link, bool puts)
 {
 	/* A put takes up to two writes for each op, and a read. One more is for a probe. */
@@ -91,38 +141,31 @@ int link_make_queues(struct link *link, bool puts)
 		.qp_type = IBV_QPT_RC,
 	};
 	uint8_t timeout = ACK_TIMEOUT;
+	int rc = open_device(link);
 
-	link->domain = verbs.ibv_alloc_pd(link->id->verbs);
-	if (!link->domain)
-		return verbs_error("make a protection domain");
-	forks_pause();
-	link->wakeups = verbs.ibv_create_comp_channel(link->id->verbs);
-	forks_resume();
-	if (!link->wakeups)
-		return verbs_error("make a completion channel");
-	never_block(link->wakeups->fd);
+	if (rc)
+		return rc;
 	/* When a link breaks, even the requests that asked for no completion get one. */
-	link->queue =
-		verbs.ibv_create_cq(link->id->verbs, (int)sends + RING, NULL, link->wakeups, 0);
+	link->queue = verbs.ibv_create_cq(link->device, (int)sends + RING, NULL, link->wakeups, 0);
 	if (!link->queue)
 		return verbs_error("make a completion queue");
 	attributes.send_cq = attributes.recv_cq = link->queue;
 	/* iWARP has no such option, as TCP does its retries. */
 	(void)verbs.rdma_set_option(link->id, RDMA_OPTION_ID, RDMA_OPTION_ID_ACK_TIMEOUT, &timeout,
 				    sizeof(timeout));
-	return verbs.rdma_create_qp(link->id, link->domain, &attributes)
-		       ? verbs_error("make a queue pair")
-		       : 0;
+	link->pair = verbs.ibv_create_qp(link->domain, &attributes);
+	return link->pair ? move_pair(link, IBV_QPS_INIT) : verbs_error("make a queue pair");
 }
 
-struct rdma_conn_param link_terms(const struct greeting *greeting)
+struct rdma_conn_param link_terms(const struct link *link, const struct greeting *greeting)
 {
 	return (struct rdma_conn_param){ .private_data = greeting,
 					 .private_data_len = sizeof(*greeting),
 					 .responder_resources = RDMA_MAX_RESP_RES,
 					 .initiator_depth = RDMA_MAX_INIT_DEPTH,
 					 .retry_count = RETRIES,
-					 .rnr_retry_count = RETRIES };
+					 .rnr_retry_count = RETRIES,
+					 .qp_num = link->pair->qp_num };
 }
 
 void greeting_take(struct greeting *greeting, const struct rdma_cm_event *event)
@@ -178,8 +221,12 @@ int link_expose(struct link *link, char *base, size_t bytes, struct window *wind
 
 void link_break(struct link *link)
 {
-	if (link->id && link->id->qp)
+	if (link->pair) {
+		/* The receives that are on offer fail, which wakes a sleeper. */
+		(void)verbs.ibv_modify_qp(
+			link->pair, &(struct ibv_qp_attr){ .qp_state = IBV_QPS_ERR }, IBV_QP_STATE);
 		(void)verbs.rdma_disconnect(link->id);
+	}
 	link->broken = true;
 }
 
@@ -188,8 +235,8 @@ void link_free(struct link *link)
 	if (!link || fork_hook_is_inherited(&link->fork_hook))
 		return;
 	link_break(link);
-	if (link->id && link->id->qp)
-		verbs.rdma_destroy_qp(link->id);
+	if (link->pair)
+		verbs.ibv_destroy_qp(link->pair);
 	if (link->exposed_region)
 		verbs.ibv_dereg_mr(link->exposed_region);
 	if (link->buffers_region)
@@ -204,11 +251,14 @@ void link_free(struct link *link)
 	forks_pause();
 	if (link->wakeups)
 		verbs.ibv_destroy_comp_channel(link->wakeups);
+	if (link->device)
+		verbs.ibv_close_device(link->device);
 	if (link->id)
 		verbs.rdma_destroy_id(link->id);
 	if (link->events)
 		verbs.rdma_destroy_event_channel(link->events);
 	link->wakeups = NULL;
+	link->device = NULL;
 	link->events = NULL;
 	forks_resume();
 	fork_hook_remove(&link->fork_hook);

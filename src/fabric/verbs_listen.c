@@ -2,6 +2,7 @@
 /* The target's side of the connection manager. */
 #include <errno.h>
 #include <stdlib.h>
+#include <unistd.h>
 
 #include "base/descriptor.h"
 #include "base/error.h"
@@ -13,7 +14,18 @@ struct listener {
 	struct rdma_event_channel *events;
 	struct rdma_cm_id *id;
 	struct rdma_cm_id *caller;
+	struct fork_hook fork_hook;
 };
+
+/* A child that kept the event channel would keep the port once its parent has died. */
+static void disown_in_child(void *context)
+{
+	struct listener *listener = context;
+
+	if (listener->events)
+		close(listener->events->fd);
+	listener->events = NULL;
+}
 
 static int refuse_address(const struct address *address)
 {
@@ -33,8 +45,11 @@ static int refuse_address(const struct address *address)
 static int start_listening(struct listener *listener, const struct address *address)
 {
 	struct addrinfo *list;
-	int rc = verbs_make_channel(&listener->events);
+	int rc;
 
+	forks_pause();
+	rc = verbs_make_channel(&listener->events);
+	forks_resume();
 	if (rc)
 		return rc;
 	if (verbs.rdma_create_id(listener->events, &listener->id, NULL, RDMA_PS_TCP))
@@ -53,15 +68,21 @@ static int start_listening(struct listener *listener, const struct address *addr
 
 int listener_open(const struct address *address, struct listener **opened)
 {
-	struct listener *listener;
+	struct listener *listener = calloc(1, sizeof(*listener));
 	struct plugs plugs;
-	int rc;
+	int rc = listener ? fork_hook_add(&listener->fork_hook, disown_in_child, listener)
+			  : no_memory();
 
-	if (!plugs_insert(&plugs))
-		return verbs_error("listen");
-	listener = calloc(1, sizeof(*listener));
-	rc = listener ? start_listening(listener, address) : no_memory();
-	plugs_remove(&plugs);
+	if (rc) {
+		free(listener);
+		return rc;
+	}
+	if (plugs_insert(&plugs)) {
+		rc = start_listening(listener, address);
+		plugs_remove(&plugs);
+	} else {
+		rc = verbs_error("listen");
+	}
 	if (rc)
 		listener_close(listener);
 	else
@@ -71,12 +92,16 @@ int listener_open(const struct address *address, struct listener **opened)
 
 void listener_close(struct listener *listener)
 {
-	if (!listener)
+	if (!listener || fork_hook_is_inherited(&listener->fork_hook))
 		return;
+	forks_pause();
 	if (listener->id)
 		verbs.rdma_destroy_id(listener->id);
 	if (listener->events)
 		verbs.rdma_destroy_event_channel(listener->events);
+	listener->events = NULL;
+	forks_resume();
+	fork_hook_remove(&listener->fork_hook);
 	free(listener);
 }
 
@@ -116,7 +141,7 @@ void listener_reject(struct listener *listener, const struct greeting *answer)
 
 static int accept_on(struct link *link, struct rdma_cm_id *caller, const struct greeting *answer)
 {
-	struct rdma_conn_param terms = link_terms(answer);
+	struct rdma_conn_param terms;
 	int rc;
 
 	link->id = caller;
@@ -125,7 +150,12 @@ static int accept_on(struct link *link, struct rdma_cm_id *caller, const struct 
 	rc = link_make_queues(link, false);
 	if (!rc)
 		rc = link_equip(link);
-	return !rc && verbs.rdma_accept(caller, &terms) ? verbs_error("take a connection") : rc;
+	if (!rc)
+		rc = link_start(link);
+	if (rc)
+		return rc;
+	terms = link_terms(link, answer);
+	return verbs.rdma_accept(caller, &terms) ? verbs_error("take a connection") : 0;
 }
 
 int listener_accept(struct listener *listener, const struct greeting *answer,

@@ -1,5 +1,7 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 /* A link's work requests and their completions. */
+#include <errno.h>
+
 #include "fabric/verbs.h"
 
 #define WORD_BYTES 8
@@ -22,7 +24,7 @@ bool link_offer(struct link *link, char *inbox)
 	struct ibv_recv_wr work = { .wr_id = WORK_RECEIVE, .sg_list = &piece, .num_sge = 1 };
 	struct ibv_recv_wr *bad;
 
-	link->broken = link->broken || ibv_post_recv(link->id->qp, &work, &bad);
+	link->broken = link->broken || ibv_post_recv(link->pair, &work, &bad);
 	return !link->broken;
 }
 
@@ -30,7 +32,7 @@ static bool post(struct link *link, struct ibv_send_wr *first)
 {
 	struct ibv_send_wr *bad;
 
-	link->broken = link->broken || ibv_post_send(link->id->qp, first, &bad);
+	link->broken = link->broken || ibv_post_send(link->pair, first, &bad);
 	return !link->broken;
 }
 
@@ -159,4 +161,6 @@ void link_wake(struct link *link)
 		link->broken |= event->event != RDMA_CM_EVENT_ESTABLISHED;
 		verbs.rdma_ack_cm_event(event);
 	}
+	/* A channel that cannot be read, as after setuid(), would poll readable for ever. */
+	link->broken |= errno != EAGAIN && errno != EINTR;
 }
