@@ -15,10 +15,8 @@ static enum wire_status serve_read(struct pmraid_target *target, struct session 
 				   const struct wire_op *op)
 {
 	char *data = link_outbox(session->link, session->sent) + HEADER_BYTES;
-	enum wire_status status = served_fence(&target->served);
+	enum wire_status status = served_read(&target->served, op->offset, data, op->len);
 
-	if (!status)
-		status = served_load(&target->served, op->offset, data, op->len);
 	if (status && status != STATUS_UNREADABLE)
 		return status;
 	reply(target, session, status, status ? 0 : op->len);

@@ -118,7 +118,7 @@ static enum wire_status load(struct served *served, uint64_t offset, char *buf, 
 }
 
 /* A file that is cut within its last page gives zeros after the cut, and nothing faults. */
-enum wire_status served_load(struct served *served, uint64_t offset, char *buf, size_t len)
+static enum wire_status served_load(struct served *served, uint64_t offset, char *buf, size_t len)
 {
 	enum wire_status status = load(served, offset, buf, len);
 
@@ -252,4 +252,19 @@ enum wire_status served_fence(struct served *served)
 		pending_fence(&served->pending, FENCE_TARGET_STORED);
 	served->unfenced = false;
 	return served_is_lost(served) ? STATUS_MEMBER_LOST : STATUS_OK;
+}
+
+/*
+ * A program that was killed on this host may have left stores in the CPU's cache, and a flush does
+ * not say where. So bytes are written back as they are read, before anybody can rely on them.
+ */
+enum wire_status served_read(struct served *served, uint64_t offset, char *buf, size_t len)
+{
+	enum wire_status status = served_load(served, offset, buf, len);
+
+	if (!status && served->member->flush) {
+		(void)member_flush(served->member, offset, len, &served->pending);
+		served->unfenced = true;
+	}
+	return served_fence(served) ? STATUS_MEMBER_LOST : status;
 }

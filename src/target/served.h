@@ -36,6 +36,7 @@ enum wire_status served_store(struct served *served, const struct wire_op *op,
 			      const char *initiator);
 enum wire_status served_fence(struct served *served);
 
-enum wire_status served_load(struct served *served, uint64_t offset, char *buf, size_t len);
+/* What it gives is durable, and so are the stores before it. */
+enum wire_status served_read(struct served *served, uint64_t offset, char *buf, size_t len);
 
 #endif
