@@ -190,7 +190,8 @@ bool case_numbered(uint64_t number, struct crash_case *found)
 				      family >= FAMILY_SUMS && family < FAMILY_MAPS,
 				      (enum medium)(rest % MEDIUM_COUNT),
 				      rest / MEDIUM_COUNT & low_bits(tables.most_members),
-				      line + column };
+				      line + column,
+				      NULL };
 	return !(found->away >> layout->members) && layout_tolerates(layout, found->away) &&
 	       (!workload->suits || workload->suits(layout, found->away));
 }
@@ -281,12 +282,17 @@ static const char *report(const struct crash_case *chosen, const struct world *w
 		       medium_names[chosen->medium], chosen->layout->remote, chosen->away,
 		       chosen->layout->page_bytes, chosen->checksums ? ", checksums" : "",
 		       chosen->workload->name, world->broken, test_seed(), program, chosen->number);
+	if (chosen->transport)
+		(void)snprintf(text + strlen(text), sizeof(text) - strlen(text), " %s '%s'",
+			       chosen->transport->name, chosen->workload->name);
 	return text;
 }
 
 const char *case_run(const struct crash_case *chosen, struct omission omission, struct tally *tally)
 {
 	struct world world = { .layout = *chosen->layout,
+			       .transport = chosen->transport,
+			       .every_store = chosen->transport && !chosen->workload->rebuilds,
 			       .checksums = chosen->checksums,
 			       .maps = chosen->number >= first_case(FAMILY_MAPS),
 			       .rng = rng_stream(2 * chosen->number),
@@ -294,20 +300,21 @@ const char *case_run(const struct crash_case *chosen, struct omission omission, 
 			       .deepen = chosen->workload->rebuilds ? 2 * DEEPEN : DEEPEN,
 			       .tally = tally };
 	struct life life = { .world = &world };
+	uint64_t far = chosen->transport ? 0 : world.layout.remote;
 
 	/* A recovery is the same after a batch as after a write, so fewer of those are crashed. */
-	if (chosen->number >= first_case(FAMILY_BATCHES) && !test_is_long())
+	if ((chosen->number >= first_case(FAMILY_BATCHES) || chosen->transport) && !test_is_long())
 		world.deepen *= 4;
 	/* Many members make many losses, and each may be followed by a resync. */
 	if (world.maps && world.layout.members > 2 && !test_is_long())
 		world.thinning = 1;
-	recorder_reset(chosen->medium, world.layout.remote, (struct omission){ 0 });
+	recorder_reset(chosen->medium, far, (struct omission){ 0 });
 	members_reset(world.layout.remote,
 		      chosen->workload->rebuilds ? METADATA_BYTES + SMALL_DATA_BYTES : DEVICE_BYTES,
 		      2 * chosen->number + 1);
 	run_begin(&life.run, NULL, 0);
 	if (prepare(&life)) {
-		recorder_reset(chosen->medium, world.layout.remote, omission);
+		recorder_reset(chosen->medium, far, omission);
 		life.absent = chosen->away;
 		if (life_open(&life)) {
 			life_crashes(&life, true);

@@ -15,6 +15,7 @@ struct crash_case {
 	enum medium medium;
 	uint64_t away;
 	size_t diagonal; /* the sum of the layout's and the workload's places in their tables */
+	const struct transport *transport; /* NULL for NBD */
 };
 
 /* Each family has numbers of its own, so that a new workload in one leaves the others as they are.

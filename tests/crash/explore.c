@@ -7,6 +7,7 @@
 
 #include "api/handle.h"
 #include "images.h"
+#include "links.h"
 #include "members.h"
 #include "meta/query.h"
 #include "primaries.h"
@@ -33,7 +34,10 @@ bool layout_tolerates(const struct layout_case *layout, uint64_t lost)
 
 const char *life_device(const struct life *life, unsigned device)
 {
-	return device_name(device, life->world->layout.remote & bit(device) && !life->as_files);
+	const struct transport *transport = life->world->transport;
+	bool by_uri = life->world->layout.remote & bit(device) && !life->as_files;
+
+	return by_uri && transport ? transport->uri(life, device) : device_name(device, by_uri);
 }
 
 static bool is_broken(const struct life *life)
@@ -53,7 +57,8 @@ bool life_expect(struct life *life, int rc, const char *what)
 static int try_open(struct life *life, uint64_t flags)
 {
 	struct pmraid_open_opts opts = { .sz = sizeof(opts),
-					 .flags = flags | PMRAID_OPEN_NO_THREAD };
+					 .flags = flags | PMRAID_OPEN_NO_THREAD,
+					 .timeout_ms = TIMEOUT_MS };
 	const char *names[DEVICES];
 	size_t count = 0;
 
@@ -81,7 +86,13 @@ void life_find_gone(struct life *life)
 
 bool life_open(struct life *life)
 {
-	if (!life_expect(life, try_open(life, 0), "open"))
+	bool link_had_died = links_have_died();
+	int rc = try_open(life, 0);
+
+	/* A member whose link dies in the open is missing, and is there for the next. */
+	if (rc == -ENXIO && !link_had_died && links_have_died())
+		rc = try_open(life, 0);
+	if (!life_expect(life, rc, "open"))
 		return false;
 	life_find_gone(life);
 	return true;
@@ -335,7 +346,8 @@ static void recover(const struct life *parent, struct outage outage, uint64_t ab
 	run_begin(&life.run, outage.kept, outage.powered);
 	world->tally->states++;
 	world->tally->kills += !cut;
-	world->tally->primary_cuts += cut && outage.powered;
+	world->tally->primary_cuts += cut && outage.powered & world->layout.remote;
+	world->tally->target_cuts += cut && outage.powered & ~world->layout.remote;
 	world->tally->opened_as_files += life.as_files;
 	world->tally->second_crashes += life.depth > 1;
 	if (world->before_recovery && life.depth == 1)
@@ -393,6 +405,18 @@ static void crash_the_primary(const struct life *life)
 	free(kept);
 }
 
+/* The targets' hosts lose their power, and the primary is killed before it finds out. */
+static void cut_the_targets(const struct life *life)
+{
+	uint64_t local = ALL_DEVICES & ~life->world->layout.remote;
+	bool *kept = image_choose(&life->run, &life->world->rng, IMAGE_RANDOM);
+
+	for (size_t i = 0; i < life->run.count; i++)
+		kept[i] |= (local & bit(device_at(life->run.pending[i].word))) != 0;
+	crash(life, (struct outage){ kept, local });
+	free(kept);
+}
+
 static void crash_in_one_way(const struct life *life)
 {
 	struct world *world = life->world;
@@ -433,6 +457,8 @@ static void crash_in_many_ways(const struct life *life, bool at_fence)
 	if (world->layout.remote && life->run.count && !is_broken(life) &&
 	    (!life->depth || !rng_below(&world->rng, 3)))
 		crash_the_primary(life);
+	if (world->transport && life->run.count && !life->depth && !is_broken(life))
+		cut_the_targets(life);
 }
 
 /* Outside the windows a rebuild copies zeros, which changes nothing but sums, row after row. */
@@ -444,12 +470,18 @@ static bool is_dull(const struct life *life)
 	return life->rebuilding && life->run.count;
 }
 
-/* A resync fences each row. Where it had nothing to store, a crash leaves what it left before. */
-static bool repeats_a_point(struct life *life)
+/*
+ * A resync fences each row, and a target each request. Where nothing was stored, a crash leaves
+ * what it left before.
+ */
+static bool repeats_a_point(struct life *life, bool at_fence)
 {
-	bool repeats = life->resyncing && life->run.listed == life->listed_at_point &&
+	bool repeats = (life->resyncing || is_far_thread(life->run.thread)) &&
+		       life->run.listed == life->listed_at_point &&
 		       life->run.count == life->pending_at_point;
 
+	if (life->world->transport && !at_fence)
+		return false;
 	life->listed_at_point = life->run.listed;
 	life->pending_at_point = life->run.count;
 	return repeats;
@@ -460,7 +492,8 @@ static void on_point(void *arg, bool at_fence)
 	struct life *life = arg;
 	struct world *world = life->world;
 
-	if (repeats_a_point(life) || (is_dull(life) && rng_below(&world->rng, DULL_THINNING)))
+	if (repeats_a_point(life, at_fence) ||
+	    (is_dull(life) && rng_below(&world->rng, DULL_THINNING)))
 		return;
 	if (!world->thinning || life->depth)
 		crash_in_many_ways(life, at_fence);

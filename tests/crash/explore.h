@@ -24,6 +24,7 @@ struct tally {
 	uint64_t deaths, poisonings, shortages, unreadable_logs;
 	uint64_t corruptions, mendings, restorations;
 	uint64_t unequal_copies, resyncs, revocations;
+	uint64_t target_cuts, takeovers, undecided_takeovers;
 };
 
 /* The member offsets of a group where a workload has corrupted bytes or sums. */
@@ -35,9 +36,19 @@ struct harm {
 
 struct life;
 
+/* So long that no crash that is explored meanwhile makes a request late. */
+#define TIMEOUT_MS (24 * 3600 * 1000)
+
+/* A way to reach the remote devices, other than by NBD. */
+struct transport {
+	const char *name;
+	const char *(*uri)(const struct life *life, unsigned device);
+};
+
 /* One case: a volume, a medium and a workload. */
 struct world {
 	struct layout_case layout;
+	const struct transport *transport; /* NULL for NBD */
 	bool checksums;
 	bool maps; /* its workload stores through maps */
 	struct harm harm;

@@ -59,6 +59,13 @@ bool links_doom(struct doom next)
 	return died;
 }
 
+const struct doom *links_step(unsigned device)
+{
+	return doomed_run == recorder_run() && doom.device == device && runs_out(&doom.steps)
+		       ? &doom
+		       : NULL;
+}
+
 static bool is_alive(const struct link *link)
 {
 	return !damage_is_fatal(&link->member->damage);
@@ -81,8 +88,7 @@ static void die(struct link *link)
 /* Writes and fences are steps. Reads are not, since the library makes some of them by the clock. */
 static bool survives_a_step(struct link *link)
 {
-	if (is_alive(link) && doomed_run == recorder_run() && doom.device == link->device &&
-	    runs_out(&doom.steps))
+	if (is_alive(link) && links_step(link->device))
 		die(link);
 	return is_alive(link);
 }

@@ -34,6 +34,9 @@ enum drain_result link_drain(struct member *member, uint64_t wait_ms);
 /* Sets the doom, for the current run only. Return: whether the last one had come to pass. */
 bool links_doom(struct doom doom);
 
+/* Counts a step of a device's link. Return: the doom, if it is to die at this one; else NULL. */
+const struct doom *links_step(unsigned device);
+
 /* Whether the current doom has come to pass. */
 bool links_have_died(void);
 

@@ -10,6 +10,7 @@
 #include "format/bytes.h"
 #include "links.h"
 #include "member/nbd/nbd.h"
+#include "member/rdma/rdma.h"
 #include "recorder.h"
 #include "rng.h"
 #include "shortages.h"
@@ -76,7 +77,7 @@ static void describe(struct member *member)
 {
 	enum medium medium = device_medium(device_of(member->path));
 
-	member->bytes = member_bytes;
+	member->bytes = is_far_thread(recorder_run()->thread) ? DEVICE_BYTES : member_bytes;
 	member->align = BLOCK_BYTES;
 	member->flush = medium == MEDIUM_DAX;
 	member->sync = medium == MEDIUM_PAGE;
@@ -213,5 +214,6 @@ static const struct member_ops remote_ops = {
 
 const struct backend member_backends[] = {
 	{ &remote_ops, "NBD", { "nbd" } },
+	{ &rdma_ops, "RDMA", { "rdma" } },
 	{ .ops = &mapped_ops },
 };

@@ -10,6 +10,11 @@ if get_option('b_sanitize') != 'thread'
     endif
   endforeach
 
+  simulated_sources += rdma_sources
+  if have_rdma
+    simulated_sources += files('rdma/network.c', 'rdma/hosts.c', 'rdma/proofs.c', 'rdma/takeovers.c')
+  endif
+
   # The library over the recorder, and the simulator. The tests in engines/ link it too.
   simulator_args = ['-DPMRAID_RECORD'] + (sanitized ? ['-DCRASH_SANITIZED'] : [])
   simulator_lib = static_library('simulator', simulated_sources,
@@ -28,7 +33,8 @@ if get_option('b_sanitize') != 'thread'
     include_directories: [src_include, include_directories('.')],
     dependencies: [support_dep, library_deps])
 
-  crash_exe = executable('test_crash', 'test_crash.c', dependencies: simulator_dep)
+  crash_exe = executable('test_crash', 'test_crash.c', dependencies: simulator_dep,
+    c_args: have_rdma ? ['-DCRASH_RDMA'] : [])
 
   # Poisoning each allocation would add a quarter to the time: every state is a new open.
   crash_env = ['MALLOC_PERTURB_=0']
@@ -45,6 +51,10 @@ if get_option('b_sanitize') != 'thread'
     priority: 9)
   test('crash-shapes', crash_exe, args: 'shapes', env: crash_env, suite: 'crash', timeout: 240,
     priority: 9)
+  if have_rdma
+    test('crash-rdma', crash_exe, args: 'rdma', env: crash_env, suite: 'crash', timeout: 400,
+      priority: 9)
+  endif
   if not sanitized
     test('crash-fences', crash_exe, args: 'fences', env: crash_env, suite: 'crash', timeout: 240,
       priority: 9)

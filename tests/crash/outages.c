@@ -7,6 +7,7 @@
 #include "check.h"
 #include "flights.h"
 #include "links.h"
+#include "meta/observer.h"
 #include "repairs.h"
 #include "volume/volume.h"
 
@@ -28,12 +29,21 @@ bool can_lose_a_link(const struct layout_case *layout, uint64_t away)
 	return losable_links(layout, away);
 }
 
+static void note_full_history(const struct pinned *pin, void *full)
+{
+	*(bool *)full = pin->membership->state.history_count == MAX_HISTORY;
+}
+
 /* Checks that the rebuild that finished last copied only part of the member. */
 static void expect_partial(struct life *life)
 {
 	struct pmraid_progress progress = { .sz = sizeof(progress) };
+	bool forgetful;
 
-	if (!life_expect(life, pmraid_get_progress(life->vol, &progress), "asking for progress"))
+	/* After hundreds of deaths, a member that dies in its return may forget when it left. */
+	meta_pin(life->vol, note_full_history, &forgetful);
+	if (!life_expect(life, pmraid_get_progress(life->vol, &progress), "asking for progress") ||
+	    (forgetful && progress.copied_bytes == life->vol->geometry->groups->data_bytes))
 		return;
 	if (progress.copied_bytes > (uint64_t)MOST_DIRTY_REGIONS
 					    << life->vol->geometry->groups->dirty_shift)
@@ -189,11 +199,16 @@ static bool in_an_atomic_batch(struct life *life, unsigned steps, enum link_end 
 	       write_one(life, 3 * life->world->row + 8, 8, 0);
 }
 
+/* Over NBD, emptying the cells takes a step for each, and a few of those will do. */
+static unsigned past_the_cells(const struct life *life, unsigned steps)
+{
+	return steps > 2 && !life->world->transport ? steps + LOG_CELLS + LANES - 3 : steps;
+}
+
 /* The epochs of a close and of a first write. */
 static bool in_an_epoch(struct life *life, unsigned steps, enum link_end end)
 {
-	/* A close empties each cell with a write of its own, and a few of those will do. */
-	doom_link(life, steps > 2 ? steps + LOG_CELLS + LANES - 3 : steps, end);
+	doom_link(life, past_the_cells(life, steps), end);
 	return life_close(life) && life_open(life) && write_one(life, 8, 24, 0);
 }
 
@@ -204,7 +219,7 @@ static bool in_its_return(struct life *life, unsigned steps, enum link_end end)
 	doom_link(life, 2, end);
 	if (!write_batch(life, 0))
 		return false;
-	doom_link(life, steps > 2 ? steps + LOG_CELLS + LANES - 3 : steps, end);
+	doom_link(life, past_the_cells(life, steps), end);
 	rc = pmraid_readd(life->vol, life_device(life, victim(life)), 0);
 	if (!rc && !write_one(life, 3 * life->world->row + 16, 24, 0))
 		return false;

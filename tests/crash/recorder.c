@@ -134,7 +134,7 @@ void recorder_reset(enum medium medium, uint64_t far_devices, struct omission om
 	sim.omission = omission;
 }
 
-const struct run *recorder_run(void)
+struct run *recorder_run(void)
 {
 	return sim.run;
 }
@@ -247,6 +247,7 @@ static void begin(struct run *run)
 	run->countdown = 0;
 	run->before_store = NULL;
 	run->before_fence = NULL;
+	run->before_undo = NULL;
 	run->covers = NULL;
 	run->outer_scratch = thread_heap.scratch;
 	run->outer_flushes = thread_heap.flushes;
@@ -259,7 +260,7 @@ static void begin(struct run *run)
 static void land(struct run *run, struct store store, bool durable)
 {
 	store.before = *store.word;
-	store.thread = 0;
+	store.thread = is_far_thread(store.thread) ? FAR_THREAD : 0;
 	if (!durable)
 		add_pending(run, store);
 	set_word(store.word, store.after);
@@ -290,6 +291,7 @@ void run_begin(struct run *run, const bool *kept, uint64_t powered)
 	for (size_t i = 0; i < crashed->late_count; i++)
 		if (powered & bit(device_at(crashed->late[i].word)))
 			land(run, crashed->late[i], false);
+	recorder_drain(FAR_THREAD);
 	arm_trap(run, true);
 }
 
@@ -325,6 +327,8 @@ void run_rewind(const struct bookmark *bookmark)
 
 void run_undo(struct run *run)
 {
+	if (run->before_undo)
+		run->before_undo();
 	arm_trap(run, false);
 	while (run->covers)
 		device_uncover(run->covers->block);
@@ -385,7 +389,8 @@ void recorder_store(void *media, const void *src, size_t len, bool streamed)
 {
 	if (sim.run->before_store)
 		sim.run->before_store(media);
-	store_bytes(on_device(media), src, len, streamed, 0);
+	if (sim.run->thread != DEAD_THREAD)
+		store_bytes(on_device(media), src, len, streamed, 0);
 }
 
 void recorder_plain_store(void *addr, const void *src, size_t len)
@@ -445,6 +450,8 @@ static void supersede_earlier_stores(struct run *run, unsigned thread)
 /* Return: whether the fence site has its effect, as it does unless it is omitted. */
 static bool reach(struct run *run, enum fence_site site, bool remote)
 {
+	if (run->thread == DEAD_THREAD)
+		return false;
 	fences_seen[site]++;
 	if (run->on_point && run->count)
 		run->on_point(run->arg, true);
@@ -469,6 +476,11 @@ static void make_thread_durable(struct run *run, unsigned thread)
 	run->count = left;
 }
 
+void recorder_drain(unsigned thread)
+{
+	make_thread_durable(sim.run, thread);
+}
+
 void recorder_fence(enum fence_site site)
 {
 	if (sim.medium == MEDIUM_PAGE)
@@ -478,7 +490,7 @@ void recorder_fence(enum fence_site site)
 	if (!reach(sim.run, site, false))
 		return;
 	for (size_t i = 0; sim.medium == MEDIUM_EADR && i < sim.run->count; i++)
-		if (sim.run->pending[i].thread == ANY_THREAD)
+		if (sim.run->pending[i].thread == ANY_THREAD && !is_far_thread(sim.run->thread))
 			sim.run->pending[i].thread = sim.run->thread;
 	make_thread_durable(sim.run, sim.run->thread);
 }

@@ -7,6 +7,7 @@
  * fence and then undone.
  *
  * A device may be far: a file on another host, whose page cache outlives a power cut of this one.
+ * An RDMA target's device is not far, but is stored to by threads of its own host.
  */
 #ifndef CRASH_RECORDER_H
 #define CRASH_RECORDER_H
@@ -32,6 +33,19 @@ static inline bool runs_out(uint64_t *left)
 	if (!*left)
 		return false;
 	return --*left == 0;
+}
+
+/*
+ * Threads from here on are another host's, so no fence of this host's covers their stores, nor the
+ * reverse. What they have streamed or flushed becomes durable if that host keeps its power.
+ */
+#define FAR_THREAD (1U << 30)
+/* It has been killed, though its code runs on: its stores, flushes and fences do nothing. */
+#define DEAD_THREAD 0
+
+static inline bool is_far_thread(unsigned thread)
+{
+	return thread / FAR_THREAD == 1;
 }
 
 /* A store to one word that a power cut may or may not keep. */
@@ -62,6 +76,7 @@ struct run {
 	void (*before_store)(const char *media); /* may fault */
 	/* `media` is NULL for SFENCE. Returns 0, or the -errno with which an msync fails. */
 	int (*before_fence)(const char *media);
+	void (*before_undo)(void);
 	struct cover *covers;
 	char *trap; /* the block that raises SIGBUS, or NULL */
 };
@@ -78,7 +93,9 @@ struct omission {
 };
 
 void recorder_reset(enum medium medium, uint64_t far_devices, struct omission omission);
-const struct run *recorder_run(void);
+struct run *recorder_run(void);
+/* Makes what a thread has streamed or flushed durable, without a fence of the library's. */
+void recorder_drain(unsigned thread);
 enum medium device_medium(unsigned device);
 char *device_base(unsigned device);
 unsigned device_at(const void *media);

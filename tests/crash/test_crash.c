@@ -10,8 +10,9 @@
  *   test_crash maps      stores through maps, and the resync of a mirror
  *   test_crash rescue    rescues of volumes with stale and wiped members
  *   test_crash shapes    grows, attaches, detaches and renames
+ *   test_crash rdma      copies on an RDMA target, by both methods, and takeovers
  *   test_crash fences    takes away each fence site in turn, and expects a broken promise
- *   test_crash NUMBER    replays one case
+ *   test_crash NUMBER    replays one case; one over RDMA has its method and workload too
  */
 #include <inttypes.h>
 #include <stdio.h>
@@ -20,6 +21,7 @@
 
 #include "cases.h"
 #include "check.h"
+#include "rdma/proofs.h"
 #include "rescues.h"
 #include "shapes.h"
 
@@ -562,13 +564,20 @@ static void show_need_for(enum family family, const struct proof *proof)
 static void every_fence_is_needed(void **state)
 {
 	(void)state;
-	for (enum fence_site site = 0; site < FENCE_SITE_COUNT; site++)
+	for (enum fence_site site = 0; site < FENCE_SITE_COUNT; site++) {
+		if (site == FENCE_RESERVED || site == FENCE_TARGET_STORED) {
+#ifdef CRASH_RDMA
+			show_need_on_a_target(site, site_names[site]);
+#endif
+			continue;
+		}
 		show_need_for(family_for(site),
 			      &(struct proof){ .omission = { site, OMIT_BOTH },
 					       .workload = telling_workloads[site]
 								   ? telling_workloads[site]
 								   : "small",
 					       .medium = medium_for(site) });
+	}
 }
 
 /*
@@ -675,6 +684,12 @@ int main(int argc, char **argv)
 		return run_rescue_tests();
 	if (argc > 1 && !strcmp(argv[1], "shapes"))
 		return run_shape_tests();
+#ifdef CRASH_RDMA
+	if (argc > 1 && !strcmp(argv[1], "rdma"))
+		return run_rdma_tests();
+	if (argc == 4)
+		return replay_rdma_case(argv + 1);
+#endif
 	if (argc > 1 && !strcmp(argv[1], "remote"))
 		cmocka_set_test_filter("*remote*");
 	if (argc == 1 || !strcmp(argv[1], "remote"))

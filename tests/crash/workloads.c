@@ -147,6 +147,7 @@ bool life_create(struct life *life, uint64_t flags)
 					   .level = layout->level,
 					   .chunk_bytes = layout->chunk_bytes,
 					   .member_bytes = DEVICE_BYTES,
+					   .timeout_ms = TIMEOUT_MS,
 					   .page_bytes = layout->page_bytes };
 	const char *names[DEVICES];
 
