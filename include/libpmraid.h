@@ -703,6 +703,8 @@ struct pmraid_info {
 	 * nothing has been written in between.
 	 */
 	uint64_t opened_epoch;
+
+	uint64_t superseded; /* non-zero if the handle has stopped: see pmraid_takeover() */
 };
 
 struct pmraid_zone_info {

@@ -69,6 +69,9 @@ each member's local and remote reads and writes are shown too.
 *in_use*, *needs_recovery* (boolean)
 	It is open elsewhere; its last writer crashed.
 
+*superseded* (boolean)
+	Its holder is no longer the primary: see *pmraid-takeover*(1). The state is then _failed_.
+
 *live* (boolean)
 	The answers come from the application that holds it.
 

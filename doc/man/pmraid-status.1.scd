@@ -35,6 +35,10 @@ Those of the first list come with an exit status other than 0.
 	More members are out than the level tolerates. The command shows the plan of
 	a rescue, and asks before it changes anything.
 
+*superseded*
+	A remote member has been taken over, and the application here has been stopped from
+	reading and writing. See *pmraid-takeover*(1).
+
 *member-missing*, *member-stale*, *member-failed*
 	A slot has no active member.
 
@@ -90,7 +94,7 @@ but the first three entries here are null.
 	Each has a *kind* from above, the array *slots*, a *message*, and a
 	*command* or null. Later versions add kinds.
 
-*state*, *level*, *size_bytes*, *tolerates_now*, *in_use*, *live*, *needs_recovery*, *lost_bytes*, *scrubbed*, *scrub_mismatched_bytes*, *unrepaired_bytes*, *progress*
+*state*, *level*, *size_bytes*, *tolerates_now*, *in_use*, *live*, *needs_recovery*, *superseded*, *lost_bytes*, *scrubbed*, *scrub_mismatched_bytes*, *unrepaired_bytes*, *progress*
 	As in *pmraid-detail*(1).
 
 *members* (array)

@@ -27,6 +27,9 @@ cannot learn of it, and goes on with its own copy until it reconnects.
 *takeover* does not know whether the copy is up to date. One that its primary had
 failed lacks the writes since then.
 
+To fail back, stop the application on both hosts, and then on the old primary run
+*takeover* and *pmraid-re-add*(1). Its copy gets only what it has missed.
+
 It can be repeated. An NBD export cannot be taken over.
 
 # OPTIONS

@@ -26,8 +26,8 @@ and another host must run *pmraid-takeover*(1) before it can write.
 Both ends prove that they have the key before any memory is registered. The data is
 not encrypted or signed, so the fabric must be one that you trust.
 
-If the member has poison, is cut short or goes away, the initiator gets an error, and
-the target goes on. It opens a lost member again for the next connection.
+If the member has poison, is cut short, is overwritten or goes away, the initiator gets
+an error, and the target goes on. It opens a lost member again for the next connection.
 
 # OPTIONS
 
@@ -52,7 +52,8 @@ the target goes on. It opens a lost member again for the next connection.
 
 It takes 16 connections, and locks 1.1 MiB for each. The appliance method also locks the
 whole member, so it needs a memlock limit above that size. Its one thread polls, and so
-keeps a CPU busy, until it has had no request for 2 ms.
+keeps a CPU busy, until it has had no request for 2 ms. It drops a connection that is
+silent for 10 seconds before its login, or whose adapter then stops answering.
 
 # SYSTEMD
 

@@ -5,6 +5,7 @@
 
 #include "group/sector_check.h"
 #include "io/heal.h"
+#include "meta/superseded.h"
 
 void run_load_checked(void *arg)
 {
@@ -95,6 +96,8 @@ static int read_locked(struct pmraid *vol, char *dst, size_t len, uint64_t offse
 			      has_sums(group) ? "bad blocks or failed checksums" : "bad blocks");
 	if (likely(*done == spot.span.len))
 		return 0;
+	if (meta_check_not_superseded(vol))
+		return -ESTALE;
 	if (failed)
 		return refuse_corrupt(vol, group, set, offset + *done);
 	if (set->live != set->local)

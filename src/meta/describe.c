@@ -89,6 +89,7 @@ void describe_volume(struct pmraid *vol, struct pmraid_info *info)
 	info->scrubbed = state->scrub.time;
 	info->scrub_mismatched_bytes = state->scrub.mismatched_bytes;
 	info->unrepaired_bytes = state->scrub.unrepaired_bytes;
+	info->superseded = meta->superseded;
 	info->spare_count = meta->now->spares.count;
 	describe_redundancy(vol, info);
 	locality_estimate(vol, info);

@@ -1,6 +1,7 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 #include "meta/superseded.h"
 
+#include "base/cancel.h"
 #include "meta/private.h"
 
 static void stop(struct meta *meta, unsigned slot, const char *path)
@@ -41,4 +42,15 @@ int check_not_superseded(struct meta *meta)
 		return 0;
 	return refuse(-ESTALE, "a remote member has been taken over, so this is no longer the "
 			       "primary; close the volume");
+}
+
+int meta_check_not_superseded(struct pmraid *vol)
+{
+	DEFER_CANCELLATION();
+	int rc;
+
+	meta_lock(vol->meta);
+	rc = check_not_superseded(vol->meta);
+	meta_unlock(vol->meta);
+	return rc;
 }

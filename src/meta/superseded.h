@@ -8,6 +8,9 @@
 /* For a member that has left, and whose target now says so. */
 void meta_supersede(struct pmraid *vol, unsigned slot, const char *path);
 
+/* Return: 0, or -ESTALE if the handle has stopped. */
+int meta_check_not_superseded(struct pmraid *vol);
+
 /*
  * Needs the mutex. It comes before any epoch, which would have the old primary go on alone and
  * part from the new one. Return: 0 or -ESTALE.

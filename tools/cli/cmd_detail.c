@@ -45,7 +45,9 @@ static int report(const struct description *volume, const char *const members[],
 		return STATUS_UNKNOWN;
 	risk_warn(volume);
 	warn_of_old_copies(volume);
-	if (volume->info.state == PMRAID_STATE_FAILED)
+	if (volume->info.superseded)
+		complain("note: " TAKEN_OVER_TEXT);
+	else if (volume->info.state == PMRAID_STATE_FAILED)
 		complain("note: if no member can be brought back, 'pmraid recover --force' shows "
 			 "what can be rescued");
 	checksums_warn_of_unreliable(volume, members, count);

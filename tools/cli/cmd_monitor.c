@@ -216,7 +216,8 @@ static void take_events(struct monitor *monitor, bool look_anyway)
 	int err;
 
 	while (!(err = pmraid_event_next(monitor->writer, &event))) {
-		if (event.type == PMRAID_EVENT_VOLUME_FAILED)
+		if (event.type == PMRAID_EVENT_VOLUME_FAILED ||
+		    event.type == PMRAID_EVENT_SUPERSEDED)
 			monitor->state = PMRAID_STATE_FAILED;
 		if (event_name(event.type))
 			publish(monitor, event_name(event.type), &event);

@@ -302,6 +302,7 @@ static void add_facts(struct json_object *object, const struct description *volu
 	report_add_bool(object, "in_use", info->in_use);
 	report_add_bool(object, "live", info->live);
 	report_add_bool(object, "needs_recovery", info->needs_recovery);
+	report_add_bool(object, "superseded", info->superseded);
 	report_add_number(object, "lost_bytes", info->lost_bytes);
 	history_add_scrub(object, info);
 	report_add(object, "progress", description_progress_json(volume));

@@ -175,7 +175,8 @@ static void print_state(const struct description *volume)
 {
 	const struct pmraid_info *info = &volume->info;
 
-	report_field("State", "%s%s%s%s%s", or_unknown(state_name(info->state)),
+	report_field("State", "%s%s%s%s%s%s", or_unknown(state_name(info->state)),
+		     info->superseded ? ", taken over" : "",
 		     info->lost_bytes ? ", with data lost" : "",
 		     info->unrepaired_bytes ? ", with a mismatch" : "",
 		     info->live	    ? ", in use (live, as its holder sees it)"
@@ -378,6 +379,7 @@ struct json_object *description_json(const struct description *volume)
 	report_add_bool(object, "in_use", info->in_use);
 	report_add_bool(object, "live", info->live);
 	report_add_bool(object, "needs_recovery", info->needs_recovery);
+	report_add_bool(object, "superseded", info->superseded);
 	report_add_number(object, "epoch", info->epoch);
 	report_add_string(object, "kernel", info->kernel);
 	for (unsigned i = 0; i < info->zone_count; i++)

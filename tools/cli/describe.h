@@ -7,6 +7,10 @@
 #include <libpmraid.h>
 #include <stdbool.h>
 
+#define TAKEN_OVER_TEXT                                                                            \
+	"its remote copy has been taken over, so this is no longer the primary; stop the "         \
+	"application here, and see pmraid-takeover(1) to fail back"
+
 #define MAX_SPARES 8
 #define MAX_LOST_RANGES 1024
 

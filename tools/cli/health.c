@@ -237,7 +237,9 @@ void health_assess(struct health *health, struct description *volume, const char
 		     "its holder does not answer, so this is only what the members record (it may "
 		     "be "
 		     "a reader, stopped, another user's or in a container)");
-	if (info->state == PMRAID_STATE_FAILED) {
+	if (info->superseded) {
+		note(health, "superseded", 0, TAKEN_OVER_TEXT);
+	} else if (info->state == PMRAID_STATE_FAILED) {
 		assess_failure(&at);
 	} else {
 		for (unsigned i = 0; i < info->member_count; i++)
