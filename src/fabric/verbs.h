@@ -34,7 +34,7 @@ int verbs_error(const char *action);
 int verbs_make_channel(struct rdma_event_channel **channel);
 
 /* A link that has only its event channel. */
-int link_new(struct link **link);
+int link_new(struct link **made);
 
 /* Makes the queue pair of a link whose `id` has a device. */
 int link_make_queues(struct link *link, bool puts);

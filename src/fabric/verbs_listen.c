@@ -66,27 +66,26 @@ static int start_listening(struct listener *listener, const struct address *addr
 	return !rc && verbs.rdma_listen(listener->id, BACKLOG) ? refuse_address(address) : rc;
 }
 
-int listener_open(const struct address *address, struct listener **opened)
+int listener_open(const struct address *address, struct listener **listener)
 {
-	struct listener *listener = calloc(1, sizeof(*listener));
+	struct listener *made = calloc(1, sizeof(*made));
 	struct plugs plugs;
-	int rc = listener ? fork_hook_add(&listener->fork_hook, disown_in_child, listener)
-			  : no_memory();
+	int rc = made ? fork_hook_add(&made->fork_hook, disown_in_child, made) : no_memory();
 
 	if (rc) {
-		free(listener);
+		free(made);
 		return rc;
 	}
 	if (plugs_insert(&plugs)) {
-		rc = start_listening(listener, address);
+		rc = start_listening(made, address);
 		plugs_remove(&plugs);
 	} else {
 		rc = verbs_error("listen");
 	}
 	if (rc)
-		listener_close(listener);
+		listener_close(made);
 	else
-		*opened = listener;
+		*listener = made;
 	return rc;
 }
 
@@ -159,21 +158,21 @@ static int accept_on(struct link *link, struct rdma_cm_id *caller, const struct 
 }
 
 int listener_accept(struct listener *listener, const struct greeting *answer,
-		    const struct greeting *failure, struct link **accepted)
+		    const struct greeting *failure, struct link **link)
 {
 	struct plugs plugs;
-	struct link *link = NULL;
-	int rc = plugs_insert(&plugs) ? link_new(&link) : verbs_error("take a connection");
+	struct link *made = NULL;
+	int rc = plugs_insert(&plugs) ? link_new(&made) : verbs_error("take a connection");
 
-	if (!rc)
-		rc = accept_on(link, listener->caller, answer);
-	if (!rc) {
-		*accepted = link;
-	} else if (link) {
-		(void)verbs.rdma_reject(listener->caller, failure, sizeof(*failure));
-		link_free(link);
-	} else {
+	if (made)
+		rc = accept_on(made, listener->caller, answer);
+	if (!made) {
 		listener_reject(listener, failure);
+	} else if (rc) {
+		(void)verbs.rdma_reject(listener->caller, failure, sizeof(*failure));
+		link_free(made);
+	} else {
+		*link = made;
 	}
 	plugs_remove(&plugs);
 	return rc;

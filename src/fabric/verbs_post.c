@@ -108,16 +108,15 @@ bool link_probe(struct link *link)
 
 static void count(struct link *link, const struct ibv_wc *done, struct completions *completions)
 {
-	if (done->status != IBV_WC_SUCCESS)
+	/* A write with immediate data would use up an inbox, and put nothing in it. */
+	if (done->status != IBV_WC_SUCCESS || done->opcode == IBV_WC_RECV_RDMA_WITH_IMM)
 		link->broken = true;
 	else if (done->wr_id == WORK_SEND)
 		completions->sent++;
 	else if (done->wr_id == WORK_PROBE)
 		completions->probes++;
-	else if (done->opcode == IBV_WC_RECV)
+	else if (done->wr_id == WORK_RECEIVE)
 		completions->lengths[completions->received++ % RING] = done->byte_len;
-	else
-		link->broken = true; /* a write with immediate data has used up an inbox */
 }
 
 bool link_poll(struct link *link, struct completions *completions)
