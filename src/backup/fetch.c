@@ -5,6 +5,7 @@
 
 #include "meta/describe.h"
 #include "meta/meta.h"
+#include "meta/superseded.h"
 
 #define SKIP_REMEDY "to back up all the rest, give PMRAID_BACKUP_SKIP_LOST"
 
@@ -13,6 +14,8 @@ int fetch_check(struct pmraid *vol, bool skip)
 	struct pmraid_info info;
 
 	describe_volume(vol, &info);
+	if (info.superseded)
+		return meta_check_not_superseded(vol);
 	if (info.state == PMRAID_STATE_FAILED)
 		return refuse(-EIO,
 			      "the volume has lost more members than its level tolerates; "

@@ -11,6 +11,9 @@ case $target in
 superblock) runs=100000 least=(decoded:20 named:3 mapped:3) ;;
 record) runs=100000 least=(cell:3 lane:50) ;;
 open) runs=1500 least=(opened:200 recovered:50 replayed:50 mapped:30) ;;
+rdma-target) runs=5000 least=(welcomed:300 stored:50 read:50 taken:10 dismissed:100) ;;
+rdma-initiator) runs=10000 least=(opened:300 read:50 fenced:50 killed:100) ;;
+rdma-parsers) runs=100000 least=(uri:3 reservation:10 request:3 greeting:10) ;;
 *) echo "there is no fuzzer called '$target'" >&2 && exit 64 ;;
 esac
 [[ ${PMRAID_TEST_LONG:-} == 1 ]] && runs=$((runs * 50))
