@@ -42,6 +42,22 @@ static int refuse_address(const struct address *address)
 		      address->host, error_text(errno));
 }
 
+static bool is_loopback(const struct sockaddr *address)
+{
+	const struct sockaddr_in *four = (const void *)address;
+	const struct sockaddr_in6 *six = (const void *)address;
+
+	return address->sa_family == AF_INET ? ntohl(four->sin_addr.s_addr) >> 24 == IN_LOOPBACKNET
+					     : IN6_IS_ADDR_LOOPBACK(&six->sin6_addr);
+}
+
+/* Linux would take a loopback address, for no device, and no other host could then call. */
+static bool bind_to(struct listener *listener, struct sockaddr *address)
+{
+	errno = EADDRNOTAVAIL;
+	return !is_loopback(address) && !verbs.rdma_bind_addr(listener->id, address);
+}
+
 static int start_listening(struct listener *listener, const struct address *address)
 {
 	struct addrinfo *list;
@@ -58,7 +74,7 @@ static int start_listening(struct listener *listener, const struct address *addr
 	if (rc)
 		return rc;
 	for (struct addrinfo *at = list; at; at = at->ai_next) {
-		rc = verbs.rdma_bind_addr(listener->id, at->ai_addr) ? refuse_address(address) : 0;
+		rc = bind_to(listener, at->ai_addr) ? 0 : refuse_address(address);
 		if (rc != -EADDRNOTAVAIL)
 			break;
 	}
