@@ -1,5 +1,7 @@
 # SPDX-License-Identifier: BSD-3-Clause
 # The guest is not a meson test: tests/guest/run boots it.
+subdir('rdma')
+
 executable('map_faults', 'map_faults.c', dependencies: pmraid_dep)
 executable('device_faults', 'device_faults.c', 'faults.c', dependencies: [support_dep, pmraid_dep])
 executable('bad_blocks', 'bad_blocks.c', 'faults.c', dependencies: [support_dep, internal_dep])
