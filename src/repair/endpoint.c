@@ -53,6 +53,26 @@ int endpoint_remember(struct repair *repair, const char *name)
 	return 0;
 }
 
+void endpoint_call_off(struct endpoint *endpoint)
+{
+	if (!endpoint->connecting)
+		return;
+	atomic_store(&endpoint->cancel, true);
+	pthread_join(endpoint->thread, NULL);
+	atomic_store(&endpoint->cancel, false);
+	endpoint->connecting = false;
+	if (!endpoint->result)
+		member_close(endpoint->member);
+}
+
+void endpoint_make_way(struct repair *repair, const char *name)
+{
+	struct endpoint *endpoint = find_endpoint(repair, name);
+
+	if (endpoint)
+		endpoint_call_off(endpoint);
+}
+
 int endpoint_note_join(struct repair *repair, struct member *member, unsigned slot)
 {
 	struct endpoint *own = member->caps & MEMBER_RECONNECTS

@@ -42,6 +42,12 @@ struct endpoint {
 /* Has a name reconnected from now on, if it is of a kind that reconnects. */
 int endpoint_remember(struct repair *repair, const char *name);
 
+/* Calls off the attempt to connect that is under way, if any, and closes what it has opened. */
+void endpoint_call_off(struct endpoint *endpoint);
+
+/* endpoint_call_off() for a name, if it has an endpoint. */
+void endpoint_make_way(struct repair *repair, const char *name);
+
 /* Notes that a member, of any kind, is about to join a slot. Return: 0 or -ENOMEM. */
 int endpoint_note_join(struct repair *repair, struct member *member, unsigned slot);
 

@@ -185,14 +185,8 @@ int reconnect_work(struct repair *repair)
 void reconnect_stop(struct repair *repair)
 {
 	while (repair->endpoints) {
-		struct endpoint *endpoint = repair->endpoints;
-
-		if (endpoint->connecting && !volume_is_inherited(repair->vol)) {
-			atomic_store(&endpoint->cancel, true);
-			pthread_join(endpoint->thread, NULL);
-			if (!endpoint->result)
-				member_close(endpoint->member);
-		}
+		if (!volume_is_inherited(repair->vol))
+			endpoint_call_off(repair->endpoints);
 		remove_endpoint(&repair->endpoints);
 	}
 }

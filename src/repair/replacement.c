@@ -85,6 +85,9 @@ int replacement_open(struct pmraid *vol, const char *path, struct member **membe
 			"the server of %.768s has yet to answer its last connection, whose writes "
 			"could still land; let it go on, or restart it",
 			path);
+	/* A target has one writer, which must not be this handle's own attempt to reconnect. */
+	if (member_caps_of(path) & MEMBER_RESERVED)
+		endpoint_make_way(vol->repair, path);
 	rc = replacement_connect(path, &how, drained == DRAIN_UNSURE, member);
 	if (superseded)
 		meta_supersede(vol, PMRAID_NO_SLOT, path);

@@ -5,6 +5,7 @@
 #include "member/diagnose.h"
 #include "member/load.h"
 #include "member/reserve.h"
+#include "member/sigbus.h"
 #include "member/store.h"
 
 /* The kernels stream whole units of this size, and leave shorter stores in the cache. */
@@ -61,6 +62,8 @@ int served_open(struct served *served)
 						       "that a member has; enlarge it",
 						       served->path)
 					      : member_allocate(member);
+	if (!rc)
+		rc = sigbus_excuse(member->base, member->bytes);
 	if (rc) {
 		member_close(member);
 		return rc;
@@ -77,6 +80,8 @@ int served_open(struct served *served)
 
 void served_close(struct served *served)
 {
+	if (served->member)
+		sigbus_stop_excusing(served->member->base);
 	member_close(served->member);
 	served->member = NULL;
 }

@@ -39,9 +39,11 @@ struct session {
 	uint64_t alive_ns;  /* and the last one that came back */
 };
 
+/* NOLINTBEGIN(bugprone-macro-parentheses): it declares the variable */
 #define for_each_session(session, target)                                                          \
 	for (__typeof__(&(target)->sessions[0]) session = (target)->sessions;                      \
 	     (session) < (target)->sessions + MOST_SESSIONS; (session)++)
+/* NOLINTEND(bugprone-macro-parentheses) */
 
 struct challenge {
 	unsigned char nonce[NONCE_BYTES]; /* the initiator's */
