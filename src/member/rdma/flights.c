@@ -37,6 +37,8 @@ static const char *cause_of_parting(struct initiator *initiator, enum wire_statu
 		atomic_store(&initiator->damage->superseded, true);
 		return "was taken over";
 	case STATUS_MEMBER_LOST:
+		/* It may have been cut short, and be as long as ever when it is back. */
+		atomic_store(initiator->needs_full_copy, true);
 		return "was lost by its target";
 	case STATUS_POISON:
 		return "met poison on its target";

@@ -27,6 +27,7 @@ struct flight {
 
 struct initiator {
 	struct damage *damage;
+	atomic_bool *needs_full_copy; /* the member's */
 	uint64_t timeout_ns;
 	unsigned generation; /* the fork_generation that opened it */
 	bool appliance;

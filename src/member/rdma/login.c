@@ -207,6 +207,7 @@ static struct initiator *initiator_new(struct member *member, const struct conne
 	watch_forks();
 	initiator->generation = fork_generation;
 	initiator->damage = &member->damage;
+	initiator->needs_full_copy = &member->needs_full_copy;
 	initiator->timeout_ns = how->timeout_ms * MS_NS;
 	pthread_mutex_init(&initiator->mutex, NULL);
 	pthread_condattr_init(&monotonic);
