@@ -21,13 +21,27 @@ far_dep = declare_dependency(link_with: static_library('far', 'far.c', dependenc
   link_args: '-Wl,--wrap=main',
   dependencies: support_dep)
 
-foreach name : ['mirror']
+rdma_rig_lib = static_library('rdma-rig', 'peer.c', 'rig.c',
+  files('../member/nbd/load.c', '../member/nbd/server.c'),
+  dependencies: [support_dep, internal_dep])
+
+foreach name : ['faults', 'handshake', 'mirror', 'names', 'outages', 'requests', 'takeover', 'trips', 'uses']
   test('rdma-' + name,
     executable('test_' + name, 'test_' + name + '.c',
+      link_with: [rdma_rig_lib, injury_lib],
       dependencies: [socket_fabric_dep, far_dep, internal_dep]),
     suite: 'rdma',
     timeout: 300)
 endforeach
+
+test('rdma-tools', find_program('test-tools'),
+  args: [import('fs').parent(pmraid_exe.full_path()), meson.current_build_dir(),
+    files('../../doc/remote.md')],
+  depends: [pmraid_exe, pmraid_target_exe, pmraid_over_sockets],
+  suite: ['rdma', 'cli'],
+  timeout: 300)
+
+subdir('fuzz')
 
 # For the guest.
 executable('verbs_mirror', 'test_mirror.c', dependencies: [far_dep, pmraid_dep])

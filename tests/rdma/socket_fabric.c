@@ -50,7 +50,7 @@ struct link {
 	uint64_t queued, passed, offered;
 	struct completions done;
 	struct frame ack;
-	bool owes_ack, armed;
+	bool owes_ack, armed, frozen;
 	char *exposed;
 	size_t exposed_bytes;
 	uint32_t key;
@@ -67,6 +67,18 @@ struct answer {
 };
 
 struct socket_fabric socket_fabric;
+
+static bool is_cut_off(const struct link *link)
+{
+	return link->frozen || atomic_load(&socket_fabric.cut_off);
+}
+
+void link_freeze(struct link *link)
+{
+	pthread_mutex_lock(&link->mutex);
+	link->frozen = true;
+	pthread_mutex_unlock(&link->mutex);
+}
 
 static void complete(struct link *link)
 {
@@ -170,7 +182,7 @@ static void *run_adapter(void *arg)
 	while (!link->done.broken) {
 		struct pollfd fds[] = { { link->doorbell, POLLIN, 0 },
 					{ link->socket, POLLIN, 0 } };
-		bool cut_off = atomic_load(&socket_fabric.cut_off);
+		bool cut_off = is_cut_off(link);
 		eventfd_t rings;
 
 		eventfd_read(link->doorbell, &rings);
@@ -386,15 +398,20 @@ bool link_offer(struct link *link, char *inbox)
 
 static bool post(struct link *link, const struct work *works, unsigned count)
 {
+	void (*before)(void) = atomic_load(&socket_fabric.before_post);
 	bool sound;
 
+	if (before)
+		before();
+	for (unsigned i = 0; i < count; i++)
+		atomic_fetch_add(&socket_fabric.posted_bytes, works[i].len);
 	pthread_mutex_lock(&link->mutex);
 	sound = !link->done.broken;
 	if (sound && link->queued + count - link->passed > MOST_FRAMES)
 		abort();
 	for (unsigned i = 0; sound && i < count; i++)
 		link->works[link->queued++ % MOST_FRAMES] = works[i];
-	if (atomic_load(&socket_fabric.cut_off) || transmit(link))
+	if (is_cut_off(link) || transmit(link))
 		eventfd_write(link->doorbell, 1);
 	pthread_mutex_unlock(&link->mutex);
 	return sound;

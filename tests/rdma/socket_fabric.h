@@ -13,11 +13,16 @@
 
 /* What a test may look at and set, for the links of its own process. */
 extern struct socket_fabric {
-	atomic_uint links;	 /* that are not yet freed */
-	atomic_uint registered;	 /* regions, ever */
-	atomic_uint sends, puts; /* ever */
-	atomic_int expose_error; /* link_expose() gives this, if it is not 0 */
-	atomic_bool cut_off;	 /* no frame or call passes, and neither end is told */
+	atomic_uint links;		   /* that are not yet freed */
+	atomic_uint registered;		   /* regions, ever */
+	atomic_uint sends, puts;	   /* ever */
+	_Atomic uint64_t posted_bytes;	   /* in those */
+	void (*_Atomic before_post)(void); /* is called for each of them, if it is set */
+	atomic_int expose_error;	   /* link_expose() gives this, if it is not 0 */
+	atomic_bool cut_off;		   /* no frame or call passes, and neither end is told */
 } socket_fabric;
+
+/* `cut_off` for one link, and for good: as when its host has lost power. */
+void link_freeze(struct link *link);
 
 #endif
