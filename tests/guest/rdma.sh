@@ -24,32 +24,39 @@ eventually() {
 	local deadline=$((SECONDS + 120))
 
 	until "$@"; do
-		((SECONDS < deadline)) || fail "never true: $*"
+		((SECONDS < deadline)) || fail "never true: $*: $(tail ./*.log)"
 		sleep 0.1
 	done
 }
 
-# Linux gives the device its addresses in the background.
+# has_addresses NAME. Linux gives the device its addresses in the background.
 has_addresses() {
 	local gids
 
-	gids=$(cat /sys/class/infiniband/rxe0/ports/1/gids/[0-7] 2>/dev/null) || true
+	gids=$(cat "/sys/class/infiniband/$1/ports/1/gids"/[0-7] 2>/dev/null) || true
 	[[ $gids == *ffff:c000:0201* && $gids == *2001:0db8:* ]]
 }
 
+# fabric_up NAME: an interface with the addresses, and an RDMA device on it, both of that name.
 fabric_up() {
-	[[ -e /sys/class/net/fabric ]] || {
-		load dummy rdma_rxe rdma_ucm
-		ip link add fabric mtu 9000 type dummy
-	}
+	[[ ! -e /sys/class/infiniband/$1 ]] || return 0
+	load dummy rdma_rxe rdma_ucm
 	ip -batch - <<-EOF
 		link set lo up
-		link set fabric up
-		address replace $ADDRESS/24 dev fabric
-		address replace $ADDRESS6/64 dev fabric nodad
+		link add $1 mtu 9000 type dummy
+		link set $1 up
+		address add $ADDRESS/24 dev $1
+		address add $ADDRESS6/64 dev $1 nodad
 	EOF
-	[[ -e /sys/class/infiniband/rxe0 ]] || rdma link add rxe0 type rxe netdev fabric
-	eventually has_addresses
+	rdma link add "$1" type rxe netdev "$1"
+	eventually has_addresses "$1"
+}
+
+# fabric_remove NAME. It waits for each process that has used the device.
+fabric_remove() {
+	[[ -e /sys/class/infiniband/$1 ]] || return 0
+	rdma link delete "$1"
+	ip link delete "$1"
 }
 
 # uri METHOD [INITIATOR]
@@ -151,6 +158,6 @@ new_mirror() {
 
 trap end_jobs EXIT
 (umask 077 && head -c 32 /dev/urandom >key)
-fabric_up
+fabric_up fabric
 use_devdax "${NVDIMMS[@]:0:2}"
 near=${DEVICES[0]} far=${DEVICES[1]}

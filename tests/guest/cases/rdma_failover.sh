@@ -1,6 +1,6 @@
 # SPDX-License-Identifier: BSD-3-Clause
 # shellcheck shell=bash
-# Seconds: 50
+# Seconds: 40
 # Each end of a mirror over RDMA is killed under load, and another primary takes over from one that
 # is writing. No acknowledged write is lost.
 

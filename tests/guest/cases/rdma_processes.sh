@@ -1,6 +1,6 @@
 # SPDX-License-Identifier: BSD-3-Clause
 # shellcheck shell=bash
-# Seconds: 25
+# Seconds: 15
 # Verbs are loaded only for an RDMA member, a forked child keeps nothing of its parent's, and a write
 # is one round trip.
 
