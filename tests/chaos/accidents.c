@@ -100,6 +100,16 @@ const struct accident accidents[] = {
 	ROW("server down at open", SOME_REMOTE, REMOTE_SLOT, CLOSED, kill_server,
 	    .repair = restart_server),
 	ROW("server stalls", SOME_REMOTE, REMOTE_SLOT, ALONE, stall_server),
+	ROW("server freezes and dies", SOME_REMOTE, REMOTE_SLOT, 0, freeze_and_kill_server,
+	    .repair = restart_server),
+	ROW("far file cut", OVER_RDMA, REMOTE_SLOT, ALONE, cut_far_file, .repair = renew_far_file),
+	ROW("far file deleted", OVER_RDMA, REMOTE_SLOT, ALONE, delete_far_file,
+	    .repair = renew_far_file),
+	ROW("far file overwritten", OVER_RDMA, REMOTE_SLOT, ALONE, overwrite_far_file,
+	    .repair = renew_far_file),
+
+	ROW("attached and detached", ONE_MIRROR, LOCAL_SLOT, ALONE | KILLABLE, attach_and_detach),
+	ROW("grown", ALL_LOCAL, LOCAL_SLOT, ALONE | KILLABLE | ENLARGES, grow_the_members),
 };
 const unsigned accident_count = COUNT_OF(accidents);
 _Static_assert(COUNT_OF(accidents) <= MOST_TABLE_ROWS, "a plan has a bit for each accident");

@@ -33,7 +33,9 @@ enum accident_flag {
 	READ_ONLY_MAP = 1 << 7,
 	WRITABLE_MAP = 1 << 8,
 	/* It starts with no range of a mirror mapped for stores, or waiting for its resync. */
-	RESYNC_FIRST = 1 << 9
+	RESYNC_FIRST = 1 << 9,
+	/* The process rightly holds more afterwards, so it is left out of the search for leaks. */
+	ENLARGES = 1 << 10
 };
 
 /* One step of an accident or of its repair. The argument names the victim. */
@@ -83,6 +85,12 @@ accident_fn poison_under_the_map, warn_of_poison, poison_the_primary, destroy_a_
 /* accidents_maps.c */
 accident_fn lose_under_the_map, map_during_the_resync;
 
+/* accidents_shape.c */
+accident_fn attach_and_detach, grow_the_members;
+/* These end what a kill has cut short. The first needs the workers stopped, and the kill held. */
+void follow_a_grow(void);
+void detach_extra_copy(void);
+
 /* accidents_space.c */
 accident_fn fill_the_file_system;
 void make_room(void);
@@ -94,5 +102,7 @@ accident_fn readd, replace_with_new_file, replace_in_place, leave_to_the_spare;
 
 /* accidents_servers.c */
 accident_fn kill_server, stall_server, restart_server, restart_server_twice;
+accident_fn freeze_and_kill_server, cut_far_file, delete_far_file, overwrite_far_file,
+	renew_far_file;
 
 #endif

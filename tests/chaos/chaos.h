@@ -35,13 +35,16 @@ enum trait {
 	TILED = 1 << 11, /* No checksum covers parts of two blocks, so a block is lost alone. */
 	MIRRORED = 1 << 12,
 	PARITY = 1 << 13,
-	STORABLE = 1 << 14 /* It can be mapped for stores. */
+	STORABLE = 1 << 14, /* It can be mapped for stores. */
+	OVER_RDMA = 1 << 15,
+	ONE_MIRROR = 1 << 16 /* It is of level 1. */
 };
 
 struct chaos_shape {
 	const char *name;
 	struct shape shape;
-	uint64_t remote;       /* The mask of the slots that are NBD exports. */
+	uint64_t remote;       /* The mask of the slots that are remote. */
+	const char *method;    /* With this they are on RDMA targets, and without it NBD exports. */
 	const char *directory; /* The parent of its files, if not the usual one. */
 	bool long_only;
 };

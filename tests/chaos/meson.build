@@ -4,16 +4,18 @@ chaos_remote = libnbd_dep.found() and find_program('nbdkit', required: false).fo
 # Only the library's header is used here: each test chooses which build of it to link.
 chaos_lib = static_library('chaos',
   files('accidents.c', 'accidents_calls.c', 'accidents_files.c', 'accidents_maps.c',
-    'accidents_media.c', 'accidents_servers.c', 'accidents_space.c', 'claims.c', 'kill.c',
+    'accidents_media.c', 'accidents_servers.c', 'accidents_shape.c',
+    'accidents_space.c', 'claims.c', 'kill.c',
     'leaks.c', 'maps.c', 'oracle.c', 'outages.c', 'parent.c', 'report.c', 'shapes.c', 'stages.c',
-    'workers.c', 'writer.c', 'writes.c', '../member/nbd/server.c'),
-  c_args: chaos_remote ? ['-DCHAOS_REMOTE'] : [],
+    'targets.c', 'workers.c', 'writer.c', 'writes.c', '../member/nbd/server.c'),
+  c_args: [chaos_remote ? '-DCHAOS_REMOTE' : [], have_rdma ? '-DCHAOS_RDMA' : []],
   link_with: injury_lib,
   dependencies: support_dep)
 
 test('chaos',
-  executable('test_chaos', 'test_chaos.c', link_with: chaos_lib,
-    dependencies: [support_dep, pmraid_dep]),
+  executable('test_chaos', 'test_chaos.c',
+    link_with: [chaos_lib, have_rdma ? pmraid_over_sockets : pmraid_shared],
+    dependencies: support_dep),
   env: get_option('b_sanitize') == 'thread' ? ['PMRAID_TEST_QUICK=1'] : [],
   suite: 'chaos',
   timeout: 400,

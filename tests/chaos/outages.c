@@ -130,6 +130,7 @@ void make_whole(void)
 		await(state_of(slot) == PMRAID_MEMBER_ACTIVE);
 	await_idle();
 	remove_spares();
+	detach_extra_copy();
 	remove_leftovers(shared->home.text);
 	remove_leftovers(shared->away.text);
 

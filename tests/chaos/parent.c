@@ -17,13 +17,14 @@
 #include "process.h"
 #include "report.h"
 #include "stages.h"
+#include "targets.h"
 #include "tmpfs.h"
 #include "writer.h"
 #include "writes.h"
 
 /* A run goes on until it has done a little of everything, for at most this many more writers. */
 #define MOST_EXTRA_WRITERS 300
-#define MODEL_BYTES (MOST_SLOTS * MEMBER_BYTES)
+#define MODEL_BYTES (MOST_SLOTS * LARGEST_MEMBER_BYTES)
 
 struct shared *shared;
 
@@ -78,6 +79,8 @@ static void set_up(const struct plan *plan)
 		if (!is_remote(slot))
 			continue;
 		server_init(&servers[slot], format_text("%s/far%u", scratch.text, slot).text);
+		if (has_traits(OVER_RDMA))
+			target_init(&servers[slot]);
 		server_states[slot] = SERVER_DOWN;
 		shared->uris[slot] = servers[slot].uri;
 		shared->exports[slot] = servers[slot].file;
@@ -116,6 +119,8 @@ static void update_servers(void)
 			server_freeze(&servers[slot]);
 		else if (server_states[slot] == SERVER_FROZEN)
 			server_thaw(&servers[slot]);
+		else if (has_traits(OVER_RDMA))
+			target_start(&servers[slot]);
 		else
 			server_start(&servers[slot], ONE_THREAD);
 		server_states[slot] = wanted;

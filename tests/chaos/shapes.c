@@ -10,6 +10,7 @@
 	.shape.chunk_bytes = (chunk_kib) * KIB
 #define PAGE(bytes) .shape.page_bytes = (bytes)
 #define SUMS .shape.checksums = true
+#define RDMA(slots, how) .remote = (slots), .method = (how)
 #define QUICK .shape.quick = true
 
 const struct chaos_shape chaos_shapes[] = {
@@ -40,6 +41,19 @@ const struct chaos_shape chaos_shapes[] = {
 	{ "level-10-remote", LEVEL(10, 4, 128), .remote = SLOT(1) | SLOT(3), .long_only = true },
 	{ "level-1-remote-checksums", LEVEL(1, 2, 0), .remote = SLOT(1), SUMS, .long_only = true },
 #endif
+#ifdef CHAOS_RDMA
+	{ "level-1-rdma", LEVEL(1, 2, 0), RDMA(SLOT(1), "general-purpose") },
+	/* This method sends requests too, so it stands for both in a quick run. */
+	{ "level-1-appliance", LEVEL(1, 2, 0), RDMA(SLOT(1), "appliance"), QUICK },
+	{ "level-1-two-rdma", LEVEL(1, 3, 0), RDMA(SLOT(0) | SLOT(2), "general-purpose"),
+	  .long_only = true },
+	{ "level-10-appliance", LEVEL(10, 4, 128), RDMA(SLOT(1) | SLOT(3), "appliance"),
+	  .long_only = true },
+	{ "level-1-rdma-checksums", LEVEL(1, 2, 0), RDMA(SLOT(1), "general-purpose"), SUMS,
+	  .long_only = true },
+	{ "level-1-appliance-checksums", LEVEL(1, 2, 0), RDMA(SLOT(1), "appliance"), SUMS,
+	  .long_only = true },
+#endif
 };
 const unsigned chaos_shape_count = COUNT_OF(chaos_shapes);
 
@@ -60,7 +74,8 @@ unsigned shape_traits(const struct chaos_shape *shape)
 
 	traits |= shape_survives(&shape->shape, SLOT(0)) ? REDUNDANT : NOT_REDUNDANT;
 	traits |= shape_survives(&shape->shape, SLOT(0) | SLOT(1)) ? PROVABLE : 0;
-	traits |= level != PMRAID_LEVEL_1 ? SPREAD : 0;
+	traits |= level != PMRAID_LEVEL_1 ? SPREAD : ONE_MIRROR;
+	traits |= shape->method ? OVER_RDMA : 0;
 	traits |= shape->shape.page_bytes ? STRIPS : 0;
 	traits |= shape->shape.checksums ? CHECKSUMS : NO_CHECKSUMS;
 	traits |= shape->shape.checksums && shape->shape.page_bytes % data_members ? 0 : TILED;

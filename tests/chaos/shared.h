@@ -17,6 +17,7 @@
 #define MOST_TABLE_ROWS 64     /* in the table of accidents, or of kinds of write */
 #define HOT_SPOTS 4
 #define HOT_BYTES (512 * KIB)
+#define LARGEST_MEMBER_BYTES (MEMBER_BYTES + 8 * MIB) /* that grows may lead to */
 #define TMPFS_BYTES (1024 * MIB)
 #define TRACE_LINES 256
 #define TRACE_WRITES 65536
@@ -103,6 +104,8 @@ struct shared {
 	struct path uris[MOST_SLOTS], exports[MOST_SLOTS];
 	uint8_t *model; /* Every byte that the volume should hold, but for writes in flight. */
 	uint64_t size, row_bytes;
+	uint64_t grown_bytes;	 /* Of each member, beyond MEMBER_BYTES. */
+	atomic_bool growing;	 /* The volume may be larger than `size`. */
 	uint64_t hot[HOT_SPOTS]; /* Most I/O goes to HOT_BYTES from each of these. */
 
 	unsigned writer_number; /* It counts from 1. */

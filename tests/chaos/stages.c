@@ -65,6 +65,7 @@ static void open_and_check(void)
 {
 	open_after_accidents();
 	kill_hold();
+	follow_a_grow();
 	oracle_resolve_flights();
 	oracle_check_all(shared->crashed ? "after a kill" : "after a close");
 	/* Once the workers start, they soon overwrite what the kill left. */
@@ -103,7 +104,8 @@ static void cause_each(void)
 		order[other] = i;
 	}
 	for (unsigned i = 0; i < accident_count; i++)
-		if (is_planned(&accidents[order[i]]) && !(accidents[order[i]].flags & CLOSED))
+		if (is_planned(&accidents[order[i]]) &&
+		    !(accidents[order[i]].flags & (CLOSED | ENLARGES)))
 			cause(&accidents[order[i]]);
 }
 

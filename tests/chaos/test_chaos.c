@@ -11,15 +11,21 @@ static uint64_t named_shapes, named_accidents;
 
 static unsigned kills_for(const struct chaos_shape *shape)
 {
-	/* Recovery gives a server a second to finish what the last writer sent it. */
+	/* Recovery gives an NBD server a second to finish what the last writer sent it. */
 	if (shape->remote)
-		return test_is_long() ? 30 : 1;
+		return test_is_long() ? 30 : shape->method && !test_is_quick() ? 2 : 1;
 	return test_is_long() ? 100 : test_is_quick() ? 3 : 6;
 }
 
 static bool is_usual(const struct chaos_shape *shape)
 {
 	return test_is_quick() ? shape->shape.quick : !shape->long_only || test_is_long();
+}
+
+/* A far file that is harmed is then copied whole, over its link. */
+static bool is_slow(const struct accident *accident)
+{
+	return accident->flags & SLOW || accident->needs & OVER_RDMA;
 }
 
 /* Whether the seed gives an accident to this shape, among those of the run that it suits. */
@@ -33,7 +39,7 @@ static bool is_chosen_for(const struct chaos_shape *shape, unsigned accident)
 	for (unsigned i = 0; i < chaos_shape_count; i++)
 		ahead += is_usual(&chaos_shapes[i]) && lots[i] < lots[shape - chaos_shapes] &&
 			 !(accidents[accident].needs & ~shape_traits(&chaos_shapes[i]));
-	return ahead < (test_is_quick() || accidents[accident].flags & SLOW ? 1 : 2);
+	return ahead < (test_is_quick() || is_slow(&accidents[accident]) ? 1 : 2);
 }
 
 /* A long run has every accident on every shape. Any run has each of them somewhere. */

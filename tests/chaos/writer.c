@@ -5,6 +5,7 @@
 #include <unistd.h>
 
 #include "../member/nbd/server.h"
+#include "accidents.h"
 #include "report.h"
 
 #define POLL_US 500
@@ -21,6 +22,15 @@ unsigned pick(uint64_t bound)
 	return (unsigned)rng_below(&writer.rng, bound);
 }
 
+static bool has_lost_a_far_file(void)
+{
+	for (unsigned slot = 0; slot < slot_count(); slot++)
+		if (shared->outages[slot].phase &&
+		    shared->outages[slot].accident->needs & OVER_RDMA)
+			return true;
+	return false;
+}
+
 void take_all_events(void)
 {
 	struct pmraid_event event = { .sz = sizeof(event) };
@@ -32,6 +42,9 @@ void take_all_events(void)
 		note("event: %s", event.message);
 		if (event.slot < slot_count() && shared->outages[event.slot].phase)
 			allowed |= OUTAGE_EVENTS;
+		/* The URI that an open is given may lead to what is no longer a member. */
+		if (event.slot >= slot_count() && has_lost_a_far_file())
+			allowed |= EVENT(REBUILD_FAILED);
 		if (writer.revocation_due)
 			allowed |= EVENT(MAP_REVOKED);
 		if (!(allowed & 1U << event.type))

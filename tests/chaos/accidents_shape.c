@@ -1,0 +1,88 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+/* Changes of a volume's shape under the workers. */
+#include <inttypes.h>
+
+#include "kill.h"
+#include "maps.h"
+#include "oracle.h"
+#include "outages.h"
+#include "report.h"
+#include "workers.h"
+#include "writer.h"
+
+#define GROW_BYTES (2 * MIB)
+
+static void detach(unsigned slot)
+{
+	note("detaching slot %u", slot);
+	writer.allowed_events |= EVENT(SLOT_DETACHED);
+	must(pmraid_detach(writer.vol, slot));
+	take_all_events();
+	if (volume_info(writer.vol).member_count != slot_count())
+		report(FOUND_WRONG_STATE, "a slot that was detached is still there");
+}
+
+void detach_extra_copy(void)
+{
+	if (volume_info(writer.vol).member_count > slot_count())
+		detach(slot_count());
+}
+
+/* An old copy leaves only where all are local, since the test knows a remote one by its slot. */
+void attach_and_detach(const struct outage *outage)
+{
+	bool keeps_new_copy = has_traits(ALL_LOCAL) && pick(2);
+
+	if (keeps_new_copy)
+		resync();
+	writer.allowed_events = EVENT(SLOT_ATTACHED);
+	must(pmraid_attach(writer.vol, new_member_path().text, 0));
+	kill_point(MOMENT_REBUILD);
+	must(await_idle().error);
+	if (state_of(slot_count()) != PMRAID_MEMBER_ACTIVE)
+		report(FOUND_WRONG_STATE, "the copy that was attached is not in use");
+	await_traffic();
+	kill_point(MOMENT_REPAIR);
+	detach(keeps_new_copy ? outage->slot : slot_count());
+}
+
+/* The model has zeros beyond the old end. A hot spot moves there. */
+void follow_a_grow(void)
+{
+	uint64_t size = pmraid_size(writer.vol), old_size = shared->size;
+
+	if (size < old_size || (size > old_size && !shared->growing))
+		report(FOUND_WRONG_STATE, "the size has gone from %" PRIu64 " to %" PRIu64,
+		       old_size, size);
+	shared->size = size;
+	shared->growing = false;
+	if (size == old_size)
+		return;
+	shared->grown_bytes += GROW_BYTES;
+	oracle_check("new space", (struct range){ old_size, size - old_size });
+	shared->hot[2] = size - HOT_BYTES;
+	shared->hot[3] = old_size - HOT_BYTES / 2;
+}
+
+void grow_the_members(const struct outage *outage)
+{
+	struct pmraid_grow_opts opts = { .sz = sizeof(opts) };
+
+	(void)outage;
+	if (MEMBER_BYTES + shared->grown_bytes == LARGEST_MEMBER_BYTES)
+		return;
+	opts.member_bytes = MEMBER_BYTES + shared->grown_bytes + GROW_BYTES;
+	writer.allowed_events = EVENT(GROWN);
+	shared->growing = true;
+	must(pmraid_grow(writer.vol, &opts));
+	kill_point(MOMENT_REBUILD);
+	must(await_idle().error);
+	if (pmraid_size(writer.vol) <= shared->size)
+		report(FOUND_WRONG_STATE, "the grow has ended, and the volume is no larger");
+	unmap();
+	workers_stop();
+	kill_hold();
+	follow_a_grow();
+	kill_release();
+	workers_start();
+}
