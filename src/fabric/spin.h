@@ -11,6 +11,7 @@
 #include <stdatomic.h>
 #include <stdbool.h>
 
+#include "base/relax.h"
 #include "base/system.h"
 
 #define SPIN_NS 20000
@@ -32,13 +33,15 @@ static inline bool spin_is_over(const struct spin *spin, uint64_t began, uint64_
 /* Comes between two polls. */
 static inline void spin_pause(struct spin *spin, uint64_t began, uint64_t now)
 {
-	uint64_t after;
+	uint64_t before, after;
 
+	relax();
 	if (now - began < SPIN_NS)
 		return;
+	before = monotonic_ns();
 	sched_yield();
 	after = monotonic_ns();
-	if (after - now >= YIELD_NS)
+	if (after - before >= YIELD_NS)
 		atomic_store_explicit(&spin->crowded_until_ns, after + CROWDED_NS,
 				      memory_order_relaxed);
 }
