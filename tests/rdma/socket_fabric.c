@@ -136,11 +136,13 @@ static bool place(struct link *link, const struct frame *frame, size_t len, char
 /* The kernel stores the bytes, so a member that was cut short is an error and not a signal. */
 static bool receive(struct link *link)
 {
+	const int peek = MSG_DONTWAIT | MSG_PEEK | MSG_TRUNC;
 	struct frame frame;
-	ssize_t len =
-		recv(link->socket, &frame, sizeof(frame), MSG_DONTWAIT | MSG_PEEK | MSG_TRUNC);
+	/* NOLINTNEXTLINE(clang-analyzer-unix.BlockInCriticalSection): it does not wait */
+	ssize_t len = recv(link->socket, &frame, sizeof(frame), peek);
 	struct iovec parts[] = { { &frame, sizeof(frame) }, { NULL, (size_t)len - sizeof(frame) } };
 	char *to = NULL;
+	ssize_t got;
 
 	/* A peer that closed with frames unread gives this once, before the frames that it had
 	 * sent. */
@@ -153,9 +155,9 @@ static bool receive(struct link *link)
 		return false;
 	}
 	parts[1].iov_base = to;
-	if (recvmsg(link->socket, &(struct msghdr){ .msg_iov = parts, .msg_iovlen = 2 }, 0) !=
-	    len) {
-		if (errno == ECONNRESET)
+	got = recvmsg(link->socket, &(struct msghdr){ .msg_iov = parts, .msg_iovlen = 2 }, 0);
+	if (got != len) {
+		if (got < 0 && errno == ECONNRESET)
 			return true;
 		snap(link);
 		return false;
@@ -388,9 +390,9 @@ bool link_offer(struct link *link, char *inbox)
 	bool sound;
 
 	pthread_mutex_lock(&link->mutex);
-	if (inbox != link_inbox(link, link->offered++) ||
-	    link->offered > link->done.received + RING)
+	if (inbox != link_inbox(link, link->offered) || link->offered >= link->done.received + RING)
 		abort();
+	link->offered++;
 	sound = !link->done.broken;
 	pthread_mutex_unlock(&link->mutex);
 	return sound;

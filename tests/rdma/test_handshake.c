@@ -33,7 +33,8 @@ static void a_caller_without_the_key_gets_nothing(void **state)
 	rig_serve(rig);
 	peer_init(&peer, rig->far);
 	for (unsigned kind = 0; kind < 10; kind++) {
-		greeting_init(&call, (enum greeting_kind)kind);
+		greeting_init(&call, GREETING_ASK);
+		call.kind = (uint8_t)kind;
 		assert_int_equal(peer_call(&peer, &call), kind == GREETING_ASK ? GREETING_CHALLENGE
 							  : kind == GREETING_PROVE
 								  ? GREETING_WRONG_KEY

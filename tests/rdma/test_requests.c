@@ -29,6 +29,8 @@ static void assert_dismissed(struct rig *rig, enum role role, size_t len)
 
 static void every_length_and_offset_is_checked(void **state)
 {
+	/* NOLINTBEGIN(clang-analyzer-optin.core.EnumCastOutOfRange): no such values may be accepted
+	 */
 	static const struct wire_op bad[] = {
 		{ OP_WRITE, 1, MEMBER_BYTES, NULL },
 		{ OP_WRITE, 2, MEMBER_BYTES - 1, NULL },
@@ -45,6 +47,7 @@ static void every_length_and_offset_is_checked(void **state)
 		{ OP_FLUSH, 1, 0, NULL },
 		{ (enum op_kind)(OP_READ + 1), 0, 0, NULL },
 	};
+	/* NOLINTEND(clang-analyzer-optin.core.EnumCastOutOfRange) */
 	const struct wire_op good = { OP_WRITE, 100, DATA_AT, NULL };
 	struct rig *rig = *state;
 	uint64_t digest = file_digest(rig->far->file.text);
@@ -115,11 +118,14 @@ static void a_reader_cannot_write(void **state)
 static void a_bad_hello_is_refused(void **state)
 {
 	struct rig *rig = *state;
+	/* NOLINTBEGIN(clang-analyzer-optin.core.EnumCastOutOfRange): no such values may be accepted
+	 */
 	const struct hello hellos[] = { { (enum role)0, .claim.initiator = "near" },
 					{ (enum role)(ROLE_TAKE_OVER + 1),
 					  .claim.initiator = "near" },
 					{ ROLE_WRITE, .claim.initiator = "" },
 					{ ROLE_WRITE, .claim.initiator = "a\nforged line" } };
+	/* NOLINTEND(clang-analyzer-optin.core.EnumCastOutOfRange) */
 
 	rig_serve(rig);
 	for (size_t i = 0; i < COUNT_OF(hellos); i++) {

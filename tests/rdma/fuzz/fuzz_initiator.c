@@ -68,7 +68,7 @@ static void note_send(struct link *link, const char *bytes, size_t len)
 
 static void note_put(struct link *link, const struct wire_request *request)
 {
-	far.asked[request->number % RING] = (struct wire_op){ 0 };
+	memset(&far.asked[request->number % RING], 0, sizeof(*far.asked));
 	far.last_put = link->posted - 1;
 }
 

@@ -113,9 +113,8 @@ static void log_in(uint64_t choice)
 
 static void send_request(struct link *link, uint64_t choice)
 {
-	struct wire_request request = { ++caller_of(link)->number,
-					choice % 4 ? 1 : 1 + choice / 4 % MOST_OPS,
-					{ { 0 } } };
+	struct wire_request request = { .number = ++caller_of(link)->number,
+					.count = choice % 4 ? 1 : 1 + choice / 4 % MOST_OPS };
 	size_t room = MESSAGE_BYTES - (1 + MOST_OPS) * HEADER_BYTES, len;
 
 	for (struct wire_op *op = request.ops; op < request.ops + request.count; op++) {

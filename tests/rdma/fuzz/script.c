@@ -3,10 +3,16 @@
 
 #include <errno.h>
 #include <fcntl.h>
-#include <sanitizer/asan_interface.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <unistd.h>
+
+#if __has_include(<sanitizer/asan_interface.h>)
+#include <sanitizer/asan_interface.h>
+#else /* as for a linter that comes without the sanitizers */
+#define ASAN_POISON_MEMORY_REGION(start, len) ((void)0)
+#define ASAN_UNPOISON_MEMORY_REGION(start, len) ((void)0)
+#endif
 
 struct script script;
 
