@@ -44,10 +44,11 @@ static int run_case(const struct rdma_case *c, const struct subject subjects[SID
 		sides[SIDE_PEER] = (struct subject){ &singles, subjects[SIDE_OURS].state };
 	if (trial_run(&(struct run){ .rounds = ROUNDS }, &trial, sides))
 		return -1;
-	printf("%-33s %7.0f %7.0f %6.2f %5.2f to %5.2f", c->name,
+	printf("%-33s %7.0f %7.0f %6.2f %5.2f to %5.2f %7.0f %7.0f", c->name,
 	       trial_ns_per_request(&trial, SIDE_OURS) / 1000,
 	       trial_ns_per_request(&trial, SIDE_PEER) / 1000, trial.ratio.median, trial.ratio.min,
-	       trial.ratio.max);
+	       trial.ratio.max, trial.sides[SIDE_OURS].p50_ns / 1000,
+	       trial.sides[SIDE_PEER].p50_ns / 1000);
 	if (c->target > 0)
 		printf("  %.1f: %s", c->target, trial_met(&trial) ? "met" : "MISSED");
 	printf("\n");
@@ -79,8 +80,8 @@ int main(int argc, char *argv[])
 	      subject_fill(&subjects[SIDE_OURS], RDMA_WORKING_SET_BYTES) ||
 	      subject_fill(&subjects[SIDE_PEER], RDMA_WORKING_SET_BYTES);
 	if (!err)
-		printf("%-33s %7s %7s %6s %14s  %s\n", argv[1], "us", "peer's", "ratio", "by round",
-		       "target");
+		printf("%-33s %7s %7s %6s %14s %7s %7s  %s\n", argv[1], "us", "peer's", "ratio",
+		       "by round", "p50 us", "peer's", "target");
 	for (size_t i = 0; i < sizeof(cases) / sizeof(*cases) && !err; i++)
 		err = run_case(&cases[i], subjects);
 	for (struct subject *s = subjects; s < subjects + SIDE_COUNT; s++)
