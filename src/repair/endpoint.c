@@ -4,8 +4,8 @@
 #include <stdlib.h>
 
 #include "meta/query.h"
+#include "repair/at_path.h"
 #include "repair/private.h"
-#include "repair/replacement.h"
 
 static struct endpoint *find_endpoint(const struct repair *repair, const char *uri)
 {

@@ -2,7 +2,7 @@
 #include "repair/last_connection.h"
 
 #include "meta/departed.h"
-#include "repair/replacement.h"
+#include "repair/at_path.h"
 
 void last_connection_init(struct last_connection *last, struct pmraid *vol, const char *uri)
 {

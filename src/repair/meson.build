@@ -1,5 +1,6 @@
 # SPDX-License-Identifier: BSD-3-Clause
 repair_sources = files(
+  'at_path.c',
   'attach.c',
   'endpoint.c',
   'findings.c',

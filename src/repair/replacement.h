@@ -6,13 +6,8 @@
 #ifndef REPAIR_REPLACEMENT_H
 #define REPAIR_REPLACEMENT_H
 
+#include "repair/at_path.h"
 #include "repair/repair.h"
-
-/* Whether a path names this open member, which may be NULL. */
-bool is_at_path(const struct member *member, const char *path);
-
-/* The holder or joiner at a path, or NULL. */
-struct member *member_at(const struct pmraid *vol, const char *path);
 
 int replacement_check_size(const struct group *group, const struct member *member);
 
