@@ -167,4 +167,4 @@ share 64.
 
 # SEE ALSO
 
-*pmraid-bench*(1), *pmraid-ublk*(1), *libpmraid*(7), *ndctl*(1), *mdadm*(8)
+*pmraid-bench*(1), *pmraid-target*(1), *pmraid-ublk*(1), *libpmraid*(7), *ndctl*(1), *mdadm*(8)

@@ -3,19 +3,18 @@
 
 #include <errno.h>
 #include <fcntl.h>
-#include <signal.h>
 #include <stddef.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/prctl.h>
 #include <sys/resource.h>
-#include <sys/signalfd.h>
 #include <sys/socket.h>
 #include <sys/un.h>
 #include <unistd.h>
 
 #include "blockdev/log.h"
+#include "cli/interrupt.h"
 
 /*
  * Freeing memory may mean writing to our device. So the server must not wait for such writes when
@@ -49,17 +48,8 @@ static void allow_descriptors(void)
 
 int process_prepare(void)
 {
-	struct sigaction hangup;
-	sigset_t stops;
-	int fd;
+	int fd = interrupt_descriptor();
 
-	sigemptyset(&stops);
-	sigaddset(&stops, SIGINT);
-	sigaddset(&stops, SIGTERM);
-	if (sigaction(SIGHUP, NULL, &hangup) || hangup.sa_handler != SIG_IGN) /* as under nohup */
-		sigaddset(&stops, SIGHUP);
-	(void)pthread_sigmask(SIG_BLOCK, &stops, NULL);
-	fd = signalfd(-1, &stops, SFD_CLOEXEC);
 	if (fd < 0) {
 		log_trouble("cannot wait for signals: %s", strerror(errno));
 		return -1;

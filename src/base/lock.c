@@ -5,19 +5,11 @@
 
 #include "base/futex.h"
 #include "base/probe.h"
+#include "base/relax.h"
 
 /* Some tens of microseconds: longer than a running thread holds a row for. */
 #define SPINS 1000
 #define NAP_NS 2000000
-
-static void relax(void)
-{
-#if defined(__x86_64__)
-	__builtin_ia32_pause();
-#elif defined(__aarch64__)
-	__asm__ volatile("yield");
-#endif
-}
 
 static bool looks_free(const struct lock *lock)
 {

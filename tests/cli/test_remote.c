@@ -116,7 +116,7 @@ static void an_application_keeps_its_own_timeout(void **state)
 	await_detail("\"live\": true");
 	run(0, "pmraid scrub --cancel --timeout 1 v " FAR);
 	assert_has(err, "keeps its own timeout");
-	refused(4, "is not an NBD URI", "pmraid detail v nbd:host:10809");
+	refused(4, "is not an NBD or RDMA URI", "pmraid detail v nbd:host:10809");
 	assert_return_code(kill(application.pid, SIGTERM), 0);
 	finish(&application, KILLED_BY(SIGTERM));
 	stop(&server);

@@ -4,10 +4,7 @@
 #include <errno.h>
 #include <poll.h>
 #include <signal.h>
-#include <string.h>
 #include <sys/signalfd.h>
-
-#include "message.h"
 
 #include "command.h"
 
@@ -73,7 +70,6 @@ int interrupt_descriptor(void)
 {
 	struct sigaction hangup;
 	sigset_t stops;
-	int fd;
 
 	sigemptyset(&stops);
 	sigaddset(&stops, SIGINT);
@@ -81,8 +77,5 @@ int interrupt_descriptor(void)
 	if (sigaction(SIGHUP, NULL, &hangup) || hangup.sa_handler != SIG_IGN) /* as under nohup */
 		sigaddset(&stops, SIGHUP);
 	(void)sigprocmask(SIG_BLOCK, &stops, NULL);
-	fd = signalfd(-1, &stops, SFD_CLOEXEC);
-	if (fd < 0)
-		complain("cannot wait for signals: %s", strerror(errno));
-	return fd;
+	return signalfd(-1, &stops, SFD_CLOEXEC);
 }

@@ -16,7 +16,7 @@ bool interrupt_poll(int fd, int timeout_ms);
 
 /*
  * For a server, in place of the above, before it makes any thread. Returns a descriptor that is
- * readable once one of the signals has come, or complains and returns -1.
+ * readable once one of the signals has come, or -1 with errno set.
  */
 int interrupt_descriptor(void);
 

@@ -1,6 +1,8 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 /* pmraid-target: serve one member over RDMA. */
+#include <errno.h>
 #include <libpmraid.h>
+#include <string.h>
 #include <sys/resource.h>
 
 #include "command.h"
@@ -78,8 +80,10 @@ static int run(const char *const members[], size_t count)
 	int err;
 
 	(void)count;
-	if (stop_fd < 0)
+	if (stop_fd < 0) {
+		complain("cannot wait for signals: %s", strerror(errno));
 		return STATUS_FAILED;
+	}
 	allow_locked_memory();
 	err = pmraid_target_open(&target, members[0], &opts);
 	if (!err) {
