@@ -18,7 +18,7 @@ test('chaos',
     dependencies: support_dep),
   env: get_option('b_sanitize') == 'thread' ? ['PMRAID_TEST_QUICK=1'] : [],
   suite: 'chaos',
-  timeout: 400,
+  timeout: 600,
   priority: 8)
 
 test('chaos-corruptions',

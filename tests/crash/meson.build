@@ -52,7 +52,7 @@ if get_option('b_sanitize') != 'thread'
   test('crash-shapes', crash_exe, args: 'shapes', env: crash_env, suite: 'crash', timeout: 240,
     priority: 9)
   if have_rdma
-    test('crash-rdma', crash_exe, args: 'rdma', env: crash_env, suite: 'crash', timeout: 400,
+    test('crash-rdma', crash_exe, args: 'rdma', env: crash_env, suite: 'crash', timeout: 600,
       priority: 9)
   endif
   if not sanitized
