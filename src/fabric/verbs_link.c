@@ -22,7 +22,7 @@ int verbs_error(const char *action)
 		return refuse(
 			-ENOTSUP,
 			"this host has no RDMA device; load the adapter's driver and rdma_ucm, "
-			"and install rdma-core's providers, or use an NBD server");
+			"and install rdma-core's providers, or use another kind of member");
 	return refuse(-error, "RDMA cannot %s (%s); %s", action, error_text(error),
 		      error == ENOMEM	? "raise the limit on locked memory, as with ulimit -l"
 		      : error == EACCES ? "check the permissions of /dev/infiniband"
