@@ -23,12 +23,15 @@ for method in general-purpose appliance; do
 		writes_while healthy
 	done
 
-	echo "${far#/dev/}" >$driver/unbind
-	writes_while degraded
-	logged first.log "was lost by its target"
-	echo "${far#/dev/}" >$driver/bind
-	writes_while healthy
-	logged target.log "opened $far again"
+	# Linux unmaps a device whose pages are registered, and soft-RoCE then crashes the kernel.
+	if [[ $method != appliance ]]; then
+		echo "${far#/dev/}" >$driver/unbind
+		writes_while degraded
+		logged first.log "was lost by its target"
+		echo "${far#/dev/}" >$driver/bind
+		writes_while healthy
+		logged target.log "opened $far again"
+	fi
 	stop_writer
 	stop_target
 	holds first "$far"
