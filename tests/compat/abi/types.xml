@@ -53,6 +53,10 @@
     <elf-symbol name='pmraid_survey_get_namespace' version='LIBPMRAID_0.1' is-default-version='yes' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='pmraid_survey_get_volume' version='LIBPMRAID_0.1' is-default-version='yes' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='pmraid_survey_take' version='LIBPMRAID_0.1' is-default-version='yes' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='pmraid_takeover' version='LIBPMRAID_0.2' is-default-version='yes' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='pmraid_target_close' version='LIBPMRAID_0.2' is-default-version='yes' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='pmraid_target_open' version='LIBPMRAID_0.2' is-default-version='yes' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='pmraid_target_serve' version='LIBPMRAID_0.2' is-default-version='yes' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='pmraid_unmap' version='LIBPMRAID_0.1' is-default-version='yes' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='pmraid_version' version='LIBPMRAID_0.1' is-default-version='yes' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='pmraid_wait' version='LIBPMRAID_0.1' is-default-version='yes' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
@@ -225,6 +229,7 @@
       <enumerator name='PMRAID_EVENT_GROW_FAILED' value='22'/>
       <enumerator name='PMRAID_EVENT_SLOT_ATTACHED' value='23'/>
       <enumerator name='PMRAID_EVENT_SLOT_DETACHED' value='24'/>
+      <enumerator name='PMRAID_EVENT_SUPERSEDED' value='25'/>
     </enum-decl>
     <class-decl name='pmraid_event' size-in-bits='41280' is-struct='yes' visibility='default' id='1e68f795'>
       <data-member access='public' layout-offset-in-bits='0'>
@@ -377,7 +382,7 @@
       <enumerator name='PMRAID_STATE_FAILED' value='4'/>
     </enum-decl>
     <type-decl name='long int' size-in-bits='64' id='95e97e5f'/>
-    <class-decl name='pmraid_info' size-in-bits='2560' is-struct='yes' visibility='default' id='a2fa5073'>
+    <class-decl name='pmraid_info' size-in-bits='2688' is-struct='yes' visibility='default' id='a2fa5073'>
       <data-member access='public' layout-offset-in-bits='0'>
         <var-decl name='sz' type-id='b59d7dce' visibility='default'/>
       </data-member>
@@ -485,6 +490,12 @@
       </data-member>
       <data-member access='public' layout-offset-in-bits='2496'>
         <var-decl name='unrepaired_bytes' type-id='9c313c2d' visibility='default'/>
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='2560'>
+        <var-decl name='opened_epoch' type-id='9c313c2d' visibility='default'/>
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='2624'>
+        <var-decl name='superseded' type-id='9c313c2d' visibility='default'/>
       </data-member>
     </class-decl>
     <class-decl name='pmraid_member_info' size-in-bits='75584' is-struct='yes' visibility='default' id='a918f59e'>
@@ -1133,6 +1144,26 @@
       <return type-id='48b5725f'/>
     </function-decl>
   </abi-instr>
+  <abi-instr address-size='64' path='takeover.c' language='LANG_C11'>
+    <class-decl name='pmraid_takeover_opts' size-in-bits='192' is-struct='yes' visibility='default' id='367fa939'>
+      <data-member access='public' layout-offset-in-bits='0'>
+        <var-decl name='sz' type-id='b59d7dce' visibility='default'/>
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='64'>
+        <var-decl name='flags' type-id='9c313c2d' visibility='default'/>
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='128'>
+        <var-decl name='timeout_ms' type-id='9c313c2d' visibility='default'/>
+      </data-member>
+    </class-decl>
+    <qualified-type-def type-id='367fa939' const='yes' id='57c9a7d4'/>
+    <pointer-type-def type-id='57c9a7d4' size-in-bits='64' id='307374da'/>
+    <function-decl name='pmraid_takeover' mangled-name='pmraid_takeover' visibility='default' binding='global' size-in-bits='64' elf-symbol-id='pmraid_takeover@@LIBPMRAID_0.2'>
+      <parameter type-id='80f4b756'/>
+      <parameter type-id='307374da'/>
+      <return type-id='95e97e5e'/>
+    </function-decl>
+  </abi-instr>
   <abi-instr address-size='64' path='wipe.c' language='LANG_C11'>
     <function-decl name='pmraid_wipe' mangled-name='pmraid_wipe' visibility='default' binding='global' size-in-bits='64' elf-symbol-id='pmraid_wipe@@LIBPMRAID_0.1'>
       <parameter type-id='13956559'/>
@@ -1504,5 +1535,54 @@
       <parameter type-id='d854f6c8'/>
       <return type-id='48b5725f'/>
     </function-decl>
+  </abi-instr>
+  <abi-instr address-size='64' path='target.c' language='LANG_C11'>
+    <class-decl name='pmraid_target_opts' size-in-bits='384' is-struct='yes' visibility='default' id='01a4b1dd'>
+      <data-member access='public' layout-offset-in-bits='0'>
+        <var-decl name='sz' type-id='b59d7dce' visibility='default'/>
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='64'>
+        <var-decl name='flags' type-id='9c313c2d' visibility='default'/>
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='128'>
+        <var-decl name='listen' type-id='80f4b756' visibility='default'/>
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='192'>
+        <var-decl name='key_file' type-id='80f4b756' visibility='default'/>
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='256'>
+        <var-decl name='log' type-id='5162b67a' visibility='default'/>
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='320'>
+        <var-decl name='log_arg' type-id='eaa32e2f' visibility='default'/>
+      </data-member>
+    </class-decl>
+    <typedef-decl name='pmraid_log_fn' type-id='fda39aa9' id='382937eb'/>
+    <qualified-type-def type-id='01a4b1dd' const='yes' id='811065e4'/>
+    <pointer-type-def type-id='811065e4' size-in-bits='64' id='fad0434a'/>
+    <pointer-type-def type-id='382937eb' size-in-bits='64' id='5162b67a'/>
+    <pointer-type-def type-id='3e9c69da' size-in-bits='64' id='60fe3848'/>
+    <pointer-type-def type-id='60fe3848' size-in-bits='64' id='1232c246'/>
+    <function-decl name='pmraid_target_open' mangled-name='pmraid_target_open' visibility='default' binding='global' size-in-bits='64' elf-symbol-id='pmraid_target_open@@LIBPMRAID_0.2'>
+      <parameter type-id='1232c246'/>
+      <parameter type-id='80f4b756'/>
+      <parameter type-id='fad0434a'/>
+      <return type-id='95e97e5e'/>
+    </function-decl>
+    <function-decl name='pmraid_target_serve' mangled-name='pmraid_target_serve' visibility='default' binding='global' size-in-bits='64' elf-symbol-id='pmraid_target_serve@@LIBPMRAID_0.2'>
+      <parameter type-id='60fe3848'/>
+      <parameter type-id='95e97e5e'/>
+      <return type-id='95e97e5e'/>
+    </function-decl>
+    <function-decl name='pmraid_target_close' mangled-name='pmraid_target_close' visibility='default' binding='global' size-in-bits='64' elf-symbol-id='pmraid_target_close@@LIBPMRAID_0.2'>
+      <parameter type-id='60fe3848'/>
+      <return type-id='48b5725f'/>
+    </function-decl>
+    <class-decl name='pmraid_target' is-struct='yes' visibility='default' is-declaration-only='yes' id='3e9c69da'/>
+    <function-type size-in-bits='64' id='fda39aa9'>
+      <parameter type-id='eaa32e2f'/>
+      <parameter type-id='80f4b756'/>
+      <return type-id='48b5725f'/>
+    </function-type>
   </abi-instr>
 </abi-corpus>
