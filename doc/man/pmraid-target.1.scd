@@ -45,9 +45,6 @@ an error, and the target goes on. It opens a lost member again for the next conn
 	cache. That allows *method=appliance* on a host without eADR. *Nothing can check it.*
 	If it is untrue, a power cut here loses writes that were acknowledged.
 
-*--help*, *--version*
-	Print that, and exit.
-
 # LIMITS
 
 It takes 16 connections, and locks 1.1 MiB for each. The appliance method also locks the

@@ -113,7 +113,8 @@ END {
 
 	verdict(site_count, "list of sites in cpu/persist.h")
 	for (i = 1; i <= site_count; i++)
-		verdict(sites[i] in fenced, "fence at FENCE_" sites[i])
+		if (sites[i] != unbuilt)
+			verdict(sites[i] in fenced, "fence at FENCE_" sites[i])
 	for (file in register) {
 		for (i in storers)
 			verdict((file, storers[i], register[file]) in streams,

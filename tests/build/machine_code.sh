@@ -1,10 +1,11 @@
 #!/bin/bash
 # SPDX-License-Identifier: BSD-3-Clause
-# machine_code.sh LIBRARY SRC CPU: the optimised library holds the instructions that make stores
-# durable. The simulator replaces those instructions, so it cannot tell.
+# machine_code.sh LIBRARY SRC CPU [SITE]: the optimised library holds the instructions that make
+# stores durable. The simulator replaces those instructions, so it cannot tell. SITE is a fence of
+# a part that this build leaves out.
 set -euo pipefail
 
-library=$1 src=$2 cpu=$3
+library=$1 src=$2 cpu=$3 unbuilt=${4:-}
 rules=$(dirname "$0")/machine_code.awk
 work=$(mktemp -d)
 trap 'rm -rf "$work"' EXIT
@@ -26,8 +27,8 @@ mapfile -t sources < <(find "$src" -name '*.[ch]')
 
 # check CODE
 check() {
-	awk -v cpu="$cpu" -f "$rules" part=source "${sources[@]}" part=symbols "$work/symbols" \
-		part=frames "$work/frames" part=code "$1"
+	awk -v cpu="$cpu" -v unbuilt="$unbuilt" -f "$rules" part=source "${sources[@]}" \
+		part=symbols "$work/symbols" part=frames "$work/frames" part=code "$1"
 }
 
 # misses INSTRUCTION COMPLAINT [WEAKER]: how often the check complains, once the instruction is

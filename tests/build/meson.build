@@ -24,7 +24,8 @@ if sanitizers == 'none'
   endif
   if host_machine.cpu_family() in ['x86_64', 'aarch64'] and get_option('optimization') in ['2', '3']
     test('machine_code_streams_flushes_and_fences', find_program('machine_code.sh'),
-      args: [pmraid_shared, meson.project_source_root() / 'src', host_machine.cpu_family()],
+      args: [pmraid_shared, meson.project_source_root() / 'src', host_machine.cpu_family(),
+        have_rdma ? [] : 'TARGET_STORED'],
       suite: 'build')
   endif
 endif
