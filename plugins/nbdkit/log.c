@@ -1,4 +1,4 @@
-// SPDX-License-Identifier: BSD-3-Clause
+/* SPDX-License-Identifier: BSD-3-Clause */
 /* nbdkit's log has only errors and debugging. */
 #include "blockdev/log.h"
 

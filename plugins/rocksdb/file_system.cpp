@@ -1,5 +1,6 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
-/* The store as a rocksdb::FileSystem. No other source file has RocksDB's headers, which are slow.
+/*
+ * The store as a rocksdb::FileSystem. No other source file has RocksDB's headers, which are slow.
  */
 #include <rocksdb/utilities/object_registry.h>
 

@@ -1,5 +1,6 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
-/* The volumes that the process has open. A volume has one writer, so all its users share a store.
+/*
+ * The volumes that the process has open. A volume has one writer, so all its users share a store.
  */
 #ifndef ROCKSDB_MOUNT_H
 #define ROCKSDB_MOUNT_H

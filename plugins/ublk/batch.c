@@ -1,4 +1,4 @@
-// SPDX-License-Identifier: BSD-3-Clause
+/* SPDX-License-Identifier: BSD-3-Clause */
 #include "batch.h"
 
 #include <errno.h>
@@ -129,7 +129,8 @@ void batch_serve(const struct target *target, struct request requests[], unsigne
 			   request->op == UBLK_IO_OP_DISCARD) {
 			finish(request, "zeroing", zero(target, request));
 		} else {
-			/* Every write that has finished is durable, so a flush has nothing to do.
+			/*
+			 * Every write that has finished is durable, so a flush has nothing to do.
 			 */
 			request->result = request->op == UBLK_IO_OP_FLUSH ? 0 : -EOPNOTSUPP;
 		}

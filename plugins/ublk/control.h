@@ -16,8 +16,10 @@
 struct control {
 	int fd;
 	struct io_uring ring;
-	/* Whether opcodes are encoded as ioctls are. Old kernels lack those, and new ones may lack
-	 * the others. */
+	/*
+	 * Whether opcodes are encoded as ioctls are. Old kernels lack those, and new ones may lack
+	 * the others.
+	 */
 	bool encoded;
 };
 

@@ -1,4 +1,4 @@
-// SPDX-License-Identifier: BSD-3-Clause
+/* SPDX-License-Identifier: BSD-3-Clause */
 #include "device.h"
 
 #include <errno.h>
@@ -154,7 +154,8 @@ bool device_is_claimed(const struct device *device)
 	return false;
 }
 
-/* The node is closed last: until then the number is ours, even if somebody has deleted the device.
+/*
+ * The node is closed last: until then the number is ours, even if somebody has deleted the device.
  */
 bool device_delete(struct device *device)
 {

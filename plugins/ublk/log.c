@@ -1,4 +1,4 @@
-// SPDX-License-Identifier: BSD-3-Clause
+/* SPDX-License-Identifier: BSD-3-Clause */
 /* The log is standard error. A queue's thread must not write to it: see failures.h. */
 #include "blockdev/log.h"
 

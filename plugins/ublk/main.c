@@ -1,4 +1,4 @@
-// SPDX-License-Identifier: BSD-3-Clause
+/* SPDX-License-Identifier: BSD-3-Clause */
 /* pmraid-ublk: a volume as a block device. */
 #include <libpmraid.h>
 

@@ -11,7 +11,8 @@
  */
 int process_prepare(void);
 
-/* Prints the device's name, ends standard output, and tells systemd. False when it has logged why.
+/*
+ * Prints the device's name, ends standard output, and tells systemd. False when it has logged why.
  */
 bool process_report_ready(const char *device);
 

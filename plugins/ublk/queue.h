@@ -16,7 +16,8 @@ struct queue {
 	uint16_t number;
 	int ended_fd; /* an eventfd, which the thread counts up as it ends */
 
-	/* If not 0, the errno that broke the queue. Its requests then wait until the process ends.
+	/*
+	 * If not 0, the errno that broke the queue. Its requests then wait until the process ends.
 	 */
 	atomic_int error;
 

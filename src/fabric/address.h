@@ -14,8 +14,10 @@ struct address {
 	char port[sizeof("65535")];
 };
 
-/* Takes "HOST:PORT" or "[IPV6]:PORT" from `len` bytes. `whole` is for messages. Return: 0 or
- * -EINVAL. */
+/*
+ * Takes "HOST:PORT" or "[IPV6]:PORT" from `len` bytes. `whole` is for messages. Return: 0 or
+ * -EINVAL.
+ */
 int address_parse(const char *text, size_t len, const char *whole, struct address *address);
 
 /* The caller frees the list with freeaddrinfo(). Return: 0, or -ENXIO with a message. */

@@ -59,7 +59,8 @@ void listener_reject(struct listener *listener, const struct greeting *answer);
 int listener_accept(struct listener *listener, const struct greeting *answer,
 		    const struct greeting *failure, struct link **link);
 
-/* Registers the buffers, and offers all those for receiving. Return: 0, or an error with a message.
+/*
+ * Registers the buffers, and offers all those for receiving. Return: 0, or an error with a message.
  */
 int link_equip(struct link *link);
 char *link_buffers(const struct link *link);

@@ -1,6 +1,8 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
-/* libibverbs and librdmacm, loaded for the first connection, so that other programs never pay for
- * them. */
+/*
+ * libibverbs and librdmacm, loaded for the first connection, so that other programs never pay for
+ * them.
+ */
 #ifndef FABRIC_VERBS_LIBRARY_H
 #define FABRIC_VERBS_LIBRARY_H
 

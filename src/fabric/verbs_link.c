@@ -190,7 +190,8 @@ int link_equip(struct link *link)
 	if (buffers == MAP_FAILED)
 		return no_memory();
 	link->buffers = buffers;
-	/* After a fork, copy-on-write could part this process from the pages that the adapter has.
+	/*
+	 * After a fork, copy-on-write could part this process from the pages that the adapter has.
 	 */
 	if (madvise(buffers, LINK_BUFFER_BYTES, MADV_DONTFORK))
 		return no_memory();

@@ -43,13 +43,17 @@ static uint64_t id_of_superblock(struct member *member)
 
 void reservation_load(struct member *member, struct reservation *reservation)
 {
-	/* A handle may have a member open that is not yet reserved. So that it still sees a
-	 * takeover after a restart of the target, that member gets the same id each time. */
+	/*
+	 * A handle may have a member open that is not yet reserved. So that it still sees a
+	 * takeover after a restart of the target, that member gets the same id each time.
+	 */
 	uint64_t id = id_of_superblock(member);
 
 	*reservation = (struct reservation){ .tenure.id = id ? id : random_id() };
-	/* Whole copies differ only if a store was cut short. Nobody was told of that, so either
-	 * will do. */
+	/*
+	 * Whole copies differ only if a store was cut short. Nobody was told of that, so either
+	 * will do.
+	 */
 	for (unsigned copy = 2; copy--;) {
 		char bytes[RESERVATION_BYTES];
 		struct reservation found;

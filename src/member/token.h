@@ -1,6 +1,8 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
-/* `advertise` and `find_token` for a member that has no lock to carry the token: it is stored in
- * the metadata. */
+/*
+ * `advertise` and `find_token` for a member that has no lock to carry the token: it is stored in
+ * the metadata.
+ */
 #ifndef MEMBER_TOKEN_H
 #define MEMBER_TOKEN_H
 

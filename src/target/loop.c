@@ -1,6 +1,8 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
-/* A target's one thread: it polls while there is work, and sleeps when there has been none for a
- * while. */
+/*
+ * A target's one thread: it polls while there is work, and sleeps when there has been none for a
+ * while.
+ */
 #include "base/system.h"
 #include "fabric/spin.h"
 #include "target/target.h"

@@ -70,7 +70,8 @@ void session_serve(struct pmraid_target *target, struct session *session)
 	       session->sent - session->completions.sent < WINDOW)
 		status = serve_next(target, session, &owed);
 	fenced = served_fence(&target->served);
-	/* The adapter would go on writing to the old pages. The next connection registers the new.
+	/*
+	 * The adapter would go on writing to the old pages. The next connection registers the new.
 	 */
 	if (!status && target->served.cleared && session->hello.appliance)
 		status = STATUS_POISON;

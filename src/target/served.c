@@ -251,7 +251,8 @@ enum wire_status served_store(struct served *served, const struct wire_op *op,
 
 enum wire_status served_fence(struct served *served)
 {
-	/* The stores are durable before they are answered, or read, or the next writer is admitted.
+	/*
+	 * The stores are durable before they are answered, or read, or the next writer is admitted.
 	 */
 	if (served->unfenced)
 		pending_fence(&served->pending, FENCE_TARGET_STORED);

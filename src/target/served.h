@@ -30,8 +30,10 @@ void served_check_marks(struct served *served);
 
 bool served_is_lost(const struct served *served);
 
-/* Carries out an op that is not a read, for a writer of this name. It is durable after the next
- * fence. */
+/*
+ * Carries out an op that is not a read, for a writer of this name. It is durable after the next
+ * fence.
+ */
 enum wire_status served_store(struct served *served, const struct wire_op *op,
 			      const char *initiator);
 enum wire_status served_fence(struct served *served);

@@ -73,8 +73,10 @@ struct pmraid_target {
 void target_log(struct pmraid_target *target, const char *format, ...)
 	__attribute__((format(printf, 2, 3)));
 
-/* target_log() of a refusal, which a peer can cause at will. It logs ten in a row, and then one a
- * second. */
+/*
+ * target_log() of a refusal, which a peer can cause at will. It logs ten in a row, and then one a
+ * second.
+ */
 void target_log_refusal(struct pmraid_target *target, const char *peer, const char *why);
 
 /* served_check(), which logs once why the member is lost. */
@@ -103,7 +105,8 @@ void session_end(struct pmraid_target *target, struct session *session);
 /* enum member_flags, as this session is to see them. */
 unsigned session_flags(const struct pmraid_target *target, const struct session *session);
 
-/* door.c: answers some of the calls that are waiting. Return: 0, or an error that ends the target.
+/*
+ * door.c: answers some of the calls that are waiting. Return: 0, or an error that ends the target.
  */
 int door_answer(struct pmraid_target *target);
 

@@ -144,8 +144,10 @@ static bool receive(struct link *link)
 	char *to = NULL;
 	ssize_t got;
 
-	/* A peer that closed with frames unread gives this once, before the frames that it had
-	 * sent. */
+	/*
+	 * A peer that closed with frames unread gives this once, before the frames that it had
+	 * sent.
+	 */
 	if (len < 0 && errno == ECONNRESET)
 		return true;
 	if (len < 0 && errno == EAGAIN)

@@ -1,5 +1,6 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
-/* A target that is killed, stopped or cut off, what is there when it is back, and a killed primary.
+/*
+ * A target that is killed, stopped or cut off, what is there when it is back, and a killed primary.
  */
 #include <malloc.h>
 #include <signal.h>

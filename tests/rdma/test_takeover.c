@@ -294,7 +294,8 @@ static void one_copy_of_the_reservation_is_enough(void **state)
 		far_start(rig->far);
 		open_as(rig, "near", ESTALE);
 		assert_message_has("initiator other");
-		/* Its writer's next epoch mends the copy, before the next round damages the other.
+		/*
+		 * Its writer's next epoch mends the copy, before the next round damages the other.
 		 */
 		assert_ok(open_far(&rig->fix->vol, other.text, 0));
 		model_write(rig->fix, 100, 0, 0);

@@ -1,4 +1,4 @@
-// SPDX-License-Identifier: BSD-3-Clause
+/* SPDX-License-Identifier: BSD-3-Clause */
 /*
  * Linked into a copy of pmraid-ublk, this changes its commands on their way to the real kernel, as
  * the variable DISGUISE says:

@@ -1,4 +1,4 @@
-// SPDX-License-Identifier: BSD-3-Clause
+/* SPDX-License-Identifier: BSD-3-Clause */
 /* notified PATH: prints the first datagram that is sent there, where systemd would take it. */
 #include <stdio.h>
 #include <sys/socket.h>

@@ -1,4 +1,4 @@
-// SPDX-License-Identifier: BSD-3-Clause
+/* SPDX-License-Identifier: BSD-3-Clause */
 /* Batches of requests, as a queue finds them, on real volumes and against a model. */
 #include <errno.h>
 #include <string.h>

@@ -1,5 +1,6 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
-/* Times RocksDB's writes and reads on a volume, beside its default file system on the same medium.
+/*
+ * Times RocksDB's writes and reads on a volume, beside its default file system on the same medium.
  */
 #ifndef BENCH_KEYS_H
 #define BENCH_KEYS_H

@@ -1,5 +1,6 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
-/* A mirror over RDMA, and the bare verbs loop that it is compared with. Both ends are on this host.
+/*
+ * A mirror over RDMA, and the bare verbs loop that it is compared with. Both ends are on this host.
  */
 #ifndef BENCH_RDMA_H
 #define BENCH_RDMA_H

@@ -1,4 +1,4 @@
-// SPDX-License-Identifier: BSD-3-Clause
+/* SPDX-License-Identifier: BSD-3-Clause */
 /*
  * The least that makes a remote write durable, with a connection for each thread. It keeps no local
  * copy, and has no key, so its responder listens only until the connections are made.
@@ -18,7 +18,8 @@
 
 #define PORT "7482"
 #define POLLS_A_YIELD 32
-/* As long as a target stays awake. A responder that never slept would slow the other side's turns.
+/*
+ * As long as a target stays awake. A responder that never slept would slow the other side's turns.
  */
 #define AWAKE_SECONDS 0.002
 

@@ -1,4 +1,4 @@
-// SPDX-License-Identifier: BSD-3-Clause
+/* SPDX-License-Identifier: BSD-3-Clause */
 /* rdma-bench: a program of its own, so that pmraid-bench needs no verbs. */
 #include <stdio.h>
 #include <string.h>

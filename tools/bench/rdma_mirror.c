@@ -1,4 +1,4 @@
-// SPDX-License-Identifier: BSD-3-Clause
+/* SPDX-License-Identifier: BSD-3-Clause */
 /* A level 1 volume of a local device and one that a target serves. */
 #include <errno.h>
 #include <stdio.h>

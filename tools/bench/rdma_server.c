@@ -1,4 +1,4 @@
-// SPDX-License-Identifier: BSD-3-Clause
+/* SPDX-License-Identifier: BSD-3-Clause */
 /* The far ends: their processes and their memory. */
 #include <errno.h>
 #include <fcntl.h>

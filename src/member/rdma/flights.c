@@ -168,8 +168,10 @@ static bool await(struct initiator *initiator,
 	uint64_t began = 0;
 
 	while (!is_dead(initiator) && !is_done(initiator, number)) {
-		/* The clock is read first, so that a thread that was held up does not blame the
-		 * target. */
+		/*
+		 * The clock is read first, so that a thread that was held up does not blame the
+		 * target.
+		 */
 		uint64_t now = monotonic_ns();
 		uint64_t deadline_ns;
 

@@ -75,7 +75,8 @@ bool flights_await_room(struct initiator *initiator);
 /* Posts `draft`, with what is in its flight, and empties it. */
 void flights_post(struct initiator *initiator);
 
-/* Waits for the answers up to a request that has been posted. Return: false if the member is dead.
+/*
+ * Waits for the answers up to a request that has been posted. Return: false if the member is dead.
  */
 bool flights_await(struct initiator *initiator, uint64_t number);
 

@@ -9,8 +9,10 @@
 /* Of the reads that all threads have started and not finished. */
 #define MOST_EARLY_BYTES (4 * MIB)
 
-/* Posts the draft, if there is one, and makes room for another. Return: false if the member is
- * dead. */
+/*
+ * Posts the draft, if there is one, and makes room for another. Return: false if the member is
+ * dead.
+ */
 static bool begin_request(struct initiator *initiator)
 {
 	/* Another thread may start a draft while this one waits for room. */
@@ -77,8 +79,10 @@ bool initiator_read(const struct member *member, uint64_t offset, void *buf, siz
 
 		part = min64(len - done, READ_AT_ONCE_BYTES);
 		fetch = ask(initiator, offset + done, part);
-		/* The member can catch up later; a block that passed for unreadable might be given
-		 * up. */
+		/*
+		 * The member can catch up later; a block that passed for unreadable might be given
+		 * up.
+		 */
 		if (!fetch)
 			damage_kill(initiator->damage, "could not be read, for want of memory");
 		if (!fetch || !collect(initiator, fetch, (char *)buf + done, part))

@@ -65,7 +65,8 @@ const char *const appending[] = {
 	TABLE, "PRAGMA cache_size = 10", CRASH_FROM_HERE, ROWS(290), WAS_A_BATCH, NULL,
 };
 
-/* Free pages get no journal, and these get their old bytes, so a spill is small enough for a batch.
+/*
+ * Free pages get no journal, and these get their old bytes, so a spill is small enough for a batch.
  */
 const char *const refilling[] = {
 	"PRAGMA secure_delete = OFF",

@@ -58,8 +58,10 @@ public:
 	void truncate(const Handle &handle, size_t len);
 	void close(Handle *handle);
 
-	/* With no file open: all the space is free, in a file, or in a table that has no empty
-	 * block. */
+	/*
+	 * With no file open: all the space is free, in a file, or in a table that has no empty
+	 * block.
+	 */
 	void check_space();
 	uint64_t free_bytes();
 	bool has_write_log();

@@ -12,7 +12,8 @@
 #include "plans.h"
 #include "rocksdb_boots.h"
 
-/* Takes the place of the clock that files are stamped with, so that a seed replays the same stores.
+/*
+ * Takes the place of the clock that files are stamped with, so that a seed replays the same stores.
  */
 /* NOLINTNEXTLINE(readability-inconsistent-declaration-parameter-name): libc's is reserved */
 time_t time(time_t *now)

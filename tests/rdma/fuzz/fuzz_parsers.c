@@ -1,5 +1,6 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
-/* The input is a URI, a greeting, a reservation and each message. What is accepted must be sound.
+/*
+ * The input is a URI, a greeting, a reservation and each message. What is accepted must be sound.
  */
 #include <isa-l/crc.h>
 #include <stdio.h>

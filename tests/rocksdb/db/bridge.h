@@ -33,7 +33,8 @@ rocksdb_env_t *fs_env(struct fs *fs);
 char *fs_free_bytes(struct fs *fs, uint64_t *bytes);
 /* Makes a file of zeros. */
 char *fs_write_file(struct fs *fs, const char *path, uint64_t bytes);
-/* These two take the names in @dir that end with @suffix. Directories go with all that they hold.
+/*
+ * These two take the names in @dir that end with @suffix. Directories go with all that they hold.
  */
 char *fs_count(struct fs *fs, const char *dir, const char *suffix, unsigned *count);
 char *fs_remove(struct fs *fs, const char *dir, const char *suffix);

@@ -1,4 +1,4 @@
-// SPDX-License-Identifier: BSD-3-Clause
+/* SPDX-License-Identifier: BSD-3-Clause */
 /*
  * A volume that is full, or has failed, under an open database. No flush runs unasked: on any file
  * system, RocksDB 7.8 cannot resume from an error that comes while a flush is waiting to start.

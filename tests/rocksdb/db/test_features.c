@@ -1,4 +1,4 @@
-// SPDX-License-Identifier: BSD-3-Clause
+/* SPDX-License-Identifier: BSD-3-Clause */
 /* What RocksDB does with files beyond appending to them: links, copies, reuse and locks. */
 #include <string.h>
 

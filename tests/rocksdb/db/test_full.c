@@ -1,4 +1,4 @@
-// SPDX-License-Identifier: BSD-3-Clause
+/* SPDX-License-Identifier: BSD-3-Clause */
 /*
  * A volume that fills under a flush or a compaction, while writes and other jobs go on. The way
  * back is a new open: RocksDB 7.8 can wait for ever in DB::Resume(), and in its own recovery.

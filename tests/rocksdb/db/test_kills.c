@@ -1,4 +1,4 @@
-// SPDX-License-Identifier: BSD-3-Clause
+/* SPDX-License-Identifier: BSD-3-Clause */
 /*
  * Processes open one database in turn, check it, write to it and are killed, while members come and
  * go. RocksDB's threads do not survive a fork, so only the children call it.

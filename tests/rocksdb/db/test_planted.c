@@ -1,4 +1,4 @@
-// SPDX-License-Identifier: BSD-3-Clause
+/* SPDX-License-Identifier: BSD-3-Clause */
 /* The other tests' check must see each kind of damage that a broken file system could do. */
 #include "ledger.h"
 

@@ -1,4 +1,4 @@
-// SPDX-License-Identifier: BSD-3-Clause
+/* SPDX-License-Identifier: BSD-3-Clause */
 /* A database that must not open says why, and leaves the volume as it was. */
 #include <signal.h>
 #include <sys/prctl.h>

@@ -1,4 +1,4 @@
-// SPDX-License-Identifier: BSD-3-Clause
+/* SPDX-License-Identifier: BSD-3-Clause */
 /* A database on a mirror whose other copy is on a real NBD server. */
 #include "ledger.h"
 #include "server.h"

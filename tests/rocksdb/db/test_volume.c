@@ -1,4 +1,4 @@
-// SPDX-License-Identifier: BSD-3-Clause
+/* SPDX-License-Identifier: BSD-3-Clause */
 /* What happens to a volume under an open database: repairs, growth and damage. */
 #include <unistd.h>
 
@@ -110,7 +110,8 @@ static void grown_space_is_used_at_once(void **state)
 	assert_holds_without(&scene, fix, SLOT(0) | SLOT(fix->shape.members));
 }
 
-/* Flips a bit in every 256 bytes of a member's data, which has the file system's own records too.
+/*
+ * Flips a bit in every 256 bytes of a member's data, which has the file system's own records too.
  */
 static void corrupt_member(const char *path)
 {
