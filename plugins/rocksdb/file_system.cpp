@@ -227,23 +227,28 @@ public:
 	IOStatus RenameFile(const string &from, const string &to, const IOOptions &,
 			    IODebugContext *) override
 	{
-		return writable ? convert(store.rename(from, to), from + " to " + to)
-				: read_only(from);
+		if (!writable)
+			return read_only(from);
+		return convert(store.rename(from, to), from + " to " + to);
 	}
 
 	IOStatus LinkFile(const string &from, const string &to, const IOOptions &,
 			  IODebugContext *) override
 	{
-		return writable ? convert(store.link(from, to), from + " to " + to) : read_only(to);
+		if (!writable)
+			return read_only(to);
+		return convert(store.link(from, to), from + " to " + to);
 	}
 
 	/* The volume's own lock keeps other processes out, so this one is only in memory. */
 	IOStatus LockFile(const string &path, const IOOptions &, rocksdb::FileLock **result,
 			  IODebugContext *) override
 	{
+		*result = nullptr;
+		if (!writable)
+			return read_only(path);
 		auto lock = std::make_unique<Lock>();
-		IOStatus status = writable ? convert(store.lock_file(path, &lock->held), path)
-					   : read_only(path);
+		IOStatus status = convert(store.lock_file(path, &lock->held), path);
 
 		lock->mount = mount;
 		*result = status.ok() ? lock.release() : nullptr;

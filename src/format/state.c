@@ -291,7 +291,8 @@ static bool has_one_primary_a_group(const struct state *state, uint64_t primarie
 	for (const struct zone_shape *zone = state->zones; zone < state->zones + state->zone_count;
 	     zone++)
 		for (unsigned group = 0; group < zone->groups; group++, slot += zone->width)
-			if (count_bits(primaries >> slot & low_bits(zone->width)) != 1)
+			if (slot >= MAX_SLOTS ||
+			    count_bits(primaries >> slot & low_bits(zone->width)) != 1)
 				return false;
 	return !(primaries & ~low_bits(slot));
 }
