@@ -48,10 +48,10 @@ exit status 1 before nbdkit goes into the background or starts the command of
 	The first write records them.
 
 *atomic=blocks*
-	After a crash, each aligned 4 KiB block of a write or a zeroing is all old
-	or all new, on any volume. Requests may have any length and alignment, and
-	their blocks land in any order. Without *atomic*, only each aligned 8 bytes
-	are old or new, or each page that a request covers on page strips.
+	After a crash, each aligned 4 KiB block of a write or a zeroing is all old or
+	all new, on any volume. Requests may have any length and alignment, and their
+	blocks land in any order. Without *atomic*, only each aligned 8 bytes are old
+	or new; with page strips, so is each whole page that a request covers.
 
 	It costs nothing for whole pages on a volume made with *--page-size 4K* or
 	more: see *pmraid-create*(1). All other writes go through the atomic log,
@@ -69,8 +69,8 @@ exit status 1 before nbdkit goes into the background or starts the command of
 # DIAGNOSTICS
 
 A parameter's name without its value, such as a bare *readonly*, is refused. At
-the start it warns of lost data, of a word that gives no member, and of a
-parameter that is given twice or cannot apply. The last of two counts.
+the start it warns of lost data, of a path that is no member, and of a parameter
+that cannot apply or is given twice, in which case the last counts.
 
 The events of *pmraid-monitor*(1) that are bad news are logged as errors: to
 standard error, or to syslog in the background. With *-v*, the start and end of

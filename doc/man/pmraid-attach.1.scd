@@ -13,18 +13,19 @@ pmraid-attach - add a copy to a mirror
 # DESCRIPTION
 
 *attach* gives a volume of level 1 a further slot, and returns when the copy there
-is whole. It may be local or remote. Later opens must be given it with the others.
-Level 10 always has two copies.
+is whole. The new member may be local or remote. From then on, name it with the
+others wherever the volume is opened. Level 10 always has two copies, so it takes
+no attach.
 
 An attach that is interrupted resumes, as a rebuild does. If the new member is lost
 first, its slot stays, as one that has failed: replace it, or detach it.
 
-Of several zones, the first with the fewest copies gets the member, and the slots of
-later zones move up by one. So attach one member for each zone.
+If the volume has several zones, the first with the fewest copies gets the member,
+and the slots of later zones move up by one. So attach one member for each zone.
 
 Without checksums, scrub first. The new copy is made from one of the others, and
-would side with it where they differ. So an attach is refused while a scrub has left
-a mismatch.
+where those differ it would vote with that one, right or wrong. So an attach is
+refused while a scrub has left a mismatch.
 
 It is also refused during a scrub or a grow, and while the zone has a failed slot. It
 exits 1 if the volume has lost data; the copy is attached all the same.

@@ -31,8 +31,8 @@ a file system that has no nameless files, such as NFS, a kill leaves one called
 *partial-backup-*_NUMBER_, which can be removed.
 
 It fails if the application has a writable map, if another backup of it is
-running, if the volume grows or is closed meanwhile, or if the application's
-libpmraid is too old.
+running, if the volume grows or is closed meanwhile, or if the application has
+libpmraid 0.1.
 
 # OPTIONS
 
@@ -42,7 +42,7 @@ libpmraid is too old.
 
 *--rate* _SIZE_
 	Write at most so much a second; 0, the default, is no limit. An application
-	that changes more than half of that is slowed.
+	that changes bytes at more than half that rate is slowed.
 
 *--skip-lost*
 	Give zeros for bytes that have no copy left, list up to 1,024 such ranges,

@@ -60,9 +60,9 @@ options, the other modes take only *--level*.
 ## Other modes
 
 *--targets*
-	The cases for which the project has a target, and a few without one that
-	explain them. Missing one is no failure. The requests are at random offsets
-	and on one thread, unless a case says otherwise.
+	The cases for which the project has a speed target, and a few others that
+	explain them. A missed target does not change the exit status. The requests
+	are at random offsets and on one thread, unless a case says otherwise.
 
 	A round is up to 32 MiB of requests. On one thread, the sides alternate 8 or
 	16 times in it, and each one's speed is that of its median turn. So a rare
@@ -174,15 +174,14 @@ options, the other modes take only *--level*.
 	Not with *--recovery* or *--sqlite*.
 
 *--baseline* _PATH_
-	Load the libpmraid.so of another build, and give it a volume of its own and
-	a turn in each round. The further ratio is this build's speed over that
-	one's, also in a case about the gain from more threads. A build that lacks
+	Load the libpmraid.so of another build, and give it a volume of its own and a
+	turn in each round. The further ratio is this build's speed over that one's,
+	also in a case about the gain from more threads. A build that lacks
 	*pmraid_readv*(3) or *PMRAID_WRITE_ATOMIC_EACH* makes single reads or single
 	atomic writes instead. One that lacks page strips uses md's layout, and one
 	that lacks checksums does without. One that lacks *pmraid_copy*(3) sits out
-	the cases named *map*. A copy of this build shows how much of a
-	difference is noise. Not with named members, *--recovery*, *--sqlite* or
-	*--remote*.
+	the cases named *map*. A copy of this build shows how much of a difference is
+	noise. Not with named members, *--recovery*, *--sqlite* or *--remote*.
 
 *--quick*
 	Changes the defaults to 3 rounds, 1 process and, except with *--targets* or

@@ -13,8 +13,9 @@ pmraid-create - make a volume
 
 # DESCRIPTION
 
-The new volume reads as zeros. A refusal changes nothing. After SIGINT or SIGTERM
-there is no volume and no new file, but members that existed may be partly
+*create* makes a volume of the given members, each of at least 32 MiB, and erases
+them. The new volume reads as zeros. A refusal changes nothing. After SIGINT or
+SIGTERM there is no volume and no new file, but members that existed may be partly
 erased.
 
 The members are allocated and zeroed at once, each by a thread on its own NUMA
@@ -84,9 +85,9 @@ The word *missing* in place of a _MEMBER_ leaves that slot empty. Write
 *./missing* for a file. A near miss, such as *Missing*, is refused unless there
 is such a file.
 
-Each group must have enough members to hold its data: one on level 1, one of
-each pair on level 10, all but one on levels 4 and 5, and all but two on level 6.
-Levels 0 and linear need them all.
+Enough members must be given to hold the data: one on level 1, one of each pair on
+level 10, all but one on levels 4 and 5, and all but two on level 6. Levels 0 and
+linear need them all.
 
 The volume is degraded, and the slot shows as failed. No command needs
 *--degraded* for it. *pmraid-replace*(1) or a spare fills it, and the report says
@@ -100,9 +101,9 @@ in the order that you want.
 
 With *--page-size*, each aligned page is cut into one _fragment_ for each data
 member, and has parity of its own. Writing a page then reads nothing, and a crash
-leaves it all old or all new. Give the size that the application writes. Any
-other offset and length still works, more slowly. The volume cannot be mapped,
-and versions of libpmraid without page strips refuse it.
+leaves it all old or all new. Give the size that the application writes. Any other
+offset and length still works, more slowly. The volume cannot be mapped, and
+libpmraid 0.1 refuses it.
 
 A fragment is rounded up to 64 bytes, and must fit a chunk. That rounding, and
 the unused end of each row, are the _padding_, whose cost is in the report.
@@ -125,10 +126,10 @@ blocks, or for each fragment of page strips. A block that fails its checksum is
 read from the other members, and repaired if the volume is open for writing.
 With no good copy, reading it fails until it is written again.
 
-The report gives the table's size, and what it costs in capacity: a small one
-fits beside the other metadata. A request for part of a block has to read all of
-it. It can be mapped only read-only, and loads are not verified. Versions of
-libpmraid without checksums refuse the volume.
+The report gives the table's size, and what it costs in capacity: a small one fits
+beside the other metadata. A request for part of a block has to read the whole
+block. The volume can be mapped only read-only, and loads are not verified.
+libpmraid 0.1 refuses it.
 
 Levels 0 and linear refuse the option. They have no write log to keep bytes and
 their checksum together in a crash, and no copy to repair from.
@@ -186,7 +187,7 @@ pmraid replace --slot 1 --with /dev/shm/half/b /dev/shm/half
 What level 5 would hold as page strips for a database with 8 KiB pages:
 
 ```
-pmraid-create --level 5 --page-size 8K --dry-run /dev/dax0.{0,1,2,3,4}
+pmraid-create --level 5 --page-size 8K --dry-run /dev/dax{0,1,2,3,4}.0
 ```
 
 # SEE ALSO

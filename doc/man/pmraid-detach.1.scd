@@ -22,7 +22,8 @@ The member keeps its bytes, but is never taken for current again, and does not o
 by itself: for a copy that does, use *pmraid-backup*(1). *pmraid-wipe*(1) frees it.
 
 It is refused for the _Primary_ of a writable map, and during a scrub or a grow.
-Without checksums, a working copy also stays while a scrub has left a mismatch.
+Without checksums, it is also refused for a working copy while a scrub has left a
+mismatch.
 
 # OPTIONS
 

@@ -13,22 +13,24 @@ pmraid-detail - describe a volume and its members
 # DESCRIPTION
 
 *detail* shows a volume's members, spares and lost ranges, and how far a rebuild,
-resync or scrub is. It shows the slots on each NUMA node, the zones, and the share of
-reads and writes that a well-bound thread will find local. It warns of members
-that lose their data with the power or share a module, and shows a _Caveat_ for
-one that cannot do all that its kind suggests. For an old copy of a member, and
-for lost data, it says what to do. With page strips, it shows the page size,
-each zone's fragment, and what padding costs: see *pmraid-create*(1).
+resync or scrub is. It shows the slots on each NUMA node, the zones, and the share
+of reads and writes that stay on one node for a thread that is bound beside its
+data. It warns of members that lose their data with the power or share a module,
+and shows a _Caveat_ for one that cannot do all that its kind suggests. For an old
+copy of a member, and for lost data, it says what to do. With page strips, it
+shows the page size, each zone's fragment, and what padding costs: see
+*pmraid-create*(1).
 
 With checksums, it shows the size of their table and each member's count of
-errors. A member that has had 100, or some in each of 10 separate places, is
-_unreliable_, and a warning gives the command that replaces it. It stays in
-use until then, so the volume is still healthy and the exit status 0.
+errors. A member that has had 100 errors, or errors in 10 separate places, is
+_unreliable_, and a warning gives the command that replaces it. It stays in use
+until then, so the volume is still healthy and the exit status 0.
 
-_Last scrub_ has the time and the result of the last that finished. What a scrub
-found wrong and left so is _Unrepaired_, which keeps the exit status at 1 until a
-later one finds or leaves nothing. _Errors_ has each member's counts since it
-joined. The members keep all these, so they outlast the application.
+_Last scrub_ has the time and the result of the last scrub that finished.
+_Unrepaired_ is what a scrub found wrong and did not repair. It keeps the exit
+status at 1 until a later scrub ends with nothing wrong. _Errors_ has each
+member's counts since it joined. The members keep all these, so they outlast the
+application.
 
 On a mirror, _Mapped_ is what is mapped for stores, or was and is not yet
 resynced. Each _Primary_ is a member that such a map shows. _Resync_ has the
@@ -36,7 +38,8 @@ progress, or how much is waiting and for what. None of these affects the state o
 the exit status: all that was persisted is on every copy.
 
 It changes nothing, and works on a volume in use. While an application holds it,
-each member's local and remote reads and writes are shown too.
+each member's reads and writes are shown too, as from its own NUMA node (local) or
+another (remote).
 
 # OPTIONS
 
@@ -67,16 +70,18 @@ each member's local and remote reads and writes are shown too.
 	How many members, whichever they are, it may lose when whole, and now.
 
 *in_use*, *needs_recovery* (boolean)
-	It is open elsewhere; its last writer crashed.
+	Whether it is open elsewhere; whether its last writer crashed.
 
 *superseded* (boolean)
-	Its holder is no longer the primary: see *pmraid-takeover*(1). The state is then _failed_.
+	Another host has taken over its RDMA copy from the application: see
+	*pmraid-takeover*(1). The state is then _failed_.
 
 *live* (boolean)
 	The answers come from the application that holds it.
 
 *epoch* (number), *kernel* (string)
-	The membership counter; the instruction set in use.
+	The version of the superblocks, like md's event count; the instruction set
+	that the copy and parity loops use.
 
 *zones* (array)
 	Each has *offset*, *size_bytes*, *row_bytes*, *first_slot*,
@@ -88,7 +93,8 @@ each member's local and remote reads and writes are shown too.
 	Each has *node* and the array *slots*.
 
 *local_read_percent*, *local_write_percent* (number)
-	For a well-bound thread; null if a member's node is unknown.
+	For a thread that is bound beside its data; null if a member's node is
+	unknown.
 
 *members*, *spares* (array)
 	Members are in slot order. A spare's *slot* and *zone* are null.
@@ -113,8 +119,8 @@ each member's local and remote reads and writes are shown too.
 
 *progress* (object)
 	Null unless work is running: *activity* ("rebuild", "grow", "resync" or
-	"scrub"),
-	*slot*, *done_bytes*, *total_bytes*, *bytes_per_second* and *seconds_left*.
+	"scrub"), *slot*, *done_bytes*, *total_bytes*, *bytes_per_second* and
+	*seconds_left*.
 
 *rate_limit* (number)
 	On that work, in bytes a second; 0 for none.

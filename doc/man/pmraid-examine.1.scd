@@ -12,16 +12,17 @@ pmraid-examine - show what each member's superblock says
 
 # DESCRIPTION
 
-*examine* reads each member alone, so the other members may know what it shows to
-be out of date. It changes nothing.
+*examine* reads each member alone, so what it shows may be out of date: a member
+does not know that it was failed while it was away. *pmraid-detail*(1) judges them
+together. It changes nothing.
 
 A spare, and a member that was failed, replaced or detached, are not told when the
 volume is closed, so their *in_use* is no sign of a crash. If a member has lost its
 superblocks but *pmraid-recover*(1) can bring it back, the error says so.
 
 _Mapped_ is what the member records as mapped for stores, or not yet resynced.
-Versions of libpmraid without such maps refuse it until *pmraid-recover*(1) or the
-application has resynced that.
+libpmraid 0.1 refuses such a member until *pmraid-recover*(1) or the application
+has resynced that.
 
 # OPTIONS
 

@@ -15,10 +15,11 @@ pmraid-fail - stop using a member
 *fail* records a slot's member as failed, unless the volume cannot do without it.
 On a slot that has failed already, it calls off the rebuild.
 
-*Failing a primary revokes the application's writable map of it*, with a warning.
-The map then gives SIGBUS, which ends a program that does not handle it. What was
-persisted is safe, and other stores may be gone, as after a power cut.
-*pmraid-detail*(1) shows the primaries. Any other copy can be failed unnoticed.
+A writable map of a mirror shows one copy, its _primary_. *Failing a primary
+revokes that map*, with a warning. The map then gives SIGBUS, which ends a program
+that does not handle it. What was persisted is safe, and other stores may be gone,
+as after a power cut. *pmraid-detail*(1) shows the primaries. Failing any other
+copy leaves the map as it is.
 
 An application that holds the volume stops reconnecting to a remote member that
 is failed in this way. The next writing open that is given its URI brings it back.

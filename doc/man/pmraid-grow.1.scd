@@ -27,27 +27,29 @@ many as the other zones have. From then on the volume does not open without them
 
 An application that holds the volume goes on working, and gets the event *grown*.
 Its reads and writes pause while the new size is recorded. With checksums, the
-table may have to move behind the data. They then also pause while it is compared
-with its copy.
+table may have to move behind the data. Reads and writes then also pause while the
+table is compared with its copy.
 
-Before growing a volume that holds an SQLite database, upgrade the VFS: that of
-libpmraid 0.1 would not find a journal that it had left before the grow.
+*Before growing a volume that holds a SQLite database, upgrade the VFS.* That of
+libpmraid 0.1 would not find a journal that it had left before the grow, and so
+could lose commits.
 
 After a kill, a power cut or the loss of a member on the way, the volume has its
 old size or the new. A grow that was cut short does not resume: run it again.
-Files that it has enlarged stay so. After a kill, so do those that it has made, and
-the next grow takes them without *--force*.
+Files that it has enlarged stay large. After a kill, new files that it has made
+stay too, and the next grow takes them without *--force*.
 
 # OPTIONS
 
 *--add* _MEMBER_
 	Give it once for each new member. A file that does not exist is made, with the
-	owner and mode of the last zone's.
+	owner and mode of the last zone's files.
 
 *--size* _SIZE_
-	How much of each member to use, with its metadata. Files of the last zone are
-	enlarged to that. With *--add* it is the size of the files that are made, by
-	default that of the last zone's, and a limit for the other new members.
+	The size of each member, metadata included, and not that of the volume. Files
+	of the last zone are enlarged to it. With *--add* it is the size of the files
+	that are made, by default that of the last zone's members, and the most that
+	is used of new members that exist.
 
 *--force*
 	Without it, a member that holds other data is refused, and so is one that

@@ -13,8 +13,9 @@ pmraid-list - show the volumes on this machine, or in directories
 # DESCRIPTION
 
 With no _DIRECTORY_, *list* looks at dax devices and at DAX mounts, down to three
-directories below the top. The column FOUND counts spares and failed members too.
-The column CHECKSUMS is there only if some volume has them.
+directories below the top. The column FOUND counts spares and failed members too,
+so it can say "3 of 2". The column CHECKSUMS is there only if some volume has
+them.
 
 It warns of lost data, and of files, devices and mounts that it could not read,
 but passes over a mount's subdirectories that you may not list. It exits 0

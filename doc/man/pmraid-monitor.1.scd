@@ -14,12 +14,13 @@ pmraid-monitor - print a volume's events, and run a program for each
 
 *monitor* prints and flushes a line for each event, starting with whatever is
 wrong already. It takes no lock, so it can run before, beside and after the
-application. While it reaches none, it inspects the volume once a second and
-reports only changes of state, checksum errors and lost data: a spare that goes
-then is no event.
+application. While it can reach no application, it inspects the volume once a
+second, and reports only changes of state, checksum errors and lost data. It does
+not notice a lost spare then.
 
 An application has room for 16 readers of its events. A 17th takes the place of
-one that has stalled, or else inspects until there is room. Each says so.
+one that has stalled, or else falls back to inspecting until there is room. A
+monitor says so if it loses its place, or gets none.
 
 It exits 0 on SIGTERM, SIGINT or SIGHUP, and 1 if the volume or the program is
 not found at the start.
@@ -32,9 +33,10 @@ not found at the start.
 	the member's path. The last two are empty if the event has none. Its
 	output goes to standard error.
 
-	It runs for one event at a time and in order. Events queue up behind a
-	slow run, though for no more than 30 seconds each, and a run that fails is
-	reported and not repeated. After the signal the queue gets 5 more seconds.
+	It runs for one event at a time and in order. Events queue up behind a slow
+	run, though for no more than 30 seconds each, and a run that fails is reported
+	and not repeated. When a signal stops the monitor, the queue gets 5 more
+	seconds.
 
 *--timeout* _SECONDS_, *--json*
 	See *pmraid*(1).
@@ -98,8 +100,8 @@ Pass over events that you do not know: later versions add some.
 	A mirror has a slot more or less, and the later slots have new numbers.
 
 *superseded*
-	Another has run *pmraid-takeover*(1) on a remote member. The application's reads
-	and writes fail from now on.
+	Someone has run *pmraid-takeover*(1) on an RDMA member. The application's
+	reads and writes fail from now on.
 
 *resync-failed*
 	The copies of what was mapped for stores could not be made equal. The message
@@ -123,8 +125,8 @@ Pass over events that you do not know: later versions add some.
 # JSON
 
 An object a line, with *time*, *event*, *uuid*, *slot*, *path*, *offset*, *len*
-and *message*. The offset is in the volume for *data-lost*, *map-revoked*
-and *grown*, and otherwise from the member's data offset.
+and *message*. The offset is in the volume for *data-lost*, *map-revoked* and
+*grown*, and otherwise counts from the start of the member's data.
 
 # SYSTEMD
 

@@ -19,8 +19,9 @@ the volume has lost data.
 An old copy of a member is taken too, and is rewritten in full. It needs
 *--degraded* until its slot is recorded as failed.
 
-A remote member that answers comes back by itself, to any writer that is given
-its URI. *re-add* then waits until it is up to date, or says why it is refused.
+A remote member seldom needs *re-add*: once it answers, any writer that is given
+its URI brings it back. *re-add* then waits until it is up to date, or says why it
+is refused.
 
 # OPTIONS
 

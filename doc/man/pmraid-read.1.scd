@@ -12,13 +12,13 @@ pmraid-read - copy a volume to standard output
 
 # DESCRIPTION
 
-*read* changes nothing on a clean volume, and recovers a crashed one first. A
-terminal gets plain text only. If the reader of a pipe leaves early, *read* exits
-1 without a message.
+*read* changes nothing on a clean volume, and recovers a crashed one first. It
+refuses to send anything but plain text to a terminal. If the reader of a pipe
+leaves early, *read* exits 1 without a message.
 
 It warns of lost data, of a mismatch that a scrub has left, and of members that
-fail meanwhile. It exits 1 if a member
-file that it relied on was cut short, since zeros may have been read from it.
+fail meanwhile. It exits 1 if a member file that it relied on was cut short, since
+zeros may have been read from it.
 
 With checksums, a corrupt block is read from the other members. *read* names the
 member, gives the command that repairs it, and still exits 0. At a block with no
@@ -33,10 +33,10 @@ good copy it stops and exits 1.
 	Stop after so many bytes instead of at the volume's end.
 
 *--skip-lost*
-	Open the volume however many members are absent, give zeros for what
-	cannot be read, list those ranges and exit 1. They are exact for bad
-	blocks, and otherwise in units of 4 KiB, or of a fragment with page strips.
-	A block that fails its checksum and has no good copy is skipped too.
+	Open the volume however many members are absent, give zeros for what cannot be
+	read, list those ranges and exit 1. The ranges are exact for bad blocks, and
+	otherwise in units of 4 KiB, or of a fragment with page strips. A block that
+	fails its checksum and has no good copy is skipped too.
 
 	With page strips, ranges that repeat share a line, and the list is whole only
 	when the read ends. "At offset 1024, 64 times at steps of 4096, and all that

@@ -15,16 +15,15 @@ pmraid-recover - mend a volume after a crash, or settle a split brain
 # DESCRIPTION
 
 *recover* mends a volume whose last writer crashed, as any writing open does, and
-says what that took. A clean volume is left as it is. It also finishes any
-rebuild that is due, and the resync of what was mapped for stores: see
-*pmraid_unmap*(3). After that, versions of libpmraid without such maps open the
-volume again.
+says what that took. A clean volume is left as it is. It also finishes any rebuild
+that is due, and the resync of what was mapped for stores: see *pmraid_unmap*(3).
+After that resync, libpmraid 0.1 can open the volume again.
 
-If members were written apart (a split brain), it changes nothing, exits 1, and
-shows each side: its members, its epoch, the slots it calls failed, and the
-command that keeps it. To see the sides, give the members or their directory, not
-*name=* or *uuid=*. A higher epoch does not mean newer data: to look at a side
-first, give only its members to *pmraid-read*(1).
+If members were opened and written apart from each other (a split brain), it
+changes nothing, exits 1, and shows each side: its members, its epoch, the slots
+it calls failed, and the command that keeps it. To see the sides, give the members
+or their directory, not *name=* or *uuid=*. A higher epoch does not mean newer
+data: to look at a side first, give only its members to *pmraid-read*(1).
 
 With *--force* it first rescues a volume in which too many members are stale or
 failed, or have had their first MiB zeroed. It shows which members it will use
@@ -44,8 +43,9 @@ the plan exits 1. The text shows the first 16 ranges, and *--json* all of them.
 	terminal, or with *--json*, it only shows the plan.
 
 *--yes*
-	Carry the plan out without asking. It is refused if a word of _VOLUME_ gives no
-	member and a slot would be left failed: correct that word, or leave it out.
+	Carry the plan out without asking. It is refused if a slot would be left
+	failed and an operand is no member, as it may be mistyped: correct that
+	operand, or leave it out.
 
 *--save* _FILE_
 	Before asking, copy the volume to this new file as the chosen members have it.
@@ -88,7 +88,7 @@ the plan exits 1. The text shows the first 16 ranges, and *--json* all of them.
 	With *--force*; the only field if the plan was not carried out. It has the
 	booleans *needed*, *applied*, *crashed* and *joined* (neighbouring ranges were
 	joined to fit the list); *uuid*, *name* and *size_bytes*; *unknown_slots*,
-	whose members missed an unknown extent, and *empty_slots*; *lost_bytes* and
+	whose members may have missed anything, and *empty_slots*; *lost_bytes* and
 	*lost* (*offset* and *len*); *saved*, a path or null; and *members* (*path*,
 	*slot*, *epoch*, *message* and *use*: current, wiped, stale, rebuilt or
 	unused).

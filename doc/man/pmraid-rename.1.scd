@@ -32,8 +32,8 @@ refused if _VOLUME_ names a file that would keep the old UUID.
 	Take the name away.
 
 *--new-uuid*
-	It is refused while the volume has spares. Remove them, and add them again
-	afterwards.
+	Give the volume a new, random UUID. This is refused while it has spares.
+	Remove them, and add them again afterwards.
 
 *--degraded*, *--timeout* _SECONDS_, *--json*
 	See *pmraid*(1).

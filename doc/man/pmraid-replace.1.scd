@@ -13,14 +13,15 @@ pmraid-replace - rebuild a slot on another member
 # DESCRIPTION
 
 *replace* returns when the new member is whole. The old one may be failed, absent
-or still at work. In the last case it stays in use until then, on every level.
+or still at work. One that still works stays in use until then, on every level.
 
-A member that the application's writable map shows is refused as busy: on a
-mirror that is the _Primary_ in *pmraid-detail*(1), and on levels 0 and linear any
-member. Stop the application, or have it unmap. No resync need end first.
+A member that the application's writable map shows is refused as busy: on a mirror
+that is the _Primary_ in *pmraid-detail*(1), and on levels 0 and linear any
+member. Stop the application, or have it unmap. You need not wait for the resync
+that follows.
 
-It warns at the start if the new member is less durable than the volume, as a
-file under a mount point that is not mounted may be. It exits 1 if the volume has
+It warns at the start if the new member is less durable than the others. That is
+often a sign that its file system is not mounted. It exits 1 if the volume has
 lost data, in this rebuild or before; the member is replaced all the same.
 
 # OPTIONS

@@ -12,13 +12,14 @@ pmraid-scrub - check that copies and parity agree
 
 # DESCRIPTION
 
-*scrub* reads every member. It repairs poison, and a damaged one of a member's
-two superblocks, even without *--repair*.
+*scrub* reads every member, and reports each _mismatch_, where copies or parity
+disagree. It repairs poison (media errors), and a damaged one of a member's two
+superblocks, even without *--repair*.
 
 At its end it records the time and the result in the superblocks, with a new
 epoch. A mismatch that it leaves keeps *pmraid-status*(1) and *pmraid-detail*(1)
-at exit status 1, until a later scrub finds or leaves none.
-One that is stopped, or lacks a member, does not count for that.
+at exit status 1, until a later scrub ends with none. A scrub that is stopped, or
+lacks a member, does not clear that status.
 
 A resync that is due runs first, and the exit status is 4 if it fails. What the
 application still has mapped for stores is read, so that poison is found, but its
@@ -82,9 +83,9 @@ _contested_
 	they no longer can, scrub with *--trust* again, and *pmraid-re-add*(1) them.
 
 Trust lasts for one scrub, which ends if a trusted member fails or is being
-replaced. It has no say in a rebuild or in the repair of poison, where a majority
-always wins. Nor does it overrule a checksum: a trusted member that fails its
-own is _contested_, and a read still repairs it.
+replaced. Trust has no say in a rebuild or in the repair of poison, where a
+majority always wins. Nor does it overrule a checksum: a trusted member that fails
+its own is _contested_, and a read still repairs it.
 
 # OPTIONS
 
@@ -93,8 +94,8 @@ own is _contested_, and a read still repairs it.
 
 *--trust* _SLOTS_
 	With *--repair*: the slots that you know to be right, such as *1* or *0,2*.
-	Each must be active, and leave some member to be compared with. It is
-	refused if the application that holds the volume has too old a library.
+	Each must be active, and leave some member to be compared with. It is refused
+	if the application that holds the volume has libpmraid 0.1.
 
 *--cancel*
 	End a scrub that is running, instead of starting one.
@@ -124,7 +125,7 @@ own is _contested_, and a read still repairs it.
 
 *mismatches* (array)
 	The ranges. It and *guessed_bytes* are null if the application that holds
-	the volume has too old a library. Each range has:
+	the volume has libpmraid 0.1. Each range has:
 
 	*offset*, *len* (number)
 		What is in doubt in the volume; null and 0 if nothing is.
@@ -159,8 +160,9 @@ systemctl enable --now pmraid-scrub@db.timer
 ```
 
 The report goes to the journal, and *pmraid-scrub@db.service* fails unless the
-exit status is 0. It does not repair mismatches, since that may be a guess. If no
-application holds the volume, one that starts during the scrub is refused as busy.
+exit status is 0. It does not repair mismatches, since that may be a guess. With
+no application running, the scrub holds the volume itself, and an application that
+starts meanwhile is refused as busy.
 
 To give options, or the volume in another way, set these with *systemctl edit
 pmraid-scrub@db.service*. Both are split at spaces.

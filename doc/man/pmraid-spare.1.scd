@@ -12,17 +12,21 @@ pmraid-spare - add, remove or list spares
 
 # DESCRIPTION
 
-*spare* lists the spares that wait, after adding or removing one. A spare must be
-among the members that the application opens, and cannot be remote. It does not
-take the slot of a remote member whose return is awaited.
+A spare is a member that waits, and is rebuilt into the next slot that fails. *spare*
+lists the spares, after adding or removing one. A volume has at most 8.
+
+A spare must be named with the members wherever the volume is opened, or lie in their
+directory. It cannot be remote, and does not take the slot of a remote member that the
+application is trying to reconnect to.
 
 # OPTIONS
 
 *--add* _MEMBER_, *--force*
-	As *--with* and *--force* in *pmraid-replace*(1), with its warnings.
+	Add a spare. These are as *--with* and *--force* in *pmraid-replace*(1), with
+	the same warnings.
 
 *--remove* _MEMBER_
-	The spare is left blank.
+	Remove a spare, and leave it blank.
 
 *--degraded*, *--rate* _SIZE_, *--timeout* _SECONDS_, *--json*
 	See *pmraid*(1).

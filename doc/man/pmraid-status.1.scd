@@ -14,9 +14,9 @@ pmraid-status - give a line for each volume, with what needs doing
 
 *status* gives a volume's name, UUID, state, level and size, its last scrub, and
 the errors that its members have had. Then come its concerns, each after " -- ",
-in the order in which to see to them. Most end with a command to type, in which
-*NEW_MEMBER* is yours to choose. So is *VOLUME*, which stands for paths that
-cannot be shown.
+in the order in which to see to them. Most end with a command to type. In it, put
+a device or file of your choice for *NEW_MEMBER*. *VOLUME* stands for the members
+where their paths cannot be shown.
 
 Without _VOLUME_ it reports all that *pmraid-list*(1) finds. Directories may hold
 several volumes too. Remote members are never looked for: unless an application
@@ -26,7 +26,7 @@ It changes nothing, takes no lock, and works on a volume in use.
 
 # CONCERNS
 
-Those of the first list come with an exit status other than 0.
+These come with an exit status other than 0.
 
 *split-brain*, *unreadable*
 	The members have diverged, or cannot be inspected for the reason given.
@@ -36,8 +36,8 @@ Those of the first list come with an exit status other than 0.
 	a rescue, and asks before it changes anything.
 
 *superseded*
-	A remote member has been taken over, and the application here has been stopped from
-	reading and writing. See *pmraid-takeover*(1).
+	An RDMA member has been taken over, and the application here has been stopped
+	from reading and writing. See *pmraid-takeover*(1).
 
 *member-missing*, *member-stale*, *member-failed*
 	A slot has no active member.
@@ -62,14 +62,15 @@ The rest leave the exit status as it is.
 
 *scrub-due*
 	No scrub has finished, or none for 45 days. None is advised while a slot has
-	no active member. An application with an older libpmraid records none.
+	no active member. An application with libpmraid 0.1 does not record its
+	scrubs.
 
 *scrubbing*, *resyncing*, *growing*
 	That work is running.
 
 *holder-silent*
-	The volume is open, but its holder cannot be reached within 2 seconds. So the
-	line has only what the superblocks record.
+	The volume is open, but the application cannot be reached within 2 seconds. So
+	the line has only what the superblocks record.
 
 # OPTIONS
 
@@ -82,7 +83,7 @@ The rest leave the exit status as it is.
 # JSON
 
 An array, with an object for each volume. For one that cannot be inspected, all
-but the first three entries here are null.
+but *name*, *uuid*, *status* and *concerns* are null.
 
 *name*, *uuid* (string)
 	The name is "" if it has none.

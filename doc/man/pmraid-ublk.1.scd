@@ -26,14 +26,14 @@ offers DAX.
 Each CPU has a queue of 64 requests, and a thread that is bound to it. The
 requests that a thread finds waiting are read or written as one batch. A write is
 durable when it completes, so the device declares no write cache. After a crash
-each aligned 8 bytes of a write in flight are old or new, or each page that it
-covers on page strips.
+each aligned 8 bytes of a write in flight are old or new. With page strips, so is
+each whole page that the write covers.
 
 While a writing server runs, *pmraid detail*, *fail*, *replace*, *scrub* and the
-other repair commands of *pmraid*(1) act through it. They refuse a new member
-that lies on the device itself, where each write would wait for itself. That is
-seen through partitions, device-mapper, md and loop devices, but not through
-btrfs, overlayfs, FUSE, a network or another ublk device.
+other repair commands of *pmraid*(1) act through it. They refuse a new member that
+lies on the ublk device itself, where each write would wait for itself. They can
+detect that through partitions, device-mapper, md and loop devices, but not
+through btrfs, overlayfs, FUSE, a network or another ublk device.
 
 # OPTIONS
 
@@ -134,14 +134,14 @@ Environment="OPTIONS=--atomic blocks --degraded"
 
 # DIAGNOSTICS
 
-The events of *pmraid-monitor*(1) go to standard error. So do failed requests,
-in at most one line a second. At the start it warns of a degraded volume, of
-lost data, of a word that gives no member, and of an option that cannot apply.
+The events of *pmraid-monitor*(1) go to standard error. So do failed requests, in
+at most one line a second. At the start it warns of a degraded volume, of lost
+data, of an operand that is no member, and of an option that cannot apply.
 
-A request gets EIO for bytes that cannot be recovered, and a write once more
-members are lost than the level tolerates. It gets ENOSPC if it needs space on a
-member's full file system, or would split a lost range when the volume lists
-1,024. One that fails does not fail the rest of its batch.
+A request gets EIO for bytes that cannot be recovered. So does every write, once
+more members are lost than the level tolerates. A request gets ENOSPC if it needs
+space on a member's full file system, or would split a lost range when the volume
+already lists 1,024 of them. One that fails does not fail the rest of its batch.
 
 # EXIT STATUS
 

@@ -12,14 +12,15 @@ pmraid-wipe - make members blank, destroying their volume
 
 # DESCRIPTION
 
-*wipe* erases members' metadata, so that they can be used again; it is not a
-secure erase. It checks all members before it changes any, and refuses a volume
-in use. The operands may also be a _VOLUME_, as in *pmraid*(1).
+*wipe* erases members' metadata, so that they can be used again. That cannot be
+undone, even by a rescue, but it is not a secure erase. It checks all members
+before it changes any, and refuses a volume in use. The operands may also be a
+_VOLUME_, as in *pmraid*(1).
 
 # OPTIONS
 
 *--force*
-	Without it, anything that holds other data is refused.
+	Without it, a device or file that is neither a member nor blank is refused.
 
 *--yes*
 	Typed at a shell prompt, *wipe* asks first unless this is given. Run by a

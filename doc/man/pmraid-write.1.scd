@@ -12,9 +12,11 @@ pmraid-write - copy standard input to a volume
 
 # DESCRIPTION
 
-The input may not be a terminal, or a member of this volume. A file that does not
-fit is refused before anything changes. A pipe is stored up to the end of the volume; if more
-follows, *write* says how much it stored and exits 1.
+*write* stores standard input on the volume, and so also restores an image from
+*pmraid-backup*(1). The input may not be a terminal, or a member of this volume. A
+file that does not fit is refused before anything changes. A pipe is stored up to
+the end of the volume; if more follows, *write* says how much it stored and exits
+1.
 
 On SIGINT, SIGTERM or SIGHUP it stores what it has read, closes the volume
 cleanly, and ends by that signal.

@@ -13,8 +13,12 @@ pmraid - manage software RAID on persistent memory
 # DESCRIPTION
 
 *pmraid* makes, describes and repairs the volumes that programs use through
-*libpmraid*(7). Options go anywhere, as *--opt* _x_ or *--opt=*_x_, and *--* ends
-them.
+*libpmraid*(7). A _volume_ is one range of bytes, kept on several devices or files,
+its _members_. Each member has a _slot_, numbered from 0. A _zone_ is a part of the
+volume with members of its own; most volumes have one. There is nothing to assemble
+or stop: a volume runs while an application has it open, and so _holds_ it.
+
+Options go anywhere, as *--opt* _x_ or *--opt=*_x_, and *--* ends them.
 
 Reports go to standard output; errors, warnings and progress go to standard
 error. The progress bar appears only on a terminal, after a quarter of a second.
@@ -52,10 +56,10 @@ _MEMBER_
 
 _VOLUME_
 	Its members in any order, a directory that holds them, *name=*_NAME_ or
-	*uuid=*_UUID_. A name or UUID is looked for where *pmraid-list*(1) looks
-	by default: on dax devices and DAX mounts. Remote members are never looked
-	for: add their URIs. Beside other words, a name or UUID must be that of
-	the volume that they name, wherever it lies.
+	*uuid=*_UUID_. A name or UUID is looked for where *pmraid-list*(1) looks by
+	default: on dax devices and DAX mounts. Remote members are never looked for:
+	add their URIs. Members or a directory that are given beside a name or UUID
+	must be of that volume, and may lie anywhere.
 
 _SIZE_
 	65536, 64k, 64K, 64KB, 64KiB and "64 K" are the same: K, M, G, T, P and E
@@ -63,24 +67,26 @@ _SIZE_
 	come to whole bytes, except for the size of a new member, which rounds
 	down. Commas, negative sizes and sizes of 8 EiB or more are refused.
 
-# WORDS THAT ARE NOT WHAT THEY SEEM
+# MISTYPED OPERANDS
 
-A word in a _VOLUME_ that gives no member draws a warning, since it may name one
-that is absent or has been replaced. One that was clearly meant as something else
-is bad usage:
+An operand in a _VOLUME_ that is no member draws only a warning, since it may name
+one that is absent or has been replaced. But an operand that was clearly meant as
+something else is refused as bad usage:
 
 - An option without its dashes, as in *scrub cancel*; _KEY_*=*_VALUE_; or a word
-  with pasted quotes, pasted spaces or a carriage return. These pass only in a
-  list of members, while a slot is empty.
+  with pasted quotes, pasted spaces or a carriage return. These draw only the
+  warning if the volume is given as a list of members and a slot is empty.
 - A number, a UUID, a misspelt option, or a word such as *stop* or *name*. These
-  pass in any list of members, or while a slot is empty.
+  draw only the warning if the volume is given as a list of members, or a slot is
+  empty.
 - A word before *--* that starts with a typographic dash, unless there is such a
   file.
 - *no*, *false* or *off* after an option that takes no value, unless there is such
   a file.
 
-Nor is a member made of such a dash, an option's name, *name=*, *uuid=*, *missing*
-or what pasting has spoilt. Write *./*_WORD_ to mean the file.
+Nor is a new member's file made if its name starts with such a dash, *name=* or
+*uuid=*, is an option's name or *missing*, or has been spoilt by pasting. Write
+*./*_WORD_ to mean the file.
 
 An option that cannot apply, such as *--timeout* with no remote member, draws a
 warning. One that only permits something, such as *--degraded*, does not.
@@ -96,21 +102,22 @@ Every command takes the first two. Its page says which of the others it takes.
 	Show the version.
 
 *--degraded*
-	Needed when a member is absent that is not yet recorded as failed. The
-	first write or repair records it.
+	Go on without a member that is absent, but not yet recorded as failed. The
+	first write or repair records it as failed, and the option is then no longer
+	needed.
 
 *--rate* _SIZE_
-	Limit a rebuild, grow, resync or scrub to so many bytes of a member a second;
-	0 is no limit. An application gets its old limit back when the command ends,
-	unless by SIGKILL. The unit may end in /s. A number below 1M with no unit
-	draws a warning.
+	Limit a rebuild, grow, resync or scrub to so many bytes a second on each
+	member; 0 is no limit. An application gets its old limit back when the command
+	ends, unless SIGKILL ends it. The unit may end in /s. A number below 1M with
+	no unit draws a warning.
 
 *--timeout* _SECONDS_
-	How long a remote member's server may leave a request unanswered, before
-	the member is failed or, at the start, taken to be absent. Write 2, 0.5, 2s
-	or 500ms, from 1ms to a day. The default is 5 seconds, which *examine* and
-	*wipe* always use. An application that holds the volume keeps its own, and
-	a repair command warns of that.
+	How long a remote member's server may leave a request unanswered, before the
+	member is failed or, at the start, taken to be absent. Write 2, 0.5, 2s or
+	500ms, from 1ms to a day. The default is 5 seconds, which *examine* and *wipe*
+	always use. An application that holds the volume keeps its own timeout, and a
+	repair command warns of that.
 
 *--json*
 	Print JSON instead of text.
@@ -118,26 +125,27 @@ Every command takes the first two. Its page says which of the others it takes.
 # REPAIR
 
 The repair commands, and those that change a volume's size, copies or name, work
-the same on a volume that an application holds: they ask it to do the work, beside its reads and writes. Only *recover*, *read* and
-*write* need the volume to themselves.
+the same on a volume that an application holds: they ask it to do the work, beside
+its reads and writes. So does *backup*. But *recover*, *read*, *write* and *wipe*
+are refused while an application has it open for writing.
 
 When a spare takes a slot, the command waits for that rebuild, unless an
 application holds the volume and no *--rate* is given.
 
-A mirror that was mapped for stores needs a resync. A rebuild goes before it, and
-a scrub after it. Only *recover* and *scrub* wait for it; the others say how much
-is left.
+After an application has mapped a mirror for stores, its copies must be made equal
+again: a _resync_. A rebuild runs before the resync, and a scrub after it. Only
+*recover* and *scrub* wait for a resync; the others say how much of it is left.
 
-Each of them, and *recover*, reports any data that the volume has lost. *replace*,
-*re-add* and *scrub* then exit 1; the others do so if they waited for a rebuild
-that may have lost it.
+Each repair command, and *recover*, reports any data that the volume has lost.
+*replace*, *re-add* and *scrub* then exit 1; the others do so if they waited for a
+rebuild that may have lost it.
 
 A command that holds the volume itself ends with a warning for each member that
 failed meanwhile, each spare that was dropped, and each full file system.
 
 On SIGINT, SIGTERM or SIGHUP a scrub is cancelled. A rebuild goes on in the
-application, or resumes at the next writing open: *recover* will do, or the same
-*replace* again.
+application, or with none, resumes when the volume is next opened for writing:
+*recover* will do, or the same *replace* again.
 
 # JSON
 
@@ -167,4 +175,5 @@ share 64.
 
 # SEE ALSO
 
-*pmraid-bench*(1), *pmraid-target*(1), *pmraid-ublk*(1), *libpmraid*(7), *ndctl*(1), *mdadm*(8)
+*pmraid-bench*(1), *pmraid-target*(1), *pmraid-ublk*(1),
+*nbdkit-pmraid-plugin*(1), *libpmraid*(7), *ndctl*(1), *mdadm*(8)
