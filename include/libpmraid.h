@@ -1186,9 +1186,10 @@ enum pmraid_event_type {
 struct pmraid_event {
 	size_t sz;
 	enum pmraid_event_type type;
-	unsigned slot;	      /* or PMRAID_NO_SLOT */
-	uint64_t time_ns;     /* since 1970 */
-	uint64_t offset, len; /* in the volume for lost data; else from the member's data offset */
+	unsigned slot;	  /* or PMRAID_NO_SLOT */
+	uint64_t time_ns; /* since 1970 */
+	/* In the volume for DATA_LOST, MAP_REVOKED and GROWN; else in the member's data. */
+	uint64_t offset, len;
 	char message[PMRAID_MESSAGE_BYTES]; /* a sentence for people */
 	char path[PMRAID_PATH_BYTES];	    /* of the member, or empty */
 };
@@ -1250,6 +1251,7 @@ struct pmraid_rescue_info {
 	char name[PMRAID_NAME_BYTES];
 };
 
+/* Later versions add values. */
 enum pmraid_rescue_use {
 	PMRAID_RESCUE_UNUSED = 1, /* it is not changed */
 	PMRAID_RESCUE_CURRENT,	  /* it has missed nothing */

@@ -187,7 +187,7 @@ static struct json_object *plan_json(const struct rescue *rescue, const struct p
 	report_add_bool(object, "crashed", info->crashed);
 	report_add_bool(object, "joined", info->joined);
 	report_add_string(object, "uuid", info->uuid);
-	report_add_string(object, "name", *info->name ? info->name : NULL);
+	report_add_string(object, "name", info->name);
 	report_add_number(object, "size_bytes", info->size_bytes);
 	report_add(object, "members", members_json(plan));
 	report_add_slots(object, "unknown_slots", info->unknown_slots);
