@@ -759,8 +759,8 @@ struct pmraid_member_info {
 	uint64_t primary_bytes;
 
 	/* Since the member joined, as for `checksum_errors`. */
-	uint64_t repaired_bytes; /* that had poison, and were rewritten from the others */
-	uint64_t wrong_bytes;	 /* in which a scrub or a rebuild found the others to outvote it */
+	uint64_t poison_repaired_bytes; /* that were rewritten from the others */
+	uint64_t wrong_bytes; /* in which a scrub or a rebuild found the others to outvote it */
 };
 
 struct pmraid_costs {

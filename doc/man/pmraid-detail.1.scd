@@ -163,7 +163,7 @@ another (remote).
 	repaired or not; and whether to replace it. What a read-only open finds is
 	not recorded. The count is null without checksums, and for a spare.
 
-*repaired_bytes*, *wrong_bytes* (number)
+*poison_repaired_bytes*, *wrong_bytes* (number)
 	Since the member joined: poison that was rewritten from the others, and
 	bytes that a scrub or a rebuild proved wrong, each time that it met them.
 	Null for a spare.

@@ -100,7 +100,7 @@ but *name*, *uuid*, *status* and *concerns* are null.
 
 *members* (array)
 	Each has *slot*, *path*, *state*, *checksum_errors*, *unreliable*,
-	*repaired_bytes* and *wrong_bytes*, as there.
+	*poison_repaired_bytes* and *wrong_bytes*, as there.
 
 # METRICS
 
@@ -120,7 +120,7 @@ that is not UTF-8, or a control character other than a newline, becomes U+FFFD.
 
 *pmraid_member_*_X_, with *slot* too
 	*info*, with *path* and *state*; *active*, *unreliable*, *bad_bytes*,
-	*unsafe_shutdowns_total*, *checksum_errors_total*, *repaired_bytes_total*
+	*unsafe_shutdowns_total*, *checksum_errors_total*, *poison_repaired_bytes_total*
 	and *wrong_bytes_total*. The counters start again when the member is replaced.
 
 For the node exporter's textfile collector, run this each minute in its directory,

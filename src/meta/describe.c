@@ -148,7 +148,7 @@ static void describe_errors(struct error_counts errors, struct pmraid_member_inf
 {
 	info->checksum_errors = errors.sectors;
 	info->unreliable = is_unreliable(errors);
-	info->repaired_bytes = errors.repaired_bytes;
+	info->poison_repaired_bytes = errors.repaired_bytes;
 	info->wrong_bytes = errors.wrong_bytes;
 }
 

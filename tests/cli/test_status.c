@@ -236,7 +236,7 @@ static void repaired_poison_is_remembered(void **state)
 	run(0, "pmraid scrub v");
 	end_input(&job);
 	expect(0, NULL, "Errors of slot 0: 4 KiB of poison repaired");
-	assert_int_equal(json_number("/0/members/0/repaired_bytes"), 4 * KIB);
+	assert_int_equal(json_number("/0/members/0/poison_repaired_bytes"), 4 * KIB);
 }
 
 static void lost_data_is_counted(void **state)

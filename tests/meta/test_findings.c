@@ -60,12 +60,12 @@ static void a_member_keeps_its_errors_until_it_is_replaced(void **state)
 	poison_file(fix->members[0], 8 * MIB);
 	model_check(fix, 1, 0);
 	fixture_open(fix, 0);
-	assert_int_equal(member_info(fix->vol, 0).repaired_bytes, PAGE_BYTES);
-	assert_int_equal(member_info(fix->vol, 1).repaired_bytes, 0);
+	assert_int_equal(member_info(fix->vol, 0).poison_repaired_bytes, PAGE_BYTES);
+	assert_int_equal(member_info(fix->vol, 1).poison_repaired_bytes, 0);
 	assert_ok(pmraid_fail(fix->vol, 0));
-	assert_int_equal(member_info(fix->vol, 0).repaired_bytes, PAGE_BYTES);
+	assert_int_equal(member_info(fix->vol, 0).poison_repaired_bytes, PAGE_BYTES);
 	replace_member(fix, 0);
-	assert_int_equal(member_info(fix->vol, 0).repaired_bytes, 0);
+	assert_int_equal(member_info(fix->vol, 0).poison_repaired_bytes, 0);
 }
 
 int main(void)

@@ -40,8 +40,8 @@ struct history_text history_errors(const struct pmraid_member_info *member)
 	if (member->checksum_errors)
 		snprintf(out.text, sizeof(out.text), "%" PRIu64 " checksum error%s",
 			 member->checksum_errors, member->checksum_errors == 1 ? "" : "s");
-	if (member->repaired_bytes)
-		append(&out, size_short(member->repaired_bytes).text, "of poison repaired");
+	if (member->poison_repaired_bytes)
+		append(&out, size_short(member->poison_repaired_bytes).text, "of poison repaired");
 	if (member->wrong_bytes)
 		append(&out, size_short(member->wrong_bytes).text, "proved wrong");
 	return out;
@@ -82,7 +82,7 @@ void history_add_errors(struct json_object *object, const struct description *vo
 	report_add_known(object, "checksum_errors", member->checksum_errors,
 			 placed && volume->info.checksum_bytes);
 	report_add_bool(object, "unreliable", member->unreliable);
-	report_add_known(object, "repaired_bytes", member->repaired_bytes, placed);
+	report_add_known(object, "poison_repaired_bytes", member->poison_repaired_bytes, placed);
 	report_add_known(object, "wrong_bytes", member->wrong_bytes, placed);
 }
 

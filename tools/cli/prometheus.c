@@ -94,8 +94,8 @@ static struct sample member_sample(const struct description *volume, unsigned sl
 		known_unless("member_checksum_errors_total",
 			     "Blocks or fragments that failed their checksums.",
 			     member->checksum_errors, !volume->info.checksum_bytes),
-		known("member_repaired_bytes_total", "Poison that was rewritten from the others.",
-		      member->repaired_bytes),
+		known("member_poison_repaired_bytes_total",
+		      "Poison that was rewritten from the others.", member->poison_repaired_bytes),
 		known("member_wrong_bytes_total", "Bytes that the other members proved wrong.",
 		      member->wrong_bytes),
 	};
