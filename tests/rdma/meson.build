@@ -34,6 +34,9 @@ foreach name : ['faults', 'handshake', 'mirror', 'names', 'outages', 'requests',
     timeout: 300)
 endforeach
 
+test('rdma-bytes', executable('test_bytes', 'test_bytes.c', dependencies: [support_dep, internal_dep]),
+  suite: 'rdma')
+
 test('rdma-tools', find_program('test-tools'),
   args: [import('fs').parent(pmraid_exe.full_path()), meson.current_build_dir(),
     files('../../doc/remote.md')],
