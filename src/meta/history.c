@@ -71,24 +71,35 @@ static enum worth worth_of(const struct state *state, const struct epoch *epoch)
 	return WORTH_BRANCH;
 }
 
-static void make_room(struct state *state)
+static struct epoch *oldest_of(struct state *state, enum worth worth)
 {
-	struct epoch *least = NULL;
-	enum worth least_worth = WORTH_NEEDED;
-	unsigned ancestors = 0;
+	struct epoch *oldest = NULL;
 
 	for (unsigned i = 0; i < state->history_count; i++) {
 		struct epoch *epoch = &state->history[i];
-		enum worth worth = worth_of(state, epoch);
 
-		ancestors += worth == WORTH_ANCESTOR;
-		if (!least || worth < least_worth ||
-		    (worth == least_worth && epoch->number < least->number)) {
-			least = epoch;
-			least_worth = worth;
-		}
+		if (worth_of(state, epoch) == worth && (!oldest || epoch->number < oldest->number))
+			oldest = epoch;
 	}
-	if (!least || (ancestors < RECENT_EPOCHS && state->history_count < MAX_HISTORY))
+	return oldest;
+}
+
+static void make_room(struct state *state)
+{
+	struct epoch *least = NULL;
+	unsigned ancestors = 0;
+
+	for (unsigned i = 0; i < state->history_count; i++)
+		ancestors += worth_of(state, &state->history[i]) == WORTH_ANCESTOR;
+	if (ancestors < RECENT_EPOCHS) {
+		if (state->history_count < MAX_HISTORY)
+			return;
+		/* The recent ancestors outlast the old branches. */
+		least = oldest_of(state, WORTH_BRANCH);
+	}
+	for (enum worth worth = WORTH_ANCESTOR; !least && worth <= WORTH_NEEDED; worth++)
+		least = oldest_of(state, worth);
+	if (!least)
 		return;
 	state->horizon = max64(state->horizon, least->number + 1);
 	*least = state->history[--state->history_count];

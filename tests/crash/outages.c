@@ -7,7 +7,6 @@
 #include "check.h"
 #include "flights.h"
 #include "links.h"
-#include "meta/observer.h"
 #include "repairs.h"
 #include "volume/volume.h"
 
@@ -29,21 +28,12 @@ bool can_lose_a_link(const struct layout_case *layout, uint64_t away)
 	return losable_links(layout, away);
 }
 
-static void note_full_history(const struct pinned *pin, void *full)
-{
-	*(bool *)full = pin->membership->state.history_count == MAX_HISTORY;
-}
-
 /* Checks that the rebuild that finished last copied only part of the member. */
 static void expect_partial(struct life *life)
 {
 	struct pmraid_progress progress = { .sz = sizeof(progress) };
-	bool forgetful;
 
-	/* After hundreds of deaths, a member that dies in its return may forget when it left. */
-	meta_pin(life->vol, note_full_history, &forgetful);
-	if (!life_expect(life, pmraid_get_progress(life->vol, &progress), "asking for progress") ||
-	    (forgetful && progress.copied_bytes == life->vol->geometry->groups->data_bytes))
+	if (!life_expect(life, pmraid_get_progress(life->vol, &progress), "asking for progress"))
 		return;
 	if (progress.copied_bytes > (uint64_t)MOST_DIRTY_REGIONS
 					    << life->vol->geometry->groups->dirty_shift)

@@ -302,6 +302,25 @@ static void a_copied_volume_does_not_mix_with_the_original(void **state)
 	name_winner(fix, copies | SLOT(2), copies, THEIRS);
 }
 
+static void recent_epochs_are_kept_when_branches_have_filled_the_history(void **state)
+{
+	struct fixture *fix = populate(state, PMRAID_LEVEL_1, 2);
+
+	fixture_open(fix, PMRAID_OPEN_NO_THREAD);
+	for (unsigned round = 0; round < 2 * MANY_RUNS; round++) {
+		assert_ok(pmraid_fail(fix->vol, 1));
+		assert_ok(pmraid_readd(fix->vol, fix->members[1], 0));
+		assert_ok(pmraid_wait(fix->vol, -1));
+	}
+	fixture_close(fix);
+	copy_members(fix, everyone(fix));
+	write_runs(fix, everyone(fix) << COPY, THEIRS, 1);
+	/* That puts the original 30 epochs ahead of the copy. */
+	write_runs(fix, everyone(fix), OURS, 16);
+	assert_open_refused(fix, everyone(fix) | everyone(fix) << COPY, 0, ENOTUNIQ);
+	assert_message_has("diverged");
+}
+
 static void damage_superblock(const char *member, unsigned copy)
 {
 	file_write(member, "damage", 6, copy * SUPERBLOCK_BYTES + 80);
@@ -399,6 +418,7 @@ int main(void)
 		FIXTURE_TEST(an_old_copy_is_recognised_at_any_age),
 		FIXTURE_TEST(a_duplicate_is_refused_beside_its_twin_and_serves_in_its_place),
 		FIXTURE_TEST(a_copied_volume_does_not_mix_with_the_original),
+		FIXTURE_TEST(recent_epochs_are_kept_when_branches_have_filled_the_history),
 		FIXTURE_TEST(one_damaged_superblock_costs_nothing),
 		FIXTURE_TEST(two_damaged_superblocks_cost_the_member),
 		FIXTURE_TEST(a_newer_format_is_refused_and_not_taken_for_damage),
