@@ -166,6 +166,29 @@ static void an_empty_write_does_not_lower_the_ticket(void **state)
 	member_close(member);
 }
 
+/* The adapter carries out a put at once, and the target's program makes zeros when it gets to it.
+ */
+static void a_put_does_not_overtake_a_request(void **state)
+{
+	struct rig *rig = *state;
+	struct member *member;
+
+	far_start(rig->far);
+	assert_ok(member_open(rig->far->uri.text, MEMBER_WRITE,
+			      &(struct connect_opts){ .timeout_ms = PATIENCE_MS }, &member));
+	for (uint64_t at = 16 * MIB; at < MEMBER_BYTES; at += MOST_ZERO_BYTES) {
+		uint64_t last = at + MOST_ZERO_BYTES - 1, ticket;
+		char found;
+
+		assert_true(member->ops->write(member, at, NULL, MOST_ZERO_BYTES));
+		ticket = member->ops->write(member, last, "x", 1);
+		assert_true(member->ops->fence(member, ticket, false, FENCE_CLAIMED));
+		file_read(rig->far->file.text, &found, 1, last);
+		assert_int_equal(found, 'x');
+	}
+	member_close(member);
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -174,6 +197,7 @@ int main(void)
 		RIG_TEST(a_batch_of_reads_waits_once),
 		RIG_FOR_BOTH_METHODS(the_request_leaves_before_the_local_stores),
 		RIG_FOR_BOTH_METHODS(an_empty_write_does_not_lower_the_ticket),
+		RIG_FOR_BOTH_METHODS(a_put_does_not_overtake_a_request),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);
