@@ -128,6 +128,10 @@ static int watch(void *arg)
 	}
 	if (trial->prepare)
 		trial->prepare(trial->fix);
+	/* This frees what the epochs left, for which the service thread would take each row's lock.
+	 */
+	if (trial->fix->model)
+		assert_ok(pmraid_limit_rate(trial->fix->vol, 0));
 	assert_sys(-trap_system_calls());
 	watching = true;
 	trial->work(trial->fix);
