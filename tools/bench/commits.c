@@ -131,16 +131,10 @@ static int run_level(struct run *run, const struct layout *layout, struct commit
 static int check_space(const struct run *run, const struct layout *layout)
 {
 	struct subject_setup setup = volume_setup(run, layout);
-	uint64_t needed = subject_pmraid.footprint_bytes(&setup) + 2 * store_bytes(run);
 
-	if (needed <= run->machine.free_bytes)
-		return 0;
-	complain("databases of %s need %" PRIu64 " MiB in %s, which has %" PRIu64
-		 " MiB free; make room (Docker: --shm-size), name another tmpfs with --dir, or "
-		 "choose a smaller --working-set",
-		 size_short(run->working_set_bytes).text, needed / MIB, run->machine.dir,
-		 run->machine.free_bytes / MIB);
-	return -1;
+	return machine_check_databases(&run->machine, run->working_set_bytes,
+				       subject_pmraid.footprint_bytes(&setup) +
+					       2 * store_bytes(run));
 }
 
 /* Return: how many there are. */

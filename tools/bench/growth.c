@@ -15,6 +15,7 @@
 #include "cli/message.h"
 #include "cli/progress.h"
 #include "cli/report.h"
+#include "library.h"
 #include "mapping.h"
 #include "reporter.h"
 
@@ -32,13 +33,6 @@ struct site {
 	struct volume_facts facts;
 	uint64_t dram_bytes;
 };
-
-static int checked(int err)
-{
-	if (err)
-		complain_library();
-	return err ? -1 : 0;
-}
 
 /* Makes a file, or makes it larger. Return: its descriptor, or -1 after printing why. */
 static int allocate(const char *path, uint64_t bytes)
@@ -111,7 +105,7 @@ static int create(struct site *site, struct pmraid **vol, uint64_t member_bytes,
 						 .level = PMRAID_LEVEL_1,
 						 .member_bytes = member_bytes };
 
-	return checked(pmraid_create(vol, site->members.list, COPIES, &opts));
+	return linked_checked(pmraid_create(vol, site->members.list, COPIES, &opts));
 }
 
 /* Waits for the job that has just been started, and notes the memory that it takes meanwhile. */
@@ -124,7 +118,7 @@ static int await(struct site *site, struct pmraid *vol, uint64_t dram_before)
 	/* A long wait looks only now and then, which would count against the job. */
 	while (err == -ETIMEDOUT)
 		err = pmraid_wait(vol, 1);
-	return checked(err);
+	return linked_checked(err);
 }
 
 /* Compares the end of the volume, without the first copy, with `expected` or else with zeros. */
@@ -136,15 +130,15 @@ static int verify_and_close(struct site *site, struct pmraid *vol, const unsigne
 	int err = volume_describe(vol, &site->facts);
 
 	for (unsigned slot = 0; !err && slot < (expected ? COPIES : 1); slot++)
-		err = checked(pmraid_fail(vol, slot));
+		err = linked_checked(pmraid_fail(vol, slot));
 	for (uint64_t at = 0; !err && at < site->bytes; at += sizeof(row)) {
-		err = checked(pmraid_read(vol, row, sizeof(row), start + at));
+		err = linked_checked(pmraid_read(vol, row, sizeof(row), start + at));
 		if (!err && memcmp(row, expected ? expected + at : zeros, sizeof(row)) != 0) {
 			complain("the volume is wrong near offset %" PRIu64, start + at);
 			err = -1;
 		}
 	}
-	return checked(pmraid_close(vol)) || err ? -1 : 0;
+	return linked_checked(pmraid_close(vol)) || err ? -1 : 0;
 }
 
 static double grow(struct site *site)
@@ -155,7 +149,7 @@ static double grow(struct site *site)
 	uint64_t dram = machine_anonymous_bytes();
 	double start = now_seconds(), seconds;
 
-	err = err || checked(pmraid_grow(vol, NULL)) || await(site, vol, dram);
+	err = err || linked_checked(pmraid_grow(vol, NULL)) || await(site, vol, dram);
 	seconds = now_seconds() - start;
 	if (err)
 		pmraid_close(vol);
@@ -166,12 +160,12 @@ static double attach(struct site *site)
 {
 	struct pmraid *vol = NULL;
 	int err = create(site, &vol, METADATA_BYTES + site->bytes, 0) ||
-		  checked(pmraid_write(vol, site->source.base, site->bytes, 0, 0)) ||
+		  linked_checked(pmraid_write(vol, site->source.base, site->bytes, 0, 0)) ||
 		  allocate_members(site, COPIES, COPIES + 1, METADATA_BYTES + site->bytes);
 	uint64_t dram = machine_anonymous_bytes();
 	double start = now_seconds(), seconds;
 
-	err = err || checked(pmraid_attach(vol, site->members.list[COPIES], 0)) ||
+	err = err || linked_checked(pmraid_attach(vol, site->members.list[COPIES], 0)) ||
 	      await(site, vol, dram);
 	seconds = now_seconds() - start;
 	if (err)

@@ -36,4 +36,9 @@ int library_load(struct library *library, const char *path);
 /* Return: 0 if a call's @result is 0, or else -1 after printing the build's message. */
 int library_checked(const struct library *library, int result);
 
+static inline int linked_checked(int result)
+{
+	return result ? library_checked(&library_linked, result) : 0;
+}
+
 #endif

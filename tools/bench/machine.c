@@ -2,6 +2,7 @@
 #include "machine.h"
 
 #include <errno.h>
+#include <inttypes.h>
 #include <linux/magic.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -9,6 +10,7 @@
 #include <sys/vfs.h>
 
 #include "cli/message.h"
+#include "cli/size.h"
 #include "workload.h"
 
 #define ASSUMED_CACHE_BYTES (64 * MIB)
@@ -81,6 +83,19 @@ int machine_probe(struct machine *machine, const char *dir)
 	if (machine->cache_assumed)
 		machine->cache_bytes = ASSUMED_CACHE_BYTES;
 	return 0;
+}
+
+int machine_check_databases(const struct machine *machine, uint64_t database_bytes,
+			    uint64_t needed_bytes)
+{
+	if (needed_bytes <= machine->free_bytes)
+		return 0;
+	complain("databases of %s need %" PRIu64 " MiB in %s, which has %" PRIu64
+		 " MiB free; make room (Docker: --shm-size), name another tmpfs with --dir, or "
+		 "choose a smaller --working-set",
+		 size_short(database_bytes).text, needed_bytes >> 20, machine->dir,
+		 machine->free_bytes >> 20);
+	return -1;
 }
 
 uint64_t machine_anonymous_bytes(void)

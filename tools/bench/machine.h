@@ -22,6 +22,11 @@ struct machine {
 /* Return: 0, or -1 after printing why @dir cannot be used. */
 int machine_probe(struct machine *machine, const char *dir);
 
+/* Return: 0 if databases of that size have the room that they need, or -1 after printing why not.
+ */
+int machine_check_databases(const struct machine *machine, uint64_t database_bytes,
+			    uint64_t needed_bytes);
+
 /* The resident anonymous memory of this process; 0 if the system does not say. */
 uint64_t machine_anonymous_bytes(void);
 

@@ -89,8 +89,8 @@ endif
 # Not installed: it is for the guest.
 if have_rdma
   executable('rdma-bench', 'rdma_bare.c', 'rdma_main.c', 'rdma_mirror.c', 'rdma_server.c',
-    objects: pmraid_bench_exe.extract_objects('batches.c', 'layout.c', 'mapping.c', 'pass.c',
-      'pinned.c', 'runner.c', 'view.c', 'workload.c'),
+    objects: pmraid_bench_exe.extract_objects('batches.c', 'layout.c', 'library.c', 'mapping.c',
+      'pass.c', 'pinned.c', 'runner.c', 'view.c', 'workload.c'),
     include_directories: include_directories('..'),
     link_with: cli_lib,
     dependencies: [cli_deps, rdmacm_dep, dependency('libibverbs'), dependency('libpmem2'),

@@ -10,6 +10,7 @@
 #include <unistd.h>
 
 #include "cli/message.h"
+#include "library.h"
 #include "rdma.h"
 
 #define PORT "7481"
@@ -26,14 +27,6 @@ struct mirror {
 	uint64_t data_offset;
 };
 
-static int checked(int err)
-{
-	if (!err)
-		return 0;
-	complain_library();
-	return -1;
-}
-
 /* Only speed is measured, so it does not matter whether DDIO is really off. */
 static void serve(const void *arg, int ready_fd)
 {
@@ -44,9 +37,9 @@ static void serve(const void *arg, int ready_fd)
 						 .key_file = mirror->key_file };
 	struct pmraid_target *target;
 
-	if (!checked(pmraid_target_open(&target, mirror->setup->far, &opts)) &&
+	if (!linked_checked(pmraid_target_open(&target, mirror->setup->far, &opts)) &&
 	    write(ready_fd, "", 1) == 1)
-		(void)checked(pmraid_target_serve(target, -1));
+		(void)linked_checked(pmraid_target_serve(target, -1));
 }
 
 static int make_key(struct mirror *mirror)
@@ -70,7 +63,7 @@ static int mirror_read(void *state, void *buf, size_t len, uint64_t offset)
 {
 	const struct mirror *mirror = state;
 
-	if (checked(pmraid_read(mirror->vol, buf, len, offset)))
+	if (linked_checked(pmraid_read(mirror->vol, buf, len, offset)))
 		return -1;
 	if (!memcmp(buf, mirror->far.base + mirror->data_offset + offset, len))
 		return 0;
@@ -80,18 +73,18 @@ static int mirror_read(void *state, void *buf, size_t len, uint64_t offset)
 
 static int mirror_write(void *state, const void *buf, size_t len, uint64_t offset, unsigned flags)
 {
-	return checked(pmraid_write(((struct mirror *)state)->vol, buf, len, offset, flags));
+	return linked_checked(pmraid_write(((struct mirror *)state)->vol, buf, len, offset, flags));
 }
 
 static int mirror_writev(void *state, const struct pmraid_iov *iov, size_t count, unsigned flags)
 {
-	return checked(pmraid_writev(((struct mirror *)state)->vol, iov, count, flags));
+	return linked_checked(pmraid_writev(((struct mirror *)state)->vol, iov, count, flags));
 }
 
 static int mirror_close(void *state)
 {
 	struct mirror *mirror = state;
-	int err = checked(pmraid_close(mirror->vol)) | mapping_end(&mirror->far);
+	int err = linked_checked(pmraid_close(mirror->vol)) | mapping_end(&mirror->far);
 
 	rdma_stop_server(mirror->target);
 	close(mirror->key_fd);
@@ -119,14 +112,15 @@ int rdma_open_mirror(struct subject *subject, const struct rdma_setup *setup)
 	mirror->setup = setup;
 	(void)snprintf(mirror->listen, sizeof(mirror->listen),
 		       strchr(setup->address, ':') ? "[%s]:" PORT : "%s:" PORT, setup->address);
-	if (make_key(mirror) || checked(pmraid_wipe(&setup->far, 1, PMRAID_WIPE_FORCE)) ||
+	if (make_key(mirror) || linked_checked(pmraid_wipe(&setup->far, 1, PMRAID_WIPE_FORCE)) ||
 	    rdma_start_server(&mirror->target, serve, mirror))
 		return -1;
 	(void)snprintf(uri, sizeof(uri), "rdma://%s?key-file=%s&method=%s&initiator=bench",
 		       mirror->listen, mirror->key_file,
 		       setup->appliance ? "appliance" : "general-purpose");
-	if (checked(pmraid_create(&mirror->vol, (const char *[]){ setup->near, uri }, 2, &opts)) ||
-	    checked(pmraid_member_get_info(mirror->vol, FAR_SLOT, &member)))
+	if (linked_checked(
+		    pmraid_create(&mirror->vol, (const char *[]){ setup->near, uri }, 2, &opts)) ||
+	    linked_checked(pmraid_member_get_info(mirror->vol, FAR_SLOT, &member)))
 		return -1;
 	mirror->data_offset = member.data_offset;
 	return rdma_map_device(&mirror->far, setup->far);

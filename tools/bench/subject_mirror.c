@@ -6,6 +6,7 @@
 #include <unistd.h>
 
 #include "cli/message.h"
+#include "library.h"
 #include "remote.h"
 #include "server.h"
 
@@ -17,14 +18,6 @@ struct mirror {
 	uint64_t data_offset;
 };
 
-static int checked(int err)
-{
-	if (!err)
-		return 0;
-	complain_library();
-	return -1;
-}
-
 static uint64_t mirror_footprint_bytes(const struct subject_setup *setup)
 {
 	return subject_pmraid.footprint_bytes(setup);
@@ -33,7 +26,7 @@ static uint64_t mirror_footprint_bytes(const struct subject_setup *setup)
 static int mirror_close(void *state)
 {
 	struct mirror *mirror = state;
-	int err = checked(pmraid_close(mirror->vol));
+	int err = linked_checked(pmraid_close(mirror->vol));
 
 	close(mirror->file.fd);
 	free(mirror);
@@ -59,8 +52,8 @@ static int mirror_open(void **state, const char *dir, const struct subject_setup
 	mirror->file = file;
 	members_list(&files, dir, setup->layout->members);
 	files.list[FAR_SLOT] = mirror->file.uri;
-	if (checked(pmraid_create(&mirror->vol, files.list, files.count, &opts)) ||
-	    checked(pmraid_member_get_info(mirror->vol, FAR_SLOT, &member))) {
+	if (linked_checked(pmraid_create(&mirror->vol, files.list, files.count, &opts)) ||
+	    linked_checked(pmraid_member_get_info(mirror->vol, FAR_SLOT, &member))) {
 		mirror_close(mirror);
 		return -1;
 	}
@@ -74,7 +67,7 @@ static int mirror_read(void *state, void *buf, size_t len, uint64_t offset)
 {
 	const struct mirror *mirror = state;
 	void *far = must_have(malloc(len));
-	int err = checked(pmraid_read(mirror->vol, buf, len, offset)) ||
+	int err = linked_checked(pmraid_read(mirror->vol, buf, len, offset)) ||
 		  far_file_read(&mirror->file, far, len, mirror->data_offset + offset);
 
 	if (!err && memcmp(buf, far, len) != 0) {
@@ -89,12 +82,12 @@ static int mirror_read(void *state, void *buf, size_t len, uint64_t offset)
 
 static int mirror_write(void *state, const void *buf, size_t len, uint64_t offset, unsigned flags)
 {
-	return checked(pmraid_write(((struct mirror *)state)->vol, buf, len, offset, flags));
+	return linked_checked(pmraid_write(((struct mirror *)state)->vol, buf, len, offset, flags));
 }
 
 static int mirror_writev(void *state, const struct pmraid_iov *iov, size_t count, unsigned flags)
 {
-	return checked(pmraid_writev(((struct mirror *)state)->vol, iov, count, flags));
+	return linked_checked(pmraid_writev(((struct mirror *)state)->vol, iov, count, flags));
 }
 
 int subject_mirror_describe(void *state, struct volume_facts *facts)

@@ -13,11 +13,6 @@
 
 #define LEAST_MEMBER_BYTES (32 * MIB)
 
-static int checked(int err)
-{
-	return library_checked(&library_linked, err);
-}
-
 /* A member's share of the working set, with room for metadata and for rounding to chunks. */
 static uint64_t member_bytes(const struct subject_setup *setup)
 {
@@ -51,7 +46,7 @@ static int check_named(const struct subject_setup *setup, struct pmraid_create_o
 
 	opts.flags = (opts.flags & (PMRAID_CREATE_FORCE | PMRAID_CREATE_CHECKSUMS)) |
 		     PMRAID_CREATE_DRY_RUN;
-	if (checked(pmraid_create(&vol, setup->named.paths, setup->layout->members, &opts)))
+	if (linked_checked(pmraid_create(&vol, setup->named.paths, setup->layout->members, &opts)))
 		return -1;
 	if (pmraid_size(vol) < setup->working_set_bytes) {
 		complain("these members hold only %s; choose a smaller --working-set",
@@ -59,7 +54,7 @@ static int check_named(const struct subject_setup *setup, struct pmraid_create_o
 		err = -1;
 	}
 	for (unsigned slot = 0; slot < setup->layout->members && !err; slot++) {
-		err = checked(pmraid_member_get_info(vol, slot, &member));
+		err = linked_checked(pmraid_member_get_info(vol, slot, &member));
 		if (!err && member.persistence != (setup->on_tmpfs ? PMRAID_PERSISTENCE_VOLATILE
 								   : PMRAID_PERSISTENCE_DAX)) {
 			complain("%s is not on the same kind of memory as %s, where the peers run; "
@@ -68,7 +63,7 @@ static int check_named(const struct subject_setup *setup, struct pmraid_create_o
 			err = -1;
 		}
 	}
-	return checked(pmraid_close(vol)) ? -1 : err;
+	return linked_checked(pmraid_close(vol)) ? -1 : err;
 }
 
 /* A build from before page strips or checksums refuses their option. */
@@ -252,7 +247,7 @@ static int volume_close(void *state)
 	int err = checked_on(volume, volume->calls.close(volume->vol));
 
 	if (setup->named.count)
-		err |= checked(pmraid_wipe(setup->named.paths, setup->layout->members, 0));
+		err |= linked_checked(pmraid_wipe(setup->named.paths, setup->layout->members, 0));
 	free(volume);
 	return err;
 }
@@ -262,8 +257,8 @@ int volume_describe(struct pmraid *vol, struct volume_facts *facts)
 	struct pmraid_info info = { .sz = sizeof(info) };
 	struct pmraid_member_info member = { .sz = sizeof(member) };
 
-	if (checked(pmraid_get_info(vol, &info)) ||
-	    checked(pmraid_member_get_info(vol, 0, &member)))
+	if (linked_checked(pmraid_get_info(vol, &info)) ||
+	    linked_checked(pmraid_member_get_info(vol, 0, &member)))
 		return -1;
 	memcpy(facts->kernel, info.kernel, sizeof(facts->kernel));
 	facts->chunk_bytes = info.chunk_bytes;
