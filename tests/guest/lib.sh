@@ -13,6 +13,16 @@ fail() {
 	exit 1
 }
 
+# eventually COMMAND...
+eventually() {
+	local deadline=$((SECONDS + 120))
+
+	until "$@"; do
+		((SECONDS < deadline)) || fail "never true: $*: $(tail ./*.log 2>/dev/null)"
+		sleep 0.1
+	done
+}
+
 # expect WHAT GOT WANTED
 expect() {
 	[[ $2 == "$3" ]] || fail "$1: got '$2', wanted '$3'"

@@ -19,16 +19,6 @@ end_jobs() {
 	wait 2>/dev/null
 }
 
-# eventually COMMAND...
-eventually() {
-	local deadline=$((SECONDS + 120))
-
-	until "$@"; do
-		((SECONDS < deadline)) || fail "never true: $*: $(tail ./*.log)"
-		sleep 0.1
-	done
-}
-
 # has_addresses NAME. Linux gives the device its addresses in the background.
 has_addresses() {
 	local gids

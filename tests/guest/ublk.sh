@@ -7,16 +7,6 @@ UBLK=$BUILD/plugins/ublk/pmraid-ublk
 servers=()
 trap '((!${#servers[@]})) || kill -KILL "${servers[@]}" 2>/dev/null || true' EXIT
 
-# eventually COMMAND...
-eventually() {
-	local deadline=$((SECONDS + 120))
-
-	until "$@"; do
-		((SECONDS < deadline)) || fail "never true: $*"
-		sleep 0.1
-	done
-}
-
 # serve ARGUMENT...: sets `server` and `device`. The output ends once the device is usable.
 serve() {
 	[[ -p name ]] || mkfifo name
