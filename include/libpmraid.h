@@ -631,8 +631,7 @@ enum pmraid_state {
 	PMRAID_STATE_HEALTHY = 1,
 	PMRAID_STATE_DEGRADED, /* a member is out or deleted, or pmraid_next_lost() has a range */
 	PMRAID_STATE_REBUILDING,
-	PMRAID_STATE_FAILED /* more members are lost than the level tolerates, or one was taken over
-			     */
+	PMRAID_STATE_FAILED /* too many members are lost for the level, or one was taken over */
 };
 
 enum pmraid_member_state {
@@ -869,8 +868,7 @@ int pmraid_spare_remove(struct pmraid *vol, const char *member);
 struct pmraid_grow_opts {
 	size_t sz;
 	uint64_t flags; /* PMRAID_JOIN_* */
-	/* How much of each member to use. Files are enlarged to that, or made. 0: all that it has.
-	 */
+	/* How much of each member to use, or 0 for all. Files are enlarged to that, or made. */
 	uint64_t member_bytes;
 	/* New members, as for pmraid_create(). Their paths have at most 4,000 bytes together. */
 	const char *const *members;

@@ -8,6 +8,7 @@
 #include "backup/source.h"
 #include "base/path.h"
 #include "base/sized.h"
+#include "base/system.h"
 #include "control/backup_client.h"
 
 /* A step of our own stays in the cache. One of the writer's costs a round trip. */
@@ -15,7 +16,6 @@
 #define LINKED_STEP_BYTES MIB
 #define STEPS_PER_SECOND 16 /* at a limited rate */
 
-#define SECOND_NS UINT64_C(1000000000)
 #define IDLE_NS (SECOND_NS / 500)
 #define LONGEST_NAP_NS (SECOND_NS / 10)
 

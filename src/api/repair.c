@@ -91,7 +91,7 @@ int pmraid_wait(struct pmraid *vol, int timeout_ms)
 {
 	ENTER_LIBRARY();
 	uint64_t deadline =
-		timeout_ms < 0 ? UINT64_MAX : monotonic_ns() + (uint64_t)timeout_ms * 1000000;
+		timeout_ms < 0 ? UINT64_MAX : monotonic_ns() + (uint64_t)timeout_ms * MS_NS;
 	int rc = volume_check_handle(vol);
 
 	if (!rc && !vol->client)
@@ -128,7 +128,7 @@ int pmraid_wait(struct pmraid *vol, int timeout_ms)
 		if (sleep_ms)
 			nanosleep(
 				&(struct timespec){
-					0, (long)min64(min64(sleep_ms, LONGEST_SLEEP_MS) * 1000000,
+					0, (long)min64(min64(sleep_ms, LONGEST_SLEEP_MS) * MS_NS,
 						       deadline - now) },
 				NULL);
 	}

@@ -8,7 +8,6 @@
 
 /* The default is often 8 MiB, and there may be 64 threads. */
 #define STACK_BYTES MIB
-#define SECOND_NS UINT64_C(1000000000)
 /* The caller hears at least this often, so that a program can act on an interrupt. */
 #define REPORT_NS (SECOND_NS / 10)
 

@@ -7,8 +7,6 @@
 #include "base/error.h"
 #include "base/system.h"
 
-#define MS_NS UINT64_C(1000000)
-
 /* Writers go at full speed again if the backup takes no step for this long: its disk may hang. */
 #define LEASE_NS (1000 * MS_NS)
 

@@ -2,11 +2,11 @@
 #include "backup/source.h"
 
 #include <stdlib.h>
-#include <time.h>
 
 #include "backup/doubt.h"
 #include "backup/fetch.h"
 #include "backup/pace.h"
+#include "base/system.h"
 #include "io/atomic.h"
 #include "meta/maps.h"
 #include "repair/repair.h"
@@ -181,15 +181,13 @@ static int check_size(const struct source *source)
 /* With the gate closed. The pass is whole if it leaves `packing->at_end` set. */
 static int read_last_pass(struct source *source, struct packing *packing, enum miss *miss)
 {
-	struct timespec now;
 	/* An atomic write that is half done must be finished first, or fail the backup. */
 	int rc = io_admit(source->vol);
 
 	*miss = left_bytes(source) >= PARCEL_BYTES ? MISS_TOO_MUCH : MISS_TOO_SLOW;
 	if (rc || *miss == MISS_TOO_MUCH)
 		return rc;
-	clock_gettime(CLOCK_REALTIME, &now);
-	packing->parcel->time_ns = (uint64_t)now.tv_sec * 1000000000 + (uint64_t)now.tv_nsec;
+	packing->parcel->time_ns = realtime_ns();
 	packing->most_bytes = PARCEL_BYTES;
 	packing->deadline_ns = monotonic_ns() + STEP_NS;
 	source->cursor = 0;

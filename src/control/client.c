@@ -59,7 +59,7 @@ static bool writer_died(const struct control_client *client)
 static bool overdue(const struct exchange *exchange)
 {
 	return exchange->seconds != NO_LIMIT &&
-	       monotonic_ns() - exchange->start_ns >= exchange->seconds * UINT64_C(1000000000);
+	       monotonic_ns() - exchange->start_ns >= exchange->seconds * SECOND_NS;
 }
 
 static int check_writer(struct control_client *client, int fd)

@@ -177,7 +177,7 @@ static void accept_client(struct control_server *server)
 	if (fd < 0) {
 		/* The socket stays readable, so polling it now would spin. */
 		if (fd != -EAGAIN)
-			server->paused_until_ns = monotonic_ns() + PAUSE_MS * UINT64_C(1000000);
+			server->paused_until_ns = monotonic_ns() + PAUSE_MS * MS_NS;
 		return;
 	}
 	if (check_user(fd)) {

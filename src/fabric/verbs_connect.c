@@ -7,7 +7,6 @@
 #include "base/system.h"
 #include "fabric/verbs.h"
 
-#define MS_NS UINT64_C(1000000)
 #define CANCEL_CHECK_MS 20
 
 static int ms_left(const struct dial *dial)

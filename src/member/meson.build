@@ -4,6 +4,7 @@ member_sources = files(
   'costs.c',
   'damage.c',
   'diagnose.c',
+  'excuse.c',
   'fingerprint.c',
   'guard.c',
   'load.c',

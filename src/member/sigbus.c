@@ -12,6 +12,7 @@
 
 #include "base/bits.h"
 #include "base/error.h"
+#include "member/excuse.h"
 #include "member/guard.h"
 
 struct hook {
@@ -29,51 +30,6 @@ static atomic_uint hooks_used;
 
 /* A mask of the hooks that have passed on the signal that this thread is handling. */
 static _Thread_local unsigned passed STATIC_TLS;
-
-/* The handler walks these at any time, so they are used again, and never freed. */
-static struct excuse {
-	_Atomic uintptr_t start; /* 0 if it is free */
-	_Atomic size_t bytes;
-	struct excuse *next;
-} *_Atomic excuses;
-
-int sigbus_excuse(const char *base, size_t bytes)
-{
-	struct excuse *excuse;
-
-	for (excuse = excuses; excuse; excuse = excuse->next) {
-		if (atomic_compare_exchange_strong(&excuse->start, &(uintptr_t){ 0 },
-						   (uintptr_t)base)) {
-			excuse->bytes = bytes;
-			return 0;
-		}
-	}
-	excuse = malloc(sizeof(*excuse));
-	if (!excuse)
-		return no_memory();
-	*excuse = (struct excuse){ (uintptr_t)base, bytes, excuses };
-	while (!atomic_compare_exchange_weak(&excuses, &excuse->next, excuse))
-		;
-	return 0;
-}
-
-void sigbus_stop_excusing(const char *base)
-{
-	for (struct excuse *excuse = excuses; excuse; excuse = excuse->next) {
-		if (excuse->start == (uintptr_t)base) {
-			excuse->bytes = 0;
-			excuse->start = 0;
-		}
-	}
-}
-
-static bool is_excused(const void *address)
-{
-	for (const struct excuse *excuse = excuses; excuse; excuse = excuse->next)
-		if ((uintptr_t)address - excuse->start < excuse->bytes)
-			return true;
-	return false;
-}
 
 static struct bus_error bus_error_of(const siginfo_t *info)
 {
@@ -116,7 +72,7 @@ static bool handle_warning(const siginfo_t *info)
 	const struct rescuer *rescuer = guard_rescuer();
 
 	return info->si_code == BUS_MCEERR_AO &&
-	       ((rescuer && rescuer->warn(bus_error_of(info))) || is_excused(info->si_addr));
+	       ((rescuer && rescuer->warn(bus_error_of(info))) || excuse_covers(info->si_addr));
 }
 
 int pmraid_handle_sigbus(void *siginfo, void *context)

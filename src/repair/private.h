@@ -5,9 +5,8 @@
 
 #include <pthread.h>
 
+#include "base/system.h"
 #include "repair/repair.h"
-
-#define SECOND_NS UINT64_C(1000000000)
 
 /*
  * A limit for each job, so that a member that is wrong throughout does not push other events out.

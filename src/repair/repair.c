@@ -128,7 +128,7 @@ static int work(struct repair *repair)
 		spares_activate(repair);
 	scrub_review_trust(repair);
 	if (rate && now < repair->resume_ns)
-		return (int)min64((repair->resume_ns - now) / 1000000 + 1, (uint64_t)idle_ms);
+		return (int)min64((repair->resume_ns - now) / MS_NS + 1, (uint64_t)idle_ms);
 	bytes = do_slice(repair, budget);
 	/* The rate limit makes up for a slice that started late, but not for a long pause. */
 	if (rate)

@@ -109,5 +109,5 @@ int watch_tick(struct repair *repair)
 		watch(repair, false);
 	}
 	due = repair->watched_ns + (repair->beats_again ? SECOND_BEAT_NS : WATCH_NS);
-	return (int)((due - now - 1) / 1000000 + 1);
+	return (int)((due - now - 1) / MS_NS + 1);
 }

@@ -3,9 +3,9 @@
 
 #include "format/superblock.h"
 #include "member/diagnose.h"
+#include "member/excuse.h"
 #include "member/load.h"
 #include "member/reserve.h"
-#include "member/sigbus.h"
 #include "member/store.h"
 
 /* The kernels stream whole units of this size, and leave shorter stores in the cache. */
@@ -63,7 +63,7 @@ int served_open(struct served *served)
 						       served->path)
 					      : member_allocate(member);
 	if (!rc)
-		rc = sigbus_excuse(member->base, member->bytes);
+		rc = excuse_range(member->base, member->bytes);
 	if (rc) {
 		member_close(member);
 		return rc;
@@ -81,7 +81,7 @@ int served_open(struct served *served)
 void served_close(struct served *served)
 {
 	if (served->member)
-		sigbus_stop_excusing(served->member->base);
+		excuse_end(served->member->base);
 	member_close(served->member);
 	served->member = NULL;
 }

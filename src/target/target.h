@@ -3,14 +3,12 @@
 #ifndef TARGET_TARGET_H
 #define TARGET_TARGET_H
 
+#include "base/system.h"
 #include "fabric/fabric.h"
 #include "target/served.h"
 
 #define MOST_SESSIONS 16
 #define CHALLENGES 256
-
-#define MS_NS UINT64_C(1000000)
-#define SECOND_NS (1000 * MS_NS)
 
 enum session_state {
 	SESSION_FREE,

@@ -8,7 +8,6 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/eventfd.h>
-#include <time.h>
 #include <unistd.h>
 
 #include "base/cancel.h"
@@ -33,14 +32,11 @@ void events_destroy(struct events *events)
 
 void event_init(struct pmraid_event *event, enum pmraid_event_type type, struct subject subject)
 {
-	struct timespec now;
-
-	clock_gettime(CLOCK_REALTIME, &now);
 	memset(event, 0, sizeof(*event));
 	event->sz = sizeof(*event);
 	event->type = type;
 	event->slot = subject.slot;
-	event->time_ns = (uint64_t)now.tv_sec * 1000000000 + (uint64_t)now.tv_nsec;
+	event->time_ns = realtime_ns();
 	event->offset = subject.offset;
 	event->len = subject.len;
 	if (subject.member)

@@ -32,7 +32,7 @@ int gate_close(struct pmraid *vol, uint64_t patience_ns)
 			return refuse(-EBUSY,
 				      "a read or write of the volume has run for over %" PRIu64
 				      " ms; try again when it has ended",
-				      patience_ns / 1000000);
+				      patience_ns / MS_NS);
 		}
 		nanosleep(&(struct timespec){ .tv_nsec = NAP_NS }, NULL);
 	}

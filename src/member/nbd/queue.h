@@ -10,10 +10,9 @@
 
 #include <signal.h>
 
+#include "base/system.h"
 #include "member/nbd/connection.h"
 #include "member/nbd/libnbd.h"
-
-#define MS_NS UINT64_C(1000000)
 
 enum request_kind {
 	REQUEST_READ,

@@ -3,9 +3,6 @@
 #include "base/system.h"
 #include "member/rdma/initiator.h"
 
-#define MS_NS UINT64_C(1000000)
-#define SECOND_NS (1000 * MS_NS)
-
 #define BROKE_PROTOCOL "has a target that broke the protocol"
 
 static bool is_dead(const struct initiator *initiator)

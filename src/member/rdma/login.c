@@ -7,7 +7,6 @@
 #include "member/rdma/initiator.h"
 #include "member/rdma/uri.h"
 
-#define MS_NS UINT64_C(1000000)
 #define CANCEL_CHECK_MS 20
 /* A flood of calls can make a target forget a challenge, and it then gives another. */
 #define MOST_CALLS 4
