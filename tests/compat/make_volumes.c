@@ -1,20 +1,14 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
-/* make_volumes DIRECTORY: packs each sample that the directory lacks, and leaves the others. */
+/* Packs each sample that volumes/ lacks, and leaves the others. */
 #include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
-#include <unistd.h>
 
-#include "process.h"
+#include "archive.h"
 #include "samples.h"
-
-struct job {
-	const struct sample *sample;
-	struct path dir;
-	char archive[PMRAID_PATH_BYTES];
-};
+#include "stories.h"
 
 static void write_spans(struct pmraid *vol, const struct span spans[], size_t count,
 			enum generation generation, unsigned flags)
@@ -78,10 +72,9 @@ static void store_late_spans(struct pmraid *vol, const struct sample *sample, co
 		(void)raise(SIGKILL);
 }
 
-static int live(void *arg)
+static void live(const char *dir, const void *arg)
 {
-	const struct job *job = arg;
-	const struct sample *sample = job->sample;
+	const struct sample *sample = arg;
 	const struct pmraid_create_opts opts = {
 		.sz = sizeof(opts),
 		.flags = (sample->shape.checksums ? PMRAID_CREATE_CHECKSUMS : 0) |
@@ -98,7 +91,7 @@ static int live(void *arg)
 	struct pmraid *vol;
 
 	for (unsigned slot = 0; slot < sample->shape.members; slot++) {
-		paths[slot] = sample_member(job->dir.text, slot);
+		paths[slot] = sample_member(dir, slot);
 		members[slot] = paths[slot].text;
 	}
 	assert_ok(pmraid_create(&vol, members, sample->shape.members, &opts));
@@ -116,50 +109,12 @@ static int live(void *arg)
 		write_spans(vol, sample->late, LATE_SPANS, LATE,
 			    sample->ending == KILLED_IN_BATCH ? PMRAID_WRITE_ATOMIC : 0);
 	assert_ok(pmraid_close(vol));
-	return 0;
 }
 
-/* tar looks for zeros only in a file that has holes already, and members are allocated in full. */
-static void make_sparse(const char *dir, unsigned slot)
+int main(void)
 {
-	const struct path member = sample_member(dir, slot), copy = path_join(dir, "copy");
-
-	file_copy(member.text, copy.text);
-	assert_sys(rename(copy.text, member.text));
-}
-
-static int pack(void *arg)
-{
-	const struct job *job = arg;
-
-	for (unsigned slot = 0; slot < job->sample->shape.members; slot++)
-		make_sparse(job->dir.text, slot);
-	return execlp("tar", "tar", "--sparse", "--hole-detection=raw", "--sort=name", "--owner=0",
-		      "--group=0", "--numeric-owner", "--mtime=@0", "-cJf", job->archive, "-C",
-		      job->dir.text, ".", NULL);
-}
-
-int main(int argc, char *argv[])
-{
-	if (argc != 2) {
-		fprintf(stderr, "usage: make_volumes DIRECTORY\n");
-		return 64;
-	}
-	for (size_t i = 0; i < sample_count; i++) {
-		struct job job = { .sample = &samples[i] };
-		bool made;
-
-		snprintf(job.archive, sizeof(job.archive), "%s/%s.tar.xz", argv[1],
-			 samples[i].name);
-		if (file_exists(job.archive))
-			continue;
-		job.dir = scratch_make(NULL);
-		made = child_run(live, &job) == (samples[i].ending >= KILLED ? -SIGKILL : 0) &&
-		       !child_run(pack, &job);
-		scratch_remove(job.dir.text);
-		printf("%s %s\n", made ? "Made" : "Could not make", job.archive);
-		if (!made)
+	for (const struct sample *sample = samples; sample < samples + sample_count; sample++)
+		if (!archive_add(sample->name, live, sample, sample->ending >= KILLED))
 			return 1;
-	}
-	return 0;
+	return !add_stories();
 }

@@ -1,17 +1,22 @@
 # SPDX-License-Identifier: BSD-3-Clause
 volumes_dir = meson.current_source_dir() / 'volumes'
 samples_dep = declare_dependency(
-  link_with: static_library('samples', 'samples.c', dependencies: support_dep),
+  link_with: static_library('samples', 'archive.c', 'samples.c',
+    c_args: '-DVOLUMES_DIR="@0@"'.format(volumes_dir),
+    dependencies: support_dep),
   dependencies: [support_dep, pmraid_dep])
 
 test('old_volumes_still_work',
-  executable('test_volumes', 'test_volumes.c',
-    c_args: '-DVOLUMES_DIR="@0@"'.format(volumes_dir),
-    dependencies: samples_dep),
+  executable('test_volumes', 'test_volumes.c', dependencies: samples_dep),
+  suite: 'compat',
+  timeout: 120)
+test('old_volumes_keep_their_records',
+  executable('test_stories', 'test_stories.c', dependencies: [samples_dep, injury_dep]),
   suite: 'compat',
   timeout: 120)
 run_target('add-volumes',
-  command: [executable('make_volumes', 'make_volumes.c', dependencies: samples_dep), volumes_dir])
+  command: executable('make_volumes', 'make_volumes.c', 'stories.c',
+    dependencies: [samples_dep, injury_dep]))
 
 if get_option('b_sanitize') == 'none' and not meson.is_cross_build()
   # One test, as the second script uses the release that the first has built.
@@ -40,7 +45,7 @@ if cc.get_id() == 'gcc' and get_option('b_sanitize') == 'none' and find_program(
   abi = find_program('abi.sh')
   include_dir = meson.project_source_root() / 'include'
   abi_args = [meson.current_source_dir() / 'abi', include_dir, typed_lib, pmraid_shared]
-  test('abi_is_compatible_with_the_baseline', abi, args: ['check', abi_args],
+  test('abi_is_compatible_with_each_release', abi, args: ['check', abi_args],
     suite: 'compat', timeout: 60)
   test('abi_check_judges_planted_changes', find_program('abi_planted.sh'),
     args: include_dir / 'libpmraid.h',

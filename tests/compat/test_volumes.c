@@ -1,11 +1,9 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 /* Volumes that earlier versions made still open, hold their data, and take more. */
-#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <unistd.h>
 
-#include "process.h"
+#include "archive.h"
 #include "samples.h"
 
 #define WINDOW (64 * KIB)
@@ -15,18 +13,10 @@
 
 static const struct sample *sample;
 
-static int run_tar(void *dir)
-{
-	char archive[PMRAID_PATH_BYTES];
-
-	snprintf(archive, sizeof(archive), "%s/%s.tar.xz", VOLUMES_DIR, sample->name);
-	return execlp("tar", "tar", "--no-same-owner", "-xmJf", archive, "-C", dir, NULL);
-}
-
 static void unpack(struct fixture *fix)
 {
 	fixture_close(fix);
-	assert_int_equal(child_run(run_tar, fix->dir.text), 0);
+	archive_unpack(sample->name, fix->dir.text);
 	fix->shape = sample->shape;
 	fix->away = 0;
 	for (unsigned slot = 0; slot < sample->shape.members; slot++) {

@@ -62,5 +62,7 @@ update="UPDATE t SET v = printf('%.1000c', 'n')"
 volume=(--level 0 "$vol/a")
 check v1-hot-journal 32 0 'PRAGMA cache_size = 10' BEGIN "$update"
 check v1-wal 40 500 'PRAGMA journal_mode = WAL' "$update WHERE rowid <= 500"
+check v3-hot-journal 32 0 'PRAGMA cache_size = 10' BEGIN "$update"
+check v3-wal 40 500 'PRAGMA journal_mode = WAL' "$update WHERE rowid <= 500"
 volume=(--level 5 --page-size 16K "$vol"/{a,b,c})
 check v2-hot-journal 32 0 'PRAGMA cache_size = 10' BEGIN "$update"

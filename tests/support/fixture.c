@@ -122,6 +122,8 @@ static void prepare_files(struct fixture *fix)
 		 */
 		uint64_t extra = (slot + 2) % 3 * (5 * MIB + 12 * KIB);
 
+		if (!fix->members[slot])
+			continue;
 		unlink(fix->members[slot]);
 		if (fix->shape.unequal)
 			file_resize(fix->members[slot], MEMBER_BYTES + extra);
