@@ -81,7 +81,7 @@ int membership_check_tolerance(const struct membership *membership, const struct
 			describe_loss(membership, slot, text, sizeof(text));
 		return refuse(-EIO,
 			      "more members are lost than level %s tolerates: %s; "
-			      "bring one back and open the volume again",
+			      "name every member, or bring one back, and open the volume again",
 			      level_rules(state->level)->name, text);
 	}
 	return 0;

@@ -80,7 +80,8 @@ static bool grow(void)
 	err = pmraid_grow(repair.vol, &opts);
 	if (!repair_check(err)) {
 		if (err == -EALREADY)
-			complain("--size SIZE enlarges files, and --add MEMBER... appends a zone");
+			complain("--size SIZE enlarges files, and an --add for each new member "
+				 "appends a zone");
 		return false;
 	}
 	/* The application's own list of members must have them by the time it next opens. */
