@@ -175,5 +175,5 @@ share 64.
 
 # SEE ALSO
 
-*pmraid-bench*(1), *pmraid-target*(1), *pmraid-ublk*(1),
+*pmraid-bench*(1), *pmraid-rocksdb*(1), *pmraid-target*(1), *pmraid-ublk*(1),
 *nbdkit-pmraid-plugin*(1), *libpmraid*(7), *ndctl*(1), *mdadm*(8)
