@@ -1,6 +1,6 @@
 # SPDX-License-Identifier: BSD-3-Clause
 project('libpmraid', 'c',
-  version: '0.1.0',
+  version: '0.2.0',
   license: 'BSD-3-Clause',
   meson_version: '>=1.0.0',
   # werror: a parent project's -Werror does not reach us.

@@ -39,16 +39,16 @@ extern "C" {
 
 struct pmraid;
 
-/* This header's version; pmraid_version() gives the library's. The first release lacks these. */
-#define PMRAID_VERSION "0.1.0"
+/* This header's version; pmraid_version() gives the library's. That of 0.1 lacks these. */
+#define PMRAID_VERSION "0.2.0"
 #define PMRAID_VERSION_MAJOR 0
-#define PMRAID_VERSION_MINOR 1
+#define PMRAID_VERSION_MINOR 2
 #define PMRAID_VERSION_PATCH 0
 
 /* A number that rises with the version. */
 #define PMRAID_VERSION_OF(x, y, z) (1000000 * (x) + 1000 * (y) + (z))
 /* This header's, as in `#if PMRAID_VERSION_NUMBER >= PMRAID_VERSION_OF(0, 2, 0)`. */
-#define PMRAID_VERSION_NUMBER 1000
+#define PMRAID_VERSION_NUMBER 2000
 
 #define PMRAID_MAX_MEMBERS 64
 #define PMRAID_NO_SLOT (~0U)
@@ -232,7 +232,7 @@ struct pmraid_extent {
 /**
  * pmraid_version() - the library's version
  *
- * Return: a constant string, such as "0.1.0".
+ * Return: a constant string, such as "0.2.0".
  */
 const char *pmraid_version(void);
 

@@ -1,14 +1,15 @@
 #!/bin/bash
 # SPDX-License-Identifier: BSD-3-Clause
-# abi.sh check|record BASELINE_DIR INCLUDE_DIR TYPED_LIBRARY LIBRARY
+# abi.sh check|record BASELINES INCLUDE_DIR TYPED_LIBRARY LIBRARY
 #
-# `check` fails if a program that was built against the baseline could break. `record` rewrites
-# the baseline. TYPED_LIBRARY is the same code as LIBRARY, with full debugging information.
+# BASELINES has a folder for each release. `check` fails if a program that was built against any of
+# them could break. `record` adds that of the header's version.
+# TYPED_LIBRARY is the same code as LIBRARY, with full debugging information.
 set -euo pipefail
 export LC_ALL=C
 
 here=$(dirname "$(realpath "$0")")
-action=$1 baseline=$2 include=$3 typed=$4 library=$5
+action=$1 baselines=$2 include=$3 typed=$4 library=$5
 work=$(mktemp -d)
 trap 'rm -rf "$work"' EXIT
 
@@ -56,7 +57,7 @@ dump_constants() {
 }
 
 check() {
-	local gone
+	local baseline=$1 gone
 
 	gone=$(grep -vxFf "$work/constants.txt" "$baseline/constants.txt") || (($? == 1))
 	[[ -z $gone ]] || die "incompatible: these constants have changed or gone:"$'\n'"$gone"
@@ -65,8 +66,18 @@ check() {
 	abilint --noout "$baseline/types.xml" || die "the baseline is malformed"
 	abilint --noout "$work/ungrown.xml" || die "ungrow.awk has misread the output of abidw"
 	abidiff --no-default-suppression --no-added-syms "$baseline/types.xml" "$work/ungrown.xml" ||
-		die "incompatible: programs built against the baseline would break"
-	echo "Compatible with the baseline"
+		die "incompatible: programs built against ${baseline##*/} would break"
+	echo "Compatible with ${baseline##*/}"
+}
+
+record() {
+	local release
+
+	release=$(sed -nE 's/^#define PMRAID_VERSION "([0-9]+\.[0-9]+)\..*/\1/p' "$include/libpmraid.h")
+	[[ ! -e $baselines/$release ]] ||
+		die "$release has its baseline, which is kept for good; raise the version first"
+	mkdir -p "$baselines/$release"
+	cp "$work/types.xml" "$work/constants.txt" "$baselines/$release"
 }
 
 diff <(interface "$typed") <(interface "$library") || die "$typed does not stand for $library"
@@ -75,7 +86,7 @@ insist_on_types
 dump_constants >"$work/constants.txt"
 
 case $action in
-check) check ;;
-record) mkdir -p "$baseline" && cp "$work/types.xml" "$work/constants.txt" "$baseline" ;;
+check) for baseline in "$baselines"/*; do check "$baseline"; done ;;
+record) record ;;
 *) die "the action is '$action'; give check or record" ;;
 esac
