@@ -1420,6 +1420,9 @@ struct pmraid_examination {
 	char name[PMRAID_NAME_BYTES];
 	char path[PMRAID_PATH_BYTES];
 	uint64_t page_bytes, checksum_bytes; /* as in struct pmraid_info */
+
+	/* The one initiator that a target lets write to it; empty if there is none yet. */
+	char reserved_for[PMRAID_NAME_BYTES];
 };
 
 /**

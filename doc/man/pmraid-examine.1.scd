@@ -24,6 +24,8 @@ _Mapped_ is what the member records as mapped for stores, or not yet resynced.
 libpmraid 0.1 refuses such a member until *pmraid-recover*(1) or the application
 has resynced that.
 
+_Reserved for_ is the initiator that *pmraid-target*(1) lets write to the member.
+
 # OPTIONS
 
 *--json*
@@ -42,8 +44,8 @@ Of the volume
 Of the member
 	*path*, *member_uuid*, *slot*, *state*, *in_use*, *persistence*, *node*,
 	*data_offset*, *data_bytes*, *epoch*, *epoch_id* (a hexadecimal string),
-	*format_version* and *valid_copies*. Its *mapped_bytes* is null if that cannot
-	be told, as of a remote member.
+	*format_version*, *valid_copies* and *reserved_for* (a string or null). Its
+	*mapped_bytes* is null if that cannot be told, as of a remote member.
 
 # SEE ALSO
 

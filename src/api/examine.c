@@ -6,6 +6,7 @@
 
 #include "assemble/scan.h"
 #include "base/sized.h"
+#include "member/reserve.h"
 #include "member/sigbus.h"
 #include "meta/superblock_io.h"
 #include "volume/volume.h"
@@ -33,6 +34,17 @@ static void describe_role(const struct superblock *superblock, struct pmraid_exa
 		found->data_offset = zone->data_offset;
 		found->data_bytes = zone->data_bytes;
 	}
+}
+
+static void describe_reservation(struct member *member, struct pmraid_examination *found)
+{
+	struct reservation reservation;
+
+	if (member->bytes < RESERVATION_END)
+		return;
+	reservation_load(member, &reservation);
+	(void)snprintf(found->reserved_for, sizeof(found->reserved_for), "%s",
+		       reservation.initiator);
 }
 
 /* Keeps the error and its message, unless a rescue would know the member. */
@@ -79,6 +91,7 @@ static int describe(struct member *member, struct pmraid_examination *found)
 	memcpy(found->name, state->name, strlen(state->name));
 	(void)snprintf(found->path, sizeof(found->path), "%s", member->path);
 	describe_role(superblock, found);
+	describe_reservation(member, found);
 	free(superblock);
 	return 0;
 }

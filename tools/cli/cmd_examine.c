@@ -78,6 +78,8 @@ static void print_member(const struct pmraid_examination *found)
 	print_state(found);
 	if (found->failed_slots)
 		report_field("Failed", "%s", slots_text(found->failed_slots).text);
+	if (found->reserved_for[0])
+		report_field("Reserved for", "%s", found->reserved_for);
 	if (find_mapped_bytes(found, &mapped_bytes) && mapped_bytes)
 		report_field("Mapped", "%s for stores, or not yet resynced",
 			     size_short(mapped_bytes).text);
@@ -107,6 +109,8 @@ static struct json_object *member_json(const struct pmraid_examination *found)
 	report_add_string(object, "state", member_state_name(found->state));
 	report_add_bool(object, "in_use", found->in_use);
 	report_add_slots(object, "failed_slots", found->failed_slots);
+	report_add_string(object, "reserved_for",
+			  found->reserved_for[0] ? found->reserved_for : NULL);
 	report_add_known(object, "mapped_bytes", mapped_bytes, mapped_is_known);
 	report_add_string(object, "persistence", persistence_name(found->persistence));
 	report_add_node(object, found->node);
