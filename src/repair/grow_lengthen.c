@@ -57,6 +57,8 @@ static void list_members(const struct pmraid *vol, struct growth *growth)
 /* A connection keeps the size that its export had at first. */
 static const char *how_to_enlarge(const struct member *member)
 {
+	if (member->caps & MEMBER_RESERVED)
+		return "enlarge its file or device, and then restart its pmraid-target";
 	return member->caps & MEMBER_RECONNECTS
 		       ? "enlarge its export, and then fail and re-add it or open the volume again"
 		       : "replace it with a larger one";

@@ -379,8 +379,8 @@ const struct command create_command = {
 	.operands = "MEMBER...",
 	.description =
 		"Make a volume that reads as zeros; --level is required. A MEMBER is a devdax\n"
-		"device, a namespace, a file or, on levels 1 and 10, an NBD URI. Files that do\n"
-		"not exist are made at --size. K, M, G and T are powers of 1024.\n"
+		"device, a namespace, a file or, on levels 1 and 10, an NBD or RDMA URI. Files\n"
+		"that do not exist are made at --size. K, M, G and T are powers of 1024.\n"
 		"The word 'missing' leaves a slot empty, for 'pmraid replace' to fill.\n"
 		"\n"
 		"On levels 4, 5 and 6, --page-size spreads each page over all data members, so\n"

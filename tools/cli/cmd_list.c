@@ -7,6 +7,7 @@
 #include "loss.h"
 #include "message.h"
 #include "names.h"
+#include "operand.h"
 #include "report.h"
 #include "size.h"
 #include "survey.h"
@@ -116,6 +117,19 @@ static struct json_object *volume_json(const struct pmraid_survey *survey,
 	return object;
 }
 
+static bool check(const char *const directories[], size_t count)
+{
+	for (size_t i = 0; i < count; i++) {
+		if (is_uri(directories[i])) {
+			complain("%s is remote, and only directories can be listed; give it to "
+				 "'pmraid status' or 'pmraid examine'",
+				 directories[i]);
+			return false;
+		}
+	}
+	return true;
+}
+
 static int run(const char *const directories[], size_t count)
 {
 	struct pmraid_survey_volume volume = { .sz = sizeof(volume) };
@@ -161,5 +175,6 @@ const struct command list_command = {
 	.examples = "  pmraid list\n"
 		    "  pmraid list --json /dev/shm/demo\n",
 	.options = options,
+	.check = check,
 	.run = run,
 };

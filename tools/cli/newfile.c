@@ -31,6 +31,15 @@ bool newfile_is_bare(const char *word)
 	return !strchr(word, '/') && is_new(word);
 }
 
+/* As pmraid-target's --listen has it. */
+static bool is_address(const char *word)
+{
+	const char *colon = strrchr(word, ':');
+
+	return colon && colon != word && colon[1] && !colon[1 + strspn(colon + 1, "0123456789")] &&
+	       !strchr(word, '/');
+}
+
 static bool check_word(const char *word)
 {
 	const char *option = options_spelt(word);
@@ -50,6 +59,10 @@ static bool check_word(const char *word)
 			 word, word);
 	else if (damage)
 		complain("'%s' would become a member file, but it %s", word, damage);
+	else if (is_address(word))
+		complain("'%s' would become a member file; for a remote copy write "
+			 "'rdma://%s?key-file=/PATH' or nbd://%s, or for a file ./%s",
+			 word, word, word, word);
 	else if (!strcasecmp(word, "missing"))
 		complain("only 'pmraid create' can leave a slot 'missing'; name a member, or for a "
 			 "file write ./%s",

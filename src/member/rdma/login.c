@@ -20,7 +20,9 @@ static int refuse_answer(const char *path, const struct greeting *answer)
 			path);
 	switch (answer->kind) {
 	case GREETING_WRONG_KEY:
-		return refuse(-EACCES, "%.768s has another key; copy the target's key file here",
+		return refuse(-EACCES,
+			      "%.768s has another key; copy the target's key file here byte for "
+			      "byte, and restart the target if that file has changed",
 			      path);
 	case GREETING_FULL:
 		return refuse(-ENXIO, "%.768s has all the connections that it can take; try again",
@@ -111,7 +113,8 @@ static int check_welcome(const char *path, const struct welcome *welcome,
 	case STATUS_BUSY:
 		return refuse(
 			-EBUSY,
-			"%.768s is in use by a %s; close that, or end it with pmraid takeover",
+			"%.768s is in use by a %s; unless the same target is named twice, close "
+			"that, or end it with pmraid takeover",
 			path, welcome->flags & FLAG_HAS_WRITER ? "writer" : "reader");
 	case STATUS_SUPERSEDED:
 		if (how->superseded)

@@ -44,11 +44,12 @@ static int use_parameters(const char *text, const struct parameters *given, stru
 			"%.512s names no key; add %ckey-file=/PATH of a copy of the target's, in "
 			"quotes for the shell",
 			text, strchr(text, '?') ? '&' : '?');
+	/* The value is left out, as it may be the key itself. */
 	if (*given->key_file != '/')
 		return refuse(-EINVAL,
-			      "%.512s names its key by a relative path, which a later reconnection "
-			      "might not find; start the path with /",
-			      text);
+			      "%.*s names its key by a relative path, which a later reconnection "
+			      "might not find; give key-file a path that starts with /",
+			      (int)min64(strcspn(text, "?"), 512), text);
 	(void)snprintf(uri->key_file, sizeof(uri->key_file), "%s", given->key_file);
 	uri->appliance = given->method && !strcmp(given->method, "appliance");
 	if (given->method && !uri->appliance && strcmp(given->method, "general-purpose") != 0)
