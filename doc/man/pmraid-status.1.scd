@@ -39,6 +39,10 @@ These come with an exit status other than 0.
 	An RDMA member has been taken over, and the application here has been stopped
 	from reading and writing. See *pmraid-takeover*(1).
 
+*far-copy*
+	This is what a *pmraid-target*(1) serves to another host. Only that host has the
+	other members, and knows how the volume is.
+
 *member-missing*, *member-stale*, *member-failed*
 	A slot has no active member.
 
@@ -54,8 +58,8 @@ These come with an exit status other than 0.
 The rest leave the exit status as it is.
 
 *member-unreliable*, *bad-blocks*, *caveat*
-	A member keeps failing its checksums, has poison, or cannot do all that its
-	kind suggests.
+	A member keeps failing its checksums, has poison, is reserved for another
+	initiator, or cannot do all that its kind suggests.
 
 *needs-recovery*, *resync-waiting*
 	The last writer crashed; what was mapped for stores is not yet resynced.

@@ -106,7 +106,7 @@ static bool look_for(const struct pmraid_member_info *member, struct pmraid_exam
 	size_t count;
 	struct pmraid_examination *all =
 		survey_local_members(repair.operands, repair.operand_count, &count);
-	bool present = member->path[0] && !repair_is_operand_uri(&repair, member->path) &&
+	bool present = member->path[0] && !is_uri(member->path) &&
 		       !pmraid_examine(member->path, found) &&
 		       !strcmp(found->member_uuid, member->uuid);
 
@@ -116,6 +116,16 @@ static bool look_for(const struct pmraid_member_info *member, struct pmraid_exam
 	}
 	free(all);
 	return present;
+}
+
+/* @path is in the volume's description, which a re-add takes anew. */
+static bool readd_at(const char *path)
+{
+	char *copy = must_have(strdup(path));
+	bool ok = readd(copy);
+
+	free(copy);
+	return ok;
 }
 
 static bool readd_all(void)
@@ -129,7 +139,9 @@ static bool readd_all(void)
 
 		if (member->state == PMRAID_MEMBER_ACTIVE || member->rebuilding_path[0])
 			continue;
-		if (!look_for(member, &found))
+		if (is_uri(member->path) && !repair_is_operand_uri(&repair, member->path))
+			ok = readd_at(member->path) && ok;
+		else if (!look_for(member, &found))
 			absent |= UINT64_C(1) << slot;
 		else if (!readd(found.path))
 			ok = false;

@@ -3,11 +3,13 @@
 
 #include <errno.h>
 #include <inttypes.h>
+#include <limits.h>
 #include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <time.h>
+#include <unistd.h>
 
 #include "command.h"
 #include "message.h"
@@ -24,8 +26,9 @@
 struct assessment {
 	struct health *health;
 	const struct description *volume;
-	char *plain;   /* the VOLUME of a command that needs no --degraded */
-	char *opening; /* and of one that opens the volume */
+	char *plain;	      /* the VOLUME of a command that needs no --degraded */
+	char *opening;	      /* and of one that opens the volume */
+	const char *idle_uri; /* one that was named, and gave no member; or NULL */
 };
 
 __attribute__((format(printf, 4, 5))) static struct concern *
@@ -67,14 +70,83 @@ static bool is_deleted(const struct pmraid_member_info *member)
 	return strstr(member->caveat, "has been deleted") != NULL;
 }
 
-/* A server is not asked, as it may admit only one client. */
 static bool can_come_back(const struct pmraid_member_info *member)
 {
 	struct pmraid_examination found = { .sz = sizeof(found) };
 
-	return member->path[0] && !member->unreliable &&
-	       (is_uri(member->path) || (!pmraid_examine(member->path, &found) &&
-					 !strcmp(found.member_uuid, member->uuid)));
+	return member->path[0] && !member->unreliable && !pmraid_examine(member->path, &found) &&
+	       !strcmp(found.member_uuid, member->uuid);
+}
+
+static const char *find_idle_uri(const struct description *volume, const char *const operands[],
+				 size_t count)
+{
+	for (size_t i = 0; i < count; i++) {
+		bool idle = is_uri(operands[i]);
+
+		for (unsigned slot = 0; idle && slot < volume->info.member_count; slot++)
+			idle = strcmp(volume->members[slot].path, operands[i]) != 0 &&
+			       strcmp(volume->members[slot].rebuilding_path, operands[i]) != 0;
+		if (idle)
+			return operands[i];
+	}
+	return NULL;
+}
+
+/* A server is not asked, as it may admit only one client. Return: false if none is concerned. */
+static bool assess_absence(const struct assessment *at, const struct pmraid_member_info *member)
+{
+	uint64_t slot = UINT64_C(1) << member->slot;
+	bool idle = !member->path[0] && at->idle_uri;
+
+	if (member->state == PMRAID_MEMBER_MISSING && idle) {
+		char *uri = typed_volume(NULL, &at->idle_uri, 1);
+
+		advise(note(at->health, "member-missing", slot,
+			    "slot %u is missing, and a URI that is named gives no member; check "
+			    "its "
+			    "server, and see what answers there",
+			    member->slot),
+		       "examine", uri);
+		free(uri);
+	} else if (member->state == PMRAID_MEMBER_FAILED && !member->unreliable &&
+		   (idle || is_uri(member->path))) {
+		advise(note(at->health, "member-failed", slot,
+			    "slot %u has failed; if it is remote, check its server, and then bring "
+			    "it back or learn why not",
+			    member->slot),
+		       "re-add", at->opening);
+	} else {
+		return false;
+	}
+	return true;
+}
+
+/* Away from the primary, the other members of a sound volume are missing too. */
+static bool assess_far_copy(const struct assessment *at)
+{
+	const struct description *volume = at->volume;
+	char host[HOST_NAME_MAX + 1] = "";
+
+	if (!description_slots_in(volume, PMRAID_MEMBER_MISSING) ||
+	    gethostname(host, sizeof(host) - 1))
+		return false;
+	for (unsigned i = 0; i < volume->info.member_count; i++) {
+		struct pmraid_examination found = { .sz = sizeof(found) };
+		const char *path = volume->members[i].path;
+
+		if (!path[0] || (is_uri(path) && strncmp(path, "rdma:", strlen("rdma:")) != 0) ||
+		    pmraid_examine(path, &found) || !found.reserved_for[0] ||
+		    !strcmp(found.reserved_for, host))
+			continue;
+		note(at->health, "far-copy", UINT64_C(1) << i,
+		     "slot %u is the far copy of the initiator %s, and cannot tell whether it is "
+		     "up "
+		     "to date; ask for the status there",
+		     i, found.reserved_for);
+		return true;
+	}
+	return false;
 }
 
 static void assess_failure(const struct assessment *at)
@@ -119,6 +191,8 @@ static void assess_slot(const struct assessment *at, const struct pmraid_member_
 	unsigned number = member->slot;
 	uint64_t slot = UINT64_C(1) << number;
 
+	if (!member->rebuilding_path[0] && assess_absence(at, member))
+		return;
 	if (member->rebuilding_path[0])
 		assess_rebuild(at, member);
 	else if (member->state == PMRAID_MEMBER_MISSING)
@@ -226,22 +300,25 @@ void health_assess(struct health *health, struct description *volume, const char
 {
 	const struct pmraid_info *info = &volume->info;
 	struct assessment at = { health, volume, typed_volume(NULL, operands, count),
-				 typed_volume(volume, operands, count) };
+				 typed_volume(volume, operands, count),
+				 find_idle_uri(volume, operands, count) };
+	bool silent = info->in_use && !info->live;
+	bool far_copy = silent && assess_far_copy(&at);
 
 	memcpy(health->uuid, info->uuid, sizeof(health->uuid));
 	memcpy(health->name, info->name, sizeof(health->name));
 	health->volume = volume;
 	health->status = description_status(volume);
-	if (info->in_use && !info->live)
+	if (silent && !far_copy)
 		note(health, "holder-silent", 0,
 		     "its holder does not answer, so this is only what the members record (it may "
 		     "be "
 		     "a reader, stopped, another user's or in a container)");
 	if (info->superseded) {
 		note(health, "superseded", 0, TAKEN_OVER_TEXT);
-	} else if (info->state == PMRAID_STATE_FAILED) {
+	} else if (info->state == PMRAID_STATE_FAILED && !far_copy) {
 		assess_failure(&at);
-	} else {
+	} else if (!far_copy) {
 		for (unsigned i = 0; i < info->member_count; i++)
 			assess_slot(&at, &volume->members[i]);
 		assess_recovery(&at);

@@ -35,6 +35,7 @@ struct initiator {
 	atomic_uint flags;	   /* enum member_flags, as the target last gave them */
 	atomic_size_t early_bytes; /* of the reads that are started and not finished */
 	struct spin spin;
+	char caveat[PMRAID_MESSAGE_BYTES]; /* the member's, if it is reserved for another */
 
 	pthread_mutex_t mutex; /* for what follows */
 	pthread_cond_t progress;

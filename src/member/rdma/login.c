@@ -1,5 +1,6 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 /* Connecting to a target: the handshake, and then a hello and its welcome. */
+#include <stdio.h>
 #include <stdlib.h>
 
 #include "base/fork.h"
@@ -169,6 +170,21 @@ static void describe(struct member *member, const struct welcome *welcome)
 	atomic_store(&initiator->flags, welcome->flags);
 }
 
+/* Only a writer is refused, so the others would not know. */
+static void note_holder(struct member *member, const char *holder, const char *ours)
+{
+	struct initiator *initiator = initiator_of(member);
+
+	if (!*holder || !strcmp(holder, ours))
+		return;
+	(void)snprintf(initiator->caveat, sizeof(initiator->caveat),
+		       "%s%sit is reserved for the initiator %s, so %s can write to it only after "
+		       "pmraid takeover",
+		       member->caveat ? member->caveat : "", member->caveat ? "; " : "", holder,
+		       ours);
+	member->caveat = initiator->caveat;
+}
+
 static int log_in(struct member *member, const struct rdma_uri *uri, const struct dial *dial,
 		  const struct connect_opts *how)
 {
@@ -196,6 +212,7 @@ static int log_in(struct member *member, const struct rdma_uri *uri, const struc
 	initiator->taken = initiator->completions.sent = 1;
 	(void)link_offer(link, link_inbox(link, 0));
 	describe(member, &welcome);
+	note_holder(member, welcome.reservation.initiator, uri->initiator);
 	return check_welcome(member->path, &welcome, how);
 }
 
