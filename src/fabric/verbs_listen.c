@@ -36,10 +36,12 @@ static int refuse_address(const struct address *address)
 	if (errno == EACCES)
 		return refuse(-EACCES, "RDMA port %s is for root only; choose one above 1023",
 			      address->port);
-	return refuse(-EADDRNOTAVAIL,
-		      "%s is not the address of an RDMA device on this host (%s); see rdma link "
-		      "and ip address",
-		      address->host, error_text(errno));
+	/* Linux gives the same error for a port that is in use, if either address is 0.0.0.0. */
+	return refuse(
+		-EADDRNOTAVAIL,
+		"%s is not the address of an RDMA device on this host (%s), or its port %s is "
+		"in use; see rdma link and ip address, or choose another port",
+		address->host, error_text(errno), address->port);
 }
 
 static bool is_loopback(const struct sockaddr *address)

@@ -39,7 +39,8 @@ void namesake_warn(const struct description *volume)
 		return;
 	}
 	for (unsigned i = 0; !pmraid_survey_get_volume(survey, i, &other); i++)
-		if (!strcmp(other.name, name) && find_survivor(survey, other.uuid, volume, &member))
+		if (!strcmp(other.name, name) && strcmp(other.uuid, volume->info.uuid) != 0 &&
+		    find_survivor(survey, other.uuid, volume, &member))
 			complain("warning: volume %s, on %s, is named %s too, so name=%s will not "
 				 "open "
 				 "this one; use uuid=, or wipe one of the two",
