@@ -17,7 +17,8 @@ pmraid-target - serve a mirror's copy over RDMA
 	*rdma://*_ADDRESS_:_PORT_*?key-file=*_FILE_
 
 It holds the member's lock, and runs until SIGTERM, SIGINT or SIGHUP. It says on
-standard error when it is serving, and logs each writer, takeover and refusal there.
+standard error when it is serving, and which volume the member belongs to. It logs each
+writer, takeover and refusal there.
 A file must exist, with at least 32 MiB; after enlarging it, restart the target.
 
 It admits one writer or any readers. The first writer reserves the member for its host,
@@ -39,6 +40,8 @@ an error, and the target goes on. It opens a lost member again for the next conn
 	32 to 1,024 bytes that only their owner may read, the same on both hosts:
 
 	(umask 077; head -c 32 /dev/urandom > _FILE_)
+
+	Every byte counts, a final newline too. It is read only at the start.
 
 *--ddio-off*
 	Declares that the adapter's writes go to the memory controller, and not to the CPU's
@@ -62,6 +65,9 @@ LISTEN=192.0.2.2:7471
 MEMBER=/dev/dax0.0
 OPTIONS=
 ```
+
+Disable the unit while this host uses the member itself, or at the next boot the target
+may take its lock before the application does.
 
 # EXIT STATUS
 

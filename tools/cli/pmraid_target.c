@@ -2,6 +2,7 @@
 /* pmraid-target: serve one member over RDMA. */
 #include <errno.h>
 #include <libpmraid.h>
+#include <stdio.h>
 #include <string.h>
 #include <sys/resource.h>
 
@@ -67,6 +68,22 @@ static void allow_locked_memory(void)
 	(void)setrlimit(RLIMIT_MEMLOCK, &limit);
 }
 
+/* So that a wrong or blank member shows at once, and not only to the initiator. */
+static void describe(const char *member, char *text, size_t size)
+{
+	struct pmraid_examination found = { .sz = sizeof(found) };
+	const char *holder = found.reserved_for;
+
+	if (pmraid_examine(member, &found))
+		snprintf(text, size, "%s", pmraid_errormsg());
+	else if (found.slot == PMRAID_NO_SLOT)
+		snprintf(text, size, "it has no slot in its volume, %s", found.volume_uuid);
+	else
+		snprintf(text, size, "it is slot %u of the volume %s%s(%s), reserved for %s",
+			 found.slot, found.name, found.name[0] ? " " : "", found.volume_uuid,
+			 *holder ? holder : "its first writer");
+}
+
 static int run(const char *const members[], size_t count)
 {
 	const struct pmraid_target_opts opts = { .sz = sizeof(opts),
@@ -75,6 +92,7 @@ static int run(const char *const members[], size_t count)
 						 .listen = settings.listen,
 						 .key_file = settings.key_file,
 						 .log = log_line };
+	char contents[PMRAID_MESSAGE_BYTES];
 	struct pmraid_target *target;
 	int stop_fd = interrupt_descriptor();
 	int err;
@@ -87,7 +105,8 @@ static int run(const char *const members[], size_t count)
 	allow_locked_memory();
 	err = pmraid_target_open(&target, members[0], &opts);
 	if (!err) {
-		complain("serving %s on %s", members[0], settings.listen);
+		describe(members[0], contents, sizeof(contents));
+		complain("serving %s on %s; %s", members[0], settings.listen, contents);
 		err = pmraid_target_serve(target, stop_fd);
 	}
 	if (err)
