@@ -885,15 +885,15 @@ struct pmraid_grow_opts {
  *
  * No byte moves. The new space is zeroed in the service thread: see pmraid_wait(). Then
  * pmraid_size() rises, and the event is PMRAID_EVENT_GROWN. A close or a crash before that calls
- * the grow off, and so does the loss of a member that was to get new space. A file that was
- * enlarged stays so.
+ * the grow off, and so does the loss of a member that was to get new space, or while the last zone
+ * lengthens, a replace or re-add. A file that was enlarged stays so.
  *
  * A checksum table that has become too small moves behind the data. Calls then also wait while it
  * is compared with its copy: it is a 500th of a member, or more with page strips.
  *
  * Return: 0; -EALREADY if there is no room to use; -ENXIO if the last zone is to lengthen, and
- * lacks a member; -EBUSY if it is being rebuilt, or a grow is running; for new members, the errors
- * of pmraid_replace(); -EINVAL; -ENOSPC.
+ * lacks a member; -EBUSY if it is being rebuilt or would outgrow a spare, or a grow is running; for
+ * new members, the errors of pmraid_replace(); -EINVAL; -ENOSPC.
  */
 int pmraid_grow(struct pmraid *vol, const struct pmraid_grow_opts *opts);
 

@@ -19,11 +19,13 @@ Without *--add* it uses the room on members that have become larger, or have bee
 replaced by larger ones. That includes a margin left by *pmraid create --limit*.
 Only the last zone can lengthen, as far as its smallest member allows, and only
 while all of its members work. An application sees a remote member's new size
-once it has connected again.
+once it has connected again. A spare that would be too small afterwards must be
+removed first.
 
 With *--add* it appends a zone of new members, with the volume's level, chunk size
 and features. That takes as many members as a new volume would, and need not be as
 many as the other zones have. From then on the volume does not open without them.
+A spare serves the new zone only if it is as large as that zone's members.
 
 An application that holds the volume goes on working, and gets the event *grown*.
 Its reads and writes pause while the new size is recorded. With checksums, the

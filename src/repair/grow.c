@@ -104,9 +104,11 @@ static int check_members(const struct repair *repair, const struct growth *growt
 {
 	int rc = growth->appends ? 0 : check_last_zone_is_whole(repair->vol);
 
+	if (!rc && !growth->appends)
+		rc = check_spares_still_fit(repair->vol, group_to_be(growth, 0)->member_bytes);
 	if (rc || growth->appends || growth->joins == repair->joins)
 		return rc;
-	return refuse(-EAGAIN, "the members changed meanwhile; grow again");
+	return refuse(-EAGAIN, "a member was replaced or re-added during the grow; grow again");
 }
 
 static int refuse_store(struct pmraid *vol, const struct member *member)

@@ -8,6 +8,7 @@
 #include "meta/health.h"
 #include "meta/meta.h"
 #include "meta/observer.h"
+#include "meta/spares.h"
 #include "repair/growth.h"
 #include "repair/pause.h"
 #include "repair/private.h"
@@ -35,6 +36,23 @@ int check_last_zone_is_whole(const struct pmraid *vol)
 				      "slot %u has no working member, and all must get the new "
 				      "space; re-add or replace it, and then grow",
 				      group->first_slot + lowest_bit(absent));
+	}
+	return 0;
+}
+
+int check_spares_still_fit(struct pmraid *vol, uint64_t needed)
+{
+	struct spare_list spares = meta_spares(vol);
+
+	for (unsigned i = 0; i < spares.count; i++) {
+		const struct member *spare = spares.at[i];
+
+		if (spare->bytes >= last_zone(vol)->groups->member_bytes && spare->bytes < needed)
+			return refuse(
+				-EBUSY,
+				"the spare %.768s would be too small for the longer members; "
+				"remove it with pmraid spare, and add a larger one afterwards",
+				spare->path);
 	}
 	return 0;
 }
@@ -261,6 +279,8 @@ int plan_lengthening(struct repair *repair, struct growth *growth, uint64_t memb
 		return refuse_no_room(state, smallest, room);
 	growth->start = was->data_bytes;
 	rc = plan_table(growth, was, zone);
+	if (!rc)
+		rc = check_spares_still_fit(repair->vol, zone_member_bytes(state, zone));
 	return rc ? rc
 		  : prepare_members(repair, growth, member_bytes, zone_member_bytes(state, zone));
 }

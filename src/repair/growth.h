@@ -34,4 +34,7 @@ int plan_appending(struct repair *repair, struct growth *growth, const char *con
 /* Refuses unless the last zone has all its members, and none is being replaced. */
 int check_last_zone_is_whole(const struct pmraid *vol);
 
+/* Refuses if a spare that can take a slot of the last zone has fewer than @needed bytes. */
+int check_spares_still_fit(struct pmraid *vol, uint64_t needed);
+
 #endif

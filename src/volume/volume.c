@@ -140,6 +140,11 @@ int volume_check_access(const struct pmraid *vol, unsigned need)
 
 	if (rc)
 		return rc;
+	if (vol->client && vol->flags & PMRAID_OPEN_CONTROL)
+		return refuse(-EBADF,
+			      "another handle holds the volume, and one opened with "
+			      "PMRAID_OPEN_CONTROL only controls it; read, write and map through "
+			      "that one, or close it first");
 	if (vol->access == MEMBER_INSPECT)
 		return refuse(-EBADF,
 			      "this handle only describes the volume; open it without "
