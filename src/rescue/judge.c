@@ -26,10 +26,13 @@ static unsigned find_slot(const struct state *state, const uint8_t uuid[UUID_BYT
 	return PMRAID_NO_SLOT;
 }
 
-/* Only a writer leaves records, and its close retires them. */
+/*
+ * Only a writer leaves records, and its close retires them. Those that a replace leaves on a plain
+ * group stay, and so say nothing.
+ */
 static bool has_records(const struct group *group, struct member *member)
 {
-	for (unsigned cell = 0; cell < LOG_CELLS; cell++) {
+	for (unsigned cell = 0; group->tolerance && cell < LOG_CELLS; cell++) {
 		char header[RECORD_HEADER_BYTES];
 		struct record record;
 

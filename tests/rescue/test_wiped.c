@@ -2,6 +2,7 @@
 /* Rescues with members whose first MiB was zeroed, and the rescue copy that makes them possible. */
 #include <errno.h>
 #include <string.h>
+#include <unistd.h>
 
 #include "rescued.h"
 #include "reshape.h"
@@ -34,6 +35,22 @@ static void wiped_members_lose_nothing(void **state)
 		assert_int_equal(info.empty_slots, 0);
 	}
 	assert_whole(fix);
+}
+
+/* A plain group logs its writes only while a member is replaced, and never retires them. */
+static void a_replace_leaves_no_doubt(void **state)
+{
+	struct fixture *fix = *state;
+
+	fix->shape = (struct shape)STRIPED(0, 2);
+	start_volume(fix, PMRAID_OPEN_NO_THREAD);
+	unlink(start_replacing(fix, 0).text);
+	work_partway(fix);
+	for (uint64_t at = 0; at < fix->size; at += 2 * TEST_CHUNK_BYTES)
+		model_write(fix, 100, at, 0);
+	assert_ok(pmraid_wait(fix->vol, WAIT_MS));
+	wipe_slots(fix, all_slots(fix));
+	assert_int_equal(apply_and_check(fix, must_plan(fix)).lost_bytes, 0);
 }
 
 static void a_wiped_member_that_had_failed_stays_out(void **state)
@@ -333,6 +350,7 @@ int main(void)
 		FIXTURE_TEST(a_member_with_no_copy_or_another_owner_is_not_taken),
 		SLOW_FIXTURE_TEST(wipe_create_and_replace_erase_the_copy),
 		FIXTURE_TEST(a_member_that_was_replaced_is_not_taken),
+		FIXTURE_TEST(a_replace_leaves_no_doubt),
 		FIXTURE_TEST(a_detached_copy_is_not_taken),
 		FIXTURE_TEST(the_rows_of_wiped_cells_are_in_doubt_after_a_crash),
 		FIXTURE_TEST(poison_on_one_wiped_copy_loses_nothing),
