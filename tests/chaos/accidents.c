@@ -50,13 +50,19 @@ const struct accident accidents[] = {
 	ROW("names swapped", ALL_LOCAL, LOCAL_SLOT, CLOSED | ALONE, swap_names),
 	ROW("too many absent", SPREAD | ALL_LOCAL, LOCAL_SLOT, CLOSED | ALONE,
 	    open_without_too_many),
+	ROW("rescued with stale members", REDUNDANT | SPREAD | ALL_LOCAL, LOCAL_SLOT,
+	    CLOSED | ALONE | RESYNC_FIRST, lose_one_too_many, .prepare = fail_the_redundancy),
+	ROW("rescued with wiped members", ALL_LOCAL, LOCAL_SLOT, CLOSED | ALONE | RESYNC_FIRST,
+	    wipe_too_many),
 
 	ROW("poison", REDUNDANT | ALL_LOCAL, LOCAL_SLOT, ALONE | KILLABLE, poison_one_copy),
 	ROW("poison in every copy", ALL_LOCAL | TILED, LOCAL_SLOT, ALONE, poison_every_copy),
-	ROW("corrupt, then scrubbed", PROVABLE | NO_CHECKSUMS, LOCAL_SLOT, ALONE | RESYNC_FIRST,
+	ROW("corrupt, then scrubbed", PROVABLE | NO_CHECKSUMS, EARLY_SLOT, ALONE | RESYNC_FIRST,
 	    corrupt_and_scrub),
-	ROW("corrupt, then replaced", PROVABLE | NO_CHECKSUMS, LOCAL_SLOT, ALONE | RESYNC_FIRST,
+	ROW("corrupt, then replaced", PROVABLE | NO_CHECKSUMS, EARLY_SLOT, ALONE | RESYNC_FIRST,
 	    corrupt_and_replace),
+	ROW("corrupt, and the rest trusted", REDUNDANT | NO_CHECKSUMS, ANY_SLOT,
+	    ALONE | RESYNC_FIRST, corrupt_and_trust_the_rest),
 	ROW("checksum fails in a read", CHECKSUMS, LOCAL_SLOT, ALONE, corrupt_and_read),
 	ROW("checksum fails in a rebuild", CHECKSUMS, LOCAL_SLOT, ALONE, corrupt_and_replace),
 	ROW("checksums fail under traffic", CHECKSUMS, LOCAL_SLOT, ALONE | UNMAP_FIRST | COMMON,
@@ -90,6 +96,7 @@ const struct accident accidents[] = {
 	ROW("scrub", 0, ANY_SLOT, KILLABLE, scrub_meanwhile),
 	ROW("scrub cancelled", 0, ANY_SLOT, ALONE | KILLABLE, cancel_a_scrub),
 	ROW("spare removed", REDUNDANT, ANY_SLOT, ALONE | KILLABLE, add_and_remove_spare),
+	ROW("backed up", 0, ANY_SLOT, KILLABLE, back_up),
 	ROW("threads cancelled", 0, ANY_SLOT, KILLABLE, cancel_threads),
 	ROW("handler displaced", 0, ANY_SLOT, KILLABLE, displace_the_handler),
 
@@ -100,6 +107,8 @@ const struct accident accidents[] = {
 	ROW("server down at open", SOME_REMOTE, REMOTE_SLOT, CLOSED, kill_server,
 	    .repair = restart_server),
 	ROW("server stalls", SOME_REMOTE, REMOTE_SLOT, ALONE, stall_server),
+	ROW("server outlasts the timeout", SOME_REMOTE, REMOTE_SLOT,
+	    ALONE | UNMAP_FIRST | RESYNC_FIRST | SLOW, outlast_the_timeout),
 	ROW("server freezes and dies", SOME_REMOTE, REMOTE_SLOT, 0, freeze_and_kill_server,
 	    .repair = restart_server),
 	ROW("far file cut", OVER_RDMA, REMOTE_SLOT, ALONE, cut_far_file, .repair = renew_far_file),
@@ -107,12 +116,21 @@ const struct accident accidents[] = {
 	    .repair = renew_far_file),
 	ROW("far file overwritten", OVER_RDMA, REMOTE_SLOT, ALONE, overwrite_far_file,
 	    .repair = renew_far_file),
+	ROW("taken over", OVER_RDMA, REMOTE_SLOT, ALONE | KILLABLE | UNMAP_FIRST | RESYNC_FIRST,
+	    take_over_by_own_name),
+	ROW("taken over and back", OVER_RDMA, REMOTE_SLOT,
+	    ALONE | KILLABLE | UNMAP_FIRST | RESYNC_FIRST, take_over_and_back),
 
-	ROW("attached and detached", ONE_MIRROR, LOCAL_SLOT, ALONE | KILLABLE, attach_and_detach),
+	ROW("made with an empty slot", REDUNDANT, LOCAL_SLOT, AT_CREATE, leave_empty,
+	    .repair = replace_with_new_file),
+	ROW("attached and detached", ONE_MIRROR, EARLY_SLOT, ALONE | KILLABLE, attach_and_detach),
 	ROW("grown", ALL_LOCAL, LOCAL_SLOT, ALONE | KILLABLE | ENLARGES, grow_the_members),
+	ROW("zone added", ALL_LOCAL, LOCAL_SLOT, ALONE | KILLABLE | ENLARGES | COSTLY, add_a_zone),
+	ROW("renamed", 0, ANY_SLOT, KILLABLE, rename_volume),
+	ROW("given a new UUID", 0, ANY_SLOT, ALONE | KILLABLE, give_new_uuid),
 };
 const unsigned accident_count = COUNT_OF(accidents);
-_Static_assert(COUNT_OF(accidents) <= MOST_TABLE_ROWS, "a plan has a bit for each accident");
+_Static_assert(COUNT_OF(accidents) <= MOST_TABLE_ROWS, "a plan has room for each accident");
 
 const struct accident *accident_named(const char *name)
 {

@@ -136,16 +136,6 @@ void rename_old_copy_back(const struct outage *outage)
 	assert_sys(rename(shared->backup.text, outage->path.text));
 }
 
-static struct member_paths list_closed_members(void)
-{
-	struct member_paths members;
-
-	must(try_open(PMRAID_OPEN_INSPECT));
-	members = list_members();
-	must(pmraid_close(writer.vol));
-	return members;
-}
-
 /* A member is known by its superblock, so this is harmless. */
 void swap_names(const struct outage *outage)
 {

@@ -209,6 +209,48 @@ void corrupt_and_scrub(const struct outage *outage)
 	workers_avoid((struct range){ 0 });
 }
 
+static void check_only_mismatch(unsigned slot, uint64_t at)
+{
+	enum pmraid_verdict verdict =
+		has_traits(PROVABLE) ? PMRAID_VERDICT_PROVED : PMRAID_VERDICT_CHOSEN;
+	struct pmraid_mismatch found = { .sz = sizeof(found) };
+
+	must_give(pmraid_scrub_get_mismatch(writer.vol, 1, &found), -ERANGE);
+	must(pmraid_scrub_get_mismatch(writer.vol, 0, &found));
+	if (found.slots != SLOT(slot) || found.verdict != verdict ||
+	    found.outcome != PMRAID_OUTCOME_REPAIRED || found.member_len != PAGE_BYTES ||
+	    found.member_offset != at - member_info(writer.vol, slot).data_offset)
+		report(FOUND_MISMATCH,
+		       "the scrub blames slots %#" PRIx64 " for %" PRIu64 " bytes at %" PRIu64
+		       ", with verdict %d and outcome %d",
+		       found.slots, found.member_len, found.member_offset, found.verdict,
+		       found.outcome);
+}
+
+/* The victim is mostly the member that reads use, which a scrub that had to guess would keep. */
+void corrupt_and_trust_the_rest(const struct outage *outage)
+{
+	struct target target = pick_target();
+	unsigned slot = has_traits(ALL_LOCAL) && !pick(4) ? first_slot(target.place.guards)
+							  : target.place.slot;
+	uint64_t group = has_traits(PARITY) ? SLOT(shape_width()) - 1
+					    : SLOT(target.place.slot) | target.place.guards;
+	const struct pmraid_scrub_opts opts = { .sz = sizeof(opts),
+						.flags = PMRAID_SCRUB_REPAIR,
+						.trusted_slots = group & ~SLOT(slot) };
+
+	(void)outage;
+	writer.allowed_events = EVENT(MISMATCH);
+	workers_avoid(target.row);
+	note("corrupting slot %u at %" PRIu64, slot, target.place.at);
+	scribble(path_of(slot).text, target.place.at);
+	must(pmraid_scrub_start(writer.vol, &opts));
+	await_scrub();
+	oracle_check("after a repair from the trusted slots", target.row);
+	check_only_mismatch(slot, target.place.at);
+	workers_avoid((struct range){ 0 });
+}
+
 /* The new member gets what the others prove, and not a copy of the wrong bytes. */
 void corrupt_and_replace(const struct outage *outage)
 {

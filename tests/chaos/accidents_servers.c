@@ -8,6 +8,9 @@
 #include "writer.h"
 
 #define LONGEST_STALL_US 50000
+#define SHORT_TIMEOUT_MS 400
+/* A busy machine may keep a member out for as long as the timeout is short. */
+#define MOST_HASTE_MS 15000
 
 void kill_server(const struct outage *outage)
 {
@@ -20,6 +23,49 @@ void stall_server(const struct outage *outage)
 	set_server(outage->slot, SERVER_FROZEN);
 	nap_us(pick(LONGEST_STALL_US));
 	set_server(outage->slot, SERVER_UP);
+}
+
+static void give_time_to_return(unsigned slot)
+{
+	uint64_t end_ns = now_ns() + MOST_HASTE_MS * UINT64_C(1000000);
+
+	await(state_of(slot) == PMRAID_MEMBER_ACTIVE || now_ns() > end_ns);
+}
+
+/*
+ * The server goes on with its old requests once the workers have written without it. With so short
+ * a timeout any remote member may fail at any time, so a handle with the usual one does the checks.
+ */
+void outlast_the_timeout(const struct outage *outage)
+{
+	bool quiet = pick(2); /* No later write then hides one that the member has missed. */
+
+	for_each_bit (slot, shared->plan.shape->remote)
+		allow_outage(accident_named("server killed"), slot);
+	workers_stop();
+	close_volume();
+	must(try_open_in_haste(PMRAID_OPEN_DEGRADED, SHORT_TIMEOUT_MS));
+	workers_start();
+	await_traffic();
+	give_time_to_return(outage->slot);
+
+	set_server(outage->slot, SERVER_FROZEN);
+	await(state_of(outage->slot) == PMRAID_MEMBER_FAILED);
+	await_traffic();
+	if (quiet)
+		workers_stop();
+	set_server(outage->slot, SERVER_UP);
+	give_time_to_return(outage->slot);
+	if (!quiet)
+		workers_stop();
+
+	close_volume();
+	must(try_open(PMRAID_OPEN_DEGRADED));
+	/* A member that is still out may come back only after a write. */
+	must(pmraid_write(writer.vol, shared->model, 1, 0, 0));
+	make_whole();
+	scrub(0); /* take_all_events() reports any mismatch. */
+	workers_start();
 }
 
 void restart_server(const struct outage *outage)

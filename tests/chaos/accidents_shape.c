@@ -25,7 +25,7 @@ static void detach(unsigned slot)
 void detach_extra_copy(void)
 {
 	if (volume_info(writer.vol).member_count > slot_count())
-		detach(slot_count());
+		detach(shape_width());
 }
 
 /* An old copy leaves only where all are local, since the test knows a remote one by its slot. */
@@ -39,11 +39,11 @@ void attach_and_detach(const struct outage *outage)
 	must(pmraid_attach(writer.vol, new_member_path().text, 0));
 	kill_point(MOMENT_REBUILD);
 	must(await_idle().error);
-	if (state_of(slot_count()) != PMRAID_MEMBER_ACTIVE)
+	if (state_of(shape_width()) != PMRAID_MEMBER_ACTIVE)
 		report(FOUND_WRONG_STATE, "the copy that was attached is not in use");
 	await_traffic();
 	kill_point(MOMENT_REPAIR);
-	detach(keeps_new_copy ? outage->slot : slot_count());
+	detach(keeps_new_copy ? outage->slot : shape_width());
 }
 
 /* The model has zeros beyond the old end. A hot spot moves there. */
@@ -58,23 +58,25 @@ void follow_a_grow(void)
 	shared->growing = false;
 	if (size == old_size)
 		return;
-	shared->grown_bytes += GROW_BYTES;
+	if (volume_info(writer.vol).member_count == slot_count()) {
+		shared->grown_bytes += GROW_BYTES;
+	} else {
+		shared->added_slots = shape_width();
+		shared->grown_bytes = 0;
+	}
+	if (volume_info(writer.vol).member_count != slot_count() ||
+	    volume_info(writer.vol).state != PMRAID_STATE_HEALTHY)
+		report(FOUND_WRONG_STATE, "the volume has grown, and lacks some of its members");
 	oracle_check("new space", (struct range){ old_size, size - old_size });
 	shared->hot[2] = size - HOT_BYTES;
 	shared->hot[3] = old_size - HOT_BYTES / 2;
 }
 
-void grow_the_members(const struct outage *outage)
+static void grow_by(const struct pmraid_grow_opts *opts)
 {
-	struct pmraid_grow_opts opts = { .sz = sizeof(opts) };
-
-	(void)outage;
-	if (MEMBER_BYTES + shared->grown_bytes == LARGEST_MEMBER_BYTES)
-		return;
-	opts.member_bytes = MEMBER_BYTES + shared->grown_bytes + GROW_BYTES;
 	writer.allowed_events = EVENT(GROWN);
 	shared->growing = true;
-	must(pmraid_grow(writer.vol, &opts));
+	must(pmraid_grow(writer.vol, opts));
 	kill_point(MOMENT_REBUILD);
 	must(await_idle().error);
 	if (pmraid_size(writer.vol) <= shared->size)
@@ -85,4 +87,40 @@ void grow_the_members(const struct outage *outage)
 	follow_a_grow();
 	kill_release();
 	workers_start();
+}
+
+void grow_the_members(const struct outage *outage)
+{
+	struct pmraid_grow_opts opts = { .sz = sizeof(opts) };
+
+	(void)outage;
+	opts.member_bytes = MEMBER_BYTES + shared->grown_bytes + GROW_BYTES;
+	if (opts.member_bytes <= LARGEST_MEMBER_BYTES)
+		grow_by(&opts);
+}
+
+/* It is done once. Later accidents hit the new members as they do the old. */
+void add_a_zone(const struct outage *outage)
+{
+	struct member_paths added;
+	const char *names[MOST_SLOTS];
+	const struct pmraid_grow_opts opts = { .sz = sizeof(opts),
+					       .member_bytes = MEMBER_BYTES,
+					       .members = names,
+					       .member_count = shape_width() };
+
+	(void)outage;
+	if (shared->added_slots)
+		return;
+	for (unsigned i = 0; i < shape_width(); i++) {
+		added.paths[i] = new_member_path();
+		names[i] = added.paths[i].text;
+	}
+	grow_by(&opts);
+}
+
+/* create_volume() does it, for the slots that are out. */
+void leave_empty(const struct outage *outage)
+{
+	(void)outage;
 }

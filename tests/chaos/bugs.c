@@ -15,6 +15,9 @@
 #include "io/atomic.h"
 #include "io/stand_in.h"
 #include "member/fingerprint.h"
+#include "repair/trust.h"
+#include "rescue/private.h"
+#include "volume/changes.h"
 
 #define MOST_LEAKS 1024
 
@@ -103,6 +106,28 @@ void __wrap_stand_ins_follow(struct pmraid *vol, const struct piece *piece)
 {
 	if (planted != STALE_STAND_IN)
 		__real_stand_ins_follow(vol, piece);
+}
+
+WRAP(changes_note_and_leave);
+void __wrap_changes_note_and_leave(struct changes *changes, struct grace *grace, unsigned ticket,
+				   const struct pmraid_iov *extents, size_t count)
+{
+	__real_changes_note_and_leave(changes, grace, ticket, extents,
+				      planted == UNNOTED_WRITE ? count / 2 : count);
+}
+
+WRAP(find_missed);
+void __wrap_find_missed(struct pmraid_rescue *rescue, struct group *group)
+{
+	if (planted != UNDOUBTED_MEMBER)
+		__real_find_missed(rescue, group);
+}
+
+WRAP(trust_apply);
+void __wrap_trust_apply(const struct member_set *set, uint64_t trusted, struct finding *finding)
+{
+	if (planted != IGNORED_TRUST)
+		__real_trust_apply(set, trusted, finding);
 }
 
 static void *idle(void *arg)

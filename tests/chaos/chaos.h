@@ -17,7 +17,8 @@
 
 #include "fixture.h"
 
-#define MOST_SLOTS 8
+#define MOST_SLOTS 16
+#define MOST_TABLE_ROWS 96 /* in the table of accidents, or of kinds of write */
 
 /* What a shape offers, and an accident or a kind of write needs. */
 enum trait {
@@ -59,8 +60,8 @@ unsigned shape_traits(const struct chaos_shape *shape);
 /* What one run does. */
 struct plan {
 	const struct chaos_shape *shape;
-	/* A mask of rows of accidents.c. Each that suits the shape happens at least once. */
-	uint64_t accidents;
+	/* By row of accidents.c. Each that suits the shape happens at least once. */
+	bool accidents[MOST_TABLE_ROWS];
 	/* How often the writer that is checked for leaks goes through those accidents. */
 	unsigned leak_rounds;
 	unsigned kills;

@@ -4,6 +4,7 @@
 #include <pthread.h>
 #include <string.h>
 
+#include "journal.h"
 #include "report.h"
 #include "writes.h"
 
@@ -33,13 +34,15 @@ bool claim_write(struct flight *flight, const struct write_kind *kind, const str
 {
 	pthread_mutex_lock(&mutex);
 	flight->kind = kind;
+	flight->may_tear = false;
 	flight->count = 0;
-	for (unsigned i = 0; i < count; i++)
+	for (unsigned i = 0; i < count && journal_has_room(); i++)
 		if (!is_taken(extents[i], FLIGHT_UNDER_WAY) && !touches(flight, extents[i]))
 			flight->extents[flight->count++] = extents[i];
 	if (flight->count) {
 		flight->serial = ++shared->serial;
 		note_write(flight);
+		journal_note_start(flight);
 		flight->state = FLIGHT_UNDER_WAY;
 	}
 	pthread_mutex_unlock(&mutex);
@@ -58,6 +61,7 @@ void finish_write(struct flight *flight, const struct pmraid_iov *iov)
 {
 	flight->state = FLIGHT_ACKNOWLEDGED;
 	pthread_mutex_lock(&mutex);
+	journal_note_return(flight);
 	while (is_being_read(flight))
 		pthread_cond_wait(&read_ended, &mutex);
 	pthread_mutex_unlock(&mutex);

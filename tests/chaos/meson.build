@@ -3,9 +3,10 @@ chaos_remote = libnbd_dep.found() and find_program('nbdkit', required: false).fo
 
 # Only the library's header is used here: each test chooses which build of it to link.
 chaos_lib = static_library('chaos',
-  files('accidents.c', 'accidents_calls.c', 'accidents_files.c', 'accidents_maps.c',
-    'accidents_media.c', 'accidents_servers.c', 'accidents_shape.c',
-    'accidents_space.c', 'claims.c', 'kill.c',
+  files('accidents.c', 'accidents_backup.c', 'accidents_calls.c', 'accidents_files.c',
+    'accidents_maps.c', 'accidents_media.c', 'accidents_names.c', 'accidents_rescue.c',
+    'accidents_servers.c', 'accidents_shape.c', 'accidents_space.c', 'accidents_takeover.c',
+    'claims.c', 'journal.c', 'kill.c',
     'leaks.c', 'maps.c', 'oracle.c', 'outages.c', 'parent.c', 'report.c', 'shapes.c', 'stages.c',
     'targets.c', 'workers.c', 'writer.c', 'writes.c', '../member/nbd/server.c'),
   c_args: [chaos_remote ? '-DCHAOS_REMOTE' : [], have_rdma ? '-DCHAOS_RDMA' : []],
@@ -29,7 +30,8 @@ test('chaos-corruptions',
 
 planted_wraps = []
 foreach name : ['span_fetch', 'dirty_mark', 'log_recover', 'replay_lanes', 'fingerprint_set',
-    'mirror_write_mapped', 'stand_ins_follow', 'pmraid_read', 'pmraid_readd', 'pmraid_close']
+    'mirror_write_mapped', 'stand_ins_follow', 'changes_note_and_leave', 'find_missed',
+    'trust_apply', 'pmraid_read', 'pmraid_readd', 'pmraid_close']
   planted_wraps += '-Wl,--wrap=' + name
 endforeach
 test('chaos-planted',

@@ -163,7 +163,8 @@ static void judge_pages(struct range extent, uint32_t serial)
 static void resolve_flight(const struct flight *flight)
 {
 	bool cut = flight->state == FLIGHT_UNDER_WAY, all_old = true, all_new = true;
-	bool atomic = flight->kind->flags & PMRAID_WRITE_ATOMIC;
+	bool atomic = flight->kind->flags & PMRAID_WRITE_ATOMIC && !flight->may_tear;
+	bool each = flight->kind->flags & PMRAID_WRITE_ATOMIC_EACH && !flight->may_tear;
 	bool unspecified = !atomic && flight->kind->flags & PMRAID_WRITE_FRESH;
 
 	for (unsigned i = 0; i < flight->count; i++) {
@@ -178,11 +179,11 @@ static void resolve_flight(const struct flight *flight)
 		must(pmraid_read(writer.vol, seen, extent.len, extent.offset));
 		if (!cut || !unspecified)
 			oracle_judge("a write in flight at the kill", seen, extent, &pending, cut);
-		if (strip_page_bytes() && !unspecified)
+		if (strip_page_bytes() && !unspecified && !flight->may_tear)
 			judge_pages(extent, flight->serial);
 		is_old = !memcmp(seen, model, extent.len);
 		is_new = !memcmp(seen, written, extent.len);
-		if (flight->kind->flags & PMRAID_WRITE_ATOMIC_EACH && !is_old && !is_new)
+		if (each && !is_old && !is_new)
 			report(FOUND_TORN_ATOMIC,
 			       "extent %u of write %u is neither all old nor all new", i,
 			       flight->serial);
@@ -199,6 +200,8 @@ static void resolve_flight(const struct flight *flight)
 	if (atomic && !all_old && !all_new)
 		report(FOUND_TORN_ATOMIC, "atomic write %u is neither all old nor all new",
 		       flight->serial);
+	if (writer.takeover_due)
+		return; /* The counts are of what kills did. */
 	shared->counts.cut_writes += cut;
 	shared->counts.cut_atomic_writes += cut && atomic;
 	shared->counts.torn_writes += !all_old && !all_new;

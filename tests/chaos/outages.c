@@ -18,7 +18,7 @@ static uint64_t repairs_started;
 
 bool is_planned(const struct accident *accident)
 {
-	return shared->plan.accidents >> (accident - accidents) & 1 && has_traits(accident->needs);
+	return shared->plan.accidents[accident - accidents] && has_traits(accident->needs);
 }
 
 uint64_t slots_out(void)
@@ -52,16 +52,20 @@ void hasten_check(void)
 		must(pmraid_limit_rate(writer.vol, 0));
 }
 
-struct pmraid_progress scrub(unsigned flags)
+struct pmraid_progress await_scrub(void)
 {
-	struct pmraid_progress progress;
+	struct pmraid_progress progress = await_idle();
 
-	must(pmraid_scrub(writer.vol, flags));
-	progress = await_idle();
 	if (progress.error)
 		report(FOUND_WRONG_RESULT, "a scrub stopped: %s", progress.message);
 	shared->counts.scrubs++;
 	return progress;
+}
+
+struct pmraid_progress scrub(unsigned flags)
+{
+	must(pmraid_scrub(writer.vol, flags));
+	return await_scrub();
 }
 
 static void start_repair(struct outage *outage)
@@ -152,6 +156,8 @@ static bool is_of_kind(enum victim kind, unsigned slot)
 {
 	if (kind == PRIMARY_SLOT || kind == OTHER_COPY)
 		return is_primary(slot) == (kind == PRIMARY_SLOT);
+	if (kind == EARLY_SLOT && slot >= shape_width())
+		return false;
 	return kind == ANY_SLOT || is_remote(slot) == (kind == REMOTE_SLOT);
 }
 
@@ -181,6 +187,12 @@ static void describe(struct outage *outage, const struct accident *accident, uns
 	outage->path = path_of(slot);
 }
 
+void allow_outage(const struct accident *accident, unsigned slot)
+{
+	describe(&shared->outages[slot], accident, slot);
+	shared->outages[slot].phase = OUTAGE_MAYBE;
+}
+
 static void inject(struct outage *outage)
 {
 	const struct accident *accident = outage->accident;
@@ -195,6 +207,21 @@ static void inject(struct outage *outage)
 		outage->phase = OUTAGE_CERTAIN;
 	if (!(accident->flags & KILLABLE))
 		kill_release();
+}
+
+void cause_before_create(void)
+{
+	for (const struct accident *next = accidents; next < accidents + accident_count; next++) {
+		unsigned slot;
+
+		if (!(next->flags & AT_CREATE) || !is_planned(next))
+			continue;
+		slot = find_victim(next);
+		shared->outages[slot].accident = next;
+		shared->outages[slot].slot = slot;
+		inject(&shared->outages[slot]);
+		shared->counts.accidents[next - accidents]++;
+	}
 }
 
 static void await_failure(unsigned slot)
@@ -316,13 +343,17 @@ void open_after_accidents(void)
 	shared->full = false;
 	if (due)
 		inject_while_closed(due);
+	kill_point(MOMENT_OPEN);
+	take_back_if_due();
+	rescue_if_due();
 	flags = slots_out() ? PMRAID_OPEN_DEGRADED : 0;
 	note("opening%s", flags ? ", degraded" : "");
-	kill_point(MOMENT_OPEN);
 	result = try_open(flags);
 	if (result == -ENOTUNIQ && remove_duplicate())
 		result = try_open(flags);
 	check_call(result, 0, "pmraid_open()");
+	/* A copy that was being attached comes after the shape's own slots. */
 	for (unsigned slot = 0; slot < slot_count(); slot++)
-		check_slot(slot);
+		if (slot != shape_width() || volume_info(writer.vol).member_count == slot_count())
+			check_slot(slot);
 }

@@ -14,6 +14,10 @@ uint64_t slots_out(void);
 void cause(const struct accident *accident);
 /* cause() on a given slot, which the volume must be able to spare. It starts no repair. */
 void cause_on(const struct accident *accident, unsigned slot);
+/* Causes the accidents that are AT_CREATE. */
+void cause_before_create(void);
+/* Lets a slot be out of use, until make_whole() has used the repair of that accident. */
+void allow_outage(const struct accident *accident, unsigned slot);
 /* Causes the CLOSED accident that is due, if any, opens the volume, and checks its slots. */
 void open_after_accidents(void);
 
@@ -24,6 +28,8 @@ struct pmraid_progress await_idle(void);
 /* Has the library check its members now, as it otherwise does within a second. */
 void hasten_check(void);
 struct pmraid_progress scrub(unsigned flags);
+/* Waits for a scrub, which must run to its end. */
+struct pmraid_progress await_scrub(void);
 enum pmraid_member_state state_of(unsigned slot);
 
 #endif

@@ -25,6 +25,7 @@
 /* A run goes on until it has done a little of everything, for at most this many more writers. */
 #define MOST_EXTRA_WRITERS 300
 #define MODEL_BYTES (MOST_SLOTS * LARGEST_MEMBER_BYTES)
+#define JOURNAL_BYTES (JOURNAL_EXTENTS * sizeof(struct journal_entry))
 
 struct shared *shared;
 
@@ -64,6 +65,8 @@ static void set_up(const struct plan *plan)
 	scratch = format_text("%s", real);
 	shared = share(sizeof(*shared));
 	shared->model = share(MODEL_BYTES);
+	shared->journal.model = share(MODEL_BYTES);
+	shared->journal.entries = share(JOURNAL_BYTES);
 	shared->plan = *plan;
 	shared->traits = shape_traits(plan->shape);
 	shared->top = scratch;
@@ -73,6 +76,7 @@ static void set_up(const struct plan *plan)
 	}
 	shared->home = make_directory("volume");
 	shared->away = make_directory("away");
+	shared->images = make_directory("images");
 	shared->backup = path_join(scratch.text, "backup");
 	shared->trace.began_ns = now_ns();
 	for (unsigned slot = 0; slot < slot_count(); slot++) {
@@ -98,6 +102,8 @@ int chaos_clean_up(void **state)
 		scratch_remove(scratch.text);
 	if (shared) {
 		munmap(shared->model, MODEL_BYTES);
+		munmap(shared->journal.model, MODEL_BYTES);
+		munmap(shared->journal.entries, JOURNAL_BYTES);
 		munmap(shared, sizeof(*shared));
 	}
 	*scratch.text = '\0';
@@ -226,6 +232,9 @@ enum finding chaos_run(const struct plan *plan)
 	(void)test_seed(); /* The writers inherit it. */
 	set_up(plan);
 	run_writer(stage_create);
+	/* A slot that was made empty is first filled by a writer that is killed. */
+	if (slots_out() && plan->kills)
+		run_writer(stage_kill);
 	if (plan->leak_rounds)
 		run_writer(stage_leaks);
 	while (!shared->finding && shared->counts.kills < plan->kills)

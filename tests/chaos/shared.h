@@ -14,11 +14,12 @@
 #define FLIGHTS (WRITE_WORKERS + 1)
 #define MOST_EXTENTS 192       /* more than a lane holds */
 #define MOST_BYTES (256 * KIB) /* in one read or write */
-#define MOST_TABLE_ROWS 64     /* in the table of accidents, or of kinds of write */
 #define HOT_SPOTS 4
 #define HOT_BYTES (512 * KIB)
 #define LARGEST_MEMBER_BYTES (MEMBER_BYTES + 8 * MIB) /* that grows may lead to */
-#define TMPFS_BYTES (1024 * MIB)
+#define TMPFS_BYTES (2048 * MIB)
+#define MOST_LOST_RANGES 1024
+#define JOURNAL_EXTENTS (1024 * 1024)
 #define TRACE_LINES 256
 #define TRACE_WRITES 65536
 
@@ -37,6 +38,7 @@ struct flight {
 	_Atomic enum flight_state state;
 	const struct write_kind *kind;
 	uint32_t serial;
+	bool may_tear; /* A rescue has followed it, which may have lacked its record. */
 	unsigned count;
 	struct range extents[MOST_EXTENTS];
 };
@@ -94,6 +96,45 @@ struct trace {
 	} writes[TRACE_WRITES];
 };
 
+struct identity {
+	char name[PMRAID_NAME_BYTES], uuid[PMRAID_UUID_BYTES];
+};
+
+/* A call of pmraid_rename(). */
+struct renaming {
+	atomic_bool under_way;
+	char name[PMRAID_NAME_BYTES]; /* That the volume is to have, which may be its old one. */
+	unsigned flags;
+};
+
+/* What an image is judged by: the model as it was before the backup, and the writes since. */
+struct journal {
+	atomic_bool is_kept;
+	uint8_t *model;
+	struct journal_entry {
+		struct range extent;
+		uint32_t serial;
+		uint32_t returned; /* The newest serial number once it had; else UINT32_MAX. */
+		bool zeros, loose;
+	} *entries;
+	atomic_uint count;
+	uint32_t began; /* The newest serial number when the backup was called. */
+};
+
+enum rescue_phase {
+	RESCUE_NONE,
+	RESCUE_DUE,
+	RESCUE_PLANNED, /* The plan may have been applied, in part or whole. */
+	RESCUE_APPLIED	/* Its ranges have yet to be written again. */
+};
+
+struct rescue {
+	_Atomic enum rescue_phase phase;
+	const struct accident *accident;
+	unsigned count;
+	struct range lost[MOST_LOST_RANGES]; /* As the plan showed them. */
+};
+
 struct shared {
 	struct plan plan;
 	unsigned traits;
@@ -101,11 +142,13 @@ struct shared {
 	struct path home;   /* The directory by whose name the volume is opened. */
 	struct path away;   /* A directory for members that are away. */
 	struct path backup; /* A file for a copy of a member. */
+	struct path images; /* A directory for an image of the volume. */
 	struct path uris[MOST_SLOTS], exports[MOST_SLOTS];
 	uint8_t *model; /* Every byte that the volume should hold, but for writes in flight. */
 	uint64_t size, row_bytes;
-	uint64_t grown_bytes;	 /* Of each member, beyond MEMBER_BYTES. */
+	uint64_t grown_bytes;	 /* Of each member of the last zone, beyond MEMBER_BYTES. */
 	atomic_bool growing;	 /* The volume may be larger than `size`. */
+	unsigned added_slots;	 /* By a grow: none, or as many as the shape has. */
 	uint64_t hot[HOT_SPOTS]; /* Most I/O goes to HOT_BYTES from each of these. */
 
 	unsigned writer_number; /* It counts from 1. */
@@ -119,6 +162,11 @@ struct shared {
 	atomic_bool needs_cleanup;  /* An accident that is ALONE has not been cleaned up after. */
 	struct outage *_Atomic due; /* Its accident happens before the next open. */
 	_Atomic enum server_state servers[MOST_SLOTS]; /* As the writer wants them. */
+	atomic_bool taken_over; /* The far copies may be reserved for another initiator. */
+	struct identity identity;
+	struct renaming renaming;
+	struct journal journal;
+	struct rescue rescue;
 
 	struct counts counts;
 	struct trace trace;
@@ -148,9 +196,15 @@ static inline bool has_traits(unsigned needs)
 	return !(needs & ~shared->traits);
 }
 
-static inline unsigned slot_count(void)
+/* How many slots the volume was made with. Any later ones are a further set of the same shape. */
+static inline unsigned shape_width(void)
 {
 	return shared->plan.shape->shape.members;
+}
+
+static inline unsigned slot_count(void)
+{
+	return shape_width() + shared->added_slots;
 }
 
 /* Of page strips; 0 without them. */
@@ -166,7 +220,10 @@ static inline bool is_remote(unsigned slot)
 
 static inline bool can_spare(uint64_t slots)
 {
-	return shape_survives(&shared->plan.shape->shape, slots);
+	const struct shape *shape = &shared->plan.shape->shape;
+
+	return shape_survives(shape, slots % SLOT(shape_width())) &&
+	       shape_survives(shape, slots >> shape_width());
 }
 
 #endif

@@ -2,6 +2,7 @@
 #include "stages.h"
 
 #include <inttypes.h>
+#include <string.h>
 
 #include "kill.h"
 #include "leaks.h"
@@ -18,7 +19,9 @@ void stage_create(void)
 {
 	uint64_t row_bytes;
 
-	create_volume();
+	cause_before_create();
+	create_volume(slots_out());
+	memcpy(shared->identity.uuid, volume_info(writer.vol).uuid, PMRAID_UUID_BYTES);
 	row_bytes = zone_info(writer.vol, 0).row_bytes;
 	shared->row_bytes = row_bytes ? row_bytes : MIRROR_ROW_BYTES;
 	shared->size = pmraid_size(writer.vol);
@@ -30,6 +33,11 @@ void stage_create(void)
 	payload_make(shared->model, (struct range){ 0, shared->size }, ++shared->serial);
 	must(pmraid_write(writer.vol, shared->model, shared->size, 0, PMRAID_WRITE_FRESH));
 	close_volume();
+	/* An empty slot counts as failed, and not as missing. */
+	if (slots_out()) {
+		must(try_open(0));
+		close_volume();
+	}
 }
 
 /* The slot, and as many others as the level can do without besides. */
@@ -56,6 +64,7 @@ static void check_without_each_member(void (*check)(const char *who))
 
 		note("reading without slots %#" PRIx64, away);
 		must(try_open_without(&members, away, PMRAID_OPEN_READONLY | PMRAID_OPEN_DEGRADED));
+		check_identity();
 		check("without some members");
 		close_volume();
 	}
@@ -65,7 +74,10 @@ static void open_and_check(void)
 {
 	open_after_accidents();
 	kill_hold();
+	check_identity();
+	check_image();
 	follow_a_grow();
+	restore_after_a_rescue();
 	oracle_resolve_flights();
 	oracle_check_all(shared->crashed ? "after a kill" : "after a close");
 	/* Once the workers start, they soon overwrite what the kill left. */
@@ -105,7 +117,7 @@ static void cause_each(void)
 	}
 	for (unsigned i = 0; i < accident_count; i++)
 		if (is_planned(&accidents[order[i]]) &&
-		    !(accidents[order[i]].flags & (CLOSED | ENLARGES)))
+		    !(accidents[order[i]].flags & (CLOSED | ENLARGES | AT_CREATE)))
 			cause(&accidents[order[i]]);
 }
 
@@ -127,6 +139,7 @@ static void warm_up(void)
 	churn(1);
 	workers_cancel_one();
 	stop_work();
+	call_off_a_backup();
 }
 
 void stage_leaks(void)
@@ -160,7 +173,7 @@ static const struct accident *pick_accident(void)
 	for (const struct accident *next = accidents; next < accidents + accident_count; next++) {
 		unsigned weight = next->flags & COMMON ? 32 : next->flags & SLOW ? 1 : 8;
 
-		if (!is_planned(next))
+		if (!is_planned(next) || next->flags & AT_CREATE)
 			continue;
 		if (!shared->counts.accidents[next - accidents])
 			return next;

@@ -38,6 +38,12 @@ void target_init(struct server *server)
 			    key_file(server).text, shared->plan.shape->method);
 }
 
+/* The initiator's name comes last. */
+struct path target_uri_for_another(unsigned slot)
+{
+	return format_text("%s-standby", shared->uris[slot].text);
+}
+
 static void note_line(void *arg, const char *message)
 {
 	(void)arg;

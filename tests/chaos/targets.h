@@ -8,6 +8,9 @@
 /* Follows server_init(). It makes a key, and gives the server a URI with the shape's method. */
 void target_init(struct server *server);
 
+/* The URI of a far copy, for the initiator that does not usually have it. */
+struct path target_uri_for_another(unsigned slot);
+
 /* Returns once the target listens. The caller must have no other threads. */
 void target_start(struct server *server);
 

@@ -6,8 +6,9 @@
 #include "accidents.h"
 #include "report.h"
 
-/* Masks of the rows that the arguments name. */
-static uint64_t named_shapes, named_accidents;
+/* The rows that the arguments name. */
+static uint64_t named_shapes;
+static bool named_accidents[MOST_TABLE_ROWS], names_accidents;
 
 static unsigned kills_for(const struct chaos_shape *shape)
 {
@@ -22,10 +23,10 @@ static bool is_usual(const struct chaos_shape *shape)
 	return test_is_quick() ? shape->shape.quick : !shape->long_only || test_is_long();
 }
 
-/* A far file that is harmed is then copied whole, over its link. */
+/* After most accidents of RDMA, a far file is copied or read whole over its link. */
 static bool is_slow(const struct accident *accident)
 {
-	return accident->flags & SLOW || accident->needs & OVER_RDMA;
+	return accident->flags & (SLOW | COSTLY) || accident->needs & OVER_RDMA;
 }
 
 /* Whether the seed gives an accident to this shape, among those of the run that it suits. */
@@ -43,25 +44,23 @@ static bool is_chosen_for(const struct chaos_shape *shape, unsigned accident)
 }
 
 /* A long run has every accident on every shape. Any run has each of them somewhere. */
-static uint64_t choose_accidents(const struct chaos_shape *shape)
+static bool is_wanted(const struct chaos_shape *shape, unsigned accident)
 {
-	uint64_t chosen = 0;
-
-	for (unsigned i = 0; i < accident_count; i++)
-		if (test_is_long() || accidents[i].flags & COMMON || is_chosen_for(shape, i))
-			chosen |= UINT64_C(1) << i;
-	return chosen;
+	if (names_accidents)
+		return named_accidents[accident];
+	return test_is_long() || accidents[accident].flags & COMMON ||
+	       is_chosen_for(shape, accident);
 }
 
 static void keeps_its_promises(void **state)
 {
 	const struct chaos_shape *shape = *state;
 	struct plan plan = { .shape = shape,
-			     .accidents =
-				     named_accidents ? named_accidents : choose_accidents(shape),
 			     .leak_rounds = test_is_long() && !shape->remote ? 4 : 1,
 			     .kills = kills_for(shape) };
 
+	for (unsigned i = 0; i < accident_count; i++)
+		plan.accidents[i] = is_wanted(shape, i);
 	if (chaos_run(&plan)) {
 		print_trace();
 		fail_test("%s: %s", shape->name, shared->message);
@@ -77,7 +76,7 @@ static bool take_argument(const char *name)
 		named_shapes |= UINT64_C(1) << (shape - chaos_shapes);
 	for (unsigned i = 0; !shape && i < accident_count; i++) {
 		if (!strcmp(accidents[i].name, name)) {
-			named_accidents |= UINT64_C(1) << i;
+			named_accidents[i] = names_accidents = true;
 			return true;
 		}
 	}

@@ -41,6 +41,13 @@ static const struct plant {
 	  "level-1", "mapped during the resync", MOST_ROUNDS, 0 },
 	{ "stand-ins that miss writes", STALE_STAND_IN, FOUND(WRONG_BYTES), "a load from the map",
 	  "level-4", "lost under a map of parity", MOST_ROUNDS, 0 },
+	{ "a backup that misses writes", UNNOTED_WRITE, FOUND(WRONG_BYTES), "an image", "level-1",
+	  "backed up", MOST_ROUNDS, 0 },
+	{ "a rescue that believes a stale member", UNDOUBTED_MEMBER, FOUND(WRONG_BYTES), "",
+	  "level-4", "rescued with stale members", 0, MOST_KILLS },
+	{ "a scrub that guesses despite trusted slots", IGNORED_TRUST,
+	  FOUND(WRONG_BYTES) | FOUND(MISMATCH), "", "level-1", "corrupt, and the rest trusted",
+	  MOST_ROUNDS, 0 },
 	{ "a leak of descriptors", LEAKED_DESCRIPTOR, FOUND(LEAK), "descriptors", "level-1",
 	  "failed", 1, 0 },
 	{ "a leak of threads", LEAKED_THREAD, FOUND(LEAK), "threads", "level-1", "failed", 1, 0 },
@@ -54,13 +61,12 @@ static void is_found(void **state)
 {
 	const struct plant *plant = *state;
 	struct plan plan = { .shape = shape_named(plant->shape),
-			     .accidents = UINT64_C(1)
-					  << (accident_named(plant->accident) - accidents),
 			     .leak_rounds = plant->leak_rounds,
 			     .kills = plant->kills,
 			     .leaking = plant->words };
 	enum finding finding;
 
+	plan.accidents[accident_named(plant->accident) - accidents] = true;
 	planted = plant->bug;
 	finding = chaos_run(&plan);
 	if (!(plant->findings & 1U << finding) || !strstr(shared->message, plant->words)) {

@@ -23,6 +23,7 @@ struct worker {
 	unsigned index; /* The workers that write come first. */
 	struct rng rng;
 	bool in_call;
+	atomic_bool superseded;
 	bool blocks_signals; /* It blocks all of them, as a server's workers do. */
 	_Alignas(ALIGNMENTS) uint8_t buffer[MOST_BYTES + ALIGNMENTS];
 };
@@ -47,6 +48,12 @@ static bool was_refused(int result)
 	shared->counts.refusals++;
 	nap_us(NAP_US);
 	return true;
+}
+
+static bool was_superseded(struct worker *worker, int result)
+{
+	worker->superseded = result == -ESTALE && writer.takeover_due;
+	return worker->superseded;
 }
 
 /* Nothing can help a thread that blocks SIGBUS and then faults outside the library. */
@@ -86,6 +93,8 @@ static void write_once(struct worker *worker)
 		result = kind->call(iov, flight->count, kind->flags);
 		set_in_call(worker, false);
 	} while (was_refused(result));
+	if (was_superseded(worker, result))
+		return;
 	check_call(result, 0, kind->name);
 	finish_write(flight, iov);
 	shared->counts.writes[kind - write_kinds]++;
@@ -131,6 +140,10 @@ static void read_once(struct worker *worker)
 					 : pmraid_read(writer.vol, bytes, range.len, range.offset);
 		set_in_call(worker, false);
 	} while (was_refused(result));
+	if (was_superseded(worker, result)) {
+		finish_read(reader);
+		return;
+	}
 	check_call(result, 0, "a read");
 	count = list_pending(reader, pending);
 	oracle_judge(mapped ? "a load from the map" : "a read", bytes, range, pending, count);
@@ -149,7 +162,7 @@ static void *work(void *arg)
 	sigfillset(&all);
 	if (worker->blocks_signals)
 		pthread_sigmask(SIG_BLOCK, &all, NULL);
-	while (!stopping) {
+	while (!stopping && !worker->superseded) {
 		pthread_setcancelstate(PTHREAD_CANCEL_ENABLE, NULL);
 		pthread_testcancel();
 		pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, NULL);
@@ -170,6 +183,7 @@ static void start_worker(unsigned index)
 	struct worker *worker = &workers[index];
 
 	worker->index = index;
+	worker->superseded = false;
 	worker->rng = (struct rng){ rng_next(&writer.rng) };
 	worker->blocks_signals = index % 2;
 	must(-pthread_create(&worker->thread, NULL, work, worker));
@@ -201,6 +215,13 @@ void await_traffic(void)
 	workers_hurry(true);
 	await(writes_done >= writes && reads_done >= reads);
 	workers_hurry(false);
+}
+
+void workers_await_takeover(void)
+{
+	for (unsigned i = 0; i < COUNT_OF(workers); i++)
+		await(workers[i].superseded);
+	workers_stop();
 }
 
 void workers_avoid(struct range range)

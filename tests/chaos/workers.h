@@ -12,6 +12,9 @@ void workers_hurry(bool hurry);
 /* Waits for some dozens of reads and writes. */
 void await_traffic(void);
 
+/* Waits until each worker has ended on -ESTALE, which leaves its write in flight. */
+void workers_await_takeover(void);
+
 /* Keeps the running workers off a range, until it is called with an empty one. */
 void workers_avoid(struct range range);
 /* Cancels a worker, which must not end within a call, and starts another. */

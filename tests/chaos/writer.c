@@ -80,7 +80,17 @@ struct member_paths list_members(void)
 	return members;
 }
 
-void create_volume(void)
+struct member_paths list_closed_members(void)
+{
+	struct member_paths members;
+
+	must(try_open(PMRAID_OPEN_INSPECT));
+	members = list_members();
+	must(pmraid_close(writer.vol));
+	return members;
+}
+
+void create_volume(uint64_t empty)
 {
 	const struct shape *shape = &shared->plan.shape->shape;
 	struct pmraid_create_opts opts = { .sz = sizeof(opts),
@@ -95,22 +105,21 @@ void create_volume(void)
 
 	for (unsigned slot = 0; slot < slot_count(); slot++) {
 		paths[slot] = is_remote(slot) ? shared->uris[slot] : new_member_path();
-		names[slot] = paths[slot].text;
+		names[slot] = empty & SLOT(slot) ? NULL : paths[slot].text;
 	}
+	opts.flags |= empty ? PMRAID_CREATE_DEGRADED : 0;
 	must(pmraid_create(&writer.vol, names, slot_count(), &opts));
 }
 
-static int try_open_members(const char *const names[], size_t count, uint64_t flags)
+/* With a shorter timeout, a busy machine could fail a sound remote member. */
+static struct pmraid_open_opts patient(uint64_t flags)
 {
-	/* With a shorter timeout, a busy machine could fail a sound remote member. */
-	struct pmraid_open_opts opts = { .sz = sizeof(opts),
-					 .flags = flags,
-					 .timeout_ms = HANG_MS };
-
-	return pmraid_open(&writer.vol, names, count, &opts);
+	return (struct pmraid_open_opts){ .sz = sizeof(struct pmraid_open_opts),
+					  .flags = flags,
+					  .timeout_ms = HANG_MS };
 }
 
-int try_open(uint64_t flags)
+static int try_open_all(struct pmraid **vol, struct pmraid_open_opts opts)
 {
 	const char *names[MOST_SLOTS + 1] = { shared->home.text };
 	size_t count = 1;
@@ -118,27 +127,51 @@ int try_open(uint64_t flags)
 	for (unsigned slot = 0; slot < slot_count(); slot++)
 		if (is_remote(slot))
 			names[count++] = shared->uris[slot].text;
-	return try_open_members(names, count, flags);
+	return pmraid_open(vol, names, count, &opts);
+}
+
+int try_open(uint64_t flags)
+{
+	return try_open_all(&writer.vol, patient(flags));
+}
+
+int try_open_in_haste(uint64_t flags, uint64_t timeout_ms)
+{
+	struct pmraid_open_opts opts = patient(flags);
+
+	opts.timeout_ms = timeout_ms;
+	return try_open_all(&writer.vol, opts);
+}
+
+int try_open_another(struct pmraid **vol, uint64_t flags)
+{
+	return try_open_all(vol, patient(flags));
 }
 
 int try_open_without(const struct member_paths *members, uint64_t away, uint64_t flags)
 {
+	const struct pmraid_open_opts opts = patient(flags);
 	const char *names[MOST_SLOTS];
 	size_t count = 0;
 
 	for (unsigned slot = 0; slot < slot_count(); slot++)
 		if (!(away & SLOT(slot)))
 			names[count++] = members->paths[slot].text;
-	return try_open_members(names, count, flags);
+	return pmraid_open(&writer.vol, names, count, &opts);
+}
+
+void close_volume_with(int expected)
+{
+	take_all_events();
+	must_give(pmraid_close(writer.vol), expected);
+	writer.vol = NULL;
+	writer.map = NULL;
+	writer.map_is_writable = false;
 }
 
 void close_volume(void)
 {
-	take_all_events();
-	must(pmraid_close(writer.vol));
-	writer.vol = NULL;
-	writer.map = NULL;
-	writer.map_is_writable = false;
+	close_volume_with(0);
 }
 
 void set_server(unsigned slot, enum server_state state)

@@ -25,6 +25,7 @@ struct writer {
 	bool map_is_writable;
 	atomic_bool revocation_due;  /* An accident is hitting the map's primary, or has. */
 	bool loose_stores_must_stay; /* No kill, and no accident of a primary, has followed them. */
+	atomic_bool takeover_due;    /* The handle may stop, and each worker with it. */
 	int parent_socket;
 	struct rng rng;
 	unsigned allowed_events; /* A mask of the events that would otherwise be a fault. */
@@ -46,13 +47,21 @@ void take_all_events(void);
 
 struct path path_of(unsigned slot);
 struct member_paths list_members(void);
+struct member_paths list_closed_members(void);
 
-void create_volume(void);
+/* Leaves the slots in the mask @empty without a member. */
+void create_volume(uint64_t empty);
 /* Opens what is in the volume's directory, and the remote members. */
 int try_open(uint64_t flags);
+/* Likewise, but a remote member has only so long to answer. */
+int try_open_in_haste(uint64_t flags, uint64_t timeout_ms);
+/* Likewise, for a second handle. */
+int try_open_another(struct pmraid **vol, uint64_t flags);
 /* Opens only those of @members whose slots are not in the mask @away. */
 int try_open_without(const struct member_paths *members, uint64_t away, uint64_t flags);
 void close_volume(void);
+/* The close must return @expected. */
+void close_volume_with(int expected);
 
 /* Has the parent start, kill or freeze a remote member's server. */
 void set_server(unsigned slot, enum server_state state);
