@@ -16,8 +16,15 @@
 #include "workers.h"
 #include "writer.h"
 
+/* A busy machine may keep a backup from catching up, so the workers stop after this long. */
+#define MOST_RACE_NS UINT64_C(15000000000)
 #define IMAGE_NAME "image"
 #define PARTIAL_PREFIX "partial-backup-"
+
+struct race {
+	uint64_t began_ns;
+	bool has_ended;
+};
 
 static struct path image_path(void)
 {
@@ -66,25 +73,38 @@ void check_image(void)
 	journal_stop();
 }
 
+static void end_race(struct race *race)
+{
+	if (!race->has_ended)
+		workers_stop();
+	race->has_ended = true;
+}
+
 /* Some kills come as the copy ends, round the time that the file gets its name. */
 static int on_progress(void *arg, uint64_t done_bytes, uint64_t total_bytes)
 {
-	(void)arg;
+	struct race *race = arg;
+
+	if (now_ns() - race->began_ns > MOST_RACE_NS)
+		end_race(race);
 	note("backup: %" PRIu64 " bytes of %" PRIu64, done_bytes, total_bytes);
 	if (done_bytes >= shared->size)
 		kill_point(MOMENT_AFTER_ACCIDENT);
 	return 0;
 }
 
-/* On a busy machine the copy may rightly fail to catch up. */
-static bool try_backup(struct pmraid *vol)
+/* Return: false if the copy could not catch up with the workers. */
+static bool try_backup(struct pmraid *vol, struct race *race)
 {
-	const struct pmraid_backup_opts opts = { .sz = sizeof(opts), .progress = on_progress };
+	const struct pmraid_backup_opts opts = { .sz = sizeof(opts),
+						 .progress = on_progress,
+						 .progress_arg = race };
+	bool is_raced = !race->has_ended;
 	int result;
 
 	shared->journal.began = shared->serial;
 	result = pmraid_backup(vol, image_path().text, &opts, NULL);
-	if (result == -EBUSY)
+	if (result == -EBUSY && is_raced)
 		note("backup: %s", pmraid_errormsg());
 	else
 		check_call(result, 0, "pmraid_backup()");
@@ -97,6 +117,7 @@ static bool try_backup(struct pmraid *vol)
 void back_up(const struct outage *outage)
 {
 	struct pmraid *other = NULL;
+	struct race race = { now_ns(), false };
 
 	(void)outage;
 	if (writer.map_is_writable) {
@@ -114,10 +135,11 @@ void back_up(const struct outage *outage)
 
 	workers_hurry(true);
 	kill_point(MOMENT_REBUILD);
-	await(try_backup(other ? other : writer.vol));
+	while (!try_backup(other ? other : writer.vol, &race))
+		take_all_events();
 	workers_hurry(false);
 
-	workers_stop();
+	end_race(&race);
 	must(pmraid_close(other));
 	kill_hold();
 	check_image();
