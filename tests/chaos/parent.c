@@ -232,9 +232,8 @@ enum finding chaos_run(const struct plan *plan)
 	(void)test_seed(); /* The writers inherit it. */
 	set_up(plan);
 	run_writer(stage_create);
-	/* A slot that was made empty is first filled by a writer that is killed. */
-	if (slots_out() && plan->kills)
-		run_writer(stage_kill);
+	if (slots_out())
+		run_writer(stage_fill);
 	if (plan->leak_rounds)
 		run_writer(stage_leaks);
 	while (!shared->finding && shared->counts.kills < plan->kills)

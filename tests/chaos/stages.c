@@ -105,6 +105,15 @@ static void stop_work(void)
 	workers_stop();
 }
 
+void stage_fill(void)
+{
+	kill_plan(pick(2) ? MOMENT_REPAIR : MOMENT_REBUILD);
+	open_and_check();
+	start_work();
+	make_whole();
+	await_kill();
+}
+
 static void cause_each(void)
 {
 	unsigned order[MOST_TABLE_ROWS] = { 0 };

@@ -5,6 +5,8 @@
 
 /* Creates the volume and fills it. */
 void stage_create(void);
+/* Starts to fill the slots that were made empty, and is killed. */
+void stage_fill(void);
 /* Causes the plan's accidents on one handle, and checks that nothing leaks. */
 void stage_leaks(void);
 /* Repeated: checks what the last writer left, causes an accident or two, and is usually killed. */
