@@ -44,15 +44,18 @@ static const char *key_file(void)
 	return path;
 }
 
+/* Each is kept for good, as a call that was given it is crashed, and goes on afterwards. */
 const char *host_uri(const struct life *life, unsigned device, const char *initiator)
 {
-	static char uris[2 * DEVICES][128];
-	static unsigned next;
-	char *uri = uris[next++ % COUNT_OF(uris)];
+	static char uris[8 * DEVICES][128];
+	char uri[sizeof(*uris)] = "";
+	size_t i = 0;
 
-	(void)snprintf(uri, sizeof(*uris), "rdma://far%u:7471?key-file=%s&method=%s&initiator=%s%u",
+	(void)snprintf(uri, sizeof(uri), "rdma://far%u:7471?key-file=%s&method=%s&initiator=%s%u",
 		       device, key_file(), life->world->transport->name, initiator, device);
-	return uri;
+	while (*uris[i] && strcmp(uris[i], uri) != 0)
+		assert_true(++i < COUNT_OF(uris));
+	return memcpy(uris[i], uri, sizeof(uri));
 }
 
 static const char *uri_of_primary(const struct life *life, unsigned device)

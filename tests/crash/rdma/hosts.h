@@ -23,7 +23,7 @@ struct host {
 
 extern const struct transport general_purpose, appliance;
 
-/* It lasts for a few more calls. The last character names the device, as device_of() needs. */
+/* The last character names the device, as device_of() needs. */
 const char *host_uri(const struct life *life, unsigned device, const char *initiator);
 
 /* The current run's host at an address, with its target running. */
