@@ -77,6 +77,9 @@ static int serve_a_while(struct teller *teller)
 		rc = try_sql(db, "%s", teller->settings);
 	for (unsigned i = 0; i < 10 && !rc; i++)
 		rc = transfer(teller, db);
+	/* SQLite starts a WAL again only when nobody uses it, so this one could fill the volume. */
+	if (!rc)
+		rc = try_sql(db, "PRAGMA wal_checkpoint(RESTART)");
 	if (rc)
 		snprintf(teller->error, sizeof(teller->error), "%s",
 			 db ? sqlite3_errmsg(db) : sqlite3_errstr(rc));
