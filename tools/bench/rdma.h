@@ -13,6 +13,7 @@
 #define RDMA_BLOCK_BYTES 4096
 #define RDMA_WORKING_SET_BYTES (4 * MIB)
 #define RDMA_THREADS 4
+#define RDMA_BATCH 16
 
 struct rdma_setup {
 	const char *address;

@@ -29,7 +29,7 @@ struct message {
 };
 
 struct buffers {
-	struct message message;
+	struct message messages[RDMA_BATCH]; /* those of a batch go in one send */
 	uint64_t answer;
 };
 
@@ -86,9 +86,10 @@ static int complete(struct ibv_cq *queue)
 
 static int make_endpoint(struct rdma_cm_id **id, const char *address, int flags)
 {
-	struct ibv_qp_init_attr attributes = {
-		.cap = { .max_send_wr = 4, .max_recv_wr = 2, .max_send_sge = 1, .max_recv_sge = 1 }
-	};
+	struct ibv_qp_init_attr attributes = { .cap = { .max_send_wr = RDMA_BATCH + 4,
+							.max_recv_wr = 2,
+							.max_send_sge = 1,
+							.max_recv_sge = 1 } };
 	struct rdma_addrinfo hints = { .ai_flags = flags, .ai_port_space = RDMA_PS_TCP }, *list;
 	int err;
 
@@ -132,7 +133,7 @@ static int accept_one(struct rdma_cm_id *listener, struct connection *connection
 		return failed("register the device");
 	connection->window = (struct window){ (uintptr_t)far->base, exposed->rkey };
 	if (equip(connection) ||
-	    offer(connection, &connection->buffers->message, sizeof(struct message)))
+	    offer(connection, connection->buffers->messages, sizeof(connection->buffers->messages)))
 		return -1;
 	return rdma_accept(connection->id, &terms) ? failed("accept a call") : 0;
 }
@@ -145,12 +146,18 @@ static bool answer(const struct connection *connection, const struct mapping *fa
 
 	if (ibv_poll_cq(connection->id->recv_cq, 1, done) != 1)
 		return false;
-	if (done->status != IBV_WC_SUCCESS ||
-	    buffers->message.offset > RDMA_WORKING_SET_BYTES - RDMA_BLOCK_BYTES)
+	if (done->status != IBV_WC_SUCCESS)
 		_exit(1);
-	far->copy(far->base + buffers->message.offset, buffers->message.data, RDMA_BLOCK_BYTES,
-		  PMEM2_F_MEM_NONTEMPORAL);
-	if (offer(connection, &buffers->message, sizeof(buffers->message)) ||
+	for (size_t i = 0, count = done->byte_len / sizeof(struct message); i < count; i++) {
+		const struct message *message = &buffers->messages[i];
+
+		if (message->offset > RDMA_WORKING_SET_BYTES - RDMA_BLOCK_BYTES)
+			_exit(1);
+		far->copy(far->base + message->offset, message->data, RDMA_BLOCK_BYTES,
+			  PMEM2_F_MEM_NONTEMPORAL | PMEM2_F_MEM_NODRAIN);
+	}
+	far->drain();
+	if (offer(connection, buffers->messages, sizeof(buffers->messages)) ||
 	    rdma_post_send(connection->id, NULL, &buffers->answer, sizeof(buffers->answer),
 			   connection->region, IBV_SEND_SIGNALED))
 		_exit(1);
@@ -213,60 +220,79 @@ static void respond(const void *arg, int ready_fd)
 	}
 }
 
-static int send_and_await(const struct connection *connection, uint64_t offset)
+static int send_and_await(const struct connection *connection, size_t count)
 {
 	struct buffers *buffers = connection->buffers;
 
-	buffers->message.offset = offset;
 	if (offer(connection, &buffers->answer, sizeof(buffers->answer)))
 		return -1;
-	if (rdma_post_send(connection->id, NULL, &buffers->message, sizeof(buffers->message),
+	if (rdma_post_send(connection->id, NULL, buffers->messages, count * sizeof(struct message),
 			   connection->region, IBV_SEND_SIGNALED))
 		return failed("send");
 	return complete(connection->id->recv_cq) ? -1 : complete(connection->id->send_cq);
 }
 
-static int write_and_read(const struct connection *connection, uint64_t offset)
+static int write_and_read(const struct connection *connection, size_t count)
 {
 	const struct window window = connection->window;
+	const uint32_t local_key = connection->region->lkey;
 	struct buffers *buffers = connection->buffers;
-	struct ibv_sge pieces[] = {
-		{ (uintptr_t)buffers->message.data, RDMA_BLOCK_BYTES, connection->region->lkey },
-		{ (uintptr_t)&buffers->answer, sizeof(buffers->answer), connection->region->lkey },
-	};
-	struct ibv_send_wr read = { .sg_list = &pieces[1],
-				    .num_sge = 1,
-				    .opcode = IBV_WR_RDMA_READ,
-				    .send_flags = IBV_SEND_SIGNALED,
-				    .wr.rdma = { window.address + offset, (uint32_t)window.key } };
-	struct ibv_send_wr write = { .next = &read,
-				     .sg_list = &pieces[0],
-				     .num_sge = 1,
-				     .opcode = IBV_WR_RDMA_WRITE,
-				     .wr.rdma = read.wr.rdma };
-	struct ibv_send_wr *bad;
+	struct ibv_send_wr works[RDMA_BATCH + 1], *bad;
+	struct ibv_sge pieces[RDMA_BATCH + 1];
 
-	errno = ibv_post_send(connection->id->qp, &write, &bad);
+	for (size_t i = 0; i < count; i++) {
+		const struct message *message = &buffers->messages[i];
+
+		pieces[i] =
+			(struct ibv_sge){ (uintptr_t)message->data, RDMA_BLOCK_BYTES, local_key };
+		works[i] = (struct ibv_send_wr){ .next = &works[i + 1],
+						 .sg_list = &pieces[i],
+						 .num_sge = 1,
+						 .opcode = IBV_WR_RDMA_WRITE,
+						 .wr.rdma = { window.address + message->offset,
+							      (uint32_t)window.key } };
+	}
+	pieces[count] =
+		(struct ibv_sge){ (uintptr_t)&buffers->answer, sizeof(buffers->answer), local_key };
+	works[count] = (struct ibv_send_wr){ .sg_list = &pieces[count],
+					     .num_sge = 1,
+					     .opcode = IBV_WR_RDMA_READ,
+					     .send_flags = IBV_SEND_SIGNALED,
+					     .wr.rdma = { window.address, (uint32_t)window.key } };
+	errno = ibv_post_send(connection->id->qp, works, &bad);
 	return errno ? failed("write") : complete(connection->id->send_cq);
 }
 
-static int bare_write(void *state, const void *buf, size_t len, uint64_t offset, unsigned flags)
+/* At most RDMA_BATCH extents, each of one block. */
+static int bare_writev(void *state, const struct pmraid_iov *iov, size_t count, unsigned flags)
 {
 	struct bare *bare = state;
 	struct connection *connection = bare->connections;
-	int err = 0;
+	int err;
 
 	(void)flags;
 	while (atomic_exchange(&connection->taken, true))
 		connection =
 			bare->connections + (connection - bare->connections + 1) % RDMA_THREADS;
-	for (size_t done = 0; done < len && !err; done += RDMA_BLOCK_BYTES) {
-		memcpy(connection->buffers->message.data, (const char *)buf + done,
-		       RDMA_BLOCK_BYTES);
-		err = bare->setup->appliance ? write_and_read(connection, offset + done)
-					     : send_and_await(connection, offset + done);
+	for (size_t i = 0; i < count; i++) {
+		connection->buffers->messages[i].offset = iov[i].offset;
+		memcpy(connection->buffers->messages[i].data, iov[i].buf, RDMA_BLOCK_BYTES);
 	}
+	err = bare->setup->appliance ? write_and_read(connection, count)
+				     : send_and_await(connection, count);
 	atomic_store(&connection->taken, false);
+	return err;
+}
+
+static int bare_write(void *state, const void *buf, size_t len, uint64_t offset, unsigned flags)
+{
+	int err = 0;
+
+	for (size_t done = 0; done < len && !err; done += RDMA_BLOCK_BYTES)
+		err = bare_writev(state,
+				  &(struct pmraid_iov){ offset + done, (const char *)buf + done,
+							RDMA_BLOCK_BYTES },
+				  1, flags);
 	return err;
 }
 
@@ -310,9 +336,11 @@ static int connect_one(struct connection *connection, const char *address)
 
 int rdma_open_bare(struct subject *subject, const struct rdma_setup *setup)
 {
-	static const struct subject_ops ops = {
-		.name = "bare verbs", .read = bare_read, .write = bare_write, .close = bare_close
-	};
+	static const struct subject_ops ops = { .name = "bare verbs",
+						.read = bare_read,
+						.write = bare_write,
+						.writev = bare_writev,
+						.close = bare_close };
 	struct bare *bare = must_have(calloc(1, sizeof(*bare)));
 	int err;
 

@@ -10,25 +10,29 @@
 #define ROUNDS 9
 #define ROUND_REQUESTS 256
 #define TURNS 4
-#define BATCH 16
 
 static const struct rdma_case {
 	const char *name;
 	unsigned flags, batch, threads;
-	bool against_singles; /* the peer is the mirror itself, given one write at a time */
+	bool bare; /* bare verbs take the mirror's place, to show what the fabric allows */
+	bool against_singles; /* the peer is the same subject, given one write at a time */
 	double target;
 } cases[] = {
 	{ "4 KiB write, to bare verbs", .threads = 1, .target = 0.8 },
-	{ "batch of 16, to single writes", .batch = BATCH, .threads = 1, .against_singles = true,
-	  .target = 2 },
+	{ "batch of 16, to single writes", .batch = RDMA_BATCH, .threads = 1,
+	  .against_singles = true, .target = 2 },
+	{ "the same for bare verbs", .batch = RDMA_BATCH, .threads = 1, .bare = true,
+	  .against_singles = true },
+	{ "batch of 16, to a bare batch", .batch = RDMA_BATCH, .threads = 1 },
 	{ "atomic 4 KiB, to bare verbs", .flags = PMRAID_WRITE_ATOMIC, .threads = 1 },
 	{ "4 threads, to 4 bare connections", .threads = RDMA_THREADS },
 };
 
 static int run_case(const struct rdma_case *c, const struct subject subjects[SIDE_COUNT])
 {
-	struct subject sides[SIDE_COUNT] = { subjects[SIDE_OURS], subjects[SIDE_PEER] };
-	struct subject_ops singles = *subjects[SIDE_OURS].ops;
+	struct subject sides[SIDE_COUNT] = { subjects[c->bare ? SIDE_PEER : SIDE_OURS],
+					     subjects[SIDE_PEER] };
+	struct subject_ops singles = *sides[SIDE_OURS].ops;
 	struct trial trial = { .workload = { .operation = OPERATION_WRITE,
 					     .request_bytes = RDMA_BLOCK_BYTES,
 					     .flags = c->flags,
@@ -41,7 +45,7 @@ static int run_case(const struct rdma_case *c, const struct subject subjects[SID
 
 	singles.writev = NULL;
 	if (c->against_singles)
-		sides[SIDE_PEER] = (struct subject){ &singles, subjects[SIDE_OURS].state };
+		sides[SIDE_PEER] = (struct subject){ &singles, sides[SIDE_OURS].state };
 	if (trial_run(&(struct run){ .rounds = ROUNDS }, &trial, sides))
 		return -1;
 	printf("%-33s %7.0f %7.0f %6.2f %5.2f to %5.2f %7.0f %7.0f", c->name,

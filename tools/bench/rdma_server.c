@@ -35,6 +35,7 @@ int rdma_map_device(struct mapping *mapping, const char *path)
 		return -1;
 	mapping->base = pmem2_map_get_address(mapping->map);
 	mapping->copy = pmem2_get_memcpy_fn(mapping->map);
+	mapping->drain = pmem2_get_drain_fn(mapping->map);
 	return 0;
 }
 
