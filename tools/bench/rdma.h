@@ -34,4 +34,7 @@ void rdma_stop_server(pid_t server);
 int rdma_open_mirror(struct subject *subject, const struct rdma_setup *setup);
 int rdma_open_bare(struct subject *subject, const struct rdma_setup *setup);
 
+/* Has the bare loop store each write on this host too, while it waits, as any mirror must. */
+void rdma_bare_keep_a_copy(const struct subject *subject, bool keeps);
+
 #endif

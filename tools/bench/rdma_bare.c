@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 /*
- * The least that makes a remote write durable, with a connection for each thread. It keeps no local
- * copy, and has no key, so its responder listens only until the connections are made.
+ * The least that makes a remote write durable, with a connection for each thread. It keeps a local
+ * copy only if asked. It has no key, so its responder listens only until the connections are made.
  */
 #include <errno.h>
 #include <poll.h>
@@ -49,7 +49,8 @@ struct connection {
 struct bare {
 	const struct rdma_setup *setup;
 	pid_t responder;
-	struct mapping far;
+	struct mapping far; /* the local copy is in it too, after the working set */
+	bool keeps_a_copy;
 	struct connection connections[RDMA_THREADS];
 };
 
@@ -220,7 +221,7 @@ static void respond(const void *arg, int ready_fd)
 	}
 }
 
-static int send_and_await(const struct connection *connection, size_t count)
+static int post_send(const struct connection *connection, size_t count)
 {
 	struct buffers *buffers = connection->buffers;
 
@@ -229,10 +230,10 @@ static int send_and_await(const struct connection *connection, size_t count)
 	if (rdma_post_send(connection->id, NULL, buffers->messages, count * sizeof(struct message),
 			   connection->region, IBV_SEND_SIGNALED))
 		return failed("send");
-	return complete(connection->id->recv_cq) ? -1 : complete(connection->id->send_cq);
+	return 0;
 }
 
-static int write_and_read(const struct connection *connection, size_t count)
+static int post_writes(const struct connection *connection, size_t count)
 {
 	const struct window window = connection->window;
 	const uint32_t local_key = connection->region->lkey;
@@ -260,7 +261,15 @@ static int write_and_read(const struct connection *connection, size_t count)
 					     .send_flags = IBV_SEND_SIGNALED,
 					     .wr.rdma = { window.address, (uint32_t)window.key } };
 	errno = ibv_post_send(connection->id->qp, works, &bad);
-	return errno ? failed("write") : complete(connection->id->send_cq);
+	return errno ? failed("write") : 0;
+}
+
+static void copy_locally(const struct mapping *far, const struct pmraid_iov *iov, size_t count)
+{
+	for (size_t i = 0; i < count; i++)
+		far->copy(far->base + RDMA_WORKING_SET_BYTES + iov[i].offset, iov[i].buf,
+			  RDMA_BLOCK_BYTES, PMEM2_F_MEM_NONTEMPORAL | PMEM2_F_MEM_NODRAIN);
+	far->drain();
 }
 
 /* At most RDMA_BATCH extents, each of one block. */
@@ -278,8 +287,14 @@ static int bare_writev(void *state, const struct pmraid_iov *iov, size_t count, 
 		connection->buffers->messages[i].offset = iov[i].offset;
 		memcpy(connection->buffers->messages[i].data, iov[i].buf, RDMA_BLOCK_BYTES);
 	}
-	err = bare->setup->appliance ? write_and_read(connection, count)
-				     : send_and_await(connection, count);
+	err = bare->setup->appliance ? post_writes(connection, count)
+				     : post_send(connection, count);
+	if (bare->keeps_a_copy)
+		copy_locally(&bare->far, iov, count);
+	if (!err && !bare->setup->appliance)
+		err = complete(connection->id->recv_cq);
+	if (!err)
+		err = complete(connection->id->send_cq);
 	atomic_store(&connection->taken, false);
 	return err;
 }
@@ -332,6 +347,11 @@ static int connect_one(struct connection *connection, const char *address)
 	memcpy(&connection->window, connection->id->event->param.conn.private_data,
 	       sizeof(connection->window));
 	return 0;
+}
+
+void rdma_bare_keep_a_copy(const struct subject *subject, bool keeps)
+{
+	((struct bare *)subject->state)->keeps_a_copy = keeps;
 }
 
 int rdma_open_bare(struct subject *subject, const struct rdma_setup *setup)

@@ -16,14 +16,17 @@ static const struct rdma_case {
 	unsigned flags, batch, threads;
 	bool bare; /* bare verbs take the mirror's place, to show what the fabric allows */
 	bool against_singles; /* the peer is the same subject, given one write at a time */
+	bool local_copy;      /* the bare loop keeps one */
 	double target;
 } cases[] = {
 	{ "4 KiB write, to bare verbs", .threads = 1, .target = 0.8 },
+	{ "to bare verbs and a local copy", .threads = 1, .local_copy = true },
 	{ "batch of 16, to single writes", .batch = RDMA_BATCH, .threads = 1,
 	  .against_singles = true, .target = 2 },
 	{ "the same for bare verbs", .batch = RDMA_BATCH, .threads = 1, .bare = true,
 	  .against_singles = true },
-	{ "batch of 16, to a bare batch", .batch = RDMA_BATCH, .threads = 1 },
+	{ "the same with a local copy", .batch = RDMA_BATCH, .threads = 1, .bare = true,
+	  .against_singles = true, .local_copy = true },
 	{ "atomic 4 KiB, to bare verbs", .flags = PMRAID_WRITE_ATOMIC, .threads = 1 },
 	{ "4 threads, to 4 bare connections", .threads = RDMA_THREADS },
 };
@@ -43,6 +46,7 @@ static int run_case(const struct rdma_case *c, const struct subject subjects[SID
 			       .turns = TURNS,
 			       .target = c->target };
 
+	rdma_bare_keep_a_copy(&subjects[SIDE_PEER], c->local_copy);
 	singles.writev = NULL;
 	if (c->against_singles)
 		sides[SIDE_PEER] = (struct subject){ &singles, sides[SIDE_OURS].state };
