@@ -17,7 +17,8 @@ lists the spares, after adding or removing one. A volume has at most 8.
 
 A spare must be named with the members wherever the volume is opened, or lie in their
 directory. It cannot be remote, and does not take the slot of a remote member that the
-application is trying to reconnect to.
+application is trying to reconnect to. Where members differ in size, a spare takes only
+the slots that it is large enough for. A file that is made for it fits them all.
 
 # OPTIONS
 

@@ -214,8 +214,9 @@ int replacement_prepare(struct pmraid *vol, const struct group *group, struct me
 	return rc ? rc : zero_and_claim(vol, member, claim_of(vol));
 }
 
-int replacement_acquire(struct pmraid *vol, const struct group *group, const char *path, bool force,
-			struct member **member)
+int replacement_acquire_like(struct pmraid *vol, const struct group *group,
+			     const struct group *like, const char *path, bool force,
+			     struct member **member)
 {
 	int rc;
 
@@ -230,7 +231,7 @@ int replacement_acquire(struct pmraid *vol, const struct group *group, const cha
 		return refuse(-EINVAL, "%s is too small; remove the file so that it is made anew",
 			      path);
 	if (rc == -ENOENT)
-		rc = make_like_the_others(group, path, member);
+		rc = make_like_the_others(like, path, member);
 	if (rc)
 		return rc;
 	rc = replacement_prepare(vol, group, *member, force);
@@ -240,4 +241,10 @@ int replacement_acquire(struct pmraid *vol, const struct group *group, const cha
 		member_unmake(*member);
 	member_close(*member);
 	return rc;
+}
+
+int replacement_acquire(struct pmraid *vol, const struct group *group, const char *path, bool force,
+			struct member **member)
+{
+	return replacement_acquire_like(vol, group, group, path, force, member);
 }

@@ -15,6 +15,11 @@ int replacement_check_size(const struct group *group, const struct member *membe
 int replacement_acquire(struct pmraid *vol, const struct group *group, const char *path, bool force,
 			struct member **member);
 
+/* replacement_acquire(), but a file that is made takes after the members of `like`. */
+int replacement_acquire_like(struct pmraid *vol, const struct group *group,
+			     const struct group *like, const char *path, bool force,
+			     struct member **member);
+
 /*
  * Checks that an open member may be overwritten and suits the group, and zeroes its metadata. The
  * member stays the caller's.

@@ -61,6 +61,18 @@ static const struct group *smallest_group(const struct pmraid *vol)
 	return smallest;
 }
 
+/* A file that is made for a spare fits every group that can be rebuilt. */
+static const struct group *largest_group(const struct pmraid *vol)
+{
+	const struct group *largest = smallest_group(vol);
+
+	for_each_group (group, vol->geometry)
+		if (group->member_bytes > largest->member_bytes &&
+		    is_enough(group, group_members(group)->live))
+			largest = group;
+	return largest;
+}
+
 int spare_add(struct pmraid *vol, const char *path, bool force)
 {
 	struct member *member = member_at(vol, path);
@@ -83,7 +95,8 @@ int spare_add(struct pmraid *vol, const char *path, bool force)
 	if (meta_spares(vol).count == MAX_SPARES)
 		return refuse(-EINVAL, "a volume has at most %d spares; remove one first",
 			      MAX_SPARES);
-	rc = replacement_acquire(vol, smallest_group(vol), path, force, &member);
+	rc = replacement_acquire_like(vol, smallest_group(vol), largest_group(vol), path, force,
+				      &member);
 	if (rc)
 		return rc;
 	rc = meta_add_spare(vol, member);

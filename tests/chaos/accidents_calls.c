@@ -54,12 +54,8 @@ void cancel_a_scrub(const struct outage *outage)
 
 void add_spare(const struct outage *outage)
 {
-	struct path path = new_member_path();
-
-	/* A file that the library makes is sure to fit only the zone with the smallest members. */
-	if (shared->added_slots)
-		file_resize(path.text, file_size(outage->path.text));
-	must(pmraid_spare_add(writer.vol, path.text, 0));
+	(void)outage;
+	must(pmraid_spare_add(writer.vol, new_member_path().text, 0));
 }
 
 void add_and_remove_spare(const struct outage *outage)

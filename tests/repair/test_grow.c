@@ -339,6 +339,21 @@ static void a_tool_grows_a_volume_that_is_held(void **state)
 	assert_whole(fix);
 }
 
+static void a_spare_that_is_made_fits_the_larger_zone(void **state)
+{
+	struct fixture *fix = *state;
+	struct path spare = new_path(fix);
+
+	fix->shape = (struct shape)UNSTRIPED(1, 2);
+	start_volume(fix, PMRAID_OPEN_NO_THREAD);
+	grow(fix, LARGER_BYTES, 2);
+	assert_ok(pmraid_spare_add(fix->vol, spare.text, 0));
+	assert_ok(pmraid_fail(fix->vol, 3));
+	assert_ok(pmraid_wait(fix->vol, WAIT_MS));
+	assert_string_equal(member_info(fix->vol, 3).path, spare.text);
+	assert_failed_slots(fix, 0);
+}
+
 static void mistakes_change_nothing(void **state)
 {
 	struct fixture *fix = *state;
@@ -365,6 +380,11 @@ static void mistakes_change_nothing(void **state)
 	assert_message_has("attach");
 	assert_refused(try_grow(fix, MIB, 0, 0), EINVAL);
 	assert_refused(try_grow(fix, 0, 0, PMRAID_SCRUB_REPAIR), EINVAL);
+	assert_refused(try_grow(fix, LARGER_BYTES, 0, 0), EBUSY);
+	assert_message_has("spare");
+	assert_int_equal(scratch_digest(fix->dir.text), digest);
+	assert_ok(pmraid_spare_remove(fix->vol, spare.text));
+	digest = scratch_digest(fix->dir.text);
 	assert_refused(try_grow(fix, UINT64_C(1) << 49, 0, 0), ENOSPC);
 	assert_refused(try_grow(fix, UINT64_C(1) << 49, 2, 0), ENOSPC);
 	assert_refused(pmraid_grow(NULL, NULL), EINVAL);
@@ -377,6 +397,7 @@ int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		FIXTURE_TEST(lost_ranges_stay_lost_when_the_lost_map_gets_another_scale),
+		FIXTURE_TEST(a_spare_that_is_made_fits_the_larger_zone),
 		FIXTURE_TEST(mistakes_change_nothing),
 	};
 	int failed = 0;
