@@ -67,14 +67,16 @@ void session_serve(struct pmraid_target *target, struct session *session)
 	served_check_marks(&target->served);
 	/* One outbox is always left for a parting reply. */
 	while (!status && session->taken < session->completions.received &&
-	       session->sent - session->completions.sent < WINDOW)
+	       session->sent - session->completions.sent < WINDOW) {
 		status = serve_next(target, session, &owed);
+		/*
+		 * The adapter would go on writing to the old pages, so not even a later read may
+		 * answer this request. The next connection registers the new.
+		 */
+		if (!status && target->served.cleared && session->hello.appliance)
+			status = STATUS_POISON;
+	}
 	fenced = served_fence(&target->served);
-	/*
-	 * The adapter would go on writing to the old pages. The next connection registers the new.
-	 */
-	if (!status && target->served.cleared && session->hello.appliance)
-		status = STATUS_POISON;
 	if (status || fenced)
 		session_dismiss(target, session, status ? status : fenced);
 	else if (owed)

@@ -126,6 +126,59 @@ static void whole_blocks_are_written_over_poison_in_passing(void **state)
 	await_mirror(rig);
 }
 
+static atomic_bool target_is_held;
+
+/* The next to post is held up until the test lets it go. */
+static void hold_target(void)
+{
+	socket_fabric.before_post = NULL;
+	target_is_held = true;
+	while (target_is_held)
+		usleep(1000);
+}
+
+static bool has_delivered_all(struct peer *peer)
+{
+	link_poll(peer->link, &peer->completions);
+	return peer->completions.sent == peer->sent;
+}
+
+static void hold_target_after_this_post(void)
+{
+	socket_fabric.before_post = hold_target;
+}
+
+/* A read's reply answers the write too, and the puts that follow would go to the old page. */
+static void a_write_that_clears_poison_is_not_answered_by_a_read(void **state)
+{
+	const struct wire_op read = { OP_READ, 1, DATA_AT, NULL };
+	const struct wire_op write = { OP_WRITE, (uint32_t)BLOCK_BYTES, DATA_AT + BAD, NULL };
+	struct rig *rig = *state;
+	char message[MESSAGE_BYTES];
+	const char *answer;
+	struct reply reply;
+	struct peer peer;
+	size_t len;
+
+	rig_serve(rig);
+	assert_int_equal(peer_log_in(&peer, rig->far, ROLE_WRITE), STATUS_OK);
+	poison(rig, DATA_AT + BAD);
+	/* The target is kept in its first reply, so that it finds the other two together. */
+	socket_fabric.before_post = hold_target_after_this_post;
+	peer_send(&peer, message, make_request(message, 1, read));
+	wait_until(target_is_held);
+	peer_send(&peer, message, make_request(message, 2, write));
+	peer_send(&peer, message, make_request(message, 3, read));
+	wait_until(has_delivered_all(&peer));
+	target_is_held = false;
+	assert_int_not_equal(peer_receive(&peer, &answer), 0);
+	len = peer_receive(&peer, &answer);
+	assert_true(reply_decode(answer, len, &reply));
+	peer_leave(&peer);
+	assert_int_equal(poisoned_pages(), 0);
+	assert_int_equal(reply.status, STATUS_POISON);
+}
+
 static void poison_in_the_metadata_is_cleared(void **state)
 {
 	static const uint64_t places[] = { 0, SUPERBLOCK_BYTES, RESERVATION_OFFSET,
@@ -298,6 +351,7 @@ int main(void)
 		RIG_FOR_BOTH_METHODS(a_scrub_heals_poison_from_the_local_copy),
 		RIG_FOR_BOTH_METHODS(a_write_that_meets_poison_heals_it),
 		RIG_TEST(whole_blocks_are_written_over_poison_in_passing),
+		RIG_VARIANT(a_write_that_clears_poison_is_not_answered_by_a_read, "appliance"),
 		RIG_FOR_BOTH_METHODS(poison_in_the_metadata_is_cleared),
 		RIG_TEST(an_early_warning_does_not_end_the_target),
 		RIG_FOR_BOTH_METHODS(a_spoilt_member_gives_errors_and_never_other_bytes),
