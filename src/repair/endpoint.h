@@ -34,6 +34,8 @@ struct endpoint {
 	struct tenure tenure; /* of the last connection */
 	bool taken_over;      /* the attempt found that a takeover has ended that tenure */
 	bool overtaken;	      /* a caller's own connection joined the volume meanwhile */
+	bool has_rival;	      /* the attempt found another initiator writing to the member `uuid` */
+	uint8_t uuid[UUID_BYTES];
 	int result;
 	struct member *member;
 	char message[ERROR_BYTES];

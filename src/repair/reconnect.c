@@ -4,6 +4,7 @@
 #include <stdlib.h>
 
 #include "meta/query.h"
+#include "meta/superblock_io.h"
 #include "meta/superseded.h"
 #include "repair/endpoint.h"
 #include "repair/private.h"
@@ -41,6 +42,44 @@ static bool is_wanted(struct pmraid *vol, struct endpoint *endpoint)
 	return wanted;
 }
 
+/* For a member that is reserved for another. Return: true, with its UUID, if that has it open. */
+static bool find_rival(struct endpoint *endpoint, const struct connect_opts *how)
+{
+	struct superblock *superblock;
+	struct member *member;
+	bool found;
+
+	if (member_open(endpoint->uri, MEMBER_INSPECT, how, &member))
+		return false;
+	member->kernel = endpoint->repair->vol->kernel;
+	found = superblock_read(member, &superblock) > 0 && member_is_held(member, true);
+	memcpy(endpoint->uuid, member->uuid, UUID_BYTES);
+	free(superblock);
+	member_close(member);
+	return found;
+}
+
+/*
+ * A handle that was opened while it was cut off has no tenure, so the target cannot tell it of a
+ * takeover. It knows one by another's writing to its member. The reservation alone would not do:
+ * an old primary's own member may have one from before this host took its place.
+ * Return: that member's slot, or PMRAID_NO_SLOT.
+ */
+static unsigned slot_taken_over(const struct endpoint *endpoint)
+{
+	struct pmraid *vol = endpoint->repair->vol;
+
+	for (unsigned slot = 0; endpoint->has_rival && slot < vol->geometry->slot_count; slot++) {
+		struct slot_state recorded = meta_slot(vol, slot).recorded;
+
+		if (endpoint_may_fill(endpoint, slot) &&
+		    (same_uuid(recorded.holder, endpoint->uuid) ||
+		     same_uuid(recorded.joiner, endpoint->uuid)))
+			return slot;
+	}
+	return PMRAID_NO_SLOT;
+}
+
 static void *run_attempt(void *arg)
 {
 	struct endpoint *endpoint = arg;
@@ -53,6 +92,8 @@ static void *run_attempt(void *arg)
 		replacement_connect(endpoint->uri, &how, endpoint->unsure, &endpoint->member);
 	if (endpoint->result)
 		memcpy(endpoint->message, pmraid_errormsg(), strlen(pmraid_errormsg()) + 1);
+	endpoint->has_rival =
+		endpoint->result == -ESTALE && !endpoint->taken_over && find_rival(endpoint, &how);
 	atomic_store(&endpoint->done, true);
 	job_wake(endpoint->repair);
 	return NULL;
@@ -68,10 +109,11 @@ static void finish_attempt(struct endpoint *endpoint)
 	struct repair *repair = endpoint->repair;
 	struct pmraid *vol = repair->vol;
 	uint64_t joins = repair->joins;
+	unsigned taken = endpoint->taken_over ? endpoint->last.slot : slot_taken_over(endpoint);
 	int rc = endpoint->result;
 
-	if (endpoint->taken_over) {
-		meta_supersede(vol, endpoint->last.slot, endpoint->uri);
+	if (endpoint->taken_over || taken != PMRAID_NO_SLOT) {
+		meta_supersede(vol, taken, endpoint->uri);
 		endpoint->due_ns = UINT64_MAX;
 		return;
 	}

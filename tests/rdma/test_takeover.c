@@ -208,6 +208,50 @@ static void a_primary_that_was_cut_off_is_stopped_by_its_own_name(void **state)
 	learn_on_reconnecting(*state, "near");
 }
 
+/* This handle has never been connected, so it has no generation to give. */
+static void a_primary_that_was_started_while_cut_off_is_stopped(void **state)
+{
+	struct rig *rig = *state;
+	struct pmraid *successor;
+
+	rig_create(rig, 0);
+	take_over_unseen(rig, "other");
+	assert_ok(rig_try_open(rig, UINT64_MAX, 0));
+	model_write(rig->fix, 100, 0, 0);
+	far_start(rig->far);
+	/* The reservation alone could be older than this host's turn as the primary. */
+	far_await(rig->fix->vol, PMRAID_EVENT_REBUILD_FAILED);
+	model_write(rig->fix, 100, 0, 0);
+	assert_ok(open_far(&successor, far_uri(rig->far, "other").text, 0));
+	assert_superseded(rig);
+	assert_ok(pmraid_close(successor));
+}
+
+static void the_writer_of_another_volume_stops_nobody(void **state)
+{
+	struct rig *rig = *state;
+	struct path other = far_uri(&rig->second, "other");
+	struct pmraid *stranger;
+
+	rig_create(rig, 0);
+	fixture_close(rig->fix);
+	far_kill(rig->far);
+	assert_sys(unlink(rig->fix->members[0]));
+	far_start(&rig->second);
+	assert_ok(rig_try_create(rig, PMRAID_LEVEL_1, "LS", PMRAID_OPEN_NO_THREAD));
+	far_kill(&rig->second);
+	model_write(rig->fix, 100, 0, 0);
+	rig->second.file = rig->far->file;
+	far_start(&rig->second);
+	assert_ok(take_over(other.text));
+	assert_ok(open_far(&stranger, other.text, 0));
+	(void)pmraid_wait(rig->fix->vol, 0);
+	assert_non_null(strstr(far_await(rig->fix->vol, PMRAID_EVENT_REBUILD_FAILED)->message,
+			       "reserved for the initiator other"));
+	model_write(rig->fix, 100, 0, 0);
+	assert_ok(pmraid_close(stranger));
+}
+
 static void a_takeover_is_made_locally(void **state)
 {
 	struct rig *rig = *state;
@@ -335,6 +379,8 @@ int main(void)
 		RIG_FOR_BOTH_METHODS(an_idle_primary_is_told_and_its_map_persists_no_more),
 		RIG_FOR_BOTH_METHODS(a_primary_that_was_cut_off_is_stopped_by_another_name),
 		RIG_TEST(a_primary_that_was_cut_off_is_stopped_by_its_own_name),
+		RIG_TEST(a_primary_that_was_started_while_cut_off_is_stopped),
+		RIG_TEST(the_writer_of_another_volume_stops_nobody),
 		RIG_TEST(a_takeover_is_made_locally),
 		RIG_TEST(a_member_that_was_never_reserved_is_taken_over),
 		RIG_TEST(a_readd_by_hand_does_not_get_round_a_takeover),
