@@ -39,6 +39,7 @@
 	X(CHECKED_RECORD)                                                                          \
 	X(CHECKED_STEP)                                                                            \
 	X(SECTOR_MENDED)                                                                           \
+	X(SUMS_WITHDRAWN)                                                                          \
 	X(SECTOR_GIVEN_UP)                                                                         \
 	X(JOINER_DATA)                                                                             \
 	X(DIRTY_MARK)                                                                              \

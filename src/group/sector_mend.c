@@ -98,3 +98,21 @@ bool sector_give_up(struct group *group, const struct member_set *set, struct se
 	return whole && !row_write_back_bounced(group, set, offset) &&
 	       sector_mend(group, set, state);
 }
+
+bool sums_withdraw(const struct group *group, const struct member_set *set, uint64_t positions,
+		   struct span span)
+{
+	struct pending pending;
+	bool whole = true;
+	unsigned position;
+
+	pending_init(&pending);
+	for_each_bit (position, positions)
+		whole &= sums_put(group, set->holder[position], sectors_around(group, span), NULL,
+				  &pending);
+	/*
+	 * The sums are gone before the repair is logged. Its recovery would take them for proof
+	 * that the other members are out of date, and give the bytes up.
+	 */
+	return pending_fence(&pending, FENCE_SUMS_WITHDRAWN) && whole;
+}

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
-/* Rewriting a sector whose checksum has failed. Both calls need the row's lock. */
+/* Rewriting a sector whose checksum has failed. Every call needs the row's lock. */
 #ifndef GROUP_SECTOR_MEND_H
 #define GROUP_SECTOR_MEND_H
 
@@ -17,5 +17,12 @@ bool sector_mend(const struct group *group, const struct member_set *set,
  * left become the basis, so that the row is consistent again and can be written and rebuilt.
  */
 bool sector_give_up(struct group *group, const struct member_set *set, struct sector_state *state);
+
+/*
+ * Durably takes away the sums that these holders have in a span of one row, as their bytes are
+ * wrong although they fit. Return: as for sector_mend().
+ */
+bool sums_withdraw(const struct group *group, const struct member_set *set, uint64_t positions,
+		   struct span span);
 
 #endif

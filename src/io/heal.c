@@ -6,6 +6,7 @@
 #include "base/probe.h"
 #include "group/block.h"
 #include "group/dirty.h"
+#include "group/sector_mend.h"
 #include "group/verify.h"
 #include "io/full_member.h"
 #include "io/sources.h"
@@ -145,6 +146,8 @@ static int try_block(struct pmraid *vol, struct group *group, uint64_t offset, u
 	if (set != group_members(group) ||
 	    (has_sums(group) && readable != span_usable(group, set, span)) ||
 	    (set->tracking && !dirty_mark(group, set, span)) ||
+	    (has_sums(group) && wrong & readable &&
+	     !sums_withdraw(group, set, wrong & readable, (struct span){ offset, BLOCK_BYTES })) ||
 	    !rewrite(group, set, span, readable & ~wrong, (struct unfinished){ offset, wrong },
 		     &stuck))
 		return -EAGAIN;
@@ -163,8 +166,8 @@ static int try_block(struct pmraid *vol, struct group *group, uint64_t offset, u
 		if (set->holder[position] != stuck)
 			note_repair(vol, group, set->holder[position], span);
 	/*
-	 * The old sums still stand, so they show up a source that was corrupt. Whatever cannot be
-	 * mended now is met again by the next I/O there.
+	 * A poisoned member's sums still stand, so they show up a source that was corrupt. Whatever
+	 * cannot be mended now is met again by the next I/O there.
 	 */
 	if (has_sums(group))
 		(void)mend_span(

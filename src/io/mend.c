@@ -158,6 +158,9 @@ static int mend_sector(struct pmraid *vol, struct group *group, struct sector se
 	sector_check(group, set, 0, sector, &state);
 	if (!sector_failing(&state) && !state.unasked)
 		return 0;
+	/* Another member may fit its sum and yet be out of date. */
+	if (is_enough(group, state.good & job->trusted))
+		state.basis = sector_best(group, &state, job->trusted, group->data_members);
 	/*
 	 * Before recovery a crash may be the cause. Where bytes are lost already, their sums are
 	 * only being brought into line.

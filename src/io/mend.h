@@ -16,9 +16,11 @@ enum mend_mode {
 
 struct mending {
 	enum mend_mode mode;
-	uint64_t
-		excused; /* positions that have just been rewritten, so that a failure is no news */
-	uint64_t trusted; /* if one of these positions fails, the sector is only reported */
+	/* Positions that have just been rewritten, so that a failure is no news. */
+	uint64_t excused;
+	/* The others are rewritten from these. If one of them fails, the sector is only reported.
+	 */
+	uint64_t trusted;
 
 	/* What was found. */
 	uint64_t failing; /* the positions whose bytes or sum were wrong */

@@ -2,6 +2,7 @@
 #include "members.h"
 
 #include <errno.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <uuid/uuid.h>
@@ -41,6 +42,16 @@ void uuid_generate_random(uuid_t out)
 {
 	rng_fill(&uuids, out, sizeof(uuid_t));
 }
+
+/* NOLINTBEGIN(bugprone-reserved-identifier,cert-dcl*): the linker chooses the name */
+int __wrap_gethostname(char *name, size_t len);
+
+int __wrap_gethostname(char *name, size_t len)
+{
+	(void)snprintf(name, len, HOST_NAME);
+	return 0;
+}
+/* NOLINTEND(bugprone-reserved-identifier,cert-dcl*) */
 
 const char *device_name(unsigned device, bool by_uri)
 {

@@ -9,6 +9,9 @@
 struct member;
 struct pmraid;
 
+/* What the library takes this host to be called: the initiator "other", as device 1 knows it. */
+#define HOST_NAME "other1"
+
 /* "0" to "7" for the files, and "nbd://0" and so on for their exports. */
 const char *device_name(unsigned device, bool by_uri);
 unsigned device_of(const char *name);

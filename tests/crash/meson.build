@@ -18,7 +18,8 @@ if get_option('b_sanitize') != 'thread'
   # The library over the recorder, and the simulator. The tests in engines/ link it too.
   simulator_args = ['-DPMRAID_RECORD'] + (sanitized ? ['-DCRASH_SANITIZED'] : [])
   simulator_lib = static_library('simulator', simulated_sources,
-    files('batches.c', 'cases.c', 'corruptions.c', 'empty_slots.c', 'explore.c', 'faults.c',
+    files('batches.c', 'cases.c', 'corruptions.c', 'empty_slots.c', 'errand_findings.c',
+      'errand_spares.c', 'errand_trust.c', 'errands.c', 'explore.c', 'faults.c',
       'flights.c', 'images.c', 'intents.c', 'links.c', 'map_trials.c', 'map_workloads.c', 'maps.c',
       'members.c', 'oracle.c', 'outages.c', 'pages.c', 'primaries.c', 'recorder.c', 'repairs.c',
       'rescues.c', 'sectors.c', 'shape_checks.c', 'shape_scenes.c', 'shapes.c', 'shortages.c',
@@ -29,6 +30,7 @@ if get_option('b_sanitize') != 'thread'
     pic: false)
   simulator_dep = declare_dependency(link_whole: simulator_lib,
     link_with: recorded_kernels,
+    link_args: '-Wl,--wrap=gethostname',
     compile_args: simulator_args,
     include_directories: [src_include, include_directories('.')],
     dependencies: [support_dep, library_deps])
@@ -50,6 +52,8 @@ if get_option('b_sanitize') != 'thread'
   test('crash-rescue', crash_exe, args: 'rescue', env: crash_env, suite: 'crash', timeout: 240,
     priority: 9)
   test('crash-shapes', crash_exe, args: 'shapes', env: crash_env, suite: 'crash', timeout: 240,
+    priority: 9)
+  test('crash-errands', crash_exe, args: 'errands', env: crash_env, suite: 'crash', timeout: 240,
     priority: 9)
   if have_rdma
     test('crash-rdma', crash_exe, args: 'rdma', env: crash_env, suite: 'crash', timeout: 600,

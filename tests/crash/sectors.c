@@ -76,12 +76,17 @@ static void visit_windows(struct life *life, visit_fn *visit)
 	}
 }
 
+void sector_reseal(const struct group *group, const struct member *member, struct sector sector)
+{
+	device_scribble(sector_sum(group, member, sector), SUM_BYTES,
+			right_sum(group, member, sector));
+}
+
 static void reseal(struct life *life, const struct group *group, struct member *member,
 		   struct sector sector)
 {
 	(void)life;
-	device_scribble(sector_sum(group, member, sector), SUM_BYTES,
-			right_sum(group, member, sector));
+	sector_reseal(group, member, sector);
 }
 
 void reseal_windows(struct life *life)

@@ -18,7 +18,8 @@ char *sector_bytes(const struct group *group, const struct member *member, struc
 char *sector_sum(const struct group *group, const struct member *member, struct sector sector);
 bool sector_fits(const struct group *group, const struct member *member, struct sector sector);
 
-/* Durably gives the windows' rows the sums of the bytes that they have. */
+/* These durably give a sector, or the windows' rows, the sums of the bytes that they have. */
+void sector_reseal(const struct group *group, const struct member *member, struct sector sector);
 void reseal_windows(struct life *life);
 
 /* windows_read(), but doomed bytes may give -EIO, and then count as the old ones. */

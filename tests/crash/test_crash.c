@@ -10,9 +10,12 @@
  *   test_crash maps      stores through maps, and the resync of a mirror
  *   test_crash rescue    rescues of volumes with stale and wiped members
  *   test_crash shapes    grows, attaches, detaches and renames
+ *   test_crash errands   repairs from trusted slots, the record of findings, and renamed spares
  *   test_crash rdma      copies on an RDMA target, by both methods, and takeovers
  *   test_crash fences    takes away each fence site in turn, and expects a broken promise
  *   test_crash NUMBER    replays one case; one over RDMA has its method and workload too
+ *
+ * A pattern after a group's name, such as '*spare*', chooses among its tests.
  */
 #include <inttypes.h>
 #include <stdio.h>
@@ -21,6 +24,7 @@
 
 #include "cases.h"
 #include "check.h"
+#include "errands.h"
 #include "rdma/proofs.h"
 #include "rescues.h"
 #include "shapes.h"
@@ -571,6 +575,10 @@ static void every_fence_is_needed(void **state)
 #endif
 			continue;
 		}
+		if (site == FENCE_SUMS_WITHDRAWN) {
+			errands_show_need(&trusted_repairs, site, site_names[site]);
+			continue;
+		}
 		show_need_for(family_for(site),
 			      &(struct proof){ .omission = { site, OMIT_BOTH },
 					       .workload = telling_workloads[site]
@@ -665,11 +673,16 @@ int main(int argc, char **argv)
 					   cmocka_unit_test(corruption_is_never_laundered) };
 	const struct CMUnitTest maps[] = { cmocka_unit_test(persisted_is_durable),
 					   cmocka_unit_test(persisted_is_durable_beside_a_link) };
+	const struct CMUnitTest errands[] = { cmocka_unit_test(a_repair_keeps_to_the_trusted_slots),
+					      cmocka_unit_test(findings_are_old_or_new),
+					      cmocka_unit_test(a_spare_survives_a_rename) };
 	const struct CMUnitTest replay[] = { cmocka_unit_test(the_case_keeps_its_promises) };
 
 	/* The usual run checks the same states each time; the long one looks for new ones. */
 	if (!test_is_long())
 		setenv("PMRAID_TEST_SEED", "1", 0);
+	if (argc == 3)
+		cmocka_set_test_filter(argv[2]);
 	if (argc > 1 && !strcmp(argv[1], "fences"))
 		return cmocka_run_group_tests(fences, NULL, NULL);
 	if (argc > 1 && !strcmp(argv[1], "batches"))
@@ -684,6 +697,8 @@ int main(int argc, char **argv)
 		return run_rescue_tests();
 	if (argc > 1 && !strcmp(argv[1], "shapes"))
 		return run_shape_tests();
+	if (argc > 1 && !strcmp(argv[1], "errands"))
+		return cmocka_run_group_tests(errands, NULL, NULL);
 #ifdef CRASH_RDMA
 	if (argc > 1 && !strcmp(argv[1], "rdma"))
 		return run_rdma_tests();

@@ -67,6 +67,9 @@ static const struct workload *takeover_named(const char *name)
 	for (size_t i = 0; i < takeover_workload_count; i++)
 		if (!strcmp(takeover_workloads[i].name, name))
 			return &takeover_workloads[i];
+	for (size_t i = 0; i < local_takeover_workload_count; i++)
+		if (!strcmp(local_takeover_workloads[i].name, name))
+			return &local_takeover_workloads[i];
 	return NULL;
 }
 
@@ -191,12 +194,42 @@ static void a_put_needs_its_read(void **state)
 		  &appliance, (struct omission){ 0 });
 }
 
+static void a_local_takeover_holds(void **state)
+{
+	struct tally tally = { 0 };
+
+	(void)state;
+	network = (struct network){ 0 };
+	for (size_t i = 0; i < local_takeover_workload_count; i++) {
+		for (enum medium medium = 0; medium < (SANITIZED ? 1 : MEDIUM_COUNT); medium++) {
+			struct staple staple = {
+				FAMILY_REMOTE, local_takeover_workloads[i].name, medium, 0x2, 0,
+				false
+			};
+			struct crash_case chosen = case_of(&staple, &general_purpose);
+
+			for (unsigned round = test_is_long() ? 10 : 1; round; round--) {
+				run_or_fail(&chosen, &tally);
+				chosen.number += case_count(FAMILY_REMOTE);
+			}
+		}
+	}
+	print_message("%" PRIu64 " states; %" PRIu64 " takeovers, and %" PRIu64
+		      " opens after a crash in one\n",
+		      tally.states, tally.takeovers, tally.undecided_takeovers);
+	assert_true(tally.takeovers && tally.undecided_takeovers && tally.kills);
+	show_need("the fence of a local takeover",
+		  (struct staple)PAIR(REMOTE, "local takeover", false), &general_purpose,
+		  (struct omission){ FENCE_RESERVED, OMIT_LOCAL });
+}
+
 int run_rdma_tests(void)
 {
 	const struct CMUnitTest tests[] = {
 		{ "general_purpose", promises_hold, NULL, NULL, (void *)&general_purpose },
 		{ "appliance", promises_hold, NULL, NULL, (void *)&appliance },
 		cmocka_unit_test(a_put_needs_its_read),
+		cmocka_unit_test(a_local_takeover_holds),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);

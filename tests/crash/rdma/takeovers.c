@@ -11,6 +11,7 @@
 
 #define NEAR 0
 #define FAR 1
+#define LOCAL_SAMPLES 100 /* of images at a fence, as few of them tear both copies */
 
 static const char *const initiators[] = { "near", "other" };
 
@@ -61,18 +62,22 @@ static void watch_the_holder(struct life *life)
 	rightful = 1;
 }
 
-static bool take_over(struct life *life, unsigned initiator)
+static bool take_over_by(struct life *life, const char *member, unsigned initiator)
 {
 	const struct pmraid_takeover_opts opts = { .sz = sizeof(opts), .timeout_ms = TIMEOUT_MS };
 
 	rightful |= 1U << initiator;
-	if (!life_expect(life, pmraid_takeover(host_uri(life, FAR, initiators[initiator]), &opts),
-			 "the takeover"))
+	if (!life_expect(life, pmraid_takeover(member, &opts), "the takeover"))
 		return false;
 	rightful = 1U << initiator;
 	life->world->tally->takeovers++;
 	life_point(life);
 	return !life->world->broken[0];
+}
+
+static bool take_over(struct life *life, unsigned initiator)
+{
+	return take_over_by(life, host_uri(life, FAR, initiators[initiator]), initiator);
 }
 
 /* The primary is killed. The other host writes to the far copy alone, and then gives it back. */
@@ -102,27 +107,76 @@ static void fail_over_and_take_back(struct life *life)
 }
 
 /* A power cut has left one copy of the reservation torn, so the other is all that there is. */
-static void take_over_torn_copy(struct life *life, void *arg)
+static bool tear_a_copy(struct life *life, unsigned copy)
 {
-	const unsigned *copy = arg;
-	char *media = device_base(FAR) + RESERVATION_OFFSET + *copy * RESERVATION_SPACING;
+	char *media = device_base(FAR) + RESERVATION_OFFSET + copy * RESERVATION_SPACING;
 
 	if (!life_close(life))
-		return;
+		return false;
 	device_scribble(media + 32, 8, UINT64_MAX);
 	host_cut(FAR, &life->world->rng);
+	return true;
+}
+
+static void take_over_torn_copy(struct life *life, void *arg)
+{
+	if (!tear_a_copy(life, *(const unsigned *)arg))
+		return;
 	life_crashes(life, true);
 	take_over(life, 1);
 }
 
-static void take_over_torn_copies(struct life *life)
+/* `work` is given the number of a copy of the reservation. */
+static void with_each_copy(struct life *life, void (*work)(struct life *life, void *arg))
 {
 	watch_the_holder(life);
 	life_crashes(life, false);
 	for (unsigned copy = 0; copy < 2 && life_close(life); copy++) {
 		rightful = 1;
-		life_branch(life, take_over_torn_copy, &copy);
+		life_branch(life, work, &copy);
 	}
+}
+
+static void take_over_torn_copies(struct life *life)
+{
+	with_each_copy(life, take_over_torn_copy);
+}
+
+/* The far host, which is the other initiator, takes its own device while its target is down. */
+static bool take_over_locally(struct life *life)
+{
+	life->world->samples = LOCAL_SAMPLES;
+	life->run.thread++;
+	life_crashes(life, true);
+	return take_over_by(life, device_name(FAR, false), 1);
+}
+
+static void fail_over_locally(struct life *life)
+{
+	watch_the_holder(life);
+	life_crashes(life, false);
+	if (!write_one(life, 8, 24, 0))
+		return;
+	life_abandon(life);
+	life->vol = NULL;
+	host_cut(FAR, &life->world->rng);
+	if (!take_over_locally(life))
+		return;
+	life_crashes(life, false);
+	life->absent = life->gone = bit(NEAR);
+	if (life_open(life) && life_check_for_good(life) && write_one(life, 16, 40, 0))
+		make_whole(life);
+}
+
+static void take_over_torn_copy_locally(struct life *life, void *arg)
+{
+	if (tear_a_copy(life, *(const unsigned *)arg))
+		take_over_locally(life);
+}
+
+static void take_over_torn_copies_locally(struct life *life)
+{
+	with_each_copy(life, take_over_torn_copy_locally);
 }
 
 /* One try of a takeover in the middle of the old primary's write. */
@@ -255,3 +309,10 @@ const struct workload takeover_workloads[] = {
 	{ "takeover in an atomic batch", race_with_an_atomic_batch, is_a_whole_pair, true },
 };
 const size_t takeover_workload_count = COUNT_OF(takeover_workloads);
+
+const struct workload local_takeover_workloads[] = {
+	{ "local takeover", fail_over_locally, is_a_whole_pair, true },
+	{ "local takeover of a torn reservation", take_over_torn_copies_locally, is_a_whole_pair,
+	  false },
+};
+const size_t local_takeover_workload_count = COUNT_OF(local_takeover_workloads);
