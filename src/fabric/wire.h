@@ -59,7 +59,8 @@ enum member_flags {
 	FLAG_DELETED = 1 << 2, /* its file has no name left */
 	FLAG_HAS_READER = 1 << 3,
 	FLAG_HAS_WRITER = 1 << 4,
-	FLAG_POISONED = 1 << 5 /* it has bad blocks, which only the target can clear */
+	FLAG_POISONED = 1 << 5, /* it has bad blocks, which only the target can clear */
+	FLAG_WAS_LOST = 1 << 6	/* the target has opened it again, and no epoch has come since */
 };
 
 /* A target's member, as RDMA writes and reads name it. */

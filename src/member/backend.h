@@ -104,6 +104,7 @@ struct member_ops {
 	bool (*has_vanished)(const struct member *member);
 	bool (*is_cut_in_last_page)(const struct member *member);
 	bool (*is_deleted)(const struct member *member);
+	bool (*was_lost)(const struct member *member);
 	bool (*is_held)(const struct member *member, bool for_writing);
 
 	/* Default: no other process learns the token, and none is found. */

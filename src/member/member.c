@@ -121,6 +121,11 @@ bool member_is_deleted(const struct member *member)
 	return member->ops->is_deleted && member->ops->is_deleted(member);
 }
 
+bool member_was_lost(const struct member *member)
+{
+	return member->ops->was_lost && member->ops->was_lost(member);
+}
+
 bool member_is_held(const struct member *member, bool for_writing)
 {
 	return member->ops->is_held && member->ops->is_held(member, for_writing);

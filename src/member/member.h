@@ -258,6 +258,9 @@ bool member_is_cut_in_last_page(const struct member *member);
 /* Whether the file has no name left, so that it works now but is gone once it is closed. */
 bool member_is_deleted(const struct member *member);
 
+/* Whether its server has found it cut short or overwritten since its last epoch. */
+bool member_was_lost(const struct member *member);
+
 /* Clears poison from whole units of member_clear_unit(). Their contents are then undefined. */
 int member_clear(struct member *member, uint64_t offset, uint64_t len);
 

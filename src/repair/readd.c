@@ -61,7 +61,7 @@ static bool shows_damage(struct pmraid *vol, unsigned slot, struct member *membe
 {
 	struct group *group = group_of_slot(vol, slot);
 
-	return superblock_was_erased(member) ||
+	return superblock_was_erased(member) || member_was_lost(member) ||
 	       (member_is_sparse(member) &&
 		holes_hide_data(group, member, slot - group->first_slot));
 }

@@ -46,6 +46,7 @@ static void look_at_member(struct pmraid_target *target)
 	target_check_member(target);
 	if ((!served_is_lost(served) && !served->deleted) || is_in_use(target))
 		return;
+	served->was_lost |= served_is_lost(served);
 	served_close(served);
 	if (served_open(served))
 		target_log_refusal(target, "to serve the member", pmraid_errormsg());

@@ -57,11 +57,13 @@ int served_open(struct served *served)
 		return rc;
 	member->kernel = served->kernel;
 	member->data_offset = METADATA_BYTES;
-	rc = member->bytes < MIN_MEMBER_BYTES ? refuse(-EINVAL,
-						       "%.768s is smaller than 32 MiB, the least "
-						       "that a member has; enlarge it",
-						       served->path)
-					      : member_allocate(member);
+	rc = member->bytes < MIN_MEMBER_BYTES
+		     ? refuse(-EINVAL,
+			      "%.768s is smaller than 32 MiB, the least "
+			      "that a member has; enlarge it, or if it was cut short, make a new "
+			      "one and use pmraid replace",
+			      served->path)
+		     : member_allocate(member);
 	if (!rc)
 		rc = excuse_range(member->base, member->bytes);
 	if (rc) {
@@ -214,7 +216,8 @@ static enum wire_status store(struct served *served, uint64_t offset, const char
 
 /*
  * A member is reserved when it is given a superblock, which comes before any write of a volume's.
- * So one that is only looked at stays as it was, and one that is wiped is free again.
+ * So one that is only looked at stays as it was, and one that is wiped is free again. By then the
+ * writer has also recorded what a loss of the member calls for.
  */
 static enum wire_status follow_reservation(struct served *served, const struct wire_op *op,
 					   const char *initiator)
@@ -228,6 +231,7 @@ static enum wire_status follow_reservation(struct served *served, const struct w
 			return STATUS_POISON;
 		if (!reservation_store(served->member, &served->reservation))
 			return STATUS_MEMBER_LOST;
+		served->was_lost = false;
 	}
 	return STATUS_OK;
 }

@@ -13,6 +13,7 @@ struct served {
 	struct reservation reservation;
 	uint64_t marks[2]; /* each superblock's checksum and length, as last seen or stored */
 	bool deleted;
+	bool was_lost; /* since it was last given a superblock */
 	bool unfenced;
 	bool cleared; /* poison has been, which may have given the member other pages */
 	struct pending pending;

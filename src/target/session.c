@@ -49,6 +49,8 @@ unsigned session_flags(const struct pmraid_target *target, const struct session 
 	const struct member *member = target->served.member;
 	unsigned flags = target->served.deleted ? FLAG_DELETED : 0;
 
+	if (target->served.was_lost)
+		flags |= FLAG_WAS_LOST;
 	if (member && member->is_volatile)
 		flags |= FLAG_FRAIL;
 	else if (member && (member->emulated || member->persistence == PMRAID_PERSISTENCE_VOLATILE))

@@ -41,8 +41,8 @@ static void the_numbers_stay(void **state)
 				      STATUS_BAD_REQUEST,
 				      STATUS_UNREADABLE,
 				      STATUS_COUNT };
-	const unsigned flags[] = { FLAG_DRAM,	    FLAG_FRAIL,	     FLAG_DELETED,
-				   FLAG_HAS_READER, FLAG_HAS_WRITER, FLAG_POISONED };
+	const unsigned flags[] = { FLAG_DRAM,	    FLAG_FRAIL,	   FLAG_DELETED, FLAG_HAS_READER,
+				   FLAG_HAS_WRITER, FLAG_POISONED, FLAG_WAS_LOST };
 
 	(void)state;
 	assert_rising(1, kinds, COUNT_OF(kinds));

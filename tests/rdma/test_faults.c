@@ -292,6 +292,39 @@ static void a_member_that_was_lost_gets_everything(void **state)
 	assert_int_equal(await_mirror(rig), rig->fix->size);
 }
 
+/* Only the target sees the cut. The superblocks stay as they were. */
+static void cut_while_closed(struct rig *rig, bool writes_meanwhile)
+{
+	start(rig, UINT64_MAX, 0);
+	fixture_close(rig->fix);
+	file_resize(rig->far->file.text, DATA_AT);
+	assert_ok(rig_try_open(rig, UINT64_MAX, PMRAID_OPEN_DEGRADED | PMRAID_OPEN_READONLY));
+	assert_int_not_equal(rig_logged(rig, "shrank"), 0);
+	if (writes_meanwhile) {
+		assert_ok(rig_try_open(rig, SLOT(0), PMRAID_OPEN_DEGRADED));
+		model_write(rig->fix, 100, 0, 0);
+	}
+	fixture_close(rig->fix);
+	file_resize(rig->far->file.text, MEMBER_BYTES);
+	assert_ok(rig_try_open(rig, UINT64_MAX, PMRAID_OPEN_DEGRADED));
+	model_write(rig->fix, 100, 0, 0);
+	assert_int_equal(await_mirror(rig), rig->fix->size);
+
+	/* It is believed again. */
+	assert_ok(rig_try_open(rig, UINT64_MAX, PMRAID_OPEN_READONLY));
+	assert_int_equal(member_info(rig->fix->vol, 1).state, PMRAID_MEMBER_ACTIVE);
+}
+
+static void a_member_that_was_cut_while_closed_gets_everything(void **state)
+{
+	cut_while_closed(*state, false);
+}
+
+static void a_member_that_was_cut_while_failed_gets_everything(void **state)
+{
+	cut_while_closed(*state, true);
+}
+
 static void a_deleted_member_is_failed_and_its_successor_served(void **state)
 {
 	struct rig *rig = *state;
@@ -357,6 +390,8 @@ int main(void)
 		RIG_FOR_BOTH_METHODS(a_spoilt_member_gives_errors_and_never_other_bytes),
 		RIG_FOR_BOTH_METHODS(a_member_that_is_cut_under_load_is_failed),
 		RIG_FOR_BOTH_METHODS(a_member_that_was_lost_gets_everything),
+		RIG_FOR_BOTH_METHODS(a_member_that_was_cut_while_closed_gets_everything),
+		RIG_TEST(a_member_that_was_cut_while_failed_gets_everything),
 		RIG_FOR_BOTH_METHODS(a_deleted_member_is_failed_and_its_successor_served),
 		RIG_TEST(a_full_member_is_failed_until_there_is_space),
 	};

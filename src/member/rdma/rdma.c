@@ -29,6 +29,11 @@ static bool is_deleted(const struct member *member)
 	return flags_of(member) & FLAG_DELETED;
 }
 
+static bool was_lost(const struct member *member)
+{
+	return flags_of(member) & FLAG_WAS_LOST;
+}
+
 static bool is_held(const struct member *member, bool for_writing)
 {
 	return flags_of(member) & (FLAG_HAS_WRITER | (for_writing ? 0 : FLAG_HAS_READER));
@@ -46,6 +51,7 @@ const struct member_ops rdma_ops = {
 	.write = initiator_write,
 	.fence = initiator_fence,
 	.is_deleted = is_deleted,
+	.was_lost = was_lost,
 	.is_held = is_held,
 	.advertise = token_store,
 	.find_token = token_load,
