@@ -122,31 +122,38 @@ static bool assess_absence(const struct assessment *at, const struct pmraid_memb
 	return true;
 }
 
-/* Away from the primary, the other members of a sound volume are missing too. */
+/*
+ * Away from the primary, the other members of a sound volume are missing too. There, each member
+ * that is present is reserved for another host.
+ */
 static bool assess_far_copy(const struct assessment *at)
 {
 	const struct description *volume = at->volume;
+	struct pmraid_examination found = { .sz = sizeof(found) };
 	char host[HOST_NAME_MAX + 1] = "";
+	unsigned slot = PMRAID_NO_SLOT;
 
 	if (!description_slots_in(volume, PMRAID_MEMBER_MISSING) ||
 	    gethostname(host, sizeof(host) - 1))
 		return false;
 	for (unsigned i = 0; i < volume->info.member_count; i++) {
-		struct pmraid_examination found = { .sz = sizeof(found) };
 		const char *path = volume->members[i].path;
 
-		if (!path[0] || (is_uri(path) && strncmp(path, "rdma:", strlen("rdma:")) != 0) ||
+		if (!path[0])
+			continue;
+		if ((is_uri(path) && strncmp(path, "rdma:", strlen("rdma:")) != 0) ||
 		    pmraid_examine(path, &found) || !found.reserved_for[0] ||
 		    !strcmp(found.reserved_for, host))
-			continue;
-		note(at->health, "far-copy", UINT64_C(1) << i,
-		     "slot %u is the far copy of the initiator %s, and cannot tell whether it is "
-		     "up "
-		     "to date; ask for the status there",
-		     i, found.reserved_for);
-		return true;
+			return false;
+		slot = i;
 	}
-	return false;
+	if (slot == PMRAID_NO_SLOT)
+		return false;
+	note(at->health, "far-copy", UINT64_C(1) << slot,
+	     "slot %u is the far copy of the initiator %s, and cannot tell whether it is up to "
+	     "date; ask for the status there",
+	     slot, found.reserved_for);
+	return true;
 }
 
 static void assess_failure(const struct assessment *at)
