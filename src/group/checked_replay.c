@@ -85,7 +85,9 @@ static bool replay_copies(struct replay_job *job)
 	    bit((unsigned)((job->state.sector.span.offset - job->record->offset) / BLOCK_BYTES)))
 		return true;
 	for_each_bit (copy, job->state.readable) {
-		unsigned rank = rank_of(job->recovery->group, &job->state, copy);
+		/* A local copy wins a tie, as it does without checksums. */
+		unsigned rank = 2 * rank_of(job->recovery->group, &job->state, copy) +
+				!!(job->recovery->set->local & bit(copy));
 
 		if (rank > highest) {
 			highest = rank;

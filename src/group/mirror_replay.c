@@ -21,6 +21,9 @@ static void replay_block(void *arg)
 	if (count_bits(sources) > 2)
 		sources &=
 			~group->ops->find_mismatch(group, set, sources, replaying->span, &proved);
+	/* A far host may have crashed in the middle of a word, or of clearing poison. */
+	if (sources & set->local)
+		sources &= set->local;
 	if (!sources)
 		return;
 	span_load(group, set->holder[lowest_bit(sources)], replaying->span, first);

@@ -5,6 +5,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "api/handle.h"
 #include "format/state.h"
 #include "peer.h"
 #include "process.h"
@@ -177,6 +178,36 @@ static void a_write_that_clears_poison_is_not_answered_by_a_read(void **state)
 	peer_leave(&peer);
 	assert_int_equal(poisoned_pages(), 0);
 	assert_int_equal(reply.status, STATUS_POISON);
+}
+
+/* Both hosts crash in a write: the far one has only cleared its poison, and the near one is torn.
+ */
+static void crash_in_clearing(struct rig *rig, uint64_t flags)
+{
+	struct fixture *fix = rig->fix;
+
+	rig_serve(rig);
+	assert_ok(rig_try_create(rig, PMRAID_LEVEL_1, "RL", flags | PMRAID_OPEN_NO_THREAD));
+	model_write(fix, BLOCK_BYTES, BAD, 0);
+	handle_discard(fix->vol);
+	fix->vol = NULL;
+	file_write(rig->far->file.text, zeros, BLOCK_BYTES, DATA_AT + BAD);
+	memset(fix->model + BAD, 0, LINE_BYTES);
+	file_write(fix->members[1], zeros, LINE_BYTES, DATA_AT + BAD);
+	assert_ok(rig_try_open(rig, UINT64_MAX, 0));
+	model_check(fix, BLOCK_BYTES, BAD);
+	assert_ok(rig_try_open(rig, SLOT(0), PMRAID_OPEN_DEGRADED));
+	model_check(fix, BLOCK_BYTES, BAD);
+}
+
+static void recovery_believes_the_local_copy(void **state)
+{
+	crash_in_clearing(*state, 0);
+}
+
+static void recovery_believes_the_local_copy_if_neither_fits_its_sum(void **state)
+{
+	crash_in_clearing(*state, PMRAID_CREATE_CHECKSUMS);
 }
 
 static void poison_in_the_metadata_is_cleared(void **state)
@@ -385,6 +416,8 @@ int main(void)
 		RIG_FOR_BOTH_METHODS(a_write_that_meets_poison_heals_it),
 		RIG_TEST(whole_blocks_are_written_over_poison_in_passing),
 		RIG_VARIANT(a_write_that_clears_poison_is_not_answered_by_a_read, "appliance"),
+		RIG_TEST(recovery_believes_the_local_copy),
+		RIG_TEST(recovery_believes_the_local_copy_if_neither_fits_its_sum),
 		RIG_FOR_BOTH_METHODS(poison_in_the_metadata_is_cleared),
 		RIG_TEST(an_early_warning_does_not_end_the_target),
 		RIG_FOR_BOTH_METHODS(a_spoilt_member_gives_errors_and_never_other_bytes),
