@@ -11,6 +11,7 @@
 #include "writer.h"
 
 #define GROW_BYTES (2 * MIB)
+#define MOST_MAPPINGS 60000
 
 static void detach(unsigned slot)
 {
@@ -99,6 +100,15 @@ void grow_the_members(const struct outage *outage)
 		grow_by(&opts);
 }
 
+/* A map takes a mapping for each chunk, and Linux allows a process 65,530. */
+static bool two_zones_can_be_mapped(void)
+{
+	const struct shape *shape = &shared->plan.shape->shape;
+
+	return !shape->chunk_bytes || shape->page_bytes ||
+	       2 * LARGEST_MEMBER_BYTES * shape_width() / shape->chunk_bytes < MOST_MAPPINGS;
+}
+
 /* It is done once. Later accidents hit the new members as they do the old. */
 void add_a_zone(const struct outage *outage)
 {
@@ -110,7 +120,7 @@ void add_a_zone(const struct outage *outage)
 					       .member_count = shape_width() };
 
 	(void)outage;
-	if (shared->added_slots)
+	if (shared->added_slots || !two_zones_can_be_mapped())
 		return;
 	for (unsigned i = 0; i < shape_width(); i++) {
 		added.paths[i] = new_member_path();
