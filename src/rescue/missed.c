@@ -316,3 +316,30 @@ void find_missed(struct pmraid_rescue *rescue, struct group *group)
 	if (group->parities && !has_redundancy(rescue, group))
 		doubt_blind_rows(rescue, group);
 }
+
+static uint64_t extents_in_lane(struct pmraid_rescue *rescue, const struct group *group,
+				unsigned lane)
+{
+	uint64_t most = 0;
+	unsigned position;
+
+	for_each_bit (position, all_holders(rescue, group)) {
+		char line[LINE_BYTES];
+
+		if (member_load(entry_at(rescue, group, position)->member,
+				group->lanes_offset + lane * LANE_BYTES, line, sizeof(line)) &&
+		    lane_is_started(line))
+			most = max64(most, get32(line + 12));
+	}
+	return most;
+}
+
+uint64_t count_logged_extents(struct pmraid_rescue *rescue)
+{
+	uint64_t count = 0;
+
+	for_each_group (group, rescue->vol->geometry)
+		for (unsigned lane = 0; lane < LANES; lane++)
+			count += extents_in_lane(rescue, group, lane);
+	return count;
+}

@@ -137,6 +137,9 @@ void doubt_positions(struct pmraid_rescue *rescue, const struct group *group, ui
 /* Finds what a group's members have missed, by the dirty map and the logs. */
 void find_missed(struct pmraid_rescue *rescue, struct group *group);
 
+/* How many extents the batches in all lanes have, which the next recovery may replay. */
+uint64_t count_logged_extents(struct pmraid_rescue *rescue);
+
 /* compare.c: checks a group's members against one another and their checksums, if that can help. */
 int compare_members(struct pmraid_rescue *rescue, const struct group *group);
 

@@ -22,6 +22,15 @@ static bool is_recorded(const struct pmraid_rescue *rescue, const struct group *
 	return !rescue->all_suspect;
 }
 
+/* Replaying a batch takes its extents off the list, and each may split a range. */
+static unsigned room_for_recovery(struct pmraid_rescue *rescue)
+{
+	if (!head_state(rescue)->in_use)
+		return 0;
+	return (unsigned)min64(max64(count_logged_extents(rescue), ATOMIC_MAX_EXTENTS),
+			       MAX_RANGES - 1);
+}
+
 static int find_doubt(struct pmraid_rescue *rescue)
 {
 	const struct state *head = head_state(rescue);
@@ -39,9 +48,7 @@ static int find_doubt(struct pmraid_rescue *rescue)
 	}
 	for (unsigned i = 0; i < head->lost.count; i++)
 		doubt_add(&rescue->doubt, head->lost.at[i]);
-	/* Replaying a batch takes its extents off the list, and each may split a range. */
-	doubt_list(&rescue->doubt, MAX_RANGES - (head->in_use ? ATOMIC_MAX_EXTENTS : 0),
-		   &rescue->lost);
+	doubt_list(&rescue->doubt, MAX_RANGES - room_for_recovery(rescue), &rescue->lost);
 	return rc;
 }
 

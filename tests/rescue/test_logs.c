@@ -3,10 +3,15 @@
 #include <endian.h>
 #include <string.h>
 
+#define XXH_INLINE_ALL
+#include <xxhash.h>
+
 #include "rescued.h"
 #include "reshape.h"
 #include "tamper.h"
 
+#define LOG_SEED_AT 152
+#define BATCH_EXTENTS UINT64_C(128)
 #define CELLS_AT (256 * KIB)
 #define LANES_AT (4608 * KIB)
 #define TABLE_AT (6752 * KIB)
@@ -173,6 +178,47 @@ static void lanes_that_are_gone_are_reported_after_a_crash(void **state)
 	assert_true(warns_of_a_batch(fix));
 }
 
+/* Leaves a whole record of a batch that zeroes a word in the middle of slot 1's chunks. */
+static void leave_a_batch(struct fixture *fix, unsigned lane)
+{
+	/* The checksum; the kind and the count; and each offset, with its length and flag. */
+	uint64_t record[2 + 2 * BATCH_EXTENTS] = { 0, htole64(4 | BATCH_EXTENTS << 32) };
+	uint64_t seed;
+
+	for (uint64_t i = 0; i < BATCH_EXTENTS; i++) {
+		record[2 + 2 * i] = htole64((lane * BATCH_EXTENTS + i) * 12 * KIB + 6 * KIB);
+		record[3 + 2 * i] = htole64(8 | UINT64_C(1) << 32);
+	}
+	file_read(fix->members[0], &seed, sizeof(seed), LOG_SEED_AT);
+	record[0] = htole64(XXH3_64bits_withSeed(record + 1, sizeof(record) - 8, le64toh(seed)));
+	for (unsigned slot = 0; slot < fix->shape.members; slot += 2)
+		file_write(fix->members[slot], record, sizeof(record), LANES_AT + 268 * KIB * lane);
+}
+
+static void the_list_has_room_for_the_replay_of_every_batch(void **state)
+{
+	struct fixture *fix = *state;
+	struct pmraid_rescue *plan;
+	struct path copy;
+
+	fixture_create_as(fix, PMRAID_LEVEL_4, 4, 4 * KIB);
+	fixture_close(fix);
+	copy = fixture_copy_member(fix, 1, "copy");
+	fixture_open(fix, 0);
+	model_write(fix, 100, 0, 0);
+	close_as_if_killed(fix);
+	file_copy(copy.text, fix->members[1]);
+	for (unsigned lane = 0; lane < 3; lane++)
+		leave_a_batch(fix, lane);
+	fix->away = SLOT(3);
+	plan = must_plan(fix);
+	assert_true(plan_loses(plan, 6 * KIB));
+	assert_ok(pmraid_rescue_apply(plan));
+	pmraid_rescue_free(plan);
+	fixture_open(fix, PMRAID_OPEN_DEGRADED);
+	model_check(fix, 8, 12 * KIB * (3 * BATCH_EXTENTS - 1) + 6 * KIB);
+}
+
 int main(void)
 {
 	static const struct shape checked[] = { CHECKED_SHAPES, CHECKED(5, 3, 0) };
@@ -185,6 +231,7 @@ int main(void)
 		FIXTURE_TEST(a_rebuilt_member_is_sealed),
 		FIXTURE_TEST(a_member_that_a_grow_added_is_sealed),
 		FIXTURE_TEST(lanes_that_are_gone_are_reported_after_a_crash),
+		FIXTURE_TEST(the_list_has_room_for_the_replay_of_every_batch),
 	};
 
 	sigbus_setup();
