@@ -64,7 +64,7 @@ const struct accident accidents[] = {
 	ROW("corrupt, and the rest trusted", REDUNDANT | NO_CHECKSUMS, ANY_SLOT,
 	    ALONE | RESYNC_FIRST, corrupt_and_trust_the_rest),
 	ROW("checksum fails in a read", CHECKSUMS, LOCAL_SLOT, ALONE, corrupt_and_read),
-	ROW("checksum fails in a rebuild", CHECKSUMS, LOCAL_SLOT, ALONE, corrupt_and_replace),
+	ROW("checksum fails in a rebuild", CHECKSUMS, EARLY_SLOT, ALONE, corrupt_and_replace),
 	ROW("checksums fail under traffic", CHECKSUMS, LOCAL_SLOT, ALONE | UNMAP_FIRST | COMMON,
 	    corrupt_under_traffic),
 	ROW("superblock destroyed", 0, LOCAL_SLOT, ALONE | KILLABLE, destroy_a_superblock),
@@ -150,4 +150,9 @@ struct target pick_target(void)
 	return (struct target){ { offset, PAGE_BYTES },
 				{ offset - offset % shared->row_bytes, shared->row_bytes },
 				place_of(&fix, offset) };
+}
+
+uint64_t pick_offset(void)
+{
+	return least(pick_target().place.at, MEMBER_BYTES - PAGE_BYTES);
 }

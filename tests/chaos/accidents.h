@@ -75,6 +75,8 @@ struct target {
 };
 
 struct target pick_target(void);
+/* A target's offset in its member, or a lower one, which the members of every zone have. */
+uint64_t pick_offset(void);
 
 /* accidents_files.c */
 accident_fn delete_file, cut_at_a_page, cut_within_a_page, overwrite, overwrite_with_another_member;

@@ -30,11 +30,9 @@ void delete_file(const struct outage *outage)
 	assert_sys(unlink(outage->path.text));
 }
 
-/* The target may be in a zone that has grown, and so beyond this member's end. */
 void cut_at_a_page(const struct outage *outage)
 {
-	uint64_t sizes[] = { 0, pick(MEMBER_BYTES / PAGE_BYTES) * PAGE_BYTES,
-			     least(pick_target().place.at, MEMBER_BYTES - PAGE_BYTES) };
+	uint64_t sizes[] = { 0, pick(MEMBER_BYTES / PAGE_BYTES) * PAGE_BYTES, pick_offset() };
 
 	cut(outage->path.text, sizes[pick(COUNT_OF(sizes))]);
 }

@@ -303,7 +303,7 @@ void corrupt_under_traffic(const struct outage *outage)
 {
 	writer.allowed_events = EVENT(MISMATCH) | CHECKSUM_EVENTS;
 	for (unsigned i = 0; i < 32; i++) {
-		uint64_t at = pick(16) ? pick_target().place.at : TABLE_AT;
+		uint64_t at = pick(16) ? pick_offset() : TABLE_AT;
 
 		note("corrupting slot %u at %" PRIu64, outage->slot, at);
 		scribble(outage->path.text, at);
