@@ -105,9 +105,12 @@ static enum pmraid_health read_health(struct ndctl_region *region, int64_t bad_b
 		enum pmraid_health health = module_health(dimm);
 
 		all_answered &= health != PMRAID_HEALTH_UNKNOWN;
-		worst = health > worst ? health : worst;
+		if (health > worst)
+			worst = health;
 	}
-	return worst == PMRAID_HEALTH_OK && !all_answered ? PMRAID_HEALTH_UNKNOWN : worst;
+	if (worst == PMRAID_HEALTH_OK && !all_answered)
+		return PMRAID_HEALTH_UNKNOWN;
+	return worst;
 }
 
 static int consider_mount(const struct dax_mount *mount, void *context)
