@@ -171,13 +171,21 @@ static uint64_t versioned_word(uint64_t index, uint8_t version)
 	return version * UINT64_C(0x0101010101010101) ^ index << 8;
 }
 
+/* However the threads are scheduled, a reader must meet a writer at work. */
+static bool must_go_on(struct run *run, bool writer, unsigned done)
+{
+	if (!writer)
+		return atomic_load(&run->writers);
+	return !atomic_load(&run->new_words_seen) && done < 100 * run->operations;
+}
+
 static void write_or_check_words(struct worker *worker)
 {
 	struct run *run = worker->run;
 	bool writer = worker->index < THREADS / 2;
 	uint64_t half = AREA_WORDS / 2;
 
-	for (unsigned i = 0; i < run->operations || (!writer && atomic_load(&run->writers)); i++) {
+	for (unsigned i = 0; i < run->operations || must_go_on(run, writer, i); i++) {
 		uint64_t count = 1 + rng_below(&worker->rng, 2048);
 		uint64_t first = (worker->index % 2) * half + rng_below(&worker->rng, half - count);
 		/* An odd buffer must not make the copy tear the volume's words. */
