@@ -18,6 +18,10 @@ pretend_exe = executable('pmraid-pretend', 'pretend.c',
   objects: pmraid_exe.extract_objects('pmraid.c'),
   link_args: pretend_wraps, link_with: cli_lib, dependencies: cli_deps)
 
+dawdling_exe = executable('pmraid-dawdling', 'dawdling.c',
+  objects: pmraid_exe.extract_objects('pmraid.c'),
+  link_args: '-Wl,--wrap=pmraid_open', link_with: cli_lib, dependencies: cli_deps)
+
 poisoned_exe = executable('poisoned-application', 'poisoned_application.c',
   link_with: injury_lib, dependencies: [support_dep, pmraid_dep])
 displacing_exe = executable('displacing-application', 'displacing_application.c', dependencies: pmraid_dep)
@@ -34,7 +38,7 @@ foreach name : cli_tests
   test('cli_' + name,
     executable('test_cli_' + name, 'test_' + name + '.c',
       c_args: cli_test_args, link_with: cli_harness, dependencies: cli_test_deps),
-    depends: [pmraid_exe, pmraid_create_exe, pretend_exe, poisoned_exe, displacing_exe],
+    depends: [pmraid_exe, pmraid_create_exe, pretend_exe, dawdling_exe, poisoned_exe, displacing_exe],
     suite: 'cli', timeout: 180)
 endforeach
 

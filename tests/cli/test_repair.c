@@ -1,6 +1,7 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 /* pmraid fail, replace, re-add and spare, on their own and through a volume's application. */
 #include <signal.h>
+#include <stdio.h>
 
 #include "application.h"
 
@@ -94,6 +95,43 @@ static void replace_can_be_given_again(void **state)
 	interrupt_a_slow_rebuild();
 	run(0, "pmraid replace --slot 1 --with v/d --rate 100M v");
 	assert_data_on("v/a v/d");
+}
+
+static void interrupt_and_give_again(const char *command, const char *report)
+{
+	char slowly[128];
+	struct job job;
+
+	(void)snprintf(slowly, sizeof(slowly), "exec pmraid %s --rate 1M v", command);
+	job = start(slowly);
+	await_detail("\"activity\": \"rebuild\"");
+	assert_return_code(kill(job.pid, SIGINT), 0);
+	finish(&job, KILLED_BY(SIGINT));
+	run(0, "pmraid-dawdling %s v", command);
+	assert_has(out, report);
+	run(1, "pmraid %s v", command);
+	assert_has(err, "has missed nothing");
+}
+
+static void a_command_given_again_may_find_its_rebuild_ended(void **state)
+{
+	(void)state;
+	fill_volume("1", "a b");
+	interrupt_and_give_again("replace --slot 1 --with v/d", "slot 1 with ");
+	interrupt_and_give_again("attach --with v/e", "/v/e as slot 2");
+	run(0, "pmraid fail --slot 0 v && pmraid write --degraded v < data");
+	interrupt_and_give_again("re-add --member v/a", "slot 0, ");
+	assert_data_on("v");
+}
+
+static void a_mistaken_member_is_not_excused_by_a_resumed_rebuild(void **state)
+{
+	(void)state;
+	fill_volume("5", "a b c");
+	run(0, "pmraid fail --slot 1 v");
+	interrupt_a_slow_rebuild();
+	run(1, "pmraid-dawdling replace --slot 0 --with v/a v");
+	assert_has(err, "in use in slot 0");
 }
 
 static void a_paused_rebuild_can_be_called_off(void **state)
@@ -280,6 +318,8 @@ int main(void)
 		APPLICATION_TEST(an_interrupted_rebuild_resumes),
 		APPLICATION_TEST(a_paused_rebuild_can_be_called_off),
 		APPLICATION_TEST(replace_can_be_given_again),
+		APPLICATION_TEST(a_command_given_again_may_find_its_rebuild_ended),
+		APPLICATION_TEST(a_mistaken_member_is_not_excused_by_a_resumed_rebuild),
 		APPLICATION_TEST(the_application_finishes_a_rebuild_at_its_old_rate),
 		OFFLINE_AND_LIVE(a_rebuild_that_is_called_off_is_no_success),
 		APPLICATION_TEST(a_terminal_shows_rate_and_time_left),

@@ -33,16 +33,18 @@ static unsigned find_new_slot(const unsigned widths[], const struct description 
 static bool attach(unsigned *slot)
 {
 	unsigned widths[PMRAID_MAX_MEMBERS] = { 0 };
+	int err;
 
 	for (unsigned i = 0; i < repair.volume->info.zone_count; i++)
 		widths[i] = repair.volume->zones[i].member_count;
-	if (!repair_check(pmraid_attach(repair.vol, repair.member, force ? PMRAID_JOIN_FORCE : 0)))
+	err = pmraid_attach(repair.vol, repair.member, force ? PMRAID_JOIN_FORCE : 0);
+	if (!repair_check_join(&repair, repair.member, err))
 		return false;
 	/* The new member is announced first, since an interrupted rebuild needs it too. */
 	repair_announce_joiner(&repair, repair.member);
 	if (!repair_refresh(&repair))
 		return false;
-	*slot = find_new_slot(widths, repair.volume);
+	*slot = err ? repair.progress.slot : find_new_slot(widths, repair.volume);
 	if (repair_await_slot(&repair, *slot))
 		return true;
 	if (*slot < repair.volume->info.member_count &&

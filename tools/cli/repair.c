@@ -118,6 +118,43 @@ bool repair_has_slot(const struct repair *repair, unsigned slot)
 	return slot < count;
 }
 
+unsigned repair_slot_of_uri(const struct repair *repair, const char *uri)
+{
+	for (unsigned slot = 0; slot < repair->volume->info.member_count; slot++) {
+		const struct pmraid_member_info *member = &repair->volume->members[slot];
+
+		if (!strcmp(member->rebuilding_path, uri) ||
+		    (member->state == PMRAID_MEMBER_ACTIVE && !strcmp(member->path, uri)))
+			return slot;
+	}
+	return PMRAID_NO_SLOT;
+}
+
+bool repair_find_slot(struct repair *repair, const char *member, unsigned *slot)
+{
+	struct pmraid_examination found = { .sz = sizeof(found) };
+
+	if (!repair_refresh(repair))
+		return false;
+	*slot = repair_slot_of_uri(repair, member);
+	if (*slot != PMRAID_NO_SLOT)
+		return true;
+	if (!repair_check(pmraid_examine(member, &found)))
+		return false;
+	*slot = found.slot;
+	return repair_has_slot(repair, *slot);
+}
+
+bool repair_check_join(struct repair *repair, const char *member, int err)
+{
+	unsigned slot;
+
+	if (err != -EALREADY || repair->live)
+		return repair_check(err);
+	return read_progress(repair) && repair_find_slot(repair, member, &slot) &&
+	       (slot == repair->progress.slot || repair_check(err));
+}
+
 static uint64_t rebuilding_slots(const struct description *volume)
 {
 	uint64_t slots = 0;

@@ -65,7 +65,19 @@ bool repair_prepare(struct repair *repair);
 /* Whether a library call that returned @err succeeded. */
 bool repair_check(int err);
 
+/*
+ * The same for a call that has @member join. The open resumes an interrupted rebuild, which may end
+ * before the command asks for it again. That is a success too.
+ */
+bool repair_check_join(struct repair *repair, const char *member, int err);
+
 bool repair_has_slot(const struct repair *repair, unsigned slot);
+
+/* The slot that uses @uri or is being filled on it, as last seen; else PMRAID_NO_SLOT. */
+unsigned repair_slot_of_uri(const struct repair *repair, const char *uri);
+
+/* Finds the slot of a member that has just joined. */
+bool repair_find_slot(struct repair *repair, const char *member, unsigned *slot);
 
 /*
  * These show progress until the work has ended, or a signal comes, and then refresh `volume`. Only
