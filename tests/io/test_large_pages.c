@@ -23,8 +23,16 @@ static uint64_t page_bytes;
 
 long __sysconf(int name); /* NOLINT: the C library's other name for its own */
 
+/* With no_sanitize alone, clang's thread sanitizer still records each call of the function. */
+#ifdef __clang__
+#define UNRECORDED disable_sanitizer_instrumentation
+#else
+#define UNRECORDED
+#endif
+
 /* Replaces the C library's sysconf(). The sanitizers call it before they are ready to check it. */
-__attribute__((visibility("default"), no_sanitize("address", "thread", "undefined"))) long
+__attribute__((visibility("default"), no_sanitize("address", "thread", "undefined"),
+	       UNRECORDED)) long
 sysconf(int name)
 {
 	return name == _SC_PAGESIZE && page_bytes ? (long)page_bytes : __sysconf(name);

@@ -1,5 +1,7 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 /* The data path on a pretended machine whose caches are persistent, so that nothing is flushed. */
+#include <stdatomic.h>
+
 #include "fake_files.h"
 #include "member/file/backing.h"
 #include "model.h"
@@ -12,7 +14,7 @@ static const struct shape shapes[] = {
 	{ .level = PMRAID_LEVEL_6, .members = 5, .chunk_bytes = 8 * KIB },
 };
 
-static unsigned unflushed;
+static atomic_uint unflushed; /* a create makes its members in parallel */
 
 /* Probes the open file again, as one whose region says that the caches persist. */
 static int probe_with_eadr(struct member *member)
