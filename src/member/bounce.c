@@ -1,7 +1,6 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 #include "member/bounce.h"
 
-#include <stdlib.h>
 #include <time.h>
 
 #include "member/diagnose.h"
@@ -41,7 +40,7 @@ static struct bounce **find(struct member *member, uint64_t offset)
 
 void bounce_add(struct member *member, uint64_t offset)
 {
-	struct bounce *bounce = malloc(sizeof(*bounce) + member->align);
+	struct bounce *bounce = bounce_allocate(member->align);
 	struct bounce **link;
 
 	if (!bounce) {
@@ -66,7 +65,7 @@ void bounce_add(struct member *member, uint64_t offset)
 		damage_kill(&member->damage, "keeps failing");
 	}
 	pthread_mutex_unlock(&member->damage.bounces_mutex);
-	free(bounce);
+	bounce_free(bounce);
 }
 
 /*
@@ -163,7 +162,7 @@ bool bounce_remove(struct member *member, uint64_t offset, bool written)
 		stays = !give_back(member, bounce);
 		if (!stays) {
 			*link = bounce->next;
-			free(bounce);
+			bounce_free(bounce);
 			damage_set_bouncing(&member->damage, member->damage.bounces != NULL);
 		}
 	}

@@ -1,14 +1,14 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 #include "member/damage.h"
 
-#include <stdlib.h>
+#include <sys/mman.h>
 
 #include "base/system.h"
 #include "format/state.h"
 
 /* A member with this many faults in a minute keeps failing. */
 #define MOST_STRIKES 100
-#define STRIKE_WINDOW_NS (60 * UINT64_C(1000000000))
+#define STRIKE_WINDOW_NS (60 * SECOND_NS)
 
 /* Neighbouring blocks that are repaired further apart in time are separate faults. */
 #define RUN_GAP_NS UINT64_C(1000000000)
@@ -43,13 +43,31 @@ void damage_init(struct damage *damage)
 	damage->first_run_ns = 0;
 }
 
+struct bounce *bounce_allocate(size_t page_bytes)
+{
+	size_t size = sizeof(struct bounce) + page_bytes;
+	struct bounce *bounce =
+		mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+
+	if (bounce == MAP_FAILED)
+		return NULL;
+	bounce->size = size;
+	return bounce;
+}
+
+void bounce_free(struct bounce *bounce)
+{
+	if (bounce)
+		munmap(bounce, bounce->size);
+}
+
 void damage_destroy(struct damage *damage)
 {
 	while (damage->bounces) {
 		struct bounce *bounce = damage->bounces;
 
 		damage->bounces = bounce->next;
-		free(bounce);
+		bounce_free(bounce);
 	}
 	pthread_mutex_destroy(&damage->bounces_mutex);
 	pthread_mutex_destroy(&damage->sync_mutex);

@@ -39,10 +39,15 @@ static inline void fault_seq_bump(struct fault_seq *fault_seq, int reasons)
 /* A bounce page: see bounce.h. */
 struct bounce {
 	struct bounce *next;
+	size_t size; /* with `bytes` */
 	uint64_t offset;
 	bool written; /* the page may hold a write that the file lacks */
 	char bytes[]; /* a copy of the page, used while it is mapped or unmapped */
 };
+
+/* Not from the heap, as the SIGBUS handler calls them for a map. Return: NULL without memory. */
+struct bounce *bounce_allocate(size_t page_bytes);
+void bounce_free(struct bounce *bounce);
 
 /* A cause of death, for where a store could be neither made nor given up. */
 #define OUT_OF_SPACE "ran out of space on its file system"

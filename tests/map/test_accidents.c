@@ -163,7 +163,12 @@ static char *refusing[2];
 
 static void pass_as_sigbus(int signal, siginfo_t *info, void *context)
 {
-	(void)signal;
+	sigset_t nested;
+
+	/* The thread sanitizer blocks every signal in a handler, whatever its flags. */
+	sigemptyset(&nested);
+	sigaddset(&nested, signal);
+	pthread_sigmask(SIG_UNBLOCK, &nested, NULL);
 	info->si_signo = SIGBUS;
 	info->si_code = BUS_ADRERR;
 	if (!pmraid_handle_sigbus(info, context))
