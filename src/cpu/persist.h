@@ -21,6 +21,7 @@
 	X(ZERO_SUMS)                                                                               \
 	X(CREATED)                                                                                 \
 	X(EPOCH_FOUND)                                                                             \
+	X(TORN_SPOILT)                                                                             \
 	X(EPOCH_PROPOSED)                                                                          \
 	X(EPOCH_COMMITTED)                                                                         \
 	X(HEARTBEAT)                                                                               \

@@ -121,20 +121,43 @@ bool superblock_was_erased(struct member *member)
 	return copy_length(member, superblock_offset(member->sequence + 1), &len) == -ENODATA;
 }
 
+/*
+ * A crash may have left this copy a few words short of a whole commit. The next superblock has many
+ * of the same words, so a second crash could finish that commit after the volume has gone on
+ * without it.
+ */
+static void spoil_torn_copy(struct member *member, unsigned copy)
+{
+	uint64_t offset = superblock_offset(copy);
+	char prefix[SUPERBLOCK_PREFIX_BYTES];
+	struct pending pending;
+
+	if (!member_load(member, offset, prefix, sizeof(prefix)) ||
+	    !memcmp(prefix, zeros, sizeof(prefix)))
+		return;
+	pending_init(&pending);
+	member_store(member, offset + SUPERBLOCK_CRC_OFFSET, zeros, sizeof(uint32_t), &pending);
+	/* The torn copy has lost its checksum before any word of the next one lands. */
+	pending_fence(&pending, FENCE_TORN_SPOILT);
+}
+
 size_t superblock_write_one(struct member *member, const struct state *state, char *scratch,
 			    struct pending *pending)
 {
 	struct superblock_owner owner = { .sequence = member->sequence + 1,
 					  .spare = member->spare };
+	unsigned intact = fingerprints_intact(member);
 	enum fingerprint_id copy;
 	size_t len;
 
 	/* If only the older copy is intact, overwrite the other, or a crash could leave neither. */
-	owner.sequence += fingerprints_intact(member) == bit(owner.sequence & 1);
+	owner.sequence += intact == bit(owner.sequence & 1);
 	copy = (enum fingerprint_id)(owner.sequence & 1);
 	member->sequence = owner.sequence;
 	memcpy(owner.uuid, member->uuid, UUID_BYTES);
 	fingerprint_drop(member, copy);
+	if (!(intact & bit(copy)))
+		spoil_torn_copy(member, copy);
 	len = superblock_encode(scratch, &owner, state);
 	if (member_store(member, superblock_offset(copy), scratch, len, pending))
 		fingerprint_set(member, copy, get32(scratch + SUPERBLOCK_CRC_OFFSET));

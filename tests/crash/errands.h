@@ -61,10 +61,11 @@ void errands_test(const struct errand_kind *kind);
 /* Fails unless some check of that kind fails when the work lacks this fence. */
 void errands_show_need(const struct errand_kind *kind, enum fence_site site, const char *name);
 
-extern const struct errand_kind trusted_repairs;
+extern const struct errand_kind trusted_repairs, torn_commits;
 
 void a_repair_keeps_to_the_trusted_slots(void **state);
 void findings_are_old_or_new(void **state);
 void a_spare_survives_a_rename(void **state);
+void a_torn_commit_stays_torn(void **state);
 
 #endif

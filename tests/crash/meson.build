@@ -19,7 +19,7 @@ if get_option('b_sanitize') != 'thread'
   simulator_args = ['-DPMRAID_RECORD'] + (sanitized ? ['-DCRASH_SANITIZED'] : [])
   simulator_lib = static_library('simulator', simulated_sources,
     files('batches.c', 'cases.c', 'corruptions.c', 'empty_slots.c', 'errand_findings.c',
-      'errand_spares.c', 'errand_trust.c', 'errands.c', 'explore.c', 'faults.c',
+      'errand_spares.c', 'errand_torn.c', 'errand_trust.c', 'errands.c', 'explore.c', 'faults.c',
       'flights.c', 'images.c', 'intents.c', 'links.c', 'map_trials.c', 'map_workloads.c', 'maps.c',
       'members.c', 'oracle.c', 'outages.c', 'pages.c', 'primaries.c', 'recorder.c', 'repairs.c',
       'rescues.c', 'sectors.c', 'shape_checks.c', 'shape_scenes.c', 'shapes.c', 'shortages.c',

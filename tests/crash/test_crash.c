@@ -575,8 +575,10 @@ static void every_fence_is_needed(void **state)
 #endif
 			continue;
 		}
-		if (site == FENCE_SUMS_WITHDRAWN) {
-			errands_show_need(&trusted_repairs, site, site_names[site]);
+		if (site == FENCE_SUMS_WITHDRAWN || site == FENCE_TORN_SPOILT) {
+			errands_show_need(site == FENCE_TORN_SPOILT ? &torn_commits
+								    : &trusted_repairs,
+					  site, site_names[site]);
 			continue;
 		}
 		show_need_for(family_for(site),
@@ -675,7 +677,8 @@ int main(int argc, char **argv)
 					   cmocka_unit_test(persisted_is_durable_beside_a_link) };
 	const struct CMUnitTest errands[] = { cmocka_unit_test(a_repair_keeps_to_the_trusted_slots),
 					      cmocka_unit_test(findings_are_old_or_new),
-					      cmocka_unit_test(a_spare_survives_a_rename) };
+					      cmocka_unit_test(a_spare_survives_a_rename),
+					      cmocka_unit_test(a_torn_commit_stays_torn) };
 	const struct CMUnitTest replay[] = { cmocka_unit_test(the_case_keeps_its_promises) };
 
 	/* The usual run checks the same states each time; the long one looks for new ones. */
