@@ -97,7 +97,7 @@ static void replace_can_be_given_again(void **state)
 	assert_data_on("v/a v/d");
 }
 
-static void interrupt_and_give_again(const char *command, const char *report)
+static void interrupt(const char *command)
 {
 	char slowly[128];
 	struct job job;
@@ -107,6 +107,11 @@ static void interrupt_and_give_again(const char *command, const char *report)
 	await_detail("\"activity\": \"rebuild\"");
 	assert_return_code(kill(job.pid, SIGINT), 0);
 	finish(&job, KILLED_BY(SIGINT));
+}
+
+static void interrupt_and_give_again(const char *command, const char *report)
+{
+	interrupt(command);
 	run(0, "pmraid-dawdling %s v", command);
 	assert_has(out, report);
 	run(1, "pmraid %s v", command);
@@ -128,8 +133,9 @@ static void a_mistaken_member_is_not_excused_by_a_resumed_rebuild(void **state)
 {
 	(void)state;
 	fill_volume("5", "a b c");
-	run(0, "pmraid fail --slot 1 v");
-	interrupt_a_slow_rebuild();
+	interrupt("replace --slot 1 --with v/d");
+	/* The member that is on its way out is in the slot too, unless the rebuild has ended. */
+	run(1, "pmraid replace --slot 1 --with v/b --rate 1M v");
 	run(1, "pmraid-dawdling replace --slot 0 --with v/a v");
 	assert_has(err, "in use in slot 0");
 }

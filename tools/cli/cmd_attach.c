@@ -38,13 +38,13 @@ static bool attach(unsigned *slot)
 	for (unsigned i = 0; i < repair.volume->info.zone_count; i++)
 		widths[i] = repair.volume->zones[i].member_count;
 	err = pmraid_attach(repair.vol, repair.member, force ? PMRAID_JOIN_FORCE : 0);
-	if (!repair_check_join(&repair, repair.member, err))
+	if (!repair_check_join(&repair, err))
 		return false;
 	/* The new member is announced first, since an interrupted rebuild needs it too. */
 	repair_announce_joiner(&repair, repair.member);
 	if (!repair_refresh(&repair))
 		return false;
-	*slot = err ? repair.progress.slot : find_new_slot(widths, repair.volume);
+	*slot = err ? repair.resumed_slot : find_new_slot(widths, repair.volume);
 	if (repair_await_slot(&repair, *slot))
 		return true;
 	if (*slot < repair.volume->info.member_count &&

@@ -30,6 +30,35 @@ static struct {
 	uint64_t copied_bytes[PMRAID_MAX_MEMBERS];
 } readded;
 
+/* The slot that uses @uri or is being filled on it, as last seen; else PMRAID_NO_SLOT. */
+static unsigned slot_of_uri(const char *uri)
+{
+	for (unsigned slot = 0; slot < repair.volume->info.member_count; slot++) {
+		const struct pmraid_member_info *member = &repair.volume->members[slot];
+
+		if (!strcmp(member->rebuilding_path, uri) ||
+		    (member->state == PMRAID_MEMBER_ACTIVE && !strcmp(member->path, uri)))
+			return slot;
+	}
+	return PMRAID_NO_SLOT;
+}
+
+/* Finds the slot of a member that has just been re-added. */
+static bool find_slot(const char *member, unsigned *slot)
+{
+	struct pmraid_examination found = { .sz = sizeof(found) };
+
+	if (!repair_refresh(&repair))
+		return false;
+	*slot = slot_of_uri(member);
+	if (*slot != PMRAID_NO_SLOT)
+		return true;
+	if (!repair_check(pmraid_examine(member, &found)))
+		return false;
+	*slot = found.slot;
+	return repair_has_slot(&repair, *slot);
+}
+
 static bool await_return(unsigned slot)
 {
 	if (!repair_await_slot(&repair, slot))
@@ -44,7 +73,7 @@ static bool readd(const char *member)
 	int err = pmraid_readd(repair.vol, member, settings.force ? PMRAID_JOIN_FORCE : 0);
 	unsigned slot;
 
-	if (!repair_check_join(&repair, member, err) || !repair_find_slot(&repair, member, &slot))
+	if (!repair_check_join(&repair, err) || !find_slot(member, &slot))
 		return false;
 	repair_announce_joiner(&repair, member);
 	return await_return(slot);
@@ -61,7 +90,7 @@ static bool readd_uris(void)
 
 		if (!is_uri(uri) || !description_inactive_slots(repair.volume))
 			continue;
-		slot = repair_slot_of_uri(&repair, uri);
+		slot = slot_of_uri(uri);
 		if (slot == PMRAID_NO_SLOT)
 			ok = readd(uri) && ok;
 		else if (repair.volume->members[slot].state != PMRAID_MEMBER_ACTIVE)

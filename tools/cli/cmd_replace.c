@@ -35,7 +35,7 @@ static bool replace(void)
 	history_warn_of_mismatch(repair.volume,
 				 "the new member may get wrong bytes there (keep the old one)");
 	err = pmraid_replace(repair.vol, settings.slot, repair.member, flags);
-	if (!repair_check_join(&repair, repair.member, err)) {
+	if (!repair_check_join(&repair, err)) {
 		if (err == -EBUSY && repair.live &&
 		    repair.volume->members[settings.slot].primary_bytes)
 			complain(

@@ -102,11 +102,27 @@ bool repair_prepare(struct repair *repair)
 	return true;
 }
 
+/* Not for a URI, since a server that is down would then be waited for twice. */
+static unsigned slot_being_filled_on(const char *member)
+{
+	struct pmraid_examination found = { .sz = sizeof(found) };
+
+	if (!member || is_uri(member) || pmraid_examine(member, &found))
+		return PMRAID_NO_SLOT;
+	return found.state == PMRAID_MEMBER_REBUILDING ? found.slot : PMRAID_NO_SLOT;
+}
+
 bool repair_begin(struct repair *repair, const char *const operands[], size_t count)
 {
+	repair->resumed_slot = slot_being_filled_on(repair->member);
 	repair_open(repair, operands, count,
 		    (struct pmraid_open_opts){ .flags = PMRAID_OPEN_CONTROL });
 	return repair_check(repair->open_error) && repair_prepare(repair);
+}
+
+bool repair_check_join(const struct repair *repair, int err)
+{
+	return (err == -EALREADY && repair->resumed_slot != PMRAID_NO_SLOT) || repair_check(err);
 }
 
 bool repair_has_slot(const struct repair *repair, unsigned slot)
@@ -116,43 +132,6 @@ bool repair_has_slot(const struct repair *repair, unsigned slot)
 	if (slot >= count)
 		complain("there is no slot %u: this volume has slots 0 to %u", slot, count - 1);
 	return slot < count;
-}
-
-unsigned repair_slot_of_uri(const struct repair *repair, const char *uri)
-{
-	for (unsigned slot = 0; slot < repair->volume->info.member_count; slot++) {
-		const struct pmraid_member_info *member = &repair->volume->members[slot];
-
-		if (!strcmp(member->rebuilding_path, uri) ||
-		    (member->state == PMRAID_MEMBER_ACTIVE && !strcmp(member->path, uri)))
-			return slot;
-	}
-	return PMRAID_NO_SLOT;
-}
-
-bool repair_find_slot(struct repair *repair, const char *member, unsigned *slot)
-{
-	struct pmraid_examination found = { .sz = sizeof(found) };
-
-	if (!repair_refresh(repair))
-		return false;
-	*slot = repair_slot_of_uri(repair, member);
-	if (*slot != PMRAID_NO_SLOT)
-		return true;
-	if (!repair_check(pmraid_examine(member, &found)))
-		return false;
-	*slot = found.slot;
-	return repair_has_slot(repair, *slot);
-}
-
-bool repair_check_join(struct repair *repair, const char *member, int err)
-{
-	unsigned slot;
-
-	if (err != -EALREADY || repair->live)
-		return repair_check(err);
-	return read_progress(repair) && repair_find_slot(repair, member, &slot) &&
-	       (slot == repair->progress.slot || repair_check(err));
 }
 
 static uint64_t rebuilding_slots(const struct description *volume)

@@ -26,8 +26,10 @@ struct repair {
 
 	struct pmraid *vol;
 	int open_error;
-	bool live;	 /* the work is done by the application that holds the volume */
-	bool called_off; /* this command ended a rebuild on purpose */
+	bool live;	       /* the work is done by the application that holds the volume */
+	bool called_off;       /* this command ended a rebuild on purpose */
+	unsigned resumed_slot; /* that `member` was joining before repair_begin(), or PMRAID_NO_SLOT
+				*/
 	uint64_t old_rate;
 	struct standard standard; /* before any change */
 	uint64_t old_lost_bytes;
@@ -66,18 +68,12 @@ bool repair_prepare(struct repair *repair);
 bool repair_check(int err);
 
 /*
- * The same for a call that has @member join. The open resumes an interrupted rebuild, which may end
- * before the command asks for it again. That is a success too.
+ * The same for a call that has `member` join. The open resumes an interrupted rebuild, which may
+ * end before the command asks for it again. That is a success too.
  */
-bool repair_check_join(struct repair *repair, const char *member, int err);
+bool repair_check_join(const struct repair *repair, int err);
 
 bool repair_has_slot(const struct repair *repair, unsigned slot);
-
-/* The slot that uses @uri or is being filled on it, as last seen; else PMRAID_NO_SLOT. */
-unsigned repair_slot_of_uri(const struct repair *repair, const char *uri);
-
-/* Finds the slot of a member that has just joined. */
-bool repair_find_slot(struct repair *repair, const char *member, unsigned *slot);
 
 /*
  * These show progress until the work has ended, or a signal comes, and then refresh `volume`. Only
