@@ -132,7 +132,7 @@ static void spoil_torn_copy(struct member *member, unsigned copy)
 	char prefix[SUPERBLOCK_PREFIX_BYTES];
 	struct pending pending;
 
-	if (!member_load(member, offset, prefix, sizeof(prefix)) ||
+	if (member_load(member, offset, prefix, sizeof(prefix)) &&
 	    !memcmp(prefix, zeros, sizeof(prefix)))
 		return;
 	pending_init(&pending);
@@ -156,7 +156,7 @@ size_t superblock_write_one(struct member *member, const struct state *state, ch
 	member->sequence = owner.sequence;
 	memcpy(owner.uuid, member->uuid, UUID_BYTES);
 	fingerprint_drop(member, copy);
-	if (!(intact & bit(copy)))
+	if (intact == bit(!copy))
 		spoil_torn_copy(member, copy);
 	len = superblock_encode(scratch, &owner, state);
 	if (member_store(member, superblock_offset(copy), scratch, len, pending))
