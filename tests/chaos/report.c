@@ -2,6 +2,7 @@
 #include "report.h"
 
 #include <inttypes.h>
+#include <pthread.h>
 #include <stdio.h>
 #include <string.h>
 #include <time.h>
@@ -14,6 +15,9 @@
 
 /* Whether this thread is the one that recorded the finding. */
 static _Thread_local bool found_first;
+
+/* For the traced writes, which go on while a finding is reported. */
+static pthread_mutex_t writes_mutex = PTHREAD_MUTEX_INITIALIZER;
 
 uint64_t now_ns(void)
 {
@@ -44,16 +48,20 @@ void note(const char *format, ...)
 
 void note_write(const struct flight *flight)
 {
+	pthread_mutex_lock(&writes_mutex);
 	for (unsigned i = 0; i < flight->count; i++)
 		shared->trace.writes[shared->trace.write_count++ % TRACE_WRITES] =
 			(struct traced_write){ flight->kind, flight->serial, shared->writer_number,
 					       flight->extents[i] };
+	pthread_mutex_unlock(&writes_mutex);
 }
 
 void note_writes_of(uint64_t offset)
 {
-	unsigned count = shared->trace.write_count, shown = 0;
+	unsigned count, shown = 0;
 
+	pthread_mutex_lock(&writes_mutex);
+	count = shared->trace.write_count;
 	for (unsigned back = 1; back <= least(count, TRACE_WRITES) && shown < WRITES_SHOWN;
 	     back++) {
 		const struct traced_write *write =
@@ -66,6 +74,7 @@ void note_writes_of(uint64_t offset)
 		     offset, shown++ ? "before that" : "last", write->serial, write->kind->name,
 		     write->writer_number, write->extent.len, write->extent.offset);
 	}
+	pthread_mutex_unlock(&writes_mutex);
 }
 
 void record_finding(enum finding finding, const char *format, ...)
