@@ -82,6 +82,9 @@ static uint64_t next_key(struct run *run, const char *word)
 				fail_test("a key that was never sent: %s", line);
 			return key;
 		}
+		/* It looks for the file of a revoked map, before tsan.supp can be applied. */
+		if (strstr(line, "LLVMSymbolizer"))
+			continue;
 		if (!strcmp(line, REVOKED))
 			run->revocations++;
 		else if (!strstr(line, "lost its primary"))
