@@ -80,6 +80,20 @@ static bool is_whole(struct member *member, unsigned copy)
 	       reservation_decode(there, &(struct reservation){ 0 });
 }
 
+/*
+ * A crash may have left this copy a word short of a whole takeover. The next one has the same
+ * generation, so a second crash could finish the first.
+ */
+static void spoil_torn_copy(struct member *member, unsigned copy, struct pending *pending)
+{
+	if (is_whole(member, copy) || holds(member, copy, zeros))
+		return;
+	member_store(member, offset_of(copy) + RESERVATION_CRC_OFFSET, zeros, sizeof(uint32_t),
+		     pending);
+	/* The torn copy has lost its checksum before any word of the next one lands. */
+	pending_fence(pending, FENCE_TORN_SPOILT);
+}
+
 bool reservation_store(struct member *member, const struct reservation *reservation)
 {
 	/* A copy that is the only whole one is overwritten last. */
@@ -92,6 +106,7 @@ bool reservation_store(struct member *member, const struct reservation *reservat
 	for (unsigned i = 0; i < 2; i++) {
 		unsigned copy = i ^ first;
 
+		spoil_torn_copy(member, copy, &pending);
 		if (holds(member, copy, bytes))
 			member_flush(member, offset_of(copy), sizeof(bytes), &pending);
 		else

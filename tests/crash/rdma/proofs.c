@@ -194,6 +194,14 @@ static void a_put_needs_its_read(void **state)
 		  &appliance, (struct omission){ 0 });
 }
 
+static void a_torn_takeover_must_be_spoilt(void **state)
+{
+	(void)state;
+	show_need("the spoiling of a torn takeover",
+		  (struct staple)PAIR(REMOTE, "local takeover after a torn one", false),
+		  &general_purpose, (struct omission){ FENCE_TORN_SPOILT, OMIT_BOTH });
+}
+
 static void a_local_takeover_holds(void **state)
 {
 	struct tally tally = { 0 };
@@ -229,6 +237,7 @@ int run_rdma_tests(void)
 		{ "general_purpose", promises_hold, NULL, NULL, (void *)&general_purpose },
 		{ "appliance", promises_hold, NULL, NULL, (void *)&appliance },
 		cmocka_unit_test(a_put_needs_its_read),
+		cmocka_unit_test(a_torn_takeover_must_be_spoilt),
 		cmocka_unit_test(a_local_takeover_holds),
 	};
 

@@ -7,10 +7,12 @@
 #include "../members.h"
 #include "../repairs.h"
 #include "check.h"
+#include "format/bytes.h"
 #include "network.h"
 
 #define NEAR 0
 #define FAR 1
+#define GENERATION_AT 24
 #define LOCAL_SAMPLES 100 /* of images at a fence, as few of them tear both copies */
 
 static const char *const initiators[] = { "near", "other" };
@@ -143,9 +145,9 @@ static void take_over_torn_copies(struct life *life)
 }
 
 /* The far host, which is the other initiator, takes its own device while its target is down. */
-static bool take_over_locally(struct life *life)
+static bool take_over_locally(struct life *life, unsigned samples)
 {
-	life->world->samples = LOCAL_SAMPLES;
+	life->world->samples = samples;
 	life->run.thread++;
 	life_crashes(life, true);
 	return take_over_by(life, device_name(FAR, false), 1);
@@ -160,7 +162,7 @@ static void fail_over_locally(struct life *life)
 	life_abandon(life);
 	life->vol = NULL;
 	host_cut(FAR, &life->world->rng);
-	if (!take_over_locally(life))
+	if (!take_over_locally(life, LOCAL_SAMPLES))
 		return;
 	life_crashes(life, false);
 	life->absent = life->gone = bit(NEAR);
@@ -171,12 +173,38 @@ static void fail_over_locally(struct life *life)
 static void take_over_torn_copy_locally(struct life *life, void *arg)
 {
 	if (tear_a_copy(life, *(const unsigned *)arg))
-		take_over_locally(life);
+		take_over_locally(life, LOCAL_SAMPLES);
 }
 
 static void take_over_torn_copies_locally(struct life *life)
 {
 	with_each_copy(life, take_over_torn_copy_locally);
+}
+
+/* A cut has left a third initiator's takeover without its generation, which the next shares. */
+static void take_over_after_a_torn_takeover(struct life *life, void *arg)
+{
+	char *media = device_base(FAR) + RESERVATION_OFFSET +
+		      *(const unsigned *)arg * RESERVATION_SPACING;
+	struct reservation torn;
+	char bytes[RESERVATION_BYTES];
+
+	if (!life_close(life))
+		return;
+	assert_true(reservation_decode(media, &torn));
+	torn.tenure.generation++;
+	memcpy(torn.initiator, "third", sizeof("third"));
+	reservation_encode(bytes, &torn);
+	for (size_t at = 0; at < sizeof(bytes); at += sizeof(uint64_t))
+		if (at != GENERATION_AT)
+			device_scribble(media + at, sizeof(uint64_t), get64(bytes + at));
+	host_cut(FAR, &life->world->rng);
+	take_over_locally(life, 5 * LOCAL_SAMPLES);
+}
+
+static void take_over_after_torn_takeovers(struct life *life)
+{
+	with_each_copy(life, take_over_after_a_torn_takeover);
 }
 
 /* One try of a takeover in the middle of the old primary's write. */
@@ -313,6 +341,8 @@ const size_t takeover_workload_count = COUNT_OF(takeover_workloads);
 const struct workload local_takeover_workloads[] = {
 	{ "local takeover", fail_over_locally, is_a_whole_pair, true },
 	{ "local takeover of a torn reservation", take_over_torn_copies_locally, is_a_whole_pair,
+	  false },
+	{ "local takeover after a torn one", take_over_after_torn_takeovers, is_a_whole_pair,
 	  false },
 };
 const size_t local_takeover_workload_count = COUNT_OF(local_takeover_workloads);
