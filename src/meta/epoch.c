@@ -4,7 +4,6 @@
  * each holder and joiner that is not dead.
  */
 #include "group/dirty.h"
-#include "group/log.h"
 #include "meta/health.h"
 #include "meta/history.h"
 #include "meta/private.h"
@@ -178,13 +177,8 @@ static bool write_everywhere(struct meta *meta, const struct member_list *surviv
 
 static void flush_superblocks(struct meta *meta, const struct member_list *survivors)
 {
-	for (unsigned i = 0; i < survivors->count; i++) {
-		struct member *member = survivors->at[i];
-
-		member_rewrite_unflushed(member, superblock_offset(member->sequence),
-					 SUPERBLOCK_BYTES, &meta->pending);
-		superblock_flush(member, &meta->pending);
-	}
+	for (unsigned i = 0; i < survivors->count; i++)
+		superblock_flush_found(survivors->at[i], &meta->pending);
 	/*
 	 * The last superblock that a killed process wrote is durable before the older copy is
 	 * overwritten.

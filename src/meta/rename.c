@@ -33,6 +33,10 @@ static void tell_spares(struct meta *meta)
 
 	pending_init(&meta->pending);
 	for (unsigned i = 0; i < spares->count; i++)
+		superblock_flush_found(spares->at[i], &meta->pending);
+	/* What a killed rename wrote is durable before the older copy is overwritten. */
+	pending_fence(&meta->pending, FENCE_EPOCH_FOUND);
+	for (unsigned i = 0; i < spares->count; i++)
 		superblock_write(spares->at[i], &meta->now->state, meta->encoded, &meta->pending);
 	/* The superblock is durable before a later call overwrites the other copy. */
 	pending_fence(&meta->pending, FENCE_CREATED);

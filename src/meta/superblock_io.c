@@ -7,6 +7,7 @@
 
 #include "base/error.h"
 #include "format/bytes.h"
+#include "group/log.h"
 #include "meta/history.h"
 
 static int copy_length(struct member *member, uint64_t offset, size_t *len)
@@ -266,6 +267,13 @@ void superblock_flush(struct member *member, struct pending *pending)
 
 	if (!copy_length(member, offset, &len))
 		member_flush(member, offset, len, pending);
+}
+
+void superblock_flush_found(struct member *member, struct pending *pending)
+{
+	member_rewrite_unflushed(member, superblock_offset(member->sequence), SUPERBLOCK_BYTES,
+				 pending);
+	superblock_flush(member, pending);
 }
 
 /*

@@ -48,6 +48,9 @@ bool superblock_repair(struct member *member, const struct state *state, char *s
 /* Has the next fence make the newer copy durable. */
 void superblock_flush(struct member *member, struct pending *pending);
 
+/* The same for one that an earlier process may have written, over a link of its own. */
+void superblock_flush_found(struct member *member, struct pending *pending);
+
 /*
  * The rescue copy lies just before a member's data, far from what wipes the other two. Release 0.1
  * does not update it, so only a rescue reads it.

@@ -183,9 +183,7 @@ static int flush_findings(struct application *app)
 					     SUPERBLOCK_CRC_OFFSET, &app->pending);
 			continue;
 		}
-		member_rewrite_unflushed(member, superblock_offset(member->sequence),
-					 SUPERBLOCK_BYTES, &app->pending);
-		superblock_flush(member, &app->pending);
+		superblock_flush_found(member, &app->pending);
 	}
 	/* What the plan has read is durable before a superblock is overwritten, or relies on it. */
 	pending_fence(&app->pending, FENCE_EPOCH_FOUND);

@@ -1,6 +1,5 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
-/* Crashing the renames of a volume with a spare, whose superblock is rewritten outside the epoch.
- */
+/* Crashing the renames of a volume with a spare, whose superblock no epoch writes. */
 #include <stdio.h>
 
 #include "api/handle.h"
@@ -17,6 +16,7 @@ static const struct errand_variant variants[] = {
 
 static const char *const names[] = { "", "first", "the second name", "third" };
 static size_t earlier, later; /* they differ while a rename is under way */
+static bool repeating;
 
 static void use_the_spare(struct errand *errand, struct pmraid *vol)
 {
@@ -30,9 +30,20 @@ static void use_the_spare(struct errand *errand, struct pmraid *vol)
 	errand_check_head(errand, vol);
 }
 
+/* The killed process may have left its superblock in the caches. */
+static void repeat_the_rename(struct errand *errand, struct pmraid *vol)
+{
+	repeating = true;
+	errand_crashes_again(errand, true);
+	errand_expect(errand, pmraid_rename(vol, names[later], 0), "the rename after a kill");
+	errand_crashes_again(errand, false);
+	repeating = false;
+}
+
 static void check(struct errand *errand)
 {
 	struct pmraid_info info = { .sz = sizeof(info) };
+	bool repeats = errand->killed && !repeating && later == 1 && earlier != later;
 	struct pmraid *vol = NULL;
 
 	if (errand_open(errand, &vol) &&
@@ -41,7 +52,9 @@ static void check(struct errand *errand)
 			world_fail(errand, "the name is '%s'", info.name);
 		else if (info.spare_count != 1)
 			world_fail(errand, "the spare is gone");
-		else if (errand_check_head(errand, vol) && !rng_below(&errand->rng, 32))
+		else if (errand_check_head(errand, vol) && repeats)
+			repeat_the_rename(errand, vol);
+		else if (!errand->broken[0] && !rng_below(&errand->rng, 32))
 			use_the_spare(errand, vol);
 	}
 	handle_discard(vol);

@@ -81,7 +81,7 @@ bool errand_check_head(struct errand *errand, struct pmraid *vol)
 
 static void crash(struct errand *errand, uint64_t image)
 {
-	bool *kept = image_choose(&errand->run, &errand->rng, image);
+	bool *kept = image_choose(recorder_run(), &errand->rng, image);
 	struct run run;
 
 	errand->killed = image == IMAGE_ALL;
@@ -99,7 +99,7 @@ static void crash_here(void *arg, bool at_fence)
 
 	for (uint64_t image = 0; image < end && !errand->broken[0]; image++)
 		crash(errand, image);
-	errand->run.countdown = 1 + rng_below(&errand->rng, 400);
+	((struct run *)recorder_run())->countdown = 1 + rng_below(&errand->rng, 400);
 }
 
 void errand_crashes(struct errand *errand, bool crashes)
@@ -109,6 +109,14 @@ void errand_crashes(struct errand *errand, bool crashes)
 	errand->run.thread++;
 	errand->run.on_point = crashes ? crash_here : NULL;
 	errand->run.arg = errand;
+}
+
+void errand_crashes_again(struct errand *errand, bool crashes)
+{
+	struct run *run = (struct run *)recorder_run();
+
+	run->on_point = crashes ? crash_here : NULL;
+	run->arg = errand;
 }
 
 void errand_point(struct errand *errand)

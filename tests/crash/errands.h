@@ -50,6 +50,8 @@ bool errand_check_head(struct errand *errand, struct pmraid *vol);
 
 /* From now on, work on a new thread, and crash at each fence and between them; or stop. */
 void errand_crashes(struct errand *errand, bool crashes);
+/* The same for the process that is being checked. */
+void errand_crashes_again(struct errand *errand, bool crashes);
 /* Crashes here, as between two calls. */
 void errand_point(struct errand *errand);
 /* Cuts the power of the process that is being checked, and has `next` look at what is left. */
