@@ -286,15 +286,20 @@ static uint64_t lane_copies(const struct pmraid_rescue *rescue, const struct gro
 static void note_hidden_batches(struct pmraid_rescue *rescue, const struct group *group,
 				const uint64_t blind_lanes[])
 {
+	uint64_t holders = all_holders(rescue, group);
 	unsigned position;
 
-	for (unsigned lane = 0; lane < LANES; lane++) {
-		uint64_t copies = lane_copies(rescue, group, lane) & all_holders(rescue, group);
+	for (unsigned lane = 0; head_state(rescue)->in_use && lane < LANES; lane++) {
+		uint64_t copies = lane_copies(rescue, group, lane) & holders;
 		bool seen = false;
 
 		for_each_bit (position, copies)
 			seen |= !(blind_lanes[position] & bit(lane));
-		for_each_bit (position, seen ? 0 : copies)
+		if (seen)
+			continue;
+		/* If all the copies are absent, the members that stand in for them carry the news.
+		 */
+		for_each_bit (position, copies ? copies : holders)
 			entry_at(rescue, group, position)->hides_batch = true;
 	}
 }

@@ -29,7 +29,7 @@ struct entry {
 	bool joins;	  /* the head has it as a joiner */
 	bool resumed;	  /* an earlier rescue has recorded what it missed, and was cut short */
 	bool tracked;	  /* there it has missed only what the dirty map names */
-	bool hides_batch; /* a lane of it is gone, and no other member can say what that held */
+	bool hides_batch; /* no member can say what a lane of its group held */
 	uint32_t heartbeat;
 	struct baseline baseline; /* to be recorded with it */
 	uint64_t blind_cells;	  /* a mask of those that were wiped, or cannot be read */

@@ -217,8 +217,8 @@ int pmraid_rescue_get_member(const struct pmraid_rescue *plan, unsigned index,
 	(void)snprintf(ours.message, sizeof(ours.message), "%s%s%s", entry->why,
 		       describe_extent(plan, entry),
 		       entry->hides_batch
-			       ? "; its atomic log may be gone, so it is unknown whether "
-				 "a batch is half done, or where"
+			       ? "; its group's atomic log may be gone, so it is unknown "
+				 "whether a batch is half done, or where"
 			       : "");
 	return sized_write(info, &ours, sizeof(ours), "pmraid_rescue_member");
 }

@@ -58,6 +58,7 @@ struct story {
 	bool atomic;		     /* the write in flight is */
 	bool saw_old, saw_new;	     /* words of that write */
 	struct ranges planned;
+	bool record_lost; /* of the atomic write, perhaps, and the plan has said so */
 	/* A killed writer left stores that a cut can undo, so another plan may be due. */
 	bool unsettled;
 	void (*after_the_writer)(struct story *story); /* has crashed */
@@ -103,7 +104,7 @@ static void check_word(struct story *story, const uint8_t *found, uint64_t at)
 	story->saw_new |= !is_old;
 	if (!is_old && !is_new)
 		world_fail(story, "the word at %" PRIu64 " is wrong", at);
-	if (story->atomic && story->saw_old && story->saw_new)
+	if (story->atomic && !story->record_lost && story->saw_old && story->saw_new)
 		world_fail(story, "an atomic write is half done at %" PRIu64, at);
 }
 
@@ -282,8 +283,14 @@ static void crash_the_rescue(void *arg, bool at_fence)
 
 static void note_plan(struct story *story, const struct pmraid_rescue *plan)
 {
+	struct pmraid_rescue_member member = { .sz = sizeof(member) };
 	struct pmraid_extent lost = { .sz = sizeof(lost) };
 
+	story->record_lost = false;
+	/* No wipe here reaches the lanes, so only a stale member can lack a dead one's record. */
+	for (unsigned index = 0; !pmraid_rescue_get_member(plan, index, &member); index++)
+		story->record_lost |= story->dead && story->stale &&
+				      strstr(member.message, "a batch is half done");
 	story->planned.count = 0;
 	while (!pmraid_rescue_next_lost(plan, lost.offset + lost.len, &lost))
 		ranges_add(&story->planned, lost.offset, lost.offset + lost.len);

@@ -178,6 +178,24 @@ static void lanes_that_are_gone_are_reported_after_a_crash(void **state)
 	assert_true(warns_of_a_batch(fix));
 }
 
+static void lanes_on_an_absent_member_are_reported_after_a_crash(void **state)
+{
+	struct fixture *fix = *state;
+
+	fixture_create_as(fix, PMRAID_LEVEL_10, 4, 0);
+	assert_ok(pmraid_fail(fix->vol, 0));
+	model_write(fix, FILLED_BYTES, 0, 0);
+	fixture_close(fix);
+	fix->away = SLOT(1);
+	assert_false(warns_of_a_batch(fix));
+	fix->away = 0;
+	fixture_open(fix, PMRAID_OPEN_DEGRADED);
+	model_write(fix, FILLED_BYTES, 0, 0);
+	close_as_if_killed(fix);
+	fix->away = SLOT(1);
+	assert_true(warns_of_a_batch(fix));
+}
+
 /* Leaves a whole record of a batch that zeroes a word in the middle of slot 1's chunks. */
 static void leave_a_batch(struct fixture *fix, unsigned lane)
 {
@@ -231,6 +249,7 @@ int main(void)
 		FIXTURE_TEST(a_rebuilt_member_is_sealed),
 		FIXTURE_TEST(a_member_that_a_grow_added_is_sealed),
 		FIXTURE_TEST(lanes_that_are_gone_are_reported_after_a_crash),
+		FIXTURE_TEST(lanes_on_an_absent_member_are_reported_after_a_crash),
 		FIXTURE_TEST(the_list_has_room_for_the_replay_of_every_batch),
 	};
 
