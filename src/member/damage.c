@@ -11,7 +11,7 @@
 #define STRIKE_WINDOW_NS (60 * SECOND_NS)
 
 /* Neighbouring blocks that are repaired further apart in time are separate faults. */
-#define RUN_GAP_NS UINT64_C(1000000000)
+#define RUN_GAP_NS SECOND_NS
 
 /* So that a member that is corrupt throughout does not push all other events out. */
 #define MOST_ANNOUNCED_RUNS 32

@@ -8,7 +8,7 @@
 #include "member/load.h"
 
 /* Superblocks that are destroyed within this time of each other are taken for one overwrite. */
-#define BURST_NS UINT64_C(5000000000)
+#define BURST_NS (5 * SECOND_NS)
 
 enum finding {
 	FOUND_OURS,

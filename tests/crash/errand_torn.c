@@ -11,8 +11,6 @@
 #include "format/superblock.h"
 #include "members.h"
 
-#define UUID_AT 64
-
 static const struct errand_variant variants[] = {
 	{ { PMRAID_LEVEL_1, 2, 0, 0, 0 }, false, 0 },
 	{ { PMRAID_LEVEL_1, 2, 0, 0x2, 0 }, true, 0 },
@@ -33,7 +31,8 @@ static void check(struct errand *errand)
 
 static void tear_the_last_commit(struct errand *errand)
 {
-	uint64_t at = superblock_offset(member_on(errand->vol, 1)->sequence) + UUID_AT;
+	uint64_t at = superblock_offset(member_on(errand->vol, 1)->sequence) +
+		      SUPERBLOCK_MEMBER_UUID_OFFSET;
 
 	for (unsigned device = 0; device < errand->variant->layout.members; device++)
 		device_scribble(device_base(device) + at, sizeof(uint64_t), 0);
