@@ -484,7 +484,8 @@ int pmraid_zero(struct pmraid *vol, size_t len, uint64_t offset, unsigned flags)
  *
  * Threads: this call unblocks SIGBUS in its thread. Any other that uses the map must not block it.
  * Mending a map takes up to 32 KiB of the faulting thread's stack, or of its sigaltstack() if set.
- * A signal handler that may have interrupted this library must not load from a map of parity.
+ * A signal handler that may have interrupted this library must not load from a map of parity, and
+ * one that may have interrupted malloc() from any map: clearing poison can allocate.
  *
  * Return: 0; -ENOTSUP if the volume cannot be mapped so, if only remote copies are left, or if the
  * chunk is below a member's alignment; -ENOMEM if the process has too few mappings left; -EBUSY for
