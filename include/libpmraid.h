@@ -908,7 +908,7 @@ int pmraid_grow(struct pmraid *vol, const struct pmraid_grow_opts *opts);
  * whole, the slot stays, as one that has failed.
  *
  * Return: as for pmraid_replace(); -ENOTSUP on another level; -EINVAL if the zone has a failed
- * slot; -EBUSY during a scrub or a grow;
+ * slot; -EBUSY during a scrub or a grow, or if @member is replacing one that still works;
  * -EUCLEAN while a scrub has left a mismatch, unless the volume has checksums.
  */
 int pmraid_attach(struct pmraid *vol, const char *member, unsigned flags);

@@ -138,6 +138,21 @@ static int take_in(struct repair *repair, const struct group *group, struct memb
 	return 0;
 }
 
+/* The member may be joining to replace another, and would then leave no further copy. */
+static int attach_again(struct repair *repair, const struct member *member)
+{
+	const struct group *group = group_of_slot(repair->vol, member->slot);
+	const struct member_set *set = group_members(group);
+	unsigned position = member->slot - group->first_slot;
+
+	if (set->joiner[position] == member && set->live & bit(position))
+		return refuse(-EBUSY,
+			      "%s is replacing the member in slot %u; attach another for a further "
+			      "copy",
+			      member->path, member->slot);
+	return join_again(repair, member, member->slot);
+}
+
 int attach_copy(struct repair *repair, const char *path, bool force)
 {
 	struct pmraid *vol = repair->vol;
@@ -149,7 +164,7 @@ int attach_copy(struct repair *repair, const char *path, bool force)
 	if (rc)
 		return rc;
 	if (member)
-		return join_again(repair, member, member->slot);
+		return attach_again(repair, member);
 	rc = check_attach(repair, group);
 	if (!rc)
 		rc = check_copies_agree(vol);

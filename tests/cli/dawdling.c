@@ -10,6 +10,6 @@ int __wrap_pmraid_open(struct pmraid **vol, const char *const members[], size_t 
 {
 	int err = __real_pmraid_open(vol, members, count, opts);
 
-	return err ? err : pmraid_wait(*vol, -1);
+	return err || opts->flags & PMRAID_OPEN_INSPECT ? err : pmraid_wait(*vol, -1);
 }
 /* NOLINTEND(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp) */

@@ -60,17 +60,32 @@ static void an_absent_member_is_replaced_only_if_told_to(void **state)
 	assert_data_on("v/c v/d");
 }
 
+static struct job start_slowly(const char *command)
+{
+	char slowly[128];
+	struct job job;
+
+	(void)snprintf(slowly, sizeof(slowly), "exec pmraid %s --rate 1M v", command);
+	job = start(slowly);
+	await_detail("\"activity\": \"rebuild\"");
+	return job;
+}
+
+static void interrupt(struct job job)
+{
+	assert_return_code(kill(job.pid, SIGINT), 0);
+	finish(&job, KILLED_BY(SIGINT));
+}
+
 static void interrupt_a_slow_rebuild(void)
 {
-	struct job job = start("exec pmraid replace --slot 1 --with v/d --rate 1M v");
+	struct job job = start_slowly("replace --slot 1 --with v/d");
 
-	await_detail("\"activity\": \"rebuild\"");
 	run(1, "pmraid detail --json v");
 	assert_int_equal(json_number("/progress/slot"), 1);
 	assert_int_equal(json_number("/rate_limit"), MIB);
 	assert_has(json_text("/members/1/rebuilding_path"), "/v/d");
-	assert_return_code(kill(job.pid, SIGINT), 0);
-	finish(&job, KILLED_BY(SIGINT));
+	interrupt(job);
 }
 
 static void an_interrupted_rebuild_resumes(void **state)
@@ -97,21 +112,9 @@ static void replace_can_be_given_again(void **state)
 	assert_data_on("v/a v/d");
 }
 
-static void interrupt(const char *command)
-{
-	char slowly[128];
-	struct job job;
-
-	(void)snprintf(slowly, sizeof(slowly), "exec pmraid %s --rate 1M v", command);
-	job = start(slowly);
-	await_detail("\"activity\": \"rebuild\"");
-	assert_return_code(kill(job.pid, SIGINT), 0);
-	finish(&job, KILLED_BY(SIGINT));
-}
-
 static void interrupt_and_give_again(const char *command, const char *report)
 {
-	interrupt(command);
+	interrupt(start_slowly(command));
 	run(0, "pmraid-dawdling %s v", command);
 	assert_has(out, report);
 	run(1, "pmraid %s v", command);
@@ -133,11 +136,20 @@ static void a_mistaken_member_is_not_excused_by_a_resumed_rebuild(void **state)
 {
 	(void)state;
 	fill_volume("5", "a b c");
-	interrupt("replace --slot 1 --with v/d");
+	interrupt(start_slowly("replace --slot 1 --with v/d"));
 	/* The member that is on its way out is in the slot too, unless the rebuild has ended. */
 	run(1, "pmraid replace --slot 1 --with v/b --rate 1M v");
 	run(1, "pmraid-dawdling replace --slot 0 --with v/a v");
 	assert_has(err, "in use in slot 0");
+}
+
+static void a_replacement_is_not_taken_for_a_further_copy(void **state)
+{
+	(void)state;
+	fill_volume("1", "a b");
+	interrupt(start_slowly("replace --slot 1 --with v/d"));
+	run(1, "pmraid-dawdling attach --with v/d v");
+	assert_has(err, "in use in slot 1");
 }
 
 static void a_paused_rebuild_can_be_called_off(void **state)
@@ -322,6 +334,7 @@ int main(void)
 		OFFLINE_AND_LIVE(replace_needs_force_for_other_data),
 		APPLICATION_TEST(an_absent_member_is_replaced_only_if_told_to),
 		APPLICATION_TEST(an_interrupted_rebuild_resumes),
+		APPLICATION_TEST(a_replacement_is_not_taken_for_a_further_copy),
 		APPLICATION_TEST(a_paused_rebuild_can_be_called_off),
 		APPLICATION_TEST(replace_can_be_given_again),
 		APPLICATION_TEST(a_command_given_again_may_find_its_rebuild_ended),

@@ -252,6 +252,17 @@ static void a_known_mismatch_is_settled_first(void **state)
 	assert_whole(fix);
 }
 
+static void a_replacement_is_no_further_copy(void **state)
+{
+	struct fixture *fix = *state;
+	struct path path = new_path(fix);
+
+	start_volume(fix, PMRAID_OPEN_NO_THREAD);
+	assert_ok(pmraid_replace(fix->vol, 1, path.text, 0));
+	assert_refused(pmraid_attach(fix->vol, path.text, 0), EBUSY);
+	assert_message_has("is replacing the member in slot 1");
+}
+
 static void other_levels_say_why_not(void **state)
 {
 	struct fixture *fix = *state;
@@ -280,6 +291,7 @@ int main(void)
 	failed += RUN_FOR_SHAPES(maps_outlast_copies_that_come_and_go, three_way);
 	failed += RUN_FOR_SHAPES(a_scrub_or_a_grow_must_end_first, three_way);
 	failed += RUN_FOR_SHAPES(a_known_mismatch_is_settled_first, three_way);
+	failed += RUN_FOR_SHAPES(a_replacement_is_no_further_copy, mirror);
 	failed += RUN_FOR_SHAPES(other_levels_say_why_not, others);
 	return failed != 0;
 }

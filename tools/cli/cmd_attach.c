@@ -38,7 +38,8 @@ static bool attach(unsigned *slot)
 	for (unsigned i = 0; i < repair.volume->info.zone_count; i++)
 		widths[i] = repair.volume->zones[i].member_count;
 	err = pmraid_attach(repair.vol, repair.member, force ? PMRAID_JOIN_FORCE : 0);
-	if (!repair_check_join(&repair, err))
+	/* A replacement that the open has finished is no further copy. */
+	if (repair.displaces ? !repair_check(err) : !repair_check_join(&repair, err))
 		return false;
 	/* The new member is announced first, since an interrupted rebuild needs it too. */
 	repair_announce_joiner(&repair, repair.member);
@@ -95,7 +96,7 @@ static int run(const char *const members[], size_t count)
 		complain("--with is missing; give --with MEMBER");
 		return STATUS_USAGE;
 	}
-	ok = repair_begin(&repair, members, count) && attach(&slot);
+	ok = repair_begin_join(&repair, members, count) && attach(&slot);
 	ok = repair_end(&repair) && ok;
 	return ok && report(slot) ? STATUS_OK : STATUS_FAILED;
 }

@@ -189,7 +189,7 @@ static bool report(void)
 
 static int run(const char *const members[], size_t count)
 {
-	bool ok = repair_begin(&repair, members, count) &&
+	bool ok = repair_begin_join(&repair, members, count) &&
 		  (repair.member ? readd(repair.member) : readd_all());
 
 	ok = repair_end(&repair) && ok;

@@ -75,7 +75,7 @@ static int run(const char *const members[], size_t count)
 			 settings.slot == PMRAID_NO_SLOT ? "--slot" : "--with");
 		return STATUS_USAGE;
 	}
-	ok = repair_begin(&repair, members, count) && replace();
+	ok = repair_begin_join(&repair, members, count) && replace();
 	ok = repair_end(&repair) && ok;
 	return ok && report() ? STATUS_OK : STATUS_FAILED;
 }

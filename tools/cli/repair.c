@@ -112,12 +112,30 @@ static unsigned slot_being_filled_on(const char *member)
 	return found.state == PMRAID_MEMBER_REBUILDING ? found.slot : PMRAID_NO_SLOT;
 }
 
+static bool resumed_slot_works(const struct repair *repair)
+{
+	struct description *volume = inspect(repair);
+	bool works = volume && repair->resumed_slot < volume->info.member_count &&
+		     volume->members[repair->resumed_slot].state == PMRAID_MEMBER_ACTIVE;
+
+	free(volume);
+	return works;
+}
+
 bool repair_begin(struct repair *repair, const char *const operands[], size_t count)
 {
-	repair->resumed_slot = slot_being_filled_on(repair->member);
 	repair_open(repair, operands, count,
 		    (struct pmraid_open_opts){ .flags = PMRAID_OPEN_CONTROL });
 	return repair_check(repair->open_error) && repair_prepare(repair);
+}
+
+bool repair_begin_join(struct repair *repair, const char *const operands[], size_t count)
+{
+	repair->operands = operands;
+	repair->operand_count = count;
+	repair->resumed_slot = slot_being_filled_on(repair->member);
+	repair->displaces = repair->resumed_slot != PMRAID_NO_SLOT && resumed_slot_works(repair);
+	return repair_begin(repair, operands, count);
 }
 
 bool repair_check_join(const struct repair *repair, int err)

@@ -28,8 +28,8 @@ struct repair {
 	int open_error;
 	bool live;	       /* the work is done by the application that holds the volume */
 	bool called_off;       /* this command ended a rebuild on purpose */
-	unsigned resumed_slot; /* that `member` was joining before repair_begin(), or PMRAID_NO_SLOT
-				*/
+	unsigned resumed_slot; /* that `member` was joining before the open, or PMRAID_NO_SLOT */
+	bool displaces;	       /* that slot had a member that worked */
 	uint64_t old_rate;
 	struct standard standard; /* before any change */
 	uint64_t old_lost_bytes;
@@ -39,7 +39,8 @@ struct repair {
 	struct pmraid_progress progress;     /* when the last wait ended */
 };
 
-#define REPAIR_DEFAULTS { .rate = RATE_UNCHANGED, .old_rate = RATE_UNCHANGED }
+#define REPAIR_DEFAULTS                                                                            \
+	{ .rate = RATE_UNCHANGED, .resumed_slot = PMRAID_NO_SLOT, .old_rate = RATE_UNCHANGED }
 #define RATE_OPTION(target)                                                                        \
 	{ "rate",     "SIZE",	"at most so much of a member a second; 0 for no limit",            \
 	  parse_rate, (target), rate_is_split,                                                     \
@@ -58,6 +59,9 @@ struct repair {
  * Opens the volume, or reaches its writer, and defers signals. Call repair_end() either way.
  */
 bool repair_begin(struct repair *repair, const char *const operands[], size_t count);
+
+/* The same for a command that has `member` join, and may be given again after an interruption. */
+bool repair_begin_join(struct repair *repair, const char *const operands[], size_t count);
 
 /* The two halves of repair_begin(). The first leaves complaining of `open_error` to the caller. */
 bool repair_open(struct repair *repair, const char *const operands[], size_t count,
