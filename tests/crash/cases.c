@@ -3,6 +3,7 @@
 
 #include <inttypes.h>
 #include <stdio.h>
+#include <string.h>
 #include <unistd.h>
 
 #include "check.h"
@@ -17,6 +18,8 @@
 #define FAMILY_NUMBERS UINT64_C(1000000000000)
 #define SAMPLES 6
 #define DEEPEN 40
+/* A prime, so that stepping by it visits every case, well mixed. */
+#define STRIDE 7919
 /*
  * These layouts are quick to rebuild, though only three members with small chunks have rows that
  * share a cell.
@@ -325,4 +328,31 @@ const char *case_run(const struct crash_case *chosen, struct omission omission, 
 	oracle_free(&life.oracle);
 	run_undo(&life.run);
 	return report(chosen, &world);
+}
+
+void case_run_or_fail(const struct crash_case *chosen, struct tally *tally)
+{
+	const char *broken = case_run(chosen, (struct omission){ 0 }, tally);
+
+	if (broken)
+		fail_test("%s", broken);
+}
+
+struct crash_case case_next(uint64_t *step, enum family family)
+{
+	struct crash_case chosen;
+	uint64_t first = first_case(family);
+	uint64_t count = case_count(family);
+
+	do
+		++*step;
+	while (!case_numbered(first + *step / count * count +
+				      (test_seed() % count + *step * STRIDE) % count,
+			      &chosen));
+	return chosen;
+}
+
+bool case_is_named(const struct crash_case *chosen, const char *name)
+{
+	return !strcmp(chosen->workload->name, name);
 }

@@ -47,4 +47,12 @@ bool case_numbered(uint64_t number, struct crash_case *found);
 const char *case_run(const struct crash_case *chosen, struct omission omission,
 		     struct tally *tally);
 
+/* With every fence in place. */
+void case_run_or_fail(const struct crash_case *chosen, struct tally *tally);
+
+/* The next sensible case in this seed's order. `*step` starts at 0. */
+struct crash_case case_next(uint64_t *step, enum family family);
+
+bool case_is_named(const struct crash_case *chosen, const char *name);
+
 #endif

@@ -35,7 +35,7 @@ if get_option('b_sanitize') != 'thread'
     include_directories: [src_include, include_directories('.')],
     dependencies: [support_dep, library_deps])
 
-  crash_exe = executable('test_crash', 'test_crash.c', dependencies: simulator_dep,
+  crash_exe = executable('test_crash', 'test_crash.c', 'fences.c', dependencies: simulator_dep,
     c_args: have_rdma ? ['-DCRASH_RDMA'] : [])
 
   # Poisoning each allocation would add a quarter to the time: every state is a new open.

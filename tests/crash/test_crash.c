@@ -25,12 +25,10 @@
 #include "cases.h"
 #include "check.h"
 #include "errands.h"
+#include "fences.h"
 #include "rdma/proofs.h"
 #include "rescues.h"
 #include "shapes.h"
-
-#define SITE_NAME(name) #name,
-static const char *const site_names[] = { FENCE_SITES(SITE_NAME) };
 
 /* Under a sanitizer the run looks for memory errors, and a few states do. */
 #ifdef CRASH_SANITIZED
@@ -44,18 +42,7 @@ static const char *const site_names[] = { FENCE_SITES(SITE_NAME) };
 #endif
 #define WANTED_STATES_LONG (UINT64_C(100) * WANTED_STATES)
 
-/* A prime, so that stepping by it visits every case, well mixed. */
-#define STRIDE 7919
-
 static uint64_t replayed_case;
-
-static void run_or_fail(const struct crash_case *chosen, struct tally *tally)
-{
-	const char *broken = case_run(chosen, (struct omission){ 0 }, tally);
-
-	if (broken)
-		fail_test("%s", broken);
-}
 
 /* Each state of a rebuild is rebuilt to the end, so wide or large rows are left to the long run. */
 static bool is_slow(const struct crash_case *chosen, unsigned most_members)
@@ -63,21 +50,6 @@ static bool is_slow(const struct crash_case *chosen, unsigned most_members)
 	return chosen->workload->rebuilds && !test_is_long() &&
 	       (chosen->layout->members > most_members ||
 		chosen->layout->chunk_bytes > BLOCK_BYTES);
-}
-
-/* The next sensible case in this seed's order. */
-static struct crash_case next_case(uint64_t *step, enum family family)
-{
-	struct crash_case chosen;
-	uint64_t first = first_case(family);
-	uint64_t count = case_count(family);
-
-	do
-		++*step;
-	while (!case_numbered(first + *step / count * count +
-				      (test_seed() % count + *step * STRIDE) % count,
-			      &chosen));
-	return chosen;
 }
 
 static void promises_hold_after_any_crash(void **state)
@@ -98,17 +70,17 @@ static void promises_hold_after_any_crash(void **state)
 			continue;
 		if (case_numbered(number, &chosen) && !chosen.away && chosen.medium == MEDIUM_DAX &&
 		    !is_slow(&chosen, 3)) {
-			run_or_fail(&chosen, &tally);
+			case_run_or_fail(&chosen, &tally);
 			cases++;
 		}
 	}
 	wanted = max64(wanted, tally.states + WANTED_STATES / 5);
 #endif
 	for (uint64_t step = 0; tally.states < wanted;) {
-		chosen = next_case(&step, FAMILY_LOCAL);
+		chosen = case_next(&step, FAMILY_LOCAL);
 		if (is_slow(&chosen, WIDEST_REBUILD))
 			continue;
-		run_or_fail(&chosen, &tally);
+		case_run_or_fail(&chosen, &tally);
 		if (++cases % 500 == 0)
 			print_message("%" PRIu64 " states so far\n", tally.states);
 	}
@@ -121,11 +93,6 @@ static void promises_hold_after_any_crash(void **state)
 		    tally.exhausted_points);
 }
 
-static bool is_named(const struct crash_case *chosen, const char *name)
-{
-	return !strcmp(chosen->workload->name, name);
-}
-
 /* The usual run: most workloads on the simplest layout, and the most telling on the others. */
 static bool is_staple(const struct crash_case *chosen)
 {
@@ -135,13 +102,13 @@ static bool is_staple(const struct crash_case *chosen)
 
 	if (chosen->away || chosen->medium != MEDIUM_DAX || (SANITIZED && !simplest))
 		return false;
-	if (is_named(chosen, "link dies in a batch"))
+	if (case_is_named(chosen, "link dies in a batch"))
 		return true;
-	if (is_named(chosen, "failover"))
+	if (case_is_named(chosen, "failover"))
 		return layout->members == 2 || several_links;
-	if (is_named(chosen, "rounds"))
+	if (case_is_named(chosen, "rounds"))
 		return layout->members != 3;
-	return simplest && !SANITIZED && !is_named(chosen, "spare");
+	return simplest && !SANITIZED && !case_is_named(chosen, "spare");
 }
 
 static void promises_hold_with_remote_members(void **state)
@@ -154,10 +121,10 @@ static void promises_hold_with_remote_members(void **state)
 	for (uint64_t number = 0; number < case_count(FAMILY_REMOTE); number++)
 		if (case_numbered(first_case(FAMILY_REMOTE) + number, &chosen) &&
 		    is_staple(&chosen))
-			run_or_fail(&chosen, &tally);
+			case_run_or_fail(&chosen, &tally);
 	for (uint64_t step = 0; tally.states < wanted;) {
-		chosen = next_case(&step, FAMILY_REMOTE);
-		run_or_fail(&chosen, &tally);
+		chosen = case_next(&step, FAMILY_REMOTE);
+		case_run_or_fail(&chosen, &tally);
 	}
 	print_message("%" PRIu64 " states with remote members (%" PRIu64
 		      " after a cut of the primary alone, %" PRIu64 " opened as files), %" PRIu64
@@ -171,7 +138,8 @@ static void promises_hold_with_remote_members(void **state)
 /* The workloads that the usual run has on every level, both whole and degraded. */
 static bool is_central(const struct crash_case *chosen)
 {
-	return is_named(chosen, "fault in a batch") || is_named(chosen, "batch and re-add");
+	return case_is_named(chosen, "fault in a batch") ||
+	       case_is_named(chosen, "batch and re-add");
 }
 
 /*
@@ -186,12 +154,12 @@ static bool is_staple_batch(const struct crash_case *chosen)
 	bool on_dax = chosen->medium == MEDIUM_DAX;
 	size_t turn = chosen->diagonal % 9;
 
-	if (is_named(chosen, "lone writes") || is_named(chosen, "unreadable log"))
+	if (case_is_named(chosen, "lone writes") || case_is_named(chosen, "unreadable log"))
 		return layout->members == 2 && chosen->medium != MEDIUM_EADR;
-	if (is_named(chosen, "poison beside a rebuild"))
+	if (case_is_named(chosen, "poison beside a rebuild"))
 		return layout->members == 3 && layout->chunk_bytes == BLOCK_BYTES &&
 		       chosen->medium != MEDIUM_EADR && !chosen->away;
-	if (is_named(chosen, "link dies in rounds"))
+	if (case_is_named(chosen, "link dies in rounds"))
 		return on_dax && !chosen->away;
 	if (is_central(chosen))
 		return on_dax &&
@@ -212,12 +180,12 @@ static void run_batches(enum family family, struct tally *tally)
 		if (!case_numbered(first_case(family) + number, &chosen) ||
 		    !is_staple_batch(&chosen) || (SANITIZED && chosen.layout->members > 3))
 			continue;
-		run_or_fail(&chosen, tally);
+		case_run_or_fail(&chosen, tally);
 		cases++;
 	}
 	for (uint64_t step = 0; tally->states < wanted; cases++) {
-		chosen = next_case(&step, family);
-		run_or_fail(&chosen, tally);
+		chosen = case_next(&step, family);
+		case_run_or_fail(&chosen, tally);
 	}
 	print_message("%" PRIu64 " cases, %" PRIu64 " states; in a batch, %" PRIu64
 		      " deaths of a member, %" PRIu64 " poisoned blocks and %" PRIu64
@@ -259,12 +227,12 @@ static bool is_staple_on_strips(const struct crash_case *chosen, enum family fam
 	bool plainest = chosen->medium == MEDIUM_DAX && chosen->away == wide;
 
 	if (layout->chunk_bytes > 2 * BLOCK_BYTES)
-		return plainest && is_named(chosen, layout->page_bytes > layout->chunk_bytes
-							    ? "atomic pages"
-							    : "more than a step");
-	if (is_named(chosen, "fresh after a redo"))
+		return plainest && case_is_named(chosen, layout->page_bytes > layout->chunk_bytes
+								 ? "atomic pages"
+								 : "more than a step");
+	if (case_is_named(chosen, "fresh after a redo"))
 		return plainest;
-	if (chosen->diagonal % period || is_named(chosen, "fault in a shared cell") ||
+	if (chosen->diagonal % period || case_is_named(chosen, "fault in a shared cell") ||
 	    (wide && chosen->workload->rebuilds))
 		return false;
 	return chosen->medium == (turn == 2 && layout->members == 3 ? MEDIUM_PAGE : MEDIUM_DAX) &&
@@ -281,12 +249,12 @@ static void run_strips(enum family family, struct tally *tally)
 		if (!case_numbered(first_case(family) + number, &chosen) ||
 		    !is_staple_on_strips(&chosen, family))
 			continue;
-		run_or_fail(&chosen, tally);
+		case_run_or_fail(&chosen, tally);
 		cases++;
 	}
 	for (uint64_t step = 0; tally->states < wanted; cases++) {
-		chosen = next_case(&step, family);
-		run_or_fail(&chosen, tally);
+		chosen = case_next(&step, family);
+		case_run_or_fail(&chosen, tally);
 	}
 	print_message("%" PRIu64 " cases, %" PRIu64 " states (%" PRIu64 " after a kill, %" PRIu64
 		      " after a second crash); %" PRIu64 " deaths of a member, %" PRIu64
@@ -328,12 +296,12 @@ static struct tally run_family(enum family family, staple_filter *is_wanted, siz
 		if (!case_numbered(first_case(family) + number, &chosen) ||
 		    !is_wanted(&chosen, period))
 			continue;
-		run_or_fail(&chosen, &tally);
+		case_run_or_fail(&chosen, &tally);
 		cases++;
 	}
 	for (uint64_t step = 0; tally.states < wanted; cases++) {
-		chosen = next_case(&step, family);
-		run_or_fail(&chosen, &tally);
+		chosen = case_next(&step, family);
+		case_run_or_fail(&chosen, &tally);
 	}
 	print_message("%" PRIu64 " cases, %" PRIu64 " states (%" PRIu64 " after a kill, %" PRIu64
 		      " after a second crash), %" PRIu64 " later losses\n",
@@ -353,13 +321,13 @@ static bool is_staple_with_sums(const struct crash_case *chosen, size_t period)
 	bool slow = layout->chunk_bytes > 2 * BLOCK_BYTES || layout->members > 4;
 	size_t turn = chosen->diagonal / period % 3;
 
-	if (is_named(chosen, "fault in pages") || is_named(chosen, "fault in a batch"))
+	if (case_is_named(chosen, "fault in pages") || case_is_named(chosen, "fault in a batch"))
 		return layout->members == (layout->remote ? 2 : 3) && !slow && !chosen->away &&
 		       chosen->medium == MEDIUM_DAX && layout->level != PMRAID_LEVEL_4;
-	if (is_named(chosen, "link dies in a batch"))
+	if (case_is_named(chosen, "link dies in a batch"))
 		return layout->remote == 0x2 && !chosen->away && chosen->medium == MEDIUM_DAX;
 	if (chosen->diagonal % period || (slow && chosen->workload->rebuilds) ||
-	    is_named(chosen, "fault in a shared cell") || (SANITIZED && layout->members > 3))
+	    case_is_named(chosen, "fault in a shared cell") || (SANITIZED && layout->members > 3))
 		return false;
 	return chosen->medium == (turn == 2 && layout->members <= 3 ? MEDIUM_PAGE : MEDIUM_DAX) &&
 	       chosen->away == (slow || turn == 1);
@@ -444,207 +412,6 @@ static void persisted_is_durable_beside_a_link(void **state)
 	assert_true(tally.primary_cuts && tally.opened_as_files && tally.link_deaths);
 }
 
-/* The workload that shows a site's need soonest, where that is not "small". */
-static const char *const telling_workloads[FENCE_SITE_COUNT] = {
-	[FENCE_ZERO_SUPERBLOCKS] = "create",
-	[FENCE_ZERO_MEMBER] = "create",
-	[FENCE_ZERO_SUMS] = "create",
-	[FENCE_CREATED] = "create",
-	[FENCE_EPOCH_FOUND] = "close and reopen",
-	[FENCE_EPOCH_COMMITTED] = "close and reopen",
-	[FENCE_HEARTBEAT] = "heartbeat",
-	[FENCE_ATOMIC_RECORD] = "atomic",
-	[FENCE_ATOMIC_RETIRE] = "atomic",
-	[FENCE_RECOVERY_LANES] = "atomic",
-	[FENCE_MAP_PERSIST] = "map",
-	[FENCE_MAP_COPIED] = "copies",
-	[FENCE_MAP_CARRIED] = "persists",
-	[FENCE_RESYNCED] = "resync",
-	[FENCE_PARITY_REDO] = "whole rows",
-	[FENCE_PARITY_WITHDRAW] = "no space in a log",
-	[FENCE_RECOVERY_REDO] = "whole rows",
-	[FENCE_STRIP_REDO] = "whole pages",
-	[FENCE_STRIP_FRESH] = "fresh after a redo",
-	[FENCE_STRIP_DATA] = "whole pages",
-	[FENCE_SECTOR_MENDED] = "repair",
-	[FENCE_SECTOR_GIVEN_UP] = "giving up",
-	[FENCE_JOINER_DATA] = "rebuild",
-	[FENCE_CLAIMED] = "spare",
-	[FENCE_REBUILT] = "rebuild",
-	[FENCE_DIRTY_MARK] = "re-add",
-	[FENCE_BOUNCE] = "no space",
-	[FENCE_REPAIR_RECORD] = "poison",
-	[FENCE_REPAIR_DATA] = "poison",
-	[FENCE_REPAIR_RETIRE] = "poison",
-};
-
-/*
- * On DAX a thread's next fence makes up for a missing one, so that is the harder proof. These three
- * are followed by such a fence before their own thread relies on them: they are needed as an msync,
- * and for other threads.
- */
-static enum medium medium_for(enum fence_site site)
-{
-	return site == FENCE_RECOVERY_REPLAYED || site == FENCE_DIRTY_MARK || site == FENCE_REBUILT
-		       ? MEDIUM_PAGE
-		       : MEDIUM_DAX;
-}
-
-static enum family family_for(enum fence_site site)
-{
-	switch (site) {
-	case FENCE_PARITY_WITHDRAW:
-		return FAMILY_BATCHES;
-	case FENCE_STRIP_REDO:
-	case FENCE_STRIP_FRESH:
-	case FENCE_STRIP_DATA:
-		return FAMILY_PAGES;
-	case FENCE_ZERO_SUMS:
-	case FENCE_CHECKED_INTENT:
-	case FENCE_CHECKED_COPIES:
-	case FENCE_CHECKED_RECORD:
-	case FENCE_CHECKED_STEP:
-		return FAMILY_SUMS;
-	case FENCE_SECTOR_MENDED:
-	case FENCE_SECTOR_GIVEN_UP:
-		return FAMILY_CORRUPTIONS;
-	case FENCE_MAP_COPIED:
-	case FENCE_MAP_CARRIED:
-	case FENCE_RESYNCED:
-		return FAMILY_MAPS;
-	default:
-		return FAMILY_LOCAL;
-	}
-}
-
-struct proof {
-	struct omission omission;
-	const char *workload;
-	enum medium medium;
-	uint64_t remote, away; /* `away` is used only with `remote` */
-};
-
-static bool serves(const struct crash_case *chosen, const struct proof *proof)
-{
-	const struct layout_case *layout = chosen->layout;
-
-	/* Small volumes are quickest. */
-	if (chosen->medium != proof->medium || !is_named(chosen, proof->workload) ||
-	    layout->members > 3 || layout->chunk_bytes > BLOCK_BYTES)
-		return false;
-	return !proof->remote || (layout->remote == proof->remote && chosen->away == proof->away);
-}
-
-static void show_need_for(enum family family, const struct proof *proof)
-{
-	static const char *const parts[] = { [OMIT_LOCAL] = " on local members",
-					     [OMIT_REMOTE] = " on remote members",
-					     [OMIT_BOTH] = "" };
-	enum fence_site site = proof->omission.site;
-	const char *part = parts[proof->omission.part];
-	struct tally tally = { 0 };
-
-	for (uint64_t step = 0; tally.states < WANTED_STATES;) {
-		struct crash_case chosen = next_case(&step, family);
-		uint64_t seen = fences_seen[site];
-		const char *broken =
-			serves(&chosen, proof) ? case_run(&chosen, proof->omission, &tally) : NULL;
-
-		if (!tally.states && !broken && step > case_count(family))
-			fail_test("no case serves for the fence %s: check its workload, %s",
-				  site_names[site], proof->workload);
-		if (!broken)
-			continue;
-		print_message("without %s%s: %.*s\n", site_names[site], part,
-			      (int)strcspn(broken, "\n"), broken);
-		run_or_fail(&chosen, &tally); /* so it is the fence that makes the difference */
-		assert_true(fences_seen[site] > seen);
-		return;
-	}
-	fail_test("no promise broke without the fence %s%s: remove it, or extend the simulator",
-		  site_names[site], part);
-}
-
-static void every_fence_is_needed(void **state)
-{
-	(void)state;
-	for (enum fence_site site = 0; site < FENCE_SITE_COUNT; site++) {
-		if (site == FENCE_RESERVED || site == FENCE_TARGET_STORED) {
-#ifdef CRASH_RDMA
-			show_need_on_a_target(site, site_names[site]);
-#endif
-			continue;
-		}
-		if (site == FENCE_SUMS_WITHDRAWN || site == FENCE_TORN_SPOILT) {
-			errands_show_need(site == FENCE_TORN_SPOILT ? &torn_commits
-								    : &trusted_repairs,
-					  site, site_names[site]);
-			continue;
-		}
-		show_need_for(family_for(site),
-			      &(struct proof){ .omission = { site, OMIT_BOTH },
-					       .workload = telling_workloads[site]
-								   ? telling_workloads[site]
-								   : "small",
-					       .medium = medium_for(site) });
-	}
-}
-
-/*
- * These sites are shared with local volumes. In the first run of these cases, only the path for
- * remote members reaches them, and each half must be needed by itself.
- */
-static void every_fence_is_needed_beside_a_link(void **state)
-{
-	static const struct proof proofs[] = {
-		{ { FENCE_MIRROR_INTENT, OMIT_LOCAL }, "rounds", MEDIUM_DAX, 0x2, 0 },
-		{ { FENCE_MIRROR_INTENT, OMIT_REMOTE }, "rounds", MEDIUM_DAX, 0x6, 0 },
-		{ { FENCE_MIRROR_DATA, OMIT_LOCAL }, "rounds", MEDIUM_DAX, 0x2, 0 },
-		{ { FENCE_MIRROR_DATA, OMIT_REMOTE }, "rounds", MEDIUM_DAX, 0x2, 0 },
-		{ { FENCE_DIRTY_MARK, OMIT_LOCAL }, "degraded rounds", MEDIUM_PAGE, 0x6, 0x4 },
-		{ { FENCE_DIRTY_MARK, OMIT_REMOTE }, "failover", MEDIUM_DAX, 0x2, 0x1 },
-		{ { FENCE_ATOMIC_RECORD, OMIT_REMOTE }, "atomic", MEDIUM_DAX, 0x2, 0 },
-	};
-	static const struct proof with_sums[] = {
-		{ { FENCE_CHECKED_INTENT, OMIT_REMOTE }, "rounds", MEDIUM_DAX, 0x2, 0 },
-		{ { FENCE_CHECKED_COPIES, OMIT_REMOTE }, "rounds", MEDIUM_DAX, 0x2, 0 },
-	};
-	static const struct proof with_maps[] = {
-		{ { FENCE_MAP_COPIED, OMIT_LOCAL }, "copies", MEDIUM_DAX, 0x2, 0 },
-		{ { FENCE_MAP_COPIED, OMIT_REMOTE }, "copies", MEDIUM_DAX, 0x2, 0 },
-		{ { FENCE_MAP_CARRIED, OMIT_LOCAL }, "flushes", MEDIUM_DAX, 0x2, 0 },
-		{ { FENCE_MAP_CARRIED, OMIT_REMOTE }, "flushes", MEDIUM_DAX, 0x2, 0 },
-	};
-
-	(void)state;
-	for (size_t i = 0; i < COUNT_OF(with_maps); i++)
-		show_need_for(FAMILY_REMOTE_MAPS, &with_maps[i]);
-	for (size_t i = 0; i < COUNT_OF(proofs); i++)
-		show_need_for(FAMILY_REMOTE, &proofs[i]);
-	for (size_t i = 0; i < COUNT_OF(with_sums); i++)
-		show_need_for(FAMILY_REMOTE_SUMS, &with_sums[i]);
-}
-
-/* These workloads write nothing but batches, and their recoveries keep every fence. */
-static void every_fence_of_a_round_is_needed(void **state)
-{
-	static const struct proof proofs[] = {
-		{ { FENCE_PLAIN_DATA, OMIT_LOCAL }, "joined batch", MEDIUM_DAX, 0, 0 },
-		{ { FENCE_MIRROR_INTENT, OMIT_LOCAL }, "joined batch", MEDIUM_DAX, 0, 0 },
-		{ { FENCE_MIRROR_DATA, OMIT_LOCAL }, "joined batch", MEDIUM_DAX, 0, 0 },
-		{ { FENCE_PARITY_RECORD, OMIT_LOCAL }, "joined batch", MEDIUM_DAX, 0, 0 },
-		{ { FENCE_PARITY_DATA, OMIT_LOCAL }, "joined batch", MEDIUM_DAX, 0, 0 },
-		{ { FENCE_PARITY_REDO, OMIT_LOCAL }, "batch of whole rows", MEDIUM_DAX, 0, 0 },
-		{ { FENCE_ATOMIC_RECORD, OMIT_LOCAL }, "atomic each", MEDIUM_DAX, 0, 0 },
-		{ { FENCE_DIRTY_MARK, OMIT_LOCAL }, "batch and re-add", MEDIUM_PAGE, 0, 0 },
-		{ { FENCE_JOINER_DATA, OMIT_LOCAL }, "batch beside a rebuild", MEDIUM_PAGE, 0, 0 },
-	};
-
-	(void)state;
-	for (size_t i = 0; i < COUNT_OF(proofs); i++)
-		show_need_for(FAMILY_BATCHES, &proofs[i]);
-}
-
 static void the_case_keeps_its_promises(void **state)
 {
 	struct tally tally = { 0 };
@@ -653,7 +420,7 @@ static void the_case_keeps_its_promises(void **state)
 	(void)state;
 	if (!case_numbered(replayed_case, &chosen))
 		fail_test("there is no case %" PRIu64, replayed_case);
-	run_or_fail(&chosen, &tally);
+	case_run_or_fail(&chosen, &tally);
 	assert_true(tally.states > 0);
 }
 
@@ -661,9 +428,6 @@ int main(int argc, char **argv)
 {
 	const struct CMUnitTest crashes[] = { cmocka_unit_test(promises_hold_after_any_crash),
 					      cmocka_unit_test(promises_hold_with_remote_members) };
-	const struct CMUnitTest fences[] = { cmocka_unit_test(every_fence_is_needed),
-					     cmocka_unit_test(every_fence_is_needed_beside_a_link),
-					     cmocka_unit_test(every_fence_of_a_round_is_needed) };
 	const struct CMUnitTest batches[] = { cmocka_unit_test(promises_hold_in_batches),
 					      cmocka_unit_test(
 						      promises_hold_in_batches_beside_a_link) };
@@ -687,7 +451,7 @@ int main(int argc, char **argv)
 	if (argc == 3)
 		cmocka_set_test_filter(argv[2]);
 	if (argc > 1 && !strcmp(argv[1], "fences"))
-		return cmocka_run_group_tests(fences, NULL, NULL);
+		return run_fence_tests();
 	if (argc > 1 && !strcmp(argv[1], "batches"))
 		return cmocka_run_group_tests(batches, NULL, NULL);
 	if (argc > 1 && !strcmp(argv[1], "strips"))

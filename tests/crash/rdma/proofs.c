@@ -99,14 +99,6 @@ static bool is_possible(const struct crash_case *chosen)
 	return chosen->transport != &appliance || chosen->medium != MEDIUM_PAGE;
 }
 
-static void run_or_fail(const struct crash_case *chosen, struct tally *tally)
-{
-	const char *broken = case_run(chosen, (struct omission){ 0 }, tally);
-
-	if (broken)
-		fail_test("%s", broken);
-}
-
 static void run_at_random(enum family family, const struct transport *method, struct tally *tally)
 {
 	uint64_t wanted = tally->states + WANTED_STATES_LONG;
@@ -125,7 +117,7 @@ static void run_at_random(enum family family, const struct transport *method, st
 		    !rng_below(&rng, 3))
 			chosen.workload = takeover;
 		if (is_possible(&chosen))
-			run_or_fail(&chosen, tally);
+			case_run_or_fail(&chosen, tally);
 	}
 }
 
@@ -141,7 +133,7 @@ static void promises_hold(void **state)
 		struct crash_case chosen = case_of(&staples[i], method);
 
 		if (is_possible(&chosen) && (!SANITIZED || staples[i].sanitized))
-			run_or_fail(&chosen, &tally);
+			case_run_or_fail(&chosen, &tally);
 	}
 	for (size_t i = 0; test_is_long() && i < COUNT_OF(families); i++)
 		run_at_random(families[i], method, &tally);
@@ -175,7 +167,7 @@ static void show_need(const char *what, struct staple staple, const struct trans
 	if (!broken)
 		fail_test("no promise broke without %s: remove it, or extend the simulator", what);
 	print_message("without %s: %.*s\n", what, (int)strcspn(broken, "\n"), broken);
-	run_or_fail(&chosen, &tally);
+	case_run_or_fail(&chosen, &tally);
 }
 
 void show_need_on_a_target(enum fence_site site, const char *name)
@@ -217,7 +209,7 @@ static void a_local_takeover_holds(void **state)
 			struct crash_case chosen = case_of(&staple, &general_purpose);
 
 			for (unsigned round = test_is_long() ? 10 : 1; round; round--) {
-				run_or_fail(&chosen, &tally);
+				case_run_or_fail(&chosen, &tally);
 				chosen.number += case_count(FAMILY_REMOTE);
 			}
 		}
@@ -257,7 +249,7 @@ static void the_case_keeps_its_promises(void **state)
 		chosen.workload = takeover_named(args[2]);
 	assert_string_equal(args[1], chosen.transport->name);
 	assert_string_equal(args[2], chosen.workload->name);
-	run_or_fail(&chosen, &tally);
+	case_run_or_fail(&chosen, &tally);
 	print_message("%" PRIu64 " states\n", tally.states);
 }
 
