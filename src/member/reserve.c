@@ -96,13 +96,18 @@ static void spoil_torn_copy(struct member *member, unsigned copy, struct pending
 
 bool reservation_store(struct member *member, const struct reservation *reservation)
 {
-	/* A copy that is the only whole one is overwritten last. */
-	unsigned first = !is_whole(member, 1) && is_whole(member, 0);
+	/* The copy that counts is overwritten last. */
+	unsigned first = is_whole(member, 0);
 	char bytes[RESERVATION_BYTES];
 	struct pending pending;
 
 	reservation_encode(bytes, reservation);
 	pending_init(&pending);
+	if (!holds(member, first, bytes)) {
+		member_flush(member, offset_of(!first), sizeof(bytes), &pending);
+		/* What a killed takeover wrote there is durable before this copy is touched. */
+		pending_fence(&pending, FENCE_RESERVED);
+	}
 	for (unsigned i = 0; i < 2; i++) {
 		unsigned copy = i ^ first;
 

@@ -13,6 +13,7 @@
 #define NEAR 0
 #define FAR 1
 #define GENERATION_AT 24
+#define NO_WORD SIZE_MAX
 #define LOCAL_SAMPLES 100 /* of images at a fence, as few of them tear both copies */
 
 static const char *const initiators[] = { "near", "other" };
@@ -108,14 +109,17 @@ static void fail_over_and_take_back(struct life *life)
 		make_whole(life);
 }
 
+static char *reservation_on_media(unsigned copy)
+{
+	return device_base(FAR) + RESERVATION_OFFSET + copy * RESERVATION_SPACING;
+}
+
 /* A power cut has left one copy of the reservation torn, so the other is all that there is. */
 static bool tear_a_copy(struct life *life, unsigned copy)
 {
-	char *media = device_base(FAR) + RESERVATION_OFFSET + copy * RESERVATION_SPACING;
-
 	if (!life_close(life))
 		return false;
-	device_scribble(media + 32, 8, UINT64_MAX);
+	device_scribble(reservation_on_media(copy) + 32, 8, UINT64_MAX);
 	host_cut(FAR, &life->world->rng);
 	return true;
 }
@@ -181,25 +185,50 @@ static void take_over_torn_copies_locally(struct life *life)
 	with_each_copy(life, take_over_torn_copy_locally);
 }
 
-/* A cut has left a third initiator's takeover without its generation, which the next shares. */
-static void take_over_after_a_torn_takeover(struct life *life, void *arg)
+/* Gives a copy to a third initiator, but for the word at `missed`. */
+static void leave_a_stranger(unsigned copy, size_t missed)
 {
-	char *media = device_base(FAR) + RESERVATION_OFFSET +
-		      *(const unsigned *)arg * RESERVATION_SPACING;
-	struct reservation torn;
+	char *media = reservation_on_media(copy);
+	struct reservation stranger;
 	char bytes[RESERVATION_BYTES];
 
+	assert_true(reservation_decode(media, &stranger));
+	stranger.tenure.generation++;
+	memcpy(stranger.initiator, "third", sizeof("third"));
+	reservation_encode(bytes, &stranger);
+	for (size_t at = 0; at < sizeof(bytes); at += sizeof(uint64_t))
+		if (at != missed)
+			device_scribble(media + at, sizeof(uint64_t), get64(bytes + at));
+}
+
+/* A cut has left a takeover without its generation, which the next one shares. */
+static void take_over_after_a_torn_takeover(struct life *life, void *arg)
+{
 	if (!life_close(life))
 		return;
-	assert_true(reservation_decode(media, &torn));
-	torn.tenure.generation++;
-	memcpy(torn.initiator, "third", sizeof("third"));
-	reservation_encode(bytes, &torn);
-	for (size_t at = 0; at < sizeof(bytes); at += sizeof(uint64_t))
-		if (at != GENERATION_AT)
-			device_scribble(media + at, sizeof(uint64_t), get64(bytes + at));
+	leave_a_stranger(*(const unsigned *)arg, GENERATION_AT);
 	host_cut(FAR, &life->world->rng);
 	take_over_locally(life, 5 * LOCAL_SAMPLES);
+}
+
+/*
+ * A takeover has ended before copy 0 was durable: a third initiator's, cut once it had copy 1; or
+ * the holder's own, killed with copy 0 in the caches.
+ */
+static void take_over_after_half_a_takeover(struct life *life, void *arg)
+{
+	if (*(const unsigned *)arg == 1 && life_close(life)) {
+		leave_a_stranger(1, NO_WORD);
+		host_cut(FAR, &life->world->rng);
+	} else if (tear_a_copy(life, 0)) {
+		recorder_plain_store(reservation_on_media(0), reservation_on_media(1), LINE_BYTES);
+	}
+	take_over_locally(life, LOCAL_SAMPLES);
+}
+
+static void take_over_after_half_takeovers(struct life *life)
+{
+	with_each_copy(life, take_over_after_half_a_takeover);
 }
 
 static void take_over_after_torn_takeovers(struct life *life)
@@ -343,6 +372,8 @@ const struct workload local_takeover_workloads[] = {
 	{ "local takeover of a torn reservation", take_over_torn_copies_locally, is_a_whole_pair,
 	  false },
 	{ "local takeover after a torn one", take_over_after_torn_takeovers, is_a_whole_pair,
+	  false },
+	{ "local takeover after half a one", take_over_after_half_takeovers, is_a_whole_pair,
 	  false },
 };
 const size_t local_takeover_workload_count = COUNT_OF(local_takeover_workloads);
