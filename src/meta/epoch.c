@@ -202,13 +202,20 @@ static enum attempt propose_and_commit(struct meta *meta, struct member_list *su
 	struct state *next = &meta->next;
 	struct epoch epoch = { next->epoch_number, next->epoch_id,
 			       lets_go_of_a_member(state, next) };
+	unsigned added = reshaping ? reshaping->change->renumbering.added : 0;
 	bool everywhere;
 
+	for (unsigned i = 0; i < added; i++) {
+		if (!reshaping->members[i]->spare)
+			continue;
+		superblock_flush_found(reshaping->members[i], &meta->pending);
+		meta->superblocks_durable = false;
+	}
 	if (!meta->superblocks_durable)
 		flush_superblocks(meta, survivors);
 	start_dirty_maps(meta, survivors);
 	history_add(state, epoch);
-	for (unsigned i = 0; reshaping && i < reshaping->change->renumbering.added; i++)
+	for (unsigned i = 0; i < added; i++)
 		survivors->at[survivors->count++] = reshaping->members[i];
 	/* Every survivor has the proposal before any has the epoch, so none is taken for stale. */
 	if (!write_everywhere(meta, survivors, state, FENCE_EPOCH_PROPOSED))

@@ -16,7 +16,7 @@ static const struct errand_variant variants[] = {
 
 static const char *const names[] = { "", "first", "the second name", "third" };
 static size_t earlier, later; /* they differ while a rename is under way */
-static bool repeating;
+static bool after_a_kill;
 
 static void use_the_spare(struct errand *errand, struct pmraid *vol)
 {
@@ -30,31 +30,37 @@ static void use_the_spare(struct errand *errand, struct pmraid *vol)
 	errand_check_head(errand, vol);
 }
 
-/* The killed process may have left its superblock in the caches. */
-static void repeat_the_rename(struct errand *errand, struct pmraid *vol)
+/* The killed process may have left the spare's superblock in the caches. */
+static void overwrite_the_other_copy(struct errand *errand, struct pmraid *vol)
 {
-	repeating = true;
+	const char *spare = device_name(lowest_bit(errand->variant->devices), false);
+
+	after_a_kill = true;
 	errand_crashes_again(errand, true);
-	errand_expect(errand, pmraid_rename(vol, names[later], 0), "the rename after a kill");
+	if (errand->variant == &variants[0])
+		errand_expect(errand, pmraid_attach(vol, spare, 0), "an attach after a kill");
+	else
+		errand_expect(errand, pmraid_rename(vol, names[later], 0), "a rename after a kill");
 	errand_crashes_again(errand, false);
-	repeating = false;
+	after_a_kill = false;
 }
 
 static void check(struct errand *errand)
 {
 	struct pmraid_info info = { .sz = sizeof(info) };
-	bool repeats = errand->killed && !repeating && later == 1 && earlier != later;
+	bool goes_on = errand->killed && !after_a_kill && later == 1 && earlier != later;
 	struct pmraid *vol = NULL;
 
 	if (errand_open(errand, &vol) &&
 	    errand_expect(errand, pmraid_get_info(vol, &info), "the description")) {
 		if (strcmp(info.name, names[earlier]) != 0 && strcmp(info.name, names[later]) != 0)
 			world_fail(errand, "the name is '%s'", info.name);
-		else if (info.spare_count != 1)
+		else if (info.spare_count + info.member_count !=
+			 errand->variant->layout.members + 1)
 			world_fail(errand, "the spare is gone");
-		else if (errand_check_head(errand, vol) && repeats)
-			repeat_the_rename(errand, vol);
-		else if (!errand->broken[0] && !rng_below(&errand->rng, 32))
+		else if (errand_check_head(errand, vol) && goes_on)
+			overwrite_the_other_copy(errand, vol);
+		else if (!errand->broken[0] && info.spare_count && !rng_below(&errand->rng, 32))
 			use_the_spare(errand, vol);
 	}
 	handle_discard(vol);
