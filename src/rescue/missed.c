@@ -116,6 +116,7 @@ static void doubt_unseen(struct pmraid_rescue *rescue, struct group *group)
 	uint64_t unknown = 0, suspects = 0;
 	unsigned position;
 
+	rescue->with_dirty_map |= has_map ? group_bit(rescue, group) : 0;
 	/* With no redundancy, nothing can show that a member with no seal is current. */
 	if (!has_redundancy(rescue, group))
 		unknown = rescue->all_suspect
@@ -282,6 +283,12 @@ static uint64_t lane_copies(const struct pmraid_rescue *rescue, const struct gro
 	return copies;
 }
 
+/* An old copy or a joiner may stand in for the member that the last writer used. */
+static bool got_records(const struct entry *entry)
+{
+	return entry->standing < STANDING_JOINING && (!entry->joins || entry->resumed);
+}
+
 /* The extents of a batch with no record left could be anywhere, so it can only be reported. */
 static void note_hidden_batches(struct pmraid_rescue *rescue, const struct group *group,
 				const uint64_t blind_lanes[])
@@ -294,7 +301,8 @@ static void note_hidden_batches(struct pmraid_rescue *rescue, const struct group
 		bool seen = false;
 
 		for_each_bit (position, copies)
-			seen |= !(blind_lanes[position] & bit(lane));
+			seen |= got_records(entry_at(rescue, group, position)) &&
+				!(blind_lanes[position] & bit(lane));
 		if (seen)
 			continue;
 		/* If all the copies are absent, the members that stand in for them carry the news.

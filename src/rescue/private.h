@@ -43,6 +43,7 @@ struct pmraid_rescue {
 	struct entry entries[MAX_CANDIDATES]; /* one for each candidate */
 	struct entry *slots[MAX_SLOTS];	      /* the member that each gets, or NULL */
 	uint64_t taken_over;		      /* a mask of the groups whose logs are not replayed */
+	uint64_t with_dirty_map;	      /* and of those that still have one */
 	uint64_t unknown_slots;
 	/* In groups with checksums to be made anew: those that were compared, and the surplus. */
 	uint64_t vouching_slots, surplus_slots;

@@ -193,7 +193,10 @@ static const char *describe_extent(const struct pmraid_rescue *plan, const struc
 		return "";
 	if (plan->unknown_slots & bit(entry->slot))
 		return "; the extent of what it has missed is unknown";
-	return entry->tracked ? "; the dirty map says what it has missed" : "";
+	if (entry->tracked &&
+	    plan->with_dirty_map & group_bit(plan, group_of_slot(plan->vol, entry->slot)))
+		return "; the dirty map says what it has missed";
+	return "";
 }
 
 int pmraid_rescue_get_member(const struct pmraid_rescue *plan, unsigned index,

@@ -196,6 +196,22 @@ static void lanes_on_an_absent_member_are_reported_after_a_crash(void **state)
 	assert_true(warns_of_a_batch(fix));
 }
 
+static void an_old_copy_does_not_vouch_for_the_lanes(void **state)
+{
+	struct fixture *fix = *state;
+	struct path copy;
+
+	fixture_create_as(fix, PMRAID_LEVEL_10, 4, 0);
+	fixture_close(fix);
+	copy = fixture_copy_member(fix, 0, "copy");
+	fixture_open(fix, 0);
+	model_write(fix, FILLED_BYTES, 0, 0);
+	close_as_if_killed(fix);
+	file_copy(copy.text, fix->members[0]);
+	fix->away = SLOT(1);
+	assert_true(warns_of_a_batch(fix));
+}
+
 /* Leaves a whole record of a batch that zeroes a word in the middle of slot 1's chunks. */
 static void leave_a_batch(struct fixture *fix, unsigned lane)
 {
@@ -249,6 +265,7 @@ int main(void)
 		FIXTURE_TEST(a_rebuilt_member_is_sealed),
 		FIXTURE_TEST(a_member_that_a_grow_added_is_sealed),
 		FIXTURE_TEST(lanes_that_are_gone_are_reported_after_a_crash),
+		FIXTURE_TEST(an_old_copy_does_not_vouch_for_the_lanes),
 		FIXTURE_TEST(lanes_on_an_absent_member_are_reported_after_a_crash),
 		FIXTURE_TEST(the_list_has_room_for_the_replay_of_every_batch),
 	};
