@@ -2,6 +2,7 @@
 /* pmraid fail, replace, re-add and spare, on their own and through a volume's application. */
 #include <signal.h>
 #include <stdio.h>
+#include <string.h>
 
 #include "application.h"
 
@@ -150,6 +151,29 @@ static void a_replacement_is_not_taken_for_a_further_copy(void **state)
 	interrupt(start_slowly("replace --slot 1 --with v/d"));
 	run(1, "pmraid-dawdling attach --with v/d v");
 	assert_has(err, "in use in slot 1");
+}
+
+static void a_resumed_attach_reports_its_own_slot(void **state)
+{
+	(void)state;
+	fill_volume("1", "a b");
+	interrupt(start_slowly("replace --slot 0 --with v/d"));
+	interrupt(start_slowly("attach --with v/e"));
+	run(0, "pmraid attach --with v/e --rate 100M v");
+	assert_has(out, "/v/e as slot 2\nCopies");
+}
+
+static void a_new_uuid_reaches_a_member_that_is_being_rebuilt(void **state)
+{
+	(void)state;
+	fill_volume("5", "a b c");
+	run(0, "pmraid fail --slot 1 v && rm v/b");
+	interrupt_a_slow_rebuild();
+	run(0, "pmraid rename --new-uuid v");
+	assert_has(out, "/v/d\n");
+	assert_null(strstr(err, "another volume"));
+	run(0, "pmraid recover v");
+	assert_data_on("v/a v/d");
 }
 
 static void a_paused_rebuild_can_be_called_off(void **state)
@@ -335,6 +359,8 @@ int main(void)
 		APPLICATION_TEST(an_absent_member_is_replaced_only_if_told_to),
 		APPLICATION_TEST(an_interrupted_rebuild_resumes),
 		APPLICATION_TEST(a_replacement_is_not_taken_for_a_further_copy),
+		APPLICATION_TEST(a_resumed_attach_reports_its_own_slot),
+		APPLICATION_TEST(a_new_uuid_reaches_a_member_that_is_being_rebuilt),
 		APPLICATION_TEST(a_paused_rebuild_can_be_called_off),
 		APPLICATION_TEST(replace_can_be_given_again),
 		APPLICATION_TEST(a_command_given_again_may_find_its_rebuild_ended),

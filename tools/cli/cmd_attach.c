@@ -1,5 +1,7 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 /* pmraid attach: give a mirror a further copy. */
+#include <string.h>
+
 #include "command.h"
 #include "message.h"
 #include "newfile.h"
@@ -8,7 +10,7 @@
 #include "stray.h"
 
 static struct repair repair = REPAIR_DEFAULTS;
-static bool force;
+static bool force, resumed;
 
 static const struct cli_option options[] = {
 	VALUE_OPTION("with", "MEMBER", parse_new_member, (void *)&repair.member,
@@ -18,16 +20,31 @@ static const struct cli_option options[] = {
 	{ 0 },
 };
 
-/* The last slot of the zone that has widened; or one that an earlier attach left to be filled. */
+/* The last slot of the zone that has widened, or PMRAID_NO_SLOT. */
 static unsigned find_new_slot(const unsigned widths[], const struct description *volume)
 {
 	for (unsigned i = 0; i < volume->info.zone_count; i++)
 		if (volume->zones[i].member_count > widths[i])
 			return volume->zones[i].first_slot + volume->zones[i].member_count - 1;
-	for (unsigned slot = 0; slot < volume->info.member_count; slot++)
-		if (volume->members[slot].rebuilding_path[0])
+	return PMRAID_NO_SLOT;
+}
+
+/* The slot that an earlier attach left to be filled. A URI may be recorded in another spelling. */
+static unsigned find_resumed_slot(const struct description *volume)
+{
+	unsigned likeliest = volume->info.member_count - 1;
+
+	if (repair.resumed_slot <= likeliest)
+		return repair.resumed_slot;
+	for (unsigned slot = 0; slot < volume->info.member_count; slot++) {
+		const struct pmraid_member_info *member = &volume->members[slot];
+
+		if (!strcmp(member->path, repair.member))
 			return slot;
-	return volume->info.member_count - 1;
+		if (member->state == PMRAID_MEMBER_REBUILDING)
+			likeliest = slot;
+	}
+	return likeliest;
 }
 
 static bool attach(unsigned *slot)
@@ -45,7 +62,10 @@ static bool attach(unsigned *slot)
 	repair_announce_joiner(&repair, repair.member);
 	if (!repair_refresh(&repair))
 		return false;
-	*slot = err ? repair.resumed_slot : find_new_slot(widths, repair.volume);
+	*slot = find_new_slot(widths, repair.volume);
+	resumed = *slot == PMRAID_NO_SLOT;
+	if (resumed)
+		*slot = find_resumed_slot(repair.volume);
 	if (repair_await_slot(&repair, *slot))
 		return true;
 	if (*slot < repair.volume->info.member_count &&
@@ -79,7 +99,7 @@ static bool report(unsigned slot)
 		report_add_number(object, "copied_bytes", repair.progress.copied_bytes);
 	} else {
 		report_field("Attached", "%s as slot %u", member->path, slot);
-		if (slot + 1 < repair.volume->info.member_count)
+		if (!resumed && slot + 1 < repair.volume->info.member_count)
 			report_field("Renumbered", "the later slots have moved up by one");
 		report_field("Copies", "%u", copies);
 		report_field("Copied", "%s", size_short(repair.progress.copied_bytes).text);

@@ -78,6 +78,9 @@ static void warn_of_consequences(const struct pmraid_info *before)
 {
 	uint64_t away = description_inactive_slots(repair.volume);
 
+	for (unsigned i = 0; i < repair.volume->info.member_count; i++)
+		if (repair.volume->members[i].rebuilding_path[0])
+			away &= ~(UINT64_C(1) << i);
 	namesake_warn(repair.volume);
 	if (repair.live && (settings.new_uuid || before->name[0]))
 		complain("note: if the application finds the volume by its old %s, change that "
@@ -87,6 +90,14 @@ static void warn_of_consequences(const struct pmraid_info *before)
 		complain("note: %s: a member that is away now belongs to another volume; use "
 			 "'pmraid replace', not 'pmraid re-add'",
 			 slots_text(away).text);
+}
+
+static void report_members_in(const struct pmraid_member_info *slot)
+{
+	if (slot->state == PMRAID_MEMBER_ACTIVE)
+		report_field("Member", "%s", slot->path);
+	if (slot->rebuilding_path[0])
+		report_field("Member", "%s", slot->rebuilding_path);
 }
 
 static bool report(const struct pmraid_info *before)
@@ -104,8 +115,7 @@ static bool report(const struct pmraid_info *before)
 		report_field("Name", "%s", info->name[0] ? info->name : "(none)");
 		report_field("UUID", "%s", info->uuid);
 		for (unsigned i = 0; settings.new_uuid && i < info->member_count; i++)
-			if (repair.volume->members[i].state == PMRAID_MEMBER_ACTIVE)
-				report_field("Member", "%s", repair.volume->members[i].path);
+			report_members_in(&repair.volume->members[i]);
 	}
 	return repair_report(&repair, object);
 }
