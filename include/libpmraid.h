@@ -789,7 +789,7 @@ int pmraid_member_get_info(struct pmraid *vol, unsigned slot, struct pmraid_memb
 int pmraid_spare_get_info(struct pmraid *vol, unsigned index, struct pmraid_member_info *info);
 
 /**
- * pmraid_next_lost() - the first run at or after @offset whose bytes were lost to bad blocks
+ * pmraid_next_lost() - the first run at or after @offset of which no copy is left
  *
  * Reads there give -EIO until it is written again, and the volume is degraded until no such run is
  * left. A volume lists up to 1,024 of them.

@@ -91,7 +91,7 @@ static int read_locked(struct pmraid *vol, char *dst, size_t len, uint64_t offse
 	if (unlikely(lost != UINT64_MAX))
 		return refuse(-EIO,
 			      "no copy is left of the bytes at offset %" PRIu64
-			      ", which were lost to %s; restore them from a backup",
+			      ", which were lost to %s, or in a rescue; restore them from a backup",
 			      lost,
 			      has_sums(group) ? "bad blocks or failed checksums" : "bad blocks");
 	if (likely(*done == spot.span.len))

@@ -134,7 +134,7 @@ static void print_plan(const struct pmraid_rescue *plan, const struct pmraid_res
 			     info->range_count - MOST_RANGES_SHOWN);
 	print_members(plan);
 	if (info->empty_slots)
-		report_field("Left failed", "%s; a member that comes back must then be rebuilt",
+		report_field("Left failed", "%s; a member that comes back can then save nothing",
 			     slots_text(info->empty_slots).text);
 	if (!info->lost_bytes)
 		report_field("Will be lost", "nothing: no range is in doubt");
