@@ -11,6 +11,7 @@
 #include "takeovers.h"
 
 #define WANTED_STATES_LONG 500000 /* of each family, by each method */
+#define PROOF_ROUNDS 30
 
 #ifdef CRASH_SANITIZED
 #define SANITIZED true
@@ -163,6 +164,11 @@ static void show_need(const char *what, struct staple staple, const struct trans
 	struct tally tally = { 0 };
 	const char *broken = case_run(&chosen, omission, &tally);
 
+	/* The images are drawn at random, and a seed may miss the few that tell. */
+	for (unsigned round = 1; !broken && round < PROOF_ROUNDS; round++) {
+		chosen.number += case_count(staple.family);
+		broken = case_run(&chosen, omission, &tally);
+	}
 	network.omits_reads = false;
 	if (!broken)
 		fail_test("no promise broke without %s: remove it, or extend the simulator", what);
