@@ -305,8 +305,7 @@ static void note_hidden_batches(struct pmraid_rescue *rescue, const struct group
 				!(blind_lanes[position] & bit(lane));
 		if (seen)
 			continue;
-		/* If all the copies are absent, the members that stand in for them carry the news.
-		 */
+		/* If all the copies are absent, the warning goes with those that stand in. */
 		for_each_bit (position, copies ? copies : holders)
 			entry_at(rescue, group, position)->hides_batch = true;
 	}
