@@ -84,14 +84,10 @@ static bool is_whole(struct member *member, unsigned copy)
  * A crash may have left this copy a word short of a whole takeover. The next one has the same
  * generation, so a second crash could finish the first.
  */
-static void spoil_torn_copy(struct member *member, unsigned copy, struct pending *pending)
+static void spoil_torn_copy(struct member *member, unsigned copy)
 {
-	if (is_whole(member, copy) || holds(member, copy, zeros))
-		return;
-	member_store(member, offset_of(copy) + RESERVATION_CRC_OFFSET, zeros, sizeof(uint32_t),
-		     pending);
-	/* The torn copy has lost its checksum before any word of the next one lands. */
-	pending_fence(pending, FENCE_TORN_SPOILT);
+	if (!is_whole(member, copy) && !holds(member, copy, zeros))
+		member_spoil(member, offset_of(copy) + RESERVATION_CRC_OFFSET);
 }
 
 bool reservation_store(struct member *member, const struct reservation *reservation)
@@ -111,7 +107,7 @@ bool reservation_store(struct member *member, const struct reservation *reservat
 	for (unsigned i = 0; i < 2; i++) {
 		unsigned copy = i ^ first;
 
-		spoil_torn_copy(member, copy, &pending);
+		spoil_torn_copy(member, copy);
 		if (holds(member, copy, bytes))
 			member_flush(member, offset_of(copy), sizeof(bytes), &pending);
 		else

@@ -76,3 +76,13 @@ bool member_store(struct member *member, uint64_t offset, const void *src, size_
 	damage_kill(&member->damage, OUT_OF_SPACE); /* a dead member keeps its first cause */
 	return false;
 }
+
+void member_spoil(struct member *member, uint64_t checksum_offset)
+{
+	struct pending pending;
+
+	pending_init(&pending);
+	member_store(member, checksum_offset, zeros, sizeof(uint32_t), &pending);
+	/* The torn record has lost its checksum before any word of the next one lands. */
+	pending_fence(&pending, FENCE_TORN_SPOILT);
+}

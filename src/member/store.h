@@ -23,4 +23,7 @@ bool member_try_store(struct member *member, uint64_t offset, const void *src, s
 bool member_store(struct member *member, uint64_t offset, const void *src, size_t len,
 		  struct pending *pending);
 
+/* Zeroes, durably, the 32-bit checksum of a torn record that is about to be overwritten. */
+void member_spoil(struct member *member, uint64_t checksum_offset);
+
 #endif

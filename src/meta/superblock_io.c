@@ -131,15 +131,10 @@ static void spoil_torn_copy(struct member *member, unsigned copy)
 {
 	uint64_t offset = superblock_offset(copy);
 	char prefix[SUPERBLOCK_PREFIX_BYTES];
-	struct pending pending;
 
-	if (member_load(member, offset, prefix, sizeof(prefix)) &&
-	    !memcmp(prefix, zeros, sizeof(prefix)))
-		return;
-	pending_init(&pending);
-	member_store(member, offset + SUPERBLOCK_CRC_OFFSET, zeros, sizeof(uint32_t), &pending);
-	/* The torn copy has lost its checksum before any word of the next one lands. */
-	pending_fence(&pending, FENCE_TORN_SPOILT);
+	if (!member_load(member, offset, prefix, sizeof(prefix)) ||
+	    memcmp(prefix, zeros, sizeof(prefix)) != 0)
+		member_spoil(member, offset + SUPERBLOCK_CRC_OFFSET);
 }
 
 size_t superblock_write_one(struct member *member, const struct state *state, char *scratch,
@@ -241,6 +236,15 @@ void superblock_write(struct member *member, const struct state *state, char *sc
 		member_store(member, seal_offset(state, lane), seal, sizeof(seal), pending);
 }
 
+static void flush_newer_copy(struct member *member, struct pending *pending)
+{
+	uint64_t offset = superblock_offset(member->sequence);
+	size_t len;
+
+	if (!copy_length(member, offset, &len))
+		member_flush(member, offset, len, pending);
+}
+
 bool superblock_repair(struct member *member, const struct state *state, char *scratch)
 {
 	struct pending pending;
@@ -248,7 +252,7 @@ bool superblock_repair(struct member *member, const struct state *state, char *s
 	for (unsigned copy = 0; copy < 2 && fingerprints_intact(member) != BOTH_SUPERBLOCKS;
 	     copy++) {
 		pending_init(&pending);
-		superblock_flush(member, &pending);
+		flush_newer_copy(member, &pending);
 		superblock_write(member, state, scratch, &pending);
 		/* Both copies are durable before an epoch overwrites either. */
 		pending_fence(&pending, FENCE_CREATED);
@@ -260,20 +264,11 @@ bool superblock_repair(struct member *member, const struct state *state, char *s
 	return true;
 }
 
-void superblock_flush(struct member *member, struct pending *pending)
-{
-	uint64_t offset = superblock_offset(member->sequence);
-	size_t len;
-
-	if (!copy_length(member, offset, &len))
-		member_flush(member, offset, len, pending);
-}
-
 void superblock_flush_found(struct member *member, struct pending *pending)
 {
 	member_rewrite_unflushed(member, superblock_offset(member->sequence), SUPERBLOCK_BYTES,
 				 pending);
-	superblock_flush(member, pending);
+	flush_newer_copy(member, pending);
 }
 
 /*

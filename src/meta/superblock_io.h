@@ -45,10 +45,10 @@ size_t superblock_write_one(struct member *member, const struct state *state, ch
  */
 bool superblock_repair(struct member *member, const struct state *state, char *scratch);
 
-/* Has the next fence make the newer copy durable. */
-void superblock_flush(struct member *member, struct pending *pending);
-
-/* The same for one that an earlier process may have written, over a link of its own. */
+/*
+ * Has the next fence make the newer copy durable, even if an earlier process wrote it, over a link
+ * of its own.
+ */
 void superblock_flush_found(struct member *member, struct pending *pending);
 
 /*
