@@ -1,5 +1,6 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 /* pmraid attach: give a mirror a further copy. */
+#include <stdlib.h>
 #include <string.h>
 
 #include "command.h"
@@ -47,7 +48,19 @@ static unsigned find_resumed_slot(const struct description *volume)
 	return likeliest;
 }
 
-static bool attach(unsigned *slot)
+/* Whether the member is being rebuilt to take the place of one that works. */
+static bool is_a_replacement(const char *const members[], size_t count)
+{
+	unsigned slot = repair_slot_being_filled_on(repair.member);
+	struct description *volume = slot == PMRAID_NO_SLOT ? NULL : repair_inspect(members, count);
+	bool replaces = volume && slot < volume->info.member_count &&
+			volume->members[slot].state == PMRAID_MEMBER_ACTIVE;
+
+	free(volume);
+	return replaces;
+}
+
+static bool attach(bool replacement, unsigned *slot)
 {
 	unsigned widths[PMRAID_MAX_MEMBERS] = { 0 };
 	int err;
@@ -56,7 +69,7 @@ static bool attach(unsigned *slot)
 		widths[i] = repair.volume->zones[i].member_count;
 	err = pmraid_attach(repair.vol, repair.member, force ? PMRAID_JOIN_FORCE : 0);
 	/* A replacement that the open has finished is no further copy. */
-	if (repair.displaces ? !repair_check(err) : !repair_check_join(&repair, err))
+	if (replacement ? !repair_check(err) : !repair_check_join(&repair, err))
 		return false;
 	/* The new member is announced first, since an interrupted rebuild needs it too. */
 	repair_announce_joiner(&repair, repair.member);
@@ -110,13 +123,14 @@ static bool report(unsigned slot)
 static int run(const char *const members[], size_t count)
 {
 	unsigned slot = 0;
-	bool ok;
+	bool replacement, ok;
 
 	if (!repair.member) {
 		complain("--with is missing; give --with MEMBER");
 		return STATUS_USAGE;
 	}
-	ok = repair_begin_join(&repair, members, count) && attach(&slot);
+	replacement = is_a_replacement(members, count);
+	ok = repair_begin_join(&repair, members, count) && attach(replacement, &slot);
 	ok = repair_end(&repair) && ok;
 	return ok && report(slot) ? STATUS_OK : STATUS_FAILED;
 }

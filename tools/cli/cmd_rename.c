@@ -76,11 +76,9 @@ static bool change_names(struct pmraid_info *before)
 
 static void warn_of_consequences(const struct pmraid_info *before)
 {
-	uint64_t away = description_inactive_slots(repair.volume);
+	uint64_t away = description_inactive_slots(repair.volume) &
+			~description_rebuilding_slots(repair.volume);
 
-	for (unsigned i = 0; i < repair.volume->info.member_count; i++)
-		if (repair.volume->members[i].rebuilding_path[0])
-			away &= ~(UINT64_C(1) << i);
 	namesake_warn(repair.volume);
 	if (repair.live && (settings.new_uuid || before->name[0]))
 		complain("note: if the application finds the volume by its old %s, change that "

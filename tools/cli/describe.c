@@ -93,6 +93,16 @@ uint64_t description_slots_in(const struct description *volume, enum pmraid_memb
 	return slots;
 }
 
+uint64_t description_rebuilding_slots(const struct description *volume)
+{
+	uint64_t slots = 0;
+
+	for (unsigned i = 0; i < volume->info.member_count; i++)
+		if (volume->members[i].rebuilding_path[0])
+			slots |= UINT64_C(1) << i;
+	return slots;
+}
+
 uint64_t description_inactive_slots(const struct description *volume)
 {
 	uint64_t all = UINT64_MAX >> (PMRAID_MAX_MEMBERS - volume->info.member_count);

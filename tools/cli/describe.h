@@ -34,6 +34,8 @@ struct description *describe_quietly(struct pmraid *vol);
 
 /* A mask of the slots whose member is in @state. */
 uint64_t description_slots_in(const struct description *volume, enum pmraid_member_state state);
+/* A mask of the slots that a member is joining, whether or not the old one works. */
+uint64_t description_rebuilding_slots(const struct description *volume);
 /* A mask of the slots with no active member. The volume's state alone does not tell. */
 uint64_t description_inactive_slots(const struct description *volume);
 /* The exit status that judges the volume. */

@@ -25,13 +25,13 @@ bool repair_check(int err)
 	return !err;
 }
 
-static struct description *inspect(const struct repair *repair)
+struct description *repair_inspect(const char *const operands[], size_t count)
 {
 	const struct pmraid_open_opts opts = { .sz = sizeof(opts), .flags = PMRAID_OPEN_INSPECT };
 	struct description *volume;
 	struct pmraid *vol;
 
-	if (open_with_timeout(&vol, repair->operands, repair->operand_count, &opts))
+	if (open_with_timeout(&vol, operands, count, &opts))
 		return NULL;
 	volume = describe_quietly(vol);
 	pmraid_close(vol);
@@ -44,7 +44,7 @@ bool repair_refresh(struct repair *repair)
 
 	/* The writer may be another command, which leaves as soon as its work is called off. */
 	for (int tries = 0; !volume && repair->live && tries < 2; tries++)
-		volume = inspect(repair);
+		volume = repair_inspect(repair->operands, repair->operand_count);
 	if (!volume) {
 		complain_library();
 		return false;
@@ -102,24 +102,13 @@ bool repair_prepare(struct repair *repair)
 	return true;
 }
 
-/* Not for a URI, since a server that is down would then be waited for twice. */
-static unsigned slot_being_filled_on(const char *member)
+unsigned repair_slot_being_filled_on(const char *member)
 {
 	struct pmraid_examination found = { .sz = sizeof(found) };
 
 	if (!member || is_uri(member) || pmraid_examine(member, &found))
 		return PMRAID_NO_SLOT;
 	return found.state == PMRAID_MEMBER_REBUILDING ? found.slot : PMRAID_NO_SLOT;
-}
-
-static bool resumed_slot_works(const struct repair *repair)
-{
-	struct description *volume = inspect(repair);
-	bool works = volume && repair->resumed_slot < volume->info.member_count &&
-		     volume->members[repair->resumed_slot].state == PMRAID_MEMBER_ACTIVE;
-
-	free(volume);
-	return works;
 }
 
 bool repair_begin(struct repair *repair, const char *const operands[], size_t count)
@@ -131,10 +120,7 @@ bool repair_begin(struct repair *repair, const char *const operands[], size_t co
 
 bool repair_begin_join(struct repair *repair, const char *const operands[], size_t count)
 {
-	repair->operands = operands;
-	repair->operand_count = count;
-	repair->resumed_slot = slot_being_filled_on(repair->member);
-	repair->displaces = repair->resumed_slot != PMRAID_NO_SLOT && resumed_slot_works(repair);
+	repair->resumed_slot = repair_slot_being_filled_on(repair->member);
 	return repair_begin(repair, operands, count);
 }
 
@@ -150,16 +136,6 @@ bool repair_has_slot(const struct repair *repair, unsigned slot)
 	if (slot >= count)
 		complain("there is no slot %u: this volume has slots 0 to %u", slot, count - 1);
 	return slot < count;
-}
-
-static uint64_t rebuilding_slots(const struct description *volume)
-{
-	uint64_t slots = 0;
-
-	for (unsigned i = 0; i < volume->info.member_count; i++)
-		if (volume->members[i].rebuilding_path[0])
-			slots |= UINT64_C(1) << i;
-	return slots;
 }
 
 /* What a command waits for. Each kind of work may run before or after the others. */
@@ -186,7 +162,7 @@ static void explain_interruption(struct repair *repair, enum goal goal)
 		return;
 	}
 	known = repair_refresh(repair);
-	if (!known || !rebuilding_slots(repair->volume)) {
+	if (!known || !description_rebuilding_slots(repair->volume)) {
 		if (known && goal == GOAL_ALL && repair->volume->info.mapped_bytes)
 			complain("interrupted; the resync resumes when the volume is next opened "
 				 "for "
@@ -209,7 +185,7 @@ static bool error_is_old_news(const struct repair *repair, enum goal goal)
 
 	return goal != GOAL_SCRUB && repair->progress.error &&
 	       (repair->live || repair->called_off || may_be_resync) &&
-	       !rebuilding_slots(repair->volume);
+	       !description_rebuilding_slots(repair->volume);
 }
 
 /*
@@ -226,7 +202,8 @@ static bool is_past(const struct repair *repair, enum goal goal, bool scrub_seen
 		return repair->progress.activity != PMRAID_ACTIVITY_GROW;
 	if (resyncing && goal == GOAL_ALL)
 		return false;
-	return !rebuilding_slots(repair->volume) || (resyncing && repair->progress.error);
+	return !description_rebuilding_slots(repair->volume) ||
+	       (resyncing && repair->progress.error);
 }
 
 static bool await(struct repair *repair, enum goal goal)

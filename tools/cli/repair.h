@@ -29,7 +29,6 @@ struct repair {
 	bool live;	       /* the work is done by the application that holds the volume */
 	bool called_off;       /* this command ended a rebuild on purpose */
 	unsigned resumed_slot; /* that `member` was joining before the open, or PMRAID_NO_SLOT */
-	bool displaces;	       /* that slot had a member that worked */
 	uint64_t old_rate;
 	struct standard standard; /* before any change */
 	uint64_t old_lost_bytes;
@@ -114,6 +113,15 @@ bool repair_report(struct repair *repair, struct json_object *object);
 
 /* Looks at the volume again. */
 bool repair_refresh(struct repair *repair);
+
+/* Looks at a volume without opening it for writing. Returns NULL, with no complaint, on failure. */
+struct description *repair_inspect(const char *const operands[], size_t count);
+
+/*
+ * The slot that @member is being rebuilt in, or PMRAID_NO_SLOT. A URI gets the latter, since a
+ * server that is down would be waited for twice.
+ */
+unsigned repair_slot_being_filled_on(const char *member);
 
 /* Whether @member is a URI that VOLUME names. It does not complain. */
 bool repair_is_operand_uri(const struct repair *repair, const char *member);
