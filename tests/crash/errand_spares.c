@@ -30,6 +30,11 @@ static void use_the_spare(struct errand *errand, struct pmraid *vol)
 	errand_check_head(errand, vol);
 }
 
+static bool attaches(const struct errand *errand)
+{
+	return after_a_kill && errand->variant == &variants[0];
+}
+
 /* The killed process may have left the spare's superblock in the caches. */
 static void overwrite_the_other_copy(struct errand *errand, struct pmraid *vol)
 {
@@ -37,12 +42,19 @@ static void overwrite_the_other_copy(struct errand *errand, struct pmraid *vol)
 
 	after_a_kill = true;
 	errand_crashes_again(errand, true);
-	if (errand->variant == &variants[0])
+	if (attaches(errand))
 		errand_expect(errand, pmraid_attach(vol, spare, 0), "an attach after a kill");
 	else
 		errand_expect(errand, pmraid_rename(vol, names[later], 0), "a rename after a kill");
 	errand_crashes_again(errand, false);
 	after_a_kill = false;
+}
+
+static bool is_attached(const struct errand *errand, struct pmraid *vol)
+{
+	const struct member *member = member_on(vol, lowest_bit(errand->variant->devices));
+
+	return attaches(errand) && member && member->slot == errand->variant->layout.members;
 }
 
 static void check(struct errand *errand)
@@ -55,8 +67,7 @@ static void check(struct errand *errand)
 	    errand_expect(errand, pmraid_get_info(vol, &info), "the description")) {
 		if (strcmp(info.name, names[earlier]) != 0 && strcmp(info.name, names[later]) != 0)
 			world_fail(errand, "the name is '%s'", info.name);
-		else if (info.spare_count + info.member_count !=
-			 errand->variant->layout.members + 1)
+		else if (info.spare_count != 1 && !is_attached(errand, vol))
 			world_fail(errand, "the spare is gone");
 		else if (errand_check_head(errand, vol) && goes_on)
 			overwrite_the_other_copy(errand, vol);
