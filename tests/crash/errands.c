@@ -9,14 +9,6 @@
 #include "images.h"
 #include "members.h"
 
-#ifdef CRASH_SANITIZED
-#define SANITIZED true
-#else
-#define SANITIZED false
-#endif
-
-#define PROOF_ROUNDS 30
-
 bool errand_expect(struct errand *errand, int rc, const char *what)
 {
 	if (rc)

@@ -7,6 +7,16 @@
 #include "recorder.h"
 #include "rng.h"
 
+/* Under a sanitizer the run looks for memory errors, and a few states do. */
+#ifdef CRASH_SANITIZED
+#define SANITIZED true
+#else
+#define SANITIZED false
+#endif
+
+/* Images are drawn at random, so a missing fence gets this many draws to break a promise in. */
+#define PROOF_ROUNDS 30
+
 struct layout_case {
 	enum pmraid_level level;
 	unsigned members;

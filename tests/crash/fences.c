@@ -132,8 +132,8 @@ static void show_need_for(enum family family, const struct proof *proof)
 			continue;
 		print_message("without %s%s: %.*s\n", site_names[site], part,
 			      (int)strcspn(broken, "\n"), broken);
-		case_run_or_fail(&chosen,
-				 &tally); /* so it is the fence that makes the difference */
+		/* With the fence in place the case holds, so the fence makes the difference. */
+		case_run_or_fail(&chosen, &tally);
 		assert_true(fences_seen[site] > seen);
 		return;
 	}

@@ -17,12 +17,6 @@
 #include "members.h"
 #include "shape_story.h"
 
-#ifdef CRASH_SANITIZED
-#define SANITIZED true
-#else
-#define SANITIZED false
-#endif
-
 static const struct shape_variant variants[] = {
 	{ CHANGE_LENGTHEN, false, { PMRAID_LEVEL_5, 3, 4 * KIB, 0, 0 } },
 	{ CHANGE_LENGTHEN, false, { PMRAID_LEVEL_0, 2, 4 * KIB, 0, 0 } },

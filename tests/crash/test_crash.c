@@ -30,15 +30,12 @@
 #include "rescues.h"
 #include "shapes.h"
 
-/* Under a sanitizer the run looks for memory errors, and a few states do. */
 #ifdef CRASH_SANITIZED
 #define WANTED_STATES 10000
-#define SANITIZED true
 #define WIDEST_REBUILD 2
 #else
 #define WIDEST_REBUILD 4
 #define WANTED_STATES 100000
-#define SANITIZED false
 #endif
 #define WANTED_STATES_LONG (UINT64_C(100) * WANTED_STATES)
 

@@ -7,13 +7,6 @@
 
 #include "check.h"
 
-/* Under a sanitizer the run looks for memory errors, and a few states do. */
-#ifdef CRASH_SANITIZED
-#define SANITIZED true
-#else
-#define SANITIZED false
-#endif
-
 #define DEEPEN 10
 #define TRIES 40
 #define NUMBERS_IN_A_TRY 1000003

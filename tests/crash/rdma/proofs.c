@@ -11,13 +11,6 @@
 #include "takeovers.h"
 
 #define WANTED_STATES_LONG 500000 /* of each family, by each method */
-#define PROOF_ROUNDS 30
-
-#ifdef CRASH_SANITIZED
-#define SANITIZED true
-#else
-#define SANITIZED false
-#endif
 
 /* A case of the usual run. The first layout is a local copy and a remote one. */
 struct staple {
@@ -136,8 +129,11 @@ static void promises_hold(void **state)
 		if (is_possible(&chosen) && (!SANITIZED || staples[i].sanitized))
 			case_run_or_fail(&chosen, &tally);
 	}
-	for (size_t i = 0; test_is_long() && i < COUNT_OF(families); i++)
+	for (size_t i = 0; test_is_long() && i < COUNT_OF(families); i++) {
 		run_at_random(families[i], method, &tally);
+		print_message("family %zu of %zu has passed; %" PRIu64 " states so far\n", i + 1,
+			      COUNT_OF(families), tally.states);
+	}
 	print_message("%" PRIu64 " states (%" PRIu64 " after a cut of the primary alone, %" PRIu64
 		      " of the target alone, %" PRIu64 " after a kill of both, %" PRIu64
 		      " after a second crash), %" PRIu64 " later losses\n",
@@ -164,7 +160,6 @@ static void show_need(const char *what, struct staple staple, const struct trans
 	struct tally tally = { 0 };
 	const char *broken = case_run(&chosen, omission, &tally);
 
-	/* The images are drawn at random, and a seed may miss the few that tell. */
 	for (unsigned round = 1; !broken && round < PROOF_ROUNDS; round++) {
 		chosen.number += case_count(staple.family);
 		broken = case_run(&chosen, omission, &tally);
