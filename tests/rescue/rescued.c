@@ -118,3 +118,13 @@ void wipe_slots(struct fixture *fix, uint64_t mask)
 	for_each_bit (slot, mask)
 		write_zeros(fix->members[slot], MIB, 0);
 }
+
+struct path copy_while_closed(struct fixture *fix, unsigned slot)
+{
+	struct path copy;
+
+	fixture_close(fix);
+	copy = fixture_copy_member(fix, slot, "copy");
+	fixture_open(fix, 0);
+	return copy;
+}

@@ -23,4 +23,7 @@ void restore(struct fixture *fix);
 
 void wipe_slots(struct fixture *fix, uint64_t mask);
 
+/* Closes the volume, copies a slot's member, and opens the volume again. */
+struct path copy_while_closed(struct fixture *fix, unsigned slot);
+
 #endif

@@ -202,12 +202,24 @@ static void an_old_copy_does_not_vouch_for_the_lanes(void **state)
 	struct path copy;
 
 	fixture_create_as(fix, PMRAID_LEVEL_10, 4, 0);
-	fixture_close(fix);
-	copy = fixture_copy_member(fix, 0, "copy");
-	fixture_open(fix, 0);
+	copy = copy_while_closed(fix, 0);
 	model_write(fix, FILLED_BYTES, 0, 0);
 	close_as_if_killed(fix);
 	file_copy(copy.text, fix->members[0]);
+	fix->away = SLOT(1);
+	assert_true(warns_of_a_batch(fix));
+}
+
+static void a_joiner_does_not_vouch_for_the_lanes(void **state)
+{
+	struct fixture *fix = *state;
+
+	fixture_create_as(fix, PMRAID_LEVEL_10, 4, 0);
+	fixture_close(fix);
+	fixture_open(fix, PMRAID_OPEN_NO_THREAD);
+	start_replacing(fix, 0);
+	work_partway(fix);
+	close_as_if_killed(fix);
 	fix->away = SLOT(1);
 	assert_true(warns_of_a_batch(fix));
 }
@@ -236,9 +248,7 @@ static void the_list_has_room_for_the_replay_of_every_batch(void **state)
 	struct path copy;
 
 	fixture_create_as(fix, PMRAID_LEVEL_4, 4, 4 * KIB);
-	fixture_close(fix);
-	copy = fixture_copy_member(fix, 1, "copy");
-	fixture_open(fix, 0);
+	copy = copy_while_closed(fix, 1);
 	model_write(fix, 100, 0, 0);
 	close_as_if_killed(fix);
 	file_copy(copy.text, fix->members[1]);
@@ -266,6 +276,7 @@ int main(void)
 		FIXTURE_TEST(a_member_that_a_grow_added_is_sealed),
 		FIXTURE_TEST(lanes_that_are_gone_are_reported_after_a_crash),
 		FIXTURE_TEST(an_old_copy_does_not_vouch_for_the_lanes),
+		FIXTURE_TEST(a_joiner_does_not_vouch_for_the_lanes),
 		FIXTURE_TEST(lanes_on_an_absent_member_are_reported_after_a_crash),
 		FIXTURE_TEST(the_list_has_room_for_the_replay_of_every_batch),
 	};

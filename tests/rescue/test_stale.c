@@ -118,9 +118,7 @@ static void the_current_members_outlast_an_old_copy(void **state)
 	struct path copy;
 
 	fixture_create_as(fix, PMRAID_LEVEL_5, 4, 64 * KIB);
-	fixture_close(fix);
-	copy = fixture_copy_member(fix, 1, "copy");
-	fixture_open(fix, 0);
+	copy = copy_while_closed(fix, 1);
 	model_run(fix, 100);
 	fixture_close(fix);
 	rescue_with_an_old_copy(fix, copy);
@@ -152,9 +150,7 @@ static void a_copy_from_before_a_grow_can_be_taken(void **state)
 		.level = PMRAID_LEVEL_5, .members = 5, .page_bytes = KIB, .checksums = true
 	};
 	start_volume(fix, 0);
-	fixture_close(fix);
-	copy = fixture_copy_member(fix, 1, "copy");
-	fixture_open(fix, 0);
+	copy = copy_while_closed(fix, 1);
 	grow(fix, 2 * MEMBER_BYTES, 0);
 	model_write(fix, FILLED_BYTES, 0, 0);
 	fixture_close(fix);
@@ -196,9 +192,7 @@ static void too_many_ranges_are_joined(void **state)
 	struct path copy;
 
 	fixture_create_as(fix, PMRAID_LEVEL_4, 4, 4 * KIB);
-	fixture_close(fix);
-	copy = fixture_copy_member(fix, 1, "copy");
-	fixture_open(fix, 0);
+	copy = copy_while_closed(fix, 1);
 	model_write(fix, FILLED_BYTES, 0, 0);
 	fixture_close(fix);
 	file_copy(copy.text, fix->members[1]);

@@ -74,9 +74,7 @@ static void a_wiped_old_copy_is_not_taken_for_current(void **state)
 	struct path copy;
 
 	start_volume(fix, 0);
-	fixture_close(fix);
-	copy = fixture_copy_member(fix, 0, "copy");
-	fixture_open(fix, 0);
+	copy = copy_while_closed(fix, 0);
 	model_write(fix, FILLED_BYTES, 0, 0);
 	fixture_close(fix);
 	file_copy(copy.text, fix->members[0]);
