@@ -271,6 +271,14 @@ void superblock_flush_found(struct member *member, struct pending *pending)
 	flush_newer_copy(member, pending);
 }
 
+void superblocks_begin_anew(struct member *member, struct pending *pending)
+{
+	static const char start[SUPERBLOCK_CRC_OFFSET + sizeof(uint32_t)] = SUPERBLOCK_MAGIC;
+
+	for (unsigned copy = 0; copy < 2; copy++)
+		member_store(member, superblock_offset(copy), start, sizeof(start), pending);
+}
+
 /*
  * The data starts at a multiple of 2 MiB after the checksum table, or of a device's alignment. The
  * table takes at most an eighth of a member, and far less in a mirror, which is all that a remote

@@ -52,6 +52,12 @@ bool superblock_repair(struct member *member, const struct state *state, char *s
 void superblock_flush_found(struct member *member, struct pending *pending);
 
 /*
+ * Gives both copies of a wiped member the magic and no checksum. After the next fence, a torn
+ * superblock cannot pass for other data, and one that an earlier rescue left cannot be finished.
+ */
+void superblocks_begin_anew(struct member *member, struct pending *pending);
+
+/*
  * The rescue copy lies just before a member's data, far from what wipes the other two. Release 0.1
  * does not update it, so only a rescue reads it.
  */

@@ -174,16 +174,10 @@ static int flush_findings(struct application *app)
 	{
 		struct member *member = entry->member;
 
-		if (entry->candidate->wiped) {
-			/* With the magic in place, a torn superblock cannot pass for other data. */
-			(void)superblock_encode(app->encoded, &entry->candidate->superblock->owner,
-						&app->now);
-			for (unsigned copy = 0; copy < 2; copy++)
-				member_store(member, superblock_offset(copy), app->encoded,
-					     SUPERBLOCK_CRC_OFFSET, &app->pending);
-			continue;
-		}
-		superblock_flush_found(member, &app->pending);
+		if (entry->candidate->wiped)
+			superblocks_begin_anew(member, &app->pending);
+		else
+			superblock_flush_found(member, &app->pending);
 	}
 	/* What the plan has read is durable before a superblock is overwritten, or relies on it. */
 	pending_fence(&app->pending, FENCE_EPOCH_FOUND);

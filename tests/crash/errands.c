@@ -16,7 +16,7 @@ bool errand_expect(struct errand *errand, int rc, const char *what)
 	return !errand->broken[0];
 }
 
-static size_t name_devices(const struct errand *errand, const char *names[])
+size_t errand_name_devices(const struct errand *errand, const char *names[])
 {
 	size_t count = 0;
 	unsigned device;
@@ -41,9 +41,10 @@ bool errand_create(struct errand *errand)
 
 	rng_fill(&errand->rng, errand->head, HEAD_BYTES);
 	/* The close retires the write's records, so that no recovery goes over those rows. */
-	if (!errand_expect(errand,
-			   pmraid_create(&errand->vol, names, name_devices(errand, names), &opts),
-			   "create") ||
+	if (!errand_expect(
+		    errand,
+		    pmraid_create(&errand->vol, names, errand_name_devices(errand, names), &opts),
+		    "create") ||
 	    !errand_expect(errand, pmraid_write(errand->vol, errand->head, HEAD_BYTES, 0, 0),
 			   "a write"))
 		return false;
@@ -57,7 +58,8 @@ bool errand_open(struct errand *errand, struct pmraid **vol)
 	const struct pmraid_open_opts opts = { .sz = sizeof(opts), .flags = PMRAID_OPEN_NO_THREAD };
 	const char *names[DEVICES];
 
-	return errand_expect(errand, pmraid_open(vol, names, name_devices(errand, names), &opts),
+	return errand_expect(errand,
+			     pmraid_open(vol, names, errand_name_devices(errand, names), &opts),
 			     "an open");
 }
 

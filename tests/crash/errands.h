@@ -42,6 +42,9 @@ struct errand_kind {
 	unsigned images;	/* at each fence */
 };
 
+/* Fills in the names of the devices that an open is given. Return: how many. */
+size_t errand_name_devices(const struct errand *errand, const char *names[]);
+
 /* These note a failure in the errand, and return whether there is still none. */
 bool errand_expect(struct errand *errand, int rc, const char *what);
 bool errand_create(struct errand *errand);
@@ -69,5 +72,6 @@ void a_repair_keeps_to_the_trusted_slots(void **state);
 void findings_are_old_or_new(void **state);
 void a_spare_survives_a_rename(void **state);
 void a_torn_commit_stays_torn(void **state);
+void a_torn_rescue_stays_torn(void **state);
 
 #endif

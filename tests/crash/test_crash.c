@@ -439,7 +439,8 @@ int main(int argc, char **argv)
 	const struct CMUnitTest errands[] = { cmocka_unit_test(a_repair_keeps_to_the_trusted_slots),
 					      cmocka_unit_test(findings_are_old_or_new),
 					      cmocka_unit_test(a_spare_survives_a_rename),
-					      cmocka_unit_test(a_torn_commit_stays_torn) };
+					      cmocka_unit_test(a_torn_commit_stays_torn),
+					      cmocka_unit_test(a_torn_rescue_stays_torn) };
 	const struct CMUnitTest replay[] = { cmocka_unit_test(the_case_keeps_its_promises) };
 
 	/* The usual run checks the same states each time; the long one looks for new ones. */
