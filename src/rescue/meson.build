@@ -5,6 +5,7 @@ rescue_sources = files(
   'compare.c',
   'doubt.c',
   'judge.c',
+  'lanes.c',
   'missed.c',
   'rescue.c',
 )

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
-/* Finding the ranges in doubt from the metadata: the dirty map, the write log and the lanes. */
+/* Finding the ranges in doubt from the metadata: the dirty map and the logs. */
 #include "format/bytes.h"
 #include "group/dirty.h"
 #include "rescue/private.h"
@@ -225,95 +225,8 @@ static void doubt_blind_rows(struct pmraid_rescue *rescue, const struct group *g
 	}
 }
 
-/* Where a member's logs first hold anything but zeros, which is as far as a wipe can have got. */
-static uint64_t wiped_up_to(const struct group *group, struct member *member)
-{
-	uint64_t at = group->log_offset;
-	char block[BLOCK_BYTES];
-
-	while (at < group->lanes_offset + LANES * LANE_BYTES &&
-	       (!member_load(member, at, block, sizeof(block)) ||
-		!memcmp(block, zeros, sizeof(block))))
-		at += sizeof(block);
-	return at;
-}
-
-/* A batch that will not be replayed may be half done, on any group. Return: the blind lanes. */
-static uint64_t doubt_lanes(struct pmraid_rescue *rescue, const struct group *group,
-			    const struct entry *entry)
-{
-	bool crashed = head_state(rescue)->in_use;
-	uint64_t wiped = crashed && entry->candidate->wiped ? wiped_up_to(group, entry->member) : 0;
-	char header[LANE_MAX_HEADER_BYTES];
-	uint64_t blind = 0;
-
-	for (unsigned lane = 0; lane < LANES; lane++) {
-		uint64_t at = group->lanes_offset + lane * LANE_BYTES;
-
-		if (at < wiped || !member_load(entry->member, at, header, sizeof(header))) {
-			blind |= crashed ? bit(lane) : 0;
-			continue;
-		}
-		if (keeps_lanes(rescue, entry) || !lane_is_started(header))
-			continue;
-		for (size_t i = 0; i < get32(header + 12); i++) {
-			uint64_t offset = get64(header + 16 + 16 * i);
-			uint64_t len = get32(header + 24 + 16 * i);
-
-			if (len <= ATOMIC_MAX_BYTES &&
-			    fits(offset, len, rescue->vol->geometry->size))
-				doubt_add(&rescue->doubt, (struct range){ offset, offset + len });
-		}
-	}
-	return blind;
-}
-
-/* The positions that got a lane's records: one more than the group may lose, as in io/atomic.c. */
-static uint64_t lane_copies(const struct pmraid_rescue *rescue, const struct group *group,
-			    unsigned lane)
-{
-	uint64_t copies = 0;
-
-	for (unsigned i = 0; i < group->width && count_bits(copies) <= group->tolerance; i++) {
-		unsigned position = (lane + i) % group->width;
-
-		if (!head_state(rescue)->slots[group->first_slot + position].failed)
-			copies |= bit(position);
-	}
-	return copies;
-}
-
-/* An old copy or a joiner may stand in for the member that the last writer used. */
-static bool got_records(const struct entry *entry)
-{
-	return entry->standing < STANDING_JOINING && (!entry->joins || entry->resumed);
-}
-
-/* The extents of a batch with no record left could be anywhere, so it can only be reported. */
-static void note_hidden_batches(struct pmraid_rescue *rescue, const struct group *group,
-				const uint64_t blind_lanes[])
-{
-	uint64_t holders = all_holders(rescue, group);
-	unsigned position;
-
-	for (unsigned lane = 0; head_state(rescue)->in_use && lane < LANES; lane++) {
-		uint64_t copies = lane_copies(rescue, group, lane) & holders;
-		bool seen = false;
-
-		for_each_bit (position, copies)
-			seen |= got_records(entry_at(rescue, group, position)) &&
-				!(blind_lanes[position] & bit(lane));
-		if (seen)
-			continue;
-		/* If all the copies are absent, the warning goes with those that stand in. */
-		for_each_bit (position, copies ? copies : holders)
-			entry_at(rescue, group, position)->hides_batch = true;
-	}
-}
-
 void find_missed(struct pmraid_rescue *rescue, struct group *group)
 {
-	uint64_t blind_lanes[MAX_SLOTS] = { 0 };
 	unsigned position;
 
 	doubt_unseen(rescue, group);
@@ -322,36 +235,9 @@ void find_missed(struct pmraid_rescue *rescue, struct group *group)
 
 		if (group->tolerance)
 			doubt_cells(rescue, group, entry);
-		blind_lanes[position] = doubt_lanes(rescue, group, entry);
+		if (!keeps_lanes(rescue, entry))
+			doubt_lanes(rescue, group, entry->member);
 	}
-	note_hidden_batches(rescue, group, blind_lanes);
 	if (group->parities && !has_redundancy(rescue, group))
 		doubt_blind_rows(rescue, group);
-}
-
-static uint64_t extents_in_lane(struct pmraid_rescue *rescue, const struct group *group,
-				unsigned lane)
-{
-	uint64_t most = 0;
-	unsigned position;
-
-	for_each_bit (position, all_holders(rescue, group)) {
-		char line[LINE_BYTES];
-
-		if (member_load(entry_at(rescue, group, position)->member,
-				group->lanes_offset + lane * LANE_BYTES, line, sizeof(line)) &&
-		    lane_is_started(line))
-			most = max64(most, get32(line + 12));
-	}
-	return most;
-}
-
-uint64_t count_logged_extents(struct pmraid_rescue *rescue)
-{
-	uint64_t count = 0;
-
-	for_each_group (group, rescue->vol->geometry)
-		for (unsigned lane = 0; lane < LANES; lane++)
-			count += extents_in_lane(rescue, group, lane);
-	return count;
 }

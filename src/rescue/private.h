@@ -138,6 +138,12 @@ void doubt_positions(struct pmraid_rescue *rescue, const struct group *group, ui
 /* Finds what a group's members have missed, by the dirty map and the logs. */
 void find_missed(struct pmraid_rescue *rescue, struct group *group);
 
+/* Puts the batches in a member's lanes in doubt, on any group, as they will not be replayed. */
+void doubt_lanes(struct pmraid_rescue *rescue, const struct group *group, struct member *member);
+
+/* Sets `hides_batch`. A batch with no record left could be anywhere, so it can only be reported. */
+void note_hidden_batches(struct pmraid_rescue *rescue, const struct group *group);
+
 /* How many extents the batches in all lanes have, which the next recovery may replay. */
 uint64_t count_logged_extents(struct pmraid_rescue *rescue);
 

@@ -40,6 +40,9 @@ static int find_doubt(struct pmraid_rescue *rescue)
 		if (rescue->taken_over & group_bit(rescue, group))
 			rescue->total_bytes += group->data_bytes;
 	for_each_group (group, rescue->vol->geometry) {
+		if (rescue->all_suspect ||
+		    holders_of(rescue, group, STANDING_COMPLETE, STANDING_STALE))
+			note_hidden_batches(rescue, group);
 		if (rc || is_recorded(rescue, group))
 			continue;
 		find_missed(rescue, group);

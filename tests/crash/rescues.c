@@ -158,6 +158,16 @@ static int plan_rescue(struct story *story, struct pmraid_rescue **plan,
 	return rc ? rc : pmraid_rescue_get_info(*plan, info);
 }
 
+static bool warns_of_a_batch(const struct pmraid_rescue *plan)
+{
+	struct pmraid_rescue_member member = { .sz = sizeof(member) };
+
+	for (unsigned index = 0; !pmraid_rescue_get_member(plan, index, &member); index++)
+		if (strstr(member.message, "a batch is half done"))
+			return true;
+	return false;
+}
+
 /* Return: whether a rescue was needed. */
 static bool rescue_if_needed(struct story *story)
 {
@@ -166,6 +176,8 @@ static bool rescue_if_needed(struct story *story)
 	bool ok = expect(story, plan_rescue(story, &plan, &info), "a further plan") &&
 		  expect(story, pmraid_rescue_apply(plan), "a further rescue");
 
+	if (ok && info.needed && story->record_lost && !story->unsettled && !warns_of_a_batch(plan))
+		world_fail(story, "a further plan has dropped the warning of a batch");
 	pmraid_rescue_free(plan);
 	return ok && info.needed;
 }
@@ -283,14 +295,10 @@ static void crash_the_rescue(void *arg, bool at_fence)
 
 static void note_plan(struct story *story, const struct pmraid_rescue *plan)
 {
-	struct pmraid_rescue_member member = { .sz = sizeof(member) };
 	struct pmraid_extent lost = { .sz = sizeof(lost) };
 
-	story->record_lost = false;
 	/* No wipe here reaches the lanes, so only a stale member can lack a dead one's record. */
-	for (unsigned index = 0; !pmraid_rescue_get_member(plan, index, &member); index++)
-		story->record_lost |= story->dead && story->stale &&
-				      strstr(member.message, "a batch is half done");
+	story->record_lost = story->dead && story->stale && warns_of_a_batch(plan);
 	story->planned.count = 0;
 	while (!pmraid_rescue_next_lost(plan, lost.offset + lost.len, &lost))
 		ranges_add(&story->planned, lost.offset, lost.offset + lost.len);

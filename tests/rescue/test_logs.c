@@ -224,6 +224,38 @@ static void a_joiner_does_not_vouch_for_the_lanes(void **state)
 	assert_true(warns_of_a_batch(fix));
 }
 
+/* A recovery's epoch fails the absent members before it logs the batches again. */
+static void a_slot_may_have_failed_after_it_got_a_record(void **state)
+{
+	struct fixture *fix = *state;
+	struct path copy;
+
+	fixture_create_as(fix, PMRAID_LEVEL_5, 4, 0);
+	copy = copy_while_closed(fix, 0);
+	model_write(fix, FILLED_BYTES, 0, 0);
+	close_as_if_killed(fix);
+	fix->away = SLOT(0);
+	fixture_open(fix, PMRAID_OPEN_DEGRADED);
+	fix->away = 0;
+	close_as_if_killed(fix);
+	fix->away = SLOT(1);
+	assert_false(warns_of_a_batch(fix));
+	file_copy(copy.text, fix->members[0]);
+	assert_true(warns_of_a_batch(fix));
+}
+
+static void a_member_that_was_told_to_fail_is_no_old_copy(void **state)
+{
+	struct fixture *fix = *state;
+
+	fixture_create_as(fix, PMRAID_LEVEL_5, 4, 0);
+	assert_ok(pmraid_fail(fix->vol, 0));
+	model_write(fix, FILLED_BYTES, 0, 0);
+	close_as_if_killed(fix);
+	fix->away = SLOT(1);
+	assert_false(warns_of_a_batch(fix));
+}
+
 /* Leaves a whole record of a batch that zeroes a word in the middle of slot 1's chunks. */
 static void leave_a_batch(struct fixture *fix, unsigned lane)
 {
@@ -277,6 +309,8 @@ int main(void)
 		FIXTURE_TEST(lanes_that_are_gone_are_reported_after_a_crash),
 		FIXTURE_TEST(an_old_copy_does_not_vouch_for_the_lanes),
 		FIXTURE_TEST(a_joiner_does_not_vouch_for_the_lanes),
+		FIXTURE_TEST(a_slot_may_have_failed_after_it_got_a_record),
+		FIXTURE_TEST(a_member_that_was_told_to_fail_is_no_old_copy),
 		FIXTURE_TEST(lanes_on_an_absent_member_are_reported_after_a_crash),
 		FIXTURE_TEST(the_list_has_room_for_the_replay_of_every_batch),
 	};
