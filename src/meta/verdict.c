@@ -97,6 +97,13 @@ void meta_note_cut(struct pmraid *vol, unsigned slot)
 	meta_unlock(meta);
 }
 
+static bool has_working_holder(const struct meta *meta, const uint8_t uuid[UUID_BYTES])
+{
+	unsigned slot = slot_held_by(&meta->now->state, uuid);
+
+	return slot != PMRAID_NO_SLOT && is_alive(meta->now->slots[slot].holder);
+}
+
 enum origin meta_judge_origin(struct pmraid *vol, const struct superblock *superblock)
 {
 	struct meta *meta = vol->meta;
@@ -108,6 +115,8 @@ enum origin meta_judge_origin(struct pmraid *vol, const struct superblock *super
 		origin = ORIGIN_OTHER_VOLUME;
 	else if (!superblock->owner.spare && history_diverges(ours, &superblock->state))
 		origin = ORIGIN_DIVERGED;
+	else if (!superblock->owner.spare && has_working_holder(meta, superblock->owner.uuid))
+		origin = ORIGIN_CLONE;
 	meta_unlock(meta);
 	return origin;
 }

@@ -27,7 +27,8 @@ void meta_note_cut(struct pmraid *vol, unsigned slot);
 enum origin {
 	ORIGIN_OURS, /* nothing: a spare or a former member of this volume */
 	ORIGIN_OTHER_VOLUME,
-	ORIGIN_DIVERGED
+	ORIGIN_DIVERGED,
+	ORIGIN_CLONE /* a copy of a holder that works, so part of a clone or a backup */
 };
 
 enum origin meta_judge_origin(struct pmraid *vol, const struct superblock *superblock);

@@ -109,6 +109,8 @@ static const char *describe_contents(struct pmraid *vol, struct member *member,
 	static const char *const texts[] = {
 		[ORIGIN_OTHER_VOLUME] = "holds data: it is a member of another volume",
 		[ORIGIN_DIVERGED] = "holds data: it was written apart from this volume",
+		[ORIGIN_CLONE] =
+			"holds data: it is a copy of a working member, as in a clone or a backup",
 	};
 	struct superblock *copy;
 	bool foreign;

@@ -25,6 +25,21 @@ static void fail_records_the_member_but_keeps_the_last_copy(void **state)
 	assert_data_on("v");
 }
 
+static void a_member_of_a_clone_is_taken_only_by_force(void **state)
+{
+	(void)state;
+	fill_volume("1", "a b");
+	run(0, "cp -r v clone && echo later | pmraid write v");
+	remember_files();
+	refused(1, "copy of a working member", "pmraid replace --slot 0 --with clone/b v");
+	refused(1, "copy of a working member", "pmraid replace --slot 0 --with clone/a v");
+	refused(1, "copy of a working member", "pmraid attach --with clone/a v");
+	refused(1, "copy of a working member", "pmraid spare --add clone/a v");
+	refused(1, "copy of a working member", "pmraid grow --add clone/a --add clone/b v");
+	assert_files_unchanged();
+	run(0, "pmraid replace --force --slot 0 --with clone/b v");
+}
+
 static void replace_returns_when_rebuilt(void **state)
 {
 	(void)state;
@@ -355,6 +370,7 @@ int main(void)
 	const struct CMUnitTest tests[] = {
 		OFFLINE_AND_LIVE(fail_records_the_member_but_keeps_the_last_copy),
 		OFFLINE_AND_LIVE(replace_returns_when_rebuilt),
+		CLI_TEST(a_member_of_a_clone_is_taken_only_by_force),
 		OFFLINE_AND_LIVE(replace_needs_force_for_other_data),
 		APPLICATION_TEST(an_absent_member_is_replaced_only_if_told_to),
 		APPLICATION_TEST(an_interrupted_rebuild_resumes),
