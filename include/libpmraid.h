@@ -186,7 +186,8 @@ struct pmraid_open_opts {
 	uint64_t flags; /* PMRAID_OPEN_* */
 	/*
 	 * If the members have diverged: one of those whose writes are to be kept. A writing open
-	 * records the others as failed, for good; a read-only one just shows that side.
+	 * records the others as failed, for good; a read-only one just shows that side. If they
+	 * have not diverged, or the choice has been made, it has no effect.
 	 */
 	const char *winner;
 	/*

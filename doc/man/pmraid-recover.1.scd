@@ -54,7 +54,10 @@ the plan exits 1. The text shows the first 16 ranges, and *--json* all of them.
 	*pmraid-write*(1) puts back what you have checked.
 
 *--winner* _MEMBER_
-	Keep the side of this member, and record the others as failed, for good.
+	Keep the side of this member, and record the others as failed, for good. A
+	member that the volume has gone on without is refused, so a second *--winner*
+	cannot undo the first. Until the losers are re-added, *pmraid read --degraded*
+	still reads them if they are named alone.
 
 *--accept-loss*
 	Open a volume that cannot do without a member that may lack writes: after an

@@ -122,6 +122,33 @@ static void the_winner_is_kept(void **state)
 	assert_has(out, "nothing to do");
 }
 
+static void a_member_that_has_lost_cannot_win(void **state)
+{
+	(void)state;
+	split_a_mirror();
+	run(0, "pmraid recover --winner v/b v");
+	assert_has(out, "the side of v/b");
+	remember_files();
+	refused(1, "v/a cannot win", "pmraid recover --winner v/a v");
+	run(1, "pmraid recover --force --yes --winner v/a v");
+	assert_has(err, "v/a cannot win");
+	run(0, "pmraid recover --winner v/b v");
+	assert_has(err, "--winner is ignored");
+	assert_int_equal(count_of(out, "Kept"), 0);
+	assert_files_unchanged();
+	run(0, "pmraid read --degraded --length 4 v/a v/c");
+	assert_string_equal(out, "one\n");
+}
+
+static void a_clone_that_has_lost_cannot_win(void **state)
+{
+	(void)state;
+	make_volume();
+	run(0, "cp -r v clone && echo one | pmraid write v && echo two | pmraid write clone");
+	run(0, "pmraid recover --winner v/a v clone");
+	refused(1, "clone/a cannot win", "pmraid recover --winner clone/a v clone");
+}
+
 static void the_command_shown_works_as_it_is(void **state)
 {
 	(void)state;
@@ -152,6 +179,8 @@ int main(void)
 		CLI_TEST(recovery_drops_an_absent_member_only_if_told_to),
 		CLI_TEST(a_split_brain_is_shown_and_nothing_changes),
 		CLI_TEST(the_winner_is_kept),
+		CLI_TEST(a_member_that_has_lost_cannot_win),
+		CLI_TEST(a_clone_that_has_lost_cannot_win),
 		CLI_TEST(the_command_shown_works_as_it_is),
 		CLI_TEST(duplicates_and_stale_members_are_not_sides),
 	};

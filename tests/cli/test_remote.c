@@ -92,6 +92,20 @@ static void the_advice_on_diverged_copies_can_be_pasted(void **state)
 	stop(&server);
 }
 
+static void naming_the_loser_does_not_overwrite_it(void **state)
+{
+	struct job server = set_up();
+
+	(void)state;
+	run(0, "printf c | pmraid write --degraded " FAR);
+	run(0, "printf j | pmraid write --degraded v");
+	run(0, "pmraid recover --winner v/* v " FAR);
+	refused(1, "cannot win", "pmraid recover --winner " FAR " v " FAR);
+	run(0, "pmraid read --degraded --length 5 " FAR);
+	assert_string_equal(out, "cello");
+	stop(&server);
+}
+
 static void a_frozen_server_is_given_the_timeout(void **state)
 {
 	struct job server = set_up();
@@ -128,6 +142,7 @@ int main(void)
 		CLI_TEST(failover_and_failback_keep_every_write),
 		CLI_TEST(a_failed_export_gets_what_it_missed),
 		CLI_TEST(the_advice_on_diverged_copies_can_be_pasted),
+		CLI_TEST(naming_the_loser_does_not_overwrite_it),
 		CLI_TEST(a_frozen_server_is_given_the_timeout),
 		CLI_TEST(an_application_keeps_its_own_timeout),
 	};

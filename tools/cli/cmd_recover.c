@@ -20,6 +20,7 @@ static struct {
 	const char *winner;
 } settings;
 static uint64_t resynced_bytes;
+static bool has_losers;
 
 static const struct cli_option options[] = {
 	VALUE_OPTION("winner", "MEMBER", parse_string, (void *)&settings.winner,
@@ -31,11 +32,6 @@ static const struct cli_option options[] = {
 	{ 0 },
 };
 
-static bool has_losers(void)
-{
-	return settings.winner && description_inactive_slots(repair.volume);
-}
-
 static void print_outcome(const struct pmraid_info *info)
 {
 	/* A member that had left the volume says "in use", though nothing crashed. */
@@ -45,10 +41,10 @@ static void print_outcome(const struct pmraid_info *info)
 		report_field("Log records", "%u replayed", info->recovered_records);
 		report_field("Batches", "%u finished", info->recovered_batches);
 	} else if (!info->dropped_slots && !repair.progress.copied_bytes && !settings.accept_loss &&
-		   !has_losers() && !resynced_bytes && !info->resync_bytes && !rescue.applied) {
+		   !has_losers && !resynced_bytes && !info->resync_bytes && !rescue.applied) {
 		report_field("Recovered", "nothing to do: the volume was closed cleanly");
 	}
-	if (has_losers())
+	if (has_losers)
 		report_field("Kept", "the side of %s", settings.winner);
 	if (info->dropped_slots)
 		report_field("Dropped", "%s, now recorded as failed",
@@ -97,9 +93,12 @@ static int recover(const char *const members[], size_t count)
 	struct pmraid_info before;
 	/* The resync starts with the open, and a small one is over before it can be asked about. */
 	uint64_t due_bytes = maps_inspect(members, count, &before) ? before.mapped_bytes : 0;
-	bool ok = repair_open(&repair, members, count, opts);
-	bool lost;
+	bool ok, lost;
 
+	if (settings.winner && !sides_check_winner(members, count, settings.winner))
+		return STATUS_FAILED;
+	has_losers = settings.winner && sides_exist(members, count);
+	ok = repair_open(&repair, members, count, opts);
 	if (repair.open_error == -ENOTUNIQ && !settings.winner)
 		explain_ambiguity(members, count);
 	else
@@ -115,12 +114,11 @@ static int recover(const char *const members[], size_t count)
 	if (settings.accept_loss)
 		complain("note: run 'pmraid scrub --repair' next, and have the application check "
 			 "its data");
-	if (has_losers())
+	if (has_losers)
 		complain("note: 'pmraid re-add' overwrites the members of the other side, and so "
 			 "does "
 			 "any writing open that is given the URI of a remote one");
-	else if (settings.winner && !repair.volume->info.dropped_slots &&
-		 !repair.progress.copied_bytes)
+	else if (settings.winner)
 		complain("warning: the members have not diverged, so --winner is ignored");
 	lost = repair_met_loss(&repair) && repair.volume->info.lost_bytes > rescue.lost_bytes;
 	if (!repair.json && rescue.applied && repair.volume->info.lost_bytes == rescue.lost_bytes)

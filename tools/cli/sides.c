@@ -8,6 +8,7 @@
 
 #include "describe.h"
 #include "message.h"
+#include "operand.h"
 #include "report.h"
 #include "survey.h"
 #include "text.h"
@@ -50,18 +51,60 @@ static int inspect(struct pmraid **vol, const char *const members[], size_t coun
 	return open_with_timeout(vol, members, count, &opts);
 }
 
-/* Epochs that differ may be ancestor and descendant, which only the library can tell. */
-static bool have_diverged(const struct pmraid_examination *a, const struct pmraid_examination *b)
+bool sides_exist(const char *const operands[], size_t count)
 {
 	struct pmraid *vol;
-	int err;
+	int err = inspect(&vol, operands, count, NULL);
 
-	if (a->epoch_id == b->epoch_id)
-		return false;
-	err = inspect(&vol, (const char *[]){ a->path, b->path }, 2, NULL);
 	if (!err)
 		pmraid_close(vol);
 	return err == -ENOTUNIQ;
+}
+
+/* The volume as it would be with this winner, to free; or NULL. */
+static struct description *describe_side(const char *const operands[], size_t count,
+					 const char *winner)
+{
+	struct description *volume;
+	struct pmraid *vol;
+
+	if (inspect(&vol, operands, count, winner))
+		return NULL;
+	volume = describe(vol);
+	pmraid_close(vol);
+	return volume;
+}
+
+/* A working member may be an epoch behind, after a crash. */
+static bool is_up_to_date(const struct description *volume, const struct pmraid_examination *found)
+{
+	const struct pmraid_member_info *member = description_find(volume, found->member_uuid);
+
+	return found->epoch == volume->info.epoch ||
+	       (member && member->state == PMRAID_MEMBER_ACTIVE &&
+		(!strcmp(member->path, found->path) || is_same_file(member->path, found->path)));
+}
+
+bool sides_check_winner(const char *const operands[], size_t count, const char *winner)
+{
+	struct pmraid_examination found = { .sz = sizeof(found) };
+	struct description *volume = describe_side(operands, count, winner);
+	bool ok = !volume || pmraid_examine(winner, &found) || is_up_to_date(volume, &found);
+
+	if (!ok)
+		complain("%s cannot win: it has failed, is an old copy, or its side has lost "
+			 "already; "
+			 "nothing was changed. Name a working member, or save what this one holds: "
+			 "give 'pmraid read --degraded' only the members of its side",
+			 winner);
+	free(volume);
+	return ok;
+}
+
+/* Epochs that differ may be ancestor and descendant, which only the library can tell. */
+static bool have_diverged(const struct pmraid_examination *a, const struct pmraid_examination *b)
+{
+	return a->epoch_id != b->epoch_id && sides_exist((const char *[]){ a->path, b->path }, 2);
 }
 
 /* Members come newest first. A member that its side has left behind is not listed. */
@@ -124,15 +167,10 @@ static char *format_command(const struct survey *survey, const char *winner, boo
 
 static char *command_to_keep(const struct survey *survey, const char *winner)
 {
-	struct description *volume = NULL;
+	struct description *volume = describe_side(survey->operands, survey->operand_count, winner);
 	bool degraded = false;
 	bool usable = true;
-	struct pmraid *vol;
 
-	if (!inspect(&vol, survey->operands, survey->operand_count, winner)) {
-		volume = describe(vol);
-		pmraid_close(vol);
-	}
 	for (unsigned slot = 0; volume && slot < volume->info.member_count; slot++)
 		degraded |= volume->members[slot].state == PMRAID_MEMBER_MISSING ||
 			    volume->members[slot].state == PMRAID_MEMBER_STALE;

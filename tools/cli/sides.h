@@ -12,4 +12,13 @@
  */
 bool sides_report(const char *const operands[], size_t count, bool json);
 
+/*
+ * Complains if the volume has gone on without @winner, which an open would pass over in silence.
+ * Other faults are left for that open to report.
+ */
+bool sides_check_winner(const char *const operands[], size_t count, const char *winner);
+
+/* Whether the VOLUME opens only with a winner. */
+bool sides_exist(const char *const operands[], size_t count);
+
 #endif
