@@ -38,7 +38,10 @@ could lose commits.
 
 After a kill, a power cut or the loss of a member on the way, the volume has its
 old size or the new. A grow that was cut short does not resume: run it again.
-Files that it has enlarged stay large. After a kill, new files that it has made
+But if an application holds the volume, the grow is its work, and goes on when
+this command is interrupted or killed. *pmraid status* then shows it.
+
+Files that a grow has enlarged stay large. After a kill, new files that it has made
 stay too, and the next grow takes them without *--force*.
 
 # OPTIONS

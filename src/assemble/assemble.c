@@ -203,8 +203,8 @@ static int check_not_detached(const struct assembly *assembly, const struct cand
 		if (found->slots[slot].holder || found->slots[slot].stale)
 			return 0;
 	return refuse(-EIO,
-		      "%s is no longer part of its volume: it was detached, or never came to hold "
-		      "a slot; name the volume's members",
+		      "%s is no longer part of its volume: it was detached or replaced, or never "
+		      "came to hold a slot; name the volume's members",
 		      head->member->path);
 }
 

@@ -73,8 +73,8 @@ int meta_check_slot_is_open(struct pmraid *vol, unsigned slot)
 
 	meta_lock(meta);
 	joiner = meta->now->slots[slot].joiner;
-	rc = joiner ? refuse(-EBUSY, "slot %u is being rebuilt on %s; wait for that to finish",
-			     slot, joiner->path)
+	rc = joiner ? refuse(-EBUSY, "slot %u is being rebuilt on %s; " FINISH_REBUILD_TEXT, slot,
+			     joiner->path)
 		    : check_slot_is_not_mapped(meta, slot);
 	meta_unlock(meta);
 	return rc;

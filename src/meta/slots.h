@@ -15,6 +15,9 @@
  */
 int meta_fail_slot(struct pmraid *vol, unsigned slot);
 
+/* The remedy where a rebuild is in the way. It runs only while the volume is open for writing. */
+#define FINISH_REBUILD_TEXT "wait for that to finish, or with no application run pmraid recover"
+
 /* Refuses a slot that has a joiner, or whose holder a writable map shows. */
 int meta_check_slot_is_open(struct pmraid *vol, unsigned slot);
 

@@ -8,6 +8,7 @@
 #include "io/heal.h"
 #include "meta/query.h"
 #include "meta/reshape.h"
+#include "meta/slots.h"
 #include "repair/join.h"
 #include "repair/pause.h"
 #include "repair/private.h"
@@ -52,7 +53,7 @@ static int check_detach(const struct group *group, unsigned slot)
 			      "pmraid replace",
 			      slot);
 	if (set->live & set->joining & position)
-		return refuse(-EBUSY, "slot %u is being replaced; wait for that to finish", slot);
+		return refuse(-EBUSY, "slot %u is being replaced; " FINISH_REBUILD_TEXT, slot);
 	if (set->live & position && count_bits(set->live) <= 2)
 		return refuse(-EBUSY,
 			      "without slot %u, fewer than two working copies would be left; first "
@@ -104,7 +105,8 @@ static int check_attach(const struct repair *repair, const struct group *group)
 			      MAX_SLOTS);
 	if (empty)
 		return refuse(-EINVAL,
-			      "slot %u has no working member; fill it with pmraid replace%s",
+			      "slot %u has no working member; name it too if it is elsewhere, or "
+			      "fill it with pmraid replace%s",
 			      group->first_slot + lowest_bit(empty),
 			      group->width > 2 ? ", or detach it first" : "");
 	return 0;

@@ -29,7 +29,8 @@ int check_last_zone_is_whole(const struct pmraid *vol)
 
 		if (set->joining)
 			return refuse(-EBUSY,
-				      "slot %u is being rebuilt; grow when that has finished",
+				      "slot %u is being rebuilt; grow when that has finished, "
+				      "which takes an application or pmraid recover",
 				      group->first_slot + lowest_bit(set->joining));
 		if (absent)
 			return refuse(-ENXIO,
