@@ -370,7 +370,7 @@ int main(void)
 	const struct CMUnitTest tests[] = {
 		OFFLINE_AND_LIVE(fail_records_the_member_but_keeps_the_last_copy),
 		OFFLINE_AND_LIVE(replace_returns_when_rebuilt),
-		CLI_TEST(a_member_of_a_clone_is_taken_only_by_force),
+		APPLICATION_TEST(a_member_of_a_clone_is_taken_only_by_force),
 		OFFLINE_AND_LIVE(replace_needs_force_for_other_data),
 		APPLICATION_TEST(an_absent_member_is_replaced_only_if_told_to),
 		APPLICATION_TEST(an_interrupted_rebuild_resumes),
