@@ -61,14 +61,16 @@ static uint64_t legible_lanes(const struct group *group, const struct entry *ent
 static bool has_its_records(const struct pmraid_rescue *rescue, const struct entry *entry)
 {
 	const struct slot_state *slot = &head_state(rescue)->slots[entry->slot];
-	const struct slot_state *own = &state_of(entry->candidate)->slots[entry->slot];
+	const struct state *own = state_of(entry->candidate);
+	unsigned was = slot_held_by(own, entry->member->uuid);
 
 	if (entry->joins)
 		return false;
 	if (!slot->failed)
 		return entry->standing != STANDING_STALE;
 	/* A member that is failed on request is told so, and a copy from before was not. */
-	return entry->tracked || (own->failed && own->left_branch == slot->left_branch);
+	return entry->tracked || (was != PMRAID_NO_SLOT && own->slots[was].failed &&
+				  own->slots[was].left_branch == slot->left_branch);
 }
 
 /*
