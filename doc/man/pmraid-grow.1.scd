@@ -41,8 +41,8 @@ old size or the new. A grow that was cut short does not resume: run it again.
 But if an application holds the volume, the grow is its work, and goes on when
 this command is interrupted or killed. *pmraid status* then shows it.
 
-Files that a grow has enlarged stay large. After a kill, new files that it has made
-stay too, and the next grow takes them without *--force*.
+Files that a grow has enlarged stay large. After a kill, new files that it has
+made stay too, and the next grow takes them without *--force*.
 
 # OPTIONS
 

@@ -56,8 +56,9 @@ the plan exits 1. The text shows the first 16 ranges, and *--json* all of them.
 *--winner* _MEMBER_
 	Keep the side of this member, and record the others as failed, for good. A
 	member that the volume has gone on without is refused, so a second *--winner*
-	cannot undo the first. Until the losers are re-added, *pmraid read --degraded*
-	still reads them if they are named alone.
+	cannot undo the first. *pmraid read --degraded* still reads the losers if they
+	are named alone, until *pmraid re-add* overwrites them. Any writing open that is
+	given the URI of a remote loser overwrites it too.
 
 *--accept-loss*
 	Open a volume that cannot do without a member that may lack writes: after an

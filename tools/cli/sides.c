@@ -93,9 +93,8 @@ bool sides_check_winner(const char *const operands[], size_t count, const char *
 
 	if (!ok)
 		complain("%s cannot win: it has failed, is an old copy, or its side has lost "
-			 "already; "
-			 "nothing was changed. Name a working member, or save what this one holds: "
-			 "give 'pmraid read --degraded' only the members of its side",
+			 "already; nothing was changed. Name a working member, or save what this "
+			 "one holds: give 'pmraid read --degraded' only the members of its side",
 			 winner);
 	free(volume);
 	return ok;
