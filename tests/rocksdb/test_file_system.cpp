@@ -176,6 +176,11 @@ void the_info_log_outlives_a_full_volume(void **state)
 	assert_non_null(strstr(text.c_str(), " kept 7\n"));
 }
 
+void assert_only_for_reading(const rocksdb::IOStatus &status)
+{
+	assert_non_null(strstr(status.ToString().c_str(), "only for reading"));
+}
+
 void a_reader_beside_a_writer_changes_nothing(void **state)
 {
 	struct fixture *const fix = start(state);
@@ -187,22 +192,19 @@ void a_reader_beside_a_writer_changes_nothing(void **state)
 
 	assert_rocks(writer->CreateDir("/d", {}, nullptr));
 	assert_rocks(rocksdb::WriteStringToFile(writer.get(), "bytes", "/f"));
-	for (const rocksdb::IOStatus &status : {
-		     reader->NewWritableFile("/f", {}, &file, nullptr),
-		     reader->ReopenWritableFile("/f", {}, &file, nullptr),
-		     reader->ReuseWritableFile("/g", "/f", {}, &file, nullptr),
-		     reader->NewRandomRWFile("/f", {}, &editor, nullptr),
-		     reader->NewLogger("/f", {}, &log, nullptr),
-		     reader->Truncate("/f", 0, {}, nullptr),
-		     reader->DeleteFile("/f", {}, nullptr),
-		     reader->RenameFile("/f", "/g", {}, nullptr),
-		     reader->LinkFile("/f", "/g", {}, nullptr),
-		     reader->LockFile("/g", {}, &lock, nullptr),
-		     reader->CreateDir("/g", {}, nullptr),
-		     reader->CreateDirIfMissing("/g", {}, nullptr),
-		     reader->DeleteDir("/d", {}, nullptr),
-	     })
-		assert_non_null(strstr(status.ToString().c_str(), "only for reading"));
+	assert_only_for_reading(reader->NewWritableFile("/f", {}, &file, nullptr));
+	assert_only_for_reading(reader->ReopenWritableFile("/f", {}, &file, nullptr));
+	assert_only_for_reading(reader->ReuseWritableFile("/g", "/f", {}, &file, nullptr));
+	assert_only_for_reading(reader->NewRandomRWFile("/f", {}, &editor, nullptr));
+	assert_only_for_reading(reader->NewLogger("/f", {}, &log, nullptr));
+	assert_only_for_reading(reader->Truncate("/f", 0, {}, nullptr));
+	assert_only_for_reading(reader->DeleteFile("/f", {}, nullptr));
+	assert_only_for_reading(reader->RenameFile("/f", "/g", {}, nullptr));
+	assert_only_for_reading(reader->LinkFile("/f", "/g", {}, nullptr));
+	assert_only_for_reading(reader->LockFile("/g", {}, &lock, nullptr));
+	assert_only_for_reading(reader->CreateDir("/g", {}, nullptr));
+	assert_only_for_reading(reader->CreateDirIfMissing("/g", {}, nullptr));
+	assert_only_for_reading(reader->DeleteDir("/d", {}, nullptr));
 	assert_true(contents_of(*reader, "/f") == "bytes");
 	assert_ptr_equal(GetVolume(*reader), GetVolume(*writer));
 	assert_null(GetVolume(*FileSystem::Default()));
