@@ -153,8 +153,12 @@ static void a_mistaken_member_is_not_excused_by_a_resumed_rebuild(void **state)
 	(void)state;
 	fill_volume("5", "a b c");
 	interrupt(start_slowly("replace --slot 1 --with v/d"));
-	/* The member that is on its way out is in the slot too, unless the rebuild has ended. */
-	run(1, "pmraid replace --slot 1 --with v/b --rate 1M v");
+	/*
+	 * The member that is on its way out is in the slot too, and is refused. But the open may
+	 * finish the rebuild first, and that member must then really take the slot back.
+	 */
+	run(0, "pmraid replace --slot 1 --with v/b --rate 4M v; "
+	       "[ $? = 1 ] || pmraid detail v | grep 'active.*/v/b$'");
 	run(1, "pmraid-dawdling replace --slot 0 --with v/a v");
 	assert_has(err, "in use in slot 0");
 }
